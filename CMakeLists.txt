@@ -1,0 +1,45 @@
+cmake_minimum_required(VERSION 3.25)
+project(weft VERSION 0.1.0 LANGUAGES C CXX ASM)
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_FLAGS_RELEASE "-O2")
+set(CMAKE_CXX_FLAGS_RELEASE "-O1")
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_options(-Wall -Wextra -Werror -ffunction-sections -fdata-sections)
+add_compile_definitions(_GNU_SOURCE CL_TARGET_OPENCL_VERSION=300)
+include_directories(include)
+
+set(LLVM_ROOT /usr/lib/llvm-22 CACHE PATH "Where LLVM and Clang 22 are installed")
+
+# A layer is an object library of the C and C++ files below a folder.
+function(weft_layer name folder)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.c ${folder}/*.cpp)
+    add_library(${name} OBJECT ${sources})
+    target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
+    target_compile_options(${name} PRIVATE -fno-semantic-interposition)
+    target_compile_definitions(${name} PRIVATE WEFT_VERSION="${PROJECT_VERSION}")
+endfunction()
+
+weft_layer(weft_base src/base)
+add_subdirectory(compiler)
+weft_layer(weft_devices devices)
+weft_layer(weft_runtime runtime)
+weft_layer(weft_icd icd)
+
+add_library(weft SHARED)
+target_link_libraries(weft PRIVATE weft_icd weft_runtime weft_devices weft_compiler weft_base)
+target_link_options(weft PRIVATE
+    LINKER:-Bsymbolic LINKER:-z,nodelete LINKER:-z,defs
+    LINKER:--version-script=${PROJECT_SOURCE_DIR}/icd/exports.map)
+set_target_properties(weft PROPERTIES LINK_DEPENDS ${PROJECT_SOURCE_DIR}/icd/exports.map)
+file(GENERATE OUTPUT vendors/weft.icd CONTENT "$<TARGET_FILE:weft>\n")
+
+enable_testing()
+add_subdirectory(examples)
+add_subdirectory(bench)
+add_subdirectory(tests)

@@ -1,0 +1,21 @@
+# The compiler: the only layer that sees LLVM, which is linked statically with its C++ runtime.
+weft_layer(weft_compiler .)
+target_include_directories(weft_compiler SYSTEM PUBLIC ${LLVM_ROOT}/include)
+target_compile_options(weft_compiler PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions>)
+
+execute_process(
+    COMMAND ${LLVM_ROOT}/bin/llvm-config --link-static --libfiles
+        x86codegen x86asmparser nvptx orcjit orcdebugging passes linker bitreader bitwriter irreader option coverage lto
+        frontenddriver frontendhlsl frontendopenmp windowsdriver plugins
+    OUTPUT_VARIABLE llvm_libraries OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+separate_arguments(llvm_libraries)
+set(clang_libraries CodeGen Frontend Driver Options Parse Serialization Sema APINotes Analysis AnalysisLifetimeSafety
+    Edit ASTMatchers AST Lex Basic Support)
+list(TRANSFORM clang_libraries REPLACE ".+" "${LLVM_ROOT}/lib/libclang\\0.a")
+
+target_link_libraries(weft_compiler PUBLIC ${clang_libraries} ${llvm_libraries}
+    ${LLVM_ROOT}/lib/libPolly.a ${LLVM_ROOT}/lib/libPollyISL.a libSPIRV-Tools.a libz.a libzstd.a m)
+target_link_options(weft_compiler PUBLIC -B${LLVM_ROOT}/bin -fuse-ld=lld -static-libstdc++ -static-libgcc
+    LINKER:--gc-sections)
+
+add_subdirectory(builtins)

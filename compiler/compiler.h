@@ -1,0 +1,155 @@
+/* The compiler's public face. Source, SPIR-V or a saved binary becomes a module of portable IR; a kernel of a
+ * module becomes machine code or PTX. Any thread may call anything here: the work moves to the compiler's own
+ * threads and is answered from the disk cache where it can be. */
+#pragma once
+
+#include "base/bytes.h"
+#include "compiler/abi.h"
+
+enum target_kind { TARGET_CPU, TARGET_NVPTX };
+
+/* An extension or an __opencl_c_* feature. The version is a cl_version. */
+struct capability {
+    const char *name;
+    uint32_t version;
+};
+
+/* What the compiler knows of a device. It outlives every module made for it. */
+struct compiler_target {
+    enum target_kind kind;
+    const struct capability *extensions, *features; /* each list ends with a NULL name */
+    const char *processor;                          /* LLVM's name: "znver3", "sm_90" */
+    const char *processor_features;                 /* LLVM's list: "+avx2,+fma", "+ptx80" */
+    uint32_t vector_bits;                           /* of a CPU's widest register */
+    uint32_t sub_group_size;                        /* at most 32 */
+    uint32_t max_group_size;
+    bool has_fma;
+};
+
+enum compiler_status {
+    COMPILER_OK,
+    COMPILER_BAD_OPTIONS,
+    COMPILER_BAD_INPUT, /* not a valid binary or SPIR-V module */
+    COMPILER_FAILED,    /* the program is at fault; the log says how */
+    COMPILER_NO_MEMORY,
+};
+
+/* ---- Modules ---- */
+
+enum argument_kind {
+    ARGUMENT_VALUE,
+    ARGUMENT_GLOBAL,
+    ARGUMENT_CONSTANT,
+    ARGUMENT_LOCAL,
+    ARGUMENT_IMAGE,
+    ARGUMENT_SAMPLER,
+    ARGUMENT_PIPE,
+    ARGUMENT_QUEUE,
+};
+
+struct argument_description {
+    enum argument_kind kind;
+    uint32_t offset, size;      /* of its slot in the argument block */
+    uint32_t pointee_alignment; /* of a pointer */
+    bool is_integer;            /* a scalar integer value, which may be worth specialising on */
+    uint32_t access;            /* cl_kernel_arg_access_qualifier */
+    uint32_t qualifiers;        /* cl_kernel_arg_type_qualifier */
+    const char *name, *type_name;
+};
+
+struct kernel_description {
+    const char *name;
+    const char *symbol;     /* the function in portable IR that holds the body; one parameter per argument */
+    const char *attributes; /* as CL_KERNEL_ATTRIBUTES gives them */
+    const struct argument_description *arguments;
+    uint32_t argument_count;
+    uint32_t block_size; /* of the argument block, header included; the block is 128-byte aligned */
+    uint32_t required_local_size[3]; /* zeros if there is none */
+    uint64_t static_local_size;      /* of the local variables that it can reach */
+    bool needs_uniform_groups;
+    bool observes_groups; /* false if it cannot tell how its range is cut into groups, so any cut will do */
+    bool uses_sub_groups;
+    bool uses_printf;
+};
+
+enum module_stage { MODULE_OBJECT, MODULE_LIBRARY, MODULE_EXECUTABLE };
+
+/* The build options that still matter once there is portable IR. */
+struct module_options {
+    bool debug;                    /* -g */
+    bool disable_optimization;     /* -cl-opt-disable */
+    bool relaxed_math;             /* -cl-fast-relaxed-math, -cl-unsafe-math-optimizations */
+    bool flush_denormals;          /* -cl-denorms-are-zero */
+    bool correctly_rounded_divide; /* -cl-fp32-correctly-rounded-divide-sqrt */
+    uint32_t max_registers;        /* -cl-nv-maxrregcount, or 0 */
+};
+
+/* Only an executable has kernels. */
+struct module_description {
+    enum module_stage stage;
+    struct module_options options;
+    const struct kernel_description *kernels;
+    uint32_t kernel_count;
+    uint64_t globals_size;                        /* of the block of program-scope variables */
+    const struct kernel_description *initializer; /* fills that block when run as one work-item; or NULL */
+};
+
+/* Immutable and counted. */
+struct module;
+
+const struct module_description *module_describe(const struct module *module);
+void module_retain(struct module *module);
+void module_release(struct module *module);
+
+/* ---- Code ---- */
+
+enum { SPECIALIZATION_MAX_CONSTANTS = 32 };
+
+/* Bytes of the argument block that hold the same value in every launch of a variant. */
+struct block_constant {
+    uint32_t offset,
+        size; /* a whole integer or sampler slot, or a whole field of the header or of an image */
+    uint64_t value;
+};
+
+/* What a variant of a kernel may assume. All zeros is the general variant. It is hashed and compared as
+ * bytes, so it has no padding. */
+struct specialization {
+    uint64_t exclusive_arguments; /* bit n: no other argument reaches the memory that argument n points to */
+    uint32_t local_size[3];       /* of all groups, or zeros */
+    uint8_t zero_offset;          /* global_offset is zero */
+    uint8_t one_piece;            /* the launch is one piece, so piece_first_group is zero */
+    uint8_t small_ids;            /* global offset plus global size is below 2^31 in each dimension */
+    uint8_t dimensions;           /* 1 to 3, or 0 for any */
+    uint32_t width; /* work-items per CPU vector or per GPU thread; 0 lets the compiler choose */
+    uint32_t constant_count;
+    struct block_constant constants[SPECIALIZATION_MAX_CONSTANTS];
+};
+
+struct code_facts {
+    uint64_t static_local_size;     /* dynamic local memory starts here on a CPU; a multiple of 128 */
+    uint64_t private_size;          /* per work-item */
+    uint64_t stack_size;            /* CPU: an upper bound */
+    uint64_t state_size;            /* CPU: workspace.state needs this much, plus ... */
+    uint64_t state_size_per_vector; /* ... this much for each vector of a group: see cpu_state_size */
+    uint32_t width;
+    uint32_t linear_lanes; /* CPU: vectors run across the rows of a group instead of restarting at each */
+};
+
+/* An object file for the CPU, or PTX text. The entry is named KERNEL_ENTRY_NAME. On the GPU its one parameter
+ * is the argument block. */
+struct kernel_code {
+    struct bytes image;
+    struct code_facts facts;
+};
+
+#define KERNEL_ENTRY_NAME "weft_kernel"
+
+/* `kernel` is one of the module's. The caller frees code->image, and `log`, which is filled on failure. */
+enum compiler_status compiler_generate(struct module *module, const struct kernel_description *kernel,
+                                       const struct specialization *specialization, struct kernel_code *code,
+                                       struct bytes *log);
+
+/* The disk cache, for what a back end derives from generated code. The key is any bytes. */
+bool compiler_cache_load(const void *key, size_t key_size, struct bytes *value);
+void compiler_cache_store(const void *key, size_t key_size, const void *value, size_t value_size);

@@ -1,0 +1,118 @@
+/* Short forms of the LLVM-C calls that passes make all the time. */
+#include "compiler/ir.h"
+
+#include "base/log.h"
+#include "base/settings.h"
+
+#include <llvm-c/Analysis.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+#include <string.h>
+
+const char *ir_name(LLVMValueRef value)
+{
+    size_t length = 0;
+    return LLVMGetValueName2(value, &length);
+}
+
+bool ir_name_starts(LLVMValueRef value, const char *prefix)
+{
+    return !strncmp(ir_name(value), prefix, strlen(prefix));
+}
+
+LLVMValueRef ir_callee(LLVMValueRef instruction)
+{
+    return LLVMIsACallInst(instruction) ? LLVMIsAFunction(LLVMGetCalledValue(instruction)) : NULL;
+}
+
+bool ir_calls(LLVMValueRef instruction, const char *name)
+{
+    LLVMValueRef callee = ir_callee(instruction);
+    return callee && !strcmp(ir_name(callee), name);
+}
+
+unsigned ir_attribute_kind(const char *name)
+{
+    return LLVMGetEnumAttributeKindForName(name, strlen(name));
+}
+
+bool ir_has_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name)
+{
+    return LLVMGetEnumAttributeAtIndex(function, index, ir_attribute_kind(name));
+}
+
+void ir_add_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name, uint64_t value)
+{
+    LLVMContextRef context = LLVMGetValueContext(function);
+    LLVMAddAttributeAtIndex(function, index,
+                            LLVMCreateEnumAttribute(context, ir_attribute_kind(name), value));
+}
+
+void ir_remove_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name)
+{
+    LLVMRemoveEnumAttributeAtIndex(function, index, ir_attribute_kind(name));
+}
+
+unsigned ir_metadata_kind(LLVMValueRef value, const char *name)
+{
+    return LLVMGetMDKindIDInContext(LLVMGetValueContext(value), name, strlen(name));
+}
+
+void ir_replace(LLVMValueRef instruction, LLVMValueRef value)
+{
+    LLVMReplaceAllUsesWith(instruction, value);
+    LLVMInstructionEraseFromParent(instruction);
+}
+
+LLVMValueRef ir_call_intrinsic(LLVMBuilderRef builder, const char *name, LLVMTypeRef *types,
+                               size_t type_count, LLVMValueRef *arguments, unsigned argument_count)
+{
+    LLVMModuleRef ir = LLVMGetGlobalParent(LLVMGetBasicBlockParent(LLVMGetInsertBlock(builder)));
+    LLVMValueRef function =
+        LLVMGetIntrinsicDeclaration(ir, LLVMLookupIntrinsicID(name, strlen(name)), types, type_count);
+    return LLVMBuildCall2(builder, LLVMGlobalGetValueType(function), function, arguments, argument_count, "");
+}
+
+bool ir_run_passes(LLVMModuleRef ir, LLVMTargetMachineRef machine, const char *pipeline, struct bytes *log)
+{
+    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+    LLVMErrorRef error = LLVMRunPasses(ir, pipeline, machine, options);
+    LLVMDisposePassBuilderOptions(options);
+    if (!error)
+        return true;
+
+    char *message = LLVMGetErrorMessage(error);
+    bytes_print(log, "internal error: %s\n", message);
+    LLVMDisposeErrorMessage(message);
+    return false;
+}
+
+static void dump(LLVMModuleRef ir, const char *folder, const char *name, const char *stage)
+{
+    struct bytes path = {0};
+    char *message = NULL;
+    bytes_print(&path, "%s/", folder);
+    for (; *name; name++)
+        bytes_append(&path, *name == '/' ? "_" : name, 1);
+    bytes_print(&path, ".%s.ll", stage);
+    if (!path.failed && LLVMPrintModuleToFile(ir, path.data, &message))
+        log_print(LOG_ERROR, "cannot write %s: %s", path.data, message);
+    LLVMDisposeMessage(message);
+    bytes_free(&path);
+}
+
+bool ir_checkpoint(LLVMModuleRef ir, const char *name, const char *stage, struct bytes *log)
+{
+    const char *folder = setting_text("WEFT_DUMP");
+    if (folder)
+        dump(ir, folder, name, stage);
+    if (!setting_number("WEFT_VERIFY", 0, 1, 0))
+        return true;
+
+    char *message = NULL;
+    bool broken = LLVMVerifyModule(ir, LLVMReturnStatusAction, &message);
+    if (broken)
+        bytes_print(log, "internal error: the IR of %s is broken after stage '%s':\n%.4000s", name, stage,
+                    message);
+    LLVMDisposeMessage(message);
+    return !broken;
+}

@@ -1,0 +1,50 @@
+/* Short forms of the LLVM-C calls that passes make all the time. */
+#pragma once
+
+#include "base/bytes.h"
+
+#include <llvm-c/Core.h>
+#include <llvm-c/TargetMachine.h>
+
+enum address_space { SPACE_GENERIC = 0, SPACE_GLOBAL = 1, SPACE_LOCAL = 3, SPACE_CONSTANT = 4 };
+
+/* The body of each loop may delete the item that it was given. */
+#define IR_FOR_EACH(type, item, first, next)                                \
+    for (type item = (first), item##_next = item ? next(item) : NULL; item; \
+         item = item##_next, item##_next = item ? next(item) : NULL)
+#define FOR_EACH_FUNCTION(function, ir) \
+    IR_FOR_EACH(LLVMValueRef, function, LLVMGetFirstFunction(ir), LLVMGetNextFunction)
+#define FOR_EACH_BLOCK(block, function) \
+    IR_FOR_EACH(LLVMBasicBlockRef, block, LLVMGetFirstBasicBlock(function), LLVMGetNextBasicBlock)
+#define FOR_EACH_INSTRUCTION(instruction, block) \
+    IR_FOR_EACH(LLVMValueRef, instruction, LLVMGetFirstInstruction(block), LLVMGetNextInstruction)
+#define FOR_EACH_USE(use, value) IR_FOR_EACH(LLVMUseRef, use, LLVMGetFirstUse(value), LLVMGetNextUse)
+
+const char *ir_name(LLVMValueRef value);
+bool ir_name_starts(LLVMValueRef value, const char *prefix);
+
+/* The function that an instruction calls directly, or NULL. */
+LLVMValueRef ir_callee(LLVMValueRef instruction);
+bool ir_calls(LLVMValueRef instruction, const char *name);
+
+unsigned ir_attribute_kind(const char *name);
+bool ir_has_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name);
+void ir_add_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name, uint64_t value);
+void ir_remove_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name);
+
+/* The number of a kind of metadata in the context of `value`. */
+unsigned ir_metadata_kind(LLVMValueRef value, const char *name);
+
+/* Replaces the uses of an instruction and deletes it. */
+void ir_replace(LLVMValueRef instruction, LLVMValueRef value);
+
+/* Calls an intrinsic such as "llvm.fma", overloaded on `types`. */
+LLVMValueRef ir_call_intrinsic(LLVMBuilderRef builder, const char *name, LLVMTypeRef *types,
+                               size_t type_count, LLVMValueRef *arguments, unsigned argument_count);
+
+/* Runs a pipeline written as for `opt -passes=`. `machine` may be NULL. */
+bool ir_run_passes(LLVMModuleRef ir, LLVMTargetMachineRef machine, const char *pipeline, struct bytes *log);
+
+/* Ends a stage of compilation. With WEFT_VERIFY=1 it runs LLVM's verifier, and returns false if the IR is
+ * broken. With WEFT_DUMP=FOLDER it saves the IR there, as NAME.STAGE.ll. */
+bool ir_checkpoint(LLVMModuleRef ir, const char *name, const char *stage, struct bytes *log);

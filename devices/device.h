@@ -1,0 +1,176 @@
+/* What a back end gives the runtime: a table of capabilities and a table of functions. The runtime never asks
+ * which back end it has. Every function may be called from any thread, with no runtime lock held. */
+#pragma once
+
+#include "base/list.h"
+#include "compiler/compiler.h"
+
+#include <stdalign.h>
+
+enum device_status {
+    DEVICE_OK,
+    DEVICE_NO_HOST_MEMORY,
+    DEVICE_NO_MEMORY,
+    DEVICE_NO_RESOURCES, /* the launch does not fit, or its code could not be made */
+    DEVICE_FAULT,
+};
+
+/* The info queries, the extension string and the compiler's macros all derive from this. */
+struct device_capabilities {
+    struct compiler_target target; /* with the extensions and OpenCL C features */
+    uint64_t type;                 /* CL_DEVICE_TYPE_CPU or CL_DEVICE_TYPE_GPU */
+    char name[128], vendor[64];
+    uint32_t vendor_id;
+    uint8_t uuid[16];
+    uint32_t compute_units, clock_mhz;
+    uint32_t max_local_size[3];
+    uint32_t vector_bytes; /* what the native vector widths derive from; 0 means scalar */
+    uint64_t memory_size, max_allocation, local_memory_size, constant_buffer_size;
+    uint64_t cache_size;
+    uint32_t cache_line_size;
+    uint64_t svm; /* cl_device_svm_capabilities */
+    bool has_dedicated_local_memory;
+    bool has_error_correction;
+    bool uses_host_memory;    /* a host pointer is a device address, so buffers need no second copy */
+    bool has_streams;         /* see struct work */
+    bool runs_host_functions; /* WORK_CALL, and so native kernels */
+    struct {
+        uint32_t domain, bus, device, function;
+    } pci; /* with cl_khr_pci_bus_info */
+    struct {
+        uint32_t major, minor, registers_per_block, copy_engines;
+        bool kernel_timeout, integrated;
+    } nvidia; /* with cl_nv_device_attribute_query */
+};
+
+/* Each back end embeds this in its own structure. */
+struct device {
+    const struct device_operations *operations;
+    struct device_capabilities capabilities;
+};
+
+struct device_stream;  /* orders the work of one queue */
+struct device_program; /* a module's variants on one device */
+
+enum memory_kind {
+    MEMORY_DEVICE, /* for kernels and copies only, unless the device uses host memory */
+    MEMORY_HOST,   /* host memory that kernels can address and copies reach at full speed */
+    MEMORY_SHARED, /* one address for the host and the device, moved to whichever uses it */
+};
+
+/* A box of bytes. Rows are contiguous. */
+struct memory_box {
+    uint64_t address;
+    uint64_t row_pitch, slice_pitch;
+    bool on_host; /* any host pointer, MEMORY_HOST and MEMORY_SHARED included; otherwise MEMORY_DEVICE */
+};
+
+struct work_copy {
+    struct memory_box from, to;
+    uint64_t size[3]; /* bytes, rows, slices */
+};
+
+struct work_fill {
+    struct memory_box to;
+    uint64_t size[3];
+    uint32_t pattern_size; /* a power of two that divides size[0] */
+    uint8_t pattern[128];
+};
+
+struct work_launch {
+    struct device_program *program;
+    const struct kernel_description *kernel;
+    struct launch_header *block; /* kernel->block_size bytes; the back end may change the header */
+    uint64_t dynamic_local_size;
+    uint64_t exclusive_arguments; /* as in struct specialization */
+    void *variant;                /* the back end's, from prepare_launch; valid as long as the program */
+};
+
+struct work_call {
+    void (*function)(void *);
+    void *argument;
+};
+
+enum work_kind { WORK_NOTHING, WORK_COPY, WORK_FILL, WORK_LAUNCH, WORK_CALL };
+
+/* One step for a device. The runtime keeps it, and all that it points to, alive until `finish`.
+ *
+ * A device without streams is given work only when its predecessors are complete. A device with streams runs
+ * and finishes the work of one stream in the order of submission, so it is given work as soon as the
+ * predecessors are submitted to the same stream, or to one that `order_streams` has put before it. */
+struct work {
+    enum work_kind kind;
+    union {
+        struct work_copy copy;
+        struct work_fill fill;
+        struct work_launch launch;
+        struct work_call call;
+    };
+    struct device_stream *stream;
+    bool awaited; /* the submitting thread will wait for it at once, so it may as well do it */
+    bool timed;   /* asks for `started` and `ended`, on the scale of clock_now */
+    uint64_t started, ended;
+
+    /* Called once, on any thread, perhaps before `submit` returns, with no back-end lock held. It may submit.
+     * `message` explains a failure. */
+    void (*finish)(struct work *work, enum device_status status, const char *message);
+
+    /* The back end's, between `submit` and `finish`. */
+    struct list link;
+    alignas(16) char scratch[96];
+};
+
+struct kernel_limits {
+    uint32_t max_group_size, preferred_group_multiple;
+    uint64_t private_size, static_local_size;
+};
+
+/* Functions that take a log say there why they failed. */
+struct device_operations {
+    /* Addresses are 128-byte aligned at least. `free` is given memory that no unfinished work uses. */
+    enum device_status (*allocate)(struct device *, enum memory_kind, uint64_t size, uint64_t *address);
+    void (*free)(struct device *, enum memory_kind, uint64_t size, uint64_t address);
+
+    /* The four are NULL on a device without streams. After `flush`, all that was submitted to the stream
+     * finishes with no further call. `order_streams` holds the later work of `second` until the work so far
+     * of `first` is done. A stream is destroyed once it is idle, perhaps from inside a `finish`. */
+    enum device_status (*create_stream)(struct device *, struct device_stream **);
+    void (*destroy_stream)(struct device *, struct device_stream *);
+    void (*order_streams)(struct device *, struct device_stream *first, struct device_stream *second);
+    void (*flush)(struct device *, struct device_stream *);
+
+    void (*submit)(struct device *, struct work *);
+
+    /* Lends a waiting thread to the device, to run its work or to poll the stream. Returns once `is_done`
+     * says so, or when the thread had better sleep. What was submitted to the stream then counts as flushed.
+     */
+    void (*help)(struct device *, struct device_stream *, bool (*is_done)(void *), void *argument);
+
+    /* Retains the module, which is an executable. Compiles nothing yet. */
+    enum device_status (*create_program)(struct device *, struct module *, struct device_program **);
+    void (*destroy_program)(struct device *, struct device_program *);
+
+    /* The answers hold for every variant. */
+    enum device_status (*kernel_limits)(struct device *, struct device_program *,
+                                        const struct kernel_description *, struct kernel_limits *,
+                                        struct bytes *log);
+
+    /* Sets enqueued_local_size from dimensions and global_size. It divides the global size if the kernel both
+     * needs uniform groups and observes them. */
+    enum device_status (*choose_local_size)(struct device *, const struct work_launch *, struct bytes *log);
+
+    /* Picks the variant, and compiles it if need be; called at enqueue. The block has the range, the enqueued
+     * local size and every slot but the addresses, which the runtime writes before `submit`. The back end
+     * derives the rest of the header: group_count, local_size and the pieces. */
+    enum device_status (*prepare_launch)(struct device *, struct work_launch *, struct bytes *log);
+
+    /* NULL if the device cannot be divided. A part has compute units [first, first + count) of its parent,
+     * and shares its memory and programs. */
+    enum device_status (*create_part)(struct device *, uint32_t first, uint32_t count, struct device **);
+    void (*destroy_part)(struct device *);
+};
+
+enum { MAX_DEVICES = 32 };
+
+/* Finds the devices of all back ends, GPUs first, and returns how many. Starts no thread. Called once. */
+size_t devices_discover(struct device *found[MAX_DEVICES]);

@@ -1,0 +1,63 @@
+/* Weft's own threads. */
+#include "base/thread.h"
+
+#include <fenv.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <time.h>
+
+struct start {
+    const char *name;
+    void (*run)(void *);
+    void *argument;
+};
+
+static void *thread_main(void *argument)
+{
+    struct start start = *(struct start *)argument;
+    free(argument);
+    pthread_setname_np(pthread_self(), start.name);
+    fesetenv(FE_DFL_ENV);
+    start.run(start.argument);
+    return NULL;
+}
+
+/* The host's signals belong to the host's threads. Faults stay open, so that its crash handlers see them. */
+static void fill_blocked_signals(sigset_t *signals)
+{
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGSYS};
+    sigfillset(signals);
+    for (size_t i = 0; i < COUNT_OF(faults); i++)
+        sigdelset(signals, faults[i]);
+}
+
+bool thread_start(const char *name, size_t stack_size, void (*run)(void *), void *argument)
+{
+    struct start *start = malloc(sizeof *start);
+    if (!start)
+        return false;
+    *start = (struct start){name, run, argument};
+
+    sigset_t blocked;
+    fill_blocked_signals(&blocked);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, stack_size);
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+
+    pthread_t thread;
+    bool started = !pthread_attr_setsigmask_np(&attributes, &blocked) &&
+                   !pthread_create(&thread, &attributes, thread_main, start);
+    pthread_attr_destroy(&attributes);
+    if (!started)
+        free(start);
+    return started;
+}
+
+uint64_t clock_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
