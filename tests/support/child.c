@@ -1,0 +1,92 @@
+/* Runs a command, or a function of the test program, in a child process and collects what it writes. */
+#include "support/internal.h"
+
+#include <inttypes.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { TIME_LIMIT_SECONDS = 300, EXIT_CANNOT_RUN = 127 };
+
+static const char child_flag[] = "--child";
+
+static size_t count_strings(const char *const *strings)
+{
+    size_t count = 0;
+
+    while (strings && strings[count])
+        count++;
+    return count;
+}
+
+static bool is_overridden(const char *entry, const char *const *settings)
+{
+    for (size_t i = 0; settings && settings[i]; i++)
+        if (strncmp(entry, settings[i], strcspn(entry, "=") + 1) == 0)
+            return true;
+    return false;
+}
+
+static const char **child_environment(struct rig *rig, const char *const *settings)
+{
+    size_t inherited = count_strings((const char *const *)environ), added = count_strings(settings);
+    const char **entries = host_memory(rig, (inherited + added + 1) * sizeof *entries), **end = entries;
+
+    for (size_t i = 0; i < added; i++)
+        *end++ = settings[i];
+    for (size_t i = 0; i < inherited; i++)
+        if (!is_overridden(environ[i], settings))
+            *end++ = environ[i];
+    return entries;
+}
+
+static char *collect(struct rig *rig, int descriptor)
+{
+    char *text = read_file(rig, format_text(rig, "/proc/self/fd/%d", descriptor), NULL);
+
+    close(descriptor);
+    return text;
+}
+
+struct child run_command(struct rig *rig, const char *const *arguments, const char *const *settings)
+{
+    const char **environment = child_environment(rig, settings);
+    int output = memfd_create("output", MFD_CLOEXEC), errors = memfd_create("errors", MFD_CLOEXEC);
+
+    assert_true(output >= 0 && errors >= 0);
+    pid_t process = fork();
+    assert_true(process >= 0);
+    if (process == 0) {
+        dup2(output, STDOUT_FILENO);
+        dup2(errors, STDERR_FILENO);
+        alarm(TIME_LIMIT_SECONDS);
+        execvpe(arguments[0], (char *const *)arguments, (char *const *)environment);
+        _exit(EXIT_CANNOT_RUN);
+    }
+
+    int status;
+    assert_int_equal(waitpid(process, &status, 0), process);
+    return (struct child){WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
+                          collect(rig, output), collect(rig, errors)};
+}
+
+/* The child is this program again, loaded at another address, so a function is named by its distance from
+ * a known one. */
+struct child run_child(struct rig *rig, void (*function)(cl_device_type type), const char *const *settings)
+{
+    const char *distance = format_text(rig, "%" PRIuPTR, (uintptr_t)function - (uintptr_t)child_dispatch);
+    const char *type = format_text(rig, "%" PRIu64, rig->type);
+
+    return run_command(rig, STRINGS("/proc/self/exe", child_flag, distance, type), settings);
+}
+
+void child_dispatch(int argc, char **argv)
+{
+    if (argc != 4 || strcmp(argv[1], child_flag) != 0)
+        return;
+
+    uintptr_t address = (uintptr_t)child_dispatch + strtoull(argv[2], NULL, 10);
+    setenv("CMOCKA_TEST_ABORT", "1", 1); /* Makes a failed assertion print its message outside a test. */
+    ((void (*)(cl_device_type))address)(strtoull(argv[3], NULL, 10));
+    exit(EXIT_SUCCESS);
+}

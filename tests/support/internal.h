@@ -1,0 +1,11 @@
+/* What the files of the test support share with one another. */
+#pragma once
+
+#include "support/support.h"
+
+/* Makes the scratch folder, and points the loader and the cache at it for this process and its children. */
+void sandbox_enter(void);
+void sandbox_leave(void);
+
+/* If run_child started this process, runs its function and exits. */
+void child_dispatch(int argc, char **argv);

@@ -1,0 +1,94 @@
+/* Builds and launches kernels. */
+#include "support/support.h"
+
+static void release_program(void *program)
+{
+    clReleaseProgram(program);
+}
+
+static void release_kernel(void *kernel)
+{
+    clReleaseKernel(kernel);
+}
+
+static cl_program create_program(struct rig *rig, const char *source)
+{
+    cl_int status;
+    cl_program program = clCreateProgramWithSource(rig->context, 1, &source, NULL, &status);
+
+    assert_ok(status);
+    rig_own(rig, program, release_program);
+    return program;
+}
+
+char *build_log(struct rig *rig, cl_program program)
+{
+    size_t size;
+
+    assert_ok(clGetProgramBuildInfo(program, rig->device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size));
+    char *log = host_memory(rig, size + 1);
+    assert_ok(clGetProgramBuildInfo(program, rig->device, CL_PROGRAM_BUILD_LOG, size, log, NULL));
+    return log;
+}
+
+cl_program build_program(struct rig *rig, const char *source, const char *options)
+{
+    cl_program program = create_program(rig, source);
+    cl_int status = clBuildProgram(program, 1, &rig->device, options, NULL, NULL);
+
+    if (status != CL_SUCCESS)
+        fail_msg("the build failed with %d:\n%s", status, build_log(rig, program));
+    return program;
+}
+
+char *failed_build_log(struct rig *rig, const char *source, const char *options)
+{
+    cl_program program = create_program(rig, source);
+
+    assert_status(clBuildProgram(program, 1, &rig->device, options, NULL, NULL), CL_BUILD_PROGRAM_FAILURE);
+    return build_log(rig, program);
+}
+
+cl_kernel program_kernel(struct rig *rig, cl_program program, const char *name)
+{
+    cl_int status;
+    cl_kernel kernel = clCreateKernel(program, name, &status);
+
+    assert_ok(status);
+    rig_own(rig, kernel, release_kernel);
+    return kernel;
+}
+
+cl_kernel build_kernel(struct rig *rig, const char *source, const char *options)
+{
+    cl_kernel kernel;
+
+    assert_ok(clCreateKernelsInProgram(build_program(rig, source, options), 1, &kernel, NULL));
+    rig_own(rig, kernel, release_kernel);
+    return kernel;
+}
+
+cl_kernel set_arguments(cl_kernel kernel, const struct argument *arguments, size_t count)
+{
+    for (cl_uint i = 0; i < count; i++) {
+        cl_int status = clSetKernelArg(kernel, i, arguments[i].size, arguments[i].value);
+        if (status != CL_SUCCESS)
+            fail_msg("argument %u was refused with %d", i, status);
+    }
+    return kernel;
+}
+
+void launch(struct rig *rig, cl_kernel kernel, struct range range)
+{
+    cl_uint dimensions = 1 + (range.global[1] != 0) + (range.global[2] != 0);
+    cl_event event = NULL;
+    cl_int status = clEnqueueNDRangeKernel(rig->queue, kernel, dimensions, range.offset, range.global,
+                                           range.local[0] ? range.local : NULL, 0, NULL, &event);
+
+    if (status == CL_SUCCESS) {
+        status = clWaitForEvents(1, &event);
+        clReleaseEvent(event);
+    }
+    if (status != CL_SUCCESS)
+        fail_msg("the launch failed with %d: %s", status, rig->message);
+}

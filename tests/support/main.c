@@ -1,0 +1,52 @@
+/* Hands a list of tests to cmocka, each with a rig of its own. */
+#include "support/internal.h"
+
+#include <fnmatch.h>
+
+enum { EXIT_ALL_SKIPPED = 77 };
+
+static struct rig *current_rig;
+static size_t skipped_count;
+
+static void run_on_rig(void **state)
+{
+    const struct test *test = *state;
+
+    current_rig = rig_open(test->type);
+    if (!current_rig && test->type == CL_DEVICE_TYPE_GPU) {
+        skipped_count++;
+        skip();
+    }
+    assert_non_null(current_rig);
+
+    void *rig = current_rig;
+    test->function(&rig);
+}
+
+static int close_rig(void **state)
+{
+    (void)state;
+    if (current_rig)
+        rig_close(current_rig);
+    current_rig = NULL;
+    return 0;
+}
+
+int run_tests(int argc, char **argv, const struct test *tests, size_t count)
+{
+    child_dispatch(argc, argv);
+
+    struct CMUnitTest selected[count];
+    size_t selected_count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (argc < 2 || fnmatch(argv[1], tests[i].name, 0) == 0)
+            selected[selected_count++] =
+                (struct CMUnitTest){tests[i].name, run_on_rig, NULL, close_rig, (void *)&tests[i]};
+
+    sandbox_enter();
+    int failures = _cmocka_run_group_tests(argv[0], selected, selected_count, NULL, NULL);
+    sandbox_leave();
+    if (failures)
+        return EXIT_FAILURE;
+    return skipped_count == selected_count ? EXIT_ALL_SKIPPED : EXIT_SUCCESS;
+}
