@@ -1,0 +1,58 @@
+/* The checks that entry points share. Each returns CL_SUCCESS, or reports what is wrong and returns its code.
+ */
+#pragma once
+
+#include "runtime/queue.h"
+#include "runtime/report.h"
+
+/* The first statement of every entry point. */
+#define API_ENTRY() (report_entry_point = __func__)
+
+/* Stores the status of a call that returns an object. */
+static inline void set_status(cl_int *destination, cl_int status)
+{
+    if (destination)
+        *destination = status;
+}
+
+/* Reports a handle that is not of its kind, and returns that kind's CL_INVALID_* code. */
+cl_int refuse_handle(const void *handle, enum object_kind kind);
+
+static inline cl_int check_object(const void *handle, enum object_kind kind)
+{
+    return object_is(handle, kind) ? CL_SUCCESS : refuse_handle(handle, kind);
+}
+
+/* The whole of a clRetain* and a clRelease* call. */
+cl_int retain_handle(void *handle, enum object_kind kind);
+cl_int release_handle(void *handle, enum object_kind kind);
+
+/* NULL stands for the one platform. */
+cl_int check_platform(cl_platform_id platform);
+
+/* A device of the context, or a part of one. */
+cl_int check_context_device(cl_context context, cl_device_id device);
+
+/* The queue and the wait list. */
+cl_int check_enqueue(cl_command_queue queue, struct event_list waits);
+
+/* A memory object of the queue's context. */
+cl_int check_memory(cl_command_queue queue, cl_mem memory);
+
+/* A buffer of the queue's context, and a range in it that is not empty. */
+cl_int check_buffer_range(cl_command_queue queue, cl_mem buffer, size_t offset, size_t size);
+
+cl_int check_host_may_read(cl_mem memory);
+cl_int check_host_may_write(cl_mem memory);
+
+/* The flags themselves, and that the host may use the object so. */
+cl_int check_map_flags(cl_mem memory, cl_map_flags flags);
+
+/* The flags of a new memory object, and that `host_pointer` is given exactly when they call for it. */
+cl_int check_memory_flags(cl_context context, cl_mem_flags flags, const void *host_pointer);
+
+/* The flags of an object that shares the bytes of `parent`. Adds those that it inherits. */
+cl_int inherit_memory_flags(cl_mem parent, cl_mem_flags *flags);
+
+/* That the two ends of a copy share no byte; CL_MEM_COPY_OVERLAP otherwise. */
+cl_int check_no_overlap(cl_context context, struct place to, struct place from, struct extent extent);

@@ -1,0 +1,28 @@
+/* The one writer behind all clGet*Info calls. */
+#pragma once
+
+#include "icd/check.h"
+
+/* The three last parameters of a query, and the context to report to, which may be NULL. */
+struct info {
+    cl_context context;
+    size_t capacity;
+    void *value;
+    size_t *size;
+};
+
+cl_int info_bytes(struct info out, const void *data, size_t size);
+cl_int info_text(struct info out, const char *text);
+cl_int info_uint(struct info out, cl_uint value);   /* also cl_int, cl_bool and the enumerations */
+cl_int info_ulong(struct info out, cl_ulong value); /* also the bit fields */
+cl_int info_size(struct info out, size_t value);
+cl_int info_pointer(struct info out, const void *value);
+
+/* Answers with text that was built for the purpose, and frees it. */
+cl_int info_take_text(struct info out, struct bytes *text);
+
+/* Checks the room for an answer of `size` bytes, which the caller then writes if out.value is not NULL. */
+cl_int info_reserve(struct info out, size_t size);
+
+/* Refuses a name that the query does not have. */
+cl_int info_unknown(struct info out, cl_uint name);

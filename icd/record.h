@@ -1,0 +1,35 @@
+/* The commands that can be enqueued or recorded in a command buffer. Each function checks its arguments, all
+ * but the queue, and builds the action. */
+#pragma once
+
+#include "icd/check.h"
+
+/* The origin and pitches of one end of a rectangular copy, as the application gives them. */
+struct rectangle {
+    const size_t *origin;
+    size_t row_pitch, slice_pitch;
+};
+
+cl_int build_copy_buffer(cl_command_queue queue, cl_mem from, cl_mem to, size_t from_offset, size_t to_offset,
+                         size_t size, struct action **action);
+cl_int build_copy_buffer_rect(cl_command_queue queue, cl_mem from, cl_mem to, struct rectangle from_rectangle,
+                              struct rectangle to_rectangle, const size_t *region, struct action **action);
+cl_int build_fill_buffer(cl_command_queue queue, cl_mem buffer, const void *pattern, size_t pattern_size,
+                         size_t offset, size_t size, struct action **action);
+cl_int build_copy_pointer(cl_command_queue queue, void *to, const void *from, size_t size,
+                          struct action **action);
+cl_int build_fill_pointer(cl_command_queue queue, void *pointer, const void *pattern, size_t pattern_size,
+                          size_t size, struct action **action);
+
+cl_int build_copy_image(cl_command_queue queue, cl_mem from, cl_mem to, const size_t *from_origin,
+                        const size_t *to_origin, const size_t *region, struct action **action);
+cl_int build_copy_image_to_buffer(cl_command_queue queue, cl_mem image, cl_mem buffer, const size_t *origin,
+                                  const size_t *region, size_t offset, struct action **action);
+cl_int build_copy_buffer_to_image(cl_command_queue queue, cl_mem buffer, cl_mem image, size_t offset,
+                                  const size_t *origin, const size_t *region, struct action **action);
+cl_int build_fill_image(cl_command_queue queue, cl_mem image, const void *color, const size_t *origin,
+                        const size_t *region, struct action **action);
+
+/* Takes the kernel's arguments as they are now. */
+cl_int build_launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *global_offset,
+                    const size_t *global_size, const size_t *local_size, struct action **action);

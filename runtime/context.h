@@ -1,0 +1,36 @@
+/* Contexts. */
+#pragma once
+
+#include "runtime/destructor.h"
+#include "runtime/platform.h"
+#include "runtime/pointers.h"
+
+typedef void(CL_CALLBACK *context_notify)(const char *, const void *, size_t, void *);
+
+struct _cl_context {
+    struct object object;
+    cl_device_id *devices; /* held, and each listed once */
+    cl_uint device_count;
+    cl_context_properties *properties;
+    size_t property_count; /* with the final 0 */
+    context_notify notify;
+    void *notify_data;
+    destructor_stack destructors;
+    struct pointer_table pointers;
+};
+
+cl_int context_create(const cl_device_id *devices, cl_uint device_count,
+                      const cl_context_properties *properties, size_t property_count, context_notify notify,
+                      void *notify_data, cl_context *context);
+
+/* Whether the context lists the device, or one that it is a part of. */
+bool context_has_device(cl_context context, cl_device_id device);
+
+/* Whether any of its devices lists this extension or OpenCL C feature. */
+bool context_has(cl_context context, const char *name);
+
+/* The largest allocation that any of its devices allows. */
+uint64_t context_max_allocation(cl_context context);
+
+/* The SVM capabilities that all of its devices share. */
+cl_device_svm_capabilities context_svm(cl_context context);

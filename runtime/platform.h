@@ -1,0 +1,61 @@
+/* The one platform and its devices. */
+#pragma once
+
+#include "devices/device.h"
+#include "runtime/object.h"
+
+#include <pthread.h>
+
+/* A domain is a place where a buffer can have a copy: the host, or a device with memory of its own. */
+enum { HOST_DOMAIN = 0, MAX_DOMAINS = MAX_DEVICES + 1 };
+
+struct _cl_device_id {
+    struct object object;
+    struct device *backend;
+    cl_device_type type;
+    cl_device_id parent; /* NULL unless it is a sub-device */
+    cl_device_id root;   /* itself unless it is a sub-device; programs and memory belong to the root */
+    uint32_t domain;
+    cl_device_partition_property *partition; /* how a sub-device was made */
+    size_t partition_length;
+    _Atomic(struct device_stream *) service_stream; /* for device_run */
+};
+
+struct _cl_platform_id {
+    struct object object;
+    pid_t process; /* that found the devices */
+    cl_uint device_count;
+    cl_device_id devices[MAX_DEVICES]; /* the default device first */
+    cl_device_id domain_owners[MAX_DOMAINS];
+    uint32_t domain_count;
+};
+
+cl_platform_id platform_get(void);
+
+/* The platform, with its devices found. */
+cl_platform_id platform_with_devices(void);
+
+static inline const struct device_capabilities *device_capabilities(cl_device_id device)
+{
+    return &device->backend->capabilities;
+}
+
+/* Whether the device lists this extension or OpenCL C feature. */
+bool device_has(cl_device_id device, const char *name);
+
+/* False for a device that a forked child cannot use. */
+bool device_is_available(cl_device_id device);
+
+/* Memory that belongs to no memory object. Failure is reported to `context`. */
+cl_int device_allocate(cl_context context, cl_device_id device, enum memory_kind kind, uint64_t size,
+                       uint64_t *address);
+void device_free(cl_device_id device, enum memory_kind kind, uint64_t size, uint64_t address);
+
+/* Runs one step outside all queues and waits for it. Only its kind and that kind's member need be set. Not
+ * for action hooks. Failure is reported to `context`. */
+cl_int device_run(cl_context context, cl_device_id device, struct work *work);
+
+/* Makes a sub-device of `count` compute units from `first` on, which remembers `partition`. */
+cl_int device_create_part(cl_device_id parent, uint32_t first, uint32_t count,
+                          const cl_device_partition_property *partition, size_t partition_length,
+                          cl_device_id *part);

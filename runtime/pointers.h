@@ -1,0 +1,40 @@
+/* The allocations that an application knows by address: SVM, unified shared memory, and buffers that have a
+ * device address. */
+#pragma once
+
+#include "runtime/platform.h"
+
+struct allocation {
+    uint64_t address, size;
+    enum memory_kind kind;
+    cl_device_id allocator;
+    cl_mem buffer; /* if this is a buffer's device address; not held */
+
+    /* What unified shared memory was asked for. The type is 0 for SVM. */
+    cl_uint unified_type;
+    cl_bitfield unified_flags;
+    cl_device_id unified_device;
+};
+
+struct pointer_table {
+    pthread_mutex_t lock;
+    void *tree; /* of struct allocation, for tsearch */
+    atomic_size_t count;
+};
+
+/* Allocates what `request` describes, all but its address and allocator. The alignment is a power of two, or
+ * 0.
+ */
+cl_int pointers_allocate(cl_context context, struct allocation request, uint64_t alignment, void **pointer);
+
+/* Returns false if no allocation starts there. */
+bool pointers_free(cl_context context, const void *pointer);
+
+/* Makes the bytes of `buffer` on a device known by their address, until pointers_forget. */
+cl_int pointers_add_buffer(cl_mem buffer, uint64_t address);
+void pointers_forget(cl_context context, uint64_t address);
+
+/* Finds the allocation that holds `pointer`. */
+bool pointers_find(cl_context context, const void *pointer, struct allocation *found);
+
+void pointers_destroy(struct pointer_table *table);

@@ -1,0 +1,38 @@
+/* Command queues. */
+#pragma once
+
+#include "runtime/action.h"
+
+struct event_list {
+    const cl_event *events;
+    cl_uint count;
+};
+
+enum { MAX_QUEUE_PROPERTIES = 9 };
+
+struct _cl_command_queue {
+    struct object object;
+    cl_context context;
+    cl_device_id device;
+    _Atomic cl_command_queue_properties properties;
+    cl_queue_properties property_list[MAX_QUEUE_PROPERTIES];
+    size_t property_count;        /* with the final 0 */
+    struct device_stream *stream; /* NULL on a device without streams */
+    atomic_uint unflushed;        /* commands submitted to the stream since the last flush */
+
+    /* Guarded by the graph's lock. Commands leave all three when they end. */
+    struct list commands; /* oldest first */
+    struct list unjoined; /* those that no later command of the queue is known to wait for */
+    cl_event barrier;     /* what the next command must follow */
+    uint64_t enqueued;    /* how many there have been */
+};
+
+cl_int queue_create(cl_context context, cl_device_id device, cl_command_queue_properties properties,
+                    cl_command_queue *queue);
+
+/* Enqueues a chain of actions, which may be empty, as one command. It takes the chain even when it fails. */
+cl_int queue_submit(cl_command_queue queue, cl_command_type type, struct action *actions,
+                    struct event_list waits, bool blocking, cl_event *event);
+
+void queue_flush(cl_command_queue queue);
+void queue_finish(cl_command_queue queue);
