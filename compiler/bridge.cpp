@@ -1,0 +1,38 @@
+/* What LLVM's C interface cannot reach. */
+#include "compiler/bridge.h"
+
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IR/ReplaceConstant.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+using namespace llvm;
+
+const char *bridge_inline(LLVMValueRef call, bridge_visitor *visit_call, void *context)
+{
+    InlineFunctionInfo info;
+    InlineResult result = InlineFunction(*unwrap<CallBase>(call), info);
+    if (!result.isSuccess())
+        return result.getFailureReason();
+    for (CallBase *added : info.InlinedCallSites)
+        visit_call(wrap(added), context);
+    return nullptr;
+}
+
+void bridge_expand_constant_users(LLVMValueRef global)
+{
+    convertUsersOfConstantsToInstructions(unwrap<Constant>(global));
+}
+
+LLVMValueRef bridge_underlying_object(LLVMValueRef pointer)
+{
+    const unsigned longest_chain = 256;
+    SmallVector<const Value *, 4> objects;
+    getUnderlyingObjects(unwrap(pointer), objects, nullptr, longest_chain);
+    return objects.size() == 1 ? wrap(objects.front()) : nullptr;
+}
+
+LLVMValueRef bridge_strip_offsets(LLVMModuleRef ir, LLVMValueRef pointer, int64_t *offset)
+{
+    return wrap(GetPointerBaseWithConstantOffset(unwrap(pointer), *offset, unwrap(ir)->getDataLayout()));
+}

@@ -1,0 +1,30 @@
+/* What LLVM's C interface cannot reach. */
+#pragma once
+
+#include <llvm-c/Core.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef void bridge_visitor(LLVMValueRef value, void *context);
+
+/* Inlines a direct call, leaving out what its constant arguments make dead, and visits the calls that came
+ * with it. Returns NULL, or the reason why it cannot. */
+const char *bridge_inline(LLVMValueRef call, bridge_visitor *visit_call, void *context);
+
+/* Turns the constant expressions that instructions build on `global` into instructions. */
+void bridge_expand_constant_users(LLVMValueRef global);
+
+/* The one object that `pointer` is derived from through offsets, casts, selects and phis, or NULL. */
+LLVMValueRef bridge_underlying_object(LLVMValueRef pointer);
+
+/* Looks through constant offsets and casts. Returns the base, and the distance from it in `offset`. */
+LLVMValueRef bridge_strip_offsets(LLVMModuleRef ir, LLVMValueRef pointer, int64_t *offset);
+
+#ifdef __cplusplus
+}
+#endif
