@@ -1,0 +1,275 @@
+/* The entry points that read, write, copy, fill and map images. Each turns texels into a box of bytes. */
+#include "icd/record.h"
+#include "runtime/image.h"
+#include "runtime/image_format.h"
+#include "runtime/mapping.h"
+#include "runtime/transfer.h"
+
+/* A region of an image. */
+struct window {
+    const struct image *image;
+    struct place place;
+    struct extent extent;
+};
+
+/* The API puts the layer of a 1D array second. */
+static size_t box_axis(const struct image *image, size_t axis)
+{
+    return image->shape.type == CL_MEM_OBJECT_IMAGE1D_ARRAY && axis ? 3 - axis : axis;
+}
+
+static cl_int open_window(cl_command_queue queue, cl_mem memory, const size_t *origin, const size_t *region,
+                          struct window *window)
+{
+    const struct image *image = image_from(memory);
+
+    TRY(check_memory(queue, memory));
+    if (!image)
+        return refuse(queue->context, CL_INVALID_MEM_OBJECT, "the memory object is not an image");
+    if (!origin || !region)
+        return refuse(queue->context, CL_INVALID_VALUE, "the origin or the region is NULL");
+
+    const struct image_shape *shape = &image->shape;
+    size_t limits[] = {shape->width, shape->height, shape->slices};
+    for (size_t i = 0; i < 3; i++) {
+        size_t limit = limits[box_axis(image, i)];
+        if (!region[i] || region[i] > limit || origin[i] > limit - region[i])
+            return refuse(queue->context, CL_INVALID_VALUE,
+                          "origin[%zu] is %zu and region[%zu] is %zu, but the image's size there is %zu", i,
+                          origin[i], i, region[i], limit);
+    }
+
+    size_t y = box_axis(image, 1), z = box_axis(image, 2);
+    size_t offset =
+        origin[0] * image->texel_size + origin[y] * shape->row_pitch + origin[z] * shape->slice_pitch;
+    *window = (struct window){image,
+                              {memory, NULL, offset, shape->row_pitch, shape->slice_pitch},
+                              {region[0] * image->texel_size, region[y], region[z]}};
+    return CL_SUCCESS;
+}
+
+/* The application's side of a read or a write. */
+static cl_int host_place(const struct window *window, const void *pointer, size_t row_pitch,
+                         size_t slice_pitch, struct place *place)
+{
+    cl_context context = window->image->memory.context;
+    struct extent extent = window->extent;
+
+    if (!pointer)
+        return refuse(context, CL_INVALID_VALUE, "ptr is NULL");
+    if (slice_pitch && !image_type_has_slices(window->image->shape.type))
+        return refuse(context, CL_INVALID_VALUE, "a slice pitch is given, but the image has no slices");
+    row_pitch = row_pitch ? row_pitch : extent.bytes;
+    if (row_pitch < extent.bytes || row_pitch > PTRDIFF_MAX / extent.rows / extent.slices)
+        return refuse(context, CL_INVALID_VALUE, "a row pitch of %zu does not suit rows of %zu bytes",
+                      row_pitch, extent.bytes);
+    slice_pitch = slice_pitch ? slice_pitch : row_pitch * extent.rows;
+    if (slice_pitch < row_pitch * extent.rows || slice_pitch > PTRDIFF_MAX / extent.slices)
+        return refuse(context, CL_INVALID_VALUE, "a slice pitch of %zu does not suit slices of %zu bytes",
+                      slice_pitch, row_pitch * extent.rows);
+    *place = (struct place){NULL, pointer, 0, row_pitch, slice_pitch};
+    return CL_SUCCESS;
+}
+
+/* The buffer's side of a copy, where rows have no gaps. */
+static cl_int buffer_place(cl_command_queue queue, const struct window *window, cl_mem buffer, size_t offset,
+                           struct place *place)
+{
+    struct extent extent = window->extent;
+
+    if (buffer && buffer == window->image->memory.parent &&
+        window->image->shape.type == CL_MEM_OBJECT_IMAGE1D_BUFFER)
+        return refuse(queue->context, CL_INVALID_MEM_OBJECT, "the image was made from this buffer");
+    *place = (struct place){buffer, NULL, offset, extent.bytes, extent.bytes * extent.rows};
+    return check_buffer_range(queue, buffer, offset, place_span(*place, extent));
+}
+
+/* A copy between a 1D array and another type pairs layers with rows. Both then count them as rows. */
+static void count_layers_as_rows(struct window *window)
+{
+    if (window->image->shape.type != CL_MEM_OBJECT_IMAGE1D_ARRAY)
+        return;
+    window->extent = (struct extent){window->extent.bytes, window->extent.slices, 1};
+    window->place.row_pitch = window->place.slice_pitch;
+    window->place.slice_pitch = window->image->memory.size;
+}
+
+cl_int build_copy_image(cl_command_queue queue, cl_mem from, cl_mem to, const size_t *from_origin,
+                        const size_t *to_origin, const size_t *region, struct action **action)
+{
+    struct window source, target;
+
+    TRY(open_window(queue, from, from_origin, region, &source));
+    TRY(open_window(queue, to, to_origin, region, &target));
+    if (image_format_code(source.image->format) != image_format_code(target.image->format))
+        return refuse(queue->context, CL_IMAGE_FORMAT_MISMATCH, "the images have different formats");
+    count_layers_as_rows(&source);
+    count_layers_as_rows(&target);
+    TRY(check_no_overlap(queue->context, target.place, source.place, source.extent));
+    return transfer_copy(queue, target.place, source.place, source.extent, action);
+}
+
+cl_int build_copy_image_to_buffer(cl_command_queue queue, cl_mem image, cl_mem buffer, const size_t *origin,
+                                  const size_t *region, size_t offset, struct action **action)
+{
+    struct window source;
+    struct place target;
+
+    TRY(open_window(queue, image, origin, region, &source));
+    TRY(buffer_place(queue, &source, buffer, offset, &target));
+    return transfer_copy(queue, target, source.place, source.extent, action);
+}
+
+cl_int build_copy_buffer_to_image(cl_command_queue queue, cl_mem buffer, cl_mem image, size_t offset,
+                                  const size_t *origin, const size_t *region, struct action **action)
+{
+    struct window target;
+    struct place source;
+
+    TRY(open_window(queue, image, origin, region, &target));
+    TRY(buffer_place(queue, &target, buffer, offset, &source));
+    return transfer_copy(queue, target.place, source, target.extent, action);
+}
+
+cl_int build_fill_image(cl_command_queue queue, cl_mem image, const void *color, const size_t *origin,
+                        const size_t *region, struct action **action)
+{
+    struct window target;
+    uint8_t texel[MAX_TEXEL_SIZE];
+
+    TRY(open_window(queue, image, origin, region, &target));
+    if (!color)
+        return refuse(queue->context, CL_INVALID_VALUE, "fill_color is NULL");
+    image_format_pack(target.image->format, color, texel);
+    return transfer_fill(queue, target.place, target.extent, texel, target.image->texel_size, action);
+}
+
+cl_int clEnqueueReadImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_read,
+                          const size_t *origin, const size_t *region, size_t row_pitch, size_t slice_pitch,
+                          void *ptr, cl_uint num_events_in_wait_list, const cl_event *event_wait_list,
+                          cl_event *event)
+{
+    API_ENTRY();
+    struct event_list waits = {event_wait_list, num_events_in_wait_list};
+    struct window source;
+    struct place target;
+    struct action *action;
+
+    TRY(check_enqueue(command_queue, waits));
+    TRY(open_window(command_queue, image, origin, region, &source));
+    TRY(host_place(&source, ptr, row_pitch, slice_pitch, &target));
+    TRY(check_host_may_read(image));
+    TRY(transfer_copy(command_queue, target, source.place, source.extent, &action));
+    return queue_submit(command_queue, CL_COMMAND_READ_IMAGE, action, waits, blocking_read, event);
+}
+
+cl_int clEnqueueWriteImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_write,
+                           const size_t *origin, const size_t *region, size_t input_row_pitch,
+                           size_t input_slice_pitch, const void *ptr, cl_uint num_events_in_wait_list,
+                           const cl_event *event_wait_list, cl_event *event)
+{
+    API_ENTRY();
+    struct event_list waits = {event_wait_list, num_events_in_wait_list};
+    struct window target;
+    struct place source;
+    struct action *action;
+
+    TRY(check_enqueue(command_queue, waits));
+    TRY(open_window(command_queue, image, origin, region, &target));
+    TRY(host_place(&target, ptr, input_row_pitch, input_slice_pitch, &source));
+    TRY(check_host_may_write(image));
+    TRY(transfer_copy(command_queue, target.place, source, target.extent, &action));
+    return queue_submit(command_queue, CL_COMMAND_WRITE_IMAGE, action, waits, blocking_write, event);
+}
+
+cl_int clEnqueueCopyImage(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_image,
+                          const size_t *src_origin, const size_t *dst_origin, const size_t *region,
+                          cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)
+{
+    API_ENTRY();
+    struct event_list waits = {event_wait_list, num_events_in_wait_list};
+    struct action *action;
+
+    TRY(check_enqueue(command_queue, waits));
+    TRY(build_copy_image(command_queue, src_image, dst_image, src_origin, dst_origin, region, &action));
+    return queue_submit(command_queue, CL_COMMAND_COPY_IMAGE, action, waits, false, event);
+}
+
+cl_int clEnqueueCopyImageToBuffer(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_buffer,
+                                  const size_t *src_origin, const size_t *region, size_t dst_offset,
+                                  cl_uint num_events_in_wait_list, const cl_event *event_wait_list,
+                                  cl_event *event)
+{
+    API_ENTRY();
+    struct event_list waits = {event_wait_list, num_events_in_wait_list};
+    struct action *action;
+
+    TRY(check_enqueue(command_queue, waits));
+    TRY(build_copy_image_to_buffer(command_queue, src_image, dst_buffer, src_origin, region, dst_offset,
+                                   &action));
+    return queue_submit(command_queue, CL_COMMAND_COPY_IMAGE_TO_BUFFER, action, waits, false, event);
+}
+
+cl_int clEnqueueCopyBufferToImage(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_image,
+                                  size_t src_offset, const size_t *dst_origin, const size_t *region,
+                                  cl_uint num_events_in_wait_list, const cl_event *event_wait_list,
+                                  cl_event *event)
+{
+    API_ENTRY();
+    struct event_list waits = {event_wait_list, num_events_in_wait_list};
+    struct action *action;
+
+    TRY(check_enqueue(command_queue, waits));
+    TRY(build_copy_buffer_to_image(command_queue, src_buffer, dst_image, src_offset, dst_origin, region,
+                                   &action));
+    return queue_submit(command_queue, CL_COMMAND_COPY_BUFFER_TO_IMAGE, action, waits, false, event);
+}
+
+cl_int clEnqueueFillImage(cl_command_queue command_queue, cl_mem image, const void *fill_color,
+                          const size_t *origin, const size_t *region, cl_uint num_events_in_wait_list,
+                          const cl_event *event_wait_list, cl_event *event)
+{
+    API_ENTRY();
+    struct event_list waits = {event_wait_list, num_events_in_wait_list};
+    struct action *action;
+
+    TRY(check_enqueue(command_queue, waits));
+    TRY(build_fill_image(command_queue, image, fill_color, origin, region, &action));
+    return queue_submit(command_queue, CL_COMMAND_FILL_IMAGE, action, waits, false, event);
+}
+
+static cl_int prepare_map(cl_command_queue queue, cl_mem image, cl_map_flags flags, const size_t *origin,
+                          const size_t *region, size_t *row_pitch, size_t *slice_pitch, struct window *window)
+{
+    TRY(open_window(queue, image, origin, region, window));
+    TRY(check_map_flags(image, flags));
+
+    bool has_slices = image_type_has_slices(image->type);
+    if (!row_pitch || (has_slices && !slice_pitch))
+        return refuse(queue->context, CL_INVALID_VALUE, "image_row_pitch or image_slice_pitch is NULL");
+    *row_pitch = window->place.row_pitch;
+    if (slice_pitch)
+        *slice_pitch = has_slices ? window->place.slice_pitch : 0;
+    return CL_SUCCESS;
+}
+
+void *clEnqueueMapImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_map,
+                        cl_map_flags map_flags, const size_t *origin, const size_t *region,
+                        size_t *image_row_pitch, size_t *image_slice_pitch, cl_uint num_events_in_wait_list,
+                        const cl_event *event_wait_list, cl_event *event, cl_int *errcode_ret)
+{
+    API_ENTRY();
+    struct event_list waits = {event_wait_list, num_events_in_wait_list};
+    struct window window;
+    void *pointer = NULL;
+
+    cl_int status = check_enqueue(command_queue, waits);
+    if (status == CL_SUCCESS)
+        status = prepare_map(command_queue, image, map_flags, origin, region, image_row_pitch,
+                             image_slice_pitch, &window);
+    if (status == CL_SUCCESS)
+        status = mapping_open(command_queue, CL_COMMAND_MAP_IMAGE, window.place, window.extent, map_flags,
+                              waits, blocking_map, event, &pointer);
+    set_status(errcode_ret, status);
+    return status == CL_SUCCESS ? pointer : NULL;
+}

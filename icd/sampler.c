@@ -1,0 +1,106 @@
+/* The entry points for samplers. */
+#include "runtime/sampler.h"
+
+#include "icd/info.h"
+
+#include <string.h>
+
+static cl_int check_settings(cl_context context, cl_sampler_properties is_normalized,
+                             cl_sampler_properties addressing, cl_sampler_properties filter)
+{
+    if (is_normalized > CL_TRUE)
+        return refuse(context, CL_INVALID_VALUE, "normalized_coords is neither CL_TRUE nor CL_FALSE");
+    if (addressing < CL_ADDRESS_NONE || addressing > CL_ADDRESS_MIRRORED_REPEAT)
+        return refuse(context, CL_INVALID_VALUE, "0x%lx is not an addressing mode", addressing);
+    if (filter != CL_FILTER_NEAREST && filter != CL_FILTER_LINEAR)
+        return refuse(context, CL_INVALID_VALUE, "0x%lx is not a filter mode", filter);
+    return CL_SUCCESS;
+}
+
+static cl_int create_from_values(cl_context context, struct sampler_settings settings, cl_sampler *sampler)
+{
+    TRY(check_object(context, OBJECT_CONTEXT));
+    TRY(check_settings(context, settings.is_normalized, settings.addressing, settings.filter));
+    return sampler_create(context, &settings, sampler);
+}
+
+static cl_int create_from_properties(cl_context context, const cl_sampler_properties *properties,
+                                     cl_sampler *sampler)
+{
+    /* Indexed by the name less CL_SAMPLER_NORMALIZED_COORDS. */
+    cl_sampler_properties values[] = {CL_TRUE, CL_ADDRESS_CLAMP, CL_FILTER_NEAREST};
+    bool is_given[COUNT_OF(values)] = {false};
+    size_t length = 0;
+
+    TRY(check_object(context, OBJECT_CONTEXT));
+    for (; properties && properties[length]; length += 2) {
+        cl_sampler_properties name = properties[length], index = name - CL_SAMPLER_NORMALIZED_COORDS;
+        if (index >= COUNT_OF(values))
+            return refuse(context, CL_INVALID_VALUE, "0x%lx is not a sampler property", name);
+        if (is_given[index])
+            return refuse(context, CL_INVALID_VALUE, "property 0x%lx is given twice", name);
+        is_given[index] = true;
+        values[index] = properties[length + 1];
+    }
+    TRY(check_settings(context, values[0], values[1], values[2]));
+
+    struct sampler_settings settings = {values[0], values[1], values[2], .property_count = 0};
+    if (properties) {
+        settings.property_count = length + 1;
+        memcpy(settings.properties, properties, settings.property_count * sizeof *properties);
+    }
+    return sampler_create(context, &settings, sampler);
+}
+
+cl_sampler clCreateSampler(cl_context context, cl_bool normalized_coords, cl_addressing_mode addressing_mode,
+                           cl_filter_mode filter_mode, cl_int *errcode_ret)
+{
+    API_ENTRY();
+    struct sampler_settings settings = {normalized_coords, addressing_mode, filter_mode, .property_count = 0};
+    cl_sampler sampler = NULL;
+
+    set_status(errcode_ret, create_from_values(context, settings, &sampler));
+    return sampler;
+}
+
+cl_sampler clCreateSamplerWithProperties(cl_context context, const cl_sampler_properties *sampler_properties,
+                                         cl_int *errcode_ret)
+{
+    API_ENTRY();
+    cl_sampler sampler = NULL;
+
+    set_status(errcode_ret, create_from_properties(context, sampler_properties, &sampler));
+    return sampler;
+}
+
+cl_int clRetainSampler(cl_sampler sampler)
+{
+    API_ENTRY();
+    return retain_handle(sampler, OBJECT_SAMPLER);
+}
+
+cl_int clReleaseSampler(cl_sampler sampler)
+{
+    API_ENTRY();
+    return release_handle(sampler, OBJECT_SAMPLER);
+}
+
+cl_int clGetSamplerInfo(cl_sampler sampler, cl_sampler_info param_name, size_t param_value_size,
+                        void *param_value, size_t *param_value_size_ret)
+{
+    API_ENTRY();
+    TRY(check_object(sampler, OBJECT_SAMPLER));
+
+    const struct sampler_settings *settings = &sampler->settings;
+    struct info out = {sampler->context, param_value_size, param_value, param_value_size_ret};
+    switch (param_name) {
+    case CL_SAMPLER_REFERENCE_COUNT:   return info_uint(out, object_references(sampler));
+    case CL_SAMPLER_CONTEXT:           return info_pointer(out, sampler->context);
+    case CL_SAMPLER_NORMALIZED_COORDS: return info_uint(out, settings->is_normalized);
+    case CL_SAMPLER_ADDRESSING_MODE:   return info_uint(out, settings->addressing);
+    case CL_SAMPLER_FILTER_MODE:       return info_uint(out, settings->filter);
+    case CL_SAMPLER_PROPERTIES:
+        return info_bytes(out, settings->properties, settings->property_count * sizeof *settings->properties);
+    default: return info_unknown(out, param_name);
+    }
+}
