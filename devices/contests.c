@@ -1,0 +1,279 @@
+/* Rivals of a base variant: watches which values stay the same, compiles variants that assume them, and times
+ * those against the base on the application's own launches. */
+#include "base/log.h"
+#include "base/thread.h"
+#include "devices/range.h"
+#include "devices/variant_table.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+    RUNS_ALL_TIMED = 16, /* later ones are sampled, as timing a run on a GPU costs as much as launching it */
+    SAMPLING_PERIOD = 16,
+    LEAST_RUNS = 2,
+    LEAST_NANOSECONDS = 5000000,
+    REPORTS_EACH = 3,
+    MOST_TIMED_RUNS = 256, /* of a contest whose reports lag behind */
+    COMPILE_STACK_SIZE = 1 << 20,
+};
+
+/* Rivals assume more than the base, so only a clear loss counts against them. */
+static const float base_handicap = 1.02F;
+
+struct contender {
+    struct variant *variant;
+    struct stopwatch stopwatch;
+};
+
+struct contest {
+    struct base_variant *base;
+    struct launch_header header;
+    struct specialization steady; /* the base's, then the steady values */
+    _Atomic(const struct variant *) winner;
+    atomic_uint turn;
+    unsigned contender_count;
+    struct contender contenders[1 + MAX_RIVALS]; /* the base is first */
+    struct variant rivals[MAX_RIVALS];
+};
+
+/* One contest is compiled at a time. This holds a process id, so that a forked child finds it free. */
+static atomic_int compiling_process;
+
+#define RELAXED_LOAD(object) atomic_load_explicit(&(object), memory_order_relaxed)
+#define RELAXED_STORE(object, value) atomic_store_explicit(&(object), value, memory_order_relaxed)
+
+static void add_candidate(struct kernel_variants *table, size_t offset, size_t size)
+{
+    if (table->candidate_count < SPECIALIZATION_MAX_CONSTANTS)
+        table->candidates[table->candidate_count++] = (struct block_constant){offset, size, 0};
+}
+
+void contests_list_candidates(struct kernel_variants *table)
+{
+    const struct kernel_description *kernel = table->kernel;
+    for (size_t at = 0; at < 3 * sizeof(uint64_t); at += sizeof(uint64_t)) {
+        add_candidate(table, offsetof(struct launch_header, global_size) + at, sizeof(uint64_t));
+        if (kernel->observes_groups)
+            add_candidate(table, offsetof(struct launch_header, group_count) + at, sizeof(uint64_t));
+    }
+    for (uint32_t i = 0; i < kernel->argument_count; i++) {
+        const struct argument_description *argument = &kernel->arguments[i];
+        if (argument->is_integer)
+            add_candidate(table, argument->offset, argument->size);
+        if (argument->kind != ARGUMENT_IMAGE)
+            continue;
+        add_candidate(table, argument->offset + offsetof(struct image_descriptor, width), sizeof(uint32_t));
+        add_candidate(table, argument->offset + offsetof(struct image_descriptor, height), sizeof(uint32_t));
+        add_candidate(table, argument->offset + offsetof(struct image_descriptor, row_pitch),
+                      sizeof(uint32_t));
+    }
+}
+
+void contests_free(struct base_variant *base)
+{
+    const struct device_program *program = base->table->program;
+    for (unsigned i = 0; i < base->contest_count; i++) {
+        struct contest *contest = base->contests[i];
+        for (unsigned j = 1; j < contest->contender_count; j++)
+            program->operations->unload(program->device, contest->contenders[j].variant);
+        free(contest);
+    }
+}
+
+/* ---- Making a contest ---- */
+
+static void enter(struct contest *contest, struct variant *variant)
+{
+    struct contender *contender = &contest->contenders[contest->contender_count++];
+    contender->variant = variant;
+    contender->stopwatch.base = contest->base;
+    contender->stopwatch.contest = contest;
+    contender->stopwatch.best = INFINITY;
+}
+
+static void compile_rivals(struct contest *contest)
+{
+    struct variant *base = &contest->base->variant;
+    const struct kernel_variants *table = contest->base->table;
+    const struct device_program *program = table->program;
+    struct specialization proposals[MAX_RIVALS] = {contest->steady};
+    size_t count = 1;
+    if (program->operations->propose)
+        count =
+            program->operations->propose(program->device, table->kernel, base, &contest->header, proposals);
+
+    enter(contest, base);
+    for (size_t i = 0; i < count && program->references > 1; i++) {
+        if (variant_same_specialization(&proposals[i], &base->specialization))
+            continue;
+        struct bytes log = {0};
+        contest->rivals[i].specialization = proposals[i];
+        if (variant_compile(table, &contest->rivals[i], &log) == DEVICE_OK)
+            enter(contest, &contest->rivals[i]);
+        else
+            log_print(LOG_INFO, "kernel %s: a variant is left out: %s", table->kernel->name,
+                      bytes_text(&log));
+        bytes_free(&log);
+    }
+    if (contest->contender_count == 1)
+        contest->winner = base;
+}
+
+static void open_contest(void *argument)
+{
+    struct contest *contest = argument;
+    struct base_variant *base = contest->base;
+    struct device_program *program = base->table->program;
+    compile_rivals(contest);
+
+    base->contests[base->contest_count] = contest;
+    base->contest_count++;
+    base->watch.runs = 0;
+    base->watch.nanoseconds = 0;
+    compiling_process = 0;
+    variants_destroy(program->device, program);
+}
+
+/* A value is steady if it has held for the last two thirds of the runs. */
+static void add_steady_values(const struct base_variant *base, struct specialization *steady)
+{
+    const struct kernel_variants *table = base->table;
+    unsigned runs = base->watch.runs;
+    for (uint32_t i = 0; i < table->candidate_count; i++) {
+        if (base->watch.since[i] > runs / 3 || steady->constant_count == SPECIALIZATION_MAX_CONSTANTS)
+            continue;
+        steady->constants[steady->constant_count] = table->candidates[i];
+        steady->constants[steady->constant_count++].value = base->watch.values[i];
+    }
+}
+
+static bool start_contest(struct base_variant *base, const struct launch_header *header)
+{
+    struct contest *contest = base->contest_count < MAX_CONTESTS ? calloc(1, sizeof *contest) : NULL;
+    if (!contest)
+        return false;
+    contest->base = base;
+    contest->header = *header;
+    contest->steady = base->variant.specialization;
+    add_steady_values(base, &contest->steady);
+
+    base->table->program->references++;
+    if (thread_start("weft-variant", COMPILE_STACK_SIZE, open_contest, contest))
+        return true;
+    base->table->program->references--;
+    free(contest);
+    return false;
+}
+
+/* ---- Watching a base ---- */
+
+static struct variant_run watch_run(struct base_variant *base, const void *block)
+{
+    const struct kernel_variants *table = base->table;
+    struct watch *watch = &base->watch;
+    unsigned runs = RELAXED_LOAD(watch->runs);
+    for (uint32_t i = 0; i < table->candidate_count; i++) {
+        uint64_t value = variant_read_block(block, table->candidates[i].offset, table->candidates[i].size);
+        if (runs && value == RELAXED_LOAD(watch->values[i]))
+            continue;
+        RELAXED_STORE(watch->values[i], value);
+        RELAXED_STORE(watch->since[i], runs);
+    }
+    RELAXED_STORE(watch->runs, runs + 1);
+    if (!runs)
+        RELAXED_STORE(watch->stopwatch.reports, 0);
+
+    bool timed = runs < RUNS_ALL_TIMED || runs % SAMPLING_PERIOD == 0;
+    return (struct variant_run){&base->variant, timed ? &watch->stopwatch : NULL};
+}
+
+static void report_to_watch(struct base_variant *base, const struct launch_header *header,
+                            uint64_t nanoseconds)
+{
+    struct watch *watch = &base->watch;
+    bool sampled = ++watch->stopwatch.reports > RUNS_ALL_TIMED;
+    uint64_t spent = watch->nanoseconds += nanoseconds * (sampled ? SAMPLING_PERIOD : 1);
+    uint64_t price = MAX(base->compile_nanoseconds, LEAST_NANOSECONDS) << base->contest_count;
+    if (spent < price || watch->runs < LEAST_RUNS)
+        return;
+
+    watch->nanoseconds = price / 2;
+    int process = getpid();
+    if (atomic_exchange(&compiling_process, process) != process && !start_contest(base, header))
+        compiling_process = 0;
+}
+
+/* ---- Running a contest ---- */
+
+static bool fits(const struct contest *contest, const void *block)
+{
+    for (uint32_t i = contest->base->variant.specialization.constant_count;
+         i < contest->steady.constant_count; i++) {
+        const struct block_constant *constant = &contest->steady.constants[i];
+        if (variant_read_block(block, constant->offset, constant->size) != constant->value)
+            return false;
+    }
+    return true;
+}
+
+static struct variant_run take_turn(struct contest *contest)
+{
+    const struct variant *winner = contest->winner;
+    if (winner)
+        return (struct variant_run){winner, NULL};
+
+    unsigned turn = contest->turn++;
+    if (turn >= MOST_TIMED_RUNS && turn % SAMPLING_PERIOD)
+        return (struct variant_run){&contest->base->variant, NULL};
+    if (turn >= MOST_TIMED_RUNS)
+        turn /= SAMPLING_PERIOD;
+    struct contender *contender = &contest->contenders[(turn + 1) % contest->contender_count];
+    return (struct variant_run){contender->variant, &contender->stopwatch};
+}
+
+static void judge(struct contest *contest)
+{
+    const struct contender *leader = NULL;
+    float leading_time = INFINITY;
+    for (unsigned i = 0; i < contest->contender_count; i++) {
+        const struct contender *contender = &contest->contenders[i];
+        if (contender->stopwatch.reports < REPORTS_EACH)
+            return;
+        float time = contender->stopwatch.best * (i ? 1 : base_handicap);
+        if (!leader || time < leading_time) {
+            leader = contender;
+            leading_time = time;
+        }
+    }
+    if (!leader || atomic_exchange(&contest->winner, leader->variant))
+        return;
+    log_print(LOG_DEBUG, "kernel %s: variant %td of %u wins with width %u, at %.2f of the first one's time",
+              contest->base->table->kernel->name, leader - contest->contenders + 1, contest->contender_count,
+              leader->variant->facts.width, leader->stopwatch.best / contest->contenders[0].stopwatch.best);
+}
+
+struct variant_run variants_begin_run(const struct work_launch *launch)
+{
+    struct base_variant *base = CONTAINER_OF(launch->variant, struct base_variant, variant);
+    unsigned count = base->contest_count;
+    for (unsigned i = 0; i < count; i++)
+        if (fits(base->contests[i], launch->block))
+            return take_turn(base->contests[i]);
+    return count < MAX_CONTESTS ? watch_run(base, launch->block) : (struct variant_run){&base->variant, NULL};
+}
+
+void variants_report(struct stopwatch *stopwatch, const struct launch_header *header, uint64_t nanoseconds)
+{
+    if (!stopwatch->contest) {
+        report_to_watch(stopwatch->base, header, nanoseconds);
+        return;
+    }
+    float time = (float)MAX(nanoseconds, 1) / (float)MAX(range_item_count(header), 1);
+    if (time < stopwatch->best)
+        stopwatch->best = time;
+    stopwatch->reports++;
+    if (!stopwatch->contest->winner)
+        judge(stopwatch->contest);
+}
