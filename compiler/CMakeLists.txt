@@ -16,6 +16,14 @@ list(TRANSFORM clang_libraries REPLACE ".+" "${LLVM_ROOT}/lib/libclang\\0.a")
 target_link_libraries(weft_compiler PUBLIC ${clang_libraries} ${llvm_libraries}
     ${LLVM_ROOT}/lib/libPolly.a ${LLVM_ROOT}/lib/libPollyISL.a libSPIRV-Tools.a libz.a libzstd.a m)
 target_link_options(weft_compiler PUBLIC -B${LLVM_ROOT}/bin -fuse-ld=lld -static-libstdc++ -static-libgcc
-    LINKER:--gc-sections)
+    LINKER:--gc-sections LINKER:--build-id=fast LINKER:--wrap=__cxa_atexit)
+
+# The headers that every program starts with are embedded.
+set(base_header ${LLVM_ROOT}/lib/clang/22/include/opencl-c-base.h)
+set(prelude_header ${CMAKE_CURRENT_SOURCE_DIR}/frontend/prelude.h)
+file(SHA256 ${prelude_header} prelude_hash) # so that a compiler cache sees it change
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${prelude_header})
+set_source_files_properties(frontend/frontend.c PROPERTIES OBJECT_DEPENDS ${base_header} COMPILE_DEFINITIONS
+    "CLANG_BASE_HEADER=\"${base_header}\";PRELUDE_HEADER=\"${prelude_header}\";PRELUDE_HASH=${prelude_hash}")
 
 add_subdirectory(builtins)

@@ -6,6 +6,9 @@
 #include "base/bytes.h"
 #include "compiler/abi.h"
 
+/* The version of OpenCL that devices report, as in __OPENCL_VERSION__. */
+enum { COMPILER_OPENCL_VERSION = 300 };
+
 enum target_kind { TARGET_CPU, TARGET_NVPTX };
 
 /* An extension or an __opencl_c_* feature. The version is a cl_version. */
@@ -70,6 +73,7 @@ struct kernel_description {
     bool observes_groups; /* false if it cannot tell how its range is cut into groups, so any cut will do */
     bool uses_sub_groups;
     bool uses_printf;
+    bool has_assembly; /* inline PTX, which only the device can check */
 };
 
 enum module_stage { MODULE_OBJECT, MODULE_LIBRARY, MODULE_EXECUTABLE };
@@ -91,7 +95,7 @@ struct module_description {
     const struct kernel_description *kernels;
     uint32_t kernel_count;
     uint64_t globals_size;                        /* of the block of program-scope variables */
-    const struct kernel_description *initializer; /* fills that block when run as one work-item; or NULL */
+    const struct kernel_description *initializer; /* sets up the zeroed block, as one work-item; or NULL */
 };
 
 /* Immutable and counted. */
@@ -100,6 +104,60 @@ struct module;
 const struct module_description *module_describe(const struct module *module);
 void module_retain(struct module *module);
 void module_release(struct module *module);
+
+/* The saved form, which lives as long as the module. docs/limits.md gives the format. */
+const void *module_binary(const struct module *module, size_t *size);
+
+/* ---- Building ---- */
+
+/* Stated in docs/limits.md. */
+enum {
+    COMPILER_MAX_SOURCE_SIZE = 64 << 20, /* of the source, and of all its included files together */
+    COMPILER_MAX_OPTIONS_SIZE = 1 << 20,
+    COMPILER_MAX_ARGUMENTS_SIZE = 16 << 10, /* of a kernel's slots together */
+};
+
+/* A header that is handed over as text. `name` is what #include calls it. */
+struct compiler_header {
+    const char *name, *text;
+    size_t size;
+};
+
+/* The value for a SPIR-V specialisation constant. */
+struct compiler_constant {
+    uint32_t id, size;
+    uint64_t value;
+};
+
+struct compiler_input {
+    bool is_spirv;
+    const char *text; /* followed by a NUL */
+    size_t size;
+    const struct compiler_header *headers; /* each text is followed by a NUL */
+    size_t header_count;
+    const struct compiler_constant *constants;
+    size_t constant_count;
+};
+
+/* These make a module that the caller releases, and append warnings and errors to `log`. `options` is the
+ * text that the application gave, and is not NULL. */
+
+/* `stage` is MODULE_OBJECT or MODULE_EXECUTABLE. */
+enum compiler_status compiler_compile(const struct compiler_target *target,
+                                      const struct compiler_input *input, const char *options,
+                                      enum module_stage stage, struct module **module, struct bytes *log);
+
+/* Joins objects and libraries into an executable or, with -create-library, a library. */
+enum compiler_status compiler_link(const struct compiler_target *target, struct module *const *inputs,
+                                   size_t input_count, const char *options, struct module **module,
+                                   struct bytes *log);
+
+/* The reverse of module_binary. */
+enum compiler_status compiler_load(const struct compiler_target *target, const void *binary, size_t size,
+                                   struct module **module, struct bytes *log);
+
+/* For the builds that compile nothing, which must still refuse bad options. */
+enum compiler_status compiler_check_options(const char *options, struct bytes *log);
 
 /* ---- Code ---- */
 
@@ -121,7 +179,10 @@ struct specialization {
     uint8_t one_piece;            /* the launch is one piece, so piece_first_group is zero */
     uint8_t small_ids;            /* global offset plus global size is below 2^31 in each dimension */
     uint8_t dimensions;           /* 1 to 3, or 0 for any */
-    uint32_t width; /* work-items per CPU vector or per GPU thread; 0 lets the compiler choose */
+    uint8_t small_buffers;        /* every pointer argument points into an allocation of at most 1 GiB */
+    uint8_t size_multiple[3]; /* a power of two up to 64 that divides the local size of every piece, or 0 */
+    uint32_t hot;             /* the kernel has run long enough to repay a slower compilation */
+    uint32_t width;           /* work-items per CPU vector or per GPU thread; 0 lets the compiler choose */
     uint32_t constant_count;
     struct block_constant constants[SPECIALIZATION_MAX_CONSTANTS];
 };
@@ -133,7 +194,8 @@ struct code_facts {
     uint64_t state_size;            /* CPU: workspace.state needs this much, plus ... */
     uint64_t state_size_per_vector; /* ... this much for each vector of a group: see cpu_state_size */
     uint32_t width;
-    uint32_t linear_lanes; /* CPU: vectors run across the rows of a group instead of restarting at each */
+    uint32_t linear_lanes;   /* CPU: vectors run across the rows of a group instead of restarting at each */
+    uint32_t lane_dimension; /* CPU: what vectors run along when the local size is not specialised */
 };
 
 /* An object file for the CPU, or PTX text. The entry is named KERNEL_ENTRY_NAME. On the GPU its one parameter
@@ -149,6 +211,13 @@ struct kernel_code {
 enum compiler_status compiler_generate(struct module *module, const struct kernel_description *kernel,
                                        const struct specialization *specialization, struct kernel_code *code,
                                        struct bytes *log);
+
+/* The same, past the cache, and with what the passes decided collected in `explanation`. */
+struct explanation;
+enum compiler_status compiler_explain(struct module *module, const struct kernel_description *kernel,
+                                      const struct specialization *specialization,
+                                      struct explanation *explanation, struct kernel_code *code,
+                                      struct bytes *log);
 
 /* The disk cache, for what a back end derives from generated code. The key is any bytes. */
 bool compiler_cache_load(const void *key, size_t key_size, struct bytes *value);

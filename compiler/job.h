@@ -7,7 +7,10 @@
 #include <llvm-c/Core.h>
 #include <llvm-c/TargetMachine.h>
 
-/* Everything here belongs to compiler_generate, which runs the job on a compiler thread and frees it. */
+/* Everything here belongs to compiler_generate, which runs the job on a compiler thread and frees it. An
+ * error that LLVM reports meanwhile, fatal or not, goes to the log and fails the job.
+ *
+ * In `ir` only kernel->symbol is external. The program's own functions and variables are named __user_*. */
 struct job {
     const struct compiler_target *target;
     const struct module_description *module;
@@ -19,6 +22,7 @@ struct job {
     struct arena arena;           /* has on_failure */
     struct bytes *log;
     struct kernel_code *code;
+    struct explanation *explanation; /* NULL, unless the job comes from compiler_explain */
 };
 
 /* Each target sets job->machine, retargets job->ir, calls prepare_kernel and fills job->code. On failure it

@@ -1,0 +1,183 @@
+/* Writes and reads the saved form of a module. */
+#include "compiler/binary.h"
+
+#include "compiler/digest.h"
+
+#include <string.h>
+
+static const char magic[8] = {'W', 'E', 'F', 'T', 'P', 'R', 'O', 'G'};
+enum { FORMAT_VERSION = 1 };
+
+/* A list of flags is saved as bits, the first lowest. New ones go at the end. */
+#define MODULE_FLAGS(binary)                                  \
+    {&(binary)->description.options.debug,                    \
+     &(binary)->description.options.disable_optimization,     \
+     &(binary)->description.options.relaxed_math,             \
+     &(binary)->description.options.flush_denormals,          \
+     &(binary)->description.options.correctly_rounded_divide, \
+     &(binary)->accepts_link_options}
+#define KERNEL_FLAGS(kernel)                                                                  \
+    {&(kernel)->needs_uniform_groups, &(kernel)->observes_groups, &(kernel)->uses_sub_groups, \
+     &(kernel)->uses_printf, &(kernel)->has_assembly}
+
+static void put_flags(struct bytes *bytes, const bool *const *flags, size_t count)
+{
+    uint32_t bits = 0;
+    for (size_t i = 0; i < count; i++)
+        bits |= (uint32_t)*flags[i] << i;
+    record_put_u32(bytes, bits);
+}
+
+static void get_flags(struct record_reader *reader, bool *const *flags, size_t count)
+{
+    uint32_t bits = record_get_u32(reader);
+    for (size_t i = 0; i < count; i++)
+        *flags[i] = bits >> i & 1;
+}
+
+static void put_argument(struct bytes *bytes, const struct argument_description *argument)
+{
+    uint32_t numbers[] = {
+        argument->kind,       argument->offset, argument->size,      argument->pointee_alignment,
+        argument->is_integer, argument->access, argument->qualifiers};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        record_put_u32(bytes, numbers[i]);
+    record_put_text(bytes, argument->name);
+    record_put_text(bytes, argument->type_name);
+}
+
+static void get_argument(struct record_reader *reader, uint32_t block_size,
+                         struct argument_description *argument)
+{
+    uint32_t kind = record_get_u32(reader);
+    argument->kind = kind;
+    argument->offset = record_get_u32(reader);
+    argument->size = record_get_u32(reader);
+    argument->pointee_alignment = record_get_u32(reader);
+    argument->is_integer = record_get_u32(reader);
+    argument->access = record_get_u32(reader);
+    argument->qualifiers = record_get_u32(reader);
+    argument->name = record_get_span(reader).data;
+    argument->type_name = record_get_span(reader).data;
+    reader->failed |= kind > ARGUMENT_QUEUE || (uint64_t)argument->offset + argument->size > block_size;
+}
+
+static void put_kernel(struct bytes *bytes, const struct kernel_description *kernel)
+{
+    const bool *flags[] = KERNEL_FLAGS(kernel);
+    record_put_text(bytes, kernel->name);
+    record_put_text(bytes, kernel->symbol);
+    record_put_text(bytes, kernel->attributes);
+    record_put_u32(bytes, kernel->block_size);
+    for (size_t i = 0; i < 3; i++)
+        record_put_u32(bytes, kernel->required_local_size[i]);
+    record_put_u64(bytes, kernel->static_local_size);
+    put_flags(bytes, flags, COUNT_OF(flags));
+    record_put_u32(bytes, kernel->argument_count);
+    for (size_t i = 0; i < kernel->argument_count; i++)
+        put_argument(bytes, &kernel->arguments[i]);
+}
+
+/* Returns false only when memory runs out. */
+static bool get_kernel(struct record_reader *reader, struct arena *arena, struct kernel_description *kernel)
+{
+    bool *flags[] = KERNEL_FLAGS(kernel);
+    kernel->name = record_get_span(reader).data;
+    kernel->symbol = record_get_span(reader).data;
+    kernel->attributes = record_get_span(reader).data;
+    kernel->block_size = record_get_u32(reader);
+    for (size_t i = 0; i < 3; i++)
+        kernel->required_local_size[i] = record_get_u32(reader);
+    kernel->static_local_size = record_get_u64(reader);
+    get_flags(reader, flags, COUNT_OF(flags));
+    reader->failed |= kernel->block_size < sizeof(struct launch_header);
+
+    kernel->argument_count = record_get_count(reader);
+    struct argument_description *arguments =
+        ARENA_NEW(arena, struct argument_description, kernel->argument_count);
+    kernel->arguments = arguments;
+    for (size_t i = 0; arguments && i < kernel->argument_count; i++)
+        get_argument(reader, kernel->block_size, &arguments[i]);
+    return arguments;
+}
+
+static void put_kernels(struct bytes *bytes, const struct module_description *module)
+{
+    record_put_u32(bytes, module->kernel_count);
+    record_put_u32(bytes, module->initializer != NULL);
+    record_put_u64(bytes, module->globals_size);
+    for (size_t i = 0; i < module->kernel_count; i++)
+        put_kernel(bytes, &module->kernels[i]);
+    if (module->initializer)
+        put_kernel(bytes, module->initializer);
+}
+
+/* Returns false only when memory runs out. */
+static bool get_kernels(struct record_reader *reader, struct arena *arena, struct module_description *module)
+{
+    module->kernel_count = record_get_count(reader);
+    bool has_initializer = record_get_u32(reader);
+    module->globals_size = record_get_u64(reader);
+    size_t count = (size_t)module->kernel_count + has_initializer;
+    struct kernel_description *kernels = ARENA_NEW(arena, struct kernel_description, count);
+    if (!kernels)
+        return false;
+    module->kernels = kernels;
+    module->initializer = has_initializer ? &kernels[module->kernel_count] : NULL;
+    for (size_t i = 0; i < count; i++)
+        if (!get_kernel(reader, arena, &kernels[i]))
+            return false;
+    return true;
+}
+
+void binary_write(const struct binary *binary, struct bytes *bytes)
+{
+    const bool *flags[] = MODULE_FLAGS(binary);
+    bytes_append(bytes, magic, sizeof magic);
+    record_put_u32(bytes, FORMAT_VERSION);
+    record_put_u32(bytes, binary->kind);
+    record_put_u32(bytes, binary->description.stage);
+    put_flags(bytes, flags, COUNT_OF(flags));
+    record_put_u32(bytes, binary->description.options.max_registers);
+    record_put_span(bytes, binary->bitcode);
+    record_put_span(bytes, digest_build_id());
+    put_kernels(bytes, &binary->description);
+
+    struct digest checksum = digest_of(bytes_text(bytes), bytes->size);
+    bytes_append(bytes, &checksum, sizeof checksum);
+}
+
+static enum compiler_status refuse(struct bytes *log, const char *problem)
+{
+    bytes_print(log, "error: the binary %s\n", problem);
+    return COMPILER_BAD_INPUT;
+}
+
+enum compiler_status binary_read(struct span bytes, struct arena *arena, struct binary *binary,
+                                 struct bytes *log)
+{
+    if (bytes.size < sizeof magic + sizeof(struct digest) || memcmp(bytes.data, magic, sizeof magic) != 0)
+        return refuse(log, "is not a Weft program");
+    size_t summed = bytes.size - sizeof(struct digest);
+    struct record_reader reader = {.rest = {bytes.data + sizeof magic, summed - sizeof magic}};
+    struct digest checksum = digest_of(bytes.data, summed);
+    if (memcmp(&checksum, bytes.data + summed, sizeof checksum) != 0)
+        return refuse(log, "is truncated or corrupt");
+    if (record_get_u32(&reader) != FORMAT_VERSION)
+        return refuse(log, "is from a newer release of Weft");
+
+    uint32_t kind = record_get_u32(&reader), stage = record_get_u32(&reader);
+    *binary = (struct binary){.kind = kind, .description.stage = stage};
+    bool *flags[] = MODULE_FLAGS(binary);
+    get_flags(&reader, flags, COUNT_OF(flags));
+    binary->description.options.max_registers = record_get_u32(&reader);
+    binary->bitcode = record_get_span(&reader);
+
+    struct span writer = record_get_span(&reader), own = digest_build_id();
+    binary->has_kernels = writer.size == own.size && !memcmp(writer.data, own.data, own.size);
+    if (binary->has_kernels && !get_kernels(&reader, arena, &binary->description))
+        return COMPILER_NO_MEMORY;
+    if (reader.failed || kind > TARGET_NVPTX || stage > MODULE_EXECUTABLE)
+        return refuse(log, "is malformed");
+    return COMPILER_OK;
+}

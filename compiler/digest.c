@@ -1,0 +1,108 @@
+/* BLAKE3 digests, for checksums and for the keys of the cache. */
+#include "compiler/digest.h"
+
+#include <link.h>
+#include <string.h>
+#include <unistd.h>
+
+/* The linker's name for the start of the file that holds this code. */
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+extern const char __ehdr_start[] __attribute__((visibility("hidden")));
+
+struct digest digest_of(const void *data, size_t size)
+{
+    struct key_builder key;
+    llvm_blake3_hasher_init(&key.hasher);
+    llvm_blake3_hasher_update(&key.hasher, data, size);
+    return key_finish(&key);
+}
+
+static struct span find_build_id(const char *notes, size_t size)
+{
+    for (const char *at = notes; at < notes + size;) {
+        const ElfW(Nhdr) *note = (const void *)at;
+        const char *contents = at + sizeof *note + round_up(note->n_namesz, 4);
+        if (note->n_type == NT_GNU_BUILD_ID)
+            return (struct span){contents, note->n_descsz};
+        at = contents + round_up(note->n_descsz, 4);
+    }
+    return (struct span){"", 0};
+}
+
+struct span digest_build_id(void)
+{
+    const ElfW(Ehdr) *file = (const void *)__ehdr_start;
+    const ElfW(Phdr) *segments = (const void *)(__ehdr_start + file->e_phoff);
+    const char *base = __ehdr_start;
+    struct span id = {"", 0};
+    for (size_t i = 0; i < file->e_phnum && !id.size; i++) {
+        if (segments[i].p_type == PT_LOAD && !segments[i].p_offset)
+            base -= segments[i].p_vaddr;
+        if (segments[i].p_type == PT_NOTE)
+            id = find_build_id(base + segments[i].p_vaddr, segments[i].p_memsz);
+    }
+    return id;
+}
+
+static bool starts_with(const char *text, const char *prefix)
+{
+    return !strncmp(text, prefix, strlen(prefix));
+}
+
+/* A setting counts unless it is known not to, so that a new one cannot be forgotten. */
+static bool may_affect_code(const char *variable)
+{
+    static const char *const harmless[] = {"WEFT_LOG=", "WEFT_CACHE_", "WEFT_TRACE", "WEFT_THREADS="};
+    for (size_t i = 0; i < COUNT_OF(harmless); i++)
+        if (starts_with(variable, harmless[i]))
+            return false;
+    return starts_with(variable, "WEFT_");
+}
+
+void key_start(struct key_builder *key, const char *purpose)
+{
+    struct span id = digest_build_id();
+    llvm_blake3_hasher_init(&key->hasher);
+    key_add_text(key, purpose);
+    key_add(key, id.data, id.size);
+    for (char **variable = environ; variable && *variable; variable++)
+        if (may_affect_code(*variable))
+            key_add_text(key, *variable);
+    key_add_text(key, "");
+}
+
+void key_add(struct key_builder *key, const void *data, size_t size)
+{
+    llvm_blake3_hasher_update(&key->hasher, &size, sizeof size);
+    llvm_blake3_hasher_update(&key->hasher, data, size);
+}
+
+void key_add_text(struct key_builder *key, const char *text)
+{
+    key_add(key, text ? text : "", text ? strlen(text) : 0);
+}
+
+static void add_capabilities(struct key_builder *key, const struct capability *list)
+{
+    for (; list->name; list++)
+        key_add_text(key, list->name);
+    key_add_text(key, "");
+}
+
+void key_add_target(struct key_builder *key, const struct compiler_target *target)
+{
+    uint32_t numbers[] = {target->kind, target->vector_bits, target->sub_group_size, target->max_group_size,
+                          target->has_fma};
+    key_add(key, numbers, sizeof numbers);
+    key_add_text(key, target->processor);
+    key_add_text(key, target->processor_features);
+    add_capabilities(key, target->extensions);
+    add_capabilities(key, target->features);
+}
+
+struct digest key_finish(struct key_builder *key)
+{
+    struct digest digest;
+    llvm_blake3_hasher_finalize(&key->hasher, digest.bytes, sizeof digest.bytes);
+    return digest;
+}

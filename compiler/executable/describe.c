@@ -1,0 +1,259 @@
+/* Reads the descriptions of an executable's kernels out of its IR, and lays out their argument blocks. */
+#include "compiler/executable/executable.h"
+
+#include "compiler/executable/reach.h"
+#include "compiler/ir.h"
+
+#include <CL/cl.h>
+#include <llvm-c/Target.h>
+#include <string.h>
+
+/* The numbers in !kernel_arg_addr_space, which are not those of the IR. */
+enum { METADATA_GLOBAL = 1, METADATA_CONSTANT = 2, METADATA_LOCAL = 3 };
+
+enum { BLOCK_ALIGNMENT = 128 };
+
+/* The operands of a metadata node. Those past the end read as empty. */
+struct list_of_values {
+    LLVMValueRef *items;
+    unsigned count;
+};
+
+struct argument_metadata {
+    struct list_of_values spaces, accesses, types, base_types, qualifiers, names;
+};
+
+static struct list_of_values operands_of(struct arena *arena, LLVMValueRef node)
+{
+    struct list_of_values list = {.count = node ? LLVMGetMDNodeNumOperands(node) : 0};
+    list.items = ARENA_NEW(arena, LLVMValueRef, list.count);
+    if (node)
+        LLVMGetMDNodeOperands(node, list.items);
+    return list;
+}
+
+static struct list_of_values metadata_of(struct arena *arena, LLVMValueRef function, const char *kind)
+{
+    return operands_of(arena, executable_metadata(function, kind));
+}
+
+static uint64_t number_at(struct list_of_values list, unsigned index)
+{
+    return index < list.count && LLVMIsAConstantInt(list.items[index])
+               ? LLVMConstIntGetZExtValue(list.items[index])
+               : 0;
+}
+
+static const char *text_at(struct arena *arena, struct list_of_values list, unsigned index)
+{
+    unsigned length = 0;
+    const char *text =
+        index < list.count && list.items[index] ? LLVMGetMDString(list.items[index], &length) : NULL;
+    return text ? arena_print(arena, "%.*s", (int)length, text) : "";
+}
+
+static enum argument_kind kind_of(uint64_t space, const char *base_type, uint32_t qualifiers)
+{
+    if (qualifiers & CL_KERNEL_ARG_TYPE_PIPE)
+        return ARGUMENT_PIPE;
+    if (!strcmp(base_type, "sampler_t"))
+        return ARGUMENT_SAMPLER;
+    if (!strcmp(base_type, "queue_t"))
+        return ARGUMENT_QUEUE;
+    switch (space) {
+    case METADATA_GLOBAL:
+        return !strncmp(base_type, "image", strlen("image")) && !strchr(base_type, '*') ? ARGUMENT_IMAGE
+                                                                                        : ARGUMENT_GLOBAL;
+    case METADATA_CONSTANT: return ARGUMENT_CONSTANT;
+    case METADATA_LOCAL:    return ARGUMENT_LOCAL;
+    default:                return ARGUMENT_VALUE;
+    }
+}
+
+static uint32_t access_of(const char *text)
+{
+    if (!strcmp(text, "read_only"))
+        return CL_KERNEL_ARG_ACCESS_READ_ONLY;
+    if (!strcmp(text, "write_only"))
+        return CL_KERNEL_ARG_ACCESS_WRITE_ONLY;
+    return strcmp(text, "read_write") ? CL_KERNEL_ARG_ACCESS_NONE : CL_KERNEL_ARG_ACCESS_READ_WRITE;
+}
+
+static uint32_t qualifiers_of(const char *text)
+{
+    return (strstr(text, "const") ? CL_KERNEL_ARG_TYPE_CONST : 0) |
+           (strstr(text, "restrict") ? CL_KERNEL_ARG_TYPE_RESTRICT : 0) |
+           (strstr(text, "volatile") ? CL_KERNEL_ARG_TYPE_VOLATILE : 0) |
+           (strstr(text, "pipe") ? CL_KERNEL_ARG_TYPE_PIPE : 0);
+}
+
+static LLVMAttributeRef parameter_attribute(LLVMValueRef function, unsigned index, const char *name)
+{
+    return LLVMGetEnumAttributeAtIndex(function, index + 1, ir_attribute_kind(name));
+}
+
+/* Places the argument's slot at `end` or after it, and returns the slot's end. */
+static uint64_t place_argument(LLVMValueRef function, unsigned index, uint64_t end,
+                               struct argument_description *argument)
+{
+    LLVMAttributeRef aligned = parameter_attribute(function, index, "align");
+    uint64_t stated_alignment = aligned ? LLVMGetEnumAttributeValue(aligned) : 1;
+    uint64_t size = sizeof(uint64_t), alignment = sizeof(uint64_t);
+    if (argument->kind == ARGUMENT_VALUE) {
+        LLVMTargetDataRef layout = LLVMGetModuleDataLayout(LLVMGetGlobalParent(function));
+        LLVMAttributeRef by_value = parameter_attribute(function, index, "byval");
+        LLVMTypeRef type =
+            by_value ? LLVMGetTypeAttributeValue(by_value) : LLVMTypeOf(LLVMGetParam(function, index));
+        size = LLVMABISizeOfType(layout, type);
+        alignment = MIN(MAX(LLVMABIAlignmentOfType(layout, type), stated_alignment), BLOCK_ALIGNMENT);
+        argument->is_integer =
+            !by_value && LLVMGetTypeKind(type) == LLVMIntegerTypeKind && size <= sizeof(uint64_t);
+    } else if (argument->kind == ARGUMENT_IMAGE) {
+        size = sizeof(struct image_descriptor);
+    } else if (argument->kind == ARGUMENT_SAMPLER) {
+        size = alignment = sizeof(uint32_t);
+    } else {
+        argument->pointee_alignment = stated_alignment;
+    }
+    argument->offset = round_up(end, alignment);
+    argument->size = size;
+    return round_up(end, alignment) + size;
+}
+
+static bool describe_arguments(struct task *task, LLVMValueRef function, struct kernel_description *kernel)
+{
+    struct arena *arena = &task->arena;
+    struct argument_metadata metadata = {metadata_of(arena, function, "kernel_arg_addr_space"),
+                                         metadata_of(arena, function, "kernel_arg_access_qual"),
+                                         metadata_of(arena, function, "kernel_arg_type"),
+                                         metadata_of(arena, function, "kernel_arg_base_type"),
+                                         metadata_of(arena, function, "kernel_arg_type_qual"),
+                                         metadata_of(arena, function, "kernel_arg_name")};
+    kernel->argument_count = LLVMCountParams(function);
+    struct argument_description *arguments =
+        ARENA_NEW(arena, struct argument_description, kernel->argument_count);
+    kernel->arguments = arguments;
+
+    uint64_t end = sizeof(struct launch_header);
+    for (unsigned i = 0; i < kernel->argument_count; i++) {
+        struct argument_description *argument = &arguments[i];
+        argument->name = text_at(arena, metadata.names, i);
+        argument->type_name = text_at(arena, metadata.types, i);
+        argument->access = access_of(text_at(arena, metadata.accesses, i));
+        argument->qualifiers = qualifiers_of(text_at(arena, metadata.qualifiers, i));
+        argument->kind = kind_of(number_at(metadata.spaces, i), text_at(arena, metadata.base_types, i),
+                                 argument->qualifiers);
+        kernel->observes_groups |= argument->kind == ARGUMENT_LOCAL;
+        end = place_argument(function, i, end, argument);
+        if (end - sizeof(struct launch_header) > COMPILER_MAX_ARGUMENTS_SIZE) {
+            bytes_print(task->log,
+                        "error: the arguments of kernel '%s' take more than the limit of %d bytes\n",
+                        kernel->name, COMPILER_MAX_ARGUMENTS_SIZE);
+            return false;
+        }
+    }
+    kernel->block_size = round_up(end, sizeof(uint64_t));
+    return true;
+}
+
+static const char *scalar_name(LLVMTypeRef type)
+{
+    switch (LLVMGetTypeKind(type)) {
+    case LLVMHalfTypeKind:    return "half";
+    case LLVMFloatTypeKind:   return "float";
+    case LLVMDoubleTypeKind:  return "double";
+    case LLVMIntegerTypeKind: break;
+    default:                  return "void";
+    }
+    switch (LLVMGetIntTypeWidth(type)) {
+    case 8:  return "char";
+    case 16: return "short";
+    case 32: return "int";
+    default: return "long";
+    }
+}
+
+/* Each attribute is followed by a space. */
+static const char *type_hint_text(struct arena *arena, LLVMValueRef function)
+{
+    struct list_of_values hint = metadata_of(arena, function, "vec_type_hint");
+    if (!hint.count || !hint.items[0])
+        return "";
+    LLVMTypeRef type = LLVMTypeOf(hint.items[0]);
+    bool is_vector = LLVMGetTypeKind(type) == LLVMVectorTypeKind;
+    LLVMTypeRef scalar = is_vector ? LLVMGetElementType(type) : type;
+    bool is_unsigned = LLVMGetTypeKind(scalar) == LLVMIntegerTypeKind && !number_at(hint, 1);
+    return arena_print(arena, "vec_type_hint(%s%s%.0u) ", is_unsigned ? "u" : "", scalar_name(scalar),
+                       is_vector ? LLVMGetVectorSize(type) : 0);
+}
+
+static const char *sizes_text(struct arena *arena, LLVMValueRef function, const char *name, uint32_t sizes[3])
+{
+    struct list_of_values list = metadata_of(arena, function, name);
+    for (unsigned i = 0; i < 3; i++)
+        sizes[i] = number_at(list, i);
+    return list.count ? arena_print(arena, "%s(%u,%u,%u) ", name, sizes[0], sizes[1], sizes[2]) : "";
+}
+
+static void describe_attributes(struct arena *arena, LLVMValueRef function, struct kernel_description *kernel)
+{
+    static const char uniform[] = "uniform-work-group-size";
+    uint32_t hinted[3];
+    char *text =
+        arena_print(arena, "%s%s%s", type_hint_text(arena, function),
+                    sizes_text(arena, function, "work_group_size_hint", hinted),
+                    sizes_text(arena, function, "reqd_work_group_size", kernel->required_local_size));
+    if (*text)
+        text[strlen(text) - 1] = 0;
+    kernel->attributes = text;
+
+    unsigned length = 0;
+    LLVMAttributeRef attribute =
+        LLVMGetStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, uniform, strlen(uniform));
+    kernel->needs_uniform_groups = attribute && LLVMGetStringAttributeValue(attribute, &length)[0] == 't';
+}
+
+static bool describe_kernel(struct reach *reach, LLVMValueRef function, const char *name,
+                            struct kernel_description *kernel)
+{
+    *kernel = (struct kernel_description){.name = name, .symbol = ir_name(function)};
+    describe_attributes(&reach->task->arena, function, kernel);
+    kernel->observes_groups = kernel->required_local_size[0];
+    reach_describe(reach, function, kernel);
+    return describe_arguments(reach->task, function, kernel);
+}
+
+static uint64_t globals_size(struct arena *arena, LLVMModuleRef ir)
+{
+    LLVMValueRef node = NULL;
+    if (LLVMGetNamedMetadataNumOperands(ir, GLOBALS_SIZE_NAME) == 1)
+        LLVMGetNamedMetadataOperands(ir, GLOBALS_SIZE_NAME, &node);
+    return number_at(operands_of(arena, node), 0);
+}
+
+bool executable_describe(struct task *task, const struct compiler_target *target, LLVMModuleRef ir,
+                         struct module_description *description)
+{
+    struct reach reach;
+    if (!reach_analyze(task, target, ir, &reach))
+        return false;
+
+    ARRAY(struct kernel_description) kernels = {0};
+    FOR_EACH_FUNCTION (function, ir) {
+        struct kernel_description kernel;
+        if (!ir_name_starts(function, KERNEL_PREFIX))
+            continue;
+        if (!describe_kernel(&reach, function, ir_name(function) + strlen(KERNEL_PREFIX), &kernel))
+            return false;
+        ARRAY_PUSH(&task->arena, kernels, kernel);
+    }
+    description->kernels = kernels.items;
+    description->kernel_count = kernels.count;
+    description->globals_size = globals_size(&task->arena, ir);
+
+    LLVMValueRef function = LLVMGetNamedFunction(ir, INITIALIZER_NAME);
+    struct kernel_description *initializer =
+        function ? ARENA_NEW(&task->arena, struct kernel_description, 1) : NULL;
+    description->initializer = initializer;
+    return !function || describe_kernel(&reach, function, INITIALIZER_NAME, initializer);
+}

@@ -1,0 +1,148 @@
+/* Turns a linked program into an executable: finds its kernels, and moves its names out of the way of the
+ * built-ins and the C library.
+ *
+ *     define ptx_kernel void @k()   { call @__clang_ocl_kern_imp_k() }
+ *     define void @__clang_ocl_kern_imp_k() { call @memcpy() }     =>   define void @__kernel_k() {
+ *     define i32 @memcpy()                                                  call @__user_memcpy() } */
+#include "compiler/executable/executable.h"
+
+#include "compiler/ir.h"
+
+#include <string.h>
+
+struct kernel {
+    const char *name;
+    LLVMValueRef body;
+};
+
+LLVMValueRef executable_metadata(LLVMValueRef function, const char *kind)
+{
+    size_t count = 0;
+    unsigned wanted = ir_metadata_kind(function, kind);
+    LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(function, &count);
+    LLVMValueRef node = NULL;
+    for (unsigned i = 0; i < count; i++)
+        if (LLVMValueMetadataEntriesGetKind(entries, i) == wanted)
+            node = LLVMMetadataAsValue(LLVMGetValueContext(function),
+                                       LLVMValueMetadataEntriesGetMetadata(entries, i));
+    LLVMDisposeValueMetadataEntries(entries);
+    return node;
+}
+
+static void make_plain_function(LLVMValueRef function)
+{
+    LLVMSetFunctionCallConv(function, LLVMCCallConv);
+    FOR_EACH_USE (use, function)
+        if (ir_callee(LLVMGetUser(use)) == function)
+            LLVMSetInstructionCallConv(LLVMGetUser(use), LLVMCCallConv);
+}
+
+/* Calls the constructors of C++ for OpenCL's program-scope objects. Destructors never run. */
+static LLVMValueRef create_initializer(LLVMModuleRef ir)
+{
+    LLVMContextRef context = LLVMGetModuleContext(ir);
+    LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(context), NULL, 0, false);
+    LLVMValueRef initializer = LLVMAddFunction(ir, "", type);
+    LLVMBuilderRef builder = LLVMCreateBuilderInContext(context);
+    LLVMPositionBuilderAtEnd(builder, LLVMAppendBasicBlockInContext(context, initializer, ""));
+
+    LLVMValueRef list = LLVMGetNamedGlobal(ir, "llvm.global_ctors");
+    LLVMValueRef entries = list ? LLVMGetInitializer(list) : NULL;
+    for (int i = 0; entries && i < LLVMGetNumOperands(entries); i++) {
+        LLVMValueRef constructor = LLVMGetOperand(LLVMGetOperand(entries, i), 1);
+        make_plain_function(constructor);
+        LLVMBuildCall2(builder, type, constructor, NULL, 0, "");
+    }
+    LLVMBuildRetVoid(builder);
+    LLVMDisposeBuilder(builder);
+    return initializer;
+}
+
+static bool is_kernel(LLVMValueRef function)
+{
+    return LLVMGetFunctionCallConv(function) == LLVMPTXKernelCallConv && !LLVMIsDeclaration(function) &&
+           executable_metadata(function, "kernel_arg_addr_space");
+}
+
+/* Clang makes a stub that calls the body. Inlining the body into it would copy structures byte by byte. */
+static struct kernel find_body(struct arena *arena, LLVMValueRef stub)
+{
+    static const char uniform[] = "uniform-work-group-size";
+    const char *name = arena_print(arena, "%s", ir_name(stub));
+    /* The body's name is mangled in C++. SPIR-V has no stubs. */
+    LLVMValueRef body = stub;
+    FOR_EACH_INSTRUCTION (instruction, LLVMGetEntryBasicBlock(stub)) {
+        LLVMValueRef callee = ir_callee(instruction);
+        if (callee && !LLVMIsDeclaration(callee) && strstr(ir_name(callee), "__clang_ocl_kern_imp_"))
+            body = callee;
+    }
+
+    LLVMAttributeRef attribute =
+        LLVMGetStringAttributeAtIndex(stub, LLVMAttributeFunctionIndex, uniform, strlen(uniform));
+    if (attribute)
+        LLVMAddAttributeAtIndex(body, LLVMAttributeFunctionIndex, attribute);
+    ir_remove_attribute(body, LLVMAttributeFunctionIndex, "optnone");
+    ir_remove_attribute(body, LLVMAttributeFunctionIndex, "noinline");
+    return (struct kernel){name, body};
+}
+
+static void set_name(struct arena *arena, LLVMValueRef value, const char *prefix, const char *name)
+{
+    const char *whole = arena_print(arena, "%s%s", prefix, name);
+    LLVMSetValueName2(value, whole, strlen(whole));
+}
+
+static void hide(struct arena *arena, LLVMValueRef value)
+{
+    if (LLVMIsDeclaration(value))
+        return;
+    LLVMSetVisibility(value, LLVMDefaultVisibility);
+    LLVMSetLinkage(value, LLVMInternalLinkage);
+    LLVMSetSection(value, "");
+    set_name(arena, value, USER_PREFIX, ir_name(value));
+}
+
+static void hide_everything(struct arena *arena, LLVMModuleRef ir)
+{
+    IR_FOR_EACH(LLVMValueRef, alias, LLVMGetFirstGlobalAlias(ir), LLVMGetNextGlobalAlias)
+    {
+        LLVMReplaceAllUsesWith(alias, LLVMAliasGetAliasee(alias));
+        LLVMSetLinkage(alias, LLVMInternalLinkage);
+    }
+    FOR_EACH_VARIABLE(variable, ir)
+    {
+        if (ir_name_starts(variable, "llvm.") && !LLVMGetFirstUse(variable))
+            LLVMDeleteGlobal(variable);
+        else
+            hide(arena, variable);
+    }
+    FOR_EACH_FUNCTION (function, ir) {
+        if (LLVMGetFunctionCallConv(function) == LLVMPTXKernelCallConv)
+            make_plain_function(function);
+        hide(arena, function);
+    }
+}
+
+bool executable_finish(struct task *task, LLVMModuleRef ir)
+{
+    LLVMValueRef initializer = create_initializer(ir);
+    ARRAY(struct kernel) kernels = {0};
+    FOR_EACH_FUNCTION (function, ir)
+        if (is_kernel(function))
+            ARRAY_PUSH(&task->arena, kernels, find_body(&task->arena, function));
+
+    hide_everything(&task->arena, ir);
+    for (size_t i = 0; i < kernels.count; i++) {
+        set_name(&task->arena, kernels.items[i].body, KERNEL_PREFIX, kernels.items[i].name);
+        LLVMSetLinkage(kernels.items[i].body, LLVMExternalLinkage);
+    }
+    set_name(&task->arena, initializer, "", INITIALIZER_NAME);
+    LLVMSetLinkage(initializer, LLVMExternalLinkage);
+    if (!ir_run_passes(ir, NULL, "globaldce", task->log))
+        return false;
+
+    executable_lower_globals(task, ir, initializer);
+    if (LLVMIsAReturnInst(LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(initializer))))
+        LLVMDeleteFunction(initializer);
+    return ir_checkpoint(ir, "program", "executable", task->log);
+}

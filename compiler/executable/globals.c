@@ -1,0 +1,240 @@
+/* Moves the program-scope variables into one block, which all kernels and all their variants share.
+ *
+ *     @n = addrspace(1) global i32 3     =>   %block = inttoptr (call @__program_globals())
+ *     load i32, ptr addrspace(1) @n           load i32, (getelementptr i8, %block, OFFSET)
+ *
+ * Constants that point to such a variable, or that one points to, move as well. */
+#include "compiler/executable/executable.h"
+
+#include "base/map.h"
+#include "compiler/ir.h"
+
+#include <llvm-c/Target.h>
+
+struct variable {
+    LLVMValueRef global;
+    uint64_t offset;
+};
+
+struct lowering {
+    struct task *task;
+    LLVMModuleRef ir;
+    LLVMTargetDataRef layout;
+    LLVMBuilderRef builder;
+    ARRAY(struct variable *) variables;
+    uint64_t size;
+    struct map moved;    /* global to struct variable */
+    struct map affected; /* the moved globals and the constants made of them, each to itself */
+    struct map rebuilt;  /* in the current function: constant to value */
+    LLVMValueRef block;  /* in the current function: the address, as an integer */
+};
+
+static unsigned space_of(LLVMValueRef pointer)
+{
+    return LLVMGetPointerAddressSpace(LLVMTypeOf(pointer));
+}
+
+/* Clang's descriptor of a block is the one constant in global memory that names a function. */
+static bool names_function(LLVMValueRef constant)
+{
+    if (LLVMIsAGlobalValue(constant))
+        return LLVMIsAFunction(constant);
+    for (int i = 0; i < LLVMGetNumOperands(constant); i++)
+        if (names_function(LLVMGetOperand(constant, i)))
+            return true;
+    return false;
+}
+
+static void move(struct lowering *lowering, LLVMValueRef global)
+{
+    if (map_get(&lowering->moved, global) || LLVMIsDeclaration(global))
+        return;
+    LLVMTypeRef type = LLVMGlobalGetValueType(global);
+    struct variable *variable = ARENA_NEW(&lowering->task->arena, struct variable, 1);
+    uint64_t alignment = MAX(LLVMGetAlignment(global), LLVMABIAlignmentOfType(lowering->layout, type));
+    *variable = (struct variable){global, round_up(lowering->size, alignment)};
+    lowering->size = variable->offset + MAX(LLVMABISizeOfType(lowering->layout, type), 1);
+    map_put(&lowering->moved, global, variable);
+    ARRAY_PUSH(&lowering->task->arena, lowering->variables, variable);
+}
+
+static void move_what_it_points_to(struct lowering *lowering, LLVMValueRef constant)
+{
+    if (LLVMIsAGlobalVariable(constant) && space_of(constant) == SPACE_CONSTANT)
+        move(lowering, constant);
+    for (int i = 0; !LLVMIsAGlobalValue(constant) && i < LLVMGetNumOperands(constant); i++)
+        move_what_it_points_to(lowering, LLVMGetOperand(constant, i));
+}
+
+static void mark_affected(struct lowering *lowering, LLVMValueRef constant)
+{
+    if (map_get(&lowering->affected, constant))
+        return;
+    map_put(&lowering->affected, constant, constant);
+    FOR_EACH_USE (use, constant) {
+        LLVMValueRef user = LLVMGetUser(use);
+        if (LLVMIsAGlobalVariable(user))
+            move(lowering, user);
+        else if (LLVMIsAConstant(user))
+            mark_affected(lowering, user);
+    }
+}
+
+static void choose_variables(struct lowering *lowering)
+{
+    FOR_EACH_VARIABLE(global, lowering->ir)
+    if (space_of(global) == SPACE_GLOBAL && !LLVMIsDeclaration(global) &&
+        !names_function(LLVMGetInitializer(global)))
+        move(lowering, global);
+    for (size_t i = 0; i < lowering->variables.count; i++) {
+        LLVMValueRef global = lowering->variables.items[i]->global;
+        mark_affected(lowering, global);
+        move_what_it_points_to(lowering, LLVMGetInitializer(global));
+    }
+}
+
+/* New values go at the top of the function, where they dominate every use. */
+static void enter_function(struct lowering *lowering, LLVMValueRef function)
+{
+    LLVMValueRef first = LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function));
+    while (LLVMIsAAllocaInst(first))
+        first = LLVMGetNextInstruction(first);
+    LLVMPositionBuilderBefore(lowering->builder, first);
+    lowering->rebuilt = (struct map){.arena = &lowering->task->arena};
+    lowering->block = NULL;
+}
+
+static LLVMValueRef address_at(struct lowering *lowering, unsigned space, uint64_t offset)
+{
+    LLVMContextRef context = lowering->task->context;
+    LLVMTypeRef i64 = LLVMInt64TypeInContext(context);
+    if (!lowering->block) {
+        LLVMTypeRef type = LLVMFunctionType(i64, NULL, 0, false);
+        LLVMValueRef function = LLVMGetNamedFunction(lowering->ir, GLOBALS_FUNCTION_NAME);
+        if (!function)
+            function = LLVMAddFunction(lowering->ir, GLOBALS_FUNCTION_NAME, type);
+        lowering->block = LLVMBuildCall2(lowering->builder, type, function, NULL, 0, "");
+    }
+    LLVMValueRef base =
+        LLVMBuildIntToPtr(lowering->builder, lowering->block, LLVMPointerTypeInContext(context, space), "");
+    LLVMValueRef index = LLVMConstInt(i64, offset, false);
+    return LLVMBuildGEP2(lowering->builder, LLVMInt8TypeInContext(context), base, &index, 1, "");
+}
+
+static LLVMValueRef rebuild_from(struct lowering *lowering, LLVMValueRef constant, LLVMValueRef *operands,
+                                 unsigned count)
+{
+    LLVMBuilderRef builder = lowering->builder;
+    if (LLVMIsAConstantExpr(constant)) {
+        LLVMOpcode opcode = LLVMGetConstOpcode(constant);
+        if (opcode == LLVMGetElementPtr)
+            return LLVMBuildGEP2(builder, LLVMGetGEPSourceElementType(constant), operands[0], operands + 1,
+                                 count - 1, "");
+        return count == 1 ? LLVMBuildCast(builder, opcode, operands[0], LLVMTypeOf(constant), "")
+                          : LLVMBuildBinOp(builder, opcode, operands[0], operands[1], "");
+    }
+    LLVMValueRef whole = LLVMGetPoison(LLVMTypeOf(constant));
+    for (unsigned i = 0; i < count; i++) {
+        LLVMValueRef index = LLVMConstInt(LLVMInt32TypeInContext(lowering->task->context), i, false);
+        whole = LLVMIsAConstantVector(constant)
+                    ? LLVMBuildInsertElement(builder, whole, operands[i], index, "")
+                    : LLVMBuildInsertValue(builder, whole, operands[i], i, "");
+    }
+    return whole;
+}
+
+/* The value of a constant, computed by instructions if it depends on a moved variable. */
+static LLVMValueRef rebuild(struct lowering *lowering, LLVMValueRef constant)
+{
+    if (!map_get(&lowering->affected, constant))
+        return constant;
+    LLVMValueRef value = map_get(&lowering->rebuilt, constant);
+    if (value)
+        return value;
+
+    const struct variable *variable = map_get(&lowering->moved, constant);
+    if (variable) {
+        value = address_at(lowering, space_of(constant), variable->offset);
+    } else {
+        unsigned count = LLVMGetNumOperands(constant);
+        LLVMValueRef *operands = ARENA_NEW(&lowering->task->arena, LLVMValueRef, count);
+        for (unsigned i = 0; i < count; i++)
+            operands[i] = rebuild(lowering, LLVMGetOperand(constant, i));
+        value = rebuild_from(lowering, constant, operands, count);
+    }
+    map_put(&lowering->rebuilt, constant, value);
+    return value;
+}
+
+static void rewrite_function(struct lowering *lowering, LLVMValueRef function)
+{
+    enter_function(lowering, function);
+    FOR_EACH_BLOCK (block, function)
+        FOR_EACH_INSTRUCTION (instruction, block)
+            for (int i = 0; i < LLVMGetNumOperands(instruction); i++)
+                if (map_get(&lowering->affected, LLVMGetOperand(instruction, i)))
+                    LLVMSetOperand(instruction, i, rebuild(lowering, LLVMGetOperand(instruction, i)));
+}
+
+static void copy_from_table(struct lowering *lowering, LLVMValueRef address, LLVMValueRef value)
+{
+    LLVMValueRef table = LLVMAddGlobalInAddressSpace(lowering->ir, LLVMTypeOf(value),
+                                                     USER_PREFIX "first_value", SPACE_CONSTANT);
+    LLVMSetInitializer(table, value);
+    LLVMSetGlobalConstant(table, true);
+    LLVMSetLinkage(table, LLVMInternalLinkage);
+    LLVMValueRef size = LLVMConstInt(LLVMInt64TypeInContext(lowering->task->context),
+                                     LLVMABISizeOfType(lowering->layout, LLVMTypeOf(value)), false);
+    LLVMBuildMemCpy(lowering->builder, address, 1, table, 1, size);
+}
+
+static void store_first_value(struct lowering *lowering, uint64_t offset, LLVMValueRef value)
+{
+    LLVMTypeRef type = LLVMTypeOf(value);
+    bool is_structure = LLVMGetTypeKind(type) == LLVMStructTypeKind;
+    if (LLVMIsNull(value) || LLVMIsAUndefValue(value))
+        return;
+    if (!is_structure && LLVMGetTypeKind(type) != LLVMArrayTypeKind) {
+        LLVMValueRef address = address_at(lowering, SPACE_GLOBAL, offset);
+        LLVMSetAlignment(LLVMBuildStore(lowering->builder, rebuild(lowering, value), address), 1);
+    } else if (!map_get(&lowering->affected, value)) {
+        copy_from_table(lowering, address_at(lowering, SPACE_GLOBAL, offset), value);
+    } else {
+        for (int i = 0; i < LLVMGetNumOperands(value); i++) {
+            uint64_t inner = is_structure ? LLVMOffsetOfElement(lowering->layout, type, i)
+                                          : i * LLVMABISizeOfType(lowering->layout, LLVMGetElementType(type));
+            store_first_value(lowering, offset + inner, LLVMGetOperand(value, i));
+        }
+    }
+}
+
+void executable_lower_globals(struct task *task, LLVMModuleRef ir, LLVMValueRef initializer)
+{
+    struct lowering lowering = {task, ir, LLVMGetModuleDataLayout(ir), .moved.arena = &task->arena,
+                                .affected.arena = &task->arena};
+    choose_variables(&lowering);
+    if (!lowering.variables.count)
+        return;
+
+    lowering.builder = LLVMCreateBuilderInContext(task->context);
+    FOR_EACH_FUNCTION (function, ir)
+        if (!LLVMIsDeclaration(function))
+            rewrite_function(&lowering, function);
+    enter_function(&lowering, initializer);
+    for (size_t i = 0; i < lowering.variables.count; i++) {
+        const struct variable *variable = lowering.variables.items[i];
+        store_first_value(&lowering, variable->offset, LLVMGetInitializer(variable->global));
+    }
+    LLVMDisposeBuilder(lowering.builder);
+
+    for (size_t i = 0; i < lowering.variables.count; i++) {
+        LLVMValueRef global = lowering.variables.items[i]->global;
+        LLVMReplaceAllUsesWith(global, LLVMGetPoison(LLVMTypeOf(global)));
+        LLVMDeleteGlobal(global);
+    }
+    LLVMMetadataRef size =
+        LLVMValueAsMetadata(LLVMConstInt(LLVMInt64TypeInContext(task->context), lowering.size, false));
+    LLVMAddNamedMetadataOperand(
+        ir, GLOBALS_SIZE_NAME,
+        LLVMMetadataAsValue(task->context, LLVMMDNodeInContext2(task->context, &size, 1)));
+}

@@ -1,0 +1,210 @@
+/* The graph of which function names which function or variable, and the checks on it. */
+#include "compiler/executable/reach.h"
+
+#include "compiler/builtins/library.h"
+#include "compiler/executable/executable.h"
+#include "compiler/ir.h"
+
+#include <llvm-c/Target.h>
+#include <stdlib.h>
+#include <string.h>
+
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+char *__cxa_demangle(const char *name, char *buffer, size_t *size, int *status);
+
+enum trait { OBSERVES_GROUPS = 1, USES_SUB_GROUPS = 2, USES_PRINTF = 4, HAS_ASSEMBLY = 8 };
+
+struct edge {
+    struct reach_node *to;
+    bool is_call;
+};
+
+struct reach_node {
+    LLVMValueRef value;
+    ARRAY(struct edge) edges;
+    unsigned traits;
+    unsigned walk; /* the last that came here */
+    bool is_running;
+};
+
+static struct reach_node *node_of(struct reach *reach, LLVMValueRef value)
+{
+    struct reach_node *node = map_get(&reach->nodes, value);
+    if (!node) {
+        node = ARENA_NEW(&reach->task->arena, struct reach_node, 1);
+        node->value = value;
+        map_put(&reach->nodes, value, node);
+    }
+    return node;
+}
+
+/* The name as the program's author wrote it. */
+static const char *source_name(struct reach *reach, LLVMValueRef value)
+{
+    const char *name = ir_name(value);
+    if (ir_name_starts(value, USER_PREFIX))
+        name += strlen(USER_PREFIX);
+    else if (ir_name_starts(value, KERNEL_PREFIX))
+        name += strlen(KERNEL_PREFIX);
+    char *plain = strncmp(name, "_Z", 2) ? NULL : __cxa_demangle(name, NULL, NULL, NULL);
+    name = arena_print(&reach->task->arena, "%s", plain ? plain : name);
+    free(plain);
+    return name;
+}
+
+static void refuse(struct reach *reach, const char *before, LLVMValueRef value, const char *after)
+{
+    bytes_print(reach->task->log, "error: %s '%s' %s\n", before, source_name(reach, value), after);
+    reach->failed = true;
+}
+
+static void add_references(struct reach *reach, struct reach_node *from, LLVMValueRef value)
+{
+    if (LLVMIsAGlobalValue(value))
+        ARRAY_PUSH(&reach->task->arena, from->edges, (struct edge){node_of(reach, value), false});
+    else if (LLVMIsAConstant(value))
+        for (int i = 0; i < LLVMGetNumOperands(value); i++)
+            add_references(reach, from, LLVMGetOperand(value, i));
+}
+
+static void scan_assembly(struct reach *reach, struct reach_node *node, LLVMValueRef call)
+{
+    size_t length = 0;
+    LLVMGetInlineAsmAsmString(LLVMGetCalledValue(call), &length);
+    /* An empty statement with no operand is only a barrier to the compiler. */
+    if (!length && !LLVMGetNumArgOperands(call) && LLVMGetTypeKind(LLVMTypeOf(call)) == LLVMVoidTypeKind)
+        return;
+    if (reach->target->kind != TARGET_NVPTX && !(node->traits & HAS_ASSEMBLY))
+        refuse(reach, "function", node->value, "has inline assembly, which only NVIDIA GPUs accept");
+    node->traits |= HAS_ASSEMBLY | OBSERVES_GROUPS;
+}
+
+static void scan_call(struct reach *reach, struct reach_node *node, LLVMValueRef call)
+{
+    LLVMValueRef callee = ir_callee(call);
+    if (LLVMIsAInlineAsm(LLVMGetCalledValue(call)))
+        scan_assembly(reach, node, call);
+    else if (!callee)
+        refuse(reach, "function", node->value, "calls through a pointer, which OpenCL does not allow");
+    else if (LLVMGetCalledFunctionType(call) != LLVMGlobalGetValueType(callee))
+        refuse(reach, "function", callee, "is called with other types than it is defined with");
+    else
+        ARRAY_PUSH(&reach->task->arena, node->edges, (struct edge){node_of(reach, callee), true});
+}
+
+static void scan_function(struct reach *reach, struct reach_node *node)
+{
+    FOR_EACH_BLOCK (block, node->value) {
+        FOR_EACH_INSTRUCTION (instruction, block) {
+            int count = LLVMGetNumOperands(instruction);
+            if (LLVMIsACallInst(instruction)) {
+                scan_call(reach, node, instruction);
+                count--;
+            } else if (LLVMIsACallBrInst(instruction) || LLVMIsAIndirectBrInst(instruction)) {
+                refuse(reach, "function", node->value,
+                       "jumps to a computed label, which OpenCL does not allow");
+            }
+            for (int i = 0; i < count; i++)
+                add_references(reach, node, LLVMGetOperand(instruction, i));
+        }
+    }
+}
+
+/* Goes by the name, and errs towards saying that groups are observed. */
+static unsigned built_in_traits(LLVMValueRef function)
+{
+    const char *name = ir_name(function);
+    if (strstr(name, "printf"))
+        return USES_PRINTF;
+    /* Work-group functions are built on sub-groups. */
+    bool is_collective = strstr(name, "work_group_") && !strstr(name, "barrier") && !strstr(name, "async_");
+    if (is_collective || strstr(name, "sub_group") || ir_name_starts(function, "__weft_"))
+        return OBSERVES_GROUPS | USES_SUB_GROUPS;
+    if (strstr(name, "group") || strstr(name, "_local_") || strstr(name, "barrier") ||
+        ir_name_starts(function, "llvm.nvvm."))
+        return OBSERVES_GROUPS;
+    return 0;
+}
+
+static void scan_declaration(struct reach *reach, struct reach_node *node)
+{
+    LLVMValueRef function = node->value;
+    const char *name = ir_name(function);
+    node->traits = built_in_traits(function);
+    if (ir_name_starts(function, "llvm.nvvm.") && reach->target->kind != TARGET_NVPTX)
+        refuse(reach, "function", function, "exists only on NVIDIA GPUs");
+    else if (!LLVMGetIntrinsicID(function) && !library_defines(name) &&
+             !ir_name_starts(function, "__weft_") && strcmp(name, "printf") != 0 &&
+             strcmp(name, GLOBALS_FUNCTION_NAME) != 0)
+        refuse(reach, "function", function, "is called but never defined");
+}
+
+/* The depth is that of the program's calls, which the size of its source bounds. */
+static void find_recursion(struct reach *reach, struct reach_node *node)
+{
+    if (node->is_running && !reach->failed)
+        refuse(reach, "function", node->value, "is recursive, which OpenCL does not allow");
+    if (node->walk == reach->walk)
+        return;
+    node->walk = reach->walk;
+    node->is_running = true;
+    for (size_t i = 0; i < node->edges.count; i++)
+        if (node->edges.items[i].is_call)
+            find_recursion(reach, node->edges.items[i].to);
+    node->is_running = false;
+}
+
+bool reach_analyze(struct task *task, const struct compiler_target *target, LLVMModuleRef ir,
+                   struct reach *reach)
+{
+    *reach = (struct reach){task, target, ir, .nodes.arena = &task->arena, .walk = 1};
+    size_t assembly_size = 0;
+    LLVMGetModuleInlineAsm(ir, &assembly_size);
+    if (assembly_size && target->kind != TARGET_NVPTX) {
+        bytes_print(task->log, "error: the program has inline assembly, which only NVIDIA GPUs accept\n");
+        reach->failed = true;
+    }
+    FOR_EACH_VARIABLE(variable, ir)
+    {
+        if (LLVMIsDeclaration(variable))
+            refuse(reach, "variable", variable, "is used but never defined");
+        else
+            add_references(reach, node_of(reach, variable), LLVMGetInitializer(variable));
+    }
+    FOR_EACH_FUNCTION (function, ir) {
+        if (LLVMIsDeclaration(function))
+            scan_declaration(reach, node_of(reach, function));
+        else
+            scan_function(reach, node_of(reach, function));
+    }
+    FOR_EACH_FUNCTION (function, ir)
+        find_recursion(reach, node_of(reach, function));
+    return !reach->failed;
+}
+
+static unsigned gather(struct reach *reach, struct reach_node *node, uint64_t *local_size)
+{
+    if (node->walk == reach->walk)
+        return 0;
+    node->walk = reach->walk;
+    unsigned traits = node->traits;
+    LLVMValueRef value = node->value;
+    if (LLVMGetPointerAddressSpace(LLVMTypeOf(value)) == SPACE_LOCAL) {
+        *local_size = round_up(*local_size, MAX(LLVMGetAlignment(value), 1)) +
+                      LLVMABISizeOfType(LLVMGetModuleDataLayout(reach->ir), LLVMGlobalGetValueType(value));
+        traits |= OBSERVES_GROUPS;
+    }
+    for (size_t i = 0; i < node->edges.count; i++)
+        traits |= gather(reach, node->edges.items[i].to, local_size);
+    return traits;
+}
+
+void reach_describe(struct reach *reach, LLVMValueRef function, struct kernel_description *kernel)
+{
+    reach->walk++;
+    unsigned traits = gather(reach, node_of(reach, function), &kernel->static_local_size);
+    kernel->observes_groups |= (traits & OBSERVES_GROUPS) != 0;
+    kernel->uses_sub_groups = traits & USES_SUB_GROUPS;
+    kernel->uses_printf = traits & USES_PRINTF;
+    kernel->has_assembly = traits & HAS_ASSEMBLY;
+}

@@ -1,0 +1,174 @@
+/* Runs Clang in this process, on files that `struct includes` supplies, within limits that keep any source
+ * from overflowing the stack or expanding without end. */
+#include "compiler/frontend/clang.h"
+
+#include <clang/AST/Attr.h>
+#include <clang/AST/Decl.h>
+#include <clang/CodeGen/ModuleBuilder.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/FrontendAction.h>
+#include <clang/Frontend/MultiplexConsumer.h>
+#include <clang/Frontend/TextDiagnosticPrinter.h>
+#include <clang/Lex/Preprocessor.h>
+#include <llvm/IR/Module.h>
+
+namespace
+{
+
+using namespace clang;
+
+class IncludedFile : public llvm::vfs::File
+{
+  public:
+    IncludedFile(llvm::vfs::Status status, span text) : file_status(std::move(status)), text(text)
+    {
+    }
+
+    llvm::ErrorOr<llvm::vfs::Status> status() override
+    {
+        return file_status;
+    }
+
+    llvm::ErrorOr<std::unique_ptr<llvm::MemoryBuffer>> getBuffer(const Twine &name, int64_t, bool,
+                                                                 bool) override
+    {
+        return llvm::MemoryBuffer::getMemBuffer({text.data, text.size}, name.str());
+    }
+
+    std::error_code close() override
+    {
+        return {};
+    }
+
+  private:
+    llvm::vfs::Status file_status;
+    span text;
+};
+
+class IncludedFiles : public llvm::vfs::ProxyFileSystem
+{
+  public:
+    explicit IncludedFiles(includes *files) : ProxyFileSystem(llvm::vfs::getRealFileSystem()), files(files)
+    {
+    }
+
+    llvm::ErrorOr<llvm::vfs::Status> status(const Twine &path) override
+    {
+        using llvm::sys::fs::file_type;
+        include found = includes_find(files, path.str().c_str());
+        if (found.kind == INCLUDE_MISSING)
+            return std::errc::no_such_file_or_directory;
+        if (found.kind == INCLUDE_TOO_LARGE)
+            return std::errc::file_too_large;
+        return llvm::vfs::Status(path, {found.device, found.inode}, {}, 0, 0, found.text.size,
+                                 found.kind == INCLUDE_FILE ? file_type::regular_file
+                                                            : file_type::directory_file,
+                                 llvm::sys::fs::all_read);
+    }
+
+    bool exists(const Twine &path) override
+    {
+        return bool(status(path));
+    }
+
+    llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> openFileForRead(const Twine &path) override
+    {
+        llvm::ErrorOr<llvm::vfs::Status> found = status(path);
+        if (!found)
+            return found.getError();
+        if (found->isDirectory())
+            return std::errc::is_a_directory;
+        return std::make_unique<IncludedFile>(*found, includes_find(files, path.str().c_str()).text);
+    }
+
+  private:
+    includes *files;
+};
+
+/* Clang emits no body for a plain `inline` function that is also `noinline`. */
+class InlineBodyKeeper : public ASTConsumer
+{
+    bool HandleTopLevelDecl(DeclGroupRef group) override
+    {
+        for (Decl *declaration : group)
+            if (auto *function = dyn_cast<FunctionDecl>(declaration))
+                if (function->isInlined() && function->isExternallyVisible())
+                    function->dropAttr<NoInlineAttr>();
+        return true;
+    }
+};
+
+/* Unlike Clang's own actions, this one links in none of the pass pipelines, and asks for no target. */
+class EmitPortableIR : public ASTFrontendAction
+{
+  public:
+    EmitPortableIR(const clang_input &input, llvm::LLVMContext &context) : input(input), context(context)
+    {
+    }
+
+    std::unique_ptr<llvm::Module> result;
+
+  private:
+    const clang_input &input;
+    llvm::LLVMContext &context;
+    CodeGenerator *generator = nullptr;
+
+    std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &compiler, StringRef) override
+    {
+        std::unique_ptr<CodeGenerator> code = CreateLLVMCodeGen(compiler, "program", context);
+        generator = code.get();
+        std::vector<std::unique_ptr<ASTConsumer>> consumers;
+        consumers.push_back(std::make_unique<InlineBodyKeeper>());
+        consumers.push_back(std::move(code));
+        return std::make_unique<MultiplexConsumer>(std::move(consumers));
+    }
+
+    void EndSourceFileAction() override
+    {
+        input.includes->uses_clock = getCompilerInstance().getPreprocessor().SawDateOrTime();
+        if (generator)
+            result = generator->ReleaseModule();
+    }
+};
+
+bool run(const clang_input &input, EmitPortableIR &action, llvm::raw_ostream &messages)
+{
+    auto invocation = std::make_shared<CompilerInvocation>();
+    DiagnosticOptions options;
+    TextDiagnosticPrinter printer(messages, options);
+    DiagnosticsEngine diagnostics(DiagnosticIDs::create(), options, &printer, false);
+    if (!CompilerInvocation::CreateFromArgs(*invocation, {input.arguments, input.argument_count},
+                                            diagnostics))
+        return false;
+    llvm::MemoryBufferRef source({input.source.data, input.source.size}, input.name);
+    FrontendInputFile &file = invocation->getFrontendOpts().Inputs.front();
+    file = FrontendInputFile(source, file.getKind());
+
+    CompilerInstance compiler(invocation);
+    compiler.setVirtualFileSystem(llvm::makeIntrusiveRefCnt<IncludedFiles>(input.includes));
+    compiler.createDiagnostics(new TextDiagnosticPrinter(messages, compiler.getDiagnosticOpts()));
+    compiler.setVerboseOutputStream(messages);
+    return compiler.ExecuteAction(action);
+}
+
+} // namespace
+
+LLVMModuleRef clang_compile(const clang_input *input, LLVMContextRef context, bytes *log)
+{
+    std::string text;
+    llvm::raw_string_ostream messages(text);
+    EmitPortableIR action(*input, *llvm::unwrap(context));
+    bool succeeded = run(*input, action, messages);
+    bytes_append(log, text.data(), text.size());
+    return succeeded ? llvm::wrap(action.result.release()) : nullptr;
+}
+
+void clang_on_out_of_memory(void (*handler)(void))
+{
+    static void (*const chosen)(void) = handler;
+    llvm::install_bad_alloc_error_handler([](void *, const char *, bool) { chosen(); });
+    std::set_new_handler([] {
+        chosen();
+        std::__throw_bad_alloc();
+    });
+}

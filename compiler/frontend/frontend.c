@@ -1,0 +1,167 @@
+/* Turns a target and the build options into Clang's command line, and tidies what Clang makes. */
+#include "compiler/frontend/frontend.h"
+
+#include "base/settings.h"
+#include "compiler/cache.h"
+#include "compiler/frontend/clang.h"
+#include "compiler/ir.h"
+
+#include <string.h>
+
+#define HEADER_FOLDER "/<weft>/"
+
+/* Defines `name` as the text of a file, followed by a NUL. */
+#define EMBED(name, path)                                                                   \
+    __asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection"); \
+    extern const char name[] __attribute__((visibility("hidden")))
+
+EMBED(base_header, CLANG_BASE_HEADER);
+EMBED(prelude_header, PRELUDE_HEADER);
+
+struct command_line {
+    struct arena *arena;
+    ARRAY(const char *) arguments;
+};
+
+static const char *const fixed_arguments[] = {
+    "-triple",
+    "nvptx64--",
+    "-x",
+    "cl",
+    /* No pass runs: the level only asks for lifetime markers and the bodies of inline functions. */
+    "-O2",
+    "-fdeclare-opencl-builtins",
+    "-fgnu-keywords",
+    "-cl-kernel-arg-info",
+    "-nostdsysteminc",
+    "-nobuiltininc",
+    "-include",
+    (HEADER_FOLDER "prelude.h"),
+    /* Passing on a variable that was never set must not delete the code around it. */
+    "-no-enable-noundef-analysis",
+    "-ferror-limit",
+    "50",
+    "-fdebug-compilation-dir=.",
+    /* Many kernels in use were written for compilers that let these pass. */
+    "-Wno-error=incompatible-pointer-types",
+    "-Wno-error=int-conversion",
+    "-Wno-error=implicit-int",
+    /* Programs enable extensions that need no pragma, and an empty log is what says that all is well. */
+    "-Wno-ignored-pragmas",
+    "-D__IMAGE_SUPPORT__=1",
+};
+
+static void add(struct command_line *line, const char *argument)
+{
+    ARRAY_PUSH(line->arena, line->arguments, argument);
+}
+
+/* Before OpenCL C 3.0 the version says what the language has, and only extensions have feature macros. */
+static bool belongs_to_extension(const char *feature)
+{
+    return strstr(feature, "_ext_") || strstr(feature, "_integer_dot_product_") ||
+           strstr(feature, "_kernel_clock_");
+}
+
+static void add_capabilities(struct command_line *line, const struct compiler_target *target,
+                             uint32_t version)
+{
+    add(line, "-cl-ext=-all,+__cl_clang_variadic_functions,+cl_clang_storage_class_specifiers");
+    for (const struct capability *extension = target->extensions; extension->name; extension++) {
+        add(line, arena_print(line->arena, "-cl-ext=+%s", extension->name));
+        add(line, arena_print(line->arena, "-D%s", extension->name));
+    }
+    for (const struct capability *feature = target->features; feature->name; feature++) {
+        add(line, arena_print(line->arena, "-cl-ext=+%s", feature->name));
+        if (version >= 200 || belongs_to_extension(feature->name))
+            add(line, arena_print(line->arena, "-D%s", feature->name));
+    }
+    add(line, arena_print(line->arena, "-D__OPENCL_VERSION__=%d", COMPILER_OPENCL_VERSION));
+    /* The language fuses only within an expression. NVIDIA's users expect it across statements too. */
+    if (target->kind == TARGET_NVPTX) {
+        add(line, "-ffp-contract=fast-honor-pragmas");
+    } else {
+        add(line, "-U__NVPTX__");
+        add(line, "-U__PTX__");
+    }
+    if (target->has_fma) {
+        add(line, "-DFP_FAST_FMAF");
+        add(line, "-DFP_FAST_FMA");
+    }
+}
+
+static void add_options(struct command_line *line, const struct options *options)
+{
+    add(line, arena_print(line->arena, "-cl-std=%s", options->language->clang_name));
+    if (options->language->version > 300) {
+        add(line, "-U__OPENCL_C_VERSION__");
+        add(line, arena_print(line->arena, "-D__OPENCL_C_VERSION__=%u", options->language->version));
+    }
+    /* Kernels cast between pointer types freely, and launches prove what does not overlap. */
+    if (!options->strict_aliasing)
+        add(line, "-relaxed-aliasing");
+    bool is_uniform = options->uniform_groups || options->language->version < 200;
+    add(line, is_uniform ? "-foffload-uniform-block" : "-fno-offload-uniform-block");
+    if (options->module.debug || options->line_tables) {
+        add(line, options->module.debug ? "-debug-info-kind=limited" : "-debug-info-kind=line-tables-only");
+        add(line, "-dwarf-version=5");
+    }
+    const struct bytes *own = &options->for_clang;
+    for (size_t at = 0; at < own->size; at += strlen(own->data + at) + 1)
+        add(line, own->data + at);
+}
+
+/* A debugger needs a file to show. */
+static const char *source_name(struct arena *arena, struct span source, const struct options *options)
+{
+    struct bytes path = {0};
+    bool kept = options->module.debug && cache_keep_source(source, &path);
+    const char *name = arena_print(arena, "%s", kept ? path.data : "<source>");
+    bytes_free(&path);
+    return name;
+}
+
+/* In C99 a plain `inline` function has no body to call. Kernels are written as if it had. */
+static void keep_inline_bodies(LLVMModuleRef ir)
+{
+    FOR_EACH_FUNCTION (function, ir)
+        if (LLVMGetLinkage(function) == LLVMAvailableExternallyLinkage)
+            LLVMSetLinkage(function, LLVMWeakODRLinkage);
+}
+
+LLVMModuleRef frontend_compile(struct task *task, const struct compiler_target *target,
+                               const struct compiler_input *input, const struct options *options,
+                               struct includes *includes)
+{
+    includes->arena = &task->arena;
+    includes_embed(includes, HEADER_FOLDER "opencl-c-base.h",
+                   (struct span){base_header, strlen(base_header)});
+    includes_embed(includes, HEADER_FOLDER "prelude.h",
+                   (struct span){prelude_header, strlen(prelude_header)});
+    for (const struct compiler_header *header = input->headers; header < input->headers + input->header_count;
+         header++)
+        includes_embed(includes, header->name, (struct span){header->text, header->size});
+
+    struct command_line line = {.arena = &task->arena};
+    for (size_t i = 0; i < COUNT_OF(fixed_arguments); i++)
+        add(&line, fixed_arguments[i]);
+    add_capabilities(&line, target, options->language->version);
+    /* Embedded headers lie in the working folder, and come before the folders in the options. */
+    if (input->header_count)
+        add(&line, "-I.");
+    add_options(&line, options);
+    add(&line, "-I.");
+
+    struct span source = {input->text, input->size};
+    struct clang_input clang = {line.arguments.items,
+                                line.arguments.count,
+                                source_name(&task->arena, source, options),
+                                source,
+                                includes,
+                                TASK_STACK_SIZE};
+    LLVMContextSetDiscardValueNames(task->context, !setting_text("WEFT_DUMP"));
+    LLVMModuleRef ir = clang_compile(&clang, task->context, task->log);
+    if (ir)
+        keep_inline_bodies(ir);
+    return ir;
+}

@@ -1,0 +1,28 @@
+/* Build options: from the application's text to what each stage needs. */
+#pragma once
+
+#include "compiler/compiler.h"
+
+enum option_use { OPTIONS_FOR_COMPILING = 1, OPTIONS_FOR_LINKING = 2 };
+
+struct language {
+    const char *name;       /* after -cl-std= */
+    const char *clang_name; /* the nearest that Clang knows */
+    uint32_t version;       /* of OpenCL C, as in __OPENCL_C_VERSION__ */
+};
+
+struct options {
+    struct module_options module;
+    const struct language *language;
+    bool uniform_groups;
+    bool strict_aliasing;
+    bool line_tables;
+    bool create_library;
+    bool enable_link_options;
+    struct bytes for_clang; /* arguments, each with its NUL */
+};
+
+/* The caller calls options_free whatever the result. */
+enum compiler_status options_parse(const char *text, enum option_use use, struct options *options,
+                                   struct bytes *log);
+void options_free(struct options *options);

@@ -1,0 +1,125 @@
+/* The compiler's threads, and the net under LLVM's errors. A thread lasts for one task: starting it costs far
+ * less than any task, its stack goes back to the system afterwards, and a forked child misses nothing. */
+#include "compiler/task.h"
+
+#include "base/thread.h"
+#include "compiler/frontend/clang.h"
+
+#include <errno.h>
+#include <llvm-c/Core.h>
+#include <llvm-c/ErrorHandling.h>
+#include <pthread.h>
+#include <semaphore.h>
+
+struct running_task {
+    struct task task;
+    task_function *function;
+    void *argument;
+    jmp_buf abandon;
+    enum compiler_status status;
+    sem_t done;
+};
+
+static _Thread_local struct running_task *current;
+
+/* Held for reading by every task, and for writing across a fork: a child would inherit LLVM's locks as they
+ * were, with no thread to release them. */
+static pthread_rwlock_t fork_lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+
+static void before_fork(void)
+{
+    pthread_rwlock_wrlock(&fork_lock);
+}
+
+static void after_fork_in_parent(void)
+{
+    pthread_rwlock_unlock(&fork_lock);
+}
+
+static void after_fork_in_child(void)
+{
+    fork_lock = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+}
+
+/* The linker sends every registration of a static destructor here. LLVM's must never run: the host may exit
+ * while a task is under way, and the library is never unloaded. */
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+int __wrap___cxa_atexit(void (*destructor)(void *), void *object, void *library)
+{
+    (void)destructor, (void)object, (void)library;
+    return 0;
+}
+
+void task_out_of_memory(void)
+{
+    if (current)
+        longjmp(current->abandon, 1);
+}
+
+static void on_fatal_error(const char *reason)
+{
+    if (!current)
+        return;
+    bytes_print(current->task.log, "error: code generation failed: %s\n", reason);
+    current->status = COMPILER_FAILED;
+    longjmp(current->abandon, 1);
+}
+
+static void on_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *argument)
+{
+    struct task *task = argument;
+    if (LLVMGetDiagInfoSeverity(diagnostic) != LLVMDSError)
+        return;
+    char *message = LLVMGetDiagInfoDescription(diagnostic);
+    bytes_print(task->log, "error: %s\n", message);
+    LLVMDisposeMessage(message);
+    task->has_error = true;
+}
+
+static void install_handlers(void)
+{
+    LLVMInstallFatalErrorHandler(on_fatal_error);
+    clang_on_out_of_memory(task_out_of_memory);
+    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+}
+
+/* An abandoned task leaks its context, which may be in any state. */
+static void run_in_context(struct running_task *running)
+{
+    struct task *task = &running->task;
+    if (setjmp(running->abandon))
+        return;
+    task->arena.on_failure = &running->abandon;
+    task->context = LLVMContextCreate();
+    LLVMContextSetDiagnosticHandler(task->context, on_diagnostic, task);
+    enum compiler_status status = running->function(task, running->argument);
+    LLVMContextDispose(task->context);
+    running->status = status == COMPILER_OK && task->has_error ? COMPILER_FAILED : status;
+}
+
+static void thread_main(void *argument)
+{
+    current = argument;
+    pthread_rwlock_rdlock(&fork_lock);
+    run_in_context(current);
+    pthread_rwlock_unlock(&fork_lock);
+    arena_free(&current->task.arena);
+    sem_post(&current->done);
+}
+
+enum compiler_status task_run(task_function *function, void *argument, struct bytes *log)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, install_handlers);
+
+    struct running_task running = {
+        .task.log = log, .function = function, .argument = argument, .status = COMPILER_NO_MEMORY};
+    sem_init(&running.done, 0, 0);
+    if (thread_start("weft-compiler", TASK_STACK_SIZE, thread_main, &running))
+        while (sem_wait(&running.done) && errno == EINTR)
+            continue;
+    sem_destroy(&running.done);
+    if (running.status == COMPILER_NO_MEMORY)
+        bytes_print(log, "error: the compiler ran out of memory\n");
+    return running.status;
+}

@@ -1,0 +1,25 @@
+/* Work that touches LLVM. Each task has a thread with a large stack, and an LLVM context, to itself. */
+#pragma once
+
+#include "base/arena.h"
+#include "compiler/compiler.h"
+
+#include <llvm-c/Types.h>
+
+enum { TASK_STACK_SIZE = 256 << 20 };
+
+/* All that is made in the context or the arena is freed when the task ends. */
+struct task {
+    LLVMContextRef context;
+    struct arena arena; /* has on_failure */
+    struct bytes *log;
+    bool has_error; /* LLVM has reported one, to the log */
+};
+
+typedef enum compiler_status task_function(struct task *task, void *argument);
+
+/* Runs the function and waits for it. An error from LLVM, even a fatal one, only fails the task. */
+enum compiler_status task_run(task_function *function, void *argument, struct bytes *log);
+
+/* Abandons the calling thread's task, if it has one, with COMPILER_NO_MEMORY. */
+void task_out_of_memory(void);
