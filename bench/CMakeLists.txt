@@ -1,0 +1,18 @@
+# The benchmark, which finds its kernels beside itself. The target bench_spirv compiles them to SPIR-V.
+file(GLOB sources CONFIGURE_DEPENDS *.c rows/*.c)
+add_executable(bench ${sources})
+target_include_directories(bench PRIVATE . ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(bench PRIVATE OpenCL m)
+
+file(GLOB kernels CONFIGURE_DEPENDS kernels/*.cl)
+foreach(kernel IN LISTS kernels)
+    cmake_path(GET kernel STEM name)
+    configure_file(${kernel} kernels/${name}.cl COPYONLY)
+    add_custom_command(OUTPUT kernels/${name}.spv DEPENDS ${kernel}
+        COMMAND ${LLVM_ROOT}/bin/clang --target=spirv64 -cl-std=CL1.2 -O0 -c ${kernel} -o kernels/${name}.spv)
+    list(APPEND modules kernels/${name}.spv)
+endforeach()
+add_custom_target(bench_spirv DEPENDS ${modules})
+
+add_test(NAME bench_kernels_verify COMMAND bench --small --rounds 1 --only kernels,runtime weft=${PROJECT_BINARY_DIR}/vendors)
+set_tests_properties(bench_kernels_verify PROPERTIES ENVIRONMENT WEFT_VERIFY=1)

@@ -1,0 +1,112 @@
+/* A job is one row of the benchmark made ready on one device: its data, the commands that are timed, and
+ * the way to check their result. Any error ends the worker process through job_fail. */
+#pragma once
+
+#include "base/common.h"
+
+#include <CL/cl.h>
+#include <math.h>
+
+enum scale { SCALE_SMALL, SCALE_CPU, SCALE_GPU };
+enum element { ELEMENT_UCHAR, ELEMENT_UINT, ELEMENT_FLOAT, ELEMENT_DOUBLE };
+enum { MAX_INPUTS = 4, MAX_OWNED = 8 };
+
+struct target {
+    cl_platform_id platform;
+    cl_device_id device;
+    cl_context context;
+    cl_command_queue queue;
+    enum scale scale;
+};
+
+/* The least that one run must move and compute; 0 where that says little. */
+struct work {
+    double bytes, float_operations, double_operations;
+};
+
+struct range {
+    size_t global[3], local[3];
+};
+
+struct job;
+typedef double reference_function(const struct job *job, size_t index);
+
+struct output {
+    cl_mem memory;
+    enum element element;
+    size_t count;
+    size_t image_side; /* 0 for a buffer. */
+    reference_function *reference;
+    double tolerance; /* Relative to the expected value, or to 1 if that is larger. */
+    double outliers;  /* The share that may differ, where rounding can tip a branch. */
+    bool accumulates; /* Is zeroed before each run. */
+};
+
+struct job {
+    const char *name;
+    const struct target *target;
+    int n; /* The row's main size. */
+    const void *inputs[MAX_INPUTS];
+    int input_count;
+    const void *table; /* For the reference function. */
+    struct output output;
+    struct work work;
+
+    void (*run)(struct job *job); /* Enqueues one run; by default, the kernel. */
+    int operations;               /* A run's time is divided by this. */
+    const char *note;
+    cl_program program;
+    cl_kernel kernel;
+    struct range range;
+    double build_seconds;
+
+    struct {
+        void *object;
+        void (*release)(void *object);
+    } owned[MAX_OWNED];
+    int owned_count;
+};
+
+_Noreturn void job_fail(const char *format, ...) PRINTF_LIKE(1);
+#define CHECK(call) job_check(call, #call)
+void job_check(cl_int status, const char *call);
+double seconds_now(void);
+
+/* Sets and returns the main size. */
+int job_size(struct job *job, int small, int cpu, int gpu);
+void job_own(struct job *job, void *object, void (*release)(void *object));
+void *job_memory(struct job *job, size_t size);
+void job_release(struct job *job);
+
+/* Data. Each input's host copy is appended to job->inputs. Random reals are in [0, 1). */
+uint32_t random_word(uint64_t index);
+size_t element_size(enum element element);
+cl_mem input_from(struct job *job, const void *bytes, size_t size);
+cl_mem input_random(struct job *job, enum element element, size_t count);
+cl_mem input_image(struct job *job, enum element element, size_t side);
+cl_mem output_buffer(struct job *job, enum element element, size_t count, reference_function *reference);
+cl_mem output_image(struct job *job, enum element element, size_t side, reference_function *reference);
+
+/* Kernels. By default both the file and the kernel have the row's name. */
+struct argument {
+    size_t size;
+    const void *value;
+};
+
+#define ARG(value) ((struct argument){sizeof(__typeof__(value)), (__typeof__(value)[]){value}})
+#define ARG_LOCAL(size) ((struct argument){size, NULL})
+#define RANGE_1D(size, local_size) ((struct range){{size}, {local_size}})
+#define RANGE_2D(width, height, local_width, local_height) \
+    ((struct range){{width, height}, {local_width, local_height}})
+#define LAUNCH(job, range, ...) job_launch(job, range, (struct argument[]){__VA_ARGS__, {0, NULL}})
+
+void job_build_source(struct job *job, const char *source, const char *kernel);
+void job_build(struct job *job, const char *file, const char *kernel);
+/* Sets the arguments, which end at one of size 0, and rounds the global size up to whole work-groups. */
+void job_launch(struct job *job, struct range range, const struct argument *arguments);
+void job_enqueue_kernel(struct job *job);
+
+/* Returns the seconds that `repeats` runs take. */
+double job_time(struct job *job, int repeats);
+/* Spoils the output, runs once and checks the result. Returns the seconds of that run. */
+double job_verify(struct job *job);

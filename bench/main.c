@@ -1,0 +1,131 @@
+/* The benchmark's command line. */
+#include "run.h"
+
+#include <ftw.h>
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { EXIT_USAGE = 2 };
+
+static const char usage[] =
+    "Usage: bench [OPTION]... NAME=VENDORS[,VARIABLE=VALUE]...\n"
+    "Times and verifies OpenCL drivers side by side. VENDORS is a folder that holds one driver's\n"
+    ".icd file; the variables are set for that driver alone. Ratios above 1 favour the first.\n\n"
+    "  --device cpu|gpu  the kind of device, and with it the sizes (default: cpu)\n"
+    "  --only PATTERNS   rows or sections (peaks, kernels, runtime, builds), such as 'matmul*,fft'\n"
+    "  --quick           fewer and shorter rounds, and builds of every fifth kernel\n"
+    "  --small           tiny sizes, at which every element is verified\n"
+    "  --rounds N        samples per row and driver (default: 7)\n"
+    "  --fastest         report the fastest sample, not the median; for busy machines\n"
+    "  --json FILE       also write all samples to FILE\n\n"
+    "With BENCH_SPIRV=1 a driver gets the SPIR-V that the bench_spirv target builds.\n"
+    "The exit status is 1 if a row failed on the first driver.\n";
+
+static _Noreturn void refuse(const char *reason)
+{
+    fprintf(stderr, "bench: %s; see --help\n", reason);
+    exit(EXIT_USAGE);
+}
+
+static cl_device_type parse_device(const char *text)
+{
+    if (strcmp(text, "cpu") != 0 && strcmp(text, "gpu") != 0)
+        refuse("--device takes cpu or gpu");
+    return text[0] == 'c' ? CL_DEVICE_TYPE_CPU : CL_DEVICE_TYPE_GPU;
+}
+
+static int parse_rounds(const char *text)
+{
+    char *end;
+    long rounds = strtol(text, &end, 10);
+
+    if (*end || rounds < 1 || rounds > MAX_ROUNDS)
+        refuse("--rounds takes a number from 1 to 99");
+    return (int)rounds;
+}
+
+static void parse_drivers(struct run *run, char **arguments, int count)
+{
+    if (count < 1 || count > MAX_DRIVERS)
+        refuse("name 1 to 8 drivers");
+    for (; run->driver_count < count; run->driver_count++) {
+        struct driver *driver = &run->drivers[run->driver_count];
+        driver->settings = arguments[run->driver_count];
+        driver->name = strsep(&driver->settings, "=");
+        driver->vendors = strsep(&driver->settings, ",");
+        if (!driver->vendors)
+            refuse("a driver is written NAME=VENDORS");
+    }
+}
+
+/* Returns the path for JSON, if one was given. */
+static const char *parse_options(struct run *run, int argc, char **argv)
+{
+    static const struct option options[] = {
+        {"device", required_argument, NULL, 'd'},
+        {"only", required_argument, NULL, 'o'},
+        {"quick", no_argument, NULL, 'q'},
+        {"small", no_argument, NULL, 's'},
+        {"rounds", required_argument, NULL, 'r'},
+        {"fastest", no_argument, NULL, 'f'},
+        {"json", required_argument, NULL, 'j'},
+        {"help", no_argument, NULL, 'h'},
+        {0},
+    };
+    const char *json_path = NULL;
+    bool small = false;
+
+    run->device_type = CL_DEVICE_TYPE_CPU;
+    for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
+        switch (option) {
+        case 'd': run->device_type = parse_device(optarg); break;
+        case 'o': run->only = optarg; break;
+        case 'q': run->quick = true; break;
+        case 's': small = true; break;
+        case 'r': run->rounds = parse_rounds(optarg); break;
+        case 'f': run->use_fastest = true; break;
+        case 'j': json_path = optarg; break;
+        case 'h': fputs(usage, stdout); exit(EXIT_SUCCESS);
+        default:  exit(EXIT_USAGE);
+        }
+    }
+    run->scale = small ? SCALE_SMALL : run->device_type == CL_DEVICE_TYPE_GPU ? SCALE_GPU : SCALE_CPU;
+    if (!run->rounds)
+        run->rounds = run->quick ? 3 : 7;
+    parse_drivers(run, argv + optind, argc - optind);
+    return json_path;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *position)
+{
+    (void)status;
+    (void)kind;
+    (void)position;
+    return remove(path);
+}
+
+int main(int argc, char **argv)
+{
+    static struct run run;
+    const char *json_path = parse_options(&run, argc, argv);
+    FILE *json = json_path ? fopen(json_path, "w") : NULL;
+    char scratch[] = "/tmp/weft-bench-XXXXXX";
+
+    if ((json_path && !json) || !(run.scratch = mkdtemp(scratch))) {
+        perror(json_path && !json ? json_path : scratch);
+        return EXIT_FAILURE;
+    }
+    bool succeeded = measure_all(&run);
+    nftw(scratch, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    if (succeeded && run.result_count == 0)
+        refuse("--only matches no row");
+    report_summary(&run);
+    if (json) {
+        report_json(&run, json);
+        succeeded &= fclose(json) == 0;
+    }
+    for (int i = 0; i < run.result_count; i++)
+        succeeded &= !run.results[i].of[0].failed;
+    return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
+}
