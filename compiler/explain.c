@@ -1,0 +1,68 @@
+/* Collects remarks and listings for `weft explain`. */
+#include "compiler/explain.h"
+
+#include <llvm-c/DebugInfo.h>
+#include <string.h>
+
+static LLVMMetadataRef file_of(LLVMMetadataRef location)
+{
+    return LLVMDIScopeGetFile(LLVMDILocationGetScope(location));
+}
+
+/* Code from an included file counts at the line that calls it from the kernel's own file. */
+static LLVMMetadataRef location_in_kernel_file(LLVMMetadataRef location)
+{
+    LLVMMetadataRef outermost = location;
+
+    while (LLVMDILocationGetInlinedAt(outermost))
+        outermost = LLVMDILocationGetInlinedAt(outermost);
+    while (file_of(location) != file_of(outermost))
+        location = LLVMDILocationGetInlinedAt(location);
+    return location;
+}
+
+void explain_remark(struct job *job, LLVMValueRef instruction, enum remark_kind kind, int64_t stride)
+{
+    LLVMMetadataRef location = job->explanation ? LLVMInstructionGetDebugLoc(instruction) : NULL;
+    if (!location)
+        return;
+
+    location = location_in_kernel_file(location);
+    struct remark remark = {kind, LLVMDILocationGetLine(location), LLVMDILocationGetColumn(location),
+                            LLVMIsAStoreInst(instruction) != NULL,
+                            kind == REMARK_STRIDED_ACCESS ? stride : 0};
+    struct bytes *remarks = &job->explanation->remarks;
+    for (size_t at = 0; at < remarks->size; at += sizeof remark)
+        if (!memcmp(remarks->data + at, &remark, sizeof remark))
+            return;
+    if (remark.line)
+        bytes_append(remarks, &remark, sizeof remark);
+}
+
+void explain_code(struct job *job)
+{
+    if (!job->explanation)
+        return;
+
+    LLVMModuleRef copy = LLVMCloneModule(job->ir);
+    LLVMStripModuleDebugInfo(copy);
+    char *text = LLVMPrintModuleToString(copy), *error = NULL;
+    job->explanation->ir.size = job->explanation->assembly.size = 0;
+    bytes_print(&job->explanation->ir, "%s", text);
+    LLVMDisposeMessage(text);
+
+    LLVMMemoryBufferRef assembly;
+    if (!LLVMTargetMachineEmitToMemoryBuffer(job->machine, copy, LLVMAssemblyFile, &error, &assembly)) {
+        bytes_append(&job->explanation->assembly, LLVMGetBufferStart(assembly), LLVMGetBufferSize(assembly));
+        LLVMDisposeMemoryBuffer(assembly);
+    }
+    LLVMDisposeMessage(error);
+    LLVMDisposeModule(copy);
+}
+
+void explanation_free(struct explanation *explanation)
+{
+    bytes_free(&explanation->remarks);
+    bytes_free(&explanation->ir);
+    bytes_free(&explanation->assembly);
+}
