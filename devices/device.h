@@ -49,8 +49,9 @@ struct device {
     struct device_capabilities capabilities;
 };
 
-struct device_stream;  /* orders the work of one queue */
-struct device_program; /* a module's variants on one device */
+struct device_stream;    /* orders the work of one queue */
+struct device_program;   /* a module's variants on one device */
+struct device_recording; /* a sequence of work, made ready to run many times */
 
 enum memory_kind {
     MEMORY_DEVICE, /* for kernels and copies only, unless the device uses host memory */
@@ -83,6 +84,7 @@ struct work_launch {
     struct launch_header *block; /* kernel->block_size bytes; the back end may change the header */
     uint64_t dynamic_local_size;
     uint64_t exclusive_arguments; /* as in struct specialization */
+    bool small_buffers;           /* likewise */
     void *variant;                /* the back end's, from prepare_launch; valid as long as the program */
 };
 
@@ -91,7 +93,7 @@ struct work_call {
     void *argument;
 };
 
-enum work_kind { WORK_NOTHING, WORK_COPY, WORK_FILL, WORK_LAUNCH, WORK_CALL };
+enum work_kind { WORK_NOTHING, WORK_COPY, WORK_FILL, WORK_LAUNCH, WORK_CALL, WORK_REPLAY };
 
 /* One step for a device. The runtime keeps it, and all that it points to, alive until `finish`.
  *
@@ -105,10 +107,12 @@ struct work {
         struct work_fill fill;
         struct work_launch launch;
         struct work_call call;
+        struct device_recording *recording;
     };
     struct device_stream *stream;
-    bool awaited; /* the submitting thread will wait for it at once, so it may as well do it */
-    bool timed;   /* asks for `started` and `ended`, on the scale of clock_now */
+    bool awaited;  /* the submitting thread will wait for it at once, so it may as well do it */
+    bool observed; /* its own end can be seen; otherwise it may be reported a little late, with later work */
+    bool timed;    /* asks for `started` and `ended`, on the scale of clock_now */
     uint64_t started, ended;
 
     /* Called once, on any thread, perhaps before `submit` returns, with no back-end lock held. It may submit.
@@ -131,9 +135,10 @@ struct device_operations {
     enum device_status (*allocate)(struct device *, enum memory_kind, uint64_t size, uint64_t *address);
     void (*free)(struct device *, enum memory_kind, uint64_t size, uint64_t address);
 
-    /* The four are NULL on a device without streams. After `flush`, all that was submitted to the stream
-     * finishes with no further call. `order_streams` holds the later work of `second` until the work so far
-     * of `first` is done. A stream is destroyed once it is idle, perhaps from inside a `finish`. */
+    /* The four are NULL on a device without streams. Work finishes with no further call; after `flush`, all
+     * that was submitted to the stream is reported promptly. `order_streams` holds the later work of `second`
+     * until the work so far of `first` is done. A stream is destroyed once it is idle, perhaps from inside a
+     * `finish`. */
     enum device_status (*create_stream)(struct device *, struct device_stream **);
     void (*destroy_stream)(struct device *, struct device_stream *);
     void (*order_streams)(struct device *, struct device_stream *first, struct device_stream *second);
@@ -163,6 +168,16 @@ struct device_operations {
      * local size and every slot but the addresses, which the runtime writes before `submit`. The back end
      * derives the rest of the header: group_count, local_size and the pieces. */
     enum device_status (*prepare_launch)(struct device *, struct work_launch *, struct bytes *log);
+
+    /* Both NULL if the device gains nothing by it. Makes one step, for WORK_REPLAY, of copies, fills and
+     * launches that run in order. They outlive the recording. After a failure they are submitted one by one.
+     */
+    enum device_status (*record)(struct device *, struct work *const *works, size_t count,
+                                 struct device_recording **);
+    void (*destroy_recording)(struct device *, struct device_recording *);
+
+    /* Whether this is a forked child, which cannot use the device. NULL if a child always can. */
+    bool (*is_lost)(struct device *);
 
     /* NULL if the device cannot be divided. A part has compute units [first, first + count) of its parent,
      * and shares its memory and programs. */
