@@ -1,0 +1,108 @@
+"""The suites of the Khronos CTS that apply to Weft, and how to run each."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Suite:
+    name: str
+    program: str
+    arguments: str = ""
+    # Patterns for the sub-tests to run.
+    tests: str = "*"
+    # The quick selection takes every so many sub-tests; 0 takes none.
+    quick_step: int = 1
+    # How many sub-tests share a process.
+    batch: int = 1
+    # Runs on a sample of its inputs, which --reduction thins further.
+    reduced: bool = False
+    # Arguments that each select a part of a sub-test named for an image shape.
+    parts: tuple[str, ...] = ()
+    # Takes all of the memory, so runs with nothing beside it.
+    alone: bool = False
+
+
+def image_suites(
+    name: str, program: str, arguments: str = "", parts: tuple[str, ...] = ()
+) -> list[Suite]:
+    """A suite at ordinary sizes, with padded rows, and at the largest sizes."""
+    program = f"images/{program}"
+    return [
+        Suite(name, program, arguments, quick_step=11 if parts else 5, parts=parts),
+        Suite(f"{name}_pitch", program, f"{arguments} use_pitches", "[123]D*", 0, parts=parts),
+        Suite(f"{name}_max", program, f"{arguments} max_images", "[123]D*", 0, parts=parts),
+    ]
+
+
+def extension_suite(name: str, batch: int = 4) -> Suite:
+    return Suite(name, f"extensions/{name}/test_{name}", batch=batch)
+
+
+STREAMS = "kernel_read_write/test_image_streams"
+STREAM_PARTS = tuple(
+    f"{access} {kind}"
+    for access in ("read", "write", "read_write")
+    for kind in ("float", "int", "uint")
+)
+
+SUITES = [
+    Suite("computeinfo", "computeinfo/test_computeinfo", batch=5),
+    Suite("api", "api/test_api", batch=10),
+    Suite("basic", "basic/test_basic", quick_step=2, batch=2),
+    Suite("compiler", "compiler/test_compiler", batch=4),
+    Suite("buffers", "buffers/test_buffers", quick_step=4, batch=4),
+    Suite("events", "events/test_events", quick_step=2, batch=2),
+    Suite("profiling", "profiling/test_profiling", quick_step=2, batch=4),
+    Suite("mem_host_flags", "mem_host_flags/test_mem_host_flags", batch=3),
+    Suite("multiple_device_context", "multiple_device_context/test_multiples", batch=7),
+    Suite("device_partition", "device_partition/test_device_partition", batch=9),
+    Suite("device_timer", "device_timer/test_device_timer"),
+    Suite("svm", "SVM/test_svm", quick_step=2),
+    Suite("printf", "printf/test_printf", batch=3),
+    Suite("atomics", "atomics/test_atomics", quick_step=4),
+    Suite("c11_atomics", "c11_atomics/test_c11_atomics", quick_step=12),
+    Suite("generic_address_space", "generic_address_space/test_generic_address_space", batch=4),
+    Suite("non_uniform", "non_uniform_work_group/test_non_uniform_work_group", quick_step=4),
+    Suite("workgroups", "workgroups/test_workgroups", quick_step=2),
+    Suite("subgroups", "subgroups/test_subgroups", quick_step=6),
+    Suite("thread_dimensions", "thread_dimensions/test_thread_dimensions", "", "quick*", 6),
+    Suite("commonfns", "commonfns/test_commonfns", quick_step=3),
+    Suite("geometrics", "geometrics/test_geometrics", quick_step=2),
+    Suite("relationals", "relationals/test_relationals", quick_step=6),
+    Suite("vectors", "vectors/test_vectors", quick_step=5),
+    Suite("contractions", "contractions/test_contractions", quick_step=4, batch=4),
+    Suite(
+        "integer_ops",
+        "integer_ops/test_integer_ops",
+        "",
+        "integer_* quick_* *bit* popcount unary_* vector_*",
+        6,
+    ),
+    Suite("select", "select/test_select", quick_step=6, reduced=True),
+    Suite("half", "half/test_half", quick_step=4, reduced=True),
+    Suite("math", "math_brute_force/test_bruteforce", quick_step=8, reduced=True),
+    Suite("conversions", "conversions/test_conversions", quick_step=53, batch=5, reduced=True),
+    Suite("image_info", "images/clGetInfo/test_cl_get_info", quick_step=2),
+    Suite("image_methods", "images/kernel_image_methods/test_kernel_image_methods", quick_step=3),
+    *image_suites("image_nearest", STREAMS, "CL_FILTER_NEAREST", STREAM_PARTS),
+    *image_suites("image_linear", STREAMS, "CL_FILTER_LINEAR", ("read float",)),
+    *image_suites("image_samplerless", "samplerlessReads/test_samplerless_reads"),
+    *image_suites("image_copy", "clCopyImage/test_cl_copy_images"),
+    *image_suites("image_fill", "clFillImage/test_cl_fill_images"),
+    *image_suites("image_read_write", "clReadWriteImage/test_cl_read_write_images"),
+    Suite("spirv_new", "spirv_new/test_spirv_new", "--spirv-binaries-path spirv_bin", batch=12),
+    Suite("pipes", "pipes/test_pipes", quick_step=4, batch=4),
+    Suite("device_execution", "device_execution/test_device_execution", quick_step=3),
+    extension_suite("cl_khr_kernel_clock"),
+    extension_suite("cl_ext_buffer_device_address"),
+    extension_suite("cl_ext_cxx_for_opencl"),
+    extension_suite("cl_khr_command_buffer", batch=12),
+    Suite(
+        "cl_khr_mutable_dispatch",
+        "extensions/cl_khr_command_buffer/cl_khr_command_buffer_mutable_dispatch/"
+        "test_cl_khr_mutable_dispatch",
+        batch=8,
+    ),
+    Suite("allocations_single", "allocations/test_allocations", "single", "*", 0, alone=True),
+    Suite("allocations_total", "allocations/test_allocations", "multiple", "*", 0, alone=True),
+]
