@@ -1,0 +1,157 @@
+/* The NVPTX target: takes a kernel from portable IR to PTX text. */
+#include "compiler/target/nvptx.h"
+
+#include "compiler/explain.h"
+#include "compiler/passes/prepare.h"
+
+#include <llvm-c/DebugInfo.h>
+#include <llvm-c/Target.h>
+#include <pthread.h>
+#include <string.h>
+
+static const char triple[] = "nvptx64-nvidia-cuda";
+
+static void register_target(void)
+{
+    LLVMInitializeNVPTXTargetInfo();
+    LLVMInitializeNVPTXTarget();
+    LLVMInitializeNVPTXTargetMC();
+    LLVMInitializeNVPTXAsmPrinter();
+}
+
+static void retarget(struct job *job)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, register_target);
+    job->machine = LLVMCreateTargetMachine(LLVMGetTargetFromName("nvptx64"), triple, job->target->processor,
+                                           job->target->processor_features, LLVMCodeGenLevelAggressive,
+                                           LLVMRelocDefault, LLVMCodeModelDefault);
+    LLVMSetTargetMachineAsmVerbosity(job->machine, false);
+    LLVMSetTarget(job->ir, triple);
+    LLVMStripModuleDebugInfo(job->ir);
+}
+
+static bool is_plain_number(const struct kernel_description *kernel, uint32_t offset)
+{
+    for (uint32_t i = 0; i < kernel->argument_count; i++) {
+        const struct argument_description *argument = &kernel->arguments[i];
+        if (argument->kind == ARGUMENT_IMAGE && offset - argument->offset < argument->size)
+            return offset - argument->offset != offsetof(struct image_descriptor, format);
+        if (argument->offset == offset)
+            return argument->is_integer;
+    }
+    return true;
+}
+
+/* Sizes and integer arguments are left to nvptx_bind_constants. */
+static LLVMValueRef prepare_without_numbers(struct job *job)
+{
+    const struct specialization *whole = job->specialization;
+    struct specialization partial = *whole;
+    memset(partial.local_size, 0, sizeof partial.local_size);
+    partial.constant_count = 0;
+    for (uint32_t i = 0; i < whole->constant_count; i++)
+        if (!is_plain_number(job->kernel, whole->constants[i].offset))
+            partial.constants[partial.constant_count++] = whole->constants[i];
+
+    job->specialization = &partial;
+    LLVMValueRef prepared = prepare_kernel(job);
+    job->specialization = whole;
+    return prepared;
+}
+
+/* Moves the prepared body to a function that also receives the global ids. */
+static void adopt(struct nvptx *gpu, LLVMValueRef prepared)
+{
+    struct job *job = gpu->job;
+    LLVMTypeRef parameters[] = {LLVMTypeOf(LLVMGetParam(prepared, 0)), gpu->i64, gpu->i64, gpu->i64};
+    gpu->item = LLVMAddFunction(job->ir, "weft_item",
+                                LLVMFunctionType(LLVMVoidTypeInContext(job->context), parameters, 4, false));
+    gpu->block = LLVMGetParam(gpu->item, 0);
+    LLVMSetLinkage(gpu->item, LLVMInternalLinkage);
+    ir_add_attribute(gpu->item, LLVMAttributeFunctionIndex, "alwaysinline", 0);
+    ir_add_attribute(gpu->item, LLVMAttributeFunctionIndex, "convergent", 0);
+    FOR_EACH_BLOCK (block, prepared) {
+        LLVMRemoveBasicBlockFromParent(block);
+        LLVMAppendExistingBasicBlock(gpu->item, block);
+    }
+    LLVMReplaceAllUsesWith(LLVMGetParam(prepared, 0), gpu->block);
+    LLVMDeleteFunction(prepared);
+}
+
+/* Clang's __builtin_sinf and its like become intrinsics for which the back end would end the process. */
+static bool check_intrinsics(const struct job *job)
+{
+    static const char *const missing[] = {
+        "sin", "cos",  "tan",   "asin", "acos", "atan",  "atan2", "sinh", "cosh",  "tanh",  "sincos",
+        "exp", "exp2", "exp10", "log",  "log2", "log10", "pow",   "powi", "ldexp", "frexp", "modf"};
+    FOR_EACH_FUNCTION (function, job->ir) {
+        if (!ir_name_starts(function, "llvm.") || !LLVMGetFirstUse(function))
+            continue;
+        const char *name = ir_name(function) + strlen("llvm.");
+        for (size_t i = 0; i < COUNT_OF(missing); i++)
+            if (!strncmp(name, missing[i], strlen(missing[i])) && name[strlen(missing[i])] == '.') {
+                bytes_print(job->log, "error: __builtin_%s is not available on the GPU; call %s instead\n",
+                            missing[i], missing[i]);
+                return false;
+            }
+    }
+    return true;
+}
+
+static void lower(struct job *job, LLVMValueRef prepared)
+{
+    struct nvptx gpu = {
+        .job = job,
+        .builder = LLVMCreateBuilderInContext(job->context),
+        .layout = LLVMGetModuleDataLayout(job->ir),
+        .i8 = LLVMInt8TypeInContext(job->context),
+        .i32 = LLVMInt32TypeInContext(job->context),
+        .i64 = LLVMInt64TypeInContext(job->context),
+    };
+    adopt(&gpu, prepared);
+    nvptx_approximate(&gpu);
+    nvptx_bind_constants(&gpu);
+    nvptx_lower_constant_space(&gpu);
+    nvptx_describe_pointers(&gpu);
+    nvptx_place_local_memory(&gpu);
+    nvptx_order_atomics(&gpu);
+    nvptx_lower_primitives(&gpu);
+    nvptx_build_entry(&gpu);
+    LLVMDisposeBuilder(gpu.builder);
+}
+
+static bool emit(struct job *job)
+{
+    char *message = NULL;
+    LLVMMemoryBufferRef text = NULL;
+    if (LLVMTargetMachineEmitToMemoryBuffer(job->machine, job->ir, LLVMAssemblyFile, &message, &text)) {
+        bytes_print(job->log, "internal error: %s\n", message);
+        LLVMDisposeMessage(message);
+        return false;
+    }
+    bytes_append(&job->code->image, LLVMGetBufferStart(text), LLVMGetBufferSize(text));
+    LLVMDisposeMemoryBuffer(text);
+    return !job->code->image.failed;
+}
+
+bool target_nvptx_generate(struct job *job)
+{
+    retarget(job);
+    LLVMValueRef prepared = prepare_without_numbers(job);
+    if (!prepared)
+        return false;
+    LLVMStripModuleDebugInfo(job->ir);
+    lower(job, prepared);
+
+    const char *name = job->kernel->name;
+    const char *pipeline = job->module->options.disable_optimization
+                               ? "always-inline,function(sroa,instcombine<no-verify-fixpoint>),globaldce"
+                               : "always-inline,default<O3>";
+    if (!ir_checkpoint(job->ir, name, "lowered", job->log) ||
+        !ir_run_passes(job->ir, job->machine, pipeline, job->log) ||
+        !ir_checkpoint(job->ir, name, "optimised", job->log) || !check_intrinsics(job))
+        return false;
+    explain_code(job);
+    return emit(job);
+}
