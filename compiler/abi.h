@@ -2,12 +2,7 @@
  * followed by one slot per argument. This file is read both as C and as OpenCL C. */
 #pragma once
 
-#ifdef __OPENCL_C_VERSION__
-typedef unsigned int uint32_t;
-typedef unsigned long uint64_t;
-#else
-#include <stdint.h>
-#endif
+#include "src/base/integers.h"
 
 /* A back end runs a range as one or more pieces, each a box of groups of one size. Non-uniform groups and
  * the hardware's grid limits are both met that way. Unused dimensions have size 1 and offset 0.

@@ -19,6 +19,12 @@ const char *bridge_inline(LLVMValueRef call, bridge_visitor *visit_call, void *c
     return nullptr;
 }
 
+void bridge_set_fast_math_flags(LLVMValueRef instruction, LLVMFastMathFlags flags)
+{
+    unwrap<Instruction>(instruction)->copyFastMathFlags(FastMathFlags());
+    LLVMSetFastMathFlags(instruction, flags);
+}
+
 void bridge_expand_constant_users(LLVMValueRef global)
 {
     convertUsersOfConstantsToInstructions(unwrap<Constant>(global));

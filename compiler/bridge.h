@@ -16,6 +16,9 @@ typedef void bridge_visitor(LLVMValueRef value, void *context);
  * with it. Returns NULL, or the reason why it cannot. */
 const char *bridge_inline(LLVMValueRef call, bridge_visitor *visit_call, void *context);
 
+/* Unlike LLVMSetFastMathFlags, which only adds flags, this also clears the others. */
+void bridge_set_fast_math_flags(LLVMValueRef instruction, LLVMFastMathFlags flags);
+
 /* Turns the constant expressions that instructions build on `global` into instructions. */
 void bridge_expand_constant_users(LLVMValueRef global);
 

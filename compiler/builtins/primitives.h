@@ -1,14 +1,17 @@
 /* The few operations that built-ins cannot write in OpenCL C. Everything else is written once, on top of
  * these.
  *
- * Besides them a built-in may use plain IR, atomic instructions and fences (sync scopes "singlethread",
- * "block", "device" and the default, system), and the LLVM intrinsics that are an instruction or a few on
+ * Besides them a built-in may use plain IR, and the LLVM intrinsics that are an instruction or a few on
  * every target: fma, sqrt, fabs, copysign, minnum, maxnum, floor, ceil, trunc, rint, roundeven, and the
  * integer ones. NVVM intrinsics and inline PTX are allowed under `if (__weft_on_gpu())`.
  *
  * On the CPU a built-in is vectorised with its caller, so it is scalar code. A short `if` becomes a select; a
  * long one is skipped when no lane takes it; a table look-up becomes a gather, which is slow. */
 #pragma once
+
+#include "compiler/builtins/atomic_operation.h"
+
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
 
 #define PURE __attribute__((const))
 #define CONVERGENT __attribute__((convergent))
@@ -18,6 +21,7 @@
 PURE bool __weft_on_gpu(void);
 PURE bool __weft_has_fma(void);
 PURE bool __weft_relaxed_math(void);
+PURE bool __weft_correctly_rounded_sqrt(void);
 PURE uint __weft_sub_group_width(void);
 
 /* A field of struct launch_header, at an offset that is constant after inlining. */
@@ -31,6 +35,19 @@ PURE ulong __weft_image_u64(const global void *image, uint offset);
 
 /* Local memory for work-group functions: 8 bytes for each sub-group that a group can have, and 8 more. */
 PURE local ulong *__weft_group_scratch(void);
+
+/* An atomic instruction, which returns what it found; the operation is a constant. The targets see the sync
+ * scopes "block", "device" and the default, system. */
+#define ATOMIC_PRIMITIVE(T)                                                                        \
+    T __weft_atomic_##T(enum atomic_operation, volatile void *, T value, T expected, memory_order, \
+                        memory_scope)
+ATOMIC_PRIMITIVE(ushort);
+ATOMIC_PRIMITIVE(uint);
+ATOMIC_PRIMITIVE(ulong);
+ATOMIC_PRIMITIVE(half);
+ATOMIC_PRIMITIVE(float);
+ATOMIC_PRIMITIVE(double);
+void __weft_fence(memory_order, memory_scope);
 
 /* ---- Resolved by the target ---- */
 

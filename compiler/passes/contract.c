@@ -1,0 +1,105 @@
+/* Settles which multiplies and adds are fused, so that no later pass decides it differently for each variant.
+ *
+ * Expects SSA values that nothing has been specialised into. Where the target has the instruction,
+ * llvm.fmuladd is fused, and so is a multiply whose only use is an add or a subtraction in its block, if both
+ * allow contraction. Elsewhere nothing is. Outside relaxed maths no `contract` flag is left.
+ *
+ *     %product = fmul contract float %a, %b
+ *     %sum = fadd contract float %product, %c      =>      %sum = call float @llvm.fma.f32(%a, %b, %c) */
+#include "compiler/passes/passes.h"
+
+#include "compiler/bridge.h"
+#include "compiler/ir.h"
+
+static bool may_contract(LLVMValueRef value, LLVMOpcode opcode)
+{
+    return LLVMIsAInstruction(value) && LLVMGetInstructionOpcode(value) == opcode &&
+           (LLVMGetFastMathFlags(value) & LLVMFastMathAllowContract);
+}
+
+/* A CPU has no arithmetic on halves: fusing them would mean a trip through double. */
+static bool can_fuse(const struct job *job, LLVMTypeRef type)
+{
+    LLVMTypeRef element = LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetElementType(type) : type;
+    return job->target->has_fma &&
+           (job->target->kind != TARGET_CPU || LLVMGetTypeKind(element) != LLVMHalfTypeKind);
+}
+
+static LLVMValueRef with_flags(LLVMValueRef value, LLVMFastMathFlags flags)
+{
+    if (LLVMIsAInstruction(value))
+        LLVMSetFastMathFlags(value, flags);
+    return value;
+}
+
+static LLVMValueRef build_fma(LLVMBuilderRef builder, LLVMValueRef operands[3], LLVMFastMathFlags flags)
+{
+    LLVMTypeRef type = LLVMTypeOf(operands[0]);
+    return with_flags(ir_call_intrinsic(builder, "llvm.fma", &type, 1, operands, 3), flags);
+}
+
+static void settle_fmuladd(const struct job *job, LLVMBuilderRef builder, LLVMValueRef call,
+                           LLVMFastMathFlags flags)
+{
+    LLVMValueRef operands[] = {LLVMGetOperand(call, 0), LLVMGetOperand(call, 1), LLVMGetOperand(call, 2)};
+    LLVMPositionBuilderBefore(builder, call);
+    if (can_fuse(job, LLVMTypeOf(call))) {
+        ir_replace(call, build_fma(builder, operands, flags));
+        return;
+    }
+    LLVMValueRef product = with_flags(LLVMBuildFMul(builder, operands[0], operands[1], ""), flags);
+    ir_replace(call, with_flags(LLVMBuildFAdd(builder, product, operands[2], ""), flags));
+}
+
+static bool is_own_product(LLVMValueRef value, LLVMValueRef sum)
+{
+    return may_contract(value, LLVMFMul) && !LLVMGetNextUse(LLVMGetFirstUse(value)) &&
+           LLVMGetInstructionParent(value) == LLVMGetInstructionParent(sum);
+}
+
+static void fuse_sum(LLVMBuilderRef builder, LLVMValueRef sum)
+{
+    unsigned side = is_own_product(LLVMGetOperand(sum, 0), sum) ? 0 : 1;
+    LLVMValueRef product = LLVMGetOperand(sum, side);
+    if (!is_own_product(product, sum))
+        return;
+
+    LLVMValueRef operands[] = {LLVMGetOperand(product, 0), LLVMGetOperand(product, 1),
+                               LLVMGetOperand(sum, 1 - side)};
+    LLVMPositionBuilderBefore(builder, sum);
+    if (LLVMGetInstructionOpcode(sum) == LLVMFSub) {
+        unsigned negated = side == 0 ? 2 : 0;
+        operands[negated] = LLVMBuildFNeg(builder, operands[negated], "");
+    }
+    ir_replace(sum, build_fma(builder, operands, LLVMGetFastMathFlags(sum) & LLVMGetFastMathFlags(product)));
+    LLVMInstructionEraseFromParent(product);
+}
+
+static void settle_block(const struct job *job, LLVMBuilderRef builder, LLVMBasicBlockRef block)
+{
+    FOR_EACH_INSTRUCTION (instruction, block)
+        if ((may_contract(instruction, LLVMFAdd) || may_contract(instruction, LLVMFSub)) &&
+            can_fuse(job, LLVMTypeOf(instruction)))
+            fuse_sum(builder, instruction);
+
+    LLVMFastMathFlags dropped = job->module->options.relaxed_math ? 0 : LLVMFastMathAllowContract;
+    FOR_EACH_INSTRUCTION (instruction, block) {
+        if (!LLVMCanValueUseFastMathFlags(instruction))
+            continue;
+        LLVMFastMathFlags flags = LLVMGetFastMathFlags(instruction) & ~dropped;
+        LLVMValueRef callee = ir_callee(instruction);
+        if (callee && ir_name_starts(callee, "llvm.fmuladd."))
+            settle_fmuladd(job, builder, instruction, flags);
+        else
+            bridge_set_fast_math_flags(instruction, flags);
+    }
+}
+
+void pass_contract(struct job *job)
+{
+    LLVMBuilderRef builder = LLVMCreateBuilderInContext(job->context);
+    FOR_EACH_FUNCTION (function, job->ir)
+        FOR_EACH_BLOCK (block, function)
+            settle_block(job, builder, block);
+    LLVMDisposeBuilder(builder);
+}

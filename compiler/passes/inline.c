@@ -1,0 +1,247 @@
+/* Inlines what must be inlined, and what is worth it within a budget that is linear in the kernel's size.
+ *
+ * Must: every function that reaches a primitive or a local variable. Worth it: functions that are called
+ * once, and all up to the largest size that the budget allows. Those that stay calls are marked noinline.
+ * Calls are inlined from the top down, so that constant arguments prune each body while it is copied.
+ *
+ * A function named __weft_fold_* is a large choice on its first argument. It is left alone until `fold` is
+ * set, and then inlined wherever that argument is constant.
+ *
+ *     %id = call i64 @get_global_id(i32 0)      =>      %id = call i64 @__weft_global_id(i32 0) */
+#include "compiler/passes/passes.h"
+
+#include "base/map.h"
+#include "compiler/bridge.h"
+#include "compiler/ir.h"
+
+/* In instructions. */
+enum {
+    SMALL_FUNCTION = 32,
+    LARGEST_COPIED_FUNCTION = 16384,
+    FREE_GROWTH = 10000,
+    LARGEST_KERNEL = 4000000,
+};
+
+struct node {
+    LLVMValueRef function;
+    ARRAY(struct node *) callees; /* one for each call */
+    size_t visited_callees;
+    uint64_t own_size, inlined_size;
+    unsigned call_count;
+    bool is_open, is_required, is_inlined, is_kept;
+};
+
+struct inliner {
+    struct job *job;
+    bool fold;
+    struct map nodes;
+    ARRAY(struct node *) order; /* callees first */
+    ARRAY(struct node *) kept;
+    ARRAY(LLVMValueRef) calls;
+};
+
+static bool is_foldable(LLVMValueRef function)
+{
+    return ir_name_starts(function, "__weft_fold_");
+}
+
+static bool has_attribute(const struct node *node, const char *name)
+{
+    return ir_has_attribute(node->function, LLVMAttributeFunctionIndex, name);
+}
+
+static struct node *node_of(struct inliner *inliner, LLVMValueRef function)
+{
+    struct node *node = map_get(&inliner->nodes, function);
+    if (!node) {
+        node = ARENA_NEW(&inliner->job->arena, struct node, 1);
+        node->function = function;
+        map_put(&inliner->nodes, function, node);
+    }
+    return node;
+}
+
+static void require_users_of_local_memory(struct inliner *inliner)
+{
+    LLVMModuleRef ir = inliner->job->ir;
+    for (LLVMValueRef global = LLVMGetFirstGlobal(ir); global; global = LLVMGetNextGlobal(global)) {
+        if (LLVMGetPointerAddressSpace(LLVMTypeOf(global)) != SPACE_LOCAL)
+            continue;
+        bridge_expand_constant_users(global);
+        FOR_EACH_USE (use, global)
+            if (LLVMIsAInstruction(LLVMGetUser(use)))
+                node_of(inliner, LLVMGetBasicBlockParent(LLVMGetInstructionParent(LLVMGetUser(use))))
+                    ->is_required = true;
+    }
+}
+
+static bool note_call(struct inliner *inliner, struct node *caller, LLVMValueRef call)
+{
+    if (LLVMIsAInlineAsm(LLVMGetCalledValue(call)))
+        return true;
+
+    LLVMValueRef callee = ir_callee(call);
+    if (!callee || LLVMGlobalGetValueType(callee) != LLVMGetCalledFunctionType(call)) {
+        bytes_print(inliner->job->log,
+                    "error: kernel '%s' calls a function through a pointer, or as another type than it has\n",
+                    inliner->job->kernel->name);
+        return false;
+    }
+    if (LLVMIsDeclaration(callee)) {
+        caller->is_required |= ir_name_starts(callee, "__weft_");
+        return true;
+    }
+    struct node *node = node_of(inliner, callee);
+    node->call_count++;
+    ARRAY_PUSH(&inliner->job->arena, caller->callees, node);
+    return true;
+}
+
+static bool open_node(struct inliner *inliner, struct node *node)
+{
+    node->is_open = true;
+    FOR_EACH_BLOCK (block, node->function) {
+        FOR_EACH_INSTRUCTION (instruction, block) {
+            node->own_size++;
+            if (LLVMIsACallInst(instruction) && !note_call(inliner, node, instruction))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool order_functions(struct inliner *inliner, struct node *root)
+{
+    struct arena *arena = &inliner->job->arena;
+    ARRAY(struct node *) path = {0};
+    ARRAY_PUSH(arena, path, root);
+    if (!open_node(inliner, root))
+        return false;
+
+    while (path.count) {
+        struct node *node = path.items[path.count - 1];
+        if (node->visited_callees == node->callees.count) {
+            for (size_t index = 0; index < node->callees.count; index++)
+                node->is_required |= node->callees.items[index]->is_required;
+            node->is_open = false;
+            ARRAY_PUSH(arena, inliner->order, node);
+            path.count--;
+            continue;
+        }
+        struct node *callee = node->callees.items[node->visited_callees++];
+        if (callee->is_open) {
+            bytes_print(inliner->job->log, "error: function '%s' is recursive\n", ir_name(callee->function));
+            return false;
+        }
+        if (callee->own_size)
+            continue;
+        ARRAY_PUSH(arena, path, callee);
+        if (!open_node(inliner, callee))
+            return false;
+    }
+    return true;
+}
+
+static bool is_worth_inlining(const struct inliner *inliner, const struct node *node, uint64_t size_limit)
+{
+    const struct module_options *options = &inliner->job->module->options;
+    if (is_foldable(node->function))
+        return false;
+    if (has_attribute(node, "alwaysinline") && node->inlined_size <= LARGEST_COPIED_FUNCTION)
+        return true;
+    if (options->debug || options->disable_optimization)
+        return false;
+    return node->call_count == 1 || (node->inlined_size <= size_limit && !has_attribute(node, "noinline"));
+}
+
+/* Decides on every function, and returns the size of all that would remain. */
+static uint64_t plan(struct inliner *inliner, uint64_t size_limit)
+{
+    uint64_t total = 0;
+    for (size_t position = 0; position < inliner->order.count; position++) {
+        struct node *node = inliner->order.items[position];
+        node->inlined_size = node->own_size;
+        for (size_t index = 0; index < node->callees.count; index++)
+            if (node->callees.items[index]->is_inlined)
+                node->inlined_size += node->callees.items[index]->inlined_size;
+        node->inlined_size = MIN(node->inlined_size, LARGEST_KERNEL + 1);
+        node->is_inlined =
+            node->call_count && (node->is_required || is_worth_inlining(inliner, node, size_limit));
+        if (!node->is_inlined)
+            total += node->inlined_size;
+    }
+    return total;
+}
+
+static bool plan_within_budget(struct inliner *inliner)
+{
+    uint64_t least = plan(inliner, SMALL_FUNCTION);
+    if (least > LARGEST_KERNEL) {
+        bytes_print(inliner->job->log,
+                    "error: kernel '%s' has more than %d instructions once it is inlined\n",
+                    inliner->job->kernel->name, LARGEST_KERNEL);
+        return false;
+    }
+    uint64_t size_limit = LARGEST_COPIED_FUNCTION;
+    while (plan(inliner, size_limit) > 2 * least + FREE_GROWTH)
+        size_limit /= 2;
+    return true;
+}
+
+static void keep(struct inliner *inliner, struct node *node)
+{
+    if (!node->is_kept)
+        ARRAY_PUSH(&inliner->job->arena, inliner->kept, node);
+    node->is_kept = true;
+}
+
+static void queue_call(LLVMValueRef call, void *context)
+{
+    struct inliner *inliner = context;
+    LLVMValueRef callee = ir_callee(call);
+    if (!callee || LLVMIsDeclaration(callee))
+        return;
+
+    struct node *node = node_of(inliner, callee);
+    if (node->is_inlined ||
+        (inliner->fold && is_foldable(callee) && LLVMIsAConstantInt(LLVMGetOperand(call, 0)))) {
+        ARRAY_PUSH(&inliner->job->arena, inliner->calls, call);
+    } else if (inliner->fold || !is_foldable(callee)) {
+        ir_remove_attribute(callee, LLVMAttributeFunctionIndex, "alwaysinline");
+        ir_add_attribute(callee, LLVMAttributeFunctionIndex, "noinline", 0);
+        keep(inliner, node);
+    }
+}
+
+static bool inline_into(struct inliner *inliner, LLVMValueRef function)
+{
+    inliner->calls.count = 0;
+    FOR_EACH_BLOCK (block, function)
+        FOR_EACH_INSTRUCTION (instruction, block)
+            queue_call(instruction, inliner);
+
+    for (size_t index = 0; index < inliner->calls.count; index++) {
+        const char *failure = bridge_inline(inliner->calls.items[index], queue_call, inliner);
+        if (failure) {
+            bytes_print(inliner->job->log, "error: cannot inline '%s': %s\n",
+                        ir_name(ir_callee(inliner->calls.items[index])), failure);
+            return false;
+        }
+    }
+    return true;
+}
+
+bool pass_inline(struct job *job, LLVMValueRef work_item, bool fold)
+{
+    struct inliner inliner = {.job = job, .fold = fold, .nodes = {.arena = &job->arena}};
+    struct node *root = node_of(&inliner, work_item);
+    require_users_of_local_memory(&inliner);
+    if (!order_functions(&inliner, root) || !plan_within_budget(&inliner))
+        return false;
+
+    keep(&inliner, root);
+    for (size_t index = 0; index < inliner.kept.count; index++)
+        if (!inline_into(&inliner, inliner.kept.items[index]->function))
+            return false;
+    return true;
+}

@@ -1,0 +1,16 @@
+/* The passes that prepare_kernel runs, in its order. Each file says what its pass expects and guarantees.
+ * Those that return false or NULL have put the reason in the log. */
+#pragma once
+
+#include "compiler/job.h"
+
+void pass_lower_printf(struct job *job);
+void pass_clean_functions(struct job *job);
+LLVMValueRef pass_bind_arguments(struct job *job);
+void pass_resolve_traits(struct job *job);
+bool pass_inline(struct job *job, LLVMValueRef work_item, bool fold);
+void pass_contract(struct job *job);
+void pass_lower_atomics(struct job *job);
+void pass_scope_aliases(struct job *job, LLVMValueRef work_item);
+void pass_resolve_primitives(struct job *job);
+void pass_specialize(struct job *job, LLVMValueRef work_item);

@@ -1,0 +1,166 @@
+/* Puts what the variant knows of its launches into the code: constants where it knows a value, ranges
+ * elsewhere.
+ *
+ * Expects the block to be read by plain loads. Local pointers become offsets from the dynamic local memory.
+ *
+ *     %size = load i32, ptr %local_size            %size = 64
+ *     %id = call i64 @__weft_local_id(i32 0)  =>   %id = call range(i64 0, 64) i64 @__weft_local_id(i32 0) */
+#include "compiler/passes/passes.h"
+
+#include "compiler/ir.h"
+#include "compiler/passes/block.h"
+#include "compiler/passes/prepare.h"
+
+#define FIELD(name) ((uint32_t)offsetof(struct launch_header, name))
+
+/* Both ends are included. */
+struct range {
+    uint64_t lowest, highest;
+};
+
+static const struct range ANY = {0, UINT64_MAX};
+
+static struct range exactly(uint64_t value)
+{
+    return (struct range){value, value};
+}
+
+static bool is_unused(const struct job *job, unsigned dimension)
+{
+    return job->specialization->dimensions && dimension >= job->specialization->dimensions;
+}
+
+/* For a field that is an array over the dimensions. */
+static bool is_in_field(uint32_t offset, uint32_t field, uint32_t size, unsigned *dimension)
+{
+    *dimension = (offset - field) / size;
+    return offset >= field && *dimension < 3;
+}
+
+static struct range local_size_range(const struct job *job, unsigned dimension, bool enqueued)
+{
+    uint32_t bound = block_local_size_bound(job, dimension);
+    bool is_required =
+        job->kernel->required_local_size[dimension] && (enqueued || job->kernel->needs_uniform_groups);
+    return job->specialization->local_size[dimension] || is_required ? exactly(bound)
+                                                                     : (struct range){1, bound};
+}
+
+static struct range header_range(const struct job *job, uint32_t offset)
+{
+    const struct specialization *known = job->specialization;
+    uint64_t largest = known->small_ids ? INT32_MAX : UINT64_MAX;
+    unsigned dimension = 0;
+    if (is_in_field(offset, FIELD(global_size), 8, &dimension) ||
+        is_in_field(offset, FIELD(group_count), 8, &dimension))
+        return (struct range){1, is_unused(job, dimension) ? 1 : largest};
+    if (is_in_field(offset, FIELD(global_offset), 8, &dimension))
+        return (struct range){0, known->zero_offset || is_unused(job, dimension) ? 0 : largest};
+    if (is_in_field(offset, FIELD(local_size), 4, &dimension))
+        return local_size_range(job, dimension, false);
+    if (is_in_field(offset, FIELD(enqueued_local_size), 4, &dimension))
+        return local_size_range(job, dimension, true);
+    if (offset == FIELD(dimensions))
+        return known->dimensions ? exactly(known->dimensions) : (struct range){1, 3};
+    return ANY;
+}
+
+static struct range block_range(const struct job *job, uint32_t offset, uint32_t size)
+{
+    for (uint32_t index = 0; index < job->specialization->constant_count; index++) {
+        const struct block_constant *constant = &job->specialization->constants[index];
+        if (constant->offset == offset && constant->size == size)
+            return exactly(constant->value);
+    }
+    return header_range(job, offset);
+}
+
+static void specialize_load(struct job *job, LLVMValueRef load, uint32_t offset)
+{
+    LLVMTypeRef type = LLVMTypeOf(load);
+    if (LLVMGetTypeKind(type) != LLVMIntegerTypeKind)
+        return;
+
+    unsigned bits = LLVMGetIntTypeWidth(type);
+    struct range range = block_range(job, offset, bits / 8);
+    if (range.lowest == range.highest) {
+        ir_replace(load, LLVMConstInt(type, range.lowest & (UINT64_MAX >> (64 - bits)), false));
+    } else if (range.highest != UINT64_MAX) {
+        LLVMMetadataRef ends[] = {LLVMValueAsMetadata(LLVMConstInt(type, range.lowest, false)),
+                                  LLVMValueAsMetadata(LLVMConstInt(type, range.highest + 1, false))};
+        LLVMSetMetadata(load, ir_metadata_kind(load, "range"),
+                        LLVMMetadataAsValue(job->context, LLVMMDNodeInContext2(job->context, ends, 2)));
+    }
+}
+
+static LLVMValueRef dynamic_local_memory(struct job *job)
+{
+    LLVMValueRef memory = LLVMGetNamedGlobal(job->ir, DYNAMIC_LOCAL_NAME);
+    if (!memory) {
+        LLVMTypeRef type = LLVMArrayType2(LLVMInt8TypeInContext(job->context), 0);
+        memory = LLVMAddGlobalInAddressSpace(job->ir, type, DYNAMIC_LOCAL_NAME, SPACE_LOCAL);
+        LLVMSetAlignment(memory, BLOCK_ALIGNMENT);
+    }
+    return memory;
+}
+
+static void place_local_argument(struct job *job, LLVMValueRef load, uint32_t slot)
+{
+    LLVMBuilderRef builder = LLVMCreateBuilderInContext(job->context);
+    LLVMPositionBuilderBefore(builder, load);
+    LLVMValueRef offset = block_load(builder, LLVMInt64TypeInContext(job->context), slot);
+    ir_replace(load, LLVMBuildGEP2(builder, LLVMInt8TypeInContext(job->context), dynamic_local_memory(job),
+                                   &offset, 1, ""));
+    LLVMDisposeBuilder(builder);
+    specialize_load(job, offset, slot);
+}
+
+/* The highest value of an id, or UINT64_MAX if the call gives none or nothing is known. */
+static uint64_t highest_id(const struct job *job, LLVMValueRef call)
+{
+    if (ir_calls(call, "__weft_lane"))
+        return MIN(job->target->sub_group_size, block_group_size_bound(job)) - 1;
+    if (ir_calls(call, "__weft_sub_group_id"))
+        return (block_group_size_bound(job) - 1) / job->target->sub_group_size;
+
+    bool is_local = ir_calls(call, "__weft_local_id"), is_group = ir_calls(call, "__weft_group_id");
+    if (!is_local && !is_group && !ir_calls(call, "__weft_global_id"))
+        return UINT64_MAX;
+    uint32_t dimension = (uint32_t)LLVMConstIntGetZExtValue(LLVMGetOperand(call, 0));
+    if (is_local)
+        return block_local_size_bound(job, dimension) - 1;
+    if (is_unused(job, dimension))
+        return 0;
+    if (!job->specialization->small_ids)
+        return UINT64_MAX;
+    return (INT32_MAX - 1) / (is_group ? local_size_range(job, dimension, true).lowest : 1);
+}
+
+static void specialize_call(struct job *job, LLVMValueRef call)
+{
+    uint64_t highest = highest_id(job, call), first = 0, end = highest + 1;
+    if (highest == 0) {
+        ir_replace(call, LLVMConstNull(LLVMTypeOf(call)));
+    } else if (highest != UINT64_MAX) {
+        LLVMAddCallSiteAttribute(call, LLVMAttributeReturnIndex,
+                                 LLVMCreateConstantRangeAttribute(job->context, ir_attribute_kind("range"),
+                                                                  LLVMGetIntTypeWidth(LLVMTypeOf(call)),
+                                                                  &first, &end));
+    }
+}
+
+void pass_specialize(struct job *job, LLVMValueRef work_item)
+{
+    FOR_EACH_BLOCK (block, work_item) {
+        FOR_EACH_INSTRUCTION (instruction, block) {
+            uint32_t offset = 0;
+            int argument = block_pointer_argument(job, instruction);
+            if (argument >= 0 && job->kernel->arguments[argument].kind == ARGUMENT_LOCAL)
+                place_local_argument(job, instruction, job->kernel->arguments[argument].offset);
+            else if (block_is_load(instruction, &offset))
+                specialize_load(job, instruction, offset);
+            else if (LLVMIsACallInst(instruction))
+                specialize_call(job, instruction);
+        }
+    }
+}
