@@ -59,6 +59,12 @@ enum memory_kind {
     MEMORY_SHARED, /* one address for the host and the device, moved to whichever uses it */
 };
 
+/* The host's view of an address of MEMORY_HOST or MEMORY_SHARED. */
+static inline void *host_pointer_at(uint64_t address)
+{
+    return (void *)(uintptr_t)address; /* NOLINT(performance-no-int-to-ptr) */
+}
+
 /* A box of bytes. Rows are contiguous. */
 struct memory_box {
     uint64_t address;

@@ -44,7 +44,8 @@ struct action {
     bool on_host; /* its accesses are to the host's copies, whatever the device */
     size_t size;
     cl_event command;
-    const struct action *original; /* of a copy */
+    struct action *original; /* of a copy */
+    atomic_uint users;       /* of an original: its owner and its copies */
 };
 
 /* An action that does nothing yet, with room for `access_capacity` calls of action_use and action_hold. It
@@ -59,8 +60,33 @@ void action_destroy(struct action *action);
 cl_int action_use(struct action *action, cl_mem memory, size_t offset, size_t size, enum access_mode mode,
                   uint64_t *address);
 
+/* The domain that its accesses are in. */
+static inline uint32_t action_domain(const struct action *action)
+{
+    return action->on_host ? HOST_DOMAIN : action->device->domain;
+}
+
+/* Whether the bytes that it reads are in its domain already. */
+bool action_has_its_bytes(const struct action *action);
+
+/* Brings them there, and waits for that. */
+cl_int action_fetch(const struct action *action);
+
+/* Notes that the bytes that it writes are up to date in its domain alone. */
+cl_int action_mark_written(const struct action *action);
+
 /* Keeps any object alive as long as the action. */
 void action_hold(struct action *action, void *object);
 
-/* A bytewise copy of one action, which borrows all that the original holds; or NULL. */
-struct action *action_duplicate(const struct action *original);
+/* A bytewise copy of one action, which keeps the original alive; or NULL. */
+struct action *action_duplicate(struct action *original);
+
+/* Returns `status`, having stored the action in `result` on success and destroyed it otherwise. */
+static inline cl_int action_deliver(struct action *action, cl_int status, struct action **result)
+{
+    if (status == CL_SUCCESS)
+        *result = action;
+    else
+        action_destroy(action);
+    return status;
+}

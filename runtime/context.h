@@ -11,6 +11,7 @@ struct _cl_context {
     struct object object;
     cl_device_id *devices; /* held, and each listed once */
     cl_uint device_count;
+    uint64_t domains; /* a bit for the domain of each device */
     cl_context_properties *properties;
     size_t property_count; /* with the final 0 */
     context_notify notify;
@@ -34,3 +35,6 @@ uint64_t context_max_allocation(cl_context context);
 
 /* The SVM capabilities that all of its devices share. */
 cl_device_svm_capabilities context_svm(cl_context context);
+
+/* The device whose MEMORY_HOST and MEMORY_SHARED all of the context's devices can reach. */
+cl_device_id context_allocator(cl_context context);

@@ -59,6 +59,16 @@ static inline size_t place_span(struct place place, struct extent extent)
     return (extent.slices - 1) * place.slice_pitch + (extent.rows - 1) * place.row_pitch + extent.bytes;
 }
 
+/* A place as a back end sees it, given the address of its first byte. A pitch that is not used becomes the
+ * tight one. */
+static inline struct memory_box place_box(struct place place, struct extent extent, uint64_t address,
+                                          bool on_host)
+{
+    size_t row_pitch = extent.rows > 1 ? place.row_pitch : extent.bytes;
+    size_t slice_pitch = extent.slices > 1 ? place.slice_pitch : row_pitch * extent.rows;
+    return (struct memory_box){address, row_pitch, slice_pitch, on_host};
+}
+
 /* Gives a new memory object its first bytes, from the host, and waits for that. */
 cl_int memory_initialize(struct place to, struct place from, struct extent extent);
 

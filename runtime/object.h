@@ -1,7 +1,7 @@
 /* What every OpenCL object starts with: the loader's dispatch pointer, its kind and its reference counts. */
 #pragma once
 
-#include "base/common.h"
+#include "runtime/service.h"
 
 #include <CL/cl_weft.h>
 #include <stdatomic.h>
@@ -29,12 +29,6 @@ enum object_kind {
     OBJECT_KIND_END,
 };
 
-/* Something for a service thread to do. */
-struct errand {
-    struct errand *next;
-    void (*run)(struct errand *);
-};
-
 /* The first member of every struct _cl_*. The application's references and Weft's own holds are counted
  * apart, and the object lives while it has either. */
 struct object {
@@ -47,6 +41,10 @@ struct object {
 
 /* The table that new objects point to. The entry layer sets it before it makes the platform. */
 extern const void *object_dispatch;
+
+/* While a thread sets this, what it drops for the last time is destroyed on the callback thread. Events are
+ * exempt. */
+extern _Thread_local bool object_defers_destruction;
 
 /* Starts with one reference. `destroy` frees the object; it never runs on a device's thread, so it may call
  * the application and wait for devices. */
@@ -65,3 +63,9 @@ cl_uint object_references(const void *handle);
 /* Weft's own holds. Both accept NULL; object_hold returns its argument. */
 void *object_hold(void *handle);
 void object_drop(void *handle);
+
+/* Turns the reference of a new object into a hold, for one that the application is not given. */
+static inline void object_keep_private(struct object *object)
+{
+    atomic_init(&object->counts, 1);
+}

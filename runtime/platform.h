@@ -9,6 +9,11 @@
 /* A domain is a place where a buffer can have a copy: the host, or a device with memory of its own. */
 enum { HOST_DOMAIN = 0, MAX_DOMAINS = MAX_DEVICES + 1 };
 
+static inline uint64_t domain_bit(uint32_t domain)
+{
+    return (uint64_t)1 << domain;
+}
+
 struct _cl_device_id {
     struct object object;
     struct device *backend;
@@ -23,11 +28,9 @@ struct _cl_device_id {
 
 struct _cl_platform_id {
     struct object object;
-    pid_t process; /* that found the devices */
     cl_uint device_count;
     cl_device_id devices[MAX_DEVICES]; /* the default device first */
     cl_device_id domain_owners[MAX_DOMAINS];
-    uint32_t domain_count;
 };
 
 cl_platform_id platform_get(void);

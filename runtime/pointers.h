@@ -8,7 +8,8 @@ struct allocation {
     uint64_t address, size;
     enum memory_kind kind;
     cl_device_id allocator;
-    cl_mem buffer; /* if this is a buffer's device address; not held */
+    uint64_t allocated_address, allocated_size; /* with the room that its alignment took */
+    cl_mem buffer;                              /* if this is a buffer's device address; not held */
 
     /* What unified shared memory was asked for. The type is 0 for SVM. */
     cl_uint unified_type;
@@ -22,17 +23,17 @@ struct pointer_table {
     atomic_size_t count;
 };
 
-/* Allocates what `request` describes, all but its address and allocator. The alignment is a power of two, or
- * 0.
+/* Allocates what `request` describes, by its size, kind and unified members. The alignment is a power of two,
+ * or 0.
  */
 cl_int pointers_allocate(cl_context context, struct allocation request, uint64_t alignment, void **pointer);
 
 /* Returns false if no allocation starts there. */
 bool pointers_free(cl_context context, const void *pointer);
 
-/* Makes the bytes of `buffer` on a device known by their address, until pointers_forget. */
+/* Makes the bytes of `buffer` on a device known by their address, and unknown again. */
 cl_int pointers_add_buffer(cl_mem buffer, uint64_t address);
-void pointers_forget(cl_context context, uint64_t address);
+void pointers_forget_buffer(cl_mem buffer, uint64_t address);
 
 /* Finds the allocation that holds `pointer`. */
 bool pointers_find(cl_context context, const void *pointer, struct allocation *found);

@@ -18,7 +18,7 @@ struct _cl_command_queue {
     cl_queue_properties property_list[MAX_QUEUE_PROPERTIES];
     size_t property_count;        /* with the final 0 */
     struct device_stream *stream; /* NULL on a device without streams */
-    atomic_uint unflushed;        /* commands submitted to the stream since the last flush */
+    _Atomic cl_int fault;         /* of a command since the last queue_finish */
 
     /* Guarded by the graph's lock. Commands leave all three when they end. */
     struct list commands; /* oldest first */
@@ -35,4 +35,6 @@ cl_int queue_submit(cl_command_queue queue, cl_command_type type, struct action 
                     struct event_list waits, bool blocking, cl_event *event);
 
 void queue_flush(cl_command_queue queue);
-void queue_finish(cl_command_queue queue);
+
+/* Waits for all that has been enqueued. Returns an error if the device failed one of those commands. */
+cl_int queue_finish(cl_command_queue queue);

@@ -1,0 +1,130 @@
+/* Memory objects. */
+#include "runtime/memory.h"
+
+#include "runtime/mapping.h"
+#include "runtime/report.h"
+#include "runtime/storage.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void destroy_memory(struct object *object)
+{
+    cl_mem memory = (cl_mem)object;
+    if (memory->destroy_extension)
+        memory->destroy_extension(memory);
+    mapping_free_all(memory);
+    if (!memory->parent) {
+        for (uint32_t domain = 0; memory->has_device_address && domain < MAX_DOMAINS; domain++)
+            pointers_forget_buffer(memory, memory->storage->addresses[domain]);
+        storage_destroy(memory->storage);
+    }
+    destructor_run_all(&memory->destructors, memory);
+    object_drop(memory->parent);
+    object_drop(memory->context);
+    free(memory);
+}
+
+static void share_storage(cl_mem memory, cl_mem parent, size_t offset)
+{
+    memory->parent = object_hold(parent);
+    memory->storage = parent->storage;
+    memory->origin = parent->origin + offset;
+    memory->has_device_address = parent->has_device_address;
+    if (parent->host_pointer)
+        memory->host_pointer = (char *)parent->host_pointer + offset;
+}
+
+static void copy_properties(cl_mem memory, const cl_mem_properties *properties)
+{
+    size_t count = 0;
+    while (properties[count])
+        count += 2;
+    memory->property_count = count + 1;
+    memcpy(memory->properties, properties, memory->property_count * sizeof *properties);
+}
+
+cl_int memory_create(cl_context context, const struct memory_request *request, cl_mem *memory)
+{
+    size_t structure_size = round_up(MAX(request->structure_size, sizeof **memory), alignof(struct storage));
+    cl_mem created = calloc(1, structure_size + (request->parent ? 0 : sizeof(struct storage)));
+    if (!created)
+        return refuse_no_memory(context);
+
+    object_init(&created->object, OBJECT_MEMORY, destroy_memory);
+    created->context = object_hold(context);
+    created->type = request->type;
+    created->flags = request->flags;
+    created->size = request->size;
+    list_init(&created->mappings);
+    if (request->properties)
+        copy_properties(created, request->properties);
+
+    if (request->parent) {
+        share_storage(created, request->parent, request->offset);
+    } else {
+        created->host_pointer = request->flags & CL_MEM_USE_HOST_PTR ? request->host_pointer : NULL;
+        created->storage = (struct storage *)((char *)created + structure_size);
+        storage_init(created->storage, context, request->size, created->host_pointer);
+    }
+
+    cl_int status = CL_SUCCESS;
+    if (!request->parent && request->host_pointer && request->flags & CL_MEM_COPY_HOST_PTR)
+        status =
+            memory_initialize((struct place){.memory = created},
+                              (struct place){.pointer = request->host_pointer}, extent_linear(request->size));
+    if (status == CL_SUCCESS)
+        *memory = created;
+    else
+        object_release(created);
+    return status;
+}
+
+/* Where first bytes go: straight to the context's only domain, or else to the host, from where any can fetch.
+ */
+static cl_device_id first_home(cl_context context)
+{
+    for (cl_uint i = 0; i < context->device_count; i++)
+        if (context->devices[i]->domain == HOST_DOMAIN)
+            return context->devices[i];
+    return context->devices[0];
+}
+
+cl_int memory_initialize(struct place to, struct place from, struct extent extent)
+{
+    cl_mem memory = to.memory;
+    cl_device_id device = first_home(memory->context);
+    uint64_t address = 0;
+    TRY(memory_address(memory, device, &address));
+
+    struct work work = {.kind = WORK_COPY};
+    work.copy = (struct work_copy){
+        .from = place_box(from, extent, (uintptr_t)from.pointer + from.offset, true),
+        .to = place_box(to, extent, address + to.offset, storage_is_on_host(memory->storage, device->domain)),
+        .size = {extent.bytes, extent.rows, extent.slices},
+    };
+    TRY(device_run(memory->context, device, &work));
+    return storage_mark_written(memory->storage, device->domain, memory->origin + to.offset,
+                                place_span(to, extent));
+}
+
+cl_int memory_address(cl_mem memory, cl_device_id device, uint64_t *address)
+{
+    TRY(storage_address(memory->storage, device->domain, device, address));
+    *address += memory->origin;
+    return CL_SUCCESS;
+}
+
+static bool ranges_overlap(uintptr_t first, size_t first_size, uintptr_t second, size_t second_size)
+{
+    return first < second + second_size && second < first + first_size;
+}
+
+bool memory_overlaps(cl_mem first, cl_mem second)
+{
+    if (first->storage == second->storage)
+        return ranges_overlap(first->origin, first->size, second->origin, second->size);
+    return first->host_pointer && second->host_pointer &&
+           ranges_overlap((uintptr_t)first->host_pointer, first->size, (uintptr_t)second->host_pointer,
+                          second->size);
+}

@@ -1,0 +1,74 @@
+/* Reference counts. */
+#include "runtime/object.h"
+
+#define ONE_REFERENCE ((uint64_t)1 << 32)
+
+const void *object_dispatch;
+_Thread_local bool object_defers_destruction;
+
+void object_init(struct object *object, enum object_kind kind, void (*destroy)(struct object *))
+{
+    object->dispatch = object_dispatch;
+    object->kind = kind;
+    object->destroy = destroy;
+    atomic_init(&object->counts, ONE_REFERENCE);
+}
+
+static void destroy_deferred(struct errand *errand)
+{
+    struct object *object = CONTAINER_OF(errand, struct object, disposal);
+    object->destroy(object);
+}
+
+static void dispose(struct object *object)
+{
+    bool is_event = object->kind == OBJECT_EVENT;
+    object->kind = OBJECT_KIND_END;
+    if (is_event || !object_defers_destruction) {
+        object->destroy(object);
+        return;
+    }
+    object->disposal.run = destroy_deferred;
+    service_post(SERVICE_CALLBACKS, &object->disposal);
+}
+
+void object_retain(void *handle)
+{
+    struct object *object = handle;
+    atomic_fetch_add_explicit(&object->counts, ONE_REFERENCE, memory_order_relaxed);
+}
+
+bool object_release(void *handle)
+{
+    struct object *object = handle;
+    uint64_t counts = atomic_load_explicit(&object->counts, memory_order_relaxed);
+    do {
+        if (counts < ONE_REFERENCE)
+            return false;
+    } while (!atomic_compare_exchange_weak(&object->counts, &counts, counts - ONE_REFERENCE));
+
+    if (counts == ONE_REFERENCE)
+        dispose(object);
+    return true;
+}
+
+cl_uint object_references(const void *handle)
+{
+    const struct object *object = handle;
+    return atomic_load(&object->counts) / ONE_REFERENCE;
+}
+
+void *object_hold(void *handle)
+{
+    struct object *object = handle;
+    if (object)
+        atomic_fetch_add_explicit(&object->counts, 1, memory_order_relaxed);
+    return handle;
+}
+
+void object_drop(void *handle)
+{
+    struct object *object = handle;
+    if (object && atomic_fetch_sub(&object->counts, 1) == 1)
+        dispose(object);
+}

@@ -1,0 +1,76 @@
+/* The platform, and the list of its devices. */
+#include "runtime/platform.h"
+
+#include "base/log.h"
+#include "base/settings.h"
+#include "runtime/graph.h"
+#include "runtime/pool.h"
+
+#include <string.h>
+
+static struct _cl_platform_id platform;
+static struct _cl_device_id root_devices[MAX_DEVICES];
+
+static void reset_after_fork(void)
+{
+    graph_reset_after_fork();
+    pool_reset_after_fork();
+    service_reset_after_fork();
+}
+
+static void create_platform(void)
+{
+    object_init(&platform.object, OBJECT_PLATFORM, NULL);
+}
+
+cl_platform_id platform_get(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, create_platform);
+    return &platform;
+}
+
+static cl_device_type wanted_types(void)
+{
+    const char *text = setting_text("WEFT_DEVICES");
+    if (text && !strcasecmp(text, "cpu"))
+        return CL_DEVICE_TYPE_CPU;
+    if (text && !strcasecmp(text, "gpu"))
+        return CL_DEVICE_TYPE_GPU;
+    if (text)
+        log_print(LOG_ERROR, "WEFT_DEVICES=%s is ignored: expected cpu or gpu", text);
+    return CL_DEVICE_TYPE_ALL;
+}
+
+static void add_device(struct device *backend, cl_device_type type)
+{
+    cl_device_id device = &root_devices[platform.device_count];
+    platform.devices[platform.device_count++] = device;
+
+    object_init(&device->object, OBJECT_DEVICE, NULL);
+    device->backend = backend;
+    device->type = type;
+    device->root = device;
+    device->domain = backend->capabilities.uses_host_memory ? HOST_DOMAIN : platform.device_count;
+    platform.domain_owners[device->domain] = device;
+}
+
+static void find_devices(void)
+{
+    pthread_atfork(NULL, NULL, reset_after_fork);
+
+    cl_device_type wanted = wanted_types();
+    bool all_as_gpu = setting_number("WEFT_AS_GPU", 0, 1, 0);
+    struct device *found[MAX_DEVICES];
+    size_t count = devices_discover(found);
+    for (size_t i = 0; i < count; i++)
+        if (found[i]->capabilities.type & wanted)
+            add_device(found[i], all_as_gpu ? CL_DEVICE_TYPE_GPU : found[i]->capabilities.type);
+}
+
+cl_platform_id platform_with_devices(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, find_devices);
+    return platform_get();
+}

@@ -1,0 +1,123 @@
+/* A search tree of the allocations of a context. */
+#include "runtime/pointers.h"
+
+#include "runtime/memory.h"
+#include "runtime/report.h"
+
+#include <search.h>
+#include <stdlib.h>
+
+enum { DEVICE_ALIGNMENT = 128 };
+
+/* Ranges that overlap are equal, so a range of one byte finds its allocation. */
+static int compare_ranges(const void *left, const void *right)
+{
+    const struct allocation *first = left, *second = right;
+    if (first->address + first->size <= second->address)
+        return -1;
+    return second->address + second->size <= first->address;
+}
+
+static void free_allocation(void *argument)
+{
+    struct allocation *allocation = argument;
+    if (allocation->allocator)
+        device_free(allocation->allocator, allocation->kind, allocation->allocated_size,
+                    allocation->allocated_address);
+    free(allocation);
+}
+
+static cl_int insert(cl_context context, const struct allocation *allocation)
+{
+    struct allocation *entry = malloc(sizeof *entry);
+    if (!entry)
+        return refuse_no_memory(context);
+    *entry = *allocation;
+
+    struct pointer_table *table = &context->pointers;
+    pthread_mutex_lock(&table->lock);
+    struct allocation **node = (struct allocation **)tsearch(entry, &table->tree, compare_ranges);
+    bool is_new = node && *node == entry;
+    table->count += is_new;
+    pthread_mutex_unlock(&table->lock);
+
+    if (!is_new)
+        free(entry);
+    return node ? CL_SUCCESS : refuse_no_memory(context);
+}
+
+/* Removes the allocation that starts at `address`, if it is that of `buffer`, which may be NULL. */
+static bool erase(cl_context context, uint64_t address, cl_mem buffer)
+{
+    struct pointer_table *table = &context->pointers;
+    struct allocation key = {.address = address, .size = 1};
+
+    pthread_mutex_lock(&table->lock);
+    struct allocation **node = (struct allocation **)tfind(&key, &table->tree, compare_ranges);
+    struct allocation *entry =
+        node && (*node)->address == address && (*node)->buffer == buffer ? *node : NULL;
+    if (entry) {
+        tdelete(&key, &table->tree, compare_ranges);
+        table->count--;
+    }
+    pthread_mutex_unlock(&table->lock);
+
+    if (entry)
+        free_allocation(entry);
+    return entry;
+}
+
+cl_int pointers_allocate(cl_context context, struct allocation request, uint64_t alignment, void **pointer)
+{
+    alignment = MAX(alignment, DEVICE_ALIGNMENT);
+    request.allocator =
+        request.kind == MEMORY_DEVICE ? request.unified_device->root : context_allocator(context);
+    request.allocated_size = request.size + alignment - DEVICE_ALIGNMENT;
+    TRY(device_allocate(context, request.allocator, request.kind, request.allocated_size,
+                        &request.allocated_address));
+    request.address = round_up(request.allocated_address, alignment);
+
+    cl_int status = insert(context, &request);
+    if (status == CL_SUCCESS)
+        *pointer = host_pointer_at(request.address);
+    else
+        device_free(request.allocator, request.kind, request.allocated_size, request.allocated_address);
+    return status;
+}
+
+bool pointers_free(cl_context context, const void *pointer)
+{
+    return erase(context, (uintptr_t)pointer, NULL);
+}
+
+cl_int pointers_add_buffer(cl_mem buffer, uint64_t address)
+{
+    return insert(buffer->context,
+                  &(struct allocation){.address = address, .size = buffer->size, .buffer = buffer});
+}
+
+void pointers_forget_buffer(cl_mem buffer, uint64_t address)
+{
+    erase(buffer->context, address, buffer);
+}
+
+bool pointers_find(cl_context context, const void *pointer, struct allocation *found)
+{
+    struct pointer_table *table = &context->pointers;
+    if (!table->count)
+        return false;
+
+    struct allocation key = {.address = (uintptr_t)pointer, .size = 1};
+    pthread_mutex_lock(&table->lock);
+    struct allocation **node = (struct allocation **)tfind(&key, &table->tree, compare_ranges);
+    if (node)
+        *found = **node;
+    pthread_mutex_unlock(&table->lock);
+    return node;
+}
+
+void pointers_destroy(struct pointer_table *table)
+{
+    tdestroy(table->tree, free_allocation);
+    pthread_mutex_destroy(&table->lock);
+}

@@ -1,0 +1,134 @@
+/* Command queues, and the way of a command into the graph. */
+#include "runtime/queue.h"
+
+#include "base/thread.h"
+#include "runtime/graph.h"
+#include "runtime/report.h"
+#include "runtime/schedule.h"
+
+#include <stdlib.h>
+
+/* Every command holds its queue, so the stream is idle. */
+static void destroy_queue(struct object *object)
+{
+    cl_command_queue queue = (cl_command_queue)object;
+    struct device *backend = queue->device->backend;
+    if (queue->stream)
+        backend->operations->destroy_stream(backend, queue->stream);
+    object_drop(queue->device);
+    object_drop(queue->context);
+    free(queue);
+}
+
+cl_int queue_create(cl_context context, cl_device_id device, cl_command_queue_properties properties,
+                    cl_command_queue *queue)
+{
+    cl_command_queue created = calloc(1, sizeof *created);
+    if (!created)
+        return refuse_no_memory(context);
+
+    struct device *backend = device->backend;
+    enum device_status status = backend->capabilities.has_streams
+                                    ? backend->operations->create_stream(backend, &created->stream)
+                                    : DEVICE_OK;
+    if (status != DEVICE_OK) {
+        free(created);
+        return report_device_status(context, status, "cannot create a stream");
+    }
+
+    object_init(&created->object, OBJECT_QUEUE, destroy_queue);
+    created->context = object_hold(context);
+    created->device = object_hold(device);
+    created->properties = properties;
+    list_init(&created->commands);
+    list_init(&created->unjoined);
+    *queue = created;
+    return CL_SUCCESS;
+}
+
+/* Takes the actions even when it fails. The command comes with the hold that the scheduler drops at its end.
+ */
+static cl_int create_command(cl_command_queue queue, cl_command_type type, struct action *actions,
+                             cl_uint wait_count, cl_event *created)
+{
+    if (!actions)
+        TRY(action_create(queue, 0, 0, &actions));
+    cl_event command = NULL;
+    TRY(action_deliver(actions, event_create(queue->context, queue, type, wait_count, &command), &actions));
+
+    object_keep_private(&command->object);
+    command->actions = command->next_action = actions;
+    command->is_streamed = queue->stream && !actions->on_host;
+    command->is_timed = queue->properties & CL_QUEUE_PROFILING_ENABLE;
+    if (command->is_timed)
+        command->times[TIME_QUEUED] = clock_now();
+    *created = command;
+    return CL_SUCCESS;
+}
+
+/* A stream may report an end late unless it is told that someone waits for it. */
+static void flush_predecessors(cl_command_queue queue, bool is_streamed, struct event_list waits)
+{
+    if (!is_streamed)
+        queue_flush(queue);
+    for (cl_uint i = 0; i < waits.count; i++) {
+        cl_command_queue other = waits.events[i]->queue;
+        if (other && other != queue && !(is_streamed && other->device == queue->device))
+            queue_flush(other);
+    }
+}
+
+/* Hands the command to the application, unless a blocking call has to report that it failed. */
+static cl_int wait_for_command(cl_event command, cl_event *event)
+{
+    cl_int status = event_wait(command);
+    if (status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
+        report_error(command->context, status, "an event in the wait list has failed");
+    else if (status != CL_COMPLETE)
+        command->queue->fault = CL_SUCCESS;
+
+    if (status == CL_COMPLETE && event)
+        *event = command;
+    else
+        object_release(command);
+    return status;
+}
+
+cl_int queue_submit(cl_command_queue queue, cl_command_type type, struct action *actions,
+                    struct event_list waits, bool blocking, cl_event *event)
+{
+    cl_event command = NULL;
+    TRY(create_command(queue, type, actions, waits.count, &command));
+    command->is_observed = event || blocking;
+    if (command->is_observed)
+        object_retain(command);
+
+    bool is_streamed = command->is_streamed;
+    if (graph_add(command, waits))
+        schedule_new(command, blocking);
+    else
+        flush_predecessors(queue, is_streamed, waits);
+
+    if (blocking)
+        return wait_for_command(command, event);
+    if (event)
+        *event = command;
+    return CL_SUCCESS;
+}
+
+void queue_flush(cl_command_queue queue)
+{
+    struct device *backend = queue->device->backend;
+    if (queue->stream)
+        backend->operations->flush(backend, queue->stream);
+}
+
+cl_int queue_finish(cl_command_queue queue)
+{
+    uint64_t count = graph_count_enqueued(queue);
+    for (cl_event command; (command = graph_hold_unfinished(queue, count));) {
+        event_wait(command);
+        object_drop(command);
+    }
+    return queue->fault ? atomic_exchange(&queue->fault, CL_SUCCESS) : CL_SUCCESS;
+}
