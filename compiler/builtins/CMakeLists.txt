@@ -8,19 +8,29 @@ target_link_libraries(weft_packer PRIVATE ${LLVM_ROOT}/lib/libLLVM.so)
 # The packer removes the target attributes again: the GPU model only unlocks Clang's NVVM built-ins.
 set(builtin_flags -x cl -cl-std=CL3.0 --target=nvptx64-- -march=sm_70 --cuda-feature=+ptx70 -nogpulib
     -Xclang -cl-ext=+all -O1 -Xclang -disable-llvm-passes -fno-strict-aliasing -fno-convergent-functions
-    -ffp-contract=off -cl-fp32-correctly-rounded-divide-sqrt -fomit-frame-pointer -fno-ident -fgnu-keywords
+    -ffp-contract=off -fomit-frame-pointer -fno-ident -fgnu-keywords
     -Wall -Wextra -Werror -I${PROJECT_SOURCE_DIR})
+
+# Further arguments are flags for Clang.
+function(add_pack source suffix)
+    string(REPLACE "/" "-" stem ${source}${suffix})
+    set(stem ${CMAKE_CURRENT_BINARY_DIR}/${stem})
+    add_custom_command(OUTPUT ${stem}.pack BYPRODUCTS ${stem}.bc
+        COMMAND ${LLVM_ROOT}/bin/clang ${builtin_flags} ${ARGN} -MD -MF ${stem}.d -MT ${stem}.pack -c -emit-llvm
+            ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${stem}.bc
+        COMMAND weft_packer ${stem}.bc ${stem}.pack
+        DEPENDS ${source} weft_packer DEPFILE ${stem}.d COMMENT "Building built-ins ${source}${suffix}" VERBATIM)
+    set(packs ${packs} ${stem}.pack PARENT_SCOPE)
+endfunction()
 
 file(GLOB_RECURSE builtin_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cl)
 foreach(source IN LISTS builtin_sources)
-    string(REPLACE "/" "-" stem ${source})
-    set(stem ${CMAKE_CURRENT_BINARY_DIR}/${stem})
-    add_custom_command(OUTPUT ${stem}.pack BYPRODUCTS ${stem}.bc
-        COMMAND ${LLVM_ROOT}/bin/clang ${builtin_flags} -MD -MF ${stem}.d -MT ${stem}.pack -c -emit-llvm
-            ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${stem}.bc
-        COMMAND weft_packer ${stem}.bc ${stem}.pack
-        DEPENDS ${source} weft_packer DEPFILE ${stem}.d COMMENT "Building built-ins ${source}" VERBATIM)
-    list(APPEND packs ${stem}.pack)
+    if(source MATCHES "^real/")
+        add_pack(${source} -float -DIS_FLOAT=1 -cl-single-precision-constant -Wimplicit-float-conversion)
+        add_pack(${source} -double -DIS_FLOAT=0)
+    else()
+        add_pack(${source} "" -cl-fp32-correctly-rounded-divide-sqrt)
+    endif()
 endforeach()
 
 list(TRANSFORM packs REPLACE ".+" ".incbin \"\\0\"\n" OUTPUT_VARIABLE inclusions)

@@ -1,5 +1,6 @@
 /* Macros that write a built-in once for many types. A generic pointer and a private one have the same mangled
- * name, so the generic overload serves both. */
+ * name, so the generic overload serves both. Once a file declares one overload of a name, Clang no longer
+ * supplies the others: define an overload before calling it. */
 #pragma once
 
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
@@ -29,6 +30,9 @@
 
 #define FOR_EACH_WRITABLE_SPACE(M, ...) M(generic, ##__VA_ARGS__) M(global, ##__VA_ARGS__) M(local, ##__VA_ARGS__)
 #define FOR_EACH_READABLE_SPACE(M, ...) FOR_EACH_WRITABLE_SPACE(M, ##__VA_ARGS__) M(constant, ##__VA_ARGS__)
+
+#define FOR_EACH_ROUNDING(M, ...) \
+    M(, ##__VA_ARGS__) M(_rte, ##__VA_ARGS__) M(_rtz, ##__VA_ARGS__) M(_rtp, ##__VA_ARGS__) M(_rtn, ##__VA_ARGS__)
 /* clang-format on */
 
 /* For a list of types: FOR_EACH_FLOAT(AT_EACH_WIDTH, M) calls M(width, type) for each width of each type. */
@@ -98,4 +102,30 @@
     OVERLOAD R##N name(A##N x, B##N y, C##N z) \
     {                                          \
         return (R##N)(LANES(N, LANE_3, name)); \
+    }
+
+/* ---- Limits ---- */
+
+#define BITS(T) (8 * (int)sizeof(T))
+#define IS_SIGNED(T) ((T)(-1) < 0)
+#define LARGEST(T) ((T)(ULONG_MAX >> (64 - BITS(T) + IS_SIGNED(T))))
+#define SMALLEST(T) ((T)~LARGEST(T))
+#define MANTISSA_BITS(T) (sizeof(T) == 2 ? 10 : sizeof(T) == 4 ? 23 : 52)
+
+/* ---- Definitions of one expression, in x, y and z ---- */
+
+#define DEFINE_1(R, name, A, expression) \
+    OVERLOAD R name(A x)                 \
+    {                                    \
+        return expression;               \
+    }
+#define DEFINE_2(R, name, A, B, expression) \
+    OVERLOAD R name(A x, B y)               \
+    {                                       \
+        return expression;                  \
+    }
+#define DEFINE_3(R, name, A, B, C, expression) \
+    OVERLOAD R name(A x, B y, C z)             \
+    {                                          \
+        return expression;                     \
     }

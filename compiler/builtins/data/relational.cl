@@ -14,16 +14,8 @@
 #define SMALLEST_NORMAL_float FLT_MIN
 #define SMALLEST_NORMAL_double DBL_MIN
 
-#define PREDICATE(N, T, name, expression) \
-    OVERLOAD TRUTH(T, N) name(T##N x)     \
-    {                                     \
-        return expression;                \
-    }
-#define COMPARISON(N, T, name, expression)    \
-    OVERLOAD TRUTH(T, N) name(T##N x, T##N y) \
-    {                                         \
-        return expression;                    \
-    }
+#define PREDICATE(N, T, name, expression) DEFINE_1(TRUTH(T, N), name, T##N, expression)
+#define COMPARISON(N, T, name, expression) DEFINE_2(TRUTH(T, N), name, T##N, T##N, expression)
 #define FLOAT_RELATIONS(N, T)                                               \
     COMPARISON(N, T, isequal, x == y)                                       \
     COMPARISON(N, T, isnotequal, x != y)                                    \
@@ -43,31 +35,16 @@
     PREDICATE(N, T, signbit, AS(SIGNED(T, N), x) < (SIGNED(T, ))0)
 FOR_EACH_FLOAT(AT_EACH_WIDTH, FLOAT_RELATIONS)
 
-#define ANY_ALL_SCALAR(T) \
-    OVERLOAD int any(T x) \
-    {                     \
-        return x < 0;     \
-    }                     \
-    OVERLOAD int all(T x) \
-    {                     \
-        return x < 0;     \
-    }
-#define ANY_ALL_VECTOR(N, T)       \
-    OVERLOAD int any(T##N x)       \
-    {                              \
-        return FOLD_##N(|, x) < 0; \
-    }                              \
-    OVERLOAD int all(T##N x)       \
-    {                              \
-        return FOLD_##N(&, x) < 0; \
-    }
+#define ANY_ALL(N, T)                            \
+    DEFINE_1(int, any, T##N, FOLD_##N(|, x) < 0) \
+    DEFINE_1(int, all, T##N, FOLD_##N(&, x) < 0)
+#define FOLD_(op, v) (v)
 #define FOLD_2(op, v) ((v).x op(v).y)
 #define FOLD_3(op, v) (FOLD_2(op, v) op(v).z)
 #define FOLD_4(op, v) (FOLD_2(op, (v).lo) op FOLD_2(op, (v).hi))
 #define FOLD_8(op, v) (FOLD_4(op, (v).lo) op FOLD_4(op, (v).hi))
 #define FOLD_16(op, v) (FOLD_8(op, (v).lo) op FOLD_8(op, (v).hi))
-FOR_EACH_SIGNED(ANY_ALL_SCALAR)
-FOR_EACH_SIGNED(AT_EACH_VECTOR_WIDTH, ANY_ALL_VECTOR)
+FOR_EACH_SIGNED(AT_EACH_WIDTH, ANY_ALL)
 
 /* The ?: operator tests a scalar for zero and a lane for its top bit, just as select does. */
 #define SELECTIONS(N, T)                                                                        \

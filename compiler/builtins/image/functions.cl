@@ -4,7 +4,7 @@
 
 #define WRAPPER OVERLOAD __attribute__((always_inline))
 #define HANDLE(image) AS(const global void *, image)
-#define BITS(sampler) ((uint)(ulong)AS(constant void *, sampler))
+#define SAMPLER_BITS(sampler) ((uint)(ulong)AS(constant void *, sampler))
 #define FIELD(image, name) __weft_image_u32(image, __builtin_offsetof(struct image_descriptor, name))
 #define WIDE_FIELD(image, name) __weft_image_u64(image, __builtin_offsetof(struct image_descriptor, name))
 
@@ -107,7 +107,7 @@ HELPER void write_color(SHAPE_PARAMETERS, enum color_kind kind, int3 at, uint4 c
 #define SAMPLED_READ(suffix, Color, Image, Coordinates, ...)                                               \
     WRAPPER Color read_image##suffix(read_only Image image, sampler_t sampler, Coordinates at)             \
     {                                                                                                      \
-        return TO_##Color(read_color(HANDLE(image), __VA_ARGS__, KIND_##Color, BITS(sampler), widen(at))); \
+        return TO_##Color(read_color(HANDLE(image), __VA_ARGS__, KIND_##Color, SAMPLER_BITS(sampler), widen(at))); \
     }
 #define PLAIN_READ(suffix, Color, Image, N, ...)                                                \
     WRAPPER Color read_image##suffix(Image image, int##N at)                                    \

@@ -11,9 +11,10 @@
 #include <string.h>
 
 /* Only helpers are inlined, so that a vector form stays a few calls to its scalar form. */
-#define PIPELINE                                                                                      \
-    "always-inline,function(lower-expect,sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>," \
-    "simplifycfg),globaldce"
+#define PIPELINE                                                                                          \
+    "always-inline,function(lower-expect,sroa,simplifycfg,loop(loop-rotate,loop-unroll-full),sroa,early-" \
+    "cse,"                                                                                                \
+    "instcombine<no-verify-fixpoint>,simplifycfg),globaldce"
 
 static void require(bool condition, const char *action)
 {
