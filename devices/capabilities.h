@@ -33,6 +33,8 @@
     EXTENSION(cl_khr_subgroup_non_uniform_arithmetic), \
     EXTENSION(cl_khr_subgroup_non_uniform_vote), \
     EXTENSION(cl_khr_subgroup_rotate), \
+    EXTENSION(cl_khr_extended_async_copies), \
+    EXTENSION(cl_khr_async_work_group_copy_fence), \
     EXTENSION(cl_khr_subgroup_shuffle), \
     EXTENSION(cl_khr_subgroup_shuffle_relative), \
     EXTENSION(cl_khr_subgroups), \

@@ -11,3 +11,19 @@
 int printf(__constant const char *format, ...) __attribute__((format(printf, 1, 2)));
 #pragma OPENCL EXTENSION __cl_clang_variadic_functions : disable
 #endif
+
+#ifdef cl_khr_async_work_group_copy_fence
+void __attribute__((overloadable)) async_work_group_copy_fence(cl_mem_fence_flags);
+#endif
+
+#ifdef cl_khr_extended_async_copies
+#define __WEFT_BOX_COPIES(to, from)                                                                     \
+    event_t __attribute__((overloadable)) async_work_group_copy_2D2D(                                   \
+        to void *, size_t, const from void *, size_t, size_t, size_t, size_t, size_t, size_t, event_t); \
+    event_t __attribute__((overloadable)) async_work_group_copy_3D3D(                                   \
+        to void *, size_t, const from void *, size_t, size_t, size_t, size_t, size_t, size_t, size_t,   \
+        size_t, size_t, event_t);
+__WEFT_BOX_COPIES(__local, __global)
+__WEFT_BOX_COPIES(__global, __local)
+#undef __WEFT_BOX_COPIES
+#endif

@@ -1,0 +1,159 @@
+/* Atomic functions: those of OpenCL C 1.x, those of C11, and cl_ext_float_atomics. */
+#include "compiler/builtins/groups/launch.h"
+
+#define MIN_OF(T) ((T)-1 < 0 ? ATOMIC_MIN : ATOMIC_UNSIGNED_MIN)
+#define MAX_OF(T) ((T)-1 < 0 ? ATOMIC_MAX : ATOMIC_UNSIGNED_MAX)
+
+/* An operation on the bits of a T. */
+#define ON_BITS(T, operation, object, value, expected, order, scope)                                       \
+    AS(T, PASTE(__weft_atomic_, UNSIGNED(T, ))(operation, object, AS(UNSIGNED(T, ), (T)(value)),           \
+                                               AS(UNSIGNED(T, ), (T)(expected)), order, scope))
+
+/* ---- OpenCL C 1.x ---- */
+
+/* These promise no order, but programs build locks from exchanges, and on a CPU the order costs nothing. */
+HELPER memory_order legacy_order(enum atomic_operation operation)
+{
+    bool is_exchange = operation == ATOMIC_EXCHANGE || operation == ATOMIC_COMPARE_EXCHANGE;
+    return is_exchange && !__weft_on_gpu() ? memory_order_acq_rel : memory_order_relaxed;
+}
+
+#define LEGACY(space, T, name, operation, value, expected, ...)                                    \
+    OVERLOAD T name(volatile space T *object, ##__VA_ARGS__)                                       \
+    {                                                                                              \
+        return ON_BITS(T, operation, object, value, expected, legacy_order(operation),             \
+                       memory_scope_device);                                                       \
+    }
+
+#define LEGACY_FAMILY(space, T, prefix)                                                            \
+    LEGACY(space, T, prefix##_add, ATOMIC_ADD, value, 0, T value)                                  \
+    LEGACY(space, T, prefix##_sub, ATOMIC_SUBTRACT, value, 0, T value)                             \
+    LEGACY(space, T, prefix##_inc, ATOMIC_ADD, 1, 0)                                               \
+    LEGACY(space, T, prefix##_dec, ATOMIC_SUBTRACT, 1, 0)                                          \
+    LEGACY(space, T, prefix##_min, MIN_OF(T), value, 0, T value)                                   \
+    LEGACY(space, T, prefix##_max, MAX_OF(T), value, 0, T value)                                   \
+    LEGACY(space, T, prefix##_and, ATOMIC_AND, value, 0, T value)                                  \
+    LEGACY(space, T, prefix##_or, ATOMIC_OR, value, 0, T value)                                    \
+    LEGACY(space, T, prefix##_xor, ATOMIC_XOR, value, 0, T value)                                  \
+    LEGACY(space, T, prefix##_xchg, ATOMIC_EXCHANGE, value, 0, T value)                            \
+    LEGACY(space, T, prefix##_cmpxchg, ATOMIC_COMPARE_EXCHANGE, value, expected, T expected, T value)
+
+#define LEGACY_IN(space)                                                                           \
+    LEGACY_FAMILY(space, int, atomic)                                                              \
+    LEGACY_FAMILY(space, uint, atomic)                                                             \
+    LEGACY_FAMILY(space, int, atom)                                                                \
+    LEGACY_FAMILY(space, uint, atom)                                                               \
+    LEGACY_FAMILY(space, long, atom)                                                               \
+    LEGACY_FAMILY(space, ulong, atom)                                                              \
+    LEGACY(space, float, atomic_xchg, ATOMIC_EXCHANGE, value, 0, float value)
+
+FOR_EACH_WRITABLE_SPACE(LEGACY_IN)
+
+/* ---- C11 ---- */
+
+#define UNWRAP(...) __VA_ARGS__
+
+/* The three forms of a function: with a scope, with an order alone, and with neither. */
+#define FORMS(R, name, parameters, arguments, result)                                              \
+    OVERLOAD R name##_explicit(UNWRAP parameters, memory_order order, memory_scope scope)          \
+    {                                                                                              \
+        return (R)(result);                                                                        \
+    }                                                                                              \
+    OVERLOAD R name##_explicit(UNWRAP parameters, memory_order order)                              \
+    {                                                                                              \
+        return name##_explicit(UNWRAP arguments, order, memory_scope_device);                      \
+    }                                                                                              \
+    OVERLOAD R name(UNWRAP parameters)                                                             \
+    {                                                                                              \
+        return name##_explicit(UNWRAP arguments, memory_order_seq_cst, memory_scope_device);       \
+    }
+
+#define UPDATE(space, R, name, T, Operand, result) \
+    FORMS(R, name, (volatile space atomic_##T * object, Operand value), (object, value), result)
+#define UPDATE_BITS(space, R, name, T, Operand, operation) \
+    UPDATE(space, R, name, T, Operand, ON_BITS(T, operation, object, value, 0, order, scope))
+#define UPDATE_FLOAT(space, name, T, operation, operand) \
+    UPDATE(space, T, name, T, T, __weft_atomic_##T(operation, object, operand, 0, order, scope))
+
+#define ACCESSES(space, T)                                                   \
+    FORMS(T, atomic_load, (volatile space atomic_##T * object), (object),    \
+          ON_BITS(T, ATOMIC_LOAD, object, 0, 0, order, scope))               \
+    UPDATE_BITS(space, void, atomic_store, T, T, ATOMIC_STORE)               \
+    UPDATE_BITS(space, T, atomic_exchange, T, T, ATOMIC_EXCHANGE)
+
+/* The primitive has one order, from which it derives that of a failure. */
+HELPER memory_order covering_order(memory_order success, memory_order failure)
+{
+    if (success == memory_order_release && failure == memory_order_acquire)
+        return memory_order_acq_rel;
+    return success > failure ? success : failure;
+}
+
+#define COMPARE_EXCHANGE(name, T)                                                                          \
+    OVERLOAD bool name##_explicit(volatile atomic_##T *object, T *expected, T desired,                     \
+                                  memory_order success, memory_order failure, memory_scope scope)          \
+    {                                                                                                      \
+        T wanted = *expected;                                                                              \
+        T found = ON_BITS(T, ATOMIC_COMPARE_EXCHANGE, object, desired, wanted,                             \
+                          covering_order(success, failure), scope);                                        \
+        if (AS(UNSIGNED(T, ), found) == AS(UNSIGNED(T, ), wanted))                                         \
+            return true;                                                                                   \
+        *expected = found;                                                                                 \
+        return false;                                                                                      \
+    }                                                                                                      \
+    OVERLOAD bool name##_explicit(volatile atomic_##T *object, T *expected, T desired,                     \
+                                  memory_order success, memory_order failure)                              \
+    {                                                                                                      \
+        return name##_explicit(object, expected, desired, success, failure, memory_scope_device);          \
+    }                                                                                                      \
+    OVERLOAD bool name(volatile atomic_##T *object, T *expected, T desired)                                \
+    {                                                                                                      \
+        return name##_explicit(object, expected, desired, memory_order_seq_cst, memory_order_seq_cst);     \
+    }
+
+/* Every device has the generic address space, so Clang declares no other form of these. */
+#define COMMON(T)                                                   \
+    OVERLOAD void atomic_init(volatile atomic_##T *object, T value) \
+    {                                                               \
+        *(volatile T *)object = value;                              \
+    }                                                               \
+    ACCESSES(generic, T)                                            \
+    COMPARE_EXCHANGE(atomic_compare_exchange_strong, T)             \
+    COMPARE_EXCHANGE(atomic_compare_exchange_weak, T)
+
+#define INTEGER(T)                                                    \
+    COMMON(T)                                                         \
+    UPDATE_BITS(generic, T, atomic_fetch_add, T, T, ATOMIC_ADD)       \
+    UPDATE_BITS(generic, T, atomic_fetch_sub, T, T, ATOMIC_SUBTRACT)  \
+    UPDATE_BITS(generic, T, atomic_fetch_and, T, T, ATOMIC_AND)       \
+    UPDATE_BITS(generic, T, atomic_fetch_or, T, T, ATOMIC_OR)         \
+    UPDATE_BITS(generic, T, atomic_fetch_xor, T, T, ATOMIC_XOR)       \
+    UPDATE_BITS(generic, T, atomic_fetch_min, T, T, MIN_OF(T))        \
+    UPDATE_BITS(generic, T, atomic_fetch_max, T, T, MAX_OF(T))
+
+INTEGER(int)
+INTEGER(uint)
+INTEGER(long)
+INTEGER(ulong)
+COMMON(float)
+COMMON(double)
+
+/* An atomic_uintptr_t with a ptrdiff_t. */
+UPDATE_BITS(generic, ulong, atomic_fetch_add, ulong, long, ATOMIC_ADD)
+UPDATE_BITS(generic, ulong, atomic_fetch_sub, ulong, long, ATOMIC_SUBTRACT)
+
+FORMS(bool, atomic_flag_test_and_set, (volatile atomic_flag * object), (object),
+      ON_BITS(int, ATOMIC_EXCHANGE, object, 1, 0, order, scope))
+FORMS(void, atomic_flag_clear, (volatile atomic_flag * object), (object),
+      ON_BITS(int, ATOMIC_STORE, object, 0, 0, order, scope))
+
+/* ---- cl_ext_float_atomics ---- */
+
+#define FLOAT_ARITHMETIC(T, space)                                     \
+    UPDATE_FLOAT(space, atomic_fetch_add, T, ATOMIC_FLOAT_ADD, value)  \
+    UPDATE_FLOAT(space, atomic_fetch_sub, T, ATOMIC_FLOAT_ADD, -value) \
+    UPDATE_FLOAT(space, atomic_fetch_min, T, ATOMIC_FLOAT_MIN, value)  \
+    UPDATE_FLOAT(space, atomic_fetch_max, T, ATOMIC_FLOAT_MAX, value)
+#define FLOATS_IN(space) ACCESSES(space, half) FOR_EACH_FLOAT(FLOAT_ARITHMETIC, space)
+
+FOR_EACH_WRITABLE_SPACE(FLOATS_IN)

@@ -1,0 +1,94 @@
+/* Votes and ballots. A sub-group has at most 32 lanes, so a ballot fills only its first word. */
+#include "compiler/builtins/groups/lanes.h"
+
+OVERLOAD int sub_group_all(int predicate)
+{
+    return !__weft_ballot(all_lanes(), !predicate);
+}
+
+OVERLOAD int sub_group_any(int predicate)
+{
+    return __weft_ballot(all_lanes(), predicate) != 0;
+}
+
+OVERLOAD int sub_group_elect(void)
+{
+    return !(__weft_active_lanes() & lanes_below());
+}
+
+OVERLOAD int sub_group_non_uniform_all(int predicate)
+{
+    return !__weft_ballot(__weft_active_lanes(), !predicate);
+}
+
+OVERLOAD int sub_group_non_uniform_any(int predicate)
+{
+    return __weft_ballot(__weft_active_lanes(), predicate) != 0;
+}
+
+#define ALL_EQUAL(T)                                                                            \
+    OVERLOAD int sub_group_non_uniform_all_equal(T x)                                           \
+    {                                                                                           \
+        uint members = __weft_active_lanes();                                                   \
+        return !__weft_ballot(members, x != from_lane(members, x, __builtin_ctz(members)));     \
+    }
+
+FOR_EACH_SCALAR(ALL_EQUAL)
+
+HELPER uint4 as_ballot(uint lanes)
+{
+    return (uint4)(lanes, 0, 0, 0);
+}
+
+OVERLOAD uint4 sub_group_ballot(int predicate)
+{
+    return as_ballot(__weft_ballot(__weft_active_lanes(), predicate));
+}
+
+OVERLOAD int sub_group_inverse_ballot(uint4 ballot)
+{
+    return ballot.x >> __weft_lane() & 1;
+}
+
+OVERLOAD int sub_group_ballot_bit_extract(uint4 ballot, uint index)
+{
+    uint low = index < 32 ? ballot.x : ballot.y, high = index < 96 ? ballot.z : ballot.w;
+    return (index < 64 ? low : high) >> index & 1;
+}
+
+OVERLOAD uint sub_group_ballot_bit_count(uint4 ballot)
+{
+    return __builtin_popcount(ballot.x & all_lanes());
+}
+
+OVERLOAD uint sub_group_ballot_inclusive_scan(uint4 ballot)
+{
+    return __builtin_popcount(ballot.x & first_lanes(__weft_lane() + 1));
+}
+
+OVERLOAD uint sub_group_ballot_exclusive_scan(uint4 ballot)
+{
+    return __builtin_popcount(ballot.x & lanes_below());
+}
+
+OVERLOAD uint sub_group_ballot_find_lsb(uint4 ballot)
+{
+    return __builtin_ctzg(ballot.x & all_lanes(), -1);
+}
+
+OVERLOAD uint sub_group_ballot_find_msb(uint4 ballot)
+{
+    return 31 - __builtin_clzg(ballot.x & all_lanes(), 32);
+}
+
+#define MASK(relation, lanes)                               \
+    OVERLOAD uint4 get_sub_group_##relation##_mask(void)    \
+    {                                                       \
+        return as_ballot(lanes);                            \
+    }
+
+MASK(eq, 1U << __weft_lane())
+MASK(lt, lanes_below())
+MASK(le, first_lanes(__weft_lane() + 1))
+MASK(ge, all_lanes() & ~lanes_below())
+MASK(gt, all_lanes() & ~first_lanes(__weft_lane() + 1))
