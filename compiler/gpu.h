@@ -13,6 +13,8 @@
 #include "compiler/compiler.h"
 
 enum {
+    GPU_WARP_SIZE = 32,
+    GPU_MAX_BLOCK_THREADS = 1024,
     GPU_POINTER_ALIGNMENT = 16,
     GPU_MAX_STATIC_SHARED = 48 << 10, /* what PTX lets a kernel declare */
 };

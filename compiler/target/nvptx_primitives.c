@@ -8,8 +8,6 @@
 
 #include <string.h>
 
-enum { WARP_SIZE = 32 };
-
 static unsigned dimension_of(LLVMValueRef call)
 {
     return LLVMConstIntGetZExtValue(LLVMGetOperand(call, 0));
@@ -53,7 +51,7 @@ static LLVMValueRef sub_group_id(struct nvptx *gpu, LLVMValueRef call)
         linear = LLVMBuildNUWMul(gpu->builder, linear, nvptx_special_register(gpu, "ntid", d), "");
         linear = LLVMBuildNUWAdd(gpu->builder, linear, thread_id(gpu, d), "");
     }
-    return LLVMBuildUDiv(gpu->builder, linear, LLVMConstInt(gpu->i32, WARP_SIZE, false), "");
+    return LLVMBuildUDiv(gpu->builder, linear, LLVMConstInt(gpu->i32, GPU_WARP_SIZE, false), "");
 }
 
 static const struct {
@@ -75,7 +73,7 @@ static const struct {
     {"__weft_lane", "llvm.nvvm.read.ptx.sreg.laneid", -1},
     {"__weft_active_lanes", "llvm.nvvm.activemask", -1},
     {"__weft_ballot", "llvm.nvvm.vote.ballot.sync", -1},
-    {"__weft_shuffle", "llvm.nvvm.shfl.sync.idx.i32", WARP_SIZE - 1},
+    {"__weft_shuffle", "llvm.nvvm.shfl.sync.idx.i32", GPU_WARP_SIZE - 1},
     {"__weft_sub_group_barrier", "llvm.nvvm.bar.warp.sync", -1},
     {"__weft_is_local", "llvm.nvvm.isspacep.shared", -1},
     {"__weft_is_private", "llvm.nvvm.isspacep.local", -1},

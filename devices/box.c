@@ -1,0 +1,46 @@
+/* Copies and fills of boxes of host memory. */
+#include "devices/box.h"
+
+#include <string.h>
+
+enum { FILL_RUN = 4096 }; /* a multiple of every pattern */
+
+struct work_copy box_join(const struct work_copy *copy)
+{
+    struct work_copy joined = *copy;
+    uint64_t *size = joined.size;
+    for (int round = 0; round < 2; round++) {
+        if (size[1] > 1 && (joined.from.row_pitch != size[0] || joined.to.row_pitch != size[0]))
+            break;
+        size[0] *= size[1];
+        size[1] = size[2];
+        size[2] = 1;
+        joined.from.row_pitch = joined.from.slice_pitch;
+        joined.to.row_pitch = joined.to.slice_pitch;
+    }
+    return joined;
+}
+
+static char *row_at(const struct memory_box *box, uint64_t y, uint64_t z)
+{
+    return (char *)(box->address + z * box->slice_pitch + y * box->row_pitch);
+}
+
+void box_copy(const struct work_copy *copy)
+{
+    struct work_copy joined = box_join(copy);
+    for (uint64_t z = 0; z < joined.size[2]; z++)
+        for (uint64_t y = 0; y < joined.size[1]; y++)
+            memmove(row_at(&joined.to, y, z), row_at(&joined.from, y, z), joined.size[0]);
+}
+
+void box_fill(const struct work_fill *fill)
+{
+    char run[FILL_RUN];
+    for (uint64_t at = 0; at < MIN(fill->size[0], sizeof run); at += fill->pattern_size)
+        memcpy(run + at, fill->pattern, fill->pattern_size);
+    for (uint64_t z = 0; z < fill->size[2]; z++)
+        for (uint64_t y = 0; y < fill->size[1]; y++)
+            for (uint64_t x = 0; x < fill->size[0]; x += sizeof run)
+                memcpy(row_at(&fill->to, y, z) + x, run, MIN(fill->size[0] - x, sizeof run));
+}

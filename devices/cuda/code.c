@@ -1,0 +1,155 @@
+/* Assembles PTX with the driver's compiler, caches the result and loads it. */
+#include "devices/cuda/code.h"
+
+#include <stdlib.h>
+
+enum { ASSEMBLER_LOG_SIZE = 4096, USUAL_THREADS = 256, FEWEST_THREADS = 64 };
+
+static cu_result assemble(const struct bytes *ptx, unsigned max_registers, struct bytes *cubin,
+                          struct bytes *log)
+{
+    char complaints[ASSEMBLER_LOG_SIZE] = "";
+    int options[] = {CU_JIT_ERROR_LOG, CU_JIT_ERROR_LOG_SIZE, CU_JIT_MAX_REGISTERS};
+    void *values[] = {complaints, (void *)(sizeof complaints - 1), (void *)(uintptr_t)max_registers};
+    cu_linker linker = NULL;
+    CU_TRY(cu.link_create(COUNT_OF(options) - !max_registers, options, values, &linker));
+
+    void *image = NULL;
+    size_t size = 0;
+    cu_result result = cu.link_add(linker, CU_INPUT_PTX, ptx->data, ptx->size + 1, "kernel", 0, NULL, NULL);
+    if (!result)
+        result = cu.link_complete(linker, &image, &size);
+    if (!result)
+        bytes_append(cubin, image, size);
+    else if (complaints[0])
+        bytes_print(log, "%s\n", complaints);
+    cu.link_destroy(linker);
+    return cubin->failed ? CU_NO_HOST_MEMORY : result;
+}
+
+static cu_result load_module(struct gpu *gpu, const struct bytes *ptx, unsigned max_registers,
+                             cu_module *module, struct bytes *log)
+{
+    const struct device_capabilities *capabilities = &gpu->device.capabilities;
+    struct bytes key = {0}, cubin = {0};
+    bytes_print(&key, "cubin %d %u.%u %u\n", cu.release, capabilities->nvidia.major,
+                capabilities->nvidia.minor, max_registers);
+    bytes_append(&key, ptx->data, ptx->size);
+
+    cu_result result = key.failed ? CU_NO_HOST_MEMORY : CU_SUCCESS;
+    if (!result && !compiler_cache_load(key.data, key.size, &cubin)) {
+        result = assemble(ptx, max_registers, &cubin, log);
+        if (!result)
+            compiler_cache_store(key.data, key.size, cubin.data, cubin.size);
+    }
+    if (!result)
+        result = cu.module_load(module, cubin.data);
+    bytes_free(&key);
+    bytes_free(&cubin);
+    return result;
+}
+
+static cu_result allow_all_shared_memory(const struct gpu *gpu, cu_function function)
+{
+    int declared = 0;
+    CU_TRY(cu.function_attribute(&declared, CU_FUNCTION_STATIC_SHARED, function));
+    return cu.function_set_attribute(function, CU_FUNCTION_MAX_DYNAMIC_SHARED,
+                                     (int)gpu->device.capabilities.local_memory_size - declared);
+}
+
+cu_result code_load_ptx(struct gpu *gpu, const struct bytes *ptx, unsigned max_registers,
+                        struct loaded_function *loaded, struct bytes *log)
+{
+    struct loaded_function made = {0};
+    CU_TRY(load_module(gpu, ptx, max_registers, &made.module, log));
+    cu_result result = cu.module_function(&made.function, made.module, KERNEL_ENTRY_NAME);
+    if (!result)
+        result = allow_all_shared_memory(gpu, made.function);
+    if (result)
+        cu.module_unload(made.module);
+    else
+        *loaded = made;
+    return result;
+}
+
+cu_result code_function(struct gpu *gpu, struct code *code, uint32_t threads, cu_function *function)
+{
+    *function = code->usual.function;
+    if (threads <= code->max_threads)
+        return CU_SUCCESS;
+
+    const struct device_capabilities *capabilities = &gpu->device.capabilities;
+    unsigned registers = capabilities->nvidia.registers_per_block / capabilities->target.max_group_size;
+    struct bytes log = {0};
+    pthread_mutex_lock(&gpu->code_lock);
+    cu_result result =
+        code->crowded.module ? CU_SUCCESS : code_load_ptx(gpu, &code->ptx, registers, &code->crowded, &log);
+    *function = code->crowded.function;
+    pthread_mutex_unlock(&gpu->code_lock);
+    bytes_free(&log);
+    return result;
+}
+
+/* Smaller blocks start more slowly, so they must hold clearly more threads to be chosen. */
+static cu_result measure(struct code *code)
+{
+    int max_threads = 0, stack_size = 0, most_resident = -1;
+    CU_TRY(cu.function_attribute(&max_threads, CU_FUNCTION_MAX_THREADS, code->usual.function));
+    CU_TRY(cu.function_attribute(&stack_size, CU_FUNCTION_STACK_SIZE, code->usual.function));
+    code->max_threads = code->best_threads = max_threads;
+    code->stack_size = stack_size;
+    for (int threads = MIN(USUAL_THREADS, max_threads); threads >= FEWEST_THREADS; threads /= 2) {
+        int blocks = 0;
+        CU_TRY(cu.resident_blocks(&blocks, code->usual.function, threads, 0));
+        if (blocks * threads > most_resident + most_resident / 16) {
+            most_resident = blocks * threads;
+            code->best_threads = threads;
+        }
+    }
+    return CU_SUCCESS;
+}
+
+static cu_result fill_code(struct gpu *gpu, struct code *code, const struct bytes *ptx, struct bytes *log)
+{
+    CU_TRY(gpu_enter(gpu));
+    cu_result result = code_load_ptx(gpu, ptx, 0, &code->usual, log);
+    if (!result)
+        result = measure(code);
+    gpu_leave();
+    if (code->max_threads < gpu->device.capabilities.target.max_group_size)
+        bytes_append(&code->ptx, ptx->data, ptx->size);
+    return code->ptx.failed ? CU_NO_HOST_MEMORY : result;
+}
+
+enum device_status code_load(struct device *device, const struct kernel_description *kernel,
+                             struct variant *variant, const struct kernel_code *generated, struct bytes *log)
+{
+    if (generated->facts.static_local_size > device->capabilities.local_memory_size) {
+        bytes_print(log, "error: kernel %s declares more local memory than the GPU has\n", kernel->name);
+        return DEVICE_NO_RESOURCES;
+    }
+    variant->code = calloc(1, sizeof(struct code));
+    if (!variant->code)
+        return DEVICE_NO_HOST_MEMORY;
+    cu_result result = fill_code(gpu_of(device), variant->code, &generated->image, log);
+    if (result) {
+        bytes_print(log, "error: the NVIDIA driver cannot load kernel %s: %s\n", kernel->name,
+                    driver_error_text(result));
+        code_unload(device, variant);
+    }
+    return gpu_status(result);
+}
+
+void code_unload(struct device *device, struct variant *variant)
+{
+    struct code *code = variant->code;
+    if (code->usual.module && gpu_enter(gpu_of(device)) == CU_SUCCESS) {
+        cu.module_unload(code->usual.module);
+        if (code->crowded.module)
+            cu.module_unload(code->crowded.module);
+        gpu_leave();
+    }
+    bytes_free(&code->ptx);
+    free(code);
+    variant->code = NULL;
+}

@@ -1,0 +1,144 @@
+/* Finds the GPUs, and fills in the table of capabilities and the table of functions for each. */
+#include "devices/cuda/cuda.h"
+
+#include "base/log.h"
+#include "compiler/gpu.h"
+#include "devices/cuda/launch.h"
+#include "devices/cuda/memory.h"
+#include "devices/cuda/progress.h"
+#include "devices/cuda/recording.h"
+#include "devices/cuda/stream.h"
+#include "devices/cuda/target.h"
+
+#include <CL/cl.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { NVIDIA_VENDOR_ID = 0x10DE, CACHE_LINE_SIZE = 128, CONSTANT_BUFFER_SIZE = 64 << 20 };
+
+static bool is_lost(struct device *device)
+{
+    (void)device;
+    return gpu_is_forked();
+}
+
+static const struct device_operations operations = {
+    .allocate = cuda_allocate,
+    .free = cuda_free,
+    .create_stream = cuda_create_stream,
+    .destroy_stream = cuda_destroy_stream,
+    .order_streams = cuda_order_streams,
+    .flush = cuda_flush,
+    .submit = cuda_submit,
+    .help = cuda_help,
+    .create_program = cuda_create_program,
+    .destroy_program = variants_destroy,
+    .kernel_limits = cuda_kernel_limits,
+    .choose_local_size = cuda_choose_local_size,
+    .prepare_launch = cuda_prepare_launch,
+    .record = cuda_record,
+    .destroy_recording = cuda_destroy_recording,
+    .is_lost = is_lost,
+};
+
+static uint32_t attribute(const struct gpu *gpu, int name)
+{
+    int value = 0;
+    cu.device_attribute(&value, name, gpu->handle);
+    return value;
+}
+
+static void describe_chip(const struct gpu *gpu, struct device_capabilities *capabilities)
+{
+    capabilities->compute_units = attribute(gpu, CU_DEVICE_MULTIPROCESSORS);
+    capabilities->clock_mhz = attribute(gpu, CU_DEVICE_CLOCK_KHZ) / 1000;
+    capabilities->local_memory_size = attribute(gpu, CU_DEVICE_MAX_BLOCK_SHARED);
+    capabilities->cache_size = attribute(gpu, CU_DEVICE_L2_SIZE);
+    capabilities->has_error_correction = attribute(gpu, CU_DEVICE_ERROR_CORRECTION);
+    for (int d = 0; d < 3; d++)
+        capabilities->max_local_size[d] = attribute(gpu, CU_DEVICE_MAX_BLOCK_X + d);
+
+    capabilities->pci.domain = attribute(gpu, CU_DEVICE_PCI_DOMAIN);
+    capabilities->pci.bus = attribute(gpu, CU_DEVICE_PCI_BUS);
+    capabilities->pci.device = attribute(gpu, CU_DEVICE_PCI_DEVICE);
+    capabilities->nvidia.major = attribute(gpu, CU_DEVICE_MAJOR);
+    capabilities->nvidia.minor = attribute(gpu, CU_DEVICE_MINOR);
+    capabilities->nvidia.registers_per_block = attribute(gpu, CU_DEVICE_BLOCK_REGISTERS);
+    capabilities->nvidia.copy_engines = attribute(gpu, CU_DEVICE_COPY_ENGINES);
+    capabilities->nvidia.kernel_timeout = attribute(gpu, CU_DEVICE_KERNEL_TIMEOUT);
+    capabilities->nvidia.integrated = attribute(gpu, CU_DEVICE_INTEGRATED);
+}
+
+static cu_result describe(struct gpu *gpu, int ordinal)
+{
+    struct device_capabilities *capabilities = &gpu->device.capabilities;
+    *capabilities = (struct device_capabilities){
+        .type = CL_DEVICE_TYPE_GPU,
+        .vendor = "NVIDIA Corporation",
+        .vendor_id = NVIDIA_VENDOR_ID,
+        .constant_buffer_size = CONSTANT_BUFFER_SIZE,
+        .cache_line_size = CACHE_LINE_SIZE,
+        .svm = CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER,
+        .has_dedicated_local_memory = true,
+        .has_streams = true,
+    };
+    size_t memory_size = 0;
+    CU_TRY(cu.device_at(&gpu->handle, ordinal));
+    CU_TRY(cu.device_name(capabilities->name, sizeof capabilities->name - 1, gpu->handle));
+    CU_TRY(cu.device_uuid(capabilities->uuid, gpu->handle));
+    CU_TRY(cu.device_memory(&memory_size, gpu->handle));
+    capabilities->memory_size = capabilities->max_allocation = memory_size;
+    describe_chip(gpu, capabilities);
+
+    for (int d = 0; d < 3; d++)
+        gpu->max_grid[d] = attribute(gpu, CU_DEVICE_MAX_GRID_X + d);
+    gpu->max_pitch = attribute(gpu, CU_DEVICE_MAX_PITCH);
+    gpu->multiprocessor_threads = attribute(gpu, CU_DEVICE_MULTIPROCESSOR_THREADS);
+    gpu->has_managed_memory = attribute(gpu, CU_DEVICE_CONCURRENT_MANAGED_ACCESS);
+    return CU_SUCCESS;
+}
+
+static bool set_up(struct gpu *gpu, int ordinal)
+{
+    struct device_capabilities *capabilities = &gpu->device.capabilities;
+    cu_result result = describe(gpu, ordinal);
+    if (result) {
+        log_print(LOG_ERROR, "GPU %d is left out: the NVIDIA driver says: %s", ordinal,
+                  driver_error_text(result));
+        return false;
+    }
+    if (!cuda_target(capabilities->nvidia.major * 10 + capabilities->nvidia.minor, cu.release,
+                     &capabilities->target)) {
+        log_print(LOG_ERROR, "%s is left out: its compute capability is %u.%u, and Weft needs 7.0",
+                  capabilities->name, capabilities->nvidia.major, capabilities->nvidia.minor);
+        return false;
+    }
+    cpu_set_t cores;
+    gpu->host_cores = sched_getaffinity(0, sizeof cores, &cores) ? 1 : CPU_COUNT(&cores);
+    gpu->device.operations = &operations;
+    pthread_mutex_init(&gpu->lock, NULL);
+    pthread_mutex_init(&gpu->code_lock, NULL);
+    pthread_mutex_init(&gpu->timeline.lock, NULL);
+    pthread_mutex_init(&gpu->watcher.lock, NULL);
+    pthread_cond_init(&gpu->watcher.wake, NULL);
+    return true;
+}
+
+size_t cuda_discover(struct device **found, size_t room)
+{
+    int present = 0;
+    if (!driver_load() || cu.device_count(&present))
+        return 0;
+    gpu_guard_process();
+
+    size_t count = 0;
+    for (int ordinal = 0; ordinal < present && count < room; ordinal++) {
+        struct gpu *gpu = calloc(1, sizeof *gpu);
+        if (gpu && set_up(gpu, ordinal))
+            found[count++] = &gpu->device;
+        else
+            free(gpu);
+    }
+    return count;
+}

@@ -1,0 +1,90 @@
+/* One GPU: the state that the files of this back end share, and the way into its CUDA context. */
+#pragma once
+
+#include "compiler/gpu.h"
+#include "devices/cuda/driver.h"
+#include "devices/device.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+enum { POOL_BLOCKS = 256, SPARE_EVENTS = 1024, FILL_KERNELS = 2 };
+
+/* Freed blocks of one kind of memory, oldest first. */
+struct pool {
+    struct pool_block {
+        uint64_t address, size;
+    } blocks[POOL_BLOCKS];
+    size_t count;
+    uint64_t size;
+};
+
+struct spare_events {
+    cu_event events[SPARE_EVENTS];
+    size_t count;
+};
+
+/* An event that ended at a known time of the host's clock. */
+struct timeline {
+    pthread_mutex_t lock;
+    cu_stream stream;
+    cu_event origin;
+    uint64_t origin_time;
+};
+
+/* The thread that finishes work for which nobody waits. */
+struct watcher {
+    pthread_mutex_t lock;
+    pthread_cond_t wake;
+    bool is_started;
+    atomic_int pace;             /* enum watcher_pace */
+    _Atomic uint64_t hurried_at; /* when someone last asked for prompt news */
+};
+
+struct gpu {
+    struct device device;
+    int handle;
+    uint64_t max_grid[3], max_pitch;
+    uint32_t multiprocessor_threads, host_cores;
+    bool has_managed_memory; /* that the host may touch while kernels run */
+
+    _Atomic(cu_context) context;
+    _Atomic(struct device_stream *) streams; /* a list that only grows */
+    _Atomic uint64_t tickets;                /* numbers the work of all streams */
+    _Atomic uint64_t managed_size;
+    struct timeline timeline;
+    struct watcher watcher;
+
+    pthread_mutex_t code_lock; /* held to make code that is needed only now and then */
+    _Atomic(cu_function) fill_kernels[FILL_KERNELS];
+
+    /* Guards what follows. Nothing is called under it. */
+    pthread_mutex_t lock;
+    struct pool pools[MEMORY_SHARED + 1];
+    struct spare_events spare_events[2]; /* untimed, timed */
+};
+
+static inline struct gpu *gpu_of(struct device *device)
+{
+    return CONTAINER_OF(device, struct gpu, device);
+}
+
+/* Prepares for fork and exit. Called once the driver has started. */
+void gpu_guard_process(void);
+
+/* CUDA does not survive a fork. */
+bool gpu_is_forked(void);
+
+/* Whether the process is ending, and whether that is another thread's doing. */
+bool gpu_is_exiting(void);
+bool gpu_is_closing(void);
+
+/* Called between polls. A wait that began at `since` spins at first, then sleeps for a share of its age. */
+void gpu_pause(uint64_t since);
+
+/* Makes the GPU's primary context current, creating it if need be, until gpu_leave restores the host's own.
+ * Calls nest. Functions of this back end that return a cu_result expect to be inside. */
+cu_result gpu_enter(struct gpu *gpu);
+void gpu_leave(void);
+
+enum device_status gpu_status(cu_result result);

@@ -1,0 +1,258 @@
+/* Kernel launches: their variants, and the shapes of their blocks and grids (compiler/gpu.h). */
+#include "devices/cuda/launch.h"
+
+#include "compiler/gpu.h"
+#include "devices/cuda/code.h"
+#include "devices/cuda/memory.h"
+#include "devices/range.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    GROUP_THREADS = 256,       /* fits whatever registers a kernel needs */
+    FULL_BLOCK_THREADS = 128,  /* with fewer, a multiprocessor runs out of blocks before it is full */
+    TUNED_ITEMS = 1 << 13,     /* a shorter launch takes less time than timing it */
+    WIDE_ITEMS_PER_THREAD = 2, /* of all that the GPU holds; with fewer, a width would leave it half empty */
+};
+
+static uint32_t thread_count(const uint32_t size[3])
+{
+    return size[0] * size[1] * size[2];
+}
+
+/* ---- Variants ---- */
+
+static size_t propose_wide(const struct gpu *gpu, const struct launch_header *header,
+                           struct specialization *rivals, size_t count)
+{
+    uint64_t resident = (uint64_t)gpu->device.capabilities.compute_units * gpu->multiprocessor_threads;
+    for (uint32_t width = 4; width >= 2; width /= 2)
+        if (header->global_size[0] >= (uint64_t)GPU_WARP_SIZE * width &&
+            range_item_count(header) >= resident * WIDE_ITEMS_PER_THREAD) {
+            rivals[count] = rivals[0];
+            rivals[count++].width = width;
+        }
+    return count;
+}
+
+/* For a kernel that does not observe its groups, local_size only names a shape of block. */
+static size_t propose_block(const struct launch_header *header, struct specialization *rivals, size_t count)
+{
+    static const uint32_t line[3] = {512, 1, 1}, wide[3] = {32, 8, 1}, tall[3] = {8, 32, 1};
+    const uint32_t *shape = header->global_size[1] < 32           ? line
+                            : header->enqueued_local_size[0] < 32 ? wide
+                                                                  : tall;
+    rivals[count] = rivals[0];
+    memcpy(rivals[count].local_size, shape, sizeof rivals[count].local_size);
+    return header->global_size[0] >= shape[0] ? count + 1 : count;
+}
+
+static size_t propose(struct device *device, const struct kernel_description *kernel,
+                      const struct variant *base, const struct launch_header *header,
+                      struct specialization rivals[MAX_RIVALS])
+{
+    size_t count = 1;
+    if (!kernel->observes_groups && base->specialization.width)
+        count = propose_block(header, rivals, propose_wide(gpu_of(device), header, rivals, count));
+    /* Freedom to reorder accesses can cost registers. */
+    rivals[count] = base->specialization;
+    rivals[count].exclusive_arguments = 0;
+    return count + 1;
+}
+
+enum device_status cuda_create_program(struct device *device, struct module *module,
+                                       struct device_program **program)
+{
+    static const struct variant_operations operations = {code_load, code_unload, propose};
+    return variants_create(device, &operations, module, program);
+}
+
+enum device_status cuda_kernel_limits(struct device *device, struct device_program *program,
+                                      const struct kernel_description *kernel, struct kernel_limits *limits,
+                                      struct bytes *log)
+{
+    const struct variant *general = NULL;
+    enum device_status status = variants_general(program, kernel, &general, log);
+    if (status != DEVICE_OK)
+        return status;
+    const struct code *code = general->code;
+    *limits = (struct kernel_limits){
+        .max_group_size =
+            kernel->observes_groups ? code->max_threads : device->capabilities.target.max_group_size,
+        .preferred_group_multiple = GPU_WARP_SIZE,
+        .private_size = code->stack_size,
+        .static_local_size = MAX(kernel->static_local_size, general->facts.static_local_size),
+    };
+    limits->max_group_size = MAX(limits->max_group_size, thread_count(kernel->required_local_size));
+    return DEVICE_OK;
+}
+
+static enum device_status prepare_variant(struct gpu *gpu, struct work_launch *launch, bool is_aligned,
+                                          struct bytes *log)
+{
+    struct variant_wishes wishes = {
+        .piece_count = range_cut(launch->block, gpu->max_grid),
+        .width = is_aligned,
+        .any_local_size = !launch->kernel->observes_groups,
+    };
+    return variants_prepare(launch, wishes, log);
+}
+
+enum device_status cuda_prepare_launch(struct device *device, struct work_launch *launch, struct bytes *log)
+{
+    enum device_status status =
+        gpu_is_forked() ? DEVICE_FAULT : prepare_variant(gpu_of(device), launch, true, log);
+    if (status != DEVICE_OK)
+        return status;
+    const struct variant *variant = launch->variant;
+    uint64_t local_size = variant->facts.static_local_size + launch->dynamic_local_size;
+    if (local_size <= device->capabilities.local_memory_size)
+        return DEVICE_OK;
+    bytes_print(log, "the launch needs %" PRIu64 " bytes of local memory, and the GPU has %" PRIu64,
+                local_size, device->capabilities.local_memory_size);
+    return DEVICE_NO_RESOURCES;
+}
+
+static bool has_aligned_pointers(const struct work_launch *launch)
+{
+    uint64_t bits = 0;
+    for (uint32_t i = 0; i < launch->kernel->argument_count; i++) {
+        const struct argument_description *argument = &launch->kernel->arguments[i];
+        if (argument->kind == ARGUMENT_GLOBAL || argument->kind == ARGUMENT_CONSTANT)
+            bits |= *(const uint64_t *)((const char *)launch->block + argument->offset);
+    }
+    return bits % GPU_POINTER_ALIGNMENT == 0;
+}
+
+cu_result launch_begin(struct gpu *gpu, struct work_launch *launch, struct variant_run *run)
+{
+    if (!has_aligned_pointers(launch)) {
+        struct bytes log = {0};
+        enum device_status status = prepare_variant(gpu, launch, false, &log);
+        bytes_free(&log);
+        if (status != DEVICE_OK)
+            return CU_LAUNCH_OUT_OF_RESOURCES;
+    }
+    bool is_tuned = range_item_count(launch->block) >= TUNED_ITEMS;
+    *run = is_tuned ? variants_begin_run(launch) : (struct variant_run){launch->variant, NULL};
+    return CU_SUCCESS;
+}
+
+/* ---- Shapes ---- */
+
+/* Halves a block while the range would otherwise leave multiprocessors without one. */
+static uint32_t spread_threads(const struct gpu *gpu, uint64_t range_threads, uint32_t threads)
+{
+    while (threads > GPU_WARP_SIZE &&
+           range_threads < (uint64_t)threads * gpu->device.capabilities.compute_units)
+        threads /= 2;
+    return threads;
+}
+
+enum device_status cuda_choose_local_size(struct device *device, const struct work_launch *launch,
+                                          struct bytes *log)
+{
+    (void)log;
+    struct launch_header *header = launch->block;
+    bool must_divide = launch->kernel->needs_uniform_groups && launch->kernel->observes_groups;
+    uint32_t room = spread_threads(gpu_of(device), range_item_count(header), GROUP_THREADS);
+    for (unsigned d = 0; d < 3; d++) {
+        uint64_t size = MAX(header->global_size[d], 1);
+        uint32_t limit = MIN(room, device->capabilities.max_local_size[d]);
+        if (d == 0 && header->global_size[1] * header->global_size[2] >= room / GPU_WARP_SIZE)
+            limit = MIN(limit, GPU_WARP_SIZE);
+        uint32_t divisor = range_divisor(size, limit, d ? 1 : GPU_WARP_SIZE);
+        header->enqueued_local_size[d] = must_divide || divisor * 2 > limit ? divisor : MIN(size, limit);
+        room /= header->enqueued_local_size[d];
+    }
+    return DEVICE_OK;
+}
+
+/* The block for a kernel that cannot observe it. The program's own shape may suit its accesses, so it is kept
+ * unless it is a line, or too small to fill a multiprocessor. */
+static void shape_block(const struct gpu *gpu, const struct launch_header *header,
+                        const struct variant *variant, uint32_t block[3])
+{
+    const struct code *code = variant->code;
+    const uint32_t *wished = variant->specialization.local_size[0] ? variant->specialization.local_size
+                                                                   : header->enqueued_local_size;
+    uint32_t threads = thread_count(wished);
+    bool is_line = header->global_size[1] * header->global_size[2] == 1;
+    bool is_full =
+        threads >= FULL_BLOCK_THREADS && threads % GPU_WARP_SIZE == 0 && threads <= code->max_threads;
+    memcpy(block, wished, 3 * sizeof *block);
+    if (is_full && (!is_line || variant->specialization.local_size[0]))
+        return;
+
+    uint64_t extent[3] = {divide_up(header->global_size[0], variant->facts.width), header->global_size[1],
+                          header->global_size[2]};
+    threads = spread_threads(gpu, extent[0] * extent[1] * extent[2], code->best_threads);
+    block[0] = block[1] = block[2] = 1;
+    static const unsigned growth[] = {0, 1, 2, 0};
+    for (size_t i = 0; i < COUNT_OF(growth); i++) {
+        unsigned d = growth[i];
+        uint64_t limit = MIN(extent[d], i ? gpu->device.capabilities.max_local_size[d] : GPU_WARP_SIZE);
+        while (block[d] < limit && thread_count(block) * 2 <= threads)
+            block[d] *= 2;
+    }
+}
+
+/* ---- Issuing ---- */
+
+static cu_result launch_grid(struct gpu *gpu, cu_stream stream, const struct work_launch *launch,
+                             const struct variant *variant, const uint64_t grid[3], const uint32_t block[3])
+{
+    cu_function function = NULL;
+    CU_TRY(code_function(gpu, variant->code, thread_count(block), &function));
+    void *parameters[] = {launch->block};
+    unsigned shared = gpu_displaced_local_size(&variant->facts) + launch->dynamic_local_size;
+    /* The driver makes room for the threads' stacks now. */
+    for (bool is_retry = false;; is_retry = true) {
+        cu_result result = cu.launch(function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
+                                     shared, stream, parameters, NULL);
+        if (result != CU_OUT_OF_MEMORY || is_retry)
+            return result;
+        cuda_empty_pools(gpu);
+    }
+}
+
+static cu_result issue_groups(struct gpu *gpu, cu_stream stream, const struct work_launch *launch,
+                              const struct variant *variant)
+{
+    struct launch_header *header = launch->block;
+    for (uint64_t piece = 0, count = range_cut(header, gpu->max_grid); piece < count; piece++) {
+        range_select_piece(header, gpu->max_grid, piece);
+        CU_TRY(launch_grid(gpu, stream, launch, variant, header->piece_group_count, header->local_size));
+    }
+    return CU_SUCCESS;
+}
+
+static cu_result issue_items(struct gpu *gpu, cu_stream stream, const struct work_launch *launch,
+                             const struct variant *variant)
+{
+    struct launch_header items = *launch->block;
+    uint32_t block[3];
+    uint64_t span[3], most_items[3], grid[3];
+    shape_block(gpu, launch->block, variant, block);
+    for (unsigned d = 0; d < 3; d++) {
+        items.enqueued_local_size[d] = 1;
+        span[d] = (uint64_t)block[d] * (d ? 1 : variant->facts.width);
+        most_items[d] = gpu->max_grid[d] * span[d];
+    }
+    for (uint64_t piece = 0, count = range_cut(&items, most_items); piece < count; piece++) {
+        range_select_piece(&items, most_items, piece);
+        for (unsigned d = 0; d < 3; d++) {
+            launch->block->piece_first_group[d] = items.piece_first_group[d];
+            grid[d] = divide_up(items.piece_group_count[d], span[d]);
+        }
+        CU_TRY(launch_grid(gpu, stream, launch, variant, grid, block));
+    }
+    return CU_SUCCESS;
+}
+
+cu_result launch_issue(struct gpu *gpu, cu_stream stream, const struct work_launch *launch,
+                       const struct variant *variant)
+{
+    return (launch->kernel->observes_groups ? issue_groups : issue_items)(gpu, stream, launch, variant);
+}

@@ -1,0 +1,20 @@
+/* Kernel launches: their variants, and the shapes of their blocks and grids. */
+#pragma once
+
+#include "devices/cuda/gpu.h"
+#include "devices/variants.h"
+
+enum device_status cuda_create_program(struct device *device, struct module *module,
+                                       struct device_program **program);
+enum device_status cuda_kernel_limits(struct device *device, struct device_program *program,
+                                      const struct kernel_description *kernel, struct kernel_limits *limits,
+                                      struct bytes *log);
+enum device_status cuda_choose_local_size(struct device *device, const struct work_launch *launch,
+                                          struct bytes *log);
+enum device_status cuda_prepare_launch(struct device *device, struct work_launch *launch, struct bytes *log);
+
+/* Picks the variant for one run, now that the addresses are known. It may have to compile. */
+cu_result launch_begin(struct gpu *gpu, struct work_launch *launch, struct variant_run *run);
+
+cu_result launch_issue(struct gpu *gpu, cu_stream stream, const struct work_launch *launch,
+                       const struct variant *variant);

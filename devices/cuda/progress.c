@@ -1,0 +1,212 @@
+/* Polls streams and finishes their work. A thread that waits polls its own stream; the watcher polls the
+ * rest. The driver's own waits are no use here: they spin, or take 50 microseconds to wake. */
+#include "devices/cuda/progress.h"
+
+#include "base/thread.h"
+#include "devices/cuda/events.h"
+#include "devices/cuda/stream.h"
+
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <time.h>
+
+enum {
+    WATCHER_STACK_SIZE = 1 << 20,
+    BRISK_PAUSE = 15000, /* nanoseconds, as are the next three */
+    IDLE_PAUSE = 1000000,
+    LINGERING = 200000000, /* how long the watcher idles with nothing to watch, as waking it is slow */
+    TIMER_SLACK = 2000,
+    PAUSE_DIVISOR = 32, /* news is late by this share of the time since it was asked for */
+};
+
+static void read_times(struct gpu *gpu, struct work *work)
+{
+    struct step *step = step_of(work);
+    int64_t duration = 0;
+    if (!step->result)
+        step->result = events_interval(step->start, step->end, &duration);
+    if (!step->result && work->timed) {
+        step->result = events_time(gpu, step->start, &work->started);
+        work->ended = work->started + duration;
+    }
+    if (!step->result && step->stopwatch)
+        variants_report(step->stopwatch, work->launch.block, duration);
+}
+
+static void settle(struct gpu *gpu, struct work *work)
+{
+    struct step *step = step_of(work);
+    if (step->start)
+        read_times(gpu, work);
+    events_recycle(gpu, true, step->start);
+    events_recycle(gpu, step->start != NULL, step->end);
+}
+
+/* Moves the pending work up to the first whose end can be seen, if that has ended. Called under the lock. */
+static void take_ended(struct device_stream *stream, cu_result entry, struct list *ended)
+{
+    struct list *last = stream->pending.next;
+    if (last == &stream->pending)
+        return;
+    while (last != stream->pending.previous && !step_of(work_at(last))->end)
+        last = last->next;
+
+    cu_event event = step_of(work_at(last))->end;
+    cu_result result = entry ? entry : event ? cu.event_query(event) : cu.stream_query(stream->handle);
+    if (result == CU_NOT_READY)
+        return;
+    for (struct list *link = NULL; link != last;) {
+        link = stream->pending.next;
+        struct step *step = step_of(work_at(link));
+        step->result = step->result ? step->result : result;
+        list_remove(link);
+        list_append(ended, link);
+    }
+}
+
+static void finish(struct work *work)
+{
+    cu_result result = step_of(work)->result;
+    if (!result) {
+        work->finish(work, DEVICE_OK, NULL);
+        return;
+    }
+    char message[512];
+    const char *consequence =
+        gpu_status(result) == DEVICE_FAULT ? "; the GPU takes no more work from this process" : "";
+    if (work->kind == WORK_LAUNCH)
+        snprintf(message, sizeof message, "the GPU failed at or before kernel %.200s: %s%s",
+                 work->launch.kernel->name, driver_error_text(result), consequence);
+    else
+        snprintf(message, sizeof message, "the GPU failed: %s%s", driver_error_text(result), consequence);
+    work->finish(work, gpu_status(result), message);
+}
+
+/* Returns whether any work had ended. */
+static bool reap(struct device_stream *stream)
+{
+    if (!stream->unfinished || atomic_exchange(&stream->is_reaping, true))
+        return false;
+    struct list ended = LIST_INITIALIZER(ended);
+    cu_result entry = gpu_enter(stream->gpu);
+    if (!pthread_mutex_trylock(&stream->lock)) {
+        take_ended(stream, entry, &ended);
+        pthread_mutex_unlock(&stream->lock);
+    }
+    if (!entry) {
+        LIST_FOR_EACH (link, &ended)
+            settle(stream->gpu, work_at(link));
+        gpu_leave();
+    }
+
+    bool has_news = !list_is_empty(&ended);
+    LIST_FOR_EACH (link, &ended) {
+        finish(work_at(link));
+        stream->unfinished--;
+    }
+    stream->is_reaping = false;
+    return has_news;
+}
+
+/* ---- The watcher ---- */
+
+static bool has_unfinished_work(const struct gpu *gpu)
+{
+    for (struct device_stream *stream = gpu->streams; stream; stream = stream->next)
+        if (stream->unfinished)
+            return true;
+    return false;
+}
+
+static bool reap_unattended(const struct gpu *gpu)
+{
+    bool has_news = false;
+    for (struct device_stream *stream = gpu->streams; stream; stream = stream->next)
+        has_news |= !stream->helpers && reap(stream);
+    return has_news;
+}
+
+/* The pace is stored before the last look at what would change it, and a rouser does the reverse. */
+static void rest(struct gpu *gpu, uint64_t news_at)
+{
+    struct watcher *watcher = &gpu->watcher;
+    uint64_t hurried_at = watcher->hurried_at, now = clock_now();
+    uint64_t pause = MIN(BRISK_PAUSE + (now - hurried_at) / PAUSE_DIVISOR, IDLE_PAUSE);
+    pthread_mutex_lock(&watcher->lock);
+    watcher->pace = now - MAX(news_at, hurried_at) > LINGERING ? WATCHER_ASLEEP
+                    : pause < 4 * BRISK_PAUSE                  ? WATCHER_HURRYING
+                                                               : WATCHER_IDLING;
+    if (watcher->pace == WATCHER_ASLEEP && !has_unfinished_work(gpu)) {
+        pthread_cond_wait(&watcher->wake, &watcher->lock);
+    } else if (watcher->hurried_at == hurried_at) {
+        struct timespec until = {(time_t)((now + pause) / 1000000000), (long)((now + pause) % 1000000000)};
+        watcher->pace = MAX(watcher->pace, WATCHER_IDLING);
+        pthread_cond_clockwait(&watcher->wake, &watcher->lock, CLOCK_MONOTONIC, &until);
+    }
+    pthread_mutex_unlock(&watcher->lock);
+}
+
+static void watch(void *argument)
+{
+    struct gpu *gpu = argument;
+    prctl(PR_SET_TIMERSLACK, TIMER_SLACK);
+    for (uint64_t news_at = clock_now(); !gpu_is_closing();) {
+        bool has_news = reap_unattended(gpu);
+        if (has_news || has_unfinished_work(gpu))
+            news_at = clock_now();
+        if (!has_news)
+            rest(gpu, news_at);
+    }
+}
+
+bool progress_start_watcher(struct gpu *gpu)
+{
+    struct watcher *watcher = &gpu->watcher;
+    pthread_mutex_lock(&watcher->lock);
+    if (!watcher->is_started)
+        watcher->is_started = thread_start("weft-watcher", WATCHER_STACK_SIZE, watch, gpu);
+    bool is_started = watcher->is_started;
+    pthread_mutex_unlock(&watcher->lock);
+    return is_started;
+}
+
+void progress_rouse_watcher(struct gpu *gpu, enum watcher_pace pace)
+{
+    struct watcher *watcher = &gpu->watcher;
+    if (watcher->pace >= (int)pace)
+        return;
+    pthread_mutex_lock(&watcher->lock);
+    watcher->pace = MAX(watcher->pace, (int)pace);
+    pthread_mutex_unlock(&watcher->lock);
+    pthread_cond_signal(&watcher->wake);
+}
+
+void cuda_flush(struct device *device, struct device_stream *stream)
+{
+    struct gpu *gpu = gpu_of(device);
+    if (gpu_is_forked() || !stream->unfinished)
+        return;
+    stream_observe_latest(stream);
+    gpu->watcher.hurried_at = clock_now();
+    progress_rouse_watcher(gpu, WATCHER_HURRYING);
+}
+
+/* ---- Waiting threads ---- */
+
+/* Once the process is exiting there is no watcher, so the thread that remains looks after every stream. */
+void cuda_help(struct device *device, struct device_stream *stream, bool (*is_done)(void *), void *argument)
+{
+    struct gpu *gpu = gpu_of(device);
+    if (gpu_is_forked())
+        return;
+    stream_observe_latest(stream);
+    stream->helpers++;
+    for (uint64_t since = clock_now(); !is_done(argument) && !gpu_is_closing();) {
+        bool is_alone = gpu_is_exiting();
+        if (is_alone ? !has_unfinished_work(gpu) : !stream->unfinished)
+            break;
+        if (!reap(stream) && !(is_alone && reap_unattended(gpu)))
+            gpu_pause(since);
+    }
+    stream->helpers--;
+}

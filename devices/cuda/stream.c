@@ -1,0 +1,227 @@
+/* Takes work from the runtime and issues it to the driver, in order. */
+#include "devices/cuda/stream.h"
+
+#include "base/thread.h"
+#include "devices/cuda/copy.h"
+#include "devices/cuda/events.h"
+#include "devices/cuda/launch.h"
+#include "devices/cuda/progress.h"
+#include "devices/cuda/recording.h"
+#include "devices/cuda/staging.h"
+
+#include <stdlib.h>
+
+enum { MOST_UNMARKED = 128, CARRIER_STACK_SIZE = 1 << 20 };
+
+static enum device_status add_stream(struct gpu *gpu, struct device_stream **created)
+{
+    struct device_stream *stream = calloc(1, sizeof *stream);
+    cu_result result = stream ? gpu_enter(gpu) : CU_NO_HOST_MEMORY;
+    if (!result) {
+        result = cu.stream_create(&stream->handle, CU_STREAM_NON_BLOCKING);
+        gpu_leave();
+    }
+    if (result) {
+        free(stream);
+        return gpu_status(result);
+    }
+    stream->gpu = gpu;
+    stream->is_taken = true;
+    pthread_mutex_init(&stream->lock, NULL);
+    pthread_cond_init(&stream->changed, NULL);
+    list_init(&stream->held);
+    list_init(&stream->pending);
+    stream->next = gpu->streams;
+    while (!atomic_compare_exchange_weak(&gpu->streams, &stream->next, stream))
+        continue;
+    *created = stream;
+    return DEVICE_OK;
+}
+
+enum device_status cuda_create_stream(struct device *device, struct device_stream **created)
+{
+    struct gpu *gpu = gpu_of(device);
+    if (gpu_is_forked())
+        return DEVICE_FAULT;
+    if (!progress_start_watcher(gpu))
+        return DEVICE_NO_HOST_MEMORY;
+    for (struct device_stream *stream = gpu->streams; stream; stream = stream->next)
+        if (!atomic_exchange(&stream->is_taken, true)) {
+            *created = stream;
+            return DEVICE_OK;
+        }
+    return add_stream(gpu, created);
+}
+
+void cuda_destroy_stream(struct device *device, struct device_stream *stream)
+{
+    (void)device;
+    stream->is_taken = false;
+}
+
+/* ---- One stream after another ---- */
+
+static cu_result follow(struct device_stream *first, struct device_stream *second)
+{
+    cu_event event = NULL;
+    CU_TRY(events_record(first->gpu, first->handle, false, &event));
+    cu_result result = cu.stream_wait(second->handle, event, 0);
+    events_recycle(first->gpu, false, event);
+    return result;
+}
+
+static bool follow_at_once(struct device_stream *first, struct device_stream *second)
+{
+    pthread_mutex_lock(&first->lock);
+    bool has_issued_all = list_is_empty(&first->held);
+    pthread_mutex_unlock(&first->lock);
+    if (!has_issued_all || gpu_enter(first->gpu))
+        return false;
+    cu_result result = follow(first, second);
+    gpu_leave();
+    return result == CU_SUCCESS;
+}
+
+void cuda_order_streams(struct device *device, struct device_stream *first, struct device_stream *second)
+{
+    if (gpu_is_forked() || !first->unfinished || follow_at_once(first, second))
+        return;
+    pthread_mutex_lock(&second->lock);
+    second->leader = second->leader && second->leader != first ? second : first;
+    second->leader_ticket = gpu_of(device)->tickets;
+    pthread_mutex_unlock(&second->lock);
+}
+
+/* Waits only for lower tickets than the step's own, so streams cannot wait for each other in a circle. */
+static cu_result follow_leaders(struct device_stream *stream, const struct step *step)
+{
+    for (struct device_stream *other = stream->gpu->streams; other; other = other->next) {
+        if (other == stream || (step->leader != stream && step->leader != other))
+            continue;
+        pthread_mutex_lock(&other->lock);
+        while (!list_is_empty(&other->held) &&
+               step_of(work_at(other->held.next))->ticket < step->leader_ticket)
+            pthread_cond_wait(&other->changed, &other->lock);
+        pthread_mutex_unlock(&other->lock);
+        CU_TRY(follow(other, stream));
+    }
+    return CU_SUCCESS;
+}
+
+/* ---- Issuing ---- */
+
+static struct step *latest_step(struct list *works)
+{
+    return list_is_empty(works) ? NULL : step_of(work_at(works->previous));
+}
+
+/* Called under the lock before anything more is issued. */
+static void mark_end_of_pending(struct device_stream *stream)
+{
+    struct step *step = latest_step(&stream->pending);
+    if (!step || step->end || step->result || (!step->wants_end && ++stream->unmarked < MOST_UNMARKED))
+        return;
+    step->result = events_record(stream->gpu, stream->handle, false, &step->end);
+    stream->unmarked = 0;
+}
+
+static cu_result issue(struct device_stream *stream, struct work *work, bool is_staged)
+{
+    struct gpu *gpu = stream->gpu;
+    struct step *step = step_of(work);
+    struct variant_run run = {0};
+    if (step->leader)
+        CU_TRY(follow_leaders(stream, step));
+    if (work->kind == WORK_LAUNCH)
+        CU_TRY(launch_begin(gpu, &work->launch, &run));
+    step->stopwatch = run.stopwatch;
+
+    if (work->timed || run.stopwatch)
+        CU_TRY(events_record(gpu, stream->handle, true, &step->start));
+    CU_TRY(is_staged ? staging_run(gpu, stream->handle, work)
+                     : recording_issue_step(gpu, stream->handle, work, run.variant));
+    return step->start ? events_record(gpu, stream->handle, true, &step->end) : CU_SUCCESS;
+}
+
+/* Issues the first work that is held. The lock is let go meanwhile. */
+static void carry_first(struct device_stream *stream)
+{
+    struct work *work = work_at(stream->held.next);
+    cu_result result = gpu_enter(stream->gpu);
+    if (!result) {
+        mark_end_of_pending(stream);
+        stream->is_carrying = true;
+        pthread_mutex_unlock(&stream->lock);
+        result = issue(stream, work, staging_is_needed(work));
+        gpu_leave();
+        pthread_mutex_lock(&stream->lock);
+        stream->is_carrying = false;
+    }
+    step_of(work)->result = result;
+    list_remove(&work->link);
+    list_append(&stream->pending, &work->link);
+}
+
+static void run_carrier(void *argument)
+{
+    struct device_stream *stream = argument;
+    pthread_mutex_lock(&stream->lock);
+    for (;;) {
+        while (list_is_empty(&stream->held) || stream->is_carrying)
+            pthread_cond_wait(&stream->changed, &stream->lock);
+        carry_first(stream);
+        pthread_cond_broadcast(&stream->changed);
+    }
+}
+
+/* Without a carrier, which only a lack of memory can cause, the submitter does its job. */
+static void hold(struct device_stream *stream, struct work *work)
+{
+    bool is_first = list_is_empty(&stream->held);
+    list_append(&stream->held, &work->link);
+    if (is_first && work->awaited)
+        carry_first(stream);
+    if (!stream->has_carrier && !list_is_empty(&stream->held))
+        stream->has_carrier = thread_start("weft-carrier", CARRIER_STACK_SIZE, run_carrier, stream);
+    while (!stream->has_carrier && !stream->is_carrying && !list_is_empty(&stream->held))
+        carry_first(stream);
+    if (is_first || !stream->has_carrier)
+        pthread_cond_broadcast(&stream->changed);
+}
+
+void cuda_submit(struct device *device, struct work *work)
+{
+    struct gpu *gpu = gpu_of(device);
+    struct device_stream *stream = work->stream;
+    cu_result result = gpu_enter(gpu);
+    if (result) {
+        work->finish(work, gpu_status(result), driver_error_text(result));
+        return;
+    }
+    bool is_staged = staging_is_needed(work);
+    struct step *step = step_of(work);
+
+    pthread_mutex_lock(&stream->lock);
+    *step = (struct step){gpu->tickets++, stream->leader_ticket, stream->leader, .wants_end = work->observed};
+    stream->leader = NULL;
+    stream->unfinished++;
+    if (is_staged || step->leader || !list_is_empty(&stream->held)) {
+        hold(stream, work);
+    } else {
+        mark_end_of_pending(stream);
+        step->result = issue(stream, work, false);
+        list_append(&stream->pending, &work->link);
+    }
+    pthread_mutex_unlock(&stream->lock);
+    gpu_leave();
+    progress_rouse_watcher(gpu, WATCHER_IDLING);
+}
+
+void stream_observe_latest(struct device_stream *stream)
+{
+    pthread_mutex_lock(&stream->lock);
+    struct step *step = latest_step(list_is_empty(&stream->held) ? &stream->pending : &stream->held);
+    if (step)
+        step->wants_end = true;
+    pthread_mutex_unlock(&stream->lock);
+}

@@ -1,0 +1,62 @@
+/* Streams: the work of one queue, from its submission to its end.
+ *
+ * Most work is issued to the driver by the thread that submits it, and is then pending. A staged copy
+ * (staging.h) needs a host thread for as long as it runs. Unless its submitter waits for it anyway, it and
+ * all that follows are held for the stream's carrier thread. */
+#pragma once
+
+#include "devices/cuda/gpu.h"
+#include "devices/variants.h"
+
+/* A work's scratch. */
+struct step {
+    uint64_t ticket;
+    uint64_t leader_ticket;
+    struct device_stream *leader; /* as the stream's were when the work was submitted */
+    cu_event start, end;          /* both are timed if there is a start */
+    struct stopwatch *stopwatch;
+    cu_result result;
+    bool wants_end; /* `end` is recorded only when more work follows; until then the stream itself tells */
+};
+
+/* Never freed: a stream that is destroyed waits for the next queue. */
+struct device_stream {
+    struct gpu *gpu;
+    struct device_stream *next;
+    cu_stream handle;
+    atomic_bool is_taken;
+    atomic_bool is_reaping; /* a thread is finishing its work, which keeps the order */
+    atomic_uint helpers;    /* threads that poll it while they wait */
+    atomic_uint unfinished; /* works, held or pending */
+
+    /* Guards what follows. Calls of the driver that do not wait may be made under it. */
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    struct list held, pending; /* the first that is held may be on its way to the driver */
+    bool has_carrier;
+    bool is_carrying;  /* a thread is issuing the first that is held */
+    unsigned unmarked; /* works issued since the last that has an end event */
+
+    /* The next work must follow what `leader` holds with lower tickets. The stream itself stands for all. */
+    struct device_stream *leader;
+    uint64_t leader_ticket;
+};
+
+static inline struct work *work_at(struct list *link)
+{
+    return CONTAINER_OF(link, struct work, link);
+}
+
+static inline struct step *step_of(struct work *work)
+{
+    _Static_assert(sizeof(struct step) <= sizeof work->scratch, "a step must fit in its work");
+    return (struct step *)work->scratch;
+}
+
+enum device_status cuda_create_stream(struct device *device, struct device_stream **created);
+void cuda_destroy_stream(struct device *device, struct device_stream *stream);
+void cuda_order_streams(struct device *device, struct device_stream *first, struct device_stream *second);
+void cuda_submit(struct device *device, struct work *work);
+
+/* Makes the end of the latest work visible, even if more follows it. */
+void stream_observe_latest(struct device_stream *stream);

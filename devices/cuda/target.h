@@ -1,0 +1,7 @@
+/* What the compiler is told of an NVIDIA GPU. It needs no driver, so tests can compile for any GPU. */
+#pragma once
+
+#include "compiler/compiler.h"
+
+/* `capability` is 90 for 9.0, and `release` is 12020 for CUDA 12.2. Returns false if the GPU is too old. */
+bool cuda_target(unsigned capability, int release, struct compiler_target *target);
