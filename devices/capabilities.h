@@ -9,11 +9,13 @@
 /* clang-format off */
 #define COMMON_EXTENSIONS \
     EXTENSION(cl_khr_3d_image_writes), \
+    EXTENSION(cl_khr_async_work_group_copy_fence), \
     EXTENSION(cl_khr_byte_addressable_store), \
     EXTENSION(cl_khr_create_command_queue), \
     EXTENSION(cl_khr_depth_images), \
     EXTENSION(cl_khr_device_uuid), \
     EXTENSION(cl_khr_expect_assume), \
+    EXTENSION(cl_khr_extended_async_copies), \
     EXTENSION(cl_khr_extended_bit_ops), \
     EXTENSION(cl_khr_extended_versioning), \
     EXTENSION(cl_khr_fp16), \
@@ -33,8 +35,6 @@
     EXTENSION(cl_khr_subgroup_non_uniform_arithmetic), \
     EXTENSION(cl_khr_subgroup_non_uniform_vote), \
     EXTENSION(cl_khr_subgroup_rotate), \
-    EXTENSION(cl_khr_extended_async_copies), \
-    EXTENSION(cl_khr_async_work_group_copy_fence), \
     EXTENSION(cl_khr_subgroup_shuffle), \
     EXTENSION(cl_khr_subgroup_shuffle_relative), \
     EXTENSION(cl_khr_subgroups), \
