@@ -196,6 +196,7 @@ struct code_facts {
     uint32_t width;
     uint32_t linear_lanes;   /* CPU: vectors run across the rows of a group instead of restarting at each */
     uint32_t lane_dimension; /* CPU: what vectors run along when the local size is not specialised */
+    uint32_t may_wait;       /* CPU: it has a loop that may poll for another group or for the host */
 };
 
 /* An object file for the CPU, or PTX text. The entry is named KERNEL_ENTRY_NAME. On the GPU its one parameter

@@ -216,6 +216,18 @@ static void describe_fallback(const struct work_launch *launch, uint32_t width, 
     }
 }
 
+/* Sizes are told apart coarsely, by whether they fill vectors, to keep the variants few. */
+static void describe_for_vectors(const struct work_launch *launch, struct specialization *shape)
+{
+    const struct launch_header *header = launch->block;
+    shape->small_buffers = launch->small_buffers;
+    for (unsigned d = 0; d < 3 && !shape->local_size[0]; d++) {
+        uint64_t sizes =
+            header->enqueued_local_size[d] | header->global_size[d] % header->enqueued_local_size[d];
+        shape->size_multiple[d] = sizes % 64 == 0 ? 64 : sizes % 16 == 0 ? 16 : 0;
+    }
+}
+
 static void describe_shape(const struct work_launch *launch, struct variant_wishes wishes,
                            struct specialization *shape)
 {
@@ -236,6 +248,8 @@ static void describe_shape(const struct work_launch *launch, struct variant_wish
     }
     if (!wishes.any_local_size && range_is_uniform(header))
         memcpy(shape->local_size, header->enqueued_local_size, sizeof shape->local_size);
+    if (wishes.lanes_are_vectors)
+        describe_for_vectors(launch, shape);
 }
 
 static bool is_worth_compiling(struct base_variant *base, const struct launch_header *header)

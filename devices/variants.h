@@ -41,9 +41,10 @@ enum device_status variants_general(struct device_program *program, const struct
 
 /* What the back end adds to the shape of a launch. */
 struct variant_wishes {
-    uint64_t piece_count; /* from range_cut */
-    uint32_t width;       /* as in struct specialization */
-    bool any_local_size;  /* one variant is to serve all local sizes */
+    uint64_t piece_count;   /* from range_cut */
+    uint32_t width;         /* as in struct specialization */
+    bool any_local_size;    /* one variant is to serve all local sizes */
+    bool lanes_are_vectors; /* small_buffers and size_multiple are worth a variant */
 };
 
 /* Sets launch->variant to a base variant. Past the cap on variants it assumes less than was wished. */

@@ -1,0 +1,167 @@
+/* Loads object files with ORC, and registers them with gdb. All entries have the same name, so each object
+ * gets a library to itself. ORC's C interface cannot remove a library: emptied ones are used again. */
+#include "base/log.h"
+#include "compiler/cpu.h"
+#include "compiler/jit/host.h"
+#include "compiler/jit/library_calls.h"
+#include "compiler/jit/perf_map.h"
+#include "compiler/task.h"
+
+#include <llvm-c/Core.h>
+#include <llvm-c/ExecutionEngine.h>
+#include <llvm-c/LLJIT.h>
+#include <llvm-c/OrcEE.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+struct jit_code {
+    LLVMOrcJITDylibRef library;
+    LLVMOrcExecutorAddress entry;
+    struct jit_code *next_unused;
+};
+
+/* Guards all that follows. It is only taken inside tasks, so no fork finds it held. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static LLVMOrcLLJITRef jit;
+static struct jit_code *unused;
+static size_t library_count;
+static struct bytes *current_log;
+
+/* Consumes the error. Returns whether there was one. */
+static bool failed(LLVMErrorRef error)
+{
+    if (!error)
+        return false;
+    char *message = LLVMGetErrorMessage(error);
+    bytes_print(current_log, "error: the kernel's code cannot be loaded: %s\n", message);
+    LLVMDisposeErrorMessage(message);
+    return true;
+}
+
+static void report_error(void *context, LLVMErrorRef error)
+{
+    (void)context;
+    failed(error);
+}
+
+/* Unlike JITLink's plugin, this layer also tells gdb when code goes away. */
+static LLVMOrcObjectLayerRef create_layer(void *context, LLVMOrcExecutionSessionRef session,
+                                          const char *triple)
+{
+    (void)context, (void)triple;
+    LLVMOrcObjectLayerRef layer =
+        LLVMOrcCreateRTDyldObjectLinkingLayerWithSectionMemoryManagerReserveAlloc(session, true);
+    LLVMOrcRTDyldObjectLinkingLayerRegisterJITEventListener(layer, LLVMCreateGDBRegistrationListener());
+    return layer;
+}
+
+static bool start_jit(void)
+{
+    host_register_target();
+    LLVMOrcLLJITBuilderRef builder = LLVMOrcCreateLLJITBuilder();
+    LLVMOrcLLJITBuilderSetObjectLinkingLayerCreator(builder, create_layer, NULL);
+    if (failed(LLVMOrcCreateLLJIT(&jit, builder)))
+        return false;
+    LLVMOrcExecutionSessionSetErrorReporter(LLVMOrcLLJITGetExecutionSession(jit), report_error, NULL);
+    return true;
+}
+
+static struct jit_code *take_library(void)
+{
+    struct jit_code *code = unused;
+    if (code) {
+        unused = code->next_unused;
+        return code;
+    }
+    code = calloc(1, sizeof *code);
+    if (!code)
+        return NULL;
+    char name[32];
+    snprintf(name, sizeof name, "kernel %zu", library_count++);
+    code->library = LLVMOrcExecutionSessionCreateBareJITDylib(LLVMOrcLLJITGetExecutionSession(jit), name);
+    return code;
+}
+
+static void return_library(struct jit_code *code)
+{
+    failed(LLVMOrcJITDylibClear(code->library));
+    code->next_unused = unused;
+    unused = code;
+}
+
+static void note_entry(LLVMErrorRef error, LLVMOrcCSymbolMapPairs symbols, size_t count, void *context)
+{
+    struct jit_code *code = context;
+    code->entry = !failed(error) && count ? symbols[0].Sym.Address : 0;
+}
+
+/* The session has no threads, so the lookup links the object before it returns. */
+static bool link_object(struct jit_code *code, const struct bytes *object, const char *name)
+{
+    LLVMOrcExecutionSessionRef session = LLVMOrcLLJITGetExecutionSession(jit);
+    if (failed(library_calls_define(session, code->library)) ||
+        failed(LLVMOrcLLJITAddObjectFile(
+            jit, code->library, LLVMCreateMemoryBufferWithMemoryRangeCopy(object->data, object->size, name))))
+        return false;
+
+    LLVMOrcCJITDylibSearchOrderElement where = {code->library, LLVMOrcJITDylibLookupFlagsMatchAllSymbols};
+    LLVMOrcCLookupSetElement what = {LLVMOrcExecutionSessionIntern(session, KERNEL_ENTRY_NAME),
+                                     LLVMOrcSymbolLookupFlagsRequiredSymbol};
+    code->entry = 0;
+    LLVMOrcExecutionSessionLookup(session, LLVMOrcLookupKindStatic, &where, 1, &what, 1, note_entry, code);
+    LLVMOrcReleaseSymbolStringPoolEntry(what.Name);
+    return code->entry;
+}
+
+struct load {
+    const struct bytes *object;
+    const char *name;
+    struct jit_code *code;
+};
+
+static enum compiler_status load_task(struct task *task, void *argument)
+{
+    struct load *load = argument;
+    pthread_mutex_lock(&lock);
+    current_log = task->log;
+    struct jit_code *code = jit || start_jit() ? take_library() : NULL;
+    if (code && link_object(code, load->object, load->name)) {
+        perf_map_add(load->object, code->entry, load->name);
+        load->code = code;
+    } else if (code) {
+        return_library(code);
+    }
+    pthread_mutex_unlock(&lock);
+    return COMPILER_OK;
+}
+
+struct jit_code *jit_load(const struct kernel_code *code, const char *name, struct bytes *log)
+{
+    struct load load = {&code->image, name, NULL};
+    task_run(load_task, &load, log);
+    return load.code;
+}
+
+cpu_entry *jit_entry(const struct jit_code *code)
+{
+    return (cpu_entry *)(uintptr_t)code->entry; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+static enum compiler_status unload_task(struct task *task, void *code)
+{
+    pthread_mutex_lock(&lock);
+    current_log = task->log;
+    return_library(code);
+    pthread_mutex_unlock(&lock);
+    return COMPILER_OK;
+}
+
+void jit_unload(struct jit_code *code)
+{
+    struct bytes log = {0};
+    task_run(unload_task, code, &log);
+    if (log.size)
+        log_print(LOG_ERROR, "%s", bytes_text(&log));
+    bytes_free(&log);
+}

@@ -1,0 +1,7 @@
+/* Tells `perf` the names of kernels, if WEFT_PERF asks for it. */
+#pragma once
+
+#include "base/bytes.h"
+
+/* `object` has been loaded with its entry at `entry`. */
+void perf_map_add(const struct bytes *object, uint64_t entry, const char *name);

@@ -1,0 +1,37 @@
+/* Work as the pool sees it: a number of units that any threads may run, in any order. */
+#pragma once
+
+#include "devices/cpu/bench.h"
+#include "devices/device.h"
+#include "devices/variants.h"
+
+#include <assert.h>
+#include <stdatomic.h>
+
+struct chore_operations {
+    /* Runs the units [first, end). */
+    enum device_status (*run)(struct work *work, struct bench *bench, uint64_t first, uint64_t end);
+
+    /* May be NULL. Called once all units have run, with what one took on one thread, and the whole. */
+    void (*learn)(struct work *work, float unit_nanoseconds, uint64_t nanoseconds);
+};
+
+/* Lives in the scratch space of its work. */
+struct chore {
+    const struct chore_operations *operations;
+    uint64_t units;
+    float unit_nanoseconds; /* expected; infinite if nothing is known */
+    bool needs_worker;      /* it needs a large stack, or may wait for the host: no caller's thread runs it */
+    _Atomic enum device_status status;
+    union {
+        struct variant_run launch;
+        bool bypasses_cache; /* of a copy or a fill */
+    };
+};
+
+static_assert(sizeof(struct chore) <= sizeof((struct work *)0)->scratch, "a chore must fit in its work");
+
+static inline struct chore *chore_of(struct work *work)
+{
+    return (struct chore *)(void *)work->scratch;
+}

@@ -1,0 +1,250 @@
+/* The CPU device and its parts: what they can do, and where their work goes. */
+#include "devices/cpu/cpu_device.h"
+
+#include "base/thread.h"
+#include "compiler/cpu.h"
+#include "devices/capabilities.h"
+#include "devices/cpu/launch.h"
+#include "devices/cpu/local_size.h"
+#include "devices/cpu/memory.h"
+#include "devices/cpu/pool.h"
+#include "devices/cpu/transfer.h"
+
+#include <CL/cl.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_GROUP_SIZE = 4096, LOCAL_MEMORY_SIZE = 256 << 10, CONSTANT_BUFFER_SIZE = 1 << 20 };
+
+/* A transfer this short is made by the thread that submits it, without a seat. */
+enum { TRIVIAL_NANOSECONDS = 1000 };
+
+static const struct capability extensions[] = {COMMON_EXTENSIONS, {NULL, 0}};
+static const struct capability features[] = {COMMON_FEATURES, FEATURE(pipes), {NULL, 0}};
+
+struct cpu_device {
+    struct device device;
+    struct processor_set processors;
+    _Atomic(struct pool *) pool; /* made on first use */
+    struct list link;
+};
+
+/* Guards the list of all devices, and the making of their pools. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct list devices = LIST_INITIALIZER(devices);
+
+static struct cpu_device *cpu_of(struct device *device)
+{
+    return CONTAINER_OF(device, struct cpu_device, device);
+}
+
+static void take_lock(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+static void release_lock(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+/* The parent's threads are not in the child, and may have left their pools in any state. */
+static void forget_pools(void)
+{
+    LIST_FOR_EACH (node, &devices)
+        CONTAINER_OF(node, struct cpu_device, link)->pool = NULL;
+    release_lock();
+}
+
+static struct pool *pool_of(struct device *device)
+{
+    struct cpu_device *cpu = cpu_of(device);
+    if (!cpu->pool) {
+        take_lock();
+        if (!cpu->pool)
+            cpu->pool = pool_create(device->capabilities.compute_units, &cpu->processors);
+        release_lock();
+    }
+    return cpu->pool;
+}
+
+/* ---- Memory ---- */
+
+static enum device_status allocate(struct device *device, enum memory_kind kind, uint64_t size,
+                                   uint64_t *address)
+{
+    (void)device, (void)kind;
+    *address = (uintptr_t)cpu_memory_allocate(size);
+    return *address ? DEVICE_OK : DEVICE_NO_MEMORY;
+}
+
+static void free_memory(struct device *device, enum memory_kind kind, uint64_t size, uint64_t address)
+{
+    (void)device, (void)kind;
+    cpu_memory_free(host_pointer_at(address), size);
+}
+
+/* ---- Work ---- */
+
+static enum device_status run_call(struct work *work, struct bench *bench, uint64_t first, uint64_t end)
+{
+    (void)bench, (void)first, (void)end;
+    unsigned saved_state = machine_enter_default_state();
+    work->call.function(work->call.argument);
+    machine_restore_state(saved_state);
+    return DEVICE_OK;
+}
+
+static void plan(const struct device *device, struct work *work)
+{
+    static const struct chore_operations call = {run_call, NULL};
+    switch (work->kind) {
+    case WORK_COPY:
+    case WORK_FILL:   transfer_plan(work, device->capabilities.cache_size); break;
+    case WORK_LAUNCH: cpu_launch_plan(work); break;
+    case WORK_CALL:
+        *chore_of(work) = (struct chore){.operations = &call, .units = 1, .needs_worker = true};
+        break;
+    default: *chore_of(work) = (struct chore){0}; break;
+    }
+}
+
+static void run_at_once(struct work *work)
+{
+    const struct chore *chore = chore_of(work);
+    work->started = work->timed ? clock_now() : 0;
+    if (chore->units)
+        chore->operations->run(work, NULL, 0, chore->units);
+    work->ended = work->timed ? clock_now() : 0;
+    work->finish(work, DEVICE_OK, NULL);
+}
+
+static void submit(struct device *device, struct work *work)
+{
+    plan(device, work);
+    const struct chore *chore = chore_of(work);
+    bool is_transfer = work->kind == WORK_COPY || work->kind == WORK_FILL;
+    if (!chore->units ||
+        (is_transfer && chore->unit_nanoseconds * (float)chore->units < TRIVIAL_NANOSECONDS)) {
+        run_at_once(work);
+        return;
+    }
+    struct pool *pool = pool_of(device);
+    if (pool)
+        pool_submit(pool, work);
+    else
+        work->finish(work, DEVICE_NO_HOST_MEMORY, "there is no room for the thread pool");
+}
+
+static void help(struct device *device, struct device_stream *stream, bool (*is_done)(void *), void *argument)
+{
+    (void)stream;
+    struct pool *pool = cpu_of(device)->pool;
+    if (pool)
+        pool_help(pool, is_done, argument);
+}
+
+/* ---- Parts ---- */
+
+static void add_device(struct cpu_device *cpu)
+{
+    take_lock();
+    list_append(&devices, &cpu->link);
+    release_lock();
+}
+
+/* A part keeps to its own processors, unless the compute units are not one processor each. */
+static void choose_processors(const struct cpu_device *parent, uint32_t first, struct cpu_device *part)
+{
+    const size_t size = sizeof parent->processors;
+    part->processors = parent->processors;
+    if ((uint32_t)CPU_COUNT_S(size, parent->processors.bits) != parent->device.capabilities.compute_units)
+        return;
+    for (uint32_t i = 0, unit = 0; i < MAX_PROCESSORS; i++) {
+        if (!CPU_ISSET_S(i, size, parent->processors.bits))
+            continue;
+        if (unit < first || unit >= first + part->device.capabilities.compute_units)
+            CPU_CLR_S(i, size, part->processors.bits);
+        unit++;
+    }
+}
+
+static enum device_status create_part(struct device *device, uint32_t first, uint32_t count,
+                                      struct device **made)
+{
+    struct cpu_device *part = calloc(1, sizeof *part);
+    if (!part)
+        return DEVICE_NO_HOST_MEMORY;
+    part->device = *device;
+    part->device.capabilities.compute_units = count;
+    choose_processors(cpu_of(device), first, part);
+    add_device(part);
+    *made = &part->device;
+    return DEVICE_OK;
+}
+
+static void destroy_part(struct device *device)
+{
+    struct cpu_device *part = cpu_of(device);
+    take_lock();
+    list_remove(&part->link);
+    release_lock();
+    if (part->pool)
+        pool_destroy(part->pool);
+    free(part);
+}
+
+/* ---- Discovery ---- */
+
+static const struct device_operations operations = {
+    .allocate = allocate,
+    .free = free_memory,
+    .submit = submit,
+    .help = help,
+    .create_program = cpu_create_program,
+    .destroy_program = variants_destroy,
+    .kernel_limits = cpu_kernel_limits,
+    .choose_local_size = cpu_choose_local_size,
+    .prepare_launch = cpu_prepare_launch,
+    .create_part = create_part,
+    .destroy_part = destroy_part,
+};
+
+/* The same in every process on this kind of processor. */
+static void derive_uuid(struct device_capabilities *capabilities)
+{
+    memcpy(capabilities->uuid, "Weft CPU", 8);
+    for (size_t i = 0; capabilities->name[i]; i++)
+        capabilities->uuid[8 + i % 8] = capabilities->uuid[8 + i % 8] * 31 + capabilities->name[i];
+}
+
+struct device *cpu_discover(void)
+{
+    static struct cpu_device cpu;
+    struct device_capabilities *capabilities = &cpu.device.capabilities;
+    cpu.device.operations = &operations;
+    *capabilities = (struct device_capabilities){
+        .target = {.kind = TARGET_CPU,
+                   .extensions = extensions,
+                   .features = features,
+                   .max_group_size = MAX_GROUP_SIZE},
+        .type = CL_DEVICE_TYPE_CPU,
+        .max_local_size = {MAX_GROUP_SIZE, MAX_GROUP_SIZE, MAX_GROUP_SIZE},
+        .local_memory_size = LOCAL_MEMORY_SIZE,
+        .constant_buffer_size = CONSTANT_BUFFER_SIZE,
+        .svm = CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER |
+               CL_DEVICE_SVM_FINE_GRAIN_SYSTEM | CL_DEVICE_SVM_ATOMICS,
+        .uses_host_memory = true,
+        .runs_host_functions = true,
+    };
+    cpu_describe_host(&capabilities->target);
+    machine_describe(capabilities, &cpu.processors);
+    capabilities->vector_bytes = capabilities->target.vector_bits / 8;
+    capabilities->max_allocation = capabilities->memory_size;
+    derive_uuid(capabilities);
+
+    add_device(&cpu);
+    pthread_atfork(take_lock, release_lock, forget_pools);
+    return &cpu.device;
+}

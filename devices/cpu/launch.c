@@ -1,0 +1,188 @@
+/* A unit is a work-group. Groups are numbered piece after piece. */
+#include "devices/cpu/launch.h"
+
+#include "base/log.h"
+#include "base/settings.h"
+#include "compiler/cpu.h"
+#include "devices/cpu/pool.h"
+#include "devices/range.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { STACK_MARGIN = 1 << 20 };
+
+static const uint64_t any_number[3] = {UINT64_MAX, UINT64_MAX, UINT64_MAX};
+
+struct cpu_code {
+    struct jit_code *loaded;
+    cpu_entry *entry;
+    _Atomic float item_nanoseconds; /* of late, on one thread */
+};
+
+/* ---- Variants ---- */
+
+static enum device_status load(struct device *device, const struct kernel_description *kernel,
+                               struct variant *variant, const struct kernel_code *generated,
+                               struct bytes *log)
+{
+    (void)device;
+    if (generated->facts.stack_size > WORKER_STACK_SIZE - STACK_MARGIN) {
+        bytes_print(log, "kernel %s needs more than %d MiB of stack", kernel->name,
+                    (WORKER_STACK_SIZE - STACK_MARGIN) >> 20);
+        return DEVICE_NO_RESOURCES;
+    }
+    struct cpu_code *code = malloc(sizeof *code);
+    if (!code)
+        return DEVICE_NO_HOST_MEMORY;
+    code->loaded = jit_load(generated, kernel->name, log);
+    if (!code->loaded) {
+        free(code);
+        return DEVICE_NO_RESOURCES;
+    }
+    code->entry = jit_entry(code->loaded);
+    code->item_nanoseconds = INFINITY;
+    variant->code = code;
+    return DEVICE_OK;
+}
+
+static void unload(struct device *device, struct variant *variant)
+{
+    (void)device;
+    struct cpu_code *code = variant->code;
+    jit_unload(code->loaded);
+    free(code);
+}
+
+static size_t propose(struct device *device, const struct kernel_description *kernel,
+                      const struct variant *base, const struct launch_header *header,
+                      struct specialization rivals[MAX_RIVALS])
+{
+    (void)device, (void)kernel, (void)base, (void)header;
+    rivals[0].hot = true;
+    return 1;
+}
+
+enum device_status cpu_create_program(struct device *device, struct module *module,
+                                      struct device_program **program)
+{
+    static const struct variant_operations operations = {load, unload, propose};
+    return variants_create(device, &operations, module, program);
+}
+
+enum device_status cpu_kernel_limits(struct device *device, struct device_program *program,
+                                     const struct kernel_description *kernel, struct kernel_limits *limits,
+                                     struct bytes *log)
+{
+    const struct variant *general;
+    enum device_status status = variants_general(program, kernel, &general, log);
+    if (status != DEVICE_OK)
+        return status;
+    const struct compiler_target *target = &device->capabilities.target;
+    *limits =
+        (struct kernel_limits){target->max_group_size, target->sub_group_size, general->facts.private_size,
+                               MAX(general->facts.static_local_size, kernel->static_local_size)};
+    return DEVICE_OK;
+}
+
+/* The width that WEFT_CPU_WIDTH forces, or 0. Kernels that use sub-groups have no choice. */
+static uint32_t forced_width(const struct kernel_description *kernel)
+{
+    static atomic_int setting = -1;
+    if (setting < 0) {
+        int width = (int)setting_number("WEFT_CPU_WIDTH", 1, 64, 0);
+        if (width & (width - 1))
+            log_print(LOG_ERROR, "WEFT_CPU_WIDTH=%d is ignored: it is not a power of two", width);
+        setting = width & (width - 1) ? 0 : width;
+    }
+    return kernel->uses_sub_groups ? 0 : setting;
+}
+
+enum device_status cpu_prepare_launch(struct device *device, struct work_launch *launch, struct bytes *log)
+{
+    (void)device;
+    struct variant_wishes wishes = {.piece_count = range_cut(launch->block, any_number),
+                                    .width = forced_width(launch->kernel),
+                                    .lanes_are_vectors = true};
+    range_select_piece(launch->block, any_number, 0);
+    return variants_prepare(launch, wishes, log);
+}
+
+/* ---- Running ---- */
+
+static uint64_t product(const uint64_t size[3])
+{
+    return size[0] * size[1] * size[2];
+}
+
+static float group_size(const struct launch_header *header)
+{
+    return (float)(header->local_size[0] * header->local_size[1] * header->local_size[2]);
+}
+
+/* Other threads are on other pieces, so this one works on its own copy of the block. */
+static void run_pieces(const struct cpu_code *code, struct launch_header *block,
+                       const struct cpu_workspace *workspace, uint64_t first, uint64_t end)
+{
+    for (uint64_t piece = 0, start = 0; start < end; piece++) {
+        range_select_piece(block, any_number, piece);
+        uint64_t stop = start + product(block->piece_group_count);
+        if (first < stop)
+            code->entry(block, workspace, MAX(first, start) - start, MIN(end, stop) - start);
+        start = stop;
+    }
+}
+
+static enum device_status run_groups(struct work *work, struct bench *bench, uint64_t first, uint64_t end)
+{
+    const struct work_launch *launch = &work->launch;
+    const struct variant *variant = chore_of(work)->launch.variant;
+    const struct cpu_code *code = variant->code;
+    struct cpu_workspace workspace = {
+        .local_size = variant->facts.static_local_size + launch->dynamic_local_size,
+        .state_size = cpu_state_size(&variant->facts, launch->block->local_size),
+    };
+    workspace.local = bench_reserve(&bench->local, workspace.local_size);
+    workspace.state = bench_reserve(&bench->state, workspace.state_size);
+    if (!workspace.local || !workspace.state)
+        return DEVICE_NO_RESOURCES;
+
+    if (end <= product(launch->block->piece_group_count)) {
+        code->entry(launch->block, &workspace, first, end);
+        return DEVICE_OK;
+    }
+    void *block = bench_reserve(&bench->block, launch->kernel->block_size);
+    if (!block)
+        return DEVICE_NO_RESOURCES;
+    run_pieces(code, memcpy(block, launch->block, launch->kernel->block_size), &workspace, first, end);
+    return DEVICE_OK;
+}
+
+static void learn(struct work *work, float unit_nanoseconds, uint64_t nanoseconds)
+{
+    struct variant_run run = chore_of(work)->launch;
+    struct cpu_code *code = run.variant->code;
+    atomic_store_explicit(&code->item_nanoseconds, unit_nanoseconds / group_size(work->launch.block),
+                          memory_order_relaxed);
+    if (run.stopwatch)
+        variants_report(run.stopwatch, work->launch.block, nanoseconds);
+}
+
+void cpu_launch_plan(struct work *work)
+{
+    static const struct chore_operations operations = {run_groups, learn};
+    const struct launch_header *header = work->launch.block;
+    struct variant_run run = variants_begin_run(&work->launch);
+    const struct code_facts *facts = &run.variant->facts;
+    const struct cpu_code *code = run.variant->code;
+
+    /* Groups that wait for each other need a thread each, however little they do. */
+    *chore_of(work) = (struct chore){
+        .operations = &operations,
+        .units = product(header->group_count),
+        .unit_nanoseconds = facts->may_wait ? INFINITY : code->item_nanoseconds * group_size(header),
+        .needs_worker = facts->may_wait || facts->stack_size > GUEST_STACK_SIZE,
+        .launch = run,
+    };
+}

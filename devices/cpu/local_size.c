@@ -1,0 +1,49 @@
+/* Groups are made long in dimension 0, to fill vectors and walk memory in order, and small enough that every
+ * thread gets several. Powers of two are preferred, so that few variants serve all ranges. */
+#include "devices/cpu/local_size.h"
+
+#include "devices/range.h"
+
+enum {
+    GROUPS_PER_THREAD = 8,
+    LARGEST = 1024,
+    LARGEST_OBSERVED = 256, /* kernels size their local arrays for what GPUs choose */
+    LEAST_EVEN_ROW = 64,
+};
+
+static uint32_t power_of_two_below(uint64_t value)
+{
+    return 1U << (63 - __builtin_clzll(value));
+}
+
+static uint32_t choose_row(const struct kernel_description *kernel, uint64_t size, uint32_t limit,
+                           uint32_t lanes)
+{
+    if (kernel->observes_groups) {
+        uint32_t divisor = range_divisor(size, limit, lanes);
+        return kernel->needs_uniform_groups || divisor >= MIN(size, lanes) ? divisor : limit;
+    }
+    if (size <= limit)
+        return size;
+    uint64_t even = size & -size;
+    return even >= LEAST_EVEN_ROW ? MIN(even, limit) : limit;
+}
+
+enum device_status cpu_choose_local_size(struct device *device, const struct work_launch *launch,
+                                         struct bytes *log)
+{
+    (void)log;
+    struct launch_header *header = launch->block;
+    uint32_t lanes = device->capabilities.target.sub_group_size;
+    uint64_t items = range_item_count(header) / GROUPS_PER_THREAD / device->capabilities.compute_units;
+    uint32_t largest = launch->kernel->observes_groups ? LARGEST_OBSERVED : LARGEST;
+    uint32_t limit = power_of_two_below(MIN(MAX(items, lanes), largest));
+
+    uint32_t *local_size = header->enqueued_local_size;
+    local_size[0] = choose_row(launch->kernel, MAX(header->global_size[0], 1), limit, lanes);
+    for (unsigned d = 1; d < 3; d++) {
+        limit /= local_size[d - 1];
+        local_size[d] = range_divisor(MAX(header->global_size[d], 1), limit, 1);
+    }
+    return DEVICE_OK;
+}

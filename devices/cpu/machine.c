@@ -1,0 +1,87 @@
+/* Describes the host from /proc, sysconf and its control groups. */
+#include "devices/cpu/machine.h"
+
+#include "base/settings.h"
+#include "devices/cpu/cgroup.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* The value in a line "key : value" of that key, or NULL. */
+static const char *value_of(const char *line, const char *key)
+{
+    const char *colon = strchr(line, ':');
+    if (!colon || strncmp(line, key, strlen(key)) != 0)
+        return NULL;
+    return colon + 1 + strspn(colon + 1, " ");
+}
+
+/* Reads only the first processor's entry: the kernel is slow to write each. */
+static void read_identity(struct device_capabilities *capabilities)
+{
+    FILE *file = fopen("/proc/cpuinfo", "re");
+    if (!file)
+        return;
+    char line[256];
+    while (fgets(line, sizeof line, file) && !value_of(line, "flags")) {
+        size_t length = strlen(line);
+        while (length && (line[length - 1] == '\n' || line[length - 1] == ' '))
+            line[--length] = 0;
+        const char *value;
+        if ((value = value_of(line, "model name")))
+            snprintf(capabilities->name, sizeof capabilities->name, "%s", value);
+        else if ((value = value_of(line, "vendor_id")))
+            snprintf(capabilities->vendor, sizeof capabilities->vendor, "%s", value);
+        else if ((value = value_of(line, "cpu MHz")))
+            capabilities->clock_mhz = strtoul(value, NULL, 10);
+    }
+    fclose(file);
+}
+
+static void read_top_clock(struct device_capabilities *capabilities)
+{
+    FILE *file = fopen("/sys/devices/system/cpu/cpu0/cpufreq/cpuinfo_max_freq", "re");
+    if (!file)
+        return;
+    char line[32];
+    if (fgets(line, sizeof line, file))
+        capabilities->clock_mhz = strtoul(line, NULL, 10) / 1000;
+    fclose(file);
+}
+
+static uint64_t system_value(int name, uint64_t otherwise)
+{
+    long value = sysconf(name);
+    return value > 0 ? (uint64_t)value : otherwise;
+}
+
+/* The main thread's mask: the caller may be a thread that its owner has pinned. */
+static uint64_t read_affinity(struct processor_set *processors)
+{
+    if (sched_getaffinity(getpid(), sizeof *processors, processors->bits))
+        for (uint64_t i = 0, count = system_value(_SC_NPROCESSORS_ONLN, 1); i < count; i++)
+            CPU_SET_S(i, sizeof *processors, processors->bits);
+    return CPU_COUNT_S(sizeof *processors, processors->bits);
+}
+
+void machine_describe(struct device_capabilities *capabilities, struct processor_set *processors)
+{
+    strcpy(capabilities->name, "CPU");
+    strcpy(capabilities->vendor, "Unknown");
+    read_identity(capabilities);
+    read_top_clock(capabilities);
+    capabilities->vendor_id = strcmp(capabilities->vendor, "AuthenticAMD") ? 0x8086 : 0x1022;
+
+    capabilities->cache_line_size = system_value(_SC_LEVEL1_DCACHE_LINESIZE, 64);
+    capabilities->cache_size =
+        system_value(_SC_LEVEL3_CACHE_SIZE, system_value(_SC_LEVEL2_CACHE_SIZE, 1 << 20));
+
+    struct cgroup_limits limits = cgroup_read_limits("/proc/self/cgroup", "/sys/fs/cgroup");
+    uint64_t installed = system_value(_SC_PHYS_PAGES, 1 << 18) * system_value(_SC_PAGESIZE, 4096);
+    capabilities->memory_size = MIN(installed, limits.memory);
+    uint64_t allowed = read_affinity(processors);
+    capabilities->compute_units =
+        setting_number("WEFT_CPU_THREADS", 1, 1024, MIN(allowed, limits.processors));
+}

@@ -1,0 +1,8 @@
+/* The CPU device's memory: huge pages for large buffers, and a few freed ones kept for the next request. */
+#pragma once
+
+#include "base/common.h"
+
+/* Aligned to 128 bytes. Returns NULL if there is no room. */
+void *cpu_memory_allocate(uint64_t size);
+void cpu_memory_free(void *memory, uint64_t size);

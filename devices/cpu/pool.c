@@ -1,0 +1,312 @@
+/* Who sits where, and how threads wait. Nothing here allocates once the threads run, and a system call is
+ * only made to wake a thread that has been idle for a while. */
+#include "devices/cpu/pool.h"
+
+#include "base/thread.h"
+#include "devices/cpu/bench.h"
+#include "devices/cpu/pool_state.h"
+
+#include <limits.h>
+#include <linux/futex.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum {
+    BRIEF_NANOSECONDS = 4000,   /* handing this much to another thread costs about as much as doing it */
+    POLITE_NANOSECONDS = 20000, /* after this much polling, other threads get a turn on the processor */
+    WORKER_POLL_NANOSECONDS = 200000,
+    GUEST_POLL_NANOSECONDS = 1000000,
+    NAP_NANOSECONDS = 2000000,
+};
+
+static _Thread_local struct seat *own_seat;
+
+/* ---- Waking ---- */
+
+static void sleep_on(atomic_uint *word, unsigned value, long nanoseconds)
+{
+    struct timespec limit = {0, nanoseconds};
+    syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, value, nanoseconds ? &limit : NULL, NULL, 0);
+}
+
+static void wake(atomic_uint *word, unsigned count)
+{
+    syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, count, NULL, NULL, 0);
+}
+
+void pool_call_reserve(struct pool *pool)
+{
+    if (pool->reserve != RESERVE_CALLED && atomic_exchange(&pool->reserve, RESERVE_CALLED) != RESERVE_CALLED)
+        wake(&pool->reserve, 1);
+}
+
+static bool has_spare_work(const struct pool *pool)
+{
+    for (unsigned i = 0; i < pool->crews_used; i++)
+        if (crew_wants_member(&pool->crews[i]))
+            return true;
+    return pool->queued;
+}
+
+/* Polls until there is news, or a guest is done. False if the time ran out first. */
+static bool poll_for_news(const struct seat *seat, unsigned news, uint64_t patience)
+{
+    uint64_t started = clock_now();
+    for (;;) {
+        for (int i = 0; i < 16; i++) {
+            if (seat->pool->news != news || (seat->is_done && seat->is_done(seat->argument)))
+                return true;
+            machine_pause();
+        }
+        uint64_t waited = clock_now() - started;
+        if (waited > patience)
+            return false;
+        if (waited > POLITE_NANOSECONDS)
+            sched_yield();
+    }
+}
+
+/* ---- The pool's own threads ---- */
+
+static void release(struct pool *pool)
+{
+    if (--pool->references)
+        return;
+    for (uint32_t i = 0; i < pool->size; i++)
+        bench_free(&pool->seats[i].bench);
+    pthread_mutex_destroy(&pool->lock);
+    free(pool->crews[0].shares);
+    free(pool->crews);
+    free(pool->seats);
+    free(pool);
+}
+
+static void run_worker(void *argument)
+{
+    struct seat *seat = own_seat = argument;
+    struct pool *pool = seat->pool;
+    sched_setaffinity(0, sizeof pool->processors, pool->processors.bits);
+    for (unsigned news = pool->news; !pool->is_stopping; news = pool->news) {
+        if (seat_find_work(seat) || poll_for_news(seat, news, WORKER_POLL_NANOSECONDS))
+            continue;
+        pool->sleepers++;
+        sleep_on(&pool->news, news, 0);
+        pool->sleepers--;
+    }
+    release(pool);
+}
+
+static bool take_first_seat(struct pool *pool, enum occupant occupant)
+{
+    enum occupant none = OCCUPANT_NONE;
+    if (own_seat || !atomic_compare_exchange_strong(&pool->seats[0].occupant, &none, occupant))
+        return false;
+    own_seat = pool->seats;
+    return true;
+}
+
+static bool pool_is_idle(void *argument)
+{
+    const struct pool *pool = argument;
+    return !pool->running;
+}
+
+/* Gives the seat up as soon as the pool runs dry, since the host is about to need a processor. */
+static void stand_in(struct pool *pool)
+{
+    struct seat *seat = pool->seats;
+    for (bool stays = true; stays;) {
+        unsigned news = pool->news;
+        if (seat_find_work(seat))
+            continue;
+        seat->is_done = pool_is_idle;
+        seat->argument = pool;
+        stays = poll_for_news(seat, news, WORKER_POLL_NANOSECONDS) && pool->news != news;
+        seat->is_done = NULL;
+    }
+    own_seat = NULL;
+    seat->occupant = OCCUPANT_NONE;
+}
+
+/* Naps while the pool is in use, so that submitting need not wake it, and sleeps otherwise. */
+static void run_reserve(void *argument)
+{
+    struct pool *pool = argument;
+    sched_setaffinity(0, sizeof pool->processors, pool->processors.bits);
+    while (!pool->is_stopping) {
+        unsigned news = pool->news, napping = RESERVE_NAPPING;
+        sleep_on(&pool->reserve, RESERVE_NAPPING, NAP_NANOSECONDS);
+        pool->reserve = RESERVE_NAPPING;
+        while (has_spare_work(pool) && take_first_seat(pool, OCCUPANT_WORKER))
+            stand_in(pool);
+        if (pool->news != news || pool->is_stopping ||
+            !atomic_compare_exchange_strong(&pool->reserve, &napping, RESERVE_ASLEEP))
+            continue;
+        if (pool->news == news)
+            sleep_on(&pool->reserve, RESERVE_ASLEEP, 0);
+        unsigned asleep = RESERVE_ASLEEP;
+        atomic_compare_exchange_strong(&pool->reserve, &asleep, RESERVE_NAPPING);
+    }
+    release(pool);
+}
+
+/* The reserve comes first: it can do all the work alone if the system refuses more threads. */
+static void start_threads(struct pool *pool)
+{
+    pthread_mutex_lock(&pool->lock);
+    unsigned count = pool->thread_count;
+    for (bool going = !count; going && count < pool->size; count += going) {
+        pool->references++;
+        going = count ? thread_start("weft-worker", WORKER_STACK_SIZE, run_worker, &pool->seats[count])
+                      : thread_start("weft-reserve", WORKER_STACK_SIZE, run_reserve, pool);
+        pool->references -= !going;
+    }
+    pool->thread_count = count;
+    pthread_mutex_unlock(&pool->lock);
+}
+
+void pool_announce(struct pool *pool, uint32_t wanted)
+{
+    if (!pool->thread_count)
+        start_threads(pool);
+    pool->news++;
+    if (pool->sleepers)
+        wake(&pool->news, wanted);
+
+    unsigned asleep = RESERVE_ASLEEP;
+    if (pool->thread_count == 1 && pool->seats[0].occupant == OCCUPANT_NONE)
+        pool_call_reserve(pool);
+    else if (pool->reserve == asleep &&
+             atomic_compare_exchange_strong(&pool->reserve, &asleep, RESERVE_NAPPING))
+        wake(&pool->reserve, 1);
+}
+
+static void enqueue(struct pool *pool, struct work *work)
+{
+    if (!pool->thread_count)
+        start_threads(pool);
+    if (!pool->thread_count) {
+        work->finish(work, DEVICE_NO_RESOURCES, "the system refuses to start a thread");
+        return;
+    }
+    pthread_mutex_lock(&pool->lock);
+    list_append(&pool->queue, &work->link);
+    pool->queued++;
+    pthread_mutex_unlock(&pool->lock);
+    pool_announce(pool, 1);
+}
+
+/* ---- Guests ---- */
+
+/* What a guest finishes may be the last use of a sub-device, so it holds the pool. */
+static bool admit_guest(struct pool *pool, unsigned *saved_state)
+{
+    if (!take_first_seat(pool, OCCUPANT_GUEST))
+        return false;
+    pool->references++;
+    *saved_state = machine_enter_default_state();
+    return true;
+}
+
+static void dismiss_guest(struct pool *pool, unsigned saved_state)
+{
+    struct seat *seat = pool->seats;
+    struct work *next = seat->next;
+    seat->next = NULL;
+    seat->is_done = NULL;
+    own_seat = NULL;
+    seat->occupant = OCCUPANT_NONE;
+    machine_restore_state(saved_state);
+    if (next)
+        enqueue(pool, next);
+    else if (has_spare_work(pool))
+        pool_call_reserve(pool);
+    release(pool);
+}
+
+static bool is_brief(const struct chore *chore)
+{
+    return chore->unit_nanoseconds * (float)chore->units < BRIEF_NANOSECONDS;
+}
+
+void pool_submit(struct pool *pool, struct work *work)
+{
+    const struct chore *chore = chore_of(work);
+    struct seat *seat = own_seat;
+    unsigned saved_state;
+    if (seat && seat->pool == pool && seat->is_finishing && !seat->next &&
+        (!chore->needs_worker || seat->occupant == OCCUPANT_WORKER)) {
+        seat->next = work;
+    } else if (!chore->needs_worker && (work->awaited || is_brief(chore)) &&
+               admit_guest(pool, &saved_state)) {
+        seat_lead(pool->seats, work);
+        dismiss_guest(pool, saved_state);
+    } else {
+        enqueue(pool, work);
+    }
+}
+
+void pool_help(struct pool *pool, bool (*is_done)(void *), void *argument)
+{
+    unsigned saved_state;
+    if (!admit_guest(pool, &saved_state))
+        return;
+    struct seat *seat = pool->seats;
+    seat->is_done = is_done;
+    seat->argument = argument;
+    while (!is_done(argument)) {
+        unsigned news = pool->news;
+        if (seat_find_work(seat))
+            continue;
+        bool is_barred = has_spare_work(pool) && pool->news == news;
+        uint64_t patience = pool->running ? GUEST_POLL_NANOSECONDS : POLITE_NANOSECONDS;
+        if (!poll_for_news(seat, news, is_barred ? POLITE_NANOSECONDS : patience))
+            break;
+    }
+    dismiss_guest(pool, saved_state);
+}
+
+/* ---- Lifetime ---- */
+
+static void *allocate_lines(size_t size)
+{
+    void *memory = aligned_alloc(128, size);
+    return memory ? memset(memory, 0, size) : NULL;
+}
+
+struct pool *pool_create(uint32_t size, const struct processor_set *processors)
+{
+    struct pool *pool = allocate_lines(sizeof *pool);
+    struct seat *seats = allocate_lines(size * sizeof *seats);
+    struct crew *crews = allocate_lines(size * sizeof *crews);
+    struct share *shares = aligned_alloc(128, (size_t)size * size * sizeof *shares);
+    if (!pool || !seats || !crews || !shares) {
+        free(pool), free(seats), free(crews), free(shares);
+        return NULL;
+    }
+    pool->size = size;
+    pool->processors = *processors;
+    pool->seats = seats;
+    pool->crews = crews;
+    pool->references = 1;
+    pthread_mutex_init(&pool->lock, NULL);
+    list_init(&pool->queue);
+    for (uint32_t i = 0; i < size; i++) {
+        seats[i].number = i;
+        seats[i].pool = pool;
+        seats[i].occupant = i ? OCCUPANT_WORKER : OCCUPANT_NONE;
+        crews[i].shares = shares + (size_t)i * size;
+    }
+    return pool;
+}
+
+void pool_destroy(struct pool *pool)
+{
+    pool->is_stopping = true;
+    pool->news++;
+    wake(&pool->news, INT_MAX);
+    pool_call_reserve(pool);
+    release(pool);
+}

@@ -1,0 +1,57 @@
+/* What the two halves of the pool share: seat.c runs chores, and pool.c decides which thread does.
+ *
+ * There is one seat for each compute unit, and only a seated thread runs chores. Seat 0 is kept for an
+ * application's thread that would otherwise wait; the others have a worker each. While seat 0 stands empty
+ * and there is work for it, one more thread, the reserve, takes it. */
+#pragma once
+
+#include "devices/cpu/crew.h"
+#include "devices/cpu/machine.h"
+
+#include <pthread.h>
+
+enum occupant { OCCUPANT_NONE, OCCUPANT_GUEST, OCCUPANT_WORKER };
+
+struct seat {
+    alignas(128) _Atomic enum occupant occupant;
+    uint32_t number;
+    struct pool *pool;
+    struct bench bench;
+    bool is_finishing;
+    struct work *next;       /* what the finish of its last work submitted */
+    bool (*is_done)(void *); /* of a guest that has a reason to leave */
+    void *argument;
+};
+
+enum reserve_state { RESERVE_ASLEEP, RESERVE_NAPPING, RESERVE_CALLED };
+
+struct pool {
+    uint32_t size;
+    struct processor_set processors;
+    struct seat *seats;
+    struct crew *crews; /* as many as seats */
+    atomic_uint crews_used;
+    atomic_uint references; /* the device's, each thread's and a guest's */
+    atomic_bool is_stopping;
+    atomic_uint thread_count;
+
+    alignas(128) atomic_uint news; /* changes when there is more to do; workers sleep on it */
+    atomic_uint sleepers;
+    atomic_uint reserve; /* an enum reserve_state; the reserve sleeps on it */
+
+    alignas(128) pthread_mutex_t lock; /* guards the queue and the starting of threads */
+    struct list queue;
+    atomic_uint queued;
+
+    alignas(128) atomic_uint running; /* works that have a thread and are not finished */
+};
+
+/* Tells up to `wanted` more threads that there is something to do. */
+void pool_announce(struct pool *pool, uint32_t wanted);
+void pool_call_reserve(struct pool *pool);
+
+/* Starts the work, alone or with a crew, and does as much of it as the seat can. */
+void seat_lead(struct seat *seat, struct work *work);
+
+/* Joins a crew or leads the next work. False if it found neither. */
+bool seat_find_work(struct seat *seat);
