@@ -18,7 +18,7 @@ enum { FORMAT_VERSION = 1 };
      &(binary)->accepts_link_options}
 #define KERNEL_FLAGS(kernel)                                                                  \
     {&(kernel)->needs_uniform_groups, &(kernel)->observes_groups, &(kernel)->uses_sub_groups, \
-     &(kernel)->uses_printf, &(kernel)->has_assembly}
+     &(kernel)->uses_printf,          &(kernel)->has_assembly,    &(kernel)->follows_pointers}
 
 static void put_flags(struct bytes *bytes, const bool *const *flags, size_t count)
 {

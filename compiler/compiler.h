@@ -73,7 +73,8 @@ struct kernel_description {
     bool observes_groups; /* false if it cannot tell how its range is cut into groups, so any cut will do */
     bool uses_sub_groups;
     bool uses_printf;
-    bool has_assembly; /* inline PTX, which only the device can check */
+    bool follows_pointers; /* it may use a pointer that comes from neither an argument nor a variable */
+    bool has_assembly;     /* inline PTX, which only the device can check */
 };
 
 enum module_stage { MODULE_OBJECT, MODULE_LIBRARY, MODULE_EXECUTABLE };

@@ -120,3 +120,11 @@ cl_int report_device_status(cl_context context, enum device_status status, const
         return CL_SUCCESS;
     return refuse(context, errors[status], "%s", message && *message ? message : "the device failed");
 }
+
+cl_int report_device_log(cl_context context, enum device_status status, struct bytes *log)
+{
+    cl_int error = report_device_status(context, status, log->data);
+    if (log->data)
+        bytes_free(log);
+    return error;
+}

@@ -16,3 +16,6 @@ void report_error(cl_context context, cl_int error, const char *format, ...) PRI
 
 /* The error code for a back end's status, reported with `message` unless it is CL_SUCCESS. */
 cl_int report_device_status(cl_context context, enum device_status status, const char *message);
+
+/* The same for a function that takes a log, which is freed. */
+cl_int report_device_log(cl_context context, enum device_status status, struct bytes *log);

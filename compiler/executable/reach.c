@@ -12,7 +12,13 @@
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
 char *__cxa_demangle(const char *name, char *buffer, size_t *size, int *status);
 
-enum trait { OBSERVES_GROUPS = 1, USES_SUB_GROUPS = 2, USES_PRINTF = 4, HAS_ASSEMBLY = 8 };
+enum trait {
+    OBSERVES_GROUPS = 1,
+    USES_SUB_GROUPS = 2,
+    USES_PRINTF = 4,
+    HAS_ASSEMBLY = 8,
+    FOLLOWS_POINTERS = 16
+};
 
 struct edge {
     struct reach_node *to;
@@ -76,7 +82,7 @@ static void scan_assembly(struct reach *reach, struct reach_node *node, LLVMValu
         return;
     if (reach->target->kind != TARGET_NVPTX && !(node->traits & HAS_ASSEMBLY))
         refuse(reach, "function", node->value, "has inline assembly, which only NVIDIA GPUs accept");
-    node->traits |= HAS_ASSEMBLY | OBSERVES_GROUPS;
+    node->traits |= HAS_ASSEMBLY | OBSERVES_GROUPS | FOLLOWS_POINTERS;
 }
 
 static void scan_call(struct reach *reach, struct reach_node *node, LLVMValueRef call)
@@ -92,11 +98,49 @@ static void scan_call(struct reach *reach, struct reach_node *node, LLVMValueRef
         ARRAY_PUSH(&reach->task->arena, node->edges, (struct edge){node_of(reach, callee), true});
 }
 
+static bool is_pointer(LLVMTypeRef type)
+{
+    return LLVMGetTypeKind(type) == LLVMPointerTypeKind;
+}
+
+/* Whether anything but the assignment of a pointer can change the variable. */
+static bool is_punned(LLVMValueRef variable)
+{
+    for (LLVMUseRef use = LLVMGetFirstUse(variable); use; use = LLVMGetNextUse(use)) {
+        LLVMValueRef user = LLVMGetUser(use),
+                     stored = LLVMIsAStoreInst(user) ? LLVMGetOperand(user, 0) : NULL;
+        bool is_assignment = stored && stored != variable && is_pointer(LLVMTypeOf(stored));
+        bool is_marker = LLVMIsAIntrinsicInst(user) && ir_name_starts(ir_callee(user), "llvm.lifetime.");
+        if (!is_assignment && !is_marker && !LLVMIsALoadInst(user))
+            return true;
+    }
+    return false;
+}
+
+static bool may_make_pointer(LLVMValueRef instruction)
+{
+    LLVMTypeKind kind = LLVMGetTypeKind(LLVMTypeOf(instruction));
+    switch (LLVMGetInstructionOpcode(instruction)) {
+    case LLVMIntToPtr:       return true;
+    case LLVMExtractValue:
+    case LLVMExtractElement:
+    case LLVMAtomicRMW:      return kind == LLVMPointerTypeKind;
+    case LLVMAlloca:         return is_pointer(LLVMGetAllocatedType(instruction)) && is_punned(instruction);
+    case LLVMLoad:           break;
+    default:                 return false;
+    }
+    LLVMValueRef place = LLVMGetOperand(instruction, 0);
+    return kind == LLVMPointerTypeKind &&
+           !(LLVMIsAAllocaInst(place) && is_pointer(LLVMGetAllocatedType(place)));
+}
+
 static void scan_function(struct reach *reach, struct reach_node *node)
 {
     FOR_EACH_BLOCK (block, node->value) {
         FOR_EACH_INSTRUCTION (instruction, block) {
             int count = LLVMGetNumOperands(instruction);
+            if (may_make_pointer(instruction))
+                node->traits |= FOLLOWS_POINTERS;
             if (LLVMIsACallInst(instruction)) {
                 scan_call(reach, node, instruction);
                 count--;
@@ -206,5 +250,6 @@ void reach_describe(struct reach *reach, LLVMValueRef function, struct kernel_de
     kernel->observes_groups |= (traits & OBSERVES_GROUPS) != 0;
     kernel->uses_sub_groups = traits & USES_SUB_GROUPS;
     kernel->uses_printf = traits & USES_PRINTF;
+    kernel->follows_pointers = traits & FOLLOWS_POINTERS;
     kernel->has_assembly = traits & HAS_ASSEMBLY;
 }

@@ -1,0 +1,183 @@
+/* The entry points that launch kernels. */
+#include "runtime/launch.h"
+
+#include "icd/record.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* A launch as the application describes it. */
+struct launch_call {
+    cl_command_queue queue;
+    cl_kernel kernel;
+    cl_uint dimensions;
+    const size_t *offset, *size, *local_size;
+};
+
+static cl_int check_kernel(const struct launch_call *call, struct kernel_instance **instance)
+{
+    cl_kernel kernel = call->kernel;
+    cl_context context = call->queue->context;
+    if (!object_is(kernel, OBJECT_KERNEL))
+        return refuse(context, CL_INVALID_KERNEL, "the handle is not a kernel");
+    if (kernel->context != context)
+        return refuse(context, CL_INVALID_CONTEXT, "the kernel and the queue belong to different contexts");
+
+    const struct kernel_description *description = kernel->description;
+    *instance = kernel_find_instance(kernel, call->queue->device);
+    if (!*instance)
+        return refuse(context, CL_INVALID_PROGRAM_EXECUTABLE,
+                      "kernel '%s' has not been built for the queue's device", description->name);
+    for (uint32_t i = 0; i < description->argument_count; i++)
+        if (!kernel->arguments[i].is_set)
+            return refuse(context, CL_INVALID_KERNEL_ARGS,
+                          "argument %u ('%s') of kernel '%s' has not been set", i,
+                          description->arguments[i].name, description->name);
+    return CL_SUCCESS;
+}
+
+/* No global size is an empty range. */
+static cl_int read_range(const struct launch_call *call, struct launch_range *range)
+{
+    cl_context context = call->queue->context;
+    if (call->dimensions < 1 || call->dimensions > 3)
+        return refuse(context, CL_INVALID_WORK_DIMENSION, "work_dim is %u, not 1, 2 or 3", call->dimensions);
+
+    *range = (struct launch_range){.dimensions = call->dimensions, .size = {1, 1, 1}};
+    uint64_t item_count = 1;
+    for (cl_uint d = 0; d < call->dimensions; d++) {
+        range->size[d] = call->size ? call->size[d] : 0;
+        range->offset[d] = call->offset ? call->offset[d] : 0;
+        if (range->offset[d] > SIZE_MAX - range->size[d])
+            return refuse(context, CL_INVALID_GLOBAL_OFFSET, "offset plus size overflows in dimension %u", d);
+        if (__builtin_mul_overflow(item_count, range->size[d], &item_count))
+            return refuse(context, CL_INVALID_GLOBAL_WORK_SIZE, "the range has 2^64 work-items or more");
+    }
+    return CL_SUCCESS;
+}
+
+static cl_int check_group_size(const struct launch_call *call, const size_t local[3], uint64_t limit)
+{
+    uint64_t item_count = 1;
+    for (unsigned d = 0; d < 3; d++)
+        item_count *= MIN(local[d], limit + 1);
+    if (!item_count || item_count > limit)
+        return refuse(call->queue->context, CL_INVALID_WORK_GROUP_SIZE,
+                      "kernel '%s' takes groups of 1 to %" PRIu64 " work-items, not %zu x %zu x %zu",
+                      call->kernel->description->name, limit, local[0], local[1], local[2]);
+    return CL_SUCCESS;
+}
+
+static cl_int check_local_size(const struct launch_call *call, const struct kernel_instance *instance,
+                               const struct launch_range *range, const size_t local[3])
+{
+    cl_context context = call->queue->context;
+    const struct device_capabilities *device = device_capabilities(call->queue->device);
+    const struct kernel_description *kernel = instance->description;
+    const uint32_t *required = kernel->required_local_size;
+
+    if (required[0] && (local[0] != required[0] || local[1] != required[1] || local[2] != required[2]))
+        return refuse(context, CL_INVALID_WORK_GROUP_SIZE,
+                      "kernel '%s' requires a local size of %u x %u x %u", kernel->name, required[0],
+                      required[1], required[2]);
+    for (unsigned d = 0; d < 3; d++)
+        if (local[d] > device->max_local_size[d] && device->max_local_size[d] < device->target.max_group_size)
+            return refuse(context, CL_INVALID_WORK_ITEM_SIZE,
+                          "the local size in dimension %u is %zu; the most is %u", d, local[d],
+                          device->max_local_size[d]);
+    uint32_t known = atomic_load_explicit(&instance->max_group_size, memory_order_relaxed);
+    TRY(check_group_size(call, local, known ? known : device->target.max_group_size));
+    for (unsigned d = 0; d < 3 && kernel->needs_uniform_groups; d++)
+        if (range->size[d] % local[d])
+            return refuse(context, CL_INVALID_WORK_GROUP_SIZE,
+                          "the local size %zu does not divide the global size %" PRIu64
+                          " in dimension %u, as kernel '%s' needs"
+                          " unless it is built with -cl-std=CL2.0 or later",
+                          local[d], range->size[d], d, kernel->name);
+    return CL_SUCCESS;
+}
+
+/* Leaves zeros if neither the call nor the kernel names a local size. */
+static cl_int read_local_size(const struct launch_call *call, const struct kernel_instance *instance,
+                              struct launch_range *range)
+{
+    const uint32_t *required = instance->description->required_local_size;
+    if ((!call->local_size && !required[0]) || launch_range_is_empty(range))
+        return CL_SUCCESS;
+
+    size_t local[3];
+    for (cl_uint d = 0; d < 3; d++) {
+        if (call->local_size)
+            local[d] = d < call->dimensions ? call->local_size[d] : 1;
+        else
+            local[d] = required[d];
+        range->local_size[d] = local[d];
+    }
+    return check_local_size(call, instance, range, local);
+}
+
+cl_int build_launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *global_offset,
+                    const size_t *global_size, const size_t *local_size, struct action **action)
+{
+    struct launch_call call = {queue, kernel, dimensions, global_offset, global_size, local_size};
+    struct kernel_instance *instance = NULL;
+    struct launch_range range;
+
+    TRY(check_kernel(&call, &instance));
+    TRY(read_range(&call, &range));
+    TRY(read_local_size(&call, instance, &range));
+    return launch_create(queue, kernel, instance, &range, action);
+}
+
+cl_int clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim,
+                              const size_t *global_work_offset, const size_t *global_work_size,
+                              const size_t *local_work_size, cl_uint num_events_in_wait_list,
+                              const cl_event *event_wait_list, cl_event *event)
+{
+    API_ENTRY();
+    struct event_list waits = {event_wait_list, num_events_in_wait_list};
+    struct action *action = NULL;
+
+    TRY(check_enqueue(command_queue, waits));
+    TRY(build_launch(command_queue, kernel, work_dim, global_work_offset, global_work_size, local_work_size,
+                     &action));
+    return queue_submit(command_queue, CL_COMMAND_NDRANGE_KERNEL, action, waits, false, event);
+}
+
+cl_int clEnqueueTask(cl_command_queue command_queue, cl_kernel kernel, cl_uint num_events_in_wait_list,
+                     const cl_event *event_wait_list, cl_event *event)
+{
+    API_ENTRY();
+    struct event_list waits = {event_wait_list, num_events_in_wait_list};
+    struct action *action = NULL;
+    const size_t one = 1;
+
+    TRY(check_enqueue(command_queue, waits));
+    TRY(build_launch(command_queue, kernel, 1, NULL, &one, &one, &action));
+    return queue_submit(command_queue, CL_COMMAND_TASK, action, waits, false, event);
+}
+
+cl_int clGetKernelSuggestedLocalWorkSize(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim,
+                                         const size_t *global_work_offset, const size_t *global_work_size,
+                                         size_t *suggested_local_work_size)
+{
+    API_ENTRY();
+    struct launch_call call = {command_queue, kernel, work_dim, global_work_offset, global_work_size, NULL};
+    struct kernel_instance *instance = NULL;
+    struct launch_range range;
+
+    TRY(check_enqueue(command_queue, (struct event_list){0}));
+    TRY(check_kernel(&call, &instance));
+    TRY(read_range(&call, &range));
+    if (launch_range_is_empty(&range))
+        return refuse(kernel->context, CL_INVALID_GLOBAL_WORK_SIZE, "global_work_size is NULL or has a 0");
+    if (!suggested_local_work_size)
+        return refuse(kernel->context, CL_INVALID_VALUE, "suggested_local_work_size is NULL");
+
+    memcpy(range.local_size, instance->description->required_local_size, sizeof range.local_size);
+    if (!range.local_size[0])
+        TRY(launch_suggest_local_size(command_queue, kernel, instance, &range));
+    for (cl_uint d = 0; d < work_dim; d++)
+        suggested_local_work_size[d] = range.local_size[d];
+    return CL_SUCCESS;
+}

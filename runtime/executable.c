@@ -1,0 +1,105 @@
+/* Executables, and the first values of their program-scope variables. */
+#include "runtime/executable.h"
+
+#include "runtime/printing.h"
+#include "runtime/report.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void destroy_executable(struct object *object)
+{
+    struct executable *executable = (struct executable *)object;
+    struct device *backend = executable->device->backend;
+
+    if (executable->globals)
+        device_free(executable->device, MEMORY_DEVICE, executable->description->globals_size,
+                    executable->globals);
+    printing_free_buffers(executable);
+    backend->operations->destroy_program(backend, executable->program);
+    pthread_mutex_destroy(&executable->globals_lock);
+    pthread_mutex_destroy(&executable->spare_lock);
+    object_drop(executable->context);
+    free(executable);
+}
+
+cl_int executable_create(cl_context context, cl_device_id device, struct module *module,
+                         struct executable **executable)
+{
+    struct executable *created = calloc(1, sizeof *created);
+    if (!created)
+        return refuse_no_memory(context);
+
+    struct device *backend = device->root->backend;
+    enum device_status status = backend->operations->create_program(backend, module, &created->program);
+    if (status != DEVICE_OK) {
+        free(created);
+        return report_device_status(context, status, "the device cannot take the program");
+    }
+
+    object_init(&created->object, OBJECT_PROGRAM, destroy_executable);
+    object_keep_private(&created->object);
+    created->context = object_hold(context);
+    created->device = device->root;
+    created->description = module_describe(module);
+    pthread_mutex_init(&created->globals_lock, NULL);
+    pthread_mutex_init(&created->spare_lock, NULL);
+    *executable = created;
+    return CL_SUCCESS;
+}
+
+const struct kernel_description *executable_find_kernel(const struct executable *executable, const char *name)
+{
+    const struct module_description *module = executable->description;
+    for (uint32_t i = 0; i < module->kernel_count; i++)
+        if (!strcmp(module->kernels[i].name, name))
+            return &module->kernels[i];
+    return NULL;
+}
+
+static cl_int run_initializer(struct executable *executable, uint64_t address)
+{
+    alignas(128) struct launch_header header = {
+        .global_size = {1, 1, 1}, .enqueued_local_size = {1, 1, 1}, .dimensions = 1, .globals = address};
+    struct work work = {.kind = WORK_LAUNCH};
+    work.launch = (struct work_launch){
+        .program = executable->program, .kernel = executable->description->initializer, .block = &header};
+
+    struct device *backend = executable->device->backend;
+    struct bytes log = {0};
+    TRY(report_device_log(executable->context,
+                          backend->operations->prepare_launch(backend, &work.launch, &log), &log));
+    return work.launch.kernel->uses_printf ? printing_run(executable, &work)
+                                           : device_run(executable->context, executable->device, &work);
+}
+
+static cl_int create_globals(struct executable *executable)
+{
+    uint64_t size = executable->description->globals_size, address = 0;
+    TRY(device_allocate(executable->context, executable->device, MEMORY_DEVICE, size, &address));
+
+    struct work zero = {.kind = WORK_FILL};
+    zero.fill =
+        (struct work_fill){.to = {address, size, size, false}, .size = {size, 1, 1}, .pattern_size = 1};
+    cl_int status = device_run(executable->context, executable->device, &zero);
+    if (status == CL_SUCCESS && executable->description->initializer)
+        status = run_initializer(executable, address);
+    if (status == CL_SUCCESS)
+        executable->globals = address;
+    else
+        device_free(executable->device, MEMORY_DEVICE, size, address);
+    return status;
+}
+
+cl_int executable_globals(struct executable *executable, uint64_t *address)
+{
+    cl_int status = CL_SUCCESS;
+    if (executable->description->globals_size && !executable->globals) {
+        pthread_mutex_lock(&executable->globals_lock);
+        if (!executable->globals)
+            status = create_globals(executable);
+        pthread_mutex_unlock(&executable->globals_lock);
+    }
+    *address = executable->globals;
+    return status;
+}

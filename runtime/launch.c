@@ -1,0 +1,222 @@
+/* Fills in the argument block of a launch, and finds what its variant may assume of the memory. */
+#include "runtime/launch.h"
+
+#include "runtime/image.h"
+#include "runtime/printing.h"
+#include "runtime/report.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { SMALL_BUFFER_SIZE = 1 << 30, MAX_EXCLUSIVE_ARGUMENTS = 64 };
+
+/* ---- Printing ---- */
+
+/* Follows the block in the payload of a launch that prints. */
+struct print_state {
+    struct executable *executable;
+    struct print_buffer *buffer;
+};
+
+static struct print_state *print_state_of(const struct action *action)
+{
+    return (struct print_state *)((char *)action->payload + action->work.launch.kernel->block_size);
+}
+
+static cl_int start_printing(struct action *action)
+{
+    struct print_state *state = print_state_of(action);
+    return printing_begin(state->executable, action->work.launch.block, &state->buffer);
+}
+
+static void complete_printing(struct action *action, cl_int status)
+{
+    struct print_state *state = print_state_of(action);
+    printing_end(state->executable, state->buffer, status == CL_SUCCESS);
+}
+
+static const struct action_hooks printing_hooks = {.start = start_printing, .complete = complete_printing};
+
+/* ---- Memory ---- */
+
+static enum access_mode access_for(const struct argument_description *argument, cl_mem memory)
+{
+    bool only_reads =
+        argument->kind == ARGUMENT_CONSTANT || memory->flags & CL_MEM_READ_ONLY ||
+        (argument->kind == ARGUMENT_IMAGE && argument->access == CL_KERNEL_ARG_ACCESS_READ_ONLY);
+    return only_reads ? ACCESS_READ : ACCESS_WRITE;
+}
+
+/* The bytes that an argument can reach: those of a memory object, a range of host addresses, or both. */
+struct footprint {
+    uint32_t index;
+    cl_mem memory;
+    uint64_t start, end;
+};
+
+/* An address may be that of a buffer, whose newest bytes the device then needs. */
+static cl_int use_address(struct action *action, const char *place, struct footprint *footprint)
+{
+    uint64_t address = 0;
+    struct allocation found = {.size = UINT64_MAX};
+    memcpy(&address, place, sizeof address);
+    pointers_find(action->context, host_pointer_at(address), &found);
+    *footprint =
+        (struct footprint){footprint->index, found.buffer, found.address, found.address + found.size};
+    return found.buffer ? action_use(action, found.buffer, 0, found.buffer->size, ACCESS_WRITE, &address)
+                        : CL_SUCCESS;
+}
+
+/* An image's descriptor starts with its address too. */
+static cl_int use_memory(struct action *action, cl_kernel kernel, struct footprint *footprint)
+{
+    const struct argument_description *argument = &kernel->description->arguments[footprint->index];
+    cl_mem memory = kernel->arguments[footprint->index].memory;
+    if (!object_is(memory, OBJECT_MEMORY))
+        return refuse(kernel->context, CL_INVALID_MEM_OBJECT,
+                      "argument %u ('%s') of kernel '%s' has been released", footprint->index, argument->name,
+                      kernel->description->name);
+
+    uint64_t *address = (uint64_t *)((char *)action->payload + argument->offset);
+    TRY(action_use(action, memory, 0, memory->size, access_for(argument, memory), address));
+    uint64_t start = memory->host_pointer ? (uintptr_t)memory->host_pointer : *address;
+    *footprint = (struct footprint){footprint->index, memory, start, start + memory->size};
+    return CL_SUCCESS;
+}
+
+static bool footprints_overlap(const struct footprint *first, const struct footprint *second)
+{
+    return (first->start < second->end && second->start < first->end) ||
+           (first->memory && second->memory && memory_overlaps(first->memory, second->memory));
+}
+
+/* A pointer that the kernel finds in memory may lead to anything whose address the application can know. */
+static bool has_known_address(const struct footprint *footprint)
+{
+    return !footprint->memory || footprint->memory->host_pointer || footprint->memory->has_device_address;
+}
+
+static uint64_t find_exclusive_arguments(const struct footprint *footprints, uint32_t count,
+                                         bool follows_pointers)
+{
+    uint64_t exclusive = 0;
+    for (uint32_t i = 0; i < count && footprints[i].index < MAX_EXCLUSIVE_ARGUMENTS; i++) {
+        bool is_alone = !follows_pointers || !has_known_address(&footprints[i]);
+        for (uint32_t other = 0; is_alone && other < count; other++)
+            is_alone = other == i || !footprints_overlap(&footprints[i], &footprints[other]);
+        exclusive |= (uint64_t)is_alone << footprints[i].index;
+    }
+    return exclusive;
+}
+
+static cl_int use_arguments(struct action *action, cl_kernel kernel)
+{
+    struct work_launch *launch = &action->work.launch;
+    struct footprint footprints[MAX_EXCLUSIVE_ARGUMENTS + 1]; /* all further ones overwrite the last */
+    uint32_t count = 0;
+
+    launch->small_buffers = true;
+    for (uint32_t i = 0; i < launch->kernel->argument_count; i++) {
+        if (!kernel->arguments[i].memory && !kernel->arguments[i].is_address)
+            continue;
+        struct footprint *footprint = &footprints[MIN(count, MAX_EXCLUSIVE_ARGUMENTS)];
+        count++;
+        footprint->index = i;
+        TRY(kernel->arguments[i].memory
+                ? use_memory(action, kernel, footprint)
+                : use_address(action, kernel->block + launch->kernel->arguments[i].offset, footprint));
+        launch->small_buffers &= footprint->end - footprint->start <= SMALL_BUFFER_SIZE;
+    }
+    if (count <= MAX_EXCLUSIVE_ARGUMENTS)
+        launch->exclusive_arguments =
+            find_exclusive_arguments(footprints, count, launch->kernel->follows_pointers);
+
+    const struct bytes *listed = &kernel->device_pointers;
+    for (size_t at = 0; at < listed->size; at += sizeof(uint64_t))
+        TRY(use_address(action, listed->data + at, &(struct footprint){0}));
+    return CL_SUCCESS;
+}
+
+/* ---- The range ---- */
+
+static cl_int choose_local_size(const struct action *action)
+{
+    struct device *backend = action->device->backend;
+    struct bytes log = {0};
+    return report_device_log(
+        action->context, backend->operations->choose_local_size(backend, &action->work.launch, &log), &log);
+}
+
+static cl_int describe_launch(struct action *action, cl_kernel kernel, const struct kernel_instance *instance,
+                              const struct launch_range *range)
+{
+    struct launch_header *header = action->payload;
+    memcpy(header, kernel->block, kernel->description->block_size);
+    memcpy(header->global_size, range->size, sizeof range->size);
+    memcpy(header->global_offset, range->offset, sizeof range->offset);
+    memcpy(header->enqueued_local_size, range->local_size, sizeof range->local_size);
+    header->dimensions = range->dimensions;
+
+    action->work.kind = WORK_LAUNCH;
+    action->work.launch =
+        (struct work_launch){.program = instance->executable->program,
+                             .kernel = instance->description,
+                             .block = header,
+                             .dynamic_local_size = kernel_place_local_arguments(kernel, action->payload)};
+    uint64_t dynamic = action->work.launch.dynamic_local_size,
+             fixed = instance->description->static_local_size;
+    uint64_t available = device_capabilities(action->device)->local_memory_size;
+    if (dynamic > available || fixed > available - dynamic)
+        return refuse(kernel->context, CL_OUT_OF_RESOURCES,
+                      "kernel '%s' needs %" PRIu64 " bytes of local memory for its variables and %" PRIu64
+                      " for its arguments; the device has %" PRIu64,
+                      instance->description->name, fixed, dynamic, available);
+    return range->local_size[0] ? CL_SUCCESS : choose_local_size(action);
+}
+
+static cl_int fill_action(struct action *action, cl_kernel kernel, const struct kernel_instance *instance,
+                          const struct launch_range *range)
+{
+    struct work_launch *launch = &action->work.launch;
+    action_hold(action, instance->executable);
+    TRY(describe_launch(action, kernel, instance, range));
+    TRY(use_arguments(action, kernel));
+    TRY(executable_globals(instance->executable, &launch->block->globals));
+    if (launch->kernel->uses_printf) {
+        print_state_of(action)->executable = instance->executable;
+        action->hooks = &printing_hooks;
+    }
+
+    struct device *backend = action->device->backend;
+    struct bytes log = {0};
+    return report_device_log(action->context, backend->operations->prepare_launch(backend, launch, &log),
+                             &log);
+}
+
+cl_int launch_create(cl_command_queue queue, cl_kernel kernel, const struct kernel_instance *instance,
+                     const struct launch_range *range, struct action **action)
+{
+    if (launch_range_is_empty(range))
+        return action_create(queue, 0, 0, action);
+
+    const struct kernel_description *description = instance->description;
+    size_t access_count = 1 + description->argument_count + kernel->device_pointers.size / sizeof(uint64_t);
+    struct action *created = NULL;
+    TRY(action_create(queue, access_count, description->block_size + sizeof(struct print_state), &created));
+    return action_deliver(created, fill_action(created, kernel, instance, range), action);
+}
+
+cl_int launch_suggest_local_size(cl_command_queue queue, cl_kernel kernel,
+                                 const struct kernel_instance *instance, struct launch_range *range)
+{
+    struct action *action = NULL;
+    TRY(action_create(queue, 0, instance->description->block_size, &action));
+    cl_int status = describe_launch(action, kernel, instance, range);
+    for (unsigned d = 0; d < 3 && status == CL_SUCCESS; d++) {
+        range->local_size[d] = action->work.launch.block->enqueued_local_size[d];
+        while (range->size[d] % range->local_size[d])
+            range->local_size[d]--;
+    }
+    action_destroy(action);
+    return status;
+}
