@@ -53,6 +53,8 @@ struct device_stream;    /* orders the work of one queue */
 struct device_program;   /* a module's variants on one device */
 struct device_recording; /* a sequence of work, made ready to run many times */
 
+enum { MEMORY_ALIGNMENT = 128 };
+
 enum memory_kind {
     MEMORY_DEVICE, /* for kernels and copies only, unless the device uses host memory */
     MEMORY_HOST,   /* host memory that kernels can address and copies reach at full speed */
@@ -137,7 +139,7 @@ struct kernel_limits {
 
 /* Functions that take a log say there why they failed. */
 struct device_operations {
-    /* Addresses are 128-byte aligned at least. `free` is given memory that no unfinished work uses. */
+    /* Addresses are multiples of MEMORY_ALIGNMENT. `free` is given memory that no unfinished work uses. */
     enum device_status (*allocate)(struct device *, enum memory_kind, uint64_t size, uint64_t *address);
     void (*free)(struct device *, enum memory_kind, uint64_t size, uint64_t address);
 

@@ -33,11 +33,17 @@ cl_int check_platform(cl_platform_id platform);
 /* A device of the context, or a part of one. */
 cl_int check_context_device(cl_context context, cl_device_id device);
 
+/* A queue that the host can enqueue to. */
+cl_int check_queue(cl_command_queue queue);
+
 /* The queue and the wait list. */
 cl_int check_enqueue(cl_command_queue queue, struct event_list waits);
 
 /* A memory object of the queue's context. */
 cl_int check_memory(cl_command_queue queue, cl_mem memory);
+
+/* The same, and that it is a buffer. */
+cl_int check_buffer(cl_command_queue queue, cl_mem buffer);
 
 /* A buffer of the queue's context, and a range in it that is not empty. */
 cl_int check_buffer_range(cl_command_queue queue, cl_mem buffer, size_t offset, size_t size);
@@ -45,7 +51,8 @@ cl_int check_buffer_range(cl_command_queue queue, cl_mem buffer, size_t offset, 
 cl_int check_host_may_read(cl_mem memory);
 cl_int check_host_may_write(cl_mem memory);
 
-/* The flags themselves, and that the host may use the object so. */
+/* The flags themselves; and also that the host may use the object so. */
+cl_int check_map_flags_alone(cl_context context, cl_map_flags flags);
 cl_int check_map_flags(cl_mem memory, cl_map_flags flags);
 
 /* The flags of a new memory object, and that `host_pointer` is given exactly when they call for it. */
@@ -56,3 +63,11 @@ cl_int inherit_memory_flags(cl_mem parent, cl_mem_flags *flags);
 
 /* That the two ends of a copy share no byte; CL_MEM_COPY_OVERLAP otherwise. */
 cl_int check_no_overlap(cl_context context, struct place to, struct place from, struct extent extent);
+
+cl_int check_migration_flags(cl_context context, cl_mem_migration_flags flags);
+
+/* A fill's pattern, and that its size divides the fill's start and size. */
+cl_int check_pattern(cl_context context, const void *pattern, size_t pattern_size, size_t start, size_t size);
+
+/* A pointer that is not NULL, and that the range stays in its allocation if it is in one of the context. */
+cl_int check_pointer_range(cl_context context, const void *pointer, size_t size);

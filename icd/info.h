@@ -21,6 +21,10 @@ cl_int info_pointer(struct info out, const void *value);
 /* Answers with text that was built for the purpose, and frees it. */
 cl_int info_take_text(struct info out, struct bytes *text);
 
+/* A list that ends with a NULL name, as text with spaces and as an array of cl_name_version. */
+cl_int info_names(struct info out, const struct capability *list);
+cl_int info_names_with_versions(struct info out, const struct capability *list);
+
 /* Checks the room for an answer of `size` bytes, which the caller then writes if out.value is not NULL. */
 cl_int info_reserve(struct info out, size_t size);
 

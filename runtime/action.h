@@ -41,7 +41,7 @@ struct action {
     uint32_t access_count;
 
     /* The scheduler's. */
-    bool on_host; /* its accesses are to the host's copies, whatever the device */
+    bool on_host; /* whatever the device, it uses the host's copies, and a call runs on the callback thread */
     size_t size;
     cl_event command;
     struct action *original; /* of a copy */

@@ -18,6 +18,9 @@ struct _cl_context {
     void *notify_data;
     destructor_stack destructors;
     struct pointer_table pointers;
+
+    pthread_mutex_t lock;       /* guards what follows */
+    struct list default_queues; /* of its devices, for device-side enqueue */
 };
 
 cl_int context_create(const cl_device_id *devices, cl_uint device_count,

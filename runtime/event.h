@@ -28,7 +28,8 @@ struct _cl_event {
     atomic_uint unfinished; /* predecessors and steps that have not ended, and 1 until all are submitted */
 
     /* Fixed at enqueue. */
-    bool is_timed;
+    bool is_profiled;
+    bool is_timed;    /* for the profile or the trace */
     bool is_streamed; /* its steps go to the queue's stream together, without waiting for each other */
     bool is_observed; /* the application has the event */
     cl_uint wait_count;
@@ -37,7 +38,7 @@ struct _cl_event {
     /* For the one thread that is moving it on. */
     struct action *next_action;
     cl_event next_in_backlog;
-    struct errand fetch;
+    struct errand errand;
     uint64_t times[TIME_COUNT];
 
     /* Guarded by the graph's lock. */

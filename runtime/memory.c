@@ -44,6 +44,21 @@ static void copy_properties(cl_mem memory, const cl_mem_properties *properties)
     memcpy(memory->properties, properties, memory->property_count * sizeof *properties);
 }
 
+static cl_int prepare_bytes(cl_mem memory, const struct memory_request *request)
+{
+    cl_context context = memory->context;
+    memory->has_device_address = request->has_device_address;
+    for (cl_uint i = 0; memory->has_device_address && i < context->device_count; i++) {
+        uint64_t address = 0;
+        TRY(memory_address(memory, context->devices[i], &address));
+        TRY(pointers_add_buffer(memory, address));
+    }
+    if (request->host_pointer && request->flags & CL_MEM_COPY_HOST_PTR)
+        return memory_initialize(place_in(memory, 0), place_at(request->host_pointer),
+                                 extent_linear(request->size));
+    return CL_SUCCESS;
+}
+
 cl_int memory_create(cl_context context, const struct memory_request *request, cl_mem *memory)
 {
     size_t structure_size = round_up(MAX(request->structure_size, sizeof **memory), alignof(struct storage));
@@ -68,11 +83,7 @@ cl_int memory_create(cl_context context, const struct memory_request *request, c
         storage_init(created->storage, context, request->size, created->host_pointer);
     }
 
-    cl_int status = CL_SUCCESS;
-    if (!request->parent && request->host_pointer && request->flags & CL_MEM_COPY_HOST_PTR)
-        status =
-            memory_initialize((struct place){.memory = created},
-                              (struct place){.pointer = request->host_pointer}, extent_linear(request->size));
+    cl_int status = request->parent ? CL_SUCCESS : prepare_bytes(created, request);
     if (status == CL_SUCCESS)
         *memory = created;
     else

@@ -31,6 +31,7 @@ struct memory_request {
     cl_mem parent;      /* whose bytes it shares, from `offset` on; or NULL */
     size_t offset;
     const cl_mem_properties *properties; /* checked; or NULL */
+    bool has_device_address;             /* kernels may reach it by address, on any device */
 };
 
 cl_int memory_create(cl_context context, const struct memory_request *request, cl_mem *memory);
@@ -43,7 +44,17 @@ struct place {
     size_t row_pitch, slice_pitch;
 };
 
-/* The size of a copy or a fill. No part of it is 0. */
+static inline struct place place_in(cl_mem memory, size_t offset)
+{
+    return (struct place){.memory = memory, .offset = offset};
+}
+
+static inline struct place place_at(const void *pointer)
+{
+    return (struct place){.pointer = pointer};
+}
+
+/* The size of a copy or a fill. Only `bytes` may be 0. */
 struct extent {
     size_t bytes, rows, slices;
 };

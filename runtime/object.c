@@ -1,6 +1,8 @@
 /* Reference counts. */
 #include "runtime/object.h"
 
+#include "runtime/leaks.h"
+
 #define ONE_REFERENCE ((uint64_t)1 << 32)
 
 const void *object_dispatch;
@@ -12,6 +14,7 @@ void object_init(struct object *object, enum object_kind kind, void (*destroy)(s
     object->kind = kind;
     object->destroy = destroy;
     atomic_init(&object->counts, ONE_REFERENCE);
+    leaks_watch(object);
 }
 
 static void destroy_deferred(struct errand *errand)
@@ -23,6 +26,7 @@ static void destroy_deferred(struct errand *errand)
 static void dispose(struct object *object)
 {
     bool is_event = object->kind == OBJECT_EVENT;
+    leaks_forget(object);
     object->kind = OBJECT_KIND_END;
     if (is_event || !object_defers_destruction) {
         object->destroy(object);

@@ -46,6 +46,11 @@ static inline const struct device_capabilities *device_capabilities(cl_device_id
 /* Whether the device lists this extension or OpenCL C feature. */
 bool device_has(cl_device_id device, const char *name);
 
+static inline bool device_is_divisible(cl_device_id device)
+{
+    return device->backend->operations->create_part && device_capabilities(device)->compute_units > 1;
+}
+
 /* False for a device that a forked child cannot use. */
 bool device_is_available(cl_device_id device);
 

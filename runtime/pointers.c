@@ -7,8 +7,6 @@
 #include <search.h>
 #include <stdlib.h>
 
-enum { DEVICE_ALIGNMENT = 128 };
-
 /* Ranges that overlap are equal, so a range of one byte finds its allocation. */
 static int compare_ranges(const void *left, const void *right)
 {
@@ -69,10 +67,10 @@ static bool erase(cl_context context, uint64_t address, cl_mem buffer)
 
 cl_int pointers_allocate(cl_context context, struct allocation request, uint64_t alignment, void **pointer)
 {
-    alignment = MAX(alignment, DEVICE_ALIGNMENT);
+    alignment = MAX(alignment, MEMORY_ALIGNMENT);
     request.allocator =
         request.kind == MEMORY_DEVICE ? request.unified_device->root : context_allocator(context);
-    request.allocated_size = request.size + alignment - DEVICE_ALIGNMENT;
+    request.allocated_size = request.size + alignment - MEMORY_ALIGNMENT;
     TRY(device_allocate(context, request.allocator, request.kind, request.allocated_size,
                         &request.allocated_address));
     request.address = round_up(request.allocated_address, alignment);

@@ -2,6 +2,7 @@
 #include "runtime/queue.h"
 
 #include "base/thread.h"
+#include "base/trace.h"
 #include "runtime/graph.h"
 #include "runtime/report.h"
 #include "runtime/schedule.h"
@@ -15,12 +16,15 @@ static void destroy_queue(struct object *object)
     struct device *backend = queue->device->backend;
     if (queue->stream)
         backend->operations->destroy_stream(backend, queue->stream);
+    pthread_mutex_lock(&queue->context->lock);
+    list_remove(&queue->in_defaults);
+    pthread_mutex_unlock(&queue->context->lock);
     object_drop(queue->device);
     object_drop(queue->context);
     free(queue);
 }
 
-cl_int queue_create(cl_context context, cl_device_id device, cl_command_queue_properties properties,
+cl_int queue_create(cl_context context, cl_device_id device, const struct queue_settings *settings,
                     cl_command_queue *queue)
 {
     cl_command_queue created = calloc(1, sizeof *created);
@@ -39,7 +43,12 @@ cl_int queue_create(cl_context context, cl_device_id device, cl_command_queue_pr
     object_init(&created->object, OBJECT_QUEUE, destroy_queue);
     created->context = object_hold(context);
     created->device = object_hold(device);
-    created->properties = properties;
+    created->properties = settings->modes;
+    created->size = settings->size;
+    created->property_count = settings->property_count;
+    for (size_t i = 0; i < settings->property_count; i++)
+        created->property_list[i] = settings->properties[i];
+    list_init(&created->in_defaults);
     list_init(&created->commands);
     list_init(&created->unjoined);
     *queue = created;
@@ -59,7 +68,8 @@ static cl_int create_command(cl_command_queue queue, cl_command_type type, struc
     object_keep_private(&command->object);
     command->actions = command->next_action = actions;
     command->is_streamed = queue->stream && !actions->on_host;
-    command->is_timed = queue->properties & CL_QUEUE_PROFILING_ENABLE;
+    command->is_profiled = queue->properties & CL_QUEUE_PROFILING_ENABLE;
+    command->is_timed = command->is_profiled || trace_is_on();
     if (command->is_timed)
         command->times[TIME_QUEUED] = clock_now();
     *created = command;

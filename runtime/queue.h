@@ -8,7 +8,16 @@ struct event_list {
     cl_uint count;
 };
 
-enum { MAX_QUEUE_PROPERTIES = 9 };
+enum { MAX_QUEUE_PROPERTIES = 5 };
+
+#define QUEUE_MODES (CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE)
+
+struct queue_settings {
+    cl_command_queue_properties modes;
+    const cl_queue_properties *properties; /* as the application gave them; or NULL */
+    size_t property_count;                 /* with the final 0 */
+    cl_uint size;                          /* of a device queue */
+};
 
 struct _cl_command_queue {
     struct object object;
@@ -17,6 +26,8 @@ struct _cl_command_queue {
     _Atomic cl_command_queue_properties properties;
     cl_queue_properties property_list[MAX_QUEUE_PROPERTIES];
     size_t property_count;        /* with the final 0 */
+    cl_uint size;                 /* of a device queue */
+    struct list in_defaults;      /* guarded by the context's lock */
     struct device_stream *stream; /* NULL on a device without streams */
     _Atomic cl_int fault;         /* of a command since the last queue_finish */
 
@@ -27,7 +38,7 @@ struct _cl_command_queue {
     uint64_t enqueued;    /* how many there have been */
 };
 
-cl_int queue_create(cl_context context, cl_device_id device, cl_command_queue_properties properties,
+cl_int queue_create(cl_context context, cl_device_id device, const struct queue_settings *settings,
                     cl_command_queue *queue);
 
 /* Enqueues a chain of actions, which may be empty, as one command. It takes the chain even when it fails. */

@@ -3,8 +3,10 @@
 
 #include "base/log.h"
 #include "runtime/context.h"
+#include "runtime/findings.h"
 
 #include <stdio.h>
+#include <string.h>
 
 enum { MAX_MESSAGE = 1024 };
 
@@ -104,6 +106,9 @@ void report_error(cl_context context, cl_int error, const char *format, ...)
     va_end(arguments);
 
     log_print(LOG_ERROR, "%s", message);
+    if (findings_are_on())
+        findings_add(&(struct finding){"failed-call", message + strlen(source) + 2,
+                                       .call = report_entry_point, .count = 1});
     if (context && context->notify)
         context->notify(message, NULL, 0, context->notify_data);
 }

@@ -5,6 +5,7 @@
 #include "base/thread.h"
 #include "runtime/graph.h"
 #include "runtime/report.h"
+#include "runtime/trace_work.h"
 
 struct scheduler {
     struct backlog backlog;
@@ -56,6 +57,8 @@ static void finish_step(struct work *work, enum device_status status, const char
         error = report_device_status(command->context, status, message);
         fail(command, error);
     }
+    if (command->is_timed && status == DEVICE_OK)
+        trace_work(command->queue, command->type, work);
     if (action->hooks->complete)
         action->hooks->complete(action, error);
 
@@ -92,8 +95,32 @@ static void resume_on_mover(struct errand *errand)
 {
     struct scheduler *scheduler = &this_thread;
     scheduler->may_wait = true;
-    backlog_push(&scheduler->backlog, CONTAINER_OF(errand, struct _cl_event, fetch));
+    backlog_push(&scheduler->backlog, CONTAINER_OF(errand, struct _cl_event, errand));
     work_through_backlog(scheduler);
+}
+
+static void call_on_host(struct errand *errand)
+{
+    cl_event command = CONTAINER_OF(errand, struct _cl_event, errand);
+    struct action *action = command->next_action;
+    command->next_action = action->next;
+    action->command = command;
+    action->work.started = clock_now();
+    action->work.call.function(action->work.call.argument);
+    action->work.ended = clock_now();
+    finish_step(&action->work, DEVICE_OK, NULL);
+}
+
+/* Returns false, having failed the command, if the thread cannot be started. */
+static bool hand_over(cl_event command, enum service_name service, void (*run)(struct errand *))
+{
+    if (!service_start(service)) {
+        fail(command, refuse_no_memory(command->context));
+        return false;
+    }
+    command->errand.run = run;
+    service_post(service, &command->errand);
+    return true;
 }
 
 static cl_int start_action(struct action *action, bool must_fetch)
@@ -120,7 +147,7 @@ static void submit_step(const struct scheduler *scheduler, cl_event command, str
     work->stream = command->queue->stream;
     work->awaited = scheduler->may_wait && scheduler->enqueued == command && !action->next;
     work->observed = (command->is_observed && !action->next) || action->hooks->complete;
-    work->timed = command->is_timed && (action == command->actions || !action->next);
+    work->timed = command->is_timed && (action == command->actions || !action->next || trace_is_on());
     work->finish = finish_step;
     if (command->is_streamed)
         atomic_fetch_add(&command->unfinished, 1);
@@ -129,7 +156,7 @@ static void submit_step(const struct scheduler *scheduler, cl_event command, str
     backend->operations->submit(backend, work);
 }
 
-/* Returns false once the command has passed to the device or the mover, and may be gone. */
+/* Returns false once the command has passed to the device or another thread, and may be gone. */
 static bool take_step(const struct scheduler *scheduler, cl_event command)
 {
     struct action *action = command->next_action;
@@ -138,15 +165,10 @@ static bool take_step(const struct scheduler *scheduler, cl_event command)
         action->work.started = clock_now();
 
     bool must_fetch = !action_has_its_bytes(action);
-    if (must_fetch && !scheduler->may_wait) {
-        if (!service_start(SERVICE_MOVER)) {
-            fail(command, refuse_no_memory(command->context));
-            return true;
-        }
-        command->fetch.run = resume_on_mover;
-        service_post(SERVICE_MOVER, &command->fetch);
-        return false;
-    }
+    if (must_fetch && !scheduler->may_wait)
+        return !hand_over(command, SERVICE_MOVER, resume_on_mover);
+    if (action->on_host && action->work.kind == WORK_CALL)
+        return !hand_over(command, SERVICE_CALLBACKS, call_on_host);
 
     cl_int status = start_action(action, must_fetch);
     if (status != CL_SUCCESS) {

@@ -51,6 +51,8 @@ cl_int transfer_copy(cl_command_queue queue, struct place to, struct place from,
                      struct action **action)
 {
     struct action *copy = NULL;
+    if (!extent.bytes)
+        return action_create(queue, 0, 0, action);
     TRY(action_create(queue, 2, 0, &copy));
     return action_deliver(copy, describe_copy(copy, to, from, extent), action);
 }
@@ -59,6 +61,8 @@ cl_int transfer_fill(cl_command_queue queue, struct place to, struct extent exte
                      size_t pattern_size, struct action **action)
 {
     struct action *fill = NULL;
+    if (!extent.bytes)
+        return action_create(queue, 0, 0, action);
     TRY(action_create(queue, 1, 0, &fill));
     fill->work.kind = WORK_FILL;
     fill->work.fill =

@@ -20,3 +20,8 @@ static inline uint64_t round_up(uint64_t value, uint64_t step)
 {
     return divide_up(value, step) * step;
 }
+
+static inline bool is_power_of_two(uint64_t value)
+{
+    return value && !(value & (value - 1));
+}

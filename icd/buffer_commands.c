@@ -1,0 +1,241 @@
+/* The entry points that read, write, copy, fill and map buffers. */
+#include "icd/record.h"
+#include "runtime/mapping.h"
+#include "runtime/transfer.h"
+
+static cl_int check_pointer(cl_command_queue queue, const void *pointer)
+{
+    return pointer ? CL_SUCCESS : refuse(queue->context, CL_INVALID_VALUE, "ptr is NULL");
+}
+
+/* A read, a write or a fill may be empty. */
+static cl_int check_transfer(cl_command_queue queue, cl_mem buffer, size_t offset, size_t size)
+{
+    TRY(size ? check_buffer_range(queue, buffer, offset, size) : check_buffer(queue, buffer));
+    if (offset > buffer->size)
+        return refuse(queue->context, CL_INVALID_VALUE, "offset %zu is outside a buffer of %zu", offset,
+                      buffer->size);
+    return CL_SUCCESS;
+}
+
+cl_int clEnqueueReadBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read,
+                           size_t offset, size_t size, void *ptr, cl_uint num_events_in_wait_list,
+                           const cl_event *event_wait_list, cl_event *event)
+{
+    API_ENTRY();
+    struct event_list waits = {event_wait_list, num_events_in_wait_list};
+    TRY(check_enqueue(command_queue, waits));
+    TRY(check_transfer(command_queue, buffer, offset, size));
+    TRY(check_pointer(command_queue, ptr));
+    TRY(check_host_may_read(buffer));
+
+    struct action *action = NULL;
+    TRY(transfer_copy(command_queue, place_at(ptr), place_in(buffer, offset), extent_linear(size), &action));
+    return queue_submit(command_queue, CL_COMMAND_READ_BUFFER, action, waits, blocking_read, event);
+}
+
+cl_int clEnqueueWriteBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write,
+                            size_t offset, size_t size, const void *ptr, cl_uint num_events_in_wait_list,
+                            const cl_event *event_wait_list, cl_event *event)
+{
+    API_ENTRY();
+    struct event_list waits = {event_wait_list, num_events_in_wait_list};
+    TRY(check_enqueue(command_queue, waits));
+    TRY(check_transfer(command_queue, buffer, offset, size));
+    TRY(check_pointer(command_queue, ptr));
+    TRY(check_host_may_write(buffer));
+
+    struct action *action = NULL;
+    TRY(transfer_copy(command_queue, place_in(buffer, offset), place_at(ptr), extent_linear(size), &action));
+    return queue_submit(command_queue, CL_COMMAND_WRITE_BUFFER, action, waits, blocking_write, event);
+}
+
+cl_int build_copy_buffer(cl_command_queue queue, cl_mem from, cl_mem to, size_t from_offset, size_t to_offset,
+                         size_t size, struct action **action)
+{
+    TRY(check_buffer(queue, to));
+    TRY(check_buffer_range(queue, from, from_offset, size));
+    TRY(check_buffer_range(queue, to, to_offset, size));
+    TRY(check_no_overlap(queue->context, place_in(to, to_offset), place_in(from, from_offset),
+                         extent_linear(size)));
+    return transfer_copy(queue, place_in(to, to_offset), place_in(from, from_offset), extent_linear(size),
+                         action);
+}
+
+cl_int clEnqueueCopyBuffer(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer,
+                           size_t src_offset, size_t dst_offset, size_t size, cl_uint num_events_in_wait_list,
+                           const cl_event *event_wait_list, cl_event *event)
+{
+    API_ENTRY();
+    struct event_list waits = {event_wait_list, num_events_in_wait_list};
+    TRY(check_enqueue(command_queue, waits));
+    struct action *action = NULL;
+    TRY(build_copy_buffer(command_queue, src_buffer, dst_buffer, src_offset, dst_offset, size, &action));
+    return queue_submit(command_queue, CL_COMMAND_COPY_BUFFER, action, waits, false, event);
+}
+
+cl_int build_fill_buffer(cl_command_queue queue, cl_mem buffer, const void *pattern, size_t pattern_size,
+                         size_t offset, size_t size, struct action **action)
+{
+    TRY(check_transfer(queue, buffer, offset, size));
+    TRY(check_pattern(queue->context, pattern, pattern_size, offset, size));
+    return transfer_fill(queue, place_in(buffer, offset), extent_linear(size), pattern, pattern_size, action);
+}
+
+cl_int clEnqueueFillBuffer(cl_command_queue command_queue, cl_mem buffer, const void *pattern,
+                           size_t pattern_size, size_t offset, size_t size, cl_uint num_events_in_wait_list,
+                           const cl_event *event_wait_list, cl_event *event)
+{
+    API_ENTRY();
+    struct event_list waits = {event_wait_list, num_events_in_wait_list};
+    TRY(check_enqueue(command_queue, waits));
+    struct action *action = NULL;
+    TRY(build_fill_buffer(command_queue, buffer, pattern, pattern_size, offset, size, &action));
+    return queue_submit(command_queue, CL_COMMAND_FILL_BUFFER, action, waits, false, event);
+}
+
+static cl_int map_buffer(cl_command_queue queue, cl_mem buffer, bool blocking, cl_map_flags flags,
+                         size_t offset, size_t size, struct event_list waits, cl_event *event, void **pointer)
+{
+    TRY(check_enqueue(queue, waits));
+    TRY(check_buffer_range(queue, buffer, offset, size));
+    TRY(check_map_flags(buffer, flags));
+    return mapping_open(queue, CL_COMMAND_MAP_BUFFER, place_in(buffer, offset), extent_linear(size), flags,
+                        waits, blocking, event, pointer);
+}
+
+void *clEnqueueMapBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_map,
+                         cl_map_flags map_flags, size_t offset, size_t size, cl_uint num_events_in_wait_list,
+                         const cl_event *event_wait_list, cl_event *event, cl_int *errcode_ret)
+{
+    API_ENTRY();
+    struct event_list waits = {event_wait_list, num_events_in_wait_list};
+    void *pointer = NULL;
+    set_status(errcode_ret, map_buffer(command_queue, buffer, blocking_map, map_flags, offset, size, waits,
+                                       event, &pointer));
+    return pointer;
+}
+
+/* ---- Rectangles ---- */
+
+static cl_int region_extent(cl_context context, const size_t *region, struct extent *extent)
+{
+    if (!region || !region[0] || !region[1] || !region[2])
+        return refuse(context, CL_INVALID_VALUE, "the region is NULL or empty");
+    *extent = (struct extent){region[0], region[1], region[2]};
+    return CL_SUCCESS;
+}
+
+/* Sets the offset and the pitches of a place. */
+static cl_int locate(cl_context context, struct rectangle rectangle, struct extent extent,
+                     struct place *place)
+{
+    const size_t *origin = rectangle.origin;
+    if (!origin)
+        return refuse(context, CL_INVALID_VALUE, "an origin is NULL");
+
+    size_t row_pitch = rectangle.row_pitch ? rectangle.row_pitch : extent.bytes, slice_size = 0;
+    if (row_pitch < extent.bytes || __builtin_mul_overflow(row_pitch, extent.rows, &slice_size))
+        return refuse(context, CL_INVALID_VALUE, "a row pitch of %zu does not suit %zu rows of %zu bytes",
+                      row_pitch, extent.rows, extent.bytes);
+    size_t slice_pitch = rectangle.slice_pitch ? rectangle.slice_pitch : slice_size;
+    if (slice_pitch < slice_size || slice_pitch % row_pitch)
+        return refuse(context, CL_INVALID_VALUE,
+                      "a slice pitch of %zu does not suit %zu rows with a pitch of %zu", slice_pitch,
+                      extent.rows, row_pitch);
+
+    size_t limit = PTRDIFF_MAX / 4;
+    if (origin[0] > limit || origin[1] > limit / row_pitch || origin[2] > limit / slice_pitch ||
+        extent.slices > limit / slice_pitch)
+        return refuse(context, CL_INVALID_VALUE, "the region lies beyond any memory");
+    place->offset = origin[0] + origin[1] * row_pitch + origin[2] * slice_pitch;
+    place->row_pitch = row_pitch;
+    place->slice_pitch = slice_pitch;
+    return CL_SUCCESS;
+}
+
+static cl_int locate_in_buffer(cl_command_queue queue, struct rectangle rectangle, struct extent extent,
+                               struct place *place)
+{
+    TRY(locate(queue->context, rectangle, extent, place));
+    return check_buffer_range(queue, place->memory, place->offset, place_span(*place, extent));
+}
+
+static cl_int build_host_rect(cl_command_queue queue, bool reads, cl_mem buffer,
+                              struct rectangle buffer_rectangle, const void *pointer,
+                              struct rectangle host_rectangle, const size_t *region, struct action **action)
+{
+    struct extent extent;
+    struct place inside = place_in(buffer, 0), outside = place_at(pointer);
+    TRY(check_buffer(queue, buffer));
+    TRY(region_extent(queue->context, region, &extent));
+    TRY(locate_in_buffer(queue, buffer_rectangle, extent, &inside));
+    TRY(locate(queue->context, host_rectangle, extent, &outside));
+    TRY(check_pointer(queue, pointer));
+    TRY(reads ? check_host_may_read(buffer) : check_host_may_write(buffer));
+    return transfer_copy(queue, reads ? outside : inside, reads ? inside : outside, extent, action);
+}
+
+cl_int clEnqueueReadBufferRect(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read,
+                               const size_t *buffer_origin, const size_t *host_origin, const size_t *region,
+                               size_t buffer_row_pitch, size_t buffer_slice_pitch, size_t host_row_pitch,
+                               size_t host_slice_pitch, void *ptr, cl_uint num_events_in_wait_list,
+                               const cl_event *event_wait_list, cl_event *event)
+{
+    API_ENTRY();
+    struct event_list waits = {event_wait_list, num_events_in_wait_list};
+    TRY(check_enqueue(command_queue, waits));
+    struct rectangle inside = {buffer_origin, buffer_row_pitch, buffer_slice_pitch};
+    struct rectangle outside = {host_origin, host_row_pitch, host_slice_pitch};
+    struct action *action = NULL;
+    TRY(build_host_rect(command_queue, true, buffer, inside, ptr, outside, region, &action));
+    return queue_submit(command_queue, CL_COMMAND_READ_BUFFER_RECT, action, waits, blocking_read, event);
+}
+
+cl_int clEnqueueWriteBufferRect(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write,
+                                const size_t *buffer_origin, const size_t *host_origin, const size_t *region,
+                                size_t buffer_row_pitch, size_t buffer_slice_pitch, size_t host_row_pitch,
+                                size_t host_slice_pitch, const void *ptr, cl_uint num_events_in_wait_list,
+                                const cl_event *event_wait_list, cl_event *event)
+{
+    API_ENTRY();
+    struct event_list waits = {event_wait_list, num_events_in_wait_list};
+    TRY(check_enqueue(command_queue, waits));
+    struct rectangle inside = {buffer_origin, buffer_row_pitch, buffer_slice_pitch};
+    struct rectangle outside = {host_origin, host_row_pitch, host_slice_pitch};
+    struct action *action = NULL;
+    TRY(build_host_rect(command_queue, false, buffer, inside, ptr, outside, region, &action));
+    return queue_submit(command_queue, CL_COMMAND_WRITE_BUFFER_RECT, action, waits, blocking_write, event);
+}
+
+cl_int build_copy_buffer_rect(cl_command_queue queue, cl_mem from, cl_mem to, struct rectangle from_rectangle,
+                              struct rectangle to_rectangle, const size_t *region, struct action **action)
+{
+    struct extent extent;
+    struct place source = place_in(from, 0), target = place_in(to, 0);
+    TRY(check_buffer(queue, from));
+    TRY(check_buffer(queue, to));
+    TRY(region_extent(queue->context, region, &extent));
+    TRY(locate_in_buffer(queue, from_rectangle, extent, &source));
+    TRY(locate_in_buffer(queue, to_rectangle, extent, &target));
+    if (from == to && source.row_pitch != target.row_pitch && source.slice_pitch != target.slice_pitch)
+        return refuse(queue->context, CL_INVALID_VALUE, "the pitches differ in a copy within one buffer");
+    TRY(check_no_overlap(queue->context, target, source, extent));
+    return transfer_copy(queue, target, source, extent, action);
+}
+
+cl_int clEnqueueCopyBufferRect(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer,
+                               const size_t *src_origin, const size_t *dst_origin, const size_t *region,
+                               size_t src_row_pitch, size_t src_slice_pitch, size_t dst_row_pitch,
+                               size_t dst_slice_pitch, cl_uint num_events_in_wait_list,
+                               const cl_event *event_wait_list, cl_event *event)
+{
+    API_ENTRY();
+    struct event_list waits = {event_wait_list, num_events_in_wait_list};
+    TRY(check_enqueue(command_queue, waits));
+    struct rectangle from = {src_origin, src_row_pitch, src_slice_pitch};
+    struct rectangle to = {dst_origin, dst_row_pitch, dst_slice_pitch};
+    struct action *action = NULL;
+    TRY(build_copy_buffer_rect(command_queue, src_buffer, dst_buffer, from, to, region, &action));
+    return queue_submit(command_queue, CL_COMMAND_COPY_BUFFER_RECT, action, waits, false, event);
+}

@@ -1,0 +1,296 @@
+/* clGetDeviceInfo. Each group of queries passes the names that it does not have on to the next. */
+#include "icd/info.h"
+#include "icd/platform.h"
+#include "runtime/device_queue.h"
+#include "runtime/image.h"
+#include "runtime/pipe.h"
+#include "runtime/printing.h"
+
+#define FLOAT_CONFIG                                                                                    \
+    (CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF | \
+     CL_FP_FMA)
+#define ATOMIC_CAPABILITIES                                                                             \
+    (CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_ORDER_ACQ_REL | CL_DEVICE_ATOMIC_ORDER_SEQ_CST | \
+     CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP | CL_DEVICE_ATOMIC_SCOPE_DEVICE | CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES)
+#define FLOAT_ATOMIC_CAPABILITIES                                                        \
+    (CL_DEVICE_GLOBAL_FP_ATOMIC_LOAD_STORE_EXT | CL_DEVICE_GLOBAL_FP_ATOMIC_ADD_EXT |    \
+     CL_DEVICE_GLOBAL_FP_ATOMIC_MIN_MAX_EXT | CL_DEVICE_LOCAL_FP_ATOMIC_LOAD_STORE_EXT | \
+     CL_DEVICE_LOCAL_FP_ATOMIC_ADD_EXT | CL_DEVICE_LOCAL_FP_ATOMIC_MIN_MAX_EXT)
+
+/* Slots are padded, so this many bytes of arguments of any types fit COMPILER_MAX_ARGUMENTS_SIZE. */
+enum { MAX_PARAMETER_SIZE = 4096, MAX_CONSTANT_ARGUMENTS = 64, MAX_GLOBAL_VARIABLE_SIZE = 64 << 20 };
+
+static const struct capability no_names[] = {{NULL, 0}};
+
+static cl_int nvidia_info(cl_device_id device, cl_device_info name, struct info out)
+{
+    const struct device_capabilities *has = device_capabilities(device);
+    switch (device_has(device, "cl_nv_device_attribute_query") ? name : 0) {
+    case CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV:     return info_uint(out, has->nvidia.major);
+    case CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV:     return info_uint(out, has->nvidia.minor);
+    case CL_DEVICE_REGISTERS_PER_BLOCK_NV:          return info_uint(out, has->nvidia.registers_per_block);
+    case CL_DEVICE_WARP_SIZE_NV:                    return info_uint(out, has->target.sub_group_size);
+    case CL_DEVICE_GPU_OVERLAP_NV:                  return info_uint(out, has->nvidia.copy_engines > 0);
+    case CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV:          return info_uint(out, has->nvidia.kernel_timeout);
+    case CL_DEVICE_INTEGRATED_MEMORY_NV:            return info_uint(out, has->nvidia.integrated);
+    case CL_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT_NV: return info_uint(out, has->nvidia.copy_engines);
+    case CL_DEVICE_PCI_BUS_ID_NV:                   return info_uint(out, has->pci.bus);
+    case CL_DEVICE_PCI_SLOT_ID_NV:                  return info_uint(out, has->pci.device << 3 | has->pci.function);
+    case CL_DEVICE_PCI_DOMAIN_ID_NV:                return info_uint(out, has->pci.domain);
+    default:                                        return info_unknown(out, name);
+    }
+}
+
+static cl_int extension_info(cl_device_id device, cl_device_info name, struct info out)
+{
+    static const cl_uchar driver_uuid[CL_UUID_SIZE_KHR] = "Weft " WEFT_VERSION, no_luid[CL_LUID_SIZE_KHR];
+    static const cl_device_integer_dot_product_acceleration_properties_khr not_accelerated;
+    const struct device_capabilities *has = device_capabilities(device);
+    cl_device_pci_bus_info_khr pci = {has->pci.domain, has->pci.bus, has->pci.device, has->pci.function};
+
+    switch (name) {
+    case CL_DEVICE_UUID_KHR:       return info_bytes(out, has->uuid, sizeof has->uuid);
+    case CL_DRIVER_UUID_KHR:       return info_bytes(out, driver_uuid, sizeof driver_uuid);
+    case CL_DEVICE_LUID_KHR:       return info_bytes(out, no_luid, sizeof no_luid);
+    case CL_DEVICE_LUID_VALID_KHR:
+    case CL_DEVICE_NODE_MASK_KHR:  return info_uint(out, 0);
+    case CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR:
+        return info_ulong(out, CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED_KHR |
+                                   CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_KHR);
+    case CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT_KHR:
+    case CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED_KHR:
+        return info_bytes(out, &not_accelerated, sizeof not_accelerated);
+    case CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR:
+        return info_ulong(out, CL_DEVICE_KERNEL_CLOCK_SCOPE_DEVICE_KHR |
+                                   CL_DEVICE_KERNEL_CLOCK_SCOPE_WORK_GROUP_KHR |
+                                   CL_DEVICE_KERNEL_CLOCK_SCOPE_SUB_GROUP_KHR);
+    case CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT:
+    case CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT:
+    case CL_DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT: return info_ulong(out, FLOAT_ATOMIC_CAPABILITIES);
+    case CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT:
+        return device_has(device, "cl_ext_cxx_for_opencl") ? info_uint(out, CL_MAKE_VERSION(1, 0, 0))
+                                                           : info_unknown(out, name);
+    case CL_DEVICE_PCI_BUS_INFO_KHR:
+        return device_has(device, "cl_khr_pci_bus_info") ? info_bytes(out, &pci, sizeof pci)
+                                                         : info_unknown(out, name);
+    default: return nvidia_info(device, name, out);
+    }
+}
+
+static cl_int partition_info(cl_device_id device, cl_device_info name, struct info out)
+{
+    static const cl_device_partition_property ways[] = {CL_DEVICE_PARTITION_EQUALLY,
+                                                        CL_DEVICE_PARTITION_BY_COUNTS};
+    static const cl_device_partition_property none = 0;
+    bool is_divisible = device_is_divisible(device);
+
+    switch (name) {
+    case CL_DEVICE_PARENT_DEVICE:             return info_pointer(out, device->parent);
+    case CL_DEVICE_REFERENCE_COUNT:           return info_uint(out, object_references(device));
+    case CL_DEVICE_PARTITION_AFFINITY_DOMAIN: return info_ulong(out, 0);
+    case CL_DEVICE_PARTITION_MAX_SUB_DEVICES:
+        return info_uint(out, is_divisible ? device_capabilities(device)->compute_units : 0);
+    case CL_DEVICE_PARTITION_PROPERTIES:
+        return is_divisible ? info_bytes(out, ways, sizeof ways) : info_bytes(out, &none, sizeof none);
+    case CL_DEVICE_PARTITION_TYPE:
+        return info_bytes(out, device->partition, device->partition_length * sizeof none);
+    default: return extension_info(device, name, out);
+    }
+}
+
+static cl_int image_and_pipe_info(cl_device_id device, cl_device_info name, struct info out)
+{
+    bool has_pipes = device_has(device, "__opencl_c_pipes");
+    switch (name) {
+    case CL_DEVICE_IMAGE_SUPPORT:                return info_uint(out, CL_TRUE);
+    case CL_DEVICE_MAX_READ_IMAGE_ARGS:          return info_uint(out, IMAGE_MAX_READ_ARGUMENTS);
+    case CL_DEVICE_MAX_WRITE_IMAGE_ARGS:
+    case CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS:    return info_uint(out, IMAGE_MAX_WRITE_ARGUMENTS);
+    case CL_DEVICE_MAX_SAMPLERS:                 return info_uint(out, IMAGE_MAX_SAMPLERS);
+    case CL_DEVICE_IMAGE2D_MAX_WIDTH:
+    case CL_DEVICE_IMAGE2D_MAX_HEIGHT:           return info_size(out, IMAGE_MAX_2D_SIZE);
+    case CL_DEVICE_IMAGE3D_MAX_WIDTH:
+    case CL_DEVICE_IMAGE3D_MAX_HEIGHT:
+    case CL_DEVICE_IMAGE3D_MAX_DEPTH:            return info_size(out, IMAGE_MAX_3D_SIZE);
+    case CL_DEVICE_IMAGE_MAX_BUFFER_SIZE:        return info_size(out, IMAGE_MAX_BUFFER_SIZE);
+    case CL_DEVICE_IMAGE_MAX_ARRAY_SIZE:         return info_size(out, IMAGE_MAX_LAYERS);
+    case CL_DEVICE_IMAGE_PITCH_ALIGNMENT:        return info_uint(out, IMAGE_PITCH_ALIGNMENT);
+    case CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT: return info_uint(out, IMAGE_BASE_ALIGNMENT);
+    case CL_DEVICE_PIPE_SUPPORT:                 return info_uint(out, has_pipes);
+    case CL_DEVICE_MAX_PIPE_ARGS:                return info_uint(out, has_pipes ? PIPE_MAX_ARGUMENTS : 0);
+    case CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS: return info_uint(out, has_pipes ? PIPE_MAX_RESERVATIONS : 0);
+    case CL_DEVICE_PIPE_MAX_PACKET_SIZE:         return info_uint(out, has_pipes ? PIPE_MAX_PACKET_SIZE : 0);
+    default:                                     return partition_info(device, name, out);
+    }
+}
+
+static cl_int queue_info(cl_device_id device, cl_device_info name, struct info out)
+{
+    bool enqueues = device_has(device, "__opencl_c_device_enqueue");
+    bool runs_native = device_capabilities(device)->runs_host_functions;
+    switch (name) {
+    case CL_DEVICE_EXECUTION_CAPABILITIES:
+        return info_ulong(out, CL_EXEC_KERNEL | (runs_native ? CL_EXEC_NATIVE_KERNEL : 0));
+    case CL_DEVICE_PROFILING_TIMER_RESOLUTION:  return info_size(out, 1);
+    case CL_DEVICE_PREFERRED_INTEROP_USER_SYNC: return info_uint(out, CL_TRUE);
+    case CL_DEVICE_QUEUE_ON_HOST_PROPERTIES:    return info_ulong(out, QUEUE_MODES);
+    case CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES:  return info_ulong(out, enqueues ? QUEUE_MODES : 0);
+    case CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE:
+        return info_uint(out, enqueues ? DEVICE_QUEUE_PREFERRED_SIZE : 0);
+    case CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE: return info_uint(out, enqueues ? DEVICE_QUEUE_MAX_SIZE : 0);
+    case CL_DEVICE_MAX_ON_DEVICE_QUEUES:     return info_uint(out, enqueues ? DEVICE_QUEUE_MAX_COUNT : 0);
+    case CL_DEVICE_MAX_ON_DEVICE_EVENTS:     return info_uint(out, enqueues ? DEVICE_QUEUE_MAX_EVENTS : 0);
+    case CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES:
+        return info_ulong(out,
+                          enqueues ? CL_DEVICE_QUEUE_SUPPORTED | CL_DEVICE_QUEUE_REPLACEABLE_DEFAULT : 0);
+    default: return image_and_pipe_info(device, name, out);
+    }
+}
+
+static cl_int memory_info(cl_device_id device, cl_device_info name, struct info out)
+{
+    const struct device_capabilities *has = device_capabilities(device);
+    switch (name) {
+    case CL_DEVICE_ADDRESS_BITS:                         return info_uint(out, 64);
+    case CL_DEVICE_ENDIAN_LITTLE:                        return info_uint(out, CL_TRUE);
+    case CL_DEVICE_GLOBAL_MEM_SIZE:                      return info_ulong(out, has->memory_size);
+    case CL_DEVICE_MAX_MEM_ALLOC_SIZE:                   return info_ulong(out, has->max_allocation);
+    case CL_DEVICE_GLOBAL_MEM_CACHE_TYPE:                return info_uint(out, CL_READ_WRITE_CACHE);
+    case CL_DEVICE_GLOBAL_MEM_CACHE_SIZE:                return info_ulong(out, has->cache_size);
+    case CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE:            return info_uint(out, has->cache_line_size);
+    case CL_DEVICE_MEM_BASE_ADDR_ALIGN:                  return info_uint(out, MEMORY_ALIGNMENT * 8);
+    case CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE:             return info_uint(out, MEMORY_ALIGNMENT);
+    case CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE:             return info_ulong(out, has->constant_buffer_size);
+    case CL_DEVICE_MAX_CONSTANT_ARGS:                    return info_uint(out, MAX_CONSTANT_ARGUMENTS);
+    case CL_DEVICE_MAX_PARAMETER_SIZE:                   return info_size(out, MAX_PARAMETER_SIZE);
+    case CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE:
+    case CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE: return info_size(out, MAX_GLOBAL_VARIABLE_SIZE);
+    case CL_DEVICE_LOCAL_MEM_TYPE:
+        return info_uint(out, has->has_dedicated_local_memory ? CL_LOCAL : CL_GLOBAL);
+    case CL_DEVICE_LOCAL_MEM_SIZE:                      return info_ulong(out, has->local_memory_size);
+    case CL_DEVICE_PRINTF_BUFFER_SIZE:                  return info_size(out, PRINTING_STATED_SIZE);
+    case CL_DEVICE_ERROR_CORRECTION_SUPPORT:            return info_uint(out, has->has_error_correction);
+    case CL_DEVICE_HOST_UNIFIED_MEMORY:                 return info_uint(out, has->uses_host_memory);
+    case CL_DEVICE_SVM_CAPABILITIES:                    return info_ulong(out, has->svm);
+    case CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT:
+    case CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT:
+    case CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT:    return info_uint(out, 0);
+    case CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES:          return info_ulong(out, ATOMIC_CAPABILITIES);
+    case CL_DEVICE_ATOMIC_FENCE_CAPABILITIES:
+        return info_ulong(out, ATOMIC_CAPABILITIES | CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM);
+    default: return queue_info(device, name, out);
+    }
+}
+
+static cl_int info_native_width(struct info out, cl_device_id device, uint32_t element_size)
+{
+    uint32_t width = device_capabilities(device)->vector_bytes / element_size;
+    return info_uint(out, MIN(MAX(width, 1), 16));
+}
+
+/* Work-items are the lanes of vectors, so scalar code is the best that a kernel can offer. */
+static cl_int arithmetic_info(cl_device_id device, cl_device_info name, struct info out)
+{
+    switch (name) {
+    case CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR:
+    case CL_DEVICE_PREFERRED_VECTOR_WIDTH_SHORT:
+    case CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT:
+    case CL_DEVICE_PREFERRED_VECTOR_WIDTH_LONG:
+    case CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF:
+    case CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT:
+    case CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE: return info_uint(out, 1);
+    case CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR:      return info_native_width(out, device, 1);
+    case CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT:
+    case CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF:      return info_native_width(out, device, 2);
+    case CL_DEVICE_NATIVE_VECTOR_WIDTH_INT:
+    case CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT:     return info_native_width(out, device, 4);
+    case CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG:
+    case CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE:    return info_native_width(out, device, 8);
+    case CL_DEVICE_HALF_FP_CONFIG:
+        return info_ulong(out, CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA);
+    case CL_DEVICE_SINGLE_FP_CONFIG:
+        return info_ulong(out, FLOAT_CONFIG | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT);
+    case CL_DEVICE_DOUBLE_FP_CONFIG: return info_ulong(out, FLOAT_CONFIG);
+    default:                         return memory_info(device, name, out);
+    }
+}
+
+static cl_int range_info(cl_device_id device, cl_device_info name, struct info out)
+{
+    const struct device_capabilities *has = device_capabilities(device);
+    size_t sizes[] = {has->max_local_size[0], has->max_local_size[1], has->max_local_size[2]};
+    switch (name) {
+    case CL_DEVICE_MAX_COMPUTE_UNITS:                  return info_uint(out, has->compute_units);
+    case CL_DEVICE_MAX_CLOCK_FREQUENCY:                return info_uint(out, has->clock_mhz);
+    case CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS:           return info_uint(out, COUNT_OF(sizes));
+    case CL_DEVICE_MAX_WORK_ITEM_SIZES:                return info_bytes(out, sizes, sizeof sizes);
+    case CL_DEVICE_MAX_WORK_GROUP_SIZE:                return info_size(out, has->target.max_group_size);
+    case CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: return info_size(out, has->target.sub_group_size);
+    case CL_DEVICE_MAX_NUM_SUB_GROUPS:
+        return info_uint(out, has->target.max_group_size / has->target.sub_group_size);
+    case CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS:
+    case CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT:
+    case CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT: return info_uint(out, CL_TRUE);
+    default:                                                return arithmetic_info(device, name, out);
+    }
+}
+
+/* OpenCL C 2.0 has pipes and device enqueue in its core. */
+static cl_int info_language_versions(struct info out, cl_device_id device)
+{
+    static const cl_version versions[] = {CL_MAKE_VERSION(1, 0, 0), CL_MAKE_VERSION(1, 1, 0),
+                                          CL_MAKE_VERSION(1, 2, 0), CL_MAKE_VERSION(2, 0, 0),
+                                          CL_MAKE_VERSION(3, 0, 0), CL_MAKE_VERSION(3, 1, 0)};
+    bool has_version_2 =
+        device_has(device, "__opencl_c_pipes") && device_has(device, "__opencl_c_device_enqueue");
+    struct capability list[COUNT_OF(versions) + 1] = {0};
+    for (size_t i = 0, count = 0; i < COUNT_OF(versions) && versions[i] <= OPENCL_VERSION; i++)
+        if (CL_VERSION_MAJOR(versions[i]) != 2 || has_version_2)
+            list[count++] = (struct capability){"OpenCL C", versions[i]};
+    return info_names_with_versions(out, list);
+}
+
+static cl_int language_info(cl_device_id device, cl_device_info name, struct info out)
+{
+    const struct compiler_target *target = &device_capabilities(device)->target;
+    switch (name) {
+    case CL_DEVICE_COMPILER_AVAILABLE:
+    case CL_DEVICE_LINKER_AVAILABLE:
+    case CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT: return info_uint(out, CL_TRUE);
+    case CL_DEVICE_OPENCL_C_VERSION:              return info_version_text(out, "OpenCL C", CL_MAKE_VERSION(1, 2, 0));
+    case CL_DEVICE_OPENCL_C_ALL_VERSIONS:         return info_language_versions(out, device);
+    case CL_DEVICE_OPENCL_C_FEATURES:             return info_names_with_versions(out, target->features);
+    case CL_DEVICE_EXTENSIONS:                    return info_names(out, target->extensions);
+    case CL_DEVICE_EXTENSIONS_WITH_VERSION:       return info_names_with_versions(out, target->extensions);
+    case CL_DEVICE_IL_VERSION:
+    case CL_DEVICE_BUILT_IN_KERNELS:              return info_names(out, no_names);
+    case CL_DEVICE_ILS_WITH_VERSION:
+    case CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION: return info_names_with_versions(out, no_names);
+    default:                                      return range_info(device, name, out);
+    }
+}
+
+cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t param_value_size,
+                       void *param_value, size_t *param_value_size_ret)
+{
+    API_ENTRY();
+    TRY(check_object(device, OBJECT_DEVICE));
+
+    const struct device_capabilities *has = device_capabilities(device);
+    struct info out = {NULL, param_value_size, param_value, param_value_size_ret};
+    switch (param_name) {
+    case CL_DEVICE_TYPE:            return info_ulong(out, device->type);
+    case CL_DEVICE_PLATFORM:        return info_pointer(out, platform_get());
+    case CL_DEVICE_NAME:            return info_text(out, has->name);
+    case CL_DEVICE_VENDOR:          return info_text(out, has->vendor);
+    case CL_DEVICE_VENDOR_ID:       return info_uint(out, has->vendor_id);
+    case CL_DEVICE_AVAILABLE:       return info_uint(out, device_is_available(device));
+    case CL_DEVICE_PROFILE:         return info_text(out, "FULL_PROFILE");
+    case CL_DEVICE_VERSION:         return info_version_text(out, "OpenCL", OPENCL_VERSION);
+    case CL_DEVICE_NUMERIC_VERSION: return info_uint(out, OPENCL_VERSION);
+    case CL_DRIVER_VERSION:         return info_text(out, WEFT_VERSION);
+    /* Weft has not been through the Khronos adopters' process. */
+    case CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED: return info_text(out, "v0000-01-01-00");
+    default:                                          return language_info(device, param_name, out);
+    }
+}

@@ -1,0 +1,19 @@
+/* What the entry points for the platform, devices and contexts share. */
+#pragma once
+
+#include "icd/check.h"
+
+#define OPENCL_MAJOR (COMPILER_OPENCL_VERSION / 100)
+#define OPENCL_MINOR (COMPILER_OPENCL_VERSION / 10 % 10)
+#define OPENCL_VERSION CL_MAKE_VERSION(OPENCL_MAJOR, OPENCL_MINOR, 0)
+
+struct info;
+
+/* Answers with "<prefix> <major>.<minor> Weft <version>". */
+cl_int info_version_text(struct info out, const char *prefix, cl_version version);
+
+/* Lists the devices of a type, and refuses if there are none. */
+cl_int find_devices_of_type(cl_device_type type, cl_device_id found[MAX_DEVICES], cl_uint *count);
+
+/* Every platform handle comes from here, so that objects get their dispatch table. */
+cl_platform_id dispatch_platform(void);

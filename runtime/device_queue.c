@@ -1,0 +1,54 @@
+/* Keeps track of the default device queues of a context. */
+#include "runtime/device_queue.h"
+
+/* The caller has the context's lock. */
+static cl_command_queue find_default(cl_context context, cl_device_id device)
+{
+    LIST_FOR_EACH (node, &context->default_queues) {
+        cl_command_queue queue = CONTAINER_OF(node, struct _cl_command_queue, in_defaults);
+        if (queue->device == device && object_references(queue))
+            return queue;
+    }
+    return NULL;
+}
+
+cl_command_queue device_queue_default(cl_context context, cl_device_id device)
+{
+    pthread_mutex_lock(&context->lock);
+    cl_command_queue queue = find_default(context, device);
+    pthread_mutex_unlock(&context->lock);
+    return queue;
+}
+
+void device_queue_make_default(cl_command_queue queue)
+{
+    cl_context context = queue->context;
+    pthread_mutex_lock(&context->lock);
+    cl_command_queue old = find_default(context, queue->device);
+    if (old)
+        list_remove(&old->in_defaults);
+    list_append(&context->default_queues, &queue->in_defaults);
+    pthread_mutex_unlock(&context->lock);
+}
+
+cl_int device_queue_create(cl_context context, cl_device_id device, const struct queue_settings *settings,
+                           cl_command_queue *queue)
+{
+    TRY(queue_create(context, device, settings, queue));
+    if (!(settings->modes & CL_QUEUE_ON_DEVICE_DEFAULT))
+        return CL_SUCCESS;
+
+    pthread_mutex_lock(&context->lock);
+    cl_command_queue existing = find_default(context, device);
+    if (existing)
+        object_retain(existing);
+    else
+        list_append(&context->default_queues, &(*queue)->in_defaults);
+    pthread_mutex_unlock(&context->lock);
+
+    if (existing) {
+        object_release(*queue);
+        *queue = existing;
+    }
+    return CL_SUCCESS;
+}
