@@ -1,0 +1,65 @@
+/* The CPU target: takes a kernel from portable IR, through the vectoriser, to an x86-64 object file. */
+#include "compiler/explain.h"
+#include "compiler/passes/prepare.h"
+#include "compiler/simd/simd.h"
+
+#include <pthread.h>
+#include <string.h>
+
+static const char triple[] = "x86_64-unknown-linux-gnu";
+
+static void register_target(void)
+{
+    LLVMInitializeX86TargetInfo();
+    LLVMInitializeX86Target();
+    LLVMInitializeX86TargetMC();
+    LLVMInitializeX86AsmPrinter();
+}
+
+static void retarget(struct job *job)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, register_target);
+    LLVMCodeGenOptLevel level = job->module->options.debug ? LLVMCodeGenLevelNone : LLVMCodeGenLevelDefault;
+    job->machine =
+        LLVMCreateTargetMachine(LLVMGetTargetFromName("x86-64"), triple, job->target->processor,
+                                job->target->processor_features, level, LLVMRelocPIC, LLVMCodeModelSmall);
+    LLVMSetTargetMachineAsmVerbosity(job->machine, false);
+    LLVMSetTarget(job->ir, triple);
+    LLVMTargetDataRef data = LLVMCreateTargetDataLayout(job->machine);
+    LLVMSetModuleDataLayout(job->ir, data);
+    LLVMDisposeTargetData(data);
+}
+
+static struct simd_machine describe_machine(unsigned vector_bits)
+{
+    return (struct simd_machine){.vector_bits = vector_bits,
+                                 .registers = vector_bits == 512 ? 32 : 16,
+                                 .has_mask_registers = vector_bits == 512,
+                                 .has_masked_access = vector_bits >= 256,
+                                 .has_gathers = vector_bits >= 256};
+}
+
+static bool emit(struct job *job)
+{
+    char *message = NULL;
+    LLVMMemoryBufferRef object = NULL;
+    if (LLVMTargetMachineEmitToMemoryBuffer(job->machine, job->ir, LLVMObjectFile, &message, &object)) {
+        bytes_print(job->log, "internal error: %s\n", message);
+        LLVMDisposeMessage(message);
+        return false;
+    }
+    bytes_append(&job->code->image, LLVMGetBufferStart(object), LLVMGetBufferSize(object));
+    LLVMDisposeMemoryBuffer(object);
+    return !job->code->image.failed;
+}
+
+bool target_cpu_generate(struct job *job)
+{
+    retarget(job);
+    LLVMValueRef kernel = prepare_kernel(job);
+    if (!kernel || !simd_compile(job, kernel, describe_machine(job->target->vector_bits)))
+        return false;
+    explain_code(job);
+    return emit(job);
+}
