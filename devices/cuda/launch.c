@@ -155,7 +155,7 @@ enum device_status cuda_choose_local_size(struct device *device, const struct wo
 {
     (void)log;
     struct launch_header *header = launch->block;
-    bool must_divide = launch->kernel->needs_uniform_groups && launch->kernel->observes_groups;
+    bool must_divide = launch->kernel->observes_groups;
     uint32_t room = spread_threads(gpu_of(device), range_item_count(header), GROUP_THREADS);
     for (unsigned d = 0; d < 3; d++) {
         uint64_t size = MAX(header->global_size[d], 1);

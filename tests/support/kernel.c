@@ -1,5 +1,7 @@
 /* Builds and launches kernels. */
-#include "support/support.h"
+#include "support/internal.h"
+
+const char *kernel_folder;
 
 static void release_program(void *program)
 {
@@ -31,6 +33,18 @@ char *build_log(struct rig *rig, cl_program program)
     return log;
 }
 
+/* Named by a hash, so that each is kept once. Included files would be gone by the time they are needed. */
+static void keep_source(struct rig *rig, const char *source, const char *options)
+{
+    char *text = format_text(rig, "%s%c%s", options, 0, source);
+    size_t size = strlen(options) + 1 + strlen(source), hash = 0;
+
+    for (size_t i = 0; i < size; i++)
+        hash = hash * 1000003 + (unsigned char)text[i];
+    if (!strstr(source, "include"))
+        write_file(format_text(rig, "%s/%zx", kernel_folder, hash), text, size);
+}
+
 cl_program build_program(struct rig *rig, const char *source, const char *options)
 {
     cl_program program = create_program(rig, source);
@@ -38,6 +52,8 @@ cl_program build_program(struct rig *rig, const char *source, const char *option
 
     if (status != CL_SUCCESS)
         fail_msg("the build failed with %d:\n%s", status, build_log(rig, program));
+    if (kernel_folder)
+        keep_source(rig, source, options ? options : "");
     return program;
 }
 

@@ -6,12 +6,20 @@
 enum { EXIT_ALL_SKIPPED = 77 };
 
 static struct rig *current_rig;
+static const struct test *end_of_tests;
 static size_t skipped_count;
+
+static bool is_also_for_gpu(const struct test *test)
+{
+    return test + 1 < end_of_tests && test[1].function == test->function &&
+           test[1].type == CL_DEVICE_TYPE_GPU;
+}
 
 static void run_on_rig(void **state)
 {
     const struct test *test = *state;
 
+    kernel_folder = is_also_for_gpu(test) ? getenv("TEST_KERNELS") : NULL;
     current_rig = rig_open(test->type);
     if (!current_rig && test->type == CL_DEVICE_TYPE_GPU) {
         skipped_count++;
@@ -35,6 +43,7 @@ static int close_rig(void **state)
 int run_tests(int argc, char **argv, const struct test *tests, size_t count)
 {
     child_dispatch(argc, argv);
+    end_of_tests = tests + count;
 
     struct CMUnitTest selected[count];
     size_t selected_count = 0;

@@ -1,0 +1,116 @@
+/* What goes wrong on a GPU is reported, and the process lives on. */
+#include "support/support.h"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+static cl_int touch(struct rig *rig, cl_mem buffer)
+{
+    cl_int status = clEnqueueFillBuffer(rig->queue, buffer, "x", 1, 0, 1, 0, NULL, NULL);
+    return status == CL_SUCCESS ? clFinish(rig->queue) : status;
+}
+
+static void context_goes_on_after_memory_runs_out(void **state)
+{
+    struct rig *rig = *state;
+    cl_ulong memory_size;
+    cl_int status;
+    assert_ok(
+        clGetDeviceInfo(rig->device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof memory_size, &memory_size, NULL));
+    size_t size = memory_size / 5 * 3;
+
+    cl_mem first = clCreateBuffer(rig->context, 0, size, NULL, &status);
+    assert_ok(status);
+    assert_ok(touch(rig, first));
+    cl_mem second = clCreateBuffer(rig->context, 0, size, NULL, &status);
+    assert_status(status == CL_SUCCESS ? touch(rig, second) : status, CL_MEM_OBJECT_ALLOCATION_FAILURE);
+    assert_null(clSVMAlloc(rig->context, CL_MEM_READ_WRITE | CL_MEM_SVM_FINE_GRAIN_BUFFER, size, 0));
+    if (second)
+        clReleaseMemObject(second);
+
+    clReleaseMemObject(first);
+    second = clCreateBuffer(rig->context, 0, size, NULL, NULL);
+    assert_ok(touch(rig, second));
+    clReleaseMemObject(second);
+}
+
+static cl_int status_of(cl_event event)
+{
+    cl_int status;
+    assert_ok(clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL));
+    return status;
+}
+
+static void fault_then_use_the_cpu(cl_device_type type)
+{
+    struct rig *rig = rig_open(type);
+    cl_kernel kernel = build_kernel(rig, SOURCE(kernel void doomed(global int *out) {
+                                        if (!*out)
+                                            __builtin_trap();
+                                    }),
+                                    NULL);
+    cl_mem buffer = make_buffer(rig, sizeof(int), NULL);
+    cl_event events[2];
+    int value;
+    assert_ok(clEnqueueTask(rig->queue, SET_ARGUMENTS(kernel, ARG(buffer)), 0, NULL, &events[0]));
+    assert_ok(clEnqueueReadBuffer(rig->queue, buffer, CL_FALSE, 0, sizeof value, &value, 1, &events[0],
+                                  &events[1]));
+    assert_status(clWaitForEvents(2, events), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+    for (size_t i = 0; i < 2; i++) {
+        assert_true(status_of(events[i]) < 0);
+        clReleaseEvent(events[i]);
+    }
+    rig_close(rig);
+
+    rig = rig_open(CL_DEVICE_TYPE_CPU);
+    buffer = make_buffer(rig, sizeof(int), NULL);
+    RUN_KERNEL(rig, build_kernel(rig, "kernel void k(global int *out) { *out = 42; }", NULL), RANGE(1, 0),
+               ARG(buffer));
+    assert_buffer(rig, buffer, (int[]){42}, 1);
+    rig_close(rig);
+}
+
+static void faulting_kernel_fails_its_events_and_spares_the_cpu(void **state)
+{
+    struct child child = run_child(*state, fault_then_use_the_cpu, STRINGS("WEFT_LOG=error"));
+    assert_succeeded(child);
+    assert_contains(child.errors, "kernel doomed");
+}
+
+static void leave_with_transfers_in_flight(cl_device_type type)
+{
+    enum { SIZE = 8 << 20 };
+    static struct rig *rig;
+    rig = rig_open(type);
+    cl_mem buffer = make_buffer(rig, SIZE, NULL);
+    void *memory = host_memory(rig, SIZE);
+    for (int i = 0; i < 200; i++)
+        assert_ok(clEnqueueReadBuffer(rig->queue, buffer, CL_FALSE, 0, SIZE, memory, 0, NULL, NULL));
+    assert_ok(clFlush(rig->queue));
+    usleep(5000);
+}
+
+static void process_exits_with_work_in_flight(void **state)
+{
+    assert_succeeded(run_child(*state, leave_with_transfers_in_flight, NULL));
+}
+
+static void forked_child_sees_no_gpu(void **state)
+{
+    struct rig *rig = *state;
+    int status;
+    assert_ok(touch(rig, make_buffer(rig, 1, NULL)));
+    pid_t child = fork();
+    if (!child)
+        _exit(clGetDeviceIDs(rig->platform, CL_DEVICE_TYPE_GPU, 0, NULL, &(cl_uint){0}) !=
+              CL_DEVICE_NOT_FOUND);
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+}
+
+int main(int argc, char **argv)
+{
+    return RUN_TESTS(argc, argv, ON_GPU(context_goes_on_after_memory_runs_out),
+                     ON_GPU(faulting_kernel_fails_its_events_and_spares_the_cpu),
+                     ON_GPU(process_exits_with_work_in_flight), ON_GPU(forked_child_sees_no_gpu));
+}

@@ -1,0 +1,198 @@
+/* What only a GPU's launches have: NVIDIA's habits, the hardware's limits, and variants that are timed. */
+#include "support/support.h"
+
+#include <math.h>
+#include <time.h>
+#include <unistd.h>
+
+static cl_kernel kernel_named(struct rig *rig, const char *name)
+{
+    const char *source = read_file(rig, built_path(rig, "tests/data/gpu/kernels.cl"), NULL);
+    return program_kernel(rig, build_program(rig, source, "-cl-nv-maxrregcount=64 -cl-nv-opt-level=3"), name);
+}
+
+static void inline_ptx_runs(void **state)
+{
+    struct rig *rig = *state;
+    cl_uint expected[64];
+    for (size_t i = 0; i < COUNT_OF(expected); i++)
+        expected[i] = i % 32 ^ 1;
+    cl_mem lanes = make_buffer(rig, sizeof expected, NULL), sum = make_buffer(rig, sizeof(float), NULL);
+    RUN_KERNEL(rig, kernel_named(rig, "lane_by_assembly"), RANGE(64, 64), ARG(lanes));
+    assert_buffer(rig, lanes, expected, COUNT_OF(expected));
+    RUN_KERNEL(rig, kernel_named(rig, "add_by_assembly"), RANGE(1000, 0), ARG(sum));
+    assert_buffer(rig, sum, (float[]){500}, 1);
+}
+
+static void warp_runs_in_lockstep_on_volatile_memory(void **state)
+{
+    enum { GROUPS = 512, ITEMS = GROUPS * 128 };
+    struct rig *rig = *state;
+    int *values = host_memory(rig, ITEMS * sizeof(int)), expected[GROUPS] = {0};
+    for (int i = 0; i < ITEMS; i++)
+        expected[i / 128] += values[i] = i * 7 % 1001;
+    cl_mem in = make_buffer(rig, ITEMS * sizeof(int), values), out = make_buffer(rig, sizeof expected, NULL);
+    RUN_KERNEL(rig, kernel_named(rig, "sum_in_lockstep"), RANGE(ITEMS, 128), ARG(in), ARG(out));
+    assert_buffer(rig, out, expected, GROUPS);
+}
+
+static void group_can_use_all_local_memory(void **state)
+{
+    enum { DECLARED_WORDS = 60 * 256 };
+    struct rig *rig = *state;
+    cl_ulong size;
+    assert_ok(clGetDeviceInfo(rig->device, CL_DEVICE_LOCAL_MEM_SIZE, sizeof size, &size, NULL));
+    cl_uint words = size / 4 - DECLARED_WORDS, expected = DECLARED_WORDS + 2 * words;
+    cl_kernel kernel = kernel_named(rig, "fill_local_memory");
+    cl_mem out = make_buffer(rig, 256 * sizeof(cl_uint), NULL);
+    RUN_KERNEL(rig, kernel, RANGE(256, 128), ARG(out), ARG_LOCAL(words * sizeof words), ARG(words));
+    assert_buffer(rig, out, &expected, 1);
+
+    assert_ok(clSetKernelArg(kernel, 1, (words + 1) * sizeof words, NULL));
+    assert_status(clEnqueueTask(rig->queue, kernel, 0, NULL, NULL), CL_OUT_OF_RESOURCES);
+}
+
+static void assert_each_visited_once(struct rig *rig, cl_kernel kernel, struct range range)
+{
+    size_t count = range.global[0] * range.global[1] * range.global[2];
+    cl_mem visits = make_buffer(rig, count * sizeof(cl_uint), NULL);
+    cl_uint *ones = host_memory(rig, count * sizeof *ones);
+    for (size_t i = 0; i < count; i++)
+        ones[i] = 1;
+    RUN_KERNEL(rig, kernel, range, ARG(visits));
+    assert_buffer(rig, visits, ones, count);
+}
+
+static void ranges_pass_the_limits_of_a_grid(void **state)
+{
+    struct rig *rig = *state;
+    cl_kernel items = kernel_named(rig, "count_items"), groups = kernel_named(rig, "count_groups");
+    assert_each_visited_once(rig, groups, (struct range){{2, 140000, 3}, {1, 1, 1}, {0}});
+    assert_each_visited_once(rig, groups, (struct range){{2, 3, 140000}, {1, 1, 1}, {0}});
+    assert_each_visited_once(rig, items, (struct range){.global = {1, 17000001, 1}});
+    assert_each_visited_once(rig, items, (struct range){.global = {1, 1, 4300001}});
+
+    static const cl_ulong step = 1 << 30,
+                          expected[] = {5, step + 5, 2 * step + 5, 3 * step + 5, 4 * step + 5};
+    cl_mem far_items = make_buffer(rig, sizeof expected, NULL),
+           far_groups = make_buffer(rig, sizeof expected, NULL);
+    RUN_KERNEL(rig, kernel_named(rig, "mark_far_items"), RANGE(4 * step + 6, 0), ARG(far_items));
+    assert_buffer(rig, far_items, expected, 5);
+    RUN_KERNEL(rig, kernel_named(rig, "mark_far_groups"), RANGE(2 * step + 6, 1), ARG(far_groups));
+    assert_buffer(rig, far_groups, expected, 3);
+}
+
+static double seconds_of(clockid_t clock)
+{
+    struct timespec time;
+    clock_gettime(clock, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+static void long_wait_leaves_the_core_free(void **state)
+{
+    struct rig *rig = *state;
+    cl_kernel kernel = kernel_named(rig, "spin");
+    cl_mem buffer = make_buffer(rig, 16 << 20, NULL);
+    RUN_KERNEL(rig, kernel, RANGE(1, 0), ARG((cl_ulong)1));
+    read_buffer(rig, buffer);
+
+    SET_ARGUMENTS(kernel, ARG((cl_ulong)400000000));
+    double used = seconds_of(CLOCK_THREAD_CPUTIME_ID), passed = seconds_of(CLOCK_MONOTONIC);
+    assert_ok(clEnqueueTask(rig->queue, kernel, 0, NULL, NULL));
+    assert_ok(clFinish(rig->queue));
+    assert_ok(clEnqueueTask(rig->queue, kernel, 0, NULL, NULL));
+    read_buffer(rig, buffer);
+    assert_true(seconds_of(CLOCK_THREAD_CPUTIME_ID) - used < (seconds_of(CLOCK_MONOTONIC) - passed) / 4);
+}
+
+static void smooth_many_times(cl_device_type type)
+{
+    enum { WIDTH = 2043, HEIGHT = 1021, COUNT = WIDTH * HEIGHT, ROUNDS = 40, RUNS = 300 };
+    struct rig *rig = rig_open(type);
+    float *values = host_memory(rig, COUNT * sizeof *values);
+    for (size_t i = 0; i < COUNT; i++)
+        values[i] = (float)(i % 977) / 7;
+    cl_mem in = make_buffer(rig, COUNT * sizeof(float), values),
+           out = make_buffer(rig, COUNT * sizeof(float), NULL),
+           runs = make_buffer(rig, COUNT * sizeof(cl_uint), NULL);
+    cl_kernel kernel = kernel_named(rig, "smooth");
+    struct range range = {{2048, 1024}, {16, 16}, {0}};
+    RUN_KERNEL(rig, kernel, range, ARG(in), ARG(out), ARG(runs), ARG(WIDTH), ARG(HEIGHT));
+    const float *first = read_buffer(rig, out);
+    assert_float_equal(
+        first[WIDTH + 1],
+        sqrtf(values[WIDTH] * values[WIDTH + 2] + values[1]) / (values[2 * WIDTH + 1] + HEIGHT), 1e-6F);
+
+    for (int round = 0; round < ROUNDS; round++) {
+        for (int run = 0; run < RUNS; run++)
+            launch(rig, kernel, range);
+        assert_ok(
+            clEnqueueReadBuffer(rig->queue, out, CL_TRUE, 0, COUNT * sizeof(float), values, 0, NULL, NULL));
+        assert_elements(values, first, COUNT);
+        usleep(20000);
+    }
+    const cl_uint *counted = read_buffer(rig, runs);
+    for (size_t i = 0; i < COUNT; i++)
+        assert_int_equal(counted[i], ROUNDS * RUNS + 1);
+    rig_close(rig);
+}
+
+static void variants_agree_and_run_each_item_once(void **state)
+{
+    struct child child = run_child(*state, smooth_many_times, STRINGS("WEFT_LOG=debug"));
+    assert_succeeded(child);
+    assert_contains(child.errors, " wins ");
+}
+
+static void pointers_need_only_their_own_alignment(void **state)
+{
+    enum { COUNT = 1000 };
+    struct rig *rig = *state;
+    int *shared = clSVMAlloc(rig->context, CL_MEM_READ_WRITE | CL_MEM_SVM_FINE_GRAIN_BUFFER,
+                             (2 * COUNT + 4) * sizeof(int), 0);
+    cl_kernel kernel = kernel_named(rig, "add_one");
+    for (int i = 0; i < COUNT; i++)
+        shared[1 + i] = i;
+    assert_ok(clSetKernelArgSVMPointer(kernel, 0, shared + 1));
+    assert_ok(clSetKernelArgSVMPointer(kernel, 1, shared + COUNT + 3));
+    launch(rig, kernel, RANGE(COUNT, 0));
+    for (int i = 0; i < COUNT; i++)
+        assert_int_equal(shared[COUNT + 3 + i], i + 1);
+    clSVMFree(rig->context, shared);
+}
+
+static void patterns_of_every_size_fill_only_their_range(void **state)
+{
+    enum { SIZE = 128 * 3001 };
+    struct rig *rig = *state;
+    unsigned char pattern[128];
+    for (size_t i = 0; i < sizeof pattern; i++)
+        pattern[i] = i + 1;
+    for (size_t size = 1; size <= sizeof pattern; size *= 2) {
+        cl_mem buffer = make_buffer(rig, SIZE, NULL);
+        unsigned char *expected = host_memory(rig, SIZE);
+        for (size_t i = size; i < SIZE - 2 * size; i++)
+            expected[i] = pattern[i % size];
+        assert_ok(
+            clEnqueueFillBuffer(rig->queue, buffer, pattern, size, size, SIZE - 3 * size, 0, NULL, NULL));
+        assert_buffer(rig, buffer, expected, SIZE);
+    }
+}
+
+static void bad_inline_ptx_fails_the_build(void **state)
+{
+    assert_contains(
+        failed_build_log(*state, "kernel void k(void) { asm volatile(\"nonsense.b32;\"); }", NULL),
+        "nonsense");
+}
+
+int main(int argc, char **argv)
+{
+    return RUN_TESTS(argc, argv, ON_GPU(inline_ptx_runs), ON_GPU(warp_runs_in_lockstep_on_volatile_memory),
+                     ON_GPU(group_can_use_all_local_memory), ON_GPU(ranges_pass_the_limits_of_a_grid),
+                     ON_GPU(long_wait_leaves_the_core_free), ON_GPU(variants_agree_and_run_each_item_once),
+                     ON_GPU(pointers_need_only_their_own_alignment),
+                     ON_GPU(patterns_of_every_size_fill_only_their_range),
+                     ON_GPU(bad_inline_ptx_fails_the_build));
+}

@@ -1,0 +1,54 @@
+/* Compiles kernels to PTX, and assembles them if there is a GPU or ptxas. CTest runs this on the stand-in
+ * driver, after the other tests have left their sources in TEST_KERNELS. */
+#include "support/support.h"
+
+#include <glob.h>
+
+/* A work-group query makes a kernel's code. */
+static void generate_kernels(struct rig *rig, const char *path, const char *source, const char *options)
+{
+    cl_program program = clCreateProgramWithSource(rig->context, 1, &source, NULL, NULL);
+    cl_uint count = 0;
+    if (clBuildProgram(program, 1, &rig->device, options, NULL, NULL) != CL_SUCCESS)
+        fail_msg("%s:\n%s", path, build_log(rig, program));
+    assert_ok(clCreateKernelsInProgram(program, 0, NULL, &count));
+    cl_kernel *kernels = host_memory(rig, count * sizeof(cl_kernel));
+    assert_ok(clCreateKernelsInProgram(program, count, kernels, NULL));
+    for (cl_uint i = 0; i < count; i++) {
+        size_t size = 0;
+        if (clGetKernelWorkGroupInfo(kernels[i], rig->device, CL_KERNEL_WORK_GROUP_SIZE, sizeof size, &size,
+                                     NULL) != CL_SUCCESS)
+            fail_msg("%s: %s", path, rig->message);
+        assert_true(size > 0);
+        clReleaseKernel(kernels[i]);
+    }
+    clReleaseProgram(program);
+}
+
+static void own_kernels_become_ptx(void **state)
+{
+    struct rig *rig = *state;
+    const char *path = built_path(rig, "tests/data/gpu/kernels.cl");
+    generate_kernels(rig, path, read_file(rig, path, NULL), NULL);
+}
+
+/* A file holds the options, a NUL and the source. */
+static void kernels_of_other_tests_become_ptx(void **state)
+{
+    struct rig *rig = *state;
+    const char *folder = getenv("TEST_KERNELS");
+    glob_t files;
+    if (!folder || glob(format_text(rig, "%s/*", folder), 0, NULL, &files) != 0)
+        skip();
+    for (size_t i = 0; i < files.gl_pathc; i++) {
+        const char *options = read_file(rig, files.gl_pathv[i], NULL);
+        generate_kernels(rig, files.gl_pathv[i], options + strlen(options) + 1, options);
+        remove(files.gl_pathv[i]);
+    }
+    globfree(&files);
+}
+
+int main(int argc, char **argv)
+{
+    return RUN_TESTS(argc, argv, ON_GPU(own_kernels_become_ptx), ON_GPU(kernels_of_other_tests_become_ptx));
+}

@@ -1,0 +1,29 @@
+/* A stand-in for libcuda.so.1, to test the GPU back end on any machine. It copies and fills, and assembles
+ * PTX if ptxas is installed, but its kernels do nothing, except that one which holds a trap faults.
+ *
+ * STAND_IN_GPUS, STAND_IN_RELEASE and STAND_IN_CAPABILITY set what it reports. */
+#pragma once
+
+#include "devices/cuda/driver.h"
+
+/* With the back end's own prototypes, under the driver's names. */
+#define DECLARE(name, symbol, parameters) cu_result symbol parameters;
+CUDA_FUNCTIONS(DECLARE)
+#undef DECLARE
+
+/* Device addresses have this bit, so that the host faults if it touches one. */
+#define DEVICE_BIT (UINT64_C(1) << 62)
+
+struct cu_function {
+    bool traps;
+};
+
+/* Aborts if the condition does not hold: the real driver would refuse or misbehave. */
+void require(bool condition, const char *complaint);
+
+/* Requires that the thread has a context, and gives the error of an earlier fault. */
+cu_result context_state(void);
+void context_fault(void);
+
+/* Whether the GPU can reach this address. */
+bool is_known_memory(uint64_t address);
