@@ -9,7 +9,7 @@ target_link_libraries(weft_packer PRIVATE ${LLVM_ROOT}/lib/libLLVM.so)
 set(builtin_flags -x cl -cl-std=CL3.0 --target=nvptx64-- -march=sm_70 --cuda-feature=+ptx70 -nogpulib
     -Xclang -cl-ext=+all -O1 -Xclang -disable-llvm-passes -fno-strict-aliasing -fno-convergent-functions
     -ffp-contract=off -fomit-frame-pointer -fno-ident -fgnu-keywords
-    -Wall -Wextra -Werror -I${PROJECT_SOURCE_DIR})
+    -Wall -Wextra -Werror -Wno-bitwise-conditional-parentheses -I${PROJECT_SOURCE_DIR})
 
 # Further arguments are flags for Clang.
 function(add_pack source suffix)
@@ -25,8 +25,8 @@ endfunction()
 
 file(GLOB_RECURSE builtin_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cl)
 foreach(source IN LISTS builtin_sources)
-    if(source MATCHES "^real/")
-        add_pack(${source} -float -DIS_FLOAT=1 -cl-single-precision-constant -Wimplicit-float-conversion)
+    if(source MATCHES "^maths/")
+        add_pack(${source} -float -DIS_FLOAT=1 -cl-single-precision-constant)
         add_pack(${source} -double -DIS_FLOAT=0)
     else()
         add_pack(${source} "" -cl-fp32-correctly-rounded-divide-sqrt)

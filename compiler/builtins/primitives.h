@@ -21,7 +21,6 @@
 PURE bool __weft_on_gpu(void);
 PURE bool __weft_has_fma(void);
 PURE bool __weft_relaxed_math(void);
-PURE bool __weft_correctly_rounded_sqrt(void);
 PURE uint __weft_sub_group_width(void);
 
 /* A field of struct launch_header, at an offset that is constant after inlining. */

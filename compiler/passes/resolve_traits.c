@@ -59,7 +59,6 @@ void pass_resolve_traits(struct job *job)
     answer(job, "__weft_on_gpu", job->target->kind == TARGET_NVPTX);
     answer(job, "__weft_has_fma", job->target->has_fma);
     answer(job, "__weft_relaxed_math", job->module->options.relaxed_math);
-    answer(job, "__weft_correctly_rounded_sqrt", job->module->options.correctly_rounded_divide);
     answer(job, "__weft_sub_group_width", job->target->sub_group_size);
     describe_pure_primitives(job);
     describe_exchanges(job);

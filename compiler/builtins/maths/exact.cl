@@ -1,0 +1,119 @@
+/* Functions of the exponent, and remainders. All their results are exact or correctly rounded. */
+#include "compiler/builtins/maths/real.h"
+
+/* A step down stops short of the subnormal numbers, so that only the last multiplication rounds. */
+OVERLOAD real ldexp(real x, int n)
+{
+    const int lowest = 1 - BIAS;
+    if (RARELY((n < lowest) | (n > BIAS))) {
+#pragma unroll
+        for (int i = 0; i < 2; i++) {
+            int step = n > BIAS ? BIAS : n < lowest ? lowest + MANTISSA + 1 : 0;
+            x *= power_of_two(step);
+            n -= step;
+        }
+        n = n > BIAS ? BIAS : n < lowest ? lowest : n;
+    }
+    return x * power_of_two(n);
+}
+OTHER_FORMS(WITH_INTEGER, ldexp)
+
+#define SAME_EXPONENT(N, T) DEFINE_2(T##N, ldexp, T##N, int, ldexp(x, (int##N)y))
+FOR_EACH_VECTOR_WIDTH(SAME_EXPONENT, real)
+FLOAT_ONLY(FOR_EACH_VECTOR_WIDTH(SAME_EXPONENT, half))
+
+HELPER bool has_exponent(real x)
+{
+    return (fabs(x) > 0) & (fabs(x) < INFINITY);
+}
+
+HELPER real normalised(real x)
+{
+    return fabs(x) < SMALLEST_NORMAL ? x * 0x1p64 : x;
+}
+
+HELPER int exponent_of(real x)
+{
+    return (int)(bits_of(fabs(normalised(x))) >> MANTISSA) - (fabs(x) < SMALLEST_NORMAL ? BIAS + 64 : BIAS);
+}
+
+OVERLOAD real frexp(real x, int *exponent)
+{
+    *exponent = has_exponent(x) ? exponent_of(x) + 1 : 0;
+    return has_exponent(x) ? from_bits((bits_of(normalised(x)) & ~bits_of((real)INFINITY)) | bits_of(0.5)) : x;
+}
+FLOAT_ONLY(DEFINE_2(half, frexp, half, int *, (half)frexp((float)x, y)))
+WITH_OUTPUT(real, frexp, ONE, int)
+FLOAT_ONLY(WITH_OUTPUT(half, frexp, ONE, int))
+
+OVERLOAD int ilogb(real x)
+{
+    return has_exponent(x) ? exponent_of(x) : x == 0 ? FP_ILOGB0 : x == x ? INT_MAX : FP_ILOGBNAN;
+}
+FLOAT_ONLY(DEFINE_1(int, ilogb, half, ilogb((float)x)))
+VECTORS_1(int, ilogb, real)
+FLOAT_ONLY(VECTORS_1(int, ilogb, half))
+
+OVERLOAD real logb(real x)
+{
+    return has_exponent(x) ? (real)exponent_of(x) : x == 0 ? -INFINITY : fabs(x);
+}
+OTHER_FORMS(UNARY, logb)
+
+/* A quotient of this many bits is off by less than one, even from an approximate division. */
+#define QUOTIENT_BITS (MANTISSA - 3)
+
+struct division {
+    real rest;
+    uint count; /* At least its seven low bits are right. */
+};
+
+HELPER struct division divide_once(real x, real y)
+{
+    real shifted = x / y + SHIFTER;
+    real rest = __builtin_elementwise_fma(SHIFTER - shifted, y, x);
+    uint count = (uint)bits_of(shifted) - (rest < 0);
+    return (struct division){x < y ? x : rest < 0 ? rest + y : rest, count};
+}
+
+/* Divides |x| by |y|. A long quotient is first shortened by multiples of 128 * y. */
+HELPER struct division divide(real x, real y)
+{
+    x = fabs(x);
+    y = fabs(y);
+    real limit = y * power_of_two(QUOTIENT_BITS);
+    if (RARELY(x >= limit)) {
+        x = (x == INFINITY) | (y == 0) ? NAN : x;
+        while (x >= limit) {
+            int gap = exponent_of(x) - exponent_of(y) - QUOTIENT_BITS + 1;
+            x = divide_once(x, ldexp(y, gap < 7 ? 7 : gap)).rest;
+        }
+    }
+    return divide_once(x, y);
+}
+
+OVERLOAD real fmod(real x, real y)
+{
+    return copysign(divide(x, y).rest, x);
+}
+OTHER_FORMS(BINARY, fmod)
+
+OVERLOAD real remquo(real x, real y, int *count)
+{
+    struct division division = divide(x, y);
+    real twice = 2 * division.rest;
+    bool rounds_up = (twice > fabs(y)) | ((twice == fabs(y)) & division.count);
+    int low_bits = twice == twice ? (division.count + rounds_up) & 0x7f : 0;
+    *count = has_sign(x) == has_sign(y) ? low_bits : -low_bits;
+    return flip_sign(rounds_up ? division.rest - fabs(y) : division.rest, bits_of(x));
+}
+FLOAT_ONLY(DEFINE_3(half, remquo, half, half, int *, (half)remquo((float)x, (float)y, z)))
+WITH_OUTPUT(real, remquo, TWO, int)
+FLOAT_ONLY(WITH_OUTPUT(half, remquo, TWO, int))
+
+OVERLOAD real remainder(real x, real y)
+{
+    int count;
+    return remquo(x, y, &count);
+}
+OTHER_FORMS(BINARY, remainder)

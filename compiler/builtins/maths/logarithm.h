@@ -1,0 +1,73 @@
+/* The parts that logarithms and powers share. */
+#pragma once
+
+#include "compiler/builtins/maths/real.h"
+
+/* A number as (1 + rest) * 2^exponent, with 1 + rest between the square roots of 1/2 and 2. */
+struct split {
+    real rest, exponent;
+};
+
+HELPER struct split split_ordinary(real x)
+{
+    const word lowest = bits_of(M_SQRT1_2) >> (BITS(word) - 32) << (BITS(word) - 32);
+    signed_word exponent = (signed_word)(bits_of(x) - lowest) >> MANTISSA;
+    real rest = from_bits(bits_of(x) - ((word)exponent << MANTISSA)) - 1;
+    if (IS_FLOAT && !__weft_on_gpu())
+        return (struct split){rest, (real)exponent};
+    return (struct split){rest, from_bits(bits_of(SHIFTER) + exponent) - SHIFTER};
+}
+
+/* Where the logarithm of `x` is infinite or NaN, so is the exponent, and the rest is finite. */
+HELPER struct split split(real x)
+{
+    struct split parts = split_ordinary(x);
+    if (RARELY(!is_ordinary(x))) {
+        parts = split_ordinary(x * 0x1p64);
+        parts.exponent = x == 0 ? -INFINITY : x == INFINITY ? x : x > 0 ? parts.exponent - 64 : NAN;
+    }
+    return parts;
+}
+
+/* log(1 + rest) */
+HELPER real small_log1p(real rest)
+{
+#if IS_FLOAT
+    return mul_add(rest * rest, POLYNOMIAL(rest, LOG_SERIES), rest);
+#else
+    /* That is 2 * atanh(ratio), written so that the error of the ratio hardly counts. */
+    real ratio = quotient(rest, rest + 2), square = ratio * ratio;
+    return mul_add(ratio, mul_add(2 * square, POLYNOMIAL(square, LOG_SERIES), -rest), rest);
+#endif
+}
+
+/* high + low */
+struct extended {
+    real high, low;
+};
+
+/* log2(x) with about 8 more bits than a real has. Where `high` is not finite, `low` may be anything. */
+HELPER struct extended extended_log2(real x)
+{
+    struct split parts = split(x);
+    real inverse = reciprocal(parts.rest + 2);
+    real ratio = parts.rest * inverse;
+    real ratio_low = inverse * fused(-ratio, parts.rest, mul_add(-2, ratio, parts.rest));
+    real square = ratio * ratio, cube = square * ratio;
+
+    real linear = fused(ratio, 2 * LOG2_E_1, parts.exponent);
+    real low = fused(ratio, 2 * LOG2_E_1, parts.exponent - linear);
+    low = mul_add(ratio, 2 * LOG2_E_2, low);
+    low = mul_add(ratio_low, POLYNOMIAL(square, 2 * M_LOG2E, 2 * M_LOG2E), low);
+#if IS_FLOAT
+    real factor = POLYNOMIAL(square, POW_SERIES);
+#else
+    real tail = POLYNOMIAL(square, POW_SERIES);
+    real factor = mul_add(square, tail, TWO_THIRDS_LOG2_E_1);
+    real factor_low = mul_add(square, tail, TWO_THIRDS_LOG2_E_1 - factor) + TWO_THIRDS_LOG2_E_2;
+    real cube_low = mul_add(fused(ratio, ratio, -square), ratio, fused(square, ratio, -cube));
+    low = mul_add(cube, factor_low, mul_add(cube_low, factor, low));
+#endif
+    real high = mul_add(cube, factor, linear);
+    return (struct extended){high, low + fused(cube, factor, linear - high)};
+}

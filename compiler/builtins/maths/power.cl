@@ -1,0 +1,88 @@
+/* Powers and roots. */
+#include "compiler/builtins/maths/exponential.h"
+#include "compiler/builtins/maths/logarithm.h"
+
+/* 2^(logarithm * y + correction). NaN where the product is infinity times zero. */
+HELPER real raise(struct extended logarithm, real y, real correction)
+{
+    real shifted = mul_add(logarithm.high, y, SHIFTER);
+    real fraction = fused(logarithm.high, y, SHIFTER - shifted);
+    return exp2_of_parts(shifted, mul_add(logarithm.low, y, fraction) + correction);
+}
+
+OVERLOAD real powr(real x, real y)
+{
+#if IS_FLOAT
+    if (__weft_relaxed_math())
+        return native_powr(x, y);
+#endif
+    return raise(extended_log2(x), y, -0.0);
+}
+OTHER_FORMS(BINARY, powr)
+
+OVERLOAD real pow(real x, real y)
+{
+    /* Common enough to deserve an exact answer, and all that is left when `y` is that constant. */
+    if (RARELY(y == 2))
+        return x * x;
+    real result = powr(fabs(x), y);
+    if (RARELY(has_sign(x) | (result != result))) {
+        bool is_whole = trunc(y) == y, is_odd = is_whole & (trunc(0.5 * y) != 0.5 * y);
+        result = is_odd ? copysign(result, x) : result;
+        result = !is_whole & (x < 0) & (x > -INFINITY) ? NAN : result;
+        result = (y == 0) | (x == 1) | ((x == -1) & (fabs(y) == INFINITY)) ? 1 : result;
+    }
+    return result;
+}
+OTHER_FORMS(BINARY, pow)
+
+OVERLOAD real pown(real x, int n)
+{
+    if (RARELY(n == 2))
+        return x * x;
+    /* A float does not hold every int. */
+    int low = IS_FLOAT && (n > 1 << 24 || n < -(1 << 24)) ? n & 0xff : 0;
+    struct extended logarithm = extended_log2(fabs(x));
+    real result = raise(logarithm, (real)(n - low), IS_FLOAT ? logarithm.high * (real)low : -0.0);
+    return n == 0 ? 1 : n & 1 ? copysign(result, x) : result;
+}
+OTHER_FORMS(WITH_INTEGER, pown)
+
+OVERLOAD real rootn(real x, int n)
+{
+    real degree = (real)n, y = reciprocal(degree);
+    struct extended logarithm = extended_log2(n & 1 ? fabs(x) : x);
+    real result = raise(logarithm, y, logarithm.high * y * fused(-degree, y, 1));
+    return n == 0 ? NAN : n & 1 ? copysign(result, x) : result;
+}
+OTHER_FORMS(WITH_INTEGER, rootn)
+
+OVERLOAD real sqrt(real x)
+{
+    return square_root(x);
+}
+OTHER_FORMS(UNARY, sqrt)
+
+OVERLOAD real rsqrt(real x)
+{
+    if (__weft_on_gpu())
+        return PICK(__nvvm_rsqrt_approx_f, __nvvm_rsqrt_approx_d)(x);
+    return 1 / square_root(x);
+}
+OTHER_FORMS(UNARY, rsqrt)
+
+/* Takes a power of 8 out of `x`, estimates the inverse cube root of what is left, and applies Newton's method. */
+OVERLOAD real cbrt(real x)
+{
+    struct split parts = split(fabs(x));
+    real shifted = mul_add(parts.exponent, 1.0 / 3, SHIFTER);
+    real left = mul_add(shifted - SHIFTER, -3, parts.exponent);
+    real reduced = (parts.rest + 1) * shifted_power_of_two(left + SHIFTER);
+    real inverse = POLYNOMIAL(parts.rest, CBRT_SERIES) * (left < 0 ? 1.259921 : left > 0 ? 0.7937005 : 1);
+    if (!IS_FLOAT)
+        inverse = mul_add(inverse * (1.0 / 3), mul_add(-reduced * inverse, inverse * inverse, 1), inverse);
+    real square = inverse * inverse, root = reduced * square;
+    root = mul_add(fused(-root * root, root, reduced), square * (1.0 / 3), root);
+    return fabs(parts.exponent) < INFINITY ? copysign(root * shifted_power_of_two(shifted), x) : x;
+}
+OTHER_FORMS(UNARY, cbrt)

@@ -1,0 +1,158 @@
+/* Sines, cosines and tangents. */
+#include "compiler/builtins/maths/real.h"
+
+/* Up to here, three parts of pi reduce an angle exactly enough. */
+#define LARGE_ANGLE PICK(0x1p16, 0x1p38)
+
+/* An angle as quarter turns, of which the two low bits count, and a rest within an eighth of a turn. */
+struct angle {
+    real rest;
+    word quarters;
+};
+
+/* The 64 bits that start `shift` bits into `high`. */
+HELPER ulong window(ulong high, ulong low, uint shift)
+{
+    return __builtin_elementwise_fshl(high, low, (ulong)shift);
+}
+
+/* Payne and Hanek's reduction: multiplies the mantissa by just those bits of 2 / pi that decide the angle
+ * within a turn. Gives the rest and the quarter turns of |x|. */
+static __attribute__((noinline, cold, const)) real2 reduce_exactly(real x)
+{
+    static constant ulong digits[] = {TWO_OVER_PI_BITS};
+    int exponent = (int)(bits_of(fabs(x)) >> MANTISSA) - BIAS;
+    ulong mantissa = (bits_of(x) & (bits_of(SMALLEST_NORMAL) - 1)) | bits_of(SMALLEST_NORMAL);
+    uint start = (exponent < 0 ? 0 : exponent) - MANTISSA + 62;
+    constant ulong *from = &digits[start / 64];
+    ulong first = window(from[0], from[1], start), second = window(from[1], from[2], start);
+#if IS_FLOAT
+    ulong turn = mantissa * first + (mantissa * (second >> 32) >> 32);
+    real fraction = (real)(long)(turn << 2);
+#else
+    ulong below = mantissa * second, carried = below + mul_hi(mantissa, window(from[2], from[3], start));
+    ulong turn = mantissa * first + mul_hi(mantissa, second) + (carried < below);
+    long high = (long)window(turn, carried, 2);
+    real fraction = (real)(high & -2048) + mul_add((real)(carried << 2), 0x1p-64, (real)(high & 2047));
+#endif
+    real rest = fused(fraction, PI_1 * 0x1p-65, fraction * (PI_2 * 0x1p-65));
+    return (real2)(rest + (x - x), (real)(uint)((turn + (1UL << 61)) >> 62));
+}
+
+HELPER struct angle reduce_large(real x)
+{
+    real2 reduced = reduce_exactly(x);
+    return (struct angle){flip_sign(reduced.x, bits_of(x)), bits_of(flip_sign(reduced.y, bits_of(x)) + SHIFTER)};
+}
+
+/* x - count * unit * pi */
+HELPER real less_multiple_of_pi(real x, real count, real unit)
+{
+    return mul_add(count, -PI_3 * unit, fused(count, -PI_2 * unit, fused(count, -PI_1 * unit, x)));
+}
+
+/* Adding zero to the cube keeps the sign of a zero argument. */
+#define ODD_SERIES(x, series) mul_add(mul_add(x * x, x, 0), POLYNOMIAL(x * x, series), x)
+
+/* For up to a quarter turn. Rounding takes it past 1 only where multiplications and additions are apart. */
+HELPER real wide_sine(real x)
+{
+    real result = ODD_SERIES(x, WIDE_SIN_SERIES);
+    return __weft_has_fma() ? result : at_most(at_least(result, -1), 1);
+}
+
+/* sin(x + quarters * pi / 2), from the nearest zero of that function. */
+HELPER real shifted_sine(real x, int quarters)
+{
+    real shifted = quarters ? mul_add(x, M_1_PI, 0.5) + SHIFTER : mul_add(x, M_1_PI, SHIFTER);
+    real rest = less_multiple_of_pi(x, shifted - SHIFTER - 0.5 * (real)quarters, 1);
+    rest = flip_sign(rest, bits_of(shifted) << (BITS(word) - 1));
+    if (RARELY(fabs(x) >= LARGE_ANGLE)) {
+        struct angle angle = reduce_large(x);
+        angle.quarters += quarters;
+        rest = angle.quarters & 1 ? PI_1 / 2 - fabs(angle.rest) + PI_2 / 2 : angle.rest;
+        rest = flip_sign(rest, angle.quarters << (BITS(word) - 2));
+    }
+    return wide_sine(rest);
+}
+
+OVERLOAD real sin(real x)
+{
+#if IS_FLOAT
+    if (__weft_relaxed_math())
+        return native_sin(x);
+#endif
+    return shifted_sine(x, 0);
+}
+OTHER_FORMS(UNARY, sin)
+
+OVERLOAD real cos(real x)
+{
+#if IS_FLOAT
+    if (__weft_relaxed_math())
+        return native_cos(x);
+#endif
+    return shifted_sine(x, 1);
+}
+OTHER_FORMS(UNARY, cos)
+
+OVERLOAD real sincos(real x, real *cosine)
+{
+#if IS_FLOAT
+    if (__weft_relaxed_math()) {
+        *cosine = native_cos(x);
+        return native_sin(x);
+    }
+#endif
+    real shifted = mul_add(x, M_2_PI, SHIFTER);
+    struct angle angle = {less_multiple_of_pi(x, shifted - SHIFTER, 0.5), bits_of(shifted)};
+    if (RARELY(fabs(x) >= LARGE_ANGLE))
+        angle = reduce_large(x);
+    real odd = ODD_SERIES(angle.rest, SIN_SERIES), even = POLYNOMIAL(angle.rest * angle.rest, 1, COS_SERIES);
+    *cosine = flip_sign(angle.quarters & 1 ? -odd : even, angle.quarters << (BITS(word) - 2));
+    return flip_sign(angle.quarters & 1 ? even : odd, angle.quarters << (BITS(word) - 2));
+}
+WITH_OUTPUT(real, sincos, ONE, real)
+
+#if IS_FLOAT
+OVERLOAD half sincos(half x, half *cosine)
+{
+    float wide_cosine, sine = sincos((float)x, &wide_cosine);
+    *cosine = (half)wide_cosine;
+    return (half)sine;
+}
+WITH_OUTPUT(half, sincos, ONE, half)
+#endif
+
+OVERLOAD real tan(real x)
+{
+    real cosine, sine = sincos(x, &cosine);
+    return quotient(sine, cosine);
+}
+OTHER_FORMS(UNARY, tan)
+
+/* Half turns, reduced exactly to between -1 and 1. */
+HELPER real within_turn(real x)
+{
+    return mul_add(rint(0.5 * x), -2, x);
+}
+
+OVERLOAD real sinpi(real x)
+{
+    real reduced = within_turn(x), size = fabs(reduced);
+    real distance = at_most(size, 1 - size);
+    return copysign(wide_sine(distance * M_PI), distance == 0 ? x : reduced);
+}
+OTHER_FORMS(UNARY, sinpi)
+
+OVERLOAD real cospi(real x)
+{
+    return wide_sine((0.5 - fabs(within_turn(x))) * M_PI);
+}
+OTHER_FORMS(UNARY, cospi)
+
+OVERLOAD real tanpi(real x)
+{
+    return sinpi(x) / cospi(x);
+}
+OTHER_FORMS(UNARY, tanpi)
