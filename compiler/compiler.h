@@ -116,6 +116,8 @@ enum {
     COMPILER_MAX_SOURCE_SIZE = 64 << 20, /* of the source, and of all its included files together */
     COMPILER_MAX_OPTIONS_SIZE = 1 << 20,
     COMPILER_MAX_ARGUMENTS_SIZE = 16 << 10, /* of a kernel's slots together */
+    COMPILER_MAX_PRIVATE_SIZE =
+        256 << 20, /* of a work-item's variables, in all the functions that it can reach */
 };
 
 /* A header that is handed over as text. `name` is what #include calls it. */

@@ -7,10 +7,6 @@
 
 #include <string.h>
 
-#ifndef CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT
-#define CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT 0x5002
-#endif
-
 static cl_int create_kernel(cl_program program, const char *name, cl_kernel *kernel)
 {
     TRY(check_object(program, OBJECT_PROGRAM));

@@ -219,8 +219,7 @@ static bool describe_kernel(struct reach *reach, LLVMValueRef function, const ch
     *kernel = (struct kernel_description){.name = name, .symbol = ir_name(function)};
     describe_attributes(&reach->task->arena, function, kernel);
     kernel->observes_groups = kernel->required_local_size[0];
-    reach_describe(reach, function, kernel);
-    return describe_arguments(reach->task, function, kernel);
+    return reach_describe(reach, function, kernel) && describe_arguments(reach->task, function, kernel);
 }
 
 static uint64_t globals_size(struct arena *arena, LLVMModuleRef ir)

@@ -29,6 +29,7 @@ struct reach_node {
     LLVMValueRef value;
     ARRAY(struct edge) edges;
     unsigned traits;
+    uint64_t private_size;
     unsigned walk; /* the last that came here */
     bool is_running;
 };
@@ -139,6 +140,10 @@ static void scan_function(struct reach *reach, struct reach_node *node)
     FOR_EACH_BLOCK (block, node->value) {
         FOR_EACH_INSTRUCTION (instruction, block) {
             int count = LLVMGetNumOperands(instruction);
+            if (LLVMIsAAllocaInst(instruction))
+                node->private_size += MIN(
+                    LLVMABISizeOfType(LLVMGetModuleDataLayout(reach->ir), LLVMGetAllocatedType(instruction)),
+                    UINT32_MAX);
             if (may_make_pointer(instruction))
                 node->traits |= FOLLOWS_POINTERS;
             if (LLVMIsACallInst(instruction)) {
@@ -226,12 +231,14 @@ bool reach_analyze(struct task *task, const struct compiler_target *target, LLVM
     return !reach->failed;
 }
 
-static unsigned gather(struct reach *reach, struct reach_node *node, uint64_t *local_size)
+static unsigned gather(struct reach *reach, struct reach_node *node, uint64_t *local_size,
+                       uint64_t *private_size)
 {
     if (node->walk == reach->walk)
         return 0;
     node->walk = reach->walk;
     unsigned traits = node->traits;
+    *private_size += node->private_size;
     LLVMValueRef value = node->value;
     if (LLVMGetPointerAddressSpace(LLVMTypeOf(value)) == SPACE_LOCAL) {
         *local_size = round_up(*local_size, MAX(LLVMGetAlignment(value), 1)) +
@@ -239,17 +246,23 @@ static unsigned gather(struct reach *reach, struct reach_node *node, uint64_t *l
         traits |= OBSERVES_GROUPS;
     }
     for (size_t i = 0; i < node->edges.count; i++)
-        traits |= gather(reach, node->edges.items[i].to, local_size);
+        traits |= gather(reach, node->edges.items[i].to, local_size, private_size);
     return traits;
 }
 
-void reach_describe(struct reach *reach, LLVMValueRef function, struct kernel_description *kernel)
+bool reach_describe(struct reach *reach, LLVMValueRef function, struct kernel_description *kernel)
 {
     reach->walk++;
-    unsigned traits = gather(reach, node_of(reach, function), &kernel->static_local_size);
+    uint64_t private_size = 0;
+    unsigned traits = gather(reach, node_of(reach, function), &kernel->static_local_size, &private_size);
     kernel->observes_groups |= (traits & OBSERVES_GROUPS) != 0;
     kernel->uses_sub_groups = traits & USES_SUB_GROUPS;
     kernel->uses_printf = traits & USES_PRINTF;
     kernel->follows_pointers = traits & FOLLOWS_POINTERS;
     kernel->has_assembly = traits & HAS_ASSEMBLY;
+    if (private_size > COMPILER_MAX_PRIVATE_SIZE)
+        bytes_print(reach->task->log,
+                    "error: the private variables of kernel '%s' take more than the limit of %d MiB\n",
+                    kernel->name, COMPILER_MAX_PRIVATE_SIZE >> 20);
+    return private_size <= COMPILER_MAX_PRIVATE_SIZE;
 }

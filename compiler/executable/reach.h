@@ -18,5 +18,5 @@ struct reach {
 bool reach_analyze(struct task *task, const struct compiler_target *target, LLVMModuleRef ir,
                    struct reach *reach);
 
-/* Fills in what a description says of the code that a kernel reaches. */
-void reach_describe(struct reach *reach, LLVMValueRef function, struct kernel_description *kernel);
+/* Fills in what a description says of the code that a kernel reaches. False if that is past a limit. */
+bool reach_describe(struct reach *reach, LLVMValueRef function, struct kernel_description *kernel);

@@ -1,15 +1,18 @@
-/* Runs Clang in this process, on files that `struct includes` supplies, within limits that keep any source
- * from overflowing the stack or expanding without end. */
+/* Runs Clang in this process, on files that `struct includes` supplies. */
 #include "compiler/frontend/clang.h"
+
+#include "compiler/frontend/guard.h"
 
 #include <clang/AST/Attr.h>
 #include <clang/AST/Decl.h>
+#include <clang/Basic/DiagnosticLex.h>
 #include <clang/CodeGen/ModuleBuilder.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
 #include <clang/Frontend/MultiplexConsumer.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Lex/Preprocessor.h>
+#include <clang/Parse/Parser.h>
 #include <llvm/IR/Module.h>
 
 namespace
@@ -112,15 +115,42 @@ class EmitPortableIR : public ASTFrontendAction
     const clang_input &input;
     llvm::LLVMContext &context;
     CodeGenerator *generator = nullptr;
+    std::jmp_buf stop{};
 
     std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &compiler, StringRef) override
     {
+        guard_install(compiler.getPreprocessor(), input.stack_size, stop);
+        /* The last byte of a GBK or Shift JIS comment can be a backslash, which swallows the next line. */
+        compiler.getDiagnostics().setSeverity(diag::ext_multi_line_line_comment, diag::Severity::Warning, {});
         std::unique_ptr<CodeGenerator> code = CreateLLVMCodeGen(compiler, "program", context);
         generator = code.get();
         std::vector<std::unique_ptr<ASTConsumer>> consumers;
         consumers.push_back(std::make_unique<InlineBodyKeeper>());
         consumers.push_back(std::move(code));
         return std::make_unique<MultiplexConsumer>(std::move(consumers));
+    }
+
+    static void parse(Parser &parser, ASTConsumer &consumer)
+    {
+        Parser::DeclGroupPtrTy group;
+        Sema::ModuleImportState state{};
+        parser.getPreprocessor().EnterMainSourceFile();
+        parser.Initialize();
+        for (bool at_end = parser.ParseFirstTopLevelDecl(group, state); !at_end;
+             at_end = parser.ParseTopLevelDecl(group, state))
+            if (group)
+                consumer.HandleTopLevelDecl(group.get());
+        consumer.HandleTranslationUnit(parser.getActions().getASTContext());
+    }
+
+    /* The parser must outlive the guard's jump: only its destructor takes it off the preprocessor. */
+    void ExecuteAction() override
+    {
+        CompilerInstance &compiler = getCompilerInstance();
+        compiler.createSema(TU_Complete, nullptr);
+        Parser parser(compiler.getPreprocessor(), compiler.getSema(), false);
+        if (!setjmp(stop))
+            parse(parser, compiler.getASTConsumer());
     }
 
     void EndSourceFileAction() override

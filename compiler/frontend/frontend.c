@@ -39,6 +39,7 @@ static const char *const fixed_arguments[] = {
     (HEADER_FOLDER "prelude.h"),
     /* Passing on a variable that was never set must not delete the code around it. */
     "-no-enable-noundef-analysis",
+    "-disable-pragma-debug-crash",
     "-ferror-limit",
     "50",
     "-fdebug-compilation-dir=.",

@@ -1,0 +1,177 @@
+/* Input at a stated limit works, and input past it is refused with a message, quickly and in little memory.
+ */
+#include "support/support.h"
+
+#include <sys/resource.h>
+
+enum { MEMORY_CAP_MIB = 3072, TIME_CAP_S = 60 };
+
+static char *repeat(struct rig *rig, const char *text, size_t count)
+{
+    size_t length = strlen(text);
+    char *result = host_memory(rig, length * count + 1);
+
+    for (size_t i = 0; i < count; i++)
+        memcpy(result + i * length, text, length);
+    return result;
+}
+
+static char *in_kernel(struct rig *rig, const char *before, const char *middle, const char *after)
+{
+    return format_text(rig, "kernel void k(global int *p) { int x = *p; %s%s%s; }", before, middle, after);
+}
+
+static void assert_refused(struct rig *rig, const char *source, const char *reason)
+{
+    assert_contains(failed_build_log(rig, source, NULL), reason);
+}
+
+static struct rig *open_capped(cl_device_type type)
+{
+    assert_int_equal(setrlimit(RLIMIT_CPU, &(struct rlimit){TIME_CAP_S, TIME_CAP_S}), 0);
+    return rig_open(type);
+}
+
+static void close_capped(struct rig *rig)
+{
+    struct rusage usage;
+
+    assert_int_equal(getrusage(RUSAGE_SELF, &usage), 0);
+    assert_in_range(usage.ru_maxrss >> 10, 0, MEMORY_CAP_MIB);
+    build_kernel(rig, "kernel void still_works(void) {}", NULL);
+    rig_close(rig);
+}
+
+static void build_deep_sources(cl_device_type type)
+{
+    enum { DEPTH = 1000000 };
+    struct rig *rig = open_capped(type);
+
+    assert_refused(rig, in_kernel(rig, repeat(rig, "(", DEPTH), "x", repeat(rig, ")", DEPTH)), "nest");
+    assert_refused(rig, in_kernel(rig, repeat(rig, "{", DEPTH), "", repeat(rig, "}", DEPTH)), "nest");
+    assert_refused(rig, in_kernel(rig, "*p = ", repeat(rig, "~\n", DEPTH), "x"), "limit");
+    assert_refused(rig, in_kernel(rig, repeat(rig, "if (x) x++; else\n", DEPTH), "x--", ""), "limit");
+    assert_refused(rig, in_kernel(rig, "*p = x", repeat(rig, "\n+ x", DEPTH), ""),
+                   "limit of 100000 operators");
+    assert_refused(rig, in_kernel(rig, "x++", repeat(rig, ",\nx", DEPTH), ""), "limit of 100000 operators");
+    assert_refused(rig, in_kernel(rig, "int ", repeat(rig, "*\n", DEPTH), "q"), "limit");
+    assert_refused(rig, format_text(rig, "#if %s1\n#endif", repeat(rig, "!", 4 * DEPTH)), "limit");
+    close_capped(rig);
+}
+
+static void deep_nesting_is_refused(void **state)
+{
+    assert_succeeded(run_child(*state, build_deep_sources, NULL));
+}
+
+/* Defines M0 as `base`, and each further M as two of the one before. */
+static char *doubling_macros(struct rig *rig, const char *base)
+{
+    char *text = format_text(rig, "#define M0 %s\n", base);
+
+    for (int i = 1; i <= 50; i++)
+        text = format_text(rig, "%s#define M%d M%d M%d\n", text, i, i - 1, i - 1);
+    return text;
+}
+
+static void build_exploding_sources(cl_device_type type)
+{
+    struct rig *rig = open_capped(type);
+    const char *opened = repeat(rig, "D(", 50), *closed = repeat(rig, ")", 50);
+
+    assert_refused(rig, format_text(rig, "%sM50", doubling_macros(rig, "")), "limit");
+    assert_refused(rig, format_text(rig, "%svoid f(void) { M50 }", doubling_macros(rig, ";")),
+                   "8 million tokens");
+    assert_refused(rig, format_text(rig, "#define D(x) x x\n%s;%s", opened, closed), "limit");
+    assert_refused(rig, format_text(rig, "#define P(x) x##x\n#define D(x) P(x)\nint %sa%s;", opened, closed),
+                   "limit");
+    close_capped(rig);
+}
+
+static void endless_expansion_is_refused(void **state)
+{
+    assert_succeeded(run_child(*state, build_exploding_sources, NULL));
+}
+
+static int run_on(struct rig *rig, const char *source, int value)
+{
+    cl_mem buffer = make_buffer(rig, sizeof value, &value);
+
+    RUN_KERNEL(rig, build_kernel(rig, source, NULL), RANGE(1, 1), ARG(buffer));
+    return *(int *)read_buffer(rig, buffer);
+}
+
+static void large_and_deep_sources_within_the_limits_work(void **state)
+{
+    struct rig *rig = *state;
+
+    assert_int_equal(run_on(rig, in_kernel(rig, "*p = 0", repeat(rig, " + 1", 99000), " + x"), 5), 99005);
+    assert_int_equal(run_on(rig,
+                            in_kernel(rig, "*p = ", repeat(rig, "(1 + ", 1000),
+                                      format_text(rig, "x%s", repeat(rig, ")", 1000))),
+                            5),
+                     1005);
+    assert_int_equal(
+        run_on(rig,
+               format_text(rig, "constant int t[] = {%s 7}; kernel void k(global int *p) { *p = t[*p]; }",
+                           repeat(rig, "-1,", 200000)),
+               200000),
+        7);
+    build_program(rig, in_kernel(rig, "*p = x", repeat(rig, " ^ x", 99000), ""), NULL);
+    build_program(rig, in_kernel(rig, repeat(rig, "if (x) x++; else\n", 5000), "*p = x", ""), NULL);
+}
+
+static void oversized_source_and_options_are_refused(void **state)
+{
+    struct rig *rig = *state;
+    const char *source = "kernel void k(void) {}";
+    cl_program program = clCreateProgramWithSource(rig->context, 1, &source, NULL, NULL);
+
+    assert_refused(rig, repeat(rig, "        ", (8 << 20) + 1), "limit of 64 MiB");
+    assert_status(clBuildProgram(program, 0, NULL, repeat(rig, " -DA", (1 << 18) + 1), NULL, NULL),
+                  CL_INVALID_BUILD_OPTIONS);
+    assert_contains(build_log(rig, program), "limit of 1048576 bytes");
+    assert_ok(clReleaseProgram(program));
+}
+
+static void oversized_arguments_are_refused(void **state)
+{
+    assert_refused(*state, "struct s { char c[16385]; }; kernel void k(struct s a) {}",
+                   "limit of 16384 bytes");
+}
+
+static void oversized_local_memory_is_refused(void **state)
+{
+    struct rig *rig = *state;
+    cl_ulong most = 0;
+    size_t one = 1;
+
+    assert_ok(clGetDeviceInfo(rig->device, CL_DEVICE_LOCAL_MEM_SIZE, sizeof most, &most, NULL));
+    cl_kernel kernel = build_kernel(rig, "kernel void k(local char *a, local char *b) { *a = *b; }", NULL);
+    RUN_KERNEL(rig, kernel, RANGE(1, 1), ARG_LOCAL(most / 2), ARG_LOCAL(most / 2));
+    const size_t sizes[] = {most / 2 + 1, SIZE_MAX / 2 + 1, SIZE_MAX};
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        SET_ARGUMENTS(kernel, ARG_LOCAL(sizes[i]), ARG_LOCAL(sizes[i]));
+        assert_status(clEnqueueNDRangeKernel(rig->queue, kernel, 1, NULL, &one, &one, 0, NULL, NULL),
+                      CL_OUT_OF_RESOURCES);
+        assert_contains(rig->message, "local memory");
+    }
+    kernel = build_kernel(rig, "kernel void k(void) { volatile local char a[1L << 40]; a[1] = 1; }", NULL);
+    assert_status(clEnqueueNDRangeKernel(rig->queue, kernel, 1, NULL, &one, &one, 0, NULL, NULL),
+                  CL_OUT_OF_RESOURCES);
+}
+
+static void oversized_private_memory_is_refused(void **state)
+{
+    assert_refused(*state, "kernel void k(global int *p) { int a[1L << 36]; a[p[0]] = 1; p[0] = a[p[1]]; }",
+                   "limit of 256 MiB");
+}
+
+int main(int argc, char **argv)
+{
+    return RUN_TESTS(
+        argc, argv, ON_CPU(deep_nesting_is_refused), ON_CPU(endless_expansion_is_refused),
+        ON_CPU(large_and_deep_sources_within_the_limits_work),
+        ON_CPU(oversized_source_and_options_are_refused), ON_CPU(oversized_arguments_are_refused),
+        ON_EACH_DEVICE(oversized_local_memory_is_refused), ON_CPU(oversized_private_memory_is_refused));
+}
