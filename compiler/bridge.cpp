@@ -1,7 +1,12 @@
 /* What LLVM's C interface cannot reach. */
 #include "compiler/bridge.h"
 
+#include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/ScalarEvolution.h>
+#include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/ReplaceConstant.h>
 #include <llvm/Transforms/Utils/Cloning.h>
@@ -41,4 +46,25 @@ LLVMValueRef bridge_underlying_object(LLVMValueRef pointer)
 LLVMValueRef bridge_strip_offsets(LLVMModuleRef ir, LLVMValueRef pointer, int64_t *offset)
 {
     return wrap(GetPointerBaseWithConstantOffset(unwrap(pointer), *offset, unwrap(ir)->getDataLayout()));
+}
+
+void bridge_visit_loops(LLVMValueRef function, void (*visit)(const struct bridge_loop *, void *),
+                        void *context)
+{
+    Function &body = *unwrap<Function>(function);
+    DominatorTree dominators(body);
+    LoopInfo loops(dominators);
+    AssumptionCache assumptions(body);
+    TargetLibraryInfoImpl known_functions(body.getParent()->getTargetTriple());
+    TargetLibraryInfo library(known_functions);
+    ScalarEvolution evolution(body, library, assumptions, dominators, loops);
+    auto outer_first = loops.getLoopsInPreorder();
+    for (const Loop *loop : reverse(outer_first)) {
+        if (!loop->getLoopLatch())
+            continue;
+        bridge_loop found = {wrap(loop->getLoopLatch()->getTerminator()),
+                             reinterpret_cast<const LLVMBasicBlockRef *>(loop->getBlocks().data()),
+                             loop->getNumBlocks(), evolution.getSmallConstantTripCount(loop)};
+        visit(&found, context);
+    }
 }

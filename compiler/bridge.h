@@ -28,6 +28,18 @@ LLVMValueRef bridge_underlying_object(LLVMValueRef pointer);
 /* Looks through constant offsets and casts. Returns the base, and the distance from it in `offset`. */
 LLVMValueRef bridge_strip_offsets(LLVMModuleRef ir, LLVMValueRef pointer, int64_t *offset);
 
+struct bridge_loop {
+    LLVMValueRef latch; /* the branch back to its start */
+    const LLVMBasicBlockRef *blocks;
+    size_t block_count;
+    unsigned trip_count; /* 0 if it is not a constant */
+};
+
+/* Visits the loops that have one latch, each after those inside it. The visitor leaves the blocks as they
+ * are. */
+void bridge_visit_loops(LLVMValueRef function, void (*visit)(const struct bridge_loop *, void *),
+                        void *context);
+
 #ifdef __cplusplus
 }
 #endif

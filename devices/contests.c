@@ -233,6 +233,18 @@ static struct variant_run take_turn(struct contest *contest)
     return (struct variant_run){contender->variant, &contender->stopwatch};
 }
 
+static void log_result(const struct contest *contest, const struct contender *rival)
+{
+    const struct specialization *assumed = &rival->variant->specialization;
+    log_print(LOG_DEBUG,
+              "kernel %s: a variant %s at %.3f of the first one's time: width %u, groups of %ux%ux%u, %u "
+              "constants%s",
+              contest->base->table->kernel->name, rival->variant == contest->winner ? "wins" : "loses",
+              rival->stopwatch.best / contest->contenders[0].stopwatch.best, rival->variant->facts.width,
+              assumed->local_size[0], assumed->local_size[1], assumed->local_size[2], assumed->constant_count,
+              assumed->hot ? ", hot" : "");
+}
+
 static void judge(struct contest *contest)
 {
     const struct contender *leader = NULL;
@@ -249,9 +261,8 @@ static void judge(struct contest *contest)
     }
     if (!leader || atomic_exchange(&contest->winner, leader->variant))
         return;
-    log_print(LOG_DEBUG, "kernel %s: variant %td of %u wins with width %u, at %.2f of the first one's time",
-              contest->base->table->kernel->name, leader - contest->contenders + 1, contest->contender_count,
-              leader->variant->facts.width, leader->stopwatch.best / contest->contenders[0].stopwatch.best);
+    for (unsigned i = 1; i < contest->contender_count; i++)
+        log_result(contest, &contest->contenders[i]);
 }
 
 struct variant_run variants_begin_run(const struct work_launch *launch)

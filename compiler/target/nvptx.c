@@ -121,6 +121,22 @@ static void lower(struct job *job, LLVMValueRef prepared)
     LLVMDisposeBuilder(gpu.builder);
 }
 
+static bool run(const struct job *job, const char *pipeline)
+{
+    return ir_run_passes(job->ir, job->machine, pipeline, job->log);
+}
+
+static bool optimize(struct job *job)
+{
+    if (job->module->options.disable_optimization)
+        return run(job, "always-inline,function(sroa,instcombine<no-verify-fixpoint>),globaldce");
+    if (!run(job, "always-inline,function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,loop("
+                  "loop-rotate))"))
+        return false;
+    nvptx_plan_unrolling(job);
+    return run(job, "default<O3>");
+}
+
 static bool emit(struct job *job)
 {
     char *message = NULL;
@@ -145,11 +161,7 @@ bool target_nvptx_generate(struct job *job)
     lower(job, prepared);
 
     const char *name = job->kernel->name;
-    const char *pipeline = job->module->options.disable_optimization
-                               ? "always-inline,function(sroa,instcombine<no-verify-fixpoint>),globaldce"
-                               : "always-inline,default<O3>";
-    if (!ir_checkpoint(job->ir, name, "lowered", job->log) ||
-        !ir_run_passes(job->ir, job->machine, pipeline, job->log) ||
+    if (!ir_checkpoint(job->ir, name, "lowered", job->log) || !optimize(job) ||
         !ir_checkpoint(job->ir, name, "optimised", job->log) || !check_intrinsics(job))
         return false;
     explain_code(job);

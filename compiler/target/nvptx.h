@@ -23,6 +23,9 @@ void nvptx_order_atomics(struct nvptx *gpu);
 void nvptx_lower_primitives(struct nvptx *gpu);
 void nvptx_build_entry(struct nvptx *gpu);
 
+/* Runs on the whole module, once the work-item is inlined and its loops are in LLVM's canonical form. */
+void nvptx_plan_unrolling(struct job *job);
+
 /* Calls `visit` with the builder just before each instruction of the module. It may delete that instruction.
  */
 void nvptx_visit(struct nvptx *gpu, void (*visit)(struct nvptx *, LLVMValueRef instruction));
@@ -48,3 +51,6 @@ LLVMValueRef nvptx_multiply_add(struct nvptx *gpu, LLVMValueRef a, LLVMValueRef 
 
 /* The group id of this block, as an id. */
 LLVMValueRef nvptx_group_id(struct nvptx *gpu, LLVMValueRef block, unsigned dimension);
+
+/* Makes `name`, with `value` unless that is NULL, the one hint of the loop that `latch` closes. */
+void nvptx_hint_loop(LLVMValueRef latch, const char *name, LLVMValueRef value);

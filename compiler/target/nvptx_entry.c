@@ -7,7 +7,6 @@
  *     else                               for (id = first; id < first + 4 && id < end; id++) item(id); */
 #include "compiler/target/nvptx.h"
 
-#include <llvm-c/DebugInfo.h>
 #include <string.h>
 
 enum {
@@ -92,7 +91,6 @@ static void run_items(const struct entry *entry, unsigned width, bool is_interio
 {
     struct nvptx *gpu = entry->gpu;
     LLVMBuilderRef builder = gpu->builder;
-    LLVMContextRef context = gpu->job->context;
     LLVMBasicBlockRef from[2] = {LLVMGetInsertBlock(builder)}, loop = new_block(entry, "item"),
                       done = new_block(entry, "done");
     LLVMBuildBr(builder, loop);
@@ -111,13 +109,7 @@ static void run_items(const struct entry *entry, unsigned width, bool is_interio
     LLVMPositionBuilderAtEnd(builder, done);
     LLVMBuildRetVoid(builder);
 
-    const char *hint = is_interior ? "llvm.loop.unroll.full" : "llvm.loop.unroll.disable";
-    LLVMMetadataRef name = LLVMMDStringInContext2(context, hint, strlen(hint));
-    LLVMMetadataRef operands[] = {LLVMTemporaryMDNode(context, NULL, 0),
-                                  LLVMMDNodeInContext2(context, &name, 1)};
-    LLVMMetadataRef loop_id = LLVMMDNodeInContext2(context, operands, 2);
-    LLVMMetadataReplaceAllUsesWith(operands[0], loop_id);
-    LLVMSetMetadata(latch, ir_metadata_kind(latch, "llvm.loop"), LLVMMetadataAsValue(context, loop_id));
+    nvptx_hint_loop(latch, is_interior ? "llvm.loop.unroll.full" : "llvm.loop.unroll.disable", NULL);
 }
 
 /* Where the kernel is likely to stop working in a dimension: at the end of the range, or at an integer

@@ -2,6 +2,9 @@
  */
 #include "compiler/target/nvptx.h"
 
+#include <llvm-c/DebugInfo.h>
+#include <string.h>
+
 void nvptx_visit(struct nvptx *gpu, void (*visit)(struct nvptx *, LLVMValueRef instruction))
 {
     FOR_EACH_FUNCTION (function, gpu->job->ir)
@@ -75,4 +78,16 @@ LLVMValueRef nvptx_group_id(struct nvptx *gpu, LLVMValueRef block, unsigned dime
                              : NVPTX_HEADER_ID(gpu, block, piece_first_group, dimension);
     return nvptx_multiply_add(gpu, nvptx_special_register(gpu, "ctaid", dimension),
                               LLVMConstInt(type, 1, false), first);
+}
+
+void nvptx_hint_loop(LLVMValueRef latch, const char *name, LLVMValueRef value)
+{
+    LLVMContextRef context = LLVMGetValueContext(latch);
+    LLVMMetadataRef hint[] = {LLVMMDStringInContext2(context, name, strlen(name)),
+                              value ? LLVMValueAsMetadata(value) : NULL};
+    LLVMMetadataRef operands[] = {LLVMTemporaryMDNode(context, NULL, 0),
+                                  LLVMMDNodeInContext2(context, hint, value ? 2 : 1)};
+    LLVMMetadataRef loop_id = LLVMMDNodeInContext2(context, operands, 2);
+    LLVMMetadataReplaceAllUsesWith(operands[0], loop_id);
+    LLVMSetMetadata(latch, ir_metadata_kind(latch, "llvm.loop"), LLVMMetadataAsValue(context, loop_id));
 }

@@ -55,6 +55,8 @@ static size_t propose(struct device *device, const struct kernel_description *ke
     size_t count = 1;
     if (!kernel->observes_groups && base->specialization.width)
         count = propose_block(header, rivals, propose_wide(gpu_of(device), header, rivals, count));
+    rivals[count] = rivals[0];
+    rivals[count++].hot = true;
     /* Freedom to reorder accesses can cost registers. */
     rivals[count] = base->specialization;
     rivals[count].exclusive_arguments = 0;
