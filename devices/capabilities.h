@@ -11,6 +11,8 @@
     EXTENSION(cl_khr_3d_image_writes), \
     EXTENSION(cl_khr_async_work_group_copy_fence), \
     EXTENSION(cl_khr_byte_addressable_store), \
+    CAPABILITY(cl_khr_command_buffer, 0, 9, 8), \
+    CAPABILITY(cl_khr_command_buffer_mutable_dispatch, 0, 9, 5), \
     EXTENSION(cl_khr_create_command_queue), \
     EXTENSION(cl_khr_depth_images), \
     EXTENSION(cl_khr_device_uuid), \
@@ -39,6 +41,8 @@
     EXTENSION(cl_khr_subgroup_shuffle_relative), \
     EXTENSION(cl_khr_subgroups), \
     EXTENSION(cl_khr_suggested_local_work_size), \
+    CAPABILITY(cl_ext_buffer_device_address, 1, 0, 2), \
+    CAPABILITY(cl_intel_unified_shared_memory, 1, 1, 0), \
     EXTENSION(cl_ext_float_atomics)
 
 #define COMMON_FEATURES \

@@ -1,4 +1,5 @@
 /* clGetDeviceInfo. Each group of queries passes the names that it does not have on to the next. */
+#include "icd/command_buffer.h"
 #include "icd/info.h"
 #include "icd/platform.h"
 #include "runtime/device_queue.h"
@@ -41,6 +42,40 @@ static cl_int nvidia_info(cl_device_id device, cl_device_info name, struct info 
     }
 }
 
+static cl_int info_unified_access(struct info out, bool is_concurrent)
+{
+    return info_ulong(out, CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL |
+                               CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL |
+                               (is_concurrent ? CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL |
+                                                    CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL
+                                              : 0));
+}
+
+static cl_int runtime_extension_info(cl_device_id device, cl_device_info name, struct info out)
+{
+    cl_device_svm_capabilities svm = device_capabilities(device)->svm;
+    switch (name) {
+    case CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR:
+        return info_ulong(out, CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR |
+                                   CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR |
+                                   (device_has(device, "__opencl_c_device_enqueue")
+                                        ? CL_COMMAND_BUFFER_CAPABILITY_DEVICE_SIDE_ENQUEUE_KHR
+                                        : 0));
+    case CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR: return info_ulong(out, QUEUE_MODES);
+    case CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR:  return info_ulong(out, 0);
+    case CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR:             return info_ulong(out, MUTABLE_FIELDS);
+    case CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL:
+    case CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL:
+    case CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL:
+    case CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL:
+        return info_unified_access(out, svm & CL_DEVICE_SVM_ATOMICS);
+    case CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL:
+        return svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM ? info_unified_access(out, svm & CL_DEVICE_SVM_ATOMICS)
+                                                     : info_ulong(out, 0);
+    default: return nvidia_info(device, name, out);
+    }
+}
+
 static cl_int extension_info(cl_device_id device, cl_device_info name, struct info out)
 {
     static const cl_uchar driver_uuid[CL_UUID_SIZE_KHR] = "Weft " WEFT_VERSION, no_luid[CL_LUID_SIZE_KHR];
@@ -73,7 +108,7 @@ static cl_int extension_info(cl_device_id device, cl_device_info name, struct in
     case CL_DEVICE_PCI_BUS_INFO_KHR:
         return device_has(device, "cl_khr_pci_bus_info") ? info_bytes(out, &pci, sizeof pci)
                                                          : info_unknown(out, name);
-    default: return nvidia_info(device, name, out);
+    default: return runtime_extension_info(device, name, out);
     }
 }
 
@@ -258,6 +293,7 @@ static cl_int language_info(cl_device_id device, cl_device_info name, struct inf
     case CL_DEVICE_LINKER_AVAILABLE:
     case CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT: return info_uint(out, CL_TRUE);
     case CL_DEVICE_OPENCL_C_VERSION:              return info_version_text(out, "OpenCL C", CL_MAKE_VERSION(1, 2, 0));
+    case CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR:  return info_uint(out, CL_MAKE_VERSION(1, 2, 0));
     case CL_DEVICE_OPENCL_C_ALL_VERSIONS:         return info_language_versions(out, device);
     case CL_DEVICE_OPENCL_C_FEATURES:             return info_names_with_versions(out, target->features);
     case CL_DEVICE_EXTENSIONS:                    return info_names(out, target->extensions);

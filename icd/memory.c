@@ -1,22 +1,10 @@
 /* The entry points that make buffers, and those that all memory objects share. */
 #include "icd/info.h"
+#include "icd/properties.h"
 #include "runtime/mapping.h"
 #include "runtime/transfer.h"
 
 #include <inttypes.h>
-
-static cl_int check_properties(cl_context context, const cl_mem_properties *properties)
-{
-    if (!properties || !properties[0])
-        return CL_SUCCESS;
-    if (properties[0] != CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT || properties[2])
-        return refuse(context, CL_INVALID_PROPERTY,
-                      "a buffer's only property is CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT");
-    if (properties[1] != CL_TRUE && properties[1] != CL_FALSE)
-        return refuse(context, CL_INVALID_PROPERTY,
-                      "CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT is neither true nor false");
-    return CL_SUCCESS;
-}
 
 static cl_int check_size(cl_context context, size_t size, const void *host_pointer)
 {
@@ -34,8 +22,9 @@ static cl_int check_size(cl_context context, size_t size, const void *host_point
 static cl_int create_buffer(cl_context context, const cl_mem_properties *properties, cl_mem_flags flags,
                             size_t size, void *host_pointer, cl_mem *buffer)
 {
+    struct property address = {CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT, .bits = CL_TRUE};
     TRY(check_object(context, OBJECT_CONTEXT));
-    TRY(check_properties(context, properties));
+    TRY(properties_parse(context, properties, &address, 1, CL_INVALID_PROPERTY));
     TRY(check_memory_flags(context, flags, host_pointer));
     TRY(check_size(context, size, host_pointer));
 
@@ -45,7 +34,7 @@ static cl_int create_buffer(cl_context context, const cl_mem_properties *propert
         .size = size,
         .host_pointer = host_pointer,
         .properties = properties,
-        .has_device_address = properties && properties[0] && properties[1],
+        .has_device_address = address.value,
     };
     return memory_create(context, &request, buffer);
 }

@@ -1,5 +1,6 @@
 /* The entry points for command queues, and the commands that only order others. */
 #include "icd/info.h"
+#include "icd/properties.h"
 #include "runtime/device_queue.h"
 #include "runtime/event.h"
 
@@ -18,45 +19,29 @@ static cl_int check_modes(cl_context context, cl_command_queue_properties modes,
     return CL_SUCCESS;
 }
 
-static cl_int parse_properties(cl_context context, const cl_queue_properties *properties,
-                               struct queue_settings *settings, const cl_queue_properties **size)
-{
-    size_t count = 0;
-    for (bool has_modes = false; properties && properties[count]; count += 2) {
-        if (properties[count] == CL_QUEUE_PROPERTIES && !has_modes) {
-            settings->modes = properties[count + 1];
-            has_modes = true;
-        } else if (properties[count] == CL_QUEUE_SIZE && !*size) {
-            *size = &properties[count + 1];
-        } else {
-            return refuse(context, CL_INVALID_VALUE, "queue property 0x%" PRIX64 " is unknown or given twice",
-                          properties[count]);
-        }
-    }
-    settings->properties = properties;
-    settings->property_count = properties ? count + 1 : 0;
-    return check_modes(context, settings->modes,
-                       QUEUE_MODES | CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT);
-}
-
 static cl_int create_with_properties(cl_context context, cl_device_id device,
                                      const cl_queue_properties *properties, cl_command_queue *queue)
 {
-    struct queue_settings settings = {0};
-    const cl_queue_properties *size = NULL;
+    struct property known[] = {
+        {CL_QUEUE_PROPERTIES, .bits = QUEUE_MODES | CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT},
+        {CL_QUEUE_SIZE, .bits = UINT32_MAX},
+    };
     TRY(check_object(context, OBJECT_CONTEXT));
     TRY(check_context_device(context, device));
-    TRY(parse_properties(context, properties, &settings, &size));
+    TRY(properties_parse(context, properties, known, COUNT_OF(known), CL_INVALID_VALUE));
+    TRY(check_modes(context, known[0].value, known[0].bits));
 
+    struct queue_settings settings = {.modes = known[0].value, .size = known[1].value};
+    settings.property_count = properties_copy(settings.properties, properties);
     if (!(settings.modes & CL_QUEUE_ON_DEVICE))
-        return size ? refuse(context, CL_INVALID_VALUE, "only a device queue has a size")
-                    : queue_create(context, device, &settings, queue);
+        return known[1].is_given ? refuse(context, CL_INVALID_VALUE, "only a device queue has a size")
+                                 : queue_create(context, device, &settings, queue);
     if (!device_has(device, "__opencl_c_device_enqueue"))
         return refuse(context, CL_INVALID_QUEUE_PROPERTIES, "the device has no device queues");
-    if (size && *size > DEVICE_QUEUE_MAX_SIZE)
+    if (settings.size > DEVICE_QUEUE_MAX_SIZE)
         return refuse(context, CL_INVALID_VALUE, "a device queue has at most %d bytes",
                       DEVICE_QUEUE_MAX_SIZE);
-    settings.size = size && *size ? *size : DEVICE_QUEUE_PREFERRED_SIZE;
+    settings.size = settings.size ? settings.size : DEVICE_QUEUE_PREFERRED_SIZE;
     return device_queue_create(context, device, &settings, queue);
 }
 

@@ -48,7 +48,7 @@ cl_int context_create(const cl_device_id *devices, cl_uint device_count,
     created->notify_data = notify_data;
     pthread_mutex_init(&created->pointers.lock, NULL);
     pthread_mutex_init(&created->lock, NULL);
-    list_init(&created->default_queues);
+    list_init(&created->queues);
     *context = created;
     return CL_SUCCESS;
 }

@@ -19,8 +19,8 @@ struct _cl_context {
     destructor_stack destructors;
     struct pointer_table pointers;
 
-    pthread_mutex_t lock;       /* guards what follows */
-    struct list default_queues; /* of its devices, for device-side enqueue */
+    pthread_mutex_t lock; /* guards what follows */
+    struct list queues;
 };
 
 cl_int context_create(const cl_device_id *devices, cl_uint device_count,

@@ -4,9 +4,9 @@
 /* The caller has the context's lock. */
 static cl_command_queue find_default(cl_context context, cl_device_id device)
 {
-    LIST_FOR_EACH (node, &context->default_queues) {
-        cl_command_queue queue = CONTAINER_OF(node, struct _cl_command_queue, in_defaults);
-        if (queue->device == device && object_references(queue))
+    LIST_FOR_EACH (node, &context->queues) {
+        cl_command_queue queue = CONTAINER_OF(node, struct _cl_command_queue, in_context);
+        if (queue->is_default && queue->device == device && object_references(queue))
             return queue;
     }
     return NULL;
@@ -26,8 +26,8 @@ void device_queue_make_default(cl_command_queue queue)
     pthread_mutex_lock(&context->lock);
     cl_command_queue old = find_default(context, queue->device);
     if (old)
-        list_remove(&old->in_defaults);
-    list_append(&context->default_queues, &queue->in_defaults);
+        old->is_default = false;
+    queue->is_default = true;
     pthread_mutex_unlock(&context->lock);
 }
 
@@ -43,7 +43,7 @@ cl_int device_queue_create(cl_context context, cl_device_id device, const struct
     if (existing)
         object_retain(existing);
     else
-        list_append(&context->default_queues, &(*queue)->in_defaults);
+        (*queue)->is_default = true;
     pthread_mutex_unlock(&context->lock);
 
     if (existing) {

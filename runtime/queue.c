@@ -17,7 +17,7 @@ static void destroy_queue(struct object *object)
     if (queue->stream)
         backend->operations->destroy_stream(backend, queue->stream);
     pthread_mutex_lock(&queue->context->lock);
-    list_remove(&queue->in_defaults);
+    list_remove(&queue->in_context);
     pthread_mutex_unlock(&queue->context->lock);
     object_drop(queue->device);
     object_drop(queue->context);
@@ -48,9 +48,13 @@ cl_int queue_create(cl_context context, cl_device_id device, const struct queue_
     created->property_count = settings->property_count;
     for (size_t i = 0; i < settings->property_count; i++)
         created->property_list[i] = settings->properties[i];
-    list_init(&created->in_defaults);
+
     list_init(&created->commands);
     list_init(&created->unjoined);
+
+    pthread_mutex_lock(&context->lock);
+    list_append(&context->queues, &created->in_context);
+    pthread_mutex_unlock(&context->lock);
     *queue = created;
     return CL_SUCCESS;
 }
@@ -141,4 +145,28 @@ cl_int queue_finish(cl_command_queue queue)
         object_drop(command);
     }
     return queue->fault ? atomic_exchange(&queue->fault, CL_SUCCESS) : CL_SUCCESS;
+}
+
+static cl_event hold_awaited_command(cl_context context, bool is_first)
+{
+    cl_event found = NULL;
+    pthread_mutex_lock(&context->lock);
+    LIST_FOR_EACH (node, &context->queues) {
+        cl_command_queue queue = CONTAINER_OF(node, struct _cl_command_queue, in_context);
+        if (is_first)
+            queue->awaited_count = graph_count_enqueued(queue);
+        if (!found)
+            found = graph_hold_unfinished(queue, queue->awaited_count);
+    }
+    pthread_mutex_unlock(&context->lock);
+    return found;
+}
+
+void queue_finish_all(cl_context context)
+{
+    for (cl_event command = hold_awaited_command(context, true); command;
+         command = hold_awaited_command(context, false)) {
+        event_wait(command);
+        object_drop(command);
+    }
 }

@@ -14,9 +14,9 @@ enum { MAX_QUEUE_PROPERTIES = 5 };
 
 struct queue_settings {
     cl_command_queue_properties modes;
-    const cl_queue_properties *properties; /* as the application gave them; or NULL */
-    size_t property_count;                 /* with the final 0 */
-    cl_uint size;                          /* of a device queue */
+    cl_queue_properties properties[MAX_QUEUE_PROPERTIES]; /* as the application gave them */
+    size_t property_count;                                /* with the final 0 */
+    cl_uint size;                                         /* of a device queue */
 };
 
 struct _cl_command_queue {
@@ -25,11 +25,16 @@ struct _cl_command_queue {
     cl_device_id device;
     _Atomic cl_command_queue_properties properties;
     cl_queue_properties property_list[MAX_QUEUE_PROPERTIES];
-    size_t property_count;        /* with the final 0 */
-    cl_uint size;                 /* of a device queue */
-    struct list in_defaults;      /* guarded by the context's lock */
+    size_t property_count; /* with the final 0 */
+    cl_uint size;          /* of a device queue */
+
     struct device_stream *stream; /* NULL on a device without streams */
     _Atomic cl_int fault;         /* of a command since the last queue_finish */
+
+    /* Guarded by the context's lock. */
+    struct list in_context;
+    bool is_default;        /* for device-side enqueue */
+    uint64_t awaited_count; /* of its first commands, by queue_finish_all */
 
     /* Guarded by the graph's lock. Commands leave all three when they end. */
     struct list commands; /* oldest first */
@@ -49,3 +54,6 @@ void queue_flush(cl_command_queue queue);
 
 /* Waits for all that has been enqueued. Returns an error if the device failed one of those commands. */
 cl_int queue_finish(cl_command_queue queue);
+
+/* Waits for all that has been enqueued to any queue of the context. */
+void queue_finish_all(cl_context context);

@@ -1,23 +1,28 @@
 /* Builds copies, fills and migrations. */
 #include "runtime/transfer.h"
 
+#include "runtime/report.h"
 #include "runtime/storage.h"
 
 #include <string.h>
 
-static bool is_device_memory(cl_context context, const void *pointer)
+static uint32_t domain_of_pointer(cl_context context, const void *pointer)
 {
-    struct allocation allocation;
-    return pointers_find(context, pointer, &allocation) && allocation.kind == MEMORY_DEVICE &&
-           allocation.allocator && allocation.allocator->domain != HOST_DOMAIN;
+    struct allocation found;
+    bool is_on_device =
+        pointers_find(context, pointer, &found) && found.kind == MEMORY_DEVICE && found.allocator;
+    return is_on_device ? found.allocator->domain : HOST_DOMAIN;
 }
 
 static cl_int resolve(struct action *action, struct place place, struct extent extent, bool is_target,
                       struct memory_box *box)
 {
     if (!place.memory) {
-        bool on_host = !is_device_memory(action->context, place.pointer);
-        *box = place_box(place, extent, (uintptr_t)place.pointer + place.offset, on_host);
+        uint32_t domain = domain_of_pointer(action->context, place.pointer);
+        if (domain != HOST_DOMAIN && domain != action->device->domain)
+            return refuse(action->context, CL_INVALID_VALUE, "%p is in the memory of another device",
+                          place.pointer);
+        *box = place_box(place, extent, (uintptr_t)place.pointer + place.offset, domain == HOST_DOMAIN);
         return CL_SUCCESS;
     }
 

@@ -10,10 +10,12 @@
 #define CL_USE_DEPRECATED_OPENCL_2_2_APIS
 #include <CL/cl.h>
 
-/* Older headers declare a revision of command buffers whose functions have other parameters. */
+/* Older headers have a revision of command buffers with other parameters and members, which is set aside. */
 #define CL_ENABLE_BETA_EXTENSIONS
 #define CL_NO_PROTOTYPES
+#define cl_mutable_dispatch_config_khr cl_mutable_dispatch_config_of_system_khr
 #include <CL/cl_ext.h>
+#undef cl_mutable_dispatch_config_khr
 #undef CL_NO_PROTOTYPES
 
 #ifndef CL_VERSION_3_1
@@ -53,9 +55,151 @@ typedef cl_ulong cl_mem_device_address_ext;
 #define CL_MEM_DEVICE_ADDRESS_EXT 0x5001
 #define CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT 0x5002
 #endif
+cl_int clSetKernelArgDevicePointerEXT(cl_kernel kernel, cl_uint arg_index,
+                                      cl_mem_device_address_ext arg_value);
 
 /* cl_nv_device_attribute_query has more than the Khronos headers list. */
 #define CL_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT_NV 0x4007
 #define CL_DEVICE_PCI_BUS_ID_NV 0x4008
 #define CL_DEVICE_PCI_SLOT_ID_NV 0x4009
 #define CL_DEVICE_PCI_DOMAIN_ID_NV 0x400A
+
+/* cl_khr_command_buffer 0.9.8 and cl_khr_command_buffer_mutable_dispatch 0.9.5. An application finds the
+ * functions from here on with clGetExtensionFunctionAddressForPlatform. */
+
+#ifndef CL_COMMAND_BUFFER_STATE_FINALIZED_KHR
+#define CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR 0x129A
+#define CL_COMMAND_BUFFER_CONTEXT_KHR 0x1299
+#define CL_COMMAND_BUFFER_STATE_FINALIZED_KHR 2
+#define CL_COMMAND_BUFFER_MUTABLE_DISPATCH_ASSERTS_KHR 0x12B7
+#define CL_MUTABLE_COMMAND_PROPERTIES_ARRAY_KHR 0x12A2
+#define CL_MUTABLE_DISPATCH_ASSERTS_KHR 0x12B8
+#define CL_MUTABLE_DISPATCH_ASSERT_NO_ADDITIONAL_WORK_GROUPS_KHR (1 << 0)
+#undef CL_STRUCTURE_TYPE_MUTABLE_DISPATCH_CONFIG_KHR
+#define CL_STRUCTURE_TYPE_MUTABLE_DISPATCH_CONFIG_KHR 0
+#endif
+
+typedef cl_properties cl_command_properties_khr;
+typedef cl_uint cl_command_buffer_update_type_khr;
+
+typedef struct {
+    cl_mutable_command_khr command;
+    cl_uint num_args, num_svm_args, num_exec_infos, work_dim;
+    const cl_mutable_dispatch_arg_khr *arg_list, *arg_svm_list;
+    const cl_mutable_dispatch_exec_info_khr *exec_info_list;
+    const size_t *global_work_offset, *global_work_size, *local_work_size;
+} cl_mutable_dispatch_config_khr;
+
+cl_command_buffer_khr clCreateCommandBufferKHR(cl_uint num_queues, const cl_command_queue *queues,
+                                               const cl_command_buffer_properties_khr *properties,
+                                               cl_int *errcode_ret);
+cl_int clFinalizeCommandBufferKHR(cl_command_buffer_khr command_buffer);
+cl_int clRetainCommandBufferKHR(cl_command_buffer_khr command_buffer);
+cl_int clReleaseCommandBufferKHR(cl_command_buffer_khr command_buffer);
+cl_int clEnqueueCommandBufferKHR(cl_uint num_queues, cl_command_queue *queues,
+                                 cl_command_buffer_khr command_buffer, cl_uint num_events_in_wait_list,
+                                 const cl_event *event_wait_list, cl_event *event);
+cl_int clCommandBarrierWithWaitListKHR(cl_command_buffer_khr command_buffer, cl_command_queue command_queue,
+                                       const cl_command_properties_khr *properties,
+                                       cl_uint num_sync_points_in_wait_list,
+                                       const cl_sync_point_khr *sync_point_wait_list,
+                                       cl_sync_point_khr *sync_point, cl_mutable_command_khr *mutable_handle);
+cl_int clCommandCopyBufferKHR(cl_command_buffer_khr command_buffer, cl_command_queue command_queue,
+                              const cl_command_properties_khr *properties, cl_mem src_buffer,
+                              cl_mem dst_buffer, size_t src_offset, size_t dst_offset, size_t size,
+                              cl_uint num_sync_points_in_wait_list,
+                              const cl_sync_point_khr *sync_point_wait_list, cl_sync_point_khr *sync_point,
+                              cl_mutable_command_khr *mutable_handle);
+cl_int clCommandCopyBufferRectKHR(cl_command_buffer_khr command_buffer, cl_command_queue command_queue,
+                                  const cl_command_properties_khr *properties, cl_mem src_buffer,
+                                  cl_mem dst_buffer, const size_t *src_origin, const size_t *dst_origin,
+                                  const size_t *region, size_t src_row_pitch, size_t src_slice_pitch,
+                                  size_t dst_row_pitch, size_t dst_slice_pitch,
+                                  cl_uint num_sync_points_in_wait_list,
+                                  const cl_sync_point_khr *sync_point_wait_list,
+                                  cl_sync_point_khr *sync_point, cl_mutable_command_khr *mutable_handle);
+cl_int clCommandCopyBufferToImageKHR(cl_command_buffer_khr command_buffer, cl_command_queue command_queue,
+                                     const cl_command_properties_khr *properties, cl_mem src_buffer,
+                                     cl_mem dst_image, size_t src_offset, const size_t *dst_origin,
+                                     const size_t *region, cl_uint num_sync_points_in_wait_list,
+                                     const cl_sync_point_khr *sync_point_wait_list,
+                                     cl_sync_point_khr *sync_point, cl_mutable_command_khr *mutable_handle);
+cl_int clCommandCopyImageKHR(cl_command_buffer_khr command_buffer, cl_command_queue command_queue,
+                             const cl_command_properties_khr *properties, cl_mem src_image, cl_mem dst_image,
+                             const size_t *src_origin, const size_t *dst_origin, const size_t *region,
+                             cl_uint num_sync_points_in_wait_list,
+                             const cl_sync_point_khr *sync_point_wait_list, cl_sync_point_khr *sync_point,
+                             cl_mutable_command_khr *mutable_handle);
+cl_int clCommandCopyImageToBufferKHR(cl_command_buffer_khr command_buffer, cl_command_queue command_queue,
+                                     const cl_command_properties_khr *properties, cl_mem src_image,
+                                     cl_mem dst_buffer, const size_t *src_origin, const size_t *region,
+                                     size_t dst_offset, cl_uint num_sync_points_in_wait_list,
+                                     const cl_sync_point_khr *sync_point_wait_list,
+                                     cl_sync_point_khr *sync_point, cl_mutable_command_khr *mutable_handle);
+cl_int clCommandFillBufferKHR(cl_command_buffer_khr command_buffer, cl_command_queue command_queue,
+                              const cl_command_properties_khr *properties, cl_mem buffer, const void *pattern,
+                              size_t pattern_size, size_t offset, size_t size,
+                              cl_uint num_sync_points_in_wait_list,
+                              const cl_sync_point_khr *sync_point_wait_list, cl_sync_point_khr *sync_point,
+                              cl_mutable_command_khr *mutable_handle);
+cl_int clCommandFillImageKHR(cl_command_buffer_khr command_buffer, cl_command_queue command_queue,
+                             const cl_command_properties_khr *properties, cl_mem image,
+                             const void *fill_color, const size_t *origin, const size_t *region,
+                             cl_uint num_sync_points_in_wait_list,
+                             const cl_sync_point_khr *sync_point_wait_list, cl_sync_point_khr *sync_point,
+                             cl_mutable_command_khr *mutable_handle);
+cl_int clCommandNDRangeKernelKHR(cl_command_buffer_khr command_buffer, cl_command_queue command_queue,
+                                 const cl_command_properties_khr *properties, cl_kernel kernel,
+                                 cl_uint work_dim, const size_t *global_work_offset,
+                                 const size_t *global_work_size, const size_t *local_work_size,
+                                 cl_uint num_sync_points_in_wait_list,
+                                 const cl_sync_point_khr *sync_point_wait_list, cl_sync_point_khr *sync_point,
+                                 cl_mutable_command_khr *mutable_handle);
+cl_int clGetCommandBufferInfoKHR(cl_command_buffer_khr command_buffer, cl_command_buffer_info_khr param_name,
+                                 size_t param_value_size, void *param_value, size_t *param_value_size_ret);
+cl_int clCommandSVMMemcpyKHR(cl_command_buffer_khr command_buffer, cl_command_queue command_queue,
+                             const cl_command_properties_khr *properties, void *dst_ptr, const void *src_ptr,
+                             size_t size, cl_uint num_sync_points_in_wait_list,
+                             const cl_sync_point_khr *sync_point_wait_list, cl_sync_point_khr *sync_point,
+                             cl_mutable_command_khr *mutable_handle);
+cl_int clCommandSVMMemFillKHR(cl_command_buffer_khr command_buffer, cl_command_queue command_queue,
+                              const cl_command_properties_khr *properties, void *svm_ptr, const void *pattern,
+                              size_t pattern_size, size_t size, cl_uint num_sync_points_in_wait_list,
+                              const cl_sync_point_khr *sync_point_wait_list, cl_sync_point_khr *sync_point,
+                              cl_mutable_command_khr *mutable_handle);
+cl_int clUpdateMutableCommandsKHR(cl_command_buffer_khr command_buffer, cl_uint num_configs,
+                                  const cl_command_buffer_update_type_khr *config_types,
+                                  const void **configs);
+cl_int clGetMutableCommandInfoKHR(cl_mutable_command_khr command, cl_mutable_command_info_khr param_name,
+                                  size_t param_value_size, void *param_value, size_t *param_value_size_ret);
+
+/* cl_intel_unified_shared_memory */
+
+void *clHostMemAllocINTEL(cl_context context, const cl_mem_properties_intel *properties, size_t size,
+                          cl_uint alignment, cl_int *errcode_ret);
+void *clDeviceMemAllocINTEL(cl_context context, cl_device_id device,
+                            const cl_mem_properties_intel *properties, size_t size, cl_uint alignment,
+                            cl_int *errcode_ret);
+void *clSharedMemAllocINTEL(cl_context context, cl_device_id device,
+                            const cl_mem_properties_intel *properties, size_t size, cl_uint alignment,
+                            cl_int *errcode_ret);
+cl_int clMemFreeINTEL(cl_context context, void *ptr);
+cl_int clMemBlockingFreeINTEL(cl_context context, void *ptr);
+cl_int clGetMemAllocInfoINTEL(cl_context context, const void *ptr, cl_mem_info_intel param_name,
+                              size_t param_value_size, void *param_value, size_t *param_value_size_ret);
+cl_int clSetKernelArgMemPointerINTEL(cl_kernel kernel, cl_uint arg_index, const void *arg_value);
+cl_int clEnqueueMemFillINTEL(cl_command_queue command_queue, void *dst_ptr, const void *pattern,
+                             size_t pattern_size, size_t size, cl_uint num_events_in_wait_list,
+                             const cl_event *event_wait_list, cl_event *event);
+cl_int clEnqueueMemcpyINTEL(cl_command_queue command_queue, cl_bool blocking, void *dst_ptr,
+                            const void *src_ptr, size_t size, cl_uint num_events_in_wait_list,
+                            const cl_event *event_wait_list, cl_event *event);
+cl_int clEnqueueMemAdviseINTEL(cl_command_queue command_queue, const void *ptr, size_t size,
+                               cl_mem_advice_intel advice, cl_uint num_events_in_wait_list,
+                               const cl_event *event_wait_list, cl_event *event);
+cl_int clEnqueueMigrateMemINTEL(cl_command_queue command_queue, const void *ptr, size_t size,
+                                cl_mem_migration_flags flags, cl_uint num_events_in_wait_list,
+                                const cl_event *event_wait_list, cl_event *event);
+cl_int clEnqueueMemsetINTEL(cl_command_queue command_queue, void *dst_ptr, cl_int value, size_t size,
+                            cl_uint num_events_in_wait_list, const cl_event *event_wait_list,
+                            cl_event *event);
