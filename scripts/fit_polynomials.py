@@ -34,6 +34,7 @@ class Fit:
     terms: int
     weight: Function | None = None
     divisor_terms: int = 0
+    passes_through: tuple[Number, Number] | None = None
 
 
 @dataclass
@@ -125,6 +126,10 @@ def approximate(fit: Fit, bits: int) -> str:
     for count in range(1, min(fit.terms, 4)):
         coefficients = remez(fit, [rounded(c, bits) for c in coefficients[:count]], coefficients, grid)
     coefficients = [rounded(c, bits) for c in coefficients]
+    if fit.passes_through:
+        x, value = fit.passes_through
+        shortfall = value - mp.polyval(coefficients[::-1], x)
+        coefficients[-1] = rounded(coefficients[-1] + shortfall / x ** (fit.terms - 1), bits)
     bound = mp.ceil(10 * mp.log(max(map(abs, errors(fit, coefficients, grid))), 2)) / 10
     low, high = map(float, fit.interval)
     lines = [
@@ -180,7 +185,7 @@ def exponential_fits(is_float: bool) -> Iterator[Fit]:
         "(e^x - 1 - x) / x^2",
         lambda x: (mp.expm1(x) - x) / x**2,
         (-reach, reach),
-        5 if is_float else 11,
+        5 if is_float else 10,
         lambda x: x**2 / mp.expm1(x),
     )
     yield odd_tail("SINH_SERIES", "sinh", mp.sinh, reach, 2 if is_float else 5)
@@ -228,9 +233,14 @@ def logarithm_fits(is_float: bool) -> Iterator[Fit]:
 def angle_fits(is_float: bool) -> Iterator[Fit]:
     # A rounded quotient leaves the reduced argument a little outside its interval.
     quarter = mp.pi / 2 * mp.mpf("1.005" if is_float else "1.0002")
-    yield odd_tail("WIDE_SIN_SERIES", "sin", mp.sin, quarter, 4 if is_float else 8)
+    wide = odd_tail("WIDE_SIN_SERIES", "sin", mp.sin, quarter, 4 if is_float else 8)
+    if is_float:
+        # With its peak just this low, the sine is 1 at pi / 2 and rounds to more than 1 nowhere.
+        peak = 1 - mp.ldexp(0.1, -24)
+        wide.passes_through = (mp.pi**2 / 4, (peak * 2 / mp.pi - 1) * 4 / mp.pi**2)
+    yield wide
     yield odd_tail("SIN_SERIES", "sin", mp.sin, quarter / 2, 3 if is_float else 6)
-    yield even_tail("COS_SERIES", "cos", mp.cos, quarter / 2, 4 if is_float else 7)
+    yield even_tail("COS_SERIES", "cos", mp.cos, quarter / 2, 4 if is_float else 6)
     yield odd_tail("ASIN_SERIES", "asin", mp.asin, mp.mpf(0.5625 if is_float else 0.5), 5 if is_float else 12)
     yield odd_tail("ATAN_SERIES", "atan", mp.atan, mp.one, 8 if is_float else 19)
 

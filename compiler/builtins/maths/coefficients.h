@@ -49,8 +49,8 @@
     -0x1.fc5a04p-3, 0x1.e24edcp-3, -0x1.3202b4p-3
 /* (atanh(r) - r) / r^3 * 2 / log(2) in x = r^2 on [0, 0.02944]; error below 2^-30.1 */
 #define POW_SERIES 0x1.ec70d2p-1, 0x1.274cap-1, 0x1.b93ea2p-2
-/* (sin(r) - r) / r^3 in x = r^2 on [0, 2.492]; error below 2^-27.1 */
-#define WIDE_SIN_SERIES -0x1.55554cp-3, 0x1.110ed4p-7, -0x1.9f6f1ep-13, 0x1.5da7b8p-19
+/* (sin(r) - r) / r^3 in x = r^2 on [0, 2.492]; error below 2^-26.1 */
+#define WIDE_SIN_SERIES -0x1.55554cp-3, 0x1.110ed4p-7, -0x1.9f6f1ep-13, 0x1.5da276p-19
 /* (sin(r) - r) / r^3 in x = r^2 on [0, 0.623]; error below 2^-27.8 */
 #define SIN_SERIES -0x1.555544p-3, 0x1.1106c6p-7, -0x1.991c28p-13
 /* (cos(r) - 1) / r^2 in x = r^2 on [0, 0.623]; error below 2^-32.8 */
@@ -106,10 +106,10 @@
 #define EXP10_SERIES 0x1.26bb1bbb55516p+1, 0x1.53524c73cea6fp+1, 0x1.0470591de2b7cp+1, \
     0x1.2bd7609fd66bdp+0, 0x1.1429ffd21086ep-1, 0x1.a7ed709c6e2edp-3, 0x1.16e4df1bf787ap-4, \
     0x1.411666b39fb6fp-6, 0x1.48995d184f597p-8, 0x1.2f6b7812ae9p-10, 0x1.f868e84bfec5p-13
-/* (e^x - 1 - x) / x^2 on [-0.3466, 0.3466]; error below 2^-61.4 */
-#define EXPM1_SERIES 0x1p-1, 0x1.5555555555559p-3, 0x1.5555555555542p-5, 0x1.111111110f57bp-7, \
-    0x1.6c16c16c20227p-10, 0x1.a01a01b097b4ep-13, 0x1.a01a0170c8b7cp-16, 0x1.71ddf61f736ecp-19, \
-    0x1.27e55429c9dc5p-22, 0x1.af633dd0a9ee8p-26, 0x1.1eb422e4f187fp-29
+/* (e^x - 1 - x) / x^2 on [-0.3466, 0.3466]; error below 2^-55.1 */
+#define EXPM1_SERIES 0x1.0000000000005p-1, 0x1.5555555555566p-3, 0x1.55555555524d3p-5, \
+    0x1.1111111111c3dp-7, 0x1.6c16c17e12969p-10, 0x1.a01a018d5fa6p-13, 0x1.a019a9daebb23p-16, \
+    0x1.71de684a7c82cp-19, 0x1.289f97e0151adp-22, 0x1.ae853c3f20981p-26
 /* (sinh(r) - r) / r^3 in x = r^2 on [0, 0.1202]; error below 2^-61.6 */
 #define SINH_SERIES 0x1.5555555555559p-3, 0x1.111111110f624p-7, 0x1.a01a01b0250cdp-13, \
     0x1.71ddf79e13c59p-19, 0x1.af601c7e759cbp-26
@@ -132,9 +132,9 @@
 /* (sin(r) - r) / r^3 in x = r^2 on [0, 0.6171]; error below 2^-57.8 */
 #define SIN_SERIES -0x1.5555555555548p-3, 0x1.111111110f73p-7, -0x1.a01a019be9215p-13, \
     0x1.71de35552b07ep-19, -0x1.ae5e4b8380f66p-26, 0x1.5d8b556c35da3p-33
-/* (cos(r) - 1) / r^2 in x = r^2 on [0, 0.6171]; error below 2^-63.9 */
-#define COS_SERIES -0x1p-1, 0x1.555555555554bp-5, -0x1.6c16c16c15012p-10, 0x1.a01a019c8ea61p-16, \
-    -0x1.27e4f7f118f8dp-22, 0x1.1ee9db6dcce5ap-29, -0x1.8fa64b9636a74p-37
+/* (cos(r) - 1) / r^2 in x = r^2 on [0, 0.6171]; error below 2^-53.8 */
+#define COS_SERIES -0x1.fffffffffff96p-2, 0x1.555555554f057p-5, -0x1.6c16c16405526p-10, \
+    0x1.a019f817f8c2cp-16, -0x1.27df4424dd4cap-22, 0x1.1b8b09f55829dp-29
 /* (asin(r) - r) / r^3 in x = r^2 on [0, 0.25]; error below 2^-55.8 */
 #define ASIN_SERIES 0x1.555555555539p-3, 0x1.333333336e82cp-4, 0x1.6db6db4278545p-5, \
     0x1.f1c72c39ce963p-6, 0x1.6e89f428f5213p-6, 0x1.1c6be32a825a1p-6, 0x1.c6fda150e5b09p-7, \

@@ -82,7 +82,8 @@ OVERLOAD real cbrt(real x)
     if (!IS_FLOAT)
         inverse = mul_add(inverse * (1.0 / 3), mul_add(-reduced * inverse, inverse * inverse, 1), inverse);
     real square = inverse * inverse, root = reduced * square;
-    root = mul_add(fused(-root * root, root, reduced), square * (1.0 / 3), root);
+    real error = mul_add(fused(-root, root, root * root), root, fused(-root * root, root, reduced));
+    root = mul_add(error, square * (1.0 / 3), root);
     return fabs(parts.exponent) < INFINITY ? copysign(root * shifted_power_of_two(shifted), x) : x;
 }
 OTHER_FORMS(UNARY, cbrt)

@@ -54,11 +54,15 @@ HELPER real less_multiple_of_pi(real x, real count, real unit)
 /* Adding zero to the cube keeps the sign of a zero argument. */
 #define ODD_SERIES(x, series) mul_add(mul_add(x * x, x, 0), POLYNOMIAL(x * x, series), x)
 
-/* For up to a quarter turn. Rounding takes it past 1 only where multiplications and additions are apart. */
+/* For up to a quarter turn. Rounding may take the series one step past 1, except for floats that are fused. */
 HELPER real wide_sine(real x)
 {
     real result = ODD_SERIES(x, WIDE_SIN_SERIES);
-    return __weft_has_fma() ? result : at_most(at_least(result, -1), 1);
+    if (IS_FLOAT && __weft_has_fma())
+        return result;
+    if (__weft_on_gpu())
+        return top_bits(result) << 1 == top_bits(1.0) << 1 ? from_bits(bits_of(result) & ~(word)UINT_MAX) : result;
+    return at_most(at_least(result, -1), 1);
 }
 
 /* sin(x + quarters * pi / 2), from the nearest zero of that function. */
