@@ -80,7 +80,7 @@ OVERLOAD real cbrt(real x)
     real reduced = (parts.rest + 1) * shifted_power_of_two(left + SHIFTER);
     real inverse = POLYNOMIAL(parts.rest, CBRT_SERIES) * (left < 0 ? 1.259921 : left > 0 ? 0.7937005 : 1);
     if (!IS_FLOAT)
-        inverse = mul_add(inverse * (1.0 / 3), mul_add(-reduced * inverse, inverse * inverse, 1), inverse);
+        inverse *= POLYNOMIAL(mul_add(-reduced * inverse, inverse * inverse, 1), 1, 1.0 / 3, 2.0 / 9);
     real square = inverse * inverse, root = reduced * square;
     real error = mul_add(fused(-root, root, root * root), root, fused(-root * root, root, reduced));
     root = mul_add(error, square * (1.0 / 3), root);
