@@ -43,6 +43,7 @@
     EXTENSION(cl_khr_suggested_local_work_size), \
     CAPABILITY(cl_ext_buffer_device_address, 1, 0, 2), \
     CAPABILITY(cl_intel_unified_shared_memory, 1, 1, 0), \
+    EXTENSION(cl_ext_cxx_for_opencl), \
     EXTENSION(cl_ext_float_atomics)
 
 #define COMMON_FEATURES \

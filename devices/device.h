@@ -168,8 +168,8 @@ struct device_operations {
                                         const struct kernel_description *, struct kernel_limits *,
                                         struct bytes *log);
 
-    /* Sets enqueued_local_size from dimensions and global_size. It divides the global size if the kernel both
-     * needs uniform groups and observes them. */
+    /* Sets enqueued_local_size from dimensions and global_size. It divides the global size if the kernel
+     * observes groups. */
     enum device_status (*choose_local_size)(struct device *, const struct work_launch *, struct bytes *log);
 
     /* Picks the variant, and compiles it if need be; called at enqueue. The block has the range, the enqueued

@@ -1,7 +1,9 @@
 /* Turns a target and the build options into Clang's command line, and tidies what Clang makes. */
 #include "compiler/frontend/frontend.h"
 
+#include "base/log.h"
 #include "base/settings.h"
+#include "base/thread.h"
 #include "compiler/cache.h"
 #include "compiler/frontend/clang.h"
 #include "compiler/ir.h"
@@ -161,7 +163,9 @@ LLVMModuleRef frontend_compile(struct task *task, const struct compiler_target *
                                 includes,
                                 TASK_STACK_SIZE};
     LLVMContextSetDiscardValueNames(task->context, !setting_text("WEFT_DUMP"));
+    uint64_t start = clock_now();
     LLVMModuleRef ir = clang_compile(&clang, task->context, task->log);
+    log_print(LOG_DEBUG, "ran the front end in %.1f ms", (double)(clock_now() - start) / 1e6);
     if (ir)
         keep_inline_bodies(ir);
     return ir;

@@ -19,10 +19,8 @@ static uint32_t power_of_two_below(uint64_t value)
 static uint32_t choose_row(const struct kernel_description *kernel, uint64_t size, uint32_t limit,
                            uint32_t lanes)
 {
-    if (kernel->observes_groups) {
-        uint32_t divisor = range_divisor(size, limit, lanes);
-        return kernel->needs_uniform_groups || divisor >= MIN(size, lanes) ? divisor : limit;
-    }
+    if (kernel->observes_groups)
+        return range_divisor(size, limit, lanes);
     if (size <= limit)
         return size;
     uint64_t even = size & -size;

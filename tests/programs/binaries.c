@@ -1,0 +1,153 @@
+/* Program binaries: saved, loaded, damaged, and written by earlier releases. */
+#include "programs/answers.h"
+
+/* The files data/format-N-DEVICE.bin were saved from data/saved.cl, with -cl-std=CL2.0, by the first release
+ * to write format N. They are never made again. */
+enum { NEWEST_FORMAT = 1, FORMAT_OFFSET = 8 };
+
+struct binary {
+    unsigned char *bytes;
+    size_t size;
+};
+
+static struct binary binary_of(struct rig *rig, cl_program program)
+{
+    struct binary binary = {0};
+
+    assert_ok(clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof binary.size, &binary.size, NULL));
+    binary.bytes = host_memory(rig, binary.size + 1);
+    assert_ok(
+        clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary.bytes, (void *)&binary.bytes, NULL));
+    return binary;
+}
+
+static cl_program try_to_load(struct rig *rig, struct binary binary, cl_int expected)
+{
+    cl_int status, own_status = 1;
+    cl_program program =
+        clCreateProgramWithBinary(rig->context, 1, &rig->device, &binary.size,
+                                  (const unsigned char **)&binary.bytes, &own_status, &status);
+
+    assert_status(status, expected);
+    assert_status(own_status, expected);
+    assert_int_equal(program != NULL, expected == CL_SUCCESS);
+    return program;
+}
+
+static cl_program load(struct rig *rig, struct binary binary)
+{
+    return own_program(rig, try_to_load(rig, binary, CL_SUCCESS));
+}
+
+static cl_program load_and_build(struct rig *rig, struct binary binary)
+{
+    cl_program program = load(rig, binary);
+
+    assert_ok(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
+    return program;
+}
+
+static void executable_comes_back_the_same(void **state)
+{
+    struct rig *rig = *state;
+    struct binary binary = binary_of(rig, build_program(rig, source_giving(rig, "N"), "-DN=42"));
+    cl_program program = load(rig, binary);
+
+    assert_status(clBuildProgram(program, 0, NULL, "-unknown", NULL, NULL), CL_INVALID_BUILD_OPTIONS);
+    assert_ok(clBuildProgram(program, 0, NULL, "-DN=42", NULL, NULL));
+    assert_int_equal(answer_of(rig, program), 42);
+    struct binary again = binary_of(rig, program);
+    assert_int_equal(again.size, binary.size);
+    assert_memory_equal(again.bytes, binary.bytes, binary.size);
+}
+
+static void objects_and_libraries_can_be_saved(void **state)
+{
+    struct rig *rig = *state;
+    cl_program user =
+        compiled_program(rig, format_text(rig, "int part(void); %s", source_giving(rig, "part()")));
+    cl_program library = LINK(rig, "-create-library", compiled_program(rig, "int part(void) { return 7; }"));
+
+    assert_int_equal(
+        answer_of(rig, LINK(rig, NULL, load(rig, binary_of(rig, user)), load(rig, binary_of(rig, library)))),
+        7);
+    assert_int_equal(
+        answer_of(rig, load_and_build(rig, binary_of(rig, compiled_program(rig, source_giving(rig, "8"))))),
+        8);
+}
+
+static void every_truncation_and_flipped_bit_is_refused(void **state)
+{
+    struct rig *rig = *state;
+    struct binary binary = binary_of(rig, build_program(rig, source_giving(rig, "1"), NULL));
+
+    for (size_t size = 1; size < binary.size; size++)
+        try_to_load(rig, (struct binary){binary.bytes, size}, CL_INVALID_BINARY);
+    try_to_load(rig, (struct binary){binary.bytes, binary.size + 1}, CL_INVALID_BINARY);
+    for (size_t i = 0; i < binary.size; i++) {
+        binary.bytes[i] ^= 1 << i % 8;
+        try_to_load(rig, binary, CL_INVALID_BINARY);
+        binary.bytes[i] ^= 1 << i % 8;
+    }
+    assert_contains(rig->message, "truncated or corrupt");
+    assert_int_equal(answer_of(rig, load_and_build(rig, binary)), 1);
+}
+
+static struct binary read_binary(struct rig *rig, const char *path)
+{
+    struct binary binary = {0};
+
+    binary.bytes = (unsigned char *)read_file(rig, path, &binary.size);
+    return binary;
+}
+
+static struct binary fixture(struct rig *rig, int format, bool for_cpu)
+{
+    return read_binary(rig, built_path(rig, format_text(rig, "tests/data/programs/format-%d-%s.bin", format,
+                                                        for_cpu ? "cpu" : "gpu")));
+}
+
+static void foreign_binaries_are_refused(void **state)
+{
+    struct rig *rig = *state;
+
+    try_to_load(rig, read_binary(rig, "/proc/self/exe"), CL_INVALID_BINARY);
+    assert_contains(rig->message, "not a Weft program");
+    try_to_load(rig, fixture(rig, NEWEST_FORMAT, rig->type != CL_DEVICE_TYPE_CPU), CL_INVALID_BINARY);
+    assert_contains(rig->message, "the binary is for a");
+}
+
+static void every_format_still_runs(void **state)
+{
+    enum { COUNT = 8 };
+    struct rig *rig = *state;
+    struct {
+        int add;
+        float scale;
+    } settings = {100, 2};
+    int expected[COUNT];
+
+    for (int i = 0; i < COUNT; i++)
+        expected[i] = 2 * (COUNT - 1 - i) + 100 + 1000 + 10 * (i % 2 + 1);
+    for (int format = 1; format <= NEWEST_FORMAT; format++) {
+        cl_program program = load_and_build(rig, fixture(rig, format, rig->type == CL_DEVICE_TYPE_CPU));
+        cl_mem out = make_buffer(rig, sizeof expected, NULL);
+        RUN_KERNEL(rig, program_kernel(rig, program, "mirror"), RANGE(COUNT, COUNT), ARG(out),
+                   ARG_LOCAL(sizeof expected), ARG(settings));
+        assert_buffer(rig, out, expected, COUNT);
+    }
+}
+
+static void the_format_written_now_has_a_fixture(void **state)
+{
+    assert_int_equal(binary_of(*state, build_program(*state, "", NULL)).bytes[FORMAT_OFFSET], NEWEST_FORMAT);
+}
+
+int main(int argc, char **argv)
+{
+    return RUN_TESTS(argc, argv, ON_EACH_DEVICE(executable_comes_back_the_same),
+                     ON_EACH_DEVICE(objects_and_libraries_can_be_saved),
+                     ON_CPU(every_truncation_and_flipped_bit_is_refused),
+                     ON_EACH_DEVICE(foreign_binaries_are_refused), ON_EACH_DEVICE(every_format_still_runs),
+                     ON_CPU(the_format_written_now_has_a_fixture));
+}

@@ -1,0 +1,153 @@
+/* The language as real kernels use it, in each of its versions. */
+#include "programs/answers.h"
+
+static void each_version_names_itself(void **state)
+{
+    static const struct {
+        const char *options;
+        int version;
+    } cases[] = {{"", 120},
+                 {"-cl-std=CL1.0", 100},
+                 {"-cl-std=CL1.1", 110},
+                 {"-cl-std=CL1.2", 120},
+                 {"-cl-std=CL2.0", 200},
+                 {"-cl-std=CL3.0", 300},
+                 {"-cl-std=CL3.1", 310}};
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_int_equal(
+            answer(*state, source_giving(*state, "max(__OPENCL_C_VERSION__, 1)"), cases[i].options),
+            cases[i].version);
+}
+
+static void plain_inline_functions_can_be_called(void **state)
+{
+    static const char source[] = SOURCE(
+        inline int twice(int x) { return 2 * x; } inline __attribute__((noinline)) int next(int x) {
+            return twice(x) + 1;
+        } kernel void get(global int *out) { *out = next(next(*out + 1)); });
+
+    assert_int_equal(answer(*state, source, NULL), 7);
+    assert_int_equal(answer(*state, source, "-cl-opt-disable"), 7);
+}
+
+static void functions_may_be_named_like_the_c_library(void **state)
+{
+    static const char source[] = SOURCE(
+        typedef struct { int v[300]; } big; __attribute__((noinline)) int memcpy(int x) { return x + 1; }
+        __attribute__((noinline)) int memset(int x) { return x * 10; }
+        __attribute__((noinline)) float floorf(float x) { return 500; } kernel void malloc(global int *out) {
+            *out = -1;
+        } kernel void get(global int *out) {
+            big a = {0}, b;
+            a.v[*out + 7] = 3;
+            b = a;
+            *out = memset(memcpy(b.v[*out + 7] + b.v[*out])) + floorf(*out) + floor(*out + 2.5f);
+        });
+
+    assert_int_equal(answer(*state, source, NULL), 542);
+    assert_int_equal(answer(*state, source, "-cl-opt-disable"), 542);
+}
+
+static void pointers_convert_without_a_cast(void **state)
+{
+    static const char source[] = SOURCE(
+        int second(float2 * pair) { return pair->y; } kernel void get(global int *out) {
+            float4 all = (float4)(1, 2, 3, 4);
+            float *one = &all;
+            global uint *same = out;
+            *same = second(&all) * 10 + one[3];
+        });
+
+    assert_int_equal(answer(*state, source, NULL), 24);
+}
+
+static void kernel_calls_a_kernel_that_has_a_barrier(void **state)
+{
+    static const char source[] = SOURCE(
+        typedef struct {
+            int add;
+            char tag;
+        } step;
+        kernel void inner(global int *out, local int *shared, step s) {
+            int i = get_local_id(0);
+            s.add += i;
+            shared[i] = s.add;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            out[i] = shared[3 - i];
+        } kernel void outer(global int *out, local int *shared, step s) {
+            inner(out, shared, s);
+            out[get_local_id(0)] += s.add;
+        });
+    struct rig *rig = *state;
+    struct {
+        int add;
+        char tag;
+    } step = {10, 0};
+    cl_program program = build_program(rig, source, NULL);
+    cl_mem out = make_buffer(rig, 4 * sizeof(int), NULL);
+
+    RUN_KERNEL(rig, program_kernel(rig, program, "inner"), RANGE(4, 4), ARG(out), ARG_LOCAL(16), ARG(step));
+    assert_buffer(rig, out, ((int[]){13, 12, 11, 10}), 4);
+    RUN_KERNEL(rig, program_kernel(rig, program, "outer"), RANGE(4, 4), ARG(out), ARG_LOCAL(16), ARG(step));
+    assert_buffer(rig, out, ((int[]){23, 22, 21, 20}), 4);
+}
+
+static void program_scope_variables_belong_to_their_program(void **state)
+{
+    static const char source[] = SOURCE(
+        int counts[3] = {5, 6, 7}, zero; global int *middle = &counts[1];
+        kernel void add(int step) { *middle += step; } kernel void get(global int *out) {
+            static int calls;
+            *out = counts[1] + zero + 100 * calls++;
+        });
+    struct rig *rig = *state;
+    cl_program first = build_program(rig, source, "-cl-std=CL2.0"),
+               second = build_program(rig, source, "-cl-std=CL2.0");
+
+    RUN_KERNEL(rig, program_kernel(rig, first, "add"), RANGE(1, 1), ARG(10));
+    assert_int_equal(answer_of(rig, first), 16);
+    assert_int_equal(answer_of(rig, first), 116);
+    assert_int_equal(answer_of(rig, second), 6);
+}
+
+static void cxx_has_classes_templates_and_constructors(void **state)
+{
+    static const char source[] = SOURCE(
+        template<typename T> struct counter {
+            T value;
+            counter(T first) : value(abs(first))
+            {
+            }
+            T operator++()
+            {
+                return ++value;
+            }
+        };
+        counter<int> calls(-40); namespace detail {
+            template<int N> int power()
+            {
+                if constexpr (N)
+                    return 2 * power<N - 1>();
+                else
+                    return 1;
+            }
+        } kernel void get(global int *out) {
+            auto scale = [](int x) { return x * detail::power<3>(); };
+            *out = scale(++calls) + __OPENCL_CPP_VERSION__;
+        });
+
+    assert_int_equal(answer(*state, source, "-cl-std=CLC++"), 41 * 8 + 100);
+    assert_int_equal(answer(*state, source, "-cl-std=CLC++2021"), 41 * 8 + 202100);
+}
+
+int main(int argc, char **argv)
+{
+    return RUN_TESTS(argc, argv, ON_EACH_DEVICE(each_version_names_itself),
+                     ON_EACH_DEVICE(plain_inline_functions_can_be_called),
+                     ON_EACH_DEVICE(functions_may_be_named_like_the_c_library),
+                     ON_EACH_DEVICE(pointers_convert_without_a_cast),
+                     ON_EACH_DEVICE(kernel_calls_a_kernel_that_has_a_barrier),
+                     ON_EACH_DEVICE(program_scope_variables_belong_to_their_program),
+                     ON_EACH_DEVICE(cxx_has_classes_templates_and_constructors));
+}

@@ -1,0 +1,136 @@
+/* Source and options as people save and type them. */
+#include "programs/answers.h"
+
+#define BODY(end)                               \
+    "#define TWICE(x) \\" end "((x) + (x))" end \
+    "kernel void get(global int *out) { *out = TWICE(20) + __LINE__; }"
+
+static const char *const saved_forms[] = {
+    "// clean\n" BODY("\n") "\n",
+    "\xef\xbb\xbf// byte order mark\n" BODY("\n"),
+    "// Windows\r\n" BODY("\r\n") "\r\n",
+    "// classic Mac\r" BODY("\r"),
+    "/* Latin-1: Gr\xf6\xdf"
+    "e in \xb5m */\n" BODY("\n"),
+    "// GBK: \xbc\xc6\xcb\xe3\n" BODY("\n"),
+    "// UTF-8: \xce\xb1 \xe2\x89\xa4 \xce\xb2\n" BODY("\n") " // no final newline",
+    "\f\t\n" BODY("\n") "\n\n\n",
+};
+
+static void every_editor_gives_the_same_program_and_an_empty_log(void **state)
+{
+    for (size_t i = 0; i < COUNT_OF(saved_forms); i++) {
+        cl_program program = build_program(*state, saved_forms[i], NULL);
+        assert_int_equal(answer_of(*state, program), 44);
+        assert_string_equal(build_log(*state, program), "");
+    }
+}
+
+static void headers_may_be_saved_the_same_ways(void **state)
+{
+    struct rig *rig = *state;
+    const char *path = scratch_path(rig, "saved/body.h");
+
+    for (size_t i = 0; i < COUNT_OF(saved_forms); i++) {
+        write_text(path, saved_forms[i]);
+        assert_int_equal(answer(rig, format_text(rig, "#include \"%s\"", path), NULL), 44);
+    }
+}
+
+static void strings_may_be_whole_files_with_their_nuls(void **state)
+{
+    struct rig *rig = *state;
+    const char first[] = "\xef\xbb\xbf#define A 6\n", second[] = "\xef\xbb\xbf#define B 7\n";
+    const char *strings[] = {first, second, "kernel void get(global int *out)IGNORED", "{ *out = A * B; }"};
+    const size_t lengths[] = {sizeof first, sizeof second, strlen(strings[2]) - strlen("IGNORED"), 0};
+    cl_program program = own_program(rig, clCreateProgramWithSource(rig->context, 4, strings, lengths, NULL));
+
+    assert_ok(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
+    assert_int_equal(answer_of(rig, program), 42);
+    assert_string_equal(build_log(rig, program), "");
+}
+
+static void wrong_encoding_is_named_as_the_cause(void **state)
+{
+    assert_contains(failed_build_log(*state, "\xff\xfek\0e\0", NULL), "not valid UTF-8");
+}
+
+/* The second byte of this GBK character is a backslash. */
+static void comment_that_swallows_a_line_is_reported(void **state)
+{
+    const char *source = "kernel void get(global int *out) { // \x95\\\n*out = 1;\n}";
+
+    assert_contains(build_log(*state, build_program(*state, source, NULL)), "multi-line // comment");
+}
+
+static void definitions_may_be_spaced_and_quoted(void **state)
+{
+    static const char *const forms[] = {
+        "-DN=42",
+        "-D N=42",
+        "  -D\tN=42\r\n",
+        "\xef\xbb\xbf-DN=42",
+        "-D N=\"40 + 2\"",
+        "-D \"N=40 + 2\"",
+        "-D 'N=40 + 2'",
+        "-DN=40\\ +\\ 2",
+        "-DN='*'",
+        "-DN=sizeof(\\\"abcdef\\\")*6",
+        "-D M(x)=x*2 -D N=M(21)",
+        "-w -cl-strict-aliasing -cl-mad-enable -cl-no-signed-zeros -cl-denorms-are-zero -DN=42",
+    };
+
+    for (size_t i = 0; i < COUNT_OF(forms); i++)
+        assert_int_equal(answer(*state, source_giving(*state, "N"), forms[i]), 42);
+}
+
+static void include_folders_may_have_any_name(void **state)
+{
+    static const char *const names[] = {"my kernels",          "two  spaces",          "old -g -w copy",
+                                        "Program Files (x86)", "r\xc3\xa9sum\xc3\xa9", "it's $HOME; `x`"};
+    struct rig *rig = *state;
+    const char *source = format_text(rig, "#include <value.h>\n%s", source_giving(rig, "VALUE"));
+
+    for (int i = 0; i < (int)COUNT_OF(names); i++) {
+        const char *folder = scratch_path(rig, names[i]);
+        write_text(format_text(rig, "%s/value.h", folder), format_text(rig, "#define VALUE (%d + EXTRA)", i));
+        assert_int_equal(answer(rig, source, format_text(rig, "-I \"%s\" -DEXTRA=10", folder)), i + 10);
+        assert_int_equal(answer(rig, source, format_text(rig, "-I\"%s\" -DEXTRA=20", folder)), i + 20);
+    }
+}
+
+static void bad_options_are_named(void **state)
+{
+    static const char *const cases[][2] = {
+        {"-cl-fast-math", "unknown option: '-cl-fast-math'"},
+        {"-I my kernels", "needs double quotes"},
+        {"-I \"open", "not closed"},
+        {"-D", "lacks its value"},
+        {"-cl-std=CL4.0", "CL4.0"},
+        {"-create-library", "only for linking"},
+        {"\xe2\x80\x93"
+         "cl-mad-enable",
+         "not an option"},
+        {"-load plugin.so", "unknown option"},
+    };
+    struct rig *rig = *state;
+    cl_program program = unbuilt_program(rig, source_giving(rig, "1"));
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        assert_status(clBuildProgram(program, 0, NULL, cases[i][0], NULL, NULL), CL_INVALID_BUILD_OPTIONS);
+        assert_contains(build_log(rig, program), cases[i][1]);
+        assert_contains(rig->message, cases[i][1]);
+    }
+    assert_ok(clBuildProgram(program, 0, NULL, "", NULL, NULL));
+    assert_int_equal(answer_of(rig, program), 1);
+}
+
+int main(int argc, char **argv)
+{
+    return RUN_TESTS(
+        argc, argv, ON_CPU(every_editor_gives_the_same_program_and_an_empty_log),
+        ON_CPU(headers_may_be_saved_the_same_ways), ON_CPU(strings_may_be_whole_files_with_their_nuls),
+        ON_CPU(wrong_encoding_is_named_as_the_cause), ON_CPU(comment_that_swallows_a_line_is_reported),
+        ON_CPU(definitions_may_be_spaced_and_quoted), ON_CPU(include_folders_may_have_any_name),
+        ON_CPU(bad_options_are_named));
+}
