@@ -20,6 +20,7 @@
 
 PURE bool __weft_on_gpu(void);
 PURE bool __weft_has_fma(void);
+PURE bool __weft_has_each(void);
 PURE bool __weft_relaxed_math(void);
 PURE uint __weft_sub_group_width(void);
 
@@ -71,6 +72,16 @@ CONVERGENT void __weft_sub_group_barrier(uint members);
 /* Where a generic pointer points. Whatever is neither is global. */
 PURE bool __weft_is_local(const void *pointer);
 PURE bool __weft_is_private(const void *pointer);
+
+/* Instructions of some CPUs, allowed under `if (__weft_has_each())`, that act on each lane by itself. All
+ * their operands have the type of the result. Subnormal numbers count as if they were normal. */
+#define DECLARE_EACH(T)                                                                          \
+    PURE T __weft_each_scale_##T(T x, T n); /* x * 2^n, for a whole or infinite n */             \
+    PURE T __weft_each_exponent_##T(T x);   /* as logb */                                        \
+    PURE T __weft_each_mantissa_##T(T x);   /* in [1, 2); NaN for x < 0, 1 for 0 and infinity */ \
+    PURE T __weft_each_rsqrt_##T(T x);      /* to 14 bits */
+DECLARE_EACH(float)
+DECLARE_EACH(double)
 
 /* Ticks that never go back, as seen from anywhere on the device. */
 ulong __weft_clock(void);

@@ -88,7 +88,7 @@ static bool note_call(struct inliner *inliner, struct node *caller, LLVMValueRef
         return false;
     }
     if (LLVMIsDeclaration(callee)) {
-        caller->is_required |= ir_name_starts(callee, "__weft_");
+        caller->is_required |= ir_name_starts(callee, "__weft_") && !ir_name_starts(callee, "__weft_each_");
         return true;
     }
     struct node *node = node_of(inliner, callee);

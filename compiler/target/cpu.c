@@ -2,6 +2,7 @@
 #include "compiler/explain.h"
 #include "compiler/passes/prepare.h"
 #include "compiler/simd/simd.h"
+#include "compiler/target/cpu_each.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -60,6 +61,7 @@ bool target_cpu_generate(struct job *job)
     LLVMValueRef kernel = prepare_kernel(job);
     if (!kernel || !simd_compile(job, kernel, describe_machine(job->target->vector_bits)))
         return false;
+    cpu_lower_each(job);
     explain_code(job);
     return emit(job);
 }

@@ -78,9 +78,11 @@ static void geometry_survives_extreme_sizes(void **state)
                             "distance((T2)(V(1), 1), (T2)(4, 5)) == 5", "all(normalize((T3)V(0)) == 0)",
                             "all(normalize((T2)(V(-INFINITY), 5)) == (T2)(-1, 0))",
                             "all(isnan(normalize((T2)(V(NAN), 5))))"));
-    check_claims(*state, "float", "", 270,
-                 STRINGS("fabs(ldexp(length(ldexp((T2)(V(3), 4), i - 145)), 145 - i) - 5) < 2e-6f",
-                         "fabs(normalize(ldexp((T2)(V(3), 4), i - 145)).x - 0.6f) < 3e-7f"));
+    check_claims(
+        *state, "float", "", 270,
+        STRINGS("fabs(ldexp(length(ldexp((T2)(V(3), 4), i - 145)), 145 - i) - 5) < 2e-6f",
+                "fabs(normalize(ldexp((T2)(V(3), 4), i - 145)).x - 0.6f) < 3e-7f",
+                "fabs(normalize((T2)(V(0x1p80f), 0x1.0008p-40f)).y * 0x1p120f - 0x1.0008p0f) < 3e-7f"));
     check_claims(*state, "double", "", 2090,
                  STRINGS("fabs(ldexp(length(ldexp((T2)(V(3), 4), i - 1070)), 1070 - i) - 5) < 2e-15",
                          "fabs(normalize(ldexp((T2)(V(3), 4), i - 1070)).x - 0.6) < 5e-16"));

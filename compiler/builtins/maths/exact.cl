@@ -4,6 +4,8 @@
 /* A step down stops short of the subnormal numbers, so that only the last multiplication rounds. */
 OVERLOAD real ldexp(real x, int n)
 {
+    if (__weft_has_each())
+        return EACH(scale)(x, (real)n);
     const int lowest = 1 - BIAS;
     if (RARELY((n < lowest) | (n > BIAS))) {
 #pragma unroll

@@ -7,6 +7,10 @@
 HELPER real scale(real x, real shifted)
 {
     real n = shifted - SHIFTER;
+    /* The masks leave a number between 1/2 and 2 alone, and take any other there. */
+    if (__weft_has_each())
+        return EACH(scale)(from_bits((bits_of(x) & (2 * bits_of(SMALLEST_NORMAL) - 1)) | bits_of(0.5)), n);
+
     word exponent = bits_of(shifted) << MANTISSA;
     real result = from_bits(bits_of(x) + exponent);
     if (RARELY(!(fabs(n) < BIAS - 2))) {

@@ -27,16 +27,17 @@ HELPER bool is_sound(real sum)
            bits_of(sum) - bits_of(lowest) < bits_of((real)INFINITY) - bits_of(lowest);
 }
 
-/* Brings a vector whose sum is not sound into range. */
-#define RESCUE PICK(0x1p100, 0x1p600)
+/* These bring a sum into range. Shrinking any further would round off the small elements of a vector. */
+#define GROW PICK(0x1p100, 0x1p600)
+#define SHRINK PICK(0x1p-65, 0x1p-513)
 
 #define LENGTHS(N, T)                                                                    \
     OVERLOAD T length(T##N x)                                                            \
     {                                                                                    \
         T sum = dot(x, x), unit = 1;                                                     \
         if (RARELY(!is_sound(sum))) {                                                    \
-            x *= sum < 1 ? RESCUE : 1 / RESCUE;                                          \
-            unit = sum < 1 ? 1 / RESCUE : RESCUE;                                        \
+            x *= sum < 1 ? GROW : SHRINK;                                          \
+            unit = sum < 1 ? 1 / GROW : 1 / SHRINK;                                        \
             sum = dot(x, x);                                                             \
         }                                                                                \
         return square_root(sum) * unit;                                                  \
@@ -46,7 +47,7 @@ HELPER bool is_sound(real sum)
     {                                                                                    \
         T sum = dot(x, x);                                                               \
         if (RARELY(!is_sound(sum))) {                                                    \
-            x *= sum < 1 ? RESCUE : 1 / RESCUE;                                          \
+            x *= sum < 1 ? GROW : SHRINK;                                          \
             if (ANY_##N(fabs(x) == INFINITY))                                            \
                 x = fabs(x) == INFINITY ? __builtin_elementwise_copysign((T##N)1, x) : x * 0; \
             sum = dot(x, x);                                                             \
@@ -60,8 +61,8 @@ OVERLOAD real hypot(real x, real y)
 {
     real sum = mul_add(x, x, y * y), unit = 1;
     if (RARELY(!is_sound(sum))) {
-        real2 scaled = (real2)(x, y) * (sum < 1 ? RESCUE : 1 / RESCUE);
-        unit = sum < 1 ? 1 / RESCUE : RESCUE;
+        real2 scaled = (real2)(x, y) * (sum < 1 ? GROW : SHRINK);
+        unit = sum < 1 ? 1 / GROW : 1 / SHRINK;
         sum = (fabs(x) == INFINITY) | (fabs(y) == INFINITY) ? INFINITY : dot(scaled, scaled);
     }
     return square_root(sum) * unit;

@@ -18,9 +18,14 @@ HELPER struct split split_ordinary(real x)
     return (struct split){rest, from_bits(bits_of(SHIFTER) + exponent) - SHIFTER};
 }
 
-/* Where the logarithm of `x` is infinite or NaN, so is the exponent, and the rest is finite. */
+/* Where the logarithm of `x` is infinite or NaN, so is the exponent; or else the rest is NaN. */
 HELPER struct split split(real x)
 {
+    if (__weft_has_each()) {
+        real mantissa = EACH(mantissa)(x), exponent = EACH(exponent)(x);
+        bool is_high = mantissa > M_SQRT2;
+        return (struct split){(is_high ? mantissa * 0.5 : mantissa) - 1, is_high ? exponent + 1 : exponent};
+    }
     struct split parts = split_ordinary(x);
     if (RARELY(!is_ordinary(x))) {
         parts = split_ordinary(x * 0x1p64);

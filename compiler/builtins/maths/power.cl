@@ -67,7 +67,12 @@ OVERLOAD real rsqrt(real x)
 {
     if (__weft_on_gpu())
         return PICK(__nvvm_rsqrt_approx_f, __nvvm_rsqrt_approx_d)(x);
-    return 1 / square_root(x);
+    if (!__weft_has_each())
+        return 1 / square_root(x);
+    /* The series of (1 - error)^(-1/2). The error is NaN where the estimate is zero or infinite. */
+    real estimate = EACH(rsqrt)(x), error = mul_add(-x * estimate, estimate, 1);
+    real series = PICK(0.5, POLYNOMIAL(error, 0.5, 3.0 / 8, 5.0 / 16, 35.0 / 128));
+    return error == error ? mul_add(estimate * series, error, estimate) : estimate;
 }
 OTHER_FORMS(UNARY, rsqrt)
 

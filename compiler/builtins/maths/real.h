@@ -12,12 +12,12 @@
 #if IS_FLOAT
 typedef float real;
 #define SIGNED_real int
-#define PICK(for_float, for_double) (for_float)
+#define PICK(for_float, for_double) for_float
 #define FLOAT_ONLY(...) __VA_ARGS__
 #else
 typedef double real;
 #define SIGNED_real long
-#define PICK(for_float, for_double) (for_double)
+#define PICK(for_float, for_double) for_double
 #define FLOAT_ONLY(...)
 #endif
 
@@ -32,6 +32,7 @@ typedef UNSIGNED(real, ) word;
 #define SMALLEST_NORMAL PICK(FLT_MIN, DBL_MIN)
 #define SIGN_BIT ((word)1 << (BITS(word) - 1))
 
+#define EACH(name) PICK(__weft_each_##name##_float, __weft_each_##name##_double)
 #define RARELY(condition) __builtin_expect((condition), false)
 
 /* Straight to the instructions, which spares a program from linking their built-ins. */

@@ -52,7 +52,7 @@ HELPER real less_multiple_of_pi(real x, real count, real unit)
 }
 
 /* Adding zero to the cube keeps the sign of a zero argument. */
-#define ODD_SERIES(x, series) mul_add(mul_add(x * x, x, 0), POLYNOMIAL(x * x, series), x)
+#define ODD_SERIES(x, series) PICK(fused, mul_add)(mul_add(x * x, x, 0), POLYNOMIAL(x * x, series), x)
 
 /* For up to a quarter turn. Rounding may take the series one step past 1, except for floats that are fused. */
 HELPER real wide_sine(real x)

@@ -1,0 +1,6 @@
+/* The AVX-512 instructions that the maths built-ins use. */
+#pragma once
+
+#include "compiler/job.h"
+
+void cpu_lower_each(struct job *job);
