@@ -69,6 +69,7 @@ struct kernel_description {
     uint32_t block_size; /* of the argument block, header included; the block is 128-byte aligned */
     uint32_t required_local_size[3]; /* zeros if there is none */
     uint64_t static_local_size;      /* of the local variables that it can reach */
+    uint64_t private_size;           /* of the private variables that it can reach, before optimisation */
     bool needs_uniform_groups;
     bool observes_groups; /* false if it cannot tell how its range is cut into groups, so any cut will do */
     bool uses_sub_groups;

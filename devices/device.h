@@ -134,7 +134,7 @@ struct work {
 
 struct kernel_limits {
     uint32_t max_group_size, preferred_group_multiple;
-    uint64_t private_size, static_local_size;
+    uint64_t private_size;
 };
 
 /* Functions that take a log say there why they failed. */

@@ -36,7 +36,7 @@ cl_int kernel_clone(cl_kernel original, cl_kernel *kernel);
 /* Returns NULL if the kernel has not been built for the device. */
 struct kernel_instance *kernel_find_instance(cl_kernel kernel, cl_device_id device);
 
-/* Compiles the kernel's general variant, the first time. */
+/* May compile the kernel's general variant. */
 cl_int kernel_limits(struct kernel_instance *instance, struct kernel_limits *limits);
 
 /* Returns the size of the local arguments together, at most UINT64_MAX. If `block` is not NULL, their offsets

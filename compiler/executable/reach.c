@@ -231,38 +231,37 @@ bool reach_analyze(struct task *task, const struct compiler_target *target, LLVM
     return !reach->failed;
 }
 
-static unsigned gather(struct reach *reach, struct reach_node *node, uint64_t *local_size,
-                       uint64_t *private_size)
+static unsigned gather(struct reach *reach, struct reach_node *node, struct kernel_description *kernel)
 {
     if (node->walk == reach->walk)
         return 0;
     node->walk = reach->walk;
     unsigned traits = node->traits;
-    *private_size += node->private_size;
+    kernel->private_size += node->private_size;
     LLVMValueRef value = node->value;
     if (LLVMGetPointerAddressSpace(LLVMTypeOf(value)) == SPACE_LOCAL) {
-        *local_size = round_up(*local_size, MAX(LLVMGetAlignment(value), 1)) +
-                      LLVMABISizeOfType(LLVMGetModuleDataLayout(reach->ir), LLVMGlobalGetValueType(value));
+        kernel->static_local_size =
+            round_up(kernel->static_local_size, MAX(LLVMGetAlignment(value), 1)) +
+            LLVMABISizeOfType(LLVMGetModuleDataLayout(reach->ir), LLVMGlobalGetValueType(value));
         traits |= OBSERVES_GROUPS;
     }
     for (size_t i = 0; i < node->edges.count; i++)
-        traits |= gather(reach, node->edges.items[i].to, local_size, private_size);
+        traits |= gather(reach, node->edges.items[i].to, kernel);
     return traits;
 }
 
 bool reach_describe(struct reach *reach, LLVMValueRef function, struct kernel_description *kernel)
 {
     reach->walk++;
-    uint64_t private_size = 0;
-    unsigned traits = gather(reach, node_of(reach, function), &kernel->static_local_size, &private_size);
+    unsigned traits = gather(reach, node_of(reach, function), kernel);
     kernel->observes_groups |= (traits & OBSERVES_GROUPS) != 0;
     kernel->uses_sub_groups = traits & USES_SUB_GROUPS;
     kernel->uses_printf = traits & USES_PRINTF;
     kernel->follows_pointers = traits & FOLLOWS_POINTERS;
     kernel->has_assembly = traits & HAS_ASSEMBLY;
-    if (private_size > COMPILER_MAX_PRIVATE_SIZE)
+    if (kernel->private_size > COMPILER_MAX_PRIVATE_SIZE)
         bytes_print(reach->task->log,
                     "error: the private variables of kernel '%s' take more than the limit of %d MiB\n",
                     kernel->name, COMPILER_MAX_PRIVATE_SIZE >> 20);
-    return private_size <= COMPILER_MAX_PRIVATE_SIZE;
+    return kernel->private_size <= COMPILER_MAX_PRIVATE_SIZE;
 }

@@ -71,18 +71,14 @@ enum device_status cpu_create_program(struct device *device, struct module *modu
     return variants_create(device, &operations, module, program);
 }
 
+/* No limit depends on the code, so a query compiles nothing. */
 enum device_status cpu_kernel_limits(struct device *device, struct device_program *program,
                                      const struct kernel_description *kernel, struct kernel_limits *limits,
                                      struct bytes *log)
 {
-    const struct variant *general;
-    enum device_status status = variants_general(program, kernel, &general, log);
-    if (status != DEVICE_OK)
-        return status;
+    (void)program, (void)log;
     const struct compiler_target *target = &device->capabilities.target;
-    *limits =
-        (struct kernel_limits){target->max_group_size, target->sub_group_size, general->facts.private_size,
-                               MAX(general->facts.static_local_size, kernel->static_local_size)};
+    *limits = (struct kernel_limits){target->max_group_size, target->sub_group_size, kernel->private_size};
     return DEVICE_OK;
 }
 

@@ -84,7 +84,6 @@ enum device_status cuda_kernel_limits(struct device *device, struct device_progr
             kernel->observes_groups ? code->max_threads : device->capabilities.target.max_group_size,
         .preferred_group_multiple = GPU_WARP_SIZE,
         .private_size = code->stack_size,
-        .static_local_size = MAX(kernel->static_local_size, general->facts.static_local_size),
     };
     limits->max_group_size = MAX(limits->max_group_size, thread_count(kernel->required_local_size));
     return DEVICE_OK;
