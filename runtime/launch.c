@@ -214,7 +214,7 @@ cl_int launch_suggest_local_size(cl_command_queue queue, cl_kernel kernel,
     cl_int status = describe_launch(action, kernel, instance, range);
     for (unsigned d = 0; d < 3 && status == CL_SUCCESS; d++) {
         range->local_size[d] = action->work.launch.block->enqueued_local_size[d];
-        while (range->size[d] % range->local_size[d])
+        while (instance->description->needs_uniform_groups && range->size[d] % range->local_size[d])
             range->local_size[d]--;
     }
     action_destroy(action);

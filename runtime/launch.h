@@ -21,6 +21,6 @@ static inline bool launch_range_is_empty(const struct launch_range *range)
 cl_int launch_create(cl_command_queue queue, cl_kernel kernel, const struct kernel_instance *instance,
                      const struct launch_range *range, struct action **action);
 
-/* Sets the local size of a range that is not empty to one that suits the device and divides the range. */
+/* Sets the local size of a range that is not empty to what a launch without one would see. */
 cl_int launch_suggest_local_size(cl_command_queue queue, cl_kernel kernel,
                                  const struct kernel_instance *instance, struct launch_range *range);

@@ -55,6 +55,16 @@ static cl_int gather_inputs(const struct builder *builder, struct attempt *attem
     return CL_SUCCESS;
 }
 
+/* What is built for a device is built for its parts. */
+static bool is_listed(struct device_list listed, cl_device_id device)
+{
+    for (; device; device = device->parent)
+        for (cl_uint i = 0; i < listed.count; i++)
+            if (listed.devices[i] == device)
+                return true;
+    return !listed.count;
+}
+
 static cl_int choose_devices(const struct builder *builder)
 {
     cl_program program = builder->program;
@@ -65,7 +75,7 @@ static cl_int choose_devices(const struct builder *builder)
     bool has_work = false;
     for (cl_uint i = 0; i < program->device_count; i++) {
         struct attempt *attempt = &builder->attempts[i];
-        attempt->is_wanted |= !listed.count;
+        attempt->is_wanted |= is_listed(listed, program->builds[i].device);
         attempt->result.device = program->builds[i].device;
         if (program->origin == PROGRAM_LINKED)
             TRY(gather_inputs(builder, attempt));
