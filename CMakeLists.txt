@@ -35,6 +35,7 @@ add_library(weft SHARED)
 target_link_libraries(weft PRIVATE weft_icd weft_runtime weft_devices weft_compiler weft_base)
 target_link_options(weft PRIVATE
     LINKER:-Bsymbolic LINKER:-z,nodelete LINKER:-z,defs
+    LINKER:-z,pack-relative-relocs LINKER:-z,keep-text-section-prefix # loading touches fewer pages
     LINKER:--version-script=${PROJECT_SOURCE_DIR}/icd/exports.map)
 set_target_properties(weft PROPERTIES LINK_DEPENDS ${PROJECT_SOURCE_DIR}/icd/exports.map)
 file(GENERATE OUTPUT vendors/weft.icd CONTENT "$<TARGET_FILE:weft>\n")

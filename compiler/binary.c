@@ -6,7 +6,7 @@
 #include <string.h>
 
 static const char magic[8] = {'W', 'E', 'F', 'T', 'P', 'R', 'O', 'G'};
-enum { FORMAT_VERSION = 1 };
+enum { FORMAT_VERSION = 1, MAX_BLOCK_SIZE = 8 * COMPILER_MAX_ARGUMENTS_SIZE };
 
 /* A list of flags is saved as bits, the first lowest. New ones go at the end. */
 #define MODULE_FLAGS(binary)                                  \
@@ -46,6 +46,16 @@ static void put_argument(struct bytes *bytes, const struct argument_description 
     record_put_text(bytes, argument->type_name);
 }
 
+static bool has_size_of_its_kind(const struct argument_description *argument)
+{
+    switch (argument->kind) {
+    case ARGUMENT_VALUE:   return true;
+    case ARGUMENT_IMAGE:   return argument->size == sizeof(struct image_descriptor);
+    case ARGUMENT_SAMPLER: return argument->size == sizeof(uint32_t);
+    default:               return argument->size == sizeof(uint64_t);
+    }
+}
+
 static void get_argument(struct record_reader *reader, uint32_t block_size,
                          struct argument_description *argument)
 {
@@ -59,7 +69,9 @@ static void get_argument(struct record_reader *reader, uint32_t block_size,
     argument->qualifiers = record_get_u32(reader);
     argument->name = record_get_span(reader).data;
     argument->type_name = record_get_span(reader).data;
-    reader->failed |= kind > ARGUMENT_QUEUE || (uint64_t)argument->offset + argument->size > block_size;
+    reader->failed |= kind > ARGUMENT_QUEUE || !has_size_of_its_kind(argument) ||
+                      argument->offset < sizeof(struct launch_header) ||
+                      (uint64_t)argument->offset + argument->size > block_size;
 }
 
 static void put_kernel(struct bytes *bytes, const struct kernel_description *kernel)
@@ -92,7 +104,8 @@ static bool get_kernel(struct record_reader *reader, struct arena *arena, struct
     kernel->static_local_size = record_get_u64(reader);
     kernel->private_size = record_get_u64(reader);
     get_flags(reader, flags, COUNT_OF(flags));
-    reader->failed |= kernel->block_size < sizeof(struct launch_header);
+    reader->failed |=
+        kernel->block_size < sizeof(struct launch_header) || kernel->block_size > MAX_BLOCK_SIZE;
 
     kernel->argument_count = record_get_count(reader);
     struct argument_description *arguments =
