@@ -1,0 +1,32 @@
+#!/bin/sh
+# Builds Weft and some of its tests with a sanitizer, and runs them.
+#
+#   scripts/sanitize.sh thread|address [PATTERN]
+#
+# `address` includes UndefinedBehaviorSanitizer. PATTERN is a regular expression for the names of the tests.
+set -eu
+
+case ${1:-} in
+thread)
+    flags=-fsanitize=thread
+    tests='^(runtime_|load_graphs)'
+    ;;
+address)
+    flags='-fsanitize=address,undefined -fno-sanitize-recover=undefined'
+    tests='^(runtime_|load_graphs|load_allocations)'
+    ;;
+*)
+    echo "usage: $0 thread|address [PATTERN]" >&2
+    exit 2
+    ;;
+esac
+
+tests=${2:-$tests}
+root=$(dirname "$(dirname "$(realpath "$0")")")
+build=$root/build/sanitize-$1
+
+cmake -G Ninja -S "$root" -B "$build" -DCMAKE_C_FLAGS="$flags -g1" \
+    -DCMAKE_SHARED_LINKER_FLAGS="$flags" -DCMAKE_EXE_LINKER_FLAGS="$flags" >/dev/null
+ninja -C "$build" -t targets all | sed -n 's|^tests/\([a-z_]*\): C_EXECUTABLE.*|\1|p' | grep -E "$tests" |
+    ASAN_OPTIONS=detect_leaks=0 xargs ninja -C "$build" weft cuda_stand_in
+TSAN_OPTIONS=halt_on_error=1 ctest --test-dir "$build" --output-on-failure --no-tests=error -R "$tests"

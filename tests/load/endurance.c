@@ -1,0 +1,141 @@
+/* Long runs leave memory flat, and long backlogs need no deep stack. TEST_SCALE multiplies the runs. */
+#include "runtime/runtime.h"
+
+#include <malloc.h>
+#include <pthread.h>
+
+enum { SMALL_STACK = 64 << 10 };
+
+static const char count_source[] = "kernel void k(global int *a) { a[0]++; }";
+
+static long scale(void)
+{
+    return getenv("TEST_SCALE") ? strtol(getenv("TEST_SCALE"), NULL, 10) : 1;
+}
+
+static long resident_bytes(struct rig *rig)
+{
+    malloc_trim(0);
+    char *sizes = read_file(rig, "/proc/self/statm", NULL);
+    return strtol(strchr(sizes, ' '), NULL, 10) * sysconf(_SC_PAGESIZE);
+}
+
+/* The first quarter of the rounds fills the pools. */
+static void assert_flat(struct rig *rig, void (*round)(struct rig *, void *, long), void *data, long count,
+                        long allowed)
+{
+    long before = 0;
+    for (long i = 0; i < count; i++) {
+        if (i == count / 4)
+            before = resident_bytes(rig);
+        round(rig, data, i);
+    }
+    long growth = resident_bytes(rig) - before;
+    if (growth > allowed)
+        fail_msg("%ld rounds have taken %ld more bytes", count, growth);
+}
+
+static void CL_CALLBACK release_when_done(cl_event event, cl_int status, void *data)
+{
+    (void)status, (void)data;
+    clReleaseEvent(event);
+}
+
+static void four_commands(struct rig *rig, void *kernel, long round)
+{
+    cl_mem buffer = clCreateBuffer(rig->context, 0, 256, NULL, NULL);
+    cl_event event = NULL;
+    cl_int zero = 0;
+
+    assert_ok(clEnqueueFillBuffer(rig->queue, buffer, &zero, 4, 0, 256, 0, NULL, &event));
+    assert_ok(clEnqueueTask(rig->queue, SET_ARGUMENTS(kernel, ARG(buffer)), 1, &event, NULL));
+    assert_ok(clEnqueueCopyBuffer(rig->queue, buffer, buffer, 0, 128, 4, NO_EVENTS));
+    assert_ok(clEnqueueMarkerWithWaitList(rig->queue, NO_EVENTS));
+    assert_ok(clSetEventCallback(event, CL_COMPLETE, release_when_done, NULL));
+    assert_ok(clReleaseMemObject(buffer));
+    if (round % 100 == 99)
+        assert_ok(clFinish(rig->queue));
+}
+
+static void commands_leave_memory_flat(void **state)
+{
+    assert_flat(*state, four_commands, build_kernel(*state, count_source, ""), 100000 * scale(), 3 << 20);
+}
+
+static void build_and_run(struct rig *rig, void *buffer, long round)
+{
+    char text[80];
+    const char *source = text;
+    cl_int result = 0;
+
+    snprintf(text, sizeof text, "kernel void k(global int *a) { a[0] = %ld; }", round);
+    cl_program program = clCreateProgramWithSource(rig->context, 1, &source, NULL, NULL);
+    assert_ok(clBuildProgram(program, 0, NULL, "", NULL, NULL));
+    cl_kernel kernel = clCreateKernel(program, "k", NULL);
+    assert_ok(clEnqueueTask(rig->queue, SET_ARGUMENTS(kernel, ARG(buffer)), NO_EVENTS));
+    assert_ok(clEnqueueReadBuffer(rig->queue, buffer, CL_TRUE, 0, sizeof result, &result, NO_EVENTS));
+    assert_int_equal(result, round);
+    assert_ok(clReleaseKernel(kernel));
+    assert_ok(clReleaseProgram(program));
+}
+
+static void builds_leave_memory_flat(void **state)
+{
+    assert_flat(*state, build_and_run, make_buffer(*state, 4, NULL), 200 * scale(), 2 << 20);
+}
+
+struct ending {
+    cl_event gate;
+    cl_int status;
+};
+
+static void *end_gate(void *argument)
+{
+    struct ending *ending = argument;
+    assert_ok(clSetUserEventStatus(ending->gate, ending->status));
+    return NULL;
+}
+
+/* Returns how many of the launches, each waiting for the one before, have run. */
+static cl_int run_backlog(struct rig *rig, cl_command_queue queue, long count, cl_int status)
+{
+    cl_mem buffer = make_buffer(rig, 4, NULL);
+    cl_kernel kernel = SET_ARGUMENTS(build_kernel(rig, count_source, ""), ARG(buffer));
+    struct ending ending = {make_user_event(rig), status};
+    cl_event last = ending.gate;
+
+    assert_ok(clRetainEvent(last));
+    for (long i = 0; i < count; i++) {
+        cl_event previous = last;
+        assert_ok(clEnqueueTask(queue, kernel, 1, &previous, &last));
+        assert_ok(clReleaseEvent(previous));
+    }
+    assert_ok(clReleaseEvent(last));
+
+    pthread_attr_t attributes;
+    pthread_t thread;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, SMALL_STACK);
+    assert_int_equal(pthread_create(&thread, &attributes, end_gate, &ending), 0);
+    pthread_join(thread, NULL);
+    assert_ok(clFinish(queue));
+    return *(cl_int *)read_buffer(rig, buffer);
+}
+
+static void a_long_backlog_runs_or_fails_on_a_small_stack(void **state)
+{
+    struct rig *rig = *state;
+    cl_command_queue out_of_order = make_queue(rig, rig->device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    long count = MIN(100000 * scale(), 1000000);
+
+    assert_int_equal(run_backlog(rig, rig->queue, count, CL_COMPLETE), count);
+    assert_int_equal(run_backlog(rig, out_of_order, count, CL_COMPLETE), count);
+    assert_int_equal(run_backlog(rig, rig->queue, count, -1), 0);
+}
+
+int main(int argc, char **argv)
+{
+    return RUN_TESTS(argc, argv, ON_EACH_DEVICE(commands_leave_memory_flat),
+                     ON_EACH_DEVICE(builds_leave_memory_flat),
+                     ON_EACH_DEVICE(a_long_backlog_runs_or_fails_on_a_small_stack));
+}
