@@ -5,10 +5,14 @@
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ScalarEvolution.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/Analysis/Utils/Local.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Dominators.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/ReplaceConstant.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
 using namespace llvm;
@@ -33,6 +37,28 @@ void bridge_set_fast_math_flags(LLVMValueRef instruction, LLVMFastMathFlags flag
 void bridge_expand_constant_users(LLVMValueRef global)
 {
     convertUsersOfConstantsToInstructions(unwrap<Constant>(global));
+}
+
+LLVMValueRef bridge_guard(LLVMValueRef instruction, LLVMValueRef condition)
+{
+    auto *guarded = unwrap<Instruction>(instruction);
+    Instruction *allowed = nullptr, *refused = nullptr;
+    SplitBlockAndInsertIfThenElse(unwrap(condition), guarded->getIterator(), &allowed, &refused,
+                                  MDBuilder(guarded->getContext()).createLikelyBranchWeights());
+    if (!guarded->use_empty()) {
+        PHINode *phi = PHINode::Create(guarded->getType(), 2, "", guarded->getIterator());
+        guarded->replaceAllUsesWith(phi);
+        phi->addIncoming(guarded, allowed->getParent());
+        phi->addIncoming(Constant::getNullValue(guarded->getType()), refused->getParent());
+    }
+    guarded->moveBefore(allowed->getIterator());
+    return wrap(refused);
+}
+
+LLVMValueRef bridge_build_offset(LLVMBuilderRef builder, LLVMValueRef element_pointer)
+{
+    const DataLayout &layout = unwrap(builder)->GetInsertBlock()->getDataLayout();
+    return wrap(emitGEPOffset(unwrap(builder), layout, unwrap<User>(element_pointer), true));
 }
 
 LLVMValueRef bridge_underlying_object(LLVMValueRef pointer)

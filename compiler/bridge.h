@@ -22,6 +22,13 @@ void bridge_set_fast_math_flags(LLVMValueRef instruction, LLVMFastMathFlags flag
 /* Turns the constant expressions that instructions build on `global` into instructions. */
 void bridge_expand_constant_users(LLVMValueRef global);
 
+/* Makes an instruction run only if `condition` holds; otherwise its value is zero. Its one use is then a phi.
+ * Returns the end of the block that runs instead, which is taken to be rare. */
+LLVMValueRef bridge_guard(LLVMValueRef instruction, LLVMValueRef condition);
+
+/* The bytes that a getelementptr adds, whether or not they keep it in bounds. */
+LLVMValueRef bridge_build_offset(LLVMBuilderRef builder, LLVMValueRef element_pointer);
+
 /* The one object that `pointer` is derived from through offsets, casts, selects and phis, or NULL. */
 LLVMValueRef bridge_underlying_object(LLVMValueRef pointer);
 

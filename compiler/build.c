@@ -194,7 +194,8 @@ enum compiler_status compiler_load(const struct compiler_target *target, const v
     enum compiler_status status = module_from_binary(target, (struct span){binary, size}, &saved, log);
     if (status != COMPILER_OK)
         return status;
-    if (saved->binary.has_kernels) {
+    /* Checks need larger argument blocks than the binary may describe. */
+    if (saved->binary.has_kernels && compiler_check_level() == CHECK_NOTHING) {
         *module = saved;
         return COMPILER_OK;
     }

@@ -37,6 +37,13 @@ enum compiler_status {
     COMPILER_NO_MEMORY,
 };
 
+/* What WEFT_CHECK compiles into kernels. Their argument blocks then end with a struct check_slots. */
+enum check_level { CHECK_NOTHING, CHECK_BOUNDS, CHECK_EVERYTHING };
+enum check_level compiler_check_level(void);
+
+/* Whether that includes divisions, barriers and the shadow of local memory. */
+bool compiler_checks_groups(const struct compiler_target *target);
+
 /* ---- Modules ---- */
 
 enum argument_kind {

@@ -3,6 +3,7 @@
 #include "icd/info.h"
 #include "icd/platform.h"
 #include "runtime/device_queue.h"
+#include "runtime/findings.h"
 #include "runtime/image.h"
 #include "runtime/pipe.h"
 #include "runtime/printing.h"
@@ -324,7 +325,8 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t pa
     case CL_DEVICE_PROFILE:         return info_text(out, "FULL_PROFILE");
     case CL_DEVICE_VERSION:         return info_version_text(out, "OpenCL", OPENCL_VERSION);
     case CL_DEVICE_NUMERIC_VERSION: return info_uint(out, OPENCL_VERSION);
-    case CL_DRIVER_VERSION:         return info_text(out, WEFT_VERSION);
+    /* Applications key their own caches on this, and the checks need binaries that hold the source. */
+    case CL_DRIVER_VERSION: return info_text(out, findings_are_on() ? WEFT_VERSION " checked" : WEFT_VERSION);
     /* Weft has not been through the Khronos adopters' process. */
     case CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED: return info_text(out, "v0000-01-01-00");
     default:                                          return language_info(device, param_name, out);

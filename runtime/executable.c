@@ -1,6 +1,7 @@
 /* Executables, and the first values of their program-scope variables. */
 #include "runtime/executable.h"
 
+#include "runtime/checking.h"
 #include "runtime/printing.h"
 #include "runtime/report.h"
 
@@ -16,6 +17,7 @@ static void destroy_executable(struct object *object)
         device_free(executable->device, MEMORY_DEVICE, executable->description->globals_size,
                     executable->globals);
     printing_free_buffers(executable);
+    checking_free_reports(executable);
     backend->operations->destroy_program(backend, executable->program);
     pthread_mutex_destroy(&executable->globals_lock);
     pthread_mutex_destroy(&executable->spare_lock);

@@ -12,8 +12,9 @@ struct executable {
     struct device_program *program;
     _Atomic uint64_t globals;     /* their address, once they have their first values */
     pthread_mutex_t globals_lock; /* held while they get them */
-    pthread_mutex_t spare_lock;   /* guards the list below */
+    pthread_mutex_t spare_lock;   /* guards the lists below */
     struct print_buffer *spare_print_buffers;
+    struct spare_report *spare_reports;
 };
 
 cl_int executable_create(cl_context context, cl_device_id device, struct module *module,

@@ -5,6 +5,7 @@
 #include "base/json.h"
 #include "base/list.h"
 #include "base/settings.h"
+#include "compiler/compiler.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -32,8 +33,7 @@ bool findings_are_on(void)
     static atomic_int state; /* 0 until it is known */
 
     if (!atomic_load_explicit(&state, memory_order_relaxed)) {
-        const char *setting = setting_text("WEFT_CHECK");
-        atomic_store(&state, setting && strcmp(setting, "0") != 0 ? 1 : -1);
+        atomic_store(&state, compiler_check_level() != CHECK_NOTHING ? 1 : -1);
     }
     return atomic_load_explicit(&state, memory_order_relaxed) > 0;
 }

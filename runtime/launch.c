@@ -1,6 +1,8 @@
 /* Fills in the argument block of a launch, and finds what its variant may assume of the memory. */
 #include "runtime/launch.h"
 
+#include "runtime/checking.h"
+#include "runtime/findings.h"
 #include "runtime/image.h"
 #include "runtime/printing.h"
 #include "runtime/report.h"
@@ -10,32 +12,43 @@
 
 enum { SMALL_BUFFER_SIZE = 1 << 30, MAX_EXCLUSIVE_ARGUMENTS = 64 };
 
-/* ---- Printing ---- */
+/* ---- Printing and checking ---- */
 
-/* Follows the block in the payload of a launch that prints. */
-struct print_state {
+/* What one run has been lent. It follows the block in the payload of a launch that prints or is checked. */
+struct loans {
     struct executable *executable;
     struct print_buffer *buffer;
+    struct spare_report *report;
 };
 
-static struct print_state *print_state_of(const struct action *action)
+static struct loans *loans_of(const struct action *action)
 {
-    return (struct print_state *)((char *)action->payload + action->work.launch.kernel->block_size);
+    return (struct loans *)((char *)action->payload + action->work.launch.kernel->block_size);
 }
 
-static cl_int start_printing(struct action *action)
+static void take_back(struct action *action, cl_int status)
 {
-    struct print_state *state = print_state_of(action);
-    return printing_begin(state->executable, action->work.launch.block, &state->buffer);
+    struct loans *loans = loans_of(action);
+    if (action->work.launch.kernel->uses_printf)
+        printing_end(loans->executable, loans->buffer, status == CL_SUCCESS);
+    if (findings_are_on())
+        checking_end(loans->executable, &action->work.launch, loans->report);
 }
 
-static void complete_printing(struct action *action, cl_int status)
+static cl_int lend(struct action *action)
 {
-    struct print_state *state = print_state_of(action);
-    printing_end(state->executable, state->buffer, status == CL_SUCCESS);
+    struct loans *loans = loans_of(action);
+    struct work_launch *launch = &action->work.launch;
+    if (launch->kernel->uses_printf)
+        TRY(printing_begin(loans->executable, launch->block, &loans->buffer));
+    cl_int status =
+        findings_are_on() ? checking_begin(loans->executable, launch, &loans->report) : CL_SUCCESS;
+    if (status != CL_SUCCESS && launch->kernel->uses_printf)
+        printing_end(loans->executable, loans->buffer, false);
+    return status;
 }
 
-static const struct action_hooks printing_hooks = {.start = start_printing, .complete = complete_printing};
+static const struct action_hooks lending_hooks = {.start = lend, .complete = take_back};
 
 /* ---- Memory ---- */
 
@@ -182,9 +195,11 @@ static cl_int fill_action(struct action *action, cl_kernel kernel, const struct 
     TRY(describe_launch(action, kernel, instance, range));
     TRY(use_arguments(action, kernel));
     TRY(executable_globals(instance->executable, &launch->block->globals));
-    if (launch->kernel->uses_printf) {
-        print_state_of(action)->executable = instance->executable;
-        action->hooks = &printing_hooks;
+    if (findings_are_on())
+        checking_describe(action, kernel);
+    if (launch->kernel->uses_printf || findings_are_on()) {
+        loans_of(action)->executable = instance->executable;
+        action->hooks = &lending_hooks;
     }
 
     struct device *backend = action->device->backend;
@@ -202,7 +217,7 @@ cl_int launch_create(cl_command_queue queue, cl_kernel kernel, const struct kern
     const struct kernel_description *description = instance->description;
     size_t access_count = 1 + description->argument_count + kernel->device_pointers.size / sizeof(uint64_t);
     struct action *created = NULL;
-    TRY(action_create(queue, access_count, description->block_size + sizeof(struct print_state), &created));
+    TRY(action_create(queue, access_count, description->block_size + sizeof(struct loans), &created));
     return action_deliver(created, fill_action(created, kernel, instance, range), action);
 }
 

@@ -1,6 +1,7 @@
 /* Reads the descriptions of an executable's kernels out of its IR, and lays out their argument blocks. */
 #include "compiler/executable/executable.h"
 
+#include "compiler/check_abi.h"
 #include "compiler/executable/reach.h"
 #include "compiler/ir.h"
 
@@ -153,6 +154,8 @@ static bool describe_arguments(struct task *task, LLVMValueRef function, struct 
         }
     }
     kernel->block_size = round_up(end, sizeof(uint64_t));
+    if (compiler_check_level() != CHECK_NOTHING)
+        kernel->block_size += CHECK_SLOTS_SIZE(kernel->argument_count);
     return true;
 }
 

@@ -105,7 +105,11 @@ static void add_options(struct command_line *line, const struct options *options
         add(line, "-relaxed-aliasing");
     bool is_uniform = options->uniform_groups || options->language->version < 200;
     add(line, is_uniform ? "-foffload-uniform-block" : "-fno-offload-uniform-block");
-    if (options->module.debug || options->line_tables) {
+    /* The checks quote the source. */
+    bool has_checks = compiler_check_level() != CHECK_NOTHING;
+    if (has_checks)
+        add(line, "-gembed-source");
+    if (options->module.debug || options->line_tables || has_checks) {
         add(line, options->module.debug ? "-debug-info-kind=limited" : "-debug-info-kind=line-tables-only");
         add(line, "-dwarf-version=5");
     }
@@ -162,7 +166,8 @@ LLVMModuleRef frontend_compile(struct task *task, const struct compiler_target *
                                 source,
                                 includes,
                                 TASK_STACK_SIZE};
-    LLVMContextSetDiscardValueNames(task->context, !setting_text("WEFT_DUMP"));
+    LLVMContextSetDiscardValueNames(task->context,
+                                    !setting_text("WEFT_DUMP") && compiler_check_level() == CHECK_NOTHING);
     uint64_t start = clock_now();
     LLVMModuleRef ir = clang_compile(&clang, task->context, task->log);
     log_print(LOG_DEBUG, "ran the front end in %.1f ms", (double)(clock_now() - start) / 1e6);

@@ -3,6 +3,7 @@
 
 #include "compiler/bridge.h"
 #include "compiler/ir.h"
+#include "compiler/passes/prepare.h"
 
 static LLVMValueRef address_at(LLVMBuilderRef builder, LLVMValueRef offset)
 {
@@ -65,6 +66,17 @@ int block_pointer_argument(const struct job *job, LLVMValueRef object)
             return (int)index;
     }
     return -1;
+}
+
+LLVMValueRef block_dynamic_local_memory(struct job *job)
+{
+    LLVMValueRef memory = LLVMGetNamedGlobal(job->ir, DYNAMIC_LOCAL_NAME);
+    if (!memory) {
+        LLVMTypeRef type = LLVMArrayType2(LLVMInt8TypeInContext(job->context), 0);
+        memory = LLVMAddGlobalInAddressSpace(job->ir, type, DYNAMIC_LOCAL_NAME, SPACE_LOCAL);
+        LLVMSetAlignment(memory, BLOCK_ALIGNMENT);
+    }
+    return memory;
 }
 
 uint32_t block_local_size_bound(const struct job *job, unsigned dimension)

@@ -16,6 +16,9 @@ bool block_is_load(LLVMValueRef value, uint32_t *offset);
 /* The index of the pointer argument that `object` is, as the work-item function receives it; or -1. */
 int block_pointer_argument(const struct job *job, LLVMValueRef object);
 
+/* What the slots of local arguments are offsets from. */
+LLVMValueRef block_dynamic_local_memory(struct job *job);
+
 /* The most work-items that a group of this variant has: in one dimension, and in all. */
 uint32_t block_local_size_bound(const struct job *job, unsigned dimension);
 uint32_t block_group_size_bound(const struct job *job);

@@ -13,7 +13,8 @@
 #include <llvm-c/Comdat.h>
 #include <string.h>
 
-static void copy_parameter(LLVMBuilderRef builder, LLVMValueRef function, unsigned index, LLVMTypeRef type)
+static void copy_parameter(struct arena *arena, LLVMBuilderRef builder, LLVMValueRef function, unsigned index,
+                           LLVMTypeRef type)
 {
     LLVMTargetDataRef layout = LLVMGetModuleDataLayout(LLVMGetGlobalParent(function));
     LLVMValueRef parameter = LLVMGetParam(function, index);
@@ -24,7 +25,7 @@ static void copy_parameter(LLVMBuilderRef builder, LLVMValueRef function, unsign
     LLVMPositionBuilderBeforeInstrAndDbgRecords(builder,
                                                 LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function)));
     LLVMSetCurrentDebugLocation2(builder, NULL);
-    LLVMValueRef copy = LLVMBuildAlloca(builder, type, "copy");
+    LLVMValueRef copy = LLVMBuildAlloca(builder, type, arena_print(arena, "%s.copy", ir_name(parameter)));
     LLVMSetAlignment(copy, alignment);
     LLVMReplaceAllUsesWith(parameter, copy);
 
@@ -39,7 +40,7 @@ static void copy_parameter(LLVMBuilderRef builder, LLVMValueRef function, unsign
     LLVMBuildMemCpy(builder, copy, alignment, parameter, alignment, size);
 }
 
-static void clean_parameters(LLVMBuilderRef builder, LLVMValueRef function)
+static void clean_parameters(struct arena *arena, LLVMBuilderRef builder, LLVMValueRef function)
 {
     unsigned byval = ir_attribute_kind("byval"), noalias = ir_attribute_kind("noalias");
     for (unsigned index = 0; index < LLVMCountParams(function); index++) {
@@ -48,7 +49,7 @@ static void clean_parameters(LLVMBuilderRef builder, LLVMValueRef function)
         if (!by_value)
             continue;
 
-        copy_parameter(builder, function, index, LLVMGetTypeAttributeValue(by_value));
+        copy_parameter(arena, builder, function, index, LLVMGetTypeAttributeValue(by_value));
         LLVMRemoveEnumAttributeAtIndex(function, index + 1, byval);
         ir_remove_attribute(function, index + 1, "readnone");
         ir_remove_attribute(function, index + 1, "writeonly");
@@ -96,7 +97,7 @@ void pass_clean_functions(struct job *job)
         clean_attributes(function);
         make_internal(function);
         if (!LLVMIsDeclaration(function))
-            clean_parameters(builder, function);
+            clean_parameters(&job->arena, builder, function);
     }
     LLVMDisposeBuilder(builder);
 

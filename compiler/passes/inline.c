@@ -12,6 +12,7 @@
 
 #include "base/map.h"
 #include "compiler/bridge.h"
+#include "compiler/executable/executable.h"
 #include "compiler/ir.h"
 
 /* In instructions. */
@@ -33,7 +34,7 @@ struct node {
 
 struct inliner {
     struct job *job;
-    bool fold;
+    bool fold, has_checks;
     struct map nodes;
     ARRAY(struct node *) order; /* callees first */
     ARRAY(struct node *) kept;
@@ -142,11 +143,24 @@ static bool order_functions(struct inliner *inliner, struct node *root)
     return true;
 }
 
+/* The checks look only at the work-item function. */
+static bool needs_checks(const struct node *node)
+{
+    bool takes_pointer = false;
+    for (LLVMValueRef parameter = LLVMGetFirstParam(node->function); parameter;
+         parameter = LLVMGetNextParam(parameter))
+        takes_pointer |= LLVMGetTypeKind(LLVMTypeOf(parameter)) == LLVMPointerTypeKind;
+    return ir_name_starts(node->function, USER_PREFIX) || ir_name_starts(node->function, KERNEL_PREFIX) ||
+           (takes_pointer && !has_attribute(node, "noinline"));
+}
+
 static bool is_worth_inlining(const struct inliner *inliner, const struct node *node, uint64_t size_limit)
 {
     const struct module_options *options = &inliner->job->module->options;
     if (is_foldable(node->function))
         return false;
+    if (inliner->has_checks && needs_checks(node))
+        return true;
     if (has_attribute(node, "alwaysinline") && node->inlined_size <= LARGEST_COPIED_FUNCTION)
         return true;
     if (options->debug || options->disable_optimization)
@@ -233,7 +247,10 @@ static bool inline_into(struct inliner *inliner, LLVMValueRef function)
 
 bool pass_inline(struct job *job, LLVMValueRef work_item, bool fold)
 {
-    struct inliner inliner = {.job = job, .fold = fold, .nodes = {.arena = &job->arena}};
+    struct inliner inliner = {.job = job,
+                              .fold = fold,
+                              .has_checks = compiler_check_level() != CHECK_NOTHING,
+                              .nodes = {.arena = &job->arena}};
     struct node *root = node_of(&inliner, work_item);
     require_users_of_local_memory(&inliner);
     if (!order_functions(&inliner, root) || !plan_within_budget(&inliner))

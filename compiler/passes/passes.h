@@ -4,13 +4,18 @@
 
 #include "compiler/job.h"
 
+/* void (i32 is_zero): what pass_guard_divisions leaves for pass_add_checks. */
+#define DIVISOR_MARK_NAME "__weft_divisor_mark"
+
+void pass_guard_divisions(struct job *job);
 void pass_lower_printf(struct job *job);
 void pass_clean_functions(struct job *job);
-LLVMValueRef pass_bind_arguments(struct job *job);
 void pass_resolve_traits(struct job *job);
+LLVMValueRef pass_bind_arguments(struct job *job);
 bool pass_inline(struct job *job, LLVMValueRef work_item, bool fold);
-void pass_contract(struct job *job);
 void pass_lower_atomics(struct job *job);
+void pass_add_checks(struct job *job, LLVMValueRef work_item);
+void pass_contract(struct job *job);
 void pass_scope_aliases(struct job *job, LLVMValueRef work_item);
 void pass_resolve_primitives(struct job *job);
 void pass_specialize(struct job *job, LLVMValueRef work_item);

@@ -24,23 +24,48 @@ static bool defines_function(const struct job *job, LLVMValueRef besides, const 
     return false;
 }
 
+static bool link_built_ins(struct job *job)
+{
+    if (!library_link(job->ir, job->log))
+        return false;
+    pass_clean_functions(job);
+    pass_resolve_traits(job);
+    return true;
+}
+
+/* The checks see the program as it was written, and then bring built-ins of their own. */
+static bool inline_with_checks(struct job *job, LLVMValueRef work_item)
+{
+    static const char tidy[] = "globaldce,function(unreachableblockelim,mem2reg)";
+    if (!run(job, tidy) || !pass_inline(job, work_item, false) || !run(job, tidy))
+        return false;
+    pass_lower_atomics(job);
+    pass_add_checks(job, work_item);
+    if (!checkpoint(job, "checked") || !link_built_ins(job))
+        return false;
+    LLVMSetLinkage(work_item, LLVMExternalLinkage);
+    pass_lower_atomics(job);
+    return true;
+}
+
 /* Nothing here depends on the variant, so all variants round alike. */
 static LLVMValueRef build_work_item(struct job *job)
 {
+    pass_guard_divisions(job);
     pass_lower_printf(job);
-    if (!library_link(job->ir, job->log))
+    if (!link_built_ins(job))
         return NULL;
-    pass_clean_functions(job);
     LLVMValueRef work_item = pass_bind_arguments(job);
     if (!work_item || !checkpoint(job, "linked"))
         return NULL;
 
-    pass_resolve_traits(job);
+    if (compiler_check_level() != CHECK_NOTHING && !inline_with_checks(job, work_item))
+        return NULL;
     if (!run(job, "globaldce,function(sroa,instsimplify,simplifycfg)") ||
         !pass_inline(job, work_item, false) || !run(job, "globaldce,function(sroa,simplifycfg)"))
         return NULL;
-    pass_contract(job);
     pass_lower_atomics(job);
+    pass_contract(job);
     return checkpoint(job, "inlined") ? work_item : NULL;
 }
 

@@ -9,7 +9,6 @@
 
 #include "compiler/ir.h"
 #include "compiler/passes/block.h"
-#include "compiler/passes/prepare.h"
 
 #define FIELD(name) ((uint32_t)offsetof(struct launch_header, name))
 
@@ -93,24 +92,13 @@ static void specialize_load(struct job *job, LLVMValueRef load, uint32_t offset)
     }
 }
 
-static LLVMValueRef dynamic_local_memory(struct job *job)
-{
-    LLVMValueRef memory = LLVMGetNamedGlobal(job->ir, DYNAMIC_LOCAL_NAME);
-    if (!memory) {
-        LLVMTypeRef type = LLVMArrayType2(LLVMInt8TypeInContext(job->context), 0);
-        memory = LLVMAddGlobalInAddressSpace(job->ir, type, DYNAMIC_LOCAL_NAME, SPACE_LOCAL);
-        LLVMSetAlignment(memory, BLOCK_ALIGNMENT);
-    }
-    return memory;
-}
-
 static void place_local_argument(struct job *job, LLVMValueRef load, uint32_t slot)
 {
     LLVMBuilderRef builder = LLVMCreateBuilderInContext(job->context);
     LLVMPositionBuilderBefore(builder, load);
     LLVMValueRef offset = block_load(builder, LLVMInt64TypeInContext(job->context), slot);
-    ir_replace(load, LLVMBuildGEP2(builder, LLVMInt8TypeInContext(job->context), dynamic_local_memory(job),
-                                   &offset, 1, ""));
+    ir_replace(load, LLVMBuildGEP2(builder, LLVMInt8TypeInContext(job->context),
+                                   block_dynamic_local_memory(job), &offset, 1, ""));
     LLVMDisposeBuilder(builder);
     specialize_load(job, offset, slot);
 }

@@ -28,7 +28,6 @@ static void retarget(struct job *job)
                                            LLVMRelocDefault, LLVMCodeModelDefault);
     LLVMSetTargetMachineAsmVerbosity(job->machine, false);
     LLVMSetTarget(job->ir, triple);
-    LLVMStripModuleDebugInfo(job->ir);
 }
 
 static bool is_plain_number(const struct kernel_description *kernel, uint32_t offset)
@@ -57,6 +56,7 @@ static LLVMValueRef prepare_without_numbers(struct job *job)
     job->specialization = &partial;
     LLVMValueRef prepared = prepare_kernel(job);
     job->specialization = whole;
+    LLVMStripModuleDebugInfo(job->ir);
     return prepared;
 }
 

@@ -2,8 +2,8 @@
 // A callee gets its own copy of a structure, and keeps no promise that would let accesses cross a barrier.
 
 // CHECK: define internal void @{{.*}}change(ptr {{[a-z0-9 ]*}}%row, ptr addrspace(1) {{(noundef )?}}%out)
-// CHECK: %copy = alloca %struct.row
-// CHECK: call void @llvm.memcpy{{.*}}%copy, ptr {{.*}}%row
+// CHECK: %row.copy = alloca %struct.row
+// CHECK: call void @llvm.memcpy{{.*}}%row.copy, ptr {{.*}}%row
 // NEVER-NOT: {{byval|optnone|target-cpu|target-features}}
 struct row {
     int cells[8];

@@ -2,7 +2,7 @@
 // The width is a constant, and a ballot is not taken for a pure function.
 
 // CHECK: store i32 32,
-// CHECK: declare {{.*}}i32 @__weft_ballot({{.*}}) [[BALLOT:#[0-9]+]]
+// CHECK: declare {{.*}}i32 @__weft_ballot({{.*}}) {{.*}}[[BALLOT:#[0-9]+]]
 // CHECK: attributes [[BALLOT]] = { convergent {{.*}}memory(inaccessiblemem: readwrite)
 kernel void k(global uint *data)
 {

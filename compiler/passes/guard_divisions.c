@@ -1,0 +1,57 @@
+/* Keeps a divisor of zero from LLVM, which would delete the code that leads to it. In OpenCL the quotient is
+ * any value, and the program goes on.
+ *
+ * Runs first, on the program's own functions. Where the checks look for such divisions, each gets a mark.
+ *
+ *     udiv i32 %x, %d      =>      %is_zero = icmp eq i32 %d, 0
+ *                                  udiv i32 %x, (select %is_zero, 1, %d) */
+#include "compiler/passes/passes.h"
+
+#include "compiler/ir.h"
+
+#include <string.h>
+
+static void mark(struct job *job, LLVMBuilderRef builder, LLVMValueRef is_zero)
+{
+    LLVMTypeRef flag = LLVMTypeOf(is_zero), integer = LLVMInt32TypeInContext(job->context);
+    if (LLVMGetTypeKind(flag) == LLVMVectorTypeKind)
+        is_zero = LLVMBuildIsNotNull(
+            builder,
+            LLVMBuildBitCast(builder, is_zero, LLVMIntTypeInContext(job->context, LLVMGetVectorSize(flag)),
+                             ""),
+            "");
+    LLVMValueRef argument = LLVMBuildZExt(builder, is_zero, integer, "");
+    LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(job->context), &integer, 1, false);
+    LLVMBuildCall2(builder, type,
+                   LLVMGetOrInsertFunction(job->ir, DIVISOR_MARK_NAME, strlen(DIVISOR_MARK_NAME), type),
+                   &argument, 1, "");
+}
+
+static void guard(struct job *job, LLVMBuilderRef builder, LLVMValueRef division)
+{
+    LLVMValueRef divisor = LLVMGetOperand(division, 1);
+    if (LLVMIsAConstantInt(divisor) && !LLVMIsNull(divisor))
+        return;
+
+    LLVMPositionBuilderBefore(builder, division);
+    LLVMValueRef is_zero = LLVMBuildIsNull(builder, divisor, "");
+    if (compiler_checks_groups(job->target))
+        mark(job, builder, is_zero);
+    LLVMValueRef one = LLVMConstNeg(LLVMConstAllOnes(LLVMTypeOf(divisor)));
+    LLVMSetOperand(division, 1, LLVMBuildSelect(builder, is_zero, one, divisor, ""));
+}
+
+void pass_guard_divisions(struct job *job)
+{
+    LLVMBuilderRef builder = LLVMCreateBuilderInContext(job->context);
+    FOR_EACH_FUNCTION (function, job->ir) {
+        FOR_EACH_BLOCK (block, function) {
+            FOR_EACH_INSTRUCTION (instruction, block) {
+                LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+                if (opcode == LLVMUDiv || opcode == LLVMSDiv || opcode == LLVMURem || opcode == LLVMSRem)
+                    guard(job, builder, instruction);
+            }
+        }
+    }
+    LLVMDisposeBuilder(builder);
+}
