@@ -29,6 +29,17 @@ LLVMValueRef bridge_guard(LLVMValueRef instruction, LLVMValueRef condition);
 /* The bytes that a getelementptr adds, whether or not they keep it in bounds. */
 LLVMValueRef bridge_build_offset(LLVMBuilderRef builder, LLVMValueRef element_pointer);
 
+/* Sets the name that a debugger knows a function by. */
+void bridge_name_subprogram(LLVMMetadataRef subprogram, const char *name);
+
+/* If `global` is a static variable of `function`, describes it as an ordinary one, whose address may change.
+ */
+void bridge_describe_as_variable(LLVMValueRef global, LLVMValueRef function);
+
+/* Lets a debugger find the variables that lie at constant offsets from parameters, anywhere in the function.
+ */
+void bridge_anchor_variables(LLVMValueRef function);
+
 /* The one object that `pointer` is derived from through offsets, casts, selects and phis, or NULL. */
 LLVMValueRef bridge_underlying_object(LLVMValueRef pointer);
 

@@ -9,7 +9,6 @@
 /* clang-format off */
 #define COMMON_EXTENSIONS \
     EXTENSION(cl_khr_3d_image_writes), \
-    EXTENSION(cl_khr_async_work_group_copy_fence), \
     EXTENSION(cl_khr_byte_addressable_store), \
     CAPABILITY(cl_khr_command_buffer, 0, 9, 8), \
     CAPABILITY(cl_khr_command_buffer_mutable_dispatch, 0, 9, 5), \

@@ -12,10 +12,6 @@ int printf(__constant const char *format, ...) __attribute__((format(printf, 1, 
 #pragma OPENCL EXTENSION __cl_clang_variadic_functions : disable
 #endif
 
-#ifdef cl_khr_async_work_group_copy_fence
-void __attribute__((overloadable)) async_work_group_copy_fence(cl_mem_fence_flags);
-#endif
-
 #ifdef cl_khr_extended_async_copies
 #define __WEFT_BOX_COPIES(to, from)                                                                     \
     event_t __attribute__((overloadable)) async_work_group_copy_2D2D(                                   \

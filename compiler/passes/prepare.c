@@ -6,9 +6,22 @@
 #include "compiler/ir.h"
 #include "compiler/passes/passes.h"
 
+#include <llvm-c/DebugInfo.h>
+
 static bool run(struct job *job, const char *pipeline)
 {
     return ir_run_passes(job->ir, job->machine, pipeline, job->log);
+}
+
+/* Then variables stay in memory and branches as they were written, so that a debugger can follow. */
+static bool is_for_debugger(const struct job *job)
+{
+    return job->module->options.debug && job->target->kind == TARGET_CPU && !job->kernel->uses_sub_groups;
+}
+
+static bool simplify(struct job *job, const char *pipeline)
+{
+    return run(job, is_for_debugger(job) ? "globaldce" : pipeline);
 }
 
 static bool checkpoint(struct job *job, const char *stage)
@@ -59,10 +72,12 @@ static LLVMValueRef build_work_item(struct job *job)
     if (!work_item || !checkpoint(job, "linked"))
         return NULL;
 
+    if (is_for_debugger(job) && LLVMGetSubprogram(work_item))
+        pass_show_work_item(job, work_item);
     if (compiler_check_level() != CHECK_NOTHING && !inline_with_checks(job, work_item))
         return NULL;
-    if (!run(job, "globaldce,function(sroa,instsimplify,simplifycfg)") ||
-        !pass_inline(job, work_item, false) || !run(job, "globaldce,function(sroa,simplifycfg)"))
+    if (!simplify(job, "globaldce,function(sroa,instsimplify,simplifycfg)") ||
+        !pass_inline(job, work_item, false) || !simplify(job, "globaldce,function(sroa,simplifycfg)"))
         return NULL;
     pass_lower_atomics(job);
     pass_contract(job);
@@ -74,10 +89,11 @@ static bool specialize_work_item(struct job *job, LLVMValueRef work_item)
     pass_scope_aliases(job, work_item);
     pass_resolve_primitives(job);
     pass_specialize(job, work_item);
-    if (!run(job, "function(early-cse,simplifycfg),globaldce"))
+    if (!simplify(job, "function(early-cse,simplifycfg),globaldce"))
         return false;
     if (defines_function(job, work_item, "__weft_fold_") &&
-        (!pass_inline(job, work_item, true) || !run(job, "globaldce,function(sroa,early-cse,simplifycfg)")))
+        (!pass_inline(job, work_item, true) ||
+         !simplify(job, "globaldce,function(sroa,early-cse,simplifycfg)")))
         return false;
     return !defines_function(job, work_item, "") || run(job, "cgscc(function-attrs)");
 }

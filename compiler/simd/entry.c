@@ -373,7 +373,9 @@ bool simd_build_entry(struct simd *simd)
 {
     struct entry entry = {.simd = simd};
     step_build(&entry.step, simd);
-    if (entry.step.pauses.count && !simd_run_passes(simd, "function(mem2reg)"))
+    if (simd->for_debugger)
+        bridge_anchor_variables(entry.step.function);
+    else if (entry.step.pauses.count && !simd_run_passes(simd, "function(mem2reg)"))
         return false;
     entry.vector_size =
         entry.step.saved_size + entry.step.private_size + (entry.step.lockstep ? 0 : RESUME_AREA);

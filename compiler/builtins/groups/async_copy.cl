@@ -43,13 +43,6 @@ OVERLOAD void wait_group_events(int count UNUSED, event_t *events UNUSED)
     __weft_barrier();
 }
 
-/* ---- cl_khr_async_work_group_copy_fence ---- */
-
-OVERLOAD void async_work_group_copy_fence(cl_mem_fence_flags flags UNUSED)
-{
-    __weft_barrier();
-}
-
 /* ---- cl_khr_extended_async_copies. Offsets, lengths and areas count elements. ---- */
 
 #define BOX_COPIES(to_space, from_space)                                                                     \
