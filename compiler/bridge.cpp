@@ -14,6 +14,7 @@
 #include <llvm/IR/ReplaceConstant.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
+#include <llvm/Transforms/Utils/LowerAtomic.h>
 
 using namespace llvm;
 
@@ -32,6 +33,34 @@ void bridge_set_fast_math_flags(LLVMValueRef instruction, LLVMFastMathFlags flag
 {
     unwrap<Instruction>(instruction)->copyFastMathFlags(FastMathFlags());
     LLVMSetFastMathFlags(instruction, flags);
+}
+
+LLVMValueRef bridge_copy_flags(LLVMValueRef value, LLVMValueRef model)
+{
+    auto *instruction = dyn_cast<Instruction>(unwrap(value));
+    if (instruction && instruction->use_empty())
+        instruction->copyIRFlags(unwrap(model));
+    return value;
+}
+
+void bridge_drop_poison_flags(LLVMValueRef instruction)
+{
+    unwrap<Instruction>(instruction)->dropPoisonGeneratingAnnotations();
+    unwrap<Instruction>(instruction)->dropUBImplyingAttrsAndMetadata();
+}
+
+void bridge_make_plain(LLVMValueRef access)
+{
+    if (auto *update = dyn_cast<AtomicRMWInst>(unwrap(access))) {
+        lowerAtomicRMWInst(update);
+    } else if (auto *exchange = dyn_cast<AtomicCmpXchgInst>(unwrap(access))) {
+        lowerAtomicCmpXchgInst(exchange);
+    } else {
+        if (LLVMIsAtomic(access))
+            LLVMSetAtomicSyncScopeID(access, SyncScope::System);
+        LLVMSetOrdering(access, LLVMAtomicOrderingNotAtomic);
+        LLVMSetVolatile(access, false);
+    }
 }
 
 void bridge_expand_constant_users(LLVMValueRef global)

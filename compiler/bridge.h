@@ -19,6 +19,16 @@ const char *bridge_inline(LLVMValueRef call, bridge_visitor *visit_call, void *c
 /* Unlike LLVMSetFastMathFlags, which only adds flags, this also clears the others. */
 void bridge_set_fast_math_flags(LLVMValueRef instruction, LLVMFastMathFlags flags);
 
+/* Gives `value`, if it is an instruction, the wrap, exactness and fast-math flags of `model`. Returns it. */
+LLVMValueRef bridge_copy_flags(LLVMValueRef value, LLVMValueRef model);
+
+/* Removes the flags, attributes and metadata by which an instruction's result could be poison or undefined.
+ */
+void bridge_drop_poison_flags(LLVMValueRef instruction);
+
+/* Replaces an atomic or volatile access by plain ones. */
+void bridge_make_plain(LLVMValueRef access);
+
 /* Turns the constant expressions that instructions build on `global` into instructions. */
 void bridge_expand_constant_users(LLVMValueRef global);
 

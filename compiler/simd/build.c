@@ -51,6 +51,29 @@ LLVMValueRef simd_variable(struct simd *simd, LLVMTypeRef type)
     return variable;
 }
 
+LLVMValueRef simd_scratch(struct simd *simd, LLVMTypeRef type)
+{
+    LLVMValueRef variable = simd_variable(simd, type);
+    simd_mark(variable, MARK_SCRATCH);
+    return variable;
+}
+
+void simd_position_at_end(struct simd *simd, LLVMBasicBlockRef block)
+{
+    LLVMPositionBuilder(simd->builder, block, LLVMGetBasicBlockTerminator(block));
+}
+
+void simd_expect(LLVMValueRef branch)
+{
+    LLVMContextRef context = LLVMGetValueContext(branch);
+    LLVMTypeRef i32 = LLVMInt32TypeInContext(context);
+    LLVMMetadataRef weights[] = {LLVMMDStringInContext2(context, "branch_weights", strlen("branch_weights")),
+                                 LLVMValueAsMetadata(LLVMConstInt(i32, 200, false)),
+                                 LLVMValueAsMetadata(LLVMConstInt(i32, 1, false))};
+    LLVMSetMetadata(branch, ir_metadata_kind(branch, "prof"),
+                    LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, weights, COUNT_OF(weights))));
+}
+
 uint64_t simd_variable_size(const struct simd *simd, LLVMValueRef variable)
 {
     int64_t count = 1;
@@ -181,6 +204,8 @@ static bool call_is_pure(LLVMValueRef call)
     if (primitive)
         return primitive <= PRIMITIVE_IS_PRIVATE;
     LLVMValueRef callee = ir_callee(call);
+    if (callee && ir_name_starts(callee, ELEMENTWISE_PREFIX))
+        return true;
     return callee && LLVMGetIntrinsicID(callee) &&
            ir_has_attribute(callee, LLVMAttributeFunctionIndex, "speculatable");
 }
@@ -201,6 +226,31 @@ bool instruction_is_repeatable(LLVMValueRef instruction)
 {
     return instruction_is_pure(instruction) ||
            (LLVMIsALoadInst(instruction) && simd_is_marked(instruction, "invariant.load"));
+}
+
+unsigned instruction_cost(LLVMValueRef instruction)
+{
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+    if (opcode >= LLVMUDiv && opcode <= LLVMFRem)
+        return 8;
+    if (opcode == LLVMCall)
+        return !ir_callee(instruction) || !LLVMIsDeclaration(ir_callee(instruction)) ? 50
+               : ir_name_starts(ir_callee(instruction), "llvm.sqrt")                 ? 8
+                                                                                     : 1;
+    return opcode != LLVMGetElementPtr && opcode != LLVMPHI && opcode != LLVMFreeze &&
+           opcode != LLVMBitCast && opcode != LLVMBr && opcode != LLVMExtractElement &&
+           opcode != LLVMInsertElement;
+}
+
+bool function_runs_by_lane(LLVMValueRef function)
+{
+    if (!ir_has_attribute(function, LLVMAttributeFunctionIndex, "cold"))
+        return false;
+    FOR_EACH_BLOCK (block, function)
+        FOR_EACH_INSTRUCTION (call, block)
+            if (ir_callee(call) && !LLVMIsDeclaration(ir_callee(call)))
+                return false;
+    return true;
 }
 
 void offset_sum_add(const struct simd *simd, struct offset_sum *sum, LLVMValueRef element_pointer)

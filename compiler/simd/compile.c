@@ -13,7 +13,7 @@ static const char optimise_scalars[] =
 
 /* fix-irreducible cannot take a switch. */
 static const char normalise[] =
-    "function(scalarizer,early-cse,lower-switch,unreachableblockelim,fix-irreducible,"
+    "function(scalarizer,early-cse,adce,lower-switch,unreachableblockelim,fix-irreducible,"
     "mergereturn,loop-simplify,unify-loop-exits,loop-simplify,lcssa)";
 
 static const char tidy_vectors[] = "globaldce,function(mem2reg,early-cse,instsimplify,adce,simplifycfg)";
@@ -32,9 +32,20 @@ static bool checkpoint(struct simd *simd, const char *stage)
 
 static bool vectorise(struct simd *simd)
 {
-    simd->layout = (struct simd_layout){1, 1, 1, {0, 1, 2}, false};
-    return true;
-    (void)normalise, (void)tidy_vectors;
+    simd_expand_block_copies(simd);
+    if (simd->layout.linear)
+        simd_linearise_ids(simd);
+    simd_widen_private_memory(simd);
+    if (!simd_run_passes(simd, normalise) || !checkpoint(simd, "normal"))
+        return false;
+    simd_choose_tile(simd);
+    if (!simd_emit(simd)) {
+        bytes_print(simd->job->log, "internal error: the control flow of %s is not in normal form\n",
+                    simd->job->kernel->name);
+        return false;
+    }
+    LLVMStripModuleDebugInfo(simd->job->ir);
+    return checkpoint(simd, "emitted") && simd_run_passes(simd, tidy_vectors);
 }
 
 static bool run_stages(struct simd *simd)
@@ -51,8 +62,11 @@ static bool run_stages(struct simd *simd)
     simd_mark_spin_loops(simd);
     simd_guard_divisions(simd);
     simd_place_local_memory(simd);
-    if (!checkpoint(simd, "scalar") || !vectorise(simd))
+    simd_choose_width(simd);
+    if (!checkpoint(simd, "scalar") || (simd->layout.width > 1 && !vectorise(simd)))
         return false;
+    simd_relax_accesses(simd);
+    simd->job->code->facts.may_wait = simd->spins;
     if (!simd->for_debugger)
         LLVMStripModuleDebugInfo(simd->job->ir);
 

@@ -7,7 +7,7 @@
 #include "compiler/cpu.h"
 #include "compiler/simd/step.h"
 
-enum { VECTOR_FINISHED = -1, RESUME_AREA = 128, FRAME_SLACK = 32 << 10 };
+enum { VECTOR_FINISHED = -1, RESUME_AREA = 128, FRAME_SLACK = 2 << 10 };
 
 struct entry {
     struct simd *simd;

@@ -60,19 +60,25 @@ static LLVMTypeRef primitive_type(const struct simd *simd, enum primitive primit
     }
 }
 
+LLVMValueRef simd_declare_pure(struct simd *simd, const char *name, LLVMTypeRef type)
+{
+    static const char *const attributes[] = {"nounwind", "memory", "willreturn", "speculatable"};
+    LLVMValueRef function = LLVMAddFunction(simd->job->ir, name, type);
+    for (size_t i = 0; i < COUNT_OF(attributes); i++)
+        ir_add_attribute(function, LLVMAttributeFunctionIndex, attributes[i], 0);
+    return function;
+}
+
 LLVMValueRef primitive_call(struct simd *simd, enum primitive primitive, unsigned dimension)
 {
     LLVMTypeRef type = primitive_type(simd, primitive);
     LLVMValueRef function = LLVMGetNamedFunction(simd->job->ir, names[primitive]);
-    if (!function) {
+    if (!function && primitive == PRIMITIVE_YIELD) {
         function = LLVMAddFunction(simd->job->ir, names[primitive], type);
         ir_add_attribute(function, LLVMAttributeFunctionIndex, "nounwind", 0);
-        if (primitive == PRIMITIVE_YIELD) {
-            ir_add_attribute(function, LLVMAttributeFunctionIndex, "convergent", 0);
-        } else {
-            ir_add_attribute(function, LLVMAttributeFunctionIndex, "memory", 0);
-            ir_add_attribute(function, LLVMAttributeFunctionIndex, "willreturn", 0);
-        }
+        ir_add_attribute(function, LLVMAttributeFunctionIndex, "convergent", 0);
+    } else if (!function) {
+        function = simd_declare_pure(simd, names[primitive], type);
     }
     LLVMValueRef argument = simd_i32(simd, dimension);
     return LLVMBuildCall2(simd->builder, type, function, &argument, LLVMCountParamTypes(type), "");

@@ -326,8 +326,6 @@ static struct shape shape_of_id(const struct simd *simd, LLVMValueRef call, bool
 {
     const struct simd_layout *layout = &simd->layout;
     unsigned dimension = primitive_dimension(call);
-    if (layout->linear)
-        return simd_known_local_size(simd, dimension) == 1 ? uniform : varying;
     if (dimension != layout->dimensions[0] || layout->columns == 1)
         return (struct shape){.kind = SHAPE_AFFINE,
                               .by_row = dimension == layout->dimensions[1] && layout->rows > 1};

@@ -48,14 +48,14 @@ bool simd_compile(struct job *job, LLVMValueRef kernel, struct simd_machine mach
 void simd_mark_spin_loops(struct simd *simd);
 void simd_guard_divisions(struct simd *simd);
 void simd_place_local_memory(struct simd *simd);
+void simd_choose_width(struct simd *simd);
 void simd_expand_block_copies(struct simd *simd);
-bool simd_choose_layout(struct simd *simd);
 void simd_linearise_ids(struct simd *simd);
 void simd_widen_private_memory(struct simd *simd);
+void simd_choose_tile(struct simd *simd);
 bool simd_emit(struct simd *simd);
-void simd_relax_atomics(struct simd *simd);
+void simd_relax_accesses(struct simd *simd);
 bool simd_build_entry(struct simd *simd);
-void simd_widen_masks(struct simd *simd);
 
 bool simd_run_passes(struct simd *simd, const char *pipeline);
 
@@ -95,6 +95,12 @@ static inline bool primitive_tells_position(enum primitive primitive)
 {
     return primitive >= PRIMITIVE_GLOBAL_ID && primitive <= PRIMITIVE_ROOM;
 }
+
+/* A function of the target's whose name starts so only computes, takes operands of its result's type, and has
+ * a form for vectors of any length under its name with any suffix. */
+#define ELEMENTWISE_PREFIX "__weft_each_"
+
+LLVMValueRef simd_declare_pure(struct simd *simd, const char *name, LLVMTypeRef type);
 
 /* ---- The launch ---- */
 
@@ -162,6 +168,15 @@ LLVMBasicBlockRef simd_new_block(const struct simd *simd, const char *name);
 /* An alloca at the top of the function being built. */
 LLVMValueRef simd_variable(struct simd *simd, LLVMTypeRef type);
 
+/* One that is used within one instruction's expansion, so that it need not outlive a barrier. */
+LLVMValueRef simd_scratch(struct simd *simd, LLVMTypeRef type);
+
+/* Before the terminator, if there is one. */
+void simd_position_at_end(struct simd *simd, LLVMBasicBlockRef block);
+
+/* Marks a branch as nearly always taking its first way. */
+void simd_expect(LLVMValueRef branch);
+
 uint64_t simd_variable_size(const struct simd *simd, LLVMValueRef variable);
 void simd_drop_lifetime_markers(LLVMValueRef variable);
 
@@ -184,7 +199,7 @@ bool simd_is_marked(LLVMValueRef instruction, const char *mark);
 /* On a load or store: the memory belongs to this vector, and every lane's element of it exists. */
 #define MARK_PRIVATE "weft.private"
 
-/* On an alloca: it is used within one instruction's expansion, so it need not outlive a barrier. */
+/* On an alloca from simd_scratch. */
 #define MARK_SCRATCH "weft.scratch"
 
 /* The address that a load, store or atomic instruction reaches, and the type that it moves; NULL for others.
@@ -200,6 +215,12 @@ bool instruction_is_pure(LLVMValueRef instruction);
 
 /* Pure, or a load from memory that does not change. */
 bool instruction_is_repeatable(LLVMValueRef instruction);
+
+/* Roughly, in simple instructions. */
+unsigned instruction_cost(LLVMValueRef instruction);
+
+/* A cold function that calls no other stays scalar. */
+bool function_runs_by_lane(LLVMValueRef function);
 
 /* A getelementptr as a sum of bytes. */
 struct offset_sum {

@@ -1,26 +1,15 @@
 /* The CPU target: takes a kernel from portable IR, through the vectoriser, to an x86-64 object file. */
 #include "compiler/explain.h"
+#include "compiler/jit/host.h"
 #include "compiler/passes/prepare.h"
 #include "compiler/simd/simd.h"
 #include "compiler/target/cpu_each.h"
 
-#include <pthread.h>
-#include <string.h>
-
 static const char triple[] = "x86_64-unknown-linux-gnu";
-
-static void register_target(void)
-{
-    LLVMInitializeX86TargetInfo();
-    LLVMInitializeX86Target();
-    LLVMInitializeX86TargetMC();
-    LLVMInitializeX86AsmPrinter();
-}
 
 static void retarget(struct job *job)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, register_target);
+    host_register_target();
     LLVMCodeGenOptLevel level = job->module->options.debug ? LLVMCodeGenLevelNone : LLVMCodeGenLevelDefault;
     job->machine =
         LLVMCreateTargetMachine(LLVMGetTargetFromName("x86-64"), triple, job->target->processor,

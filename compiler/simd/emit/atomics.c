@@ -1,0 +1,78 @@
+/* Atomic updates. Lanes that update one address combine their operands first, and make a single update.
+ *
+ *     old = atomic_add(p, x)    =>    old = atomic_add(p, sum of x) + sum of x in earlier lanes */
+#include "compiler/simd/emit/emit.h"
+
+struct combiner {
+    LLVMAtomicRMWBinOp operation;
+    LLVMOpcode opcode;
+    const char *intrinsic;
+    bool starts_from_ones, flips_sign; /* how its identity is made */
+};
+
+static const struct combiner combiners[] = {
+    {LLVMAtomicRMWBinOpAdd, LLVMAdd, NULL, false, false},
+    {LLVMAtomicRMWBinOpSub, LLVMAdd, NULL, false, false},
+    {LLVMAtomicRMWBinOpOr, LLVMOr, NULL, false, false},
+    {LLVMAtomicRMWBinOpXor, LLVMXor, NULL, false, false},
+    {LLVMAtomicRMWBinOpAnd, LLVMAnd, NULL, true, false},
+    {LLVMAtomicRMWBinOpUMax, LLVMCall, "llvm.umax", false, false},
+    {LLVMAtomicRMWBinOpUMin, LLVMCall, "llvm.umin", true, false},
+    {LLVMAtomicRMWBinOpMax, LLVMCall, "llvm.smax", false, true},
+    {LLVMAtomicRMWBinOpMin, LLVMCall, "llvm.smin", true, true},
+};
+
+static LLVMValueRef combine(struct emitter *emitter, const struct combiner *combiner, LLVMValueRef a,
+                            LLVMValueRef b)
+{
+    return combiner->intrinsic ? simd_intrinsic(emitter->simd, combiner->intrinsic, 2, (LLVMValueRef[]){a, b})
+                               : LLVMBuildBinOp(emitter->builder, combiner->opcode, a, b, "");
+}
+
+static LLVMValueRef shift_up(struct emitter *emitter, LLVMValueRef vector, LLVMValueRef filler,
+                             unsigned distance)
+{
+    int indices[SIMD_MAX_WIDTH];
+    for (unsigned i = 0; i < emitter->width; i++)
+        indices[i] = (int)(emitter->width + i - distance);
+    return build_shuffle(emitter, filler, vector, indices, emitter->width);
+}
+
+static LLVMValueRef update_once(struct emitter *emitter, LLVMValueRef update, const struct combiner *combiner)
+{
+    struct simd *simd = emitter->simd;
+    LLVMBuilderRef builder = emitter->builder;
+    LLVMTypeRef type = LLVMTypeOf(update);
+    uint64_t sign = (uint64_t)combiner->flips_sign << (LLVMGetIntTypeWidth(type) - 1);
+    LLVMValueRef identity =
+        build_splat(emitter, simd_constant(type, (int64_t)(sign ^ -(uint64_t)combiner->starts_from_ones)));
+    const struct value *operand = value_of(emitter, LLVMGetOperand(update, 1));
+    LLVMValueRef scan = build_blend(emitter, emitter->mask, vector_of(emitter, operand->source), identity);
+    for (unsigned distance = 1; distance < emitter->width; distance *= 2)
+        scan = combine(emitter, combiner, scan, shift_up(emitter, scan, identity, distance));
+
+    LLVMValueRef total = LLVMBuildExtractElement(builder, scan, simd_i32(simd, emitter->width - 1), "");
+    if (combiner->opcode == LLVMAdd && shape_is_uniform(operand->shape)) {
+        LLVMValueRef count =
+            simd_intrinsic(simd, "llvm.ctpop", 1, (LLVMValueRef[]){mask_bits(emitter, emitter->mask)});
+        total =
+            LLVMBuildMul(builder, LLVMBuildIntCast2(builder, count, type, false, ""), operand->bases[0], "");
+    }
+    LLVMValueRef old = LLVMInstructionClone(update);
+    LLVMSetOperand(old, 0, value_of(emitter, access_pointer(update))->bases[0]);
+    LLVMSetOperand(old, 1, total);
+    LLVMInsertIntoBuilder(builder, old);
+    LLVMValueRef earlier = shift_up(emitter, scan, identity, 1);
+    if (combiner->operation == LLVMAtomicRMWBinOpSub)
+        return LLVMBuildSub(builder, build_splat(emitter, old), earlier, "");
+    return combine(emitter, combiner, build_splat(emitter, old), earlier);
+}
+
+LLVMValueRef emit_atomic_update(struct emitter *emitter, LLVMValueRef update)
+{
+    if (LLVMIsAAtomicRMWInst(update) && shape_is_uniform(shape_of(emitter->analysis, access_pointer(update))))
+        for (size_t i = 0; i < COUNT_OF(combiners); i++)
+            if (combiners[i].operation == LLVMGetAtomicRMWBinOp(update))
+                return update_once(emitter, update, &combiners[i]);
+    return emit_lane_by_lane(emitter, update);
+}

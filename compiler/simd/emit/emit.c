@@ -1,0 +1,175 @@
+/* Makes a vector function for the kernel and for each function that it calls, and sends each instruction to
+ * the part of the emitter that knows it. A called function takes its mask last, as an integer, if it can need
+ * one. */
+#include "compiler/simd/emit/emit.h"
+
+#include <llvm-c/DebugInfo.h>
+
+static bool is_hint(LLVMValueRef call)
+{
+    static const char *const hints[] = {"llvm.lifetime.", "llvm.assume", "llvm.experimental.noalias.",
+                                        "llvm.prefetch", "llvm.donothing"};
+    for (size_t i = 0; i < COUNT_OF(hints) && ir_callee(call); i++)
+        if (ir_name_starts(ir_callee(call), hints[i]))
+            return true;
+    return primitive_of(call) == PRIMITIVE_SUB_GROUP_BARRIER;
+}
+
+static LLVMValueRef call_vector_function(struct emitter *emitter, LLVMValueRef call,
+                                         const struct analysis *callee)
+{
+    unsigned count = LLVMGetNumArgOperands(call);
+    LLVMValueRef *arguments = ARENA_NEW(emitter->simd->arena, LLVMValueRef, count + 1);
+    for (unsigned i = 0; i < count; i++) {
+        LLVMValueRef argument = LLVMGetOperand(call, i);
+        arguments[i] = shape_is_uniform(shape_of(callee, LLVMGetParam(callee->function, i)))
+                           ? value_of(emitter, argument)->bases[0]
+                           : vector_of(emitter, argument);
+    }
+    arguments[count] = mask_bits(emitter, emitter->mask);
+    LLVMValueRef function = map_get(emitter->functions, callee->function);
+    return LLVMBuildCall2(emitter->builder, LLVMGlobalGetValueType(function), function, arguments,
+                          count + callee->masked, "");
+}
+
+/* Returns the vector, if there is a result. */
+static LLVMValueRef emit_varying(struct emitter *emitter, LLVMValueRef instruction)
+{
+    enum primitive primitive = primitive_of(instruction);
+    const struct analysis *callee =
+        ir_callee(instruction) ? map_get(&emitter->analyses->by_function, ir_callee(instruction)) : NULL;
+    if (callee)
+        return call_vector_function(emitter, instruction, callee);
+    if (primitive == PRIMITIVE_SHUFFLE)
+        return emit_sub_group_primitive(emitter, instruction);
+    if (primitive == PRIMITIVE_BARRIER || primitive == PRIMITIVE_YIELD || LLVMIsAFenceInst(instruction))
+        return emit_for_row(emitter, instruction, 0);
+    if (LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction))
+        return emit_access(emitter, instruction);
+    if (access_pointer(instruction))
+        return emit_atomic_update(emitter, instruction);
+    return instruction_is_pure(instruction) ? emit_widened(emitter, instruction)
+                                            : emit_lane_by_lane(emitter, instruction);
+}
+
+static LLVMValueRef copy_variable(struct emitter *emitter, LLVMValueRef variable)
+{
+    struct simd *simd = emitter->simd;
+    LLVMValueRef copy = simd_variable(simd, LLVMArrayType2(simd->i8, simd_variable_size(simd, variable)));
+    LLVMSetAlignment(copy, LLVMGetAlignment(variable));
+    return copy;
+}
+
+void emit_instruction(struct emitter *emitter, LLVMValueRef instruction)
+{
+    if (is_hint(instruction))
+        return;
+    struct shape shape = shape_of(emitter->analysis, instruction);
+    if (shape.kind == SHAPE_VARYING || type_is(LLVMTypeOf(instruction), LLVMVoidTypeKind)) {
+        LLVMValueRef vector = emit_varying(emitter, instruction);
+        value_define(emitter, instruction)->vector = vector;
+        return;
+    }
+    struct value *value = value_define(emitter, instruction);
+    if (LLVMIsAAllocaInst(instruction)) {
+        value->bases[0] = copy_variable(emitter, instruction);
+        value_fill_rows(emitter, value);
+    } else if (LLVMIsALoadInst(instruction)) {
+        emit_row_load(emitter, instruction, value);
+    } else {
+        emit_affine(emitter, instruction, value);
+    }
+}
+
+static LLVMValueRef declare(const struct emitter *emitter, const struct analysis *analysis)
+{
+    struct simd *simd = emitter->simd;
+    unsigned count = LLVMCountParams(analysis->function);
+    LLVMTypeRef *types = ARENA_NEW(simd->arena, LLVMTypeRef, count + 1);
+    for (unsigned i = 0; i < count; i++) {
+        LLVMValueRef parameter = LLVMGetParam(analysis->function, i);
+        types[i] = shape_is_uniform(shape_of(analysis, parameter))
+                       ? LLVMTypeOf(parameter)
+                       : widen_type(emitter, LLVMTypeOf(parameter));
+    }
+    types[count] = LLVMIntTypeInContext(simd->context, emitter->width);
+    count += analysis->masked && analysis->function != simd->kernel;
+    LLVMTypeRef result = widen_type(emitter, LLVMGetReturnType(LLVMGlobalGetValueType(analysis->function)));
+    LLVMValueRef function =
+        LLVMAddFunction(simd->job->ir, arena_print(simd->arena, "%s.vector", ir_name(analysis->function)),
+                        LLVMFunctionType(result, types, count, false));
+    LLVMSetLinkage(function, analysis->function == simd->kernel ? LLVMExternalLinkage : LLVMInternalLinkage);
+    ir_add_attribute(function, LLVMAttributeFunctionIndex, "nounwind", 0);
+    return function;
+}
+
+/* The lanes that fall inside the group. */
+static LLVMValueRef kernel_mask(struct emitter *emitter)
+{
+    struct simd *simd = emitter->simd;
+    LLVMValueRef mask = mask_full(emitter), positions[SIMD_MAX_WIDTH];
+    for (unsigned axis = 0; axis < 2; axis++) {
+        if (!layout_is_ragged(simd, axis))
+            continue;
+        for (unsigned lane = 0; lane < emitter->width; lane++)
+            positions[lane] =
+                simd_i32(simd, axis ? lane / simd->layout.columns : lane % simd->layout.columns);
+        LLVMValueRef room = build_splat(emitter, primitive_call(simd, PRIMITIVE_ROOM, axis));
+        mask = mask_and(emitter, mask,
+                        LLVMBuildICmp(emitter->builder, LLVMIntSLT,
+                                      LLVMConstVector(positions, emitter->width), room, ""));
+    }
+    return mask;
+}
+
+static void emit_function(struct emitter emitter, const struct analysis *analysis)
+{
+    struct simd *simd = emitter.simd;
+    LLVMValueRef function = map_get(emitter.functions, analysis->function);
+    emitter.analysis = analysis;
+    LLVMPositionBuilderAtEnd(emitter.builder, LLVMAppendBasicBlockInContext(simd->context, function, ""));
+    for (unsigned i = 0; i < LLVMCountParams(analysis->function); i++) {
+        struct value *value = value_define(&emitter, LLVMGetParam(analysis->function, i));
+        *(shape_is_uniform(value->shape) ? &value->bases[0] : &value->vector) = LLVMGetParam(function, i);
+        value_fill_rows(&emitter, value);
+    }
+    emitter.mask = mask_full(&emitter);
+    if (analysis->function == simd->kernel)
+        emitter.mask = kernel_mask(&emitter);
+    else if (analysis->masked)
+        emitter.mask =
+            LLVMBuildBitCast(emitter.builder, LLVMGetLastParam(function), LLVMTypeOf(emitter.mask), "");
+
+    LLVMTypeRef type = LLVMGetReturnType(LLVMGlobalGetValueType(function));
+    emitter.result = type_is(type, LLVMVoidTypeKind) ? NULL : simd_variable(simd, type);
+    emit_control(&emitter);
+    if (emitter.result)
+        LLVMBuildRet(emitter.builder, LLVMBuildLoad2(emitter.builder, type, emitter.result, ""));
+    else
+        LLVMBuildRetVoid(emitter.builder);
+}
+
+bool simd_emit(struct simd *simd)
+{
+    struct analyses analyses;
+    if (!analyses_build(&analyses, simd))
+        return false;
+    struct map functions = {.arena = simd->arena};
+    struct emitter emitter = {simd,
+                              simd->builder,
+                              &analyses,
+                              .functions = &functions,
+                              .width = simd->layout.width,
+                              .values.arena = simd->arena};
+    LLVMSetCurrentDebugLocation2(simd->builder, NULL);
+    for (size_t i = 0; i < analyses.functions.count; i++)
+        map_put(&functions, analyses.functions.items[i]->function,
+                declare(&emitter, analyses.functions.items[i]));
+    for (size_t i = 0; i < analyses.functions.count; i++)
+        emit_function(emitter, analyses.functions.items[i]);
+
+    LLVMValueRef scalar = simd->kernel;
+    simd->kernel = map_get(&functions, scalar);
+    LLVMDeleteFunction(scalar);
+    return true;
+}

@@ -1,0 +1,114 @@
+/* What has no vector form runs lane by lane, which makes the vectoriser total. */
+#include "compiler/explain.h"
+#include "compiler/simd/emit/emit.h"
+
+static LLVMValueRef with_lane(struct emitter *emitter, LLVMValueRef widened, LLVMValueRef scalar,
+                              LLVMValueRef lane)
+{
+    LLVMBuilderRef builder = emitter->builder;
+    if (!type_is_aggregate(LLVMTypeOf(widened)))
+        return LLVMBuildInsertElement(builder, widened, scalar, lane, "");
+    for (unsigned i = 0; i < type_field_count(LLVMTypeOf(widened)); i++) {
+        LLVMValueRef part = type_is_aggregate(LLVMTypeOf(scalar))
+                                ? LLVMBuildExtractValue(builder, scalar, i, "")
+                                : LLVMBuildExtractElement(builder, scalar, simd_i32(emitter->simd, i), "");
+        widened = LLVMBuildInsertValue(
+            builder, widened, with_lane(emitter, LLVMBuildExtractValue(builder, widened, i, ""), part, lane),
+            i, "");
+    }
+    return widened;
+}
+
+/* An operand, ready to be read at any lane. */
+struct source {
+    LLVMTypeRef type;
+    LLVMValueRef uniform, vector, array;
+};
+
+static struct source *prepare_sources(struct emitter *emitter, LLVMValueRef instruction, bool in_memory)
+{
+    struct simd *simd = emitter->simd;
+    struct source *sources = ARENA_NEW(simd->arena, struct source, LLVMGetNumOperands(instruction));
+    for (int i = 0; i < LLVMGetNumOperands(instruction); i++) {
+        const struct value *value = value_of(emitter, LLVMGetOperand(instruction, i));
+        LLVMTypeRef type = sources[i].type = LLVMTypeOf(value->source);
+        if (shape_is_uniform(value->shape)) {
+            sources[i].uniform = value->bases[0];
+            continue;
+        }
+        LLVMValueRef vector = sources[i].vector = vector_of(emitter, value->source);
+        if (in_memory && !type_is_aggregate(LLVMTypeOf(vector)) &&
+            LLVMSizeOfTypeInBits(simd->data, type) == 8 * LLVMABISizeOfType(simd->data, type)) {
+            sources[i].array = simd_scratch(simd, LLVMTypeOf(vector));
+            simd_store(simd, vector, sources[i].array, LLVMGetAlignment(sources[i].array));
+        }
+    }
+    return sources;
+}
+
+static LLVMValueRef copy_for_lane(struct emitter *emitter, LLVMValueRef instruction,
+                                  const struct source *sources, LLVMValueRef lane)
+{
+    LLVMValueRef copy = LLVMInstructionClone(instruction);
+    for (int i = 0; i < LLVMGetNumOperands(instruction); i++) {
+        const struct source *source = &sources[i];
+        LLVMValueRef operand = source->uniform;
+        if (source->array)
+            operand = LLVMBuildLoad2(
+                emitter->builder, source->type,
+                LLVMBuildGEP2(emitter->builder, source->type, source->array, &lane, 1, ""), "");
+        else if (source->vector)
+            operand = build_lane(emitter, source->vector, source->type, lane);
+        LLVMSetOperand(copy, i, operand);
+    }
+    LLVMInsertIntoBuilder(emitter->builder, copy);
+    return copy;
+}
+
+static bool has_result(LLVMValueRef instruction)
+{
+    return LLVMGetFirstUse(instruction) != NULL;
+}
+
+LLVMValueRef emit_in_every_lane(struct emitter *emitter, LLVMValueRef instruction)
+{
+    const struct source *sources = prepare_sources(emitter, instruction, false);
+    LLVMValueRef result =
+        has_result(instruction) ? LLVMGetPoison(widen_type(emitter, LLVMTypeOf(instruction))) : NULL;
+    for (unsigned i = 0; i < emitter->width; i++) {
+        LLVMValueRef lane = simd_i64(emitter->simd, i),
+                     copy = copy_for_lane(emitter, instruction, sources, lane);
+        result = result ? with_lane(emitter, result, copy, lane) : NULL;
+    }
+    return result;
+}
+
+LLVMValueRef emit_lane_by_lane(struct emitter *emitter, LLVMValueRef instruction)
+{
+    struct simd *simd = emitter->simd;
+    LLVMBuilderRef builder = emitter->builder;
+    if (!access_is_plain(instruction))
+        explain_remark(simd->job, instruction, REMARK_LANE_BY_LANE, 0);
+    const struct source *sources = prepare_sources(emitter, instruction, true);
+    LLVMValueRef bits = LLVMBuildZExtOrBitCast(builder, mask_bits(emitter, emitter->mask), simd->i64, "");
+    LLVMBasicBlockRef blocks[] = {LLVMGetInsertBlock(builder), simd_new_block(simd, "lane")},
+                      after = simd_new_block(simd, "");
+    LLVMBuildBr(builder, blocks[1]);
+
+    LLVMPositionBuilderAtEnd(builder, blocks[1]);
+    LLVMValueRef left = LLVMBuildPhi(builder, simd->i64, "");
+    LLVMValueRef so_far = has_result(instruction)
+                              ? LLVMBuildPhi(builder, widen_type(emitter, LLVMTypeOf(instruction)), "")
+                              : NULL;
+    LLVMValueRef lane =
+        simd_intrinsic(simd, "llvm.cttz", 2, (LLVMValueRef[]){left, simd_constant(simd->i1, 1)});
+    LLVMValueRef copy = copy_for_lane(emitter, instruction, sources, lane);
+    LLVMValueRef result = so_far ? with_lane(emitter, so_far, copy, lane) : NULL;
+    LLVMValueRef rest = LLVMBuildAnd(builder, left, LLVMBuildAdd(builder, left, simd_i64(simd, -1), ""), "");
+    LLVMAddIncoming(left, (LLVMValueRef[]){bits, rest}, blocks, 2);
+    if (so_far)
+        LLVMAddIncoming(so_far, (LLVMValueRef[]){LLVMGetPoison(LLVMTypeOf(so_far)), result}, blocks, 2);
+    LLVMBuildCondBr(builder, LLVMBuildIsNotNull(builder, rest, ""), blocks[1], after);
+    LLVMPositionBuilderAtEnd(builder, after);
+    return result;
+}

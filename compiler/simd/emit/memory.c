@@ -1,0 +1,208 @@
+/* Chooses how each load and store is made, from the shape of its address. */
+#include "compiler/bridge.h"
+#include "compiler/explain.h"
+#include "compiler/simd/emit/access.h"
+
+LLVMValueRef access_annotate(const struct access *access, LLVMValueRef instruction)
+{
+    static const char *const kept[] = {"alias.scope", "noalias"};
+    for (size_t i = 0; i < COUNT_OF(kept); i++) {
+        unsigned kind = ir_metadata_kind(instruction, kept[i]);
+        LLVMSetMetadata(instruction, kind, LLVMGetMetadata(access->instruction, kind));
+    }
+    return instruction;
+}
+
+LLVMValueRef access_call_masked(const struct access *access, const char *name, LLVMTypeRef type,
+                                LLVMValueRef pointer, LLVMValueRef mask, LLVMValueRef value)
+{
+    LLVMValueRef arguments[] = {value, pointer, mask, LLVMConstNull(type)};
+    LLVMValueRef call = ir_call_intrinsic(
+        access->emitter->builder, name, (LLVMTypeRef[]){type, LLVMTypeOf(pointer)}, 2, arguments + !value, 3);
+    LLVMAttributeRef alignment = LLVMCreateEnumAttribute(access->emitter->simd->context,
+                                                         ir_attribute_kind("align"), access->alignment);
+    LLVMAddCallSiteAttribute(call, value ? 2 : 1, alignment);
+    return access_annotate(access, call);
+}
+
+/* ---- One address for each row ---- */
+
+static LLVMValueRef row_mask(struct emitter *emitter, unsigned row)
+{
+    int indices[SIMD_MAX_WIDTH];
+    unsigned columns = emitter->simd->layout.columns;
+    for (unsigned i = 0; i < columns; i++)
+        indices[i] = (int)(row * columns + i);
+    return build_shuffle(emitter, emitter->mask, NULL, indices, columns);
+}
+
+/* A row without an active lane may have any address, so it reads from the stack instead. */
+static void load_rows(struct emitter *emitter, LLVMValueRef load, LLVMValueRef *results)
+{
+    const struct value *pointer = value_of(emitter, access_pointer(load));
+    for (unsigned row = 0; row < row_count(emitter, pointer->shape); row++) {
+        LLVMValueRef address = pointer->bases[row];
+        bool may_be_idle = pointer->shape.by_row && !mask_is_full(emitter);
+        if (may_be_idle) {
+            LLVMValueRef spare = simd_scratch(emitter->simd, LLVMTypeOf(load));
+            spare = LLVMBuildPointerCast(emitter->builder, spare, LLVMTypeOf(address), "");
+            address = LLVMBuildSelect(emitter->builder, mask_any(emitter, row_mask(emitter, row)), address,
+                                      spare, "");
+        }
+        results[row] = emit_for_row(emitter, load, row);
+        LLVMSetOperand(results[row], 0, address);
+        if (may_be_idle) {
+            bridge_drop_poison_flags(results[row]);
+            LLVMSetAlignment(results[row], MIN(LLVMGetAlignment(load),
+                                               LLVMABIAlignmentOfType(emitter->simd->data,
+                                                                      type_element(LLVMTypeOf(load)))));
+        }
+    }
+}
+
+void emit_row_load(struct emitter *emitter, LLVMValueRef load, struct value *value)
+{
+    explain_remark(emitter->simd->job, load, REMARK_UNIFORM_ACCESS, 0);
+    load_rows(emitter, load, value->bases);
+    value_fill_rows(emitter, value);
+}
+
+/* Any lane's value would do; the last one's is what a loop over work-items leaves. */
+static void store_last_lane(struct emitter *emitter, LLVMValueRef store)
+{
+    struct simd *simd = emitter->simd;
+    const struct value *value = value_of(emitter, LLVMGetOperand(store, 0));
+    LLVMValueRef scalar = value->bases[0];
+    if (!shape_is_uniform(value->shape)) {
+        LLVMValueRef bits =
+            LLVMBuildZExtOrBitCast(emitter->builder, mask_bits(emitter, emitter->mask), simd->i64, "");
+        LLVMValueRef zeros =
+            simd_intrinsic(simd, "llvm.ctlz", 2, (LLVMValueRef[]){bits, simd_constant(simd->i1, 1)});
+        LLVMValueRef lane = LLVMBuildXor(emitter->builder, zeros, simd_i64(simd, 63), "");
+        scalar = build_lane(emitter, vector_of(emitter, value->source), LLVMTypeOf(value->source), lane);
+    }
+    LLVMValueRef copy = LLVMInstructionClone(store);
+    LLVMSetOperand(copy, 0, scalar);
+    LLVMSetOperand(copy, 1, value_of(emitter, access_pointer(store))->bases[0]);
+    LLVMInsertIntoBuilder(emitter->builder, copy);
+}
+
+/* ---- Choosing ---- */
+
+/* Only this thread can see local and private memory, so there `volatile` asks for nothing. */
+static bool is_ordinary(const struct simd *simd, LLVMValueRef instruction)
+{
+    LLVMTypeRef type = access_type(instruction);
+    if (type_is_aggregate(type) || type_length(type) > ACCESS_MAX_COMPONENTS)
+        return false;
+    uint64_t bits = LLVMSizeOfTypeInBits(simd->data, type_element(type));
+    return bits >= 8 && bits <= 64 && bits == power_of_two_above(bits) &&
+           (access_is_plain(instruction) || simd_is_marked(instruction, MARK_PRIVATE) ||
+            LLVMGetPointerAddressSpace(LLVMTypeOf(access_pointer(instruction))) == SPACE_LOCAL);
+}
+
+static struct access describe(struct emitter *emitter, LLVMValueRef instruction)
+{
+    struct simd *simd = emitter->simd;
+    LLVMTypeRef type = access_type(instruction);
+    uint64_t size = LLVMStoreSizeOfType(simd->data, type);
+    if (type_length(type) > 1 && (size == 2 || size == 4 || (size == 8 && type_length(type) > 2)))
+        type = LLVMIntTypeInContext(simd->context, 8 * size);
+    unsigned element_size = LLVMStoreSizeOfType(simd->data, type_element(type));
+    struct access access = {emitter,
+                            instruction,
+                            value_of(emitter, access_pointer(instruction)),
+                            LLVMIsAStoreInst(instruction) != NULL,
+                            simd_is_marked(instruction, MARK_PRIVATE),
+                            type,
+                            type_element(type),
+                            element_size,
+                            type_length(type),
+                            MIN(LLVMGetAlignment(instruction), element_size),
+                            {0}};
+    if (access.is_store) {
+        LLVMValueRef stored = build_bit_cast(emitter, vector_of(emitter, LLVMGetOperand(instruction, 0)),
+                                             access_type(instruction), type);
+        for (unsigned i = 0; i < access.count; i++)
+            access.components[i] = build_component(emitter, stored, i);
+    }
+    return access;
+}
+
+static LLVMValueRef access_by_bases(struct access access)
+{
+    struct emitter *emitter = access.emitter;
+    if (access.pointer->shape.stride) {
+        strided_access(&access);
+        return access_loaded(&access);
+    }
+    if (access.is_store) {
+        store_last_lane(emitter, access.instruction);
+        return NULL;
+    }
+    LLVMValueRef rows[SIMD_MAX_ROWS];
+    load_rows(emitter, access.instruction, rows);
+    LLVMValueRef loaded = build_from_rows(emitter, rows, row_count(emitter, access.pointer->shape));
+    return build_bit_cast(emitter, loaded, LLVMTypeOf(access.instruction), access.type);
+}
+
+static LLVMValueRef access_by_lanes(struct access access)
+{
+    scattered_access(&access);
+    return access_loaded(&access);
+}
+
+static void explain_access(const struct access *access, bool by_bases)
+{
+    struct shape shape = access->pointer->shape;
+    int64_t size = (int64_t)LLVMABISizeOfType(access->emitter->simd->data, access_type(access->instruction));
+    enum remark_kind kind = shape.kind == SHAPE_VARYING                     ? REMARK_GATHERED_ACCESS
+                            : shape.stride == size || shape.stride == -size ? REMARK_CONTIGUOUS_ACCESS
+                            : shape.stride                                  ? REMARK_STRIDED_ACCESS
+                            : by_bases                                      ? REMARK_UNIFORM_ACCESS
+                                                                            : REMARK_GATHERED_ACCESS;
+    explain_remark(access->emitter->simd->job, access->instruction, kind, shape.stride);
+}
+
+LLVMValueRef emit_access(struct emitter *emitter, LLVMValueRef load_or_store)
+{
+    struct shape shape = shape_of(emitter->analysis, access_pointer(load_or_store));
+    if (shape_is_uniform(shape)) {
+        explain_remark(emitter->simd->job, load_or_store, REMARK_UNIFORM_ACCESS, 0);
+        store_last_lane(emitter, load_or_store);
+        return NULL;
+    }
+    if (!is_ordinary(emitter->simd, load_or_store))
+        return emit_lane_by_lane(emitter, load_or_store);
+
+    struct access access = describe(emitter, load_or_store);
+    bool by_bases = shape.kind != SHAPE_VARYING &&
+                    (shape.stride ? strided_is_possible(&access) : !access.is_store || !shape.by_row);
+    explain_access(&access, by_bases);
+    LLVMValueRef loaded = NULL;
+    if (!by_bases) {
+        loaded = access_by_lanes(access);
+    } else if (shape.kind == SHAPE_AFFINE) {
+        loaded = access_by_bases(access);
+    } else {
+        struct fork fork = fork_open(emitter, access.pointer->guard);
+        fork_switch(emitter, &fork, access_by_bases(access));
+        loaded = fork_close(emitter, &fork, access_by_lanes(access));
+    }
+    return loaded ? build_bit_cast(emitter, loaded, access.type, LLVMTypeOf(load_or_store)) : NULL;
+}
+
+bool needs_active_lane(const struct analysis *analysis, LLVMValueRef instruction)
+{
+    if (!LLVMIsALoadInst(instruction))
+        return !instruction_is_pure(instruction) && !LLVMIsAPHINode(instruction) &&
+               !LLVMIsATerminatorInst(instruction);
+    const struct simd *simd = analysis->simd;
+    struct shape shape = shape_of(analysis, access_pointer(instruction));
+    int64_t offset = 0;
+    if (simd_block_offset(simd, access_pointer(instruction), &offset))
+        return false;
+    return !simd->machine.has_mask_registers || shape.kind != SHAPE_AFFINE || !access_is_plain(instruction) ||
+           simd_is_marked(instruction, MARK_PRIVATE) || !is_ordinary(simd, instruction) ||
+           shape.stride != (int64_t)LLVMStoreSizeOfType(simd->data, LLVMTypeOf(instruction));
+}

@@ -1,0 +1,301 @@
+/* The forms that a value takes in the vector function, and the small pieces that they are built from. */
+#include "compiler/simd/emit/emit.h"
+
+#include <string.h>
+
+enum { MAX_COLD_DEPTH = 8 };
+
+static bool has_parts(LLVMTypeRef type)
+{
+    return type_is_aggregate(type) || type_is(type, LLVMVectorTypeKind);
+}
+
+LLVMTypeRef widen_type(const struct emitter *emitter, LLVMTypeRef type)
+{
+    if (type_is(type, LLVMVoidTypeKind))
+        return type;
+    if (!has_parts(type))
+        return LLVMVectorType(type, emitter->width);
+    if (!type_is(type, LLVMStructTypeKind))
+        return LLVMArrayType2(widen_type(emitter, LLVMGetElementType(type)),
+                              type_is_aggregate(type) ? type_field_count(type) : type_length(type));
+
+    unsigned count = type_field_count(type);
+    LLVMTypeRef *fields = ARENA_NEW(emitter->simd->arena, LLVMTypeRef, count + 1);
+    for (unsigned i = 0; i < count; i++)
+        fields[i] = widen_type(emitter, type_field(type, i));
+    return LLVMStructTypeInContext(emitter->simd->context, fields, count, false);
+}
+
+/* ---- Building blocks ---- */
+
+LLVMValueRef build_shuffle(struct emitter *emitter, LLVMValueRef a, LLVMValueRef b, const int *indices,
+                           unsigned count)
+{
+    struct simd *simd = emitter->simd;
+    LLVMValueRef *constants = ARENA_NEW(simd->arena, LLVMValueRef, count);
+    for (unsigned i = 0; i < count; i++)
+        constants[i] = indices[i] < 0 ? LLVMGetPoison(simd->i32) : simd_i32(simd, indices[i]);
+    return LLVMBuildShuffleVector(emitter->builder, a, b ? b : LLVMGetPoison(LLVMTypeOf(a)),
+                                  LLVMConstVector(constants, count), "");
+}
+
+LLVMValueRef build_concatenation(struct emitter *emitter, const LLVMValueRef *parts, unsigned count)
+{
+    if (count == 1)
+        return parts[0];
+    unsigned half = power_of_two_above(count) / 2;
+    LLVMValueRef low = build_concatenation(emitter, parts, half),
+                 high = build_concatenation(emitter, parts + half, count - half);
+    unsigned length = type_length(LLVMTypeOf(low)), high_length = type_length(LLVMTypeOf(high));
+    int *indices = ARENA_NEW(emitter->simd->arena, int, 2 * (size_t)length);
+    for (unsigned i = 0; i < length; i++)
+        indices[i] = i < high_length ? (int)i : -1;
+    if (high_length < length)
+        high = build_shuffle(emitter, high, NULL, indices, length);
+    for (unsigned i = 0; i < 2 * length; i++)
+        indices[i] = (int)i;
+    return build_shuffle(emitter, low, high, indices, 2 * length);
+}
+
+static LLVMValueRef part_of(struct emitter *emitter, LLVMValueRef scalar, unsigned index)
+{
+    if (type_is_aggregate(LLVMTypeOf(scalar)))
+        return LLVMBuildExtractValue(emitter->builder, scalar, index, "");
+    return LLVMBuildExtractElement(emitter->builder, scalar, simd_i32(emitter->simd, index), "");
+}
+
+LLVMValueRef build_from_rows(struct emitter *emitter, const LLVMValueRef *scalars, unsigned count)
+{
+    LLVMTypeRef type = LLVMTypeOf(scalars[0]), widened = widen_type(emitter, type);
+    LLVMValueRef result = LLVMGetPoison(widened), parts[SIMD_MAX_ROWS];
+    if (has_parts(type)) {
+        for (unsigned i = 0; i < type_field_count(widened); i++) {
+            for (unsigned row = 0; row < count; row++)
+                parts[row] = part_of(emitter, scalars[row], i);
+            result =
+                LLVMBuildInsertValue(emitter->builder, result, build_from_rows(emitter, parts, count), i, "");
+        }
+        return result;
+    }
+
+    static const int zeros[SIMD_MAX_WIDTH];
+    unsigned columns = emitter->width / count;
+    for (unsigned row = 0; row < count; row++) {
+        LLVMValueRef one =
+            LLVMBuildInsertElement(emitter->builder, LLVMGetPoison(LLVMVectorType(type, columns)),
+                                   scalars[row], simd_i64(emitter->simd, 0), "");
+        parts[row] = build_shuffle(emitter, one, NULL, zeros, columns);
+    }
+    return build_concatenation(emitter, parts, count);
+}
+
+LLVMValueRef build_splat(struct emitter *emitter, LLVMValueRef scalar)
+{
+    return build_from_rows(emitter, &scalar, 1);
+}
+
+LLVMValueRef build_blend(struct emitter *emitter, LLVMValueRef condition, LLVMValueRef a, LLVMValueRef b)
+{
+    if (!type_is_aggregate(LLVMTypeOf(a)))
+        return LLVMBuildSelect(emitter->builder, condition, a, b, "");
+    LLVMValueRef result = LLVMGetPoison(LLVMTypeOf(a));
+    for (unsigned i = 0; i < type_field_count(LLVMTypeOf(a)); i++)
+        result = LLVMBuildInsertValue(
+            emitter->builder, result,
+            build_blend(emitter, condition, part_of(emitter, a, i), part_of(emitter, b, i)), i, "");
+    return result;
+}
+
+LLVMValueRef build_lane(struct emitter *emitter, LLVMValueRef widened, LLVMTypeRef type, LLVMValueRef lane)
+{
+    if (!has_parts(type))
+        return LLVMBuildExtractElement(emitter->builder, widened, lane, "");
+    LLVMValueRef result = LLVMGetPoison(type);
+    for (unsigned i = 0; i < type_field_count(LLVMTypeOf(widened)); i++) {
+        LLVMValueRef part = build_lane(emitter, part_of(emitter, widened, i), type_field(type, i), lane);
+        result = type_is_aggregate(type)
+                     ? LLVMBuildInsertValue(emitter->builder, result, part, i, "")
+                     : LLVMBuildInsertElement(emitter->builder, result, part, simd_i32(emitter->simd, i), "");
+    }
+    return result;
+}
+
+LLVMValueRef build_component(struct emitter *emitter, LLVMValueRef widened, unsigned index)
+{
+    return type_is_aggregate(LLVMTypeOf(widened)) ? part_of(emitter, widened, index) : widened;
+}
+
+LLVMValueRef build_from_components(struct emitter *emitter, LLVMTypeRef type, const LLVMValueRef *components)
+{
+    if (!has_parts(type))
+        return components[0];
+    LLVMValueRef result = LLVMGetPoison(widen_type(emitter, type));
+    for (unsigned i = 0; i < type_length(type); i++)
+        result = LLVMBuildInsertValue(emitter->builder, result, components[i], i, "");
+    return result;
+}
+
+/* ---- Values ---- */
+
+struct value *value_define(struct emitter *emitter, LLVMValueRef source)
+{
+    struct value *value = ARENA_NEW(emitter->simd->arena, struct value, 1);
+    *value = (struct value){source, shape_of(emitter->analysis, source),
+                            .home = LLVMGetInsertBlock(emitter->builder)};
+    map_put(&emitter->values, source, value);
+    return value;
+}
+
+void value_fill_rows(const struct emitter *emitter, struct value *value)
+{
+    for (unsigned row = row_count(emitter, value->shape); row < emitter->simd->layout.rows; row++)
+        value->bases[row] = value->bases[0];
+}
+
+struct value *value_of(struct emitter *emitter, LLVMValueRef source)
+{
+    struct value *value = map_get(&emitter->values, source);
+    if (!value) {
+        value = value_define(emitter, source);
+        value->home = LLVMGetEntryBasicBlock(simd_current_function(emitter->simd));
+        value->bases[0] = source;
+        value_fill_rows(emitter, value);
+    }
+    return value;
+}
+
+LLVMTypeRef base_type(const struct emitter *emitter, LLVMValueRef source)
+{
+    LLVMTypeRef type = LLVMTypeOf(source);
+    return shape_of(emitter->analysis, source).stride && type_is(type, LLVMIntegerTypeKind)
+               ? emitter->simd->i64
+               : type;
+}
+
+static LLVMValueRef vector_from_bases(struct emitter *emitter, const struct value *value)
+{
+    struct simd *simd = emitter->simd;
+    LLVMTypeRef type = LLVMTypeOf(value->source);
+    unsigned rows = row_count(emitter, value->shape);
+    if (!value->shape.stride)
+        return build_from_rows(emitter, value->bases, rows);
+
+    bool is_pointer = type_is(type, LLVMPointerTypeKind);
+    LLVMValueRef bases[SIMD_MAX_ROWS] = {0}, steps[SIMD_MAX_WIDTH];
+    for (unsigned row = 0; row < rows; row++)
+        bases[row] = LLVMBuildTruncOrBitCast(emitter->builder, value->bases[row], type, "");
+    for (unsigned lane = 0; lane < emitter->width; lane++)
+        steps[lane] =
+            simd_constant(is_pointer ? simd->i64 : type, value->shape.stride * (lane % simd->layout.columns));
+    LLVMValueRef vector = build_from_rows(emitter, bases, rows),
+                 step = LLVMConstVector(steps, emitter->width);
+    return is_pointer ? simd_offset_pointer(simd, vector, step)
+                      : LLVMBuildAdd(emitter->builder, vector, step, "");
+}
+
+static LLVMValueRef build_vector(struct emitter *emitter, const struct value *value)
+{
+    return value->shape.kind == SHAPE_AFFINE ? vector_from_bases(emitter, value)
+                                             : emit_widened(emitter, value->source);
+}
+
+/* Whether all that a vector still lacks is a few steps of arithmetic. */
+static bool is_quickly_built(struct emitter *emitter, const struct value *value, unsigned *budget)
+{
+    if (value->vector || value->shape.kind == SHAPE_AFFINE)
+        return true;
+    if (!*budget)
+        return false;
+    --*budget;
+    for (int i = 0; i < LLVMGetNumOperands(value->source); i++)
+        if (!is_quickly_built(emitter, value_of(emitter, LLVMGetOperand(value->source, i)), budget))
+            return false;
+    return true;
+}
+
+LLVMValueRef vector_of(struct emitter *emitter, LLVMValueRef source)
+{
+    struct value *value = value_of(emitter, source);
+    if (value->vector)
+        return value->vector;
+    unsigned budget = MAX_COLD_DEPTH;
+    if (emitter->cold && is_quickly_built(emitter, value, &budget))
+        return build_vector(emitter, value);
+
+    /* The builder is at the end of a block, which has a terminator only while this function is at work on it.
+     */
+    LLVMBasicBlockRef block = LLVMGetInsertBlock(emitter->builder);
+    bool was_cold = emitter->cold;
+    emitter->cold = false;
+    simd_position_at_end(emitter->simd, value->home);
+    value->vector = build_vector(emitter, value);
+    simd_position_at_end(emitter->simd, block);
+    emitter->cold = was_cold;
+    return value->vector;
+}
+
+/* ---- Masks ---- */
+
+LLVMValueRef mask_full(const struct emitter *emitter)
+{
+    return LLVMConstAllOnes(LLVMVectorType(emitter->simd->i1, emitter->width));
+}
+
+LLVMValueRef mask_bits(struct emitter *emitter, LLVMValueRef mask)
+{
+    LLVMTypeRef type = LLVMIntTypeInContext(emitter->simd->context, type_length(LLVMTypeOf(mask)));
+    return LLVMBuildBitCast(emitter->builder, mask, type, "");
+}
+
+LLVMValueRef mask_any(struct emitter *emitter, LLVMValueRef mask)
+{
+    return LLVMBuildIsNotNull(emitter->builder, mask_bits(emitter, mask), "");
+}
+
+LLVMValueRef mask_all(struct emitter *emitter, LLVMValueRef mask)
+{
+    LLVMValueRef bits = mask_bits(emitter, mask);
+    return LLVMBuildICmp(emitter->builder, LLVMIntEQ, bits, LLVMConstAllOnes(LLVMTypeOf(bits)), "");
+}
+
+LLVMValueRef mask_and(struct emitter *emitter, LLVMValueRef mask, LLVMValueRef condition)
+{
+    if (mask == mask_full(emitter))
+        return condition;
+    return LLVMBuildSelect(emitter->builder, mask, condition, LLVMConstNull(LLVMTypeOf(mask)), "");
+}
+
+/* ---- Forks ---- */
+
+struct fork fork_open(struct emitter *emitter, LLVMValueRef condition)
+{
+    LLVMBasicBlockRef expected = simd_new_block(emitter->simd, "");
+    struct fork fork = {simd_new_block(emitter->simd, "rare"), simd_new_block(emitter->simd, ""),
+                        .was_cold = emitter->cold};
+    simd_expect(LLVMBuildCondBr(emitter->builder, condition, expected, fork.other));
+    LLVMPositionBuilderAtEnd(emitter->builder, expected);
+    return fork;
+}
+
+void fork_switch(struct emitter *emitter, struct fork *fork, LLVMValueRef result)
+{
+    fork->first_result = result;
+    fork->from = LLVMGetInsertBlock(emitter->builder);
+    LLVMBuildBr(emitter->builder, fork->after);
+    LLVMPositionBuilderAtEnd(emitter->builder, fork->other);
+    emitter->cold = true;
+}
+
+LLVMValueRef fork_close(struct emitter *emitter, struct fork *fork, LLVMValueRef result)
+{
+    LLVMBasicBlockRef sources[] = {fork->from, LLVMGetInsertBlock(emitter->builder)};
+    LLVMBuildBr(emitter->builder, fork->after);
+    LLVMPositionBuilderAtEnd(emitter->builder, fork->after);
+    emitter->cold = fork->was_cold;
+    if (!result)
+        return NULL;
+    LLVMValueRef phi = LLVMBuildPhi(emitter->builder, LLVMTypeOf(result), "");
+    LLVMAddIncoming(phi, (LLVMValueRef[]){fork->first_result, result}, sources, 2);
+    return phi;
+}

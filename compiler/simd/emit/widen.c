@@ -1,0 +1,183 @@
+/* Arithmetic on whole vectors. The scalariser has left only moves on the kernel's own vector types. */
+#include "compiler/bridge.h"
+#include "compiler/simd/emit/emit.h"
+
+static LLVMValueRef vector_operand(struct emitter *emitter, LLVMValueRef instruction, unsigned index)
+{
+    return vector_of(emitter, LLVMGetOperand(instruction, index));
+}
+
+/* A uniform operand stays scalar where the instruction allows that. */
+static LLVMValueRef narrowest_operand(struct emitter *emitter, LLVMValueRef instruction, unsigned index)
+{
+    const struct value *value = value_of(emitter, LLVMGetOperand(instruction, index));
+    return shape_is_uniform(value->shape) ? value->bases[0] : vector_of(emitter, value->source);
+}
+
+/* No processor divides vectors of integers, but a quotient of floats with enough bits truncates to the same.
+ */
+static LLVMValueRef divide_as_floats(struct emitter *emitter, LLVMOpcode opcode, LLVMValueRef a,
+                                     LLVMValueRef b)
+{
+    LLVMBuilderRef builder = emitter->builder;
+    LLVMContextRef context = emitter->simd->context;
+    LLVMTypeRef type = LLVMTypeOf(a);
+    bool is_signed = opcode == LLVMSDiv || opcode == LLVMSRem,
+         is_short = LLVMGetIntTypeWidth(type_element(type)) <= 16;
+    LLVMTypeRef real =
+        widen_type(emitter, is_short ? LLVMFloatTypeInContext(context) : LLVMDoubleTypeInContext(context));
+    LLVMOpcode convert = is_signed ? LLVMSIToFP : LLVMUIToFP;
+    LLVMValueRef ratio = LLVMBuildFDiv(builder, LLVMBuildCast(builder, convert, a, real, ""),
+                                       LLVMBuildCast(builder, convert, b, real, ""), "");
+    LLVMValueRef quotient = LLVMBuildCast(builder, is_signed ? LLVMFPToSI : LLVMFPToUI, ratio, type, "");
+    return opcode == LLVMSDiv || opcode == LLVMUDiv
+               ? quotient
+               : LLVMBuildSub(builder, a, LLVMBuildMul(builder, quotient, b, ""), "");
+}
+
+static LLVMValueRef widen_binary(struct emitter *emitter, LLVMValueRef instruction)
+{
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+    LLVMValueRef a = vector_operand(emitter, instruction, 0), b = vector_operand(emitter, instruction, 1);
+    bool divides = opcode == LLVMUDiv || opcode == LLVMSDiv || opcode == LLVMURem || opcode == LLVMSRem;
+    if (divides && !LLVMIsConstant(LLVMGetOperand(instruction, 1)) &&
+        LLVMGetIntTypeWidth(LLVMTypeOf(instruction)) <= 32)
+        return divide_as_floats(emitter, opcode, a, b);
+    return bridge_copy_flags(LLVMBuildBinOp(emitter->builder, opcode, a, b, ""), instruction);
+}
+
+static LLVMValueRef widen_element_pointer(struct emitter *emitter, LLVMValueRef instruction)
+{
+    unsigned count = LLVMGetNumOperands(instruction);
+    LLVMValueRef *operands = ARENA_NEW(emitter->simd->arena, LLVMValueRef, count);
+    for (unsigned i = 0; i < count; i++)
+        operands[i] = narrowest_operand(emitter, instruction, i);
+    return LLVMBuildGEP2(emitter->builder, LLVMGetGEPSourceElementType(instruction), operands[0],
+                         operands + 1, count - 1, "");
+}
+
+/* Splits or joins components by shifts; one size divides the other. */
+static LLVMValueRef recut_component(struct emitter *emitter, LLVMValueRef from, unsigned from_bits,
+                                    unsigned to_bits, unsigned index)
+{
+    LLVMBuilderRef builder = emitter->builder;
+    LLVMContextRef context = emitter->simd->context;
+    LLVMTypeRef small = widen_type(emitter, LLVMIntTypeInContext(context, MIN(from_bits, to_bits)));
+    LLVMTypeRef element = LLVMIntTypeInContext(context, MAX(from_bits, to_bits)),
+                large = widen_type(emitter, element);
+    if (from_bits >= to_bits) {
+        LLVMValueRef whole =
+            LLVMBuildBitCast(builder, build_component(emitter, from, index * to_bits / from_bits), large, "");
+        LLVMValueRef shift = build_splat(emitter, simd_constant(element, index * to_bits % from_bits));
+        return LLVMBuildTruncOrBitCast(builder, LLVMBuildLShr(builder, whole, shift, ""), small, "");
+    }
+    LLVMValueRef whole = LLVMConstNull(large);
+    for (unsigned bit = 0; bit < to_bits; bit += from_bits) {
+        LLVMValueRef part = LLVMBuildBitCast(
+            builder, build_component(emitter, from, (index * to_bits + bit) / from_bits), small, "");
+        part = LLVMBuildZExt(builder, LLVMBuildFreeze(builder, part, ""), large, "");
+        whole = LLVMBuildOr(
+            builder, LLVMBuildShl(builder, part, build_splat(emitter, simd_constant(element, bit)), ""),
+            whole, "");
+    }
+    return whole;
+}
+
+LLVMValueRef build_bit_cast(struct emitter *emitter, LLVMValueRef widened, LLVMTypeRef from, LLVMTypeRef to)
+{
+    if (from == to)
+        return widened;
+    struct simd *simd = emitter->simd;
+    unsigned from_bits = LLVMSizeOfTypeInBits(simd->data, type_element(from)),
+             to_bits = LLVMSizeOfTypeInBits(simd->data, type_element(to));
+    if (from_bits % to_bits && to_bits % from_bits) {
+        LLVMTypeRef whole = LLVMIntTypeInContext(simd->context, LLVMSizeOfTypeInBits(simd->data, to));
+        return build_bit_cast(emitter, build_bit_cast(emitter, widened, from, whole), whole, to);
+    }
+    LLVMValueRef *components = ARENA_NEW(simd->arena, LLVMValueRef, type_length(to));
+    for (unsigned i = 0; i < type_length(to); i++)
+        components[i] =
+            LLVMBuildBitCast(emitter->builder, recut_component(emitter, widened, from_bits, to_bits, i),
+                             widen_type(emitter, type_element(to)), "");
+    return build_from_components(emitter, to, components);
+}
+
+static LLVMValueRef insert_at_path(struct emitter *emitter, LLVMValueRef whole, LLVMValueRef part,
+                                   const unsigned *path, unsigned length)
+{
+    if (length > 1)
+        part = insert_at_path(emitter, LLVMBuildExtractValue(emitter->builder, whole, path[0], ""), part,
+                              path + 1, length - 1);
+    return LLVMBuildInsertValue(emitter->builder, whole, part, path[0], "");
+}
+
+/* Returns NULL for an index that is not constant. */
+static LLVMValueRef widen_move(struct emitter *emitter, LLVMValueRef instruction, LLVMOpcode opcode)
+{
+    LLVMValueRef whole = vector_operand(emitter, instruction, 0);
+    if (opcode == LLVMInsertValue)
+        return insert_at_path(emitter, whole, vector_operand(emitter, instruction, 1),
+                              LLVMGetIndices(instruction), LLVMGetNumIndices(instruction));
+    if (opcode == LLVMExtractValue) {
+        for (unsigned i = 0; i < LLVMGetNumIndices(instruction); i++)
+            whole = LLVMBuildExtractValue(emitter->builder, whole, LLVMGetIndices(instruction)[i], "");
+        return whole;
+    }
+    int64_t index = 0;
+    if (!simd_is_constant(LLVMGetOperand(instruction, LLVMGetNumOperands(instruction) - 1), &index) ||
+        (uint64_t)index >= type_field_count(LLVMTypeOf(whole)))
+        return NULL;
+    if (opcode == LLVMExtractElement)
+        return LLVMBuildExtractValue(emitter->builder, whole, index, "");
+    return LLVMBuildInsertValue(emitter->builder, whole, vector_operand(emitter, instruction, 1), index, "");
+}
+
+static LLVMValueRef widen_scalar(struct emitter *emitter, LLVMValueRef instruction, LLVMOpcode opcode)
+{
+    LLVMBuilderRef builder = emitter->builder;
+    if (opcode == LLVMGetElementPtr)
+        return widen_element_pointer(emitter, instruction);
+    if (LLVMIsABinaryOperator(instruction))
+        return widen_binary(emitter, instruction);
+
+    LLVMValueRef a = vector_operand(emitter, instruction, 0), result = NULL;
+    if (LLVMIsACastInst(instruction))
+        result = LLVMBuildCast(builder, opcode, a, widen_type(emitter, LLVMTypeOf(instruction)), "");
+    else if (opcode == LLVMFNeg)
+        result = LLVMBuildFNeg(builder, a, "");
+    else if (opcode == LLVMICmp)
+        result = LLVMBuildICmp(builder, LLVMGetICmpPredicate(instruction), a,
+                               vector_operand(emitter, instruction, 1), "");
+    else if (opcode == LLVMFCmp)
+        result = LLVMBuildFCmp(builder, LLVMGetFCmpPredicate(instruction), a,
+                               vector_operand(emitter, instruction, 1), "");
+    return result ? bridge_copy_flags(result, instruction) : NULL;
+}
+
+static LLVMValueRef try_to_widen(struct emitter *emitter, LLVMValueRef instruction)
+{
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+    LLVMTypeRef type = LLVMTypeOf(instruction), input = LLVMTypeOf(LLVMGetOperand(instruction, 0));
+    switch (opcode) {
+    case LLVMCall:           return emit_intrinsic(emitter, instruction);
+    case LLVMFreeze:         return LLVMBuildFreeze(emitter->builder, vector_operand(emitter, instruction, 0), "");
+    case LLVMBitCast:        return build_bit_cast(emitter, vector_operand(emitter, instruction, 0), input, type);
+    case LLVMExtractValue:
+    case LLVMInsertValue:
+    case LLVMExtractElement:
+    case LLVMInsertElement:  return widen_move(emitter, instruction, opcode);
+    case LLVMSelect:
+        if (type_is(input, LLVMVectorTypeKind))
+            return NULL;
+        LLVMValueRef condition = narrowest_operand(emitter, instruction, 0),
+                     a = vector_operand(emitter, instruction, 1);
+        return build_blend(emitter, condition, a, vector_operand(emitter, instruction, 2));
+    default: return type_is(type, LLVMVectorTypeKind) ? NULL : widen_scalar(emitter, instruction, opcode);
+    }
+}
+
+LLVMValueRef emit_widened(struct emitter *emitter, LLVMValueRef instruction)
+{
+    LLVMValueRef result = try_to_widen(emitter, instruction);
+    return result ? result : emit_in_every_lane(emitter, instruction);
+}

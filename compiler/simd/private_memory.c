@@ -1,0 +1,309 @@
+/* Gives every lane its own copy of each private variable. Where all that is done with the addresses can be
+ * seen, the copies are interleaved in units, so that the lanes' elements at one index make a vector:
+ *
+ *     load (a + offset)    =>    load (a + offset / unit * unit * width + offset % unit + lane * unit)
+ *
+ * Otherwise they follow each other, and `a` becomes a + lane * size. Pointers that can stand in for each
+ * other, or are passed to the same parameter, form a family that is treated alike. */
+#include "compiler/simd/simd.h"
+
+enum { MAX_UNIT_LOG = 3 };
+
+typedef ARRAY(LLVMValueRef) values;
+
+struct family {
+    struct simd *simd;
+    struct map *members; /* of all families, to their family */
+    values work, variables, accesses;
+    values
+        passed_on; /* offset pointers that are used other than to access memory or to offset them further */
+    bool escapes;
+    unsigned unit;
+};
+
+/* ---- Finding a family ---- */
+
+static void add_member(struct family *family, LLVMValueRef pointer)
+{
+    if (LLVMIsUndef(pointer) || LLVMIsNull(pointer) || map_get(family->members, pointer))
+        return;
+    if (LLVMIsConstant(pointer)) {
+        family->escapes = true;
+        return;
+    }
+    map_put(family->members, pointer, family);
+    ARRAY_PUSH(family->simd->arena, family->work, pointer);
+}
+
+static void add_arguments(struct family *family, LLVMValueRef parameter)
+{
+    LLVMValueRef function = LLVMGetParamParent(parameter);
+    unsigned index = 0;
+    while (LLVMGetParam(function, index) != parameter)
+        index++;
+    family->escapes |= function == family->simd->kernel || function_runs_by_lane(function);
+    FOR_EACH_USE (use, function)
+        add_member(family, LLVMGetOperand(LLVMGetUser(use), index));
+}
+
+static void examine_origin(struct family *family, LLVMValueRef pointer)
+{
+    if (LLVMIsAAllocaInst(pointer)) {
+        simd_drop_lifetime_markers(pointer);
+        ARRAY_PUSH(family->simd->arena, family->variables, pointer);
+    } else if (LLVMIsAArgument(pointer)) {
+        add_arguments(family, pointer);
+    } else if (LLVMIsAGetElementPtrInst(pointer)) {
+        add_member(family, LLVMGetOperand(pointer, 0));
+    } else if (LLVMIsAPHINode(pointer) || LLVMIsASelectInst(pointer) || LLVMIsAICmpInst(pointer)) {
+        for (int i = LLVMIsASelectInst(pointer) != NULL; i < LLVMGetNumOperands(pointer); i++)
+            add_member(family, LLVMGetOperand(pointer, i));
+    } else {
+        family->escapes = true;
+    }
+}
+
+/* Returns whether the pointer's value goes on to somewhere else. */
+static bool examine_user(struct family *family, LLVMValueRef pointer, LLVMValueRef user)
+{
+    LLVMValueRef callee = ir_callee(user);
+    if (LLVMIsALoadInst(user) || (LLVMIsAStoreInst(user) && LLVMGetOperand(user, 0) != pointer)) {
+        family->escapes |= type_is_aggregate(access_type(user)) ||
+                           LLVMSizeOfTypeInBits(family->simd->data, type_element(access_type(user))) % 8;
+        ARRAY_PUSH(family->simd->arena, family->accesses, user);
+        return false;
+    }
+    if (callee && !LLVMIsDeclaration(callee)) {
+        for (unsigned i = 0; i < LLVMGetNumArgOperands(user); i++)
+            if (LLVMGetOperand(user, i) == pointer)
+                add_member(family, LLVMGetParam(callee, i));
+    } else if (LLVMIsAGetElementPtrInst(user) || LLVMIsAPHINode(user) || LLVMIsASelectInst(user) ||
+               LLVMIsAICmpInst(user)) {
+        add_member(family, user);
+    } else {
+        family->escapes = true;
+    }
+    return !LLVMIsAGetElementPtrInst(user);
+}
+
+static void find_family(struct family *family, LLVMValueRef variable)
+{
+    add_member(family, variable);
+    while (family->work.count) {
+        LLVMValueRef pointer = family->work.items[--family->work.count];
+        examine_origin(family, pointer);
+        if (LLVMIsAICmpInst(pointer))
+            continue;
+        bool passed_on = false;
+        FOR_EACH_USE (use, pointer)
+            passed_on |= examine_user(family, pointer, LLVMGetUser(use));
+        if (passed_on && LLVMIsAGetElementPtrInst(pointer))
+            ARRAY_PUSH(family->simd->arena, family->passed_on, pointer);
+    }
+}
+
+/* ---- Choosing the unit ---- */
+
+/* Returns the pointer that the offsets start from, which is at the start of a unit. */
+static LLVMValueRef sum_offsets(const struct simd *simd, LLVMValueRef pointer, struct offset_sum *sum)
+{
+    for (; LLVMIsAGetElementPtrInst(pointer); pointer = LLVMGetOperand(pointer, 0))
+        offset_sum_add(simd, sum, pointer);
+    return pointer;
+}
+
+static bool is_multiple(const struct offset_sum *sum, unsigned unit)
+{
+    bool all = sum->constant % unit == 0;
+    for (size_t i = 0; i < sum->terms.count; i++)
+        all &= sum->terms.items[i].scale % unit == 0;
+    return all;
+}
+
+/* An access is whole units, or lies inside one. */
+static bool fits_unit(const struct family *family, LLVMValueRef access)
+{
+    uint64_t size = LLVMStoreSizeOfType(family->simd->data, access_type(access));
+    if (size < family->unit)
+        return LLVMGetAlignment(access) >= size;
+    return size % family->unit == 0 && LLVMGetAlignment(access) >= family->unit;
+}
+
+static bool unit_serves(const struct family *family)
+{
+    for (size_t i = 0; i < family->accesses.count; i++)
+        if (!fits_unit(family, family->accesses.items[i]))
+            return false;
+    for (size_t i = 0; i < family->passed_on.count; i++) {
+        struct offset_sum sum = {0};
+        sum_offsets(family->simd, family->passed_on.items[i], &sum);
+        if (!is_multiple(&sum, family->unit))
+            return false;
+    }
+    for (size_t i = 0; i < family->variables.count; i++)
+        if (LLVMGetAlignment(family->variables.items[i]) < family->unit)
+            return false;
+    return true;
+}
+
+/* The size of most elements, or less. */
+static void choose_unit(struct family *family)
+{
+    size_t counts[MAX_UNIT_LOG + 1] = {0};
+    for (size_t i = 0; i < family->accesses.count; i++) {
+        LLVMTypeRef type = access_type(family->accesses.items[i]);
+        unsigned log = __builtin_ctzll(LLVMStoreSizeOfType(family->simd->data, type_element(type)));
+        counts[MIN(log, MAX_UNIT_LOG)] += type_length(type) << MIN(log, 2);
+    }
+    unsigned best = MAX_UNIT_LOG;
+    for (unsigned log = MAX_UNIT_LOG; log-- > 0;)
+        best = counts[log] >= counts[best] ? log : best;
+    for (family->unit = 1U << best; !unit_serves(family);)
+        family->unit /= 2;
+}
+
+/* ---- Rewriting ---- */
+
+static LLVMValueRef advance(struct simd *simd, LLVMValueRef pointer, LLVMValueRef index, int64_t scale)
+{
+    index = LLVMBuildIntCast2(simd->builder, index, simd->i64, true, "");
+    return LLVMBuildGEP2(simd->builder, LLVMArrayType2(simd->i8, scale), pointer, &index, 1, "");
+}
+
+/* The address of lane 0. */
+static LLVMValueRef spread_pointer(const struct family *family, LLVMValueRef pointer)
+{
+    struct simd *simd = family->simd;
+    int64_t width = simd->layout.width, low = family->unit - 1;
+    struct offset_sum sum = {0};
+    LLVMValueRef result = sum_offsets(simd, pointer, &sum), odd = NULL;
+    for (size_t i = 0; i < sum.terms.count; i++) {
+        struct offset_term term = sum.terms.items[i];
+        if (term.scale & low) {
+            LLVMValueRef bytes =
+                LLVMBuildMul(simd->builder, LLVMBuildIntCast2(simd->builder, term.index, simd->i32, true, ""),
+                             simd_i32(simd, term.scale), "");
+            odd = LLVMBuildAdd(simd->builder, bytes, odd ? odd : simd_i32(simd, sum.constant & low), "");
+        } else {
+            result = advance(simd, result, term.index, term.scale * width);
+        }
+    }
+    if (odd) {
+        result = advance(simd, result, LLVMBuildAnd(simd->builder, odd, simd_i32(simd, ~low), ""), width);
+        result = advance(simd, result, LLVMBuildAnd(simd->builder, odd, simd_i32(simd, low), ""), 1);
+    }
+    return simd_offset_pointer(
+        simd, result, simd_i64(simd, (sum.constant & ~low) * width + (odd ? 0 : sum.constant & low)));
+}
+
+static LLVMValueRef reinterpret(struct simd *simd, LLVMValueRef value, LLVMTypeRef type)
+{
+    LLVMTypeRef from = LLVMTypeOf(value);
+    if (from != type && type_is(from, LLVMPointerTypeKind))
+        return LLVMBuildBitCast(simd->builder, LLVMBuildPtrToInt(simd->builder, value, simd->i64, ""), type,
+                                "");
+    if (from != type && type_is(type, LLVMPointerTypeKind))
+        return LLVMBuildIntToPtr(simd->builder, LLVMBuildBitCast(simd->builder, value, simd->i64, ""), type,
+                                 "");
+    return LLVMBuildBitCast(simd->builder, value, type, "");
+}
+
+static void spread_access(const struct family *family, LLVMValueRef access)
+{
+    struct simd *simd = family->simd;
+    LLVMBuilderRef builder = simd->builder;
+    LLVMTypeRef type = access_type(access), part = type;
+    unsigned count = MAX(LLVMStoreSizeOfType(simd->data, type) / family->unit, 1);
+    if (count > 1)
+        part = count == type_length(type) ? type_element(type)
+                                          : LLVMIntTypeInContext(simd->context, 8 * family->unit);
+    LLVMTypeRef parts = count > 1 ? LLVMVectorType(part, count) : part;
+
+    LLVMPositionBuilderBefore(builder, access);
+    LLVMValueRef start = spread_pointer(family, access_pointer(access)),
+                 lane = primitive_call(simd, PRIMITIVE_LANE, 0);
+    bool is_store = LLVMIsAStoreInst(access);
+    LLVMValueRef whole =
+        is_store ? reinterpret(simd, LLVMGetOperand(access, 0), parts) : LLVMGetPoison(parts);
+    for (unsigned i = 0; i < count; i++) {
+        LLVMValueRef address =
+            simd_offset_pointer(simd, start, simd_i64(simd, (int64_t)i * family->unit * simd->layout.width));
+        address = advance(simd, address, lane, family->unit);
+        unsigned alignment = MIN(LLVMGetAlignment(access), family->unit);
+        LLVMValueRef piece =
+            is_store ? simd_store(simd,
+                                  count > 1 ? LLVMBuildExtractElement(builder, whole, simd_i32(simd, i), "")
+                                            : whole,
+                                  address, alignment)
+                     : simd_load(simd, part, address, alignment);
+        simd_mark(piece, MARK_PRIVATE);
+        if (!is_store)
+            whole = count > 1 ? LLVMBuildInsertElement(builder, whole, piece, simd_i32(simd, i), "") : piece;
+    }
+    if (is_store)
+        LLVMInstructionEraseFromParent(access);
+    else
+        ir_replace(access, reinterpret(simd, whole, type));
+}
+
+static void spread_passed_pointer(LLVMValueRef pointer, LLVMValueRef spread)
+{
+    FOR_EACH_USE (use, pointer) {
+        LLVMValueRef user = LLVMGetUser(use);
+        for (int i = 0; !LLVMIsAGetElementPtrInst(user) && i < LLVMGetNumOperands(user); i++)
+            if (LLVMGetOperandUse(user, i) == use)
+                LLVMSetOperand(user, i, spread);
+    }
+}
+
+static void widen_variable(const struct family *family, LLVMValueRef variable)
+{
+    struct simd *simd = family->simd;
+    unsigned alignment = LLVMGetAlignment(variable);
+    uint64_t size = round_up(simd_variable_size(simd, variable), alignment);
+    LLVMPositionBuilderBefore(simd->builder, variable);
+    LLVMValueRef wide =
+        LLVMBuildAlloca(simd->builder, LLVMArrayType2(simd->i8, size * simd->layout.width), "");
+    LLVMSetAlignment(wide, MAX(alignment, simd->machine.vector_bits / 8));
+    ir_replace(variable, family->escapes
+                             ? advance(simd, wide, primitive_call(simd, PRIMITIVE_LANE, 0), (int64_t)size)
+                             : wide);
+}
+
+static void widen_family(struct family *family)
+{
+    if (!family->escapes) {
+        choose_unit(family);
+        for (size_t i = 0; i < family->accesses.count; i++)
+            spread_access(family, family->accesses.items[i]);
+        for (size_t i = 0; i < family->passed_on.count; i++) {
+            LLVMPositionBuilderBefore(family->simd->builder, family->passed_on.items[i]);
+            spread_passed_pointer(family->passed_on.items[i],
+                                  spread_pointer(family, family->passed_on.items[i]));
+        }
+    }
+    for (size_t i = 0; i < family->variables.count; i++)
+        widen_variable(family, family->variables.items[i]);
+}
+
+void simd_widen_private_memory(struct simd *simd)
+{
+    struct map members = {.arena = simd->arena};
+    ARRAY(struct family *) families = {0};
+    values variables = {0};
+    FOR_EACH_FUNCTION (function, simd->job->ir)
+        FOR_EACH_BLOCK (block, function)
+            FOR_EACH_INSTRUCTION (variable, block)
+                if (LLVMIsAAllocaInst(variable) && !function_runs_by_lane(function))
+                    ARRAY_PUSH(simd->arena, variables, variable);
+    for (size_t i = 0; i < variables.count; i++) {
+        if (map_get(&members, variables.items[i]))
+            continue;
+        struct family *family = ARENA_NEW(simd->arena, struct family, 1);
+        *family = (struct family){simd, &members, .unit = 1};
+        find_family(family, variables.items[i]);
+        ARRAY_PUSH(simd->arena, families, family);
+    }
+    for (size_t i = 0; i < families.count; i++)
+        widen_family(families.items[i]);
+}
