@@ -21,6 +21,33 @@ struct work_copy box_join(const struct work_copy *copy)
     return joined;
 }
 
+struct box_grid box_cut(const struct work_copy *copy, uint64_t most_bytes)
+{
+    struct box_grid grid = {box_join(copy), .count = 1};
+    for (unsigned d = 0; d < 3; d++) {
+        grid.cell[d] = MIN(grid.whole.size[d], most_bytes);
+        grid.counts[d] = divide_up(grid.whole.size[d], grid.cell[d]);
+        grid.count *= grid.counts[d];
+        most_bytes /= grid.cell[d];
+    }
+    return grid;
+}
+
+struct work_copy box_cell(const struct box_grid *grid, uint64_t index)
+{
+    struct work_copy cell = grid->whole;
+    const uint64_t from_steps[] = {1, cell.from.row_pitch, cell.from.slice_pitch};
+    const uint64_t to_steps[] = {1, cell.to.row_pitch, cell.to.slice_pitch};
+    for (unsigned d = 0; d < 3; d++) {
+        uint64_t start = index % grid->counts[d] * grid->cell[d];
+        index /= grid->counts[d];
+        cell.size[d] = MIN(grid->cell[d], cell.size[d] - start);
+        cell.from.address += start * from_steps[d];
+        cell.to.address += start * to_steps[d];
+    }
+    return cell;
+}
+
 static char *row_at(const struct memory_box *box, uint64_t y, uint64_t z)
 {
     return (char *)(box->address + z * box->slice_pitch + y * box->row_pitch);

@@ -6,6 +6,7 @@
 #include "devices/variant_table.h"
 
 #include <math.h>
+#include <semaphore.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -93,30 +94,64 @@ static void enter(struct contest *contest, struct variant *variant)
     contender->stopwatch.best = INFINITY;
 }
 
+struct entrant {
+    const struct kernel_variants *table;
+    struct variant *variant;
+    bool is_compiled;
+    sem_t *done;
+};
+
+static void compile_entrant(void *argument)
+{
+    struct entrant *entrant = argument;
+    const struct kernel_variants *table = entrant->table;
+    struct bytes log = {0};
+    bool is_still_used = table->program->references > 1;
+    entrant->is_compiled = is_still_used && variant_compile(table, entrant->variant, &log) == DEVICE_OK;
+    if (is_still_used && !entrant->is_compiled)
+        log_print(LOG_INFO, "kernel %s: a variant is left out: %s", table->kernel->name, bytes_text(&log));
+    bytes_free(&log);
+    sem_post(entrant->done);
+}
+
+/* They are compiled side by side, unless the kernels need the host's cores. */
+static void compile_entrants(const struct device *device, struct entrant *entrants, size_t count)
+{
+    sem_t done;
+    sem_init(&done, 0, 0);
+    for (size_t i = 0; i < count; i++) {
+        entrants[i].done = &done;
+        if (device->capabilities.uses_host_memory ||
+            !thread_start("weft-variant", COMPILE_STACK_SIZE, compile_entrant, &entrants[i]))
+            compile_entrant(&entrants[i]);
+    }
+    while (count)
+        count -= !sem_wait(&done);
+    sem_destroy(&done);
+}
+
 static void compile_rivals(struct contest *contest)
 {
     struct variant *base = &contest->base->variant;
     const struct kernel_variants *table = contest->base->table;
     const struct device_program *program = table->program;
     struct specialization proposals[MAX_RIVALS] = {contest->steady};
-    size_t count = 1;
+    size_t count = 1, entrant_count = 0;
     if (program->operations->propose)
         count =
             program->operations->propose(program->device, table->kernel, base, &contest->header, proposals);
 
-    enter(contest, base);
-    for (size_t i = 0; i < count && program->references > 1; i++) {
-        if (variant_same_specialization(&proposals[i], &base->specialization))
-            continue;
-        struct bytes log = {0};
+    struct entrant entrants[MAX_RIVALS];
+    for (size_t i = 0; i < count; i++) {
         contest->rivals[i].specialization = proposals[i];
-        if (variant_compile(table, &contest->rivals[i], &log) == DEVICE_OK)
-            enter(contest, &contest->rivals[i]);
-        else
-            log_print(LOG_INFO, "kernel %s: a variant is left out: %s", table->kernel->name,
-                      bytes_text(&log));
-        bytes_free(&log);
+        if (!variant_same_specialization(&proposals[i], &base->specialization))
+            entrants[entrant_count++] = (struct entrant){table, .variant = &contest->rivals[i]};
     }
+    compile_entrants(program->device, entrants, entrant_count);
+    enter(contest, base);
+    for (size_t i = 0; i < entrant_count; i++)
+        if (entrants[i].is_compiled)
+            enter(contest, entrants[i].variant);
     if (contest->contender_count == 1)
         contest->winner = base;
 }

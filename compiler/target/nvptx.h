@@ -52,5 +52,8 @@ LLVMValueRef nvptx_multiply_add(struct nvptx *gpu, LLVMValueRef a, LLVMValueRef 
 /* The group id of this block, as an id. */
 LLVMValueRef nvptx_group_id(struct nvptx *gpu, LLVMValueRef block, unsigned dimension);
 
-/* Makes `name`, with `value` unless that is NULL, the one hint of the loop that `latch` closes. */
-void nvptx_hint_loop(LLVMValueRef latch, const char *name, LLVMValueRef value);
+/* A hint for a loop, such as "llvm.loop.unroll.full". `value` may be NULL. */
+LLVMMetadataRef nvptx_hint(LLVMContextRef context, const char *name, LLVMMetadataRef value);
+
+/* Replaces the hints of the loop that `latch` closes. The second may be NULL. */
+void nvptx_hint_loop(LLVMValueRef latch, LLVMMetadataRef hint, LLVMMetadataRef second_hint);

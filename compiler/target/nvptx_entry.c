@@ -109,7 +109,8 @@ static void run_items(const struct entry *entry, unsigned width, bool is_interio
     LLVMPositionBuilderAtEnd(builder, done);
     LLVMBuildRetVoid(builder);
 
-    nvptx_hint_loop(latch, is_interior ? "llvm.loop.unroll.full" : "llvm.loop.unroll.disable", NULL);
+    const char *hint = is_interior ? "llvm.loop.unroll.full" : "llvm.loop.unroll.disable";
+    nvptx_hint_loop(latch, nvptx_hint(gpu->job->context, hint, NULL), NULL);
 }
 
 /* Where the kernel is likely to stop working in a dimension: at the end of the range, or at an integer

@@ -80,14 +80,17 @@ LLVMValueRef nvptx_group_id(struct nvptx *gpu, LLVMValueRef block, unsigned dime
                               LLVMConstInt(type, 1, false), first);
 }
 
-void nvptx_hint_loop(LLVMValueRef latch, const char *name, LLVMValueRef value)
+LLVMMetadataRef nvptx_hint(LLVMContextRef context, const char *name, LLVMMetadataRef value)
+{
+    LLVMMetadataRef operands[] = {LLVMMDStringInContext2(context, name, strlen(name)), value};
+    return LLVMMDNodeInContext2(context, operands, value ? 2 : 1);
+}
+
+void nvptx_hint_loop(LLVMValueRef latch, LLVMMetadataRef hint, LLVMMetadataRef second_hint)
 {
     LLVMContextRef context = LLVMGetValueContext(latch);
-    LLVMMetadataRef hint[] = {LLVMMDStringInContext2(context, name, strlen(name)),
-                              value ? LLVMValueAsMetadata(value) : NULL};
-    LLVMMetadataRef operands[] = {LLVMTemporaryMDNode(context, NULL, 0),
-                                  LLVMMDNodeInContext2(context, hint, value ? 2 : 1)};
-    LLVMMetadataRef loop_id = LLVMMDNodeInContext2(context, operands, 2);
+    LLVMMetadataRef operands[] = {LLVMTemporaryMDNode(context, NULL, 0), hint, second_hint};
+    LLVMMetadataRef loop_id = LLVMMDNodeInContext2(context, operands, second_hint ? 3 : 2);
     LLVMMetadataReplaceAllUsesWith(operands[0], loop_id);
     LLVMSetMetadata(latch, ir_metadata_kind(latch, "llvm.loop"), LLVMMetadataAsValue(context, loop_id));
 }

@@ -78,6 +78,16 @@ static struct body measure(const struct plan *plan, const struct bridge_loop *lo
     return body;
 }
 
+/* Without a follow-up, LLVM would forbid NVIDIA's assembler to unroll the result further. Any hint will do.
+ */
+static void unroll_partly(LLVMContextRef context, LLVMValueRef latch, uint64_t copies)
+{
+    LLVMMetadataRef count = LLVMValueAsMetadata(LLVMConstInt(LLVMInt32TypeInContext(context), copies, false));
+    LLVMMetadataRef harmless = nvptx_hint(context, "llvm.loop.licm_versioning.disable", NULL);
+    nvptx_hint_loop(latch, nvptx_hint(context, "llvm.loop.unroll.count", count),
+                    nvptx_hint(context, "llvm.loop.unroll.followup_unrolled", harmless));
+}
+
 static void plan_loop(const struct bridge_loop *loop, void *argument)
 {
     struct plan *plan = argument;
@@ -92,7 +102,7 @@ static void plan_loop(const struct bridge_loop *loop, void *argument)
 
     if (copies && copies * body.size <= limit) {
         if (is_free)
-            nvptx_hint_loop(loop->latch, "llvm.loop.unroll.full", NULL);
+            nvptx_hint_loop(loop->latch, nvptx_hint(plan->job->context, "llvm.loop.unroll.full", NULL), NULL);
     } else {
         map_put(&plan->copies, loop->latch, loop->latch);
         copies = is_hot ? MOST_COPIES_WHEN_HOT : MOST_COPIES;
@@ -100,8 +110,7 @@ static void plan_loop(const struct bridge_loop *loop, void *argument)
                               copies * body.size > (is_hot ? PARTIAL_SIZE_WHEN_HOT : PARTIAL_SIZE)))
             copies /= 2;
         if (copies > 1)
-            nvptx_hint_loop(loop->latch, "llvm.loop.unroll.count",
-                            LLVMConstInt(LLVMInt32TypeInContext(plan->job->context), copies, false));
+            unroll_partly(plan->job->context, loop->latch, copies);
     }
     plan->growth += (copies - 1) * body.size;
     for (size_t i = 0; i < loop->block_count; i++)

@@ -11,7 +11,6 @@
 #include "devices/cuda/target.h"
 
 #include <CL/cl.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -114,8 +113,6 @@ static bool set_up(struct gpu *gpu, int ordinal)
                   capabilities->name, capabilities->nvidia.major, capabilities->nvidia.minor);
         return false;
     }
-    cpu_set_t cores;
-    gpu->host_cores = sched_getaffinity(0, sizeof cores, &cores) ? 1 : CPU_COUNT(&cores);
     gpu->device.operations = &operations;
     pthread_mutex_init(&gpu->lock, NULL);
     pthread_mutex_init(&gpu->code_lock, NULL);

@@ -45,7 +45,7 @@ struct gpu {
     struct device device;
     int handle;
     uint64_t max_grid[3], max_pitch;
-    uint32_t multiprocessor_threads, host_cores;
+    uint32_t multiprocessor_threads;
     bool has_managed_memory; /* that the host may touch while kernels run */
 
     _Atomic(cu_context) context;

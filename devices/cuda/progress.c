@@ -42,17 +42,24 @@ static void settle(struct gpu *gpu, struct work *work)
     events_recycle(gpu, step->start != NULL, step->end);
 }
 
+static cu_result ask_about(const struct device_stream *stream, const struct step *step)
+{
+    if (step->has_ended)
+        return CU_SUCCESS;
+    return step->end ? cu.event_query(step->end) : cu.stream_query(stream->handle);
+}
+
 /* Moves the pending work up to the first whose end can be seen, if that has ended. Called under the lock. */
 static void take_ended(struct device_stream *stream, cu_result entry, struct list *ended)
 {
     struct list *last = stream->pending.next;
     if (last == &stream->pending)
         return;
-    while (last != stream->pending.previous && !step_of(work_at(last))->end)
+    while (last != stream->pending.previous && !step_of(work_at(last))->end &&
+           !step_of(work_at(last))->has_ended)
         last = last->next;
 
-    cu_event event = step_of(work_at(last))->end;
-    cu_result result = entry ? entry : event ? cu.event_query(event) : cu.stream_query(stream->handle);
+    cu_result result = entry ? entry : ask_about(stream, step_of(work_at(last)));
     if (result == CU_NOT_READY)
         return;
     for (struct list *link = NULL; link != last;) {

@@ -119,7 +119,8 @@ static struct step *latest_step(struct list *works)
 static void mark_end_of_pending(struct device_stream *stream)
 {
     struct step *step = latest_step(&stream->pending);
-    if (!step || step->end || step->result || (!step->wants_end && ++stream->unmarked < MOST_UNMARKED))
+    if (!step || step->end || step->has_ended || step->result ||
+        (!step->wants_end && ++stream->unmarked < MOST_UNMARKED))
         return;
     step->result = events_record(stream->gpu, stream->handle, false, &step->end);
     stream->unmarked = 0;
@@ -140,6 +141,7 @@ static cu_result issue(struct device_stream *stream, struct work *work, bool is_
         CU_TRY(events_record(gpu, stream->handle, true, &step->start));
     CU_TRY(is_staged ? staging_run(gpu, stream->handle, work)
                      : recording_issue_step(gpu, stream->handle, work, run.variant));
+    step->has_ended = is_staged && !step->start;
     return step->start ? events_record(gpu, stream->handle, true, &step->end) : CU_SUCCESS;
 }
 

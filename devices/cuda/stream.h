@@ -16,6 +16,7 @@ struct step {
     cu_event start, end;          /* both are timed if there is a start */
     struct stopwatch *stopwatch;
     cu_result result;
+    bool has_ended; /* by the time that it was pending */
     bool wants_end; /* `end` is recorded only when more work follows; until then the stream itself tells */
 };
 
