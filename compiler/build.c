@@ -4,6 +4,7 @@
 #include "compiler/frontend/frontend.h"
 #include "compiler/ir.h"
 #include "compiler/module.h"
+#include "compiler/spirv/spirv.h"
 
 #include <llvm-c/Analysis.h>
 #include <llvm-c/Linker.h>
@@ -31,6 +32,8 @@ static enum compiler_status finish(struct task *task, struct build *build, LLVMM
 static enum compiler_status compile_task(struct task *task, void *argument)
 {
     struct build *build = argument;
+    if (build->input->is_spirv)
+        return finish(task, build, spirv_compile(task, build->target, build->input, &build->options));
     return finish(task, build,
                   frontend_compile(task, build->target, build->input, &build->options, &build->includes));
 }

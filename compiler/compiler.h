@@ -136,7 +136,8 @@ struct compiler_header {
 
 /* The value for a SPIR-V specialisation constant. */
 struct compiler_constant {
-    uint32_t id, size;
+    uint32_t id;
+    uint16_t size, is_set; /* one that is not set keeps the module's value */
     uint64_t value;
 };
 
@@ -169,6 +170,24 @@ enum compiler_status compiler_load(const struct compiler_target *target, const v
 
 /* For the builds that compile nothing, which must still refuse bad options. */
 enum compiler_status compiler_check_options(const char *options, struct bytes *log);
+
+/* ---- SPIR-V ---- */
+
+/* Checks that an aligned module parses, and lists its specialisation constants, which the caller frees. */
+enum compiler_status compiler_inspect_spirv(const void *il, size_t size, struct compiler_constant **constants,
+                                            size_t *count, struct bytes *log);
+
+/* What modules may use on a target. The lists last as long as the process. */
+struct spirv_support {
+    const char *const *instruction_sets;
+    size_t instruction_set_count;
+    const char *const *extensions;
+    size_t extension_count;
+    const uint32_t *capabilities;
+    size_t capability_count;
+};
+
+struct spirv_support compiler_spirv_support(const struct compiler_target *target);
 
 /* ---- Code ---- */
 

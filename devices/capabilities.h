@@ -24,12 +24,17 @@
     EXTENSION(cl_khr_global_int32_base_atomics), \
     EXTENSION(cl_khr_global_int32_extended_atomics), \
     EXTENSION(cl_khr_image2d_from_buffer), \
+    EXTENSION(cl_khr_il_program), \
     EXTENSION(cl_khr_int64_base_atomics), \
     EXTENSION(cl_khr_int64_extended_atomics), \
     CAPABILITY(cl_khr_integer_dot_product, 2, 0, 0), \
     EXTENSION(cl_khr_kernel_clock), \
     EXTENSION(cl_khr_local_int32_base_atomics), \
     EXTENSION(cl_khr_local_int32_extended_atomics), \
+    EXTENSION(cl_khr_spirv_extended_debug_info), \
+    EXTENSION(cl_khr_spirv_linkonce_odr), \
+    EXTENSION(cl_khr_spirv_no_integer_wrap_decoration), \
+    EXTENSION(cl_khr_spirv_queries), \
     EXTENSION(cl_khr_subgroup_ballot), \
     EXTENSION(cl_khr_subgroup_clustered_reduce), \
     EXTENSION(cl_khr_subgroup_extended_types), \

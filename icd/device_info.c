@@ -286,6 +286,28 @@ static cl_int info_language_versions(struct info out, cl_device_id device)
     return info_names_with_versions(out, list);
 }
 
+static cl_int spirv_info(cl_device_id device, cl_device_info name, struct info out)
+{
+    static const struct capability versions[] = {
+        {"SPIR-V", CL_MAKE_VERSION(1, 0, 0)}, {"SPIR-V", CL_MAKE_VERSION(1, 1, 0)},
+        {"SPIR-V", CL_MAKE_VERSION(1, 2, 0)}, {"SPIR-V", CL_MAKE_VERSION(1, 3, 0)},
+        {"SPIR-V", CL_MAKE_VERSION(1, 4, 0)}, {"SPIR-V", CL_MAKE_VERSION(1, 5, 0)},
+        {"SPIR-V", CL_MAKE_VERSION(1, 6, 0)}, {NULL, 0}};
+    struct spirv_support spirv = compiler_spirv_support(&device_capabilities(device)->target);
+    switch (name) {
+    case CL_DEVICE_IL_VERSION:
+        return info_text(out, "SPIR-V_1.0 SPIR-V_1.1 SPIR-V_1.2 SPIR-V_1.3 SPIR-V_1.4 SPIR-V_1.5 SPIR-V_1.6");
+    case CL_DEVICE_ILS_WITH_VERSION: return info_names_with_versions(out, versions);
+    case CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS_KHR:
+        return info_bytes(out, spirv.instruction_sets, spirv.instruction_set_count * sizeof(char *));
+    case CL_DEVICE_SPIRV_EXTENSIONS_KHR:
+        return info_bytes(out, spirv.extensions, spirv.extension_count * sizeof(char *));
+    case CL_DEVICE_SPIRV_CAPABILITIES_KHR:
+        return info_bytes(out, spirv.capabilities, spirv.capability_count * sizeof(cl_uint));
+    default: return range_info(device, name, out);
+    }
+}
+
 static cl_int language_info(cl_device_id device, cl_device_info name, struct info out)
 {
     const struct compiler_target *target = &device_capabilities(device)->target;
@@ -299,11 +321,9 @@ static cl_int language_info(cl_device_id device, cl_device_info name, struct inf
     case CL_DEVICE_OPENCL_C_FEATURES:             return info_names_with_versions(out, target->features);
     case CL_DEVICE_EXTENSIONS:                    return info_names(out, target->extensions);
     case CL_DEVICE_EXTENSIONS_WITH_VERSION:       return info_names_with_versions(out, target->extensions);
-    case CL_DEVICE_IL_VERSION:
     case CL_DEVICE_BUILT_IN_KERNELS:              return info_names(out, no_names);
-    case CL_DEVICE_ILS_WITH_VERSION:
     case CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION: return info_names_with_versions(out, no_names);
-    default:                                      return range_info(device, name, out);
+    default:                                      return spirv_info(device, name, out);
     }
 }
 

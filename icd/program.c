@@ -82,24 +82,29 @@ cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const ch
     return deliver(program, status, errcode_ret);
 }
 
-static cl_int check_takes_il(cl_context context)
+static cl_int inspect_il(cl_program program)
 {
-    if (!context_has(context, "cl_khr_il_program"))
-        return refuse(context, CL_INVALID_OPERATION,
-                      "no device of the context takes an intermediate language");
-    return CL_SUCCESS;
+    struct bytes log = {0};
+    enum compiler_status inspected = compiler_inspect_spirv(
+        program->text.data, program->text.size, &program->constants, &program->constant_count, &log);
+    cl_int status = inspected == COMPILER_OK ? CL_SUCCESS
+                    : inspected == COMPILER_NO_MEMORY
+                        ? refuse_no_memory(program->context)
+                        : refuse(program->context, CL_INVALID_VALUE, "%.*s",
+                                 (int)strcspn(bytes_text(&log), "\n"), bytes_text(&log));
+    bytes_free(&log);
+    return status;
 }
 
 static cl_int create_with_il(cl_context context, const void *il, size_t length, cl_program *program)
 {
     TRY(check_object(context, OBJECT_CONTEXT));
-    TRY(check_takes_il(context));
     if (!il || !length)
         return refuse(context, CL_INVALID_VALUE, "il is NULL or empty");
 
     TRY(program_create(context, PROGRAM_IL, devices_of(context), program));
     bytes_append(&(*program)->text, il, length);
-    return (*program)->text.failed ? refuse_no_memory(context) : CL_SUCCESS;
+    return (*program)->text.failed ? refuse_no_memory(context) : inspect_il(*program);
 }
 
 cl_program clCreateProgramWithIL(cl_context context, const void *il, size_t length, cl_int *errcode_ret)
@@ -186,7 +191,6 @@ cl_int clSetProgramSpecializationConstant(cl_program program, cl_uint spec_id, s
 {
     API_ENTRY();
     TRY(check_object(program, OBJECT_PROGRAM));
-    TRY(check_takes_il(program->context));
     if (program->origin != PROGRAM_IL)
         return refuse(program->context, CL_INVALID_PROGRAM,
                       "the program was not made from an intermediate language");
@@ -202,6 +206,7 @@ cl_int clSetProgramSpecializationConstant(cl_program program, cl_uint spec_id, s
                       "specialization constant %u needs a value of %u bytes", spec_id, constant->size);
     pthread_mutex_lock(&program->lock);
     memcpy(&constant->value, spec_value, spec_size);
+    constant->is_set = true;
     pthread_mutex_unlock(&program->lock);
     return CL_SUCCESS;
 }

@@ -1,0 +1,251 @@
+/* Arithmetic, logic and comparisons. */
+#include "compiler/spirv/reader.h"
+
+struct operation {
+    SpvOp opcode;
+    enum type_kind kind; /* of the operands */
+    int ir;              /* an LLVMOpcode or a predicate */
+};
+
+static const struct operation binaries[] = {
+    {SpvOpIAdd, TYPE_INTEGER, LLVMAdd},
+    {SpvOpISub, TYPE_INTEGER, LLVMSub},
+    {SpvOpIMul, TYPE_INTEGER, LLVMMul},
+    {SpvOpUDiv, TYPE_INTEGER, LLVMUDiv},
+    {SpvOpSDiv, TYPE_INTEGER, LLVMSDiv},
+    {SpvOpUMod, TYPE_INTEGER, LLVMURem},
+    {SpvOpSRem, TYPE_INTEGER, LLVMSRem},
+    {SpvOpBitwiseAnd, TYPE_INTEGER, LLVMAnd},
+    {SpvOpBitwiseOr, TYPE_INTEGER, LLVMOr},
+    {SpvOpBitwiseXor, TYPE_INTEGER, LLVMXor},
+    {SpvOpShiftLeftLogical, TYPE_INTEGER, LLVMShl},
+    {SpvOpShiftRightLogical, TYPE_INTEGER, LLVMLShr},
+    {SpvOpShiftRightArithmetic, TYPE_INTEGER, LLVMAShr},
+    {SpvOpFAdd, TYPE_FLOAT, LLVMFAdd},
+    {SpvOpFSub, TYPE_FLOAT, LLVMFSub},
+    {SpvOpFMul, TYPE_FLOAT, LLVMFMul},
+    {SpvOpFDiv, TYPE_FLOAT, LLVMFDiv},
+    {SpvOpLogicalAnd, TYPE_BOOL, LLVMAnd},
+    {SpvOpLogicalOr, TYPE_BOOL, LLVMOr},
+};
+
+static const struct operation comparisons[] = {
+    {SpvOpIEqual, TYPE_INTEGER, LLVMIntEQ},
+    {SpvOpINotEqual, TYPE_INTEGER, LLVMIntNE},
+    {SpvOpUGreaterThan, TYPE_INTEGER, LLVMIntUGT},
+    {SpvOpSGreaterThan, TYPE_INTEGER, LLVMIntSGT},
+    {SpvOpUGreaterThanEqual, TYPE_INTEGER, LLVMIntUGE},
+    {SpvOpSGreaterThanEqual, TYPE_INTEGER, LLVMIntSGE},
+    {SpvOpULessThan, TYPE_INTEGER, LLVMIntULT},
+    {SpvOpSLessThan, TYPE_INTEGER, LLVMIntSLT},
+    {SpvOpULessThanEqual, TYPE_INTEGER, LLVMIntULE},
+    {SpvOpSLessThanEqual, TYPE_INTEGER, LLVMIntSLE},
+    {SpvOpLogicalEqual, TYPE_BOOL, LLVMIntEQ},
+    {SpvOpLogicalNotEqual, TYPE_BOOL, LLVMIntNE},
+    {SpvOpPtrEqual, TYPE_POINTER, LLVMIntEQ},
+    {SpvOpPtrNotEqual, TYPE_POINTER, LLVMIntNE},
+    {SpvOpFOrdEqual, TYPE_FLOAT, LLVMRealOEQ},
+    {SpvOpFUnordEqual, TYPE_FLOAT, LLVMRealUEQ},
+    {SpvOpFOrdNotEqual, TYPE_FLOAT, LLVMRealONE},
+    {SpvOpFUnordNotEqual, TYPE_FLOAT, LLVMRealUNE},
+    {SpvOpFOrdLessThan, TYPE_FLOAT, LLVMRealOLT},
+    {SpvOpFUnordLessThan, TYPE_FLOAT, LLVMRealULT},
+    {SpvOpFOrdGreaterThan, TYPE_FLOAT, LLVMRealOGT},
+    {SpvOpFUnordGreaterThan, TYPE_FLOAT, LLVMRealUGT},
+    {SpvOpFOrdLessThanEqual, TYPE_FLOAT, LLVMRealOLE},
+    {SpvOpFUnordLessThanEqual, TYPE_FLOAT, LLVMRealULE},
+    {SpvOpFOrdGreaterThanEqual, TYPE_FLOAT, LLVMRealOGE},
+    {SpvOpFUnordGreaterThanEqual, TYPE_FLOAT, LLVMRealUGE},
+    {SpvOpLessOrGreater, TYPE_FLOAT, LLVMRealONE},
+    {SpvOpOrdered, TYPE_FLOAT, LLVMRealORD},
+    {SpvOpUnordered, TYPE_FLOAT, LLVMRealUNO},
+};
+
+static const struct operation *look_up(const struct operation *table, size_t count, SpvOp opcode)
+{
+    for (size_t i = 0; i < count; i++)
+        if (table[i].opcode == opcode)
+            return &table[i];
+    return NULL;
+}
+
+static LLVMFastMathFlags flags_of(struct reader *reader)
+{
+    uint32_t mode = spirv_result_decorations(reader)->fast_math;
+    bool is_fast = reader->options->module.relaxed_math || mode & SpvFPFastMathModeFastMask;
+    if (is_fast)
+        mode |= SpvFPFastMathModeNSZMask | SpvFPFastMathModeAllowRecipMask;
+    return (mode & SpvFPFastMathModeNotNaNMask ? LLVMFastMathNoNaNs : 0) |
+           (mode & SpvFPFastMathModeNotInfMask ? LLVMFastMathNoInfs : 0) |
+           (mode & SpvFPFastMathModeNSZMask ? LLVMFastMathNoSignedZeros : 0) |
+           (mode & SpvFPFastMathModeAllowRecipMask ? LLVMFastMathAllowReciprocal : 0) |
+           (is_fast ? LLVMFastMathAllowReassoc | LLVMFastMathApproxFunc : 0) |
+           (is_fast || reader->may_contract ? LLVMFastMathAllowContract : 0);
+}
+
+LLVMValueRef spirv_relax(struct reader *reader, LLVMValueRef value)
+{
+    if (LLVMIsAInstruction(value) && LLVMCanValueUseFastMathFlags(value))
+        LLVMSetFastMathFlags(value, flags_of(reader));
+    return value;
+}
+
+/* As Clang marks a division that need not be correctly rounded. */
+static void allow_error(struct reader *reader, LLVMValueRef division, const struct type *type)
+{
+    if (spirv_scalar(type)->bits != 32 || reader->options->module.correctly_rounded_divide)
+        return;
+    LLVMMetadataRef ulps = LLVMValueAsMetadata(LLVMConstReal(spirv_scalar(type)->ir, 2.5));
+    LLVMSetMetadata(division, ir_metadata_kind(division, "fpmath"),
+                    LLVMMetadataAsValue(reader->context, LLVMMDNodeInContext2(reader->context, &ulps, 1)));
+}
+
+static LLVMValueRef build_binary(struct reader *reader, LLVMOpcode opcode, struct value left,
+                                 LLVMValueRef right)
+{
+    LLVMValueRef result = LLVMBuildBinOp(reader->builder, opcode, left.ir, right, "");
+    if (!LLVMIsAInstruction(result))
+        return result;
+    if (opcode == LLVMAdd || opcode == LLVMSub || opcode == LLVMMul || opcode == LLVMShl) {
+        LLVMSetNSW(result, spirv_result_decorations(reader)->no_signed_wrap);
+        LLVMSetNUW(result, spirv_result_decorations(reader)->no_unsigned_wrap);
+    } else if (opcode == LLVMFDiv) {
+        allow_error(reader, result, left.type);
+    }
+    return spirv_relax(reader, result);
+}
+
+static LLVMValueRef read_binary(struct reader *reader, const struct operation *operation)
+{
+    struct value left = spirv_lanes_of(reader, 0, operation->kind);
+    bool is_shift = operation->ir == LLVMShl || operation->ir == LLVMLShr || operation->ir == LLVMAShr;
+    LLVMValueRef right =
+        is_shift ? spirv_integer(reader, 1, left.type).ir : spirv_value_as(reader, 1, left.type);
+    return build_binary(reader, operation->ir, left, right);
+}
+
+static LLVMValueRef read_comparison(struct reader *reader, const struct operation *operation)
+{
+    struct value left = spirv_lanes_of(reader, 0, operation->kind);
+    LLVMValueRef right = spirv_value_as(reader, 1, left.type);
+    if (operation->kind == TYPE_FLOAT)
+        return LLVMBuildFCmp(reader->builder, operation->ir, left.ir, right, "");
+    return LLVMBuildICmp(reader->builder, operation->ir, left.ir, right, "");
+}
+
+static LLVMValueRef read_negation(struct reader *reader)
+{
+    struct value value = spirv_lanes_of(reader, 0, TYPE_INTEGER);
+    return build_binary(reader, LLVMSub, (struct value){LLVMConstNull(value.type->ir), value.type}, value.ir);
+}
+
+/* The remainder with the sign of the divisor. */
+static LLVMValueRef read_integer_modulus(struct reader *reader)
+{
+    LLVMBuilderRef builder = reader->builder;
+    struct value left = spirv_lanes_of(reader, 0, TYPE_INTEGER);
+    LLVMValueRef right = spirv_value_as(reader, 1, left.type), zero = LLVMConstNull(left.type->ir);
+    LLVMValueRef rest = LLVMBuildSRem(builder, left.ir, right, "");
+    LLVMValueRef differs =
+        LLVMBuildICmp(builder, LLVMIntSLT, LLVMBuildXor(builder, rest, right, ""), zero, "");
+    LLVMValueRef is_off = LLVMBuildAnd(builder, differs, LLVMBuildIsNotNull(builder, rest, ""), "");
+    return LLVMBuildSelect(builder, is_off, LLVMBuildAdd(builder, rest, right, ""), rest, "");
+}
+
+static LLVMValueRef read_float_remainder(struct reader *reader)
+{
+    LLVMBuilderRef builder = reader->builder;
+    struct value left = spirv_lanes_of(reader, 0, TYPE_FLOAT);
+    struct value right = {spirv_value_as(reader, 1, left.type), left.type};
+    struct value rest = spirv_call(reader, left.type, "fmod", "s", SPIRV_LIST(left, right));
+    if (reader->at->opcode == SpvOpFRem)
+        return rest.ir;
+    struct value signed_alike = spirv_call(reader, left.type, "copysign", "s", SPIRV_LIST(rest, right));
+    LLVMValueRef is_off = LLVMBuildFCmp(builder, LLVMRealONE, signed_alike.ir, rest.ir, "");
+    return LLVMBuildSelect(builder, is_off, LLVMBuildFAdd(builder, rest.ir, right.ir, ""), signed_alike.ir,
+                           "");
+}
+
+static LLVMValueRef read_scaling(struct reader *reader)
+{
+    struct value vector = spirv_lanes_of(reader, 0, TYPE_FLOAT);
+    LLVMValueRef factor = spirv_value_as(reader, 1, spirv_scalar(vector.type)), factors = NULL;
+    for (uint32_t lane = 0; lane < spirv_lanes(vector.type); lane++)
+        factors = spirv_set_lane(reader, vector.type, factors, lane, factor);
+    return build_binary(reader, LLVMFMul, vector, factors);
+}
+
+static LLVMValueRef reduce(struct reader *reader, LLVMOpcode opcode, struct value vector)
+{
+    struct value total = spirv_get_lane(reader, vector, 0);
+    for (uint32_t lane = 1; lane < spirv_lanes(vector.type); lane++)
+        total.ir = build_binary(reader, opcode, total, spirv_get_lane(reader, vector, lane).ir);
+    return total.ir;
+}
+
+static LLVMValueRef read_dot(struct reader *reader)
+{
+    struct value left = spirv_lanes_of(reader, 0, TYPE_FLOAT);
+    struct value right = {spirv_value_as(reader, 1, left.type), left.type};
+    if (spirv_lanes(left.type) <= 4)
+        return spirv_call(reader, spirv_scalar(left.type), "dot", "s", SPIRV_LIST(left, right)).ir;
+    return reduce(reader, LLVMFAdd,
+                  (struct value){build_binary(reader, LLVMFMul, left, right.ir), left.type});
+}
+
+/* OpenCL C answers with an int for a scalar, and with integers as wide as the components for a vector. */
+static LLVMValueRef read_class_test(struct reader *reader, const char *name)
+{
+    struct value value = spirv_lanes_of(reader, 0, TYPE_FLOAT);
+    uint32_t lanes = spirv_lanes(value.type), bits = lanes > 1 ? value.type->element->bits : 32;
+    const struct type *type = spirv_vector_type(reader, spirv_number_type(reader, TYPE_INTEGER, bits), lanes);
+    return LLVMBuildIsNotNull(reader->builder, spirv_call(reader, type, name, "s", &value, 1).ir, "");
+}
+
+static LLVMValueRef read_select(struct reader *reader)
+{
+    struct value condition = spirv_lanes_of(reader, 0, TYPE_BOOL), chosen = spirv_value(reader, 1);
+    spirv_require(
+        reader, condition.type->kind == TYPE_BOOL || spirv_lanes(condition.type) == spirv_lanes(chosen.type),
+        "the condition has the wrong number of components");
+    return LLVMBuildSelect(reader->builder, condition.ir, chosen.ir, spirv_value_as(reader, 2, chosen.type),
+                           "");
+}
+
+static LLVMValueRef read_other(struct reader *reader)
+{
+    LLVMBuilderRef builder = reader->builder;
+    switch (reader->at->opcode) {
+    case SpvOpSNegate: return read_negation(reader);
+    case SpvOpFNegate:
+        return spirv_relax(reader, LLVMBuildFNeg(builder, spirv_lanes_of(reader, 0, TYPE_FLOAT).ir, ""));
+    case SpvOpNot:               return LLVMBuildNot(builder, spirv_lanes_of(reader, 0, TYPE_INTEGER).ir, "");
+    case SpvOpLogicalNot:        return LLVMBuildNot(builder, spirv_lanes_of(reader, 0, TYPE_BOOL).ir, "");
+    case SpvOpSMod:              return read_integer_modulus(reader);
+    case SpvOpFRem:
+    case SpvOpFMod:              return read_float_remainder(reader);
+    case SpvOpVectorTimesScalar: return read_scaling(reader);
+    case SpvOpDot:               return read_dot(reader);
+    case SpvOpAny:               return reduce(reader, LLVMOr, spirv_lanes_of(reader, 0, TYPE_BOOL));
+    case SpvOpAll:               return reduce(reader, LLVMAnd, spirv_lanes_of(reader, 0, TYPE_BOOL));
+    case SpvOpIsNan:             return read_class_test(reader, "isnan");
+    case SpvOpIsInf:             return read_class_test(reader, "isinf");
+    case SpvOpIsFinite:          return read_class_test(reader, "isfinite");
+    case SpvOpIsNormal:          return read_class_test(reader, "isnormal");
+    case SpvOpSignBitSet:        return read_class_test(reader, "signbit");
+    case SpvOpSelect:            return read_select(reader);
+    default:                     return NULL;
+    }
+}
+
+bool spirv_read_arithmetic(struct reader *reader)
+{
+    const struct operation *binary = look_up(binaries, COUNT_OF(binaries), reader->at->opcode);
+    const struct operation *comparison = look_up(comparisons, COUNT_OF(comparisons), reader->at->opcode);
+    LLVMValueRef result = binary       ? read_binary(reader, binary)
+                          : comparison ? read_comparison(reader, comparison)
+                                       : read_other(reader);
+    if (result)
+        spirv_define(reader, result);
+    return result;
+}

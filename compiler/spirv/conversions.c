@@ -1,0 +1,131 @@
+/* Conversions between numbers and between pointers. */
+#include "compiler/spirv/reader.h"
+
+static const struct conversion {
+    SpvOp opcode;
+    enum type_kind from, to;
+    bool from_signed, to_signed, saturates;
+} conversions[] = {
+    {SpvOpUConvert, TYPE_INTEGER, TYPE_INTEGER, false, false, false},
+    {SpvOpSConvert, TYPE_INTEGER, TYPE_INTEGER, true, true, false},
+    {SpvOpSatConvertSToU, TYPE_INTEGER, TYPE_INTEGER, true, false, true},
+    {SpvOpSatConvertUToS, TYPE_INTEGER, TYPE_INTEGER, false, true, true},
+    {SpvOpConvertFToU, TYPE_FLOAT, TYPE_INTEGER, true, false, false},
+    {SpvOpConvertFToS, TYPE_FLOAT, TYPE_INTEGER, true, true, false},
+    {SpvOpConvertUToF, TYPE_INTEGER, TYPE_FLOAT, false, true, false},
+    {SpvOpConvertSToF, TYPE_INTEGER, TYPE_FLOAT, true, true, false},
+    {SpvOpFConvert, TYPE_FLOAT, TYPE_FLOAT, true, true, false},
+};
+
+const char *spirv_rounding_suffix(struct reader *reader, uint64_t mode)
+{
+    static const char *const suffixes[] = {"_rte", "_rtz", "_rtp", "_rtn"};
+    spirv_require(reader, mode < COUNT_OF(suffixes), "the rounding mode is unknown");
+    return suffixes[mode];
+}
+
+static LLVMValueRef convert_number(struct reader *reader, const struct conversion *conversion)
+{
+    struct value value = spirv_lanes_of(reader, 0, conversion->from);
+    const struct type *type = spirv_result_type(reader);
+    spirv_require(reader,
+                  spirv_scalar(type)->kind == conversion->to && spirv_lanes(type) == spirv_lanes(value.type),
+                  "its result type does not fit its operand");
+    const struct decorations *decorations = spirv_result_decorations(reader);
+    bool saturates = conversion->saturates || (decorations->is_saturated && conversion->to == TYPE_INTEGER);
+    if (!saturates && !decorations->rounding) {
+        LLVMOpcode cast =
+            LLVMGetCastOpcode(value.ir, conversion->from_signed, type->ir, conversion->to_signed);
+        return LLVMBuildCast(reader->builder, cast, value.ir, type->ir, "");
+    }
+    const char *name =
+        arena_print(reader->arena, "convert_%s%s%s", spirv_type_name(reader, type, conversion->to_signed),
+                    saturates ? "_sat" : "",
+                    decorations->rounding ? spirv_rounding_suffix(reader, decorations->rounding - 1) : "");
+    return spirv_call(reader, type, name, conversion->from_signed ? "s" : "u", &value, 1).ir;
+}
+
+static const struct type *result_of_kind(struct reader *reader, enum type_kind kind)
+{
+    const struct type *type = spirv_result_type(reader);
+    spirv_require(reader, type->kind == kind, "its result has the wrong type");
+    return type;
+}
+
+static uint32_t bits_in(const struct type *type)
+{
+    return spirv_scalar(type)->kind == TYPE_BOOL ? 0 : spirv_scalar(type)->bits * spirv_lanes(type);
+}
+
+static bool is_address(const struct type *type)
+{
+    return LLVMGetTypeKind(type->ir) == LLVMPointerTypeKind;
+}
+
+static LLVMValueRef read_bitcast(struct reader *reader)
+{
+    LLVMBuilderRef builder = reader->builder;
+    struct value value = spirv_value(reader, 0);
+    const struct type *type = spirv_result_type(reader);
+    if (is_address(value.type) && is_address(type))
+        return LLVMBuildPointerCast(builder, value.ir, type->ir, "");
+    if (value.type->kind == TYPE_POINTER)
+        value = (struct value){LLVMBuildPtrToInt(builder, value.ir, reader->i64->ir, ""), reader->i64};
+    const struct type *plain = type->kind == TYPE_POINTER ? reader->i64 : type;
+    spirv_require(reader, bits_in(plain) && bits_in(plain) == bits_in(value.type),
+                  "the two types differ in size");
+    LLVMValueRef result = LLVMBuildBitCast(builder, value.ir, plain->ir, "");
+    return plain == type ? result : LLVMBuildIntToPtr(builder, result, type->ir, "");
+}
+
+static LLVMValueRef read_tested_cast(struct reader *reader)
+{
+    struct value pointer = spirv_to_generic(reader, spirv_value_of(reader, 0, TYPE_POINTER));
+    SpvStorageClass storage = spirv_word(reader, 1);
+    const char *name = storage == SpvStorageClassCrossWorkgroup ? "__to_global"
+                       : storage == SpvStorageClassWorkgroup    ? "__to_local"
+                                                                : "__to_private";
+    return spirv_call_plain(reader, spirv_pointer_type(reader, storage, reader->void_type), name, &pointer, 1)
+        .ir;
+}
+
+/* The bits for local and global memory are those of a fence, eight places higher. */
+static LLVMValueRef read_semantics(struct reader *reader)
+{
+    struct value pointer = spirv_to_generic(reader, spirv_value_of(reader, 0, TYPE_POINTER));
+    pointer.type = spirv_pointer_type(reader, SpvStorageClassGeneric, reader->void_type);
+    LLVMValueRef fence = spirv_call(reader, reader->i32, "get_fence", "s", &pointer, 1).ir;
+    return LLVMBuildShl(reader->builder, fence, spirv_number(reader->i32, 8).ir, "");
+}
+
+static LLVMValueRef read_result(struct reader *reader)
+{
+    LLVMBuilderRef builder = reader->builder;
+    for (size_t i = 0; i < COUNT_OF(conversions); i++)
+        if (conversions[i].opcode == reader->at->opcode)
+            return convert_number(reader, &conversions[i]);
+    switch (reader->at->opcode) {
+    case SpvOpBitcast: return read_bitcast(reader);
+    case SpvOpConvertPtrToU:
+        return LLVMBuildPtrToInt(builder, spirv_value_of(reader, 0, TYPE_POINTER).ir,
+                                 result_of_kind(reader, TYPE_INTEGER)->ir, "");
+    case SpvOpConvertUToPtr:
+        return LLVMBuildIntToPtr(builder, spirv_integer(reader, 0, reader->i64).ir,
+                                 result_of_kind(reader, TYPE_POINTER)->ir, "");
+    case SpvOpPtrCastToGeneric:
+    case SpvOpGenericCastToPtr:
+        return LLVMBuildPointerCast(builder, spirv_value_of(reader, 0, TYPE_POINTER).ir,
+                                    result_of_kind(reader, TYPE_POINTER)->ir, "");
+    case SpvOpGenericCastToPtrExplicit: return read_tested_cast(reader);
+    case SpvOpGenericPtrMemSemantics:   return read_semantics(reader);
+    default:                            return NULL;
+    }
+}
+
+bool spirv_read_conversion(struct reader *reader)
+{
+    LLVMValueRef result = read_result(reader);
+    if (result)
+        spirv_define(reader, result);
+    return result;
+}

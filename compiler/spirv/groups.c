@@ -1,0 +1,231 @@
+/* What the work-items of a group or a sub-group do together. Operand 0 is always the scope. */
+#include "compiler/spirv/reader.h"
+
+static const struct combination {
+    SpvOp whole, active; /* the instructions for all work-items, and for the active ones */
+    const char *name, *sign;
+} combinations[] = {
+    {SpvOpGroupIAdd, SpvOpGroupNonUniformIAdd, "add", "u"},
+    {SpvOpGroupFAdd, SpvOpGroupNonUniformFAdd, "add", "u"},
+    {SpvOpGroupFMin, SpvOpGroupNonUniformFMin, "min", "u"},
+    {SpvOpGroupUMin, SpvOpGroupNonUniformUMin, "min", "u"},
+    {SpvOpGroupSMin, SpvOpGroupNonUniformSMin, "min", "su"},
+    {SpvOpGroupFMax, SpvOpGroupNonUniformFMax, "max", "u"},
+    {SpvOpGroupUMax, SpvOpGroupNonUniformUMax, "max", "u"},
+    {SpvOpGroupSMax, SpvOpGroupNonUniformSMax, "max", "su"},
+    {SpvOpMax, SpvOpGroupNonUniformIMul, "mul", "u"},
+    {SpvOpMax, SpvOpGroupNonUniformFMul, "mul", "u"},
+    {SpvOpMax, SpvOpGroupNonUniformBitwiseAnd, "and", "u"},
+    {SpvOpMax, SpvOpGroupNonUniformBitwiseOr, "or", "u"},
+    {SpvOpMax, SpvOpGroupNonUniformBitwiseXor, "xor", "u"},
+    {SpvOpMax, SpvOpGroupNonUniformLogicalAnd, "logical_and", "su"},
+    {SpvOpMax, SpvOpGroupNonUniformLogicalOr, "logical_or", "su"},
+    {SpvOpMax, SpvOpGroupNonUniformLogicalXor, "logical_xor", "su"},
+};
+
+/* The others that take a value, then perhaps 32-bit numbers, and give a value of the same type. */
+static const struct exchange {
+    SpvOp opcode;
+    const char *name, *signs;
+} exchanges[] = {
+    {SpvOpGroupNonUniformAll, "sub_group_non_uniform_all", "s"},
+    {SpvOpGroupNonUniformAny, "sub_group_non_uniform_any", "s"},
+    {SpvOpGroupNonUniformBroadcast, "sub_group_non_uniform_broadcast", "u"},
+    {SpvOpGroupNonUniformBroadcastFirst, "sub_group_broadcast_first", "u"},
+    {SpvOpGroupNonUniformShuffle, "sub_group_shuffle", "u"},
+    {SpvOpGroupNonUniformShuffleXor, "sub_group_shuffle_xor", "u"},
+    {SpvOpGroupNonUniformShuffleUp, "sub_group_shuffle_up", "u"},
+    {SpvOpGroupNonUniformShuffleDown, "sub_group_shuffle_down", "u"},
+};
+
+static bool is_for_work_group(struct reader *reader)
+{
+    uint64_t scope = spirv_constant(reader, spirv_word(reader, 0));
+    spirv_require(reader, scope == SpvScopeWorkgroup || scope == SpvScopeSubgroup,
+                  "its scope is neither Workgroup nor Subgroup");
+    return scope == SpvScopeWorkgroup;
+}
+
+static void require_sub_group(struct reader *reader)
+{
+    spirv_require(reader, !is_for_work_group(reader), "its scope must be Subgroup");
+}
+
+static const char *scoped(struct reader *reader, const char *name)
+{
+    return arena_print(reader->arena, "%s_group_%s", is_for_work_group(reader) ? "work" : "sub", name);
+}
+
+/* OpenCL C has an int where SPIR-V has a boolean. */
+static struct value widen(struct reader *reader, struct value value)
+{
+    if (value.type->kind != TYPE_BOOL)
+        return value;
+    return (struct value){LLVMBuildZExt(reader->builder, value.ir, reader->i32->ir, ""), reader->i32};
+}
+
+static LLVMValueRef truth(struct reader *reader, struct value value)
+{
+    return LLVMBuildIsNotNull(reader->builder, value.ir, "");
+}
+
+/* Calls a built-in on each lane of arguments[0]. */
+static LLVMValueRef call_on_lanes(struct reader *reader, const char *name, const char *signs,
+                                  struct value *arguments, size_t count)
+{
+    struct value whole = arguments[0];
+    LLVMValueRef results = NULL;
+    for (uint32_t lane = 0; lane < spirv_lanes(whole.type); lane++) {
+        arguments[0] = widen(reader, spirv_get_lane(reader, whole, lane));
+        struct value result = spirv_call(reader, arguments[0].type, name, signs, arguments, count);
+        bool is_boolean = spirv_scalar(whole.type)->kind == TYPE_BOOL;
+        results =
+            spirv_set_lane(reader, whole.type, results, lane, is_boolean ? truth(reader, result) : result.ir);
+    }
+    return results;
+}
+
+/* The value is operand `first`, and the rest are numbers. */
+static LLVMValueRef call_with_numbers(struct reader *reader, const char *name, const char *signs,
+                                      uint32_t first)
+{
+    struct value arguments[3] = {spirv_value(reader, first)};
+    uint32_t count = reader->at->count - first;
+    spirv_require(reader, count <= COUNT_OF(arguments), "it has too many operands");
+    for (uint32_t i = 1; i < count; i++)
+        arguments[i] = spirv_integer(reader, first + i, reader->i32);
+    return call_on_lanes(reader, name, signs, arguments, count);
+}
+
+static LLVMValueRef read_combination(struct reader *reader, const struct combination *combination)
+{
+    static const char *const results[] = {"reduce", "scan_inclusive", "scan_exclusive", "clustered_reduce"};
+    uint32_t result = spirv_word(reader, 1);
+    spirv_require(reader, result < COUNT_OF(results), "its group operation is not supported");
+    bool is_partial = reader->at->opcode == combination->active && result != SpvGroupOperationClusteredReduce;
+    const char *name = arena_print(reader->arena, "%s%s_%s", is_partial ? "non_uniform_" : "",
+                                   results[result], combination->name);
+    return call_with_numbers(reader, scoped(reader, name), combination->sign, 2);
+}
+
+static LLVMValueRef read_broadcast(struct reader *reader)
+{
+    if (!is_for_work_group(reader))
+        return call_with_numbers(reader, "sub_group_broadcast", "u", 1);
+    struct value arguments[4] = {spirv_value(reader, 1)};
+    uint32_t lanes = spirv_lanes(spirv_lanes_of(reader, 2, TYPE_INTEGER).type);
+    spirv_require(reader, lanes <= 3, "the id has more than three components");
+    struct value id = spirv_integer(reader, 2, spirv_vector_type(reader, reader->i64, lanes));
+    for (uint32_t i = 0; i < lanes; i++)
+        arguments[1 + i] = spirv_get_lane(reader, id, i);
+
+    /* There is no built-in for narrow integers. */
+    const struct type *type = arguments[0].type;
+    if (spirv_scalar(type)->kind != TYPE_INTEGER || spirv_scalar(type)->bits >= 32)
+        return call_on_lanes(reader, "work_group_broadcast", "u", arguments, 1 + lanes);
+    arguments[0] = spirv_integer(reader, 1, spirv_vector_type(reader, reader->i32, spirv_lanes(type)));
+    return LLVMBuildTrunc(reader->builder,
+                          call_on_lanes(reader, "work_group_broadcast", "u", arguments, 1 + lanes), type->ir,
+                          "");
+}
+
+static LLVMValueRef read_all_equal(struct reader *reader)
+{
+    struct value value = spirv_value(reader, 1);
+    LLVMValueRef all = spirv_number(reader->boolean, true).ir;
+    for (uint32_t lane = 0; lane < spirv_lanes(value.type); lane++) {
+        struct value part = widen(reader, spirv_get_lane(reader, value, lane));
+        struct value equal =
+            spirv_call(reader, reader->i32, "sub_group_non_uniform_all_equal", "u", &part, 1);
+        all = LLVMBuildAnd(reader->builder, all, truth(reader, equal), "");
+    }
+    return all;
+}
+
+/* The ballot is operand `index`, and a number may follow. */
+static LLVMValueRef ask_ballot(struct reader *reader, const char *name, uint32_t index)
+{
+    struct value arguments[2] = {spirv_value(reader, index)};
+    bool has_number = index + 1 < reader->at->count;
+    if (has_number)
+        arguments[1] = spirv_integer(reader, index + 1, reader->i32);
+    struct value answer = spirv_call(reader, reader->i32, name, "u", arguments, 1 + has_number);
+    const struct type *type = spirv_result_type(reader);
+    return type->kind == TYPE_INTEGER ? LLVMBuildIntCast2(reader->builder, answer.ir, type->ir, false, "")
+                                      : truth(reader, answer);
+}
+
+static LLVMValueRef read_sub_group(struct reader *reader)
+{
+    static const char *const counts[] = {"sub_group_ballot_bit_count", "sub_group_ballot_inclusive_scan",
+                                         "sub_group_ballot_exclusive_scan"};
+    for (size_t i = 0; i < COUNT_OF(exchanges); i++)
+        if (exchanges[i].opcode == reader->at->opcode)
+            return call_with_numbers(reader, exchanges[i].name, exchanges[i].signs, 1);
+    switch (reader->at->opcode) {
+    case SpvOpGroupNonUniformElect:
+        return truth(reader, spirv_call(reader, reader->i32, "sub_group_elect", "s", NULL, 0));
+    case SpvOpGroupNonUniformAllEqual: return read_all_equal(reader);
+    case SpvOpGroupNonUniformRotateKHR:
+        return call_with_numbers(
+            reader, reader->at->count > 3 ? "sub_group_clustered_rotate" : "sub_group_rotate", "usu", 1);
+    case SpvOpGroupNonUniformBallot:
+        return spirv_call(reader, spirv_vector_type(reader, reader->i32, 4), "sub_group_ballot", "s",
+                          SPIRV_LIST(widen(reader, spirv_value_of(reader, 1, TYPE_BOOL))))
+            .ir;
+    case SpvOpGroupNonUniformInverseBallot:    return ask_ballot(reader, "sub_group_inverse_ballot", 1);
+    case SpvOpGroupNonUniformBallotBitExtract: return ask_ballot(reader, "sub_group_ballot_bit_extract", 1);
+    case SpvOpGroupNonUniformBallotFindLSB:    return ask_ballot(reader, "sub_group_ballot_find_lsb", 1);
+    case SpvOpGroupNonUniformBallotFindMSB:    return ask_ballot(reader, "sub_group_ballot_find_msb", 1);
+    case SpvOpGroupNonUniformBallotBitCount:
+        spirv_require(reader, spirv_word(reader, 1) < COUNT_OF(counts),
+                      "its group operation is not supported");
+        return ask_ballot(reader, counts[spirv_word(reader, 1)], 2);
+    default: return NULL;
+    }
+}
+
+static LLVMValueRef read_async_copy(struct reader *reader)
+{
+    spirv_require(reader, is_for_work_group(reader), "its scope must be Workgroup");
+    struct value to = spirv_value_of(reader, 1, TYPE_POINTER), from = spirv_value_of(reader, 2, TYPE_POINTER);
+    from.type = spirv_pointer_type(reader, from.type->storage, to.type->element);
+    struct value event = spirv_value_of(reader, 5, TYPE_EVENT);
+    return spirv_call(reader, event.type, "async_work_group_strided_copy", "skuu",
+                      SPIRV_LIST(to, from, spirv_integer(reader, 3, reader->i64),
+                                 spirv_integer(reader, 4, reader->i64), event))
+        .ir;
+}
+
+static LLVMValueRef read_result(struct reader *reader)
+{
+    SpvOp opcode = reader->at->opcode;
+    for (size_t i = 0; i < COUNT_OF(combinations); i++)
+        if (combinations[i].whole == opcode || combinations[i].active == opcode)
+            return read_combination(reader, &combinations[i]);
+    switch (opcode) {
+    case SpvOpGroupAll:       return call_with_numbers(reader, scoped(reader, "all"), "s", 1);
+    case SpvOpGroupAny:       return call_with_numbers(reader, scoped(reader, "any"), "s", 1);
+    case SpvOpGroupBroadcast: return read_broadcast(reader);
+    case SpvOpGroupAsyncCopy: return read_async_copy(reader);
+    default:                  break;
+    }
+    LLVMValueRef result = read_sub_group(reader);
+    if (result)
+        require_sub_group(reader);
+    return result;
+}
+
+bool spirv_read_group(struct reader *reader)
+{
+    if (reader->at->opcode == SpvOpGroupWaitEvents) {
+        struct value events = spirv_to_generic(reader, spirv_value_of(reader, 2, TYPE_POINTER));
+        spirv_call_plain(reader, reader->void_type, "_Z17wait_group_eventsiP9ocl_event",
+                         SPIRV_LIST(spirv_integer(reader, 1, reader->i32), events));
+        return true;
+    }
+    LLVMValueRef result = read_result(reader);
+    if (result)
+        spirv_define(reader, result);
+    return result;
+}

@@ -1,0 +1,182 @@
+/* Reading, writing and measuring images. */
+#include "compiler/spirv/reader.h"
+
+#include <CL/cl.h>
+
+enum { IMAGE_PART, SAMPLER_PART };
+
+/* What a read or a write works on. */
+struct texel {
+    struct value arguments[3];
+    size_t count;
+    const struct type *color; /* as the built-in has it */
+    bool is_write;
+};
+
+static const struct type *color_type(struct reader *reader, const struct type *image,
+                                     const struct type *given)
+{
+    const struct type *scalar = spirv_scalar(given);
+    spirv_require(reader, scalar->kind == TYPE_FLOAT ? scalar->bits <= 32 : scalar->bits == 32,
+                  "a colour cannot have this type");
+    return spirv_vector_type(reader, scalar, image->is_depth ? 1 : 4);
+}
+
+/* Drops lanes, or adds lanes of zero. */
+static struct value resize(struct reader *reader, struct value value, uint32_t lanes)
+{
+    const struct type *scalar = spirv_scalar(value.type);
+    struct value resized = {NULL, spirv_vector_type(reader, scalar, lanes)};
+    if (resized.type->ir == value.type->ir)
+        return value;
+    for (uint32_t i = 0; i < lanes; i++)
+        resized.ir = spirv_set_lane(reader, resized.type, resized.ir, i,
+                                    i < spirv_lanes(value.type) ? spirv_get_lane(reader, value, i).ir
+                                                                : LLVMConstNull(scalar->ir));
+    return resized;
+}
+
+static struct value coordinates_in(struct reader *reader, const struct type *image)
+{
+    uint32_t lanes = image->axes + image->is_array;
+    return resize(reader, spirv_value(reader, 1), lanes == 3 ? 4 : lanes);
+}
+
+static LLVMValueRef access_as(struct reader *reader, const struct texel *texel, const char *suffix)
+{
+    const char *name = arena_print(reader->arena, "%s_image%s", texel->is_write ? "write" : "read", suffix);
+    return spirv_call(reader, texel->is_write ? reader->void_type : texel->color, name,
+                      texel->is_write && *suffix == 'u' ? "ssu" : "s", texel->arguments, texel->count)
+        .ir;
+}
+
+/* Where the module does not say whether integers are signed, the image's format does. Launches fix the
+ * format. */
+static LLVMValueRef access_by_format(struct reader *reader, const struct texel *texel)
+{
+    LLVMBuilderRef builder = reader->builder;
+    LLVMValueRef format =
+        spirv_call(reader, reader->i32, "get_image_channel_data_type", "s", texel->arguments, 1).ir;
+    LLVMValueRef is_signed =
+        LLVMBuildICmp(builder, LLVMIntULE, format, spirv_number(reader->i32, CL_SIGNED_INT32).ir, "");
+    LLVMBasicBlockRef sides[2], join = LLVMAppendBasicBlockInContext(reader->context, reader->function, "");
+    for (int i = 0; i < 2; i++)
+        sides[i] = LLVMAppendBasicBlockInContext(reader->context, reader->function, "");
+    LLVMBuildCondBr(builder, is_signed, sides[0], sides[1]);
+
+    LLVMValueRef colors[2];
+    for (int i = 0; i < 2; i++) {
+        LLVMPositionBuilderAtEnd(builder, sides[i]);
+        colors[i] = access_as(reader, texel, i ? "ui" : "i");
+        LLVMBuildBr(builder, join);
+    }
+    LLVMPositionBuilderAtEnd(builder, join);
+    if (texel->is_write)
+        return NULL;
+    LLVMValueRef color = LLVMBuildPhi(builder, texel->color->ir, "");
+    LLVMAddIncoming(color, colors, sides, 2);
+    return color;
+}
+
+/* The image operands are at `index`. A level of detail can only be zero. */
+static LLVMValueRef access_texel(struct reader *reader, const struct texel *texel, uint32_t index)
+{
+    uint32_t operands = index < reader->at->count ? spirv_word(reader, index) : 0;
+    const struct type *scalar = spirv_scalar(texel->color);
+    if (scalar->kind == TYPE_FLOAT)
+        return access_as(reader, texel, scalar->bits == 16 ? "h" : "f");
+    if (operands & (SpvImageOperandsSignExtendMask | SpvImageOperandsZeroExtendMask))
+        return access_as(reader, texel, operands & SpvImageOperandsSignExtendMask ? "i" : "ui");
+    return access_by_format(reader, texel);
+}
+
+static struct value part_of(struct reader *reader, unsigned part)
+{
+    struct value pair = spirv_value_of(reader, 0, TYPE_SAMPLED_IMAGE);
+    LLVMValueRef value = LLVMBuildExtractValue(reader->builder, pair.ir, part, "");
+    if (part == IMAGE_PART)
+        return (struct value){value, pair.type->element};
+    struct type *sampler = ARENA_NEW(reader->arena, struct type, 1);
+    *sampler = (struct type){.kind = TYPE_SAMPLER, .ir = LLVMTypeOf(value)};
+    return (struct value){value, sampler};
+}
+
+static LLVMValueRef read_texel(struct reader *reader, bool is_sampled)
+{
+    const struct type *type = spirv_result_type(reader);
+    struct value image = is_sampled ? part_of(reader, IMAGE_PART) : spirv_value_of(reader, 0, TYPE_IMAGE);
+    struct texel texel = {{image}, 1, color_type(reader, image.type, type), false};
+    if (is_sampled)
+        texel.arguments[texel.count++] = part_of(reader, SAMPLER_PART);
+    texel.arguments[texel.count++] = coordinates_in(reader, image.type);
+    return resize(reader, (struct value){access_texel(reader, &texel, 2), texel.color}, spirv_lanes(type)).ir;
+}
+
+static void write_texel(struct reader *reader)
+{
+    struct value image = spirv_value_of(reader, 0, TYPE_IMAGE), color = spirv_value(reader, 2);
+    const struct type *type = color_type(reader, image.type, color.type);
+    struct texel texel = {
+        {image, coordinates_in(reader, image.type), resize(reader, color, spirv_lanes(type))}, 3, type, true};
+    access_texel(reader, &texel, 3);
+}
+
+static LLVMValueRef join_sampler(struct reader *reader)
+{
+    const struct type *type = spirv_result_type(reader);
+    spirv_require(reader, type->kind == TYPE_SAMPLED_IMAGE, "its result is not a sampled image");
+    LLVMValueRef pair = LLVMBuildInsertValue(reader->builder, LLVMGetPoison(type->ir),
+                                             spirv_value_of(reader, 0, TYPE_IMAGE).ir, IMAGE_PART, "");
+    return LLVMBuildInsertValue(reader->builder, pair, spirv_value_of(reader, 1, TYPE_SAMPLER).ir,
+                                SAMPLER_PART, "");
+}
+
+static LLVMValueRef query_size(struct reader *reader)
+{
+    static const char *const names[] = {"get_image_width", "get_image_height", "get_image_depth"};
+    struct value image = spirv_value_of(reader, 0, TYPE_IMAGE);
+    const struct type *type = spirv_result_type(reader);
+    spirv_require(reader,
+                  spirv_scalar(type)->kind == TYPE_INTEGER &&
+                      spirv_lanes(type) <= image.type->axes + image.type->is_array,
+                  "its result type does not fit the image");
+    LLVMValueRef sizes = NULL;
+    for (uint32_t i = 0; i < spirv_lanes(type); i++) {
+        bool is_axis = i < image.type->axes;
+        struct value size = spirv_call(reader, is_axis ? reader->i32 : reader->i64,
+                                       is_axis ? names[i] : "get_image_array_size", "s", &image, 1);
+        sizes =
+            spirv_set_lane(reader, type, sizes, i,
+                           LLVMBuildIntCast2(reader->builder, size.ir, spirv_scalar(type)->ir, false, ""));
+    }
+    return sizes;
+}
+
+/* SPIR-V numbers the codes from zero. */
+static LLVMValueRef query_code(struct reader *reader, const char *name, uint32_t first)
+{
+    LLVMValueRef code =
+        spirv_call(reader, reader->i32, name, "s", SPIRV_LIST(spirv_value_of(reader, 0, TYPE_IMAGE))).ir;
+    return LLVMBuildSub(reader->builder, code, spirv_number(reader->i32, first).ir, "");
+}
+
+bool spirv_read_image(struct reader *reader)
+{
+    LLVMValueRef result;
+    switch (reader->at->opcode) {
+    case SpvOpImageWrite:             write_texel(reader); return true;
+    case SpvOpImageRead:              result = read_texel(reader, false); break;
+    case SpvOpImageSampleExplicitLod: result = read_texel(reader, true); break;
+    case SpvOpSampledImage:           result = join_sampler(reader); break;
+    case SpvOpImage:                  result = part_of(reader, IMAGE_PART).ir; break;
+    case SpvOpImageQuerySize:
+    case SpvOpImageQuerySizeLod:      result = query_size(reader); break;
+    case SpvOpImageQueryFormat:
+        result = query_code(reader, "get_image_channel_data_type", CL_SNORM_INT8);
+        break;
+    case SpvOpImageQueryOrder: result = query_code(reader, "get_image_channel_order", CL_R); break;
+    default:                   return false;
+    }
+    spirv_define(reader, result);
+    return true;
+}

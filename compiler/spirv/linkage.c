@@ -1,0 +1,47 @@
+/* The names by which a module's functions and variables meet those of other programs. */
+#include "compiler/builtins/library.h"
+#include "compiler/spirv/reader.h"
+
+#include <string.h>
+
+/* Compilers leave built-ins that have no instruction as imports. Their names count address spaces as SPIR
+ * does: 2 is constant and 4 is generic. */
+static const char *library_name(struct reader *reader, const char *name)
+{
+    char *changed = arena_print(reader->arena, "%s", name);
+    for (char *space = changed; (space = strstr(space, "U3AS"));) {
+        if (space[4] == '4') {
+            memmove(space, space + 5, strlen(space + 5) + 1);
+            continue;
+        }
+        if (space[4] == '2')
+            space[4] = '4';
+        space += 4;
+    }
+    return library_defines(changed) ? changed : name;
+}
+
+static bool is_taken(const struct reader *reader, const char *name)
+{
+    return LLVMGetNamedFunction(reader->ir, name) || LLVMGetNamedGlobal(reader->ir, name);
+}
+
+void spirv_link(struct reader *reader, const struct entity *entity, LLVMValueRef global)
+{
+    const struct decorations *decorations = &entity->decorations;
+    const char *name = decorations->linkage_name;
+    if (!name || entity->is_kernel) {
+        name = arena_print(reader->arena, "spirv.%.200s.%u", entity->name ? entity->name : "",
+                           reader->at->result);
+        LLVMSetLinkage(global, LLVMInternalLinkage);
+    } else if (!strncmp(name, "llvm.", strlen("llvm.")) || strlen(name) > UINT16_MAX / 4) {
+        spirv_fail(reader, "'%.100s' cannot be a linkage name", name);
+    } else if (decorations->linkage == SpvLinkageTypeImport) {
+        name = library_name(reader, name);
+    } else if (decorations->linkage == SpvLinkageTypeLinkOnceODR) {
+        LLVMSetLinkage(global, LLVMWeakODRLinkage);
+    }
+    if (is_taken(reader, name))
+        spirv_fail(reader, "the linkage name '%.100s' is used twice", name);
+    LLVMSetValueName2(global, name, strlen(name));
+}
