@@ -7,7 +7,7 @@
 #include "compiler/abi.h"
 
 /* The version of OpenCL that devices report, as in __OPENCL_VERSION__. */
-enum { COMPILER_OPENCL_VERSION = 300 };
+enum { COMPILER_OPENCL_VERSION = 310 };
 
 enum target_kind { TARGET_CPU, TARGET_NVPTX };
 

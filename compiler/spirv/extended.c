@@ -43,17 +43,39 @@ static const struct {
 };
 /* clang-format on */
 
+static const struct type *result_for(struct reader *reader, uint32_t number, const struct value *arguments,
+                                     uint32_t count)
+{
+    const struct type *last = arguments[count - 1].type, *scalar = spirv_scalar(arguments[0].type);
+    switch (number) {
+    case OpenCLstd_Distance:
+    case OpenCLstd_Length:
+    case OpenCLstd_Fast_distance:
+    case OpenCLstd_Fast_length:   return scalar;
+    case OpenCLstd_Step:
+    case OpenCLstd_Smoothstep:    return last;
+    case OpenCLstd_Ilogb:         scalar = reader->i32; break;
+    case OpenCLstd_Nan:           scalar = spirv_number_type(reader, TYPE_FLOAT, scalar->bits); break;
+    case OpenCLstd_U_Upsample:
+    case OpenCLstd_S_Upsample:    scalar = spirv_number_type(reader, TYPE_INTEGER, 2 * scalar->bits); break;
+    case OpenCLstd_Shuffle:
+    case OpenCLstd_Shuffle2:      break;
+    default:                      return arguments[0].type;
+    }
+    return spirv_vector_type(reader, scalar, spirv_lanes(last));
+}
+
 static LLVMValueRef read_function(struct reader *reader, uint32_t number)
 {
     if (number >= COUNT_OF(functions) || !functions[number].name)
         spirv_fail(reader, "OpenCL.std has no instruction %u", number);
     uint32_t count = reader->at->count - FIRST_OPERAND;
-    spirv_require(reader, count <= MAX_OPERANDS, "it has too many operands");
+    spirv_require(reader, count && count <= MAX_OPERANDS, "it has the wrong number of operands");
     struct value arguments[MAX_OPERANDS];
     for (uint32_t i = 0; i < count; i++)
         arguments[i] = spirv_value(reader, FIRST_OPERAND + i);
-    return spirv_call(reader, spirv_result_type(reader), functions[number].name, functions[number].signs,
-                      arguments, count)
+    return spirv_call(reader, result_for(reader, number, arguments, count), functions[number].name,
+                      functions[number].signs, arguments, count)
         .ir;
 }
 

@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 enum {
-    BRIEF_NANOSECONDS = 4000,   /* handing this much to another thread costs about as much as doing it */
+    BRIEF_NANOSECONDS = 25000,  /* waking another thread for this much costs about as much as doing it */
     POLITE_NANOSECONDS = 20000, /* after this much polling, other threads get a turn on the processor */
     WORKER_POLL_NANOSECONDS = 200000,
     GUEST_POLL_NANOSECONDS = 1000000,

@@ -128,14 +128,15 @@ static void specialization_reaches_derived_constants_and_array_sizes(void **stat
 static void module_links_with_source(void **state)
 {
     struct rig *rig = *state;
-    const char *source = "constant int seven = 7; int scale(int x) { return x * 100; }";
+    const char *source = "constant int seven = 7; int hundredfold(int x) { return x * 100; }";
     cl_program programs[] = {
         clCreateProgramWithSource(rig->context, 1, &source, NULL, NULL),
         create_program(
             rig,
             assemble_kernel(
                 rig, (struct parts){
-                         .decorations = "OpDecorate %scale LinkageAttributes \"scale\" Import\n"
+                         .interface = "%step",
+                         .decorations = "OpDecorate %scale LinkageAttributes \"hundredfold\" Import\n"
                                         "OpDecorate %step LinkageAttributes \"seven\" Import",
                          .globals = "%unary = OpTypeFunction %uint %uint\n %constant = OpTypePointer "
                                     "UniformConstant %uint\n"
@@ -145,7 +146,8 @@ static void module_links_with_source(void **state)
                          .body = "%scaled = OpFunctionCall %uint %scale %id\n %seven = OpLoad %uint %step\n"
                                  "%result = OpIAdd %uint %scaled %seven"}))};
     for (size_t i = 0; i < COUNT_OF(programs); i++)
-        assert_ok(clCompileProgram(programs[i], 0, NULL, NULL, 0, NULL, NULL, NULL, NULL));
+        if (clCompileProgram(programs[i], 0, NULL, NULL, 0, NULL, NULL, NULL, NULL) != CL_SUCCESS)
+            fail_msg("%s", build_log(rig, programs[i]));
     cl_int status;
     cl_program linked = clLinkProgram(rig->context, 0, NULL, NULL, 2, programs, NULL, NULL, &status);
     assert_ok(status);

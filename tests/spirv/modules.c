@@ -37,7 +37,7 @@ struct module assemble_kernel(struct rig *rig, struct parts parts)
             "OpCapability Addresses\n OpCapability Kernel\n OpCapability Linkage\n OpCapability Int8\n"
             "OpCapability Int64\n %s\n"
             "%%std = OpExtInstImport \"OpenCL.std\"\n OpMemoryModel Physical64 OpenCL\n"
-            "OpEntryPoint Kernel %%k \"k\" %%ids\n %s\n"
+            "OpEntryPoint Kernel %%k \"k\" %%ids %s\n %s\n"
             "OpDecorate %%ids BuiltIn GlobalInvocationId\n %s\n"
             "%%void = OpTypeVoid\n %%bool = OpTypeBool\n %%uchar = OpTypeInt 8 0\n %%uint = OpTypeInt 32 0\n"
             "%%ulong = OpTypeInt 64 0\n %%float = OpTypeFloat 32\n %%ulong3 = OpTypeVector %%ulong 3\n"
@@ -51,8 +51,8 @@ struct module assemble_kernel(struct rig *rig, struct parts parts)
             "%%id = OpUConvert %%uint %%index\n %s\n"
             "%%place = OpPtrAccessChain %%pointer %%out %%index\n OpStore %%place %%result\n OpReturn\n "
             "OpFunctionEnd\n",
-            or_empty(parts.needs), or_empty(parts.modes), or_empty(parts.decorations),
-            or_empty(parts.globals), or_empty(parts.functions),
+            or_empty(parts.needs), or_empty(parts.interface), or_empty(parts.modes),
+            or_empty(parts.decorations), or_empty(parts.globals), or_empty(parts.functions),
             parts.body ? parts.body : "%result = OpCopyObject %uint %id"));
 }
 

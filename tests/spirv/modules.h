@@ -17,7 +17,7 @@ struct module compile(struct rig *rig, const char *source, const char *level);
  * lists, the constants `%0` to `%4`, and the work-item's `%id`; it defines `%result`, which goes to out[id].
  */
 struct parts {
-    const char *needs, *modes, *decorations, *globals, *body, *functions;
+    const char *needs, *interface, *modes, *decorations, *globals, *body, *functions;
 };
 
 struct module assemble_kernel(struct rig *rig, struct parts parts);
