@@ -52,7 +52,9 @@ static bool starts_with(const char *text, const char *prefix)
 /* A setting counts unless it is known not to, so that a new one cannot be forgotten. */
 static bool may_affect_code(const char *variable)
 {
-    static const char *const harmless[] = {"WEFT_LOG=", "WEFT_CACHE_", "WEFT_TRACE", "WEFT_THREADS="};
+    static const char *const harmless[] = {"WEFT_LOG=",    "WEFT_CACHE_",      "WEFT_TRACE",
+                                           "WEFT_REPORT=", "WEFT_PERF=",       "WEFT_DEVICES=",
+                                           "WEFT_AS_GPU=", "WEFT_CPU_THREADS="};
     for (size_t i = 0; i < COUNT_OF(harmless); i++)
         if (starts_with(variable, harmless[i]))
             return false;

@@ -33,6 +33,10 @@ cl_int device_allocate(cl_context context, cl_device_id device, enum memory_kind
 {
     struct device *backend = device->root->backend;
     enum device_status status = backend->operations->allocate(backend, kind, size, address);
+    if (status == DEVICE_NO_MEMORY) {
+        object_await_deferred();
+        status = backend->operations->allocate(backend, kind, size, address);
+    }
     if (status == DEVICE_OK)
         return CL_SUCCESS;
 

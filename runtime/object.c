@@ -3,6 +3,8 @@
 
 #include "runtime/leaks.h"
 
+#include <unistd.h>
+
 #define ONE_REFERENCE ((uint64_t)1 << 32)
 
 const void *object_dispatch;
@@ -17,10 +19,26 @@ void object_init(struct object *object, enum object_kind kind, void (*destroy)(s
     leaks_watch(object);
 }
 
+static atomic_uint deferred_count;
+
 static void destroy_deferred(struct errand *errand)
 {
     struct object *object = CONTAINER_OF(errand, struct object, disposal);
     object->destroy(object);
+    deferred_count--;
+}
+
+/* The callback thread may be this one, or be waiting for it, so there is a limit. */
+void object_await_deferred(void)
+{
+    enum { PATIENCE_MILLISECONDS = 1000 };
+    for (int i = 0; deferred_count && i < PATIENCE_MILLISECONDS; i++)
+        usleep(1000);
+}
+
+void object_reset_after_fork(void)
+{
+    deferred_count = 0;
 }
 
 static void dispose(struct object *object)
@@ -32,6 +50,7 @@ static void dispose(struct object *object)
         object->destroy(object);
         return;
     }
+    deferred_count++;
     object->disposal.run = destroy_deferred;
     service_post(SERVICE_CALLBACKS, &object->disposal);
 }

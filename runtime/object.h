@@ -46,6 +46,11 @@ extern const void *object_dispatch;
  * exempt. */
 extern _Thread_local bool object_defers_destruction;
 
+/* Waits a short while for those destructions, which may be about to free memory. */
+void object_await_deferred(void);
+
+void object_reset_after_fork(void);
+
 /* Starts with one reference. `destroy` frees the object; it never runs on a device's thread, so it may call
  * the application and wait for devices. */
 void object_init(struct object *object, enum object_kind kind, void (*destroy)(struct object *));

@@ -14,6 +14,7 @@ static struct _cl_device_id root_devices[MAX_DEVICES];
 static void reset_after_fork(void)
 {
     graph_reset_after_fork();
+    object_reset_after_fork();
     pool_reset_after_fork();
     service_reset_after_fork();
 }

@@ -29,4 +29,8 @@ cmake -G Ninja -S "$root" -B "$build" -DCMAKE_C_FLAGS="$flags -g1" \
     -DCMAKE_SHARED_LINKER_FLAGS="$flags" -DCMAKE_EXE_LINKER_FLAGS="$flags" >/dev/null
 ninja -C "$build" -t targets all | sed -n 's|^tests/\([a-z_]*\): C_EXECUTABLE.*|\1|p' | grep -E "$tests" |
     ASAN_OPTIONS=detect_leaks=0 xargs ninja -C "$build" weft cuda_stand_in
-TSAN_OPTIONS=halt_on_error=1 ctest --test-dir "$build" --output-on-failure --no-tests=error -R "$tests"
+
+# The C library hands the memory of ended threads on under a lock that the sanitizer cannot see.
+echo 'race:_dl_deallocate_tls' >"$build/suppressions"
+TSAN_OPTIONS="halt_on_error=1 suppressions='$build/suppressions'" \
+    ctest --test-dir "$build" --output-on-failure --no-tests=error -R "$tests"

@@ -64,7 +64,7 @@ static void gdb_stops_steps_and_prints(void **state)
         rig,
         STRINGS("gdb", "-nx", "-batch", "-x", script, "--args", built_path(rig, "tests/checks_debugger"),
                 "code_for*(cpu)"),
-        STRINGS(format_text(rig, "TEST_VENDORS=%s", scratch_path(rig, "stripped")), "WEFT_THREADS=1"));
+        STRINGS(format_text(rig, "TEST_VENDORS=%s", scratch_path(rig, "stripped")), "WEFT_CPU_THREADS=1"));
     assert_succeeded(gdb);
     for (const char *const *part =
              STRINGS("11\t    int other = tile[",

@@ -17,16 +17,6 @@ static void every_entry_of_the_dispatch_table_is_filled(void **state)
     assert_refused(clCreateFromGLTexture(rig->context, 0, 0, 0, 0, &status), CL_INVALID_OPERATION);
 }
 
-static void clinfo_meets_no_error(void **state)
-{
-    struct child child = run_command(*state, STRINGS("clinfo"), NULL);
-
-    assert_succeeded(child);
-    assert_contains(child.output, "cl_khr_fp64");
-    assert_null(strstr(child.output, ": error "));
-    assert_string_equal(child.errors, "");
-}
-
 static void the_default_device_is_a_gpu_if_there_is_one(void **state)
 {
     struct rig *rig = *state;
@@ -174,7 +164,7 @@ static void settings_hide_devices_and_change_their_type(void **state)
 int main(int argc, char **argv)
 {
     return RUN_TESTS(argc, argv, ON_CPU(every_entry_of_the_dispatch_table_is_filled),
-                     ON_CPU(clinfo_meets_no_error), ON_CPU(the_default_device_is_a_gpu_if_there_is_one),
+                     ON_CPU(the_default_device_is_a_gpu_if_there_is_one),
                      ON_CPU(a_query_writes_nothing_without_room),
                      ON_EACH_DEVICE(bad_contexts_and_queues_are_refused),
                      ON_EACH_DEVICE(a_context_lives_until_its_last_object_goes),

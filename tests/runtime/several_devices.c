@@ -1,0 +1,102 @@
+/* Contexts of the CPU and GPUs, on the stand-in for the CUDA driver, whose GPUs have a gibibyte each. */
+#include "runtime/runtime.h"
+
+static void assert_on_stand_in(struct rig *rig, void (*function)(cl_device_type))
+{
+    const char *path = format_text(rig, "LD_LIBRARY_PATH=%s", built_path(rig, "tests/stand_in"));
+    assert_succeeded(run_child(rig, function, STRINGS(path, "STAND_IN_GPUS=2")));
+}
+
+static void CL_CALLBACK dawdle(cl_event event, cl_int status, void *data)
+{
+    (void)event, (void)status, (void)data;
+    usleep(100000);
+}
+
+/* The buffers are released while in use, and the thread that would then free them is kept busy. */
+static void reuse_most_of_the_memory(cl_device_type type)
+{
+    struct rig *rig = rig_open(CL_DEVICE_TYPE_GPU);
+    cl_int zero = 0;
+    (void)type;
+
+    for (int round = 0; round < 3; round++) {
+        cl_mem buffer = clCreateBuffer(rig->context, 0, 600 << 20, NULL, NULL);
+        cl_event gate = make_user_event(rig);
+        assert_ok(clEnqueueFillBuffer(rig->queue, buffer, &zero, 4, 0, 4, 1, &gate, NULL));
+        assert_ok(clReleaseMemObject(buffer));
+        assert_ok(clSetEventCallback(gate, CL_COMPLETE, dawdle, NULL));
+        assert_ok(clSetUserEventStatus(gate, CL_COMPLETE));
+        assert_ok(clFinish(rig->queue));
+    }
+    rig_close(rig);
+}
+
+static void memory_released_before_a_finish_can_be_had_after_it(void **state)
+{
+    assert_on_stand_in(*state, reuse_most_of_the_memory);
+}
+
+static struct rig *open_all_devices(cl_device_type type, cl_command_queue queues[3])
+{
+    struct rig *rig = rig_open(type);
+    cl_device_id devices[3];
+
+    assert_ok(clGetDeviceIDs(rig->platform, CL_DEVICE_TYPE_ALL, 3, devices, NULL));
+    rig_use_devices(rig, devices, 3);
+    for (int i = 0; i < 3; i++)
+        queues[i] = make_queue(rig, devices[i], 0);
+    return rig;
+}
+
+static void write_thirds_at_once(cl_device_type type)
+{
+    enum { THIRD = 1024, SIZE = THIRD * sizeof(cl_int) };
+    cl_command_queue queues[3];
+    struct rig *rig = open_all_devices(type, queues);
+    cl_int *expected = counting(rig, 3 * THIRD), *actual = host_memory(rig, 3 * SIZE);
+    cl_mem whole = make_buffer(rig, 3 * SIZE, expected);
+    cl_event events[3];
+
+    for (cl_int i = 0; i < 3; i++) {
+        cl_mem part = make_sub_buffer(rig, whole, i * SIZE, SIZE);
+        assert_ok(clEnqueueFillBuffer(queues[i], part, &(cl_int){-i}, 4, 8, 4, 0, NULL, &events[i]));
+        own_event(rig, events[i]);
+        expected[i * THIRD + 2] = -i;
+    }
+    for (int i = 0; i < 3; i++) {
+        assert_ok(clEnqueueReadBuffer(queues[i], whole, CL_TRUE, 0, 3 * SIZE, actual, 3, events, NULL));
+        assert_elements(actual, expected, 3 * THIRD);
+    }
+    rig_close(rig);
+}
+
+static void devices_write_different_sub_buffers_at_once(void **state)
+{
+    assert_on_stand_in(*state, write_thirds_at_once);
+}
+
+static void fill_from_each_device(cl_device_type type)
+{
+    cl_command_queue queues[3];
+    struct rig *rig = open_all_devices(type, queues);
+    void *pointer = EXTENSION(rig, clDeviceMemAllocINTEL)(rig->context, rig->device, NULL, 4, 0, NULL);
+
+    for (cl_int i = 0; i < 3; i++)
+        assert_status(EXTENSION(rig, clEnqueueMemFillINTEL)(queues[i], pointer, &i, 4, 4, NO_EVENTS),
+                      i ? CL_INVALID_VALUE : CL_SUCCESS);
+    assert_ok(EXTENSION(rig, clMemBlockingFreeINTEL)(rig->context, pointer));
+    rig_close(rig);
+}
+
+static void only_its_own_device_reaches_a_device_allocation(void **state)
+{
+    assert_on_stand_in(*state, fill_from_each_device);
+}
+
+int main(int argc, char **argv)
+{
+    return RUN_TESTS(argc, argv, ON_CPU(memory_released_before_a_finish_can_be_had_after_it),
+                     ON_CPU(devices_write_different_sub_buffers_at_once),
+                     ON_CPU(only_its_own_device_reaches_a_device_allocation));
+}
