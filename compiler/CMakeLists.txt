@@ -17,7 +17,8 @@ target_link_libraries(weft_compiler PUBLIC ${clang_libraries} ${llvm_libraries}
     ${LLVM_ROOT}/lib/libPolly.a ${LLVM_ROOT}/lib/libPollyISL.a libSPIRV-Tools.a libz.a libzstd.a m)
 target_link_options(weft_compiler PUBLIC -B${LLVM_ROOT}/bin -fuse-ld=lld -static-libstdc++ -static-libgcc
     LINKER:--gc-sections LINKER:--build-id=fast LINKER:--wrap=__cxa_atexit
-    LINKER:--wrap=_ZN5clang17noteBottomOfStackEb)
+    LINKER:--wrap=_ZN5clang17noteBottomOfStackEb
+    LINKER:--wrap=_ZN5clang4Sema21ProcessDeclAttributesEPNS_5ScopeEPNS_4DeclERKNS_10DeclaratorE)
 
 # The headers that every program starts with are embedded.
 set(base_header ${LLVM_ROOT}/lib/clang/22/include/opencl-c-base.h)

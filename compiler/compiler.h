@@ -94,6 +94,7 @@ struct module_options {
     bool relaxed_math;             /* -cl-fast-relaxed-math, -cl-unsafe-math-optimizations */
     bool flush_denormals;          /* -cl-denorms-are-zero */
     bool correctly_rounded_divide; /* -cl-fp32-correctly-rounded-divide-sqrt */
+    bool argument_info;            /* -cl-kernel-arg-info */
     uint32_t max_registers;        /* -cl-nv-maxrregcount, or 0 */
 };
 

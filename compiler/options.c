@@ -32,7 +32,7 @@ static const struct flag {
     {"-cl-unsafe-math-optimizations", COMPILE | LINK | CLANG, SETS(module.relaxed_math)},
     {"-cl-finite-math-only", COMPILE | LINK | CLANG, 0},
     {"-cl-fast-relaxed-math", COMPILE | LINK | CLANG, SETS(module.relaxed_math)},
-    {"-cl-kernel-arg-info", COMPILE | LINK, 0},
+    {"-cl-kernel-arg-info", COMPILE | LINK, SETS(module.argument_info)},
     {"-cl-nv-verbose", COMPILE | LINK, 0},
     {"-w", COMPILE | LINK | CLANG, 0},
     {"-g", COMPILE | LINK, SETS(module.debug)},

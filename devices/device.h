@@ -93,6 +93,7 @@ struct work_launch {
     uint64_t dynamic_local_size;
     uint64_t exclusive_arguments; /* as in struct specialization */
     bool small_buffers;           /* likewise */
+    bool flush_denormals;         /* the module asks for it */
     void *variant;                /* the back end's, from prepare_launch; valid as long as the program */
 };
 

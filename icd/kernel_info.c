@@ -35,6 +35,16 @@ static cl_kernel_arg_address_qualifier address_qualifier(enum argument_kind kind
     }
 }
 
+/* The specification withholds it from a source that was built without asking for it. */
+static bool has_argument_info(cl_kernel kernel)
+{
+    const struct kernel_instance *instance = kernel->instances;
+    while (!instance->executable)
+        instance++;
+    return kernel->program->origin != PROGRAM_SOURCE ||
+           instance->executable->description->options.argument_info;
+}
+
 cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint arg_indx, cl_kernel_arg_info param_name,
                           size_t param_value_size, void *param_value, size_t *param_value_size_ret)
 {
@@ -43,6 +53,9 @@ cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint arg_indx, cl_kernel_arg_info
     if (arg_indx >= kernel->description->argument_count)
         return refuse(kernel->context, CL_INVALID_ARG_INDEX, "kernel '%s' has no argument with index %u",
                       kernel->description->name, arg_indx);
+    if (!has_argument_info(kernel))
+        return refuse(kernel->context, CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
+                      "the program was built without -cl-kernel-arg-info");
 
     struct info out = {kernel->context, param_value_size, param_value, param_value_size_ret};
     const struct argument_description *argument = &kernel->description->arguments[arg_indx];

@@ -175,6 +175,7 @@ static cl_int describe_launch(struct action *action, cl_kernel kernel, const str
         (struct work_launch){.program = instance->executable->program,
                              .kernel = instance->description,
                              .block = header,
+                             .flush_denormals = instance->executable->description->options.flush_denormals,
                              .dynamic_local_size = kernel_place_local_arguments(kernel, action->payload)};
     uint64_t dynamic = action->work.launch.dynamic_local_size,
              fixed = instance->description->static_local_size;

@@ -6,6 +6,8 @@
 #include <clang/AST/Attr.h>
 #include <clang/AST/Decl.h>
 #include <clang/Basic/DiagnosticLex.h>
+#include <clang/Basic/DiagnosticParse.h>
+#include <clang/Basic/TargetInfo.h>
 #include <clang/CodeGen/ModuleBuilder.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
@@ -148,6 +150,12 @@ class EmitPortableIR : public ASTFrontendAction
     {
         CompilerInstance &compiler = getCompilerInstance();
         compiler.createSema(TU_Complete, nullptr);
+        /* Clang warns of a pragma for an extension that needs none, or that is newer than the language. */
+        compiler.getDiagnostics().setSeverity(diag::warn_pragma_unsupported_extension,
+                                              diag::Severity::Ignored, {});
+        for (const auto &extension : compiler.getTarget().getSupportedOpenCLOpts())
+            if (extension.getValue())
+                compiler.getSema().getOpenCLOptions().acceptsPragma(extension.getKey());
         Parser parser(compiler.getPreprocessor(), compiler.getSema(), false);
         if (!setjmp(stop))
             parse(parser, compiler.getASTConsumer());

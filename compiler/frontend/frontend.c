@@ -49,8 +49,6 @@ static const char *const fixed_arguments[] = {
     "-Wno-error=incompatible-pointer-types",
     "-Wno-error=int-conversion",
     "-Wno-error=implicit-int",
-    /* Programs enable extensions that need no pragma, and an empty log is what says that all is well. */
-    "-Wno-ignored-pragmas",
     "-D__IMAGE_SUPPORT__=1",
 };
 

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/settings.h"
 #include "compiler/cpu.h"
+#include "devices/cpu/machine.h"
 #include "devices/cpu/pool.h"
 #include "devices/range.h"
 
@@ -155,6 +156,15 @@ static enum device_status run_groups(struct work *work, struct bench *bench, uin
     return DEVICE_OK;
 }
 
+static enum device_status run_groups_flushing(struct work *work, struct bench *bench, uint64_t first,
+                                              uint64_t end)
+{
+    unsigned saved = machine_enter_flushing_state();
+    enum device_status status = run_groups(work, bench, first, end);
+    machine_restore_state(saved);
+    return status;
+}
+
 static void learn(struct work *work, float unit_nanoseconds, uint64_t nanoseconds)
 {
     struct variant_run run = chore_of(work)->launch;
@@ -167,7 +177,8 @@ static void learn(struct work *work, float unit_nanoseconds, uint64_t nanosecond
 
 void cpu_launch_plan(struct work *work)
 {
-    static const struct chore_operations operations = {run_groups, learn};
+    static const struct chore_operations operations = {run_groups, learn},
+                                         flushing = {run_groups_flushing, learn};
     const struct launch_header *header = work->launch.block;
     struct variant_run run = variants_begin_run(&work->launch);
     const struct code_facts *facts = &run.variant->facts;
@@ -175,7 +186,7 @@ void cpu_launch_plan(struct work *work)
 
     /* Groups that wait for each other need a thread each, however little they do. */
     *chore_of(work) = (struct chore){
-        .operations = &operations,
+        .operations = work->launch.flush_denormals ? &flushing : &operations,
         .units = product(header->group_count),
         .unit_nanoseconds = facts->may_wait ? INFINITY : code->item_nanoseconds * group_size(header),
         .needs_worker = facts->may_wait || facts->stack_size > GUEST_STACK_SIZE,

@@ -29,6 +29,14 @@ static inline unsigned machine_enter_default_state(void)
     return saved;
 }
 
+/* The same, but denormal operands and results are zero. */
+static inline unsigned machine_enter_flushing_state(void)
+{
+    unsigned saved = __builtin_ia32_stmxcsr();
+    __builtin_ia32_ldmxcsr(0x9fc0);
+    return saved;
+}
+
 static inline void machine_restore_state(unsigned saved)
 {
     __builtin_ia32_ldmxcsr(saved);

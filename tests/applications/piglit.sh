@@ -4,8 +4,12 @@
 piglit run cl --timeout 120 --overwrite \
     -x 'getdeviceinfo|getcommandqueueinfo|createprogramwithbinary|getextensionfunctionaddress|include-directories' \
     results >/dev/null
-piglit summary console results >summary
-if grep -E ': (fail|crash|timeout|incomplete)$' summary; then
-    exit 1
-fi
-grep -Eq '^ *pass: +[1-9]' summary
+# The summary lists only subtests, and so hides a test that crashes after its last one.
+python3 - <<'END'
+import bz2, collections, json, sys
+tests = json.load(bz2.open("results/results.json.bz2"))["tests"]
+outcomes = collections.Counter(test["result"] for test in tests.values())
+wrong = [name for name, test in tests.items() if test["result"] not in ("pass", "skip")]
+print(dict(outcomes), *wrong, sep="\n")
+sys.exit(bool(wrong) or not outcomes["pass"])
+END

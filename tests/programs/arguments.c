@@ -80,6 +80,8 @@ static void wrong_arguments_get_their_codes(void **state)
     cl_mem buffer = make_buffer(rig, 16, NULL);
     int number = 0;
 
+    assert_status(clGetKernelArgInfo(kernel, 0, CL_KERNEL_ARG_NAME, 0, NULL, NULL),
+                  CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
     assert_status(clSetKernelArg(kernel, 6, sizeof number, &number), CL_INVALID_ARG_INDEX);
     assert_status(clSetKernelArg(kernel, 0, sizeof number, &number), CL_INVALID_ARG_SIZE);
     assert_status(clSetKernelArg(kernel, 0, sizeof(cl_mem), &rig->queue), CL_INVALID_MEM_OBJECT);
@@ -115,7 +117,7 @@ static void assert_argument(cl_kernel kernel, cl_uint index, const char *type, c
 static void queries_describe_the_kernel(void **state)
 {
     struct rig *rig = *state;
-    cl_kernel kernel = build_kernel(rig, mixed_source, NULL);
+    cl_kernel kernel = build_kernel(rig, mixed_source, "-cl-kernel-arg-info");
     char text[64];
     size_t sizes[3];
     cl_ulong local_size;

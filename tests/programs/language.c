@@ -141,13 +141,70 @@ static void cxx_has_classes_templates_and_constructors(void **state)
     assert_int_equal(answer(*state, source, "-cl-std=CLC++2021"), 41 * 8 + 202100);
 }
 
+static void only_a_function_can_be_a_kernel(void **state)
+{
+    static const char *const mistakes[] = {"kernel int value;", "kernel void no_parameters {}",
+                                           "void f(kernel int x) {}", "typedef kernel int number;",
+                                           "void f(void) { int kernel x; }"};
+
+    for (size_t i = 0; i < COUNT_OF(mistakes); i++)
+        assert_contains(failed_build_log(*state, mistakes[i], NULL), "only a function can be a kernel");
+}
+
+static void only_unknown_extensions_draw_a_warning(void **state)
+{
+    struct rig *rig = *state;
+    char names[4096], *rest = names, *source = "";
+
+    assert_ok(clGetDeviceInfo(rig->device, CL_DEVICE_EXTENSIONS, sizeof names, names, NULL));
+    for (const char *name; (name = strtok_r(rest, " ", &rest));)
+        source = format_text(rig, "%s#pragma OPENCL EXTENSION %s : enable\n", source, name);
+    assert_string_equal(build_log(rig, build_program(rig, source, "-cl-std=CL1.1")), "");
+    assert_string_equal(build_log(rig, build_program(rig, source, NULL)), "");
+    assert_string_equal(build_log(rig, build_program(rig, source, "-cl-std=CL3.0")), "");
+    assert_contains(failed_build_log(rig, "#pragma OPENCL EXTENSION cl_no_such : enable", "-Werror"),
+                    "cl_no_such");
+}
+
+static void denormals_are_flushed_only_on_request(void **state)
+{
+    const char *source = source_giving(*state, "as_int(as_float(*out + 64) * (*out + 2))");
+
+    assert_int_equal(answer(*state, source, "-cl-denorms-are-zero"), 0);
+    assert_int_equal(answer(*state, source, NULL), 128);
+}
+
+/* Applications wrap host memory of any alignment, and cast pointers to wider types. */
+static void misaligned_vectors_do_not_fault(void **state)
+{
+    static const char source[] = SOURCE(kernel void copy(global float *values, int shift) {
+        volatile short bits[40];
+        global float16 *wide = (global float16 *)(values + shift);
+        vstorea_half16(wide[0], 0, (half *)bits + shift);
+        wide[1] = vloada_half16(0, (half *)bits + shift) * wide[0];
+    });
+    struct rig *rig = *state;
+    float values[33] = {0}, expected[33] = {0};
+
+    for (int i = 1; i <= 16; i++) {
+        expected[i] = values[i] = (float)i;
+        expected[i + 16] = (float)(i * i);
+    }
+    cl_mem buffer = make_buffer(rig, sizeof values, values);
+    RUN_KERNEL(rig, build_kernel(rig, source, NULL), RANGE(1, 1), ARG(buffer), ARG(1));
+    assert_buffer(rig, buffer, expected, 33);
+}
+
 int main(int argc, char **argv)
 {
-    return RUN_TESTS(argc, argv, ON_EACH_DEVICE(each_version_names_itself),
-                     ON_EACH_DEVICE(plain_inline_functions_can_be_called),
-                     ON_EACH_DEVICE(functions_may_be_named_like_the_c_library),
-                     ON_EACH_DEVICE(pointers_convert_without_a_cast),
-                     ON_EACH_DEVICE(kernel_calls_a_kernel_that_has_a_barrier),
-                     ON_EACH_DEVICE(program_scope_variables_belong_to_their_program),
-                     ON_EACH_DEVICE(cxx_has_classes_templates_and_constructors));
+    return RUN_TESTS(
+        argc, argv, ON_CPU(misaligned_vectors_do_not_fault), ON_CPU(only_a_function_can_be_a_kernel),
+        ON_EACH_DEVICE(only_unknown_extensions_draw_a_warning),
+        ON_EACH_DEVICE(denormals_are_flushed_only_on_request), ON_EACH_DEVICE(each_version_names_itself),
+        ON_EACH_DEVICE(plain_inline_functions_can_be_called),
+        ON_EACH_DEVICE(functions_may_be_named_like_the_c_library),
+        ON_EACH_DEVICE(pointers_convert_without_a_cast),
+        ON_EACH_DEVICE(kernel_calls_a_kernel_that_has_a_barrier),
+        ON_EACH_DEVICE(program_scope_variables_belong_to_their_program),
+        ON_EACH_DEVICE(cxx_has_classes_templates_and_constructors));
 }
