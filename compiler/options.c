@@ -1,6 +1,8 @@
 /* Splits and checks build options. Only the options named here ever reach Clang. */
 #include "compiler/options.h"
 
+#include "base/settings.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -222,7 +224,8 @@ enum compiler_status options_parse(const char *text, enum option_use use, struct
                                    struct bytes *log)
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
-    *options = (struct options){.language = &languages[0]};
+    *options =
+        (struct options){.language = &languages[0], .module.debug = setting_number("WEFT_DEBUG", 0, 1, 0)};
     if (strnlen(text, COMPILER_MAX_OPTIONS_SIZE + 1) > COMPILER_MAX_OPTIONS_SIZE) {
         bytes_print(log, "error: the options are longer than the limit of %d bytes\n",
                     COMPILER_MAX_OPTIONS_SIZE);

@@ -86,12 +86,20 @@ static char *map(uint64_t length)
     return area + lead;
 }
 
+/* Programs read flags and counters that nothing has set, and a GPU's fresh memory gives them zeros. */
+static void *allocate_small(uint64_t size)
+{
+    enum { LARGEST_CLEARED = 1024 };
+    void *memory = aligned_alloc(ALIGNMENT, round_up(size + 1, ALIGNMENT));
+    return memory && size <= LARGEST_CLEARED ? memset(memory, 0, size) : memory;
+}
+
 void *cpu_memory_allocate(uint64_t size)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     static atomic_uint next_colour;
     if (size < LEAST_MAPPED)
-        return aligned_alloc(ALIGNMENT, round_up(size + 1, ALIGNMENT));
+        return allocate_small(size);
     if (size > INT64_MAX)
         return NULL;
 

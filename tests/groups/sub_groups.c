@@ -155,9 +155,26 @@ static void shuffles_read_the_named_lane(void **state)
           model_shuffles);
 }
 
+static void model_masks(struct item item, int64_t *results)
+{
+    int64_t all[] = {item.width, item.width - 1, (1LL << item.width) - (1LL << item.lane),
+                     (1LL << item.lane) - 1};
+    memcpy(results, all, sizeof all);
+}
+
+static void ballots_span_the_largest_sub_group(void **state)
+{
+    check(*state,
+          SOURCE(PUT(sub_group_ballot_bit_count((uint4)UINT_MAX));
+                 PUT(sub_group_ballot_find_msb((uint4)UINT_MAX)); PUT(get_sub_group_ge_mask().x);
+                 PUT(get_sub_group_lt_mask().x);),
+          model_masks);
+}
+
 int main(int argc, char **argv)
 {
     return RUN_TESTS(argc, argv, ON_EACH_DEVICE(reductions_and_scans_cover_the_sub_group),
                      ON_EACH_DEVICE(non_uniform_functions_see_only_active_work_items),
+                     ON_EACH_DEVICE(ballots_span_the_largest_sub_group),
                      ON_EACH_DEVICE(shuffles_read_the_named_lane));
 }

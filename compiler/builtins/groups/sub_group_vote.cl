@@ -35,6 +35,12 @@ OVERLOAD int sub_group_non_uniform_any(int predicate)
 
 FOR_EACH_SCALAR(ALL_EQUAL)
 
+/* A ballot spans the largest sub-group, even in a smaller one. */
+HELPER uint possible_lanes(void)
+{
+    return first_lanes(__weft_sub_group_width());
+}
+
 HELPER uint4 as_ballot(uint lanes)
 {
     return (uint4)(lanes, 0, 0, 0);
@@ -58,7 +64,7 @@ OVERLOAD int sub_group_ballot_bit_extract(uint4 ballot, uint index)
 
 OVERLOAD uint sub_group_ballot_bit_count(uint4 ballot)
 {
-    return __builtin_popcount(ballot.x & all_lanes());
+    return __builtin_popcount(ballot.x & possible_lanes());
 }
 
 OVERLOAD uint sub_group_ballot_inclusive_scan(uint4 ballot)
@@ -73,12 +79,12 @@ OVERLOAD uint sub_group_ballot_exclusive_scan(uint4 ballot)
 
 OVERLOAD uint sub_group_ballot_find_lsb(uint4 ballot)
 {
-    return __builtin_ctzg(ballot.x & all_lanes(), -1);
+    return __builtin_ctzg(ballot.x & possible_lanes(), -1);
 }
 
 OVERLOAD uint sub_group_ballot_find_msb(uint4 ballot)
 {
-    return 31 - __builtin_clzg(ballot.x & all_lanes(), 32);
+    return 31 - __builtin_clzg(ballot.x & possible_lanes(), 32);
 }
 
 #define MASK(relation, lanes)                               \
@@ -90,5 +96,5 @@ OVERLOAD uint sub_group_ballot_find_msb(uint4 ballot)
 MASK(eq, 1U << __weft_lane())
 MASK(lt, lanes_below())
 MASK(le, first_lanes(__weft_lane() + 1))
-MASK(ge, all_lanes() & ~lanes_below())
-MASK(gt, all_lanes() & ~first_lanes(__weft_lane() + 1))
+MASK(ge, possible_lanes() & ~lanes_below())
+MASK(gt, possible_lanes() & ~first_lanes(__weft_lane() + 1))
