@@ -1,6 +1,8 @@
 /* Copies and fills of boxes of host memory. */
 #include "devices/box.h"
 
+#include "devices/streaming.h"
+
 #include <string.h>
 
 enum { FILL_RUN = 4096 }; /* a multiple of every pattern */
@@ -53,12 +55,15 @@ static char *row_at(const struct memory_box *box, uint64_t y, uint64_t z)
     return (char *)(box->address + z * box->slice_pitch + y * box->row_pitch);
 }
 
-void box_copy(const struct work_copy *copy)
+void box_copy(const struct work_copy *copy, bool bypass_cache)
 {
     struct work_copy joined = box_join(copy);
     for (uint64_t z = 0; z < joined.size[2]; z++)
         for (uint64_t y = 0; y < joined.size[1]; y++)
-            memmove(row_at(&joined.to, y, z), row_at(&joined.from, y, z), joined.size[0]);
+            streaming_copy(row_at(&joined.to, y, z), row_at(&joined.from, y, z), joined.size[0],
+                           bypass_cache);
+    if (bypass_cache)
+        streaming_fence();
 }
 
 void box_fill(const struct work_fill *fill)

@@ -16,5 +16,5 @@ struct box_grid {
 struct box_grid box_cut(const struct work_copy *copy, uint64_t most_bytes);
 struct work_copy box_cell(const struct box_grid *grid, uint64_t index);
 
-void box_copy(const struct work_copy *copy);
+void box_copy(const struct work_copy *copy, bool bypass_cache);
 void box_fill(const struct work_fill *fill);

@@ -1,6 +1,7 @@
 /* Leaves only the atomic orders and scopes that LLVM's back end honours: it ignores the order of an
  * atomicrmw, and ends the process on a scope of one thread. Nothing outside the device shares atomics with
- * it, so the widest scope is the device.
+ * it, so the widest scope is the device. So is the narrowest in a kernel that does not observe its groups, as
+ * a group may then be spread over several blocks.
  *
  *     atomicrmw add ptr %p, i32 1 acq_rel
  * becomes
@@ -35,7 +36,8 @@ static void order(struct nvptx *gpu, LLVMValueRef instruction)
     if (!LLVMIsAtomic(instruction))
         return;
     unsigned scope = scope_named(gpu, "block");
-    if (!LLVMIsAtomicSingleThread(instruction) && LLVMGetAtomicSyncScopeID(instruction) != scope)
+    bool is_wider = !LLVMIsAtomicSingleThread(instruction) && LLVMGetAtomicSyncScopeID(instruction) != scope;
+    if (is_wider || !gpu->job->kernel->observes_groups)
         scope = scope_named(gpu, "device");
     LLVMSetAtomicSyncScopeID(instruction, scope);
     if (LLVMIsAAtomicRMWInst(instruction))

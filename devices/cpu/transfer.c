@@ -2,50 +2,23 @@
 #include "devices/cpu/transfer.h"
 
 #include "devices/box.h"
+#include "devices/streaming.h"
 
-#include <emmintrin.h>
 #include <string.h>
 
-enum { UNIT = 16 << 10, LINE = 64, MAX_PATTERN = 128, LEAST_STREAMED = 1024 };
+enum { UNIT = 16 << 10, MAX_PATTERN = 128 };
 
 static const float nanoseconds_per_byte = 0.03F, nanoseconds_per_row = 5;
-
-/* Writes whole cache lines without reading them first. `to` is aligned to one. `mask` wraps the source. */
-static void stream_lines(char *to, const char *from, uint64_t mask, uint64_t size)
-{
-    for (uint64_t done = 0; done < size; done += LINE) {
-        const __m128i *source = (const __m128i *)(from + (done & mask));
-        __m128i *line = (__m128i *)(to + done);
-        __m128i a = _mm_loadu_si128(source), b = _mm_loadu_si128(source + 1);
-        __m128i c = _mm_loadu_si128(source + 2), d = _mm_loadu_si128(source + 3);
-        _mm_stream_si128(line, a);
-        _mm_stream_si128(line + 1, b);
-        _mm_stream_si128(line + 2, c);
-        _mm_stream_si128(line + 3, d);
-    }
-}
-
-static void copy_bytes(char *to, const char *from, uint64_t size, bool bypass_cache)
-{
-    if (!bypass_cache || size < LEAST_STREAMED) {
-        memmove(to, from, size);
-        return;
-    }
-    uint64_t head = -(uintptr_t)to % LINE, body = (size - head) / LINE * LINE;
-    memmove(to, from, head);
-    stream_lines(to + head, from + head, UINT64_MAX, body);
-    memmove(to + head + body, from + head + body, size - head - body);
-}
 
 /* `pattern` is repeated over twice MAX_PATTERN bytes, so that it can be read from any phase. */
 static void fill_bytes(char *to, const char *pattern, uint64_t size, bool bypass_cache)
 {
-    uint64_t done = MIN(-(uintptr_t)to % LINE, size);
+    uint64_t done = MIN(-(uintptr_t)to % STREAMING_LINE, size);
     memcpy(to, pattern, done);
     pattern += done;
     uint64_t body = (size - done) / MAX_PATTERN * MAX_PATTERN;
-    if (bypass_cache && size >= LEAST_STREAMED)
-        stream_lines(to + done, pattern, MAX_PATTERN - 1, body);
+    if (bypass_cache && size >= STREAMING_LEAST)
+        streaming_write_lines(to + done, pattern, MAX_PATTERN - 1, body);
     else
         for (uint64_t i = 0; i < body; i += MAX_PATTERN)
             memcpy(to + done + i, pattern, MAX_PATTERN);
@@ -92,9 +65,9 @@ static enum device_status run_copy(struct work *work, struct bench *bench, uint6
     const struct work_copy *copy = &work->copy;
     bool bypass_cache = chore_of(work)->bypasses_cache;
     for (struct walk walk = walk_start(copy->size, first, end); walk.left; walk_on(&walk))
-        copy_bytes(place_in(&copy->to, &walk), place_in(&copy->from, &walk), walk.length, bypass_cache);
+        streaming_copy(place_in(&copy->to, &walk), place_in(&copy->from, &walk), walk.length, bypass_cache);
     if (bypass_cache)
-        _mm_sfence();
+        streaming_fence();
     return DEVICE_OK;
 }
 
@@ -111,7 +84,7 @@ static enum device_status run_fill(struct work *work, struct bench *bench, uint6
     for (struct walk walk = walk_start(fill->size, first, end); walk.left; walk_on(&walk))
         fill_bytes(place_in(&fill->to, &walk), pattern, walk.length, bypass_cache);
     if (bypass_cache)
-        _mm_sfence();
+        streaming_fence();
     return DEVICE_OK;
 }
 

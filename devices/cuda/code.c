@@ -143,7 +143,11 @@ enum device_status code_load(struct device *device, const struct kernel_descript
 void code_unload(struct device *device, struct variant *variant)
 {
     struct code *code = variant->code;
-    if (code->usual.module && gpu_enter(gpu_of(device)) == CU_SUCCESS) {
+    struct gpu *gpu = gpu_of(device);
+    if (code->usual.module && gpu_enter(gpu) == CU_SUCCESS) {
+        pthread_mutex_lock(&gpu->unload_lock);
+        gpu->unloads++;
+        pthread_mutex_unlock(&gpu->unload_lock);
         cu.module_unload(code->usual.module);
         if (code->crowded.module)
             cu.module_unload(code->crowded.module);

@@ -12,7 +12,7 @@
 enum {
     PIECE_SIZE = 32 << 10,
     LEAST_SHARE = 64 << 10,
-    MOST_MEMBERS = 7,
+    MOST_MEMBERS = 11,
     SPIN_NANOSECONDS = 300000,
     STACK_SIZE = 64 << 10
 };
@@ -23,6 +23,7 @@ static struct {
 
     /* Written only while there are no pieces unfinished. */
     struct box_grid grid;
+    bool bypasses_cache;
     _Atomic int64_t unclaimed, unfinished;
 
     pthread_mutex_t lock;
@@ -38,7 +39,7 @@ static bool copy_pieces(void)
         if (!atomic_compare_exchange_weak(&crew.unclaimed, &left, left - 1))
             continue;
         struct work_copy piece = box_cell(&crew.grid, crew.grid.count - left);
-        box_copy(&piece);
+        box_copy(&piece, crew.bypasses_cache);
         crew.unfinished--;
         has_copied = true;
     }
@@ -77,14 +78,15 @@ static void muster(uint64_t wanted)
         pthread_cond_broadcast(&crew.wake);
 }
 
-void crew_copy(const struct work_copy *copy)
+void crew_copy(const struct work_copy *copy, bool bypass_cache)
 {
     uint64_t shares = copy->size[0] * copy->size[1] * copy->size[2] / LEAST_SHARE;
     if (shares < 2 || pthread_mutex_trylock(&crew.owner)) {
-        box_copy(copy);
+        box_copy(copy, bypass_cache);
         return;
     }
-    crew.grid = box_cut(copy, PIECE_SIZE);
+    crew.grid = box_cut(copy, shares > 2 * MOST_MEMBERS ? 2 * PIECE_SIZE : PIECE_SIZE);
+    crew.bypasses_cache = bypass_cache;
     crew.unfinished = (int64_t)crew.grid.count;
     crew.unclaimed = (int64_t)crew.grid.count;
     muster(shares - 1);

@@ -2,6 +2,7 @@
 #include "devices/cuda/cuda.h"
 
 #include "base/log.h"
+#include "base/settings.h"
 #include "compiler/gpu.h"
 #include "devices/cuda/launch.h"
 #include "devices/cuda/memory.h"
@@ -14,7 +15,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { NVIDIA_VENDOR_ID = 0x10DE, CACHE_LINE_SIZE = 128, CONSTANT_BUFFER_SIZE = 64 << 20 };
+enum {
+    NVIDIA_VENDOR_ID = 0x10DE,
+    CACHE_LINE_SIZE = 128,
+    LEAST_MEBIBYTES = 128,
+    CONSTANT_BUFFER_SIZE = 64 << 20
+};
 
 static bool is_lost(struct device *device)
 {
@@ -87,7 +93,8 @@ static cu_result describe(struct gpu *gpu, int ordinal)
     CU_TRY(cu.device_name(capabilities->name, sizeof capabilities->name - 1, gpu->handle));
     CU_TRY(cu.device_uuid(capabilities->uuid, gpu->handle));
     CU_TRY(cu.device_memory(&memory_size, gpu->handle));
-    capabilities->memory_size = capabilities->max_allocation = memory_size;
+    uint64_t allowed = setting_number("WEFT_GPU_MEMORY", LEAST_MEBIBYTES, UINT32_MAX, UINT32_MAX) << 20;
+    capabilities->memory_size = capabilities->max_allocation = MIN(memory_size, allowed);
     describe_chip(gpu, capabilities);
 
     for (int d = 0; d < 3; d++)
@@ -116,6 +123,7 @@ static bool set_up(struct gpu *gpu, int ordinal)
     gpu->device.operations = &operations;
     pthread_mutex_init(&gpu->lock, NULL);
     pthread_mutex_init(&gpu->code_lock, NULL);
+    pthread_mutex_init(&gpu->unload_lock, NULL);
     pthread_mutex_init(&gpu->timeline.lock, NULL);
     pthread_mutex_init(&gpu->watcher.lock, NULL);
     pthread_cond_init(&gpu->watcher.wake, NULL);

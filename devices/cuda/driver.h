@@ -11,6 +11,7 @@ typedef struct cu_module *cu_module;
 typedef struct cu_function *cu_function;
 typedef struct cu_linker *cu_linker;
 typedef struct cu_graph *cu_graph;
+typedef struct cu_node *cu_node;
 typedef struct cu_executable_graph *cu_executable_graph;
 
 typedef int cu_result;
@@ -85,6 +86,13 @@ struct cu_box_copy {
     size_t size[3];
 };
 
+struct cu_launch {
+    cu_function function;
+    unsigned grid[3], block[3], dynamic_shared;
+    void **parameters, **extra;
+    void *kernel, *context; /* in place of a function */
+};
+
 /* X(our name, the driver's symbol, parameters) */
 /* clang-format off */
 #define CUDA_FUNCTIONS(X) \
@@ -134,6 +142,9 @@ struct cu_box_copy {
     X(launch, cuLaunchKernel, (cu_function function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x, unsigned block_y, unsigned block_z, unsigned dynamic_shared, cu_stream stream, void **parameters, void **extra)) \
     X(capture_begin, cuStreamBeginCapture_v2, (cu_stream stream, int mode)) \
     X(capture_end, cuStreamEndCapture, (cu_stream stream, cu_graph *graph)) \
+    X(graph_create, cuGraphCreate, (cu_graph *graph, unsigned flags)) \
+    X(graph_add_launch, cuGraphAddKernelNode_v2, (cu_node *node, cu_graph graph, const cu_node *after, size_t count, const struct cu_launch *launch)) \
+    X(graph_change_launch, cuGraphExecKernelNodeSetParams_v2, (cu_executable_graph executable, cu_node node, const struct cu_launch *launch)) \
     X(graph_instantiate, cuGraphInstantiateWithFlags, (cu_executable_graph *executable, cu_graph graph, unsigned long long flags)) \
     X(graph_destroy, cuGraphDestroy, (cu_graph graph)) \
     X(graph_launch, cuGraphLaunch, (cu_executable_graph executable, cu_stream stream)) \

@@ -94,10 +94,10 @@ cu_result fill_issue(struct gpu *gpu, cu_stream stream, const struct work_fill *
     bool is_line = box.size[1] * box.size[2] == 1;
     uint32_t word = 0;
     memcpy(&word, pattern, sizeof word);
-    if (is_line && !memcmp(pattern, pattern + 1, sizeof parameter.pattern - 1))
-        return cu.set_bytes(box.to.address, pattern[0], box.size[0], stream);
     if (is_line && (box.to.address | box.size[0]) % sizeof word == 0 &&
         !memcmp(pattern, pattern + sizeof word, sizeof parameter.pattern - sizeof word))
         return cu.set_words(box.to.address, word, box.size[0] / sizeof word, stream);
+    if (is_line && !memcmp(pattern, pattern + 1, sizeof parameter.pattern - 1))
+        return cu.set_bytes(box.to.address, pattern[0], box.size[0], stream);
     return fill_by_kernel(gpu, stream, &parameter);
 }

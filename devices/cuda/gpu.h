@@ -49,14 +49,17 @@ struct gpu {
     bool has_managed_memory; /* that the host may touch while kernels run */
 
     _Atomic(cu_context) context;
-    _Atomic(struct device_stream *) streams; /* a list that only grows */
-    _Atomic uint64_t tickets;                /* numbers the work of all streams */
-    _Atomic uint64_t managed_size;
+    _Atomic(struct device_stream *) streams;    /* a list that only grows */
+    _Atomic uint64_t tickets;                   /* numbers the work of all streams */
+    _Atomic uint64_t managed_size, device_size; /* allocated, pools included */
     struct timeline timeline;
     struct watcher watcher;
 
     pthread_mutex_t code_lock; /* held to make code that is needed only now and then */
     _Atomic(cu_function) fill_kernels[FILL_KERNELS];
+
+    pthread_mutex_t unload_lock;
+    uint64_t unloads; /* counted under that lock, before each */
 
     /* Guards what follows. Nothing is called under it. */
     pthread_mutex_t lock;

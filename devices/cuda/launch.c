@@ -126,18 +126,17 @@ static bool has_aligned_pointers(const struct work_launch *launch)
     return bits % GPU_POINTER_ALIGNMENT == 0;
 }
 
-cu_result launch_begin(struct gpu *gpu, struct work_launch *launch, struct variant_run *run)
+struct variant_run launch_begin(struct gpu *gpu, struct work_launch *launch)
 {
     if (!has_aligned_pointers(launch)) {
         struct bytes log = {0};
         enum device_status status = prepare_variant(gpu, launch, false, &log);
         bytes_free(&log);
         if (status != DEVICE_OK)
-            return CU_LAUNCH_OUT_OF_RESOURCES;
+            return (struct variant_run){0};
     }
     bool is_tuned = range_item_count(launch->block) >= TUNED_ITEMS;
-    *run = is_tuned ? variants_begin_run(launch) : (struct variant_run){launch->variant, NULL};
-    return CU_SUCCESS;
+    return is_tuned ? variants_begin_run(launch) : (struct variant_run){launch->variant, NULL};
 }
 
 /* ---- Shapes ---- */
@@ -201,35 +200,50 @@ static void shape_block(const struct gpu *gpu, const struct launch_header *heade
 
 /* ---- Issuing ---- */
 
-static cu_result launch_grid(struct gpu *gpu, cu_stream stream, const struct work_launch *launch,
+/* Where a launch's grids go: to a stream or, if there is a description, only there. */
+struct outlet {
+    cu_stream stream;
+    struct cu_launch *description;
+};
+
+static cu_result launch_grid(struct gpu *gpu, struct outlet outlet, struct work_launch *launch,
                              const struct variant *variant, const uint64_t grid[3], const uint32_t block[3])
 {
     cu_function function = NULL;
     CU_TRY(code_function(gpu, variant->code, thread_count(block), &function));
-    void *parameters[] = {launch->block};
+    void **parameters = (void **)&launch->block;
     unsigned shared = gpu_displaced_local_size(&variant->facts) + launch->dynamic_local_size;
+    if (outlet.description) {
+        bool is_first = !outlet.description->function;
+        *outlet.description = (struct cu_launch){function,
+                                                 {grid[0], grid[1], grid[2]},
+                                                 {block[0], block[1], block[2]},
+                                                 shared,
+                                                 .parameters = parameters};
+        return is_first ? CU_SUCCESS : CU_INVALID_VALUE;
+    }
     /* The driver makes room for the threads' stacks now. */
     for (bool is_retry = false;; is_retry = true) {
         cu_result result = cu.launch(function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
-                                     shared, stream, parameters, NULL);
+                                     shared, outlet.stream, parameters, NULL);
         if (result != CU_OUT_OF_MEMORY || is_retry)
             return result;
         cuda_empty_pools(gpu);
     }
 }
 
-static cu_result issue_groups(struct gpu *gpu, cu_stream stream, const struct work_launch *launch,
+static cu_result issue_groups(struct gpu *gpu, struct outlet outlet, struct work_launch *launch,
                               const struct variant *variant)
 {
     struct launch_header *header = launch->block;
     for (uint64_t piece = 0, count = range_cut(header, gpu->max_grid); piece < count; piece++) {
         range_select_piece(header, gpu->max_grid, piece);
-        CU_TRY(launch_grid(gpu, stream, launch, variant, header->piece_group_count, header->local_size));
+        CU_TRY(launch_grid(gpu, outlet, launch, variant, header->piece_group_count, header->local_size));
     }
     return CU_SUCCESS;
 }
 
-static cu_result issue_items(struct gpu *gpu, cu_stream stream, const struct work_launch *launch,
+static cu_result issue_items(struct gpu *gpu, struct outlet outlet, struct work_launch *launch,
                              const struct variant *variant)
 {
     struct launch_header items = *launch->block;
@@ -247,13 +261,28 @@ static cu_result issue_items(struct gpu *gpu, cu_stream stream, const struct wor
             launch->block->piece_first_group[d] = items.piece_first_group[d];
             grid[d] = divide_up(items.piece_group_count[d], span[d]);
         }
-        CU_TRY(launch_grid(gpu, stream, launch, variant, grid, block));
+        CU_TRY(launch_grid(gpu, outlet, launch, variant, grid, block));
     }
     return CU_SUCCESS;
 }
 
-cu_result launch_issue(struct gpu *gpu, cu_stream stream, const struct work_launch *launch,
+static cu_result issue(struct gpu *gpu, struct outlet outlet, struct work_launch *launch,
                        const struct variant *variant)
 {
-    return (launch->kernel->observes_groups ? issue_groups : issue_items)(gpu, stream, launch, variant);
+    return (launch->kernel->observes_groups ? issue_groups : issue_items)(gpu, outlet, launch, variant);
+}
+
+cu_result launch_issue(struct gpu *gpu, cu_stream stream, struct work_launch *launch,
+                       const struct variant *variant)
+{
+    return variant ? issue(gpu, (struct outlet){stream, NULL}, launch, variant) : CU_LAUNCH_OUT_OF_RESOURCES;
+}
+
+bool launch_describe(struct gpu *gpu, struct work_launch *launch, const struct variant *variant,
+                     struct cu_launch *description)
+{
+    const struct code *code = variant ? variant->code : NULL;
+    description->function = NULL;
+    return code && !code->stack_size && !issue(gpu, (struct outlet){NULL, description}, launch, variant) &&
+           description->function;
 }

@@ -13,8 +13,13 @@ enum device_status cuda_choose_local_size(struct device *device, const struct wo
                                           struct bytes *log);
 enum device_status cuda_prepare_launch(struct device *device, struct work_launch *launch, struct bytes *log);
 
-/* Picks the variant for one run, now that the addresses are known. It may have to compile. */
-cu_result launch_begin(struct gpu *gpu, struct work_launch *launch, struct variant_run *run);
+/* Picks the variant for one run, now that the addresses are known. It may have to compile; if that fails
+ * there is no variant, and the functions below fail. */
+struct variant_run launch_begin(struct gpu *gpu, struct work_launch *launch);
 
-cu_result launch_issue(struct gpu *gpu, cu_stream stream, const struct work_launch *launch,
+cu_result launch_issue(struct gpu *gpu, cu_stream stream, struct work_launch *launch,
                        const struct variant *variant);
+
+/* Fails unless the launch is one grid whose threads need no stack. The description points into the launch. */
+bool launch_describe(struct gpu *gpu, struct work_launch *launch, const struct variant *variant,
+                     struct cu_launch *description);

@@ -57,6 +57,8 @@ static void release(struct gpu *gpu, enum memory_kind kind, struct pool_block bl
         cu.free_pinned((void *)block.address);
     else
         cu.free(block.address);
+    if (!is_pinned(gpu, kind))
+        gpu->device_size -= block.size;
     if (kind == MEMORY_SHARED && gpu->has_managed_memory)
         gpu->managed_size -= block.size;
     gpu_leave();
@@ -97,10 +99,20 @@ static cu_result allocate_managed(struct gpu *gpu, uint64_t size, uint64_t *addr
     return result;
 }
 
+static cu_result allocate_on_gpu(struct gpu *gpu, enum memory_kind kind, uint64_t size, uint64_t *address)
+{
+    cu_result result = CU_OUT_OF_MEMORY;
+    if ((gpu->device_size += size) <= gpu->device.capabilities.memory_size)
+        result = kind == MEMORY_DEVICE ? cu.allocate(address, size) : allocate_managed(gpu, size, address);
+    if (result)
+        gpu->device_size -= size;
+    return result;
+}
+
 static cu_result allocate_fresh(struct gpu *gpu, enum memory_kind kind, uint64_t size, uint64_t *address)
 {
     if (!is_pinned(gpu, kind))
-        return kind == MEMORY_DEVICE ? cu.allocate(address, size) : allocate_managed(gpu, size, address);
+        return allocate_on_gpu(gpu, kind, size, address);
     void *pointer = NULL;
     CU_TRY(cu.allocate_pinned(&pointer, size, CU_HOST_PORTABLE_AND_MAPPED));
     *address = (uint64_t)pointer;

@@ -29,8 +29,8 @@ static void read_times(struct gpu *gpu, struct work *work)
         step->result = events_time(gpu, step->start, &work->started);
         work->ended = work->started + duration;
     }
-    if (!step->result && step->stopwatch)
-        variants_report(step->stopwatch, work->launch.block, duration);
+    if (!step->result && step->run.stopwatch)
+        variants_report(step->run.stopwatch, work->launch.block, duration);
 }
 
 static void settle(struct gpu *gpu, struct work *work)
@@ -97,6 +97,7 @@ static bool reap(struct device_stream *stream)
     struct list ended = LIST_INITIALIZER(ended);
     cu_result entry = gpu_enter(stream->gpu);
     if (!pthread_mutex_trylock(&stream->lock)) {
+        stream_release_stale(stream);
         take_ended(stream, entry, &ended);
         pthread_mutex_unlock(&stream->lock);
     }

@@ -4,7 +4,7 @@
 #include "devices/cuda/copy.h"
 #include "devices/cuda/launch.h"
 
-cu_result recording_issue_step(struct gpu *gpu, cu_stream stream, const struct work *work,
+cu_result recording_issue_step(struct gpu *gpu, cu_stream stream, struct work *work,
                                const struct variant *variant)
 {
     switch (work->kind) {
@@ -25,7 +25,7 @@ static cu_result capture_steps(struct gpu *gpu, cu_stream stream, struct work *c
         if (copy_reaches_pageable(works[i]))
             return CU_INVALID_VALUE;
         if (works[i]->kind == WORK_LAUNCH)
-            CU_TRY(launch_begin(gpu, &works[i]->launch, &run));
+            run = launch_begin(gpu, &works[i]->launch);
         const struct variant *variant = run.stopwatch ? works[i]->launch.variant : run.variant;
         CU_TRY(recording_issue_step(gpu, stream, works[i], variant));
     }

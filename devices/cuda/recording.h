@@ -5,7 +5,7 @@
 #include "devices/variants.h"
 
 /* `variant` is for a launch. */
-cu_result recording_issue_step(struct gpu *gpu, cu_stream stream, const struct work *work,
+cu_result recording_issue_step(struct gpu *gpu, cu_stream stream, struct work *work,
                                const struct variant *variant);
 
 enum device_status cuda_record(struct device *device, struct work *const *works, size_t count,

@@ -11,7 +11,7 @@
 enum {
     INLINE_UPLOAD = 64 << 10, /* the driver takes this much along with the command, and does not wait */
     SMALL_CHUNK = 512 << 10,
-    LARGE_CHUNK = 4 << 20,
+    LARGE_CHUNK = 8 << 20,
     SLOTS = 3,
 };
 
@@ -25,7 +25,7 @@ struct slot {
 struct transfer {
     struct gpu *gpu;
     cu_stream stream;
-    bool is_upload;
+    bool is_upload, is_large;
     struct box_grid chunks;
     struct slot slots[SLOTS];
 };
@@ -46,7 +46,7 @@ static cu_result start_chunk(const struct transfer *transfer, uint64_t index, st
     in.to = out.from = (struct memory_box){slot->address, in.size[0], in.size[0] * in.size[1], true};
     slot->by_host = transfer->is_upload ? in : out;
     if (transfer->is_upload)
-        crew_copy(&slot->by_host);
+        crew_copy(&slot->by_host, transfer->is_large);
     slot->is_busy = true;
     slot->event = NULL;
     CU_TRY(copy_issue(transfer->gpu, transfer->stream, transfer->is_upload ? &out : &in));
@@ -62,7 +62,7 @@ static cu_result end_chunk(const struct transfer *transfer, struct slot *slot)
     slot->is_busy = false;
     CU_TRY(events_await(transfer->gpu, transfer->stream, slot->event));
     if (!transfer->is_upload)
-        crew_copy(&slot->by_host);
+        crew_copy(&slot->by_host, transfer->is_large);
     return CU_SUCCESS;
 }
 
@@ -84,11 +84,12 @@ static cu_result run_transfer(struct gpu *gpu, cu_stream stream, const struct wo
 {
     uint64_t size = copy->size[0] * copy->size[1] * copy->size[2], memory = 0;
     uint64_t chunk = size <= INLINE_UPLOAD    ? INLINE_UPLOAD
-                     : size < 4 * LARGE_CHUNK ? SMALL_CHUNK
+                     : size < 2 * LARGE_CHUNK ? SMALL_CHUNK
                                               : LARGE_CHUNK;
     if (cuda_allocate(&gpu->device, MEMORY_HOST, SLOTS * chunk, &memory) != DEVICE_OK)
         return CU_NO_HOST_MEMORY;
-    struct transfer transfer = {gpu, stream, copy->from.on_host, .chunks = box_cut(copy, chunk)};
+    struct transfer transfer = {gpu, stream, copy->from.on_host, chunk == LARGE_CHUNK,
+                                .chunks = box_cut(copy, chunk)};
     for (size_t i = 0; i < SLOTS; i++)
         transfer.slots[i].address = memory + i * chunk;
     cu_result result = move_chunks(&transfer);
@@ -104,7 +105,7 @@ cu_result staging_run(struct gpu *gpu, cu_stream stream, const struct work *work
         return run_transfer(gpu, stream, copy);
     CU_TRY(events_await(gpu, stream, NULL));
     if (work->kind == WORK_COPY)
-        crew_copy(copy);
+        crew_copy(copy, false);
     else
         box_fill(&work->fill);
     return CU_SUCCESS;

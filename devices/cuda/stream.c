@@ -11,7 +11,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_UNMARKED = 128, CARRIER_STACK_SIZE = 1 << 20 };
+enum { MOST_UNMARKED = 128, LEAST_STREAK = 32, STREAK_GAP_NANOSECONDS = 30000, CARRIER_STACK_SIZE = 1 << 20 };
 
 static enum device_status add_stream(struct gpu *gpu, struct device_stream **created)
 {
@@ -59,6 +59,73 @@ void cuda_destroy_stream(struct device *device, struct device_stream *stream)
     stream->is_taken = false;
 }
 
+/* ---- What is pending, and what is gathered. All under the lock. ---- */
+
+static struct step *latest_step(struct list *works)
+{
+    return list_is_empty(works) ? NULL : step_of(work_at(works->previous));
+}
+
+/* Called under the lock before anything more is issued. */
+static void mark_end_of_pending(struct device_stream *stream)
+{
+    struct step *step = latest_step(&stream->pending);
+    if (!step || step->end || step->has_ended || step->result ||
+        (!step->wants_end && stream->unmarked < MOST_UNMARKED))
+        return;
+    step->result = events_record(stream->gpu, stream->handle, false, &step->end);
+    stream->unmarked = 0;
+}
+
+static void make_pending(struct device_stream *stream, struct work *work, cu_result result)
+{
+    step_of(work)->result = result;
+    list_append(&stream->pending, &work->link);
+    stream->unmarked++;
+}
+
+static void release_gathered(struct device_stream *stream)
+{
+    struct gpu *gpu = stream->gpu;
+    if (!stream->gathered_count)
+        return;
+    cu_result entry = gpu_enter(gpu);
+    if (!entry)
+        mark_end_of_pending(stream);
+    bool is_issued = entry || (stream->gathered_count == BATCH_SIZE &&
+                               !batch_issue(gpu, stream->handle, &stream->batch, stream->descriptions));
+    for (unsigned i = 0; i < stream->gathered_count; i++) {
+        struct work *work = stream->gathered[i];
+        make_pending(
+            stream, work,
+            is_issued ? entry : launch_issue(gpu, stream->handle, &work->launch, step_of(work)->run.variant));
+    }
+    stream->gathered_count = 0;
+    if (!entry)
+        gpu_leave();
+}
+
+static bool gather(struct device_stream *stream, struct work *work)
+{
+    const struct variant_run *run = &step_of(work)->run;
+    if (work->kind != WORK_LAUNCH || work->observed || work->timed || run->stopwatch)
+        return false;
+    stream->streak = clock_now() - stream->launched_at < STREAK_GAP_NANOSECONDS ? stream->streak + 1 : 0;
+    if (stream->streak < LEAST_STREAK || !launch_describe(stream->gpu, &work->launch, run->variant,
+                                                          &stream->descriptions[stream->gathered_count]))
+        return false;
+    stream->gathered[stream->gathered_count++] = work;
+    if (stream->gathered_count == BATCH_SIZE)
+        release_gathered(stream);
+    return true;
+}
+
+void stream_release_stale(struct device_stream *stream)
+{
+    if (stream->gathered_count && clock_now() - stream->launched_at > STREAK_GAP_NANOSECONDS)
+        release_gathered(stream);
+}
+
 /* ---- One stream after another ---- */
 
 static cu_result follow(struct device_stream *first, struct device_stream *second)
@@ -73,6 +140,7 @@ static cu_result follow(struct device_stream *first, struct device_stream *secon
 static bool follow_at_once(struct device_stream *first, struct device_stream *second)
 {
     pthread_mutex_lock(&first->lock);
+    release_gathered(first);
     bool has_issued_all = list_is_empty(&first->held);
     pthread_mutex_unlock(&first->lock);
     if (!has_issued_all || gpu_enter(first->gpu))
@@ -110,37 +178,14 @@ static cu_result follow_leaders(struct device_stream *stream, const struct step 
 
 /* ---- Issuing ---- */
 
-static struct step *latest_step(struct list *works)
-{
-    return list_is_empty(works) ? NULL : step_of(work_at(works->previous));
-}
-
-/* Called under the lock before anything more is issued. */
-static void mark_end_of_pending(struct device_stream *stream)
-{
-    struct step *step = latest_step(&stream->pending);
-    if (!step || step->end || step->has_ended || step->result ||
-        (!step->wants_end && ++stream->unmarked < MOST_UNMARKED))
-        return;
-    step->result = events_record(stream->gpu, stream->handle, false, &step->end);
-    stream->unmarked = 0;
-}
-
 static cu_result issue(struct device_stream *stream, struct work *work, bool is_staged)
 {
     struct gpu *gpu = stream->gpu;
     struct step *step = step_of(work);
-    struct variant_run run = {0};
-    if (step->leader)
-        CU_TRY(follow_leaders(stream, step));
-    if (work->kind == WORK_LAUNCH)
-        CU_TRY(launch_begin(gpu, &work->launch, &run));
-    step->stopwatch = run.stopwatch;
-
-    if (work->timed || run.stopwatch)
+    if (work->timed || step->run.stopwatch)
         CU_TRY(events_record(gpu, stream->handle, true, &step->start));
     CU_TRY(is_staged ? staging_run(gpu, stream->handle, work)
-                     : recording_issue_step(gpu, stream->handle, work, run.variant));
+                     : recording_issue_step(gpu, stream->handle, work, step->run.variant));
     step->has_ended = is_staged && !step->start;
     return step->start ? events_record(gpu, stream->handle, true, &step->end) : CU_SUCCESS;
 }
@@ -149,19 +194,21 @@ static cu_result issue(struct device_stream *stream, struct work *work, bool is_
 static void carry_first(struct device_stream *stream)
 {
     struct work *work = work_at(stream->held.next);
+    const struct step *step = step_of(work);
     cu_result result = gpu_enter(stream->gpu);
     if (!result) {
         mark_end_of_pending(stream);
         stream->is_carrying = true;
         pthread_mutex_unlock(&stream->lock);
-        result = issue(stream, work, staging_is_needed(work));
+        result = step->leader ? follow_leaders(stream, step) : CU_SUCCESS;
+        if (!result)
+            result = issue(stream, work, staging_is_needed(work));
         gpu_leave();
         pthread_mutex_lock(&stream->lock);
         stream->is_carrying = false;
     }
-    step_of(work)->result = result;
     list_remove(&work->link);
-    list_append(&stream->pending, &work->link);
+    make_pending(stream, work, result);
 }
 
 static void run_carrier(void *argument)
@@ -191,6 +238,20 @@ static void hold(struct device_stream *stream, struct work *work)
         pthread_cond_broadcast(&stream->changed);
 }
 
+static void admit(struct device_stream *stream, struct work *work, bool is_staged)
+{
+    bool is_held = is_staged || step_of(work)->leader || !list_is_empty(&stream->held);
+    if (!is_held && gather(stream, work))
+        return;
+    release_gathered(stream);
+    if (is_held) {
+        hold(stream, work);
+        return;
+    }
+    mark_end_of_pending(stream);
+    make_pending(stream, work, issue(stream, work, false));
+}
+
 void cuda_submit(struct device *device, struct work *work)
 {
     struct gpu *gpu = gpu_of(device);
@@ -201,29 +262,34 @@ void cuda_submit(struct device *device, struct work *work)
         return;
     }
     bool is_staged = staging_is_needed(work);
-    struct step *step = step_of(work);
+    struct variant_run run =
+        work->kind == WORK_LAUNCH ? launch_begin(gpu, &work->launch) : (struct variant_run){0};
 
     pthread_mutex_lock(&stream->lock);
-    *step = (struct step){gpu->tickets++, stream->leader_ticket, stream->leader, .wants_end = work->observed};
+    *step_of(work) = (struct step){gpu->tickets++, stream->leader_ticket, stream->leader, .run = run,
+                                   .wants_end = work->observed};
     stream->leader = NULL;
     stream->unfinished++;
-    if (is_staged || step->leader || !list_is_empty(&stream->held)) {
-        hold(stream, work);
-    } else {
-        mark_end_of_pending(stream);
-        step->result = issue(stream, work, false);
-        list_append(&stream->pending, &work->link);
-    }
+    admit(stream, work, is_staged);
+    stream->launched_at = clock_now();
     pthread_mutex_unlock(&stream->lock);
     gpu_leave();
     progress_rouse_watcher(gpu, WATCHER_IDLING);
 }
 
+/* An event is quicker to poll than a stream. */
 void stream_observe_latest(struct device_stream *stream)
 {
     pthread_mutex_lock(&stream->lock);
-    struct step *step = latest_step(list_is_empty(&stream->held) ? &stream->pending : &stream->held);
+    release_gathered(stream);
+    stream->streak = 0;
+    bool has_issued_all = list_is_empty(&stream->held);
+    struct step *step = latest_step(has_issued_all ? &stream->pending : &stream->held);
     if (step)
         step->wants_end = true;
+    if (step && has_issued_all && gpu_enter(stream->gpu) == CU_SUCCESS) {
+        mark_end_of_pending(stream);
+        gpu_leave();
+    }
     pthread_mutex_unlock(&stream->lock);
 }

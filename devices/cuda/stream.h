@@ -2,10 +2,11 @@
  *
  * Most work is issued to the driver by the thread that submits it, and is then pending. A staged copy
  * (staging.h) needs a host thread for as long as it runs. Unless its submitter waits for it anyway, it and
- * all that follows are held for the stream's carrier thread. */
+ * all that follows are held for the stream's carrier thread. Launches that come in a long, quick run with
+ * nobody looking are gathered, and issued a batch at a time. */
 #pragma once
 
-#include "devices/cuda/gpu.h"
+#include "devices/cuda/batch.h"
 #include "devices/variants.h"
 
 /* A work's scratch. */
@@ -14,7 +15,7 @@ struct step {
     uint64_t leader_ticket;
     struct device_stream *leader; /* as the stream's were when the work was submitted */
     cu_event start, end;          /* both are timed if there is a start */
-    struct stopwatch *stopwatch;
+    struct variant_run run;
     cu_result result;
     bool has_ended; /* by the time that it was pending */
     bool wants_end; /* `end` is recorded only when more work follows; until then the stream itself tells */
@@ -37,6 +38,13 @@ struct device_stream {
     bool has_carrier;
     bool is_carrying;  /* a thread is issuing the first that is held */
     unsigned unmarked; /* works issued since the last that has an end event */
+
+    struct work *gathered[BATCH_SIZE]; /* later than all that is pending; none while any is held */
+    struct cu_launch descriptions[BATCH_SIZE];
+    unsigned gathered_count;
+    unsigned streak; /* launches in quick succession */
+    uint64_t launched_at;
+    struct batch batch;
 
     /* The next work must follow what `leader` holds with lower tickets. The stream itself stands for all. */
     struct device_stream *leader;
@@ -61,3 +69,6 @@ void cuda_submit(struct device *device, struct work *work);
 
 /* Makes the end of the latest work visible, even if more follows it. */
 void stream_observe_latest(struct device_stream *stream);
+
+/* Issues what was gathered if the run of launches has stopped. Called under the lock. */
+void stream_release_stale(struct device_stream *stream);

@@ -51,6 +51,29 @@ static void old_chip_is_hidden_with_the_reason(void **state)
     assert_contains(child.errors, "compute capability is 6.1");
 }
 
+static void fill_the_allowance(cl_device_type type)
+{
+    (void)type;
+    struct rig *rig = rig_open(CL_DEVICE_TYPE_GPU);
+    cl_ulong size;
+    assert_ok(clGetDeviceInfo(rig->device, CL_DEVICE_GLOBAL_MEM_SIZE, sizeof size, &size, NULL));
+    assert_int_equal(size, 200 << 20);
+    cl_mem buffers[2];
+    for (size_t i = 0; i < 2; i++) {
+        buffers[i] = clCreateBuffer(rig->context, 0, 150 << 20, NULL, NULL);
+        assert_status(clEnqueueWriteBuffer(rig->queue, buffers[i], CL_TRUE, 0, 1, "x", 0, NULL, NULL),
+                      i ? CL_MEM_OBJECT_ALLOCATION_FAILURE : CL_SUCCESS);
+    }
+    clReleaseMemObject(buffers[0]);
+    clReleaseMemObject(buffers[1]);
+    rig_close(rig);
+}
+
+static void setting_limits_the_memory(void **state)
+{
+    on_stand_in(*state, fill_the_allowance, "WEFT_GPU_MEMORY=200");
+}
+
 /* Each device fills its own third of a buffer, and the next one copies that third onwards. */
 static void pass_bytes_around(cl_device_type type)
 {
@@ -98,6 +121,6 @@ int main(int argc, char **argv)
 {
     return RUN_TESTS(argc, argv, ON_CPU(each_gpu_is_a_device), ON_CPU(driver_without_gpu_leaves_the_cpu),
                      ON_CPU(old_driver_hides_the_gpu_and_says_why),
-                     ON_CPU(old_chip_is_hidden_with_the_reason),
+                     ON_CPU(old_chip_is_hidden_with_the_reason), ON_CPU(setting_limits_the_memory),
                      ON_CPU(bytes_move_between_two_gpus_and_the_cpu));
 }

@@ -180,6 +180,37 @@ static void patterns_of_every_size_fill_only_their_range(void **state)
     }
 }
 
+/* Such runs are issued in batches, with kernels, shapes and arguments that change at every place in them. */
+static void long_runs_of_launches_keep_their_order(void **state)
+{
+    enum { COUNT = 256 };
+    struct rig *rig = *state;
+    cl_uint expected[COUNT] = {0}, before[COUNT];
+    cl_mem buffer = make_buffer(rig, sizeof expected, NULL);
+    const char *source = read_file(rig, built_path(rig, "tests/data/gpu/kernels.cl"), NULL);
+    for (int round = 0; round < 3; round++) {
+        cl_program program = clCreateProgramWithSource(rig->context, 1, &source, NULL, NULL);
+        assert_ok(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
+        cl_kernel in = clCreateKernel(program, "mix_in", NULL),
+                  across = clCreateKernel(program, "mix_across", NULL);
+        for (cl_uint step = 0; step < 3001; step++) {
+            size_t size = COUNT >> step % 3, group = 32 << step % 2,
+                   scratch_size = step % 11 ? 256 : 60 << 10;
+            cl_kernel kernel = step % 5 < 2
+                                   ? SET_ARGUMENTS(across, ARG(buffer), ARG_LOCAL(scratch_size), ARG(step))
+                                   : SET_ARGUMENTS(in, ARG(buffer), ARG(step));
+            assert_ok(clEnqueueNDRangeKernel(rig->queue, kernel, 1, NULL, &size, &group, 0, NULL, NULL));
+            memcpy(before, expected, sizeof before);
+            for (size_t i = 0; i < size; i++)
+                expected[i] = kernel == in ? before[i] * 31 + step : before[i ^ (group - 1)] ^ step;
+        }
+        assert_buffer(rig, buffer, expected, COUNT);
+        clReleaseKernel(in);
+        clReleaseKernel(across);
+        clReleaseProgram(program);
+    }
+}
+
 static void bad_inline_ptx_fails_the_build(void **state)
 {
     assert_contains(
@@ -194,5 +225,5 @@ int main(int argc, char **argv)
                      ON_GPU(long_wait_leaves_the_core_free), ON_GPU(variants_agree_and_run_each_item_once),
                      ON_GPU(pointers_need_only_their_own_alignment),
                      ON_GPU(patterns_of_every_size_fill_only_their_range),
-                     ON_GPU(bad_inline_ptx_fails_the_build));
+                     ON_GPU(long_runs_of_launches_keep_their_order), ON_GPU(bad_inline_ptx_fails_the_build));
 }

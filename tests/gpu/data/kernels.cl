@@ -94,3 +94,15 @@ kernel void add_one(global const int *in, global int *out)
 {
     out[get_global_id(0)] = in[get_global_id(0)] + 1;
 }
+
+kernel void mix_in(global uint *state, uint value)
+{
+    state[get_global_id(0)] = state[get_global_id(0)] * 31 + value;
+}
+
+kernel void mix_across(global uint *state, local uint *scratch, uint value)
+{
+    scratch[get_local_id(0)] = state[get_global_id(0)];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    state[get_global_id(0)] = scratch[get_local_size(0) - 1 - get_local_id(0)] ^ value;
+}

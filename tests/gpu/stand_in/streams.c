@@ -248,3 +248,26 @@ cu_result cuGraphExecDestroy(cu_executable_graph executable)
 {
     return cuStreamDestroy_v2((cu_stream)executable);
 }
+
+cu_result cuGraphCreate(cu_graph *graph, unsigned flags)
+{
+    return cuStreamCreate((cu_stream *)graph, 0);
+}
+
+/* A node is its place in the chain, counted from 1. */
+cu_result cuGraphAddKernelNode_v2(cu_node *node, cu_graph graph, const cu_node *after, size_t count,
+                                  const struct cu_launch *launch)
+{
+    uint64_t place =
+        append((cu_stream)graph, (struct operation){.kind = launch->function->traps ? TRAP : NOTHING}).count;
+    require(place == 1 + (count ? (uint64_t)*after : 0), "a graph is not a chain");
+    *node = (cu_node)place;
+    return context_state();
+}
+
+cu_result cuGraphExecKernelNodeSetParams_v2(cu_executable_graph executable, cu_node node,
+                                            const struct cu_launch *launch)
+{
+    ((cu_stream)executable)->operations[(uint64_t)node - 1].kind = launch->function->traps ? TRAP : NOTHING;
+    return context_state();
+}

@@ -1,0 +1,10 @@
+// RUN: CHECK output -t sm_90 -l 64 -c 2=1234 -c 3=77
+// A steady integer is bound, unless it becomes a floating-point number.
+
+// CHECK-DAG: 1234
+// CHECK-DAG: cvt.rn.f32.s32
+kernel void k(global int *a, global float *b, int step, int divisor)
+{
+    a[0] += step;
+    b[0] /= divisor;
+}
