@@ -5,6 +5,7 @@ Each approximation is a minimax fit by the Remez exchange. Its coefficients are 
 lowest first, and the rest are fitted again to make up for each rounding.
 """
 
+import struct
 import textwrap
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -313,6 +314,16 @@ def two_over_pi(words: int) -> str:
     return "/* The bits of 2 / pi, from 64 before the point. */\n" + define("TWO_OVER_PI_BITS", values)
 
 
+def two_over_pi_parts(name: str, skipped_bits: int) -> str:
+    """Three doubles, as their bits; the first is short enough for an exact product with a float."""
+    rest = mp.ldexp(mp.frac(mp.ldexp(2 / mp.pi, skipped_bits)), -skipped_bits)
+    parts = []
+    for bits in [29, 53, 53]:
+        parts.append(rounded(rest, bits))
+        rest -= parts[-1]
+    return define(name, [f"0x{struct.pack('>d', part).hex()}UL" for part in parts])
+
+
 def main() -> None:
     print("/* Written by scripts/fit_polynomials.py. Coefficients go from the lowest power up. An error bound is")
     print(" * relative to the result that the series serves, for these rounded coefficients in exact arithmetic. */")
@@ -321,6 +332,10 @@ def main() -> None:
         print("#if IS_FLOAT" if is_float else "#else")
         print("\n".join(constants(bits)))
         print(two_over_pi(5 if is_float else 20))
+        if is_float:
+            print("/* 2 / pi as three doubles, and without the bits that give whole turns from 2^74 on. */")
+            print(two_over_pi_parts("TWO_OVER_PI_PARTS", 0))
+            print(two_over_pi_parts("TWO_OVER_PI_FAR_PARTS", 74 - 25))
         for family in [exponential_fits, logarithm_fits, angle_fits, special_fits]:
             for fit in family(is_float):
                 print(approximate(fit, bits), flush=True)

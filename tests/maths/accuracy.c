@@ -158,9 +158,58 @@ static void double_functions_keep_their_bounds(void **state)
     check_format(*state, &double_format);
 }
 
+static const char sweep_source[] = SOURCE(
+    float narrow(float x) {
+        float other;
+        int count;
+        return (EXPRESSION);
+    } double wide(double x) {
+        double other;
+        int count;
+        return (EXPRESSION);
+    } kernel void sweep(global float2 *worst, uint stride) {
+        float2 found = 0;
+        for (ulong bits = get_global_id(0) * stride; bits >> 32 == 0; bits += get_global_size(0) * stride) {
+            float x = as_float((uint)bits);
+            double actual = clamp((double)narrow(x), -0x1p128, 0x1p128), expected = wide(x);
+            double difference = actual - clamp(expected, -0x1p128, 0x1p128);
+            float error = fabs(ldexp(difference, 23 - clamp(ilogb(expected), -126, 127)));
+            if (isnan(narrow(x)) || isnan(expected))
+                error = isnan(narrow(x)) && isnan(expected) ? 0 : INFINITY;
+            found = error > found.x ? (float2)(error, x) : found;
+        }
+        worst[get_global_id(0)] = found;
+    });
+
+/* The device's double functions are the reference here. With MATHS_SAMPLES set, every float is tried. */
+static void floats_agree_with_doubles(void **state)
+{
+    struct rig *rig = *state;
+    const size_t items = 65536;
+    cl_uint stride = getenv("MATHS_SAMPLES") ? 1 : 4099;
+    cl_mem buffer = make_buffer(rig, items * sizeof(cl_float2), NULL);
+    int wrong = 0;
+    for (const struct function *function = functions; function < functions + COUNT_OF(functions);
+         function++) {
+        if (!function->unary || function->bound == 0)
+            continue;
+        char *source = format_text(rig, "#define EXPRESSION %s\n%s", function->expression, sweep_source);
+        RUN_KERNEL(rig, build_kernel(rig, source, ""), RANGE(items, 0), ARG(buffer), ARG(stride));
+        const cl_float2 *found = read_buffer(rig, buffer), *worst = found;
+        for (size_t i = 0; i < items; i++)
+            worst = found[i].x > worst->x ? &found[i] : worst;
+        if (worst->x > function->bound || stride == 1)
+            print_message("%s: %.2f ulp of %g at x = %a\n", function->expression, worst->x, function->bound,
+                          worst->y);
+        wrong += worst->x > function->bound || worst->x == 0;
+    }
+    assert_int_equal(wrong, 0);
+}
+
 int main(int argc, char **argv)
 {
     return RUN_TESTS(argc, argv, ON_EACH_DEVICE(half_functions_keep_their_bounds),
                      ON_EACH_DEVICE(float_functions_keep_their_bounds),
-                     ON_EACH_DEVICE(double_functions_keep_their_bounds));
+                     ON_EACH_DEVICE(double_functions_keep_their_bounds),
+                     ON_EACH_DEVICE(floats_agree_with_doubles));
 }

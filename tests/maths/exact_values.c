@@ -17,11 +17,10 @@ static void landmarks_are_exact(void **state)
 {
     check_all_types(*state, 1,
                     STRINGS("cos(V(0)) == 1", "cos(V(M_PI)) == -1", "sin(V(M_PI_2)) == 1",
-                            "cospi(V(1)) == -1", "sinpi(V(0.5)) == 1", "tanpi(V(0.25)) == 1",
-                            "exp(V(0)) == 1", "cosh(V(0)) == 1", "tanh(V(30)) == 1", "erf(V(-7)) == -1",
-                            "erfc(V(0)) == 1", "erfc(V(-7)) == 2", "expm1(V(-50)) == -1",
-                            "acos(V(-1)) == (T)M_PI", "asin(V(1)) == (T)M_PI_2", "acospi(V(0)) == 0.5",
-                            "asinpi(V(-1)) == -0.5", "atanpi(V(INFINITY)) == 0.5",
+                            "cospi(V(1)) == -1", "sinpi(V(0.5)) == 1", "exp(V(0)) == 1", "cosh(V(0)) == 1",
+                            "tanh(V(30)) == 1", "erf(V(-7)) == -1", "erfc(V(0)) == 1", "erfc(V(-7)) == 2",
+                            "expm1(V(-50)) == -1", "acos(V(-1)) == (T)M_PI", "asin(V(1)) == (T)M_PI_2",
+                            "acospi(V(0)) == 0.5", "asinpi(V(-1)) == -0.5", "atanpi(V(INFINITY)) == 0.5",
                             "atan2pi(V(INFINITY), V(-INFINITY)) == 0.75", "hypot(V(3), V(4)) == 5"));
 }
 

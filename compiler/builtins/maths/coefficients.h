@@ -21,6 +21,9 @@
 /* The bits of 2 / pi, from 64 before the point. */
 #define TWO_OVER_PI_BITS 0x0000000000000000UL, 0xa2f9836e4e441529UL, 0xfc2757d1f534ddc0UL, \
     0xdb6295993c439041UL, 0xfe5163abdebbc561UL
+/* 2 / pi as three doubles, and without the bits that give whole turns from 2^74 on. */
+#define TWO_OVER_PI_PARTS 0x3fe45f306e000000UL, 0xbdfb1bbead603d8bUL, 0x3a9f47d4d377036eUL
+#define TWO_OVER_PI_FAR_PARTS 0x3cb529fc27000000UL, 0x3ad5f47d4d377037UL, 0xb763ad4cd8778df8UL
 /* (2.718^x - 1) / x on [-0.3466, 0.3466]; error below 2^-28.0 */
 #define EXP_SERIES 0x1p+0, 0x1.fffffcp-2, 0x1.555492p-3, 0x1.55587ap-5, 0x1.12396ep-7, 0x1.6a93p-10
 /* (2^x - 1) / x on [-0.5001, 0.5001]; error below 2^-27.9 */

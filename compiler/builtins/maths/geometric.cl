@@ -65,7 +65,7 @@ OVERLOAD real hypot(real x, real y)
         unit = sum < 1 ? 1 / GROW : 1 / SHRINK;
         sum = (fabs(x) == INFINITY) | (fabs(y) == INFINITY) ? INFINITY : dot(scaled, scaled);
     }
-    return square_root(sum) * unit;
+    return quick_root(sum) * unit;
 }
 OTHER_FORMS(BINARY, hypot)
 

@@ -49,7 +49,7 @@ OVERLOAD float native_cos(float x)
 DEFINE_1(float, native_recip, float, reciprocal(x))
 DEFINE_2(float, native_divide, float, float, __weft_on_gpu() ? __nvvm_div_approx_ftz_f(x, y) : x / y)
 DEFINE_1(float, native_tan, float, quotient(native_sin(x), native_cos(x)))
-DEFINE_1(float, native_sqrt, float, __weft_on_gpu() ? __nvvm_sqrt_approx_ftz_f(x) : square_root(x))
+DEFINE_1(float, native_sqrt, float, __weft_on_gpu() ? __nvvm_sqrt_approx_ftz_f(x) : quick_root(x))
 DEFINE_1(float, native_rsqrt, float, __weft_on_gpu() ? __nvvm_rsqrt_approx_ftz_f(x) : rsqrt(x))
 
 /* A half_ function is the native one where that keeps 11 bits over the whole domain. */

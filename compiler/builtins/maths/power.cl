@@ -22,29 +22,25 @@ OTHER_FORMS(BINARY, powr)
 
 OVERLOAD real pow(real x, real y)
 {
-    /* Common enough to deserve an exact answer, and all that is left when `y` is that constant. */
-    if (RARELY(y == 2))
-        return x * x;
     real result = powr(fabs(x), y);
-    if (RARELY(has_sign(x) | (result != result))) {
+    if (RARELY(has_sign(x) || result != result)) {
         bool is_whole = trunc(y) == y, is_odd = is_whole & (trunc(0.5 * y) != 0.5 * y);
         result = is_odd ? copysign(result, x) : result;
         result = !is_whole & (x < 0) & (x > -INFINITY) ? NAN : result;
         result = (y == 0) | (x == 1) | ((x == -1) & (fabs(y) == INFINITY)) ? 1 : result;
     }
-    return result;
+    /* Squares are common enough to deserve an exact answer, and are all that is left of a constant 2. */
+    return y == 2 ? x * x : result;
 }
 OTHER_FORMS(BINARY, pow)
 
 OVERLOAD real pown(real x, int n)
 {
-    if (RARELY(n == 2))
-        return x * x;
     /* A float does not hold every int. */
     int low = IS_FLOAT && (n > 1 << 24 || n < -(1 << 24)) ? n & 0xff : 0;
     struct extended logarithm = extended_log2(fabs(x));
     real result = raise(logarithm, (real)(n - low), IS_FLOAT ? logarithm.high * (real)low : -0.0);
-    return n == 0 ? 1 : n & 1 ? copysign(result, x) : result;
+    return n == 2 ? x * x : n == 0 ? 1 : n & 1 ? copysign(result, x) : result;
 }
 OTHER_FORMS(WITH_INTEGER, pown)
 

@@ -199,3 +199,18 @@ HELPER real quotient(real x, real y)
 {
     return __weft_on_gpu() ? x * reciprocal(y) : x / y;
 }
+
+/* Within 1 ulp, and exact for squares. It does not wait for a CPU's divider. */
+HELPER real quick_root(real x)
+{
+    if (!__weft_has_each())
+        return square_root(x);
+    real inverse = EACH(rsqrt)(x), root = x * inverse, slope = 0.5 * inverse;
+    if (!IS_FLOAT) {
+        real error = mul_add(-root, slope, 0.5);
+        root = mul_add(root, error, root);
+        slope = mul_add(slope, error, slope);
+    }
+    root = mul_add(mul_add(-root, root, x), slope, root);
+    return x == 0 || x == INFINITY ? x : root;
+}

@@ -1,49 +1,8 @@
 /* Sines, cosines and tangents. */
-#include "compiler/builtins/maths/real.h"
+#include "compiler/builtins/maths/large_angle.h"
 
 /* Up to here, three parts of pi reduce an angle exactly enough. */
 #define LARGE_ANGLE PICK(0x1p16, 0x1p38)
-
-/* An angle as quarter turns, of which the two low bits count, and a rest within an eighth of a turn. */
-struct angle {
-    real rest;
-    word quarters;
-};
-
-/* The 64 bits that start `shift` bits into `high`. */
-HELPER ulong window(ulong high, ulong low, uint shift)
-{
-    return __builtin_elementwise_fshl(high, low, (ulong)shift);
-}
-
-/* Payne and Hanek's reduction: multiplies the mantissa by just those bits of 2 / pi that decide the angle
- * within a turn. Gives the rest and the quarter turns of |x|. */
-static __attribute__((noinline, cold, const)) real2 reduce_exactly(real x)
-{
-    static constant ulong digits[] = {TWO_OVER_PI_BITS};
-    int exponent = (int)(bits_of(fabs(x)) >> MANTISSA) - BIAS;
-    ulong mantissa = (bits_of(x) & (bits_of(SMALLEST_NORMAL) - 1)) | bits_of(SMALLEST_NORMAL);
-    uint start = (exponent < 0 ? 0 : exponent) - MANTISSA + 62;
-    constant ulong *from = &digits[start / 64];
-    ulong first = window(from[0], from[1], start), second = window(from[1], from[2], start);
-#if IS_FLOAT
-    ulong turn = mantissa * first + (mantissa * (second >> 32) >> 32);
-    real fraction = (real)(long)(turn << 2);
-#else
-    ulong below = mantissa * second, carried = below + mul_hi(mantissa, window(from[2], from[3], start));
-    ulong turn = mantissa * first + mul_hi(mantissa, second) + (carried < below);
-    long high = (long)window(turn, carried, 2);
-    real fraction = (real)(high & -2048) + mul_add((real)(carried << 2), 0x1p-64, (real)(high & 2047));
-#endif
-    real rest = fused(fraction, PI_1 * 0x1p-65, fraction * (PI_2 * 0x1p-65));
-    return (real2)(rest + (x - x), (real)(uint)((turn + (1UL << 61)) >> 62));
-}
-
-HELPER struct angle reduce_large(real x)
-{
-    real2 reduced = reduce_exactly(x);
-    return (struct angle){flip_sign(reduced.x, bits_of(x)), bits_of(flip_sign(reduced.y, bits_of(x)) + SHIFTER)};
-}
 
 /* x - count * unit * pi */
 HELPER real less_multiple_of_pi(real x, real count, real unit)
@@ -73,12 +32,8 @@ HELPER real shifted_sine(real x, int quarters)
     real shifted = quarters ? mul_add(x, M_1_PI, 0.5) + SHIFTER : mul_add(x, M_1_PI, SHIFTER);
     real rest = less_multiple_of_pi(x, shifted - SHIFTER - 0.5 * (real)quarters, 1);
     rest = flip_sign(rest, bits_of(shifted) << (BITS(word) - 1));
-    if (RARELY(fabs(x) >= LARGE_ANGLE)) {
-        struct angle angle = reduce_large(x);
-        angle.quarters += quarters;
-        rest = angle.quarters & 1 ? PI_1 / 2 - fabs(angle.rest) + PI_2 / 2 : angle.rest;
-        rest = flip_sign(rest, angle.quarters << (BITS(word) - 2));
-    }
+    if (RARELY(fabs(x) >= LARGE_ANGLE))
+        rest = reduce_large_for_sine(x, quarters);
     return wide_sine(rest);
 }
 

@@ -279,6 +279,23 @@ static void emit_node(struct control *control, const struct flow_node *node)
     emit_terminator(control, node, LLVMGetBasicBlockTerminator(node->block->ir));
 }
 
+/* Whether all branches to the node carry weights against it, as __builtin_expect leaves them. */
+static bool is_unlikely(const struct flow_node *node)
+{
+    const cfg_blocks *sources = &node->block->edges[CFG_BACKWARD];
+    for (size_t i = 0; i < sources->count; i++) {
+        LLVMValueRef branch = LLVMGetBasicBlockTerminator(sources->items[i]->ir), weights[4];
+        LLVMValueRef profile = LLVMGetMetadata(branch, ir_metadata_kind(branch, "prof"));
+        if (!profile || LLVMGetMDNodeNumOperands(profile) != COUNT_OF(weights))
+            return false;
+        LLVMGetMDNodeOperands(profile, weights); /* two names, then the weight of each edge */
+        unsigned edge = LLVMGetSuccessor(branch, 0) != node->block->ir;
+        if (LLVMConstIntGetZExtValue(weights[2 + edge]) * 100 > LLVMConstIntGetZExtValue(weights[3 - edge]))
+            return false;
+    }
+    return true;
+}
+
 static bool is_worth_skipping(const struct control *control, const struct flow_node *node)
 {
     unsigned cost = 0;
@@ -304,13 +321,16 @@ static void enter_node(struct control *control, const struct flow_node *node)
     emitter->mask = place->mask_variable ? read_variable(control, place->mask_variable) : place->mask;
     if (!place->mask_variable || !place->waiting.count)
         return;
-    if (!is_worth_skipping(control, node)) {
+    bool is_rare = node->block && is_unlikely(node);
+    if (!is_rare && !is_worth_skipping(control, node)) {
         place->unguarded = node;
         return;
     }
     LLVMBasicBlockRef body = simd_new_block(control->simd, "");
-    LLVMBuildCondBr(emitter->builder, mask_any(emitter, emitter->mask), body,
-                    next_block(control, node, NULL, 0));
+    LLVMValueRef is_empty = LLVMBuildNot(emitter->builder, mask_any(emitter, emitter->mask), "");
+    LLVMValueRef skip = LLVMBuildCondBr(emitter->builder, is_empty, next_block(control, node, NULL, 0), body);
+    if (is_rare)
+        simd_expect(skip);
     LLVMPositionBuilderAtEnd(emitter->builder, body);
 }
 
