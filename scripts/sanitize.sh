@@ -13,7 +13,7 @@ thread)
     ;;
 address)
     flags='-fsanitize=address,undefined -fno-sanitize-recover=undefined'
-    tests='^(runtime_|load_graphs|load_allocations)'
+    tests='^(runtime_|load_graphs|groups_|images_|programs_)'
     ;;
 *)
     echo "usage: $0 thread|address [PATTERN]" >&2
@@ -21,6 +21,8 @@ address)
     ;;
 esac
 
+# These make Clang stop short, which leaks what it was in the middle of.
+excluded='^programs_limits$'
 tests=${2:-$tests}
 root=$(dirname "$(dirname "$(realpath "$0")")")
 build=$root/build/sanitize-$1
@@ -31,6 +33,14 @@ ninja -C "$build" -t targets all | sed -n 's|^tests/\([a-z_]*\): C_EXECUTABLE.*|
     ASAN_OPTIONS=detect_leaks=0 xargs ninja -C "$build" weft cuda_stand_in
 
 # The C library hands the memory of ended threads on under a lock that the sanitizer cannot see.
-echo 'race:_dl_deallocate_tls' >"$build/suppressions"
-TSAN_OPTIONS="halt_on_error=1 suppressions='$build/suppressions'" \
-    ctest --test-dir "$build" --output-on-failure --no-tests=error -R "$tests"
+echo 'race:_dl_deallocate_tls' >"$build/known-races"
+export TSAN_OPTIONS="halt_on_error=1 suppressions='$build/known-races'"
+
+# The stand-in for CUDA disguises the addresses of device memory, which the GPU back end keeps for reuse.
+echo 'leak:stand_in/device.c' >"$build/known-leaks"
+export LSAN_OPTIONS="print_suppressions=0 suppressions='$build/known-leaks'"
+
+# GCC 12's leak checker misjudges the thread-local storage of loaded libraries, and crashes on it.
+export ASAN_OPTIONS=intercept_tls_get_addr=0:allocator_may_return_null=1
+
+ctest --test-dir "$build" --output-on-failure --no-tests=error -R "$tests" -E "$excluded"

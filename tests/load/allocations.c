@@ -283,7 +283,7 @@ static void fail_all(cl_device_type type)
 
 static void each_failed_allocation_is_reported_and_leaves_nothing(void **state)
 {
-    struct child child = run_child(*state, fail_all, STRINGS("WEFT_DEVICES=cpu"));
+    struct child child = run_child(*state, fail_all, STRINGS("WEFT_DEVICES=cpu", "MALLOC_PERTURB_=165"));
     assert_succeeded(child);
     print_message("%s", child.output);
 }
