@@ -1,0 +1,17 @@
+# Random kernels, checked against a host build of the same source. check.py runs longer campaigns.
+add_executable(generated_runner runner.c reference.c)
+target_link_libraries(generated_runner PRIVATE test_support)
+target_link_options(generated_runner PRIVATE LINKER:--no-as-needed) # The host builds need libm.
+set_target_properties(generated_runner PROPERTIES
+    ENABLE_EXPORTS ON RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
+function(generated_test name)
+    add_test(NAME generated_${name} COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/check.py
+        --build ${PROJECT_BINARY_DIR} --clang ${LLVM_ROOT}/bin/clang ${ARGN})
+    set_tests_properties(generated_${name} PROPERTIES TIMEOUT 1200 SKIP_RETURN_CODE 77 PROCESSORS 2)
+endfunction()
+
+generated_test(kernels 0-199)
+generated_test(kernels_gpu --device gpu 0-199)
+generated_test(widths --without sub_groups --widths 1,4,8,16 200-229)
+generated_test(instruction_sets --isas avx2,sse4,sse2 230-249)

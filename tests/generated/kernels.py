@@ -1,0 +1,248 @@
+"""Turns a seed into a well-defined kernel, headed by the comments that tell `generated_runner` how to launch it.
+
+Each seed uses a random part of the language, so that rare combinations come up and simple kernels do too.
+"""
+
+import math
+from random import Random
+
+from expressions import (
+    BITS,
+    GROUP,
+    INPUT_COUNT,
+    INTEGERS,
+    ITEM,
+    REALS,
+    SUB_GROUP,
+    VECTORS,
+    Array,
+    Scope,
+    Value,
+    element_of,
+    length_of,
+)
+from statements import BARRIER, BIN_COUNT, PRIVATE_COUNT, Helper, Statements
+
+FEATURES = {
+    "arrays": 0.5, "atomics": 0.3, "barriers": 0.5, "goto": 0.3, "helpers": 0.5, "non_uniform": 0.3,
+    "offsets": 0.3, "reals": 0.4, "structs": 0.3, "sub_groups": 0.2, "switch": 0.4, "vectors": 0.3,
+}  # fmt: skip
+LARGEST_GROUP = 128
+
+PREAMBLE = """\
+#pragma OPENCL FP_CONTRACT OFF
+#define DIVIDES(T, a, b) ((b) != 0 && ((T)-1 > 0 || (b) != (T)-1 || (a) != (T)1 << (8 * sizeof(T) - 1)))
+#define QUOTIENT(T, a, b) (DIVIDES(T, a, b) ? (a) / (b) : 1)
+#define REMAINDER(T, a, b) (DIVIDES(T, a, b) ? (a) % (b) : 1)
+#define PLAIN(x) ((x) == (x) && (x) != 0 ? (x) : 1)
+#define MIX(x) hash = (hash ^ (x)) * 0x9e3779b97f4a7c15ul + (hash >> 29)""".splitlines()
+
+RECORD = """\
+struct record { long wide; int word; short halves[3]; uchar byte; char tiny; uint last; };
+__attribute__((noinline)) struct record next_record(struct record r, uint n) \
+{ r.last += n; if (n & 1) r.halves[n % 3] ^= r.byte; else r.wide ^= r.word; return r; }""".splitlines()
+RECORD_FIELDS = {"wide": "long", "word": "int", "byte": "uchar", "tiny": "char", "last": "uint"}
+
+
+class Kernel(Statements):
+    def __init__(self, seed, without):
+        random = Random(seed)
+        features = {name for name, share in FEATURES.items() if random.random() < share} - set(without)
+        self.types = ["uint", "int", *random.sample(INTEGERS, random.randint(0, 4))]
+        self.types += random.sample(REALS, random.randint(1, 2)) * ("reals" in features)
+        self.types += random.sample(VECTORS, 2) * ("vectors" in features)
+        super().__init__(random, self.types, features)
+        self.seed = seed
+        self.arguments = []
+        self.choose_range()
+
+    def choose_range(self):
+        dimensions = self.pick([1, 1, 2, 2, 3])
+        sizes = [1, 2, 3, 4, 5, 7, 8, 9, 12, 16, 17, 24, 31, 32, 33, 48, 64, 100, 128]
+        self.local = [LARGEST_GROUP + 1]
+        while math.prod(self.local) > LARGEST_GROUP:
+            self.local = [self.pick(sizes) for _ in range(dimensions)]
+        most_groups = max(2, round((400 / math.prod(self.local)) ** (1 / dimensions)))
+        self.groups = [self.random.randint(1, most_groups) for _ in self.local]
+        short = [self.random.randrange(size) * ("non_uniform" in self.features) for size in self.local]
+        self.size = [n * size - less for n, size, less in zip(self.groups, self.local, short, strict=True)]
+        offsets = [0, 1, 5, 250, 2**31 - 9, 2**32 - 9] if "offsets" in self.features else [0]
+        self.offset = [self.pick(offsets) for _ in self.local]
+        self.count = math.prod(self.size)
+
+    def argument(self, declaration, description):
+        self.arguments.append((declaration, description))
+
+    def inputs(self):
+        types = sorted({element_of(t) for t in self.types} - {"double"})
+        for type_ in types:
+            size, fill = (32, "reals") if type_ == "float" else (BITS[type_], "random")
+            space = "constant" if size == 8 and self.chance(0.3) else "global const"
+            self.argument(f"{space} {type_} *in_{type_}", f"buffer {INPUT_COUNT * size // 8} {fill}")
+        return tuple(Array(f"in_{type_}", type_, INPUT_COUNT, GROUP) for type_ in types)
+
+    def outputs(self):
+        """The arrays, and for each a macro that shares its elements out among the work-items."""
+        arrays, macros, n = [], [], self.count
+        others = sorted({t for t in self.scalars if t not in ("uint", "double")})
+        for type_ in ["uint", *self.random.sample(others, min(2, len(others)))]:
+            slots, name = self.pick([1, 1, 2, 3, 4, 5]), f"out_{type_}"
+            owner = self.pick(["item", "item", f"({n - 1} - item)", f"((item + 5u) % {n})", "(size_t)item"])
+            layout = self.pick([f"{owner} * {slots} + (slot)", f"(slot) * {n} + {owner}"])
+            size, fill = (32, "reals") if type_ == "float" else (BITS[type_], "random")
+            self.argument(f"global {type_} *{name}", f"buffer {n * slots * size // 8} {fill}")
+            arrays.append(Array(name, type_, slots))
+            macros.append(f"#define {name.upper()}(slot) ({layout})")
+        return tuple(arrays), macros
+
+    def ids(self):
+        """The values that name the work-item, and the lines that declare them."""
+        values, lines, item = [], [], "0"
+        for d in reversed(range(len(self.size))):
+            offset = self.pick([f" - get_global_offset({d})", f" - {self.offset[d]}ul"]) * (
+                self.offset[d] > 0
+            )
+            lines.append(f"const int g{d} = get_global_id({d}){offset};")
+            values += [Value(f"g{d}", "int", ITEM, self.size[d]), Value(f"get_global_id({d})", "ulong")]
+            if self.features & {"barriers", "sub_groups"} or self.chance(0.4):
+                lines.append(f"const int l{d} = get_local_id({d}), w{d} = get_group_id({d});")
+                values += [
+                    Value(f"l{d}", "int", ITEM, self.local[d]),
+                    Value(f"w{d}", "int", GROUP, self.groups[d]),
+                ]
+                values += [Value(f"get_local_size({d})", "ulong", GROUP)]
+            item = f"({item}) * {self.size[d]} + g{d}" if item != "0" else f"g{d}"
+        lines.append(f"const int item = {item};")
+        if "sub_groups" in self.features:
+            values += [
+                Value("get_sub_group_local_id()", "uint"),
+                Value("get_sub_group_id()", "uint", SUB_GROUP),
+            ]
+        return (*values, *[Value("item", "int", ITEM, self.count)] * 2), lines
+
+    def variables(self, scope):
+        """Adds variables to a function's scope, and returns it with their declarations."""
+        wanted = [("uint", ITEM), ("uint", ITEM), ("uint", GROUP), (self.pick(self.scalars), GROUP)]
+        wanted += [("uint", SUB_GROUP)] * ("sub_groups" in self.features)
+        wanted += [(type_, ITEM) for type_ in self.random.sample(self.types, min(4, len(self.types)))]
+        lines = []
+        for type_, level in wanted:
+            variable = Value(self.fresh("usv"[level]), type_, max(level, scope.level))
+            lines.append(f"{type_} {variable.text} = {self.value(scope, type_, variable.level, 1)};")
+            scope = scope.but(variables=(*scope.variables, variable))
+        return scope, lines
+
+    def digest(self, scope):
+        lines = []
+        for variable in scope.variables:
+            length = length_of(variable.type)
+            for part in [f"{variable.text}.s{i:x}" for i in range(length)] if length > 1 else [variable.text]:
+                is_real = element_of(variable.type) in REALS
+                lines.append(f"MIX(as_ulong((double)PLAIN({part})));" if is_real else f"MIX({part});")
+        return lines + [f"for (int i = 0; i < {a.count}; i++) MIX({a.name}[i]);" for a in scope.privates]
+
+    def helper(self, shared, parameters):
+        level = self.pick([GROUP, ITEM]) if self.features & {"barriers", "sub_groups"} else ITEM
+        name, type_ = self.fresh("helper"), self.pick(self.types)
+        scope = shared.but(level=level, jumps={"return first;": level}, depth=1, loops=1)
+        scope = scope.but(variables=(Value("first", "uint", level), Value("second", type_)))
+        scope, declarations = self.variables(scope)
+        self.budget, self.deepest_loops = self.random.randint(1, 6), 1
+        body = ["ulong hash = 0;", *declarations, *self.block(scope, 3), *self.digest(scope)]
+        self.helpers.append(Helper(name, type_, level, self.deepest_loops - 1))
+        attribute = self.pick(["__attribute__((noinline)) ", "__attribute__((noinline)) ", "static ", ""])
+        words = "uint *words, " * ("arrays" in self.features)
+        head = f"{attribute}uint {name}(uint first, {type_} second, {words}{', '.join(parameters)}) {{"
+        return [head, *["    " + line for line in body], "return hash >> 32; }"]
+
+    def shared(self, inputs):
+        """What the kernel hands to its helpers: a scope, and the parameters."""
+        scope = Scope(inputs=tuple(a for a in inputs if a.type == "uint"))
+        scope = scope.but(constants=(Value("item", "int", ITEM, self.count), Value("n", "int", GROUP, 8)))
+        parameters = ["global const uint *in_uint", "int item", "int n"]
+        if "arrays" in self.features:
+            scope = scope.but(privates=(Array("words", "uint", PRIVATE_COUNT),))
+        if "barriers" in self.features:
+            scope = scope.but(inputs=(*scope.inputs, Array("tile", "uint", LARGEST_GROUP, GROUP)))
+            scope = scope.but(
+                constants=(*scope.constants, Value("member", "int", ITEM, math.prod(self.local)))
+            )
+            parameters += ["local uint *tile", "int member", "int group_size"]
+        return scope, parameters
+
+    def memory(self, scope):
+        """Adds the kernel's arrays and structures to its scope, and returns it with their declarations."""
+        lines = []
+        if "barriers" in self.features:
+            self.argument("local uint *swap", f"local_memory {8 * math.prod(self.local)}")
+            lines += [
+                "const int member = get_local_linear_id();",
+                "const int group_size = get_local_size(0) * get_local_size(1) * get_local_size(2);",
+                "int turn = 0;",
+                f"local uint tile[{LARGEST_GROUP}], bins[{BIN_COUNT}]; for (int i = member; i < {LARGEST_GROUP}; "
+                f"i += group_size) {{ tile[i] = in_uint[i]; if (i < {BIN_COUNT}) bins[i] = i; }} {BARRIER}",
+            ]
+        if "arrays" in self.features:
+            other = Array("cells", self.pick(self.integers), self.pick([2, 3, 8, 19]))
+            scope = scope.but(privates=(*scope.privates, other))
+            lines += [
+                f"uint words[{PRIVATE_COUNT}] = {{item, 2, n}};",
+                f"{other.type} cells[{other.count}] = {{7}};",
+            ]
+        if "structs" in self.features:
+            self.argument("global struct record *records", f"buffer {24 * self.count} random")
+            fields = tuple(Value(f"record.{name}", type_) for name, type_ in RECORD_FIELDS.items())
+            scope = scope.but(
+                variables=fields, privates=(*scope.privates, Array("record.halves", "short", 3))
+            )
+            lines.append("struct record record = {item, n, {1, 2, 3}, 4, 5, 6};")
+        if "atomics" in self.features:
+            self.argument("global uint *totals", "buffer 244 random")
+        return scope, lines
+
+    def body(self, scope):
+        """First what may hold barriers, then a part from which single work-items may return."""
+        self.budget = self.pick([4, 10, 20, 30])
+        leave = f"{{ digests[item] = {self.target(scope)}; return; }}"
+        lines = self.block(scope.but(jumps={leave: GROUP}), self.random.randint(2, 7))
+        if self.chance(0.5):
+            self.budget += 4
+            tail = scope.but(level=ITEM, jumps={leave: ITEM})
+            lines += self.jump(tail) * self.chance(0.5) + self.block(tail)
+        return [*lines, "ulong hash = 0;", *self.digest(scope), "digests[item] = hash;"]
+
+    def text(self):
+        self.argument("global ulong *digests", f"buffer {8 * self.count} zero")
+        self.argument("global const int *zeros", f"buffer {4 * self.count} zero")
+        self.argument("int n", f"number {self.random.randrange(8)}")
+        inputs = self.inputs()
+        outputs, macros = self.outputs()
+        shared, parameters = self.shared(inputs)
+        macros.append(f"#define SHARED {', '.join(p.split()[-1].lstrip('*') for p in parameters)}")
+        helper_count = self.random.randint(1, 3) * ("helpers" in self.features)
+        helpers = [line for _ in range(helper_count) for line in self.helper(shared, parameters)]
+
+        ids, id_lines = self.ids()
+        secretly_uniform = Value("(n + zeros[item])", "int", GROUP, 8)
+        scope = shared.but(
+            constants=(*shared.constants, *ids, secretly_uniform), outputs=outputs, in_kernel=True
+        )
+        scope, memory_lines = self.memory(scope.but(inputs=inputs + shared.inputs[1:] * 2))
+        scope, declarations = self.variables(scope)
+        body = id_lines + memory_lines + declarations + self.body(scope)
+        head = f"kernel void generated({', '.join(declaration for declaration, _ in self.arguments)}) {{"
+        lines = self.header() + PREAMBLE + macros + RECORD * ("structs" in self.features) + helpers
+        return "\n".join([*lines, head, *["    " + line for line in body], "}", ""])
+
+    def header(self):
+        lines = [f"seed {self.seed}: {' '.join(sorted(self.features))}"]
+        lines += [
+            f"dimension {g} {s} {o}" for g, s, o in zip(self.size, self.local, self.offset, strict=True)
+        ]
+        lines += [f"launches {self.pick([1, 1, 1, 4])}"]
+        lines += [f"{description} ({text.split()[-1].lstrip('*')})" for text, description in self.arguments]
+        return ["// " + line for line in lines]
+
+
+def generate(seed, without=()):
+    return Kernel(seed, without).text()

@@ -1,0 +1,246 @@
+"""Random statements that end, do not race, and reach each barrier with all of its work-items.
+
+The shrinker may delete any line or block, so whatever must stay together is written on one line.
+"""
+
+from dataclasses import dataclass
+
+from expressions import GROUP, ITEM, SUB_GROUP, Expressions, Value, element_of, length_of
+
+BARRIER = "barrier(CLK_LOCAL_MEM_FENCE);"
+PRIVATE_COUNT = 6
+BIN_COUNT = 8
+
+
+@dataclass(frozen=True)
+class Helper:
+    name: str
+    type: str
+    level: int  # The most that control may diverge at a call.
+    loops: int
+
+
+class Statements(Expressions):
+    def __init__(self, random, types, features):
+        super().__init__(random, types)
+        self.features = features
+        self.helpers = []
+        self.budget = 0
+        self.names = 0
+        self.deepest_loops = 0
+
+    def fresh(self, prefix):
+        self.names += 1
+        return f"{prefix}{self.names}"
+
+    def block(self, scope, count=None):
+        lines = []
+        for _ in range(count or self.random.randint(1, 3)):
+            self.budget -= 1
+            makers, weights = zip(*[(m, w) for m, w in self.choices(scope) if w], strict=True)
+            lines += self.random.choices(makers, weights)[0](scope)
+        return lines
+
+    def nested(self, scope, **changes):
+        return ["    " + line for line in self.block(scope.but(depth=scope.depth + 1, **changes))]
+
+    def choices(self, scope):
+        has = self.features.__contains__
+        nest = self.budget > 0 and scope.depth < 4
+        loop = nest and scope.loops < 3
+        together = scope.level == GROUP and has("barriers")
+        return [
+            (self.assignment, 6),
+            (self.store, 3 * scope.in_kernel),
+            (self.private_store, 2 * bool(scope.privates)),
+            (self.pointer, has("arrays")),
+            (self.record, has("structs") * scope.in_kernel),
+            (self.atomic, 2 * has("atomics") * scope.in_kernel),
+            (self.call, 3 * bool(self.callable(scope))),
+            (self.jump, 3 * any(level >= scope.level for level in scope.jumps.values()) * (scope.depth > 0)),
+            (self.branch, 5 * nest),
+            (self.loop, 4 * loop),
+            (self.switch, 2 * nest * has("switch")),
+            (self.skip, nest * has("goto")),
+            (self.tangle, loop * has("goto")),
+            (self.exchange, 7 * together),
+            (self.sub_group, 6 * (scope.level <= SUB_GROUP) * has("sub_groups")),
+        ]
+
+    def some_level(self, scope):
+        levels = [GROUP, ITEM] + [GROUP] * ("barriers" in self.features)
+        return max(scope.level, self.pick(levels + [SUB_GROUP] * ("sub_groups" in self.features)))
+
+    def target(self, scope, level=ITEM):
+        return self.pick([v.text for v in scope.variables if v.type == "uint" and v.level == level])
+
+    def assignment(self, scope):
+        variable = self.pick([v for v in scope.variables if v.level >= scope.level])
+        text, type_ = variable.text, variable.type
+        if length_of(type_) > 1 and self.chance(0.3):
+            text, type_ = self.component(variable), element_of(type_)
+        operator = self.pick(["=", "+=", "^="]) if type_ in ("uint", "ulong") else "="
+        return [f"{text} {operator} {self.value(scope, type_, variable.level, self.random.randint(1, 3))};"]
+
+    def store(self, scope):
+        output = self.pick(scope.outputs)
+        value = self.value(scope, output.type)
+        return [
+            f"{self.own_element(scope, output)} = {f'PLAIN({value})' if output.type == 'float' else value};"
+        ]
+
+    def private_store(self, scope):
+        array = self.pick(scope.privates)
+        index = self.index(scope, array.count, self.pick([GROUP, ITEM]))
+        return [f"{array.name}[{index}] = {self.value(scope, array.type)};"]
+
+    def pointer(self, scope):
+        a, b = self.target(scope), self.target(scope)
+        condition, value = self.condition(scope), self.value(scope, "uint")
+        element = f"&words[{self.index(scope, PRIVATE_COUNT)}]"
+        start, steps = self.index(scope, 2048), self.value(scope, "uint", ITEM, 0)
+        forms = [
+            f"uint *p = {condition} ? &{a} : {self.pick([element, '&' + b])}; *p += {value};",
+            f"((uchar *)words)[{self.index(scope, 4 * PRIVATE_COUNT)}] = {value};",
+            f"global const uint *p = in_uint + ({start}); for (global const uint *end = p + ({steps} & 3); "
+            f"p != end; p++) {a} = {a} * 3 + *p;",
+        ]
+        return [f"{{ {self.pick(forms)} }}"]
+
+    def record(self, scope):
+        own = "records[item]"
+        source = f"((global const struct record *)in_uint)[{self.index(scope, 682)}]"
+        step = f"next_record(record, {self.value(scope, 'uint')})"
+        return [
+            self.pick([f"record = {source};", f"record = {own};", f"{own} = record;", f"record = {step};"])
+        ]
+
+    def atomic(self, scope):
+        """Each part of `totals` takes operations that commute, so that their order does not show."""
+        value, at = self.value(scope, "uint"), self.index(scope, BIN_COUNT, self.pick([GROUP, ITEM]))
+        part, operation = self.pick(list(enumerate(["add", "max", "min", "xor", "or", "and", "sub"])))
+        own = f"&{self.own_element(scope, scope.outputs[0])}"
+        forms = [f"atomic_{operation}(&totals[{part * BIN_COUNT} + ({at})], {value});"] * 3 + [
+            "{ uint ticket = atomic_inc(&totals[56]); atomic_xor(&totals[57], ticket * ticket); }",
+            "{ uint ticket = atomic_add(&totals[58], 3u); atomic_add(&totals[59], ticket * ticket); }",
+            f"{{ uint add = {value}, old; do old = atomic_or(&totals[60], 0u); "
+            "while (atomic_cmpxchg(&totals[60], old, old + add) != old); }",
+            f"{{ uint new = {value}; {self.target(scope)} += atomic_{self.pick(['xchg', operation])}({own}, new); }}",
+        ]
+        if "barriers" in self.features:
+            forms += [f"atomic_add(&bins[{at}], {value});"] * 3
+        return [self.pick(forms)]
+
+    def callable(self, scope):
+        return [h for h in self.helpers if h.level >= scope.level and h.loops + scope.loops <= 3]
+
+    def call(self, scope):
+        helper = self.pick(self.callable(scope))
+        self.deepest_loops = max(self.deepest_loops, scope.loops + helper.loops)
+        arguments = [self.value(scope, "uint", helper.level, 1), self.value(scope, helper.type, ITEM, 1)]
+        arguments += ["words"] * ("arrays" in self.features) + ["SHARED"]
+        return [f"{{ uint result = {helper.name}({', '.join(arguments)}); {self.target(scope)} += result; }}"]
+
+    def jump(self, scope):
+        jump = self.pick([j for j, level in scope.jumps.items() if level >= scope.level])
+        return [f"if {self.condition(scope, scope.jumps[jump])} {jump}"]
+
+    def branch(self, scope):
+        level = self.some_level(scope)
+        lines = [f"if {self.condition(scope, level)} {{", *self.nested(scope, level=level)]
+        if self.chance(0.4):
+            lines += ["} else {", *self.nested(scope, level=level)]
+        return [*lines, "}"]
+
+    def loop(self, scope):
+        level, i = self.some_level(scope), self.fresh("i")
+        self.deepest_loops = max(self.deepest_loops, scope.loops + 1)
+        limit_level = self.pick([GROUP, level])
+        limit = self.pick([self.random.randint(1, 5), *[f"(int){{{self.index(scope, 6, limit_level)}}}"] * 2])
+        start = f"(int){{{self.index(scope, 4, level)}}}"
+        head, tail = self.pick(
+            [
+                (f"for (int {i} = 0; {i} < {limit} && {i} < 6; {i}++) {{", "}"),
+                (f"for (int {i} = 0, end = {limit}; {i} < end; {i}++) {{", "}"),
+                (f"for (int {i} = {start}; {i} < 7; {i} += {self.random.randint(1, 3)}) {{", "}"),
+                (f"for (int {i} = {limit}; {i} >= 0; {i}--) {{", "}"),
+                (f"{{ int {i} = 0; while ({i}++ < 4 && {self.condition(scope, level)}) {{", "} }"),
+                (f"{{ int {i} = 0; do {{", f"}} while (++{i} < 5 && {self.condition(scope, level)}); }}"),
+            ]
+        )
+        body = self.nested(
+            scope,
+            level=level,
+            loops=scope.loops + 1,
+            constants=scope.constants + (Value(i, "int", level, 7),) * 3,
+            jumps=scope.jumps | {"break;": level, "continue;": level},
+        )
+        return [head, *body, tail]
+
+    def switch(self, scope):
+        level = self.some_level(scope)
+        labels = [f"case {n}:;" for n in self.random.sample(range(6), self.random.randint(1, 4))]
+        lines = [f"switch ({self.index(scope, 6, level, 1)}) {{"]
+        for label in labels + ["default:;"] * self.chance(0.6):
+            lines += [label, *self.nested(scope, level=level, jumps=scope.jumps | {"break;": level})]
+            lines += ["    break;"] * self.chance(0.7)
+        return [*lines, "}"]
+
+    def skip(self, scope):
+        level, label = self.some_level(scope), self.fresh("after")
+        return [
+            "{",
+            *self.nested(scope, level=level, jumps=scope.jumps | {f"goto {label};": level}),
+            f"}} {label}:;",
+        ]
+
+    def tangle(self, scope):
+        """A loop with two entries."""
+        level, name = self.some_level(scope), self.fresh("tangle")
+        self.deepest_loops = max(self.deepest_loops, scope.loops + 1)
+        return [
+            f"{{ int {name} = 3; if {self.condition(scope, level)} goto {name}_middle; {name}_top:;",
+            *self.nested(scope, level=level, loops=scope.loops + 1),
+            f"{name}_middle:;",
+            *self.nested(scope, level=level, loops=scope.loops + 1),
+            f"if (--{name} > 0 && {self.condition(scope, level)}) goto {name}_top; }}",
+        ]
+
+    def exchange(self, scope):
+        """`tile` is written only between two barriers. The halves of `swap` take turns, and need only one."""
+        value, target = self.value(scope, "uint"), self.target(scope)
+        other = f"({self.index(scope, 512)}) % group_size"
+        forms = [BARRIER, f"{{ uint t = {value}; {BARRIER} tile[member] = t; {BARRIER} }}"]
+        forms += [f"{{ uint t = {value}; {BARRIER} if (member == 0) tile[1] = t; {BARRIER} }}"]
+        if scope.in_kernel:
+            start = f"local uint *half_ = swap + (turn ^= 1) * group_size; half_[member] = {value}; {BARRIER}"
+            forms += [f"{{ {start} {target} += half_[{other}]; }}"] * 3
+            forms += [
+                f"{{ {start} for (int s = 1; s < group_size; s *= 2) {{ if (member % (2 * s) == 0 && member + s "
+                f"< group_size) half_[member] += half_[member + s]; {BARRIER} }} "
+                f"{self.target(scope, GROUP)} += half_[0]; }}",
+                f"{self.target(scope, GROUP)} += work_group_reduce_{self.pick(['add', 'min', 'max'])}({value});",
+                f"{target} += work_group_scan_{self.pick(['in', 'ex'])}clusive_add({value});",
+            ]
+        if scope.in_kernel and "atomics" in self.features:
+            forms += [f"{{ {BARRIER} {target} += bins[{self.index(scope, BIN_COUNT)}]; {BARRIER} }}"] * 2
+        return [self.pick(forms)]
+
+    def sub_group(self, scope):
+        type_ = self.pick([t for t in self.integers if t[0] == "u"])
+        value, condition = self.value(scope, type_), self.condition(scope)
+        operation = self.pick(["add", "min", "max"])
+        own, shared = self.target(scope), self.target(scope, SUB_GROUP)
+        lane = "{} % get_sub_group_size()".format
+        some = [f"sub_group_non_uniform_reduce_{operation}({value})", f"sub_group_broadcast_first({value})"]
+        some += [f"sub_group_ballot({self.condition(scope)}).x", "sub_group_elect() != 0"]
+        forms = [
+            f"{shared} += sub_group_reduce_{operation}({value});",
+            f"{own} += sub_group_scan_inclusive_{operation}({value});",
+            f"{own} += sub_group_scan_exclusive_add({value});",
+            f"{shared} += sub_group_{self.pick(['any', 'all'])}{condition} != 0;",
+            f"{shared} += sub_group_broadcast({value}, {lane(self.value(scope, 'uint', SUB_GROUP, 1))});",
+            f"{own} += sub_group_shuffle({value}, {lane(self.value(scope, 'uint', ITEM, 1))});",
+            f"{{ sub_group_barrier(0); if {condition} {own} += {self.pick(some)}; sub_group_barrier(0); }}",
+        ]
+        return [self.pick(forms)]
