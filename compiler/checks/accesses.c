@@ -164,8 +164,6 @@ static void guard(struct checks *checks, LLVMValueRef instruction, struct access
     LLVMValueRef is_allowed = is_inside(checks, offset, length, size);
     if (is_allowed == LLVMConstAllOnes(LLVMTypeOf(is_allowed)))
         return;
-    /* An index from a variable that was never set must not delete the code around it. */
-    is_allowed = LLVMBuildFreeze(checks->builder, is_allowed, "");
 
     LLVMPositionBuilderBefore(checks->builder, bridge_guard(instruction, is_allowed));
     if (map_get(&checks->origins, instruction) && LLVMGetFirstUse(instruction))

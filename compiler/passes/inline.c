@@ -163,9 +163,9 @@ static bool is_worth_inlining(const struct inliner *inliner, const struct node *
         return true;
     if (has_attribute(node, "alwaysinline") && node->inlined_size <= LARGEST_COPIED_FUNCTION)
         return true;
-    if (options->debug || options->disable_optimization)
+    if (options->debug || options->disable_optimization || has_attribute(node, "noinline"))
         return false;
-    return node->call_count == 1 || (node->inlined_size <= size_limit && !has_attribute(node, "noinline"));
+    return node->call_count == 1 || node->inlined_size <= size_limit;
 }
 
 /* Decides on every function, and returns the size of all that would remain. */
