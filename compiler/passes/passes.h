@@ -9,6 +9,7 @@
 
 void pass_guard_divisions(struct job *job);
 void pass_lower_printf(struct job *job);
+void pass_simplify_maths(struct job *job);
 void pass_clean_functions(struct job *job);
 void pass_resolve_traits(struct job *job);
 LLVMValueRef pass_bind_arguments(struct job *job);

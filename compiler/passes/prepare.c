@@ -66,6 +66,7 @@ static LLVMValueRef build_work_item(struct job *job)
 {
     pass_guard_divisions(job);
     pass_lower_printf(job);
+    pass_simplify_maths(job);
     if (!link_built_ins(job))
         return NULL;
     LLVMValueRef work_item = pass_bind_arguments(job);

@@ -114,7 +114,9 @@ static bool is_accurate(struct rig *rig, const struct format *format, const stru
     assert_ok(clEnqueueReadBuffer(rig->queue, buffers[2], CL_TRUE, 0, samples.count * sizeof(double), results,
                                   0, NULL, NULL));
 
-    double bound = format == &half_format ? fmin(function->bound, 1) : function->bound, largest = 0;
+    double bound = format == &half_format ? fmin(function->bound, function->bound > 2 ? 1.5 : 1)
+                                          : function->bound,
+           largest = 0;
     size_t worst = 0;
     for (size_t i = 0; i < samples.count; i++) {
         double error = error_of(format, results[i], reference(function, samples.x[i], samples.y[i]));

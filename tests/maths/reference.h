@@ -71,6 +71,9 @@ OF_X(signed_fraction, copysignl(isinf(x) ? 0 : x - truncl(x), x))
 OF_X(integer_exponent, isnan(x) ? INT_MAX : saturated(logbl(x)))
 OF_X(log_gamma_of_size, lgammal_r(fabsl(x), &(int){0}))
 OF_X(sign_of_gamma, x > 0 ? 1 : isnan(x) || x == floorl(x) ? 0 : copysignl(1, sine_of_half_turns(x)))
+OF_X(half_power, powl(x, 0.5))
+OF_X(inverse, 1 / x)
+OF_X(thirteenth_power, powl(x, 13))
 OF_BOTH(atan2_in_half_turns, atan2l(x, y) / M_PIl)
 OF_BOTH(whole_power, powl(x, saturated(y)))
 OF_BOTH(scaled, ldexpl(x, saturated(y)))
@@ -112,6 +115,9 @@ static const struct function functions[] = {
     {"ilogb(x)", 0, .unary = integer_exponent},
     {"modf(x, &other)", 0, .unary = signed_fraction},
     {"pow(x, y)", 16, .binary = powl},
+    {"pow(x, (__typeof__(x))0.5)", 16, .unary = half_power},
+    {"pown(x, -1)", 16, .unary = inverse},
+    {"pown(x, 13)", 16, .unary = thirteenth_power},
     {"pown(x, n)", 16, .binary = whole_power},
     {"powr(x, y)", 16, .binary = positive_power},
     {"remainder(x, y)", 0, .binary = remainderl},
@@ -119,6 +125,7 @@ static const struct function functions[] = {
     {"rootn(x, n)", 16, .binary = root},
     {"round(x)", 0, .unary = roundl},
     {"rsqrt(x)", 2, .unary = inverse_root},
+    {"1 / sqrt(x)", 5.5, .unary = inverse_root},
     {"sin(x)", 4, .unary = sinl},
     {"sincos(x, &other)", 4, .unary = sinl},
     {"sincos(x, &other), other", 4, .unary = cosl},
