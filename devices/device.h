@@ -138,6 +138,13 @@ struct kernel_limits {
     uint64_t private_size;
 };
 
+/* What a GPU's own assembler makes of a kernel's code. Sizes are in bytes. */
+struct code_resources {
+    uint32_t registers, spilled_size; /* per thread */
+    uint32_t group_size;
+    uint32_t resident_threads, most_resident_threads; /* per compute unit; their ratio is the occupancy */
+};
+
 /* Functions that take a log say there why they failed. */
 struct device_operations {
     /* Addresses are multiples of MEMORY_ALIGNMENT. `free` is given memory that no unfinished work uses. */
@@ -168,6 +175,11 @@ struct device_operations {
     enum device_status (*kernel_limits)(struct device *, struct device_program *,
                                         const struct kernel_description *, struct kernel_limits *,
                                         struct bytes *log);
+
+    /* NULL on a CPU. With a group size of 0 the back end takes the one that it likes best. */
+    enum device_status (*code_resources)(struct device *, const struct kernel_description *,
+                                         const struct kernel_code *, uint32_t group_size,
+                                         struct code_resources *, struct bytes *log);
 
     /* Sets enqueued_local_size from dimensions and global_size. It divides the global size if the kernel
      * observes groups. */

@@ -137,6 +137,21 @@ static bool optimize(struct job *job)
     return run(job, "default<O3>");
 }
 
+/* Of the variables that did not become registers. */
+static uint64_t private_size(const struct job *job)
+{
+    const uint64_t frame_alignment = 8;
+    uint64_t size = 0;
+    FOR_EACH_FUNCTION (function, job->ir)
+        if (!LLVMIsDeclaration(function))
+            FOR_EACH_INSTRUCTION (variable, LLVMGetEntryBasicBlock(function))
+                if (LLVMIsAAllocaInst(variable))
+                    size += round_up(
+                        LLVMABISizeOfType(LLVMGetModuleDataLayout(job->ir), LLVMGetAllocatedType(variable)),
+                        frame_alignment);
+    return size;
+}
+
 static bool emit(struct job *job)
 {
     char *message = NULL;
@@ -164,6 +179,7 @@ bool target_nvptx_generate(struct job *job)
     if (!ir_checkpoint(job->ir, name, "lowered", job->log) || !optimize(job) ||
         !ir_checkpoint(job->ir, name, "optimised", job->log) || !check_intrinsics(job))
         return false;
+    job->code->facts.private_size = private_size(job);
     explain_code(job);
     return emit(job);
 }

@@ -157,3 +157,43 @@ void code_unload(struct device *device, struct variant *variant)
     free(code);
     variant->code = NULL;
 }
+
+static cu_result count_resources(struct gpu *gpu, const struct variant *variant,
+                                 struct code_resources *resources)
+{
+    cu_function function = NULL;
+    int registers = 0, stack_size = 0, blocks = 0;
+    CU_TRY(code_function(gpu, variant->code, resources->group_size, &function));
+    CU_TRY(cu.function_attribute(&registers, CU_FUNCTION_REGISTERS, function));
+    CU_TRY(cu.function_attribute(&stack_size, CU_FUNCTION_STACK_SIZE, function));
+    CU_TRY(cu.resident_blocks(&blocks, function, (int)resources->group_size,
+                              gpu_displaced_local_size(&variant->facts)));
+    resources->registers = registers;
+    resources->spilled_size = stack_size - MIN((uint64_t)stack_size, variant->facts.private_size);
+    resources->resident_threads = blocks * round_up(resources->group_size, GPU_WARP_SIZE);
+    return CU_SUCCESS;
+}
+
+enum device_status code_resources(struct device *device, const struct kernel_description *kernel,
+                                  const struct kernel_code *generated, uint32_t group_size,
+                                  struct code_resources *resources, struct bytes *log)
+{
+    struct gpu *gpu = gpu_of(device);
+    struct variant variant = {.facts = generated->facts};
+    enum device_status status = code_load(device, kernel, &variant, generated, log);
+    if (status != DEVICE_OK)
+        return status;
+    const struct code *code = variant.code;
+    *resources = (struct code_resources){.group_size = group_size ? group_size : code->best_threads,
+                                         .most_resident_threads = gpu->multiprocessor_threads};
+    cu_result result = gpu_enter(gpu);
+    if (!result) {
+        result = count_resources(gpu, &variant, resources);
+        gpu_leave();
+    }
+    if (result)
+        bytes_print(log, "error: the NVIDIA driver cannot describe kernel %s: %s\n", kernel->name,
+                    driver_error_text(result));
+    code_unload(device, &variant);
+    return gpu_status(result);
+}

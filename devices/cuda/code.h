@@ -29,3 +29,7 @@ cu_result code_function(struct gpu *gpu, struct code *code, uint32_t threads, cu
 enum device_status code_load(struct device *device, const struct kernel_description *kernel,
                              struct variant *variant, const struct kernel_code *generated, struct bytes *log);
 void code_unload(struct device *device, struct variant *variant);
+
+enum device_status code_resources(struct device *device, const struct kernel_description *kernel,
+                                  const struct kernel_code *generated, uint32_t group_size,
+                                  struct code_resources *resources, struct bytes *log);

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/settings.h"
 #include "compiler/gpu.h"
+#include "devices/cuda/code.h"
 #include "devices/cuda/launch.h"
 #include "devices/cuda/memory.h"
 #include "devices/cuda/progress.h"
@@ -40,6 +41,7 @@ static const struct device_operations operations = {
     .create_program = cuda_create_program,
     .destroy_program = variants_destroy,
     .kernel_limits = cuda_kernel_limits,
+    .code_resources = code_resources,
     .choose_local_size = cuda_choose_local_size,
     .prepare_launch = cuda_prepare_launch,
     .record = cuda_record,

@@ -2,17 +2,23 @@
  * slot while the copy engine works on the others. */
 #include "devices/cuda/staging.h"
 
+#include "base/thread.h"
 #include "devices/box.h"
 #include "devices/cuda/copy.h"
 #include "devices/cuda/crew.h"
 #include "devices/cuda/events.h"
 #include "devices/cuda/memory.h"
 
+#include <string.h>
+
 enum {
     INLINE_UPLOAD = 64 << 10, /* the driver takes this much along with the command, and does not wait */
     SMALL_CHUNK = 512 << 10,
     LARGE_CHUNK = 8 << 20,
     SLOTS = 3,
+    MOST_WATCHED = 32, /* bytes */
+    UNLIKELY_BYTE = 0xA5,
+    WATCH_NANOSECONDS = 15000,
 };
 
 struct slot {
@@ -40,6 +46,24 @@ bool staging_is_needed(const struct work *work)
     return copy_reaches_pageable(work);
 }
 
+/* The bytes of a tiny download arrive well before the news of its end. Once each has changed, all are there.
+ */
+static uint64_t watched_size(const struct transfer *transfer)
+{
+    const uint64_t *size = transfer->chunks.whole.size;
+    uint64_t bytes = size[0] * size[1] * size[2];
+    return !transfer->is_upload && bytes <= MOST_WATCHED ? bytes : 0;
+}
+
+static bool see_arrival(const _Atomic uint8_t *bytes, uint64_t size)
+{
+    uint64_t arrived = 0;
+    for (uint64_t since = clock_now(); arrived < size && clock_now() - since < WATCH_NANOSECONDS;)
+        while (arrived < size && bytes[arrived] != UNLIKELY_BYTE)
+            arrived++;
+    return arrived == size;
+}
+
 static cu_result start_chunk(const struct transfer *transfer, uint64_t index, struct slot *slot)
 {
     struct work_copy in = box_cell(&transfer->chunks, index), out = in;
@@ -47,6 +71,7 @@ static cu_result start_chunk(const struct transfer *transfer, uint64_t index, st
     slot->by_host = transfer->is_upload ? in : out;
     if (transfer->is_upload)
         crew_copy(&slot->by_host, transfer->is_large);
+    memset((void *)slot->address, UNLIKELY_BYTE, watched_size(transfer));
     slot->is_busy = true;
     slot->event = NULL;
     CU_TRY(copy_issue(transfer->gpu, transfer->stream, transfer->is_upload ? &out : &in));
@@ -60,7 +85,9 @@ static cu_result end_chunk(const struct transfer *transfer, struct slot *slot)
     if (!slot->is_busy)
         return CU_SUCCESS;
     slot->is_busy = false;
-    CU_TRY(events_await(transfer->gpu, transfer->stream, slot->event));
+    uint64_t watched = watched_size(transfer);
+    if (!watched || !see_arrival((const _Atomic uint8_t *)slot->address, watched))
+        CU_TRY(events_await(transfer->gpu, transfer->stream, slot->event));
     if (!transfer->is_upload)
         crew_copy(&slot->by_host, transfer->is_large);
     return CU_SUCCESS;

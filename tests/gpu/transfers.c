@@ -43,6 +43,18 @@ static void blocking_round_trips_keep_every_byte(void **state)
     }
 }
 
+static void tiny_reads_return_any_byte(void **state)
+{
+    struct rig *rig = *state;
+    cl_mem buffer = make_buffer(rig, 4, NULL);
+    for (cl_uint byte = 0; byte < 256; byte++) {
+        cl_uint expected = byte << byte % 4 * 8, actual = ~expected;
+        assert_ok(clEnqueueWriteBuffer(rig->queue, buffer, CL_FALSE, 0, 4, &expected, 0, NULL, NULL));
+        assert_ok(clEnqueueReadBuffer(rig->queue, buffer, CL_TRUE, 0, 4, &actual, 0, NULL, NULL));
+        assert_int_equal(actual, expected);
+    }
+}
+
 /* The bytes go down and up again through the same host memory, with no wait in between. */
 static void relay(struct rig *rig, const cl_command_queue *queues, size_t queue_count, size_t size)
 {
@@ -224,7 +236,7 @@ static void threads_share_queues(void **state)
 int main(int argc, char **argv)
 {
     return RUN_TESTS(
-        argc, argv, ON_GPU(blocking_round_trips_keep_every_byte),
+        argc, argv, ON_GPU(blocking_round_trips_keep_every_byte), ON_GPU(tiny_reads_return_any_byte),
         ON_GPU(one_queue_orders_uses_of_host_memory), ON_GPU(events_order_uses_of_host_memory_across_queues),
         ON_GPU(command_follows_transfers_of_several_queues), ON_GPU(boxes_are_cut_along_every_dimension),
         ON_GPU(shared_memory_is_copied_from_and_to_ordinary_memory),

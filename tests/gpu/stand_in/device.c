@@ -279,7 +279,7 @@ cu_result cuModuleGetFunction(cu_function *function, cu_module module, const cha
 }
 cu_result cuFuncGetAttribute(int *value, int attribute, cu_function function)
 {
-    *value = attribute == CU_FUNCTION_MAX_THREADS ? 1024 : 0;
+    *value = attribute == CU_FUNCTION_MAX_THREADS ? 1024 : attribute == CU_FUNCTION_REGISTERS ? 32 : 0;
     return context_state();
 }
 cu_result cuFuncSetAttribute(cu_function function, int attribute, int value)
