@@ -31,7 +31,6 @@
     EXTENSION(cl_khr_kernel_clock), \
     EXTENSION(cl_khr_local_int32_base_atomics), \
     EXTENSION(cl_khr_local_int32_extended_atomics), \
-    EXTENSION(cl_khr_spirv_extended_debug_info), \
     EXTENSION(cl_khr_spirv_linkonce_odr), \
     EXTENSION(cl_khr_spirv_no_integer_wrap_decoration), \
     EXTENSION(cl_khr_spirv_queries), \

@@ -84,8 +84,6 @@ static void read_variable(struct reader *reader)
     spirv_require(reader, type->kind == TYPE_POINTER, "its type is not a pointer");
     unsigned space = LLVMGetPointerAddressSpace(type->ir);
     if (decorations->built_in) {
-        spirv_require(reader, space == SPACE_GENERIC,
-                      "a built-in variable must have the storage class Input");
         spirv_create(reader, ENTITY_BUILT_IN)->value.type = type;
         return;
     }

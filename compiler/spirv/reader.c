@@ -100,6 +100,8 @@ const struct type *spirv_type(struct reader *reader, uint32_t index)
 static struct value copy_built_in(struct reader *reader, const struct entity *variable)
 {
     spirv_require(reader, reader->at->opcode != SpvOpPhi, "a built-in variable cannot be an operand");
+    spirv_require(reader, LLVMGetPointerAddressSpace(variable->value.type->ir) == SPACE_GENERIC,
+                  "a built-in variable outside the storage class Input can only be loaded");
     LLVMValueRef value = spirv_load_built_in(reader, variable);
     LLVMValueRef copy = spirv_allocate(reader, variable->value.type->element);
     LLVMBuildStore(reader->builder, value, copy);

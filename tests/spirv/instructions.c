@@ -67,6 +67,20 @@ static void built_in_variable_is_read_through_a_pointer(void **state)
           (cl_int[]){0, 1, 2, 3});
 }
 
+/* As early translators wrote it. */
+static void built_in_variable_may_be_a_constant(void **state)
+{
+    check(*state,
+          (struct parts){
+              .interface = "%sizes",
+              .decorations = "OpDecorate %sizes BuiltIn GlobalSize",
+              .globals =
+                  "%old = OpTypePointer UniformConstant %ulong3\n %sizes = OpVariable %old UniformConstant",
+              .body = "%three = OpLoad %ulong3 %sizes\n %wide = OpCompositeExtract %ulong %three 0\n"
+                      "%result = OpUConvert %uint %wide"},
+          (cl_int[]){4, 4, 4, 4});
+}
+
 static void conversions_round_and_saturate_as_decorated(void **state)
 {
     check(*state,
@@ -161,6 +175,7 @@ int main(int argc, char **argv)
     return RUN_TESTS(argc, argv, ON_EACH_DEVICE(modulus_has_the_sign_of_the_divisor),
                      ON_EACH_DEVICE(wide_arithmetic_gives_the_high_part),
                      ON_EACH_DEVICE(phi_takes_several_edges_from_one_switch),
+                     ON_EACH_DEVICE(built_in_variable_may_be_a_constant),
                      ON_EACH_DEVICE(built_in_variable_is_read_through_a_pointer),
                      ON_EACH_DEVICE(conversions_round_and_saturate_as_decorated),
                      ON_EACH_DEVICE(sub_groups_scan_shuffle_and_vote),
