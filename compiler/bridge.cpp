@@ -73,7 +73,7 @@ LLVMValueRef bridge_guard(LLVMValueRef instruction, LLVMValueRef condition)
     auto *guarded = unwrap<Instruction>(instruction);
     Instruction *allowed = nullptr, *refused = nullptr;
     SplitBlockAndInsertIfThenElse(unwrap(condition), guarded->getIterator(), &allowed, &refused,
-                                  MDBuilder(guarded->getContext()).createLikelyBranchWeights());
+                                  MDBuilder(guarded->getContext()).createBranchWeights(2000, 1, true));
     if (!guarded->use_empty()) {
         PHINode *phi = PHINode::Create(guarded->getType(), 2, "", guarded->getIterator());
         guarded->replaceAllUsesWith(phi);

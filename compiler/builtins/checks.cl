@@ -61,7 +61,7 @@ void __weft_check_start(struct state *state, ulong report)
 
 void __weft_check_divisor(const struct state *state, site_t site, uint is_zero)
 {
-    if (is_zero)
+    if (__builtin_expect(is_zero, 0))
         __weft_check_report(state, site, CHECK_ZERO_DIVISOR, NULL, 0, 0, 0);
 }
 
