@@ -108,14 +108,20 @@ class Runner:
             )
         return arguments
 
+    def extra_arguments(self, suite: Suite) -> list[str]:
+        """These follow the names of the sub-tests, which is where some suites look for them."""
+        pairs = (each.partition("=") for each in self.options.extra)
+        return [word for names, _, text in pairs if matches(suite.name, names.split(",")) for word in text.split()]
+
     def execute(self, batch: Batch, folder: Path, seconds: float) -> dict[str, str] | str:
         """Returns each sub-test's outcome, or one outcome for a process that gave no verdicts."""
         program = self.program(batch.suite)
+        words = " ".join(batch.tests).split() + self.extra_arguments(batch.suite)
         verdict_path = folder / "verdicts.json"
         with (folder / "log").open("wb") as log:
             try:
                 status = subprocess.run(
-                    [program, *self.arguments(batch.suite), *" ".join(batch.tests).split()],
+                    [program, *self.arguments(batch.suite), *words],
                     cwd=program.parent,
                     env=self.environment | {"CL_CONFORMANCE_RESULTS_FILENAME": str(verdict_path)},
                     stdin=subprocess.DEVNULL,
@@ -146,7 +152,7 @@ class Runner:
             return []
         details: dict[str, object] = {
             "seconds": round((time.monotonic() - start) / len(batch.tests), 2),
-            "arguments": " ".join(self.arguments(batch.suite)),
+            "arguments": " ".join(self.arguments(batch.suite) + self.extra_arguments(batch.suite)),
         }
         again = []
         for test in batch.tests:
@@ -216,6 +222,7 @@ def parse_options() -> argparse.Namespace:
     add("--limit", type=float, default=1800, help="seconds for one process")
     add("--stop-after", type=float, default=1e6, help="seconds for this run; 0 only counts")
     add("--reduction", type=int, help="a power of two that thins the reduced suites' inputs")
+    add("--extra", action="append", default=[], metavar="SUITES=ARGUMENTS", help="more for some suites")
     add("--redo", default="", help="outcomes to run again, such as fail,crash,timeout")
     add("--vendors", type=Path, default=BUILD / "vendors", help="the folder of the .icd file")
     add("--results", type=Path, help="default: build/cts/DEVICE-SELECTION")
