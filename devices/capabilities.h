@@ -3,7 +3,8 @@
 #pragma once
 
 #define CAPABILITY(name, major, minor, patch) {#name, (major) << 22 | (minor) << 12 | (patch)}
-#define EXTENSION(name) CAPABILITY(name, 1, 0, 0)
+#define EXTENSION(name) {#name, 1 << 22} /* not by way of CAPABILITY: the OpenCL headers define some names \
+                                          */
 #define FEATURE(name) CAPABILITY(__opencl_c_##name, 3, 0, 0)
 
 /* clang-format off */
@@ -24,6 +25,7 @@
     EXTENSION(cl_khr_global_int32_base_atomics), \
     EXTENSION(cl_khr_global_int32_extended_atomics), \
     EXTENSION(cl_khr_image2d_from_buffer), \
+    EXTENSION(cl_khr_icd), \
     EXTENSION(cl_khr_il_program), \
     EXTENSION(cl_khr_int64_base_atomics), \
     EXTENSION(cl_khr_int64_extended_atomics), \

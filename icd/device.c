@@ -14,9 +14,10 @@ static cl_int parse_equal_parts(cl_uint units, const cl_device_partition_propert
 {
     if (properties[1] <= 0 || properties[2])
         return refuse(NULL, CL_INVALID_VALUE, "CL_DEVICE_PARTITION_EQUALLY takes one size above 0");
-    if (properties[1] >= units)
-        return refuse(NULL, CL_DEVICE_PARTITION_FAILED,
-                      "the parts must be smaller than the device's %u compute units", units);
+    if (properties[1] > units)
+        return refuse(NULL, CL_INVALID_DEVICE_PARTITION_COUNT, "the device has only %u compute units", units);
+    if (properties[1] == units)
+        return refuse(NULL, CL_DEVICE_PARTITION_FAILED, "one part would be the whole device");
     *partition = (struct partition){.count = units / properties[1], .equal_size = properties[1], .length = 3};
     return CL_SUCCESS;
 }

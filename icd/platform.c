@@ -1,6 +1,7 @@
 /* The entry points for the platform, and the list of devices. */
 #include "icd/platform.h"
 
+#include "devices/capabilities.h"
 #include "icd/info.h"
 
 #include <inttypes.h>
@@ -28,12 +29,7 @@ cl_int info_version_text(struct info out, const char *prefix, cl_version version
 }
 
 /* Loaders ask for these in every process that uses OpenCL, so the answer does not depend on the devices. */
-static const struct capability platform_extensions[] = {
-    {"cl_khr_icd", CL_MAKE_VERSION(1, 0, 0)},
-    {"cl_khr_create_command_queue", CL_MAKE_VERSION(1, 0, 0)},
-    {"cl_khr_extended_versioning", CL_MAKE_VERSION(1, 0, 0)},
-    {NULL, 0},
-};
+static const struct capability platform_extensions[] = {COMMON_EXTENSIONS, {NULL, 0}};
 
 cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info param_name, size_t param_value_size,
                          void *param_value, size_t *param_value_size_ret)

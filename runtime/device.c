@@ -103,7 +103,7 @@ cl_int device_run(cl_context context, cl_device_id device, struct work *work)
     struct lone_work lone = {.work = *work};
     lone.work.stream = stream;
     lone.work.awaited = lone.work.observed = true;
-    lone.work.timed = false;
+
     lone.work.finish = finish_lone_work;
     sem_init(&lone.done, 0, 0);
 
@@ -114,6 +114,8 @@ cl_int device_run(cl_context context, cl_device_id device, struct work *work)
     while (sem_wait(&lone.done))
         continue;
     sem_destroy(&lone.done);
+    work->started = lone.work.started;
+    work->ended = lone.work.ended;
     return report_device_status(context, lone.status, lone.message);
 }
 

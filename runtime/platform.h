@@ -59,8 +59,8 @@ cl_int device_allocate(cl_context context, cl_device_id device, enum memory_kind
                        uint64_t *address);
 void device_free(cl_device_id device, enum memory_kind kind, uint64_t size, uint64_t address);
 
-/* Runs one step outside all queues and waits for it. Only its kind and that kind's member need be set. Not
- * for action hooks. Failure is reported to `context`. */
+/* Runs one step outside all queues and waits for it. Only its kind, that kind's member and `timed` need be
+ * set. Not for action hooks. Failure is reported to `context`. */
 cl_int device_run(cl_context context, cl_device_id device, struct work *work);
 
 /* Makes a sub-device of `count` compute units from `first` on, which remembers `partition`. */

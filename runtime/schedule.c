@@ -58,7 +58,7 @@ static void finish_step(struct work *work, enum device_status status, const char
         fail(command, error);
     }
     if (command->is_timed && status == DEVICE_OK)
-        trace_work(command->queue, command->type, work);
+        trace_work(command->queue->device, command->queue, command->type, work);
     if (action->hooks->complete)
         action->hooks->complete(action, error);
 

@@ -2,6 +2,7 @@
 #include "runtime/storage.h"
 
 #include "runtime/report.h"
+#include "runtime/trace_work.h"
 
 void storage_init(struct storage *storage, cl_context context, size_t size, void *memory)
 {
@@ -108,13 +109,14 @@ static cl_int move_run(struct storage *storage, uint32_t to, uint32_t from, stru
     TRY(storage_address(storage, to, device, &target));
 
     size_t size = run.end - run.start;
-    struct work work = {.kind = WORK_COPY};
+    struct work work = {.kind = WORK_COPY, .timed = trace_is_on()};
     work.copy = (struct work_copy){
         .from = {storage->addresses[from] + run.start, size, size, from == HOST_DOMAIN},
         .to = {target + run.start, size, size, to == HOST_DOMAIN},
         .size = {size, 1, 1},
     };
     TRY(device_run(storage->context, device, &work));
+    trace_work(device, NULL, 0, &work);
     return change_validity(storage, run.start, run.end, UINT64_MAX, to);
 }
 

@@ -28,17 +28,18 @@ static void print_range(char *text, size_t size, const struct launch_header *hea
                    global[0], global[1], global[2], local[0], local[1], local[2]);
 }
 
-void trace_work(cl_command_queue queue, cl_command_type type, const struct work *work)
+void trace_work(cl_device_id device, cl_command_queue queue, cl_command_type type, const struct work *work)
 {
     char range[128];
 
     if (!trace_is_on() || work->kind == WORK_NOTHING)
         return;
 
-    /* Each queue has a row, numbered above all thread ids. */
-    struct trace_span span = {"transfer", .device = device_capabilities(queue->device)->name,
-                              .started = work->started, .ended = work->ended,
-                              .track = 1 << 30 | (uint32_t)((uintptr_t)queue >> 4 & 0x3fffffff)};
+    /* Each queue has a row, and so have the moves of each device, numbered above all thread ids. */
+    struct trace_span span = {
+        "transfer", .device = device_capabilities(device)->name, .started = work->started,
+        .ended = work->ended,
+        .track = 1 << 30 | (uint32_t)((queue ? (uintptr_t)queue : (uintptr_t)device) >> 4 & 0x3fffffff)};
     if (work->kind == WORK_COPY) {
         span.name = copy_name(type);
         span.size = work->copy.size[0] * work->copy.size[1] * work->copy.size[2];

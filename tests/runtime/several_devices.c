@@ -1,10 +1,16 @@
 /* Contexts of the CPU and GPUs, on the stand-in for the CUDA driver, whose GPUs have a gibibyte each. */
 #include "runtime/runtime.h"
 
-static void assert_on_stand_in(struct rig *rig, void (*function)(cl_device_type))
+/* Returns the timeline. */
+static char *assert_on_stand_in(struct rig *rig, void (*function)(cl_device_type))
 {
     const char *path = format_text(rig, "LD_LIBRARY_PATH=%s", built_path(rig, "tests/stand_in"));
-    assert_succeeded(run_child(rig, function, STRINGS(path, "STAND_IN_GPUS=2")));
+    const char *trace = scratch_path(rig, "trace.json");
+
+    unlink(trace);
+    assert_succeeded(
+        run_child(rig, function, STRINGS(path, "STAND_IN_GPUS=2", format_text(rig, "WEFT_TRACE=%s", trace))));
+    return read_file(rig, trace, NULL);
 }
 
 static void CL_CALLBACK dawdle(cl_event event, cl_int status, void *data)
@@ -76,6 +82,33 @@ static void devices_write_different_sub_buffers_at_once(void **state)
     assert_on_stand_in(*state, write_thirds_at_once);
 }
 
+/* The bytes start on the host. They go once to each GPU, and what the first then writes goes by way of the
+ * host to the second: four moves. */
+static void read_twice_on_each_device(cl_device_type type)
+{
+    cl_command_queue queues[3];
+    struct rig *rig = open_all_devices(type, queues);
+    cl_mem buffer = make_buffer(rig, 8, counting(rig, 2));
+    cl_int actual[2];
+
+    for (int i = 0; i < 12; i++) {
+        if (i == 6)
+            assert_ok(clEnqueueWriteBuffer(queues[0], buffer, CL_TRUE, 0, 4, &i, NO_EVENTS));
+        assert_ok(clEnqueueReadBuffer(queues[i % 3], buffer, CL_TRUE, 0, 8, actual, NO_EVENTS));
+        assert_elements(actual, ((cl_int[]){i / 6 * 6, 1}), 2);
+    }
+    rig_close(rig);
+}
+
+static void bytes_move_only_when_a_device_lacks_them(void **state)
+{
+    int moves = 0;
+    for (const char *at = assert_on_stand_in(*state, read_twice_on_each_device);
+         (at = strstr(at + 1, "migrate"));)
+        moves++;
+    assert_int_equal(moves, 4);
+}
+
 static void fill_from_each_device(cl_device_type type)
 {
     cl_command_queue queues[3];
@@ -98,5 +131,6 @@ int main(int argc, char **argv)
 {
     return RUN_TESTS(argc, argv, ON_CPU(memory_released_before_a_finish_can_be_had_after_it),
                      ON_CPU(devices_write_different_sub_buffers_at_once),
+                     ON_CPU(bytes_move_only_when_a_device_lacks_them),
                      ON_CPU(only_its_own_device_reaches_a_device_allocation));
 }
