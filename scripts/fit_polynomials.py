@@ -211,23 +211,15 @@ def logarithm_fits(is_float: bool) -> Iterator[Fit]:
             lambda x: x**2 / mp.log1p(x),
         )
         yield Fit("ROUGH_LOG2_SERIES", "log2(1 + x) / x", lambda x: mp.log1p(x) / mp.ln2 / x, mantissas, 8)
-        yield Fit(
-            "POW_SERIES",
-            "(atanh(r) - r) / r^3 * 2 / log(2) in x = r^2",
-            lambda x: atanh.function(x) * 2 / mp.ln2,
-            atanh.interval,
-            3,
-            lambda x: x * mp.ln2 / 2,
-        )
-        return
-    yield atanh
+    else:
+        yield atanh
     yield Fit(
         "POW_SERIES",
-        "(atanh(r) - r - r^3 / 3) / r^5 * 2 / log(2) in x = r^2",
-        lambda x: (atanh.function(x) - mp.one / 3) / x * 2 / mp.ln2,
+        "(atanh(r) - r) / r^3 * 2 / log(2) in x = r^2",
+        lambda x: atanh.function(x) * 2 / mp.ln2,
         atanh.interval,
-        7,
-        lambda x: x**2 * mp.ln2 / 2,
+        3 if is_float else 8,
+        lambda x: x * mp.ln2 / 2,
     )
 
 
@@ -298,7 +290,6 @@ def constants(bits: int) -> Iterator[str]:
         ("LOG2_E", 1 / mp.ln2, 2),
         ("LOG2_10", mp.log(10, 2), 2),
         ("LOG10_2", mp.log10(2), 2),
-        ("TWO_THIRDS_LOG2_E", 2 / mp.ln2 / 3, 2),
     ]:
         rest = +value
         for index in range(parts):

@@ -74,7 +74,8 @@ PURE bool __weft_is_local(const void *pointer);
 PURE bool __weft_is_private(const void *pointer);
 
 /* Instructions of some CPUs, allowed under `if (__weft_has_each())`, that act on each lane by itself. All
- * their operands have the type of the result. Subnormal numbers count as if they were normal. */
+ * their operands have the type of the result. Subnormal numbers count as if they were normal.
+ * Any other CPU with fma has __weft_each_rsqrt_float, to 11 bits and with subnormal numbers as zero. */
 #define DECLARE_EACH(T)                                                                          \
     PURE T __weft_each_scale_##T(T x, T n); /* x * 2^n, for a whole or infinite n */             \
     PURE T __weft_each_exponent_##T(T x);   /* as logb */                                        \

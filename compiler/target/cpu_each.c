@@ -1,6 +1,7 @@
-/* Turns the __weft_each_* primitives into AVX-512 instructions, a register at a time.
+/* Turns the __weft_each_* primitives into x86 instructions, a register at a time.
  *
- * Expects calls on a float or a double, or on a vector of them whose length is a power of two.
+ * Expects calls on a float or a double, or on a vector of them whose length is a power of two. Without
+ * AVX-512 it expects only __weft_each_rsqrt_float.
  *
  *     call <16 x float> @__weft_each_exponent_float.16(<16 x float> %x)
  * becomes
@@ -57,6 +58,12 @@ static LLVMValueRef on_register(struct lowering *lowering, const LLVMValueRef *o
     LLVMValueRef arguments[MOST_OPERANDS + 4] = {0};
     for (unsigned i = 0; i < count; i++)
         arguments[i] = lanes(lowering, operands[i], operands[i], first, bits / size);
+    if (lowering->job->target->vector_bits < 512) {
+        const char *name = bits == 256 ? "llvm.x86.avx.rsqrt.ps.256" : "llvm.x86.sse.rsqrt.ps";
+        LLVMValueRef estimate = ir_call_intrinsic(lowering->builder, name, NULL, 0, arguments, count);
+        return lanes(lowering, estimate, estimate, 0, length);
+    }
+
     if (instruction->immediate)
         arguments[count++] = integer(lowering, instruction->immediate);
     arguments[count++] = LLVMConstNull(LLVMTypeOf(arguments[0]));
@@ -73,7 +80,7 @@ static LLVMValueRef on_register(struct lowering *lowering, const LLVMValueRef *o
 static LLVMValueRef on_vectors(struct lowering *lowering, const LLVMValueRef *operands, unsigned count)
 {
     unsigned total = LLVMGetVectorSize(LLVMTypeOf(operands[0]));
-    unsigned length = MIN(total, 512 / element_bits(operands[0]));
+    unsigned length = MIN(total, lowering->job->target->vector_bits / element_bits(operands[0]));
     LLVMValueRef *parts = ARENA_NEW(&lowering->job->arena, LLVMValueRef, total / length);
     for (unsigned i = 0; i < total / length; i++)
         parts[i] = on_register(lowering, operands, count, i * length, length);

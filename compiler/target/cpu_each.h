@@ -1,4 +1,4 @@
-/* The AVX-512 instructions that the maths built-ins use. */
+/* The x86 instructions that the maths built-ins use. */
 #pragma once
 
 #include "compiler/job.h"

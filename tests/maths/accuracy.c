@@ -208,10 +208,25 @@ static void floats_agree_with_doubles(void **state)
     assert_int_equal(wrong, 0);
 }
 
+static void check_wide_formats(cl_device_type type)
+{
+    struct rig *rig = rig_open(type);
+    check_format(rig, &float_format);
+    check_format(rig, &double_format);
+    rig_close(rig);
+}
+
+/* Without AVX-512, and without fused multiply-adds, the functions take other paths. */
+static void older_processors_keep_the_bounds(void **state)
+{
+    assert_succeeded(run_child(*state, check_wide_formats, STRINGS("WEFT_CPU_ISA=avx2")));
+    assert_succeeded(run_child(*state, check_wide_formats, STRINGS("WEFT_CPU_ISA=sse2")));
+}
+
 int main(int argc, char **argv)
 {
     return RUN_TESTS(argc, argv, ON_EACH_DEVICE(half_functions_keep_their_bounds),
                      ON_EACH_DEVICE(float_functions_keep_their_bounds),
                      ON_EACH_DEVICE(double_functions_keep_their_bounds),
-                     ON_EACH_DEVICE(floats_agree_with_doubles));
+                     ON_EACH_DEVICE(floats_agree_with_doubles), ON_CPU(older_processors_keep_the_bounds));
 }

@@ -21,7 +21,8 @@ static void landmarks_are_exact(void **state)
                             "tanh(V(30)) == 1", "erf(V(-7)) == -1", "erfc(V(0)) == 1", "erfc(V(-7)) == 2",
                             "expm1(V(-50)) == -1", "acos(V(-1)) == (T)M_PI", "asin(V(1)) == (T)M_PI_2",
                             "acospi(V(0)) == 0.5", "asinpi(V(-1)) == -0.5", "atanpi(V(INFINITY)) == 0.5",
-                            "atan2pi(V(INFINITY), V(-INFINITY)) == 0.75", "hypot(V(3), V(4)) == 5"));
+                            "atan2pi(V(INFINITY), V(-INFINITY)) == 0.75", "hypot(V(3), V(4)) == 5",
+                            "rsqrt(V(1)) == 1", "rsqrt(V(4)) == 0.5"));
 }
 
 static void whole_powers_are_exact(void **state)

@@ -16,8 +16,6 @@
 #define LOG2_10_2 0x1.2f346ep-24
 #define LOG10_2_1 0x1.344134p-2
 #define LOG10_2_2 0x1.09f7ap-26
-#define TWO_THIRDS_LOG2_E_1 0x1.ec709cp-1
-#define TWO_THIRDS_LOG2_E_2 0x1.c3a04p-25
 /* The bits of 2 / pi, from 64 before the point. */
 #define TWO_OVER_PI_BITS 0x0000000000000000UL, 0xa2f9836e4e441529UL, 0xfc2757d1f534ddc0UL, \
     0xdb6295993c439041UL, 0xfe5163abdebbc561UL
@@ -88,8 +86,6 @@
 #define LOG2_10_2 0x1.7f2495fb7fa6dp-53
 #define LOG10_2_1 0x1.34413509f79fep-2
 #define LOG10_2_2 0x1.e623e2566b02ep-55
-#define TWO_THIRDS_LOG2_E_1 0x1.ec709dc3a03fdp-1
-#define TWO_THIRDS_LOG2_E_2 0x1.d27f05548af0cp-55
 /* The bits of 2 / pi, from 64 before the point. */
 #define TWO_OVER_PI_BITS 0x0000000000000000UL, 0xa2f9836e4e441529UL, 0xfc2757d1f534ddc0UL, \
     0xdb6295993c439041UL, 0xfe5163abdebbc561UL, 0xb7246e3a424dd2e0UL, 0x06492eea09d1921cUL, \
@@ -125,9 +121,10 @@
 /* (atanh(r) - r) / r^3 in x = r^2 on [0, 0.02944]; error below 2^-59.5 */
 #define LOG_SERIES 0x1.5555555555592p-2, 0x1.999999997ff62p-3, 0x1.24924941db5bcp-3, \
     0x1.c71c521a08d29p-4, 0x1.74663ba6b4b4dp-4, 0x1.39a20b4f8b465p-4, 0x1.2f0254b38d9ebp-4
-/* (atanh(r) - r - r^3 / 3) / r^5 * 2 / log(2) in x = r^2 on [0, 0.02944]; error below 2^-66.2 */
-#define POW_SERIES 0x1.2776c50ef9d24p-1, 0x1.a61762a75984p-2, 0x1.484b142199501p-2, \
-    0x1.0c9a63d6997fcp-2, 0x1.c69f8c2afda9dp-3, 0x1.87b0bf641d263p-3, 0x1.85e93772e2959p-3
+/* (atanh(r) - r) / r^3 * 2 / log(2) in x = r^2 on [0, 0.02944]; error below 2^-66.5 */
+#define POW_SERIES 0x1.ec709dc3a03fdp-1, 0x1.2776c50ef9e6dp-1, 0x1.a61762a730053p-2, \
+    0x1.484b14361a284p-2, 0x1.0c9a5e4e627c9p-2, 0x1.c6a1363694289p-3, 0x1.878f30e39d315p-3, \
+    0x1.86fd626c9c94dp-3
 /* (sin(r) - r) / r^3 in x = r^2 on [0, 2.468]; error below 2^-61.1 */
 #define WIDE_SIN_SERIES -0x1.5555555555555p-3, 0x1.11111111110c8p-7, -0x1.a01a01a014d5ap-13, \
     0x1.71de3a529f81p-19, -0x1.ae6454d3b7835p-26, 0x1.6123ccd426244p-33, -0x1.ae43783fba66p-41, \

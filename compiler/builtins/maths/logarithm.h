@@ -64,15 +64,9 @@ HELPER struct extended extended_log2(real x)
     real low = fused(ratio, 2 * LOG2_E_1, parts.exponent - linear);
     low = mul_add(ratio, 2 * LOG2_E_2, low);
     low = mul_add(ratio_low, POLYNOMIAL(square, 2 * M_LOG2E, 2 * M_LOG2E), low);
-#if IS_FLOAT
     real factor = POLYNOMIAL(square, POW_SERIES);
-#else
-    real tail = POLYNOMIAL(square, POW_SERIES);
-    real factor = mul_add(square, tail, TWO_THIRDS_LOG2_E_1);
-    real factor_low = mul_add(square, tail, TWO_THIRDS_LOG2_E_1 - factor) + TWO_THIRDS_LOG2_E_2;
-    real cube_low = mul_add(fused(ratio, ratio, -square), ratio, fused(square, ratio, -cube));
-    low = mul_add(cube, factor_low, mul_add(cube_low, factor, low));
-#endif
+    if (!IS_FLOAT)
+        low = mul_add(fused(square, ratio, -cube), factor, low);
     real high = mul_add(cube, factor, linear);
     return (struct extended){high, low + fused(cube, factor, linear - high)};
 }

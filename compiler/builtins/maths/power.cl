@@ -63,12 +63,18 @@ OVERLOAD real rsqrt(real x)
 {
     if (__weft_on_gpu())
         return PICK(__nvvm_rsqrt_approx_f, __nvvm_rsqrt_approx_d)(x);
-    if (!__weft_has_each())
+    if (!__weft_has_fma() || !(IS_FLOAT || __weft_has_each()))
         return 1 / square_root(x);
-    /* The series of (1 - error)^(-1/2). The error is NaN where the estimate is zero or infinite. */
+    /* Corrects an estimate by the series of (1 - error)^(-1/2). */
     real estimate = EACH(rsqrt)(x), error = mul_add(-x * estimate, estimate, 1);
-    real series = PICK(0.5, POLYNOMIAL(error, 0.5, 3.0 / 8, 5.0 / 16, 35.0 / 128));
-    return error == error ? mul_add(estimate * series, error, estimate) : estimate;
+    real series = PICK(__weft_has_each() ? 0.5 : POLYNOMIAL(error, 0.5, 3.0 / 8),
+                       POLYNOMIAL(error, 0.5, 3.0 / 8, 5.0 / 16, 35.0 / 128));
+    real result = mul_add(estimate * series, error, estimate);
+    if (__weft_has_each())
+        return error == error ? result : estimate;
+    if (RARELY(!(fabs(error) < 1)))
+        result = 1 / square_root(x);
+    return result;
 }
 OTHER_FORMS(UNARY, rsqrt)
 
