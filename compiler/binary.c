@@ -19,7 +19,8 @@ enum { FORMAT_VERSION = 1, MAX_BLOCK_SIZE = 8 * COMPILER_MAX_ARGUMENTS_SIZE };
      &(binary)->description.options.argument_info}
 #define KERNEL_FLAGS(kernel)                                                                  \
     {&(kernel)->needs_uniform_groups, &(kernel)->observes_groups, &(kernel)->uses_sub_groups, \
-     &(kernel)->uses_printf,          &(kernel)->has_assembly,    &(kernel)->follows_pointers}
+     &(kernel)->uses_printf,          &(kernel)->has_assembly,    &(kernel)->follows_pointers, \
+ &(kernel)->enqueues}
 
 static void put_flags(struct bytes *bytes, const bool *const *flags, size_t count)
 {
@@ -120,9 +121,10 @@ static bool get_kernel(struct record_reader *reader, struct arena *arena, struct
 static void put_kernels(struct bytes *bytes, const struct module_description *module)
 {
     record_put_u32(bytes, module->kernel_count);
+    record_put_u32(bytes, module->block_count);
     record_put_u32(bytes, module->initializer != NULL);
     record_put_u64(bytes, module->globals_size);
-    for (size_t i = 0; i < module->kernel_count; i++)
+    for (size_t i = 0; i < (size_t)module->kernel_count + module->block_count; i++)
         put_kernel(bytes, &module->kernels[i]);
     if (module->initializer)
         put_kernel(bytes, module->initializer);
@@ -132,14 +134,15 @@ static void put_kernels(struct bytes *bytes, const struct module_description *mo
 static bool get_kernels(struct record_reader *reader, struct arena *arena, struct module_description *module)
 {
     module->kernel_count = record_get_count(reader);
+    module->block_count = record_get_count(reader);
     bool has_initializer = record_get_u32(reader);
     module->globals_size = record_get_u64(reader);
-    size_t count = (size_t)module->kernel_count + has_initializer;
+    size_t count = (size_t)module->kernel_count + module->block_count + has_initializer;
     struct kernel_description *kernels = ARENA_NEW(arena, struct kernel_description, count);
     if (!kernels)
         return false;
     module->kernels = kernels;
-    module->initializer = has_initializer ? &kernels[module->kernel_count] : NULL;
+    module->initializer = has_initializer ? &kernels[count - 1] : NULL;
     for (size_t i = 0; i < count; i++)
         if (!get_kernel(reader, arena, &kernels[i]))
             return false;

@@ -17,6 +17,12 @@ struct capability {
     uint32_t version;
 };
 
+/* A function of the device's own that kernels may call. */
+struct host_function {
+    const char *name;
+    void (*address)(void);
+};
+
 /* What the compiler knows of a device. It outlives every module made for it. */
 struct compiler_target {
     enum target_kind kind;
@@ -27,6 +33,7 @@ struct compiler_target {
     uint32_t sub_group_size;                        /* at most 32 */
     uint32_t max_group_size;
     bool has_fma;
+    const struct host_function *enqueue_functions; /* NULL, or ends with a NULL name */
 };
 
 enum compiler_status {
@@ -80,7 +87,8 @@ struct kernel_description {
     bool needs_uniform_groups;
     bool observes_groups; /* false if it cannot tell how its range is cut into groups, so any cut will do */
     bool uses_sub_groups;
-    bool uses_printf;
+    bool uses_printf;      /* it, or a block that it may enqueue */
+    bool enqueues;         /* it calls one of the target's enqueue_functions */
     bool follows_pointers; /* it may use a pointer that comes from neither an argument nor a variable */
     bool has_assembly;     /* inline PTX, which only the device can check */
 };
@@ -104,7 +112,8 @@ struct module_description {
     struct module_options options;
     const struct kernel_description *kernels;
     uint32_t kernel_count;
-    uint64_t globals_size;                        /* of the block of program-scope variables */
+    uint32_t block_count;  /* of the blocks that kernels enqueue, which follow them in `kernels` */
+    uint64_t globals_size; /* of the block of program-scope variables */
     const struct kernel_description *initializer; /* sets up the zeroed block, as one work-item; or NULL */
 };
 

@@ -94,6 +94,7 @@ struct work_launch {
     uint64_t exclusive_arguments; /* as in struct specialization */
     bool small_buffers;           /* likewise */
     bool flush_denormals;         /* the module asks for it */
+    const void *default_queue;    /* of a kernel that enqueues; only a name, or NULL */
     void *variant;                /* the back end's, from prepare_launch; valid as long as the program */
 };
 

@@ -55,7 +55,7 @@ enum device_status variant_compile(const struct kernel_variants *table, struct v
 enum device_status variants_create(struct device *device, const struct variant_operations *operations,
                                    struct module *module, struct device_program **program)
 {
-    uint32_t table_count = module_describe(module)->kernel_count + 1;
+    uint32_t table_count = module_describe(module)->kernel_count + module_describe(module)->block_count + 1;
     struct device_program *made = calloc(1, sizeof *made + table_count * sizeof made->tables[0]);
     if (!made)
         return DEVICE_NO_HOST_MEMORY;
@@ -94,11 +94,17 @@ void variants_destroy(struct device *device, struct device_program *program)
     free(program);
 }
 
+const struct module_description *variants_module(const struct device_program *program)
+{
+    return module_describe(program->module);
+}
+
 static struct kernel_variants *table_of(struct device_program *program,
                                         const struct kernel_description *kernel)
 {
     const struct module_description *module = module_describe(program->module);
-    size_t index = kernel == module->initializer ? module->kernel_count : (size_t)(kernel - module->kernels);
+    size_t index =
+        kernel == module->initializer ? program->table_count - 1 : (size_t)(kernel - module->kernels);
     struct kernel_variants *table = program->tables[index];
     if (table)
         return table;

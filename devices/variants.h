@@ -35,6 +35,8 @@ enum device_status variants_create(struct device *device, const struct variant_o
                                    struct module *module, struct device_program **program);
 void variants_destroy(struct device *device, struct device_program *program);
 
+const struct module_description *variants_module(const struct device_program *program);
+
 /* The variant that assumes nothing. */
 enum device_status variants_general(struct device_program *program, const struct kernel_description *kernel,
                                     const struct variant **variant, struct bytes *log);

@@ -1,5 +1,6 @@
 /* The entry points that make kernels and set their arguments. */
 #include "runtime/kernel.h"
+#include "runtime/queue.h"
 
 #include "icd/check.h"
 #include "runtime/image.h"
@@ -209,6 +210,14 @@ static cl_int set_sampler(struct slot slot, cl_sampler sampler)
     return store(slot, &sampler->bits, (struct kernel_argument){0});
 }
 
+static cl_int set_queue(struct slot slot, cl_command_queue queue)
+{
+    if (!object_is(queue, OBJECT_QUEUE) || !(queue->properties & CL_QUEUE_ON_DEVICE))
+        return refuse_argument(slot, CL_INVALID_DEVICE_QUEUE, "needs a queue on the device");
+    TRY(check_context(slot, queue->context));
+    return store_address(slot, (uintptr_t)queue, (struct kernel_argument){0});
+}
+
 cl_int clSetKernelArg(cl_kernel kernel, cl_uint arg_index, size_t arg_size, const void *arg_value)
 {
     API_ENTRY();
@@ -225,7 +234,7 @@ cl_int clSetKernelArg(cl_kernel kernel, cl_uint arg_index, size_t arg_size, cons
     case ARGUMENT_IMAGE:   return set_image(slot, handle);
     case ARGUMENT_SAMPLER: return set_sampler(slot, handle);
     case ARGUMENT_PIPE:    return set_pipe(slot, handle);
-    case ARGUMENT_QUEUE:   return refuse_argument(slot, CL_INVALID_DEVICE_QUEUE, "needs a queue on the device");
+    case ARGUMENT_QUEUE:   return set_queue(slot, handle);
     default:               return set_buffer(slot, handle);
     }
 }

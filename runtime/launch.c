@@ -2,6 +2,7 @@
 #include "runtime/launch.h"
 
 #include "runtime/checking.h"
+#include "runtime/device_queue.h"
 #include "runtime/findings.h"
 #include "runtime/image.h"
 #include "runtime/printing.h"
@@ -196,6 +197,8 @@ static cl_int fill_action(struct action *action, cl_kernel kernel, const struct 
     TRY(describe_launch(action, kernel, instance, range));
     TRY(use_arguments(action, kernel));
     TRY(executable_globals(instance->executable, &launch->block->globals));
+    if (launch->kernel->enqueues)
+        launch->default_queue = device_queue_default(action->context, action->device);
     if (findings_are_on())
         checking_describe(action, kernel);
     if (launch->kernel->uses_printf || findings_are_on()) {

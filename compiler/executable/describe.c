@@ -121,7 +121,9 @@ static uint64_t place_argument(LLVMValueRef function, unsigned index, uint64_t e
     return round_up(end, alignment) + size;
 }
 
-static bool describe_arguments(struct task *task, LLVMValueRef function, struct kernel_description *kernel)
+/* The slots begin at `start`. */
+static bool describe_arguments(struct task *task, LLVMValueRef function, uint64_t start,
+                               struct kernel_description *kernel)
 {
     struct arena *arena = &task->arena;
     struct argument_metadata metadata = {metadata_of(arena, function, "kernel_arg_addr_space"),
@@ -135,7 +137,7 @@ static bool describe_arguments(struct task *task, LLVMValueRef function, struct 
         ARENA_NEW(arena, struct argument_description, kernel->argument_count);
     kernel->arguments = arguments;
 
-    uint64_t end = sizeof(struct launch_header);
+    uint64_t end = start;
     for (unsigned i = 0; i < kernel->argument_count; i++) {
         struct argument_description *argument = &arguments[i];
         argument->name = text_at(arena, metadata.names, i);
@@ -146,7 +148,7 @@ static bool describe_arguments(struct task *task, LLVMValueRef function, struct 
                                  argument->qualifiers);
         kernel->observes_groups |= argument->kind == ARGUMENT_LOCAL;
         end = place_argument(function, i, end, argument);
-        if (end - sizeof(struct launch_header) > COMPILER_MAX_ARGUMENTS_SIZE) {
+        if (end - start > COMPILER_MAX_ARGUMENTS_SIZE) {
             bytes_print(task->log,
                         "error: the arguments of kernel '%s' take more than the limit of %d bytes\n",
                         kernel->name, COMPILER_MAX_ARGUMENTS_SIZE);
@@ -216,13 +218,14 @@ static void describe_attributes(struct arena *arena, LLVMValueRef function, stru
     kernel->needs_uniform_groups = attribute && LLVMGetStringAttributeValue(attribute, &length)[0] == 't';
 }
 
-static bool describe_kernel(struct reach *reach, LLVMValueRef function, const char *name,
+static bool describe_kernel(struct reach *reach, LLVMValueRef function, const char *name, uint64_t start,
                             struct kernel_description *kernel)
 {
     *kernel = (struct kernel_description){.name = name, .symbol = ir_name(function)};
     describe_attributes(&reach->task->arena, function, kernel);
     kernel->observes_groups = kernel->required_local_size[0];
-    return reach_describe(reach, function, kernel) && describe_arguments(reach->task, function, kernel);
+    return reach_describe(reach, function, kernel) &&
+           describe_arguments(reach->task, function, start, kernel);
 }
 
 static uint64_t globals_size(struct arena *arena, LLVMModuleRef ir)
@@ -233,6 +236,31 @@ static uint64_t globals_size(struct arena *arena, LLVMModuleRef ir)
     return number_at(operands_of(arena, node), 0);
 }
 
+typedef ARRAY(struct kernel_description) kernel_list;
+
+/* A block inherits the slots of the kernel that the host launched, for the images among them, and its printf
+ * buffer. */
+static bool describe_blocks(struct reach *reach, kernel_list *kernels)
+{
+    uint64_t start = sizeof(struct launch_header);
+    for (size_t i = 0; i < kernels->count; i++)
+        if (kernels->items[i].enqueues)
+            start = MAX(start, kernels->items[i].block_size);
+    bool any_prints = false;
+    FOR_EACH_FUNCTION (function, reach->ir) {
+        struct kernel_description block;
+        if (!ir_name_starts(function, BLOCK_PREFIX))
+            continue;
+        if (!describe_kernel(reach, function, ir_name(function), start, &block))
+            return false;
+        any_prints |= block.uses_printf;
+        ARRAY_PUSH(&reach->task->arena, *kernels, block);
+    }
+    for (size_t i = 0; i < kernels->count; i++)
+        kernels->items[i].uses_printf |= kernels->items[i].enqueues && any_prints;
+    return true;
+}
+
 bool executable_describe(struct task *task, const struct compiler_target *target, LLVMModuleRef ir,
                          struct module_description *description)
 {
@@ -240,22 +268,27 @@ bool executable_describe(struct task *task, const struct compiler_target *target
     if (!reach_analyze(task, target, ir, &reach))
         return false;
 
-    ARRAY(struct kernel_description) kernels = {0};
+    kernel_list kernels = {0};
     FOR_EACH_FUNCTION (function, ir) {
         struct kernel_description kernel;
         if (!ir_name_starts(function, KERNEL_PREFIX))
             continue;
-        if (!describe_kernel(&reach, function, ir_name(function) + strlen(KERNEL_PREFIX), &kernel))
+        if (!describe_kernel(&reach, function, ir_name(function) + strlen(KERNEL_PREFIX),
+                             sizeof(struct launch_header), &kernel))
             return false;
         ARRAY_PUSH(&task->arena, kernels, kernel);
     }
-    description->kernels = kernels.items;
     description->kernel_count = kernels.count;
+    if (!describe_blocks(&reach, &kernels))
+        return false;
+    description->kernels = kernels.items;
+    description->block_count = kernels.count - description->kernel_count;
     description->globals_size = globals_size(&task->arena, ir);
 
     LLVMValueRef function = LLVMGetNamedFunction(ir, INITIALIZER_NAME);
     struct kernel_description *initializer =
         function ? ARENA_NEW(&task->arena, struct kernel_description, 1) : NULL;
     description->initializer = initializer;
-    return !function || describe_kernel(&reach, function, INITIALIZER_NAME, initializer);
+    return !function ||
+           describe_kernel(&reach, function, INITIALIZER_NAME, sizeof(struct launch_header), initializer);
 }

@@ -2,6 +2,7 @@
  *
  * - The body of kernel NAME is the external function __kernel_NAME, with Clang's kernel metadata. If the
  *   program-scope variables need more than zeros, the external function __initializer sets them up.
+ * - Each block that it enqueues is an external function __block_N, numbered in order.
  * - Everything else that the program defines is internal, named __user_*, and reached by one of those.
  * - The variables lie at constant offsets from the address that __program_globals() returns. The named
  * metadata weft.globals_size holds their size. */
@@ -10,6 +11,7 @@
 #include "compiler/task.h"
 
 #define KERNEL_PREFIX "__kernel_"
+#define BLOCK_PREFIX "__block_"
 #define USER_PREFIX "__user_"
 #define INITIALIZER_NAME "__initializer"
 #define GLOBALS_FUNCTION_NAME "__program_globals"
@@ -20,6 +22,9 @@ bool executable_finish(struct task *task, LLVMModuleRef ir);
 
 /* Part of executable_finish. Puts the variables' first values before the code in `initializer`. */
 void executable_lower_globals(struct task *task, LLVMModuleRef ir, LLVMValueRef initializer);
+
+/* Part of executable_finish. */
+bool executable_lower_blocks(struct task *task, LLVMModuleRef ir);
 
 /* Fills in the kernels and the globals, in the task's arena. Returns false, with the reasons in the log, if
  * the target cannot run the program. */

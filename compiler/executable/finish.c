@@ -144,5 +144,5 @@ bool executable_finish(struct task *task, LLVMModuleRef ir)
     executable_lower_globals(task, ir, initializer);
     if (LLVMIsAReturnInst(LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(initializer))))
         LLVMDeleteFunction(initializer);
-    return ir_checkpoint(ir, "program", "executable", task->log);
+    return executable_lower_blocks(task, ir) && ir_checkpoint(ir, "program", "executable", task->log);
 }

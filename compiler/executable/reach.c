@@ -17,7 +17,8 @@ enum trait {
     USES_SUB_GROUPS = 2,
     USES_PRINTF = 4,
     HAS_ASSEMBLY = 8,
-    FOLLOWS_POINTERS = 16
+    FOLLOWS_POINTERS = 16,
+    ENQUEUES = 32,
 };
 
 struct edge {
@@ -175,12 +176,25 @@ static unsigned built_in_traits(LLVMValueRef function)
     return 0;
 }
 
+static bool is_enqueue_function(const struct compiler_target *target, const char *name)
+{
+    for (const struct host_function *function = target->enqueue_functions; function && function->name;
+         function++)
+        if (!strcmp(function->name, name))
+            return true;
+    return false;
+}
+
 static void scan_declaration(struct reach *reach, struct reach_node *node)
 {
     LLVMValueRef function = node->value;
     const char *name = ir_name(function);
     node->traits = built_in_traits(function);
-    if (ir_name_starts(function, "llvm.nvvm.") && reach->target->kind != TARGET_NVPTX)
+    if (is_enqueue_function(reach->target, name))
+        node->traits = ENQUEUES;
+    else if (ir_name_starts(function, "__enqueue_"))
+        refuse(reach, "function", function, "enqueues a kernel, which only the CPU device can");
+    else if (ir_name_starts(function, "llvm.nvvm.") && reach->target->kind != TARGET_NVPTX)
         refuse(reach, "function", function, "exists only on NVIDIA GPUs");
     else if (!LLVMGetIntrinsicID(function) && !library_defines(name) &&
              !ir_name_starts(function, "__weft_") && strcmp(name, "printf") != 0 &&
@@ -257,6 +271,7 @@ bool reach_describe(struct reach *reach, LLVMValueRef function, struct kernel_de
     kernel->observes_groups |= (traits & OBSERVES_GROUPS) != 0;
     kernel->uses_sub_groups = traits & USES_SUB_GROUPS;
     kernel->uses_printf = traits & USES_PRINTF;
+    kernel->enqueues = traits & ENQUEUES;
     kernel->follows_pointers = traits & FOLLOWS_POINTERS;
     kernel->has_assembly = traits & HAS_ASSEMBLY;
     if (kernel->private_size > COMPILER_MAX_PRIVATE_SIZE)

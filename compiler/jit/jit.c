@@ -97,10 +97,11 @@ static void note_entry(LLVMErrorRef error, LLVMOrcCSymbolMapPairs symbols, size_
 }
 
 /* The session has no threads, so the lookup links the object before it returns. */
-static bool link_object(struct jit_code *code, const struct bytes *object, const char *name)
+static bool link_object(struct jit_code *code, const struct compiler_target *target,
+                        const struct bytes *object, const char *name)
 {
     LLVMOrcExecutionSessionRef session = LLVMOrcLLJITGetExecutionSession(jit);
-    if (failed(library_calls_define(session, code->library)) ||
+    if (failed(library_calls_define(session, code->library, target->enqueue_functions)) ||
         failed(LLVMOrcLLJITAddObjectFile(
             jit, code->library, LLVMCreateMemoryBufferWithMemoryRangeCopy(object->data, object->size, name))))
         return false;
@@ -115,6 +116,7 @@ static bool link_object(struct jit_code *code, const struct bytes *object, const
 }
 
 struct load {
+    const struct compiler_target *target;
     const struct bytes *object;
     const char *name;
     struct jit_code *code;
@@ -126,7 +128,7 @@ static enum compiler_status load_task(struct task *task, void *argument)
     pthread_mutex_lock(&lock);
     current_log = task->log;
     struct jit_code *code = jit || start_jit() ? take_library() : NULL;
-    if (code && link_object(code, load->object, load->name)) {
+    if (code && link_object(code, load->target, load->object, load->name)) {
         perf_map_add(load->object, code->entry, load->name);
         load->code = code;
     } else if (code) {
@@ -136,9 +138,10 @@ static enum compiler_status load_task(struct task *task, void *argument)
     return COMPILER_OK;
 }
 
-struct jit_code *jit_load(const struct kernel_code *code, const char *name, struct bytes *log)
+struct jit_code *jit_load(const struct compiler_target *target, const struct kernel_code *code,
+                          const char *name, struct bytes *log)
 {
-    struct load load = {&code->image, name, NULL};
+    struct load load = {target, &code->image, name, NULL};
     task_run(load_task, &load, log);
     return load.code;
 }

@@ -23,23 +23,29 @@
 LIBRARY_CALLS(DECLARE)
 
 #define ROW(name) {#name, library_call_##name},
-static const struct {
-    const char *name;
-    void (*function)(void);
-} calls[] = {LIBRARY_CALLS(ROW)};
+static const struct host_function calls[] = {LIBRARY_CALLS(ROW){NULL, NULL}};
 
-LLVMErrorRef library_calls_define(LLVMOrcExecutionSessionRef session, LLVMOrcJITDylibRef library)
+static LLVMErrorRef define(LLVMOrcExecutionSessionRef session, LLVMOrcJITDylibRef library,
+                           const struct host_function *functions)
 {
-    LLVMOrcCSymbolMapPair symbols[COUNT_OF(calls)];
-    for (size_t i = 0; i < COUNT_OF(calls); i++) {
-        symbols[i].Name = LLVMOrcExecutionSessionIntern(session, calls[i].name);
-        symbols[i].Sym = (LLVMJITEvaluatedSymbol){
-            (uintptr_t)calls[i].function,
+    LLVMOrcCSymbolMapPair symbols[MAX(COUNT_OF(calls), 64)];
+    size_t count = 0;
+    for (; functions[count].name; count++) {
+        symbols[count].Name = LLVMOrcExecutionSessionIntern(session, functions[count].name);
+        symbols[count].Sym = (LLVMJITEvaluatedSymbol){
+            (uintptr_t)functions[count].address,
             {LLVMJITSymbolGenericFlagsExported | LLVMJITSymbolGenericFlagsCallable, 0}};
     }
-    LLVMOrcMaterializationUnitRef unit = LLVMOrcAbsoluteSymbols(symbols, COUNT_OF(calls));
+    LLVMOrcMaterializationUnitRef unit = LLVMOrcAbsoluteSymbols(symbols, count);
     LLVMErrorRef error = LLVMOrcJITDylibDefine(library, unit);
     if (error)
         LLVMOrcDisposeMaterializationUnit(unit);
     return error;
+}
+
+LLVMErrorRef library_calls_define(LLVMOrcExecutionSessionRef session, LLVMOrcJITDylibRef library,
+                                  const struct host_function *more)
+{
+    LLVMErrorRef error = define(session, library, calls);
+    return error || !more ? error : define(session, library, more);
 }

@@ -1,6 +1,10 @@
 /* The functions that generated code may call. It reaches nothing else in the host process. */
 #pragma once
 
+#include "compiler/compiler.h"
+
 #include <llvm-c/Orc.h>
 
-LLVMErrorRef library_calls_define(LLVMOrcExecutionSessionRef session, LLVMOrcJITDylibRef library);
+/* `more` is NULL, or a list of at most 64 that ends with a NULL name. */
+LLVMErrorRef library_calls_define(LLVMOrcExecutionSessionRef session, LLVMOrcJITDylibRef library,
+                                  const struct host_function *more);

@@ -148,7 +148,7 @@ static void read_instruction(struct reader *reader)
     static bool (*const families[])(struct reader *) = {
         spirv_read_memory,    spirv_read_arithmetic, read_control,    spirv_read_conversion,
         spirv_read_composite, spirv_read_extended,   spirv_read_bits, spirv_read_atomic,
-        spirv_read_group,     spirv_read_image,      spirv_read_pipe,
+        spirv_read_group,     spirv_read_image,      spirv_read_pipe, spirv_read_enqueue,
     };
     for (size_t i = 0; i < COUNT_OF(families); i++)
         if (families[i](reader))

@@ -192,6 +192,9 @@ bool spirv_read_image(struct reader *reader);
 bool spirv_read_group(struct reader *reader);
 bool spirv_read_atomic(struct reader *reader);
 bool spirv_read_pipe(struct reader *reader);
+bool spirv_read_enqueue(struct reader *reader);
+
+enum { SPIRV_ENQUEUED_FUNCTION = 6 }; /* the operand of OpEnqueueKernel */
 
 /* ---- What families share ---- */
 

@@ -4,6 +4,8 @@
 #include "base/thread.h"
 #include "compiler/cpu.h"
 #include "devices/capabilities.h"
+#include "devices/cpu/enqueue.h"
+#include "devices/cpu/family.h"
 #include "devices/cpu/launch.h"
 #include "devices/cpu/local_size.h"
 #include "devices/cpu/memory.h"
@@ -21,7 +23,8 @@ enum { MAX_GROUP_SIZE = 4096, LOCAL_MEMORY_SIZE = 256 << 10, CONSTANT_BUFFER_SIZ
 enum { TRIVIAL_NANOSECONDS = 1000 };
 
 static const struct capability extensions[] = {COMMON_EXTENSIONS, {NULL, 0}};
-static const struct capability features[] = {COMMON_FEATURES, FEATURE(pipes), {NULL, 0}};
+static const struct capability features[] = {
+    COMMON_FEATURES, FEATURE(pipes), FEATURE(device_enqueue), {NULL, 0}};
 
 struct cpu_device {
     struct device device;
@@ -120,7 +123,7 @@ static void run_at_once(struct work *work)
     work->finish(work, DEVICE_OK, NULL);
 }
 
-static void submit(struct device *device, struct work *work)
+static void run(struct device *device, struct work *work)
 {
     plan(device, work);
     const struct chore *chore = chore_of(work);
@@ -135,6 +138,14 @@ static void submit(struct device *device, struct work *work)
         pool_submit(pool, work);
     else
         work->finish(work, DEVICE_NO_HOST_MEMORY, "there is no room for the thread pool");
+}
+
+static void submit(struct device *device, struct work *work)
+{
+    if (work->kind == WORK_LAUNCH && work->launch.kernel->enqueues)
+        family_start(device, work, run);
+    else
+        run(device, work);
 }
 
 static void help(struct device *device, struct device_stream *stream, bool (*is_done)(void *), void *argument)
@@ -228,7 +239,8 @@ struct device *cpu_discover(void)
         .target = {.kind = TARGET_CPU,
                    .extensions = extensions,
                    .features = features,
-                   .max_group_size = MAX_GROUP_SIZE},
+                   .max_group_size = MAX_GROUP_SIZE,
+                   .enqueue_functions = enqueue_functions},
         .type = CL_DEVICE_TYPE_CPU,
         .max_local_size = {MAX_GROUP_SIZE, MAX_GROUP_SIZE, MAX_GROUP_SIZE},
         .local_memory_size = LOCAL_MEMORY_SIZE,

@@ -5,6 +5,7 @@
 #include "base/settings.h"
 #include "compiler/cpu.h"
 #include "devices/cpu/machine.h"
+#include "devices/cpu/enqueue.h"
 #include "devices/cpu/pool.h"
 #include "devices/range.h"
 
@@ -28,7 +29,6 @@ static enum device_status load(struct device *device, const struct kernel_descri
                                struct variant *variant, const struct kernel_code *generated,
                                struct bytes *log)
 {
-    (void)device;
     if (generated->facts.stack_size > WORKER_STACK_SIZE - STACK_MARGIN) {
         bytes_print(log, "kernel %s needs more than %d MiB of stack", kernel->name,
                     (WORKER_STACK_SIZE - STACK_MARGIN) >> 20);
@@ -37,7 +37,7 @@ static enum device_status load(struct device *device, const struct kernel_descri
     struct cpu_code *code = malloc(sizeof *code);
     if (!code)
         return DEVICE_NO_HOST_MEMORY;
-    code->loaded = jit_load(generated, kernel->name, log);
+    code->loaded = jit_load(&device->capabilities.target, generated, kernel->name, log);
     if (!code->loaded) {
         free(code);
         return DEVICE_NO_RESOURCES;
@@ -145,6 +145,8 @@ static enum device_status run_groups(struct work *work, struct bench *bench, uin
     if (!workspace.local || !workspace.state)
         return DEVICE_NO_RESOURCES;
 
+    if (launch->kernel->enqueues)
+        enqueue_enter(work);
     if (end <= product(launch->block->piece_group_count)) {
         code->entry(launch->block, &workspace, first, end);
         return DEVICE_OK;

@@ -1,0 +1,97 @@
+/* Makes a kernel of each block that the program enqueues, and names it by its place among them, from 1.
+ * Blocks are only ever called directly, so no address of a function is left.
+ *
+ *     store ptr @invoke, ptr %literal                            store ptr null, ptr %literal
+ *     call @__enqueue_kernel_basic(..., @invoke_kernel, ...)  => call @__enqueue_kernel_basic(..., ptr 1,
+ * ...) define void @__block_0(ptr addrspace(1)) */
+#include "compiler/executable/executable.h"
+
+#include "compiler/ir.h"
+
+#include <string.h>
+
+/* The numbers in !kernel_arg_addr_space. */
+enum { METADATA_GLOBAL = 1, METADATA_LOCAL = 3 };
+
+static bool takes_literal_and_local_memory(LLVMValueRef function)
+{
+    LLVMContextRef context = LLVMGetValueContext(function);
+    for (unsigned i = 0; i < LLVMCountParams(function); i++)
+        if (LLVMTypeOf(LLVMGetParam(function, i)) !=
+            LLVMPointerTypeInContext(context, i ? SPACE_LOCAL : SPACE_GENERIC))
+            return false;
+    return LLVMCountParams(function) && !LLVMIsDeclaration(function);
+}
+
+static void create_kernel(struct arena *arena, LLVMValueRef block, uint32_t number)
+{
+    LLVMContextRef context = LLVMGetValueContext(block);
+    unsigned count = LLVMCountParams(block);
+    LLVMTypeRef *types = ARENA_NEW(arena, LLVMTypeRef, count);
+    LLVMMetadataRef *spaces = ARENA_NEW(arena, LLVMMetadataRef, count);
+    for (unsigned i = 0; i < count; i++) {
+        types[i] = LLVMPointerTypeInContext(context, i ? SPACE_LOCAL : SPACE_GLOBAL);
+        spaces[i] = LLVMValueAsMetadata(
+            LLVMConstInt(LLVMInt32TypeInContext(context), i ? METADATA_LOCAL : METADATA_GLOBAL, false));
+    }
+    LLVMValueRef kernel =
+        LLVMAddFunction(LLVMGetGlobalParent(block), arena_print(arena, BLOCK_PREFIX "%u", number),
+                        LLVMFunctionType(LLVMVoidTypeInContext(context), types, count, false));
+    ir_add_attribute(kernel, LLVMAttributeFunctionIndex, "convergent", 0);
+    LLVMGlobalSetMetadata(kernel, ir_metadata_kind(kernel, "kernel_arg_addr_space"),
+                          LLVMMDNodeInContext2(context, spaces, count));
+
+    LLVMValueRef *arguments = ARENA_NEW(arena, LLVMValueRef, count);
+    LLVMGetParams(kernel, arguments);
+    LLVMBuilderRef builder = LLVMCreateBuilderInContext(context);
+    LLVMPositionBuilderAtEnd(builder, LLVMAppendBasicBlockInContext(context, kernel, ""));
+    arguments[0] = LLVMBuildAddrSpaceCast(builder, arguments[0], LLVMTypeOf(LLVMGetParam(block, 0)), "");
+    LLVMBuildCall2(builder, LLVMGlobalGetValueType(block), block, arguments, count, "");
+    LLVMBuildRetVoid(builder);
+    LLVMDisposeBuilder(builder);
+}
+
+static bool is_enqueue(LLVMValueRef user)
+{
+    LLVMValueRef callee = ir_callee(user);
+    return callee && LLVMIsDeclaration(callee) && ir_name_starts(callee, "__enqueue_");
+}
+
+static bool is_enqueued(LLVMValueRef function)
+{
+    FOR_EACH_USE (use, function)
+        if (is_enqueue(LLVMGetUser(use)) && ir_callee(LLVMGetUser(use)) != function)
+            return true;
+    return false;
+}
+
+/* Everywhere but in direct calls. */
+static void replace_address(LLVMValueRef function, LLVMValueRef replacement, struct arena *arena)
+{
+    ARRAY(LLVMValueRef) calls = {0};
+    FOR_EACH_USE (use, function)
+        if (ir_callee(LLVMGetUser(use)) == function)
+            ARRAY_PUSH(arena, calls, LLVMGetUser(use));
+    LLVMReplaceAllUsesWith(function, replacement);
+    for (size_t i = 0; i < calls.count; i++)
+        LLVMSetOperand(calls.items[i], LLVMGetNumOperands(calls.items[i]) - 1, function);
+}
+
+bool executable_lower_blocks(struct task *task, LLVMModuleRef ir)
+{
+    uint32_t count = 0;
+    bool has_changed = false;
+    FOR_EACH_FUNCTION (function, ir) {
+        bool is_kernel = is_enqueued(function) && takes_literal_and_local_memory(function);
+        if (!is_kernel &&
+            !(ir_name_starts(function, USER_PREFIX) && strstr(ir_name(function), "_block_invoke")))
+            continue;
+        if (is_kernel)
+            create_kernel(&task->arena, function, count++);
+        LLVMValueRef number =
+            LLVMConstInt(LLVMInt64TypeInContext(task->context), is_kernel ? count : 0, false);
+        replace_address(function, LLVMConstIntToPtr(number, LLVMTypeOf(function)), &task->arena);
+        has_changed = true;
+    }
+    return !has_changed || ir_run_passes(ir, NULL, "globaldce", task->log);
+}

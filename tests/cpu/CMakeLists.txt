@@ -1,0 +1,5 @@
+foreach(name enqueue threads transfers)
+    weft_test(cpu_${name} ${name}.c)
+endforeach()
+weft_test(cpu_cgroup cgroup.c ${PROJECT_SOURCE_DIR}/devices/cpu/cgroup.c)
+target_include_directories(cpu_cgroup PRIVATE ${PROJECT_SOURCE_DIR})

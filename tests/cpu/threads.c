@@ -1,0 +1,216 @@
+/* The CPU device's threads: how many there are, that they share work exactly, and that they go to sleep. */
+#include "support/support.h"
+
+#include <dirent.h>
+#include <fenv.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+static const char counting[] = "kernel void k(global int *p) { p[get_global_id(1) * get_global_size(0) + get_global_id(0)]++; }";
+
+static cl_uint compute_units(struct rig *rig)
+{
+    cl_uint count = 0;
+    assert_ok(clGetDeviceInfo(rig->device, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof count, &count, NULL));
+    return count;
+}
+
+static void enqueue(cl_command_queue queue, cl_kernel kernel, size_t size, size_t local_size)
+{
+    assert_ok(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &size, &local_size, 0, NULL, NULL));
+}
+
+static void run_on_one_processor(cl_device_type type)
+{
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    assert_int_equal(sched_setaffinity(0, sizeof one, &one), 0);
+    struct rig *rig = rig_open(type);
+    assert_int_equal(compute_units(rig), 1);
+    cl_mem counts = make_buffer(rig, 4 * sizeof(cl_int), NULL);
+    RUN_KERNEL(rig, build_kernel(rig, counting, ""), RANGE(4, 1), ARG(counts));
+    assert_buffer(rig, counts, ((cl_int[]){1, 1, 1, 1}), 4);
+    rig_close(rig);
+}
+
+static void affinity_mask_sets_the_compute_units(void **state)
+{
+    assert_succeeded(run_child(*state, run_on_one_processor, STRINGS("WEFT_CPU_THREADS=")));
+}
+
+enum { CALLERS = 3, ROUNDS = 300, WIDTH = 1003, HEIGHT = 61 };
+
+struct caller {
+    cl_command_queue queue;
+    cl_kernel kernel;
+    cl_mem counts;
+    cl_int status;
+};
+
+static void *launch_rounds(void *argument)
+{
+    struct caller *caller = argument;
+    for (int round = 0; round < ROUNDS && !caller->status; round++) {
+        caller->status = clEnqueueNDRangeKernel(caller->queue, caller->kernel, 2, NULL, (size_t[]){WIDTH, HEIGHT},
+                                                (size_t[]){16, 2}, 0, NULL, NULL);
+        if (round % 7 < 3)
+            caller->status |= clFinish(caller->queue);
+    }
+    caller->status |= clFinish(caller->queue);
+    return NULL;
+}
+
+static void count_from_several_threads(cl_device_type type)
+{
+    struct rig *rig = rig_open(type);
+    cl_program program = build_program(rig, counting, "-cl-std=CL3.0");
+    struct caller callers[CALLERS];
+    pthread_t threads[CALLERS];
+    for (int i = 0; i < CALLERS; i++) {
+        cl_mem counts = make_buffer(rig, sizeof(cl_int[HEIGHT][WIDTH]), NULL);
+        callers[i] = (struct caller){clCreateCommandQueue(rig->context, rig->device, 0, NULL),
+                                     SET_ARGUMENTS(program_kernel(rig, program, "k"), ARG(counts)), counts, 0};
+        assert_int_equal(pthread_create(&threads[i], NULL, launch_rounds, &callers[i]), 0);
+    }
+    for (int i = 0; i < CALLERS; i++) {
+        pthread_join(threads[i], NULL);
+        assert_ok(callers[i].status);
+        const cl_int *counts = read_buffer(rig, callers[i].counts);
+        for (int item = 0; item < WIDTH * HEIGHT; item++)
+            assert_int_equal(counts[item], ROUNDS);
+        clReleaseCommandQueue(callers[i].queue);
+    }
+    rig_close(rig);
+}
+
+static void every_item_runs_once_however_threads_share(void **state)
+{
+    assert_succeeded(run_child(*state, count_from_several_threads, STRINGS("WEFT_CPU_THREADS=1")));
+    assert_succeeded(run_child(*state, count_from_several_threads, STRINGS("WEFT_CPU_THREADS=2")));
+    assert_succeeded(run_child(*state, count_from_several_threads, STRINGS("WEFT_CPU_THREADS=7")));
+}
+
+/* Each group waits for all the others and for the host. The first rounds are brief, as the host is early. */
+static void meet_the_host(cl_device_type type)
+{
+    struct rig *rig = rig_open(type);
+    cl_uint groups = compute_units(rig);
+    cl_kernel kernel = build_kernel(rig, SOURCE(kernel void k(global atomic_uint *arrived) {
+        atomic_fetch_add(arrived, 1);
+        while (atomic_load(arrived) <= get_num_groups(0))
+            continue;
+    }), "-cl-std=CL3.0");
+    atomic_uint *arrived = clSVMAlloc(rig->context, CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS, sizeof *arrived, 0);
+    assert_ok(clSetKernelArgSVMPointer(kernel, 0, arrived));
+    for (int round = 0; round < 8; round++) {
+        bool is_early = round < 4;
+        *arrived = is_early ? groups : 0;
+        enqueue(rig->queue, kernel, groups, 1);
+        assert_ok(clFlush(rig->queue));
+        while (!is_early && *arrived < groups)
+            usleep(100);
+        ++*arrived;
+        assert_ok(clFinish(rig->queue));
+        assert_int_equal(*arrived, (is_early ? 2 : 1) * groups + 1);
+    }
+    clSVMFree(rig->context, arrived);
+    rig_close(rig);
+}
+
+static void all_compute_units_run_while_the_host_does_not_wait(void **state)
+{
+    assert_succeeded(run_child(*state, meet_the_host, STRINGS("WEFT_CPU_THREADS=1")));
+    assert_succeeded(run_child(*state, meet_the_host, STRINGS("WEFT_CPU_THREADS=3")));
+}
+
+static void helping_leaves_the_rounding_modes_apart(void **state)
+{
+    struct rig *rig = *state;
+    cl_kernel kernel = build_kernel(rig, "kernel void k(global float *p, float x) { *p = 1.0f + x; }", "");
+    cl_mem sum = make_buffer(rig, sizeof(cl_float), NULL);
+    volatile float one = 1, tiny = 0x1p-30F;
+    for (int round = 0; round < 20; round++) {
+        fesetround(FE_UPWARD);
+        RUN_KERNEL(rig, kernel, RANGE(1, 1), ARG(sum), ARG((cl_float)tiny));
+        volatile float own = one + tiny;
+        fesetround(FE_TONEAREST);
+        assert_true(own > 1);
+        assert_buffer(rig, sum, (cl_float[]){1}, 1);
+    }
+}
+
+/* How often the other threads have been put on a processor, or -1 if one is on it now. */
+static long count_turns(void)
+{
+    long turns = 0;
+    DIR *tasks = opendir("/proc/self/task");
+    for (struct dirent *task; turns >= 0 && (task = readdir(tasks));) {
+        char path[300], line[200];
+        long id = strtol(task->d_name, NULL, 10);
+        snprintf(path, sizeof path, "/proc/self/task/%ld/status", id);
+        FILE *status = id && id != getpid() ? fopen(path, "r") : NULL;
+        while (status && turns >= 0 && fgets(line, sizeof line, status)) {
+            if (strstr(line, "(running)"))
+                turns = -1;
+            else if (strstr(line, "ctxt_switches"))
+                turns += strtol(strchr(line, ':') + 1, NULL, 10);
+        }
+        if (status)
+            fclose(status);
+    }
+    closedir(tasks);
+    return turns;
+}
+
+static void work_and_rest(cl_device_type type)
+{
+    enum { ITEMS = 1 << 20 };
+    struct rig *rig = rig_open(type);
+    RUN_KERNEL(rig, build_kernel(rig, counting, ""), RANGE(ITEMS, 64), ARG(make_buffer(rig, ITEMS * sizeof(cl_int), NULL)));
+    long before = -1, after = -1;
+    for (int attempt = 0; attempt < 100 && (before < 0 || before != after); attempt++) {
+        before = count_turns();
+        usleep(200000);
+        after = count_turns();
+    }
+    assert_true(before > 0);
+    assert_int_equal(before, after);
+    rig_close(rig);
+}
+
+static void idle_threads_never_wake(void **state)
+{
+    assert_succeeded(run_child(*state, work_and_rest, STRINGS("WEFT_CPU_THREADS=4")));
+}
+
+/* Without SSE4.1, floor is a call into the C library, and so are fma and halves without their instructions. */
+static void use_library_calls(cl_device_type type)
+{
+    struct rig *rig = rig_open(type);
+    cl_uint width = 0;
+    assert_ok(clGetDeviceInfo(rig->device, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, sizeof width, &width, NULL));
+    assert_int_equal(width, 4);
+    cl_mem values = make_buffer(rig, 4 * sizeof(cl_float), (cl_float[]){-1.5F, 0.25F, 2.5F, 2049});
+    RUN_KERNEL(rig, build_kernel(rig, "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
+                                 "kernel void k(global float *p) {"
+                                 "    float x = p[get_global_id(0)];"
+                                 "    p[get_global_id(0)] = fma(floor(x), rint(x), (float)(half)x);"
+                                 "}", ""), RANGE(4, 4), ARG(values));
+    assert_buffer(rig, values, ((cl_float[]){2.5F, 0.25F, 6.5F, 2049 * 2049 + 2048}), 4);
+    rig_close(rig);
+}
+
+static void oldest_instruction_set_still_runs(void **state)
+{
+    assert_succeeded(run_child(*state, use_library_calls, STRINGS("WEFT_CPU_ISA=sse2")));
+}
+
+int main(int argc, char **argv)
+{
+    return RUN_TESTS(argc, argv, ON_CPU(affinity_mask_sets_the_compute_units), ON_CPU(every_item_runs_once_however_threads_share),
+                     ON_CPU(all_compute_units_run_while_the_host_does_not_wait), ON_CPU(helping_leaves_the_rounding_modes_apart),
+                     ON_CPU(idle_threads_never_wake), ON_CPU(oldest_instruction_set_still_runs));
+}
