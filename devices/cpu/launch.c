@@ -4,8 +4,8 @@
 #include "base/log.h"
 #include "base/settings.h"
 #include "compiler/cpu.h"
-#include "devices/cpu/machine.h"
 #include "devices/cpu/enqueue.h"
+#include "devices/cpu/machine.h"
 #include "devices/cpu/pool.h"
 #include "devices/range.h"
 

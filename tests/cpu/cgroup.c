@@ -30,7 +30,8 @@ static void container_sees_its_group_at_the_top(void **state)
     put(*state, "one/cpu/cpu.cfs_quota_us", "50000\n");
     put(*state, "one/cpu/cpu.cfs_period_us", "100000\n");
     put(*state, "one/memory/memory.limit_in_bytes", "4096\n");
-    struct cgroup_limits limits = limits_for(*state, "one", "5:memory:/docker/x\n4:cpu,cpuacct:/docker/x\n3:cpuset:/\n");
+    struct cgroup_limits limits =
+        limits_for(*state, "one", "5:memory:/docker/x\n4:cpu,cpuacct:/docker/x\n3:cpuset:/\n");
     assert_int_equal(limits.processors, 1);
     assert_int_equal(limits.memory, 4096);
 
@@ -40,5 +41,6 @@ static void container_sees_its_group_at_the_top(void **state)
 
 int main(int argc, char **argv)
 {
-    return RUN_TESTS(argc, argv, ON_HOST(tightest_ancestor_counts), ON_HOST(container_sees_its_group_at_the_top));
+    return RUN_TESTS(argc, argv, ON_HOST(tightest_ancestor_counts),
+                     ON_HOST(container_sees_its_group_at_the_top));
 }

@@ -11,14 +11,16 @@ static void release_queue(void *queue)
 static cl_command_queue make_default_queue(struct rig *rig)
 {
     cl_queue_properties properties[] = {
-        CL_QUEUE_PROPERTIES, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT, 0};
+        CL_QUEUE_PROPERTIES,
+        CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT, 0};
     cl_command_queue queue = clCreateCommandQueueWithProperties(rig->context, rig->device, properties, NULL);
     assert_non_null(queue);
     rig_own(rig, queue, release_queue);
     return queue;
 }
 
-static void check(struct rig *rig, const char *source, const char *options, size_t items, const cl_int expected[RESULTS])
+static void check(struct rig *rig, const char *source, const char *options, size_t items,
+                  const cl_int expected[RESULTS])
 {
     make_default_queue(rig);
     cl_mem out = make_buffer(rig, RESULTS * sizeof(cl_int), NULL);
@@ -29,57 +31,71 @@ static void check(struct rig *rig, const char *source, const char *options, size
 static void each_item_enqueues_with_its_own_captures(void **state)
 {
     check(*state, SOURCE(kernel void k(global int *out) {
-              int i = get_global_id(0);
-              double4 wide = (double4)(i, 0, 0, 100);
-              if (i != 5)
-                  enqueue_kernel(get_default_queue(), CLK_ENQUEUE_FLAGS_NO_WAIT, ndrange_1D(i), ^{
-                      atomic_add(out + i, (int)(wide.x + wide.w));
-                  });
-          }), "-cl-std=CL2.0", RESULTS, (cl_int[]){0, 101, 204, 309, 416, 0, 636, 749});
+        int i = get_global_id(0);
+        double4 wide = (double4)(i, 0, 0, 100);
+        if (i != 5)
+            enqueue_kernel(get_default_queue(), CLK_ENQUEUE_FLAGS_NO_WAIT, ndrange_1D(i), ^{
+              atomic_add(out + i, (int)(wide.x + wide.w));
+            });
+    }),
+          "-cl-std=CL2.0", RESULTS, (cl_int[]){0, 101, 204, 309, 416, 0, 636, 749});
 }
 
 static void host_waits_for_the_whole_tree(void **state)
 {
-    check(*state, SOURCE(void descend(global int *out, int depth) {
-              atomic_inc(out + depth);
-              if (depth < 7)
-                  enqueue_kernel(get_default_queue(), CLK_ENQUEUE_FLAGS_WAIT_KERNEL, ndrange_1D(3), ^{ descend(out, depth + 1); });
-          }
-          kernel void k(global int *out) { descend(out, 0); }), "-cl-std=CL3.0", 1, (cl_int[]){1, 3, 9, 27, 81, 243, 729, 2187});
+    check(*state,
+          SOURCE(
+              void descend(global int *out, int depth) {
+                  atomic_inc(out + depth);
+                  if (depth < 7)
+                      enqueue_kernel(get_default_queue(), CLK_ENQUEUE_FLAGS_WAIT_KERNEL, ndrange_1D(3), ^{
+                        descend(out, depth + 1);
+                      });
+              } kernel void k(global int *out) { descend(out, 0); }),
+          "-cl-std=CL3.0", 1, (cl_int[]){1, 3, 9, 27, 81, 243, 729, 2187});
 }
 
 static void events_order_children_after_grandchildren(void **state)
 {
     check(*state, SOURCE(kernel void k(global int *out) {
-              queue_t queue = get_default_queue();
-              clk_event_t gate = create_user_event(), first, marker;
-              enqueue_kernel(queue, 0, ndrange_1D(1), 1, &gate, &first, ^{
-                  enqueue_kernel(queue, 0, ndrange_1D(1), ^{ out[1] = out[0] + 1; });
-              });
-              enqueue_marker(queue, 1, &first, &marker);
-              enqueue_kernel(queue, 0, ndrange_1D(1), 1, &marker, NULL, ^{ out[2] = out[1] + 1; });
-              enqueue_kernel(queue, 0, ndrange_1D(1), ^{
-                  out[0] = 10;
-                  set_user_event_status(gate, CL_COMPLETE);
-                  release_event(gate);
-              });
-              release_event(first);
-              release_event(marker);
-          }), "-cl-std=CL2.0", 1, (cl_int[RESULTS]){10, 11, 12});
+        queue_t queue = get_default_queue();
+        clk_event_t gate = create_user_event(), first, marker;
+        enqueue_kernel(queue, 0, ndrange_1D(1), 1, &gate, &first, ^{
+          enqueue_kernel(queue, 0, ndrange_1D(1), ^{
+            out[1] = out[0] + 1;
+          });
+        });
+        enqueue_marker(queue, 1, &first, &marker);
+        enqueue_kernel(queue, 0, ndrange_1D(1), 1, &marker, NULL, ^{
+          out[2] = out[1] + 1;
+        });
+        enqueue_kernel(queue, 0, ndrange_1D(1), ^{
+          out[0] = 10;
+          set_user_event_status(gate, CL_COMPLETE);
+          release_event(gate);
+        });
+        release_event(first);
+        release_event(marker);
+    }),
+          "-cl-std=CL2.0", 1, (cl_int[RESULTS]){10, 11, 12});
 }
 
 static void blocks_get_local_memory_and_their_range(void **state)
 {
     check(*state, SOURCE(kernel void k(global int *out) {
-              enqueue_kernel(get_default_queue(), 0, ndrange_1D(1, 7, 4), ^(local void *first, local void *second) {
-                  local int *a = first, *b = second;
-                  size_t i = get_local_id(0), last = get_local_size(0) - 1;
-                  a[i] = get_global_id(0);
-                  b[i] = 100;
-                  barrier(CLK_LOCAL_MEM_FENCE);
-                  out[get_global_id(0)] = a[last - i] + b[last - i];
-              }, 16u, 16u);
-          }), "-cl-std=CL2.0", 1, (cl_int[]){0, 104, 103, 102, 101, 107, 106, 105});
+        enqueue_kernel(
+            get_default_queue(), 0, ndrange_1D(1, 7, 4),
+            ^(local void *first, local void *second) {
+              local int *a = first, *b = second;
+              size_t i = get_local_id(0), last = get_local_size(0) - 1;
+              a[i] = get_global_id(0);
+              b[i] = 100;
+              barrier(CLK_LOCAL_MEM_FENCE);
+              out[get_global_id(0)] = a[last - i] + b[last - i];
+            },
+            16u, 16u);
+    }),
+          "-cl-std=CL2.0", 1, (cl_int[]){0, 104, 103, 102, 101, 107, 106, 105});
 }
 
 static void refusals_are_precise_only_for_debugging(void **state)
@@ -87,11 +103,27 @@ static void refusals_are_precise_only_for_debugging(void **state)
     static const char source[] = SOURCE(kernel void k(global int *out) {
         queue_t queue = get_default_queue(), none = CLK_NULL_QUEUE;
         clk_event_t event = CLK_NULL_EVENT;
-        out[0] = enqueue_kernel(none, 0, ndrange_1D(1), ^{ out[7] = 1; });
-        out[1] = enqueue_kernel(queue, 0, ndrange_1D(1 << 20, 1 << 20), ^{ out[7] = 1; });
-        out[2] = enqueue_kernel(queue, 0, ndrange_1D(1), 1, &event, NULL, ^{ out[7] = 1; });
-        out[3] = enqueue_kernel(queue, 0, ndrange_1D(1), ^(local void *p) { out[7] = 1; }, 0u);
-        out[4] = enqueue_kernel(queue, 0, ndrange_1D(1), ^(local void *p) { out[7] = 1; }, 1u << 30);
+        out[0] = enqueue_kernel(none, 0, ndrange_1D(1), ^{
+          out[7] = 1;
+        });
+        out[1] = enqueue_kernel(queue, 0, ndrange_1D(1 << 20, 1 << 20), ^{
+          out[7] = 1;
+        });
+        out[2] = enqueue_kernel(queue, 0, ndrange_1D(1), 1, &event, NULL, ^{
+          out[7] = 1;
+        });
+        out[3] = enqueue_kernel(
+            queue, 0, ndrange_1D(1),
+            ^(local void *p) {
+              out[7] = 1;
+            },
+            0u);
+        out[4] = enqueue_kernel(
+            queue, 0, ndrange_1D(1),
+            ^(local void *p) {
+              out[7] = 1;
+            },
+            1u << 30);
     });
     check(*state, source, "-cl-std=CL2.0 -g", 1, (cl_int[RESULTS]){-102, -160, -57, -51, -5});
     check(*state, source, "-cl-std=CL2.0", 1, (cl_int[RESULTS]){-101, -101, -101, -101, -101});
@@ -101,11 +133,14 @@ static void child_that_cannot_run_fails_the_launch(void **state)
 {
     struct rig *rig = *state;
     cl_kernel kernel = build_kernel(rig, SOURCE(kernel void k(global int *out, queue_t queue, int fails) {
-        clk_event_t gate = create_user_event();
-        enqueue_kernel(queue, 0, ndrange_1D(1), 1, &gate, NULL, ^{ *out = 1; });
-        if (fails)
-            set_user_event_status(gate, -1);
-    }), "-cl-std=CL2.0");
+                                        clk_event_t gate = create_user_event();
+                                        enqueue_kernel(queue, 0, ndrange_1D(1), 1, &gate, NULL, ^{
+                                          *out = 1;
+                                        });
+                                        if (fails)
+                                            set_user_event_status(gate, -1);
+                                    }),
+                                    "-cl-std=CL2.0");
     assert_status(clSetKernelArg(kernel, 1, sizeof(cl_command_queue), &rig->queue), CL_INVALID_DEVICE_QUEUE);
     for (cl_int fails = 0; fails < 2; fails++) {
         cl_mem out = make_buffer(rig, sizeof(cl_int), NULL);
@@ -127,11 +162,14 @@ static void print_from_a_child(cl_device_type type)
     cl_image_format format = {CL_R, CL_SIGNED_INT32};
     cl_image_desc shape = {.image_type = CL_MEM_OBJECT_IMAGE1D, .image_width = 2};
     cl_mem image = clCreateImage(rig->context, CL_MEM_COPY_HOST_PTR, &format, &shape, (cl_int[]){7, 8}, NULL);
-    cl_kernel kernel = build_kernel(rig, "global int shared = 5; kernel void k(read_only image1d_t image) {"
-                                    "    shared++;"
-                                    "    enqueue_kernel(get_default_queue(), 0, ndrange_1D(1),"
-                                    "                   ^{ printf(\"%d %d\\n\", shared, read_imagei(image, 1).x); });"
-                                    "}", "-cl-std=CL2.0");
+    cl_kernel kernel =
+        build_kernel(rig,
+                     "global int shared = 5; kernel void k(read_only image1d_t image) {"
+                     "    shared++;"
+                     "    enqueue_kernel(get_default_queue(), 0, ndrange_1D(1),"
+                     "                   ^{ printf(\"%d %d\\n\", shared, read_imagei(image, 1).x); });"
+                     "}",
+                     "-cl-std=CL2.0");
     RUN_KERNEL(rig, kernel, RANGE(1, 1), ARG(image));
     clReleaseMemObject(image);
     rig_close(rig);
@@ -146,8 +184,9 @@ static void child_shares_variables_images_and_output(void **state)
 
 int main(int argc, char **argv)
 {
-    return RUN_TESTS(argc, argv, ON_CPU(each_item_enqueues_with_its_own_captures), ON_CPU(host_waits_for_the_whole_tree),
-                     ON_CPU(events_order_children_after_grandchildren), ON_CPU(blocks_get_local_memory_and_their_range),
-                     ON_CPU(refusals_are_precise_only_for_debugging), ON_CPU(child_that_cannot_run_fails_the_launch),
-                     ON_CPU(child_shares_variables_images_and_output));
+    return RUN_TESTS(
+        argc, argv, ON_CPU(each_item_enqueues_with_its_own_captures), ON_CPU(host_waits_for_the_whole_tree),
+        ON_CPU(events_order_children_after_grandchildren), ON_CPU(blocks_get_local_memory_and_their_range),
+        ON_CPU(refusals_are_precise_only_for_debugging), ON_CPU(child_that_cannot_run_fails_the_launch),
+        ON_CPU(child_shares_variables_images_and_output));
 }

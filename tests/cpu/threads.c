@@ -8,7 +8,8 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
-static const char counting[] = "kernel void k(global int *p) { p[get_global_id(1) * get_global_size(0) + get_global_id(0)]++; }";
+static const char counting[] =
+    "kernel void k(global int *p) { p[get_global_id(1) * get_global_size(0) + get_global_id(0)]++; }";
 
 static cl_uint compute_units(struct rig *rig)
 {
@@ -54,8 +55,8 @@ static void *launch_rounds(void *argument)
 {
     struct caller *caller = argument;
     for (int round = 0; round < ROUNDS && !caller->status; round++) {
-        caller->status = clEnqueueNDRangeKernel(caller->queue, caller->kernel, 2, NULL, (size_t[]){WIDTH, HEIGHT},
-                                                (size_t[]){16, 2}, 0, NULL, NULL);
+        caller->status = clEnqueueNDRangeKernel(caller->queue, caller->kernel, 2, NULL,
+                                                (size_t[]){WIDTH, HEIGHT}, (size_t[]){16, 2}, 0, NULL, NULL);
         if (round % 7 < 3)
             caller->status |= clFinish(caller->queue);
     }
@@ -71,8 +72,9 @@ static void count_from_several_threads(cl_device_type type)
     pthread_t threads[CALLERS];
     for (int i = 0; i < CALLERS; i++) {
         cl_mem counts = make_buffer(rig, sizeof(cl_int[HEIGHT][WIDTH]), NULL);
-        callers[i] = (struct caller){clCreateCommandQueue(rig->context, rig->device, 0, NULL),
-                                     SET_ARGUMENTS(program_kernel(rig, program, "k"), ARG(counts)), counts, 0};
+        callers[i] =
+            (struct caller){clCreateCommandQueue(rig->context, rig->device, 0, NULL),
+                            SET_ARGUMENTS(program_kernel(rig, program, "k"), ARG(counts)), counts, 0};
         assert_int_equal(pthread_create(&threads[i], NULL, launch_rounds, &callers[i]), 0);
     }
     for (int i = 0; i < CALLERS; i++) {
@@ -98,12 +100,14 @@ static void meet_the_host(cl_device_type type)
 {
     struct rig *rig = rig_open(type);
     cl_uint groups = compute_units(rig);
-    cl_kernel kernel = build_kernel(rig, SOURCE(kernel void k(global atomic_uint *arrived) {
-        atomic_fetch_add(arrived, 1);
-        while (atomic_load(arrived) <= get_num_groups(0))
-            continue;
-    }), "-cl-std=CL3.0");
-    atomic_uint *arrived = clSVMAlloc(rig->context, CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS, sizeof *arrived, 0);
+    cl_kernel kernel = build_kernel(rig, SOURCE(kernel void k(global atomic_uint * arrived) {
+                                        atomic_fetch_add(arrived, 1);
+                                        while (atomic_load(arrived) <= get_num_groups(0))
+                                            continue;
+                                    }),
+                                    "-cl-std=CL3.0");
+    atomic_uint *arrived =
+        clSVMAlloc(rig->context, CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS, sizeof *arrived, 0);
     assert_ok(clSetKernelArgSVMPointer(kernel, 0, arrived));
     for (int round = 0; round < 8; round++) {
         bool is_early = round < 4;
@@ -169,7 +173,8 @@ static void work_and_rest(cl_device_type type)
 {
     enum { ITEMS = 1 << 20 };
     struct rig *rig = rig_open(type);
-    RUN_KERNEL(rig, build_kernel(rig, counting, ""), RANGE(ITEMS, 64), ARG(make_buffer(rig, ITEMS * sizeof(cl_int), NULL)));
+    RUN_KERNEL(rig, build_kernel(rig, counting, ""), RANGE(ITEMS, 64),
+               ARG(make_buffer(rig, ITEMS * sizeof(cl_int), NULL)));
     long before = -1, after = -1;
     for (int attempt = 0; attempt < 100 && (before < 0 || before != after); attempt++) {
         before = count_turns();
@@ -186,7 +191,8 @@ static void idle_threads_never_wake(void **state)
     assert_succeeded(run_child(*state, work_and_rest, STRINGS("WEFT_CPU_THREADS=4")));
 }
 
-/* Without SSE4.1, floor is a call into the C library, and so are fma and halves without their instructions. */
+/* Without SSE4.1, floor is a call into the C library, and so are fma and halves without their instructions.
+ */
 static void use_library_calls(cl_device_type type)
 {
     struct rig *rig = rig_open(type);
@@ -194,11 +200,15 @@ static void use_library_calls(cl_device_type type)
     assert_ok(clGetDeviceInfo(rig->device, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, sizeof width, &width, NULL));
     assert_int_equal(width, 4);
     cl_mem values = make_buffer(rig, 4 * sizeof(cl_float), (cl_float[]){-1.5F, 0.25F, 2.5F, 2049});
-    RUN_KERNEL(rig, build_kernel(rig, "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
-                                 "kernel void k(global float *p) {"
-                                 "    float x = p[get_global_id(0)];"
-                                 "    p[get_global_id(0)] = fma(floor(x), rint(x), (float)(half)x);"
-                                 "}", ""), RANGE(4, 4), ARG(values));
+    RUN_KERNEL(rig,
+               build_kernel(rig,
+                            "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
+                            "kernel void k(global float *p) {"
+                            "    float x = p[get_global_id(0)];"
+                            "    p[get_global_id(0)] = fma(floor(x), rint(x), (float)(half)x);"
+                            "}",
+                            ""),
+               RANGE(4, 4), ARG(values));
     assert_buffer(rig, values, ((cl_float[]){2.5F, 0.25F, 6.5F, 2049 * 2049 + 2048}), 4);
     rig_close(rig);
 }
@@ -210,7 +220,9 @@ static void oldest_instruction_set_still_runs(void **state)
 
 int main(int argc, char **argv)
 {
-    return RUN_TESTS(argc, argv, ON_CPU(affinity_mask_sets_the_compute_units), ON_CPU(every_item_runs_once_however_threads_share),
-                     ON_CPU(all_compute_units_run_while_the_host_does_not_wait), ON_CPU(helping_leaves_the_rounding_modes_apart),
-                     ON_CPU(idle_threads_never_wake), ON_CPU(oldest_instruction_set_still_runs));
+    return RUN_TESTS(argc, argv, ON_CPU(affinity_mask_sets_the_compute_units),
+                     ON_CPU(every_item_runs_once_however_threads_share),
+                     ON_CPU(all_compute_units_run_while_the_host_does_not_wait),
+                     ON_CPU(helping_leaves_the_rounding_modes_apart), ON_CPU(idle_threads_never_wake),
+                     ON_CPU(oldest_instruction_set_still_runs));
 }

@@ -42,7 +42,8 @@ static void box_is_cut_inside_its_rows(void **state)
     cl_mem buffer = make_buffer(rig, (size_t)SLICE * DEPTH, numbered_bytes(rig, (size_t)SLICE * DEPTH));
     cl_uchar *box = host_memory(rig, (size_t)WIDTH * HEIGHT * DEPTH);
     assert_ok(clEnqueueReadBufferRect(rig->queue, buffer, CL_TRUE, (size_t[]){7, 2, 0}, (size_t[3]){0},
-                                      (size_t[]){WIDTH, HEIGHT, DEPTH}, PITCH, SLICE, 0, 0, box, 0, NULL, NULL));
+                                      (size_t[]){WIDTH, HEIGHT, DEPTH}, PITCH, SLICE, 0, 0, box, 0, NULL,
+                                      NULL));
     for (size_t i = 0; i < (size_t)WIDTH * HEIGHT * DEPTH; i++)
         if (box[i] != byte_at(7 + i % WIDTH + (2 + i / WIDTH % HEIGHT) * PITCH + i / WIDTH / HEIGHT * SLICE))
             fail_msg("byte %zu is wrong", i);
@@ -56,7 +57,8 @@ static void fill_keeps_the_phase_of_its_pattern(void **state)
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         size_t unit = cases[i][0], size = cases[i][1];
         cl_mem buffer = make_buffer(rig, size + 2 * unit, NULL);
-        assert_ok(clEnqueueFillBuffer(rig->queue, buffer, pattern + 128 - unit, unit, unit, size, 0, NULL, NULL));
+        assert_ok(
+            clEnqueueFillBuffer(rig->queue, buffer, pattern + 128 - unit, unit, unit, size, 0, NULL, NULL));
         const cl_uchar *result = read_buffer(rig, buffer);
         assert_int_equal(result[unit - 1] | result[unit + size], 0);
         for (size_t at = unit; at < unit + size; at += unit)
@@ -67,5 +69,6 @@ static void fill_keeps_the_phase_of_its_pattern(void **state)
 
 int main(int argc, char **argv)
 {
-    return RUN_TESTS(argc, argv, ON_CPU(copy_keeps_odd_ends), ON_CPU(box_is_cut_inside_its_rows), ON_CPU(fill_keeps_the_phase_of_its_pattern));
+    return RUN_TESTS(argc, argv, ON_CPU(copy_keeps_odd_ends), ON_CPU(box_is_cut_inside_its_rows),
+                     ON_CPU(fill_keeps_the_phase_of_its_pattern));
 }

@@ -174,27 +174,35 @@ static void kernel_enqueues_a_function(void **state)
 {
     struct rig *rig = *state;
     cl_queue_properties properties[] = {
-        CL_QUEUE_PROPERTIES, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT, 0};
+        CL_QUEUE_PROPERTIES,
+        CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT, 0};
     cl_command_queue queue = clCreateCommandQueueWithProperties(rig->context, rig->device, properties, NULL);
-    check(rig, (struct parts){"OpCapability DeviceEnqueue\n OpCapability GenericPointer",
-        .globals = "%queue = OpTypeQueue\n %event = OpTypeDeviceEvent\n %events = OpTypePointer Generic %event\n"
-                   "%none = OpConstantNull %events\n %zero = OpConstant %ulong 0\n %8 = OpConstant %uint 8\n"
-                   "%sizes = OpTypeArray %ulong %3\n %range = OpTypeStruct %uint %sizes %sizes %sizes\n"
-                   "%bytes = OpTypePointer Generic %uchar\n %captures = OpTypePointer Generic %pointer\n"
-                   "%private = OpTypePointer Function %pointer\n %invoke = OpTypeFunction %void %bytes\n"
-                   "%spawning = OpTypeFunction %uint %pointer %ulong",
-        .functions = "%block = OpFunction %void None %invoke\n %literal = OpFunctionParameter %bytes\n %a = OpLabel\n"
-                     "%capture = OpBitcast %captures %literal\n %counter = OpLoad %pointer %capture\n"
-                     "%old = OpAtomicIAdd %uint %counter %1 %0 %3\n OpReturn\n OpFunctionEnd\n"
-                     "%spawn = OpFunction %uint None %spawning\n %target = OpFunctionParameter %pointer\n"
-                     "%count = OpFunctionParameter %ulong\n %b = OpLabel\n %saved = OpVariable %private Function\n"
-                     "OpStore %saved %target\n %generic = OpPtrCastToGeneric %captures %saved\n"
-                     "%address = OpBitcast %bytes %generic\n %default = OpGetDefaultQueue %queue\n"
-                     "%items = OpBuildNDRange %range %count %zero %zero\n"
-                     "%code = OpEnqueueKernel %uint %default %0 %items %0 %none %none %block %address %8 %8\n"
-                     "OpReturnValue %code\n OpFunctionEnd",
-        .body = "%own = OpPtrAccessChain %pointer %out %index\n %result = OpFunctionCall %uint %spawn %own %index"},
-          (cl_int[]){0, 3, 6, 9});
+    check(
+        rig,
+        (struct parts){
+            "OpCapability DeviceEnqueue\n OpCapability GenericPointer",
+            .globals =
+                "%queue = OpTypeQueue\n %event = OpTypeDeviceEvent\n %events = OpTypePointer Generic %event\n"
+                "%none = OpConstantNull %events\n %zero = OpConstant %ulong 0\n %8 = OpConstant %uint 8\n"
+                "%sizes = OpTypeArray %ulong %3\n %range = OpTypeStruct %uint %sizes %sizes %sizes\n"
+                "%bytes = OpTypePointer Generic %uchar\n %captures = OpTypePointer Generic %pointer\n"
+                "%private = OpTypePointer Function %pointer\n %invoke = OpTypeFunction %void %bytes\n"
+                "%spawning = OpTypeFunction %uint %pointer %ulong",
+            .functions =
+                "%block = OpFunction %void None %invoke\n %literal = OpFunctionParameter %bytes\n %a = "
+                "OpLabel\n"
+                "%capture = OpBitcast %captures %literal\n %counter = OpLoad %pointer %capture\n"
+                "%old = OpAtomicIAdd %uint %counter %1 %0 %3\n OpReturn\n OpFunctionEnd\n"
+                "%spawn = OpFunction %uint None %spawning\n %target = OpFunctionParameter %pointer\n"
+                "%count = OpFunctionParameter %ulong\n %b = OpLabel\n %saved = OpVariable %private Function\n"
+                "OpStore %saved %target\n %generic = OpPtrCastToGeneric %captures %saved\n"
+                "%address = OpBitcast %bytes %generic\n %default = OpGetDefaultQueue %queue\n"
+                "%items = OpBuildNDRange %range %count %zero %zero\n"
+                "%code = OpEnqueueKernel %uint %default %0 %items %0 %none %none %block %address %8 %8\n"
+                "OpReturnValue %code\n OpFunctionEnd",
+            .body = "%own = OpPtrAccessChain %pointer %out %index\n %result = OpFunctionCall %uint %spawn "
+                    "%own %index"},
+        (cl_int[]){0, 3, 6, 9});
     clReleaseCommandQueue(queue);
 }
 
