@@ -1,4 +1,5 @@
 /* clGetDeviceInfo. Each group of queries passes the names that it does not have on to the next. */
+#include "base/settings.h"
 #include "icd/command_buffer.h"
 #include "icd/info.h"
 #include "icd/platform.h"
@@ -308,6 +309,15 @@ static cl_int spirv_info(cl_device_id device, cl_device_info name, struct info o
     }
 }
 
+/* Applications key their caches of binaries on this, and both modes need binaries that were built for them.
+ */
+static const char *driver_version(void)
+{
+    static const char *const versions[2][2] = {{WEFT_VERSION, WEFT_VERSION " debug"},
+                                               {WEFT_VERSION " checked", WEFT_VERSION " checked debug"}};
+    return versions[findings_are_on()][setting_number("WEFT_DEBUG", 0, 1, 0)];
+}
+
 static cl_int language_info(cl_device_id device, cl_device_info name, struct info out)
 {
     const struct compiler_target *target = &device_capabilities(device)->target;
@@ -345,8 +355,7 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t pa
     case CL_DEVICE_PROFILE:         return info_text(out, "FULL_PROFILE");
     case CL_DEVICE_VERSION:         return info_version_text(out, "OpenCL", OPENCL_VERSION);
     case CL_DEVICE_NUMERIC_VERSION: return info_uint(out, OPENCL_VERSION);
-    /* Applications key their own caches on this, and the checks need binaries that hold the source. */
-    case CL_DRIVER_VERSION: return info_text(out, findings_are_on() ? WEFT_VERSION " checked" : WEFT_VERSION);
+    case CL_DRIVER_VERSION:         return info_text(out, driver_version());
     /* Weft has not been through the Khronos adopters' process. */
     case CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED: return info_text(out, "v0000-01-01-00");
     default:                                          return language_info(device, param_name, out);

@@ -1,0 +1,111 @@
+/* WEFT_CHECK with memory and programs that come about in other ways than the plainest. */
+#include "support/support.h"
+
+static const char poke[] = "kernel void poke(global int *cells, int index) { cells[index] = 7; }";
+
+static char *check(struct rig *rig, void (*function)(cl_device_type type))
+{
+    struct child child = run_child(rig, function, STRINGS("WEFT_CHECK=1"));
+    assert_succeeded(child);
+    return child.errors;
+}
+
+static void overrun_sub_buffer(cl_device_type type)
+{
+    static const int zeros[1024];
+    struct rig *rig = rig_open(type);
+    cl_mem whole = make_buffer(rig, sizeof zeros, NULL);
+    cl_mem part =
+        clCreateSubBuffer(whole, 0, CL_BUFFER_CREATE_TYPE_REGION, &(cl_buffer_region){1024, 40}, NULL);
+    RUN_KERNEL(rig, build_kernel(rig, poke, NULL), RANGE(1, 1), ARG(part), ARG(10));
+    assert_buffer(rig, whole, zeros, COUNT_OF(zeros));
+    assert_ok(clReleaseMemObject(part));
+    rig_close(rig);
+}
+
+static void sub_buffer_ends_before_its_parent(void **state)
+{
+    assert_contains(check(*state, overrun_sub_buffer),
+                    "write of 4 bytes at offset 40 of 'cells', which has 40 bytes");
+}
+
+static void step_around_shared_memory(cl_device_type type)
+{
+    struct rig *rig = rig_open(type);
+    cl_kernel kernel = build_kernel(rig, poke, NULL);
+    int *cells =
+        clSVMAlloc(rig->context, CL_MEM_READ_WRITE | CL_MEM_SVM_FINE_GRAIN_BUFFER, 8 * sizeof(int), 0);
+    cells[0] = 0;
+    assert_ok(clSetKernelArgSVMPointer(kernel, 0, cells + 5));
+    for (int index = -5; index >= -6; index--) {
+        assert_ok(clSetKernelArg(kernel, 1, sizeof index, &index));
+        launch(rig, kernel, RANGE(1, 1));
+    }
+    assert_int_equal(cells[0], 7);
+    clSVMFree(rig->context, cells);
+    rig_close(rig);
+}
+
+static void pointer_into_shared_memory_may_reach_all_of_it(void **state)
+{
+    assert_string_equal(
+        check(*state, step_around_shared_memory),
+        "weft: error: <source>:1: write of 4 bytes at offset -4 of 'cells', which has 32 bytes\n"
+        "     1 | kernel void poke(global int *cells, int index) { cells[index] = 7; }\n"
+        "       in kernel poke, work-item (0, 0, 0)\n");
+}
+
+static void overrun_in_header(cl_device_type type)
+{
+    static const char header[] =
+        "\xef\xbb\xbf/* caf\xe9 */\r\nvoid put(global int *to)\r\n{\r\n    to[4] = 1;\r\n}\r\n";
+    struct rig *rig = rig_open(type);
+    write_file(scratch_path(rig, "my headers/put.h"), header, strlen(header));
+    const char *options = format_text(rig, "-I \"%s\"", scratch_path(rig, "my headers"));
+    cl_kernel kernel =
+        build_kernel(rig, "#include \"put.h\"\nkernel void k(global int *a) { put(a); }", options);
+    RUN_KERNEL(rig, kernel, ((struct range){.global = {1, 1}, .offset = {3, 9}}),
+               ARG(make_buffer(rig, 16, NULL)));
+    rig_close(rig);
+}
+
+static void report_quotes_a_header_from_another_editor(void **state)
+{
+    assert_contains(check(*state, overrun_in_header),
+                    "my headers/put.h:4: write of 4 bytes at offset 16 of 'a', which has 16 bytes\n"
+                    "     4 |     to[4] = 1;\n"
+                    "       in kernel k, work-item (3, 9, 0)\n");
+}
+
+static void overrun_in_saved_binary(cl_device_type type)
+{
+    struct rig *rig = rig_open(type);
+    size_t size = 0;
+    const unsigned char *binary = (unsigned char *)read_file(rig, scratch_path(rig, "binary"), &size);
+    cl_program program = clCreateProgramWithBinary(rig->context, 1, &rig->device, &size, &binary, NULL, NULL);
+    assert_ok(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
+    RUN_KERNEL(rig, program_kernel(rig, program, "poke"), RANGE(1, 1), ARG(make_buffer(rig, 16, NULL)),
+               ARG(4));
+    assert_ok(clReleaseProgram(program));
+    rig_close(rig);
+}
+
+static void binary_from_an_unchecked_run_is_checked_without_lines(void **state)
+{
+    struct rig *rig = *state;
+    size_t size = 0;
+    cl_program program = build_program(rig, poke, NULL);
+    assert_ok(clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL));
+    void *binary = host_memory(rig, size);
+    assert_ok(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, (void *)&binary, NULL));
+    write_file(scratch_path(rig, "binary"), binary, size);
+    assert_contains(check(rig, overrun_in_saved_binary), "error: write of 4 bytes at offset 16 of 'cells'");
+}
+
+int main(int argc, char **argv)
+{
+    return RUN_TESTS(argc, argv, ON_EACH_DEVICE(sub_buffer_ends_before_its_parent),
+                     ON_EACH_DEVICE(pointer_into_shared_memory_may_reach_all_of_it),
+                     ON_EACH_DEVICE(report_quotes_a_header_from_another_editor),
+                     ON_EACH_DEVICE(binary_from_an_unchecked_run_is_checked_without_lines));
+}
