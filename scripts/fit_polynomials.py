@@ -88,7 +88,9 @@ def extremes(error: list[Number], count: int) -> list[int]:
     return peaks
 
 
-def level(fit: Fit, fixed: list[Number], previous: list[Number], points: list[Sample], flip: bool) -> list[Number]:
+def level(
+    fit: Fit, fixed: list[Number], previous: list[Number], points: list[Sample], flip: bool
+) -> list[Number]:
     """The coefficients whose errors at `points` are equal and alternate, but across zero if `flip`."""
     rows, sides = [], []
     for i, s in enumerate(points):
@@ -283,7 +285,7 @@ def special_fits(is_float: bool) -> Iterator[Fit]:
 
 
 def constants(bits: int) -> Iterator[str]:
-    yield "/* Constants as sums of positive parts, so that an infinity or a zero keeps its sign in a product. */"
+    yield "/* Sums of positive parts, so that an infinity or a zero keeps its sign in a product. */"
     for name, value, parts in [
         ("PI", mp.pi, 3),
         ("LN2", mp.ln2, 2),
@@ -316,8 +318,8 @@ def two_over_pi_parts(name: str, skipped_bits: int) -> str:
 
 
 def main() -> None:
-    print("/* Written by scripts/fit_polynomials.py. Coefficients go from the lowest power up. An error bound is")
-    print(" * relative to the result that the series serves, for these rounded coefficients in exact arithmetic. */")
+    print("/* Written by scripts/fit_polynomials.py. Coefficients go from the lowest power up. Errors are")
+    print(" * relative to what the series serves, for these rounded coefficients in exact arithmetic. */")
     print("#pragma once\n\n/* clang-format off */")
     for is_float, bits in [(True, 24), (False, 53)]:
         print("#if IS_FLOAT" if is_float else "#else")

@@ -2,10 +2,11 @@
 #include "compiler/builtins/overloads.h"
 
 /* The preprocessor does not expand a list inside itself. */
-#define FOR_EACH_DESTINATION(M, ...)                                                       \
-    M(char, __VA_ARGS__)                                                                   \
-    M(uchar, __VA_ARGS__) M(short, __VA_ARGS__) M(ushort, __VA_ARGS__) M(int, __VA_ARGS__) \
-        M(uint, __VA_ARGS__) M(long, __VA_ARGS__) M(ulong, __VA_ARGS__)
+#define FOR_EACH_DESTINATION(M, ...)                                                      \
+    M(char, __VA_ARGS__)                                                                  \
+    M(uchar, __VA_ARGS__)                                                                 \
+    M(short, __VA_ARGS__) M(ushort, __VA_ARGS__) M(int, __VA_ARGS__) M(uint, __VA_ARGS__) \
+        M(long, __VA_ARGS__) M(ulong, __VA_ARGS__)
 
 #define SATURATE_INTEGER(D, N, S)                                                                          \
     static OVERLOAD D##N saturate_##D(S##N x)                                                              \

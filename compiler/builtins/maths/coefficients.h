@@ -1,10 +1,10 @@
-/* Written by scripts/fit_polynomials.py. Coefficients go from the lowest power up. An error bound is
- * relative to the result that the series serves, for these rounded coefficients in exact arithmetic. */
+/* Written by scripts/fit_polynomials.py. Coefficients go from the lowest power up. Errors are
+ * relative to what the series serves, for these rounded coefficients in exact arithmetic. */
 #pragma once
 
 /* clang-format off */
 #if IS_FLOAT
-/* Constants as sums of positive parts, so that an infinity or a zero keeps its sign in a product. */
+/* Sums of positive parts, so that an infinity or a zero keeps its sign in a product. */
 #define PI_1 0x1.921fb4p+1
 #define PI_2 0x1.4442dp-23
 #define PI_3 0x1.84698ap-47
@@ -74,7 +74,7 @@
 /* gamma(r) * e^r / r^(r - 1/2) in x = 1 / r on [0, 0.07143]; error below 2^-32.9 */
 #define STIRLING_SERIES 0x1.40d932p+1, 0x1.abcc36p-3, 0x1.1d5a64p-7, -0x1.bdba94p-8
 #else
-/* Constants as sums of positive parts, so that an infinity or a zero keeps its sign in a product. */
+/* Sums of positive parts, so that an infinity or a zero keeps its sign in a product. */
 #define PI_1 0x1.921fb54442d18p+1
 #define PI_2 0x1.1a62633145c06p-53
 #define PI_3 0x1.c1cd129024e09p-106

@@ -42,7 +42,8 @@ HELPER int exponent_of(real x)
 OVERLOAD real frexp(real x, int *exponent)
 {
     *exponent = has_exponent(x) ? exponent_of(x) + 1 : 0;
-    return has_exponent(x) ? from_bits((bits_of(normalised(x)) & ~bits_of((real)INFINITY)) | bits_of(0.5)) : x;
+    return has_exponent(x) ? from_bits((bits_of(normalised(x)) & ~bits_of((real)INFINITY)) | bits_of(0.5))
+                           : x;
 }
 FLOAT_ONLY(DEFINE_2(half, frexp, half, int *, (half)frexp((float)x, y)))
 WITH_OUTPUT(real, frexp, ONE, int)

@@ -5,7 +5,8 @@
 /* 2^(x * (high + low)). With n held to the normal exponents, the rest overflows or underflows by itself. */
 HELPER float gpu_exponential(float x, float high, float low)
 {
-    float shifted = __builtin_fminf(__builtin_fmaxf(mul_add(x, high, SHIFTER + BIAS), SHIFTER + 1), SHIFTER + 2 * BIAS);
+    float shifted =
+        __builtin_fminf(__builtin_fmaxf(mul_add(x, high, SHIFTER + BIAS), SHIFTER + 1), SHIFTER + 2 * BIAS);
     float rest = mul_add(x, low, mul_add(x, high, SHIFTER + BIAS - shifted));
     return __nvvm_ex2_approx_ftz_f(rest) * from_bits(bits_of(shifted) << MANTISSA);
 }

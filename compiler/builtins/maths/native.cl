@@ -55,8 +55,9 @@ DEFINE_1(float, native_rsqrt, float, __weft_on_gpu() ? __nvvm_rsqrt_approx_ftz_f
 /* A half_ function is the native one where that keeps 11 bits over the whole domain. */
 #define REDUCED(name, source) \
     DEFINE_1(float, half_##name, float, source(x)) UNARY(float, half_##name) UNARY(float, native_##name)
-#define REDUCED_BINARY(name, expression) \
-    DEFINE_2(float, half_##name, float, float, expression) BINARY(float, half_##name) BINARY(float, native_##name)
+#define REDUCED_BINARY(name, expression)                   \
+    DEFINE_2(float, half_##name, float, float, expression) \
+    BINARY(float, half_##name) BINARY(float, native_##name)
 REDUCED(exp, native_exp)
 REDUCED(exp2, native_exp2)
 REDUCED(exp10, native_exp10)

@@ -78,7 +78,8 @@ OVERLOAD real rsqrt(real x)
 }
 OTHER_FORMS(UNARY, rsqrt)
 
-/* Takes a power of 8 out of `x`, estimates the inverse cube root of what is left, and applies Newton's method. */
+/* Takes a power of 8 out of `x`, estimates the inverse cube root of what is left, and applies Newton's
+ * method. */
 OVERLOAD real cbrt(real x)
 {
     struct split parts = split(fabs(x));

@@ -11,7 +11,7 @@ HELPER real less_multiple_of_pi(real x, real count, real unit)
 }
 
 /* Adding zero to the cube keeps the sign of a zero argument. */
-#define ODD_SERIES(x, series) mul_add(mul_add(x * x, x, 0), POLYNOMIAL(x * x, series), x)
+#define ODD_SERIES(x, series) mul_add(mul_add(x *x, x, 0), POLYNOMIAL(x *x, series), x)
 
 /* For up to a quarter turn. Rounding may take the series a step off at its peak, except for fused floats. */
 HELPER real wide_sine(real x)
@@ -20,7 +20,8 @@ HELPER real wide_sine(real x)
     if (IS_FLOAT && __weft_has_fma())
         return result;
     if (__weft_on_gpu())
-        return top_bits(result) << 1 == top_bits(1.0) << 1 ? from_bits(bits_of(result) & ~(word)UINT_MAX) : result;
+        return top_bits(result) << 1 == top_bits(1.0) << 1 ? from_bits(bits_of(result) & ~(word)UINT_MAX)
+                                                           : result;
     if (!__weft_has_fma())
         return fabs(result) >= 1 - EPSILON / 2 ? copysign(1, result) : result;
     return at_most(at_least(result, -1), 1);
