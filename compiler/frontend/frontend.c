@@ -107,6 +107,8 @@ static void add_options(struct command_line *line, const struct options *options
     bool has_checks = compiler_check_level() != CHECK_NOTHING;
     if (has_checks)
         add(line, "-gembed-source");
+    if (!has_checks && !setting_text("WEFT_DUMP"))
+        add(line, "-discard-value-names");
     if (options->module.debug || options->line_tables || has_checks) {
         add(line, options->module.debug ? "-debug-info-kind=limited" : "-debug-info-kind=line-tables-only");
         add(line, "-dwarf-version=5");
@@ -164,8 +166,6 @@ LLVMModuleRef frontend_compile(struct task *task, const struct compiler_target *
                                 source,
                                 includes,
                                 TASK_STACK_SIZE};
-    LLVMContextSetDiscardValueNames(task->context,
-                                    !setting_text("WEFT_DUMP") && compiler_check_level() == CHECK_NOTHING);
     uint64_t start = clock_now();
     LLVMModuleRef ir = clang_compile(&clang, task->context, task->log);
     log_print(LOG_DEBUG, "ran the front end in %.1f ms", (double)(clock_now() - start) / 1e6);
