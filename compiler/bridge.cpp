@@ -4,6 +4,7 @@
 #include <llvm/Analysis/AssumptionCache.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ScalarEvolution.h>
+#include <llvm/Analysis/ScopedNoAliasAA.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/Analysis/Utils/Local.h>
 #include <llvm/Analysis/ValueTracking.h>
@@ -47,6 +48,18 @@ void bridge_drop_poison_flags(LLVMValueRef instruction)
 {
     unwrap<Instruction>(instruction)->dropPoisonGeneratingAnnotations();
     unwrap<Instruction>(instruction)->dropUBImplyingAttrsAndMetadata();
+}
+
+bool bridge_may_alias(LLVMValueRef a, LLVMValueRef b)
+{
+    MemoryLocation first = MemoryLocation::get(unwrap<Instruction>(a)),
+                   second = MemoryLocation::get(unwrap<Instruction>(b));
+    unsigned spaces[] = {first.Ptr->getType()->getPointerAddressSpace(),
+                         second.Ptr->getType()->getPointerAddressSpace()};
+    if (spaces[0] && spaces[1] && spaces[0] != spaces[1])
+        return false;
+    return ScopedNoAliasAAResult::mayAliasInScopes(first.AATags.Scope, second.AATags.NoAlias) &&
+           ScopedNoAliasAAResult::mayAliasInScopes(second.AATags.Scope, first.AATags.NoAlias);
 }
 
 void bridge_make_plain(LLVMValueRef access)

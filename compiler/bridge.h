@@ -26,6 +26,10 @@ LLVMValueRef bridge_copy_flags(LLVMValueRef value, LLVMValueRef model);
  */
 void bridge_drop_poison_flags(LLVMValueRef instruction);
 
+/* Whether two loads, stores or atomics may reach the same bytes, as far as address spaces and alias scopes
+ * tell. */
+bool bridge_may_alias(LLVMValueRef a, LLVMValueRef b);
+
 /* Replaces an atomic or volatile access by plain ones. */
 void bridge_make_plain(LLVMValueRef access);
 

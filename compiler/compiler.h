@@ -210,6 +210,12 @@ struct block_constant {
     uint64_t value;
 };
 
+/* Ways of making CPU code that only a measurement can judge. None changes a result. */
+enum tactic {
+    TACTIC_STREAM = 1,        /* stores bypass the cache */
+    TACTIC_OTHER_PACKING = 2, /* vector types are split where the estimate would pack them, or the reverse */
+};
+
 /* What a variant of a kernel may assume. All zeros is the general variant. It is hashed and compared as
  * bytes, so it has no padding. */
 struct specialization {
@@ -221,8 +227,9 @@ struct specialization {
     uint8_t dimensions;           /* 1 to 3, or 0 for any */
     uint8_t small_buffers;        /* every pointer argument points into an allocation of at most 1 GiB */
     uint8_t size_multiple[3]; /* a power of two up to 64 that divides the local size of every piece, or 0 */
-    uint32_t hot;             /* the kernel has run long enough to repay a slower compilation */
-    uint32_t width;           /* work-items per CPU vector or per GPU thread; 0 lets the compiler choose */
+    uint16_t hot;             /* 1 if the kernel has run long enough to repay a slower compilation */
+    uint16_t tactics;
+    uint32_t width; /* work-items per CPU vector or per GPU thread; 0 lets the compiler choose */
     uint32_t constant_count;
     struct block_constant constants[SPECIALIZATION_MAX_CONSTANTS];
 };
@@ -236,6 +243,8 @@ struct code_facts {
     uint32_t width;
     uint32_t linear_lanes;   /* CPU: vectors run across the rows of a group instead of restarting at each */
     uint32_t lane_dimension; /* CPU: what vectors run along when the local size is not specialised */
+    uint32_t tactics;        /* CPU: those that would change this code */
+    uint32_t other_width;    /* CPU: the next best guess, or 0 */
     uint32_t may_wait;       /* CPU: it has a loop that may poll for another group or for the host */
 };
 

@@ -5,6 +5,7 @@
 #include "base/settings.h"
 
 #include <llvm-c/Analysis.h>
+#include <llvm-c/DebugInfo.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <string.h>
 
@@ -115,4 +116,19 @@ bool ir_checkpoint(LLVMModuleRef ir, const char *name, const char *stage, struct
                     message);
     LLVMDisposeMessage(message);
     return !broken;
+}
+
+LLVMMetadataRef ir_hint(LLVMContextRef context, const char *name, LLVMMetadataRef value)
+{
+    LLVMMetadataRef operands[] = {LLVMMDStringInContext2(context, name, strlen(name)), value};
+    return LLVMMDNodeInContext2(context, operands, value ? 2 : 1);
+}
+
+void ir_hint_loop(LLVMValueRef latch, LLVMMetadataRef hint, LLVMMetadataRef second_hint)
+{
+    LLVMContextRef context = LLVMGetValueContext(latch);
+    LLVMMetadataRef operands[] = {LLVMTemporaryMDNode(context, NULL, 0), hint, second_hint};
+    LLVMMetadataRef loop_id = LLVMMDNodeInContext2(context, operands, second_hint ? 3 : 2);
+    LLVMMetadataReplaceAllUsesWith(operands[0], loop_id);
+    LLVMSetMetadata(latch, ir_metadata_kind(latch, "llvm.loop"), LLVMMetadataAsValue(context, loop_id));
 }

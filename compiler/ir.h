@@ -48,3 +48,9 @@ bool ir_run_passes(LLVMModuleRef ir, LLVMTargetMachineRef machine, const char *p
 /* Ends a stage of compilation. With WEFT_VERIFY=1 it runs LLVM's verifier, and returns false if the IR is
  * broken. With WEFT_DUMP=FOLDER it saves the IR there, as NAME.STAGE.ll. */
 bool ir_checkpoint(LLVMModuleRef ir, const char *name, const char *stage, struct bytes *log);
+
+/* A hint for a loop, such as "llvm.loop.unroll.full". `value` may be NULL. */
+LLVMMetadataRef ir_hint(LLVMContextRef context, const char *name, LLVMMetadataRef value);
+
+/* Replaces the hints of the loop that `latch` closes. The second may be NULL. */
+void ir_hint_loop(LLVMValueRef latch, LLVMMetadataRef hint, LLVMMetadataRef second_hint);

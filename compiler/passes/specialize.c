@@ -121,6 +121,9 @@ static uint64_t highest_id(const struct job *job, LLVMValueRef call)
         return 0;
     if (!job->specialization->small_ids)
         return UINT64_MAX;
+    if (!is_group && job->specialization->zero_offset)
+        return block_range(job, FIELD(global_size) + dimension * sizeof(uint64_t), sizeof(uint64_t)).highest -
+               1;
     return (INT32_MAX - 1) / (is_group ? local_size_range(job, dimension, true).lowest : 1);
 }
 

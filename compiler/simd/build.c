@@ -74,6 +74,27 @@ void simd_expect(LLVMValueRef branch)
                     LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, weights, COUNT_OF(weights))));
 }
 
+bool simd_is_unlikely(LLVMBasicBlockRef from, LLVMBasicBlockRef to)
+{
+    LLVMValueRef branch = LLVMGetBasicBlockTerminator(from),
+                 weights = LLVMGetMetadata(branch, ir_metadata_kind(branch, "prof"));
+    if (!weights || LLVMGetNumSuccessors(branch) != 2)
+        return false;
+    int first = LLVMGetNumOperands(weights) - 2, way = LLVMGetSuccessor(branch, 1) == to;
+    return 100 * LLVMConstIntGetZExtValue(LLVMGetOperand(weights, first + way)) <
+           LLVMConstIntGetZExtValue(LLVMGetOperand(weights, first + !way));
+}
+
+LLVMValueRef simd_copy_alias_scopes(LLVMValueRef instruction, LLVMValueRef model)
+{
+    static const char *const names[] = {"alias.scope", "noalias"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        unsigned kind = ir_metadata_kind(instruction, names[i]);
+        LLVMSetMetadata(instruction, kind, LLVMGetMetadata(model, kind));
+    }
+    return instruction;
+}
+
 uint64_t simd_variable_size(const struct simd *simd, LLVMValueRef variable)
 {
     int64_t count = 1;

@@ -1,5 +1,6 @@
 /* The order of the vectoriser's stages, and LLVM's passes between them. */
-#include "compiler/simd/simd.h"
+#include "compiler/passes/unrolling.h"
+#include "compiler/simd/shape.h"
 
 #include <llvm-c/DebugInfo.h>
 
@@ -7,14 +8,15 @@
 
 /* Nothing here may copy or merge paths (jump threading, unswitching, sinking), which would part lanes for
  * longer, nor reassociate or widen indices, which would hide strides. */
-static const char optimise_scalars[] =
-    "function(" COMBINE ",simplifycfg,loop-mssa(loop-rotate,licm),loop(loop-deletion,loop-unroll-full),"
-    "sroa,gvn<no-pre;no-load-pre>,correlated-propagation," COMBINE ",dse,adce,simplifycfg)";
+static const char prepare_loops[] = "function(" COMBINE ",simplifycfg,loop-mssa(loop-rotate,licm))";
+static const char optimise_scalars[] = "function(loop(loop-deletion,loop-unroll-full),sroa,gvn<no-pre;no-"
+                                       "load-pre>,correlated-propagation," COMBINE ",dse,adce,simplifycfg)";
 
 /* fix-irreducible cannot take a switch. */
-static const char normalise[] =
-    "function(scalarizer,early-cse,adce,lower-switch,unreachableblockelim,fix-irreducible,"
-    "mergereturn,loop-simplify,unify-loop-exits,loop-simplify,lcssa)";
+static const char normalise[] = "function(lower-switch,unreachableblockelim,fix-irreducible,"
+                                "mergereturn,loop-simplify,unify-loop-exits,loop-simplify,lcssa)";
+
+static const char scalarise[] = "function(scalarizer,early-cse,adce,lcssa)";
 
 static const char tidy_vectors[] = "globaldce,function(mem2reg,early-cse,instsimplify,adce,simplifycfg)";
 
@@ -30,20 +32,45 @@ static bool checkpoint(struct simd *simd, const char *stage)
     return ir_checkpoint(simd->job->ir, simd->job->kernel->name, stage, simd->job->log);
 }
 
+static bool optimise(struct simd *simd)
+{
+    static const struct unrolling_limits limits[2] = {{.full = 100, .full_for_array = 600},
+                                                      {.full = 400, .full_for_array = 4000}};
+    if (!simd_run_passes(simd, prepare_loops))
+        return false;
+    plan_unrolling(simd->job, &limits[simd->job->specialization->hot]);
+    return simd_run_passes(simd, optimise_scalars);
+}
+
+static bool refuse_control_flow(struct simd *simd)
+{
+    bytes_print(simd->job->log, "internal error: the control flow of %s is not in normal form\n",
+                simd->job->kernel->name);
+    return false;
+}
+
 static bool vectorise(struct simd *simd)
 {
     simd_expand_block_copies(simd);
-    if (simd->layout.linear)
+    if (simd->uses_sub_groups)
         simd_linearise_ids(simd);
+    struct analyses analyses;
+    if (!simd_run_passes(simd, normalise))
+        return false;
+    if (!simd_choose_layout(simd, &analyses))
+        return refuse_control_flow(simd);
+    if (simd->layout.width == 1)
+        return true;
+
+    if (!simd->layout.packed)
+        simd_merge_accesses(simd, &analyses);
+    simd_mark_streams(simd);
     simd_widen_private_memory(simd);
-    if (!simd_run_passes(simd, normalise) || !checkpoint(simd, "normal"))
+    if (!simd_run_passes(simd, simd->layout.packed ? "function(early-cse,adce,lcssa)" : scalarise) ||
+        !checkpoint(simd, "normal"))
         return false;
-    simd_choose_tile(simd);
-    if (!simd_emit(simd)) {
-        bytes_print(simd->job->log, "internal error: the control flow of %s is not in normal form\n",
-                    simd->job->kernel->name);
-        return false;
-    }
+    if (!simd_emit(simd))
+        return refuse_control_flow(simd);
     LLVMStripModuleDebugInfo(simd->job->ir);
     return checkpoint(simd, "emitted") && simd_run_passes(simd, tidy_vectors);
 }
@@ -57,13 +84,12 @@ static bool run_stages(struct simd *simd)
     simd->uses_sub_groups |= primitive_is_used(simd, PRIMITIVE_LANE);
     simd->for_debugger = options->debug && !simd->uses_sub_groups;
 
-    if (!simd->for_debugger && !options->disable_optimization && !simd_run_passes(simd, optimise_scalars))
+    if (!simd->for_debugger && !options->disable_optimization && !optimise(simd))
         return false;
     simd_mark_spin_loops(simd);
     simd_guard_divisions(simd);
     simd_place_local_memory(simd);
-    simd_choose_width(simd);
-    if (!checkpoint(simd, "scalar") || (simd->layout.width > 1 && !vectorise(simd)))
+    if (!checkpoint(simd, "scalar") || (!simd_is_scalar(simd) && !vectorise(simd)))
         return false;
     simd_relax_accesses(simd);
     simd->job->code->facts.may_wait = simd->spins;
@@ -91,6 +117,7 @@ bool simd_compile(struct job *job, LLVMValueRef kernel, struct simd_machine mach
         .i64 = LLVMInt64TypeInContext(job->context),
         .pointer = LLVMPointerTypeInContext(job->context, SPACE_GENERIC),
         .machine = machine,
+        .layout = {1, 1, 1, {0, 1, 2}, false, false},
         .kernel = kernel,
     };
     bool done = run_stages(&simd);

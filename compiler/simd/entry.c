@@ -276,6 +276,8 @@ static void run_groups(struct entry *entry)
         LLVMBuildStore(builder, next, position[i]);
     }
     loop_close(simd, groups);
+    if (simd->job->specialization->tactics & TACTIC_STREAM)
+        ir_call_intrinsic(builder, simd->machine.stream_fence, NULL, 0, NULL, 0);
     LLVMBuildRetVoid(builder);
 }
 

@@ -1,7 +1,11 @@
-/* Decides how many work-items make a vector, and which. */
-#include "compiler/simd/shape.h"
+/* Decides how many work-items make a vector, which ones, and whether the kernel's own vector types stay
+ * packed. */
+#include "compiler/simd/cost.h"
 
-enum { MAX_PRIVATE_BYTES = 512 << 10, LOOP_WEIGHT = 8, MAX_WEIGHED_DEPTH = 5 };
+enum { MAX_PRIVATE_BYTES = 512 << 10, CACHED_PRIVATE_BYTES = 16 << 10, MAX_TILES = 24 };
+
+/* In instructions on whole registers: more than this is not worth its compile time. */
+enum { WIDE_CODE_SIZE = 1200, WIDE_CODE_SIZE_WHEN_HOT = 12000 };
 
 static uint64_t private_size(const struct simd *simd)
 {
@@ -13,71 +17,34 @@ static uint64_t private_size(const struct simd *simd)
     return size;
 }
 
-/* The most lanes that a tile of the group can fill. */
-static unsigned useful_width(const struct simd *simd)
+/* The most lanes that a tile of the group can fill, and whose private memory is bearable. */
+static unsigned widest(const struct simd *simd)
 {
     unsigned best = 1;
     for (unsigned along = 0; along < 3; along++) {
-        if (!simd_known_local_size(simd, along))
-            return SIMD_MAX_WIDTH;
-        unsigned columns = power_of_two_above(simd_known_local_size(simd, along));
+        unsigned columns = simd_known_local_size(simd, 0)
+                               ? power_of_two_above(simd_known_local_size(simd, along))
+                               : SIMD_MAX_WIDTH;
         for (unsigned across = 0; across < 3 && columns > 1; across++)
             best = MAX(best, across == along
                                  ? columns
                                  : columns * MIN(power_of_two_above(simd_known_local_size(simd, across)),
                                                  SIMD_MAX_ROWS));
     }
-    return MIN(best, SIMD_MAX_WIDTH);
+    for (uint64_t size = private_size(simd);
+         best > SIMD_MAX_WIDTH || (best > 1 && size * best > MAX_PRIVATE_BYTES);)
+        best /= 2;
+    return best;
 }
 
-void simd_choose_width(struct simd *simd)
+bool simd_is_scalar(const struct simd *simd)
 {
-    unsigned width = simd->job->specialization->width;
-    if (!width) {
-        width = MIN(simd->machine.vector_bits / 32, useful_width(simd));
-        for (uint64_t size = private_size(simd); width > 1 && size * width > MAX_PRIVATE_BYTES;)
-            width /= 2;
-    }
-    if (simd->spins || simd->for_debugger)
-        width = 1;
-    if (simd->uses_sub_groups)
-        width = simd->job->target->sub_group_size;
-    simd->layout = (struct simd_layout){width, width, 1, {0, 1, 2}, simd->uses_sub_groups};
+    unsigned forced = simd->job->specialization->width;
+    return !simd->uses_sub_groups &&
+           (simd->spins || simd->for_debugger || (forced ? forced : widest(simd)) == 1);
 }
 
 /* ---- The tile ---- */
-
-static float access_cost(const struct analysis *analysis, LLVMValueRef access)
-{
-    const struct simd *simd = analysis->simd;
-    struct shape shape = shape_of(analysis, access_pointer(access));
-    int64_t size = (int64_t)LLVMStoreSizeOfType(simd->data, access_type(access));
-    int64_t stride = shape.stride < 0 ? -shape.stride : shape.stride;
-    float rows = shape.by_row ? (float)simd->layout.rows : 1;
-    if (shape.kind == SHAPE_VARYING || stride > 4 * size)
-        return (float)simd->layout.width * (LLVMIsALoadInst(access) ? 2.0F : 3.0F);
-    return rows * (stride ? 1.5F * (float)stride / (float)size : 1) + (shape.kind == SHAPE_LIKELY ? rows : 0);
-}
-
-static float function_cost(const struct analysis *analysis)
-{
-    float total = 0;
-    for (size_t i = 0; i < analysis->flow.cfg.blocks.count; i++) {
-        const struct cfg_block *block = analysis->flow.cfg.blocks.items[i];
-        float cost = flow_node_of(&analysis->flow, block)->diverges ? 4 : 0;
-        FOR_EACH_INSTRUCTION (instruction, block->ir) {
-            if (access_pointer(instruction))
-                cost += access_cost(analysis, instruction);
-            else
-                cost += (float)instruction_cost(instruction) *
-                        (shape_of(analysis, instruction).kind == SHAPE_VARYING ? 0.5F : 0.25F);
-        }
-        for (unsigned depth = MIN(cfg_loop_depth(block), MAX_WEIGHED_DEPTH); depth; depth--)
-            cost *= LOOP_WEIGHT;
-        total += cost;
-    }
-    return total;
-}
 
 static uint64_t vectors_per_group(const struct simd *simd, const struct simd_layout *layout)
 {
@@ -88,20 +55,20 @@ static uint64_t vectors_per_group(const struct simd *simd, const struct simd_lay
     return count;
 }
 
-enum { MAX_TILES = 24 };
-
 /* Those that waste few lanes, the likeliest first. Rows are only worth trying where full columns do not fit.
  */
-static unsigned list_tiles(const struct simd *simd, struct simd_layout *tiles)
+static unsigned list_tiles(const struct simd *simd, unsigned width, struct simd_layout *tiles)
 {
     static const unsigned orders[6][3] = {{0, 1, 2}, {0, 2, 1}, {1, 0, 2}, {1, 2, 0}, {2, 0, 1}, {2, 1, 0}};
-    unsigned width = simd->layout.width, count = 0, kept = 0;
+    unsigned count = 0, kept = 0;
     uint64_t fewest = UINT64_MAX;
-    for (unsigned i = 0; i < COUNT_OF(orders); i++) {
+    bool is_free = simd_known_local_size(simd, 0) && !simd->uses_sub_groups;
+    for (unsigned i = 0; is_free && i < COUNT_OF(orders); i++) {
         const unsigned *order = orders[i];
         for (unsigned rows = 1;
              rows <= SIMD_MAX_ROWS && rows < width && simd_known_local_size(simd, order[0]) > 1; rows *= 2) {
-            struct simd_layout tile = {width, width / rows, rows, {order[0], order[1], order[2]}, false};
+            struct simd_layout tile = {width, width / rows, rows, {order[0], order[1], order[2]},
+                                       false, false};
             if (rows > 1 ? simd_known_local_size(simd, order[1]) > rows / 2 : order[1] < order[2]) {
                 tiles[count++] = tile;
                 fewest = MIN(fewest, vectors_per_group(simd, &tile));
@@ -113,28 +80,123 @@ static unsigned list_tiles(const struct simd *simd, struct simd_layout *tiles)
     for (unsigned i = 0; i < count; i++)
         if (vectors_per_group(simd, &tiles[i]) < 2 * fewest)
             tiles[kept++] = tiles[i];
+    if (!kept)
+        tiles[kept++] = (struct simd_layout){width, width, 1, {0, 1, 2}, simd->uses_sub_groups, false};
     return kept;
 }
 
-void simd_choose_tile(struct simd *simd)
+/* Leaves the best tile of that width in simd->layout, and its analyses. */
+static bool choose_tile(struct simd *simd, unsigned width, struct analyses *chosen)
 {
-    if (simd->layout.linear || !simd_known_local_size(simd, 0))
-        return;
-    struct simd_layout tiles[MAX_TILES], best = simd->layout;
-    unsigned count = list_tiles(simd, tiles);
+    struct simd_layout tiles[MAX_TILES];
+    unsigned count = list_tiles(simd, width, tiles), best = 0;
     float lowest = 0;
     for (unsigned i = 0; i < count; i++) {
-        struct analyses analyses = {0};
+        struct analyses analyses;
         simd->layout = tiles[i];
-        if (count > 1 && !analyses_build(&analyses, simd))
-            break;
-        float cost = 0;
-        for (size_t j = 0; j < analyses.functions.count; j++)
-            cost += function_cost(analyses.functions.items[j]) * (float)vectors_per_group(simd, &tiles[i]);
+        if (!analyses_build(&analyses, simd))
+            return false;
+        float cost = cost_of_vector(&analyses) * (float)vectors_per_group(simd, &tiles[i]);
         if (!i || cost < 0.9F * lowest) {
-            best = tiles[i];
+            best = i;
             lowest = cost;
+            *chosen = analyses;
         }
     }
-    simd->layout = best;
+    simd->layout = tiles[best];
+    return true;
+}
+
+/* ---- The width ---- */
+
+static float register_bits(const struct simd *simd)
+{
+    return 0.8F * (float)simd->machine.registers * (float)simd->machine.vector_bits;
+}
+
+/* The widest, down to `least`, whose values stay in registers. */
+static unsigned fitting_width(const struct simd *simd, const struct workload *work, unsigned least,
+                              unsigned most)
+{
+    unsigned width = most;
+    while (width > least && work->live * (float)width > register_bits(simd))
+        width /= 2;
+    return width;
+}
+
+static bool is_mostly_scattered(const struct workload *work)
+{
+    return work->scattered > 2 * (work->on_scalars + work->on_vectors);
+}
+
+static bool prefers_packing(const struct simd *simd, const struct workload *work, unsigned native)
+{
+    float excess = MAX(work->live * (float)native / register_bits(simd), 1);
+    float split = (work->on_scalars + work->on_vectors) * MIN(excess, 3) + 2 * work->vector_accesses;
+    float narrowing = (float)native / (float)fitting_width(simd, work, 1, native);
+    return work->on_scalars * narrowing + work->on_vectors + 1.5F * work->crossings < split;
+}
+
+/* Several registers side by side hide the latency of each, and share the scalar work and the loads that are
+ * uniform. They gain nothing where lanes go one by one, and lose where they wait for each other. */
+static unsigned most_lanes(const struct simd *simd, const struct workload *work, unsigned native)
+{
+    bool has_barriers = primitive_is_used(simd, PRIMITIVE_BARRIER);
+    unsigned factor = work->in_divergent_loops > 0.5F ? 2 : work->in_loops > 0.5F || has_barriers ? 4 : 2;
+    if (is_mostly_scattered(work))
+        factor = 1;
+    unsigned allowance = simd->job->specialization->hot ? WIDE_CODE_SIZE_WHEN_HOT : WIDE_CODE_SIZE;
+    while (factor > 1 &&
+           (factor * work->size > allowance || private_size(simd) * factor * native > CACHED_PRIVATE_BYTES ||
+            (!simd_known_local_size(simd, 0) && simd_local_size_multiple(simd, 0) < factor * native)))
+        factor /= 2;
+    return MIN(factor * native, widest(simd));
+}
+
+/* A wider vector that the group fills worse is no gain. */
+static unsigned without_waste(const struct simd *simd, unsigned width, unsigned native)
+{
+    struct simd_layout tiles[MAX_TILES];
+    uint64_t lanes = vectors_per_group(simd, &simd->layout) * simd->layout.width;
+    for (; width > native; width /= 2)
+        for (unsigned i = list_tiles(simd, width, tiles); i-- > 0;)
+            if (tiles[i].dimensions[0] == simd->layout.dimensions[0] &&
+                8 * vectors_per_group(simd, &tiles[i]) * width <= 9 * lanes)
+                return width;
+    return width;
+}
+
+static unsigned other_width(const struct simd *simd, const struct workload *work, unsigned native)
+{
+    unsigned width = simd->layout.width;
+    if (is_mostly_scattered(work))
+        return width > 1 ? 1 : MIN(native, widest(simd));
+    if (work->in_loops < 0.5F && !primitive_is_used(simd, PRIMITIVE_BARRIER))
+        return 0;
+    return width > 2 * native || 2 * width > widest(simd) ? width / 2 : 2 * width;
+}
+
+bool simd_choose_layout(struct simd *simd, struct analyses *analyses)
+{
+    const struct specialization *wishes = simd->job->specialization;
+    unsigned native = simd->machine.vector_bits / 32;
+    unsigned fixed = simd->uses_sub_groups ? simd->job->target->sub_group_size : wishes->width;
+    if (!choose_tile(simd, fixed ? fixed : MIN(native, widest(simd)), analyses))
+        return false;
+
+    struct workload work = cost_survey(analyses);
+    bool packed = work.on_vectors > 0 &&
+                  prefers_packing(simd, &work, native) != ((wishes->tactics & TACTIC_OTHER_PACKING) != 0);
+    unsigned width = fixed;
+    if (!width)
+        width = without_waste(
+            simd, fitting_width(simd, &work, packed ? 1 : native, most_lanes(simd, &work, native)), native);
+    if (width != simd->layout.width && !choose_tile(simd, width, analyses))
+        return false;
+    simd->layout.packed = packed;
+
+    struct code_facts *facts = &simd->job->code->facts;
+    facts->tactics |= work.on_vectors > work.on_scalars / 2 ? TACTIC_OTHER_PACKING : 0;
+    facts->other_width = fixed ? 0 : other_width(simd, &work, native);
+    return true;
 }

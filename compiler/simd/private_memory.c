@@ -7,7 +7,7 @@
  * other, or are passed to the same parameter, form a family that is treated alike. */
 #include "compiler/simd/simd.h"
 
-enum { MAX_UNIT_LOG = 3 };
+enum { MAX_UNIT_LOG = 6 };
 
 typedef ARRAY(LLVMValueRef) values;
 
@@ -126,6 +126,8 @@ static bool fits_unit(const struct family *family, LLVMValueRef access)
     uint64_t size = LLVMStoreSizeOfType(family->simd->data, access_type(access));
     if (size < family->unit)
         return LLVMGetAlignment(access) >= size;
+    if (size > family->unit && family->unit > sizeof(uint64_t))
+        return false;
     return size % family->unit == 0 && LLVMGetAlignment(access) >= family->unit;
 }
 
@@ -152,7 +154,8 @@ static void choose_unit(struct family *family)
     size_t counts[MAX_UNIT_LOG + 1] = {0};
     for (size_t i = 0; i < family->accesses.count; i++) {
         LLVMTypeRef type = access_type(family->accesses.items[i]);
-        unsigned log = __builtin_ctzll(LLVMStoreSizeOfType(family->simd->data, type_element(type)));
+        unsigned log = __builtin_ctzll(
+            LLVMStoreSizeOfType(family->simd->data, family->simd->layout.packed ? type : type_element(type)));
         counts[MIN(log, MAX_UNIT_LOG)] += type_length(type) << MIN(log, 2);
     }
     unsigned best = MAX_UNIT_LOG;
@@ -306,4 +309,5 @@ void simd_widen_private_memory(struct simd *simd)
     }
     for (size_t i = 0; i < families.count; i++)
         widen_family(families.items[i]);
+    simd->private_is_wide = true;
 }

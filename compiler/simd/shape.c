@@ -437,6 +437,8 @@ struct shape shape_transfer(const struct analysis *analysis, LLVMValueRef instru
         shape = shape_of_primitive(&t, primitive);
     else if (instruction_is_pure(instruction))
         shape = shape_of_computation(&t, has_stride);
+    else if (LLVMIsAAllocaInst(instruction) && !analysis->simd->private_is_wide)
+        shape = (struct shape){.kind = SHAPE_AFFINE, .stride = 4}; /* as it most likely will be */
     else if (LLVMIsAAllocaInst(instruction) ||
              (LLVMIsALoadInst(instruction) && t.a.kind == SHAPE_AFFINE && !t.a.stride))
         shape = t.result;

@@ -15,6 +15,8 @@ struct simd_machine {
     bool has_mask_registers; /* and with them masked access to any element size, and scatters */
     bool has_masked_access;  /* to elements of 4 and 8 bytes */
     bool has_gathers;
+    bool scatters_are_fast;
+    const char *stream_fence; /* the intrinsic that orders stores that bypass the cache */
 };
 
 /* Which work-items share a vector: a tile of the group, `columns` along one dimension by `rows` along
@@ -23,6 +25,7 @@ struct simd_layout {
     unsigned width, columns, rows;
     unsigned dimensions[3]; /* of the columns, of the rows, and the remaining one */
     bool linear;            /* instead one row of consecutive linear local ids */
+    bool packed; /* the kernel's own vector types stay in memory order, and are not split into components */
 };
 
 struct simd {
@@ -37,7 +40,8 @@ struct simd {
     LLVMValueRef kernel; /* runs one work-item, and after simd_emit one vector; its parameter is the block */
     bool uses_sub_groups;
     bool for_debugger; /* the code stays as it was written, at width 1 */
-    bool spins;        /* it may wait in a loop for another work-item */
+    bool private_is_wide;
+    bool spins; /* it may wait in a loop for another work-item */
 };
 
 /* Turns the prepared kernel into a cpu_entry and fills in job->code->facts. On failure the log says why. */
@@ -45,14 +49,18 @@ bool simd_compile(struct job *job, LLVMValueRef kernel, struct simd_machine mach
 
 /* ---- The stages, in order ---- */
 
+struct analyses;
+
 void simd_mark_spin_loops(struct simd *simd);
 void simd_guard_divisions(struct simd *simd);
 void simd_place_local_memory(struct simd *simd);
-void simd_choose_width(struct simd *simd);
+bool simd_is_scalar(const struct simd *simd);
 void simd_expand_block_copies(struct simd *simd);
 void simd_linearise_ids(struct simd *simd);
+bool simd_choose_layout(struct simd *simd, struct analyses *analyses);
+void simd_merge_accesses(struct simd *simd, const struct analyses *analyses);
+void simd_mark_streams(struct simd *simd);
 void simd_widen_private_memory(struct simd *simd);
-void simd_choose_tile(struct simd *simd);
 bool simd_emit(struct simd *simd);
 void simd_relax_accesses(struct simd *simd);
 bool simd_build_entry(struct simd *simd);
@@ -177,6 +185,12 @@ void simd_position_at_end(struct simd *simd, LLVMBasicBlockRef block);
 /* Marks a branch as nearly always taking its first way. */
 void simd_expect(LLVMValueRef branch);
 
+/* Whether branch weights say that `from` hardly ever goes to `to`. */
+bool simd_is_unlikely(LLVMBasicBlockRef from, LLVMBasicBlockRef to);
+
+/* Returns `instruction`. */
+LLVMValueRef simd_copy_alias_scopes(LLVMValueRef instruction, LLVMValueRef model);
+
 uint64_t simd_variable_size(const struct simd *simd, LLVMValueRef variable);
 void simd_drop_lifetime_markers(LLVMValueRef variable);
 
@@ -198,6 +212,9 @@ bool simd_is_marked(LLVMValueRef instruction, const char *mark);
 
 /* On a load or store: the memory belongs to this vector, and every lane's element of it exists. */
 #define MARK_PRIVATE "weft.private"
+
+/* On a store: nothing is likely to read it while it could still be in the cache. */
+#define MARK_STREAMING "weft.streaming"
 
 /* On an alloca from simd_scratch. */
 #define MARK_SCRATCH "weft.scratch"

@@ -5,6 +5,8 @@
 #include "compiler/simd/simd.h"
 #include "compiler/target/cpu_each.h"
 
+#include <string.h>
+
 static const char triple[] = "x86_64-unknown-linux-gnu";
 
 static void retarget(struct job *job)
@@ -21,13 +23,17 @@ static void retarget(struct job *job)
     LLVMDisposeTargetData(data);
 }
 
-static struct simd_machine describe_machine(unsigned vector_bits)
+static struct simd_machine describe_machine(const struct compiler_target *target)
 {
+    unsigned vector_bits = target->vector_bits;
     return (struct simd_machine){.vector_bits = vector_bits,
                                  .registers = vector_bits == 512 ? 32 : 16,
                                  .has_mask_registers = vector_bits == 512,
                                  .has_masked_access = vector_bits >= 256,
-                                 .has_gathers = vector_bits >= 256};
+                                 .has_gathers = vector_bits >= 256,
+                                 .stream_fence = "llvm.x86.sse.sfence",
+                                 .scatters_are_fast =
+                                     strncmp(target->processor, "znver", strlen("znver")) != 0};
 }
 
 static bool emit(struct job *job)
@@ -48,7 +54,7 @@ bool target_cpu_generate(struct job *job)
 {
     retarget(job);
     LLVMValueRef kernel = prepare_kernel(job);
-    if (!kernel || !simd_compile(job, kernel, describe_machine(job->target->vector_bits)))
+    if (!kernel || !simd_compile(job, kernel, describe_machine(job->target)))
         return false;
     cpu_lower_each(job);
     explain_code(job);

@@ -3,6 +3,7 @@
 
 #include "compiler/explain.h"
 #include "compiler/passes/prepare.h"
+#include "compiler/passes/unrolling.h"
 
 #include <llvm-c/DebugInfo.h>
 #include <llvm-c/Target.h>
@@ -133,7 +134,9 @@ static bool optimize(struct job *job)
     if (!run(job, "always-inline,function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,loop("
                   "loop-rotate))"))
         return false;
-    nvptx_plan_unrolling(job);
+    /* A GPU has many registers and runs in order, so it gains from straight code. */
+    static const struct unrolling_limits limits[2] = {{600, 4000, 200, 4}, {3000, 4000, 600, 16}};
+    plan_unrolling(job, &limits[job->specialization->hot]);
     return run(job, "default<O3>");
 }
 

@@ -23,9 +23,6 @@ void nvptx_order_atomics(struct nvptx *gpu);
 void nvptx_lower_primitives(struct nvptx *gpu);
 void nvptx_build_entry(struct nvptx *gpu);
 
-/* Runs on the whole module, once the work-item is inlined and its loops are in LLVM's canonical form. */
-void nvptx_plan_unrolling(struct job *job);
-
 /* Calls `visit` with the builder just before each instruction of the module. It may delete that instruction.
  */
 void nvptx_visit(struct nvptx *gpu, void (*visit)(struct nvptx *, LLVMValueRef instruction));
@@ -51,9 +48,3 @@ LLVMValueRef nvptx_multiply_add(struct nvptx *gpu, LLVMValueRef a, LLVMValueRef 
 
 /* The group id of this block, as an id. */
 LLVMValueRef nvptx_group_id(struct nvptx *gpu, LLVMValueRef block, unsigned dimension);
-
-/* A hint for a loop, such as "llvm.loop.unroll.full". `value` may be NULL. */
-LLVMMetadataRef nvptx_hint(LLVMContextRef context, const char *name, LLVMMetadataRef value);
-
-/* Replaces the hints of the loop that `latch` closes. The second may be NULL. */
-void nvptx_hint_loop(LLVMValueRef latch, LLVMMetadataRef hint, LLVMMetadataRef second_hint);

@@ -110,7 +110,7 @@ static void run_items(const struct entry *entry, unsigned width, bool is_interio
     LLVMBuildRetVoid(builder);
 
     const char *hint = is_interior ? "llvm.loop.unroll.full" : "llvm.loop.unroll.disable";
-    nvptx_hint_loop(latch, nvptx_hint(gpu->job->context, hint, NULL), NULL);
+    ir_hint_loop(latch, ir_hint(gpu->job->context, hint, NULL), NULL);
 }
 
 /* Where the kernel is likely to stop working in a dimension: at the end of the range, or at an integer

@@ -79,18 +79,3 @@ LLVMValueRef nvptx_group_id(struct nvptx *gpu, LLVMValueRef block, unsigned dime
     return nvptx_multiply_add(gpu, nvptx_special_register(gpu, "ctaid", dimension),
                               LLVMConstInt(type, 1, false), first);
 }
-
-LLVMMetadataRef nvptx_hint(LLVMContextRef context, const char *name, LLVMMetadataRef value)
-{
-    LLVMMetadataRef operands[] = {LLVMMDStringInContext2(context, name, strlen(name)), value};
-    return LLVMMDNodeInContext2(context, operands, value ? 2 : 1);
-}
-
-void nvptx_hint_loop(LLVMValueRef latch, LLVMMetadataRef hint, LLVMMetadataRef second_hint)
-{
-    LLVMContextRef context = LLVMGetValueContext(latch);
-    LLVMMetadataRef operands[] = {LLVMTemporaryMDNode(context, NULL, 0), hint, second_hint};
-    LLVMMetadataRef loop_id = LLVMMDNodeInContext2(context, operands, second_hint ? 3 : 2);
-    LLVMMetadataReplaceAllUsesWith(operands[0], loop_id);
-    LLVMSetMetadata(latch, ir_metadata_kind(latch, "llvm.loop"), LLVMMetadataAsValue(context, loop_id));
-}

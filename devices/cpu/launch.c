@@ -5,8 +5,10 @@
 #include "base/settings.h"
 #include "compiler/cpu.h"
 #include "devices/cpu/enqueue.h"
+#include "devices/cpu/local_size.h"
 #include "devices/cpu/machine.h"
 #include "devices/cpu/pool.h"
+#include "devices/cpu/rivals.h"
 #include "devices/range.h"
 
 #include <math.h>
@@ -56,19 +58,10 @@ static void unload(struct device *device, struct variant *variant)
     free(code);
 }
 
-static size_t propose(struct device *device, const struct kernel_description *kernel,
-                      const struct variant *base, const struct launch_header *header,
-                      struct specialization rivals[MAX_RIVALS])
-{
-    (void)device, (void)kernel, (void)base, (void)header;
-    rivals[0].hot = true;
-    return 1;
-}
-
 enum device_status cpu_create_program(struct device *device, struct module *module,
                                       struct device_program **program)
 {
-    static const struct variant_operations operations = {load, unload, propose};
+    static const struct variant_operations operations = {load, unload, cpu_propose_rivals};
     return variants_create(device, &operations, module, program);
 }
 
@@ -98,7 +91,8 @@ static uint32_t forced_width(const struct kernel_description *kernel)
 
 enum device_status cpu_prepare_launch(struct device *device, struct work_launch *launch, struct bytes *log)
 {
-    (void)device;
+    if (!launch->kernel->observes_groups)
+        cpu_lengthen_groups(device, launch->block);
     struct variant_wishes wishes = {.piece_count = range_cut(launch->block, any_number),
                                     .width = forced_width(launch->kernel),
                                     .lanes_are_vectors = true};
@@ -177,6 +171,16 @@ static void learn(struct work *work, float unit_nanoseconds, uint64_t nanosecond
         variants_report(run.stopwatch, work->launch.block, nanoseconds);
 }
 
+static void follow_variant(struct launch_header *header, const struct specialization *assumed)
+{
+    if (!assumed->local_size[0] ||
+        !memcmp(assumed->local_size, header->enqueued_local_size, sizeof assumed->local_size))
+        return;
+    memcpy(header->enqueued_local_size, assumed->local_size, sizeof assumed->local_size);
+    range_cut(header, any_number);
+    range_select_piece(header, any_number, 0);
+}
+
 void cpu_launch_plan(struct work *work)
 {
     static const struct chore_operations operations = {run_groups, learn},
@@ -185,6 +189,7 @@ void cpu_launch_plan(struct work *work)
     struct variant_run run = variants_begin_run(&work->launch);
     const struct code_facts *facts = &run.variant->facts;
     const struct cpu_code *code = run.variant->code;
+    follow_variant(work->launch.block, &run.variant->specialization);
 
     /* Groups that wait for each other need a thread each, however little they do. */
     *chore_of(work) = (struct chore){

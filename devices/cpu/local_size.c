@@ -9,6 +9,7 @@ enum {
     LARGEST = 1024,
     LARGEST_OBSERVED = 256, /* kernels size their local arrays for what GPUs choose */
     LEAST_EVEN_ROW = 64,
+    LONG_ROW = 256,
 };
 
 static uint32_t power_of_two_below(uint64_t value)
@@ -44,4 +45,35 @@ enum device_status cpu_choose_local_size(struct device *device, const struct wor
         local_size[d] = range_divisor(MAX(header->global_size[d], 1), limit, 1);
     }
     return DEVICE_OK;
+}
+
+static bool leaves_enough_groups(const struct device *device, const struct launch_header *header,
+                                 const uint32_t size[3])
+{
+    uint64_t items = (uint64_t)size[0] * size[1] * size[2];
+    return items <= device->capabilities.target.max_group_size &&
+           items <= MAX(range_item_count(header) / GROUPS_PER_THREAD / device->capabilities.compute_units,
+                        device->capabilities.target.sub_group_size);
+}
+
+void cpu_lengthen_groups(const struct device *device, struct launch_header *header)
+{
+    uint32_t *size = header->enqueued_local_size;
+    while (size[0] < LONG_ROW && header->global_size[0] % (2ULL * size[0]) == 0 &&
+           leaves_enough_groups(device, header, (uint32_t[]){2 * size[0], size[1], size[2]}))
+        size[0] *= 2;
+    if (size[0] * size[1] * size[2] < device->capabilities.target.sub_group_size &&
+        header->global_size[0] >= LARGEST)
+        size[0] = LEAST_EVEN_ROW;
+}
+
+bool cpu_shape_groups(const struct device *device, const struct launch_header *header, enum group_shape shape,
+                      uint32_t size[3])
+{
+    static const uint32_t sides[GROUP_SHAPE_COUNT][2] = {[GROUP_SQUARE] = {16, 16}, [GROUP_ROW] = {4096, 1}};
+    uint32_t lanes = device->capabilities.target.sub_group_size;
+    size[0] = range_divisor(header->global_size[0], sides[shape][0], lanes);
+    size[1] = range_divisor(header->global_size[1], sides[shape][1], 1);
+    size[2] = 1;
+    return size[0] % lanes == 0 && leaves_enough_groups(device, header, size);
 }

@@ -6,3 +6,14 @@
 /* As `choose_local_size` in struct device_operations. */
 enum device_status cpu_choose_local_size(struct device *device, const struct work_launch *launch,
                                          struct bytes *log);
+
+/* The rest is for kernels that cannot observe their groups. */
+
+/* Joins groups along dimension 0, as far as the range divides. */
+void cpu_lengthen_groups(const struct device *device, struct launch_header *header);
+
+enum group_shape { GROUP_SQUARE, GROUP_ROW, GROUP_SHAPE_COUNT };
+
+/* Returns false if no such groups divide the range and keep all threads busy. */
+bool cpu_shape_groups(const struct device *device, const struct launch_header *header, enum group_shape shape,
+                      uint32_t size[3]);

@@ -279,21 +279,10 @@ static void emit_node(struct control *control, const struct flow_node *node)
     emit_terminator(control, node, LLVMGetBasicBlockTerminator(node->block->ir));
 }
 
-/* Whether all branches to the node carry weights against it, as __builtin_expect leaves them. */
-static bool is_unlikely(const struct flow_node *node)
+static bool is_rare(const struct flow_node *node)
 {
-    const cfg_blocks *sources = &node->block->edges[CFG_BACKWARD];
-    for (size_t i = 0; i < sources->count; i++) {
-        LLVMValueRef branch = LLVMGetBasicBlockTerminator(sources->items[i]->ir), weights[4];
-        LLVMValueRef profile = LLVMGetMetadata(branch, ir_metadata_kind(branch, "prof"));
-        if (!profile || LLVMGetMDNodeNumOperands(profile) != COUNT_OF(weights))
-            return false;
-        LLVMGetMDNodeOperands(profile, weights); /* two names, then the weight of each edge */
-        unsigned edge = LLVMGetSuccessor(branch, 0) != node->block->ir;
-        if (LLVMConstIntGetZExtValue(weights[2 + edge]) * 100 > LLVMConstIntGetZExtValue(weights[3 - edge]))
-            return false;
-    }
-    return true;
+    cfg_blocks sources = node->block->edges[CFG_BACKWARD];
+    return sources.count == 1 && simd_is_unlikely(sources.items[0]->ir, node->block->ir);
 }
 
 static bool is_worth_skipping(const struct control *control, const struct flow_node *node)
@@ -305,7 +294,8 @@ static bool is_worth_skipping(const struct control *control, const struct flow_n
             return true;
         FOR_EACH_INSTRUCTION (instruction, below->block->ir) {
             cost += instruction_cost(instruction);
-            if (cost > SKIP_COST || needs_active_lane(control->emitter->analysis, instruction))
+            if (cost > (is_rare(node) ? 0 : SKIP_COST) ||
+                needs_active_lane(control->emitter->analysis, instruction))
                 return true;
         }
     }
@@ -321,16 +311,16 @@ static void enter_node(struct control *control, const struct flow_node *node)
     emitter->mask = place->mask_variable ? read_variable(control, place->mask_variable) : place->mask;
     if (!place->mask_variable || !place->waiting.count)
         return;
-    bool is_rare = node->block && is_unlikely(node);
-    if (!is_rare && !is_worth_skipping(control, node)) {
+    if (!is_worth_skipping(control, node)) {
         place->unguarded = node;
         return;
     }
     LLVMBasicBlockRef body = simd_new_block(control->simd, "");
-    LLVMValueRef is_empty = LLVMBuildNot(emitter->builder, mask_any(emitter, emitter->mask), "");
-    LLVMValueRef skip = LLVMBuildCondBr(emitter->builder, is_empty, next_block(control, node, NULL, 0), body);
-    if (is_rare)
-        simd_expect(skip);
+    LLVMValueRef is_idle = LLVMBuildIsNull(emitter->builder, mask_bits(emitter, emitter->mask), "");
+    LLVMValueRef branch =
+        LLVMBuildCondBr(emitter->builder, is_idle, next_block(control, node, NULL, 0), body);
+    if (is_rare(node))
+        simd_expect(branch);
     LLVMPositionBuilderAtEnd(emitter->builder, body);
 }
 

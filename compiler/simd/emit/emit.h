@@ -29,7 +29,8 @@ struct emitter {
 
 /* ---- Values and masks: value.c ---- */
 
-/* A scalar becomes a vector, and a vector an array of its components. Aggregates keep their form. */
+/* A scalar becomes a vector, and a vector an array of its components or, in a packed kernel, a longer vector.
+ * Aggregates keep their form. */
 LLVMTypeRef widen_type(const struct emitter *emitter, LLVMTypeRef type);
 
 /* Records a new form of `source`, which is complete at the builder's position. */
@@ -63,10 +64,6 @@ LLVMValueRef build_blend(struct emitter *emitter, LLVMValueRef condition, LLVMVa
 /* Lane `lane` of a value that was widened from `type`. */
 LLVMValueRef build_lane(struct emitter *emitter, LLVMValueRef widened, LLVMTypeRef type, LLVMValueRef lane);
 
-/* The components of a widened scalar or vector, and the reverse. */
-LLVMValueRef build_component(struct emitter *emitter, LLVMValueRef widened, unsigned index);
-LLVMValueRef build_from_components(struct emitter *emitter, LLVMTypeRef type, const LLVMValueRef *components);
-
 LLVMValueRef mask_full(const struct emitter *emitter);
 LLVMValueRef mask_bits(struct emitter *emitter, LLVMValueRef mask); /* an integer as wide as the vector */
 LLVMValueRef mask_any(struct emitter *emitter, LLVMValueRef mask);
@@ -90,6 +87,29 @@ struct fork {
 struct fork fork_open(struct emitter *emitter, LLVMValueRef condition);
 void fork_switch(struct emitter *emitter, struct fork *fork, LLVMValueRef result);
 LLVMValueRef fork_close(struct emitter *emitter, struct fork *fork, LLVMValueRef result);
+
+/* ---- Components and pieces: transpose.c ---- */
+
+enum { MAX_COMPONENTS = 64 };
+
+void transpose_to_components(struct emitter *emitter, const LLVMValueRef *pieces, unsigned count,
+                             LLVMValueRef *components);
+void transpose_to_pieces(struct emitter *emitter, const LLVMValueRef *components, unsigned count,
+                         LLVMValueRef *pieces);
+
+/* To and from the widened value of a scalar or vector type. */
+LLVMValueRef build_component(struct emitter *emitter, LLVMValueRef widened, unsigned index);
+LLVMValueRef build_from_components(struct emitter *emitter, LLVMTypeRef type, const LLVMValueRef *components);
+void build_pieces(struct emitter *emitter, LLVMValueRef widened, LLVMValueRef *pieces);
+LLVMValueRef build_from_pieces(struct emitter *emitter, LLVMTypeRef type, const LLVMValueRef *pieces);
+
+LLVMValueRef build_slice(struct emitter *emitter, LLVMValueRef vector, unsigned first, unsigned length);
+
+/* The lanes of a vector as scalars. Loading them from a copy is cheaper than extracting them. */
+void build_through_memory(struct emitter *emitter, LLVMValueRef vector, LLVMValueRef *lanes);
+
+/* Each element `each` times, and all of that `whole` times. */
+LLVMValueRef build_repeated(struct emitter *emitter, LLVMValueRef vector, unsigned each, unsigned whole);
 
 /* ---- Instructions ---- */
 

@@ -56,13 +56,38 @@ static LLVMValueRef call_elementwise(struct emitter *emitter, LLVMValueRef call)
     return LLVMBuildCall2(emitter->builder, type, function, arguments, count, "");
 }
 
+static LLVMValueRef reduce_components(struct emitter *emitter, LLVMValueRef call)
+{
+    static const struct {
+        const char *name;
+        LLVMOpcode opcode;
+    } operations[] = {{"llvm.vector.reduce.add.", LLVMAdd},
+                      {"llvm.vector.reduce.and.", LLVMAnd},
+                      {"llvm.vector.reduce.or.", LLVMOr},
+                      {"llvm.vector.reduce.xor.", LLVMXor}};
+    for (size_t i = 0; i < COUNT_OF(operations); i++) {
+        if (!ir_name_starts(ir_callee(call), operations[i].name))
+            continue;
+        LLVMValueRef input = vector_of(emitter, LLVMGetOperand(call, 0)),
+                     result = build_component(emitter, input, 0);
+        for (unsigned j = 1; j < type_length(LLVMTypeOf(LLVMGetOperand(call, 0))); j++)
+            result = LLVMBuildBinOp(emitter->builder, operations[i].opcode, result,
+                                    build_component(emitter, input, j), "");
+        return result;
+    }
+    return NULL;
+}
+
 LLVMValueRef emit_intrinsic(struct emitter *emitter, LLVMValueRef call)
 {
     LLVMValueRef callee = ir_callee(call);
     if (ir_name_starts(callee, ELEMENTWISE_PREFIX))
         return call_elementwise(emitter, call);
+    if (ir_name_starts(callee, "llvm.vector.reduce."))
+        return reduce_components(emitter, call);
     enum form form = LLVMGetIntrinsicID(callee) ? form_of(callee) : FORM_NONE;
-    if (form == FORM_NONE || type_is(LLVMTypeOf(LLVMGetOperand(call, 0)), LLVMVectorTypeKind))
+    if (form == FORM_NONE ||
+        (type_is(LLVMTypeOf(LLVMGetOperand(call, 0)), LLVMVectorTypeKind) && !emitter->simd->layout.packed))
         return NULL;
 
     LLVMValueRef arguments[3] = {0};

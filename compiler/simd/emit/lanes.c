@@ -6,8 +6,18 @@ static LLVMValueRef with_lane(struct emitter *emitter, LLVMValueRef widened, LLV
                               LLVMValueRef lane)
 {
     LLVMBuilderRef builder = emitter->builder;
-    if (!type_is_aggregate(LLVMTypeOf(widened)))
+    LLVMTypeRef type = LLVMTypeOf(scalar);
+    if (!type_is_aggregate(type) && !type_is(type, LLVMVectorTypeKind))
         return LLVMBuildInsertElement(builder, widened, scalar, lane, "");
+    if (!type_is_aggregate(LLVMTypeOf(widened))) {
+        LLVMValueRef lanes[SIMD_MAX_WIDTH];
+        for (unsigned i = 0; i < emitter->width; i++)
+            lanes[i] = simd_i32(emitter->simd, i);
+        lane = build_splat(emitter, LLVMBuildTrunc(builder, lane, emitter->simd->i32, ""));
+        return build_blend(
+            emitter, LLVMBuildICmp(builder, LLVMIntEQ, LLVMConstVector(lanes, emitter->width), lane, ""),
+            build_splat(emitter, scalar), widened);
+    }
     for (unsigned i = 0; i < type_field_count(LLVMTypeOf(widened)); i++) {
         LLVMValueRef part = type_is_aggregate(LLVMTypeOf(scalar))
                                 ? LLVMBuildExtractValue(builder, scalar, i, "")
@@ -54,9 +64,9 @@ static LLVMValueRef copy_for_lane(struct emitter *emitter, LLVMValueRef instruct
         const struct source *source = &sources[i];
         LLVMValueRef operand = source->uniform;
         if (source->array)
-            operand = LLVMBuildLoad2(
-                emitter->builder, source->type,
-                LLVMBuildGEP2(emitter->builder, source->type, source->array, &lane, 1, ""), "");
+            operand =
+                simd_load(emitter->simd, source->type,
+                          LLVMBuildGEP2(emitter->builder, source->type, source->array, &lane, 1, ""), 1);
         else if (source->vector)
             operand = build_lane(emitter, source->vector, source->type, lane);
         LLVMSetOperand(copy, i, operand);

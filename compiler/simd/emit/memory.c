@@ -3,37 +3,47 @@
 #include "compiler/explain.h"
 #include "compiler/simd/emit/access.h"
 
-LLVMValueRef access_annotate(const struct access *access, LLVMValueRef instruction)
+LLVMValueRef access_plainly(const struct access *access, LLVMTypeRef type, LLVMValueRef pointer,
+                            LLVMValueRef value)
 {
-    static const char *const kept[] = {"alias.scope", "noalias"};
-    for (size_t i = 0; i < COUNT_OF(kept); i++) {
-        unsigned kind = ir_metadata_kind(instruction, kept[i]);
-        LLVMSetMetadata(instruction, kind, LLVMGetMetadata(access->instruction, kind));
-    }
-    return instruction;
+    struct simd *simd = access->emitter->simd;
+    return simd_copy_alias_scopes(value ? simd_store(simd, value, pointer, access->alignment)
+                                        : simd_load(simd, type, pointer, access->alignment),
+                                  access->instruction);
 }
 
-LLVMValueRef access_call_masked(const struct access *access, const char *name, LLVMTypeRef type,
-                                LLVMValueRef pointer, LLVMValueRef mask, LLVMValueRef value)
+LLVMValueRef access_masked(const struct access *access, LLVMTypeRef type, LLVMValueRef pointer,
+                           LLVMValueRef mask, LLVMValueRef value)
 {
+    static const char *const names[2][2] = {{"llvm.masked.load", "llvm.masked.store"},
+                                            {"llvm.masked.gather", "llvm.masked.scatter"}};
+    const char *name = names[type_is(LLVMTypeOf(pointer), LLVMVectorTypeKind)][value != NULL];
     LLVMValueRef arguments[] = {value, pointer, mask, LLVMConstNull(type)};
     LLVMValueRef call = ir_call_intrinsic(
         access->emitter->builder, name, (LLVMTypeRef[]){type, LLVMTypeOf(pointer)}, 2, arguments + !value, 3);
     LLVMAttributeRef alignment = LLVMCreateEnumAttribute(access->emitter->simd->context,
                                                          ir_attribute_kind("align"), access->alignment);
     LLVMAddCallSiteAttribute(call, value ? 2 : 1, alignment);
-    return access_annotate(access, call);
+    return simd_copy_alias_scopes(call, access->instruction);
+}
+
+LLVMValueRef access_by_fullness(const struct access *access, access_way *whole, access_way *partial)
+{
+    struct emitter *emitter = access->emitter;
+    LLVMValueRef mask = emitter->mask;
+    struct fork fork = fork_open(emitter, mask_all(emitter, mask));
+    emitter->mask = mask_full(emitter);
+    fork_switch(emitter, &fork, whole(access));
+    emitter->mask = mask;
+    return fork_close(emitter, &fork, partial(access));
 }
 
 /* ---- One address for each row ---- */
 
 static LLVMValueRef row_mask(struct emitter *emitter, unsigned row)
 {
-    int indices[SIMD_MAX_WIDTH];
     unsigned columns = emitter->simd->layout.columns;
-    for (unsigned i = 0; i < columns; i++)
-        indices[i] = (int)(row * columns + i);
-    return build_shuffle(emitter, emitter->mask, NULL, indices, columns);
+    return build_slice(emitter, emitter->mask, row * columns, columns);
 }
 
 /* A row without an active lane may have any address, so it reads from the stack instead. */
@@ -93,7 +103,7 @@ static void store_last_lane(struct emitter *emitter, LLVMValueRef store)
 static bool is_ordinary(const struct simd *simd, LLVMValueRef instruction)
 {
     LLVMTypeRef type = access_type(instruction);
-    if (type_is_aggregate(type) || type_length(type) > ACCESS_MAX_COMPONENTS)
+    if (type_is_aggregate(type) || type_length(type) > MAX_COMPONENTS)
         return false;
     uint64_t bits = LLVMSizeOfTypeInBits(simd->data, type_element(type));
     return bits >= 8 && bits <= 64 && bits == power_of_two_above(bits) &&
@@ -106,50 +116,39 @@ static struct access describe(struct emitter *emitter, LLVMValueRef instruction)
     struct simd *simd = emitter->simd;
     LLVMTypeRef type = access_type(instruction);
     uint64_t size = LLVMStoreSizeOfType(simd->data, type);
-    if (type_length(type) > 1 && (size == 2 || size == 4 || (size == 8 && type_length(type) > 2)))
+    bool is_short = size == 2 || size == 4 || (size == 8 && (type_length(type) > 2 || simd->layout.packed));
+    if (type_is(type, LLVMVectorTypeKind) && is_short)
         type = LLVMIntTypeInContext(simd->context, 8 * size);
     unsigned element_size = LLVMStoreSizeOfType(simd->data, type_element(type));
     struct access access = {emitter,
                             instruction,
                             value_of(emitter, access_pointer(instruction)),
-                            LLVMIsAStoreInst(instruction) != NULL,
+                            NULL,
                             simd_is_marked(instruction, MARK_PRIVATE),
                             type,
                             type_element(type),
                             element_size,
                             type_length(type),
-                            MIN(LLVMGetAlignment(instruction), element_size),
-                            {0}};
-    if (access.is_store) {
-        LLVMValueRef stored = build_bit_cast(emitter, vector_of(emitter, LLVMGetOperand(instruction, 0)),
-                                             access_type(instruction), type);
-        for (unsigned i = 0; i < access.count; i++)
-            access.components[i] = build_component(emitter, stored, i);
-    }
+                            MIN(LLVMGetAlignment(instruction), element_size)};
+    if (LLVMIsAStoreInst(instruction))
+        access.stored = build_bit_cast(emitter, vector_of(emitter, LLVMGetOperand(instruction, 0)),
+                                       access_type(instruction), type);
     return access;
 }
 
-static LLVMValueRef access_by_bases(struct access access)
+static LLVMValueRef access_by_bases(const struct access *access)
 {
-    struct emitter *emitter = access.emitter;
-    if (access.pointer->shape.stride) {
-        strided_access(&access);
-        return access_loaded(&access);
-    }
-    if (access.is_store) {
-        store_last_lane(emitter, access.instruction);
+    struct emitter *emitter = access->emitter;
+    if (access->pointer->shape.stride)
+        return strided_access(access);
+    if (access->stored) {
+        store_last_lane(emitter, access->instruction);
         return NULL;
     }
     LLVMValueRef rows[SIMD_MAX_ROWS];
-    load_rows(emitter, access.instruction, rows);
-    LLVMValueRef loaded = build_from_rows(emitter, rows, row_count(emitter, access.pointer->shape));
-    return build_bit_cast(emitter, loaded, LLVMTypeOf(access.instruction), access.type);
-}
-
-static LLVMValueRef access_by_lanes(struct access access)
-{
-    scattered_access(&access);
-    return access_loaded(&access);
+    load_rows(emitter, access->instruction, rows);
+    LLVMValueRef loaded = build_from_rows(emitter, rows, row_count(emitter, access->pointer->shape));
+    return build_bit_cast(emitter, loaded, LLVMTypeOf(access->instruction), access->type);
 }
 
 static void explain_access(const struct access *access, bool by_bases)
@@ -177,17 +176,17 @@ LLVMValueRef emit_access(struct emitter *emitter, LLVMValueRef load_or_store)
 
     struct access access = describe(emitter, load_or_store);
     bool by_bases = shape.kind != SHAPE_VARYING &&
-                    (shape.stride ? strided_is_possible(&access) : !access.is_store || !shape.by_row);
+                    (shape.stride ? strided_is_possible(&access) : !access.stored || !shape.by_row);
     explain_access(&access, by_bases);
     LLVMValueRef loaded = NULL;
     if (!by_bases) {
-        loaded = access_by_lanes(access);
+        loaded = scattered_access(&access);
     } else if (shape.kind == SHAPE_AFFINE) {
-        loaded = access_by_bases(access);
+        loaded = access_by_bases(&access);
     } else {
         struct fork fork = fork_open(emitter, access.pointer->guard);
-        fork_switch(emitter, &fork, access_by_bases(access));
-        loaded = fork_close(emitter, &fork, access_by_lanes(access));
+        fork_switch(emitter, &fork, access_by_bases(&access));
+        loaded = fork_close(emitter, &fork, scattered_access(&access));
     }
     return loaded ? build_bit_cast(emitter, loaded, access.type, LLVMTypeOf(load_or_store)) : NULL;
 }
@@ -203,6 +202,7 @@ bool needs_active_lane(const struct analysis *analysis, LLVMValueRef instruction
     if (simd_block_offset(simd, access_pointer(instruction), &offset))
         return false;
     return !simd->machine.has_mask_registers || shape.kind != SHAPE_AFFINE || !access_is_plain(instruction) ||
+           LLVMGetPointerAddressSpace(LLVMTypeOf(access_pointer(instruction))) == SPACE_LOCAL ||
            simd_is_marked(instruction, MARK_PRIVATE) || !is_ordinary(simd, instruction) ||
            shape.stride != (int64_t)LLVMStoreSizeOfType(simd->data, LLVMTypeOf(instruction));
 }

@@ -92,8 +92,7 @@ static LLVMValueRef gather_from_words(const struct access *access, struct addres
         within = LLVMBuildAnd(builder, LLVMBuildPtrToInt(builder, base, words, ""), three, "");
         pointers = simd_offset_pointer(simd, base, LLVMBuildNeg(builder, within, ""));
     }
-    LLVMValueRef word =
-        access_call_masked(access, "llvm.masked.gather", words, pointers, emitter->mask, NULL);
+    LLVMValueRef word = access_masked(access, words, pointers, emitter->mask, NULL);
     word = LLVMBuildLShr(builder, word, LLVMBuildShl(builder, within, three, ""), "");
     LLVMValueRef bits = LLVMBuildTrunc(
         builder, word, widen_type(emitter, LLVMIntTypeInContext(simd->context, 8 * access->element_size)),
@@ -101,47 +100,142 @@ static LLVMValueRef gather_from_words(const struct access *access, struct addres
     return LLVMBuildBitCast(builder, bits, widen_type(emitter, access->element), "");
 }
 
-static bool has_instruction(const struct access *access)
+/* ---- By the processor's instructions ---- */
+
+static bool prefers_instruction(const struct access *access)
 {
     const struct simd_machine *machine = &access->emitter->simd->machine;
-    if (access->is_store)
-        return machine->has_mask_registers && access->element_size >= 4;
-    return machine->has_gathers && (access->element_size >= 4 || access->alignment == access->element_size);
+    bool is_cold = access->emitter->cold;
+    if (access->stored)
+        return access->element_size >= 4 && machine->has_mask_registers && access->count == 1 &&
+               machine->scatters_are_fast;
+    if (!machine->has_gathers || (access->element_size < 4 && access->alignment < access->element_size))
+        return false;
+    if (access->count > 1)
+        return is_cold && access->count <= 4;
+    return is_cold || !mask_is_full(access->emitter) || access->pointer->shape.kind != SHAPE_AFFINE ||
+           access->element_size < 4;
 }
 
-static void access_lane_by_lane(struct access *access)
+static LLVMValueRef access_by_instruction(const struct access *access)
 {
     struct emitter *emitter = access->emitter;
-    LLVMValueRef loaded = mask_is_full(emitter) && !emitter->cold
-                              ? emit_in_every_lane(emitter, access->instruction)
-                              : emit_lane_by_lane(emitter, access->instruction);
-    if (access->is_store)
-        return;
-    loaded = loaded ? build_bit_cast(emitter, loaded, LLVMTypeOf(access->instruction), access->type)
-                    : LLVMGetPoison(widen_type(emitter, access->type));
-    for (unsigned i = 0; i < access->count; i++)
-        access->components[i] = build_component(emitter, loaded, i);
+    struct addresses addresses = find_addresses(access);
+    LLVMTypeRef type = widen_type(emitter, access->element);
+    LLVMValueRef components[MAX_COMPONENTS] = {0};
+    for (unsigned i = 0; i < access->count; i++) {
+        unsigned offset = i * access->element_size;
+        components[i] = access->element_size < 4
+                            ? gather_from_words(access, addresses, offset)
+                            : access_masked(access, type, pointers_to(emitter, addresses, offset),
+                                            emitter->mask, access->stored);
+    }
+    return access->stored ? NULL : build_from_components(emitter, access->type, components);
 }
 
-void scattered_access(struct access *access)
+/* ---- One access for each lane, in straight code ---- */
+
+/* An idle lane takes the address of an active one, which only a load may do. */
+static void list_addresses(const struct access *access, LLVMValueRef *list)
 {
     struct emitter *emitter = access->emitter;
-    if (!has_instruction(access)) {
-        access_lane_by_lane(access);
+    struct simd *simd = emitter->simd;
+    unsigned columns = simd->layout.columns;
+    if (access->pointer->shape.kind == SHAPE_AFFINE && mask_is_full(emitter)) {
+        for (unsigned lane = 0; lane < emitter->width; lane++)
+            list[lane] = simd_offset_pointer(simd, access->pointer->bases[lane / columns],
+                                             simd_i64(simd, lane % columns * access->pointer->shape.stride));
         return;
     }
     struct addresses addresses = find_addresses(access);
-    LLVMTypeRef type = widen_type(emitter, access->element);
-    for (unsigned i = 0; i < access->count; i++) {
-        unsigned offset = i * access->element_size;
-        if (access->is_store)
-            access_call_masked(access, "llvm.masked.scatter", type, pointers_to(emitter, addresses, offset),
-                               emitter->mask, access->components[i]);
-        else if (access->element_size < 4)
-            access->components[i] = gather_from_words(access, addresses, offset);
-        else
-            access->components[i] =
-                access_call_masked(access, "llvm.masked.gather", type,
-                                   pointers_to(emitter, addresses, offset), emitter->mask, NULL);
+    LLVMValueRef vector = addresses.offsets ? addresses.offsets : addresses.base;
+    if (!mask_is_full(emitter)) {
+        LLVMValueRef active =
+            simd_intrinsic(simd, "llvm.cttz", 2,
+                           (LLVMValueRef[]){mask_bits(emitter, emitter->mask), simd_constant(simd->i1, 1)});
+        vector =
+            build_blend(emitter, emitter->mask, vector,
+                        build_splat(emitter, LLVMBuildExtractElement(emitter->builder, vector, active, "")));
     }
+    build_through_memory(emitter, vector, list);
+    for (unsigned lane = 0; addresses.offsets && lane < emitter->width; lane++)
+        list[lane] = pointers_to(emitter, (struct addresses){addresses.base, list[lane], addresses.scale}, 0);
+}
+
+/* The components from `first`, a power of two of them, go as one access for each lane. */
+static void access_run(const struct access *access, const LLVMValueRef *addresses, unsigned first,
+                       unsigned count, LLVMValueRef *pieces)
+{
+    struct emitter *emitter = access->emitter;
+    struct simd *simd = emitter->simd;
+    LLVMTypeRef type = count > 1 ? LLVMVectorType(access->element, count) : access->element;
+    LLVMValueRef lanes[SIMD_MAX_WIDTH] = {0},
+                 all = access->stored ? build_concatenation(emitter, pieces, count) : NULL;
+    bool by_word = all && count * access->element_size <= 8;
+    if (by_word) {
+        LLVMTypeRef word =
+            count > 1 ? LLVMIntTypeInContext(simd->context, 8 * count * access->element_size) : type;
+        build_through_memory(emitter, LLVMBuildBitCast(emitter->builder, all, widen_type(emitter, word), ""),
+                             lanes);
+    }
+    for (unsigned lane = 0; lane < emitter->width; lane++) {
+        LLVMValueRef address =
+            simd_offset_pointer(simd, addresses[lane], simd_i64(simd, (int64_t)first * access->element_size));
+        LLVMValueRef stored = by_word ? lanes[lane]
+                              : all   ? build_slice(emitter, all, lane * count, count)
+                                      : NULL;
+        lanes[lane] = access_plainly(access, type, address, stored);
+    }
+    if (all)
+        return;
+    all = count > 1 ? build_concatenation(emitter, lanes, emitter->width)
+                    : LLVMGetPoison(widen_type(emitter, type));
+    for (unsigned lane = 0; count == 1 && lane < emitter->width; lane++)
+        all = LLVMBuildInsertElement(emitter->builder, all, lanes[lane], simd_i32(simd, lane), "");
+    for (unsigned i = 0; i < count; i++)
+        pieces[i] = build_slice(emitter, all, i * emitter->width, emitter->width);
+}
+
+static LLVMValueRef access_in_every_lane(const struct access *access)
+{
+    struct emitter *emitter = access->emitter;
+    LLVMValueRef addresses[SIMD_MAX_WIDTH], pieces[MAX_COMPONENTS], components[MAX_COMPONENTS];
+    list_addresses(access, addresses);
+    if (access->count == power_of_two_above(access->count)) {
+        if (access->stored)
+            build_pieces(emitter, access->stored, pieces);
+        access_run(access, addresses, 0, access->count, pieces);
+        return access->stored ? NULL : build_from_pieces(emitter, access->type, pieces);
+    }
+    for (unsigned i = 0; access->stored && i < access->count; i++)
+        components[i] = build_component(emitter, access->stored, i);
+    for (unsigned first = 0, count = 0; first < access->count; first += count) {
+        count = power_of_two_above(access->count - first + 1) / 2;
+        if (access->stored)
+            transpose_to_pieces(emitter, components + first, count, pieces);
+        access_run(access, addresses, first, count, pieces);
+        if (!access->stored)
+            transpose_to_components(emitter, pieces, count, components + first);
+    }
+    return access->stored ? NULL : build_from_components(emitter, access->type, components);
+}
+
+static LLVMValueRef access_in_loop(const struct access *access)
+{
+    LLVMValueRef loaded = emit_lane_by_lane(access->emitter, access->instruction);
+    if (loaded)
+        return build_bit_cast(access->emitter, loaded, LLVMTypeOf(access->instruction), access->type);
+    return access->stored ? NULL : LLVMGetPoison(widen_type(access->emitter, access->type));
+}
+
+LLVMValueRef scattered_access(const struct access *access)
+{
+    struct emitter *emitter = access->emitter;
+    if (prefers_instruction(access))
+        return access_by_instruction(access);
+    if (emitter->cold)
+        return access_in_loop(access);
+    if (access->stored && !mask_is_full(emitter))
+        return access_by_fullness(access, access_in_every_lane, access_in_loop);
+    return access_in_every_lane(access);
 }

@@ -1,131 +1,23 @@
-/* Accesses whose columns lie a short, constant distance apart. Each row is covered by chunks, vectors of as
- * many elements as there are columns, and shuffles take the components out of them or put them in. No chunk
- * reaches beyond the row's first and last element, and a store changes nothing between them that it does not
- * own. */
+/* Accesses whose columns lie a short, constant distance apart. Each row is covered by chunks, vectors of
+ * memory, and shuffles take the lanes' values out of them or put them in. No chunk reaches beyond the row's
+ * first and last element, and a store changes nothing between them that another thread could see. */
+#include "compiler/cpu.h"
 #include "compiler/simd/emit/access.h"
 
 #include <stdlib.h>
 
-enum { MAX_SPARSENESS = 4 };
+enum { MAX_SPARSENESS = 4, MAX_SPARSE_STRIDE = 32, LINE_SIZE = 64 };
 
 struct cover {
-    struct access *access;
+    const struct access *access;
     struct emitter *emitter;
-    unsigned columns, rows, chunks_per_row;
+    unsigned columns, rows;
+    unsigned chunk_length, chunks_per_row;
     int64_t step;          /* from column to column, in elements */
     int64_t first, length; /* of what a row touches, in elements from its base */
+    bool is_dense;         /* the lanes follow each other without a gap */
+    bool is_unshared;      /* all of it exists and only this thread sees it, so it needs no mask */
 };
-
-bool strided_is_possible(const struct access *access)
-{
-    const struct simd_machine *machine = &access->emitter->simd->machine;
-    int64_t stride = llabs(access->pointer->shape.stride),
-            size = (int64_t)access->element_size * access->count;
-    if (stride % access->element_size || stride < size)
-        return false;
-    bool can_skip = machine->has_mask_registers || access->is_private ||
-                    (machine->has_masked_access && access->element_size >= 4);
-    return stride == size || ((!access->is_store || can_skip) && stride <= MAX_SPARSENESS * size);
-}
-
-/* The last chunk of a row moves back so as to end with it. */
-static int64_t chunk_start(const struct cover *cover, unsigned chunk)
-{
-    return cover->first + MIN((int64_t)chunk * cover->columns, cover->length - cover->columns);
-}
-
-/* The column and component that an element of a chunk belongs to; false in a gap, or where chunks overlap. */
-static bool find_owner(const struct cover *cover, unsigned chunk, unsigned index, unsigned *column,
-                       unsigned *component)
-{
-    int64_t position = chunk_start(cover, chunk) + index - cover->first, step = llabs(cover->step);
-    *column = cover->step > 0 ? position / step : cover->columns - 1 - position / step;
-    *component = position % step;
-    return *component < cover->access->count && position >= (int64_t)chunk * cover->columns;
-}
-
-static LLVMValueRef chunk_address(const struct cover *cover, unsigned row, unsigned chunk)
-{
-    struct simd *simd = cover->emitter->simd;
-    return simd_offset_pointer(simd, cover->access->pointer->bases[row],
-                               simd_i64(simd, chunk_start(cover, chunk) * cover->access->element_size));
-}
-
-/* NULL if the whole chunk may be accessed. */
-static LLVMValueRef chunk_mask(const struct cover *cover, unsigned row, unsigned chunk)
-{
-    struct emitter *emitter = cover->emitter;
-    if (!cover->access->is_store && (mask_is_full(emitter) || cover->access->is_private))
-        return NULL;
-    int indices[SIMD_MAX_WIDTH];
-    for (unsigned i = 0, column = 0, component = 0; i < cover->columns; i++)
-        indices[i] = (int)(find_owner(cover, chunk, i, &column, &component) ? row * cover->columns + column
-                                                                            : emitter->width);
-    LLVMValueRef mask = build_shuffle(emitter, emitter->mask, LLVMConstNull(LLVMTypeOf(emitter->mask)),
-                                      indices, cover->columns);
-    return mask == LLVMConstAllOnes(LLVMTypeOf(mask)) ? NULL : mask;
-}
-
-static void load_chunks(const struct cover *cover)
-{
-    struct access *access = cover->access;
-    struct emitter *emitter = cover->emitter;
-    struct arena *arena = emitter->simd->arena;
-    unsigned rows = access->pointer->shape.by_row || !mask_is_full(emitter) ? cover->rows : 1;
-    unsigned count = rows * cover->chunks_per_row;
-    LLVMTypeRef type = LLVMVectorType(access->element, cover->columns);
-    LLVMValueRef *chunks = ARENA_NEW(arena, LLVMValueRef, count);
-    int *sources = ARENA_NEW(arena, int, (size_t)access->count * emitter->width);
-    for (unsigned n = 0; n < count; n++) {
-        unsigned row = n / cover->chunks_per_row, chunk = n % cover->chunks_per_row;
-        LLVMValueRef address = chunk_address(cover, row, chunk), mask = chunk_mask(cover, row, chunk);
-        chunks[n] = mask
-                        ? access_call_masked(access, "llvm.masked.load", type, address, mask, NULL)
-                        : access_annotate(access, simd_load(emitter->simd, type, address, access->alignment));
-        for (unsigned i = 0, column = 0, component = 0; i < cover->columns; i++)
-            if (find_owner(cover, chunk, i, &column, &component))
-                for (unsigned lane = row * cover->columns + column; lane < emitter->width;
-                     lane += rows * cover->columns)
-                    sources[component * emitter->width + lane] = (int)(n * cover->columns + i);
-    }
-    LLVMValueRef all = build_concatenation(emitter, chunks, count);
-    for (unsigned i = 0; i < access->count; i++)
-        access->components[i] =
-            build_shuffle(emitter, all, NULL, sources + (size_t)i * emitter->width, emitter->width);
-}
-
-static void store_chunk(const struct cover *cover, LLVMValueRef all, unsigned row, unsigned chunk)
-{
-    struct access *access = cover->access;
-    struct emitter *emitter = cover->emitter;
-    int indices[SIMD_MAX_WIDTH];
-    for (unsigned i = 0, column = 0, component = 0; i < cover->columns; i++)
-        indices[i] = find_owner(cover, chunk, i, &column, &component)
-                         ? (int)(component * emitter->width + row * cover->columns + column)
-                         : -1;
-    LLVMValueRef value = build_shuffle(emitter, all, NULL, indices, cover->columns);
-    LLVMValueRef address = chunk_address(cover, row, chunk), mask = chunk_mask(cover, row, chunk);
-    if (mask && !access->is_private) {
-        access_call_masked(access, "llvm.masked.store", LLVMTypeOf(value), address, mask, value);
-        return;
-    }
-    if (mask)
-        value = build_blend(emitter, mask, value,
-                            simd_load(emitter->simd, LLVMTypeOf(value), address, access->alignment));
-    access_annotate(access, simd_store(emitter->simd, value, address, access->alignment));
-}
-
-static void access_chunks(const struct cover *cover)
-{
-    if (!cover->access->is_store) {
-        load_chunks(cover);
-        return;
-    }
-    LLVMValueRef all = build_concatenation(cover->emitter, cover->access->components, cover->access->count);
-    for (unsigned row = 0; row < cover->rows; row++)
-        for (unsigned chunk = 0; chunk < cover->chunks_per_row; chunk++)
-            store_chunk(cover, all, row, chunk);
-}
 
 static bool has_masked_form(const struct access *access)
 {
@@ -133,15 +25,15 @@ static bool has_masked_form(const struct access *access)
     return machine->has_mask_registers || (machine->has_masked_access && access->element_size >= 4);
 }
 
-void strided_access(struct access *access)
+/* Private memory at one index runs on from row to row. Local memory has slack around it. With more than one
+ * row, an idle one may have any address. */
+static struct cover plan_cover(const struct access *access)
 {
     struct emitter *emitter = access->emitter;
-    /* Private memory at one index runs on from row to row. At several, an idle row may have any address. */
+    LLVMValueRef pointer = access->pointer->source;
     bool is_one_row =
-        access->is_private &&
-        shape_is_uniform(shape_of(emitter->analysis, LLVMGetOperand(access->pointer->source, 0)));
+        access->is_private && shape_is_uniform(shape_of(emitter->analysis, LLVMGetOperand(pointer, 0)));
     unsigned columns = is_one_row ? emitter->width : emitter->simd->layout.columns;
-    access->is_private &= columns == emitter->width;
     int64_t step = access->pointer->shape.stride / (int64_t)access->element_size,
             reach = step * (columns - 1);
     struct cover cover = {access,
@@ -151,26 +43,226 @@ void strided_access(struct access *access)
                           .step = step,
                           .first = MIN(reach, 0),
                           .length = llabs(reach) + access->count};
-    cover.chunks_per_row = divide_up(cover.length, columns);
+    cover.is_dense = step == access->count;
+    cover.chunk_length = cover.is_dense && emitter->simd->layout.packed ? cover.length : columns;
+    cover.chunks_per_row = divide_up(cover.length, cover.chunk_length);
+    bool is_local = LLVMGetPointerAddressSpace(LLVMTypeOf(pointer)) == SPACE_LOCAL &&
+                    cover.length * access->element_size <= CPU_WORKSPACE_SLACK;
+    cover.is_unshared = (access->is_private || is_local) && (cover.rows == 1 || mask_is_full(emitter));
+    return cover;
+}
 
-    /* Without mask registers, masked stores are slow even where they exist. */
-    bool masks_are_cheap =
-        access->is_store ? emitter->simd->machine.has_mask_registers : has_masked_form(access);
-    if (mask_is_full(emitter) || access->is_private || masks_are_cheap) {
-        access_chunks(&cover);
-        return;
+bool strided_is_possible(const struct access *access)
+{
+    int64_t stride = llabs(access->pointer->shape.stride),
+            size = (int64_t)access->element_size * access->count;
+    if (stride % access->element_size || stride < size)
+        return false;
+    bool can_skip = !access->stored || has_masked_form(access) || plan_cover(access).is_unshared;
+    return stride == size ||
+           (can_skip && stride <= MAX_SPARSENESS * size && stride <= MAX_SPARSE_STRIDE && size < 16);
+}
+
+/* The last chunk of a row moves back so as to end with it. */
+static int64_t chunk_start(const struct cover *cover, unsigned chunk)
+{
+    return cover->first + MIN((int64_t)chunk * cover->chunk_length, cover->length - cover->chunk_length);
+}
+
+/* The column and component that an element of a chunk belongs to; false in a gap, or where chunks overlap. */
+static bool find_owner(const struct cover *cover, unsigned chunk, unsigned index, unsigned *column,
+                       unsigned *component)
+{
+    int64_t position = chunk_start(cover, chunk) + index - cover->first, step = llabs(cover->step);
+    *column = cover->step > 0 ? position / step : cover->columns - 1 - position / step;
+    *component = position % step;
+    return *component < cover->access->count && position >= (int64_t)chunk * cover->chunk_length;
+}
+
+/* Chunks are numbered row after row. */
+static LLVMValueRef chunk_address(const struct cover *cover, unsigned n)
+{
+    struct simd *simd = cover->emitter->simd;
+    int64_t offset = chunk_start(cover, n % cover->chunks_per_row) * cover->access->element_size;
+    return simd_offset_pointer(simd, cover->access->pointer->bases[n / cover->chunks_per_row],
+                               simd_i64(simd, offset));
+}
+
+/* NULL if the whole chunk may be accessed. */
+static LLVMValueRef chunk_mask(const struct cover *cover, unsigned n)
+{
+    struct emitter *emitter = cover->emitter;
+    if (!cover->access->stored && (mask_is_full(emitter) || cover->is_unshared))
+        return NULL;
+    int *indices = ARENA_NEW(emitter->simd->arena, int, cover->chunk_length);
+    for (unsigned i = 0, column = 0, component = 0; i < cover->chunk_length; i++) {
+        bool is_owned = find_owner(cover, n % cover->chunks_per_row, i, &column, &component);
+        indices[i] = (int)(is_owned ? n / cover->chunks_per_row * cover->columns + column : emitter->width);
     }
-    LLVMValueRef mask = emitter->mask;
-    struct fork fork = fork_open(emitter, mask_all(emitter, mask));
-    emitter->mask = mask_full(emitter);
-    access_chunks(&cover);
-    emitter->mask = mask;
-    fork_switch(emitter, &fork, access_loaded(access));
-    if (has_masked_form(access))
-        access_chunks(&cover);
+    LLVMValueRef mask = build_shuffle(emitter, emitter->mask, LLVMConstNull(LLVMTypeOf(emitter->mask)),
+                                      indices, cover->chunk_length);
+    return mask == LLVMConstAllOnes(LLVMTypeOf(mask)) ? NULL : mask;
+}
+
+/* ---- Loads ---- */
+
+static LLVMValueRef value_from_dense_chunks(const struct cover *cover, const LLVMValueRef *chunks)
+{
+    struct emitter *emitter = cover->emitter;
+    if (emitter->simd->layout.packed)
+        return build_concatenation(emitter, chunks, cover->rows);
+    LLVMValueRef pieces[MAX_COMPONENTS];
+    for (size_t i = 0; i < cover->access->count; i++)
+        pieces[i] = build_concatenation(emitter, chunks + i * cover->rows, cover->rows);
+    return build_from_pieces(emitter, cover->access->type, pieces);
+}
+
+static LLVMValueRef value_from_sparse_chunks(const struct cover *cover, const LLVMValueRef *chunks)
+{
+    struct emitter *emitter = cover->emitter;
+    unsigned count = cover->rows * cover->chunks_per_row;
+    int *sources = ARENA_NEW(emitter->simd->arena, int, (size_t)cover->access->count * emitter->width);
+    for (unsigned n = 0; n < count; n++)
+        for (unsigned i = 0, column = 0, component = 0; i < cover->columns; i++)
+            if (find_owner(cover, n % cover->chunks_per_row, i, &column, &component))
+                sources[component * emitter->width + n / cover->chunks_per_row * cover->columns + column] =
+                    (int)(n * cover->columns + i);
+
+    LLVMValueRef all = build_concatenation(emitter, chunks, count), components[MAX_COMPONENTS];
+    for (unsigned i = 0; i < cover->access->count; i++)
+        components[i] =
+            build_shuffle(emitter, all, NULL, sources + (size_t)i * emitter->width, emitter->width);
+    return build_from_components(emitter, cover->access->type, components);
+}
+
+static LLVMValueRef load_chunks(const struct cover *cover)
+{
+    const struct access *access = cover->access;
+    unsigned count = cover->rows * cover->chunks_per_row;
+    LLVMTypeRef type = LLVMVectorType(access->element, cover->chunk_length);
+    LLVMValueRef *chunks = ARENA_NEW(cover->emitter->simd->arena, LLVMValueRef, count);
+    for (unsigned n = 0; n < count; n++) {
+        LLVMValueRef address = chunk_address(cover, n), mask = chunk_mask(cover, n);
+        chunks[n] = mask ? access_masked(access, type, address, mask, NULL)
+                         : access_plainly(access, type, address, NULL);
+    }
+    return cover->is_dense ? value_from_dense_chunks(cover, chunks) : value_from_sparse_chunks(cover, chunks);
+}
+
+/* ---- Stores ---- */
+
+static void cut_dense_chunks(const struct cover *cover, LLVMValueRef *chunks)
+{
+    struct emitter *emitter = cover->emitter;
+    LLVMValueRef pieces[MAX_COMPONENTS] = {cover->access->stored};
+    if (!emitter->simd->layout.packed)
+        build_pieces(emitter, cover->access->stored, pieces);
+    for (unsigned n = 0; n < cover->rows * cover->chunks_per_row; n++)
+        chunks[n] = build_slice(emitter, pieces[n / cover->rows], n % cover->rows * cover->chunk_length,
+                                cover->chunk_length);
+}
+
+static void cut_sparse_chunks(const struct cover *cover, LLVMValueRef *chunks)
+{
+    struct emitter *emitter = cover->emitter;
+    LLVMValueRef components[MAX_COMPONENTS];
+    for (unsigned i = 0; i < cover->access->count; i++)
+        components[i] = build_component(emitter, cover->access->stored, i);
+    LLVMValueRef all = build_concatenation(emitter, components, cover->access->count);
+    for (unsigned n = 0; n < cover->rows * cover->chunks_per_row; n++) {
+        int indices[SIMD_MAX_WIDTH];
+        for (unsigned i = 0, column = 0, component = 0; i < cover->columns; i++) {
+            bool is_owned = find_owner(cover, n % cover->chunks_per_row, i, &column, &component);
+            indices[i] =
+                is_owned
+                    ? (int)(component * emitter->width + n / cover->chunks_per_row * cover->columns + column)
+                    : -1;
+        }
+        chunks[n] = build_shuffle(emitter, all, NULL, indices, cover->columns);
+    }
+}
+
+static void store_chunk(const struct cover *cover, unsigned n, LLVMValueRef chunk)
+{
+    const struct access *access = cover->access;
+    LLVMTypeRef type = LLVMTypeOf(chunk);
+    LLVMValueRef address = chunk_address(cover, n), mask = chunk_mask(cover, n);
+    if (mask && !cover->is_unshared)
+        access_masked(access, type, address, mask, chunk);
     else
-        scattered_access(access);
-    LLVMValueRef loaded = fork_close(emitter, &fork, access_loaded(access));
-    for (unsigned i = 0; loaded && i < access->count; i++)
-        access->components[i] = build_component(emitter, loaded, i);
+        access_plainly(
+            access, type, address,
+            mask ? build_blend(cover->emitter, mask, chunk, access_plainly(access, type, address, NULL))
+                 : chunk);
+}
+
+/* Whole lines can be written without first being read into the cache. */
+static bool can_stream(const struct cover *cover)
+{
+    return cover->is_dense && cover->rows == 1 && mask_is_full(cover->emitter) &&
+           cover->length * cover->access->element_size % LINE_SIZE == 0 &&
+           cover->chunk_length * cover->access->element_size >= 16 &&
+           simd_is_marked(cover->access->instruction, MARK_STREAMING);
+}
+
+static void stream_chunks(const struct cover *cover, const LLVMValueRef *chunks)
+{
+    struct simd *simd = cover->emitter->simd;
+    LLVMMetadataRef one = LLVMValueAsMetadata(simd_i32(simd, 1));
+    for (unsigned n = 0; n < cover->chunks_per_row; n++) {
+        LLVMValueRef store = access_plainly(cover->access, NULL, chunk_address(cover, n), chunks[n]);
+        uint64_t size = (uint64_t)cover->chunk_length * cover->access->element_size;
+        LLVMSetAlignment(store, MIN(size & -size, LINE_SIZE));
+        LLVMSetMetadata(store, ir_metadata_kind(store, "nontemporal"),
+                        LLVMMetadataAsValue(simd->context, LLVMMDNodeInContext2(simd->context, &one, 1)));
+    }
+}
+
+static void store_chunks(const struct cover *cover)
+{
+    struct emitter *emitter = cover->emitter;
+    struct simd *simd = emitter->simd;
+    unsigned count = cover->rows * cover->chunks_per_row;
+    LLVMValueRef *chunks = ARENA_NEW(simd->arena, LLVMValueRef, count);
+    (cover->is_dense ? cut_dense_chunks : cut_sparse_chunks)(cover, chunks);
+
+    struct fork fork = {0};
+    if (can_stream(cover)) {
+        LLVMValueRef address = LLVMBuildPtrToInt(emitter->builder, chunk_address(cover, 0), simd->i64, "");
+        fork = fork_open(
+            emitter,
+            LLVMBuildIsNull(emitter->builder,
+                            LLVMBuildAnd(emitter->builder, address, simd_i64(simd, LINE_SIZE - 1), ""), ""));
+        stream_chunks(cover, chunks);
+        LLVMBuildFence(emitter->builder, LLVMAtomicOrderingRelease, true,
+                       ""); /* or LLVM merges the two ways */
+        fork_switch(emitter, &fork, NULL);
+    }
+    for (unsigned n = 0; n < count; n++)
+        store_chunk(cover, n, chunks[n]);
+    if (fork.after)
+        fork_close(emitter, &fork, NULL);
+}
+
+static LLVMValueRef access_chunks(const struct access *access)
+{
+    struct cover cover = plan_cover(access);
+    if (!access->stored)
+        return load_chunks(&cover);
+    store_chunks(&cover);
+    return NULL;
+}
+
+/* Masks cost nothing only where they need no shuffle and the processor has registers for them. */
+LLVMValueRef strided_access(const struct access *access)
+{
+    struct emitter *emitter = access->emitter;
+    struct cover cover = plan_cover(access);
+    bool is_cheap = access->stored ? emitter->simd->machine.has_mask_registers &&
+                                         !simd_is_marked(access->instruction, MARK_STREAMING)
+                                   : has_masked_form(access);
+    if (mask_is_full(emitter) || cover.is_unshared || (is_cheap && cover.step == 1))
+        return access_chunks(access);
+    return access_by_fullness(access, access_chunks,
+                              has_masked_form(access) ? access_chunks : scattered_access);
 }

@@ -1,21 +1,19 @@
 /* The forms that a value takes in the vector function, and the small pieces that they are built from. */
 #include "compiler/simd/emit/emit.h"
 
-#include <string.h>
-
 enum { MAX_COLD_DEPTH = 8 };
 
-static bool has_parts(LLVMTypeRef type)
+static bool has_parts(const struct emitter *emitter, LLVMTypeRef type)
 {
-    return type_is_aggregate(type) || type_is(type, LLVMVectorTypeKind);
+    return type_is_aggregate(type) || (type_is(type, LLVMVectorTypeKind) && !emitter->simd->layout.packed);
 }
 
 LLVMTypeRef widen_type(const struct emitter *emitter, LLVMTypeRef type)
 {
     if (type_is(type, LLVMVoidTypeKind))
         return type;
-    if (!has_parts(type))
-        return LLVMVectorType(type, emitter->width);
+    if (!has_parts(emitter, type))
+        return LLVMVectorType(type_element(type), type_length(type) * emitter->width);
     if (!type_is(type, LLVMStructTypeKind))
         return LLVMArrayType2(widen_type(emitter, LLVMGetElementType(type)),
                               type_is_aggregate(type) ? type_field_count(type) : type_length(type));
@@ -69,7 +67,7 @@ LLVMValueRef build_from_rows(struct emitter *emitter, const LLVMValueRef *scalar
 {
     LLVMTypeRef type = LLVMTypeOf(scalars[0]), widened = widen_type(emitter, type);
     LLVMValueRef result = LLVMGetPoison(widened), parts[SIMD_MAX_ROWS];
-    if (has_parts(type)) {
+    if (has_parts(emitter, type)) {
         for (unsigned i = 0; i < type_field_count(widened); i++) {
             for (unsigned row = 0; row < count; row++)
                 parts[row] = part_of(emitter, scalars[row], i);
@@ -79,13 +77,12 @@ LLVMValueRef build_from_rows(struct emitter *emitter, const LLVMValueRef *scalar
         return result;
     }
 
-    static const int zeros[SIMD_MAX_WIDTH];
-    unsigned columns = emitter->width / count;
     for (unsigned row = 0; row < count; row++) {
-        LLVMValueRef one =
-            LLVMBuildInsertElement(emitter->builder, LLVMGetPoison(LLVMVectorType(type, columns)),
-                                   scalars[row], simd_i64(emitter->simd, 0), "");
-        parts[row] = build_shuffle(emitter, one, NULL, zeros, columns);
+        LLVMValueRef one = scalars[row];
+        if (!type_is(type, LLVMVectorTypeKind))
+            one = LLVMBuildInsertElement(emitter->builder, LLVMGetPoison(LLVMVectorType(type, 1)), one,
+                                         simd_i64(emitter->simd, 0), "");
+        parts[row] = build_repeated(emitter, one, 1, emitter->width / count);
     }
     return build_concatenation(emitter, parts, count);
 }
@@ -97,8 +94,12 @@ LLVMValueRef build_splat(struct emitter *emitter, LLVMValueRef scalar)
 
 LLVMValueRef build_blend(struct emitter *emitter, LLVMValueRef condition, LLVMValueRef a, LLVMValueRef b)
 {
-    if (!type_is_aggregate(LLVMTypeOf(a)))
+    if (!type_is_aggregate(LLVMTypeOf(a))) {
+        if (type_is(LLVMTypeOf(condition), LLVMVectorTypeKind))
+            condition = build_repeated(emitter, condition,
+                                       type_length(LLVMTypeOf(a)) / type_length(LLVMTypeOf(condition)), 1);
         return LLVMBuildSelect(emitter->builder, condition, a, b, "");
+    }
     LLVMValueRef result = LLVMGetPoison(LLVMTypeOf(a));
     for (unsigned i = 0; i < type_field_count(LLVMTypeOf(a)); i++)
         result = LLVMBuildInsertValue(
@@ -109,30 +110,17 @@ LLVMValueRef build_blend(struct emitter *emitter, LLVMValueRef condition, LLVMVa
 
 LLVMValueRef build_lane(struct emitter *emitter, LLVMValueRef widened, LLVMTypeRef type, LLVMValueRef lane)
 {
-    if (!has_parts(type))
+    bool is_vector = type_is(type, LLVMVectorTypeKind);
+    if (!is_vector && !type_is_aggregate(type))
         return LLVMBuildExtractElement(emitter->builder, widened, lane, "");
     LLVMValueRef result = LLVMGetPoison(type);
-    for (unsigned i = 0; i < type_field_count(LLVMTypeOf(widened)); i++) {
-        LLVMValueRef part = build_lane(emitter, part_of(emitter, widened, i), type_field(type, i), lane);
-        result = type_is_aggregate(type)
-                     ? LLVMBuildInsertValue(emitter->builder, result, part, i, "")
-                     : LLVMBuildInsertElement(emitter->builder, result, part, simd_i32(emitter->simd, i), "");
+    for (unsigned i = 0; i < (is_vector ? type_length(type) : type_field_count(type)); i++) {
+        LLVMValueRef part =
+            build_lane(emitter, build_component(emitter, widened, i), type_field(type, i), lane);
+        result = is_vector
+                     ? LLVMBuildInsertElement(emitter->builder, result, part, simd_i32(emitter->simd, i), "")
+                     : LLVMBuildInsertValue(emitter->builder, result, part, i, "");
     }
-    return result;
-}
-
-LLVMValueRef build_component(struct emitter *emitter, LLVMValueRef widened, unsigned index)
-{
-    return type_is_aggregate(LLVMTypeOf(widened)) ? part_of(emitter, widened, index) : widened;
-}
-
-LLVMValueRef build_from_components(struct emitter *emitter, LLVMTypeRef type, const LLVMValueRef *components)
-{
-    if (!has_parts(type))
-        return components[0];
-    LLVMValueRef result = LLVMGetPoison(widen_type(emitter, type));
-    for (unsigned i = 0; i < type_length(type); i++)
-        result = LLVMBuildInsertValue(emitter->builder, result, components[i], i, "");
     return result;
 }
 

@@ -1,4 +1,5 @@
-/* Arithmetic on whole vectors. The scalariser has left only moves on the kernel's own vector types. */
+/* Arithmetic on whole vectors. Unless the kernel is packed, the scalariser has left only moves on its own
+ * vector types. */
 #include "compiler/bridge.h"
 #include "compiler/simd/emit/emit.h"
 
@@ -24,8 +25,8 @@ static LLVMValueRef divide_as_floats(struct emitter *emitter, LLVMOpcode opcode,
     LLVMTypeRef type = LLVMTypeOf(a);
     bool is_signed = opcode == LLVMSDiv || opcode == LLVMSRem,
          is_short = LLVMGetIntTypeWidth(type_element(type)) <= 16;
-    LLVMTypeRef real =
-        widen_type(emitter, is_short ? LLVMFloatTypeInContext(context) : LLVMDoubleTypeInContext(context));
+    LLVMTypeRef real = LLVMVectorType(
+        is_short ? LLVMFloatTypeInContext(context) : LLVMDoubleTypeInContext(context), type_length(type));
     LLVMOpcode convert = is_signed ? LLVMSIToFP : LLVMUIToFP;
     LLVMValueRef ratio = LLVMBuildFDiv(builder, LLVMBuildCast(builder, convert, a, real, ""),
                                        LLVMBuildCast(builder, convert, b, real, ""), "");
@@ -41,7 +42,7 @@ static LLVMValueRef widen_binary(struct emitter *emitter, LLVMValueRef instructi
     LLVMValueRef a = vector_operand(emitter, instruction, 0), b = vector_operand(emitter, instruction, 1);
     bool divides = opcode == LLVMUDiv || opcode == LLVMSDiv || opcode == LLVMURem || opcode == LLVMSRem;
     if (divides && !LLVMIsConstant(LLVMGetOperand(instruction, 1)) &&
-        LLVMGetIntTypeWidth(LLVMTypeOf(instruction)) <= 32)
+        LLVMGetIntTypeWidth(type_element(LLVMTypeOf(instruction))) <= 32)
         return divide_as_floats(emitter, opcode, a, b);
     return bridge_copy_flags(LLVMBuildBinOp(emitter->builder, opcode, a, b, ""), instruction);
 }
@@ -88,6 +89,8 @@ LLVMValueRef build_bit_cast(struct emitter *emitter, LLVMValueRef widened, LLVMT
     if (from == to)
         return widened;
     struct simd *simd = emitter->simd;
+    if (simd->layout.packed)
+        return LLVMBuildBitCast(emitter->builder, widened, widen_type(emitter, to), "");
     unsigned from_bits = LLVMSizeOfTypeInBits(simd->data, type_element(from)),
              to_bits = LLVMSizeOfTypeInBits(simd->data, type_element(to));
     if (from_bits % to_bits && to_bits % from_bits) {
@@ -124,19 +127,39 @@ static LLVMValueRef widen_move(struct emitter *emitter, LLVMValueRef instruction
         return whole;
     }
     int64_t index = 0;
+    unsigned length = type_length(LLVMTypeOf(LLVMGetOperand(instruction, 0)));
     if (!simd_is_constant(LLVMGetOperand(instruction, LLVMGetNumOperands(instruction) - 1), &index) ||
-        (uint64_t)index >= type_field_count(LLVMTypeOf(whole)))
+        (uint64_t)index >= length)
         return NULL;
     if (opcode == LLVMExtractElement)
-        return LLVMBuildExtractValue(emitter->builder, whole, index, "");
-    return LLVMBuildInsertValue(emitter->builder, whole, vector_operand(emitter, instruction, 1), index, "");
+        return build_component(emitter, whole, index);
+    LLVMValueRef part = vector_operand(emitter, instruction, 1);
+    if (!emitter->simd->layout.packed)
+        return LLVMBuildInsertValue(emitter->builder, whole, part, index, "");
+
+    unsigned total = length * emitter->width;
+    int *indices = ARENA_NEW(emitter->simd->arena, int, total);
+    for (unsigned i = 0; i < total; i++)
+        indices[i] = (int)(i % length == index ? total + i : i);
+    return build_shuffle(emitter, whole, build_repeated(emitter, part, length, 1), indices, total);
 }
 
-static LLVMValueRef widen_scalar(struct emitter *emitter, LLVMValueRef instruction, LLVMOpcode opcode)
+static LLVMValueRef widen_packed_shuffle(struct emitter *emitter, LLVMValueRef shuffle)
+{
+    int from = (int)type_length(LLVMTypeOf(LLVMGetOperand(shuffle, 0))),
+        to = (int)LLVMGetNumMaskElements(shuffle), width = (int)emitter->width;
+    int *indices = ARENA_NEW(emitter->simd->arena, int, (size_t)to *width);
+    for (int i = 0; i < to * width; i++) {
+        int index = LLVMGetMaskValue(shuffle, i % to);
+        indices[i] = index < 0 ? -1 : (index / from * width + i / to) * from + index % from;
+    }
+    LLVMValueRef a = vector_operand(emitter, shuffle, 0);
+    return build_shuffle(emitter, a, vector_operand(emitter, shuffle, 1), indices, to * width);
+}
+
+static LLVMValueRef widen_arithmetic(struct emitter *emitter, LLVMValueRef instruction, LLVMOpcode opcode)
 {
     LLVMBuilderRef builder = emitter->builder;
-    if (opcode == LLVMGetElementPtr)
-        return widen_element_pointer(emitter, instruction);
     if (LLVMIsABinaryOperator(instruction))
         return widen_binary(emitter, instruction);
 
@@ -154,8 +177,17 @@ static LLVMValueRef widen_scalar(struct emitter *emitter, LLVMValueRef instructi
     return result ? bridge_copy_flags(result, instruction) : NULL;
 }
 
+static LLVMValueRef widen_select(struct emitter *emitter, LLVMValueRef select)
+{
+    bool is_scalar = !type_is(LLVMTypeOf(LLVMGetOperand(select, 0)), LLVMVectorTypeKind);
+    LLVMValueRef condition = (is_scalar ? narrowest_operand : vector_operand)(emitter, select, 0),
+                 a = vector_operand(emitter, select, 1);
+    return build_blend(emitter, condition, a, vector_operand(emitter, select, 2));
+}
+
 static LLVMValueRef try_to_widen(struct emitter *emitter, LLVMValueRef instruction)
 {
+    bool is_packed = emitter->simd->layout.packed;
     LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
     LLVMTypeRef type = LLVMTypeOf(instruction), input = LLVMTypeOf(LLVMGetOperand(instruction, 0));
     switch (opcode) {
@@ -167,12 +199,14 @@ static LLVMValueRef try_to_widen(struct emitter *emitter, LLVMValueRef instructi
     case LLVMExtractElement:
     case LLVMInsertElement:  return widen_move(emitter, instruction, opcode);
     case LLVMSelect:
-        if (type_is(input, LLVMVectorTypeKind))
-            return NULL;
-        LLVMValueRef condition = narrowest_operand(emitter, instruction, 0),
-                     a = vector_operand(emitter, instruction, 1);
-        return build_blend(emitter, condition, a, vector_operand(emitter, instruction, 2));
-    default: return type_is(type, LLVMVectorTypeKind) ? NULL : widen_scalar(emitter, instruction, opcode);
+        return type_is(input, LLVMVectorTypeKind) && !is_packed ? NULL : widen_select(emitter, instruction);
+    case LLVMShuffleVector: return is_packed ? widen_packed_shuffle(emitter, instruction) : NULL;
+    case LLVMGetElementPtr:
+        return type_is(type, LLVMVectorTypeKind) ? NULL : widen_element_pointer(emitter, instruction);
+    default:
+        return type_is(type, LLVMVectorTypeKind) && !is_packed
+                   ? NULL
+                   : widen_arithmetic(emitter, instruction, opcode);
     }
 }
 

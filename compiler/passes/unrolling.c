@@ -1,29 +1,22 @@
-/* Asks for more unrolling than LLVM's thresholds give. A GPU has many registers and runs in order, so it
- * gains from straight code; and a private array leaves memory only when all its indices are constant. Loops
+/* Asks for more unrolling than LLVM's thresholds give. A private array leaves memory only when all its indices are constant. Loops
  * on which the program has put a pragma are left alone.
  *
  *     for (i = 16; i < 64; i++) w[i] = w[i - 16] + ...
  * becomes
  *     for (i = 16; i < 64; i++) w[i] = w[i - 16] + ...      !llvm.loop.unroll.full */
+#include "compiler/passes/unrolling.h"
+
 #include "base/map.h"
 #include "compiler/bridge.h"
-#include "compiler/target/nvptx.h"
+#include "compiler/ir.h"
 
 #include <string.h>
 
-/* In instructions, after unrolling. */
-enum {
-    FULL_SIZE = 600,
-    FULL_SIZE_FOR_ARRAY = 4000,
-    FULL_SIZE_WHEN_HOT = 3000,
-    PARTIAL_SIZE = 200,
-    PARTIAL_SIZE_WHEN_HOT = 600,
-    TOTAL_GROWTH = 40000
-};
-enum { MOST_COPIES = 4, MOST_COPIES_WHEN_HOT = 16, LARGEST_REGISTER_ARRAY = 1024 };
+enum { TOTAL_GROWTH = 40000, LARGEST_REGISTER_ARRAY = 1024 };
 
 struct plan {
     struct job *job;
+    const struct unrolling_limits *limits;
     struct map copies; /* how many there will be of each block; also holds the latches of loops that stay */
     uint64_t growth;
 };
@@ -83,31 +76,28 @@ static struct body measure(const struct plan *plan, const struct bridge_loop *lo
 static void unroll_partly(LLVMContextRef context, LLVMValueRef latch, uint64_t copies)
 {
     LLVMMetadataRef count = LLVMValueAsMetadata(LLVMConstInt(LLVMInt32TypeInContext(context), copies, false));
-    LLVMMetadataRef harmless = nvptx_hint(context, "llvm.loop.licm_versioning.disable", NULL);
-    nvptx_hint_loop(latch, nvptx_hint(context, "llvm.loop.unroll.count", count),
-                    nvptx_hint(context, "llvm.loop.unroll.followup_unrolled", harmless));
+    LLVMMetadataRef harmless = ir_hint(context, "llvm.loop.licm_versioning.disable", NULL);
+    ir_hint_loop(latch, ir_hint(context, "llvm.loop.unroll.count", count),
+                    ir_hint(context, "llvm.loop.unroll.followup_unrolled", harmless));
 }
 
 static void plan_loop(const struct bridge_loop *loop, void *argument)
 {
     struct plan *plan = argument;
-    bool is_hot = plan->job->specialization->hot;
+    const struct unrolling_limits *limits = plan->limits;
     struct body body = measure(plan, loop);
-    uint64_t limit = body.indexes_array ? FULL_SIZE_FOR_ARRAY
-                     : body.keeps_loop  ? 0
-                     : is_hot           ? FULL_SIZE_WHEN_HOT
-                                        : FULL_SIZE;
+    uint64_t limit = body.indexes_array ? limits->full_for_array : body.keeps_loop ? 0 : limits->full;
     bool is_free = !has_pragma(loop->latch) && plan->growth < TOTAL_GROWTH;
     uint64_t copies = loop->trip_count;
 
     if (copies && copies * body.size <= limit) {
         if (is_free)
-            nvptx_hint_loop(loop->latch, nvptx_hint(plan->job->context, "llvm.loop.unroll.full", NULL), NULL);
+            ir_hint_loop(loop->latch, ir_hint(plan->job->context, "llvm.loop.unroll.full", NULL), NULL);
     } else {
         map_put(&plan->copies, loop->latch, loop->latch);
-        copies = is_hot ? MOST_COPIES_WHEN_HOT : MOST_COPIES;
+        copies = MAX(limits->most_copies, 1);
         while (copies > 1 && (body.keeps_loop || !is_free ||
-                              copies * body.size > (is_hot ? PARTIAL_SIZE_WHEN_HOT : PARTIAL_SIZE)))
+                              copies * body.size > limits->partial))
             copies /= 2;
         if (copies > 1)
             unroll_partly(plan->job->context, loop->latch, copies);
@@ -118,9 +108,9 @@ static void plan_loop(const struct bridge_loop *loop, void *argument)
                 (void *)(uintptr_t)(copies_of(plan, loop->blocks[i]) * copies));
 }
 
-void nvptx_plan_unrolling(struct job *job)
+void plan_unrolling(struct job *job, const struct unrolling_limits *limits)
 {
-    struct plan plan = {job, .copies.arena = &job->arena};
+    struct plan plan = {job, limits, .copies.arena = &job->arena};
     FOR_EACH_FUNCTION (function, job->ir)
         if (!LLVMIsDeclaration(function))
             bridge_visit_loops(function, plan_loop, &plan);

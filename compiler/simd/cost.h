@@ -1,0 +1,20 @@
+/* Estimates by which one layout is preferred to another. A loop counts several times what is around it. */
+#pragma once
+
+#include "compiler/simd/shape.h"
+
+/* The time that one vector takes, in about cycles. */
+float cost_of_vector(const struct analyses *analyses);
+
+/* Per work-item, in bits that the vector unit must handle. */
+struct workload {
+    float on_scalars, on_vectors;       /* arithmetic on the kernel's scalar and vector types */
+    float vector_accesses;              /* which need shuffles unless it is packed */
+    float crossings;                    /* moves between components, which need shuffles if it is */
+    float scattered;                    /* accesses that go lane by lane at any width */
+    float live;                         /* held in registers at a time, where most of the work is */
+    float in_loops, in_divergent_loops; /* the share of all work that is there */
+    unsigned size;                      /* in instructions, each counted once */
+};
+
+struct workload cost_survey(const struct analyses *analyses);

@@ -1,0 +1,148 @@
+/* The two orders in which the lanes' values of a vector type can lie: by component, with one vector for the x
+ * of all lanes and one for their y; or in pieces, vectors of the same length that follow each other as in
+ * memory. A widened value is an array of the first or, in a packed kernel, all the pieces joined. */
+#include "compiler/simd/emit/emit.h"
+
+/* Every `step`th element of `a` and then `b`, from `first`. */
+static LLVMValueRef pick(struct emitter *emitter, LLVMValueRef a, LLVMValueRef b, unsigned first,
+                         unsigned step)
+{
+    int indices[SIMD_MAX_WIDTH];
+    for (unsigned i = 0; i < emitter->width; i++)
+        indices[i] = (int)(first + i * step);
+    return build_shuffle(emitter, a, b, indices, emitter->width);
+}
+
+/* Halving again and again takes n log n shuffles of two vectors. */
+void transpose_to_components(struct emitter *emitter, const LLVMValueRef *pieces, unsigned count,
+                             LLVMValueRef *components)
+{
+    if (count % 2) {
+        LLVMValueRef all = build_concatenation(emitter, pieces, count);
+        for (unsigned i = 0; i < count; i++)
+            components[i] = count == 1 ? all : pick(emitter, all, NULL, i, count);
+        return;
+    }
+    for (unsigned parity = 0; parity < 2; parity++) {
+        LLVMValueRef half[MAX_COMPONENTS / 2] = {0}, results[MAX_COMPONENTS / 2] = {0};
+        for (size_t i = 0; i < count / 2; i++)
+            half[i] = pick(emitter, pieces[2 * i], pieces[2 * i + 1], parity, 2);
+        transpose_to_components(emitter, half, count / 2, results);
+        for (unsigned i = 0; i < count / 2; i++)
+            components[2 * i + parity] = results[i];
+    }
+}
+
+/* Piece `piece` of `ways` vectors that take turns. */
+static LLVMValueRef weave(struct emitter *emitter, LLVMValueRef a, LLVMValueRef b, unsigned ways,
+                          unsigned piece)
+{
+    int indices[SIMD_MAX_WIDTH];
+    for (unsigned i = 0, position = piece * emitter->width; i < emitter->width; i++, position++)
+        indices[i] = (int)(position % ways * emitter->width + position / ways);
+    return build_shuffle(emitter, a, b, indices, emitter->width);
+}
+
+void transpose_to_pieces(struct emitter *emitter, const LLVMValueRef *components, unsigned count,
+                         LLVMValueRef *pieces)
+{
+    if (count % 2) {
+        LLVMValueRef all = build_concatenation(emitter, components, count);
+        for (unsigned i = 0; i < count; i++)
+            pieces[i] = count == 1 ? all : weave(emitter, all, NULL, count, i);
+        return;
+    }
+    LLVMValueRef halves[2][MAX_COMPONENTS / 2] = {0};
+    for (unsigned parity = 0; parity < 2; parity++) {
+        LLVMValueRef half[MAX_COMPONENTS / 2] = {0};
+        for (unsigned i = 0; i < count / 2; i++)
+            half[i] = components[2 * i + parity];
+        transpose_to_pieces(emitter, half, count / 2, halves[parity]);
+    }
+    for (unsigned i = 0; i < count; i++)
+        pieces[i] = weave(emitter, halves[0][i / 2], halves[1][i / 2], 2, i % 2);
+}
+
+LLVMValueRef build_slice(struct emitter *emitter, LLVMValueRef vector, unsigned first, unsigned length)
+{
+    if (length == type_length(LLVMTypeOf(vector)))
+        return vector;
+    int *indices = ARENA_NEW(emitter->simd->arena, int, length);
+    for (unsigned i = 0; i < length; i++)
+        indices[i] = (int)(first + i);
+    return build_shuffle(emitter, vector, NULL, indices, length);
+}
+
+static unsigned component_count(const struct emitter *emitter, LLVMValueRef widened)
+{
+    LLVMTypeRef type = LLVMTypeOf(widened);
+    return type_is_aggregate(type) ? type_field_count(type) : type_length(type) / emitter->width;
+}
+
+LLVMValueRef build_component(struct emitter *emitter, LLVMValueRef widened, unsigned index)
+{
+    if (type_is_aggregate(LLVMTypeOf(widened)))
+        return LLVMBuildExtractValue(emitter->builder, widened, index, "");
+    unsigned count = component_count(emitter, widened);
+    return count == 1 ? widened : pick(emitter, widened, NULL, index, count);
+}
+
+void build_pieces(struct emitter *emitter, LLVMValueRef widened, LLVMValueRef *pieces)
+{
+    LLVMValueRef components[MAX_COMPONENTS];
+    unsigned count = component_count(emitter, widened);
+    bool is_packed = !type_is_aggregate(LLVMTypeOf(widened));
+    for (unsigned i = 0; i < count; i++)
+        pieces[i] = components[i] = is_packed
+                                        ? build_slice(emitter, widened, i * emitter->width, emitter->width)
+                                        : build_component(emitter, widened, i);
+    if (!is_packed)
+        transpose_to_pieces(emitter, components, count, pieces);
+}
+
+LLVMValueRef build_from_pieces(struct emitter *emitter, LLVMTypeRef type, const LLVMValueRef *pieces)
+{
+    unsigned count = type_length(type);
+    if (emitter->simd->layout.packed)
+        return build_slice(emitter, build_concatenation(emitter, pieces, count), 0, count * emitter->width);
+    LLVMValueRef components[MAX_COMPONENTS] = {0};
+    transpose_to_components(emitter, pieces, count, components);
+    return build_from_components(emitter, type, components);
+}
+
+LLVMValueRef build_from_components(struct emitter *emitter, LLVMTypeRef type, const LLVMValueRef *components)
+{
+    if (!type_is(type, LLVMVectorTypeKind))
+        return components[0];
+    if (emitter->simd->layout.packed) {
+        LLVMValueRef pieces[MAX_COMPONENTS] = {0};
+        transpose_to_pieces(emitter, components, type_length(type), pieces);
+        return build_from_pieces(emitter, type, pieces);
+    }
+    LLVMValueRef result = LLVMGetPoison(widen_type(emitter, type));
+    for (unsigned i = 0; i < type_length(type); i++)
+        result = LLVMBuildInsertValue(emitter->builder, result, components[i], i, "");
+    return result;
+}
+
+LLVMValueRef build_repeated(struct emitter *emitter, LLVMValueRef vector, unsigned each, unsigned whole)
+{
+    unsigned length = type_length(LLVMTypeOf(vector)), total = length * each * whole;
+    int *indices = ARENA_NEW(emitter->simd->arena, int, total);
+    for (unsigned i = 0; i < total; i++)
+        indices[i] = (int)(i / each % length);
+    return total == length ? vector : build_shuffle(emitter, vector, NULL, indices, total);
+}
+
+void build_through_memory(struct emitter *emitter, LLVMValueRef vector, LLVMValueRef *lanes)
+{
+    struct simd *simd = emitter->simd;
+    LLVMTypeRef element = type_element(LLVMTypeOf(vector));
+    LLVMValueRef copy = simd_scratch(simd, LLVMTypeOf(vector));
+    LLVMSetVolatile(simd_store(simd, vector, copy, LLVMGetAlignment(copy)), true); /* or LLVM undoes it */
+    for (unsigned lane = 0; lane < emitter->width; lane++)
+        lanes[lane] = LLVMBuildLoad2(
+            emitter->builder, element,
+            LLVMBuildGEP2(emitter->builder, element, copy, (LLVMValueRef[]){simd_i64(simd, lane)}, 1, ""),
+            "");
+}

@@ -1,0 +1,60 @@
+/* Where the compiler's estimates can be wrong, the other choice is tried on the application's own launches.
+ */
+#include "devices/cpu/rivals.h"
+
+#include "devices/cpu/local_size.h"
+#include "devices/range.h"
+
+#include <string.h>
+
+enum { LEAST_STREAMED_ITEMS = 1 << 20 };
+
+struct proposals {
+    struct specialization *items;
+    size_t count;
+};
+
+static struct specialization *add_copy(struct proposals *proposals)
+{
+    proposals->items[proposals->count] = proposals->items[0];
+    return &proposals->items[proposals->count++];
+}
+
+static void propose_shapes(struct proposals *proposals, const struct device *device,
+                           const struct launch_header *header)
+{
+    for (enum group_shape shape = 0; shape < GROUP_SHAPE_COUNT; shape++) {
+        uint32_t size[3];
+        if (cpu_shape_groups(device, header, shape, size) &&
+            memcmp(size, header->enqueued_local_size, sizeof size) != 0)
+            memcpy(add_copy(proposals)->local_size, size, sizeof size);
+    }
+}
+
+static bool knows_global_size(const struct specialization *steady, uint32_t dimensions)
+{
+    uint32_t known = 0;
+    for (uint32_t i = 0; i < steady->constant_count; i++)
+        known += steady->constants[i].offset - offsetof(struct launch_header, global_size) <
+                 dimensions * sizeof(uint64_t);
+    return known == dimensions;
+}
+
+size_t cpu_propose_rivals(struct device *device, const struct kernel_description *kernel,
+                          const struct variant *base, const struct launch_header *header,
+                          struct specialization rivals[MAX_RIVALS])
+{
+    struct proposals proposals = {rivals, 1};
+    const struct code_facts *facts = &base->facts;
+    rivals[0].hot = true;
+    if (facts->tactics & TACTIC_STREAM && range_item_count(header) >= LEAST_STREAMED_ITEMS)
+        add_copy(&proposals)->tactics = TACTIC_STREAM;
+    if (facts->tactics & TACTIC_OTHER_PACKING)
+        add_copy(&proposals)->tactics = TACTIC_OTHER_PACKING;
+    if (!rivals[0].width && facts->other_width)
+        add_copy(&proposals)->width = facts->other_width;
+    if (!kernel->observes_groups && header->dimensions > 1 && rivals[0].local_size[0] &&
+        knows_global_size(rivals, header->dimensions))
+        propose_shapes(&proposals, device, header);
+    return proposals.count;
+}
