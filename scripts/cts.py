@@ -103,15 +103,15 @@ class Runner:
     def arguments(self, suite: Suite) -> list[str]:
         arguments = suite.arguments.split()
         if suite.reduced:
-            arguments += (
-                ["-w", f"-[{self.options.reduction}]"] if self.options.reduction else ["-w"]
-            )
+            arguments += ["-w", f"-[{self.options.reduction}]"] if self.options.reduction else ["-w"]
         return arguments
 
     def extra_arguments(self, suite: Suite) -> list[str]:
         """These follow the names of the sub-tests, which is where some suites look for them."""
         pairs = (each.partition("=") for each in self.options.extra)
-        return [word for names, _, text in pairs if matches(suite.name, names.split(",")) for word in text.split()]
+        return [
+            word for names, _, text in pairs if matches(suite.name, names.split(",")) for word in text.split()
+        ]
 
     def execute(self, batch: Batch, folder: Path, seconds: float) -> dict[str, str] | str:
         """Returns each sub-test's outcome, or one outcome for a process that gave no verdicts."""

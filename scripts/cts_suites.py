@@ -22,9 +22,7 @@ class Suite:
     alone: bool = False
 
 
-def image_suites(
-    name: str, program: str, arguments: str = "", parts: tuple[str, ...] = ()
-) -> list[Suite]:
+def image_suites(name: str, program: str, arguments: str = "", parts: tuple[str, ...] = ()) -> list[Suite]:
     """A suite at ordinary sizes, with padded rows, and at the largest sizes."""
     program = f"images/{program}"
     return [
@@ -40,9 +38,7 @@ def extension_suite(name: str, batch: int = 4) -> Suite:
 
 STREAMS = "kernel_read_write/test_image_streams"
 STREAM_PARTS = tuple(
-    f"{access} {kind}"
-    for access in ("read", "write", "read_write")
-    for kind in ("float", "int", "uint")
+    f"{access} {kind}" for access in ("read", "write", "read_write") for kind in ("float", "int", "uint")
 )
 
 SUITES = [

@@ -1,0 +1,58 @@
+# Short names for the common jobs. CMake does the work; docs/building.md describes the targets.
+BUILD ?= build
+DEVICE ?= cpu
+JOBS ?= $(shell nproc)
+LLVM_ROOT ?= /usr/lib/llvm-22
+SELECTION ?= quick
+export DEVICE LLVM_ROOT
+
+NEED = @scripts/prerequisites.sh build
+CONFIGURE = cmake -G Ninja -S . -B '$(BUILD)' -DLLVM_ROOT='$(LLVM_ROOT)' --log-level=WARNING
+COMPILE = $(CONFIGURE) && cmake --build '$(BUILD)' --parallel $(JOBS) --target
+
+.PHONY: driver demo test test-apps bench cts lint package clean
+.NOTPARALLEL:
+
+driver:
+	$(NEED)
+	$(COMPILE) product
+
+demo:
+	$(NEED)
+	$(COMPILE) weft matrix_product
+	OCL_ICD_VENDORS="$$(realpath '$(BUILD)')/vendors" '$(BUILD)/examples/matrix_product'
+
+test:
+	$(NEED) test
+	$(COMPILE) all
+	ctest --test-dir '$(BUILD)' --parallel $(JOBS) --output-on-failure --no-tests=error $(ARGS)
+
+test-apps:
+	$(NEED) $$(tests/applications/run.sh --packages '$(BUILD)' $(ARGS))
+	$(COMPILE) weft
+	tests/applications/run.sh '$(BUILD)' $(ARGS)
+
+bench:
+	$(NEED)
+	$(COMPILE) weft bench
+	'$(BUILD)/bench/bench' --device $(DEVICE) --json '$(BUILD)/bench.json' $(ARGS) 'weft=$(BUILD)/vendors' $(PEERS)
+
+cts:
+	$(if $(CTS),,$(error Name the folder of a built Khronos CTS: make cts CTS=DIR))
+	$(NEED) python3
+	$(COMPILE) weft
+	scripts/cts.py '$(CTS)' $(SELECTION) --device $(DEVICE) --vendors '$(BUILD)/vendors' \
+	    --results '$(BUILD)/cts/$(DEVICE)-$(SELECTION)' $(ARGS)
+
+lint:
+	$(NEED) test lint
+	$(CONFIGURE)
+	scripts/lint.sh '$(BUILD)' $(ARGS)
+
+package:
+	$(NEED) package
+	$(COMPILE) product examples
+	packaging/package.sh '$(BUILD)'
+
+clean:
+	cmake --build '$(BUILD)' --target clean

@@ -1,0 +1,11 @@
+# What users get: the target `product`, and where `cmake --install` puts it.
+include(GNUInstallDirs)
+add_custom_target(product DEPENDS weft)
+
+install(TARGETS weft DESTINATION ${CMAKE_INSTALL_LIBDIR})
+install(FILES ${PROJECT_SOURCE_DIR}/include/CL/cl_weft.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/CL)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
+
+configure_file(register.cmake.in register.cmake @ONLY)
+install(SCRIPT ${CMAKE_CURRENT_BINARY_DIR}/register.cmake)
