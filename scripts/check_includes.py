@@ -29,7 +29,7 @@ ALLOWED = {
     "include/": (),
     "bench/": (),
     "examples/": (),
-    "tests/": ("compiler/*", "devices/cuda/driver.h", *LLVM),
+    "tests/": ("compiler/*", "devices/*", *LLVM),
 }
 FORBIDDEN = {"devices/cpu/": "devices/cuda/*", "devices/cuda/": "devices/cpu/*"}
 

@@ -1,4 +1,4 @@
-"""Turns a seed into a well-defined kernel, headed by the comments that tell `generated_runner` how to launch it.
+"""Turns a seed into a well-defined kernel, headed by comments that tell runner.c how to launch it.
 
 Each seed uses a random part of the language, so that rare combinations come up and simple kernels do too.
 """
@@ -28,6 +28,7 @@ FEATURES = {
     "offsets": 0.3, "reals": 0.4, "structs": 0.3, "sub_groups": 0.2, "switch": 0.4, "vectors": 0.3,
 }  # fmt: skip
 LARGEST_GROUP = 128
+LARGEST_DEPTH = 64  # A GPU's limit in the third dimension.
 
 PREAMBLE = """\
 #pragma OPENCL FP_CONTRACT OFF
@@ -60,7 +61,7 @@ class Kernel(Statements):
         dimensions = self.pick([1, 1, 2, 2, 3])
         sizes = [1, 2, 3, 4, 5, 7, 8, 9, 12, 16, 17, 24, 31, 32, 33, 48, 64, 100, 128]
         self.local = [LARGEST_GROUP + 1]
-        while math.prod(self.local) > LARGEST_GROUP:
+        while math.prod(self.local) > LARGEST_GROUP or math.prod(self.local[2:]) > LARGEST_DEPTH:
             self.local = [self.pick(sizes) for _ in range(dimensions)]
         most_groups = max(2, round((400 / math.prod(self.local)) ** (1 / dimensions)))
         self.groups = [self.random.randint(1, most_groups) for _ in self.local]
@@ -179,8 +180,9 @@ class Kernel(Statements):
                 "const int member = get_local_linear_id();",
                 "const int group_size = get_local_size(0) * get_local_size(1) * get_local_size(2);",
                 "int turn = 0;",
-                f"local uint tile[{LARGEST_GROUP}], bins[{BIN_COUNT}]; for (int i = member; i < {LARGEST_GROUP}; "
-                f"i += group_size) {{ tile[i] = in_uint[i]; if (i < {BIN_COUNT}) bins[i] = i; }} {BARRIER}",
+                f"local uint tile[{LARGEST_GROUP}], bins[{BIN_COUNT}]; "
+                f"for (int i = member; i < {LARGEST_GROUP}; i += group_size) "
+                f"{{ tile[i] = in_uint[i]; if (i < {BIN_COUNT}) bins[i] = i; }} {BARRIER}",
             ]
         if "arrays" in self.features:
             other = Array("cells", self.pick(self.integers), self.pick([2, 3, 8, 19]))

@@ -125,7 +125,8 @@ class Statements(Expressions):
             "{ uint ticket = atomic_add(&totals[58], 3u); atomic_add(&totals[59], ticket * ticket); }",
             f"{{ uint add = {value}, old; do old = atomic_or(&totals[60], 0u); "
             "while (atomic_cmpxchg(&totals[60], old, old + add) != old); }",
-            f"{{ uint new = {value}; {self.target(scope)} += atomic_{self.pick(['xchg', operation])}({own}, new); }}",
+            f"{{ uint new = {value}; {self.target(scope)} "
+            f"+= atomic_{self.pick(['xchg', operation])}({own}, new); }}",
         ]
         if "barriers" in self.features:
             forms += [f"atomic_add(&bins[{at}], {value});"] * 3
@@ -216,10 +217,11 @@ class Statements(Expressions):
             start = f"local uint *half_ = swap + (turn ^= 1) * group_size; half_[member] = {value}; {BARRIER}"
             forms += [f"{{ {start} {target} += half_[{other}]; }}"] * 3
             forms += [
-                f"{{ {start} for (int s = 1; s < group_size; s *= 2) {{ if (member % (2 * s) == 0 && member + s "
-                f"< group_size) half_[member] += half_[member + s]; {BARRIER} }} "
-                f"{self.target(scope, GROUP)} += half_[0]; }}",
-                f"{self.target(scope, GROUP)} += work_group_reduce_{self.pick(['add', 'min', 'max'])}({value});",
+                f"{{ {start} for (int s = 1; s < group_size; s *= 2) {{ "
+                f"if (member % (2 * s) == 0 && member + s < group_size) half_[member] += half_[member + s]; "
+                f"{BARRIER} }} {self.target(scope, GROUP)} += half_[0]; }}",
+                f"{self.target(scope, GROUP)} += "
+                f"work_group_reduce_{self.pick(['add', 'min', 'max'])}({value});",
                 f"{target} += work_group_scan_{self.pick(['in', 'ex'])}clusive_add({value});",
             ]
         if scope.in_kernel and "atomics" in self.features:
