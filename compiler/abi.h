@@ -26,7 +26,6 @@ struct launch_header {
 struct image_descriptor {
     uint64_t pixels;      /* address */
     uint64_t slice_pitch; /* between the planes of a 3D image or the layers of an array */
-    uint64_t texture;     /* the back end's handle for sampling in hardware, or 0 */
     uint32_t row_pitch;
     uint32_t width, height, depth; /* 1 where the image has no such dimension */
     uint32_t layers;

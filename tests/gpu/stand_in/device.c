@@ -241,7 +241,7 @@ cu_result cuLinkAddData_v2(cu_linker linker, int kind, const void *data, size_t 
     fflush(ptx);
     snprintf(command, sizeof command, "ptxas -O0 -arch sm_%d -o /dev/null /dev/fd/%d 2>&1",
              setting("STAND_IN_CAPABILITY", 90), fileno(ptx));
-    FILE *complaints = popen(command, "re"); /* NOLINT(cert-env33-c) */
+    FILE *complaints = popen(command, "re");
     linker->log[fread(linker->log, 1, linker->log_size, complaints)] = 0;
     int status = pclose(complaints);
     fclose(ptx);

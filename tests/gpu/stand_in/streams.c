@@ -142,7 +142,7 @@ cu_result cuEventCreate(cu_event *event, unsigned flags)
 cu_result cuEventRecord(cu_event event, cu_stream stream)
 {
     CU_TRY(context_state());
-    event->position = append(stream, (struct operation){NOTHING});
+    event->position = append(stream, (struct operation){.kind = NOTHING});
     clock_gettime(CLOCK_MONOTONIC, &event->time);
     return CU_SUCCESS;
 }
