@@ -61,6 +61,27 @@ static void float_atomics_add_and_compare(void **state)
     assert_elements(run(*state, source, "-cl-std=CL3.0", sizeof expected), &expected, 1);
 }
 
+static void half_atomics_work_in_each_space_and_form(void **state)
+{
+    const char *source =
+        "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
+        "#define SUM(p) (atomic_store(p, 1.0h), atomic_fetch_add(p, 1.0h) + \\\n"
+        "    (atomic_store_explicit(p, 2.0h, memory_order_relaxed), atomic_exchange(p, 0.0h)) + \\\n"
+        "    (atomic_store_explicit(p, 4.0h, memory_order_release, memory_scope_device), atomic_load(p)))\n"
+        "kernel void k(global int *out) {\n"
+        "    local atomic_half near[60];\n"
+        "    global int *own = out + get_global_id(0);\n"
+        "    local atomic_half *mine = near + get_local_id(0);\n"
+        "    int sum = SUM(mine);\n"
+        "    sum += SUM((global atomic_half *)own);\n"
+        "    *own = sum + (int)SUM((atomic_half *)mine);\n"
+        "}";
+    int expected[COUNT];
+    for (size_t i = 0; i < COUNT; i++)
+        expected[i] = 3 * (1 + 2 + 4);
+    assert_elements(run(*state, source, "-cl-std=CL3.0", sizeof expected), expected, COUNT);
+}
+
 static void flag_guards_a_plain_counter(void **state)
 {
     const char *source = SOURCE(kernel void k(global int *data) {
@@ -96,5 +117,6 @@ int main(int argc, char **argv)
     return RUN_TESTS(
         argc, argv, ON_EACH_DEVICE(legacy_atomics_lose_no_update),
         ON_EACH_DEVICE(each_increment_returns_its_own_number), ON_EACH_DEVICE(float_atomics_add_and_compare),
-        ON_EACH_DEVICE(flag_guards_a_plain_counter), ON_EACH_DEVICE(generic_pointers_know_their_space));
+        ON_EACH_DEVICE(half_atomics_work_in_each_space_and_form), ON_EACH_DEVICE(flag_guards_a_plain_counter),
+        ON_EACH_DEVICE(generic_pointers_know_their_space));
 }

@@ -157,3 +157,24 @@ FORMS(void, atomic_flag_clear, (volatile atomic_flag * object), (object),
 #define FLOATS_IN(space) ACCESSES(space, half) FOR_EACH_FLOAT(FLOAT_ARITHMETIC, space)
 
 FOR_EACH_WRITABLE_SPACE(FLOATS_IN)
+
+/* Clang declares the value of these stores as an atomic_half, which shows only in their names. */
+#define MISDECLARED_STORE(space, function, name, scope, order, ...)                       \
+    void function(volatile space atomic_half *, half, ##__VA_ARGS__) __asm__(name);       \
+    void function(volatile space atomic_half *object, half value, ##__VA_ARGS__)          \
+    {                                                                                     \
+        atomic_store_explicit(object, value, order, scope);                               \
+    }
+#define MISDECLARED_STORES(space, code)                                                                     \
+    MISDECLARED_STORE(space, store_##space, "_Z12atomic_storeP" code "VU7_AtomicDhS_", memory_scope_device, \
+                      memory_order_seq_cst)                                                                 \
+    MISDECLARED_STORE(space, store_ordered_##space,                                                         \
+                      "_Z21atomic_store_explicitP" code "VU7_AtomicDhS_12memory_order",                     \
+                      memory_scope_device, order, memory_order order)                                       \
+    MISDECLARED_STORE(space, store_scoped_##space,                                                          \
+                      "_Z21atomic_store_explicitP" code "VU7_AtomicDhS_12memory_order12memory_scope",       \
+                      scope, order, memory_order order, memory_scope scope)
+
+MISDECLARED_STORES(generic, "")
+MISDECLARED_STORES(global, "U3AS1")
+MISDECLARED_STORES(local, "U3AS3")
