@@ -10,9 +10,11 @@ struct list {
 #define LIST_INITIALIZER(head) {&(head), &(head)}
 
 /* Visits every node. The body may remove the node that it was given. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `node` is declared */
 #define LIST_FOR_EACH(node, head)                                                     \
     for (struct list *node = (head)->next, *node##_next = node->next; node != (head); \
          node = node##_next, node##_next = node->next)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline void list_init(struct list *head)
 {

@@ -28,7 +28,9 @@ static _Atomic(void *) live_blocks[MAX_BLOCKS];
 
 static bool must_fail(void)
 {
-    if (!countdown || --countdown)
+    if (!countdown)
+        return false;
+    if (--countdown)
         return false;
     errno = ENOMEM;
     return true;

@@ -80,6 +80,20 @@ static void kernels_write_straight_to_the_host_pointer(void **state)
     assert_elements(host, counting(rig, COUNT), COUNT);
 }
 
+static void a_host_pointer_need_not_be_aligned_for_vectors(void **state)
+{
+    struct rig *rig = *state;
+    cl_int *host = counting(rig, COUNT + 1) + 1;
+    cl_mem buffer = own_memory(rig, clCreateBuffer(rig->context, CL_MEM_USE_HOST_PTR, SIZE, host, NULL));
+
+    for (int width = 4; width <= 16; width *= 2) {
+        const char *source = "kernel void k(global T *a, int n) { a[get_global_id(0)] += n; }";
+        cl_kernel kernel = build_kernel(rig, source, format_text(rig, "-D T=int%d", width));
+        RUN_KERNEL(rig, kernel, RANGE(COUNT / width, 0), ARG(buffer), ARG(width));
+    }
+    assert_buffer(rig, buffer, counting(rig, COUNT + 29) + 29, COUNT);
+}
+
 static atomic_int destructions;
 
 static void CL_CALLBACK note_destruction(cl_mem memory, void *order)
@@ -168,6 +182,7 @@ int main(int argc, char **argv)
                      ON_EACH_DEVICE(only_copies_that_share_a_byte_overlap),
                      ON_EACH_DEVICE(a_map_gives_the_host_pointer_with_the_newest_bytes),
                      ON_CPU(kernels_write_straight_to_the_host_pointer),
+                     ON_EACH_DEVICE(a_host_pointer_need_not_be_aligned_for_vectors),
                      ON_EACH_DEVICE(a_released_buffer_lives_until_its_commands_end),
                      ON_EACH_DEVICE(bad_buffers_are_refused),
                      ON_EACH_DEVICE(bad_commands_are_refused_with_a_message));
