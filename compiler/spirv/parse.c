@@ -100,6 +100,7 @@ static bool is_harmless(spv_diagnostic diagnostic)
         "printf: expected Format data type to be 8-bit int",
         "to index into a structure must be an OpConstant",
         "expected operand P data type to be",
+        "Expected input to have different bit width from Result Type",
     };
     for (size_t i = 0; diagnostic && i < COUNT_OF(complaints); i++)
         if (strstr(diagnostic->error, complaints[i]))

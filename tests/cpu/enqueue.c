@@ -147,8 +147,10 @@ static void child_that_cannot_run_fails_the_launch(void **state)
         cl_event event;
         SET_ARGUMENTS(kernel, ARG(out), ARG(make_default_queue(rig)), ARG(fails));
         assert_ok(clEnqueueTask(rig->queue, kernel, 0, NULL, &event));
-        assert_status(clWaitForEvents(1, &event), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
-        clFinish(rig->queue);
+        cl_int status = CL_QUEUED;
+        while (status > CL_COMPLETE)
+            assert_ok(clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL));
+        assert_status(status, CL_OUT_OF_RESOURCES);
         assert_contains(rig->message, fails ? "an event that failed" : "never completes");
         assert_buffer(rig, out, (cl_int[]){0}, 1);
         clReleaseEvent(event);

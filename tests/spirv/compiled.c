@@ -80,7 +80,7 @@ static void library_functions_get_their_overloads(void **state)
               frexp(v.y, &exponent);
               fract(v.z, &whole);
               vstore4((int4)(exponent, whole, dot(v.xy, v.zw), pown(v.w, 5)), 0, out);
-              out[4] = max(zero - 1, 1);
+              out[4] = convert_int(max(zero - 1, 1));
               out[5] = max((uint)zero - 1, 1u);
               out[6] = upsample((short)(zero - 1), (ushort)2);
               out[7] = shuffle(v, (uint2)(3, 1)).y;
@@ -115,6 +115,29 @@ static void integer_images_are_read_by_their_format(void **state)
     }
 }
 
+static void pipe_carries_packets(void **state)
+{
+    struct rig *rig = *state;
+    cl_program program =
+        build_module(rig, compile(rig,
+                                  SOURCE(
+                                      kernel void put(write_only pipe int to) {
+                                          int value = get_global_id(0) * 3;
+                                          write_pipe(to, &value);
+                                      } kernel void take(read_only pipe int from, global int *out) {
+                                          int value;
+                                          if (!read_pipe(from, &value))
+                                              out[value / 3] = value;
+                                      }),
+                                  "-O0"));
+    cl_mem pipe = clCreatePipe(rig->context, 0, sizeof(cl_int), ITEMS, NULL, NULL);
+    cl_mem out = make_buffer(rig, ITEMS * sizeof(cl_int), NULL);
+    RUN_KERNEL(rig, program_kernel(rig, program, "put"), RANGE(ITEMS, 0), ARG(pipe));
+    RUN_KERNEL(rig, program_kernel(rig, program, "take"), RANGE(ITEMS, 0), ARG(pipe), ARG(out));
+    assert_buffer(rig, out, ((cl_int[]){0, 3, 6, 9, 12, 15, 18, 21}), ITEMS);
+    clReleaseMemObject(pipe);
+}
+
 static void print_numbers(cl_device_type type)
 {
     struct rig *rig = rig_open(type);
@@ -138,5 +161,5 @@ int main(int argc, char **argv)
                      ON_EACH_DEVICE(structure_argument_keeps_its_layout),
                      ON_EACH_DEVICE(library_functions_get_their_overloads),
                      ON_EACH_DEVICE(integer_images_are_read_by_their_format),
-                     ON_EACH_DEVICE(printf_reaches_the_output));
+                     ON_EACH_DEVICE(printf_reaches_the_output), ON_CPU(pipe_carries_packets));
 }
