@@ -3,8 +3,8 @@
 #pragma once
 
 #define CAPABILITY(name, major, minor, patch) {#name, (major) << 22 | (minor) << 12 | (patch)}
-#define EXTENSION(name) {#name, 1 << 22} /* not by way of CAPABILITY: the OpenCL headers define some names \
-                                          */
+/* Not by way of CAPABILITY: the OpenCL headers define some of the names. */
+#define EXTENSION(name) {#name, 1 << 22}
 #define FEATURE(name) CAPABILITY(__opencl_c_##name, 3, 0, 0)
 
 /* clang-format off */

@@ -209,5 +209,8 @@ struct device_operations {
 
 enum { MAX_DEVICES = 32 };
 
+/* What every device has. Loaders ask for it in every process that uses OpenCL, so it needs no discovery. */
+extern const struct capability devices_common_extensions[];
+
 /* Finds the devices of all back ends, GPUs first, and returns how many. Starts no thread. Called once. */
 size_t devices_discover(struct device *found[MAX_DEVICES]);

@@ -1,6 +1,9 @@
 /* Asks each back end for its devices. */
+#include "devices/capabilities.h"
 #include "devices/cpu/cpu_device.h"
 #include "devices/cuda/cuda.h"
+
+const struct capability devices_common_extensions[] = {COMMON_EXTENSIONS, {NULL, 0}};
 
 size_t devices_discover(struct device *found[MAX_DEVICES])
 {

@@ -1,7 +1,6 @@
 /* The entry points for the platform, and the list of devices. */
 #include "icd/platform.h"
 
-#include "devices/capabilities.h"
 #include "icd/info.h"
 
 #include <inttypes.h>
@@ -28,9 +27,6 @@ cl_int info_version_text(struct info out, const char *prefix, cl_version version
     return info_text(out, text);
 }
 
-/* Loaders ask for these in every process that uses OpenCL, so the answer does not depend on the devices. */
-static const struct capability platform_extensions[] = {COMMON_EXTENSIONS, {NULL, 0}};
-
 cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info param_name, size_t param_value_size,
                          void *param_value, size_t *param_value_size_ret)
 {
@@ -44,8 +40,8 @@ cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info param_name, s
     case CL_PLATFORM_NUMERIC_VERSION:         return info_uint(out, OPENCL_VERSION);
     case CL_PLATFORM_NAME:
     case CL_PLATFORM_VENDOR:                  return info_text(out, "Weft");
-    case CL_PLATFORM_EXTENSIONS:              return info_names(out, platform_extensions);
-    case CL_PLATFORM_EXTENSIONS_WITH_VERSION: return info_names_with_versions(out, platform_extensions);
+    case CL_PLATFORM_EXTENSIONS:              return info_names(out, devices_common_extensions);
+    case CL_PLATFORM_EXTENSIONS_WITH_VERSION: return info_names_with_versions(out, devices_common_extensions);
     case CL_PLATFORM_HOST_TIMER_RESOLUTION:   return info_ulong(out, 1);
     case CL_PLATFORM_ICD_SUFFIX_KHR:          return info_text(out, "WEFT");
     default:                                  return info_unknown(out, param_name);

@@ -128,6 +128,10 @@ static void cpu_and_gpu_share_the_work(void **state)
 
 static const char *run_heat(struct rig *rig, const char *ranks, const char *binding)
 {
+    /* Open MPI refuses these unless it is told; MPICH does not. */
+    setenv("OMPI_ALLOW_RUN_AS_ROOT", "1", 1);
+    setenv("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1", 1);
+    setenv("OMPI_MCA_rmaps_base_oversubscribe", "1", 1);
     return output_of(rig, STRINGS("mpiexec", "-n", ranks, "-bind-to", binding, example_path(rig, "heat_mpi"),
                                   device_word(rig)));
 }
