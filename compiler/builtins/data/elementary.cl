@@ -35,12 +35,12 @@ FOR_EACH_FLOAT(AT_EACH_WIDTH, EXTREMES)
 /* A CPU computes halves in a wider type, which for fma must be wide enough to round only once. */
 #pragma OPENCL FP_CONTRACT ON
 #define MULTIPLY_ADD(N, T)                          \
-    DEFINE_3(T##N, mad, T##N, T##N, T##N, x *y + z) \
+    DEFINE_3(T##N, mad, T##N, T##N, T##N, x * y + z)\
     DEFINE_3(T##N, fma, T##N, T##N, T##N, __builtin_elementwise_fma(x, y, z))
 #define MULTIPLY_ADD_IN(W, N) convert_half##N(CAST(W, N, x) * CAST(W, N, y) + CAST(W, N, z))
 #define MULTIPLY_ADD_HALVES(N)                                       \
     DEFINE_3(half##N, mad, half##N, half##N, half##N,                \
-             __weft_on_gpu() ? x *y + z : MULTIPLY_ADD_IN(float, N)) \
+             __weft_on_gpu() ? x * y + z : MULTIPLY_ADD_IN(float, N)) \
     DEFINE_3(half##N, fma, half##N, half##N, half##N,                \
              __weft_on_gpu() ? __builtin_elementwise_fma(x, y, z) : MULTIPLY_ADD_IN(double, N))
 FOR_EACH_WIDTH(MULTIPLY_ADD, float)

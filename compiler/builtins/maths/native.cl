@@ -12,8 +12,8 @@ OVERLOAD float native_exp2(float x)
     float shifted = x + SHIFTER;
     return scale(POLYNOMIAL(x - (shifted - SHIFTER), 1, ROUGH_EXP2_SERIES), shifted);
 }
-DEFINE_1(float, native_exp, float, native_exp2(x *M_LOG2E))
-DEFINE_1(float, native_exp10, float, native_exp2(x *(LOG2_10_1 + LOG2_10_2)))
+DEFINE_1(float, native_exp, float, native_exp2(M_LOG2E * x))
+DEFINE_1(float, native_exp10, float, native_exp2((LOG2_10_1 + LOG2_10_2) * x))
 
 OVERLOAD float native_log2(float x)
 {
@@ -24,7 +24,7 @@ OVERLOAD float native_log2(float x)
 }
 DEFINE_1(float, native_log, float, native_log2(x) * M_LN2)
 DEFINE_1(float, native_log10, float, native_log2(x) * (LOG10_2_1 + LOG10_2_2))
-DEFINE_2(float, native_powr, float, float, native_exp2(y *native_log2(x)))
+DEFINE_2(float, native_powr, float, float, native_exp2(native_log2(x) * y))
 
 /* sin(x - count * pi), negated if `shifted` holds an odd number. It stays near 1 at most for any angle. */
 HELPER float rough_sine(float x, float count, float shifted)
