@@ -46,7 +46,8 @@ HELPER real reduced_atan(real ratio, bool is_swapped, enum unit unit)
 {
     real square = ratio * ratio;
     real angle = in_unit(mul_add(ratio * square, POLYNOMIAL(square, ATAN_SERIES), ratio), unit);
-    return is_swapped ? half_turn(unit) / 2 - angle : angle;
+    real other = unit == RADIANS ? (PI_2 / 2 - angle) + PI_1 / 2 : (real)0.5 - angle;
+    return is_swapped ? other : angle;
 }
 
 HELPER real arc_tangent(real x, enum unit unit)
