@@ -13,6 +13,7 @@
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/ReplaceConstant.h>
+#include <llvm/Support/KnownBits.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/LowerAtomic.h>
@@ -60,6 +61,17 @@ bool bridge_may_alias(LLVMValueRef a, LLVMValueRef b)
         return false;
     return ScopedNoAliasAAResult::mayAliasInScopes(first.AATags.Scope, second.AATags.NoAlias) &&
            ScopedNoAliasAAResult::mayAliasInScopes(second.AATags.Scope, first.AATags.NoAlias);
+}
+
+void bridge_signed_range(LLVMValueRef value, int64_t *lowest, int64_t *highest)
+{
+    ConstantRange range = computeConstantRange(unwrap(value), true);
+    if (auto *instruction = dyn_cast<Instruction>(unwrap(value)))
+        range = range.intersectWith(
+            ConstantRange::fromKnownBits(computeKnownBits(instruction, instruction->getDataLayout()), true),
+            ConstantRange::Signed);
+    *lowest = range.getSignedMin().getSExtValue();
+    *highest = range.getSignedMax().getSExtValue();
 }
 
 void bridge_make_plain(LLVMValueRef access)

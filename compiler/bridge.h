@@ -30,6 +30,9 @@ void bridge_drop_poison_flags(LLVMValueRef instruction);
  * tell. */
 bool bridge_may_alias(LLVMValueRef a, LLVMValueRef b);
 
+/* Bounds on an integer of at most 64 bits. */
+void bridge_signed_range(LLVMValueRef value, int64_t *lowest, int64_t *highest);
+
 /* Replaces an atomic or volatile access by plain ones. */
 void bridge_make_plain(LLVMValueRef access);
 

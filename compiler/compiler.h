@@ -214,6 +214,7 @@ struct block_constant {
 enum tactic {
     TACTIC_STREAM = 1,        /* stores bypass the cache */
     TACTIC_OTHER_PACKING = 2, /* vector types are split where the estimate would pack them, or the reverse */
+    TACTIC_OTHER_PREFETCHING = 4, /* likewise for prefetching */
 };
 
 /* What a variant of a kernel may assume. All zeros is the general variant. It is hashed and compared as

@@ -1,6 +1,7 @@
 /* Rivals of a base variant: watches which values stay the same, compiles variants that assume them, and times
  * those against the base on the application's own launches. */
 #include "base/log.h"
+#include "base/settings.h"
 #include "base/thread.h"
 #include "devices/range.h"
 #include "devices/variant_table.h"
@@ -8,12 +9,14 @@
 #include <math.h>
 #include <semaphore.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 enum {
     RUNS_ALL_TIMED = 16, /* later ones are sampled, as timing a run on a GPU costs as much as launching it */
     SAMPLING_PERIOD = 16,
     LEAST_RUNS = 2,
+    NICENESS = 8, /* compiling takes a seventh of a core from kernels that want all of it */
     LEAST_NANOSECONDS = 5000000,
     REPORTS_EACH = 3,
     MOST_TIMED_RUNS = 256, /* of a contest whose reports lag behind */
@@ -161,6 +164,8 @@ static void open_contest(void *argument)
     struct contest *contest = argument;
     struct base_variant *base = contest->base;
     struct device_program *program = base->table->program;
+    setpriority(PRIO_PROCESS, 0,
+                getpriority(PRIO_PROCESS, 0) + NICENESS); /* of this thread and those it starts */
     compile_rivals(contest);
 
     base->contests[base->contest_count] = contest;
@@ -224,6 +229,14 @@ static struct variant_run watch_run(struct base_variant *base, const void *block
     return (struct variant_run){&base->variant, timed ? &watch->stopwatch : NULL};
 }
 
+static bool is_allowed(void)
+{
+    static atomic_int setting = -1;
+    if (setting < 0)
+        setting = (int)setting_number("WEFT_TUNE", 0, 1, 1);
+    return setting;
+}
+
 static void report_to_watch(struct base_variant *base, const struct launch_header *header,
                             uint64_t nanoseconds)
 {
@@ -231,7 +244,7 @@ static void report_to_watch(struct base_variant *base, const struct launch_heade
     bool sampled = ++watch->stopwatch.reports > RUNS_ALL_TIMED;
     uint64_t spent = watch->nanoseconds += nanoseconds * (sampled ? SAMPLING_PERIOD : 1);
     uint64_t price = MAX(base->compile_nanoseconds, LEAST_NANOSECONDS) << base->contest_count;
-    if (spent < price || watch->runs < LEAST_RUNS)
+    if (spent < price || watch->runs < LEAST_RUNS || !is_allowed())
         return;
 
     watch->nanoseconds = price / 2;

@@ -208,10 +208,13 @@ static void assume(struct specialization *shape, const void *block, uint32_t off
 }
 
 /* Leaves the unused constants unset: clearing them would be most of the cost of a look-up. */
-static void describe_fallback(const struct work_launch *launch, uint32_t width, struct specialization *shape)
+static void describe_fallback(const struct work_launch *launch, struct variant_wishes wishes,
+                              struct specialization *shape)
 {
     memset(shape, 0, offsetof(struct specialization, constants));
-    shape->width = width;
+    shape->width = wishes.width;
+    shape->hot = wishes.hot;
+    shape->tactics = wishes.tactics;
     for (uint32_t i = 0; i < launch->kernel->argument_count; i++) {
         const struct argument_description *argument = &launch->kernel->arguments[i];
         if (argument->kind == ARGUMENT_IMAGE)
@@ -238,7 +241,7 @@ static void describe_shape(const struct work_launch *launch, struct variant_wish
                            struct specialization *shape)
 {
     const struct launch_header *header = launch->block;
-    describe_fallback(launch, wishes.width, shape);
+    describe_fallback(launch, wishes, shape);
     for (uint32_t i = 0; i < launch->kernel->argument_count; i++)
         if (launch->kernel->arguments[i].kind == ARGUMENT_LOCAL)
             assume(shape, header, launch->kernel->arguments[i].offset, sizeof(uint64_t));
@@ -276,7 +279,7 @@ enum device_status variants_prepare(struct work_launch *launch, struct variant_w
     describe_shape(launch, wishes, &shape);
     struct base_variant *base = find_or_add(table, &shape, MAX_SHAPES);
     if (!base || !is_worth_compiling(base, launch->block)) {
-        describe_fallback(launch, wishes.width, &shape);
+        describe_fallback(launch, wishes, &shape);
         base = find_or_add(table, &shape, MAX_BASES - 1);
     }
     if (!base)

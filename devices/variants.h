@@ -45,6 +45,7 @@ enum device_status variants_general(struct device_program *program, const struct
 struct variant_wishes {
     uint64_t piece_count;   /* from range_cut */
     uint32_t width;         /* as in struct specialization */
+    uint16_t hot, tactics;  /* likewise */
     bool any_local_size;    /* one variant is to serve all local sizes */
     bool lanes_are_vectors; /* small_buffers and size_multiple are worth a variant */
 };

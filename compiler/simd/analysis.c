@@ -36,8 +36,7 @@ static struct shape shape_of_phi(const struct analysis *analysis, const struct f
             shape = shape_join(shape, shape_of(analysis, LLVMGetIncomingValue(phi, i)));
     if (shape.kind == SHAPE_UNKNOWN)
         shape.kind = SHAPE_AFFINE;
-    return shape.kind == SHAPE_LIKELY || node->is_join || node->follows_divergent_loop ? made_varying(shape)
-                                                                                       : shape;
+    return node->is_join || node->follows_divergent_loop ? made_varying(shape) : shape;
 }
 
 static bool sweep_block(struct analysis *analysis, const struct cfg_block *block)

@@ -20,7 +20,9 @@ static const char scalarise[] = "function(scalarizer,early-cse,adce,lcssa)";
 
 static const char tidy_vectors[] = "globaldce,function(mem2reg,early-cse,instsimplify,adce,simplifycfg)";
 
-static const char finish[] = "globaldce,function(early-cse," COMBINE ",simplifycfg,loop-mssa(licm),adce)";
+static const char finish[] =
+    "globaldce,function(early-cse," COMBINE ",simplifycfg,loop(loop-unroll-full),early-cse," COMBINE
+    ",simplifycfg,loop-mssa(licm),adce)";
 
 bool simd_run_passes(struct simd *simd, const char *pipeline)
 {
@@ -49,6 +51,22 @@ static bool refuse_control_flow(struct simd *simd)
     return false;
 }
 
+static bool widen(struct simd *simd, const struct analyses *analyses)
+{
+    simd_narrow(analyses);
+    if (!simd->layout.packed)
+        simd_merge_accesses(simd, analyses);
+    simd_widen_private_memory(simd);
+    if (!simd_run_passes(simd, simd->layout.packed ? "function(early-cse,adce,lcssa)" : scalarise) ||
+        !checkpoint(simd, "normal"))
+        return false;
+    simd_guard_divisions(simd);
+    if (!simd_emit(simd))
+        return refuse_control_flow(simd);
+    LLVMStripModuleDebugInfo(simd->job->ir);
+    return checkpoint(simd, "emitted") && simd_run_passes(simd, tidy_vectors);
+}
+
 static bool vectorise(struct simd *simd)
 {
     simd_expand_block_copies(simd);
@@ -59,20 +77,7 @@ static bool vectorise(struct simd *simd)
         return false;
     if (!simd_choose_layout(simd, &analyses))
         return refuse_control_flow(simd);
-    if (simd->layout.width == 1)
-        return true;
-
-    if (!simd->layout.packed)
-        simd_merge_accesses(simd, &analyses);
-    simd_mark_streams(simd);
-    simd_widen_private_memory(simd);
-    if (!simd_run_passes(simd, simd->layout.packed ? "function(early-cse,adce,lcssa)" : scalarise) ||
-        !checkpoint(simd, "normal"))
-        return false;
-    if (!simd_emit(simd))
-        return refuse_control_flow(simd);
-    LLVMStripModuleDebugInfo(simd->job->ir);
-    return checkpoint(simd, "emitted") && simd_run_passes(simd, tidy_vectors);
+    return simd->layout.width == 1 || widen(simd, &analyses);
 }
 
 static bool run_stages(struct simd *simd)
@@ -87,10 +92,11 @@ static bool run_stages(struct simd *simd)
     if (!simd->for_debugger && !options->disable_optimization && !optimise(simd))
         return false;
     simd_mark_spin_loops(simd);
-    simd_guard_divisions(simd);
     simd_place_local_memory(simd);
     if (!checkpoint(simd, "scalar") || (!simd_is_scalar(simd) && !vectorise(simd)))
         return false;
+    if (simd->layout.width == 1)
+        simd_guard_divisions(simd);
     simd_relax_accesses(simd);
     simd->job->code->facts.may_wait = simd->spins;
     if (!simd->for_debugger)

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-enum { LOOP_WEIGHT = 10, MAX_WEIGHED_DEPTH = 5, RARE_WEIGHT = 50 };
+enum { LOOP_WEIGHT = 10, MAX_WEIGHED_DEPTH = 5, RARE_WEIGHT = 50, SCATTERED_BITS = 256 };
 
 /* Whether the only way to a block, or to one that dominates it, is marked as unlikely. */
 static bool is_rare(const struct cfg_block *block, unsigned steps)
@@ -110,6 +110,40 @@ static float peak_in_block(const struct analysis *analysis, const struct cfg_blo
 
 /* ---- Work ---- */
 
+static bool is_in_divergent_loop(const struct flow_node *node)
+{
+    for (; node; node = node->level->node)
+        if (node->level->loop && node->level->diverges)
+            return true;
+    return false;
+}
+
+/* Whether an address follows from a counter of a loop, without any load. */
+static bool follows_counter(const struct analysis *analysis, LLVMValueRef value, unsigned steps)
+{
+    if (!LLVMIsAInstruction(value) || shape_of(analysis, value).kind != SHAPE_VARYING)
+        return false;
+    for (unsigned i = 0; LLVMIsAPHINode(value) && i < LLVMCountIncoming(value); i++) {
+        LLVMValueRef next = LLVMGetIncomingValue(value, i);
+        if ((LLVMIsABinaryOperator(next) || LLVMIsAGetElementPtrInst(next)) &&
+            LLVMGetOperand(next, 0) == value && LLVMIsConstant(LLVMGetOperand(next, 1)))
+            return true;
+    }
+    for (int i = 0; steps && instruction_is_pure(value) && i < LLVMGetNumOperands(value); i++)
+        if (follows_counter(analysis, LLVMGetOperand(value, i), steps - 1))
+            return true;
+    return false;
+}
+
+/* A lane that walks through global memory, for as long as it alone needs to, leaves the others idle. */
+static bool is_solitary(const struct analysis *analysis, LLVMValueRef access)
+{
+    const struct cfg_block *block = cfg_find(&analysis->flow.cfg, LLVMGetInstructionParent(access));
+    return LLVMGetPointerAddressSpace(LLVMTypeOf(access_pointer(access))) == SPACE_GLOBAL &&
+           is_in_divergent_loop(flow_node_of(&analysis->flow, block)) &&
+           follows_counter(analysis, access_pointer(access), 3);
+}
+
 static void survey_instruction(const struct analysis *analysis, LLVMValueRef instruction, float weight,
                                struct workload *work)
 {
@@ -123,7 +157,10 @@ static void survey_instruction(const struct analysis *analysis, LLVMValueRef ins
         if (type_is(type, LLVMVectorTypeKind) &&
             LLVMGetPointerAddressSpace(LLVMTypeOf(access_pointer(instruction))) != SPACE_GENERIC)
             work->vector_accesses += bits;
-        work->scattered += is_scattered(analysis, instruction) ? weight * 1024 : 0;
+        work->scattered += is_scattered(analysis, instruction) ? weight * SCATTERED_BITS : 0;
+        work->solitary += is_scattered(analysis, instruction) && is_solitary(analysis, instruction)
+                              ? weight * SCATTERED_BITS
+                              : 0;
         return;
     }
     float bits = weight * varying_bits(analysis, instruction);
@@ -139,14 +176,6 @@ static void survey_instruction(const struct analysis *analysis, LLVMValueRef ins
             bits * (float)instruction_cost(instruction);
     if (type_length(type) != power_of_two_above(type_length(type)))
         work->crossings += 4 * bits;
-}
-
-static bool is_in_divergent_loop(const struct flow_node *node)
-{
-    for (; node; node = node->level->node)
-        if (node->level->loop && node->level->diverges)
-            return true;
-    return false;
 }
 
 struct workload cost_survey(const struct analyses *analyses)

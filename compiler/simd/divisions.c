@@ -1,5 +1,6 @@
 /* Makes integer division total. OpenCL lets x / 0 and INT_MIN / -1 give any value, but not trap, and an
- * inactive lane may hold any divisor.
+ * inactive lane may hold any divisor. No scalar pass may follow: it would drop a guard that one work-item
+ * does not need.
  *
  *     udiv x, d    =>    udiv x, umax(freeze d, 1)
  *     sdiv x, d    =>    (sdiv x, d is 0 or -1 ? 1 : d) * (d is -1 ? -1 : 1) */

@@ -57,11 +57,6 @@ static void loop_close(struct simd *simd, struct loop loop)
     LLVMPositionBuilderAtEnd(simd->builder, after);
 }
 
-static LLVMValueRef read_variable(struct simd *simd, LLVMValueRef variable)
-{
-    return LLVMBuildLoad2(simd->builder, LLVMGetAllocatedType(variable), variable, "");
-}
-
 /* ---- The vectors of a group ---- */
 
 static void set_position(struct entry *entry, const struct loop loops[3])
@@ -79,7 +74,7 @@ static void set_position(struct entry *entry, const struct loop loops[3])
                 builder, LLVMBuildSub(builder, entry->extents[axis], loops[axis].index, ""), simd->i32, "");
     }
 
-    LLVMValueRef vector = read_variable(simd, entry->vector);
+    LLVMValueRef vector = simd_read(simd, entry->vector);
     LLVMBuildStore(builder, LLVMBuildNUWAdd(builder, vector, simd_i64(simd, 1), ""), entry->vector);
     arguments[STEP_VECTOR] = LLVMBuildTrunc(builder, vector, simd->i32, "");
     uint64_t distance = entry->step.pauses.count ? entry->vector_size : 0;
@@ -104,7 +99,7 @@ static LLVMValueRef call_step(struct entry *entry, LLVMValueRef resume)
 
 static void raise_flag(struct simd *simd, LLVMValueRef flag, LLVMValueRef condition)
 {
-    LLVMBuildStore(simd->builder, LLVMBuildOr(simd->builder, read_variable(simd, flag), condition, ""), flag);
+    LLVMBuildStore(simd->builder, LLVMBuildOr(simd->builder, simd_read(simd, flag), condition, ""), flag);
 }
 
 static void step_if_ready(struct entry *entry)
@@ -165,19 +160,19 @@ static void run_scheduled(struct entry *entry)
     LLVMBuildBr(builder, pass);
 
     LLVMPositionBuilderAtEnd(builder, pass);
-    entry->is_first_pass = read_variable(simd, first);
-    LLVMValueRef held = read_variable(simd, entry->any_yielded);
+    entry->is_first_pass = simd_read(simd, first);
+    LLVMValueRef held = simd_read(simd, entry->any_yielded);
     entry->is_released = LLVMBuildNot(builder, held, "");
-    LLVMBuildStore(builder, LLVMBuildAnd(builder, held, read_variable(simd, entry->any_waiting), ""),
+    LLVMBuildStore(builder, LLVMBuildAnd(builder, held, simd_read(simd, entry->any_waiting), ""),
                    entry->any_waiting);
     LLVMBuildStore(builder, no, entry->any_yielded);
     LLVMBuildStore(builder, no, first);
     run_vectors(entry, NULL);
     LLVMBasicBlockRef after = simd_new_block(simd, "");
-    LLVMBuildCondBr(builder,
-                    LLVMBuildOr(builder, read_variable(simd, entry->any_yielded),
-                                read_variable(simd, entry->any_waiting), ""),
-                    pass, after);
+    LLVMBuildCondBr(
+        builder,
+        LLVMBuildOr(builder, simd_read(simd, entry->any_yielded), simd_read(simd, entry->any_waiting), ""),
+        pass, after);
     LLVMPositionBuilderAtEnd(builder, after);
 }
 
@@ -237,7 +232,7 @@ static void enter_group(struct entry *entry, const LLVMValueRef position[3])
 {
     struct simd *simd = entry->simd;
     for (unsigned i = 0; i < 3; i++) {
-        LLVMValueRef id = read_variable(simd, position[i]);
+        LLVMValueRef id = simd_read(simd, position[i]);
         if (!simd->job->specialization->one_piece)
             id = LLVMBuildAdd(simd->builder, id,
                               piece_field(simd, offsetof(struct launch_header, piece_first_group), i), "");
@@ -267,7 +262,7 @@ static void run_groups(struct entry *entry)
         run_scheduled(entry);
     LLVMValueRef carry = simd_i64(simd, 1);
     for (unsigned i = 0; i <= last; i++) {
-        LLVMValueRef next = LLVMBuildAdd(builder, read_variable(simd, position[i]), carry, "");
+        LLVMValueRef next = LLVMBuildAdd(builder, simd_read(simd, position[i]), carry, "");
         if (i < last) {
             LLVMValueRef wraps = LLVMBuildICmp(builder, LLVMIntEQ, next, counts[i], "");
             next = LLVMBuildSelect(builder, wraps, simd_i64(simd, 0), next, "");

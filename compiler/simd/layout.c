@@ -5,7 +5,7 @@
 enum { MAX_PRIVATE_BYTES = 512 << 10, CACHED_PRIVATE_BYTES = 16 << 10, MAX_TILES = 24 };
 
 /* In instructions on whole registers: more than this is not worth its compile time. */
-enum { WIDE_CODE_SIZE = 1200, WIDE_CODE_SIZE_WHEN_HOT = 12000 };
+enum { SHORT_CODE_SIZE = 50, WIDE_CODE_SIZE = 1200, WIDE_CODE_SIZE_WHEN_HOT = 12000 };
 
 static uint64_t private_size(const struct simd *simd)
 {
@@ -126,7 +126,7 @@ static unsigned fitting_width(const struct simd *simd, const struct workload *wo
 
 static bool is_mostly_scattered(const struct workload *work)
 {
-    return work->scattered > 2 * (work->on_scalars + work->on_vectors);
+    return work->scattered > work->on_scalars + work->on_vectors;
 }
 
 static bool prefers_packing(const struct simd *simd, const struct workload *work, unsigned native)
@@ -142,7 +142,11 @@ static bool prefers_packing(const struct simd *simd, const struct workload *work
 static unsigned most_lanes(const struct simd *simd, const struct workload *work, unsigned native)
 {
     bool has_barriers = primitive_is_used(simd, PRIMITIVE_BARRIER);
-    unsigned factor = work->in_divergent_loops > 0.5F ? 2 : work->in_loops > 0.5F || has_barriers ? 4 : 2;
+    unsigned factor = work->in_loops > 0.5F || has_barriers ? 4 : work->size > SHORT_CODE_SIZE ? 2 : 1;
+    if (work->in_divergent_loops > 0.5F && work->scattered == 0)
+        factor = 2;
+    if (work->solitary > work->on_scalars + work->on_vectors)
+        return 1;
     if (is_mostly_scattered(work))
         factor = 1;
     unsigned allowance = simd->job->specialization->hot ? WIDE_CODE_SIZE_WHEN_HOT : WIDE_CODE_SIZE;

@@ -50,17 +50,19 @@ bool simd_compile(struct job *job, LLVMValueRef kernel, struct simd_machine mach
 /* ---- The stages, in order ---- */
 
 struct analyses;
+struct analysis;
 
 void simd_mark_spin_loops(struct simd *simd);
-void simd_guard_divisions(struct simd *simd);
 void simd_place_local_memory(struct simd *simd);
 bool simd_is_scalar(const struct simd *simd);
 void simd_expand_block_copies(struct simd *simd);
 void simd_linearise_ids(struct simd *simd);
 bool simd_choose_layout(struct simd *simd, struct analyses *analyses);
 void simd_merge_accesses(struct simd *simd, const struct analyses *analyses);
-void simd_mark_streams(struct simd *simd);
+void simd_narrow(const struct analyses *analyses);
 void simd_widen_private_memory(struct simd *simd);
+void simd_guard_divisions(struct simd *simd);
+void simd_mark_streams(const struct analysis *kernel);
 bool simd_emit(struct simd *simd);
 void simd_relax_accesses(struct simd *simd);
 bool simd_build_entry(struct simd *simd);
@@ -176,6 +178,11 @@ LLVMBasicBlockRef simd_new_block(const struct simd *simd, const char *name);
 /* An alloca at the top of the function being built. */
 LLVMValueRef simd_variable(struct simd *simd, LLVMTypeRef type);
 
+static inline LLVMValueRef simd_read(const struct simd *simd, LLVMValueRef variable)
+{
+    return LLVMBuildLoad2(simd->builder, LLVMGetAllocatedType(variable), variable, "");
+}
+
 /* One that is used within one instruction's expansion, so that it need not outlive a barrier. */
 LLVMValueRef simd_scratch(struct simd *simd, LLVMTypeRef type);
 
@@ -215,6 +222,9 @@ bool simd_is_marked(LLVMValueRef instruction, const char *mark);
 
 /* On a store: nothing is likely to read it while it could still be in the cache. */
 #define MARK_STREAMING "weft.streaming"
+
+/* On a load or store: the memory that follows will be needed soon. */
+#define MARK_PREFETCH "weft.prefetch"
 
 /* On an alloca from simd_scratch. */
 #define MARK_SCRATCH "weft.scratch"

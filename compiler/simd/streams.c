@@ -1,7 +1,14 @@
-/* Marks the stores that may bypass the cache: those to a buffer of its own that the kernel does not read.
- * Whether that pays depends on the size of the data, so it is a tactic that a variant asks for. */
+/* Marks how the kernel's way through global memory may be helped.
+ *
+ * The next vectors, and the next groups, go on along the rows that this one touches. A tile or a loop has
+ * more such rows than the processor's own prefetcher can follow, so the code asks for them.
+ *
+ * A store to a buffer that the kernel does not read may bypass the cache. Whether that pays depends on the
+ * size of the data, so it is a tactic that a variant asks for. */
 #include "compiler/bridge.h"
-#include "compiler/simd/simd.h"
+#include "compiler/simd/shape.h"
+
+enum { MOST_STREAMS = 64, SHORT_ROW = 64 };
 
 static bool is_read(const struct simd *simd, LLVMValueRef store)
 {
@@ -13,22 +20,64 @@ static bool is_read(const struct simd *simd, LLVMValueRef store)
     return false;
 }
 
-void simd_mark_streams(struct simd *simd)
+static bool walks_along_rows(const struct analysis *analysis, LLVMValueRef access)
 {
-    enum { MOST_STORES = 64 };
-    unsigned count = 0;
-    FOR_EACH_BLOCK (block, simd->kernel) {
-        FOR_EACH_INSTRUCTION (store, block) {
-            if (!LLVMIsAStoreInst(store) || !access_is_plain(store) ||
-                LLVMGetPointerAddressSpace(LLVMTypeOf(access_pointer(store))) != SPACE_GLOBAL)
-                continue;
-            if (++count > MOST_STORES)
-                return;
-            if (is_read(simd, store))
-                continue;
-            simd->job->code->facts.tactics |= TACTIC_STREAM;
-            if (simd->job->specialization->tactics & TACTIC_STREAM)
-                simd_mark(store, MARK_STREAMING);
+    if (!access_is_plain(access) ||
+        LLVMGetPointerAddressSpace(LLVMTypeOf(access_pointer(access))) != SPACE_GLOBAL)
+        return false;
+    struct shape shape = shape_of(analysis, access_pointer(access));
+    return shape.kind != SHAPE_VARYING && shape.stride > 0;
+}
+
+static bool has_short_rows(const struct simd *simd)
+{
+    const unsigned *dimensions = simd->layout.dimensions;
+    return simd_known_local_size(simd, dimensions[0]) <= SHORT_ROW &&
+           simd_known_local_size(simd, dimensions[1]) > 2;
+}
+
+/* A loop that only reads tends to share its data with other work-items, and to find it in the cache. */
+static bool loop_stores(const struct analysis *kernel, const struct cfg_loop *loop)
+{
+    for (unsigned i = loop->header->index; i <= loop->header->last_dominated; i++)
+        FOR_EACH_INSTRUCTION (store, kernel->flow.cfg.blocks.items[i]->ir)
+            if (kernel->flow.cfg.blocks.items[i]->loop == loop && LLVMIsAStoreInst(store) &&
+                walks_along_rows(kernel, store))
+                return true;
+    return false;
+}
+
+static void mark_stream(const struct analysis *kernel, LLVMValueRef access, const struct cfg_block *block,
+                        struct map *rows)
+{
+    struct simd *simd = kernel->simd;
+    uint32_t *offered = &simd->job->code->facts.tactics, chosen = simd->job->specialization->tactics;
+    if (LLVMIsAStoreInst(access) && !is_read(simd, access)) {
+        *offered |= TACTIC_STREAM;
+        if (chosen & TACTIC_STREAM) {
+            simd_mark(access, MARK_STREAMING);
+            return;
         }
     }
+    int64_t offset = 0;
+    LLVMValueRef row = bridge_strip_offsets(simd->job->ir, access_pointer(access), &offset);
+    if (cfg_loop_depth(block) > 1 || (map_get(rows, row) && offset == (int8_t)offset))
+        return;
+    map_put(rows, row, row);
+    *offered |= block->loop || has_short_rows(simd) ? TACTIC_OTHER_PREFETCHING : 0;
+    bool is_wanted = block->loop && !(has_short_rows(simd) && primitive_is_used(simd, PRIMITIVE_BARRIER))
+                         ? loop_stores(kernel, block->loop)
+                         : has_short_rows(simd);
+    if (is_wanted != ((chosen & TACTIC_OTHER_PREFETCHING) != 0))
+        simd_mark(access, MARK_PREFETCH);
+}
+
+void simd_mark_streams(const struct analysis *kernel)
+{
+    struct map rows = {.arena = kernel->simd->arena};
+    unsigned count = 0;
+    for (size_t i = 0; i < kernel->flow.cfg.blocks.count; i++)
+        FOR_EACH_INSTRUCTION (access, kernel->flow.cfg.blocks.items[i]->ir)
+            if (walks_along_rows(kernel, access) && count++ < MOST_STREAMS)
+                mark_stream(kernel, access, kernel->flow.cfg.blocks.items[i], &rows);
 }

@@ -89,6 +89,16 @@ static uint32_t forced_width(const struct kernel_description *kernel)
     return kernel->uses_sub_groups ? 0 : setting;
 }
 
+/* WEFT_CPU_TACTICS makes a kernel's first variant as its rivals are made. */
+static void force_tactics(struct variant_wishes *wishes)
+{
+    static atomic_int setting = -1;
+    if (setting < 0)
+        setting = (int)setting_number("WEFT_CPU_TACTICS", 0, UINT16_MAX, 0);
+    wishes->hot = setting & 1;
+    wishes->tactics = setting >> 1;
+}
+
 enum device_status cpu_prepare_launch(struct device *device, struct work_launch *launch, struct bytes *log)
 {
     if (!launch->kernel->observes_groups)
@@ -96,6 +106,7 @@ enum device_status cpu_prepare_launch(struct device *device, struct work_launch 
     struct variant_wishes wishes = {.piece_count = range_cut(launch->block, any_number),
                                     .width = forced_width(launch->kernel),
                                     .lanes_are_vectors = true};
+    force_tactics(&wishes);
     range_select_piece(launch->block, any_number, 0);
     return variants_prepare(launch, wishes, log);
 }

@@ -10,6 +10,7 @@ enum {
     LARGEST_OBSERVED = 256, /* kernels size their local arrays for what GPUs choose */
     LEAST_EVEN_ROW = 64,
     LONG_ROW = 256,
+    LONGEST_ROW = 4096,
 };
 
 static uint32_t power_of_two_below(uint64_t value)
@@ -47,33 +48,41 @@ enum device_status cpu_choose_local_size(struct device *device, const struct wor
     return DEVICE_OK;
 }
 
-static bool leaves_enough_groups(const struct device *device, const struct launch_header *header,
-                                 const uint32_t size[3])
+static uint64_t most_items(const struct device *device, const struct launch_header *header)
 {
-    uint64_t items = (uint64_t)size[0] * size[1] * size[2];
-    return items <= device->capabilities.target.max_group_size &&
-           items <= MAX(range_item_count(header) / GROUPS_PER_THREAD / device->capabilities.compute_units,
-                        device->capabilities.target.sub_group_size);
+    uint64_t share = range_item_count(header) / GROUPS_PER_THREAD / device->capabilities.compute_units;
+    return MAX(share, device->capabilities.target.sub_group_size);
+}
+
+/* A divisor keeps the launch in one piece. A whole row of any length wastes at most one vector. */
+static uint32_t long_row(uint64_t size, uint64_t most, uint32_t lanes)
+{
+    uint32_t row = power_of_two_below(MIN(MIN(size & -size, most), LARGEST));
+    if (row >= LONG_ROW || size <= row)
+        return row;
+    return size <= MIN(most, LONGEST_ROW) ? size
+                                          : range_divisor(size, MIN(most, LARGEST), MIN(size & -size, lanes));
 }
 
 void cpu_lengthen_groups(const struct device *device, struct launch_header *header)
 {
-    uint32_t *size = header->enqueued_local_size;
-    while (size[0] < LONG_ROW && header->global_size[0] % (2ULL * size[0]) == 0 &&
-           leaves_enough_groups(device, header, (uint32_t[]){2 * size[0], size[1], size[2]}))
-        size[0] *= 2;
-    if (size[0] * size[1] * size[2] < device->capabilities.target.sub_group_size &&
-        header->global_size[0] >= LARGEST)
-        size[0] = LEAST_EVEN_ROW;
+    uint32_t *size = header->enqueued_local_size, lanes = device->capabilities.target.sub_group_size;
+    uint64_t most = most_items(device, header) / size[1] / size[2];
+    if (size[0] >= LONG_ROW || most <= size[0] || !header->global_size[0])
+        return;
+    size[0] = MAX(size[0], long_row(header->global_size[0], most, lanes));
+    if (size[0] < lanes && header->global_size[0] >= LARGEST)
+        size[0] = power_of_two_below(MIN(most, LARGEST));
 }
 
 bool cpu_shape_groups(const struct device *device, const struct launch_header *header, enum group_shape shape,
                       uint32_t size[3])
 {
-    static const uint32_t sides[GROUP_SHAPE_COUNT][2] = {[GROUP_SQUARE] = {16, 16}, [GROUP_ROW] = {4096, 1}};
+    static const uint32_t sides[GROUP_SHAPE_COUNT][2] = {[GROUP_SQUARE] = {16, 16},
+                                                         [GROUP_ROW] = {LONGEST_ROW, 1}};
     uint32_t lanes = device->capabilities.target.sub_group_size;
     size[0] = range_divisor(header->global_size[0], sides[shape][0], lanes);
     size[1] = range_divisor(header->global_size[1], sides[shape][1], 1);
     size[2] = 1;
-    return size[0] % lanes == 0 && leaves_enough_groups(device, header, size);
+    return size[0] % lanes == 0 && (uint64_t)size[0] * size[1] <= most_items(device, header);
 }

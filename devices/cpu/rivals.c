@@ -51,6 +51,8 @@ size_t cpu_propose_rivals(struct device *device, const struct kernel_description
         add_copy(&proposals)->tactics = TACTIC_STREAM;
     if (facts->tactics & TACTIC_OTHER_PACKING)
         add_copy(&proposals)->tactics = TACTIC_OTHER_PACKING;
+    if (facts->tactics & TACTIC_OTHER_PREFETCHING)
+        add_copy(&proposals)->tactics = TACTIC_OTHER_PREFETCHING;
     if (!rivals[0].width && facts->other_width)
         add_copy(&proposals)->width = facts->other_width;
     if (!kernel->observes_groups && header->dimensions > 1 && rivals[0].local_size[0] &&

@@ -31,3 +31,6 @@ access_way strided_access;
 
 /* scattered.c: an address for each lane. */
 access_way scattered_access;
+
+/* Lists each lane's address as a scalar. An idle lane gets that of an active one. */
+void scattered_addresses(const struct access *access, LLVMValueRef *list);

@@ -1,7 +1,8 @@
 /* Atomic updates. Lanes that update one address combine their operands first, and make a single update.
  *
  *     old = atomic_add(p, x)    =>    old = atomic_add(p, sum of x) + sum of x in earlier lanes */
-#include "compiler/simd/emit/emit.h"
+#include "compiler/explain.h"
+#include "compiler/simd/emit/access.h"
 
 struct combiner {
     LLVMAtomicRMWBinOp operation;
@@ -38,6 +39,16 @@ static LLVMValueRef shift_up(struct emitter *emitter, LLVMValueRef vector, LLVMV
     return build_shuffle(emitter, filler, vector, indices, emitter->width);
 }
 
+static LLVMValueRef update_at(struct emitter *emitter, LLVMValueRef update, LLVMValueRef address,
+                              LLVMValueRef operand)
+{
+    LLVMValueRef copy = LLVMInstructionClone(update);
+    LLVMSetOperand(copy, 0, address);
+    LLVMSetOperand(copy, 1, operand);
+    LLVMInsertIntoBuilder(emitter->builder, copy);
+    return copy;
+}
+
 static LLVMValueRef update_once(struct emitter *emitter, LLVMValueRef update, const struct combiner *combiner)
 {
     struct simd *simd = emitter->simd;
@@ -58,14 +69,31 @@ static LLVMValueRef update_once(struct emitter *emitter, LLVMValueRef update, co
         total =
             LLVMBuildMul(builder, LLVMBuildIntCast2(builder, count, type, false, ""), operand->bases[0], "");
     }
-    LLVMValueRef old = LLVMInstructionClone(update);
-    LLVMSetOperand(old, 0, value_of(emitter, access_pointer(update))->bases[0]);
-    LLVMSetOperand(old, 1, total);
-    LLVMInsertIntoBuilder(builder, old);
+    LLVMValueRef old = update_at(emitter, update, value_of(emitter, access_pointer(update))->bases[0], total);
     LLVMValueRef earlier = shift_up(emitter, scan, identity, 1);
     if (combiner->operation == LLVMAtomicRMWBinOpSub)
         return LLVMBuildSub(builder, build_splat(emitter, old), earlier, "");
     return combine(emitter, combiner, build_splat(emitter, old), earlier);
+}
+
+static LLVMValueRef update_in_loop(const struct access *access)
+{
+    return emit_lane_by_lane(access->emitter, access->instruction);
+}
+
+/* For an update whose result is not used. */
+static LLVMValueRef update_in_every_lane(const struct access *access)
+{
+    struct emitter *emitter = access->emitter;
+    const struct value *operand = value_of(emitter, LLVMGetOperand(access->instruction, 1));
+    LLVMValueRef addresses[SIMD_MAX_WIDTH], operands[SIMD_MAX_WIDTH] = {0};
+    scattered_addresses(access, addresses);
+    if (!shape_is_uniform(operand->shape))
+        build_through_memory(emitter, vector_of(emitter, operand->source), operands);
+    for (unsigned lane = 0; lane < emitter->width; lane++)
+        update_at(emitter, access->instruction, addresses[lane],
+                  operands[lane] ? operands[lane] : operand->bases[0]);
+    return NULL;
 }
 
 LLVMValueRef emit_atomic_update(struct emitter *emitter, LLVMValueRef update)
@@ -74,5 +102,11 @@ LLVMValueRef emit_atomic_update(struct emitter *emitter, LLVMValueRef update)
         for (size_t i = 0; i < COUNT_OF(combiners); i++)
             if (combiners[i].operation == LLVMGetAtomicRMWBinOp(update))
                 return update_once(emitter, update, &combiners[i]);
-    return emit_lane_by_lane(emitter, update);
+    struct access access = {emitter, update, .pointer = value_of(emitter, access_pointer(update))};
+    if (LLVMIsAAtomicCmpXchgInst(update) || LLVMGetFirstUse(update) || emitter->cold ||
+        shape_is_uniform(access.pointer->shape))
+        return update_in_loop(&access);
+    explain_remark(emitter->simd->job, update, REMARK_LANE_BY_LANE, 0);
+    return mask_is_full(emitter) ? update_in_every_lane(&access)
+                                 : access_by_fullness(&access, update_in_every_lane, update_in_loop);
 }

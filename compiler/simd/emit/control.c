@@ -24,7 +24,6 @@ struct control {
     struct simd *simd;
     const struct flow *flow;
     struct map places;
-    struct map variables; /* for each phi, one for its vector or one for each base */
 };
 
 static void emit_range(struct control *control, const struct flow_node *node);
@@ -34,80 +33,10 @@ static struct place *place_of(const struct control *control, const struct flow_n
     return map_get(&control->places, node);
 }
 
-static LLVMValueRef read_variable(const struct control *control, LLVMValueRef variable)
-{
-    return LLVMBuildLoad2(control->simd->builder, LLVMGetAllocatedType(variable), variable, "");
-}
-
 static bool node_dominates(const struct flow_node *above, const struct flow_node *below)
 {
     return above->level == below->level && above->index <= below->index &&
            below->index <= above->last_dominated;
-}
-
-/* ---- Phis ---- */
-
-#define FOR_EACH_PHI(phi, block)                                                 \
-    for (LLVMValueRef phi = LLVMGetFirstInstruction(block); LLVMIsAPHINode(phi); \
-         (phi) = LLVMGetNextInstruction(phi))
-
-static unsigned variable_count(const struct control *control, LLVMValueRef phi)
-{
-    struct shape shape = shape_of(control->emitter->analysis, phi);
-    return shape.kind == SHAPE_VARYING ? 1 : row_count(control->emitter, shape);
-}
-
-static void reset_phis(struct control *control, const struct cfg_block *block)
-{
-    struct emitter *emitter = control->emitter;
-    FOR_EACH_PHI(phi, block->ir)
-    {
-        bool is_varying = shape_of(emitter->analysis, phi).kind == SHAPE_VARYING;
-        LLVMTypeRef type = is_varying ? widen_type(emitter, LLVMTypeOf(phi)) : base_type(emitter, phi);
-        LLVMValueRef *variables = ARENA_NEW(control->simd->arena, LLVMValueRef, SIMD_MAX_ROWS);
-        map_put(&control->variables, phi, variables);
-        for (unsigned i = 0; i < variable_count(control, phi); i++) {
-            variables[i] = simd_variable(control->simd, type);
-            LLVMBuildStore(emitter->builder, LLVMGetPoison(type), variables[i]);
-        }
-    }
-}
-
-/* With a mask, the other lanes keep what they have. */
-static void write_phis(struct control *control, const struct cfg_block *from, const struct cfg_block *to,
-                       LLVMValueRef mask)
-{
-    struct emitter *emitter = control->emitter;
-    FOR_EACH_PHI(phi, to->ir)
-    {
-        unsigned edge = 0;
-        while (LLVMGetIncomingBlock(phi, edge) != from->ir)
-            edge++;
-        LLVMValueRef input = LLVMGetIncomingValue(phi, edge), *variables = map_get(&control->variables, phi);
-        bool is_varying = shape_of(emitter->analysis, phi).kind == SHAPE_VARYING;
-        for (unsigned i = 0; i < variable_count(control, phi) && !LLVMIsPoison(input); i++) {
-            LLVMValueRef value = LLVMIsUndef(input) ? LLVMConstNull(LLVMGetAllocatedType(variables[i]))
-                                 : is_varying       ? vector_of(emitter, input)
-                                                    : value_of(emitter, input)->bases[i];
-            if (mask)
-                value = build_blend(emitter, is_varying ? mask : mask_any(emitter, mask), value,
-                                    read_variable(control, variables[i]));
-            LLVMBuildStore(emitter->builder, value, variables[i]);
-        }
-    }
-}
-
-static void read_phi(struct control *control, LLVMValueRef phi)
-{
-    struct value *value = value_define(control->emitter, phi);
-    LLVMValueRef *variables = map_get(&control->variables, phi);
-    if (value->shape.kind == SHAPE_VARYING) {
-        value->vector = read_variable(control, variables[0]);
-        return;
-    }
-    for (unsigned i = 0; i < variable_count(control, phi); i++)
-        value->bases[i] = read_variable(control, variables[i]);
-    value_fill_rows(control->emitter, value);
 }
 
 /* ---- Edges ---- */
@@ -147,7 +76,7 @@ static void add_lanes(struct control *control, const struct flow_node *target, L
     LLVMValueRef variable = place_of(control, target)->mask_variable;
     if (variable)
         LLVMBuildStore(control->simd->builder,
-                       LLVMBuildOr(control->simd->builder, read_variable(control, variable), mask, ""),
+                       LLVMBuildOr(control->simd->builder, simd_read(control->simd, variable), mask, ""),
                        variable);
 }
 
@@ -160,7 +89,7 @@ static void send_lanes(struct control *control, const struct flow_node *node, un
     bool leaves = to == node->level->exit;
     bool blends = target->block ? target->is_join || (unguarded && !node_dominates(unguarded, target))
                                 : leaves && node->level->diverges;
-    write_phis(control, node->block, to, blends ? mask : NULL);
+    phis_write(control->emitter, node->block->ir, to->ir, blends ? mask : NULL);
     if (!leaves)
         add_lanes(control, target, mask);
 }
@@ -234,13 +163,13 @@ static void emit_level(struct control *control, const struct flow_level *level)
     LLVMBuildBr(emitter->builder, head->block);
 
     LLVMPositionBuilderAtEnd(emitter->builder, head->block);
-    emitter->mask = narrows ? read_variable(control, head->mask_variable) : head->mask;
+    emitter->mask = narrows ? simd_read(control->simd, head->mask_variable) : head->mask;
     open_place(control, end, narrows);
     emit_range(control, first);
 
     LLVMPositionBuilderAtEnd(emitter->builder, place_of(control, end)->block);
     if (narrows) {
-        LLVMValueRef again = read_variable(control, place_of(control, end)->mask_variable);
+        LLVMValueRef again = simd_read(control->simd, place_of(control, end)->mask_variable);
         LLVMBasicBlockRef after = simd_new_block(control->simd, "");
         LLVMBuildStore(emitter->builder, again, head->mask_variable);
         LLVMBuildCondBr(emitter->builder, mask_any(emitter, again), head->block, after);
@@ -255,7 +184,7 @@ static void open_dominated_places(struct control *control, const struct flow_nod
     for (unsigned i = node->index + 1; i <= node->last_dominated; i = nodes[i]->last_dominated + 1) {
         open_place(control, nodes[i], nodes[i]->has_own_mask);
         place_of(control, nodes[i])->unguarded = place_of(control, node)->unguarded;
-        reset_phis(control, nodes[i]->block);
+        phis_reset(control->emitter, nodes[i]->block->ir);
     }
 }
 
@@ -271,7 +200,7 @@ static void emit_node(struct control *control, const struct flow_node *node)
     }
     FOR_EACH_INSTRUCTION (instruction, node->block->ir) {
         if (LLVMIsAPHINode(instruction))
-            read_phi(control, instruction);
+            phi_read(emitter, instruction);
         else if (!LLVMIsATerminatorInst(instruction))
             emit_instruction(emitter, instruction);
     }
@@ -308,7 +237,7 @@ static void enter_node(struct control *control, const struct flow_node *node)
     struct emitter *emitter = control->emitter;
     struct place *place = place_of(control, node);
     LLVMPositionBuilderAtEnd(emitter->builder, place->block);
-    emitter->mask = place->mask_variable ? read_variable(control, place->mask_variable) : place->mask;
+    emitter->mask = place->mask_variable ? simd_read(control->simd, place->mask_variable) : place->mask;
     if (!place->mask_variable || !place->waiting.count)
         return;
     if (!is_worth_skipping(control, node)) {
@@ -338,7 +267,6 @@ static void emit_range(struct control *control, const struct flow_node *node)
 void emit_control(struct emitter *emitter)
 {
     struct arena *arena = emitter->simd->arena;
-    struct control control = {emitter, emitter->simd, &emitter->analysis->flow, .places.arena = arena,
-                              .variables.arena = arena};
+    struct control control = {emitter, emitter->simd, &emitter->analysis->flow, .places.arena = arena};
     emit_level(&control, control.flow->top);
 }

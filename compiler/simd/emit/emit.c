@@ -154,13 +154,15 @@ bool simd_emit(struct simd *simd)
     struct analyses analyses;
     if (!analyses_build(&analyses, simd))
         return false;
+    simd_mark_streams(analyses.functions.items[0]);
     struct map functions = {.arena = simd->arena};
     struct emitter emitter = {simd,
                               simd->builder,
                               &analyses,
                               .functions = &functions,
                               .width = simd->layout.width,
-                              .values.arena = simd->arena};
+                              .values.arena = simd->arena,
+                              .phis.arena = simd->arena};
     LLVMSetCurrentDebugLocation2(simd->builder, NULL);
     for (size_t i = 0; i < analyses.functions.count; i++)
         map_put(&functions, analyses.functions.items[i]->function,

@@ -22,6 +22,7 @@ struct emitter {
     const struct map *functions; /* from scalar to vector function */
     unsigned width;
     struct map values;
+    struct map phis;     /* to their variables */
     LLVMValueRef mask;   /* the active lanes; never poison */
     LLVMValueRef result; /* a variable, if the function returns a value */
     bool cold;           /* a path that is rarely taken is being built */
@@ -115,6 +116,12 @@ LLVMValueRef build_repeated(struct emitter *emitter, LLVMValueRef vector, unsign
 
 /* control.c: the whole body, for the lanes of emitter->mask. */
 void emit_control(struct emitter *emitter);
+
+/* phis.c. A block's phis are reset in its dominator and written on each edge to it; with a mask, the other
+ * lanes keep what they have. */
+void phis_reset(struct emitter *emitter, LLVMBasicBlockRef block);
+void phis_write(struct emitter *emitter, LLVMBasicBlockRef from, LLVMBasicBlockRef to, LLVMValueRef mask);
+void phi_read(struct emitter *emitter, LLVMValueRef phi);
 
 /* emit.c: anything but a phi or a terminator. */
 void emit_instruction(struct emitter *emitter, LLVMValueRef instruction);

@@ -113,8 +113,9 @@ static bool prefers_instruction(const struct access *access)
         return false;
     if (access->count > 1)
         return is_cold && access->count <= 4;
-    return is_cold || !mask_is_full(access->emitter) || access->pointer->shape.kind != SHAPE_AFFINE ||
-           access->element_size < 4;
+    if (is_cold || access->is_private)
+        return is_cold || access->element_size >= 4 || !mask_is_full(access->emitter);
+    return access->pointer->shape.kind != SHAPE_AFFINE || access->element_size < 4;
 }
 
 static LLVMValueRef access_by_instruction(const struct access *access)
@@ -135,8 +136,7 @@ static LLVMValueRef access_by_instruction(const struct access *access)
 
 /* ---- One access for each lane, in straight code ---- */
 
-/* An idle lane takes the address of an active one, which only a load may do. */
-static void list_addresses(const struct access *access, LLVMValueRef *list)
+void scattered_addresses(const struct access *access, LLVMValueRef *list)
 {
     struct emitter *emitter = access->emitter;
     struct simd *simd = emitter->simd;
@@ -200,7 +200,7 @@ static LLVMValueRef access_in_every_lane(const struct access *access)
 {
     struct emitter *emitter = access->emitter;
     LLVMValueRef addresses[SIMD_MAX_WIDTH], pieces[MAX_COMPONENTS], components[MAX_COMPONENTS];
-    list_addresses(access, addresses);
+    scattered_addresses(access, addresses);
     if (access->count == power_of_two_above(access->count)) {
         if (access->stored)
             build_pieces(emitter, access->stored, pieces);
@@ -235,7 +235,7 @@ LLVMValueRef scattered_access(const struct access *access)
         return access_by_instruction(access);
     if (emitter->cold)
         return access_in_loop(access);
-    if (access->stored && !mask_is_full(emitter))
-        return access_by_fullness(access, access_in_every_lane, access_in_loop);
+    if (!mask_is_full(emitter) && (access->stored || access->pointer->shape.kind == SHAPE_AFFINE))
+        return access_by_fullness(access, access_in_every_lane, scattered_access);
     return access_in_every_lane(access);
 }

@@ -6,7 +6,13 @@
 
 #include <stdlib.h>
 
-enum { MAX_SPARSENESS = 4, MAX_SPARSE_STRIDE = 32, LINE_SIZE = 64 };
+enum {
+    MAX_SPARSENESS = 4,
+    MAX_SPARSE_STRIDE = 32,
+    LINE_SIZE = 64,
+    PREFETCH_DISTANCE = 512,
+    SECOND_LEVEL = 2
+};
 
 struct cover {
     const struct access *access;
@@ -44,7 +50,9 @@ static struct cover plan_cover(const struct access *access)
                           .first = MIN(reach, 0),
                           .length = llabs(reach) + access->count};
     cover.is_dense = step == access->count;
-    cover.chunk_length = cover.is_dense && emitter->simd->layout.packed ? cover.length : columns;
+    cover.chunk_length = columns;
+    if (cover.is_dense && access->count == power_of_two_above(access->count))
+        cover.chunk_length = MIN(cover.length, emitter->simd->machine.vector_bits / 8 / access->element_size);
     cover.chunks_per_row = divide_up(cover.length, cover.chunk_length);
     bool is_local = LLVMGetPointerAddressSpace(LLVMTypeOf(pointer)) == SPACE_LOCAL &&
                     cover.length * access->element_size <= CPU_WORKSPACE_SLACK;
@@ -109,11 +117,14 @@ static LLVMValueRef chunk_mask(const struct cover *cover, unsigned n)
 static LLVMValueRef value_from_dense_chunks(const struct cover *cover, const LLVMValueRef *chunks)
 {
     struct emitter *emitter = cover->emitter;
-    if (emitter->simd->layout.packed)
-        return build_concatenation(emitter, chunks, cover->rows);
+    unsigned count = cover->access->count, per_piece = emitter->width / cover->chunk_length;
     LLVMValueRef pieces[MAX_COMPONENTS];
-    for (size_t i = 0; i < cover->access->count; i++)
-        pieces[i] = build_concatenation(emitter, chunks + i * cover->rows, cover->rows);
+    if (emitter->simd->layout.packed && count == power_of_two_above(count))
+        return build_concatenation(emitter, chunks, cover->rows * cover->chunks_per_row);
+    for (unsigned i = 0, at = 0; i < count; i++, at += emitter->width)
+        pieces[i] = per_piece ? build_concatenation(emitter, chunks + (size_t)i * per_piece, per_piece)
+                              : build_slice(emitter, chunks[at / cover->chunk_length],
+                                            at % cover->chunk_length, emitter->width);
     return build_from_pieces(emitter, cover->access->type, pieces);
 }
 
@@ -157,9 +168,10 @@ static void cut_dense_chunks(const struct cover *cover, LLVMValueRef *chunks)
     LLVMValueRef pieces[MAX_COMPONENTS] = {cover->access->stored};
     if (!emitter->simd->layout.packed)
         build_pieces(emitter, cover->access->stored, pieces);
-    for (unsigned n = 0; n < cover->rows * cover->chunks_per_row; n++)
-        chunks[n] = build_slice(emitter, pieces[n / cover->rows], n % cover->rows * cover->chunk_length,
-                                cover->chunk_length);
+    unsigned length = type_length(LLVMTypeOf(pieces[0])), per_chunk = cover->chunk_length / length;
+    for (unsigned n = 0, at = 0; n < cover->rows * cover->chunks_per_row; n++, at += cover->chunk_length)
+        chunks[n] = per_chunk ? build_concatenation(emitter, pieces + at / length, per_chunk)
+                              : build_slice(emitter, pieces[at / length], at % length, cover->chunk_length);
 }
 
 static void cut_sparse_chunks(const struct cover *cover, LLVMValueRef *chunks)
@@ -187,13 +199,15 @@ static void store_chunk(const struct cover *cover, unsigned n, LLVMValueRef chun
     const struct access *access = cover->access;
     LLVMTypeRef type = LLVMTypeOf(chunk);
     LLVMValueRef address = chunk_address(cover, n), mask = chunk_mask(cover, n);
-    if (mask && !cover->is_unshared)
+    if (mask && LLVMIsNull(mask))
+        return;
+    if (mask && !cover->is_unshared) {
         access_masked(access, type, address, mask, chunk);
-    else
-        access_plainly(
-            access, type, address,
-            mask ? build_blend(cover->emitter, mask, chunk, access_plainly(access, type, address, NULL))
-                 : chunk);
+        return;
+    }
+    if (mask)
+        chunk = build_blend(cover->emitter, mask, chunk, access_plainly(access, type, address, NULL));
+    access_plainly(access, type, address, chunk);
 }
 
 /* Whole lines can be written without first being read into the cache. */
@@ -244,9 +258,26 @@ static void store_chunks(const struct cover *cover)
         fork_close(emitter, &fork, NULL);
 }
 
+static void prefetch_rows(const struct cover *cover)
+{
+    struct simd *simd = cover->emitter->simd;
+    int64_t size = cover->length * cover->access->element_size;
+    for (unsigned row = 0; row < (cover->access->pointer->shape.by_row ? cover->rows : 1); row++) {
+        for (int64_t offset = 0; offset < size; offset += LINE_SIZE) {
+            LLVMValueRef address = simd_offset_pointer(simd, cover->access->pointer->bases[row],
+                                                       simd_i64(simd, MAX(size, PREFETCH_DISTANCE) + offset));
+            LLVMValueRef arguments[] = {address, simd_i32(simd, 0), simd_i32(simd, SECOND_LEVEL),
+                                        simd_i32(simd, 1)};
+            simd_intrinsic(simd, "llvm.prefetch", COUNT_OF(arguments), arguments);
+        }
+    }
+}
+
 static LLVMValueRef access_chunks(const struct access *access)
 {
     struct cover cover = plan_cover(access);
+    if (simd_is_marked(access->instruction, MARK_PREFETCH) && !access->emitter->cold)
+        prefetch_rows(&cover);
     if (!access->stored)
         return load_chunks(&cover);
     store_chunks(&cover);

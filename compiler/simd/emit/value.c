@@ -63,10 +63,26 @@ static LLVMValueRef part_of(struct emitter *emitter, LLVMValueRef scalar, unsign
     return LLVMBuildExtractElement(emitter->builder, scalar, simd_i32(emitter->simd, index), "");
 }
 
+/* LLVM would put a mask together bit by bit. */
+static LLVMValueRef mask_from_rows(struct emitter *emitter, const LLVMValueRef *conditions, unsigned count)
+{
+    LLVMTypeRef type = LLVMIntTypeInContext(emitter->simd->context, emitter->width);
+    LLVMValueRef none = LLVMConstNull(type), bits = none;
+    for (unsigned row = 0, columns = emitter->width / count; row < count; row++) {
+        LLVMValueRef lanes = simd_constant(type, (int64_t)(UINT64_MAX >> (64 - columns) << row * columns));
+        LLVMValueRef condition = LLVMBuildFreeze(emitter->builder, conditions[row], "");
+        bits = LLVMBuildOr(emitter->builder, LLVMBuildSelect(emitter->builder, condition, lanes, none, ""),
+                           bits, "");
+    }
+    return LLVMBuildBitCast(emitter->builder, bits, LLVMTypeOf(mask_full(emitter)), "");
+}
+
 LLVMValueRef build_from_rows(struct emitter *emitter, const LLVMValueRef *scalars, unsigned count)
 {
     LLVMTypeRef type = LLVMTypeOf(scalars[0]), widened = widen_type(emitter, type);
     LLVMValueRef result = LLVMGetPoison(widened), parts[SIMD_MAX_ROWS];
+    if (type == emitter->simd->i1 && (count > 1 || !LLVMIsConstant(scalars[0])))
+        return mask_from_rows(emitter, scalars, count);
     if (has_parts(emitter, type)) {
         for (unsigned i = 0; i < type_field_count(widened); i++) {
             for (unsigned row = 0; row < count; row++)

@@ -70,7 +70,8 @@ static void parse_local_size(char *text, struct specialization *specialization)
         specialization->dimensions += *text != 0;
         specialization->local_size[i] = *text ? strtoul(text + (*text == ','), &text, 0) : 1;
     }
-    specialization->zero_offset = specialization->one_piece = specialization->small_ids = true;
+    specialization->zero_offset = specialization->one_piece = specialization->small_ids =
+        specialization->small_buffers = true;
 }
 
 static void parse_constant(char *text, struct specialization *specialization)

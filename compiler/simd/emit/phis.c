@@ -1,0 +1,76 @@
+/* Phis pass through variables, which mem2reg turns back into phis of the new control flow. */
+#include "compiler/simd/emit/emit.h"
+
+#define FOR_EACH_PHI(phi, block)                                                 \
+    for (LLVMValueRef phi = LLVMGetFirstInstruction(block); LLVMIsAPHINode(phi); \
+         (phi) = LLVMGetNextInstruction(phi))
+
+/* An affine phi has only bases, a varying one only a vector, and a likely one all. The others are NULL. */
+enum { SLOT_GUARD = SIMD_MAX_ROWS, SLOT_VECTOR, SLOT_COUNT };
+
+void phis_reset(struct emitter *emitter, LLVMBasicBlockRef block)
+{
+    struct simd *simd = emitter->simd;
+    FOR_EACH_PHI(phi, block)
+    {
+        struct shape shape = shape_of(emitter->analysis, phi);
+        LLVMValueRef *variables = ARENA_NEW(simd->arena, LLVMValueRef, SLOT_COUNT);
+        map_put(&emitter->phis, phi, variables);
+        for (unsigned row = 0; shape.kind != SHAPE_VARYING && row < row_count(emitter, shape); row++)
+            variables[row] = simd_variable(simd, base_type(emitter, phi));
+        if (shape.kind == SHAPE_LIKELY)
+            variables[SLOT_GUARD] = simd_variable(simd, simd->i1);
+        if (shape.kind != SHAPE_AFFINE)
+            variables[SLOT_VECTOR] = simd_variable(simd, widen_type(emitter, LLVMTypeOf(phi)));
+        for (unsigned slot = 0; slot < SLOT_COUNT; slot++) {
+            LLVMTypeRef type = variables[slot] ? LLVMGetAllocatedType(variables[slot]) : NULL;
+            if (type)
+                LLVMBuildStore(emitter->builder,
+                               slot == SLOT_GUARD ? LLVMConstNull(type) : LLVMGetPoison(type),
+                               variables[slot]);
+        }
+    }
+}
+
+static LLVMValueRef input_for(struct emitter *emitter, LLVMValueRef input, unsigned slot)
+{
+    if (slot == SLOT_VECTOR)
+        return vector_of(emitter, input);
+    const struct value *value = value_of(emitter, input);
+    if (slot != SLOT_GUARD)
+        return value->bases[slot];
+    return value->guard ? value->guard : simd_constant(emitter->simd->i1, 1);
+}
+
+void phis_write(struct emitter *emitter, LLVMBasicBlockRef from, LLVMBasicBlockRef to, LLVMValueRef mask)
+{
+    FOR_EACH_PHI(phi, to)
+    {
+        unsigned edge = 0;
+        while (LLVMGetIncomingBlock(phi, edge) != from)
+            edge++;
+        LLVMValueRef input = LLVMGetIncomingValue(phi, edge), *variables = map_get(&emitter->phis, phi);
+        for (unsigned slot = 0; slot < SLOT_COUNT && !LLVMIsPoison(input); slot++) {
+            if (!variables[slot])
+                continue;
+            LLVMValueRef value = LLVMIsUndef(input) ? LLVMConstNull(LLVMGetAllocatedType(variables[slot]))
+                                                    : input_for(emitter, input, slot);
+            if (mask)
+                value = build_blend(emitter, slot == SLOT_VECTOR ? mask : mask_any(emitter, mask), value,
+                                    simd_read(emitter->simd, variables[slot]));
+            LLVMBuildStore(emitter->builder, value, variables[slot]);
+        }
+    }
+}
+
+void phi_read(struct emitter *emitter, LLVMValueRef phi)
+{
+    struct value *value = value_define(emitter, phi);
+    const LLVMValueRef *variables = map_get(&emitter->phis, phi);
+    for (unsigned slot = 0; slot < SLOT_COUNT; slot++)
+        if (variables[slot])
+            *(slot == SLOT_VECTOR  ? &value->vector
+              : slot == SLOT_GUARD ? &value->guard
+                                   : &value->bases[slot]) = simd_read(emitter->simd, variables[slot]);
+    value_fill_rows(emitter, value);
+}

@@ -1,0 +1,73 @@
+/* Ids are 64 bits wide, which takes twice the registers. Where a value is known to fit in 32, comparisons and
+ * conversions use those. A uniform bound is clamped first, which cannot change the answer.
+ *
+ *     icmp ult i64 %id, %n    =>    icmp ult i32 (trunc %id), (trunc (umin %n, INT_MAX)) */
+#include "compiler/bridge.h"
+#include "compiler/simd/shape.h"
+
+static LLVMValueRef truncate(struct simd *simd, LLVMValueRef value)
+{
+    LLVMValueRef narrow = LLVMBuildTrunc(simd->builder, value, simd->i32, "");
+    if (LLVMIsATruncInst(narrow))
+        LLVMSetNSW(narrow, true);
+    return narrow;
+}
+
+/* Strictly inside the range of an int. */
+static bool fits(LLVMValueRef value, bool is_signed)
+{
+    int64_t lowest = 0, highest = 0;
+    bridge_signed_range(value, &lowest, &highest);
+    return lowest >= (is_signed ? INT32_MIN + 1 : 0) && highest < INT32_MAX;
+}
+
+static LLVMValueRef clamp(struct simd *simd, LLVMValueRef value, bool is_signed)
+{
+    value = simd_intrinsic(simd, is_signed ? "llvm.smin" : "llvm.umin", 2,
+                           (LLVMValueRef[]){value, simd_i64(simd, INT32_MAX)});
+    return is_signed
+               ? simd_intrinsic(simd, "llvm.smax", 2, (LLVMValueRef[]){value, simd_i64(simd, INT32_MIN)})
+               : value;
+}
+
+static void narrow_comparison(const struct analysis *analysis, LLVMValueRef comparison)
+{
+    struct simd *simd = analysis->simd;
+    LLVMIntPredicate predicate = LLVMGetICmpPredicate(comparison);
+    bool is_signed = predicate <= LLVMIntNE || predicate >= LLVMIntSGT, is_small[2];
+    LLVMValueRef sides[2];
+    for (int i = 0; i < 2; i++) {
+        sides[i] = LLVMGetOperand(comparison, i);
+        is_small[i] = fits(sides[i], is_signed);
+        if (!is_small[i] && !shape_is_uniform(shape_of(analysis, sides[i])))
+            return;
+    }
+    for (int i = 0; i < 2; i++)
+        sides[i] = truncate(simd, is_small[i] ? sides[i] : clamp(simd, sides[i], is_signed));
+    ir_replace(comparison, LLVMBuildICmp(simd->builder, predicate, sides[0], sides[1], ""));
+}
+
+static void narrow(const struct analysis *analysis, LLVMValueRef instruction)
+{
+    struct simd *simd = analysis->simd;
+    bool converts = LLVMIsAUIToFPInst(instruction) || LLVMIsASIToFPInst(instruction);
+    if ((!converts && !LLVMIsAICmpInst(instruction)) ||
+        LLVMTypeOf(LLVMGetOperand(instruction, 0)) != simd->i64 ||
+        shape_is_uniform(shape_of(analysis, instruction)))
+        return;
+    LLVMPositionBuilderBefore(simd->builder, instruction);
+    LLVMValueRef input = LLVMGetOperand(instruction, 0);
+    if (!converts)
+        narrow_comparison(analysis, instruction);
+    else if (fits(input, LLVMIsASIToFPInst(instruction)))
+        ir_replace(instruction,
+                   LLVMBuildSIToFP(simd->builder, truncate(simd, input), LLVMTypeOf(instruction), ""));
+}
+
+void simd_narrow(const struct analyses *analyses)
+{
+    for (size_t n = 0; n < analyses->functions.count; n++)
+        FOR_EACH_BLOCK (block, analyses->functions.items[n]->function)
+            FOR_EACH_INSTRUCTION (instruction, block)
+                narrow(analyses->functions.items[n], instruction);
+}
