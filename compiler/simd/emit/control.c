@@ -9,6 +9,9 @@
 /* Code that costs less runs whether or not any lane needs it. */
 enum { SKIP_COST = 12 };
 
+/* How much code may be emitted twice. */
+enum { COPY_ALLOWANCE = 250, COPY_ALLOWANCE_WHEN_HOT = 3000 };
+
 typedef ARRAY(const struct flow_node *) node_set; /* by index */
 
 /* A node of the copy being emitted. */
@@ -24,9 +27,11 @@ struct control {
     struct simd *simd;
     const struct flow *flow;
     struct map places;
+    unsigned allowance;
 };
 
 static void emit_range(struct control *control, const struct flow_node *node);
+static void emit_copy_for_full_mask(struct control *control, const struct flow_node *node);
 
 static struct place *place_of(const struct control *control, const struct flow_node *node)
 {
@@ -165,6 +170,8 @@ static void emit_level(struct control *control, const struct flow_level *level)
     LLVMPositionBuilderAtEnd(emitter->builder, head->block);
     emitter->mask = narrows ? simd_read(control->simd, head->mask_variable) : head->mask;
     open_place(control, end, narrows);
+    if (!level->loop && !mask_is_full(emitter) && emitter->analysis->function == control->simd->kernel)
+        emit_copy_for_full_mask(control, first);
     emit_range(control, first);
 
     LLVMPositionBuilderAtEnd(emitter->builder, place_of(control, end)->block);
@@ -231,6 +238,67 @@ static bool is_worth_skipping(const struct control *control, const struct flow_n
     return false;
 }
 
+/* ---- Copies for full vectors ---- */
+
+/* The cost of a node and all that it dominates, or too much if they pause. `gains` tells whether any of their
+ * accesses would lose a mask. */
+static unsigned copy_cost(const struct control *control, const struct flow_node *node, bool *gains)
+{
+    unsigned cost = 0;
+    for (unsigned i = node->index; i <= node->last_dominated && cost <= control->allowance; i++) {
+        const struct flow_node *below = node->level->nodes.items[i];
+        if (below->inner) {
+            cost += copy_cost(control, below->inner->nodes.items[0], gains);
+            continue;
+        }
+        FOR_EACH_INSTRUCTION (instruction, below->block->ir) {
+            enum primitive primitive = primitive_of(instruction);
+            if (primitive == PRIMITIVE_BARRIER || primitive == PRIMITIVE_YIELD)
+                return control->allowance + 1;
+            cost += instruction_cost(instruction) *
+                    divide_up(control->emitter->width * 32ULL, control->simd->machine.vector_bits);
+            *gains |= access_pointer(instruction) &&
+                      !shape_is_uniform(shape_of(control->emitter->analysis, access_pointer(instruction)));
+        }
+    }
+    return cost;
+}
+
+/* Emits a node and all that it dominates for the case that every lane is active, if that is affordable. The
+ * builder is left where the other case goes on. */
+static void emit_copy_for_full_mask(struct control *control, const struct flow_node *node)
+{
+    struct emitter *emitter = control->emitter;
+    bool gains = false;
+    unsigned cost = copy_cost(control, node, &gains);
+    if (!gains || cost > control->allowance)
+        return;
+    control->allowance -= cost;
+
+    LLVMValueRef mask = emitter->mask;
+    LLVMBasicBlockRef full = simd_new_block(control->simd, "full"),
+                      partial = simd_new_block(control->simd, "");
+    LLVMBuildCondBr(emitter->builder, mask_all(emitter, mask), full, partial);
+    LLVMPositionBuilderAtEnd(emitter->builder, full);
+    emitter->mask = mask_full(emitter);
+    emit_range(control, node);
+    LLVMPositionBuilderAtEnd(emitter->builder, partial);
+    emitter->mask = mask;
+}
+
+/* A test of an id against a bound sends most vectors one way, whole. */
+static bool is_often_full(const struct control *control, const struct flow_node *node)
+{
+    const struct flow_node *above = node->dominator;
+    if (!above->diverges || node->block->edges[CFG_BACKWARD].count != 1 || is_rare(node) ||
+        place_of(control, node)->mask != mask_full(control->emitter))
+        return false;
+    LLVMValueRef condition = LLVMGetCondition(LLVMGetBasicBlockTerminator(above->block->ir));
+    return shape_of(control->emitter->analysis, condition).kind != SHAPE_VARYING;
+}
+
+/* ---- The walk ---- */
+
 /* Starts on a node that another has led to. */
 static void enter_node(struct control *control, const struct flow_node *node)
 {
@@ -244,6 +312,8 @@ static void enter_node(struct control *control, const struct flow_node *node)
         place->unguarded = node;
         return;
     }
+    if (is_often_full(control, node))
+        emit_copy_for_full_mask(control, node);
     LLVMBasicBlockRef body = simd_new_block(control->simd, "");
     LLVMValueRef is_idle = LLVMBuildIsNull(emitter->builder, mask_bits(emitter, emitter->mask), "");
     LLVMValueRef branch =
@@ -266,7 +336,9 @@ static void emit_range(struct control *control, const struct flow_node *node)
 
 void emit_control(struct emitter *emitter)
 {
-    struct arena *arena = emitter->simd->arena;
-    struct control control = {emitter, emitter->simd, &emitter->analysis->flow, .places.arena = arena};
+    struct simd *simd = emitter->simd;
+    struct control control = {emitter, simd, &emitter->analysis->flow, .places.arena = simd->arena,
+                              .allowance =
+                                  simd->job->specialization->hot ? COPY_ALLOWANCE_WHEN_HOT : COPY_ALLOWANCE};
     emit_level(&control, control.flow->top);
 }
