@@ -83,7 +83,7 @@ LLVMValueRef checks_site(struct checks *checks, LLVMValueRef instruction, unsign
     struct {
         struct check_site head;
         char text[CHECK_FILE_SIZE + CHECK_LINE_SIZE];
-    } site = {.head = {++checks->site_count, LLVMGetDebugLocLine(instruction), access}};
+    } site = {.head = {++checks->site_count, LLVMGetDebugLocLine(instruction), access, 0}};
     struct text name = {"", 0}, line = {"", 0};
 
     LLVMMetadataRef location = LLVMInstructionGetDebugLoc(instruction);

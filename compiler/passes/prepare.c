@@ -7,6 +7,7 @@
 #include "compiler/passes/passes.h"
 
 #include <llvm-c/DebugInfo.h>
+#include <llvm-c/Transforms/PassBuilder.h>
 
 static bool run(struct job *job, const char *pipeline)
 {
@@ -19,9 +20,19 @@ static bool is_for_debugger(const struct job *job)
     return job->module->options.debug && job->target->kind == TARGET_CPU && !job->kernel->uses_sub_groups;
 }
 
+/* Built-ins have no debug information, and must lose their paths for other targets in any case. */
 static bool simplify(struct job *job, const char *pipeline)
 {
-    return run(job, is_for_debugger(job) ? "globaldce" : pipeline);
+    if (!is_for_debugger(job))
+        return run(job, pipeline);
+
+    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+    FOR_EACH_FUNCTION (function, job->ir)
+        if (!LLVMIsDeclaration(function) && !LLVMGetSubprogram(function))
+            LLVMCantFail(
+                LLVMRunPassesOnFunction(function, "sroa,instsimplify,simplifycfg", job->machine, options));
+    LLVMDisposePassBuilderOptions(options);
+    return run(job, "globaldce");
 }
 
 static bool checkpoint(struct job *job, const char *stage)

@@ -34,6 +34,17 @@ static void code_for_the_debugger_is_right(void **state)
     run_mirror(*state, "-g");
 }
 
+static void built_ins_keep_to_their_target_for_the_debugger(void **state)
+{
+    struct rig *rig = *state;
+    cl_mem cells = make_buffer(rig, 2 * sizeof(float), (float[]){4, 0});
+    const char *uses_maths = SOURCE(kernel void k(global float *cells) {
+        cells[1] = rint(native_recip(cells[0]) * 8 + exp2(cells[0]) + sin(cells[1]));
+    });
+    RUN_KERNEL(rig, build_kernel(rig, uses_maths, "-g"), RANGE(1, 1), ARG(cells));
+    assert_buffer(rig, cells, ((float[]){4, 18}), 2);
+}
+
 static void gdb_stops_steps_and_prints(void **state)
 {
     static const char commands[] = "set breakpoint pending on\n"
@@ -94,5 +105,6 @@ static void perf_map_names_the_kernel(void **state)
 int main(int argc, char **argv)
 {
     return RUN_TESTS(argc, argv, ON_EACH_DEVICE(code_for_the_debugger_is_right),
+                     ON_CPU(built_ins_keep_to_their_target_for_the_debugger),
                      ON_CPU(gdb_stops_steps_and_prints), ON_CPU(perf_map_names_the_kernel));
 }
