@@ -68,7 +68,7 @@ enum compiler_status compiler_inspect_spirv(const void *il, size_t size, struct 
     arena_free(&inspection.arena);
     if (status != COMPILER_OK)
         bytes_free(&found);
-    *constants = (struct compiler_constant *)(void *)found.data;
+    *constants = (struct compiler_constant *)found.data;
     *count = found.size / sizeof **constants;
     return status;
 }

@@ -33,5 +33,5 @@ static_assert(sizeof(struct chore) <= sizeof((struct work *)0)->scratch, "a chor
 
 static inline struct chore *chore_of(struct work *work)
 {
-    return (struct chore *)(void *)work->scratch;
+    return (struct chore *)work->scratch;
 }

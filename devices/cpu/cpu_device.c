@@ -255,6 +255,7 @@ struct device *cpu_discover(void)
     capabilities->vector_bytes = capabilities->target.vector_bits / 8;
     capabilities->max_allocation = capabilities->memory_size;
     derive_uuid(capabilities);
+    cpu_memory_start(capabilities->memory_size);
 
     add_device(&cpu);
     pthread_atfork(take_lock, release_lock, forget_pools);

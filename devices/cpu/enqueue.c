@@ -201,7 +201,7 @@ static struct member *create_launch(const struct block *block, const struct laun
     member->work.kind = WORK_LAUNCH;
     *launch = (struct work_launch){.program = parent->program,
                                    .kernel = block->kernel,
-                                   .block = (struct launch_header *)(void *)family_extra_of(member),
+                                   .block = (struct launch_header *)family_extra_of(member),
                                    .default_queue = parent->default_queue,
                                    .exclusive_arguments = 1};
     *launch->block = *range;

@@ -28,7 +28,7 @@ struct mapping {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct mapping kept[MOST_KEPT];
 static size_t kept_count;
-static uint64_t kept_bytes;
+static uint64_t kept_bytes, most_kept_bytes;
 
 static void take_lock(void)
 {
@@ -40,8 +40,9 @@ static void release_lock(void)
     pthread_mutex_unlock(&lock);
 }
 
-static void watch_forks(void)
+void cpu_memory_start(uint64_t memory_size)
 {
+    most_kept_bytes = MIN(memory_size / 16, MOST_KEPT_BYTES);
     pthread_atfork(take_lock, release_lock, release_lock);
 }
 
@@ -96,14 +97,12 @@ static void *allocate_small(uint64_t size)
 
 void *cpu_memory_allocate(uint64_t size)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     static atomic_uint next_colour;
     if (size < LEAST_MAPPED)
         return allocate_small(size);
     if (size > INT64_MAX)
         return NULL;
 
-    pthread_once(&once, watch_forks);
     uint64_t length = mapping_length(size);
     char *start = reuse(length);
     if (!start)
@@ -120,11 +119,11 @@ void cpu_memory_free(void *memory, uint64_t size)
     struct mapping mapping = {(char *)memory - (uintptr_t)memory % HUGE_PAGE, mapping_length(size)};
     struct mapping dropped[MOST_KEPT];
     size_t dropped_count = 0;
-    if (mapping.length > MOST_KEPT_BYTES) {
+    if (mapping.length > most_kept_bytes) {
         dropped[dropped_count++] = mapping;
     } else {
         take_lock();
-        while (kept_count == MOST_KEPT || kept_bytes + mapping.length > MOST_KEPT_BYTES)
+        while (kept_count == MOST_KEPT || kept_bytes + mapping.length > most_kept_bytes)
             dropped[dropped_count++] = remove_kept(0);
         kept[kept_count++] = mapping;
         kept_bytes += mapping.length;

@@ -3,6 +3,9 @@
 
 #include "base/common.h"
 
+/* Called once, first. `memory_size` is what the process may use. */
+void cpu_memory_start(uint64_t memory_size);
+
 /* Aligned to 128 bytes. Returns NULL if there is no room. */
 void *cpu_memory_allocate(uint64_t size);
 void cpu_memory_free(void *memory, uint64_t size);

@@ -58,7 +58,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsigned seed)
 {
     enum { HEADER_WORDS = 5, BOUND = 3, OPCODES = 404 };
-    uint32_t *words = (uint32_t *)(void *)data;
+    uint32_t *words = (uint32_t *)data;
     size_t count = size / sizeof *words, at = HEADER_WORDS;
     if (count <= HEADER_WORDS || rand_r(&seed) % 8 == 0)
         return LLVMFuzzerMutate(data, size, capacity);
