@@ -66,7 +66,7 @@ static void has_what_only_a_cpu_has(void **state)
 {
     struct rig *rig = *state;
 
-    assert_lists(rig, CL_DEVICE_OPENCL_C_FEATURES, "__opencl_c_", "pipes");
+    assert_lists(rig, CL_DEVICE_OPENCL_C_FEATURES, "__opencl_c_", "device_enqueue pipes");
     assert_int_equal(number(rig, CL_DEVICE_SVM_CAPABILITIES),
                      CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER |
                          CL_DEVICE_SVM_FINE_GRAIN_SYSTEM | CL_DEVICE_SVM_ATOMICS);
