@@ -166,6 +166,12 @@ static bool regions_overlap_too_much(const struct step *step)
     return total > allowance;
 }
 
+/* Inlining the step for each pause takes time that grows with the cube of their number. */
+static bool has_too_many_pauses(const struct step *step)
+{
+    return step->pauses.count > (step->simd->job->specialization->hot ? 192 : 64);
+}
+
 void step_build(struct step *step, struct simd *simd)
 {
     *step = (struct step){.simd = simd, .function = declare(simd), .per_vector.arena = simd->arena};
@@ -184,7 +190,7 @@ void step_build(struct step *step, struct simd *simd)
     if (step->pauses.count) {
         cfg_build(&step->cfg, simd->arena, step->function);
         step_find_agreement(step);
-        step->lockstep = step->lockstep && !regions_overlap_too_much(step);
+        step->lockstep = step->lockstep && !has_too_many_pauses(step) && !regions_overlap_too_much(step);
         step_split(step);
     }
 }

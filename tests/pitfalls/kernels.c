@@ -128,6 +128,27 @@ static void sum_and_difference_both_cross_a_barrier(void **state)
     assert_gives(*state, source, 9, expected);
 }
 
+static void hundreds_of_barriers_keep_their_order(void **state)
+{
+    enum { TURNS = 125 };
+    char *turns = "";
+    int expected[COUNT];
+
+    for (int i = 0; i < TURNS; i++)
+        turns = format_text(*state,
+                            "%s ring[i] = x; barrier(CLK_LOCAL_MEM_FENCE); x = ring[(i + 1) %% 24] + n; "
+                            "barrier(CLK_LOCAL_MEM_FENCE);",
+                            turns);
+    for (int i = 0; i < COUNT; i++)
+        expected[i] = (i + TURNS) % GROUP + 2 * TURNS;
+    assert_gives(*state,
+                 format_text(*state,
+                             "kernel void test(global int *out, int n) { local int ring[24]; int i = "
+                             "get_local_id(0), x = i; %s out[get_global_id(0)] = x; }",
+                             turns),
+                 2, expected);
+}
+
 static void large_private_array_survives_a_barrier_in_the_largest_group(void **state)
 {
     static const char source[] = SOURCE(kernel void test(global int *out, int n) {
@@ -177,6 +198,7 @@ int main(int argc, char **argv)
                      ON_EACH_DEVICE(groups_leave_a_loop_of_barriers_in_different_ways),
                      ON_EACH_DEVICE(statements_around_conditional_barriers_run_as_often_as_written),
                      ON_EACH_DEVICE(sum_and_difference_both_cross_a_barrier),
+                     ON_EACH_DEVICE(hundreds_of_barriers_keep_their_order),
                      ON_EACH_DEVICE(large_private_array_survives_a_barrier_in_the_largest_group),
                      ON_EACH_DEVICE(impossible_divisions_spare_the_process_and_the_other_items));
 }
