@@ -12,7 +12,8 @@ GROUP, SUB_GROUP, ITEM = range(3)
 BITS = {"char": 8, "uchar": 8, "short": 16, "ushort": 16, "int": 32, "uint": 32, "long": 64, "ulong": 64}
 INTEGERS = list(BITS)
 REALS = ["float", "double"]
-VECTORS = ["uint2", "uint3", "uint4", "uint8", "uchar4", "uchar16", "ushort8", "ulong2", "float2", "float4"]
+VECTORS = ["uint2", "uint3", "uint4", "uint8", "uint16", "uchar4", "uchar16", "ushort8", "ulong2", "ulong4"]
+VECTORS += ["float2", "float3", "float4", "float8", "double2"]
 INPUT_COUNT = 4096  # Elements of each input: whole pages, so that both ends are guarded.
 
 
@@ -30,6 +31,7 @@ class Array:
     type: str
     count: int
     level: int = ITEM  # Of an element at a uniform index.
+    in_rows: bool = False  # Of an output: each work-item's elements lie together.
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,10 @@ def length_of(type_):
     return int(type_[len(element_of(type_)) :] or 1)
 
 
+def size_of(type_):
+    return (BITS | {"float": 32, "double": 64})[element_of(type_)] // 8 * length_of(type_)
+
+
 def unsigned(type_):
     return "ulong" if BITS[type_] == 64 else "uint"
 
@@ -68,6 +74,7 @@ class Expressions:
         self.random = random
         self.pick = random.choice
         self.scalars = [t for t in types if length_of(t) == 1]
+        self.vectors = [t for t in types if length_of(t) > 1]
         self.integers = [t for t in types if t in INTEGERS]
 
     def chance(self, probability):
@@ -96,13 +103,14 @@ class Expressions:
         arrays = [a for a in scope.inputs + scope.privates if a.level <= level]
         if depth >= 0 and arrays and self.chance(0.25):
             array = self.pick(arrays)
-            return convert(self.load(scope, array, level, depth - 1), array.type, type_)
-        if level == ITEM and depth >= 0 and scope.outputs and self.chance(0.1):
+            value = Value(self.load(scope, array, level, depth - 1), array.type)
+        elif level == ITEM and depth >= 0 and scope.outputs and self.chance(0.1):
             output = self.pick(scope.outputs)
-            return convert(self.own_element(scope, output), output.type, type_)
-        if not values or self.chance(0.12):
+            value = Value(self.own_element(scope, output), output.type)
+        elif values and self.chance(0.88):
+            value = self.pick(values)
+        else:
             return self.literal(type_)
-        value = self.pick(values)
         return convert(self.component(value), element_of(value.type), type_)
 
     def component(self, value):
@@ -146,19 +154,29 @@ class Expressions:
         element, length = element_of(type_), length_of(type_)
         same = [v.text for v in scope.variables if v.type == type_ and v.level <= level]
         inputs = [a for a in scope.inputs if a.type == element and a.level <= level]
+        if level == ITEM:
+            same += [self.load(scope, a, level, 0) for a in scope.privates if a.type == type_]
+            same += [self.own_element(scope, a) for a in scope.outputs if a.type == type_]
         if depth > 0 and self.chance(0.7):
             a, b = (self.value(scope, type_, level, depth - 1) for _ in range(2))
             forms = [f"{a} {self.pick('+-*')} {b}", f"{a} < {b} ? {b} : {a} + {b}"]
+            forms += [f"{self.condition(scope, level, 0)} ? {a} : {b}"]
+            forms += [f"{a} * {self.value(scope, element, level, 0)} + {b}"]
             if element not in REALS:
                 forms += [f"{a} ^ {b}", f"{a} >> {b}", f"{a} / ({b} | ({element})1)"]
+            for other in self.vectors:
+                if other != type_ and length_of(other) == length and element_of(other) not in REALS:
+                    forms += [f"convert_{type_}({self.value(scope, other, level, depth - 1)})"]
             return self.pick(forms)
-        if same and self.chance(0.6):
+        if same and self.chance(0.7):
             swizzle = "".join(f"{self.random.randrange(length):x}" for _ in range(length))
             return self.pick(same) + self.pick(["", f".s{swizzle}"])
         if inputs and self.chance(0.6):
             array = self.pick(inputs)
-            if array.count >= length:
-                return f"vload{length}({self.index(scope, array.count // length, level, 0)}, {array.name})"
+            at = self.index(scope, array.count // length, level, 0)
+            if length != 3 and array.count == INPUT_COUNT and element != "uchar" and self.chance(0.5):
+                return f"((global const {type_} *){array.name})[{at}]"
+            return f"vload{length}({at}, {array.name})"
         parts = [self.value(scope, element, level, 0) for _ in range(length if length <= 4 else 1)]
         return f"({type_}){{{', '.join(parts * (length // len(parts)))}}}"
 
@@ -215,7 +233,7 @@ class Expressions:
         text, low, high = self.affine(scope, level)
         at = f"{text} + {self.pick([0, array.count]) - self.random.randint(low, high)}"
         inside = self.pick([f"{at} >= 0 && {at} < {array.count}", f"(uint){{{at}}} < {array.count}u"])
-        return f"({inside} ? {array.name}[{at}] : 3)"
+        return f"({inside} ? {array.name}[{at}] : ({array.type})3)"
 
     def own_element(self, scope, output):
         """One of the elements of `output` that belong to this work-item alone."""

@@ -7,7 +7,6 @@ import math
 from random import Random
 
 from expressions import (
-    BITS,
     GROUP,
     INPUT_COUNT,
     INTEGERS,
@@ -20,13 +19,21 @@ from expressions import (
     Value,
     element_of,
     length_of,
+    size_of,
 )
-from statements import BARRIER, BIN_COUNT, PRIVATE_COUNT, Helper, Statements
+from statements import BARRIER, BIN_COUNT, PRIVATE_COUNT, RECORD_FIELDS, Helper, Statements
 
 FEATURES = {
     "arrays": 0.5, "atomics": 0.3, "barriers": 0.5, "goto": 0.3, "helpers": 0.5, "non_uniform": 0.3,
-    "offsets": 0.3, "reals": 0.4, "structs": 0.3, "sub_groups": 0.2, "switch": 0.4, "vectors": 0.3,
+    "offsets": 0.3, "reals": 0.4, "rows": 0.4, "structs": 0.3, "sub_groups": 0.2, "switch": 0.4,
+    "vectors": 0.4,
 }  # fmt: skip
+# They reach code that Weft otherwise makes only for hot kernels or other processors. Empty is the default.
+SETTINGS = {
+    "WEFT_CPU_TACTICS": ["", "", "", 1, 3, 5, 9, 15],
+    "WEFT_CPU_WIDTH": ["", "", "", "", "", 4, 8, 16, 32, 64],
+    "WEFT_CPU_ISA": ["", "", "", "", "", "avx2", "avx2", "sse4", "sse2"],
+}
 LARGEST_GROUP = 128
 LARGEST_DEPTH = 64  # A GPU's limit in the third dimension.
 
@@ -42,7 +49,17 @@ RECORD = """\
 struct record { long wide; int word; short halves[3]; uchar byte; char tiny; uint last; };
 __attribute__((noinline)) struct record next_record(struct record r, uint n) \
 { r.last += n; if (n & 1) r.halves[n % 3] ^= r.byte; else r.wide ^= r.word; return r; }""".splitlines()
-RECORD_FIELDS = {"wide": "long", "word": "int", "byte": "uchar", "tiny": "char", "last": "uint"}
+
+
+def buffer_of(type_, count):
+    return f"buffer {count * size_of(type_)} {'reals' if element_of(type_) == 'float' else 'random'}"
+
+
+def mix(text, type_):
+    length = length_of(type_)
+    parts = [f"{text}.s{i:x}" for i in range(length)] if length > 1 else [text]
+    form = "MIX(as_ulong((double)PLAIN({})));" if element_of(type_) in REALS else "MIX({});"
+    return [form.format(part) for part in parts]
 
 
 class Kernel(Statements):
@@ -51,7 +68,7 @@ class Kernel(Statements):
         features = {name for name, share in FEATURES.items() if random.random() < share} - set(without)
         self.types = ["uint", "int", *random.sample(INTEGERS, random.randint(0, 4))]
         self.types += random.sample(REALS, random.randint(1, 2)) * ("reals" in features)
-        self.types += random.sample(VECTORS, 2) * ("vectors" in features)
+        self.types += random.sample(VECTORS, random.randint(1, 3)) * ("vectors" in features)
         super().__init__(random, self.types, features)
         self.seed = seed
         self.arguments = []
@@ -77,22 +94,23 @@ class Kernel(Statements):
     def inputs(self):
         types = sorted({element_of(t) for t in self.types} - {"double"})
         for type_ in types:
-            size, fill = (32, "reals") if type_ == "float" else (BITS[type_], "random")
-            space = "constant" if size == 8 and self.chance(0.3) else "global const"
-            self.argument(f"{space} {type_} *in_{type_}", f"buffer {INPUT_COUNT * size // 8} {fill}")
+            space = "constant" if size_of(type_) == 1 and self.chance(0.3) else "global const"
+            self.argument(f"{space} {type_} *in_{type_}", buffer_of(type_, INPUT_COUNT))
         return tuple(Array(f"in_{type_}", type_, INPUT_COUNT, GROUP) for type_ in types)
 
     def outputs(self):
         """The arrays, and for each a macro that shares its elements out among the work-items."""
         arrays, macros, n = [], [], self.count
-        others = sorted({t for t in self.scalars if t not in ("uint", "double")})
-        for type_ in ["uint", *self.random.sample(others, min(2, len(others)))]:
-            slots, name = self.pick([1, 1, 2, 3, 4, 5]), f"out_{type_}"
+        types = {*self.scalars, *map(element_of, self.vectors), *self.vectors}
+        others = sorted(t for t in types if t != "uint" and element_of(t) != "double" and length_of(t) != 3)
+        for type_ in ["uint", *self.random.sample(others, min(3, len(others)))]:
+            lengths = [length_of(t) for t in self.vectors if element_of(t) == type_]
+            slots, name = self.pick([1, 1, 2, 3, 4, 5] + lengths * 6), f"out_{type_}"
             owner = self.pick(["item", "item", f"({n - 1} - item)", f"((item + 5u) % {n})", "(size_t)item"])
-            layout = self.pick([f"{owner} * {slots} + (slot)", f"(slot) * {n} + {owner}"])
-            size, fill = (32, "reals") if type_ == "float" else (BITS[type_], "random")
-            self.argument(f"global {type_} *{name}", f"buffer {n * slots * size // 8} {fill}")
-            arrays.append(Array(name, type_, slots))
+            in_rows = self.chance(0.7)
+            layout = f"{owner} * {slots} + (slot)" if in_rows else f"(slot) * {n} + {owner}"
+            self.argument(f"global {type_} *{name}", buffer_of(type_, n * slots))
+            arrays.append(Array(name, type_, slots, in_rows=in_rows))
             macros.append(f"#define {name.upper()}(slot) ({layout})")
         return tuple(arrays), macros
 
@@ -126,6 +144,7 @@ class Kernel(Statements):
         wanted = [("uint", ITEM), ("uint", ITEM), ("uint", GROUP), (self.pick(self.scalars), GROUP)]
         wanted += [("uint", SUB_GROUP)] * ("sub_groups" in self.features)
         wanted += [(type_, ITEM) for type_ in self.random.sample(self.types, min(4, len(self.types)))]
+        wanted += [(type_, ITEM) for type_ in self.vectors]
         lines = []
         for type_, level in wanted:
             variable = Value(self.fresh("usv"[level]), type_, max(level, scope.level))
@@ -134,13 +153,11 @@ class Kernel(Statements):
         return scope, lines
 
     def digest(self, scope):
-        lines = []
-        for variable in scope.variables:
-            length = length_of(variable.type)
-            for part in [f"{variable.text}.s{i:x}" for i in range(length)] if length > 1 else [variable.text]:
-                is_real = element_of(variable.type) in REALS
-                lines.append(f"MIX(as_ulong((double)PLAIN({part})));" if is_real else f"MIX({part});")
-        return lines + [f"for (int i = 0; i < {a.count}; i++) MIX({a.name}[i]);" for a in scope.privates]
+        lines = [line for variable in scope.variables for line in mix(variable.text, variable.type)]
+        for array in scope.privates:
+            body = " ".join(mix(f"{array.name}[i]", array.type))
+            lines.append(f"for (int i = 0; i < {array.count}; i++) {{ {body} }}")
+        return lines
 
     def helper(self, shared, parameters):
         level = self.pick([GROUP, ITEM]) if self.features & {"barriers", "sub_groups"} else ITEM
@@ -185,11 +202,11 @@ class Kernel(Statements):
                 f"{{ tile[i] = in_uint[i]; if (i < {BIN_COUNT}) bins[i] = i; }} {BARRIER}",
             ]
         if "arrays" in self.features:
-            other = Array("cells", self.pick(self.integers), self.pick([2, 3, 8, 19]))
+            other = Array("cells", self.pick(self.integers + self.vectors * 3), self.pick([2, 3, 8, 19]))
             scope = scope.but(privates=(*scope.privates, other))
             lines += [
                 f"uint words[{PRIVATE_COUNT}] = {{item, 2, n}};",
-                f"{other.type} cells[{other.count}] = {{7}};",
+                f"{other.type} cells[{other.count}] = {{({other.type})7}};",
             ]
         if "structs" in self.features:
             self.argument("global struct record *records", f"buffer {24 * self.count} random")
@@ -241,6 +258,7 @@ class Kernel(Statements):
         lines += [
             f"dimension {g} {s} {o}" for g, s, o in zip(self.size, self.local, self.offset, strict=True)
         ]
+        lines += [f"setting {name}={self.pick(values)}" for name, values in SETTINGS.items()]
         lines += [f"launches {self.pick([1, 1, 1, 4])}"]
         lines += [f"{description} ({text.split()[-1].lstrip('*')})" for text, description in self.arguments]
         return ["// " + line for line in lines]

@@ -20,10 +20,24 @@ typedef unsigned long size_t;
     }
 #define VECTOR(T, N)                                    \
     typedef T T##N __attribute__((ext_vector_type(N))); \
-    VECTOR_LOAD(T, N, global) VECTOR_LOAD(T, N, local) VECTOR_LOAD(T, N, constant)
+    VECTOR_LOAD(T, N, global) VECTOR_LOAD(T, N, local) VECTOR_LOAD(T, N, constant) \
+    OVERLOAD void vstore##N(T##N v, size_t at, global T *p) { for (int i = 0; i < N; i++) p[at * N + i] = v[i]; }
 
-VECTOR(uint, 2) VECTOR(uint, 3) VECTOR(uint, 4) VECTOR(uint, 8) VECTOR(uchar, 4) VECTOR(uchar, 16)
-VECTOR(ushort, 8) VECTOR(ulong, 2) VECTOR(float, 2) VECTOR(float, 4)
+VECTOR(uint, 2) VECTOR(uint, 3) VECTOR(uint, 4) VECTOR(uint, 8) VECTOR(uint, 16)
+VECTOR(uchar, 4) VECTOR(uchar, 16) VECTOR(ushort, 8) VECTOR(ulong, 2) VECTOR(ulong, 4)
+VECTOR(float, 2) VECTOR(float, 3) VECTOR(float, 4) VECTOR(float, 8) VECTOR(double, 2)
+
+#define CONVERSION(T, From, N) \
+    OVERLOAD T##N convert_##T##N(From##N v) { return __builtin_convertvector(v, T##N); }
+
+CONVERSION(ulong, uint, 2) CONVERSION(float, uint, 2) CONVERSION(double, uint, 2)
+CONVERSION(uint, ulong, 2) CONVERSION(float, ulong, 2) CONVERSION(double, ulong, 2)
+CONVERSION(float, uint, 3)
+CONVERSION(uchar, uint, 4) CONVERSION(ulong, uint, 4) CONVERSION(float, uint, 4)
+CONVERSION(uint, uchar, 4) CONVERSION(ulong, uchar, 4) CONVERSION(float, uchar, 4)
+CONVERSION(uint, ulong, 4) CONVERSION(uchar, ulong, 4) CONVERSION(float, ulong, 4)
+CONVERSION(ushort, uint, 8) CONVERSION(float, uint, 8) CONVERSION(uint, ushort, 8) CONVERSION(float, ushort, 8)
+CONVERSION(uchar, uint, 16) CONVERSION(uint, uchar, 16)
 
 /* Work-items */
 

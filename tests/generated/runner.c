@@ -3,6 +3,7 @@
  *
  *     // dimension GLOBAL LOCAL OFFSET
  *     // launches COUNT
+ *     // setting NAME=VALUE    (unless the environment has it already)
  *     // buffer BYTES zero|random|reals (NAME)    or    // number VALUE    or    // local_memory BYTES
  */
 #include "generated/reference.h"
@@ -82,6 +83,15 @@ static void read_line(struct trial *trial, const char *line)
     }
 }
 
+static void apply_settings(const char *source)
+{
+    char name[64], value[64];
+
+    for (const char *at = source; (at = strstr(at, "// setting ")); at++)
+        if (sscanf(at, "// setting %63[^=]=%63[^\n]", name, value) == 2)
+            setenv(name, value, 0);
+}
+
 static size_t sub_group_size(const struct trial *trial)
 {
     size_t size;
@@ -132,11 +142,14 @@ int main(int argc, char **argv)
     }
     setenv("CMOCKA_TEST_ABORT", "1", 1); /* Makes a failed assertion print its message outside a test. */
 
+    struct rig *host = rig_open(0);
+    char *source = read_file(host, argv[2], NULL);
+    apply_settings(source);
+
     struct rig *rig = rig_open(strcmp(argv[1], "gpu") == 0 ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_CPU);
     if (!rig)
         return EXIT_NO_DEVICE;
 
-    char *source = read_file(rig, argv[2], NULL);
     struct trial trial = {rig, build_kernel(rig, source, "-cl-std=CL3.0 -w"), .launches = 1};
     bool uses_sub_groups = strstr(source, "sub_group_");
     for (char *line; (line = strsep(&source, "\n"));)
@@ -147,5 +160,6 @@ int main(int argc, char **argv)
     for (unsigned i = 0; i < trial.launches && all_match; i++)
         all_match = launch_matches(&trial);
     rig_close(rig);
+    rig_close(host);
     return all_match ? EXIT_SUCCESS : EXIT_MISMATCH;
 }

@@ -5,11 +5,12 @@ The shrinker may delete any line or block, so whatever must stay together is wri
 
 from dataclasses import dataclass
 
-from expressions import GROUP, ITEM, SUB_GROUP, Expressions, Value, element_of, length_of
+from expressions import GROUP, ITEM, REALS, SUB_GROUP, Expressions, Value, element_of, length_of
 
 BARRIER = "barrier(CLK_LOCAL_MEM_FENCE);"
 PRIVATE_COUNT = 6
 BIN_COUNT = 8
+RECORD_FIELDS = {"wide": "long", "word": "int", "byte": "uchar", "tiny": "char", "last": "uint"}
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,11 @@ class Helper:
     type: str
     level: int  # The most that control may diverge at a call.
     loops: int
+
+
+def plain(text, type_):
+    """Hides what a store would show of the sign of a zero or the bits of a NaN."""
+    return f"PLAIN({text})" if element_of(type_) in REALS else text
 
 
 class Statements(Expressions):
@@ -52,9 +58,11 @@ class Statements(Expressions):
         return [
             (self.assignment, 6),
             (self.store, 3 * scope.in_kernel),
+            (self.vector_assignment, 8 * bool(self.vector_variables(scope))),
+            (self.row, 5 * has("rows") * scope.in_kernel),
             (self.private_store, 2 * bool(scope.privates)),
             (self.pointer, has("arrays")),
-            (self.record, has("structs") * scope.in_kernel),
+            (self.record, 3 * has("structs") * scope.in_kernel),
             (self.atomic, 2 * has("atomics") * scope.in_kernel),
             (self.call, 3 * bool(self.callable(scope))),
             (self.jump, 3 * any(level >= scope.level for level in scope.jumps.values()) * (scope.depth > 0)),
@@ -85,9 +93,35 @@ class Statements(Expressions):
     def store(self, scope):
         output = self.pick(scope.outputs)
         value = self.value(scope, output.type)
-        return [
-            f"{self.own_element(scope, output)} = {f'PLAIN({value})' if output.type == 'float' else value};"
-        ]
+        return [f"{self.own_element(scope, output)} = {plain(value, output.type)};"]
+
+    def row(self, scope):
+        """Neighbouring elements, read and written in any order and with gaps."""
+        output = self.pick(scope.outputs)
+        source, stride = self.pick(scope.inputs), self.pick([2, 3, 3, 4, 5, 8])
+        lines = [f"int at = {self.index(scope, source.count // stride)};"]
+        near = [Value(f"{source.name}[{stride} * at + {k}]", source.type) for k in range(stride)]
+        scope = scope.but(constants=tuple(near * 2), inputs=(), privates=())
+        for slot in self.random.sample(range(output.count), max(1, output.count - self.chance(0.3))):
+            value = plain(self.value(scope, output.type, ITEM, 1), output.type)
+            lines.append(f"{output.name}[{output.name.upper()}({slot})] = {value};")
+        whole = f"{output.type}{output.count}"
+        if output.in_rows and whole in self.vectors and self.chance(0.7):
+            start = f"&{output.name}[{output.name.upper()}(0)]"
+            lines[1:] = [f"vstore{output.count}({plain(self.value(scope, whole), whole)}, 0, {start});"]
+        return [f"{{ {' '.join(lines)} }}"]
+
+    def vector_variables(self, scope):
+        return [v for v in scope.variables if length_of(v.type) > 1]
+
+    def vector_assignment(self, scope):
+        variable = self.pick(self.vector_variables(scope))
+        length, value = length_of(variable.type), self.value(scope, variable.type)
+        if self.chance(0.7):
+            return [f"{variable.text} {self.pick(['=', '+=', '+=', '-='])} {value};"]
+        count = self.pick([n for n in (2, 3, 4) if n <= length])
+        to, source = ("".join(f"{i:x}" for i in self.random.sample(range(length), count)) for _ in range(2))
+        return [f"{variable.text}.s{to} = ({value}).s{source};"]
 
     def private_store(self, scope):
         array = self.pick(scope.privates)
@@ -109,8 +143,17 @@ class Statements(Expressions):
 
     def record(self, scope):
         own = "records[item]"
+        fields = self.random.sample(list(RECORD_FIELDS.items()), self.random.randint(1, 5))
         source = f"((global const struct record *)in_uint)[{self.index(scope, 682)}]"
         step = f"next_record(record, {self.value(scope, 'uint')})"
+        if self.chance(0.3):
+            return [
+                " ".join(f"{own}.{name} = {self.value(scope, type_, ITEM, 1)};" for name, type_ in fields)
+            ]
+        if self.chance(0.4):
+            parts = " ^ ".join(f"p->{name}" for name, _ in fields)
+            address = f"&{self.pick([own, source])}"
+            return [f"{{ global const struct record *p = {address}; {self.target(scope)} += {parts}; }}"]
         return [
             self.pick([f"record = {source};", f"record = {own};", f"{own} = record;", f"record = {step};"])
         ]
