@@ -273,16 +273,25 @@ static cl_int range_info(cl_device_id device, cl_device_info name, struct info o
 }
 
 /* OpenCL C 2.0 has pipes and device enqueue in its core. */
+static bool has_opencl_c_2(cl_device_id device)
+{
+    return device_has(device, "__opencl_c_pipes") && device_has(device, "__opencl_c_device_enqueue");
+}
+
+/* The newest language that accepts all programs of the earlier ones. */
+static cl_version compatible_language(cl_device_id device)
+{
+    return has_opencl_c_2(device) ? CL_MAKE_VERSION(2, 0, 0) : CL_MAKE_VERSION(1, 2, 0);
+}
+
 static cl_int info_language_versions(struct info out, cl_device_id device)
 {
     static const cl_version versions[] = {CL_MAKE_VERSION(1, 0, 0), CL_MAKE_VERSION(1, 1, 0),
                                           CL_MAKE_VERSION(1, 2, 0), CL_MAKE_VERSION(2, 0, 0),
                                           CL_MAKE_VERSION(3, 0, 0), CL_MAKE_VERSION(3, 1, 0)};
-    bool has_version_2 =
-        device_has(device, "__opencl_c_pipes") && device_has(device, "__opencl_c_device_enqueue");
     struct capability list[COUNT_OF(versions) + 1] = {0};
     for (size_t i = 0, count = 0; i < COUNT_OF(versions) && versions[i] <= OPENCL_VERSION; i++)
-        if (CL_VERSION_MAJOR(versions[i]) != 2 || has_version_2)
+        if (CL_VERSION_MAJOR(versions[i]) != 2 || has_opencl_c_2(device))
             list[count++] = (struct capability){"OpenCL C", versions[i]};
     return info_names_with_versions(out, list);
 }
@@ -325,8 +334,8 @@ static cl_int language_info(cl_device_id device, cl_device_info name, struct inf
     case CL_DEVICE_COMPILER_AVAILABLE:
     case CL_DEVICE_LINKER_AVAILABLE:
     case CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT: return info_uint(out, CL_TRUE);
-    case CL_DEVICE_OPENCL_C_VERSION:              return info_version_text(out, "OpenCL C", CL_MAKE_VERSION(1, 2, 0));
-    case CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR:  return info_uint(out, CL_MAKE_VERSION(1, 2, 0));
+    case CL_DEVICE_OPENCL_C_VERSION:              return info_version_text(out, "OpenCL C", compatible_language(device));
+    case CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR:  return info_uint(out, compatible_language(device));
     case CL_DEVICE_OPENCL_C_ALL_VERSIONS:         return info_language_versions(out, device);
     case CL_DEVICE_OPENCL_C_FEATURES:             return info_names_with_versions(out, target->features);
     case CL_DEVICE_EXTENSIONS:                    return info_names(out, target->extensions);
