@@ -1,5 +1,5 @@
-/* Asks for more unrolling than LLVM's thresholds give. A private array leaves memory only when all its indices are constant. Loops
- * on which the program has put a pragma are left alone.
+/* Asks for more unrolling than LLVM's thresholds give. A private array leaves memory only when all its
+ * indices are constant. Loops on which the program has put a pragma are left alone.
  *
  *     for (i = 16; i < 64; i++) w[i] = w[i - 16] + ...
  * becomes
@@ -12,7 +12,7 @@
 
 #include <string.h>
 
-enum { TOTAL_GROWTH = 40000, LARGEST_REGISTER_ARRAY = 1024 };
+enum { LARGEST_REGISTER_ARRAY = 1024 };
 
 struct plan {
     struct job *job;
@@ -78,7 +78,7 @@ static void unroll_partly(LLVMContextRef context, LLVMValueRef latch, uint64_t c
     LLVMMetadataRef count = LLVMValueAsMetadata(LLVMConstInt(LLVMInt32TypeInContext(context), copies, false));
     LLVMMetadataRef harmless = ir_hint(context, "llvm.loop.licm_versioning.disable", NULL);
     ir_hint_loop(latch, ir_hint(context, "llvm.loop.unroll.count", count),
-                    ir_hint(context, "llvm.loop.unroll.followup_unrolled", harmless));
+                 ir_hint(context, "llvm.loop.unroll.followup_unrolled", harmless));
 }
 
 static void plan_loop(const struct bridge_loop *loop, void *argument)
@@ -87,7 +87,7 @@ static void plan_loop(const struct bridge_loop *loop, void *argument)
     const struct unrolling_limits *limits = plan->limits;
     struct body body = measure(plan, loop);
     uint64_t limit = body.indexes_array ? limits->full_for_array : body.keeps_loop ? 0 : limits->full;
-    bool is_free = !has_pragma(loop->latch) && plan->growth < TOTAL_GROWTH;
+    bool is_free = !has_pragma(loop->latch) && plan->growth < limits->growth;
     uint64_t copies = loop->trip_count;
 
     if (copies && copies * body.size <= limit) {
@@ -96,8 +96,7 @@ static void plan_loop(const struct bridge_loop *loop, void *argument)
     } else {
         map_put(&plan->copies, loop->latch, loop->latch);
         copies = MAX(limits->most_copies, 1);
-        while (copies > 1 && (body.keeps_loop || !is_free ||
-                              copies * body.size > limits->partial))
+        while (copies > 1 && (body.keeps_loop || !is_free || copies * body.size > limits->partial))
             copies /= 2;
         if (copies > 1)
             unroll_partly(plan->job->context, loop->latch, copies);

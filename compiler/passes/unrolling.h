@@ -6,6 +6,7 @@
 /* Sizes are in instructions, after unrolling. */
 struct unrolling_limits {
     uint64_t full, full_for_array;
+    uint64_t growth;               /* of the whole kernel */
     uint64_t partial, most_copies; /* zeros for no partial unrolling */
 };
 

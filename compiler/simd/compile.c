@@ -16,6 +16,9 @@ static const char optimise_scalars[] = "function(loop(loop-deletion,loop-unroll-
 static const char normalise[] = "function(lower-switch,unreachableblockelim,fix-irreducible,"
                                 "mergereturn,loop-simplify,unify-loop-exits,loop-simplify,lcssa)";
 
+static const char unroll_as_marked[] =
+    "function(loop-unroll<O1;no-partial;no-runtime;no-peeling;no-upperbound>,instsimplify,simplifycfg)";
+
 static const char scalarise[] = "function(scalarizer,early-cse,adce,lcssa)";
 
 static const char tidy_vectors[] = "globaldce,function(mem2reg,early-cse,instsimplify,adce,simplifycfg)";
@@ -36,8 +39,8 @@ static bool checkpoint(struct simd *simd, const char *stage)
 
 static bool optimise(struct simd *simd)
 {
-    static const struct unrolling_limits limits[2] = {{.full = 100, .full_for_array = 600},
-                                                      {.full = 400, .full_for_array = 4000}};
+    static const struct unrolling_limits limits[2] = {{.full = 400, .full_for_array = 1500, .growth = 3000},
+                                                      {.full = 600, .full_for_array = 4000, .growth = 12000}};
     if (!simd_run_passes(simd, prepare_loops))
         return false;
     plan_unrolling(simd->job, &limits[simd->job->specialization->hot]);
@@ -51,8 +54,14 @@ static bool refuse_control_flow(struct simd *simd)
     return false;
 }
 
-static bool widen(struct simd *simd, const struct analyses *analyses)
+static bool widen(struct simd *simd, struct analyses *analyses)
 {
+    if (!simd->layout.packed && simd_mark_row_walks(analyses->functions.items[0])) {
+        if (!simd_run_passes(simd, unroll_as_marked) || !simd_run_passes(simd, normalise))
+            return false;
+        if (!analyses_build(analyses, simd))
+            return refuse_control_flow(simd);
+    }
     simd_narrow(analyses);
     if (!simd->layout.packed)
         simd_merge_accesses(simd, analyses);

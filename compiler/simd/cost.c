@@ -135,13 +135,34 @@ static bool follows_counter(const struct analysis *analysis, LLVMValueRef value,
     return false;
 }
 
-/* A lane that walks through global memory, for as long as it alone needs to, leaves the others idle. */
-static bool is_solitary(const struct analysis *analysis, LLVMValueRef access)
+static bool follows_ids(const struct analysis *analysis, LLVMValueRef value, unsigned steps)
 {
+    if (shape_of(analysis, value).kind != SHAPE_VARYING)
+        return true;
+    bool follows =
+        steps &&
+        (LLVMIsABinaryOperator(value) || LLVMIsAGetElementPtrInst(value) || LLVMIsACastInst(value)) &&
+        !LLVMIsAFPToSIInst(value);
+    for (int i = 0; follows && i < LLVMGetNumOperands(value); i++)
+        follows = follows_ids(analysis, LLVMGetOperand(value, i), steps - 1);
+    return follows;
+}
+
+/* A lane that walks through global memory, for as long as it alone needs to, leaves the others idle. */
+static void survey_scattered(const struct analysis *analysis, LLVMValueRef access, float bits,
+                             struct workload *work)
+{
+    enum { STEPS = 5 };
     const struct cfg_block *block = cfg_find(&analysis->flow.cfg, LLVMGetInstructionParent(access));
-    return LLVMGetPointerAddressSpace(LLVMTypeOf(access_pointer(access))) == SPACE_GLOBAL &&
-           is_in_divergent_loop(flow_node_of(&analysis->flow, block)) &&
-           follows_counter(analysis, access_pointer(access), 3);
+    LLVMValueRef pointer = access_pointer(access);
+    work->scattered += bits;
+    if (LLVMGetPointerAddressSpace(LLVMTypeOf(pointer)) != SPACE_GLOBAL)
+        return;
+    if (is_in_divergent_loop(flow_node_of(&analysis->flow, block)) &&
+        follows_counter(analysis, pointer, STEPS))
+        work->solitary += bits;
+    else if (follows_ids(analysis, pointer, STEPS))
+        work->strided += bits;
 }
 
 static void survey_instruction(const struct analysis *analysis, LLVMValueRef instruction, float weight,
@@ -157,10 +178,8 @@ static void survey_instruction(const struct analysis *analysis, LLVMValueRef ins
         if (type_is(type, LLVMVectorTypeKind) &&
             LLVMGetPointerAddressSpace(LLVMTypeOf(access_pointer(instruction))) != SPACE_GENERIC)
             work->vector_accesses += bits;
-        work->scattered += is_scattered(analysis, instruction) ? weight * SCATTERED_BITS : 0;
-        work->solitary += is_scattered(analysis, instruction) && is_solitary(analysis, instruction)
-                              ? weight * SCATTERED_BITS
-                              : 0;
+        if (is_scattered(analysis, instruction))
+            survey_scattered(analysis, instruction, weight * SCATTERED_BITS, work);
         return;
     }
     float bits = weight * varying_bits(analysis, instruction);

@@ -5,7 +5,7 @@
 enum { MAX_PRIVATE_BYTES = 512 << 10, CACHED_PRIVATE_BYTES = 16 << 10, MAX_TILES = 24 };
 
 /* In instructions on whole registers: more than this is not worth its compile time. */
-enum { SHORT_CODE_SIZE = 50, WIDE_CODE_SIZE = 1200, WIDE_CODE_SIZE_WHEN_HOT = 12000 };
+enum { SHORT_CODE_SIZE = 50, WIDE_CODE_SIZE = 2000, WIDE_CODE_SIZE_WHEN_HOT = 12000 };
 
 static uint64_t private_size(const struct simd *simd)
 {
@@ -138,21 +138,24 @@ static bool prefers_packing(const struct simd *simd, const struct workload *work
 }
 
 /* Several registers side by side hide the latency of each, and share the scalar work and the loads that are
- * uniform. They gain nothing where lanes go one by one, and lose where they wait for each other. */
+ * uniform. They lose where lanes wait for each other, or each reads a row of its own. */
 static unsigned most_lanes(const struct simd *simd, const struct workload *work, unsigned native)
 {
     bool has_barriers = primitive_is_used(simd, PRIMITIVE_BARRIER);
-    unsigned factor = work->in_loops > 0.5F || has_barriers ? 4 : work->size > SHORT_CODE_SIZE ? 2 : 1;
+    unsigned factor = work->in_loops > 0.5F || has_barriers || is_mostly_scattered(work) ? 4
+                      : work->size > SHORT_CODE_SIZE                                     ? 2
+                                                                                         : 1;
     if (work->in_divergent_loops > 0.5F && work->scattered == 0)
         factor = 2;
     if (work->solitary > work->on_scalars + work->on_vectors)
         return 1;
-    if (is_mostly_scattered(work))
+    if (work->strided > (work->on_scalars + work->on_vectors) / 2)
         factor = 1;
     unsigned allowance = simd->job->specialization->hot ? WIDE_CODE_SIZE_WHEN_HOT : WIDE_CODE_SIZE;
     while (factor > 1 &&
            (factor * work->size > allowance || private_size(simd) * factor * native > CACHED_PRIVATE_BYTES ||
-            (!simd_known_local_size(simd, 0) && simd_local_size_multiple(simd, 0) < factor * native)))
+            (!simd_known_local_size(simd, 0) && simd->job->kernel->observes_groups &&
+             simd_local_size_multiple(simd, 0) < factor * native)))
         factor /= 2;
     return MIN(factor * native, widest(simd));
 }
@@ -174,7 +177,7 @@ static unsigned other_width(const struct simd *simd, const struct workload *work
 {
     unsigned width = simd->layout.width;
     if (is_mostly_scattered(work))
-        return width > 1 ? 1 : MIN(native, widest(simd));
+        return width == native ? 1 : MIN(native, widest(simd));
     if (work->in_loops < 0.5F && !primitive_is_used(simd, PRIMITIVE_BARRIER))
         return 0;
     return width > 2 * native || 2 * width > widest(simd) ? width / 2 : 2 * width;

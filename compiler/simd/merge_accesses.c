@@ -8,7 +8,7 @@
 
 #include <stdlib.h>
 
-enum { MAX_ELEMENTS = 16, MAX_OPEN_RUNS = 16, MAX_PEELED = 4 };
+enum { MAX_ELEMENTS = 16, MAX_OPEN_RUNS = 16, MAX_PEELED = 6 };
 
 struct member {
     LLVMValueRef access;
@@ -34,21 +34,24 @@ struct merger {
 
 /* ---- Addresses ---- */
 
-/* Takes the constants out of an index. Two places in a small object are never 2^32 apart, so there it does
- * not matter how a narrow index is extended, or whether it wraps. */
-static void peel(struct offset_term *term, int64_t *constant, bool is_small)
+/* Adds an index to `sum`, taken apart at its additions. Two places in a small object are never 2^32 apart, so
+ * there it does not matter how a narrow index is extended, or whether it wraps. */
+static void add_term(struct simd *simd, struct offset_sum *sum, struct offset_term term, bool is_small,
+                     unsigned steps)
 {
-    for (unsigned i = 0; i < MAX_PEELED && LLVMIsAInstruction(term->index); i++) {
-        LLVMValueRef index = term->index;
-        LLVMOpcode opcode = LLVMGetInstructionOpcode(index);
-        int64_t number = 0;
-        bool adds = opcode == LLVMAdd || (opcode == LLVMOr && LLVMGetIsDisjoint(index));
-        if (adds && simd_is_constant(LLVMGetOperand(index, 1), &number) && number == (int16_t)number)
-            *constant += number * term->scale;
-        else if (!is_small || (opcode != LLVMSExt && opcode != LLVMZExt) ||
-                 LLVMGetIntTypeWidth(LLVMTypeOf(LLVMGetOperand(index, 0))) < 32)
-            return;
-        term->index = LLVMGetOperand(index, 0);
+    LLVMValueRef index = term.index;
+    LLVMOpcode opcode = steps && LLVMIsAInstruction(index) ? LLVMGetInstructionOpcode(index) : LLVMRet;
+    bool extends =
+        (opcode == LLVMSExt || opcode == LLVMZExt) && LLVMTypeOf(LLVMGetOperand(index, 0)) == simd->i32;
+    int64_t number = 0;
+    if (simd_is_constant(index, &number) && number == (int16_t)number) {
+        sum->constant += number * term.scale;
+    } else if (opcode == LLVMAdd || (opcode == LLVMOr && LLVMGetIsDisjoint(index)) || (extends && is_small)) {
+        for (int i = 0; i < LLVMGetNumOperands(index); i++)
+            add_term(simd, sum, (struct offset_term){LLVMGetOperand(index, i), term.scale}, is_small,
+                     steps - 1);
+    } else {
+        ARRAY_PUSH(simd->arena, sum->terms, term);
     }
 }
 
@@ -58,21 +61,34 @@ static struct run describe(const struct merger *merger, LLVMValueRef access)
         access_pointer(access), .stores = LLVMIsAStoreInst(access),
         .element_size = (int64_t)LLVMStoreSizeOfType(merger->simd->data, type_element(access_type(access)))};
     bool is_small = shape_of(merger->analysis, run.root).small;
+    struct offset_sum whole = {0};
     for (; LLVMIsAGetElementPtrInst(run.root); run.root = LLVMGetOperand(run.root, 0))
-        offset_sum_add(merger->simd, &run.sum, run.root);
-    for (size_t i = 0; i < run.sum.terms.count; i++)
-        if (LLVMTypeOf(run.sum.terms.items[i].index) == merger->simd->i64)
-            peel(&run.sum.terms.items[i], &run.sum.constant, is_small);
+        offset_sum_add(merger->simd, &whole, run.root);
+    run.sum.constant = whole.constant;
+    for (size_t i = 0; i < whole.terms.count; i++) {
+        bool is_wide = LLVMTypeOf(whole.terms.items[i].index) == merger->simd->i64;
+        add_term(merger->simd, &run.sum, whole.terms.items[i], is_small, is_wide ? MAX_PEELED : 0);
+    }
     return run;
+}
+
+static int64_t scale_of(const struct offset_sum *sum, LLVMValueRef index)
+{
+    int64_t scale = 0;
+    for (size_t i = 0; i < sum->terms.count; i++)
+        scale += sum->terms.items[i].index == index ? sum->terms.items[i].scale : 0;
+    return scale;
 }
 
 static bool belongs_to(const struct run *one, const struct run *run)
 {
     bool same = one->root == run->root && one->stores == run->stores &&
                 one->element_size == run->element_size && one->sum.terms.count == run->sum.terms.count;
-    for (size_t i = 0; same && i < run->sum.terms.count; i++)
-        same = one->sum.terms.items[i].index == run->sum.terms.items[i].index &&
-               one->sum.terms.items[i].scale == run->sum.terms.items[i].scale;
+    for (size_t i = 0; same && i < run->sum.terms.count; i++) {
+        LLVMValueRef index = run->sum.terms.items[i].index, other = one->sum.terms.items[i].index;
+        same = scale_of(&one->sum, index) == scale_of(&run->sum, index) &&
+               scale_of(&one->sum, other) == scale_of(&run->sum, other);
+    }
     return same && (one->sum.constant - run->sum.constant) % run->element_size == 0;
 }
 

@@ -58,6 +58,7 @@ bool simd_is_scalar(const struct simd *simd);
 void simd_expand_block_copies(struct simd *simd);
 void simd_linearise_ids(struct simd *simd);
 bool simd_choose_layout(struct simd *simd, struct analyses *analyses);
+bool simd_mark_row_walks(const struct analysis *kernel); /* returns whether there are any */
 void simd_merge_accesses(struct simd *simd, const struct analyses *analyses);
 void simd_narrow(const struct analyses *analyses);
 void simd_widen_private_memory(struct simd *simd);
@@ -223,8 +224,9 @@ bool simd_is_marked(LLVMValueRef instruction, const char *mark);
 /* On a store: nothing is likely to read it while it could still be in the cache. */
 #define MARK_STREAMING "weft.streaming"
 
-/* On a load or store: the memory that follows will be needed soon. */
-#define MARK_PREFETCH "weft.prefetch"
+/* On a load or store: the memory that follows will be needed, after a while or almost at once. */
+#define MARK_PREFETCH_NEAR "weft.prefetch.near"
+#define MARK_PREFETCH_FAR "weft.prefetch.far"
 
 /* On an alloca from simd_scratch. */
 #define MARK_SCRATCH "weft.scratch"

@@ -8,7 +8,7 @@
 #include "compiler/bridge.h"
 #include "compiler/simd/shape.h"
 
-enum { MOST_STREAMS = 64, SHORT_ROW = 64 };
+enum { FEW_STREAMS = 4, MOST_STREAMS = 64, SHORT_ROW = 64 };
 
 static bool is_read(const struct simd *simd, LLVMValueRef store)
 {
@@ -47,6 +47,19 @@ static bool loop_stores(const struct analysis *kernel, const struct cfg_loop *lo
     return false;
 }
 
+/* The processor keeps up with a few plain streams best on its own. */
+static bool wants_prefetch(const struct analysis *kernel, const struct cfg_block *block)
+{
+    const struct simd *simd = kernel->simd;
+    bool has_barriers = primitive_is_used(simd, PRIMITIVE_BARRIER);
+    if (block->loop)
+        return (has_barriers && has_short_rows(simd)) || loop_stores(kernel, block->loop);
+    unsigned count = 0;
+    FOR_EACH_INSTRUCTION (access, block->ir)
+        count += walks_along_rows(kernel, access);
+    return has_barriers || simd->job->specialization->dimensions > 1 || count > FEW_STREAMS;
+}
+
 static void mark_stream(const struct analysis *kernel, LLVMValueRef access, const struct cfg_block *block,
                         struct map *rows)
 {
@@ -64,12 +77,9 @@ static void mark_stream(const struct analysis *kernel, LLVMValueRef access, cons
     if (cfg_loop_depth(block) > 1 || (map_get(rows, row) && offset == (int8_t)offset))
         return;
     map_put(rows, row, row);
-    *offered |= block->loop || has_short_rows(simd) ? TACTIC_OTHER_PREFETCHING : 0;
-    bool is_wanted = block->loop && !(has_short_rows(simd) && primitive_is_used(simd, PRIMITIVE_BARRIER))
-                         ? loop_stores(kernel, block->loop)
-                         : has_short_rows(simd);
-    if (is_wanted != ((chosen & TACTIC_OTHER_PREFETCHING) != 0))
-        simd_mark(access, MARK_PREFETCH);
+    *offered |= TACTIC_OTHER_PREFETCHING;
+    if (wants_prefetch(kernel, block) != ((chosen & TACTIC_OTHER_PREFETCHING) != 0))
+        simd_mark(access, block->loop || has_short_rows(simd) ? MARK_PREFETCH_NEAR : MARK_PREFETCH_FAR);
 }
 
 void simd_mark_streams(const struct analysis *kernel)

@@ -135,7 +135,8 @@ static bool optimize(struct job *job)
                   "loop-rotate))"))
         return false;
     /* A GPU has many registers and runs in order, so it gains from straight code. */
-    static const struct unrolling_limits limits[2] = {{600, 4000, 200, 4}, {3000, 4000, 600, 16}};
+    static const struct unrolling_limits limits[2] = {{600, 4000, 40000, 200, 4},
+                                                      {3000, 4000, 40000, 600, 16}};
     plan_unrolling(job, &limits[job->specialization->hot]);
     return run(job, "default<O3>");
 }

@@ -6,13 +6,7 @@
 
 #include <stdlib.h>
 
-enum {
-    MAX_SPARSENESS = 4,
-    MAX_SPARSE_STRIDE = 32,
-    LINE_SIZE = 64,
-    PREFETCH_DISTANCE = 512,
-    SECOND_LEVEL = 2
-};
+enum { MAX_SPARSENESS = 4, MAX_SPARSE_STRIDE = 32, LINE_SIZE = 64, NEAR = 512, FAR = 3072, SECOND_LEVEL = 2 };
 
 struct cover {
     const struct access *access;
@@ -258,14 +252,14 @@ static void store_chunks(const struct cover *cover)
         fork_close(emitter, &fork, NULL);
 }
 
-static void prefetch_rows(const struct cover *cover)
+static void prefetch_rows(const struct cover *cover, int64_t distance)
 {
     struct simd *simd = cover->emitter->simd;
     int64_t size = cover->length * cover->access->element_size;
     for (unsigned row = 0; row < (cover->access->pointer->shape.by_row ? cover->rows : 1); row++) {
         for (int64_t offset = 0; offset < size; offset += LINE_SIZE) {
             LLVMValueRef address = simd_offset_pointer(simd, cover->access->pointer->bases[row],
-                                                       simd_i64(simd, MAX(size, PREFETCH_DISTANCE) + offset));
+                                                       simd_i64(simd, MAX(size, distance) + offset));
             LLVMValueRef arguments[] = {address, simd_i32(simd, 0), simd_i32(simd, SECOND_LEVEL),
                                         simd_i32(simd, 1)};
             simd_intrinsic(simd, "llvm.prefetch", COUNT_OF(arguments), arguments);
@@ -276,8 +270,9 @@ static void prefetch_rows(const struct cover *cover)
 static LLVMValueRef access_chunks(const struct access *access)
 {
     struct cover cover = plan_cover(access);
-    if (simd_is_marked(access->instruction, MARK_PREFETCH) && !access->emitter->cold)
-        prefetch_rows(&cover);
+    bool is_near = simd_is_marked(access->instruction, MARK_PREFETCH_NEAR);
+    if ((is_near || simd_is_marked(access->instruction, MARK_PREFETCH_FAR)) && !access->emitter->cold)
+        prefetch_rows(&cover, is_near ? NEAR : FAR);
     if (!access->stored)
         return load_chunks(&cover);
     store_chunks(&cover);
