@@ -89,6 +89,7 @@ static void put_kernel(struct bytes *bytes, const struct kernel_description *ker
     record_put_u32(bytes, kernel->block_size);
     for (size_t i = 0; i < 3; i++)
         record_put_u32(bytes, kernel->required_local_size[i]);
+    record_put_u32(bytes, kernel->required_sub_groups);
     record_put_u64(bytes, kernel->static_local_size);
     record_put_u64(bytes, kernel->private_size);
     put_flags(bytes, flags, COUNT_OF(flags));
@@ -107,6 +108,7 @@ static bool get_kernel(struct record_reader *reader, struct arena *arena, struct
     kernel->block_size = record_get_u32(reader);
     for (size_t i = 0; i < 3; i++)
         kernel->required_local_size[i] = record_get_u32(reader);
+    kernel->required_sub_groups = record_get_u32(reader);
     kernel->static_local_size = record_get_u64(reader);
     kernel->private_size = record_get_u64(reader);
     get_flags(reader, flags, COUNT_OF(flags));

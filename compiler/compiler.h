@@ -82,6 +82,7 @@ struct kernel_description {
     uint32_t argument_count;
     uint32_t block_size; /* of the argument block, header included; the block is 128-byte aligned */
     uint32_t required_local_size[3]; /* zeros if there is none */
+    uint32_t required_sub_groups;    /* in each group, or 0 */
     uint64_t static_local_size;      /* of the local variables that it can reach */
     uint64_t private_size;           /* of the private variables that it can reach, before optimisation */
     bool needs_uniform_groups;

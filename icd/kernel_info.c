@@ -178,7 +178,7 @@ cl_int clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_
     case CL_KERNEL_MAX_NUM_SUB_GROUPS:
         TRY(kernel_limits(instance, &limits));
         return info_size(out, divide_up(limits.max_group_size, sub_group_size(instance)));
-    case CL_KERNEL_COMPILE_NUM_SUB_GROUPS: return info_size(out, 0);
+    case CL_KERNEL_COMPILE_NUM_SUB_GROUPS: return info_size(out, instance->description->required_sub_groups);
     default:                               return info_unknown(out, param_name);
     }
 }

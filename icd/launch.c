@@ -87,6 +87,12 @@ static cl_int check_local_size(const struct launch_call *call, const struct kern
                           device->max_local_size[d]);
     uint32_t known = atomic_load_explicit(&instance->max_group_size, memory_order_relaxed);
     TRY(check_group_size(call, local, known ? known : device->target.max_group_size));
+    if (kernel->required_sub_groups &&
+        divide_up(local[0] * local[1] * local[2], device->target.sub_group_size) !=
+            kernel->required_sub_groups)
+        return refuse(context, CL_INVALID_WORK_GROUP_SIZE,
+                      "kernel '%s' requires %u sub-groups of %u in a group", kernel->name,
+                      kernel->required_sub_groups, device->target.sub_group_size);
     for (unsigned d = 0; d < 3 && kernel->needs_uniform_groups; d++)
         if (range->size[d] % local[d])
             return refuse(context, CL_INVALID_WORK_GROUP_SIZE,
@@ -97,11 +103,23 @@ static cl_int check_local_size(const struct launch_call *call, const struct kern
     return CL_SUCCESS;
 }
 
+/* Zeros if the kernel has no requirement. */
+static void required_local_size(cl_command_queue queue, const struct kernel_description *kernel,
+                                uint32_t size[3])
+{
+    memcpy(size, kernel->required_local_size, sizeof kernel->required_local_size);
+    if (size[0] || !kernel->required_sub_groups)
+        return;
+    size[0] = kernel->required_sub_groups * device_capabilities(queue->device)->target.sub_group_size;
+    size[1] = size[2] = 1;
+}
+
 /* Leaves zeros if neither the call nor the kernel names a local size. */
 static cl_int read_local_size(const struct launch_call *call, const struct kernel_instance *instance,
                               struct launch_range *range)
 {
-    const uint32_t *required = instance->description->required_local_size;
+    uint32_t required[3];
+    required_local_size(call->queue, instance->description, required);
     if ((!call->local_size && !required[0]) || launch_range_is_empty(range))
         return CL_SUCCESS;
 
@@ -174,7 +192,7 @@ cl_int clGetKernelSuggestedLocalWorkSize(cl_command_queue command_queue, cl_kern
     if (!suggested_local_work_size)
         return refuse(kernel->context, CL_INVALID_VALUE, "suggested_local_work_size is NULL");
 
-    memcpy(range.local_size, instance->description->required_local_size, sizeof range.local_size);
+    required_local_size(command_queue, instance->description, range.local_size);
     if (!range.local_size[0])
         TRY(launch_suggest_local_size(command_queue, kernel, instance, &range));
     for (cl_uint d = 0; d < work_dim; d++)

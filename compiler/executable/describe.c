@@ -211,6 +211,7 @@ static void describe_attributes(struct arena *arena, LLVMValueRef function, stru
     if (*text)
         text[strlen(text) - 1] = 0;
     kernel->attributes = text;
+    kernel->required_sub_groups = number_at(metadata_of(arena, function, "required_sub_groups"), 0);
 
     unsigned length = 0;
     LLVMAttributeRef attribute =

@@ -168,15 +168,27 @@ static void attach_type_hint(struct reader *reader, LLVMValueRef kernel)
     attach(reader, kernel, "vec_type_hint", hint, COUNT_OF(hint));
 }
 
+static void attach_sub_group_count(struct reader *reader, LLVMValueRef kernel)
+{
+    uint32_t count = mode_operand(reader, 0),
+             most = reader->target->max_group_size / reader->target->sub_group_size;
+    if (!count || count > most)
+        spirv_fail(reader, "the kernel needs %u sub-groups in a group, and this device has 1 to %u", count,
+                   most);
+    attach(reader, kernel, "required_sub_groups", (LLVMMetadataRef[]){number_node(reader, count)}, 1);
+}
+
 static void apply_mode(struct reader *reader, LLVMValueRef kernel)
 {
     switch (spirv_word(reader, 1)) {
     case SpvExecutionModeLocalSize:
-    case SpvExecutionModeLocalSizeId:     attach_sizes(reader, kernel, "reqd_work_group_size"); break;
+    case SpvExecutionModeLocalSizeId:             attach_sizes(reader, kernel, "reqd_work_group_size"); break;
     case SpvExecutionModeLocalSizeHint:
-    case SpvExecutionModeLocalSizeHintId: attach_sizes(reader, kernel, "work_group_size_hint"); break;
-    case SpvExecutionModeVecTypeHint:     attach_type_hint(reader, kernel); break;
-    case SpvExecutionModeContractionOff:  break;
+    case SpvExecutionModeLocalSizeHintId:         attach_sizes(reader, kernel, "work_group_size_hint"); break;
+    case SpvExecutionModeVecTypeHint:             attach_type_hint(reader, kernel); break;
+    case SpvExecutionModeSubgroupsPerWorkgroup:
+    case SpvExecutionModeSubgroupsPerWorkgroupId: attach_sub_group_count(reader, kernel); break;
+    case SpvExecutionModeContractionOff:          break;
     case SpvExecutionModeSubgroupSize:
         if (mode_operand(reader, 0) != reader->target->sub_group_size)
             spirv_fail(reader, "the kernel needs sub-groups of %u, and this device has %u",

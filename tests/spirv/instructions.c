@@ -109,6 +109,28 @@ static void sub_groups_scan_shuffle_and_vote(void **state)
           (cl_int[]){0, 1, 1, 2});
 }
 
+static void required_number_of_sub_groups_sets_the_local_size(void **state)
+{
+    struct rig *rig = *state;
+    struct parts parts = {"OpCapability SubgroupDispatch",
+                          .interface = "%count",
+                          .modes = "OpExecutionMode %k SubgroupsPerWorkgroup 3",
+                          .decorations = "OpDecorate %count BuiltIn NumSubgroups",
+                          .globals =
+                              "%number = OpTypePointer Input %uint\n %count = OpVariable %number Input",
+                          .body = "%result = OpLoad %uint %count"};
+    cl_kernel kernel = program_kernel(rig, build_module(rig, assemble_kernel(rig, parts)), "k");
+    size_t count = 0, items = 192;
+    assert_ok(clGetKernelSubGroupInfo(kernel, rig->device, CL_KERNEL_COMPILE_NUM_SUB_GROUPS, 0, NULL,
+                                      sizeof count, &count, NULL));
+    assert_int_equal(count, 3);
+    cl_mem out = make_buffer(rig, items * sizeof(cl_int), NULL);
+    RUN_KERNEL(rig, kernel, RANGE(items, 0), ARG(out));
+    assert_buffer(rig, out, (cl_int[]){3}, 1);
+    assert_status(clEnqueueNDRangeKernel(rig->queue, kernel, 1, NULL, &items, &items, 0, NULL, NULL),
+                  CL_INVALID_WORK_GROUP_SIZE);
+}
+
 static void dot_product_extends_each_side_by_its_own_sign(void **state)
 {
     check(*state,
@@ -217,5 +239,6 @@ int main(int argc, char **argv)
                      ON_EACH_DEVICE(sub_groups_scan_shuffle_and_vote),
                      ON_EACH_DEVICE(dot_product_extends_each_side_by_its_own_sign),
                      ON_EACH_DEVICE(specialization_reaches_derived_constants_and_array_sizes),
+                     ON_EACH_DEVICE(required_number_of_sub_groups_sets_the_local_size),
                      ON_EACH_DEVICE(module_links_with_source), ON_CPU(kernel_enqueues_a_function));
 }
