@@ -40,6 +40,8 @@ target_link_options(weft PRIVATE
 set_target_properties(weft PROPERTIES LINK_DEPENDS ${PROJECT_SOURCE_DIR}/icd/exports.map)
 file(GENERATE OUTPUT vendors/weft.icd CONTENT "$<TARGET_FILE:weft>\n")
 
+add_subdirectory(src/cli)
+
 enable_testing()
 add_subdirectory(examples)
 add_subdirectory(bench)

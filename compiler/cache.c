@@ -14,30 +14,23 @@
 #include <unistd.h>
 
 enum {
-    DEFAULT_SIZE_MIB = 1024,
     BLOCK_SIZE = 4096,       /* what a file takes at least */
     CHECKS_PER_FILLING = 16, /* how often the size is checked while the limit's worth is written */
     USE_RESOLUTION_S = 3600, /* a hit marks its entry as used no more often */
-    NAME_LENGTH = 32,
 };
 
 struct entry {
-    char name[NAME_LENGTH + 16];
+    char name[CACHE_NAME_LENGTH + 16];
     uint64_t size;
     struct timespec used;
 };
-
-static uint64_t size_limit(void)
-{
-    return setting_number("WEFT_CACHE_SIZE", 0, 1 << 30, DEFAULT_SIZE_MIB) << 20;
-}
 
 static bool entry_path(const struct digest *key, struct bytes *path)
 {
     if (!file_cache_folder(path))
         return false;
     bytes_print(path, "/");
-    for (size_t i = 0; i < NAME_LENGTH / 2; i++)
+    for (size_t i = 0; i < CACHE_NAME_LENGTH / 2; i++)
         bytes_print(path, "%02x", key->bytes[i]);
     return !path->failed;
 }
@@ -70,7 +63,7 @@ static bool is_private(const struct stat *status)
 bool cache_load(const struct digest *key, struct bytes *value)
 {
     /* A hit would leave nothing to dump. */
-    uint64_t limit = setting_text("WEFT_DUMP") ? 0 : size_limit();
+    uint64_t limit = setting_text("WEFT_DUMP") ? 0 : file_cache_limit();
     struct bytes path = {0};
     struct stat status;
     bool found = limit && entry_path(key, &path) && file_read(path.data, limit, value, &status) &&
@@ -98,7 +91,7 @@ static void list_entries(DIR *folder, struct bytes *entries)
         struct entry entry = {0};
         struct stat status;
         size_t length = strlen(file->d_name);
-        if (strspn(file->d_name, "0123456789abcdef") != NAME_LENGTH || length >= sizeof entry.name ||
+        if (!file_is_cache_entry(file->d_name) || length >= sizeof entry.name ||
             fstatat(dirfd(folder), file->d_name, &status, AT_SYMLINK_NOFOLLOW))
             continue;
         memcpy(entry.name, file->d_name, length + 1);
@@ -135,14 +128,14 @@ static void trim(uint64_t room)
 static void trim_now_and_then(const struct digest *key, size_t written, uint64_t limit)
 {
     uint64_t lot;
-    memcpy(&lot, key->bytes + NAME_LENGTH / 2, sizeof lot);
+    memcpy(&lot, key->bytes + CACHE_NAME_LENGTH / 2, sizeof lot);
     if (lot % (limit / CHECKS_PER_FILLING + 1) < round_up(written + 1, BLOCK_SIZE))
         trim(limit - limit / 4);
 }
 
 void cache_store(const struct digest *key, struct span value)
 {
-    uint64_t limit = size_limit();
+    uint64_t limit = file_cache_limit();
     if (value.size >= limit / 2)
         return;
     struct digest sum = checksum(key, value);

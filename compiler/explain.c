@@ -21,6 +21,19 @@ static LLVMMetadataRef location_in_kernel_file(LLVMMetadataRef location)
     return location;
 }
 
+static size_t keep_file_name(struct bytes *files, LLVMMetadataRef file)
+{
+    unsigned length = 0;
+    const char *name = LLVMDIFileGetFilename(file, &length);
+    size_t at = 0;
+
+    for (; at < files->size; at += strlen(files->data + at) + 1)
+        if (strlen(files->data + at) == length && !memcmp(files->data + at, name, length))
+            return at;
+    bytes_print(files, "%.*s%c", (int)length, name, 0);
+    return at;
+}
+
 void explain_remark(struct job *job, LLVMValueRef instruction, enum remark_kind kind, int64_t stride)
 {
     LLVMMetadataRef location = job->explanation ? LLVMInstructionGetDebugLoc(instruction) : NULL;
@@ -28,9 +41,12 @@ void explain_remark(struct job *job, LLVMValueRef instruction, enum remark_kind 
         return;
 
     location = location_in_kernel_file(location);
-    struct remark remark = {kind, LLVMDILocationGetLine(location), LLVMDILocationGetColumn(location),
+    struct remark remark = {kind,
+                            LLVMDILocationGetLine(location),
+                            LLVMDILocationGetColumn(location),
                             LLVMIsAStoreInst(instruction) != NULL,
-                            kind == REMARK_STRIDED_ACCESS ? stride : 0};
+                            kind == REMARK_STRIDED_ACCESS ? stride : 0,
+                            keep_file_name(&job->explanation->files, file_of(location))};
     struct bytes *remarks = &job->explanation->remarks;
     for (size_t at = 0; at < remarks->size; at += sizeof remark)
         if (!memcmp(remarks->data + at, &remark, sizeof remark))
@@ -63,6 +79,7 @@ void explain_code(struct job *job)
 void explanation_free(struct explanation *explanation)
 {
     bytes_free(&explanation->remarks);
+    bytes_free(&explanation->files);
     bytes_free(&explanation->ir);
     bytes_free(&explanation->assembly);
 }

@@ -19,11 +19,13 @@ struct remark {
     uint32_t line, column;
     uint32_t is_store;
     int64_t stride; /* in bytes */
+    uint64_t file;  /* where its name starts in `files` */
 };
 
 /* Starts zeroed. */
 struct explanation {
     struct bytes remarks; /* of struct remark, for the program's own source; each once */
+    struct bytes files;   /* names, each ending with a NUL */
     struct bytes ir, assembly;
 };
 

@@ -49,7 +49,8 @@
     CAPABILITY(cl_ext_buffer_device_address, 1, 0, 2), \
     CAPABILITY(cl_intel_unified_shared_memory, 1, 1, 0), \
     EXTENSION(cl_ext_cxx_for_opencl), \
-    EXTENSION(cl_ext_float_atomics)
+    EXTENSION(cl_ext_float_atomics), \
+    EXTENSION(cl_weft_explain)
 
 #define COMMON_FEATURES \
     FEATURE(3d_image_writes), \

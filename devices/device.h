@@ -212,5 +212,6 @@ enum { MAX_DEVICES = 32 };
 /* What every device has. Loaders ask for it in every process that uses OpenCL, so it needs no discovery. */
 extern const struct capability devices_common_extensions[];
 
-/* Finds the devices of all back ends, GPUs first, and returns how many. Starts no thread. Called once. */
-size_t devices_discover(struct device *found[MAX_DEVICES]);
+/* Finds the devices of all back ends, GPUs first, and returns how many. Each reason for a missing one is a
+ * line of `absences`. Starts no thread. Called once. */
+size_t devices_discover(struct device *found[MAX_DEVICES], struct bytes *absences);

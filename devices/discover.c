@@ -5,9 +5,9 @@
 
 const struct capability devices_common_extensions[] = {COMMON_EXTENSIONS, {NULL, 0}};
 
-size_t devices_discover(struct device *found[MAX_DEVICES])
+size_t devices_discover(struct device *found[MAX_DEVICES], struct bytes *absences)
 {
-    size_t count = cuda_discover(found, MAX_DEVICES - 1);
+    size_t count = cuda_discover(found, MAX_DEVICES - 1, absences);
     found[count] = cpu_discover();
     return count + 1;
 }

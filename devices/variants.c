@@ -2,6 +2,7 @@
  */
 #include "base/log.h"
 #include "base/thread.h"
+#include "base/trace.h"
 #include "devices/range.h"
 #include "devices/variant_table.h"
 
@@ -39,6 +40,7 @@ enum device_status variant_compile(const struct kernel_variants *table, struct v
 {
     const struct device_program *program = table->program;
     struct kernel_code code = {0};
+    uint64_t started = clock_now();
     enum compiler_status compiled =
         compiler_generate(program->module, table->kernel, &variant->specialization, &code, log);
     enum device_status status = compiled == COMPILER_NO_MEMORY ? DEVICE_NO_HOST_MEMORY : DEVICE_NO_RESOURCES;
@@ -47,6 +49,7 @@ enum device_status variant_compile(const struct kernel_variants *table, struct v
         status = program->operations->load(program->device, table->kernel, variant, &code, log);
     }
     bytes_free(&code.image);
+    trace_build("compile kernel", table->kernel->name, started);
     return status;
 }
 

@@ -81,7 +81,7 @@ static const struct {
     FUNCTION(clEnqueueMigrateMemINTEL),
     FUNCTION(clEnqueueMemsetINTEL),
     FUNCTION(clSetKernelArgDevicePointerEXT),
-
+    FUNCTION(clExplainKernelWEFT),
 };
 
 void *clGetExtensionFunctionAddress(const char *func_name)

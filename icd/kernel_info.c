@@ -1,6 +1,6 @@
 /* The queries of kernels, their arguments, work-groups and sub-groups. */
 #include "icd/info.h"
-#include "runtime/kernel.h"
+#include "runtime/explain.h"
 
 #include <string.h>
 
@@ -116,6 +116,43 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel
         return refuse(kernel->context, CL_INVALID_VALUE, "the kernel is not built in");
     default: return info_unknown(out, param_name);
     }
+}
+
+static cl_int check_explained_size(const struct kernel_instance *instance, const size_t size[3])
+{
+    cl_context context = instance->executable->context;
+    const uint32_t *required = instance->description->required_local_size;
+    uint64_t limit = device_capabilities(instance->executable->device)->target.max_group_size, count = 1;
+
+    for (unsigned d = 0; d < 3; d++) {
+        count *= MIN(size[d], limit + 1);
+        if (required[0] && size[d] != required[d])
+            return refuse(context, CL_INVALID_WORK_GROUP_SIZE,
+                          "kernel '%s' requires a local size of %u x %u x %u", instance->description->name,
+                          required[0], required[1], required[2]);
+    }
+    if (!count || count > limit)
+        return refuse(context, CL_INVALID_WORK_GROUP_SIZE,
+                      "a group has 1 to %u work-items, not %zu x %zu x %zu", (unsigned)limit, size[0],
+                      size[1], size[2]);
+    return CL_SUCCESS;
+}
+
+cl_int clExplainKernelWEFT(cl_kernel kernel, cl_device_id device, const size_t *local_work_size,
+                           cl_uint width,
+                           void (*receive)(const cl_explanation_weft *explanation, void *user_data),
+                           void *user_data)
+{
+    API_ENTRY();
+    struct kernel_instance *instance = NULL;
+    TRY(find_instance(kernel, device, &instance));
+    if (!receive)
+        return refuse(kernel->context, CL_INVALID_VALUE, "receive is NULL");
+    if (width && (width > 64 || !is_power_of_two(width)))
+        return refuse(kernel->context, CL_INVALID_VALUE, "width is %u, not a power of two up to 64", width);
+    if (local_work_size)
+        TRY(check_explained_size(instance, local_work_size));
+    return explain_kernel(instance, (struct explain_request){local_work_size, width, receive, user_data});
 }
 
 /* ---- Sub-groups. All but a group's last have the device's size, in the order of linear ids. ---- */

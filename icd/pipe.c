@@ -47,7 +47,6 @@ cl_int clGetPipeInfo(cl_mem pipe, cl_pipe_info param_name, size_t param_value_si
 {
     API_ENTRY();
     TRY(check_object(pipe, OBJECT_MEMORY));
-    TRY(check_has_pipes(pipe->context));
     if (pipe->type != CL_MEM_OBJECT_PIPE)
         return refuse(pipe->context, CL_INVALID_MEM_OBJECT, "the memory object is not a pipe");
 

@@ -1,8 +1,9 @@
 # What users get: the target `product`, and where `cmake --install` puts it.
 include(GNUInstallDirs)
-add_custom_target(product DEPENDS weft)
+add_custom_target(product DEPENDS weft weft_command)
 
 install(TARGETS weft DESTINATION ${CMAKE_INSTALL_LIBDIR})
+install(TARGETS weft_command DESTINATION ${CMAKE_INSTALL_BINDIR})
 install(FILES ${PROJECT_SOURCE_DIR}/include/CL/cl_weft.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/CL)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION ${CMAKE_INSTALL_DOCDIR})

@@ -43,6 +43,7 @@ cl_int executable_create(cl_context context, cl_device_id device, struct module 
     object_keep_private(&created->object);
     created->context = object_hold(context);
     created->device = device->root;
+    created->module = module;
     created->description = module_describe(module);
     pthread_mutex_init(&created->globals_lock, NULL);
     pthread_mutex_init(&created->spare_lock, NULL);

@@ -7,7 +7,8 @@
 struct executable {
     struct object object; /* only ever held */
     cl_context context;
-    cl_device_id device; /* a root device */
+    cl_device_id device;   /* a root device */
+    struct module *module; /* which `program` keeps alive */
     const struct module_description *description;
     struct device_program *program;
     _Atomic uint64_t globals;     /* their address, once they have their first values */

@@ -33,7 +33,11 @@ bool findings_are_on(void)
     static atomic_int state; /* 0 until it is known */
 
     if (!atomic_load_explicit(&state, memory_order_relaxed)) {
-        atomic_store(&state, compiler_check_level() != CHECK_NOTHING ? 1 : -1);
+        bool is_on = compiler_check_level() != CHECK_NOTHING;
+        /* An empty report shows that the program was checked. */
+        if (is_on)
+            journal_is_on(&report);
+        atomic_store(&state, is_on ? 1 : -1);
     }
     return atomic_load_explicit(&state, memory_order_relaxed) > 0;
 }

@@ -63,10 +63,13 @@ static void find_devices(void)
     cl_device_type wanted = wanted_types();
     bool all_as_gpu = setting_number("WEFT_AS_GPU", 0, 1, 0);
     struct device *found[MAX_DEVICES];
-    size_t count = devices_discover(found);
+    size_t count = devices_discover(found, &platform.absences);
     for (size_t i = 0; i < count; i++)
         if (found[i]->capabilities.type & wanted)
             add_device(found[i], all_as_gpu ? CL_DEVICE_TYPE_GPU : found[i]->capabilities.type);
+        else
+            bytes_print(&platform.absences, "%s is left out: WEFT_DEVICES hides it\n",
+                        found[i]->capabilities.name);
 }
 
 cl_platform_id platform_with_devices(void)

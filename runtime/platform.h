@@ -31,6 +31,7 @@ struct _cl_platform_id {
     cl_uint device_count;
     cl_device_id devices[MAX_DEVICES]; /* the default device first */
     cl_device_id domain_owners[MAX_DOMAINS];
+    struct bytes absences; /* why devices are missing, a line each */
 };
 
 cl_platform_id platform_get(void);

@@ -19,7 +19,7 @@ LAYOUTS = ("compiler/pipe_layout.h", "compiler/texel.h")  # shared with the buil
 # What a folder may include besides its own files. The first folder that holds a file decides.
 ALLOWED = {
     "icd/": ("runtime/*",),
-    "runtime/": ("devices/device.h", *COMPILER, *LAYOUTS),
+    "runtime/": ("devices/device.h", "compiler/explanation.h", *COMPILER, *LAYOUTS),
     "devices/cpu/": ("devices/*.h", "compiler/cpu.h", *COMPILER, *LAYOUTS),
     "devices/cuda/": ("devices/*.h", "compiler/gpu.h", *COMPILER, *LAYOUTS),
     "devices/": COMPILER,

@@ -107,19 +107,20 @@ static cu_result describe(struct gpu *gpu, int ordinal)
     return CU_SUCCESS;
 }
 
-static bool set_up(struct gpu *gpu, int ordinal)
+static bool set_up(struct gpu *gpu, int ordinal, struct bytes *absences)
 {
     struct device_capabilities *capabilities = &gpu->device.capabilities;
     cu_result result = describe(gpu, ordinal);
     if (result) {
-        log_print(LOG_ERROR, "GPU %d is left out: the NVIDIA driver says: %s", ordinal,
-                  driver_error_text(result));
+        log_and_keep(absences, LOG_ERROR, "GPU %d is left out: the NVIDIA driver says: %s", ordinal,
+                     driver_error_text(result));
         return false;
     }
     if (!cuda_target(capabilities->nvidia.major * 10 + capabilities->nvidia.minor, cu.release,
                      &capabilities->target)) {
-        log_print(LOG_ERROR, "%s is left out: its compute capability is %u.%u, and Weft needs 7.0",
-                  capabilities->name, capabilities->nvidia.major, capabilities->nvidia.minor);
+        log_and_keep(absences, LOG_ERROR,
+                     "%s is left out: its compute capability is %u.%u, and Weft needs 7.0",
+                     capabilities->name, capabilities->nvidia.major, capabilities->nvidia.minor);
         return false;
     }
     gpu->device.operations = &operations;
@@ -132,17 +133,17 @@ static bool set_up(struct gpu *gpu, int ordinal)
     return true;
 }
 
-size_t cuda_discover(struct device **found, size_t room)
+size_t cuda_discover(struct device **found, size_t room, struct bytes *absences)
 {
     int present = 0;
-    if (!driver_load() || cu.device_count(&present))
+    if (!driver_load(absences) || cu.device_count(&present))
         return 0;
     gpu_guard_process();
 
     size_t count = 0;
     for (int ordinal = 0; ordinal < present && count < room; ordinal++) {
         struct gpu *gpu = calloc(1, sizeof *gpu);
-        if (gpu && set_up(gpu, ordinal))
+        if (gpu && set_up(gpu, ordinal, absences))
             found[count++] = &gpu->device;
         else
             free(gpu);

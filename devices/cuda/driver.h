@@ -2,7 +2,7 @@
  * building nor running needs a CUDA toolkit. */
 #pragma once
 
-#include "base/common.h"
+#include "base/bytes.h"
 
 typedef struct cu_context *cu_context;
 typedef struct cu_stream *cu_stream;
@@ -163,7 +163,7 @@ extern struct cuda_driver cu;
 
 /* Loads and starts the driver. Returns false, with the reason in the log, if there is none that Weft can use.
  */
-bool driver_load(void);
+bool driver_load(struct bytes *absences);
 
 const char *driver_error_text(cu_result result);
 

@@ -203,3 +203,45 @@ cl_int clEnqueueMigrateMemINTEL(cl_command_queue command_queue, const void *ptr,
 cl_int clEnqueueMemsetINTEL(cl_command_queue command_queue, void *dst_ptr, cl_int value, size_t size,
                             cl_uint num_events_in_wait_list, const cl_event *event_wait_list,
                             cl_event *event);
+
+/* cl_weft_explain 1.0.0, which `weft info` and `weft explain` are built on. docs/tuning.md describes it. */
+
+/* char[]: a line for each reason why the platform lacks a device that it could have. */
+#define CL_PLATFORM_ABSENCES_WEFT 0x10F00
+
+/* How the work-items of one vector differ at a place in the source. */
+#define CL_REMARK_UNIFORM_ACCESS_WEFT 0
+#define CL_REMARK_CONTIGUOUS_ACCESS_WEFT 1
+#define CL_REMARK_STRIDED_ACCESS_WEFT 2
+#define CL_REMARK_GATHERED_ACCESS_WEFT 3
+#define CL_REMARK_DIVERGENT_BRANCH_WEFT 4
+#define CL_REMARK_DIVERGENT_LOOP_WEFT 5
+#define CL_REMARK_LANE_BY_LANE_WEFT 6
+
+typedef struct {
+    const char *file; /* as the build log names it */
+    cl_uint line, column;
+    cl_uint kind;
+    cl_bool is_store;
+    cl_long stride; /* in bytes, of a strided access */
+} cl_remark_weft;
+
+/* Sizes are in bytes. What does not apply to the device is 0. */
+typedef struct {
+    const cl_remark_weft *remarks; /* from a CPU, for a program built with -gline-tables-only or -g */
+    size_t remark_count;
+    const char *ir, *assembly;
+    cl_ulong local_size, private_size; /* of a group's variables, and of a work-item's that stay in memory */
+    cl_uint width, lane_dimension;     /* work-items per vector, and the dimension that they run along */
+    cl_uint registers, spilled_size;   /* per work-item */
+    cl_uint group_size;
+    cl_uint resident_items, most_resident_items; /* per compute unit; their ratio is the occupancy */
+} cl_explanation_weft;
+
+/* Compiles the kernel as for a typical launch, and calls `receive` once before it returns. The explanation
+ * lasts as long as that call. `local_work_size` has three elements or is NULL. `width` is a power of two up
+ * to 64, or 0 to leave it to the compiler; only a CPU heeds it. */
+cl_int clExplainKernelWEFT(cl_kernel kernel, cl_device_id device, const size_t *local_work_size,
+                           cl_uint width,
+                           void (*receive)(const cl_explanation_weft *explanation, void *user_data),
+                           void *user_data);

@@ -1,6 +1,8 @@
 /* Whole files, and the folder of the disk cache. */
 #include "base/file.h"
 
+#include "base/settings.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -97,4 +99,15 @@ bool file_cache_folder(struct bytes *path)
     else
         return false;
     return !path->failed;
+}
+
+uint64_t file_cache_limit(void)
+{
+    enum { DEFAULT_MEBIBYTES = 1024 };
+    return setting_number("WEFT_CACHE_SIZE", 0, 1 << 30, DEFAULT_MEBIBYTES) << 20;
+}
+
+bool file_is_cache_entry(const char *name)
+{
+    return strspn(name, "0123456789abcdef") == CACHE_NAME_LENGTH;
 }

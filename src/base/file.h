@@ -15,3 +15,10 @@ bool file_replace(const char *path, const void *data, size_t size);
 
 /* Appends $XDG_CACHE_HOME/weft, or else ~/.cache/weft, to `path`. False if there is neither. */
 bool file_cache_folder(struct bytes *path);
+
+/* In bytes. 0 turns the cache off. */
+uint64_t file_cache_limit(void);
+
+/* The name of every file that Weft puts in that folder starts with this many hexadecimal digits. */
+enum { CACHE_NAME_LENGTH = 32 };
+bool file_is_cache_entry(const char *name);

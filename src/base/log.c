@@ -39,3 +39,15 @@ void log_print(enum log_level level, const char *format, ...)
     funlockfile(stderr);
     va_end(arguments);
 }
+
+void log_and_keep(struct bytes *kept, enum log_level level, const char *format, ...)
+{
+    size_t start = kept->size;
+    va_list arguments;
+
+    va_start(arguments, format);
+    bytes_print_list(kept, format, arguments);
+    va_end(arguments);
+    log_print(level, "%s", bytes_text(kept) + start);
+    bytes_print(kept, "\n");
+}

@@ -1,7 +1,7 @@
 /* Messages on standard error. Nothing is printed unless WEFT_LOG asks for it. */
 #pragma once
 
-#include "base/common.h"
+#include "base/bytes.h"
 
 /* WEFT_LOG=error|info|debug prints that level and those before it; any other value means error. */
 enum log_level { LOG_ERROR = 1, LOG_INFO, LOG_DEBUG };
@@ -10,3 +10,6 @@ bool log_is_on(enum log_level level);
 
 /* Prints one line; the format has no newline. */
 void log_print(enum log_level level, const char *format, ...) PRINTF_LIKE(2);
+
+/* The same, and appends the line to `kept` whatever the level. */
+void log_and_keep(struct bytes *kept, enum log_level level, const char *format, ...) PRINTF_LIKE(3);

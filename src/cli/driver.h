@@ -1,0 +1,23 @@
+/* The copy of Weft that this command belongs to. It is called as an ICD loader would call it, so the command
+ * works where no loader is installed. */
+#pragma once
+
+#include "CL/cl_weft.h"
+
+#include <CL/cl_icd.h>
+
+struct driver {
+    const cl_icd_dispatch *cl;
+    cl_platform_id platform;
+};
+
+/* These end the command if they fail. */
+
+/* The absolute path of libweft.so. */
+const char *driver_path(void);
+struct driver driver_load(void);
+const char *driver_platform_text(struct driver driver, cl_platform_info name);
+const char *driver_device_text(struct driver driver, cl_device_id device, cl_device_info name);
+
+/* An integer of any size. */
+cl_ulong driver_device_number(struct driver driver, cl_device_id device, cl_device_info name);

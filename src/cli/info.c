@@ -1,0 +1,167 @@
+/* `weft info`: the devices, and what keeps a device or Weft itself from being seen. */
+#include "base/file.h"
+#include "base/settings.h"
+#include "cli/command.h"
+#include "cli/driver.h"
+#include "cli/output.h"
+
+#include <dirent.h>
+#include <dlfcn.h>
+#include <inttypes.h>
+#include <string.h>
+
+enum { MAX_DEVICES = 64, MAX_ICD_FILE_SIZE = 1 << 16 };
+
+struct survey {
+    struct driver driver;
+    cl_device_id devices[MAX_DEVICES];
+    cl_uint device_count;
+    const char *registration; /* what leads loaders to this copy of Weft, or NULL */
+    ARRAY(const char *) problems;
+};
+
+/* ---- Whether programs find Weft ---- */
+
+/* Resolves the name as a loader would, but loads no other driver. */
+static bool names_this_weft(const char *library)
+{
+    void *handle = *library ? dlopen(library, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+
+    return handle && handle == dlopen(driver_path(), RTLD_LAZY | RTLD_NOLOAD);
+}
+
+static void read_icd_file(struct survey *survey, const char *path)
+{
+    struct bytes contents = {0};
+    struct stat status;
+
+    file_read(path, MAX_ICD_FILE_SIZE, &contents, &status);
+    const char *text = bytes_text(&contents);
+    const char *library = arena_print(&lasting, "%.*s", (int)strcspn(text, "\n"), text);
+    if (names_this_weft(library))
+        survey->registration = path;
+    else if (strstr(library, "libweft"))
+        ARRAY_PUSH(&lasting, survey->problems,
+                   arena_print(&lasting, "%s names %s, which is not this copy of Weft", path, library));
+    bytes_free(&contents);
+}
+
+static bool is_icd_file(const char *name)
+{
+    const char *suffix = strrchr(name, '.');
+
+    return suffix && !strcmp(suffix, ".icd");
+}
+
+static void find_registration(struct survey *survey)
+{
+    const char *chosen = setting_text("OCL_ICD_VENDORS"), *vendors = chosen ? chosen : "/etc/OpenCL/vendors";
+    DIR *folder = opendir(vendors);
+
+    if (folder) {
+        for (const struct dirent *file; (file = readdir(folder));)
+            if (is_icd_file(file->d_name))
+                read_icd_file(survey, arena_print(&lasting, "%s/%s", vendors, file->d_name));
+        closedir(folder);
+    } else if (is_icd_file(vendors)) {
+        read_icd_file(survey, vendors);
+    } else if (names_this_weft(vendors)) {
+        survey->registration = "OCL_ICD_VENDORS";
+    }
+    if (!survey->registration)
+        ARRAY_PUSH(
+            &lasting, survey->problems,
+            arena_print(&lasting,
+                        "programs do not find this Weft: no .icd file in %s%s names it; start them with "
+                        "`weft run`, or write the line %s into %s/weft.icd",
+                        vendors, chosen ? " (OCL_ICD_VENDORS)" : "", driver_path(), vendors));
+    if (!dlopen("libOpenCL.so.1", RTLD_LAZY | RTLD_LOCAL))
+        ARRAY_PUSH(&lasting, survey->problems,
+                   "programs need an ICD loader, and libOpenCL.so.1 is not installed; on Debian and Ubuntu, "
+                   "install ocl-icd-libopencl1");
+}
+
+static void find_devices(struct survey *survey)
+{
+    const char *absences = driver_platform_text(survey->driver, CL_PLATFORM_ABSENCES_WEFT);
+
+    survey->driver.cl->clGetDeviceIDs(survey->driver.platform, CL_DEVICE_TYPE_ALL, MAX_DEVICES,
+                                      survey->devices, &survey->device_count);
+    survey->device_count = MIN(survey->device_count, MAX_DEVICES);
+    for (const char *end; (end = strchr(absences, '\n')); absences = end + 1)
+        ARRAY_PUSH(&lasting, survey->problems,
+                   arena_print(&lasting, "%.*s", (int)(end - absences), absences));
+}
+
+/* ---- Printing ---- */
+
+struct device_facts {
+    const char *name, *version;
+    bool is_gpu;
+    uint64_t units, memory, local_memory, group_size;
+};
+
+static struct device_facts describe(struct driver driver, cl_device_id device)
+{
+    return (struct device_facts){
+        .name = driver_device_text(driver, device, CL_DEVICE_NAME),
+        .version = driver_device_text(driver, device, CL_DEVICE_VERSION),
+        .is_gpu = driver_device_number(driver, device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU,
+        .units = driver_device_number(driver, device, CL_DEVICE_MAX_COMPUTE_UNITS),
+        .memory = driver_device_number(driver, device, CL_DEVICE_GLOBAL_MEM_SIZE),
+        .local_memory = driver_device_number(driver, device, CL_DEVICE_LOCAL_MEM_SIZE),
+        .group_size = driver_device_number(driver, device, CL_DEVICE_MAX_WORK_GROUP_SIZE),
+    };
+}
+
+static void print_text(const struct survey *survey)
+{
+    output_colored(stdout, COLOR_BOLD, "%s", driver_platform_text(survey->driver, CL_PLATFORM_VERSION));
+    printf("\n  %s\n", driver_path());
+    if (survey->registration)
+        printf("  Programs find it through %s\n", survey->registration);
+    for (cl_uint i = 0; i < survey->device_count; i++) {
+        struct device_facts device = describe(survey->driver, survey->devices[i]);
+        putchar('\n');
+        output_colored(stdout, COLOR_BOLD, "Device %u (%s): %s", i, device.is_gpu ? "GPU" : "CPU",
+                       device.name);
+        printf("\n  %s, %s of memory\n  Groups of up to %" PRIu64 " work-items, with %s of local memory\n",
+               text_of_count(device.units, "compute unit"), text_of_size(device.memory), device.group_size,
+               text_of_size(device.local_memory));
+    }
+    for (size_t i = 0; i < survey->problems.count; i++) {
+        output_colored(stdout, COLOR_POOR, "%snote:", i ? "" : "\n");
+        printf(" %s\n", survey->problems.items[i]);
+    }
+}
+
+static void print_json(const struct survey *survey)
+{
+    printf("{\"version\":\"" WEFT_VERSION "\",\"library\":%s,\"registration\":%s,\n\"devices\":[",
+           text_as_json(driver_path()), survey->registration ? text_as_json(survey->registration) : "null");
+    for (cl_uint i = 0; i < survey->device_count; i++) {
+        struct device_facts device = describe(survey->driver, survey->devices[i]);
+        printf("%s\n{\"type\":\"%s\",\"name\":%s,\"version\":%s,\"compute_units\":%" PRIu64
+               ",\"memory\":%" PRIu64 ",\"local_memory\":%" PRIu64 ",\"group_size\":%" PRIu64 "}",
+               i ? "," : "", device.is_gpu ? "gpu" : "cpu", text_as_json(device.name),
+               text_as_json(device.version), device.units, device.memory, device.local_memory,
+               device.group_size);
+    }
+    printf("],\n\"notes\":[");
+    for (size_t i = 0; i < survey->problems.count; i++)
+        printf("%s\n%s", i ? "," : "", text_as_json(survey->problems.items[i]));
+    puts("]}");
+}
+
+int command_info(const struct request *request)
+{
+    struct survey survey = {.driver = driver_load()};
+
+    find_devices(&survey);
+    find_registration(&survey);
+    if (request->json)
+        print_json(&survey);
+    else
+        print_text(&survey);
+    return survey.device_count ? 0 : EXIT_FAULT;
+}
