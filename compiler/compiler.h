@@ -271,6 +271,9 @@ enum compiler_status compiler_explain(struct module *module, const struct kernel
                                       struct explanation *explanation, struct kernel_code *code,
                                       struct bytes *log);
 
+/* Differs between any two builds of Weft that may generate different code. */
+uint32_t compiler_build_number(void);
+
 /* The disk cache, for what a back end derives from generated code. The key is any bytes. */
 bool compiler_cache_load(const void *key, size_t key_size, struct bytes *value);
 void compiler_cache_store(const void *key, size_t key_size, const void *value, size_t value_size);

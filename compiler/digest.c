@@ -44,6 +44,14 @@ struct span digest_build_id(void)
     return id;
 }
 
+uint32_t compiler_build_number(void)
+{
+    struct span id = digest_build_id();
+    uint32_t number = 0;
+    memcpy(&number, id.data, MIN(id.size, sizeof number));
+    return number;
+}
+
 static bool starts_with(const char *text, const char *prefix)
 {
     return !strncmp(text, prefix, strlen(prefix));

@@ -9,9 +9,9 @@
 enum address_space { SPACE_GENERIC = 0, SPACE_GLOBAL = 1, SPACE_LOCAL = 3, SPACE_CONSTANT = 4 };
 
 /* The body of each loop may delete the item that it was given. */
-#define IR_FOR_EACH(type, item, first, next)                                \
-    for (type item = (first), item##_next = item ? next(item) : NULL; item; \
-         item = item##_next, item##_next = item ? next(item) : NULL)
+#define IR_FOR_EACH(type, item, first, next)                                  \
+    for (type item = (first), item##_next = (item) ? next(item) : NULL; item; \
+         (item) = item##_next, item##_next = (item) ? next(item) : NULL)
 #define FOR_EACH_FUNCTION(function, ir) \
     IR_FOR_EACH(LLVMValueRef, function, LLVMGetFirstFunction(ir), LLVMGetNextFunction)
 #define FOR_EACH_BLOCK(block, function) \

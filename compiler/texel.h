@@ -178,6 +178,7 @@ TEXEL_FUNCTION uint32_t channel_from_float(struct format format, uint32_t channe
         return pun.halved_bits;
     }
     if (format_is_srgb(format) && channel < 3)
+        /* NOLINTNEXTLINE(performance-type-promotion-in-math-fn): OpenCL C reads this too, and has no powf. */
         value = value > 0.0031308F ? 1.055F * (float)pow(value, 1 / 2.4F) - 0.055F : 12.92F * value;
 
     float unit = channel_unit(format, channel);

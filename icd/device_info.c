@@ -9,6 +9,8 @@
 #include "runtime/pipe.h"
 #include "runtime/printing.h"
 
+#include <stdio.h>
+
 #define FLOAT_CONFIG                                                                                    \
     (CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF | \
      CL_FP_FMA)
@@ -318,13 +320,14 @@ static cl_int spirv_info(cl_device_id device, cl_device_info name, struct info o
     }
 }
 
-/* Applications key their caches of binaries on this, and both modes need binaries that were built for them.
- */
-static const char *driver_version(void)
+/* Applications key their caches of binaries on this, so it names all that changes the generated code. */
+static cl_int driver_version(struct info out)
 {
-    static const char *const versions[2][2] = {{WEFT_VERSION, WEFT_VERSION " debug"},
-                                               {WEFT_VERSION " checked", WEFT_VERSION " checked debug"}};
-    return versions[findings_are_on()][setting_number("WEFT_DEBUG", 0, 1, 0)];
+    char text[64];
+    (void)snprintf(text, sizeof text, WEFT_VERSION "+%08x%s%s", compiler_build_number(),
+                   findings_are_on() ? " checked" : "",
+                   setting_number("WEFT_DEBUG", 0, 1, 0) ? " debug" : "");
+    return info_text(out, text);
 }
 
 static cl_int language_info(cl_device_id device, cl_device_info name, struct info out)
@@ -364,7 +367,7 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t pa
     case CL_DEVICE_PROFILE:         return info_text(out, "FULL_PROFILE");
     case CL_DEVICE_VERSION:         return info_version_text(out, "OpenCL", OPENCL_VERSION);
     case CL_DEVICE_NUMERIC_VERSION: return info_uint(out, OPENCL_VERSION);
-    case CL_DRIVER_VERSION:         return info_text(out, driver_version());
+    case CL_DRIVER_VERSION:         return driver_version(out);
     /* Weft has not been through the Khronos adopters' process. */
     case CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED: return info_text(out, "v0000-01-01-00");
     default:                                          return language_info(device, param_name, out);

@@ -36,7 +36,8 @@ lint_python() {
 }
 
 lint_tidy() {
-    files '*.c' | xargs -0 -n 8 -P "$(nproc)" "$llvm/bin/clang-tidy" --quiet -p "$build"
+    files '*.c' | xargs -0 -n 8 -P "$(nproc)" "$llvm/bin/clang-tidy" --quiet -p "$build" \
+        --extra-arg=-I"$PWD" --extra-arg=-isystem"$llvm/include" 2>&1 | { grep -v "Processing file" || true; }
 }
 
 [ $# -gt 0 ] || set -- format includes shell python tidy

@@ -15,7 +15,7 @@
 /* Defines `name` as the text of a file, followed by a NUL. */
 #define EMBED(name, path)                                                                   \
     __asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection"); \
-    extern const char name[] __attribute__((visibility("hidden")))
+    extern const char(name)[] __attribute__((visibility("hidden")))
 
 EMBED(base_header, CLANG_BASE_HEADER);
 EMBED(prelude_header, PRELUDE_HEADER);

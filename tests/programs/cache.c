@@ -160,6 +160,7 @@ static enum fault fault;
 
 /* Weft's calls come here, as this program's symbols come first. A fault strikes halfway through a cache
  * entry. */
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 ssize_t write(int file, const void *data, size_t size)
 {
     static bool is_full;

@@ -12,7 +12,7 @@ static char *repeat(struct rig *rig, const char *text, size_t count)
     char *result = host_memory(rig, length * count + 1);
 
     for (size_t i = 0; i < count; i++)
-        memcpy(result + i * length, text, length);
+        memcpy(result + i * length, text, length + 1);
     return result;
 }
 
