@@ -95,7 +95,7 @@ cl_int explain_kernel(const struct kernel_instance *instance, struct explain_req
 
     cl_explanation_weft answer = {
         .local_size = kernel->static_local_size,
-        .private_size = code.facts.private_size,
+        .private_size = backend->operations->code_resources ? code.facts.private_size : 0,
         .width = backend->capabilities.vector_bytes ? code.facts.width : 0,
         .lane_dimension = code.facts.lane_dimension,
         .registers = resources.registers,

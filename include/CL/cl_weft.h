@@ -231,9 +231,10 @@ typedef struct {
     const cl_remark_weft *remarks; /* from a CPU, for a program built with -gline-tables-only or -g */
     size_t remark_count;
     const char *ir, *assembly;
-    cl_ulong local_size, private_size; /* of a group's variables, and of a work-item's that stay in memory */
-    cl_uint width, lane_dimension;     /* work-items per vector, and the dimension that they run along */
-    cl_uint registers, spilled_size;   /* per work-item */
+    cl_ulong local_size,
+        private_size; /* of a group's variables; on a GPU, of a work-item's that stay in memory */
+    cl_uint width, lane_dimension;   /* work-items per vector, and the dimension that they run along */
+    cl_uint registers, spilled_size; /* per work-item */
     cl_uint group_size;
     cl_uint resident_items, most_resident_items; /* per compute unit; their ratio is the occupancy */
 } cl_explanation_weft;

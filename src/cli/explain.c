@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { WARP_SIZE = 32, MAX_SOURCE_SIZE = 64 << 20 };
+enum { WARP_SIZE = 32, TYPICAL_WIDTH = 8, MAX_SOURCE_SIZE = 64 << 20 };
 
 /* The file, built for one device. Its objects last until the command exits. */
 struct build {
@@ -136,6 +136,22 @@ static int compare_remarks(const void *left, const void *right)
     return (int)(first->is_store * 8 + first->kind) - (int)(second->is_store * 8 + second->kind);
 }
 
+/* A loop's first test is also a branch, which says nothing more. Takes sorted remarks; returns how many stay.
+ */
+static size_t drop_loop_guards(cl_remark_weft *remarks, size_t count)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        cl_remark_weft as_loop = remarks[i];
+        as_loop.kind = CL_REMARK_DIVERGENT_LOOP_WEFT;
+        if (remarks[i].kind != CL_REMARK_DIVERGENT_BRANCH_WEFT || i + 1 == count ||
+            compare_remarks(&as_loop, &remarks[i + 1]))
+            remarks[kept++] = remarks[i];
+    }
+    return kept;
+}
+
 static void keep_explanation(const cl_explanation_weft *explanation, void *destination)
 {
     cl_explanation_weft *kept = destination;
@@ -148,6 +164,7 @@ static void keep_explanation(const cl_explanation_weft *explanation, void *desti
     qsort(remarks, explanation->remark_count, sizeof *remarks, compare_remarks);
     *kept = *explanation;
     kept->remarks = remarks;
+    kept->remark_count = drop_loop_guards(remarks, explanation->remark_count);
     kept->ir = arena_print(&lasting, "%s", explanation->ir);
     kept->assembly = arena_print(&lasting, "%s", explanation->assembly);
 }
@@ -182,6 +199,17 @@ static void add_warp_remarks(const struct build *cpu, struct explained_kernel *k
             remarks[kernel->code.remark_count++] = vectors.remarks[i];
 }
 
+/* Code of width 1 has no remarks, but those of wider code tell why the compiler chose it. */
+static void add_vector_remarks(const struct build *cpu, struct explained_kernel *kernel)
+{
+    cl_explanation_weft vectors;
+
+    if (ask(cpu, kernel->name, NULL, TYPICAL_WIDTH, &vectors)) {
+        kernel->code.remarks = vectors.remarks;
+        kernel->code.remark_count = vectors.remark_count;
+    }
+}
+
 /* `cpu` is NULL unless it is to supply the remarks. */
 static void explain_kernels(const struct request *request, const struct build *build, const struct build *cpu,
                             struct listing *listing)
@@ -199,6 +227,8 @@ static void explain_kernels(const struct request *request, const struct build *b
             output_fail(EXIT_FAULT, "%s", build->message);
         if (cpu)
             add_warp_remarks(cpu, &kernel);
+        else if (kernel.code.width == 1)
+            add_vector_remarks(build, &kernel);
         ARRAY_PUSH(&lasting, kernels, kernel);
     }
     if (!*all_names)

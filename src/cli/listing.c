@@ -165,13 +165,13 @@ static void print_cpu_facts(const cl_explanation_weft *code)
     if (code->width > 1)
         printf("  Vector width: %u work-items, along dimension %u\n", code->width, code->lane_dimension);
     else
-        puts("  Vector width: 1; work-items run one after another");
+        puts("  Vector width: 1; work-items run one after another; the marks show what vectors would meet");
 }
 
 static void print_gpu_facts(const cl_explanation_weft *code)
 {
-    printf("  Registers: %u per work-item, with %s spilled\n", code->registers,
-           text_of_size(code->spilled_size));
+    printf("  Registers: %u per work-item, with %s spilled and %s of private arrays in memory\n",
+           code->registers, text_of_size(code->spilled_size), text_of_size(code->private_size));
     printf("  Occupancy: %u%%, or %u of %u work-items per compute unit, in groups of %u\n",
            100 * code->resident_items / MAX(code->most_resident_items, 1), code->resident_items,
            code->most_resident_items, code->group_size);
@@ -188,8 +188,7 @@ static void print_kernel(const struct listing *listing, const struct explained_k
         print_gpu_facts(code);
     else
         print_cpu_facts(code);
-    printf("  Variables in memory: %s local, %s private\n", text_of_size(code->local_size),
-           text_of_size(code->private_size));
+    printf("  Local variables: %s\n", text_of_size(code->local_size));
     for (const cl_remark_weft *first = code->remarks, *next = first; first < end; first = next) {
         while (next < end && !strcmp(next->file, first->file))
             next++;
@@ -237,13 +236,13 @@ void listing_print_json(const struct listing *listing)
            text_as_json(listing->device));
     for (size_t k = 0; k < listing->kernel_count; k++) {
         const cl_explanation_weft *code = &listing->kernels[k].code;
-        printf("%s\n{\"name\":%s,\"local_memory\":%" PRIu64 ",\"private_memory\":%" PRIu64, k ? "," : "",
-               text_as_json(listing->kernels[k].name), (uint64_t)code->local_size,
-               (uint64_t)code->private_size);
+        printf("%s\n{\"name\":%s,\"local_memory\":%" PRIu64, k ? "," : "",
+               text_as_json(listing->kernels[k].name), (uint64_t)code->local_size);
         if (listing->is_gpu)
-            printf(",\"registers\":%u,\"spilled\":%u,\"group_size\":%u,\"occupancy\":%.3f", code->registers,
-                   code->spilled_size, code->group_size,
-                   (double)code->resident_items / MAX(code->most_resident_items, 1));
+            printf(
+                ",\"registers\":%u,\"spilled\":%u,\"private_memory\":%u,\"group_size\":%u,\"occupancy\":%.3f",
+                code->registers, code->spilled_size, (unsigned)code->private_size, code->group_size,
+                (double)code->resident_items / MAX(code->most_resident_items, 1));
         else
             printf(",\"width\":%u,\"dimension\":%u", code->width, code->lane_dimension);
         printf(",\"remarks\":[");

@@ -312,6 +312,12 @@ class Explain(Case):
         self.assertEqual((kernel["dimension"], set(remarks)), (1, {(1, "contiguous")}))
         self.assertIn("not 99999 x 1", self.weft("explain", path, "--local-size", "99999", status=1).stderr)
 
+    def test_scalar_code_is_marked_too(self):
+        path = self.write("k.cl", "kernel void k(global int *a, global int *b) { a[b[b[get_global_id(0)]]] = 1; }")
+        kernel, remarks = self.remarks(path, "--device", "cpu", "--local-size", "1")
+        self.assertEqual(kernel["width"], 1)
+        self.assertIn((1, "gathered"), remarks)
+
     def test_gpu_has_resources_and_remarks(self):
         source = PATTERNS.replace("{", "{ local float tile[48];", 1)
         source = source.replace("= sum;", "= tile[i] = sum; barrier(1); out[i] += tile[target];")

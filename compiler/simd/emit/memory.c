@@ -72,7 +72,9 @@ static void load_rows(struct emitter *emitter, LLVMValueRef load, LLVMValueRef *
 
 void emit_row_load(struct emitter *emitter, LLVMValueRef load, struct value *value)
 {
-    explain_remark(emitter->simd->job, load, REMARK_UNIFORM_ACCESS, 0);
+    int64_t offset = 0;
+    if (!simd_block_offset(emitter->simd, access_pointer(load), &offset))
+        explain_remark(emitter->simd->job, load, REMARK_UNIFORM_ACCESS, 0);
     load_rows(emitter, load, value->bases);
     value_fill_rows(emitter, value);
 }
