@@ -49,22 +49,12 @@ static cu_result load_module(struct gpu *gpu, const struct bytes *ptx, unsigned 
     return result;
 }
 
-static cu_result allow_all_shared_memory(const struct gpu *gpu, cu_function function)
-{
-    int declared = 0;
-    CU_TRY(cu.function_attribute(&declared, CU_FUNCTION_STATIC_SHARED, function));
-    return cu.function_set_attribute(function, CU_FUNCTION_MAX_DYNAMIC_SHARED,
-                                     (int)gpu->device.capabilities.local_memory_size - declared);
-}
-
 cu_result code_load_ptx(struct gpu *gpu, const struct bytes *ptx, unsigned max_registers,
                         struct loaded_function *loaded, struct bytes *log)
 {
     struct loaded_function made = {0};
     CU_TRY(load_module(gpu, ptx, max_registers, &made.module, log));
     cu_result result = cu.module_function(&made.function, made.module, KERNEL_ENTRY_NAME);
-    if (!result)
-        result = allow_all_shared_memory(gpu, made.function);
     if (result)
         cu.module_unload(made.module);
     else
@@ -72,22 +62,33 @@ cu_result code_load_ptx(struct gpu *gpu, const struct bytes *ptx, unsigned max_r
     return result;
 }
 
-cu_result code_function(struct gpu *gpu, struct code *code, uint32_t threads, cu_function *function)
+static cu_result load_crowded(struct gpu *gpu, struct code *code)
 {
-    *function = code->usual.function;
-    if (threads <= code->max_threads)
-        return CU_SUCCESS;
-
     const struct device_capabilities *capabilities = &gpu->device.capabilities;
     unsigned registers = capabilities->nvidia.registers_per_block / capabilities->target.max_group_size;
     struct bytes log = {0};
     pthread_mutex_lock(&gpu->code_lock);
     cu_result result =
         code->crowded.module ? CU_SUCCESS : code_load_ptx(gpu, &code->ptx, registers, &code->crowded, &log);
-    *function = code->crowded.function;
     pthread_mutex_unlock(&gpu->code_lock);
     bytes_free(&log);
     return result;
+}
+
+cu_result code_function(struct gpu *gpu, const struct variant *variant, uint32_t threads,
+                        uint32_t dynamic_shared, cu_function *function)
+{
+    struct code *code = variant->code;
+    bool is_crowded = threads > code->max_threads;
+    if (is_crowded)
+        CU_TRY(load_crowded(gpu, code));
+    *function = is_crowded ? code->crowded.function : code->usual.function;
+
+    uint64_t declared = variant->facts.static_local_size - gpu_displaced_local_size(&variant->facts);
+    if (declared + dynamic_shared <= GPU_MAX_STATIC_SHARED)
+        return CU_SUCCESS;
+    return cu.function_set_attribute(*function, CU_FUNCTION_MAX_DYNAMIC_SHARED,
+                                     (int)(gpu->device.capabilities.local_memory_size - declared));
 }
 
 /* Smaller blocks start more slowly, so they must hold clearly more threads to be chosen. */
@@ -163,7 +164,8 @@ static cu_result count_resources(struct gpu *gpu, const struct variant *variant,
 {
     cu_function function = NULL;
     int registers = 0, stack_size = 0, blocks = 0;
-    CU_TRY(code_function(gpu, variant->code, resources->group_size, &function));
+    CU_TRY(code_function(gpu, variant, resources->group_size, gpu_displaced_local_size(&variant->facts),
+                         &function));
     CU_TRY(cu.function_attribute(&registers, CU_FUNCTION_REGISTERS, function));
     CU_TRY(cu.function_attribute(&stack_size, CU_FUNCTION_STACK_SIZE, function));
     CU_TRY(cu.resident_blocks(&blocks, function, (int)resources->group_size,

@@ -23,8 +23,9 @@ struct code {
 cu_result code_load_ptx(struct gpu *gpu, const struct bytes *ptx, unsigned max_registers,
                         struct loaded_function *loaded, struct bytes *log);
 
-/* The function to launch in blocks of `threads`. */
-cu_result code_function(struct gpu *gpu, struct code *code, uint32_t threads, cu_function *function);
+/* The function to launch in blocks of `threads`, with leave to use that much shared memory. */
+cu_result code_function(struct gpu *gpu, const struct variant *variant, uint32_t threads,
+                        uint32_t dynamic_shared, cu_function *function);
 
 enum device_status code_load(struct device *device, const struct kernel_description *kernel,
                              struct variant *variant, const struct kernel_code *generated, struct bytes *log);

@@ -53,7 +53,6 @@ enum cu_device_attribute {
 
 enum cu_function_attribute {
     CU_FUNCTION_MAX_THREADS = 0,
-    CU_FUNCTION_STATIC_SHARED = 1,
     CU_FUNCTION_STACK_SIZE = 3,
     CU_FUNCTION_REGISTERS = 4,
     CU_FUNCTION_MAX_DYNAMIC_SHARED = 8,

@@ -210,9 +210,9 @@ static cu_result launch_grid(struct gpu *gpu, struct outlet outlet, struct work_
                              const struct variant *variant, const uint64_t grid[3], const uint32_t block[3])
 {
     cu_function function = NULL;
-    CU_TRY(code_function(gpu, variant->code, thread_count(block), &function));
     void **parameters = (void **)&launch->block;
     unsigned shared = gpu_displaced_local_size(&variant->facts) + launch->dynamic_local_size;
+    CU_TRY(code_function(gpu, variant, thread_count(block), shared, &function));
     if (outlet.description) {
         bool is_first = !outlet.description->function;
         *outlet.description = (struct cu_launch){function,

@@ -61,6 +61,17 @@ static void float_atomics_add_and_compare(void **state)
     assert_elements(run(*state, source, "-cl-std=CL3.0", sizeof expected), &expected, 1);
 }
 
+static void float_atomics_keep_subnormals(void **state)
+{
+    const char *source = SOURCE(kernel void k(global atomic_float * sums) {
+        atomic_fetch_add_explicit(&sums[0], 0x1p-149f, memory_order_relaxed);
+        atomic_fetch_add_explicit(&sums[0], 0.0f, memory_order_relaxed);
+        atomic_fetch_sub(&sums[1], 0x1p-130f);
+    });
+    static const float expected[] = {COUNT * 0x1p-149F, COUNT * -0x1p-130F};
+    assert_elements(run(*state, source, "-cl-std=CL3.0", sizeof expected), expected, 2);
+}
+
 static void half_atomics_work_in_each_space_and_form(void **state)
 {
     const char *source =
@@ -117,6 +128,7 @@ int main(int argc, char **argv)
     return RUN_TESTS(
         argc, argv, ON_EACH_DEVICE(legacy_atomics_lose_no_update),
         ON_EACH_DEVICE(each_increment_returns_its_own_number), ON_EACH_DEVICE(float_atomics_add_and_compare),
+        ON_EACH_DEVICE(float_atomics_keep_subnormals),
         ON_EACH_DEVICE(half_atomics_work_in_each_space_and_form), ON_EACH_DEVICE(flag_guards_a_plain_counter),
         ON_EACH_DEVICE(generic_pointers_know_their_space));
 }

@@ -149,9 +149,27 @@ FORMS(void, atomic_flag_clear, (volatile atomic_flag * object), (object),
 
 /* ---- cl_ext_float_atomics ---- */
 
-#define FLOAT_ARITHMETIC(T, space)                                     \
-    UPDATE_FLOAT(space, atomic_fetch_add, T, ATOMIC_FLOAT_ADD, value)  \
-    UPDATE_FLOAT(space, atomic_fetch_sub, T, ATOMIC_FLOAT_ADD, -value) \
+/* A GPU's atomic addition flushes subnormal floats. That can show only if the value added is tiny. */
+HELPER float add_float(volatile void *object, float value, memory_order order, memory_scope scope)
+{
+    if (!__weft_on_gpu() || !(__builtin_fabsf(value) < 0x1p-100f))
+        return __weft_atomic_float(ATOMIC_FLOAT_ADD, object, value, 0, order, scope);
+    uint found = __weft_atomic_uint(ATOMIC_LOAD, object, 0, 0, memory_order_relaxed, scope);
+    for (;;) {
+        uint expected = found, sum = as_uint(as_float(found) + value);
+        if (sum == expected && order == memory_order_relaxed)
+            return as_float(found);
+        found = __weft_atomic_uint(ATOMIC_COMPARE_EXCHANGE, object, sum, expected, order, scope);
+        if (found == expected)
+            return as_float(found);
+    }
+}
+#define add_half(object, value, ...) __weft_atomic_half(ATOMIC_FLOAT_ADD, object, value, 0, __VA_ARGS__)
+#define add_double(object, value, ...) __weft_atomic_double(ATOMIC_FLOAT_ADD, object, value, 0, __VA_ARGS__)
+
+#define FLOAT_ARITHMETIC(T, space)                                                  \
+    UPDATE(space, T, atomic_fetch_add, T, T, add_##T(object, value, order, scope))  \
+    UPDATE(space, T, atomic_fetch_sub, T, T, add_##T(object, -value, order, scope)) \
     UPDATE_FLOAT(space, atomic_fetch_min, T, ATOMIC_FLOAT_MIN, value)  \
     UPDATE_FLOAT(space, atomic_fetch_max, T, ATOMIC_FLOAT_MAX, value)
 #define FLOATS_IN(space) ACCESSES(space, half) FOR_EACH_FLOAT(FLOAT_ARITHMETIC, space)
