@@ -16,6 +16,7 @@
 #include <llvm/Support/KnownBits.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
+#include <llvm/Transforms/Utils/CodeExtractor.h>
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 
 using namespace llvm;
@@ -72,6 +73,13 @@ void bridge_signed_range(LLVMValueRef value, int64_t *lowest, int64_t *highest)
             ConstantRange::Signed);
     *lowest = range.getSignedMin().getSExtValue();
     *highest = range.getSignedMax().getSExtValue();
+}
+
+LLVMValueRef bridge_extract_function(const LLVMBasicBlockRef *blocks, size_t count)
+{
+    CodeExtractorAnalysisCache cache(*unwrap(blocks[0])->getParent());
+    return wrap(CodeExtractor(ArrayRef(reinterpret_cast<BasicBlock *const *>(blocks), count))
+                    .extractCodeRegion(cache));
 }
 
 void bridge_make_plain(LLVMValueRef access)

@@ -33,6 +33,9 @@ bool bridge_may_alias(LLVMValueRef a, LLVMValueRef b);
 /* Bounds on an integer of at most 64 bits. */
 void bridge_signed_range(LLVMValueRef value, int64_t *lowest, int64_t *highest);
 
+/* Moves blocks with one entry, the first, into a new function and calls that instead. Returns it, or NULL. */
+LLVMValueRef bridge_extract_function(const LLVMBasicBlockRef *blocks, size_t count);
+
 /* Replaces an atomic or volatile access by plain ones. */
 void bridge_make_plain(LLVMValueRef access);
 

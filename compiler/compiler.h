@@ -246,7 +246,7 @@ struct code_facts {
     uint32_t linear_lanes;   /* CPU: vectors run across the rows of a group instead of restarting at each */
     uint32_t lane_dimension; /* CPU: what vectors run along when the local size is not specialised */
     uint32_t tactics;        /* CPU: those that would change this code */
-    uint32_t other_width;    /* CPU: the next best guess, or 0 */
+    uint32_t other_widths;   /* CPU: the next best guesses, as a sum */
     uint32_t may_wait;       /* CPU: it has a loop that may poll for another group or for the host */
 };
 

@@ -9,7 +9,7 @@
 
 #include "devices/device.h"
 
-enum { MAX_RIVALS = 7 };
+enum { MAX_RIVALS = 8 };
 
 /* Lives as long as its program. */
 struct variant {

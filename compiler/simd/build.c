@@ -263,10 +263,16 @@ unsigned instruction_cost(LLVMValueRef instruction)
            opcode != LLVMInsertElement;
 }
 
+bool function_is_marked_by_lane(LLVMValueRef function)
+{
+    return LLVMGetStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, BY_LANE_ATTRIBUTE,
+                                         strlen(BY_LANE_ATTRIBUTE));
+}
+
 bool function_runs_by_lane(LLVMValueRef function)
 {
     if (!ir_has_attribute(function, LLVMAttributeFunctionIndex, "cold"))
-        return false;
+        return function_is_marked_by_lane(function);
     FOR_EACH_BLOCK (block, function)
         FOR_EACH_INSTRUCTION (call, block)
             if (ir_callee(call) && !LLVMIsDeclaration(ir_callee(call)))

@@ -21,6 +21,9 @@ static const char unroll_as_marked[] =
 
 static const char scalarise[] = "function(scalarizer,early-cse,adce,lcssa)";
 
+/* At width 1 the kernel's own loops are all that there is to vectorise. */
+static const char vectorise_loops[] = "function(loop(indvars),loop-vectorize," COMBINE ",simplifycfg)";
+
 static const char tidy_vectors[] = "globaldce,function(mem2reg,early-cse,instsimplify,adce,simplifycfg)";
 
 static const char finish[] =
@@ -98,7 +101,8 @@ static bool run_stages(struct simd *simd)
     simd->uses_sub_groups |= primitive_is_used(simd, PRIMITIVE_LANE);
     simd->for_debugger = options->debug && !simd->uses_sub_groups;
 
-    if (!simd->for_debugger && !options->disable_optimization && !optimise(simd))
+    bool optimises = !simd->for_debugger && !options->disable_optimization;
+    if (optimises && !optimise(simd))
         return false;
     simd_mark_spin_loops(simd);
     simd_place_local_memory(simd);
@@ -107,6 +111,8 @@ static bool run_stages(struct simd *simd)
     if (simd->layout.width == 1)
         simd_guard_divisions(simd);
     simd_relax_accesses(simd);
+    if (simd->layout.width == 1 && optimises && !simd_run_passes(simd, vectorise_loops))
+        return false;
     simd->job->code->facts.may_wait = simd->spins;
     if (!simd->for_debugger)
         LLVMStripModuleDebugInfo(simd->job->ir);

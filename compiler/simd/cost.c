@@ -121,7 +121,7 @@ static bool is_in_divergent_loop(const struct flow_node *node)
 /* Whether an address follows from a counter of a loop, without any load. */
 static bool follows_counter(const struct analysis *analysis, LLVMValueRef value, unsigned steps)
 {
-    if (!LLVMIsAInstruction(value) || shape_of(analysis, value).kind != SHAPE_VARYING)
+    if (!LLVMIsAInstruction(value) || shape_is_uniform(shape_of(analysis, value)))
         return false;
     for (unsigned i = 0; LLVMIsAPHINode(value) && i < LLVMCountIncoming(value); i++) {
         LLVMValueRef next = LLVMGetIncomingValue(value, i);
@@ -182,6 +182,8 @@ static void survey_instruction(const struct analysis *analysis, LLVMValueRef ins
             survey_scattered(analysis, instruction, weight * SCATTERED_BITS, work);
         return;
     }
+    if (ir_callee(instruction) && function_is_marked_by_lane(ir_callee(instruction)))
+        work->scattered += weight * SCATTERED_BITS;
     float bits = weight * varying_bits(analysis, instruction);
     LLVMTypeRef type = LLVMTypeOf(instruction);
     if (bits == 0 || LLVMIsAPHINode(instruction))

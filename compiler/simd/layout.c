@@ -126,7 +126,7 @@ static unsigned fitting_width(const struct simd *simd, const struct workload *wo
 
 static bool is_mostly_scattered(const struct workload *work)
 {
-    return work->scattered > work->on_scalars + work->on_vectors;
+    return work->scattered > 0.75F * (work->on_scalars + work->on_vectors);
 }
 
 static bool prefers_packing(const struct simd *simd, const struct workload *work, unsigned native)
@@ -147,7 +147,7 @@ static unsigned most_lanes(const struct simd *simd, const struct workload *work,
                                                                                          : 1;
     if (work->in_divergent_loops > 0.5F && work->scattered == 0)
         factor = 2;
-    if (work->solitary > work->on_scalars + work->on_vectors)
+    if (work->solitary > 0 && is_mostly_scattered(work))
         return 1;
     if (work->strided > (work->on_scalars + work->on_vectors) / 2)
         factor = 1;
@@ -173,11 +173,12 @@ static unsigned without_waste(const struct simd *simd, unsigned width, unsigned 
     return width;
 }
 
-static unsigned other_width(const struct simd *simd, const struct workload *work, unsigned native)
+/* As a sum of them. */
+static unsigned other_widths(const struct simd *simd, const struct workload *work, unsigned native)
 {
     unsigned width = simd->layout.width;
     if (is_mostly_scattered(work))
-        return width == native ? 1 : MIN(native, widest(simd));
+        return 1 | MIN(native, widest(simd));
     if (work->in_loops < 0.5F && !primitive_is_used(simd, PRIMITIVE_BARRIER))
         return 0;
     return width > 2 * native || 2 * width > widest(simd) ? width / 2 : 2 * width;
@@ -195,6 +196,9 @@ bool simd_choose_layout(struct simd *simd, struct analyses *analyses)
     bool packed = work.on_vectors > 0 &&
                   prefers_packing(simd, &work, native) != ((wishes->tactics & TACTIC_OTHER_PACKING) != 0);
     unsigned width = fixed;
+    bool by_loops = !fixed && !packed && simd_loops_vectorise_better(analyses->functions.items[0]);
+    if (by_loops)
+        width = 1;
     if (!width)
         width = without_waste(
             simd, fitting_width(simd, &work, packed ? 1 : native, most_lanes(simd, &work, native)), native);
@@ -204,6 +208,7 @@ bool simd_choose_layout(struct simd *simd, struct analyses *analyses)
 
     struct code_facts *facts = &simd->job->code->facts;
     facts->tactics |= work.on_vectors > work.on_scalars / 2 ? TACTIC_OTHER_PACKING : 0;
-    facts->other_width = fixed ? 0 : other_width(simd, &work, native);
+    facts->other_widths =
+        fixed ? 0 : (by_loops ? MIN(native, widest(simd)) : other_widths(simd, &work, native)) & ~width;
     return true;
 }

@@ -1,7 +1,9 @@
 /* A loop in which each work-item walks along a row of its own gathers one element a round. Unrolled, it has
  * neighbouring loads, which merge_accesses.c turns into a short vector for each lane and a transposition.
  *
- *     for (j = 0; j < n; j++) sum += a[id * n + j]    =>    the same, with !llvm.loop.unroll.count 8 */
+ *     for (j = 0; j < n; j++) sum += a[id * n + j]    =>    the same, with !llvm.loop.unroll.count 8
+ *
+ * Where the rounds do not depend on each other, LLVM's loop vectoriser does better still, at width 1. */
 #include "compiler/simd/shape.h"
 
 #include <stdlib.h>
@@ -67,15 +69,57 @@ static unsigned copies_wanted(const struct analysis *analysis, LLVMBasicBlockRef
     return copies;
 }
 
+static unsigned copies_for(const struct analysis *kernel, const struct cfg_block *block, bool may_diverge)
+{
+    const struct flow_level *level = flow_node_of(&kernel->flow, block)->level;
+    return level->loop && level->nodes.count == 2 && (may_diverge || !level->diverges)
+               ? copies_wanted(kernel, block->ir)
+               : 0;
+}
+
+/* Whether a value that goes round a loop is a counter, or an integer sum or the like that may be regrouped.
+ */
+static bool can_regroup(const struct simd *simd, LLVMBasicBlockRef loop, LLVMValueRef phi)
+{
+    LLVMValueRef next = LLVMGetIncomingValue(phi, LLVMGetIncomingBlock(phi, 1) == loop);
+    if (growth(simd, loop, phi, 0) != unknown)
+        return true;
+    if (!LLVMIsAInstruction(next) || !LLVMGetFirstUse(phi) || LLVMGetNextUse(LLVMGetFirstUse(phi)) ||
+        LLVMGetUser(LLVMGetFirstUse(phi)) != next)
+        return false;
+    return LLVMCanValueUseFastMathFlags(next) ? LLVMGetFastMathFlags(next) & LLVMFastMathAllowReassoc
+                                              : type_is(LLVMTypeOf(phi), LLVMIntegerTypeKind);
+}
+
+bool simd_loops_vectorise_better(const struct analysis *kernel)
+{
+    bool found = false;
+    for (size_t i = 0; i < kernel->flow.cfg.blocks.count; i++) {
+        const struct cfg_block *block = kernel->flow.cfg.blocks.items[i];
+        if (!block->loop || block->loop->header != block)
+            continue;
+        if (block->loop->parent || !copies_for(kernel, block, true))
+            return false;
+        FOR_EACH_INSTRUCTION (instruction, block->ir) {
+            bool is_irregular =
+                access_is_plain(instruction) &&
+                growth(kernel->simd, block->ir, access_pointer(instruction), MAX_STEPS) == unknown;
+            if (is_irregular ||
+                (LLVMIsAPHINode(instruction) && !can_regroup(kernel->simd, block->ir, instruction)))
+                return false;
+        }
+        found = true;
+    }
+    return found;
+}
+
 bool simd_mark_row_walks(const struct analysis *kernel)
 {
     struct simd *simd = kernel->simd;
     bool found = false;
     for (size_t i = 0; i < kernel->flow.cfg.blocks.count; i++) {
         const struct cfg_block *block = kernel->flow.cfg.blocks.items[i];
-        const struct flow_level *level = flow_node_of(&kernel->flow, block)->level;
-        unsigned copies =
-            level->loop && level->nodes.count == 2 && !level->diverges ? copies_wanted(kernel, block->ir) : 0;
+        unsigned copies = copies_for(kernel, block, false);
         if (copies > 1) {
             LLVMMetadataRef hint =
                 ir_hint(simd->context, "llvm.loop.unroll.count", LLVMValueAsMetadata(simd_i32(simd, copies)));

@@ -15,6 +15,7 @@ struct simd_machine {
     bool has_mask_registers; /* and with them masked access to any element size, and scatters */
     bool has_masked_access;  /* to elements of 4 and 8 bytes */
     bool has_gathers;
+    bool converts_longs; /* to and from doubles */
     bool scatters_are_fast;
     const char *stream_fence; /* the intrinsic that orders stores that bypass the cache */
 };
@@ -57,6 +58,7 @@ void simd_place_local_memory(struct simd *simd);
 bool simd_is_scalar(const struct simd *simd);
 void simd_expand_block_copies(struct simd *simd);
 void simd_linearise_ids(struct simd *simd);
+bool simd_loops_vectorise_better(const struct analysis *kernel);
 bool simd_choose_layout(struct simd *simd, struct analyses *analyses);
 bool simd_mark_row_walks(const struct analysis *kernel); /* returns whether there are any */
 void simd_merge_accesses(struct simd *simd, const struct analyses *analyses);
@@ -248,7 +250,10 @@ bool instruction_is_repeatable(LLVMValueRef instruction);
 /* Roughly, in simple instructions. */
 unsigned instruction_cost(LLVMValueRef instruction);
 
-/* A cold function that calls no other stays scalar. */
+#define BY_LANE_ATTRIBUTE "weft-by-lane"
+bool function_is_marked_by_lane(LLVMValueRef function);
+
+/* A function stays scalar if it is marked so, or is cold and calls no other. */
 bool function_runs_by_lane(LLVMValueRef function);
 
 /* A getelementptr as a sum of bytes. */

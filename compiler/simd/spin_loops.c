@@ -3,7 +3,10 @@
  *
  *     while (atomic_load(flag) == 0) {}    =>    while (atomic_load(flag) == 0) yield();
  *
- * Counters, probes of hash tables and compare-and-swap updates always make progress, and are left alone. */
+ * Counters, probes of hash tables and compare-and-swap updates always make progress. But of the lanes that
+ * compare and swap one address together only one succeeds, so such a loop becomes a function that runs lane
+ * by lane. */
+#include "compiler/bridge.h"
 #include "compiler/simd/cfg.h"
 #include "compiler/simd/simd.h"
 
@@ -102,14 +105,46 @@ static bool looks_at_shared_memory(LLVMValueRef function)
     return false;
 }
 
+typedef ARRAY(LLVMBasicBlockRef) block_list;
+
+/* Empty unless the loop is innermost and calls only intrinsics. */
+static block_list blocks_to_extract(const struct search *search, const struct cfg_block *header)
+{
+    block_list blocks = {0};
+    for (unsigned i = header->index; i <= header->last_dominated; i++) {
+        const struct cfg_block *block = search->cfg.blocks.items[i];
+        if (!cfg_loop_contains(header->loop, block))
+            continue;
+        FOR_EACH_INSTRUCTION (call, block->ir)
+            if (block->loop != header->loop ||
+                (LLVMIsACallInst(call) && !(ir_callee(call) && LLVMGetIntrinsicID(ir_callee(call)))))
+                return (block_list){0};
+        ARRAY_PUSH(search->simd->arena, blocks, block->ir);
+    }
+    return blocks;
+}
+
+static void extract_update(block_list blocks)
+{
+    LLVMValueRef function = blocks.count ? bridge_extract_function(blocks.items, blocks.count) : NULL;
+    if (function)
+        LLVMAddTargetDependentFunctionAttr(function, BY_LANE_ATTRIBUTE, "");
+}
+
 static void mark_function(struct simd *simd, LLVMValueRef function)
 {
     struct search search = {.simd = simd, .seen.arena = simd->arena};
+    ARRAY(block_list) updates = {0};
     cfg_build(&search.cfg, simd->arena, function);
     for (size_t i = 0; i < search.cfg.blocks.count; i++) {
         const struct cfg_block *header = search.cfg.blocks.items[i];
-        if (!header->loop || header->loop->header != header || !loop_spins(&search, header))
+        if (!header->loop || header->loop->header != header)
             continue;
+        if (!loop_spins(&search, header)) {
+            if (search.updates && !simd->for_debugger)
+                ARRAY_PUSH(simd->arena, updates, blocks_to_extract(&search, header));
+            continue;
+        }
         simd->spins = true;
         for (size_t j = 0; function == simd->kernel && j < header->edges[CFG_BACKWARD].count; j++) {
             const struct cfg_block *latch = header->edges[CFG_BACKWARD].items[j];
@@ -119,11 +154,13 @@ static void mark_function(struct simd *simd, LLVMValueRef function)
             }
         }
     }
+    for (size_t i = 0; i < updates.count; i++)
+        extract_update(updates.items[i]);
 }
 
 void simd_mark_spin_loops(struct simd *simd)
 {
     FOR_EACH_FUNCTION (function, simd->job->ir)
-        if (looks_at_shared_memory(function))
+        if (!function_is_marked_by_lane(function) && looks_at_shared_memory(function))
             mark_function(simd, function);
 }

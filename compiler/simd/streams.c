@@ -36,7 +36,8 @@ static bool has_short_rows(const struct simd *simd)
            simd_known_local_size(simd, dimensions[1]) > 2;
 }
 
-/* A loop that only reads tends to share its data with other work-items, and to find it in the cache. */
+/* In two dimensions, a loop that only reads tends to share its data with other work-items, and to find it in
+ * the cache. */
 static bool loop_stores(const struct analysis *kernel, const struct cfg_loop *loop)
 {
     for (unsigned i = loop->header->index; i <= loop->header->last_dominated; i++)
@@ -53,7 +54,8 @@ static bool wants_prefetch(const struct analysis *kernel, const struct cfg_block
     const struct simd *simd = kernel->simd;
     bool has_barriers = primitive_is_used(simd, PRIMITIVE_BARRIER);
     if (block->loop)
-        return (has_barriers && has_short_rows(simd)) || loop_stores(kernel, block->loop);
+        return (has_barriers && has_short_rows(simd)) || simd->job->specialization->dimensions == 1 ||
+               loop_stores(kernel, block->loop);
     unsigned count = 0;
     FOR_EACH_INSTRUCTION (access, block->ir)
         count += walks_along_rows(kernel, access);

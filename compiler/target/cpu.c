@@ -31,6 +31,7 @@ static struct simd_machine describe_machine(const struct compiler_target *target
                                  .has_mask_registers = vector_bits == 512,
                                  .has_masked_access = vector_bits >= 256,
                                  .has_gathers = vector_bits >= 256,
+                                 .converts_longs = vector_bits == 512,
                                  .stream_fence = "llvm.x86.sse.sfence",
                                  .scatters_are_fast =
                                      strncmp(target->processor, "znver", strlen("znver")) != 0};

@@ -50,8 +50,8 @@ enum device_status cpu_choose_local_size(struct device *device, const struct wor
 
 static uint64_t most_items(const struct device *device, const struct launch_header *header)
 {
-    uint64_t share = range_item_count(header) / GROUPS_PER_THREAD / device->capabilities.compute_units;
-    return MAX(share, device->capabilities.target.sub_group_size);
+    uint64_t share = range_item_count(header) / device->capabilities.compute_units;
+    return MAX(share / GROUPS_PER_THREAD, MIN(share, device->capabilities.target.sub_group_size));
 }
 
 /* A divisor keeps the launch in one piece. A whole row of any length wastes at most one vector. */

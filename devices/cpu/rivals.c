@@ -53,8 +53,8 @@ size_t cpu_propose_rivals(struct device *device, const struct kernel_description
         add_copy(&proposals)->tactics = TACTIC_OTHER_PACKING;
     if (facts->tactics & TACTIC_OTHER_PREFETCHING)
         add_copy(&proposals)->tactics = TACTIC_OTHER_PREFETCHING;
-    if (!rivals[0].width && facts->other_width)
-        add_copy(&proposals)->width = facts->other_width;
+    for (uint32_t widths = rivals[0].width ? 0 : facts->other_widths; widths; widths &= widths - 1)
+        add_copy(&proposals)->width = widths & -widths;
     if (!kernel->observes_groups && header->dimensions > 1 && rivals[0].local_size[0] &&
         knows_global_size(rivals, header->dimensions))
         propose_shapes(&proposals, device, header);

@@ -135,6 +135,9 @@ LLVMValueRef emit_for_row(struct emitter *emitter, LLVMValueRef instruction, uns
 /* widen.c: an instruction that only computes, on the vectors of its operands. */
 LLVMValueRef emit_widened(struct emitter *emitter, LLVMValueRef instruction);
 
+/* divide.c: an integer division or remainder of these vectors. */
+LLVMValueRef emit_division(struct emitter *emitter, LLVMValueRef division, LLVMValueRef a, LLVMValueRef b);
+
 /* intrinsics.c: NULL if the call has no vector form. */
 LLVMValueRef emit_intrinsic(struct emitter *emitter, LLVMValueRef call);
 

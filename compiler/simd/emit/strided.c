@@ -199,8 +199,12 @@ static void store_chunk(const struct cover *cover, unsigned n, LLVMValueRef chun
         access_masked(access, type, address, mask, chunk);
         return;
     }
-    if (mask)
-        chunk = build_blend(cover->emitter, mask, chunk, access_plainly(access, type, address, NULL));
+    if (mask) {
+        /* Volatile, or LLVM makes a masked store of it, which is slow without mask registers. */
+        LLVMValueRef old = access_plainly(access, type, address, NULL);
+        LLVMSetVolatile(old, !access->is_private && !cover->emitter->simd->machine.has_mask_registers);
+        chunk = build_blend(cover->emitter, mask, chunk, old);
+    }
     access_plainly(access, type, address, chunk);
 }
 

@@ -15,35 +15,12 @@ static LLVMValueRef narrowest_operand(struct emitter *emitter, LLVMValueRef inst
     return shape_is_uniform(value->shape) ? value->bases[0] : vector_of(emitter, value->source);
 }
 
-/* No processor divides vectors of integers, but a quotient of floats with enough bits truncates to the same.
- */
-static LLVMValueRef divide_as_floats(struct emitter *emitter, LLVMOpcode opcode, LLVMValueRef a,
-                                     LLVMValueRef b)
-{
-    LLVMBuilderRef builder = emitter->builder;
-    LLVMContextRef context = emitter->simd->context;
-    LLVMTypeRef type = LLVMTypeOf(a);
-    bool is_signed = opcode == LLVMSDiv || opcode == LLVMSRem,
-         is_short = LLVMGetIntTypeWidth(type_element(type)) <= 16;
-    LLVMTypeRef real = LLVMVectorType(
-        is_short ? LLVMFloatTypeInContext(context) : LLVMDoubleTypeInContext(context), type_length(type));
-    LLVMOpcode convert = is_signed ? LLVMSIToFP : LLVMUIToFP;
-    LLVMValueRef ratio = LLVMBuildFDiv(builder, LLVMBuildCast(builder, convert, a, real, ""),
-                                       LLVMBuildCast(builder, convert, b, real, ""), "");
-    LLVMValueRef quotient = LLVMBuildCast(builder, is_signed ? LLVMFPToSI : LLVMFPToUI, ratio, type, "");
-    return opcode == LLVMSDiv || opcode == LLVMUDiv
-               ? quotient
-               : LLVMBuildSub(builder, a, LLVMBuildMul(builder, quotient, b, ""), "");
-}
-
 static LLVMValueRef widen_binary(struct emitter *emitter, LLVMValueRef instruction)
 {
     LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
     LLVMValueRef a = vector_operand(emitter, instruction, 0), b = vector_operand(emitter, instruction, 1);
-    bool divides = opcode == LLVMUDiv || opcode == LLVMSDiv || opcode == LLVMURem || opcode == LLVMSRem;
-    if (divides && !LLVMIsConstant(LLVMGetOperand(instruction, 1)) &&
-        LLVMGetIntTypeWidth(type_element(LLVMTypeOf(instruction))) <= 32)
-        return divide_as_floats(emitter, opcode, a, b);
+    if (opcode == LLVMUDiv || opcode == LLVMSDiv || opcode == LLVMURem || opcode == LLVMSRem)
+        return emit_division(emitter, instruction, a, b);
     return bridge_copy_flags(LLVMBuildBinOp(emitter->builder, opcode, a, b, ""), instruction);
 }
 
