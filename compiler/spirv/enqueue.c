@@ -113,15 +113,14 @@ static struct value gather_sizes(struct reader *reader, uint32_t first)
 static LLVMValueRef enqueue_kernel(struct reader *reader)
 {
     static const char kinds[] = "qi-i**-*ii";
-    enum { RANGE = 2, LOCAL_SIZES = sizeof kinds - 1 };
+    enum { RANGE = 2, FUNCTION = 6, LOCAL_SIZES = sizeof kinds - 1 };
     struct value arguments[LOCAL_SIZES + 2];
     for (uint32_t i = 0; i < LOCAL_SIZES; i++)
         if (kinds[i] != '-')
             arguments[i] = operand(reader, i, kinds[i]);
     arguments[RANGE] = range_address(reader, RANGE);
-    const struct entity *block =
-        spirv_find(reader, spirv_word(reader, SPIRV_ENQUEUED_FUNCTION), ENTITY_FUNCTION);
-    arguments[SPIRV_ENQUEUED_FUNCTION] = (struct value){block->value.ir, any_pointer(reader)};
+    const struct entity *block = spirv_find(reader, spirv_word(reader, FUNCTION), ENTITY_FUNCTION);
+    arguments[FUNCTION] = (struct value){block->value.ir, any_pointer(reader)};
     arguments[LOCAL_SIZES] = spirv_number(reader->i32, reader->at->count - LOCAL_SIZES);
     arguments[LOCAL_SIZES + 1] = gather_sizes(reader, LOCAL_SIZES);
     return spirv_call_plain(reader, reader->i32, "__enqueue_block", arguments, COUNT_OF(arguments)).ir;

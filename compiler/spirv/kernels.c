@@ -257,6 +257,13 @@ static void call_body(struct reader *reader, LLVMValueRef kernel, const struct e
     LLVMBuildRetVoid(reader->builder);
 }
 
+/* Compilers list the blocks that kernels enqueue as entry points, but the host cannot launch them. */
+static bool is_block(const struct type *function)
+{
+    return function->count && function->members[0]->kind == TYPE_POINTER &&
+           function->members[0]->storage == SpvStorageClassGeneric;
+}
+
 void spirv_read_kernel(struct reader *reader)
 {
     spirv_require(reader, spirv_word(reader, 0) == SpvExecutionModelKernel,
@@ -264,6 +271,8 @@ void spirv_read_kernel(struct reader *reader)
     const struct entity *function = spirv_find(reader, spirv_word(reader, 1), ENTITY_FUNCTION);
     spirv_require(reader, reader->at < function->definition, "it comes after its function");
     spirv_require(reader, function->value.type->element->kind == TYPE_VOID, "a kernel cannot return a value");
+    if (is_block(function->value.type))
+        return;
     LLVMValueRef kernel = create_kernel(reader, spirv_text(reader, 2, NULL), function->value.type->ir);
     describe_arguments(reader, function, kernel);
     apply_modes(reader, spirv_word(reader, 1), kernel);

@@ -20,9 +20,6 @@ static void note_entry_points(struct reader *reader)
         spirv_entity(reader, spirv_word(reader, 1))->is_kernel = true;
         reader->may_contract = true;
     }
-    /* Compilers may list a block as an entry point, but the host cannot launch it. */
-    FOR_EACH_OF (reader, SpvOpEnqueueKernel)
-        spirv_entity(reader, spirv_word(reader, SPIRV_ENQUEUED_FUNCTION))->is_kernel = false;
     FOR_EACH_OF (reader, SpvOpExecutionMode)
         reader->may_contract &= spirv_word(reader, 1) != SpvExecutionModeContractionOff;
 }
@@ -63,8 +60,7 @@ static bool read_module(struct reader *reader)
     FOR_EACH_OF (reader, SpvOpFunction)
         spirv_declare_function(reader);
     FOR_EACH_OF (reader, SpvOpEntryPoint)
-        if (spirv_entity(reader, spirv_word(reader, 1))->is_kernel)
-            spirv_read_kernel(reader);
+        spirv_read_kernel(reader);
     FOR_EACH_OF (reader, SpvOpFunction)
         spirv_read_function(reader);
     return true;

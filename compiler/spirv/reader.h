@@ -194,8 +194,6 @@ bool spirv_read_atomic(struct reader *reader);
 bool spirv_read_pipe(struct reader *reader);
 bool spirv_read_enqueue(struct reader *reader);
 
-enum { SPIRV_ENQUEUED_FUNCTION = 6 }; /* the operand of OpEnqueueKernel */
-
 /* ---- What families share ---- */
 
 /* arithmetic.c: adds the fast-math flags that the options and the result's decorations allow. */

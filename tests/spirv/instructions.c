@@ -203,6 +203,7 @@ static void kernel_enqueues_a_function(void **state)
         rig,
         (struct parts){
             "OpCapability DeviceEnqueue\n OpCapability GenericPointer",
+            .modes = "OpEntryPoint Kernel %block \"block\"",
             .globals =
                 "%queue = OpTypeQueue\n %event = OpTypeDeviceEvent\n %events = OpTypePointer Generic %event\n"
                 "%none = OpConstantNull %events\n %zero = OpConstant %ulong 0\n %8 = OpConstant %uint 8\n"
