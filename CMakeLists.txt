@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(weft VERSION 0.1.0 LANGUAGES C CXX ASM)
+project(weft VERSION 1.0.0 LANGUAGES C CXX ASM)
 
 if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
