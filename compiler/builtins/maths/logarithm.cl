@@ -41,9 +41,10 @@ HELPER real scaled_log1p(real x, real doublings)
     real sum = 1 + x;
     struct split parts = split(sum);
     real lost = (x - (sum - 1)) * shifted_power_of_two(SHIFTER - parts.exponent);
-    real rest = fabs(parts.exponent) < 64 ? parts.rest + lost : parts.rest;
-    real exponent = parts.exponent + doublings;
-    return fused(exponent, LN2_1, mul_add(exponent, LN2_2, small_log1p(rest)));
+    /* What rounding took from the sum counts by the slope of the logarithm, 1 / (1 + rest). */
+    real slope = POLYNOMIAL(parts.rest, 1, -1, 0.8), exponent = parts.exponent + doublings;
+    real low = mul_add(fabs(parts.exponent) < 64 ? lost : 0, slope, exponent * LN2_2);
+    return fused(exponent, LN2_1, small_log1p(parts.rest) + low);
 }
 
 OVERLOAD real log1p(real x)
