@@ -1,0 +1,131 @@
+/* Making images, and the commands that move their texels. */
+#include "images/images.h"
+
+enum { WIDTH = 5, HEIGHT = 4, DEPTH = 3, COUNT = WIDTH * HEIGHT * DEPTH };
+
+static const cl_image_format words = {CL_R, CL_UNSIGNED_INT32};
+static const cl_image_desc volume = {.image_type = CL_MEM_OBJECT_IMAGE3D, WIDTH, HEIGHT, DEPTH};
+static const size_t zero[3], whole[3] = {WIDTH, HEIGHT, DEPTH};
+
+/* The texel at (x, y, z) is the number with the digits zyx. */
+static uint32_t *numbered(struct rig *rig)
+{
+    uint32_t *texels = host_memory(rig, COUNT * sizeof *texels);
+
+    for (uint32_t i = 0; i < COUNT; i++)
+        texels[i] = i / WIDTH / HEIGHT * 100 + i / WIDTH % HEIGHT * 10 + i % WIDTH;
+    return texels;
+}
+
+static void kernels_write_volumes(void **state)
+{
+    struct rig *rig = *state;
+    cl_kernel kernel = build_kernel(rig, SOURCE(kernel void number(write_only image3d_t image) {
+                                        int4 at =
+                                            (int4)(get_global_id(0), get_global_id(1), get_global_id(2), 0);
+                                        write_imageui(image, at, at.z * 100 + at.y * 10 + at.x);
+                                    }),
+                                    "-cl-std=CL3.0");
+    cl_mem image = make_image(rig, 0, words, volume, NULL);
+
+    RUN_KERNEL(rig, kernel, ((struct range){.global = {WIDTH, HEIGHT, DEPTH}}), ARG(image));
+    assert_elements(read_texels(rig, image, whole), numbered(rig), COUNT);
+}
+
+static void regions_move_between_images_and_buffers(void **state)
+{
+    struct rig *rig = *state;
+    cl_mem image = make_image(rig, CL_MEM_COPY_HOST_PTR, words, volume, numbered(rig));
+    cl_mem plane = make_image(rig, CL_MEM_COPY_HOST_PTR, words, plane_of(3, 2), (uint32_t[6]){0});
+    cl_mem buffer = make_buffer(rig, 5 * sizeof(uint32_t), NULL);
+
+    assert_ok(clEnqueueCopyImage(rig->queue, image, plane, (size_t[]){3, 1, 2}, (size_t[]){1, 0, 0},
+                                 (size_t[]){2, 2, 1}, 0, NULL, NULL));
+    assert_elements(read_texels(rig, plane, (size_t[]){3, 2, 1}), ((uint32_t[]){0, 213, 214, 0, 223, 224}),
+                    6);
+    assert_ok(clEnqueueCopyImageToBuffer(rig->queue, image, buffer, (size_t[]){1, 2, 1}, (size_t[]){1, 2, 2},
+                                         4, 0, NULL, NULL));
+    assert_buffer(rig, buffer, ((uint32_t[]){0, 121, 131, 221, 231}), 5);
+    assert_ok(
+        clEnqueueCopyBufferToImage(rig->queue, buffer, plane, 8, zero, (size_t[]){1, 2, 1}, 0, NULL, NULL));
+    assert_elements(read_texels(rig, plane, (size_t[]){3, 2, 1}),
+                    ((uint32_t[]){131, 213, 214, 221, 223, 224}), 6);
+}
+
+static void host_pitches_are_kept_and_padding_is_untouched(void **state)
+{
+    struct rig *rig = *state;
+    uint32_t *padded = host_memory(rig, 6 * sizeof *padded);
+    cl_image_desc shape = plane_of(2, 2);
+    size_t pitch = 0;
+
+    memcpy(padded, (uint32_t[]){1, 2, 99, 3, 4, 99}, 6 * sizeof *padded);
+    shape.image_row_pitch = 3 * sizeof *padded;
+    cl_mem image = make_image(rig, CL_MEM_USE_HOST_PTR, words, shape, padded);
+    assert_ok(clEnqueueFillImage(rig->queue, image, (uint32_t[4]){7}, (size_t[]){1, 0, 0},
+                                 (size_t[]){1, 2, 1}, 0, NULL, NULL));
+    void *mapped = clEnqueueMapImage(rig->queue, image, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, zero,
+                                     (size_t[]){2, 2, 1}, &pitch, NULL, 0, NULL, NULL, NULL);
+    assert_ptr_equal(mapped, padded);
+    assert_int_equal(pitch, shape.image_row_pitch);
+    assert_elements(padded, ((uint32_t[]){1, 7, 99, 3, 7, 99}), 6);
+
+    padded[3] = 8;
+    assert_ok(clEnqueueUnmapMemObject(rig->queue, image, mapped, 0, NULL, NULL));
+    assert_elements(read_texels(rig, image, (size_t[]){2, 2, 1}), ((uint32_t[]){1, 7, 8, 7}), 4);
+}
+
+static void an_image_shares_its_buffers_bytes(void **state)
+{
+    struct rig *rig = *state;
+    cl_kernel kernel = build_kernel(rig, SOURCE(kernel void twice(read_write image1d_buffer_t image) {
+                                        int x = get_global_id(0);
+                                        write_imageui(image, x, 2 * read_imageui(image, x));
+                                    }),
+                                    "-cl-std=CL3.0");
+    cl_mem buffer = make_buffer(rig, 4 * sizeof(uint32_t), (uint32_t[]){1, 2, 3, 4});
+    cl_image_desc shape = {.image_type = CL_MEM_OBJECT_IMAGE1D_BUFFER, .image_width = 3, .buffer = buffer};
+
+    RUN_KERNEL(rig, kernel, RANGE(3, 0), ARG(make_image(rig, 0, words, shape, NULL)));
+    assert_buffer(rig, buffer, ((uint32_t[]){2, 4, 6, 4}), 4);
+}
+
+static cl_int status_of_making(struct rig *rig, cl_image_format format, cl_image_desc shape)
+{
+    cl_int status = CL_SUCCESS;
+
+    assert_null(clCreateImage(rig->context, 0, &format, &shape, NULL, &status));
+    return status;
+}
+
+static void bad_images_and_regions_are_refused(void **state)
+{
+    struct rig *rig = *state;
+    cl_mem image = make_image(rig, CL_MEM_COPY_HOST_PTR, words, volume, numbered(rig));
+    cl_mem other = make_image(rig, 0, (cl_image_format){CL_R, CL_FLOAT}, volume, NULL);
+    const size_t one[3] = {1, 1, 1}, two[3] = {2, 2, 2};
+
+    assert_status(status_of_making(rig, (cl_image_format){CL_BGRA, CL_FLOAT}, volume),
+                  CL_INVALID_IMAGE_FORMAT_DESCRIPTOR);
+    assert_status(status_of_making(rig, words, plane_of((size_t)1 << 40, 1)), CL_INVALID_IMAGE_SIZE);
+    assert_status(status_of_making(rig, words, (cl_image_desc){.image_type = CL_MEM_OBJECT_BUFFER, 1}),
+                  CL_INVALID_IMAGE_DESCRIPTOR);
+    assert_status(clEnqueueFillImage(rig->queue, image, zero, one, whole, 0, NULL, NULL), CL_INVALID_VALUE);
+    assert_status(clEnqueueFillImage(rig->queue, image, zero, (size_t[]){SIZE_MAX, 0, 0}, two, 0, NULL, NULL),
+                  CL_INVALID_VALUE);
+    assert_status(clEnqueueCopyImage(rig->queue, image, image, zero, one, two, 0, NULL, NULL),
+                  CL_MEM_COPY_OVERLAP);
+    assert_status(clEnqueueCopyImage(rig->queue, other, image, zero, zero, one, 0, NULL, NULL),
+                  CL_IMAGE_FORMAT_MISMATCH);
+    assert_status(clGetPipeInfo(image, CL_PIPE_PACKET_SIZE, 0, NULL, NULL), CL_INVALID_MEM_OBJECT);
+    assert_elements(read_texels(rig, image, whole), numbered(rig), COUNT);
+}
+
+int main(int argc, char **argv)
+{
+    return RUN_TESTS(argc, argv, ON_EACH_DEVICE(kernels_write_volumes),
+                     ON_EACH_DEVICE(regions_move_between_images_and_buffers),
+                     ON_EACH_DEVICE(host_pitches_are_kept_and_padding_is_untouched),
+                     ON_EACH_DEVICE(an_image_shares_its_buffers_bytes),
+                     ON_EACH_DEVICE(bad_images_and_regions_are_refused));
+}
