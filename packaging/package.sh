@@ -5,7 +5,6 @@
 set -euo pipefail
 umask 022
 
-here=$(dirname "$(realpath "$0")")
 build=$(realpath "${1:?usage: package.sh BUILD_FOLDER}")
 version=$(sed -n 's/^CMAKE_PROJECT_VERSION:STATIC=//p' "$build/CMakeCache.txt")
 stage=$(mktemp -d)
@@ -67,8 +66,7 @@ make_tarball() {
     cmake --install "$build" --prefix "$root" --strip >/dev/null
     cmake --install "$build" --prefix "$root" --strip --component examples >/dev/null
     add_notices "$root/share/doc/weft"
-    echo libweft.so >"$root/etc/OpenCL/vendors/weft.icd"
-    install -D "$here/with-weft" "$root/bin/with-weft"
+    rm -r "${root:?}/etc" # weft.icd holds a fixed path. `weft run` does without it.
     tar --create --owner=0 --group=0 --sort=name -C "$stage" "$name" | xz -T0 >"$build/packages/$name.tar.xz"
 }
 

@@ -22,7 +22,7 @@ lint_includes() {
 }
 
 lint_shell() {
-    files '*.sh' .ci/run packaging/with-weft | xargs -0 shellcheck --shell=bash
+    files '*.sh' .ci/run | xargs -0 shellcheck --shell=bash
 }
 
 # Debian 12 has no ruff, so the Python linters come from PyPI.
