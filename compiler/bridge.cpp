@@ -6,14 +6,17 @@
 #include <llvm/Analysis/ScalarEvolution.h>
 #include <llvm/Analysis/ScopedNoAliasAA.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/Analysis/Utils/Local.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
+#include <llvm/IR/PassInstrumentation.h>
 #include <llvm/IR/ReplaceConstant.h>
 #include <llvm/Support/KnownBits.h>
+#include <llvm/Transforms/Scalar/InferAddressSpaces.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/CodeExtractor.h>
@@ -121,6 +124,17 @@ LLVMValueRef bridge_build_offset(LLVMBuilderRef builder, LLVMValueRef element_po
 {
     const DataLayout &layout = unwrap(builder)->GetInsertBlock()->getDataLayout();
     return wrap(emitGEPOffset(unwrap(builder), layout, unwrap<User>(element_pointer), true));
+}
+
+void bridge_infer_address_spaces(LLVMValueRef function)
+{
+    const unsigned generic = 0;
+    FunctionAnalysisManager analyses;
+    analyses.registerPass([] { return PassInstrumentationAnalysis(); });
+    analyses.registerPass([] { return AssumptionAnalysis(); });
+    analyses.registerPass([] { return DominatorTreeAnalysis(); });
+    analyses.registerPass([] { return TargetIRAnalysis(); });
+    InferAddressSpacesPass(generic).run(*unwrap<Function>(function), analyses);
 }
 
 LLVMValueRef bridge_underlying_object(LLVMValueRef pointer)

@@ -60,6 +60,10 @@ void bridge_describe_as_variable(LLVMValueRef global, LLVMValueRef function);
  */
 void bridge_anchor_variables(LLVMValueRef function);
 
+/* Moves accesses through generic pointers to the address space that those were cast from, where there is one.
+ */
+void bridge_infer_address_spaces(LLVMValueRef function);
+
 /* The one object that `pointer` is derived from through offsets, casts, selects and phis, or NULL. */
 LLVMValueRef bridge_underlying_object(LLVMValueRef pointer);
 

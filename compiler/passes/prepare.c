@@ -93,6 +93,11 @@ static LLVMValueRef build_work_item(struct job *job)
         return NULL;
     pass_lower_atomics(job);
     pass_contract(job);
+
+    /* From OpenCL C 2.0 on, built-ins take generic pointers. The GPU's target has its own use for the spaces.
+     */
+    if (job->target->kind == TARGET_CPU && !is_for_debugger(job))
+        bridge_infer_address_spaces(work_item);
     return checkpoint(job, "inlined") ? work_item : NULL;
 }
 

@@ -121,6 +121,7 @@ static bool run_stages(struct simd *simd)
         return false;
     if (!simd->for_debugger && !simd_run_passes(simd, finish))
         return false;
+    simd_hide_store_masks(simd);
     return checkpoint(simd, "final");
 }
 

@@ -126,7 +126,7 @@ static bool element_pointer(struct transfer *t)
         struct shape index = shape_of(t->analysis, sum.terms.items[i].index);
         if (index.stride && integer_bits(sum.terms.items[i].index) != 64)
             return false;
-        if (!index.exact_as_index || !t->a.small)
+        if (!index.exact_as_index || !indexes_small_object(t->analysis, t->instruction))
             t->result.kind = MAX(t->result.kind, index.kind);
         stride += (uint64_t)index.stride * sum.terms.items[i].scale;
     }

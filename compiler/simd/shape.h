@@ -66,6 +66,13 @@ bool layout_is_ragged(const struct simd *simd, unsigned axis);
 /* Whether a node may run with inactive lanes. */
 bool analysis_is_masked(const struct analysis *analysis, const struct flow_node *node);
 
+/* LLVM splits p[a - b] into two steps that are not `inbounds`, of which the first may go anywhere. */
+static inline bool indexes_small_object(const struct analysis *analysis, LLVMValueRef instruction)
+{
+    return LLVMIsAGetElementPtrInst(instruction) && LLVMIsInBounds(instruction) &&
+           shape_of(analysis, LLVMGetOperand(instruction, 0)).small;
+}
+
 static inline bool shape_is_uniform(struct shape shape)
 {
     return shape.kind == SHAPE_AFFINE && !shape.stride && !shape.by_row;

@@ -210,9 +210,9 @@ static LLVMValueRef primitive_base(const struct affine *affine, enum primitive p
 
 static void inherit_guards(const struct affine *affine)
 {
-    bool indexes_small_object = affine->opcode == LLVMGetElementPtr && operand(affine, 0)->shape.small;
+    bool is_index = indexes_small_object(affine->emitter->analysis, affine->instruction);
     for (int i = 0; i < LLVMGetNumOperands(affine->instruction); i++)
-        if (!indexes_small_object || !operand(affine, i)->shape.exact_as_index)
+        if (!is_index || !operand(affine, i)->shape.exact_as_index)
             require(affine, operand(affine, i)->guard);
 }
 

@@ -1,0 +1,10 @@
+# The vectoriser's tests run again for each way in which a later variant may be made, and on narrower vector units.
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
+foreach(source IN LISTS sources)
+    cmake_path(GET source STEM name)
+    weft_test(simd_${name} ${source})
+    foreach(setting TACTICS=1 TACTICS=3 TACTICS=5 TACTICS=9 ISA=avx2 ISA=sse2)
+        add_test(NAME simd_${name}_${setting} COMMAND simd_${name} "*(cpu)")
+        set_tests_properties(simd_${name}_${setting} PROPERTIES TIMEOUT 600 ENVIRONMENT WEFT_CPU_${setting})
+    endforeach()
+endforeach()
