@@ -17,7 +17,7 @@ static const char usage[] =
     "Writes to standard output. With WEFT_DUMP=FOLDER, the IR after every stage goes there too.\n"
     "  -e WHAT        code (an object file or PTX; the default), ir (portable), kernels, facts or binary\n"
     "  -k NAME        the kernel (default: all)\n"
-    "  -t PROCESSOR   sm_NN for a GPU; default: this CPU\n"
+    "  -t PROCESSOR   sm_NN for a GPU, x86-64-v3 or x86-64-v4; default: this CPU\n"
     "  -b OPTIONS     build options\n"
     "What the variant may assume:\n"
     "  -l X[,Y[,Z]]   the local size; also that many dimensions, no offset, one piece and small ids\n"
@@ -109,6 +109,11 @@ static void describe_target(struct compiler_target *target)
     if (!target->processor) {
         target->kind = TARGET_CPU;
         cpu_describe_host(target);
+    } else if (!strncmp(target->processor, "x86", strlen("x86"))) {
+        target->kind = TARGET_CPU;
+        target->processor_features = "+fast-gather";
+        target->vector_bits = strcmp(target->processor, "x86-64-v4") ? 256 : 512;
+        target->sub_group_size = target->vector_bits / 32;
     }
 }
 
