@@ -244,7 +244,8 @@ struct code_facts {
     uint64_t state_size_per_vector; /* ... this much for each vector of a group: see cpu_state_size */
     uint32_t width;
     uint32_t linear_lanes;   /* CPU: vectors run across the rows of a group instead of restarting at each */
-    uint32_t lane_dimension; /* CPU: what vectors run along when the local size is not specialised */
+    uint32_t lane_dimension; /* CPU: what vectors run along */
+    uint32_t best_dimension; /* CPU: what groups should be long in, if the kernel cannot observe them */
     uint32_t tactics;        /* CPU: those that would change this code */
     uint32_t other_widths;   /* CPU: the next best guesses, as a sum */
     uint32_t may_wait;       /* CPU: it has a loop that may poll for another group or for the host */

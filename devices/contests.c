@@ -26,6 +26,9 @@ enum {
 /* Rivals assume more than the base, so only a clear loss counts against them. */
 static const float base_handicap = 1.02F;
 
+/* A contender that takes this many times as long as another gets no more turns. */
+static const float hopeless = 1.5F;
+
 struct contender {
     struct variant *variant;
     struct stopwatch stopwatch;
@@ -266,6 +269,17 @@ static bool fits(const struct contest *contest, const void *block)
     return true;
 }
 
+/* One run settles it if that was long enough for a cold start not to matter. */
+static bool is_beaten(const struct contest *contest, const struct contender *contender)
+{
+    const struct stopwatch *own = &contender->stopwatch;
+    bool runs_long = own->best * (float)range_item_count(&contest->header) > LEAST_NANOSECONDS / 5.0F;
+    for (unsigned i = 0; own->reports > !runs_long && i < contest->contender_count; i++)
+        if (own->best > hopeless * contest->contenders[i].stopwatch.best)
+            return true;
+    return false;
+}
+
 static struct variant_run take_turn(struct contest *contest)
 {
     const struct variant *winner = contest->winner;
@@ -278,6 +292,8 @@ static struct variant_run take_turn(struct contest *contest)
     if (turn >= MOST_TIMED_RUNS)
         turn /= SAMPLING_PERIOD;
     struct contender *contender = &contest->contenders[(turn + 1) % contest->contender_count];
+    for (unsigned i = 2; i <= contest->contender_count && is_beaten(contest, contender); i++)
+        contender = &contest->contenders[(turn + i) % contest->contender_count];
     return (struct variant_run){contender->variant, &contender->stopwatch};
 }
 
@@ -299,7 +315,7 @@ static void judge(struct contest *contest)
     float leading_time = INFINITY;
     for (unsigned i = 0; i < contest->contender_count; i++) {
         const struct contender *contender = &contest->contenders[i];
-        if (contender->stopwatch.reports < REPORTS_EACH)
+        if (contender->stopwatch.reports < REPORTS_EACH && !is_beaten(contest, contender))
             return;
         float time = contender->stopwatch.best * (i ? 1 : base_handicap);
         if (!leader || time < leading_time) {

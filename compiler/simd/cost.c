@@ -44,23 +44,47 @@ static float access_cost(const struct analysis *analysis, LLVMValueRef access)
     return rows * (shape.stride ? 1.5F * sparseness : 1) + (shape.kind == SHAPE_LIKELY ? rows : 0);
 }
 
-float cost_of_vector(const struct analyses *analyses)
+static float vector_block_cost(const struct analysis *analysis, const struct cfg_block *block)
+{
+    float cost = flow_node_of(&analysis->flow, block)->diverges ? 4 : 0;
+    FOR_EACH_INSTRUCTION (instruction, block->ir) {
+        float each = shape_of(analysis, instruction).kind == SHAPE_VARYING ? 0.5F : 0.25F;
+        cost += access_pointer(instruction) ? access_cost(analysis, instruction)
+                                            : each * (float)instruction_cost(instruction);
+    }
+    return cost;
+}
+
+/* A branch that would diverge is often mispredicted. */
+static float item_block_cost(const struct analysis *analysis, const struct cfg_block *block)
+{
+    float cost = flow_node_of(&analysis->flow, block)->diverges ? 2 : 0;
+    FOR_EACH_INSTRUCTION (instruction, block->ir)
+        cost += access_pointer(instruction) ? 0.5F : 0.3F * (float)instruction_cost(instruction);
+    return cost;
+}
+
+static float total_cost(const struct analyses *analyses,
+                        float (*block_cost)(const struct analysis *, const struct cfg_block *))
 {
     float total = 0;
     for (size_t n = 0; n < analyses->functions.count; n++) {
         const struct analysis *analysis = analyses->functions.items[n];
-        for (size_t i = 0; i < analysis->flow.cfg.blocks.count; i++) {
-            const struct cfg_block *block = analysis->flow.cfg.blocks.items[i];
-            float cost = flow_node_of(&analysis->flow, block)->diverges ? 4 : 0;
-            FOR_EACH_INSTRUCTION (instruction, block->ir) {
-                float each = shape_of(analysis, instruction).kind == SHAPE_VARYING ? 0.5F : 0.25F;
-                cost += access_pointer(instruction) ? access_cost(analysis, instruction)
-                                                    : each * (float)instruction_cost(instruction);
-            }
-            total += cost * block_weight(block);
-        }
+        for (size_t i = 0; i < analysis->flow.cfg.blocks.count; i++)
+            total += block_cost(analysis, analysis->flow.cfg.blocks.items[i]) *
+                     block_weight(analysis->flow.cfg.blocks.items[i]);
     }
     return total;
+}
+
+float cost_of_vector(const struct analyses *analyses)
+{
+    return total_cost(analyses, vector_block_cost);
+}
+
+float cost_of_item(const struct analyses *analyses)
+{
+    return total_cost(analyses, item_block_cost);
 }
 
 /* ---- Registers ---- */

@@ -3,7 +3,8 @@
 
 #include "compiler/simd/shape.h"
 
-/* The time that one vector takes, in about cycles. */
+/* The time that one vector takes, and that one work-item would take on its own, in about cycles. */
+float cost_of_item(const struct analyses *analyses);
 float cost_of_vector(const struct analyses *analyses);
 
 /* Per work-item, in bits that the vector unit must handle. */

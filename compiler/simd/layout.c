@@ -107,6 +107,24 @@ static bool choose_tile(struct simd *simd, unsigned width, struct analyses *chos
     return true;
 }
 
+/* The dimension along which the most accesses would be consecutive, were the groups long in it. */
+static unsigned best_dimension(struct simd *simd, unsigned width)
+{
+    unsigned best = 0;
+    float lowest = 0;
+    for (unsigned along = 0; along < simd->job->specialization->dimensions; along++) {
+        struct analyses analyses;
+        simd->layout =
+            (struct simd_layout){width, width, 1, {along, (along + 1) % 3, (along + 2) % 3}, false, false};
+        float cost = analyses_build(&analyses, simd) ? cost_of_vector(&analyses) : lowest;
+        if (!along || cost < 0.7F * lowest) {
+            best = along;
+            lowest = cost;
+        }
+    }
+    return best;
+}
+
 /* ---- The width ---- */
 
 static float register_bits(const struct simd *simd)
@@ -145,7 +163,7 @@ static unsigned most_lanes(const struct simd *simd, const struct workload *work,
     unsigned factor = work->in_loops > 0.5F || has_barriers || is_mostly_scattered(work) ? 4
                       : work->size > SHORT_CODE_SIZE                                     ? 2
                                                                                          : 1;
-    if (work->in_divergent_loops > 0.5F && work->scattered == 0)
+    if (work->in_divergent_loops > 0.5F && (work->scattered == 0 || private_size(simd) > 0))
         factor = 2;
     if (work->solitary > 0 && is_mostly_scattered(work))
         return 1;
@@ -173,6 +191,18 @@ static unsigned without_waste(const struct simd *simd, unsigned width, unsigned 
     return width;
 }
 
+/* Of the tile that is chosen, against width 1. It is too low for strided accesses that are yet to be merged.
+ */
+static float speed_up(const struct simd *simd, const struct analyses *analyses)
+{
+    float items = (float)simd->layout.width;
+    if (simd_known_local_size(simd, 0))
+        items = (float)(simd_known_local_size(simd, 0) * simd_known_local_size(simd, 1) *
+                        simd_known_local_size(simd, 2)) /
+                (float)vectors_per_group(simd, &simd->layout);
+    return items * cost_of_item(analyses) / MAX(cost_of_vector(analyses), 1);
+}
+
 /* As a sum of them. */
 static unsigned other_widths(const struct simd *simd, const struct workload *work, unsigned native)
 {
@@ -189,6 +219,9 @@ bool simd_choose_layout(struct simd *simd, struct analyses *analyses)
     const struct specialization *wishes = simd->job->specialization;
     unsigned native = simd->machine.vector_bits / 32;
     unsigned fixed = simd->uses_sub_groups ? simd->job->target->sub_group_size : wishes->width;
+    struct code_facts *facts = &simd->job->code->facts;
+    if (!simd->job->kernel->observes_groups && wishes->dimensions > 1)
+        facts->best_dimension = best_dimension(simd, native);
     if (!choose_tile(simd, fixed ? fixed : MIN(native, widest(simd)), analyses))
         return false;
 
@@ -196,8 +229,10 @@ bool simd_choose_layout(struct simd *simd, struct analyses *analyses)
     bool packed = work.on_vectors > 0 &&
                   prefers_packing(simd, &work, native) != ((wishes->tactics & TACTIC_OTHER_PACKING) != 0);
     unsigned width = fixed;
-    bool by_loops = !fixed && !packed && simd_loops_vectorise_better(analyses->functions.items[0]);
-    if (by_loops)
+    float gain = speed_up(simd, analyses);
+    bool stays_scalar = !fixed && ((gain < 1 && work.strided == 0) ||
+                                   (!packed && simd_loops_vectorise_better(analyses->functions.items[0])));
+    if (stays_scalar)
         width = 1;
     if (!width)
         width = without_waste(
@@ -206,9 +241,9 @@ bool simd_choose_layout(struct simd *simd, struct analyses *analyses)
         return false;
     simd->layout.packed = packed;
 
-    struct code_facts *facts = &simd->job->code->facts;
     facts->tactics |= work.on_vectors > work.on_scalars / 2 ? TACTIC_OTHER_PACKING : 0;
     facts->other_widths =
-        fixed ? 0 : (by_loops ? MIN(native, widest(simd)) : other_widths(simd, &work, native)) & ~width;
+        stays_scalar ? MIN(native, widest(simd)) : other_widths(simd, &work, native) | (gain < 2);
+    facts->other_widths &= fixed ? 0 : ~width;
     return true;
 }

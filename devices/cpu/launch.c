@@ -99,16 +99,26 @@ static void force_tactics(struct variant_wishes *wishes)
     wishes->tactics = setting >> 1;
 }
 
-enum device_status cpu_prepare_launch(struct device *device, struct work_launch *launch, struct bytes *log)
+static enum device_status prepare_variant(struct work_launch *launch, struct bytes *log)
 {
-    if (!launch->kernel->observes_groups)
-        cpu_lengthen_groups(device, launch->block);
     struct variant_wishes wishes = {.piece_count = range_cut(launch->block, any_number),
                                     .width = forced_width(launch->kernel),
                                     .lanes_are_vectors = true};
     force_tactics(&wishes);
     range_select_piece(launch->block, any_number, 0);
     return variants_prepare(launch, wishes, log);
+}
+
+enum device_status cpu_prepare_launch(struct device *device, struct work_launch *launch, struct bytes *log)
+{
+    if (!launch->kernel->observes_groups)
+        cpu_lengthen_groups(device, launch->block);
+    enum device_status status = prepare_variant(launch, log);
+    const struct variant *variant = launch->variant;
+    if (status == DEVICE_OK && variant->facts.best_dimension &&
+        cpu_turn_groups(device, launch->block, variant->facts.best_dimension))
+        return prepare_variant(launch, log);
+    return status;
 }
 
 /* ---- Running ---- */

@@ -75,6 +75,18 @@ void cpu_lengthen_groups(const struct device *device, struct launch_header *head
         size[0] = power_of_two_below(MIN(most, LARGEST));
 }
 
+bool cpu_turn_groups(const struct device *device, struct launch_header *header, unsigned dimension)
+{
+    uint32_t lanes = device->capabilities.target.sub_group_size;
+    uint64_t most = most_items(device, header);
+    uint32_t row = most ? long_row(header->global_size[dimension], most, lanes) : 0;
+    if (row < lanes / 2)
+        return false;
+    for (unsigned d = 0; d < 3; d++)
+        header->enqueued_local_size[d] = d == dimension ? row : 1;
+    return true;
+}
+
 bool cpu_shape_groups(const struct device *device, const struct launch_header *header, enum group_shape shape,
                       uint32_t size[3])
 {

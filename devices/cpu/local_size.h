@@ -12,6 +12,10 @@ enum device_status cpu_choose_local_size(struct device *device, const struct wor
 /* Joins groups along dimension 0, as far as the range divides. */
 void cpu_lengthen_groups(const struct device *device, struct launch_header *header);
 
+/* Makes groups that are rows along another dimension. Returns false, with no change, if the range is too
+ * short there. */
+bool cpu_turn_groups(const struct device *device, struct launch_header *header, unsigned dimension);
+
 enum group_shape { GROUP_SQUARE, GROUP_ROW, GROUP_SHAPE_COUNT };
 
 /* Returns false if no such groups divide the range and keep all threads busy. */

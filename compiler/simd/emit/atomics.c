@@ -81,7 +81,6 @@ static LLVMValueRef update_in_loop(const struct access *access)
     return emit_lane_by_lane(access->emitter, access->instruction);
 }
 
-/* For an update whose result is not used. */
 static LLVMValueRef update_in_every_lane(const struct access *access)
 {
     struct emitter *emitter = access->emitter;
@@ -90,10 +89,13 @@ static LLVMValueRef update_in_every_lane(const struct access *access)
     scattered_addresses(access, addresses);
     if (!shape_is_uniform(operand->shape))
         build_through_memory(emitter, vector_of(emitter, operand->source), operands);
-    for (unsigned lane = 0; lane < emitter->width; lane++)
-        update_at(emitter, access->instruction, addresses[lane],
-                  operands[lane] ? operands[lane] : operand->bases[0]);
-    return NULL;
+    LLVMValueRef result = LLVMGetPoison(widen_type(emitter, LLVMTypeOf(access->instruction)));
+    for (unsigned lane = 0; lane < emitter->width; lane++) {
+        LLVMValueRef old = update_at(emitter, access->instruction, addresses[lane],
+                                     operands[lane] ? operands[lane] : operand->bases[0]);
+        result = LLVMBuildInsertElement(emitter->builder, result, old, simd_i32(emitter->simd, lane), "");
+    }
+    return LLVMGetFirstUse(access->instruction) ? result : NULL;
 }
 
 LLVMValueRef emit_atomic_update(struct emitter *emitter, LLVMValueRef update)
@@ -103,8 +105,7 @@ LLVMValueRef emit_atomic_update(struct emitter *emitter, LLVMValueRef update)
             if (combiners[i].operation == LLVMGetAtomicRMWBinOp(update))
                 return update_once(emitter, update, &combiners[i]);
     struct access access = {emitter, update, .pointer = value_of(emitter, access_pointer(update))};
-    if (LLVMIsAAtomicCmpXchgInst(update) || LLVMGetFirstUse(update) || emitter->cold ||
-        shape_is_uniform(access.pointer->shape))
+    if (LLVMIsAAtomicCmpXchgInst(update) || emitter->cold || shape_is_uniform(access.pointer->shape))
         return update_in_loop(&access);
     explain_remark(emitter->simd->job, update, REMARK_LANE_BY_LANE, 0);
     return mask_is_full(emitter) ? update_in_every_lane(&access)

@@ -35,6 +35,14 @@ struct source {
     LLVMValueRef uniform, vector, array;
 };
 
+/* Whether a widened value lies in memory as an array of the scalar ones. */
+static bool is_array_like(const struct emitter *emitter, LLVMTypeRef type)
+{
+    LLVMTargetDataRef data = emitter->simd->data;
+    return !type_is_aggregate(widen_type(emitter, type)) &&
+           LLVMSizeOfTypeInBits(data, type) == 8 * LLVMABISizeOfType(data, type);
+}
+
 static struct source *prepare_sources(struct emitter *emitter, LLVMValueRef instruction, bool in_memory)
 {
     struct simd *simd = emitter->simd;
@@ -47,8 +55,7 @@ static struct source *prepare_sources(struct emitter *emitter, LLVMValueRef inst
             continue;
         }
         LLVMValueRef vector = sources[i].vector = vector_of(emitter, value->source);
-        if (in_memory && !type_is_aggregate(LLVMTypeOf(vector)) &&
-            LLVMSizeOfTypeInBits(simd->data, type) == 8 * LLVMABISizeOfType(simd->data, type)) {
+        if (in_memory && is_array_like(emitter, type)) {
             sources[i].array = simd_scratch(simd, LLVMTypeOf(vector));
             simd_store(simd, vector, sources[i].array, LLVMGetAlignment(sources[i].array));
         }
@@ -107,18 +114,23 @@ LLVMValueRef emit_lane_by_lane(struct emitter *emitter, LLVMValueRef instruction
 
     LLVMPositionBuilderAtEnd(builder, blocks[1]);
     LLVMValueRef left = LLVMBuildPhi(builder, simd->i64, "");
-    LLVMValueRef so_far = has_result(instruction)
-                              ? LLVMBuildPhi(builder, widen_type(emitter, LLVMTypeOf(instruction)), "")
-                              : NULL;
+    LLVMTypeRef type = LLVMTypeOf(instruction);
+    LLVMValueRef array = has_result(instruction) && is_array_like(emitter, type)
+                             ? simd_scratch(simd, widen_type(emitter, type))
+                             : NULL;
+    LLVMValueRef so_far =
+        has_result(instruction) && !array ? LLVMBuildPhi(builder, widen_type(emitter, type), "") : NULL;
     LLVMValueRef lane =
         simd_intrinsic(simd, "llvm.cttz", 2, (LLVMValueRef[]){left, simd_constant(simd->i1, 1)});
     LLVMValueRef copy = copy_for_lane(emitter, instruction, sources, lane);
     LLVMValueRef result = so_far ? with_lane(emitter, so_far, copy, lane) : NULL;
+    if (array)
+        simd_store(simd, copy, LLVMBuildGEP2(builder, type, array, &lane, 1, ""), 1);
     LLVMValueRef rest = LLVMBuildAnd(builder, left, LLVMBuildAdd(builder, left, simd_i64(simd, -1), ""), "");
     LLVMAddIncoming(left, (LLVMValueRef[]){bits, rest}, blocks, 2);
     if (so_far)
         LLVMAddIncoming(so_far, (LLVMValueRef[]){LLVMGetPoison(LLVMTypeOf(so_far)), result}, blocks, 2);
     LLVMBuildCondBr(builder, LLVMBuildIsNotNull(builder, rest, ""), blocks[1], after);
     LLVMPositionBuilderAtEnd(builder, after);
-    return result;
+    return array ? simd_load(simd, LLVMGetAllocatedType(array), array, LLVMGetAlignment(array)) : result;
 }
