@@ -9,8 +9,9 @@
 /* Nothing here may copy or merge paths (jump threading, unswitching, sinking), which would part lanes for
  * longer, nor reassociate or widen indices, which would hide strides. */
 static const char prepare_loops[] = "function(" COMBINE ",simplifycfg,loop-mssa(loop-rotate,licm))";
-static const char optimise_scalars[] = "function(loop(loop-deletion,loop-unroll-full),sroa,gvn<no-pre>,"
-                                       "correlated-propagation," COMBINE ",dse,adce,simplifycfg)";
+static const char optimise_scalars[] =
+    "function(loop(loop-deletion,loop-unroll-full),sroa,gvn<no-pre>,loop-load-elim,"
+    "correlated-propagation," COMBINE ",dse,adce,simplifycfg)";
 
 /* fix-irreducible cannot take a switch. */
 static const char normalise[] = "function(lower-switch,unreachableblockelim,fix-irreducible,"
