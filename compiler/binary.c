@@ -92,6 +92,7 @@ static void put_kernel(struct bytes *bytes, const struct kernel_description *ker
     record_put_u32(bytes, kernel->required_sub_groups);
     record_put_u64(bytes, kernel->static_local_size);
     record_put_u64(bytes, kernel->private_size);
+    record_put_u64(bytes, kernel->instruction_count);
     put_flags(bytes, flags, COUNT_OF(flags));
     record_put_u32(bytes, kernel->argument_count);
     for (size_t i = 0; i < kernel->argument_count; i++)
@@ -111,6 +112,7 @@ static bool get_kernel(struct record_reader *reader, struct arena *arena, struct
     kernel->required_sub_groups = record_get_u32(reader);
     kernel->static_local_size = record_get_u64(reader);
     kernel->private_size = record_get_u64(reader);
+    kernel->instruction_count = record_get_u64(reader);
     get_flags(reader, flags, COUNT_OF(flags));
     reader->failed |=
         kernel->block_size < sizeof(struct launch_header) || kernel->block_size > MAX_BLOCK_SIZE;

@@ -85,6 +85,7 @@ struct kernel_description {
     uint32_t required_sub_groups;    /* in each group, or 0 */
     uint64_t static_local_size;      /* of the local variables that it can reach */
     uint64_t private_size;           /* of the private variables that it can reach, before optimisation */
+    uint64_t instruction_count;      /* likewise, of the functions */
     bool needs_uniform_groups;
     bool observes_groups; /* false if it cannot tell how its range is cut into groups, so any cut will do */
     bool uses_sub_groups;

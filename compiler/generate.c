@@ -7,6 +7,7 @@
 #include "compiler/job.h"
 #include "compiler/module.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 struct generation {
@@ -60,8 +61,8 @@ enum compiler_status compiler_explain(struct module *module, const struct kernel
                                      .explanation = explanation}};
     uint64_t start = clock_now();
     enum compiler_status status = task_run(generate_task, &generation, log);
-    log_print(LOG_DEBUG, "generated code for %s in %.1f ms", kernel->name,
-              (double)(clock_now() - start) / 1e6);
+    log_print(LOG_DEBUG, "generated code for %s, of %" PRIu64 " instructions, in %.1f ms", kernel->name,
+              kernel->instruction_count, (double)(clock_now() - start) / 1e6);
     arena_free(&generation.job.arena);
     if (status != COMPILER_OK)
         bytes_free(&code->image);

@@ -13,6 +13,9 @@
  * compiling, so later ones must be large or come back often. The rest of the table is for the fallbacks. */
 enum { EAGER_SHAPES = 4, LARGE_LAUNCH = 1 << 17, FREQUENT_REQUESTS = 32, MAX_SHAPES = MAX_BASES / 2 };
 
+/* Instructions. Such a kernel is slow to compile, and gains little from the sizes that the back end chose. */
+enum { LARGE_KERNEL = 8000 };
+
 uint64_t variant_read_block(const void *block, uint32_t offset, uint32_t size)
 {
     const char *place = (const char *)block + offset;
@@ -262,6 +265,8 @@ static void describe_shape(const struct work_launch *launch, struct variant_wish
         memcpy(shape->local_size, header->enqueued_local_size, sizeof shape->local_size);
     if (wishes.lanes_are_vectors)
         describe_for_vectors(launch, shape);
+    if (wishes.any_local_size)
+        memset(shape->size_multiple, 0, sizeof shape->size_multiple);
 }
 
 static bool is_worth_compiling(struct base_variant *base, const struct launch_header *header)
@@ -278,6 +283,8 @@ enum device_status variants_prepare(struct work_launch *launch, struct variant_w
     if (!table)
         return DEVICE_NO_HOST_MEMORY;
 
+    wishes.any_local_size |=
+        launch->kernel->instruction_count > LARGE_KERNEL && !launch->kernel->observes_groups;
     struct specialization shape;
     describe_shape(launch, wishes, &shape);
     struct base_variant *base = find_or_add(table, &shape, MAX_SHAPES);

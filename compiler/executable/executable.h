@@ -23,7 +23,8 @@ bool executable_finish(struct task *task, LLVMModuleRef ir);
 /* Part of executable_finish. Puts the variables' first values before the code in `initializer`. */
 void executable_lower_globals(struct task *task, LLVMModuleRef ir, LLVMValueRef initializer);
 
-/* Part of executable_finish. */
+/* Parts of executable_finish. */
+void executable_drop_idle_queries(LLVMModuleRef ir);
 bool executable_lower_blocks(struct task *task, LLVMModuleRef ir);
 
 /* Fills in the kernels and the globals, in the task's arena. Returns false, with the reasons in the log, if

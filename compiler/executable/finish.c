@@ -141,6 +141,7 @@ bool executable_finish(struct task *task, LLVMModuleRef ir)
     if (!ir_run_passes(ir, NULL, "globaldce", task->log))
         return false;
 
+    executable_drop_idle_queries(ir);
     executable_lower_globals(task, ir, initializer);
     if (LLVMIsAReturnInst(LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(initializer))))
         LLVMDeleteFunction(initializer);

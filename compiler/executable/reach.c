@@ -30,7 +30,7 @@ struct reach_node {
     LLVMValueRef value;
     ARRAY(struct edge) edges;
     unsigned traits;
-    uint64_t private_size;
+    uint64_t private_size, instruction_count;
     unsigned walk; /* the last that came here */
     bool is_running;
 };
@@ -141,6 +141,7 @@ static void scan_function(struct reach *reach, struct reach_node *node)
     FOR_EACH_BLOCK (block, node->value) {
         FOR_EACH_INSTRUCTION (instruction, block) {
             int count = LLVMGetNumOperands(instruction);
+            node->instruction_count++;
             if (LLVMIsAAllocaInst(instruction))
                 node->private_size += MIN(
                     LLVMABISizeOfType(LLVMGetModuleDataLayout(reach->ir), LLVMGetAllocatedType(instruction)),
@@ -252,6 +253,7 @@ static unsigned gather(struct reach *reach, struct reach_node *node, struct kern
     node->walk = reach->walk;
     unsigned traits = node->traits;
     kernel->private_size += node->private_size;
+    kernel->instruction_count += node->instruction_count;
     LLVMValueRef value = node->value;
     if (LLVMGetPointerAddressSpace(LLVMTypeOf(value)) == SPACE_LOCAL) {
         kernel->static_local_size =
