@@ -87,6 +87,21 @@ bool ir_run_passes(LLVMModuleRef ir, LLVMTargetMachineRef machine, const char *p
     return false;
 }
 
+bool ir_emit(LLVMModuleRef ir, LLVMTargetMachineRef machine, LLVMCodeGenFileType kind, struct bytes *code,
+             struct bytes *log)
+{
+    char *message = NULL;
+    LLVMMemoryBufferRef buffer = NULL;
+    if (LLVMTargetMachineEmitToMemoryBuffer(machine, ir, kind, &message, &buffer)) {
+        bytes_print(log, "internal error: %s\n", message);
+        LLVMDisposeMessage(message);
+        return false;
+    }
+    bytes_append(code, LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer));
+    LLVMDisposeMemoryBuffer(buffer);
+    return !code->failed;
+}
+
 static void dump(LLVMModuleRef ir, const char *folder, const char *name, const char *stage)
 {
     struct bytes path = {0};
@@ -131,4 +146,15 @@ void ir_hint_loop(LLVMValueRef latch, LLVMMetadataRef hint, LLVMMetadataRef seco
     LLVMMetadataRef loop_id = LLVMMDNodeInContext2(context, operands, second_hint ? 3 : 2);
     LLVMMetadataReplaceAllUsesWith(operands[0], loop_id);
     LLVMSetMetadata(latch, ir_metadata_kind(latch, "llvm.loop"), LLVMMetadataAsValue(context, loop_id));
+}
+
+LLVMValueRef ir_accessed_pointer(LLVMValueRef instruction)
+{
+    switch (LLVMGetInstructionOpcode(instruction)) {
+    case LLVMLoad:
+    case LLVMAtomicRMW:
+    case LLVMAtomicCmpXchg: return LLVMGetOperand(instruction, 0);
+    case LLVMStore:         return LLVMGetOperand(instruction, 1);
+    default:                return NULL;
+    }
 }

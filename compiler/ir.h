@@ -27,6 +27,9 @@ bool ir_name_starts(LLVMValueRef value, const char *prefix);
 LLVMValueRef ir_callee(LLVMValueRef instruction);
 bool ir_calls(LLVMValueRef instruction, const char *name);
 
+/* The address that a load, store or atomic instruction reaches; NULL for others. */
+LLVMValueRef ir_accessed_pointer(LLVMValueRef instruction);
+
 unsigned ir_attribute_kind(const char *name);
 bool ir_has_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name);
 void ir_add_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name, uint64_t value);
@@ -44,6 +47,10 @@ LLVMValueRef ir_call_intrinsic(LLVMBuilderRef builder, const char *name, LLVMTyp
 
 /* Runs a pipeline written as for `opt -passes=`. `machine` may be NULL. */
 bool ir_run_passes(LLVMModuleRef ir, LLVMTargetMachineRef machine, const char *pipeline, struct bytes *log);
+
+/* Appends the object file or the assembly to `code`. */
+bool ir_emit(LLVMModuleRef ir, LLVMTargetMachineRef machine, LLVMCodeGenFileType kind, struct bytes *code,
+             struct bytes *log);
 
 /* Ends a stage of compilation. With WEFT_VERIFY=1 it runs LLVM's verifier, and returns false if the IR is
  * broken. With WEFT_DUMP=FOLDER it saves the IR there, as NAME.STAGE.ll. */

@@ -69,17 +69,6 @@ static struct scope_lists *make_lists(struct job *job)
     return lists;
 }
 
-static LLVMValueRef accessed_pointer(LLVMValueRef instruction)
-{
-    switch (LLVMGetInstructionOpcode(instruction)) {
-    case LLVMLoad:
-    case LLVMAtomicRMW:
-    case LLVMAtomicCmpXchg: return LLVMGetOperand(instruction, 0);
-    case LLVMStore:         return LLVMGetOperand(instruction, 1);
-    default:                return NULL;
-    }
-}
-
 void pass_scope_aliases(struct job *job, LLVMValueRef work_item)
 {
     const struct scope_lists *lists = make_lists(job);
@@ -87,7 +76,7 @@ void pass_scope_aliases(struct job *job, LLVMValueRef work_item)
              outside = ir_metadata_kind(work_item, "noalias");
     FOR_EACH_BLOCK (block, work_item) {
         FOR_EACH_INSTRUCTION (instruction, block) {
-            LLVMValueRef pointer = accessed_pointer(instruction);
+            LLVMValueRef pointer = ir_accessed_pointer(instruction);
             int argument = pointer ? block_pointer_argument(job, bridge_underlying_object(pointer)) : -1;
             if (argument < 0)
                 continue;

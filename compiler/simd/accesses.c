@@ -11,7 +11,7 @@
 
 static void relax_access(struct simd *simd, LLVMValueRef access)
 {
-    unsigned space = LLVMGetPointerAddressSpace(LLVMTypeOf(access_pointer(access)));
+    unsigned space = LLVMGetPointerAddressSpace(LLVMTypeOf(ir_accessed_pointer(access)));
     LLVMSetMetadata(access, ir_metadata_kind(access, "tbaa"), NULL);
     if (space == SPACE_LOCAL && !access_is_plain(access))
         bridge_make_plain(access);
@@ -30,7 +30,7 @@ void simd_relax_accesses(struct simd *simd)
             FOR_EACH_INSTRUCTION (instruction, block) {
                 if (LLVMIsAtomic(instruction) && LLVMGetAtomicSyncScopeID(instruction) != group)
                     LLVMSetAtomicSyncScopeID(instruction, system);
-                if (access_pointer(instruction))
+                if (ir_accessed_pointer(instruction))
                     relax_access(simd, instruction);
             }
 }

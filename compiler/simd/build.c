@@ -191,17 +191,6 @@ bool simd_is_marked(LLVMValueRef instruction, const char *mark)
     return LLVMHasMetadata(instruction) && LLVMGetMetadata(instruction, ir_metadata_kind(instruction, mark));
 }
 
-LLVMValueRef access_pointer(LLVMValueRef instruction)
-{
-    switch (LLVMGetInstructionOpcode(instruction)) {
-    case LLVMLoad:
-    case LLVMAtomicRMW:
-    case LLVMAtomicCmpXchg: return LLVMGetOperand(instruction, 0);
-    case LLVMStore:         return LLVMGetOperand(instruction, 1);
-    default:                return NULL;
-    }
-}
-
 LLVMTypeRef access_type(LLVMValueRef instruction)
 {
     switch (LLVMGetInstructionOpcode(instruction)) {
@@ -239,7 +228,7 @@ bool instruction_is_pure(LLVMValueRef instruction)
     case LLVMPHI:
     case LLVMFence:
     case LLVMVAArg:  return false;
-    default:         return !access_pointer(instruction) && !LLVMIsATerminatorInst(instruction);
+    default:         return !ir_accessed_pointer(instruction) && !LLVMIsATerminatorInst(instruction);
     }
 }
 

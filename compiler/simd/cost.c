@@ -25,7 +25,7 @@ static float block_weight(const struct cfg_block *block)
 
 static bool is_scattered(const struct analysis *analysis, LLVMValueRef access)
 {
-    struct shape shape = shape_of(analysis, access_pointer(access));
+    struct shape shape = shape_of(analysis, ir_accessed_pointer(access));
     return shape.kind == SHAPE_VARYING ||
            llabs(shape.stride) >
                4 * (int64_t)LLVMStoreSizeOfType(analysis->simd->data, access_type(access)) ||
@@ -35,7 +35,7 @@ static bool is_scattered(const struct analysis *analysis, LLVMValueRef access)
 static float access_cost(const struct analysis *analysis, LLVMValueRef access)
 {
     const struct simd *simd = analysis->simd;
-    struct shape shape = shape_of(analysis, access_pointer(access));
+    struct shape shape = shape_of(analysis, ir_accessed_pointer(access));
     if (is_scattered(analysis, access))
         return (float)simd->layout.width * (LLVMIsALoadInst(access) ? 1.5F : 2.5F);
     float rows = shape.by_row ? (float)simd->layout.rows : 1;
@@ -49,8 +49,8 @@ static float vector_block_cost(const struct analysis *analysis, const struct cfg
     float cost = flow_node_of(&analysis->flow, block)->diverges ? 4 : 0;
     FOR_EACH_INSTRUCTION (instruction, block->ir) {
         float each = shape_of(analysis, instruction).kind == SHAPE_VARYING ? 0.5F : 0.25F;
-        cost += access_pointer(instruction) ? access_cost(analysis, instruction)
-                                            : each * (float)instruction_cost(instruction);
+        cost += ir_accessed_pointer(instruction) ? access_cost(analysis, instruction)
+                                                 : each * (float)instruction_cost(instruction);
     }
     return cost;
 }
@@ -60,7 +60,7 @@ static float item_block_cost(const struct analysis *analysis, const struct cfg_b
 {
     float cost = flow_node_of(&analysis->flow, block)->diverges ? 2 : 0;
     FOR_EACH_INSTRUCTION (instruction, block->ir)
-        cost += access_pointer(instruction) ? 0.5F : 0.3F * (float)instruction_cost(instruction);
+        cost += ir_accessed_pointer(instruction) ? 0.5F : 0.3F * (float)instruction_cost(instruction);
     return cost;
 }
 
@@ -178,7 +178,7 @@ static void survey_scattered(const struct analysis *analysis, LLVMValueRef acces
 {
     enum { STEPS = 5 };
     const struct cfg_block *block = cfg_find(&analysis->flow.cfg, LLVMGetInstructionParent(access));
-    LLVMValueRef pointer = access_pointer(access);
+    LLVMValueRef pointer = ir_accessed_pointer(access);
     work->scattered += bits;
     if (LLVMGetPointerAddressSpace(LLVMTypeOf(pointer)) != SPACE_GLOBAL)
         return;
@@ -192,15 +192,15 @@ static void survey_scattered(const struct analysis *analysis, LLVMValueRef acces
 static void survey_instruction(const struct analysis *analysis, LLVMValueRef instruction, float weight,
                                struct workload *work)
 {
-    if (access_pointer(instruction)) {
+    if (ir_accessed_pointer(instruction)) {
         LLVMTypeRef type = access_type(instruction);
-        struct shape shape = shape_of(analysis, access_pointer(instruction));
+        struct shape shape = shape_of(analysis, ir_accessed_pointer(instruction));
         float bits = shape.kind == SHAPE_AFFINE && !shape.stride
                          ? 0
                          : weight * (float)LLVMSizeOfTypeInBits(analysis->simd->data, type);
         *(type_is(type, LLVMVectorTypeKind) ? &work->on_vectors : &work->on_scalars) += bits;
         if (type_is(type, LLVMVectorTypeKind) &&
-            LLVMGetPointerAddressSpace(LLVMTypeOf(access_pointer(instruction))) != SPACE_GENERIC)
+            LLVMGetPointerAddressSpace(LLVMTypeOf(ir_accessed_pointer(instruction))) != SPACE_GENERIC)
             work->vector_accesses += bits;
         if (is_scattered(analysis, instruction))
             survey_scattered(analysis, instruction, weight * SCATTERED_BITS, work);

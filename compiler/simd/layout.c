@@ -1,8 +1,8 @@
-/* Decides how many work-items make a vector, which ones, and whether the kernel's own vector types stay
- * packed. */
+/* Decides how many work-items make a vector, and whether the kernel's own vector types stay packed. */
 #include "compiler/simd/cost.h"
+#include "compiler/simd/tile.h"
 
-enum { MAX_PRIVATE_BYTES = 512 << 10, CACHED_PRIVATE_BYTES = 16 << 10, MAX_TILES = 24 };
+enum { MAX_PRIVATE_BYTES = 512 << 10, CACHED_PRIVATE_BYTES = 16 << 10 };
 
 /* In instructions on whole registers: more than this is not worth its compile time. */
 enum { SHORT_CODE_SIZE = 50, WIDE_CODE_SIZE = 2000, WIDE_CODE_SIZE_WHEN_HOT = 12000 };
@@ -43,89 +43,6 @@ bool simd_is_scalar(const struct simd *simd)
     return !simd->uses_sub_groups &&
            (simd->spins || simd->for_debugger || (forced ? forced : widest(simd)) == 1);
 }
-
-/* ---- The tile ---- */
-
-static uint64_t vectors_per_group(const struct simd *simd, const struct simd_layout *layout)
-{
-    unsigned steps[3] = {layout->columns, layout->rows, 1};
-    uint64_t count = 1;
-    for (unsigned axis = 0; axis < 3; axis++)
-        count *= divide_up(simd_known_local_size(simd, layout->dimensions[axis]), steps[axis]);
-    return count;
-}
-
-/* Those that waste few lanes, the likeliest first. Rows are only worth trying where full columns do not fit.
- */
-static unsigned list_tiles(const struct simd *simd, unsigned width, struct simd_layout *tiles)
-{
-    static const unsigned orders[6][3] = {{0, 1, 2}, {0, 2, 1}, {1, 0, 2}, {1, 2, 0}, {2, 0, 1}, {2, 1, 0}};
-    unsigned count = 0, kept = 0;
-    uint64_t fewest = UINT64_MAX;
-    bool is_free = simd_known_local_size(simd, 0) && !simd->uses_sub_groups;
-    for (unsigned i = 0; is_free && i < COUNT_OF(orders); i++) {
-        const unsigned *order = orders[i];
-        for (unsigned rows = 1;
-             rows <= SIMD_MAX_ROWS && rows < width && simd_known_local_size(simd, order[0]) > 1; rows *= 2) {
-            struct simd_layout tile = {width, width / rows, rows, {order[0], order[1], order[2]},
-                                       false, false};
-            if (rows > 1 ? simd_known_local_size(simd, order[1]) > rows / 2 : order[1] < order[2]) {
-                tiles[count++] = tile;
-                fewest = MIN(fewest, vectors_per_group(simd, &tile));
-            }
-            if (simd_known_local_size(simd, order[0]) % tile.columns == 0)
-                break;
-        }
-    }
-    for (unsigned i = 0; i < count; i++)
-        if (vectors_per_group(simd, &tiles[i]) < 2 * fewest)
-            tiles[kept++] = tiles[i];
-    if (!kept)
-        tiles[kept++] = (struct simd_layout){width, width, 1, {0, 1, 2}, simd->uses_sub_groups, false};
-    return kept;
-}
-
-/* Leaves the best tile of that width in simd->layout, and its analyses. */
-static bool choose_tile(struct simd *simd, unsigned width, struct analyses *chosen)
-{
-    struct simd_layout tiles[MAX_TILES];
-    unsigned count = list_tiles(simd, width, tiles), best = 0;
-    float lowest = 0;
-    for (unsigned i = 0; i < count; i++) {
-        struct analyses analyses;
-        simd->layout = tiles[i];
-        if (!analyses_build(&analyses, simd))
-            return false;
-        float cost = cost_of_vector(&analyses) * (float)vectors_per_group(simd, &tiles[i]);
-        if (!i || cost < 0.9F * lowest) {
-            best = i;
-            lowest = cost;
-            *chosen = analyses;
-        }
-    }
-    simd->layout = tiles[best];
-    return true;
-}
-
-/* The dimension along which the most accesses would be consecutive, were the groups long in it. */
-static unsigned best_dimension(struct simd *simd, unsigned width)
-{
-    unsigned best = 0;
-    float lowest = 0;
-    for (unsigned along = 0; along < simd->job->specialization->dimensions; along++) {
-        struct analyses analyses;
-        simd->layout =
-            (struct simd_layout){width, width, 1, {along, (along + 1) % 3, (along + 2) % 3}, false, false};
-        float cost = analyses_build(&analyses, simd) ? cost_of_vector(&analyses) : lowest;
-        if (!along || cost < 0.7F * lowest) {
-            best = along;
-            lowest = cost;
-        }
-    }
-    return best;
-}
-
-/* ---- The width ---- */
 
 static float register_bits(const struct simd *simd)
 {
@@ -178,31 +95,6 @@ static unsigned most_lanes(const struct simd *simd, const struct workload *work,
     return MIN(factor * native, widest(simd));
 }
 
-/* A wider vector that the group fills worse is no gain. */
-static unsigned without_waste(const struct simd *simd, unsigned width, unsigned native)
-{
-    struct simd_layout tiles[MAX_TILES];
-    uint64_t lanes = vectors_per_group(simd, &simd->layout) * simd->layout.width;
-    for (; width > native; width /= 2)
-        for (unsigned i = list_tiles(simd, width, tiles); i-- > 0;)
-            if (tiles[i].dimensions[0] == simd->layout.dimensions[0] &&
-                8 * vectors_per_group(simd, &tiles[i]) * width <= 9 * lanes)
-                return width;
-    return width;
-}
-
-/* Of the tile that is chosen, against width 1. It is too low for strided accesses that are yet to be merged.
- */
-static float speed_up(const struct simd *simd, const struct analyses *analyses)
-{
-    float items = (float)simd->layout.width;
-    if (simd_known_local_size(simd, 0))
-        items = (float)(simd_known_local_size(simd, 0) * simd_known_local_size(simd, 1) *
-                        simd_known_local_size(simd, 2)) /
-                (float)vectors_per_group(simd, &simd->layout);
-    return items * cost_of_item(analyses) / MAX(cost_of_vector(analyses), 1);
-}
-
 /* As a sum of them. */
 static unsigned other_widths(const struct simd *simd, const struct workload *work, unsigned native)
 {
@@ -221,23 +113,23 @@ bool simd_choose_layout(struct simd *simd, struct analyses *analyses)
     unsigned fixed = simd->uses_sub_groups ? simd->job->target->sub_group_size : wishes->width;
     struct code_facts *facts = &simd->job->code->facts;
     if (!simd->job->kernel->observes_groups && wishes->dimensions > 1)
-        facts->best_dimension = best_dimension(simd, native);
-    if (!choose_tile(simd, fixed ? fixed : MIN(native, widest(simd)), analyses))
+        facts->best_dimension = tile_best_dimension(simd, native);
+    if (!tile_choose(simd, fixed ? fixed : MIN(native, widest(simd)), analyses))
         return false;
 
     struct workload work = cost_survey(analyses);
     bool packed = work.on_vectors > 0 &&
                   prefers_packing(simd, &work, native) != ((wishes->tactics & TACTIC_OTHER_PACKING) != 0);
     unsigned width = fixed;
-    float gain = speed_up(simd, analyses);
+    float gain = tile_speed_up(simd, analyses);
     bool stays_scalar = !fixed && ((gain < 1 && work.strided == 0) ||
                                    (!packed && simd_loops_vectorise_better(analyses->functions.items[0])));
     if (stays_scalar)
         width = 1;
     if (!width)
-        width = without_waste(
+        width = tile_width_without_waste(
             simd, fitting_width(simd, &work, packed ? 1 : native, most_lanes(simd, &work, native)), native);
-    if (width != simd->layout.width && !choose_tile(simd, width, analyses))
+    if (width != simd->layout.width && !tile_choose(simd, width, analyses))
         return false;
     simd->layout.packed = packed;
 

@@ -58,7 +58,7 @@ static void add_term(struct simd *simd, struct offset_sum *sum, struct offset_te
 static struct run describe(const struct merger *merger, LLVMValueRef access)
 {
     struct run run = {
-        access_pointer(access), .stores = LLVMIsAStoreInst(access),
+        ir_accessed_pointer(access), .stores = LLVMIsAStoreInst(access),
         .element_size = (int64_t)LLVMStoreSizeOfType(merger->simd->data, type_element(access_type(access)))};
     bool is_small = shape_of(merger->analysis, run.root).small;
     struct offset_sum whole = {0};
@@ -95,11 +95,11 @@ static bool belongs_to(const struct run *one, const struct run *run)
 static bool is_candidate(const struct merger *merger, LLVMValueRef access)
 {
     if (!access_is_plain(access) || type_is_aggregate(access_type(access)) ||
-        LLVMGetPointerAddressSpace(LLVMTypeOf(access_pointer(access))) == SPACE_GENERIC)
+        LLVMGetPointerAddressSpace(LLVMTypeOf(ir_accessed_pointer(access))) == SPACE_GENERIC)
         return false;
     LLVMTypeRef element = type_element(access_type(access));
     uint64_t bits = LLVMSizeOfTypeInBits(merger->simd->data, element);
-    struct shape shape = shape_of(merger->analysis, access_pointer(access));
+    struct shape shape = shape_of(merger->analysis, ir_accessed_pointer(access));
     return !type_is(element, LLVMPointerTypeKind) && bits >= 8 && bits <= 64 &&
            bits == power_of_two_above(bits) &&
            (shape.kind == SHAPE_VARYING ||
@@ -201,7 +201,7 @@ static void merge_window(const struct window *window)
                                       (window->end - window->start) / run->element_size);
     unsigned alignment = MIN(LLVMGetAlignment(anchor->access), run->element_size);
     LLVMPositionBuilderBefore(simd->builder, anchor->access);
-    LLVMValueRef address = simd_offset_pointer(simd, access_pointer(anchor->access),
+    LLVMValueRef address = simd_offset_pointer(simd, ir_accessed_pointer(anchor->access),
                                                simd_i64(simd, window->start - anchor->offset));
     LLVMValueRef whole = run->stores ? LLVMGetPoison(type) : simd_load(simd, type, address, alignment);
     for (size_t i = 0; i < run->members.count; i++)
@@ -257,7 +257,8 @@ static bool stores_overlap(const struct window *window)
 /* A window does not outgrow the stride, so that the lanes' vectors do not overlap. */
 static void merge_run(const struct merger *merger, const struct run *run)
 {
-    int64_t stride = llabs(shape_of(merger->analysis, access_pointer(run->members.items[0].access)).stride);
+    int64_t stride =
+        llabs(shape_of(merger->analysis, ir_accessed_pointer(run->members.items[0].access)).stride);
     int64_t most = MIN(stride ? stride : INT64_MAX, MAX_ELEMENTS * run->element_size);
     if (stores_overlap(&(struct window){.run = run}))
         return;

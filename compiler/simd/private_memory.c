@@ -223,7 +223,7 @@ static void spread_access(const struct family *family, LLVMValueRef access)
     LLVMTypeRef parts = count > 1 ? LLVMVectorType(part, count) : part;
 
     LLVMPositionBuilderBefore(builder, access);
-    LLVMValueRef start = spread_pointer(family, access_pointer(access)),
+    LLVMValueRef start = spread_pointer(family, ir_accessed_pointer(access)),
                  lane = primitive_call(simd, PRIMITIVE_LANE, 0);
     bool is_store = LLVMIsAStoreInst(access);
     LLVMValueRef whole =

@@ -58,12 +58,12 @@ static unsigned copies_wanted(const struct analysis *analysis, LLVMBasicBlockRef
                                         access_is_plain(instruction) || LLVMIsABranchInst(instruction)))
             return 0;
         if (!access_is_plain(instruction) ||
-            LLVMGetPointerAddressSpace(LLVMTypeOf(access_pointer(instruction))) == SPACE_GENERIC)
+            LLVMGetPointerAddressSpace(LLVMTypeOf(ir_accessed_pointer(instruction))) == SPACE_GENERIC)
             continue;
-        struct shape shape = shape_of(analysis, access_pointer(instruction));
+        struct shape shape = shape_of(analysis, ir_accessed_pointer(instruction));
         int64_t bytes = (int64_t)LLVMABISizeOfType(analysis->simd->data, access_type(instruction));
         if ((shape.kind == SHAPE_VARYING || llabs(shape.stride) >= RUN_BYTES) &&
-            growth(analysis->simd, loop, access_pointer(instruction), MAX_STEPS) == bytes)
+            growth(analysis->simd, loop, ir_accessed_pointer(instruction), MAX_STEPS) == bytes)
             copies = MAX(copies, MIN(RUN_BYTES / bytes, MOST_COPIES));
     }
     return copies;
@@ -103,7 +103,7 @@ bool simd_loops_vectorise_better(const struct analysis *kernel)
         FOR_EACH_INSTRUCTION (instruction, block->ir) {
             bool is_irregular =
                 access_is_plain(instruction) &&
-                growth(kernel->simd, block->ir, access_pointer(instruction), MAX_STEPS) == unknown;
+                growth(kernel->simd, block->ir, ir_accessed_pointer(instruction), MAX_STEPS) == unknown;
             if (is_irregular ||
                 (LLVMIsAPHINode(instruction) && !can_regroup(kernel->simd, block->ir, instruction)))
                 return false;

@@ -234,9 +234,7 @@ bool simd_is_marked(LLVMValueRef instruction, const char *mark);
 /* On an alloca from simd_scratch. */
 #define MARK_SCRATCH "weft.scratch"
 
-/* The address that a load, store or atomic instruction reaches, and the type that it moves; NULL for others.
- */
-LLVMValueRef access_pointer(LLVMValueRef instruction);
+/* The type that a load, store or atomic instruction moves; NULL for others. */
 LLVMTypeRef access_type(LLVMValueRef instruction);
 
 /* Neither volatile nor atomic. */

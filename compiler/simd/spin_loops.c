@@ -59,7 +59,7 @@ static void visit(struct search *search, LLVMValueRef value)
 static void examine(struct search *search, LLVMValueRef instruction)
 {
     enum { STEPS = 6 };
-    LLVMValueRef pointer = access_pointer(instruction);
+    LLVMValueRef pointer = ir_accessed_pointer(instruction);
     if (pointer && !access_is_plain(instruction)) {
         if (LLVMIsAAtomicCmpXchgInst(instruction) && changes(search, LLVMGetOperand(instruction, 1), STEPS))
             search->updates = true;
@@ -100,7 +100,7 @@ static bool looks_at_shared_memory(LLVMValueRef function)
 {
     FOR_EACH_BLOCK (block, function)
         FOR_EACH_INSTRUCTION (instruction, block)
-            if (access_pointer(instruction) && !access_is_plain(instruction))
+            if (ir_accessed_pointer(instruction) && !access_is_plain(instruction))
                 return true;
     return false;
 }

@@ -10,22 +10,35 @@
 
 enum { FEW_STREAMS = 4, MOST_STREAMS = 64, SHORT_ROW = 64 };
 
-static bool is_read(const struct simd *simd, LLVMValueRef store)
+static bool may_signal(LLVMValueRef instruction)
 {
-    FOR_EACH_BLOCK (block, simd->kernel)
-        FOR_EACH_INSTRUCTION (other, block)
-            if (access_pointer(other) && !LLVMIsAStoreInst(other) && !instruction_is_repeatable(other) &&
-                bridge_may_alias(store, other))
-                return true;
-    return false;
+    LLVMValueRef callee = ir_callee(instruction);
+    if (callee)
+        return !LLVMGetIntrinsicID(callee) && !primitive_of(instruction) && !instruction_is_pure(instruction);
+    return ir_accessed_pointer(instruction) || LLVMIsAFenceInst(instruction);
+}
+
+/* Such a store is not ordered with those that signal to other threads, so a kernel that may signal has none.
+ */
+static bool may_stream(const struct simd *simd, LLVMValueRef store)
+{
+    FOR_EACH_BLOCK (block, simd->kernel) {
+        FOR_EACH_INSTRUCTION (other, block) {
+            if (access_is_plain(other) ? LLVMIsALoadInst(other) && !instruction_is_repeatable(other) &&
+                                             bridge_may_alias(store, other)
+                                       : may_signal(other))
+                return false;
+        }
+    }
+    return true;
 }
 
 static bool walks_along_rows(const struct analysis *analysis, LLVMValueRef access)
 {
     if (!access_is_plain(access) ||
-        LLVMGetPointerAddressSpace(LLVMTypeOf(access_pointer(access))) != SPACE_GLOBAL)
+        LLVMGetPointerAddressSpace(LLVMTypeOf(ir_accessed_pointer(access))) != SPACE_GLOBAL)
         return false;
-    struct shape shape = shape_of(analysis, access_pointer(access));
+    struct shape shape = shape_of(analysis, ir_accessed_pointer(access));
     return shape.kind != SHAPE_VARYING && shape.stride > 0;
 }
 
@@ -67,7 +80,7 @@ static void mark_stream(const struct analysis *kernel, LLVMValueRef access, cons
 {
     struct simd *simd = kernel->simd;
     uint32_t *offered = &simd->job->code->facts.tactics, chosen = simd->job->specialization->tactics;
-    if (LLVMIsAStoreInst(access) && !is_read(simd, access)) {
+    if (LLVMIsAStoreInst(access) && may_stream(simd, access)) {
         *offered |= TACTIC_STREAM;
         if (chosen & TACTIC_STREAM) {
             simd_mark(access, MARK_STREAMING);
@@ -75,7 +88,7 @@ static void mark_stream(const struct analysis *kernel, LLVMValueRef access, cons
         }
     }
     int64_t offset = 0;
-    LLVMValueRef row = bridge_strip_offsets(simd->job->ir, access_pointer(access), &offset);
+    LLVMValueRef row = bridge_strip_offsets(simd->job->ir, ir_accessed_pointer(access), &offset);
     if (cfg_loop_depth(block) > 1 || (map_get(rows, row) && offset == (int8_t)offset))
         return;
     map_put(rows, row, row);

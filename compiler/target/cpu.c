@@ -37,20 +37,6 @@ static struct simd_machine describe_machine(const struct compiler_target *target
                                      strncmp(target->processor, "znver", strlen("znver")) != 0};
 }
 
-static bool emit(struct job *job)
-{
-    char *message = NULL;
-    LLVMMemoryBufferRef object = NULL;
-    if (LLVMTargetMachineEmitToMemoryBuffer(job->machine, job->ir, LLVMObjectFile, &message, &object)) {
-        bytes_print(job->log, "internal error: %s\n", message);
-        LLVMDisposeMessage(message);
-        return false;
-    }
-    bytes_append(&job->code->image, LLVMGetBufferStart(object), LLVMGetBufferSize(object));
-    LLVMDisposeMemoryBuffer(object);
-    return !job->code->image.failed;
-}
-
 bool target_cpu_generate(struct job *job)
 {
     retarget(job);
@@ -59,5 +45,5 @@ bool target_cpu_generate(struct job *job)
         return false;
     cpu_lower_each(job);
     explain_code(job);
-    return emit(job);
+    return ir_emit(job->ir, job->machine, LLVMObjectFile, &job->code->image, job->log);
 }

@@ -156,20 +156,6 @@ static uint64_t private_size(const struct job *job)
     return size;
 }
 
-static bool emit(struct job *job)
-{
-    char *message = NULL;
-    LLVMMemoryBufferRef text = NULL;
-    if (LLVMTargetMachineEmitToMemoryBuffer(job->machine, job->ir, LLVMAssemblyFile, &message, &text)) {
-        bytes_print(job->log, "internal error: %s\n", message);
-        LLVMDisposeMessage(message);
-        return false;
-    }
-    bytes_append(&job->code->image, LLVMGetBufferStart(text), LLVMGetBufferSize(text));
-    LLVMDisposeMemoryBuffer(text);
-    return !job->code->image.failed;
-}
-
 bool target_nvptx_generate(struct job *job)
 {
     retarget(job);
@@ -185,5 +171,5 @@ bool target_nvptx_generate(struct job *job)
         return false;
     job->code->facts.private_size = private_size(job);
     explain_code(job);
-    return emit(job);
+    return ir_emit(job->ir, job->machine, LLVMAssemblyFile, &job->code->image, job->log);
 }

@@ -69,7 +69,8 @@ static LLVMValueRef update_once(struct emitter *emitter, LLVMValueRef update, co
         total =
             LLVMBuildMul(builder, LLVMBuildIntCast2(builder, count, type, false, ""), operand->bases[0], "");
     }
-    LLVMValueRef old = update_at(emitter, update, value_of(emitter, access_pointer(update))->bases[0], total);
+    LLVMValueRef old =
+        update_at(emitter, update, value_of(emitter, ir_accessed_pointer(update))->bases[0], total);
     LLVMValueRef earlier = shift_up(emitter, scan, identity, 1);
     if (combiner->operation == LLVMAtomicRMWBinOpSub)
         return LLVMBuildSub(builder, build_splat(emitter, old), earlier, "");
@@ -100,11 +101,12 @@ static LLVMValueRef update_in_every_lane(const struct access *access)
 
 LLVMValueRef emit_atomic_update(struct emitter *emitter, LLVMValueRef update)
 {
-    if (LLVMIsAAtomicRMWInst(update) && shape_is_uniform(shape_of(emitter->analysis, access_pointer(update))))
+    if (LLVMIsAAtomicRMWInst(update) &&
+        shape_is_uniform(shape_of(emitter->analysis, ir_accessed_pointer(update))))
         for (size_t i = 0; i < COUNT_OF(combiners); i++)
             if (combiners[i].operation == LLVMGetAtomicRMWBinOp(update))
                 return update_once(emitter, update, &combiners[i]);
-    struct access access = {emitter, update, .pointer = value_of(emitter, access_pointer(update))};
+    struct access access = {emitter, update, .pointer = value_of(emitter, ir_accessed_pointer(update))};
     if (LLVMIsAAtomicCmpXchgInst(update) || emitter->cold || shape_is_uniform(access.pointer->shape))
         return update_in_loop(&access);
     explain_remark(emitter->simd->job, update, REMARK_LANE_BY_LANE, 0);

@@ -257,8 +257,9 @@ static unsigned copy_cost(const struct control *control, const struct flow_node 
                 return control->allowance + 1;
             cost += instruction_cost(instruction) *
                     divide_up(control->emitter->width * 32ULL, control->simd->machine.vector_bits);
-            *gains |= access_pointer(instruction) &&
-                      !shape_is_uniform(shape_of(control->emitter->analysis, access_pointer(instruction)));
+            *gains |=
+                ir_accessed_pointer(instruction) &&
+                !shape_is_uniform(shape_of(control->emitter->analysis, ir_accessed_pointer(instruction)));
         }
     }
     return cost;

@@ -46,7 +46,7 @@ static LLVMValueRef emit_varying(struct emitter *emitter, LLVMValueRef instructi
         return emit_for_row(emitter, instruction, 0);
     if (LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction))
         return emit_access(emitter, instruction);
-    if (access_pointer(instruction))
+    if (ir_accessed_pointer(instruction))
         return emit_atomic_update(emitter, instruction);
     return instruction_is_pure(instruction) ? emit_widened(emitter, instruction)
                                             : emit_lane_by_lane(emitter, instruction);

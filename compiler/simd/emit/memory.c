@@ -49,7 +49,7 @@ static LLVMValueRef row_mask(struct emitter *emitter, unsigned row)
 /* A row without an active lane may have any address, so it reads from the stack instead. */
 static void load_rows(struct emitter *emitter, LLVMValueRef load, LLVMValueRef *results)
 {
-    const struct value *pointer = value_of(emitter, access_pointer(load));
+    const struct value *pointer = value_of(emitter, ir_accessed_pointer(load));
     for (unsigned row = 0; row < row_count(emitter, pointer->shape); row++) {
         LLVMValueRef address = pointer->bases[row];
         bool may_be_idle = pointer->shape.by_row && !mask_is_full(emitter);
@@ -73,7 +73,7 @@ static void load_rows(struct emitter *emitter, LLVMValueRef load, LLVMValueRef *
 void emit_row_load(struct emitter *emitter, LLVMValueRef load, struct value *value)
 {
     int64_t offset = 0;
-    if (!simd_block_offset(emitter->simd, access_pointer(load), &offset))
+    if (!simd_block_offset(emitter->simd, ir_accessed_pointer(load), &offset))
         explain_remark(emitter->simd->job, load, REMARK_UNIFORM_ACCESS, 0);
     load_rows(emitter, load, value->bases);
     value_fill_rows(emitter, value);
@@ -95,7 +95,7 @@ static void store_last_lane(struct emitter *emitter, LLVMValueRef store)
     }
     LLVMValueRef copy = LLVMInstructionClone(store);
     LLVMSetOperand(copy, 0, scalar);
-    LLVMSetOperand(copy, 1, value_of(emitter, access_pointer(store))->bases[0]);
+    LLVMSetOperand(copy, 1, value_of(emitter, ir_accessed_pointer(store))->bases[0]);
     LLVMInsertIntoBuilder(emitter->builder, copy);
 }
 
@@ -110,7 +110,7 @@ static bool is_ordinary(const struct simd *simd, LLVMValueRef instruction)
     uint64_t bits = LLVMSizeOfTypeInBits(simd->data, type_element(type));
     return bits >= 8 && bits <= 64 && bits == power_of_two_above(bits) &&
            (access_is_plain(instruction) || simd_is_marked(instruction, MARK_PRIVATE) ||
-            LLVMGetPointerAddressSpace(LLVMTypeOf(access_pointer(instruction))) == SPACE_LOCAL);
+            LLVMGetPointerAddressSpace(LLVMTypeOf(ir_accessed_pointer(instruction))) == SPACE_LOCAL);
 }
 
 static struct access describe(struct emitter *emitter, LLVMValueRef instruction)
@@ -124,7 +124,7 @@ static struct access describe(struct emitter *emitter, LLVMValueRef instruction)
     unsigned element_size = LLVMStoreSizeOfType(simd->data, type_element(type));
     struct access access = {emitter,
                             instruction,
-                            value_of(emitter, access_pointer(instruction)),
+                            value_of(emitter, ir_accessed_pointer(instruction)),
                             NULL,
                             simd_is_marked(instruction, MARK_PRIVATE),
                             type,
@@ -167,7 +167,7 @@ static void explain_access(const struct access *access, bool by_bases)
 
 LLVMValueRef emit_access(struct emitter *emitter, LLVMValueRef load_or_store)
 {
-    struct shape shape = shape_of(emitter->analysis, access_pointer(load_or_store));
+    struct shape shape = shape_of(emitter->analysis, ir_accessed_pointer(load_or_store));
     if (shape_is_uniform(shape)) {
         explain_remark(emitter->simd->job, load_or_store, REMARK_UNIFORM_ACCESS, 0);
         store_last_lane(emitter, load_or_store);
@@ -199,12 +199,12 @@ bool needs_active_lane(const struct analysis *analysis, LLVMValueRef instruction
         return !instruction_is_pure(instruction) && !LLVMIsAPHINode(instruction) &&
                !LLVMIsATerminatorInst(instruction);
     const struct simd *simd = analysis->simd;
-    struct shape shape = shape_of(analysis, access_pointer(instruction));
+    struct shape shape = shape_of(analysis, ir_accessed_pointer(instruction));
     int64_t offset = 0;
-    if (simd_block_offset(simd, access_pointer(instruction), &offset))
+    if (simd_block_offset(simd, ir_accessed_pointer(instruction), &offset))
         return false;
     return !simd->machine.has_mask_registers || shape.kind != SHAPE_AFFINE || !access_is_plain(instruction) ||
-           LLVMGetPointerAddressSpace(LLVMTypeOf(access_pointer(instruction))) == SPACE_LOCAL ||
+           LLVMGetPointerAddressSpace(LLVMTypeOf(ir_accessed_pointer(instruction))) == SPACE_LOCAL ||
            simd_is_marked(instruction, MARK_PRIVATE) || !is_ordinary(simd, instruction) ||
            shape.stride != (int64_t)LLVMStoreSizeOfType(simd->data, LLVMTypeOf(instruction));
 }

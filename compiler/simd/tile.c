@@ -1,0 +1,105 @@
+/* Lists the tiles that fit a group, and compares them by their estimated cost. */
+#include "compiler/simd/tile.h"
+
+#include "compiler/simd/cost.h"
+
+enum { MAX_TILES = 24 };
+
+static uint64_t vectors_per_group(const struct simd *simd, const struct simd_layout *layout)
+{
+    unsigned steps[3] = {layout->columns, layout->rows, 1};
+    uint64_t count = 1;
+    for (unsigned axis = 0; axis < 3; axis++)
+        count *= divide_up(simd_known_local_size(simd, layout->dimensions[axis]), steps[axis]);
+    return count;
+}
+
+/* Those that waste few lanes, the likeliest first. Rows are only worth trying where full columns do not fit.
+ */
+static unsigned list_tiles(const struct simd *simd, unsigned width, struct simd_layout *tiles)
+{
+    static const unsigned orders[6][3] = {{0, 1, 2}, {0, 2, 1}, {1, 0, 2}, {1, 2, 0}, {2, 0, 1}, {2, 1, 0}};
+    unsigned count = 0, kept = 0;
+    uint64_t fewest = UINT64_MAX;
+    bool is_free = simd_known_local_size(simd, 0) && !simd->uses_sub_groups;
+    for (unsigned i = 0; is_free && i < COUNT_OF(orders); i++) {
+        const unsigned *order = orders[i];
+        for (unsigned rows = 1;
+             rows <= SIMD_MAX_ROWS && rows < width && simd_known_local_size(simd, order[0]) > 1; rows *= 2) {
+            struct simd_layout tile = {width, width / rows, rows, {order[0], order[1], order[2]},
+                                       false, false};
+            if (rows > 1 ? simd_known_local_size(simd, order[1]) > rows / 2 : order[1] < order[2]) {
+                tiles[count++] = tile;
+                fewest = MIN(fewest, vectors_per_group(simd, &tile));
+            }
+            if (simd_known_local_size(simd, order[0]) % tile.columns == 0)
+                break;
+        }
+    }
+    for (unsigned i = 0; i < count; i++)
+        if (vectors_per_group(simd, &tiles[i]) < 2 * fewest)
+            tiles[kept++] = tiles[i];
+    if (!kept)
+        tiles[kept++] = (struct simd_layout){width, width, 1, {0, 1, 2}, simd->uses_sub_groups, false};
+    return kept;
+}
+
+bool tile_choose(struct simd *simd, unsigned width, struct analyses *chosen)
+{
+    struct simd_layout tiles[MAX_TILES];
+    unsigned count = list_tiles(simd, width, tiles), best = 0;
+    float lowest = 0;
+    for (unsigned i = 0; i < count; i++) {
+        struct analyses analyses;
+        simd->layout = tiles[i];
+        if (!analyses_build(&analyses, simd))
+            return false;
+        float cost = cost_of_vector(&analyses) * (float)vectors_per_group(simd, &tiles[i]);
+        if (!i || cost < 0.9F * lowest) {
+            best = i;
+            lowest = cost;
+            *chosen = analyses;
+        }
+    }
+    simd->layout = tiles[best];
+    return true;
+}
+
+unsigned tile_best_dimension(struct simd *simd, unsigned width)
+{
+    unsigned best = 0;
+    float lowest = 0;
+    for (unsigned along = 0; along < simd->job->specialization->dimensions; along++) {
+        struct analyses analyses;
+        simd->layout =
+            (struct simd_layout){width, width, 1, {along, (along + 1) % 3, (along + 2) % 3}, false, false};
+        float cost = analyses_build(&analyses, simd) ? cost_of_vector(&analyses) : lowest;
+        if (!along || cost < 0.7F * lowest) {
+            best = along;
+            lowest = cost;
+        }
+    }
+    return best;
+}
+
+unsigned tile_width_without_waste(const struct simd *simd, unsigned width, unsigned native)
+{
+    struct simd_layout tiles[MAX_TILES];
+    uint64_t lanes = vectors_per_group(simd, &simd->layout) * simd->layout.width;
+    for (; width > native; width /= 2)
+        for (unsigned i = list_tiles(simd, width, tiles); i-- > 0;)
+            if (tiles[i].dimensions[0] == simd->layout.dimensions[0] &&
+                8 * vectors_per_group(simd, &tiles[i]) * width <= 9 * lanes)
+                return width;
+    return width;
+}
+
+float tile_speed_up(const struct simd *simd, const struct analyses *analyses)
+{
+    float items = (float)simd->layout.width;
+    if (simd_known_local_size(simd, 0))
+        items = (float)(simd_known_local_size(simd, 0) * simd_known_local_size(simd, 1) *
+                        simd_known_local_size(simd, 2)) /
+                (float)vectors_per_group(simd, &simd->layout);
+    return items * cost_of_item(analyses) / MAX(cost_of_vector(analyses), 1);
+}

@@ -1,0 +1,17 @@
+/* Which work-items of a group share a vector of a given width. */
+#pragma once
+
+#include "compiler/simd/shape.h"
+
+/* Leaves the best tile of that width in simd->layout, and its analyses. */
+bool tile_choose(struct simd *simd, unsigned width, struct analyses *chosen);
+
+/* The dimension along which the most accesses would be consecutive, were the groups long in it. */
+unsigned tile_best_dimension(struct simd *simd, unsigned width);
+
+/* A wider vector that the group fills worse is no gain. */
+unsigned tile_width_without_waste(const struct simd *simd, unsigned width, unsigned native);
+
+/* Of the tile that is chosen, against width 1. It is too low for strided accesses that are yet to be merged.
+ */
+float tile_speed_up(const struct simd *simd, const struct analyses *analyses);
