@@ -87,7 +87,7 @@ static struct reply prepare(struct job *job, const struct target *target, const 
 /* Gives a driver the time to tune itself, and returns how many runs take `seconds`. */
 static int warm_up(struct job *job, double seconds)
 {
-    const double gpu_seconds = 0.4; /* Its samples are short beside the time that compiling takes. */
+    const double gpu_seconds = 0.5; /* Its samples are short beside the time that compiling takes. */
     double warm_seconds = job->target->scale == SCALE_GPU ? gpu_seconds : 4 * seconds;
     double start = seconds_now(), fastest = INFINITY;
 

@@ -150,6 +150,7 @@ static void compile_rivals(struct contest *contest)
     struct entrant entrants[MAX_RIVALS];
     for (size_t i = 0; i < count; i++) {
         contest->rivals[i].specialization = proposals[i];
+        contest->rivals[i].is_rival = true;
         if (!variant_same_specialization(&proposals[i], &base->specialization))
             entrants[entrant_count++] = (struct entrant){table, .variant = &contest->rivals[i]};
     }

@@ -15,7 +15,8 @@ enum { MAX_RIVALS = 8 };
 struct variant {
     struct specialization specialization;
     struct code_facts facts;
-    void *code; /* the back end's */
+    bool is_rival; /* nobody waits for its code */
+    void *code;    /* the back end's */
 };
 
 struct variant_operations {

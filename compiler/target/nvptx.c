@@ -100,26 +100,17 @@ static bool check_intrinsics(const struct job *job)
     return true;
 }
 
-static void lower(struct job *job, LLVMValueRef prepared)
+static void lower(struct nvptx *gpu, LLVMValueRef prepared)
 {
-    struct nvptx gpu = {
-        .job = job,
-        .builder = LLVMCreateBuilderInContext(job->context),
-        .layout = LLVMGetModuleDataLayout(job->ir),
-        .i8 = LLVMInt8TypeInContext(job->context),
-        .i32 = LLVMInt32TypeInContext(job->context),
-        .i64 = LLVMInt64TypeInContext(job->context),
-    };
-    adopt(&gpu, prepared);
-    nvptx_approximate(&gpu);
-    nvptx_bind_constants(&gpu);
-    nvptx_lower_constant_space(&gpu);
-    nvptx_describe_pointers(&gpu);
-    nvptx_place_local_memory(&gpu);
-    nvptx_order_atomics(&gpu);
-    nvptx_lower_primitives(&gpu);
-    nvptx_build_entry(&gpu);
-    LLVMDisposeBuilder(gpu.builder);
+    adopt(gpu, prepared);
+    nvptx_approximate(gpu);
+    nvptx_bind_constants(gpu);
+    nvptx_lower_constant_space(gpu);
+    nvptx_describe_pointers(gpu);
+    nvptx_place_local_memory(gpu);
+    nvptx_order_atomics(gpu);
+    nvptx_lower_primitives(gpu);
+    nvptx_build_entry(gpu);
 }
 
 static bool run(const struct job *job, const char *pipeline)
@@ -156,6 +147,16 @@ static uint64_t private_size(const struct job *job)
     return size;
 }
 
+static bool transform(struct nvptx *gpu, LLVMValueRef prepared)
+{
+    struct job *job = gpu->job;
+    lower(gpu, prepared);
+    if (!ir_checkpoint(job->ir, job->kernel->name, "lowered", job->log) || !optimize(job))
+        return false;
+    nvptx_reconverge(gpu);
+    return ir_checkpoint(job->ir, job->kernel->name, "optimised", job->log) && check_intrinsics(job);
+}
+
 bool target_nvptx_generate(struct job *job)
 {
     retarget(job);
@@ -163,11 +164,18 @@ bool target_nvptx_generate(struct job *job)
     if (!prepared)
         return false;
     LLVMStripModuleDebugInfo(job->ir);
-    lower(job, prepared);
 
-    const char *name = job->kernel->name;
-    if (!ir_checkpoint(job->ir, name, "lowered", job->log) || !optimize(job) ||
-        !ir_checkpoint(job->ir, name, "optimised", job->log) || !check_intrinsics(job))
+    struct nvptx gpu = {
+        .job = job,
+        .builder = LLVMCreateBuilderInContext(job->context),
+        .layout = LLVMGetModuleDataLayout(job->ir),
+        .i8 = LLVMInt8TypeInContext(job->context),
+        .i32 = LLVMInt32TypeInContext(job->context),
+        .i64 = LLVMInt64TypeInContext(job->context),
+    };
+    bool is_transformed = transform(&gpu, prepared);
+    LLVMDisposeBuilder(gpu.builder);
+    if (!is_transformed)
         return false;
     job->code->facts.private_size = private_size(job);
     explain_code(job);

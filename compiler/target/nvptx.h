@@ -23,6 +23,9 @@ void nvptx_order_atomics(struct nvptx *gpu);
 void nvptx_lower_primitives(struct nvptx *gpu);
 void nvptx_build_entry(struct nvptx *gpu);
 
+/* This runs on optimised code, in which `item` and `block` are gone. */
+void nvptx_reconverge(struct nvptx *gpu);
+
 /* Calls `visit` with the builder just before each instruction of the module. It may delete that instruction.
  */
 void nvptx_visit(struct nvptx *gpu, void (*visit)(struct nvptx *, LLVMValueRef instruction));

@@ -110,10 +110,21 @@ static cu_result measure(struct code *code)
     return CU_SUCCESS;
 }
 
-static cu_result fill_code(struct gpu *gpu, struct code *code, const struct bytes *ptx, struct bytes *log)
+/* Only the driver's linker hands out machine code for the cache, but it assembles for relocation, which costs
+ * registers and keeps the unused results of atomics. A rival can afford to go without the cache. */
+static cu_result load_whole(const struct bytes *ptx, struct loaded_function *loaded)
 {
+    CU_TRY(cu.module_load(&loaded->module, ptx->data));
+    return cu.module_function(&loaded->function, loaded->module, KERNEL_ENTRY_NAME);
+}
+
+static cu_result fill_code(struct gpu *gpu, const struct variant *variant, const struct bytes *ptx,
+                           struct bytes *log)
+{
+    struct code *code = variant->code;
     CU_TRY(gpu_enter(gpu));
-    cu_result result = code_load_ptx(gpu, ptx, 0, &code->usual, log);
+    cu_result result =
+        variant->is_rival ? load_whole(ptx, &code->usual) : code_load_ptx(gpu, ptx, 0, &code->usual, log);
     if (!result)
         result = measure(code);
     gpu_leave();
@@ -132,7 +143,7 @@ enum device_status code_load(struct device *device, const struct kernel_descript
     variant->code = calloc(1, sizeof(struct code));
     if (!variant->code)
         return DEVICE_NO_HOST_MEMORY;
-    cu_result result = fill_code(gpu_of(device), variant->code, &generated->image, log);
+    cu_result result = fill_code(gpu_of(device), variant, &generated->image, log);
     if (result) {
         bytes_print(log, "error: the NVIDIA driver cannot load kernel %s: %s\n", kernel->name,
                     driver_error_text(result));

@@ -8,7 +8,8 @@
 static cl_kernel kernel_named(struct rig *rig, const char *name)
 {
     const char *source = read_file(rig, built_path(rig, "tests/data/gpu/kernels.cl"), NULL);
-    return program_kernel(rig, build_program(rig, source, "-cl-nv-maxrregcount=64 -cl-nv-opt-level=3"), name);
+    return program_kernel(
+        rig, build_program(rig, source, "-cl-std=CL3.0 -cl-nv-maxrregcount=64 -cl-nv-opt-level=3"), name);
 }
 
 static void inline_ptx_runs(void **state)
@@ -34,6 +35,19 @@ static void warp_runs_in_lockstep_on_volatile_memory(void **state)
     cl_mem in = make_buffer(rig, ITEMS * sizeof(int), values), out = make_buffer(rig, sizeof expected, NULL);
     RUN_KERNEL(rig, kernel_named(rig, "sum_in_lockstep"), RANGE(ITEMS, 128), ARG(in), ARG(out));
     assert_buffer(rig, out, expected, GROUPS);
+}
+
+/* In rounds 0, 1 and 2, there are 12, 8 and 4 of the first 16 lanes still in the loop. */
+static void lanes_meet_again_after_a_loop_of_atomics(void **state)
+{
+    struct rig *rig = *state;
+    static const cl_uint met[] = {0, 12, 20, 24};
+    cl_uint expected[256];
+    for (size_t i = 0; i < COUNT_OF(expected); i++)
+        expected[i] = (i % 32 ^ 1) + (i % 32 < 16 ? 100 * met[i % 4] : 0) + 320000;
+    cl_mem counter = make_buffer(rig, sizeof(cl_uint), NULL), out = make_buffer(rig, sizeof expected, NULL);
+    RUN_KERNEL(rig, kernel_named(rig, "meet_after_turns"), RANGE(256, 64), ARG(counter), ARG(out));
+    assert_buffer(rig, out, expected, COUNT_OF(expected));
 }
 
 static void group_can_use_all_local_memory(void **state)
@@ -190,7 +204,7 @@ static void long_runs_of_launches_keep_their_order(void **state)
     const char *source = read_file(rig, built_path(rig, "tests/data/gpu/kernels.cl"), NULL);
     for (int round = 0; round < 3; round++) {
         cl_program program = clCreateProgramWithSource(rig->context, 1, &source, NULL, NULL);
-        assert_ok(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
+        assert_ok(clBuildProgram(program, 0, NULL, "-cl-std=CL3.0", NULL, NULL));
         cl_kernel in = clCreateKernel(program, "mix_in", NULL),
                   across = clCreateKernel(program, "mix_across", NULL);
         for (cl_uint step = 0; step < 3001; step++) {
@@ -221,8 +235,9 @@ static void bad_inline_ptx_fails_the_build(void **state)
 int main(int argc, char **argv)
 {
     return RUN_TESTS(argc, argv, ON_GPU(inline_ptx_runs), ON_GPU(warp_runs_in_lockstep_on_volatile_memory),
-                     ON_GPU(group_can_use_all_local_memory), ON_GPU(ranges_pass_the_limits_of_a_grid),
-                     ON_GPU(long_wait_leaves_the_core_free), ON_GPU(variants_agree_and_run_each_item_once),
+                     ON_GPU(lanes_meet_again_after_a_loop_of_atomics), ON_GPU(group_can_use_all_local_memory),
+                     ON_GPU(ranges_pass_the_limits_of_a_grid), ON_GPU(long_wait_leaves_the_core_free),
+                     ON_GPU(variants_agree_and_run_each_item_once),
                      ON_GPU(pointers_need_only_their_own_alignment),
                      ON_GPU(patterns_of_every_size_fill_only_their_range),
                      ON_GPU(long_runs_of_launches_keep_their_order), ON_GPU(bad_inline_ptx_fails_the_build));

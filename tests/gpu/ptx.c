@@ -29,7 +29,7 @@ static void own_kernels_become_ptx(void **state)
 {
     struct rig *rig = *state;
     const char *path = built_path(rig, "tests/data/gpu/kernels.cl");
-    generate_kernels(rig, path, read_file(rig, path, NULL), NULL);
+    generate_kernels(rig, path, read_file(rig, path, NULL), "-cl-std=CL3.0");
 }
 
 /* A file holds the options, a NUL and the source. */

@@ -106,3 +106,24 @@ kernel void mix_across(global uint *state, local uint *scratch, uint value)
     barrier(CLK_LOCAL_MEM_FENCE);
     state[get_global_id(0)] = scratch[get_local_size(0) - 1 - get_local_id(0)] ^ value;
 }
+
+void take_turns(global uint *counter)
+{
+    uint old;
+    do
+        old = atomic_or(counter, 0);
+    while (atomic_cmpxchg(counter, old, old + 1) != old);
+}
+
+kernel void meet_after_turns(global uint *counter, global uint *out)
+{
+    uint lane = get_sub_group_local_id();
+    take_turns(counter);
+    uint sum = sub_group_shuffle_xor(lane, 1);
+    for (uint round = 0; round < lane % 4; round++) {
+        take_turns(counter);
+        if (lane < 16)
+            sum += 100 * sub_group_non_uniform_reduce_add(1);
+    }
+    out[get_global_id(0)] = sum + 10000 * popcount(sub_group_ballot(1).x);
+}

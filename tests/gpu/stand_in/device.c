@@ -263,7 +263,9 @@ cu_result cuLinkDestroy(cu_linker linker)
 cu_result cuModuleLoadData(cu_module *module, const void *image)
 {
     CU_TRY(context_state());
-    *module = memcpy(malloc(sizeof(struct cu_function)), image, sizeof(struct cu_function));
+    cu_function kernel = malloc(sizeof *kernel);
+    kernel->traps = *(const char *)image == 1 || (*(const char *)image && strstr(image, "trap;"));
+    *module = (cu_module)kernel;
     return CU_SUCCESS;
 }
 
