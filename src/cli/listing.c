@@ -165,7 +165,8 @@ static void print_cpu_facts(const cl_explanation_weft *code)
     if (code->width > 1)
         printf("  Vector width: %u work-items, along dimension %u\n", code->width, code->lane_dimension);
     else
-        puts("  Vector width: 1; work-items run one after another; the marks show what vectors would meet");
+        printf("  Vector width: 1; work-items run one after another%s\n",
+               code->remark_count ? "; the marks show what vectors would meet" : "");
 }
 
 static void print_gpu_facts(const cl_explanation_weft *code)

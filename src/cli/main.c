@@ -141,8 +141,8 @@ static bool read_flags(const struct command *command, int count, char **words, s
             output_fail(EXIT_USAGE, "%s needs a value", words[optind - 1]);
         if (letter == '?')
             output_fail(EXIT_USAGE, "%s is not understood; see `weft %s --help`",
-                        optopt && strncmp(words[optind - 1], "--", 2) ? (char[]){'-', optopt, 0}
-                                                                      : words[optind - 1],
+                        optopt && strncmp(words[optind - 1], "--", 2) != 0 ? (char[]){'-', optopt, 0}
+                                                                           : words[optind - 1],
                         command->name);
         if (letter == 'h')
             return false;

@@ -313,7 +313,9 @@ class Explain(Case):
         self.assertIn("not 99999 x 1", self.weft("explain", path, "--local-size", "99999", status=1).stderr)
 
     def test_scalar_code_is_marked_too(self):
-        path = self.write("k.cl", "kernel void k(global int *a, global int *b) { a[b[b[get_global_id(0)]]] = 1; }")
+        path = self.write(
+            "k.cl", "kernel void k(global int *a, global int *b) { a[b[b[get_global_id(0)]]] = 1; }"
+        )
         kernel, remarks = self.remarks(path, "--device", "cpu", "--local-size", "1")
         self.assertEqual(kernel["width"], 1)
         self.assertIn((1, "gathered"), remarks)
