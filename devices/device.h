@@ -92,7 +92,8 @@ struct work_launch {
     struct launch_header *block; /* kernel->block_size bytes; the back end may change the header */
     uint64_t dynamic_local_size;
     uint64_t exclusive_arguments; /* as in struct specialization */
-    bool small_buffers;           /* likewise */
+    uint64_t buffer_bytes;        /* of all arguments together */
+    bool small_buffers;           /* as in struct specialization */
     bool flush_denormals;         /* the module asks for it */
     const void *default_queue;    /* of a kernel that enqueues; only a name, or NULL */
     void *variant;                /* the back end's, from prepare_launch; valid as long as the program */

@@ -130,6 +130,7 @@ static cl_int use_arguments(struct action *action, cl_kernel kernel)
     uint32_t count = 0;
 
     launch->small_buffers = true;
+    launch->buffer_bytes = 0;
     for (uint32_t i = 0; i < launch->kernel->argument_count; i++) {
         if (!kernel->arguments[i].memory && !kernel->arguments[i].is_address)
             continue;
@@ -140,6 +141,7 @@ static cl_int use_arguments(struct action *action, cl_kernel kernel)
                 ? use_memory(action, kernel, footprint)
                 : use_address(action, kernel->block + launch->kernel->arguments[i].offset, footprint));
         launch->small_buffers &= footprint->end - footprint->start <= SMALL_BUFFER_SIZE;
+        launch->buffer_bytes += footprint->end - footprint->start;
     }
     if (count <= MAX_EXCLUSIVE_ARGUMENTS)
         launch->exclusive_arguments =

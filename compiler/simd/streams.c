@@ -61,6 +61,14 @@ static bool loop_stores(const struct analysis *kernel, const struct cfg_loop *lo
     return false;
 }
 
+static unsigned count_in(const struct analysis *kernel, const struct cfg_block *block, LLVMOpcode opcode)
+{
+    unsigned count = 0;
+    FOR_EACH_INSTRUCTION (access, block->ir)
+        count += LLVMGetInstructionOpcode(access) == opcode && walks_along_rows(kernel, access);
+    return count;
+}
+
 /* The processor keeps up with a few plain streams best on its own. */
 static bool wants_prefetch(const struct analysis *kernel, const struct cfg_block *block)
 {
@@ -69,9 +77,7 @@ static bool wants_prefetch(const struct analysis *kernel, const struct cfg_block
     if (block->loop)
         return (has_barriers && has_short_rows(simd)) || simd->job->specialization->dimensions == 1 ||
                loop_stores(kernel, block->loop);
-    unsigned count = 0;
-    FOR_EACH_INSTRUCTION (access, block->ir)
-        count += walks_along_rows(kernel, access);
+    unsigned count = count_in(kernel, block, LLVMLoad) + count_in(kernel, block, LLVMStore);
     return has_barriers || simd->job->specialization->dimensions > 1 || count > FEW_STREAMS;
 }
 
@@ -80,7 +86,8 @@ static void mark_stream(const struct analysis *kernel, LLVMValueRef access, cons
 {
     struct simd *simd = kernel->simd;
     uint32_t *offered = &simd->job->code->facts.tactics, chosen = simd->job->specialization->tactics;
-    if (LLVMIsAStoreInst(access) && may_stream(simd, access)) {
+    if (LLVMIsAStoreInst(access) && count_in(kernel, block, LLVMStore) <= FEW_STREAMS &&
+        may_stream(simd, access)) {
         *offered |= TACTIC_STREAM;
         if (chosen & TACTIC_STREAM) {
             simd_mark(access, MARK_STREAMING);

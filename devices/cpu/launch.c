@@ -96,14 +96,17 @@ static void force_tactics(struct variant_wishes *wishes)
     if (setting < 0)
         setting = (int)setting_number("WEFT_CPU_TACTICS", 0, UINT16_MAX, 0);
     wishes->hot = setting & 1;
-    wishes->tactics = setting >> 1;
+    wishes->tactics |= setting >> 1;
 }
 
-static enum device_status prepare_variant(struct work_launch *launch, struct bytes *log)
+static enum device_status prepare_variant(const struct device *device, struct work_launch *launch,
+                                          struct bytes *log)
 {
     struct variant_wishes wishes = {.piece_count = range_cut(launch->block, any_number),
                                     .width = forced_width(launch->kernel),
                                     .lanes_are_vectors = true};
+    if (cpu_outgrows_cache(device, launch))
+        wishes.tactics = TACTIC_STREAM;
     force_tactics(&wishes);
     range_select_piece(launch->block, any_number, 0);
     return variants_prepare(launch, wishes, log);
@@ -113,11 +116,11 @@ enum device_status cpu_prepare_launch(struct device *device, struct work_launch 
 {
     if (!launch->kernel->observes_groups)
         cpu_lengthen_groups(device, launch->block);
-    enum device_status status = prepare_variant(launch, log);
+    enum device_status status = prepare_variant(device, launch, log);
     const struct variant *variant = launch->variant;
     if (status == DEVICE_OK && variant->facts.best_dimension &&
         cpu_turn_groups(device, launch->block, variant->facts.best_dimension))
-        return prepare_variant(launch, log);
+        return prepare_variant(device, launch, log);
     return status;
 }
 

@@ -48,15 +48,21 @@ size_t cpu_propose_rivals(struct device *device, const struct kernel_description
     const struct code_facts *facts = &base->facts;
     rivals[0].hot = true;
     if (facts->tactics & TACTIC_STREAM && range_item_count(header) >= LEAST_STREAMED_ITEMS)
-        add_copy(&proposals)->tactics = TACTIC_STREAM;
+        add_copy(&proposals)->tactics ^= TACTIC_STREAM;
     if (facts->tactics & TACTIC_OTHER_PACKING)
-        add_copy(&proposals)->tactics = TACTIC_OTHER_PACKING;
+        add_copy(&proposals)->tactics ^= TACTIC_OTHER_PACKING;
     if (facts->tactics & TACTIC_OTHER_PREFETCHING)
-        add_copy(&proposals)->tactics = TACTIC_OTHER_PREFETCHING;
+        add_copy(&proposals)->tactics ^= TACTIC_OTHER_PREFETCHING;
     for (uint32_t widths = rivals[0].width ? 0 : facts->other_widths; widths; widths &= widths - 1)
         add_copy(&proposals)->width = widths & -widths;
     if (!kernel->observes_groups && header->dimensions > 1 && rivals[0].local_size[0] &&
         knows_global_size(rivals, header->dimensions))
         propose_shapes(&proposals, device, header);
     return proposals.count;
+}
+
+bool cpu_outgrows_cache(const struct device *device, const struct work_launch *launch)
+{
+    return launch->buffer_bytes > 2 * device->capabilities.cache_size &&
+           range_item_count(launch->block) >= LEAST_STREAMED_ITEMS;
 }
