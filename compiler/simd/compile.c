@@ -105,8 +105,8 @@ static bool run_stages(struct simd *simd)
     bool optimises = !simd->for_debugger && !options->disable_optimization;
     if (optimises && !optimise(simd))
         return false;
-    simd_mark_spin_loops(simd);
     simd_place_local_memory(simd);
+    simd_mark_spin_loops(simd);
     if (!checkpoint(simd, "scalar") || (!simd_is_scalar(simd) && !vectorise(simd)))
         return false;
     if (simd->layout.width == 1)

@@ -53,8 +53,8 @@ bool simd_compile(struct job *job, LLVMValueRef kernel, struct simd_machine mach
 struct analyses;
 struct analysis;
 
-void simd_mark_spin_loops(struct simd *simd);
 void simd_place_local_memory(struct simd *simd);
+void simd_mark_spin_loops(struct simd *simd);
 bool simd_is_scalar(const struct simd *simd);
 void simd_expand_block_copies(struct simd *simd);
 void simd_linearise_ids(struct simd *simd);

@@ -1,0 +1,104 @@
+/* Ranges that the CPU cuts into other groups than it was given, and loops that it unrolls along rows. */
+#include "runtime/runtime.h"
+
+#include <time.h>
+
+enum { PITCH = 301, CELLS = PITCH * PITCH };
+
+static const char across_source[] = SOURCE(kernel void k(global int *cells, int pitch) {
+    int i = get_global_id(0), j = get_global_id(1);
+    cells[i * pitch + j] += 1000 * i + j + 1;
+});
+
+static void assert_visits(struct rig *rig, cl_mem buffer, struct range range, int times)
+{
+    int *expected = host_memory(rig, CELLS * sizeof(int));
+    for (size_t i = range.offset[0]; i < range.offset[0] + range.global[0]; i++)
+        for (size_t j = range.offset[1]; j < range.offset[1] + range.global[1]; j++)
+            expected[(i * PITCH) + j] = (int)((unsigned)times * ((1000 * i) + j + 1));
+    assert_buffer(rig, buffer, expected, CELLS);
+}
+
+static void each_cell_is_visited_once_when_rows_follow_the_second_id(void **state)
+{
+    static const struct range ranges[] = {{.global = {256, 256}},
+                                          {.global = {256, 256}, .local = {16, 16}},
+                                          {.global = {301, 301}},
+                                          {.global = {7, 299}, .offset = {290, 2}},
+                                          {.global = {48, 272}, .local = {16, 16}, .offset = {3, 29}},
+                                          {.global = {300, 1}, .offset = {1, 300}},
+                                          {.global = {100, 37}, .local = {16, 16}}};
+    struct rig *rig = *state;
+    cl_kernel kernel = build_kernel(rig, across_source, "-cl-std=CL3.0");
+    for (const struct range *range = ranges; range < ranges + COUNT_OF(ranges); range++) {
+        cl_mem buffer = make_guarded_buffer(rig, CELLS * sizeof(int), NULL);
+        RUN_KERNEL(rig, kernel, *range, ARG(buffer), ARG((int)PITCH));
+        assert_visits(rig, buffer, *range, 1);
+    }
+}
+
+/* Rival variants, with groups of other shapes, take turns once a kernel has run for a while. */
+static void replayed_launch_stays_whole_while_rivals_take_turns(void **state)
+{
+    struct rig *rig = *state;
+    struct range range = {.global = {288, 272}, .local = {16, 16}, .offset = {3, 29}};
+    cl_mem buffer = make_buffer(rig, CELLS * sizeof(int), NULL);
+    cl_kernel kernel = SET_ARGUMENTS(build_kernel(rig, across_source, NULL), ARG(buffer), ARG((int)PITCH));
+    cl_command_buffer_khr commands = EXTENSION(rig, clCreateCommandBufferKHR)(1, &rig->queue, NULL, NULL);
+    assert_ok(EXTENSION(rig, clCommandNDRangeKernelKHR)(commands, NULL, NULL, kernel, 2, range.offset,
+                                                        range.global, range.local, 0, NULL, NULL, NULL));
+    assert_ok(EXTENSION(rig, clFinalizeCommandBufferKHR)(commands));
+
+    int times = 0;
+    for (clock_t end = clock() + CLOCKS_PER_SEC; clock() < end; times += 2) {
+        assert_ok(EXTENSION(rig, clEnqueueCommandBufferKHR)(0, NULL, commands, 0, NULL, NULL));
+        launch(rig, kernel, range);
+    }
+    assert_ok(EXTENSION(rig, clReleaseCommandBufferKHR)(commands));
+    assert_visits(rig, buffer, range, times);
+}
+
+static const char walk_source[] =
+    SOURCE(kernel void k(global uint *sums, global const uint *cells, int length) {
+        int id = get_global_id(0);
+        uint sum = 0;
+        for (int j = FIRST; j < length; j++)
+            sum = STEP;
+        sums[id] = sum;
+    });
+
+static void check_walk(struct rig *rig, cl_kernel kernel, int length, bool is_chain)
+{
+    enum { ROWS = 37 };
+    uint32_t *cells = host_memory(rig, (size_t)ROWS * length * sizeof *cells), expected[ROWS] = {0};
+    for (int id = 0; id < ROWS; id++) {
+        for (int j = 0; j < length; j++) {
+            uint32_t cell = cells[(id * length) + j] = (uint32_t)((id * length) + j + 1) * 2654435761U;
+            if (is_chain ? j >= id % 3 : true)
+                expected[id] = (is_chain ? 31 * expected[id] : expected[id]) + cell;
+        }
+    }
+    cl_mem sums = make_buffer(rig, sizeof expected, NULL);
+    RUN_KERNEL(rig, kernel, RANGE(ROWS, 0), ARG(sums),
+               ARG(make_guarded_buffer(rig, (size_t)ROWS * length * sizeof *cells, cells)), ARG(length));
+    assert_buffer(rig, sums, expected, ROWS);
+}
+
+static void walk_along_a_row_ends_with_the_row(void **state)
+{
+    static const int lengths[] = {1, 7, 8, 9, 23, 64, 131};
+    struct rig *rig = *state;
+    cl_kernel sum = build_kernel(rig, walk_source, "-DFIRST=0 -DSTEP=sum+cells[id*length+j]");
+    cl_kernel chain = build_kernel(rig, walk_source, "-DFIRST=id%3 -DSTEP=31*sum+cells[id*length+j]");
+    for (size_t i = 0; i < COUNT_OF(lengths); i++) {
+        check_walk(rig, sum, lengths[i], false);
+        check_walk(rig, chain, lengths[i], true);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    return RUN_TESTS(argc, argv, ON_EACH_DEVICE(each_cell_is_visited_once_when_rows_follow_the_second_id),
+                     ON_EACH_DEVICE(replayed_launch_stays_whole_while_rivals_take_turns),
+                     ON_EACH_DEVICE(walk_along_a_row_ends_with_the_row));
+}
