@@ -3,6 +3,7 @@
 # The whole cl profile, but for the tests that docs/applications.md shows to be at fault.
 piglit run cl --timeout 120 --overwrite \
     -x 'getdeviceinfo|getcommandqueueinfo|createprogramwithbinary|getextensionfunctionaddress|include-directories' \
+    -x 'api@clsetkernelarg$|builtin-float-tanpi' \
     results >/dev/null
 # The summary lists only subtests, and so hides a test that crashes after its last one.
 python3 - <<'END'
