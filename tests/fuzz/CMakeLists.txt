@@ -23,5 +23,5 @@ set(records compiler/record.c compiler/digest.c src/base/arena.c)
 weft_fuzzer(binary 100000 compiler/binary.c ${records})
 weft_fuzzer(cache 2000 compiler/cache.c compiler/frontend/includes.c src/base/file.c src/base/settings.c
     src/base/log.c ${records})
-weft_fuzzer(options 100000 compiler/options.c)
+weft_fuzzer(options 100000 compiler/options.c src/base/settings.c src/base/log.c)
 weft_fuzzer(printf 100000 src/base/printf_buffer.c)

@@ -258,7 +258,10 @@ class Kernel(Statements):
         lines += [
             f"dimension {g} {s} {o}" for g, s, o in zip(self.size, self.local, self.offset, strict=True)
         ]
-        lines += [f"setting {name}={self.pick(values)}" for name, values in SETTINGS.items()]
+        settings = {name: self.pick(values) for name, values in SETTINGS.items()}
+        if self.vectors and settings["WEFT_CPU_WIDTH"] in (32, 64):
+            settings["WEFT_CPU_WIDTH"] = 2  # So many lanes of vectors take LLVM up to half a minute.
+        lines += [f"setting {name}={value}" for name, value in settings.items()]
         lines += [f"launches {self.pick([1, 1, 1, 4])}"]
         lines += [f"{description} ({text.split()[-1].lstrip('*')})" for text, description in self.arguments]
         return ["// " + line for line in lines]
