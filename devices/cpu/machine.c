@@ -9,6 +9,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#define FIRST_PROCESSOR "/sys/devices/system/cpu/cpu0/"
+
 /* The value in a line "key : value" of that key, or NULL. */
 static const char *value_of(const char *line, const char *key)
 {
@@ -40,15 +42,16 @@ static void read_identity(struct device_capabilities *capabilities)
     fclose(file);
 }
 
-static void read_top_clock(struct device_capabilities *capabilities)
+/* The number that a file starts with, or 0. */
+static uint64_t read_number(const char *path)
 {
-    FILE *file = fopen("/sys/devices/system/cpu/cpu0/cpufreq/cpuinfo_max_freq", "re");
+    char line[32] = "";
+    FILE *file = fopen(path, "re");
     if (!file)
-        return;
-    char line[32];
-    if (fgets(line, sizeof line, file))
-        capabilities->clock_mhz = strtoul(line, NULL, 10) / 1000;
+        return 0;
+    uint64_t number = fgets(line, sizeof line, file) ? strtoull(line, NULL, 10) : 0;
     fclose(file);
+    return number;
 }
 
 static uint64_t system_value(int name, uint64_t otherwise)
@@ -71,12 +74,15 @@ void machine_describe(struct device_capabilities *capabilities, struct processor
     strcpy(capabilities->name, "CPU");
     strcpy(capabilities->vendor, "Unknown");
     read_identity(capabilities);
-    read_top_clock(capabilities);
+    uint64_t top_clock_khz = read_number(FIRST_PROCESSOR "cpufreq/cpuinfo_max_freq");
+    if (top_clock_khz)
+        capabilities->clock_mhz = top_clock_khz / 1000;
     capabilities->vendor_id = strcmp(capabilities->vendor, "AuthenticAMD") ? 0x8086 : 0x1022;
 
     capabilities->cache_line_size = system_value(_SC_LEVEL1_DCACHE_LINESIZE, 64);
-    capabilities->cache_size =
-        system_value(_SC_LEVEL3_CACHE_SIZE, system_value(_SC_LEVEL2_CACHE_SIZE, 1 << 20));
+    /* sysconf adds up the third-level caches of a whole socket, of which a core can reach only its own. */
+    capabilities->cache_size = MAX(read_number(FIRST_PROCESSOR "cache/index3/size") << 10,
+                                   system_value(_SC_LEVEL2_CACHE_SIZE, 1 << 20));
 
     struct cgroup_limits limits = cgroup_read_limits("/proc/self/cgroup", "/sys/fs/cgroup");
     uint64_t installed = system_value(_SC_PHYS_PAGES, 1 << 18) * system_value(_SC_PAGESIZE, 4096);

@@ -7,7 +7,8 @@
 
 #include <string.h>
 
-enum { LEAST_STREAMED_ITEMS = 1 << 20 };
+/* Many threads may have several caches between them. */
+enum { LEAST_STREAMED_ITEMS = 1 << 18, CACHE_PER_THREAD = 4 << 20 };
 
 struct proposals {
     struct specialization *items;
@@ -63,6 +64,7 @@ size_t cpu_propose_rivals(struct device *device, const struct kernel_description
 
 bool cpu_outgrows_cache(const struct device *device, const struct work_launch *launch)
 {
-    return launch->buffer_bytes > 2 * device->capabilities.cache_size &&
-           range_item_count(launch->block) >= LEAST_STREAMED_ITEMS;
+    uint64_t cached =
+        MAX(device->capabilities.cache_size, device->capabilities.compute_units * (uint64_t)CACHE_PER_THREAD);
+    return launch->buffer_bytes > 2 * cached && range_item_count(launch->block) >= LEAST_STREAMED_ITEMS;
 }
