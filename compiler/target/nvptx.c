@@ -179,5 +179,10 @@ bool target_nvptx_generate(struct job *job)
         return false;
     job->code->facts.private_size = private_size(job);
     explain_code(job);
-    return ir_emit(job->ir, job->machine, LLVMAssemblyFile, &job->code->image, job->log);
+    if (job->explanation)
+        nvptx_narrow_stores(&job->explanation->assembly);
+    if (!ir_emit(job->ir, job->machine, LLVMAssemblyFile, &job->code->image, job->log))
+        return false;
+    nvptx_narrow_stores(&job->code->image);
+    return !job->code->image.failed;
 }

@@ -26,6 +26,9 @@ void nvptx_build_entry(struct nvptx *gpu);
 /* This runs on optimised code, in which `item` and `block` are gone. */
 void nvptx_reconverge(struct nvptx *gpu);
 
+/* Rewrites the text that the back end has emitted. */
+void nvptx_narrow_stores(struct bytes *ptx);
+
 /* Calls `visit` with the builder just before each instruction of the module. It may delete that instruction.
  */
 void nvptx_visit(struct nvptx *gpu, void (*visit)(struct nvptx *, LLVMValueRef instruction));

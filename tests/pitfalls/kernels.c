@@ -173,6 +173,20 @@ static void large_private_array_survives_a_barrier_in_the_largest_group(void **s
     assert_buffer(rig, out, expected, 2 * size);
 }
 
+static void narrow_stores_take_the_low_bits_of_a_float(void **state)
+{
+    static const char source[] = SOURCE(kernel void test(global int *out, int n) {
+        int i = get_global_id(0);
+        global uchar *bytes = (global uchar *)&out[i];
+        *(global ushort *)bytes = as_uint(i * n + 0x1p23f);
+        bytes[3] = as_ulong(i + 0x1p52);
+    });
+    int expected[COUNT];
+    for (int i = 0; i < COUNT; i++)
+        expected[i] = i << 24 | i * 300;
+    assert_gives(*state, source, 300, expected);
+}
+
 static void impossible_divisions_spare_the_process_and_the_other_items(void **state)
 {
     static const char source[] =
@@ -200,5 +214,6 @@ int main(int argc, char **argv)
                      ON_EACH_DEVICE(sum_and_difference_both_cross_a_barrier),
                      ON_EACH_DEVICE(hundreds_of_barriers_keep_their_order),
                      ON_EACH_DEVICE(large_private_array_survives_a_barrier_in_the_largest_group),
+                     ON_EACH_DEVICE(narrow_stores_take_the_low_bits_of_a_float),
                      ON_EACH_DEVICE(impossible_divisions_spare_the_process_and_the_other_items));
 }
