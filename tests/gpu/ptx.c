@@ -17,9 +17,10 @@ static void generate_kernels(struct rig *rig, const char *path, const char *sour
     for (cl_uint i = 0; i < count; i++) {
         size_t size = 0;
         if (clGetKernelWorkGroupInfo(kernels[i], rig->device, CL_KERNEL_WORK_GROUP_SIZE, sizeof size, &size,
-                                     NULL) != CL_SUCCESS)
+                                     NULL) == CL_SUCCESS)
+            assert_true(size > 0);
+        else if (!strstr(rig->message, "declares more local memory")) /* as the tests of that limit do */
             fail_msg("%s: %s", path, rig->message);
-        assert_true(size > 0);
         clReleaseKernel(kernels[i]);
     }
     clReleaseProgram(program);

@@ -136,9 +136,13 @@ HELPER bool find_partner(enum party party, uint members, uint size, uint *partne
     {                                                                                                        \
         uint members = party == WHOLE ? all_lanes() : __weft_active_lanes();                                 \
         T prefix = result == RESULT_scan_inclusive ? x : identity(operation, x);                             \
-        DOUBLE_BLOCKS(1)                                                                                     \
-        DOUBLE_BLOCKS(2) DOUBLE_BLOCKS(4) DOUBLE_BLOCKS(8)                                                   \
-            DOUBLE_BLOCKS(16) if (result != RESULT_reduce) return prefix;                                    \
+        DOUBLE_BLOCKS(1);                                                                                    \
+        DOUBLE_BLOCKS(2);                                                                                    \
+        DOUBLE_BLOCKS(4);                                                                                    \
+        DOUBLE_BLOCKS(8);                                                                                    \
+        DOUBLE_BLOCKS(16);                                                                                   \
+        if (result != RESULT_reduce)                                                                         \
+            return prefix;                                                                                   \
         /* This tells the vectoriser that the lanes agree. */                                                \
         return party == WHOLE && !__weft_on_gpu() ? from_lane(members, x, 0) : x;                            \
     }
