@@ -148,7 +148,7 @@ HELPER bool find_partner(enum party party, uint members, uint size, uint *partne
     }
 #define DOUBLE_BLOCKS(size)                                \
     if (size < __weft_sub_group_width() && size < cluster) \
-        double_blocks(operation, party, members, size, &x, &prefix);
+    double_blocks(operation, party, members, size, &x, &prefix)
 
 FOR_EACH_SCALAR(ACROSS_LANES)
 
