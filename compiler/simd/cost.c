@@ -180,6 +180,7 @@ static void survey_scattered(const struct analysis *analysis, LLVMValueRef acces
     const struct cfg_block *block = cfg_find(&analysis->flow.cfg, LLVMGetInstructionParent(access));
     LLVMValueRef pointer = ir_accessed_pointer(access);
     work->scattered += bits;
+    work->scattered_stores += LLVMIsAStoreInst(access) ? bits : 0;
     if (LLVMGetPointerAddressSpace(LLVMTypeOf(pointer)) != SPACE_GLOBAL)
         return;
     if (is_in_divergent_loop(flow_node_of(&analysis->flow, block)) &&

@@ -13,9 +13,10 @@ struct workload {
     float vector_accesses;        /* which need shuffles unless it is packed */
     float crossings;              /* moves between components, which need shuffles if it is */
     float scattered;              /* accesses that go lane by lane at any width */
-    float solitary;               /* of those, the ones that lanes gain nothing by making together */
-    float strided;                /* and those in which each lane has a row of global memory to itself */
-    float live;                   /* held in registers at a time, where most of the work is */
+    float scattered_stores;
+    float solitary; /* of those, the ones that lanes gain nothing by making together */
+    float strided;  /* and those in which each lane has a row of global memory to itself */
+    float live;     /* held in registers at a time, where most of the work is */
     float in_loops, in_divergent_loops; /* the share of all work that is there */
     unsigned size;                      /* in instructions, each counted once */
 };

@@ -82,6 +82,8 @@ static unsigned most_lanes(const struct simd *simd, const struct workload *work,
                                                                                          : 1;
     if (work->in_divergent_loops > 0.5F && (work->scattered == 0 || private_size(simd) > 0))
         factor = 2;
+    if (is_mostly_scattered(work) && work->scattered_stores > work->scattered / 4)
+        factor = 2;
     if (work->solitary > 0 && is_mostly_scattered(work))
         return 1;
     if (work->strided > (work->on_scalars + work->on_vectors) / 2)
@@ -122,7 +124,7 @@ bool simd_choose_layout(struct simd *simd, struct analyses *analyses)
                   prefers_packing(simd, &work, native) != ((wishes->tactics & TACTIC_OTHER_PACKING) != 0);
     unsigned width = fixed;
     float gain = tile_speed_up(simd, analyses);
-    bool stays_scalar = !fixed && ((gain < 1 && work.strided == 0) ||
+    bool stays_scalar = !fixed && ((gain < 0.75F && work.strided == 0) ||
                                    (!packed && simd_loops_vectorise_better(analyses->functions.items[0])));
     if (stays_scalar)
         width = 1;
