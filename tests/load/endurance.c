@@ -13,11 +13,13 @@ static long scale(void)
     return getenv("TEST_SCALE") ? strtol(getenv("TEST_SCALE"), NULL, 10) : 1;
 }
 
+/* Without the pages of files: the library's code comes and goes as the system sees fit. */
 static long resident_bytes(struct rig *rig)
 {
     malloc_trim(0);
     char *sizes = read_file(rig, "/proc/self/statm", NULL);
-    return strtol(strchr(sizes, ' '), NULL, 10) * sysconf(_SC_PAGESIZE);
+    long resident = strtol(strchr(sizes, ' '), &sizes, 10), of_files = strtol(sizes, NULL, 10);
+    return (resident - of_files) * sysconf(_SC_PAGESIZE);
 }
 
 /* The first quarter of the rounds fills the pools. */
