@@ -17,8 +17,9 @@ constexpr uint64_t max_tokens = 8'000'000;          /* after preprocessing */
 constexpr uint64_t max_steps = 100'000'000;         /* tokens and expansions within the preprocessor */
 constexpr uint64_t max_expansion_steps = 4'000'000; /* the same, with no token or directive coming of them */
 constexpr uint64_t max_operators = 100'000;         /* in a statement, whose tree may be as deep */
+constexpr unsigned comma_weight = 10;               /* Clang takes quadratic time over a chain of commas */
 constexpr unsigned bytes_per_step = 16;             /* pasting can double a token's length */
-constexpr size_t parser_share_of_stack = 8;         /* later stages need more for the same depth */
+constexpr size_t parser_share_of_stack = 16;        /* later stages need more for the same depth */
 
 class Guard : public PPCallbacks
 {
@@ -97,7 +98,7 @@ class Guard : public PPCallbacks
         else if (token.is(tok::semi) || (token.is(tok::comma) && initializer_depth && !parenthesis_depth))
             operators = 0;
         else if (tok::getPunctuatorSpelling(token.getKind()) && !token.isOneOf(tok::r_paren, tok::r_square) &&
-                 ++operators > max_operators)
+                 (operators += token.is(tok::comma) ? comma_weight : 1) > max_operators)
             refuse(token, "the statement has more than the limit of 100000 operators");
     }
 };

@@ -50,7 +50,7 @@ static void build_deep_sources(cl_device_type type)
     assert_refused(rig, in_kernel(rig, repeat(rig, "(", DEPTH), "x", repeat(rig, ")", DEPTH)), "nest");
     assert_refused(rig, in_kernel(rig, repeat(rig, "{", DEPTH), "", repeat(rig, "}", DEPTH)), "nest");
     assert_refused(rig, in_kernel(rig, "*p = ", repeat(rig, "~\n", DEPTH), "x"), "limit");
-    assert_refused(rig, in_kernel(rig, repeat(rig, "if (x) x++; else\n", DEPTH), "x--", ""), "limit");
+    assert_refused(rig, in_kernel(rig, repeat(rig, "if (1); else\n", DEPTH), "x--", ""), "limit");
     assert_refused(rig, in_kernel(rig, "*p = x", repeat(rig, "\n+ x", DEPTH), ""),
                    "limit of 100000 operators");
     assert_refused(rig, in_kernel(rig, "x++", repeat(rig, ",\nx", DEPTH), ""), "limit of 100000 operators");
