@@ -98,6 +98,7 @@ class Runner:
                 tests += [f"{name} {part}" for part in suite.parts] if has_parts else [name]
         if self.options.selection == "quick":
             tests = tests[:: suite.quick_step] if suite.quick_step else []
+            tests = [test for test in tests if not test.startswith(suite.slow)]
         return [test for test in tests if matches(test, wanted)]
 
     def arguments(self, suite: Suite) -> list[str]:

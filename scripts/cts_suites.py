@@ -12,6 +12,8 @@ class Suite:
     tests: str = "*"
     # The quick selection takes every so many sub-tests; 0 takes none.
     quick_step: int = 1
+    # Starts of the names of sub-tests that are too slow for the quick selection.
+    slow: tuple[str, ...] = ()
     # How many sub-tests share a process.
     batch: int = 1
     # Runs on a sample of its inputs, which --reduction thins further.
@@ -36,6 +38,7 @@ def extension_suite(name: str, batch: int = 4) -> Suite:
     return Suite(name, f"extensions/{name}/test_{name}", batch=batch)
 
 
+SLOW_BASIC_TESTS = ("async_strided_copy", "bufferreadwriterect", "imagedim_non_pow2")
 STREAMS = "kernel_read_write/test_image_streams"
 STREAM_PARTS = tuple(
     f"{access} {kind}" for access in ("read", "write", "read_write") for kind in ("float", "int", "uint")
@@ -44,7 +47,7 @@ STREAM_PARTS = tuple(
 SUITES = [
     Suite("computeinfo", "computeinfo/test_computeinfo", batch=5),
     Suite("api", "api/test_api", batch=10),
-    Suite("basic", "basic/test_basic", quick_step=2, batch=2),
+    Suite("basic", "basic/test_basic", quick_step=2, slow=SLOW_BASIC_TESTS, batch=2),
     Suite("compiler", "compiler/test_compiler", batch=4),
     Suite("buffers", "buffers/test_buffers", quick_step=4, batch=4),
     Suite("events", "events/test_events", quick_step=2, batch=2),
