@@ -22,8 +22,10 @@ static const char unroll_as_marked[] =
 
 static const char scalarise[] = "function(scalarizer,early-cse,adce,lcssa)";
 
-/* At width 1 the kernel's own loops are all that there is to vectorise. */
-static const char vectorise_loops[] = "function(loop(indvars),loop-vectorize," COMBINE ",simplifycfg)";
+/* At width 1 no stride can be lost, and the kernel's own loops are all that there is to vectorise. */
+static const char vectorise_loops[] =
+    "function(sroa,reassociate,loop-mssa(licm),gvn," COMBINE ",reassociate,loop-mssa(licm),"
+    "loop(indvars),loop-vectorize," COMBINE ",simplifycfg)";
 
 static const char tidy_vectors[] = "globaldce,function(mem2reg,early-cse,instsimplify,adce,simplifycfg)";
 
