@@ -24,7 +24,8 @@ from cts_suites import SUITES, Suite
 BUILD = Path(__file__).resolve().parent.parent / "build"
 OUTCOMES = ("pass", "fail", "crash", "timeout", "skip", "not run")
 FAULTS = ("fail", "crash", "timeout")
-QUICK_REDUCTION = 4096
+THIN_REDUCTION = 4096
+THIN_MEBIBYTES = 128
 KEPT_LOG_BYTES = 32768
 
 
@@ -64,8 +65,11 @@ class Results:
                 print(f"{outcome}: {suite.name}/{test}", flush=True)
 
     def keep_log(self, suite: Suite, test: str, log: bytes) -> None:
-        if len(log) > 2 * KEPT_LOG_BYTES:
-            log = log[:KEPT_LOG_BYTES] + b"\n[...]\n" + log[-KEPT_LOG_BYTES:]
+        """Of a long log, keeps both ends and what surrounds the first error."""
+        if len(log) > 3 * KEPT_LOG_BYTES:
+            error = max(log.find(b"ERROR") - KEPT_LOG_BYTES // 2, 0)
+            starts = sorted({0, error, len(log) - KEPT_LOG_BYTES})
+            log = b"\n[...]\n".join(log[start : start + KEPT_LOG_BYTES] for start in starts)
         (self.logs / f"{suite.name}.{test.replace(' ', '_')}.log").write_bytes(log)
 
 
@@ -81,6 +85,8 @@ class Runner:
             "CL_DEVICE_TYPE": options.device,
             "XDG_CACHE_HOME": str(scratch),
         }
+        if options.thin:  # Many tests size their data by the device's memory.
+            self.environment.setdefault(f"WEFT_{options.device.upper()}_MEMORY", str(THIN_MEBIBYTES))
 
     def program(self, suite: Suite) -> Path:
         return Path(self.options.cts, "test_conformance", suite.program).resolve()
@@ -98,7 +104,6 @@ class Runner:
                 tests += [f"{name} {part}" for part in suite.parts] if has_parts else [name]
         if self.options.selection == "quick":
             tests = tests[:: suite.quick_step] if suite.quick_step else []
-            tests = [test for test in tests if not test.startswith(suite.slow)]
         return [test for test in tests if matches(test, wanted)]
 
     def arguments(self, suite: Suite) -> list[str]:
@@ -110,9 +115,8 @@ class Runner:
     def extra_arguments(self, suite: Suite) -> list[str]:
         """These follow the names of the sub-tests, which is where some suites look for them."""
         pairs = (each.partition("=") for each in self.options.extra)
-        return [
-            word for names, _, text in pairs if matches(suite.name, names.split(",")) for word in text.split()
-        ]
+        texts = [text for names, _, text in pairs if matches(suite.name, names.split(","))]
+        return " ".join([suite.thin, *texts] if self.options.thin else texts).split()
 
     def execute(self, batch: Batch, folder: Path, seconds: float) -> dict[str, str] | str:
         """Returns each sub-test's outcome, or one outcome for a process that gave no verdicts."""
@@ -222,6 +226,7 @@ def parse_options() -> argparse.Namespace:
     add("--jobs", type=int, default=1, help="processes at once")
     add("--limit", type=float, default=1800, help="seconds for one process")
     add("--stop-after", type=float, default=1e6, help="seconds for this run; 0 only counts")
+    add("--thin", action="store_true", help="fewer inputs, formats and bytes in each test; quick implies it")
     add("--reduction", type=int, help="a power of two that thins the reduced suites' inputs")
     add("--extra", action="append", default=[], metavar="SUITES=ARGUMENTS", help="more for some suites")
     add("--redo", default="", help="outcomes to run again, such as fail,crash,timeout")
@@ -230,8 +235,9 @@ def parse_options() -> argparse.Namespace:
     options = parser.parse_args()
     if not (options.cts / "test_conformance").is_dir():
         parser.error(f"{options.cts} holds no test_conformance folder")
-    if options.selection == "quick" and options.reduction is None:
-        options.reduction = QUICK_REDUCTION
+    options.thin |= options.selection == "quick"
+    if options.thin and options.reduction is None:
+        options.reduction = THIN_REDUCTION
     options.results = options.results or BUILD / "cts" / f"{options.device}-{options.selection}"
     return options
 

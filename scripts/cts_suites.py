@@ -12,25 +12,31 @@ class Suite:
     tests: str = "*"
     # The quick selection takes every so many sub-tests; 0 takes none.
     quick_step: int = 1
-    # Starts of the names of sub-tests that are too slow for the quick selection.
-    slow: tuple[str, ...] = ()
     # How many sub-tests share a process.
     batch: int = 1
     # Runs on a sample of its inputs, which --reduction thins further.
     reduced: bool = False
+    # Arguments that --thin adds, to leave out some of the combinations that each sub-test tries.
+    thin: str = ""
     # Arguments that each select a part of a sub-test named for an image shape.
     parts: tuple[str, ...] = ()
     # Takes all of the memory, so runs with nothing beside it.
     alone: bool = False
 
 
-def image_suites(name: str, program: str, arguments: str = "", parts: tuple[str, ...] = ()) -> list[Suite]:
-    """A suite at ordinary sizes, with padded rows, and at the largest sizes."""
+def image_suites(
+    name: str,
+    program: str,
+    arguments: str = "",
+    parts: tuple[str, ...] = (),
+    formats: tuple[str, str, str] = ("CL_RGBA", "CL_RG", "CL_R"),
+) -> list[Suite]:
+    """A suite at ordinary sizes, with padded rows, and at the largest sizes, each thinned to other formats."""
     program = f"images/{program}"
     return [
-        Suite(name, program, arguments, quick_step=11 if parts else 5, parts=parts),
-        Suite(f"{name}_pitch", program, f"{arguments} use_pitches", "[123]D*", 0, parts=parts),
-        Suite(f"{name}_max", program, f"{arguments} max_images", "[123]D*", 0, parts=parts),
+        Suite(name, program, arguments, quick_step=11 if parts else 5, thin=formats[0], parts=parts),
+        Suite(f"{name}_pitch", program, f"{arguments} use_pitches", "[123]D*", 0, thin=formats[1], parts=parts),
+        Suite(f"{name}_max", program, f"{arguments} max_images", "[123]D*", 0, thin=formats[2], parts=parts),
     ]
 
 
@@ -38,7 +44,8 @@ def extension_suite(name: str, batch: int = 4) -> Suite:
     return Suite(name, f"extensions/{name}/test_{name}", batch=batch)
 
 
-SLOW_BASIC_TESTS = ("async_strided_copy", "bufferreadwriterect", "imagedim_non_pow2")
+THIN_ATOMICS = "-noGlobalVariables -noGenericAddressSpace -internalIterations 100"
+CHANNEL_TYPES = ("CL_UNORM_INT8", "CL_HALF_FLOAT", "CL_SIGNED_INT32")
 STREAMS = "kernel_read_write/test_image_streams"
 STREAM_PARTS = tuple(
     f"{access} {kind}" for access in ("read", "write", "read_write") for kind in ("float", "int", "uint")
@@ -47,7 +54,7 @@ STREAM_PARTS = tuple(
 SUITES = [
     Suite("computeinfo", "computeinfo/test_computeinfo", batch=5),
     Suite("api", "api/test_api", batch=10),
-    Suite("basic", "basic/test_basic", quick_step=2, slow=SLOW_BASIC_TESTS, batch=2),
+    Suite("basic", "basic/test_basic", quick_step=2, batch=2),
     Suite("compiler", "compiler/test_compiler", batch=4),
     Suite("buffers", "buffers/test_buffers", quick_step=4, batch=4),
     Suite("events", "events/test_events", quick_step=2, batch=2),
@@ -59,7 +66,7 @@ SUITES = [
     Suite("svm", "SVM/test_svm", quick_step=2),
     Suite("printf", "printf/test_printf", batch=3),
     Suite("atomics", "atomics/test_atomics", quick_step=4),
-    Suite("c11_atomics", "c11_atomics/test_c11_atomics", quick_step=12),
+    Suite("c11_atomics", "c11_atomics/test_c11_atomics", quick_step=12, thin=THIN_ATOMICS),
     Suite("generic_address_space", "generic_address_space/test_generic_address_space", batch=4),
     Suite("non_uniform", "non_uniform_work_group/test_non_uniform_work_group", quick_step=4),
     Suite("workgroups", "workgroups/test_workgroups", quick_step=2),
@@ -81,14 +88,14 @@ SUITES = [
     Suite("half", "half/test_half", quick_step=4, reduced=True),
     Suite("math", "math_brute_force/test_bruteforce", quick_step=8, reduced=True),
     Suite("conversions", "conversions/test_conversions", quick_step=53, batch=5, reduced=True),
-    Suite("image_info", "images/clGetInfo/test_cl_get_info", quick_step=2),
-    Suite("image_methods", "images/kernel_image_methods/test_kernel_image_methods", quick_step=3),
+    Suite("image_info", "images/clGetInfo/test_cl_get_info", quick_step=2, thin="CL_UNORM_INT8"),
+    Suite("image_methods", "images/kernel_image_methods/test_kernel_image_methods", quick_step=3, thin="CL_UNORM_INT8"),
     *image_suites("image_nearest", STREAMS, "CL_FILTER_NEAREST", STREAM_PARTS),
     *image_suites("image_linear", STREAMS, "CL_FILTER_LINEAR", ("read float",)),
     *image_suites("image_samplerless", "samplerlessReads/test_samplerless_reads"),
     *image_suites("image_copy", "clCopyImage/test_cl_copy_images"),
     *image_suites("image_fill", "clFillImage/test_cl_fill_images"),
-    *image_suites("image_read_write", "clReadWriteImage/test_cl_read_write_images"),
+    *image_suites("image_read_write", "clReadWriteImage/test_cl_read_write_images", formats=CHANNEL_TYPES),
     Suite("spirv_new", "spirv_new/test_spirv_new", "--spirv-binaries-path spirv_bin", batch=12),
     Suite("pipes", "pipes/test_pipes", quick_step=4, batch=4),
     Suite("device_execution", "device_execution/test_device_execution", quick_step=3),

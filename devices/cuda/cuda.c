@@ -16,12 +16,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    NVIDIA_VENDOR_ID = 0x10DE,
-    CACHE_LINE_SIZE = 128,
-    LEAST_MEBIBYTES = 128,
-    CONSTANT_BUFFER_SIZE = 64 << 20
-};
+enum { NVIDIA_VENDOR_ID = 0x10DE, CACHE_LINE_SIZE = 128, CONSTANT_BUFFER_SIZE = 64 << 20 };
 
 static bool is_lost(struct device *device)
 {
@@ -95,8 +90,7 @@ static cu_result describe(struct gpu *gpu, int ordinal)
     CU_TRY(cu.device_name(capabilities->name, sizeof capabilities->name - 1, gpu->handle));
     CU_TRY(cu.device_uuid(capabilities->uuid, gpu->handle));
     CU_TRY(cu.device_memory(&memory_size, gpu->handle));
-    uint64_t allowed = setting_number("WEFT_GPU_MEMORY", LEAST_MEBIBYTES, UINT32_MAX, UINT32_MAX) << 20;
-    capabilities->memory_size = capabilities->max_allocation = MIN(memory_size, allowed);
+    capabilities->memory_size = capabilities->max_allocation = setting_memory("WEFT_GPU_MEMORY", memory_size);
     describe_chip(gpu, capabilities);
 
     for (int d = 0; d < 3; d++)

@@ -28,3 +28,10 @@ uint64_t setting_number(const char *name, uint64_t lowest, uint64_t highest, uin
               lowest, highest);
     return fallback;
 }
+
+uint64_t setting_memory(const char *name, uint64_t present)
+{
+    enum { LEAST_MEBIBYTES = 128 };
+    uint64_t allowed = setting_number(name, LEAST_MEBIBYTES, UINT32_MAX, UINT32_MAX) << 20;
+    return MIN(present, allowed);
+}

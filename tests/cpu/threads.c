@@ -124,6 +124,29 @@ static void meet_the_host(cl_device_type type)
     rig_close(rig);
 }
 
+/* The sums are whole numbers below 2^24, so their order does not matter. */
+static void float_atomics_lose_nothing_to_the_host(void **state)
+{
+    enum { ITEMS = 1 << 20 };
+    struct rig *rig = *state;
+    cl_kernel kernel = build_kernel(
+        rig, "kernel void k(global atomic_float *sum) { atomic_fetch_sub(sum, 1.0f); }", "-cl-std=CL3.0");
+    _Atomic float *sum =
+        clSVMAlloc(rig->context, CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS, sizeof *sum, 0);
+    *sum = 0;
+    assert_ok(clSetKernelArgSVMPointer(kernel, 0, sum));
+    enqueue(rig->queue, kernel, ITEMS, 64);
+    assert_ok(clFlush(rig->queue));
+    while (*sum == 0)
+        sched_yield();
+    for (int i = 0; i < ITEMS; i++)
+        for (float seen = *sum; !atomic_compare_exchange_weak(sum, &seen, seen - 2);)
+            continue;
+    assert_ok(clFinish(rig->queue));
+    assert_true(*sum == -3.0f * ITEMS);
+    clSVMFree(rig->context, sum);
+}
+
 static void all_compute_units_run_while_the_host_does_not_wait(void **state)
 {
     assert_succeeded(run_child(*state, meet_the_host, STRINGS("WEFT_CPU_THREADS=1")));
@@ -223,6 +246,7 @@ int main(int argc, char **argv)
     return RUN_TESTS(argc, argv, ON_CPU(affinity_mask_sets_the_compute_units),
                      ON_CPU(every_item_runs_once_however_threads_share),
                      ON_CPU(all_compute_units_run_while_the_host_does_not_wait),
+                     ON_CPU(float_atomics_lose_nothing_to_the_host),
                      ON_CPU(helping_leaves_the_rounding_modes_apart), ON_CPU(idle_threads_never_wake),
                      ON_CPU(oldest_instruction_set_still_runs));
 }

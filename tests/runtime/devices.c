@@ -161,14 +161,30 @@ static void settings_hide_devices_and_change_their_type(void **state)
                     "WEFT_DEVICES=tpu is ignored");
 }
 
+static void allocate_around_200_mebibytes(cl_device_type type)
+{
+    struct rig *rig = rig_open(type);
+    cl_ulong size;
+    assert_ok(clGetDeviceInfo(rig->device, CL_DEVICE_GLOBAL_MEM_SIZE, sizeof size, &size, NULL));
+    assert_int_equal(size, 200 << 20);
+    assert_ok(clReleaseMemObject(clCreateBuffer(rig->context, 0, size, NULL, NULL)));
+    assert_refused(clCreateBuffer(rig->context, 0, size + 1, NULL, &status), CL_INVALID_BUFFER_SIZE);
+    rig_close(rig);
+}
+
+static void a_setting_limits_the_memory(void **state)
+{
+    assert_succeeded(run_child(*state, allocate_around_200_mebibytes, STRINGS("WEFT_CPU_MEMORY=200")));
+}
+
 int main(int argc, char **argv)
 {
-    return RUN_TESTS(argc, argv, ON_CPU(every_entry_of_the_dispatch_table_is_filled),
-                     ON_CPU(the_default_device_is_a_gpu_if_there_is_one),
-                     ON_CPU(a_query_writes_nothing_without_room),
-                     ON_EACH_DEVICE(bad_contexts_and_queues_are_refused),
-                     ON_EACH_DEVICE(a_context_lives_until_its_last_object_goes),
-                     ON_CPU(sub_devices_share_buffers_and_the_build_of_their_parent),
-                     ON_EACH_DEVICE(a_launch_without_a_local_size_uses_the_suggested_one),
-                     ON_CPU(settings_hide_devices_and_change_their_type));
+    return RUN_TESTS(
+        argc, argv, ON_CPU(every_entry_of_the_dispatch_table_is_filled),
+        ON_CPU(the_default_device_is_a_gpu_if_there_is_one), ON_CPU(a_query_writes_nothing_without_room),
+        ON_EACH_DEVICE(bad_contexts_and_queues_are_refused),
+        ON_EACH_DEVICE(a_context_lives_until_its_last_object_goes),
+        ON_CPU(sub_devices_share_buffers_and_the_build_of_their_parent),
+        ON_EACH_DEVICE(a_launch_without_a_local_size_uses_the_suggested_one),
+        ON_CPU(settings_hide_devices_and_change_their_type), ON_CPU(a_setting_limits_the_memory));
 }
