@@ -29,14 +29,14 @@ def image_suites(
     program: str,
     arguments: str = "",
     parts: tuple[str, ...] = (),
-    formats: tuple[str, str, str] = ("CL_RGBA", "CL_RG", "CL_R"),
+    thin: tuple[str, str, str] = ("CL_RGBA", "CL_RG", "CL_R"),
 ) -> list[Suite]:
-    """A suite at ordinary sizes, with padded rows, and at the largest sizes, each thinned to other formats."""
+    """A suite at ordinary sizes, with padded rows, and at the largest sizes, each thinned in its own way."""
     program = f"images/{program}"
     return [
-        Suite(name, program, arguments, quick_step=11 if parts else 5, thin=formats[0], parts=parts),
-        Suite(f"{name}_pitch", program, f"{arguments} use_pitches", "[123]D*", 0, thin=formats[1], parts=parts),
-        Suite(f"{name}_max", program, f"{arguments} max_images", "[123]D*", 0, thin=formats[2], parts=parts),
+        Suite(name, program, arguments, quick_step=11 if parts else 5, thin=thin[0], parts=parts),
+        Suite(f"{name}_pitch", program, f"{arguments} use_pitches", "[123]D*", 0, thin=thin[1], parts=parts),
+        Suite(f"{name}_max", program, f"{arguments} max_images", "[123]D*", 0, thin=thin[2], parts=parts),
     ]
 
 
@@ -45,6 +45,7 @@ def extension_suite(name: str, batch: int = 4) -> Suite:
 
 
 THIN_ATOMICS = "-noGlobalVariables -noGenericAddressSpace -internalIterations 100"
+THIN_STREAMS = ("CL_RGBA", "CL_RG NO_OFFSETS", "CL_R NO_OFFSETS")
 CHANNEL_TYPES = ("CL_UNORM_INT8", "CL_HALF_FLOAT", "CL_SIGNED_INT32")
 STREAMS = "kernel_read_write/test_image_streams"
 STREAM_PARTS = tuple(
@@ -90,12 +91,12 @@ SUITES = [
     Suite("conversions", "conversions/test_conversions", quick_step=53, batch=5, reduced=True),
     Suite("image_info", "images/clGetInfo/test_cl_get_info", quick_step=2, thin="CL_UNORM_INT8"),
     Suite("image_methods", "images/kernel_image_methods/test_kernel_image_methods", quick_step=3, thin="CL_UNORM_INT8"),
-    *image_suites("image_nearest", STREAMS, "CL_FILTER_NEAREST", STREAM_PARTS),
-    *image_suites("image_linear", STREAMS, "CL_FILTER_LINEAR", ("read float",)),
+    *image_suites("image_nearest", STREAMS, "CL_FILTER_NEAREST", STREAM_PARTS, THIN_STREAMS),
+    *image_suites("image_linear", STREAMS, "CL_FILTER_LINEAR", ("read float",), THIN_STREAMS),
     *image_suites("image_samplerless", "samplerlessReads/test_samplerless_reads"),
     *image_suites("image_copy", "clCopyImage/test_cl_copy_images"),
     *image_suites("image_fill", "clFillImage/test_cl_fill_images"),
-    *image_suites("image_read_write", "clReadWriteImage/test_cl_read_write_images", formats=CHANNEL_TYPES),
+    *image_suites("image_read_write", "clReadWriteImage/test_cl_read_write_images", thin=CHANNEL_TYPES),
     Suite("spirv_new", "spirv_new/test_spirv_new", "--spirv-binaries-path spirv_bin", batch=12),
     Suite("pipes", "pipes/test_pipes", quick_step=4, batch=4),
     Suite("device_execution", "device_execution/test_device_execution", quick_step=3),

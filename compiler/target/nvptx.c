@@ -153,6 +153,8 @@ static bool transform(struct nvptx *gpu, LLVMValueRef prepared)
     lower(gpu, prepared);
     if (!ir_checkpoint(job->ir, job->kernel->name, "lowered", job->log) || !optimize(job))
         return false;
+    nvptx_distribute_products(gpu);
+    nvptx_form_reductions(gpu);
     nvptx_reconverge(gpu);
     return ir_checkpoint(job->ir, job->kernel->name, "optimised", job->log) && check_intrinsics(job);
 }

@@ -23,7 +23,9 @@ void nvptx_order_atomics(struct nvptx *gpu);
 void nvptx_lower_primitives(struct nvptx *gpu);
 void nvptx_build_entry(struct nvptx *gpu);
 
-/* This runs on optimised code, in which `item` and `block` are gone. */
+/* These run on optimised code, in which `item` and `block` are gone. */
+void nvptx_distribute_products(struct nvptx *gpu);
+void nvptx_form_reductions(struct nvptx *gpu);
 void nvptx_reconverge(struct nvptx *gpu);
 
 /* Rewrites the text that the back end has emitted. */

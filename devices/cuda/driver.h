@@ -121,6 +121,7 @@ struct cu_launch {
     X(stream_create, cuStreamCreate, (cu_stream *stream, unsigned flags)) \
     X(stream_destroy, cuStreamDestroy_v2, (cu_stream stream)) \
     X(stream_query, cuStreamQuery, (cu_stream stream)) \
+    X(stream_write, cuStreamWriteValue32_v2, (cu_stream stream, uint64_t to, uint32_t value, unsigned flags)) \
     X(stream_wait, cuStreamWaitEvent, (cu_stream stream, cu_event event, unsigned flags)) \
     X(event_create, cuEventCreate, (cu_event *event, unsigned flags)) \
     X(event_destroy, cuEventDestroy_v2, (cu_event event)) \

@@ -12,7 +12,8 @@
 
 enum {
     WATCHER_STACK_SIZE = 1 << 20,
-    BRISK_PAUSE = 15000, /* nanoseconds, as are the next three */
+    BRISK_PAUSE = 15000, /* nanoseconds, as are the next four */
+    FAULT_CHECK_PERIOD = 100000,
     IDLE_PAUSE = 1000000,
     LINGERING = 200000000, /* how long the watcher idles with nothing to watch, as waking it is slow */
     TIMER_SLACK = 2000,
@@ -39,14 +40,24 @@ static void settle(struct gpu *gpu, struct work *work)
     if (step->start)
         read_times(gpu, work);
     events_recycle(gpu, true, step->start);
-    events_recycle(gpu, step->start != NULL, step->end);
+    events_recycle(gpu, true, step->end);
 }
 
-static cu_result ask_about(const struct device_stream *stream, const struct step *step)
+static bool is_reached(const struct device_stream *stream, const struct step *step)
 {
-    if (step->has_ended)
+    return step->has_ended || (step->has_mark && (int32_t)(*stream->reached - step->mark) >= 0);
+}
+
+/* After a fault no mark is written, and only the driver can tell. */
+static cu_result ask_about(struct device_stream *stream, const struct step *step)
+{
+    if (is_reached(stream, step))
         return CU_SUCCESS;
-    return step->end ? cu.event_query(step->end) : cu.stream_query(stream->handle);
+    if (step->has_mark && clock_now() - stream->checked_at < FAULT_CHECK_PERIOD)
+        return CU_NOT_READY;
+    cu_result result = step->end ? cu.event_query(step->end) : cu.stream_query(stream->handle);
+    stream->checked_at = clock_now();
+    return is_reached(stream, step) ? CU_SUCCESS : result;
 }
 
 /* Moves the pending work up to the first whose end can be seen, if that has ended. Called under the lock. */
@@ -55,8 +66,7 @@ static void take_ended(struct device_stream *stream, cu_result entry, struct lis
     struct list *last = stream->pending.next;
     if (last == &stream->pending)
         return;
-    while (last != stream->pending.previous && !step_of(work_at(last))->end &&
-           !step_of(work_at(last))->has_ended)
+    while (last != stream->pending.previous && !step_end_is_visible(step_of(work_at(last))))
         last = last->next;
 
     cu_result result = entry ? entry : ask_about(stream, step_of(work_at(last)));

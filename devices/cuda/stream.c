@@ -13,12 +13,23 @@
 
 enum { MOST_UNMARKED = 128, LEAST_STREAK = 32, STREAK_GAP_NANOSECONDS = 30000, CARRIER_STACK_SIZE = 1 << 20 };
 
+static cu_result open_stream(struct device_stream *stream)
+{
+    CU_TRY(
+        cu.allocate_pinned((void **)&stream->reached, sizeof *stream->reached, CU_HOST_PORTABLE_AND_MAPPED));
+    *stream->reached = 0;
+    cu_result result = cu.stream_create(&stream->handle, CU_STREAM_NON_BLOCKING);
+    if (result)
+        cu.free_pinned((void *)stream->reached);
+    return result;
+}
+
 static enum device_status add_stream(struct gpu *gpu, struct device_stream **created)
 {
     struct device_stream *stream = calloc(1, sizeof *stream);
     cu_result result = stream ? gpu_enter(gpu) : CU_NO_HOST_MEMORY;
     if (!result) {
-        result = cu.stream_create(&stream->handle, CU_STREAM_NON_BLOCKING);
+        result = open_stream(stream);
         gpu_leave();
     }
     if (result) {
@@ -70,10 +81,13 @@ static struct step *latest_step(struct list *works)
 static void mark_end_of_pending(struct device_stream *stream)
 {
     struct step *step = latest_step(&stream->pending);
-    if (!step || step->end || step->has_ended || step->result ||
+    if (!step || step_end_is_visible(step) || step->result ||
         (!step->wants_end && stream->unmarked < MOST_UNMARKED))
         return;
-    step->result = events_record(stream->gpu, stream->handle, false, &step->end);
+    step->mark = ++stream->last_mark;
+    step->result = cu.stream_write(stream->handle, (uint64_t)stream->reached, step->mark, 0);
+    step->has_mark = !step->result;
+    stream->checked_at = clock_now();
     stream->unmarked = 0;
 }
 
@@ -277,7 +291,6 @@ void cuda_submit(struct device *device, struct work *work)
     progress_rouse_watcher(gpu, WATCHER_IDLING);
 }
 
-/* An event is quicker to poll than a stream. */
 void stream_observe_latest(struct device_stream *stream)
 {
     pthread_mutex_lock(&stream->lock);

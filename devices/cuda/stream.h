@@ -14,11 +14,13 @@ struct step {
     uint64_t ticket;
     uint64_t leader_ticket;
     struct device_stream *leader; /* as the stream's were when the work was submitted */
-    cu_event start, end;          /* both are timed if there is a start */
+    cu_event start, end;          /* if it is timed */
     struct variant_run run;
     cu_result result;
+    uint32_t mark; /* what the GPU writes to the stream's `reached` after it */
+    bool has_mark;
     bool has_ended; /* by the time that it was pending */
-    bool wants_end; /* `end` is recorded only when more work follows; until then the stream itself tells */
+    bool wants_end; /* it is marked only when more work follows; until then the stream itself tells */
 };
 
 /* Never freed: a stream that is destroyed waits for the next queue. */
@@ -26,6 +28,7 @@ struct device_stream {
     struct gpu *gpu;
     struct device_stream *next;
     cu_stream handle;
+    _Atomic uint32_t *reached; /* pinned; polling it is a microsecond quicker than asking the driver */
     atomic_bool is_taken;
     atomic_bool is_reaping; /* a thread is finishing its work, which keeps the order */
     atomic_uint helpers;    /* threads that poll it while they wait */
@@ -37,7 +40,9 @@ struct device_stream {
     struct list held, pending; /* the first that is held may be on its way to the driver */
     bool has_carrier;
     bool is_carrying;  /* a thread is issuing the first that is held */
-    unsigned unmarked; /* works issued since the last that has an end event */
+    unsigned unmarked; /* works issued since the last that has a mark */
+    uint32_t last_mark;
+    uint64_t checked_at; /* when a mark was last made, or the driver asked for faults */
 
     struct work *gathered[BATCH_SIZE]; /* later than all that is pending; none while any is held */
     struct cu_launch descriptions[BATCH_SIZE];
@@ -60,6 +65,12 @@ static inline struct step *step_of(struct work *work)
 {
     _Static_assert(sizeof(struct step) <= sizeof work->scratch, "a step must fit in its work");
     return (struct step *)work->scratch;
+}
+
+/* Whether its end can be told from that of the work after it. */
+static inline bool step_end_is_visible(const struct step *step)
+{
+    return step->has_ended || step->has_mark || step->end;
 }
 
 enum device_status cuda_create_stream(struct device *device, struct device_stream **created);

@@ -61,6 +61,26 @@ static void float_atomics_add_and_compare(void **state)
     assert_elements(run(*state, source, "-cl-std=CL3.0", sizeof expected), &expected, 1);
 }
 
+/* With no fence in the kernel, a GPU does not wait for the old values. */
+static void relaxed_atomics_with_unused_results_all_count(void **state)
+{
+    const char *source = SOURCE(kernel void k(global atomic_double * wide) {
+        global atomic_uint *narrow = (global atomic_uint *)(wide + 1);
+        uint id = get_global_id(0);
+        atomic_fetch_add_explicit(wide, 0.25, memory_order_relaxed);
+        atomic_fetch_sub_explicit((global atomic_float *)&narrow[0], 2.0f, memory_order_relaxed);
+        atomic_fetch_sub_explicit(&narrow[1], id, memory_order_relaxed);
+        atomic_fetch_or_explicit(&narrow[2], 1u << id % 20, memory_order_relaxed);
+        atomic_fetch_max_explicit(&narrow[3], -id, memory_order_relaxed);
+    });
+    struct {
+        double wide;
+        float sum;
+        int narrow[3];
+    } expected = {0.25 * COUNT, -2 * COUNT, {-COUNT * (COUNT - 1) / 2, 0xFFFFF, -1}};
+    assert_elements(run(*state, source, "-cl-std=CL3.0", sizeof expected), &expected, 1);
+}
+
 static void float_atomics_keep_subnormals(void **state)
 {
     const char *source = SOURCE(kernel void k(global atomic_float * sums) {
@@ -128,6 +148,7 @@ int main(int argc, char **argv)
     return RUN_TESTS(
         argc, argv, ON_EACH_DEVICE(legacy_atomics_lose_no_update),
         ON_EACH_DEVICE(each_increment_returns_its_own_number), ON_EACH_DEVICE(float_atomics_add_and_compare),
+        ON_EACH_DEVICE(relaxed_atomics_with_unused_results_all_count),
         ON_EACH_DEVICE(float_atomics_keep_subnormals),
         ON_EACH_DEVICE(half_atomics_work_in_each_space_and_form), ON_EACH_DEVICE(flag_guards_a_plain_counter),
         ON_EACH_DEVICE(generic_pointers_know_their_space));

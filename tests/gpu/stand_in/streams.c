@@ -203,6 +203,12 @@ cu_result cuMemsetD32Async(uint64_t to, uint32_t value, size_t count, cu_stream 
     return set(to, value, count * 4, stream);
 }
 
+cu_result cuStreamWriteValue32_v2(cu_stream stream, uint64_t to, uint32_t value, unsigned flags)
+{
+    (void)flags;
+    return set(to, value, 4, stream);
+}
+
 cu_result cuLaunchKernel(cu_function function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                          unsigned block_x, unsigned block_y, unsigned block_z, unsigned dynamic_shared,
                          cu_stream stream, void **parameters, void **extra)
