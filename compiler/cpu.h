@@ -32,8 +32,8 @@ void cpu_describe_host(struct compiler_target *target);
 
 struct jit_code;
 
-/* Makes generated code callable. `name` is what profilers show. Returns NULL, with the reason in `log`. */
-struct jit_code *jit_load(const struct compiler_target *target, const struct kernel_code *code,
-                          const char *name, struct bytes *log);
+/* Makes generated code callable. `name` is what profilers show. */
+enum compiler_status jit_load(const struct compiler_target *target, const struct kernel_code *code,
+                              const char *name, struct jit_code **loaded, struct bytes *log);
 cpu_entry *jit_entry(const struct jit_code *code);
 void jit_unload(struct jit_code *code);

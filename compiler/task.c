@@ -87,8 +87,11 @@ static void install_handlers(void)
 static void run_in_context(struct running_task *running)
 {
     struct task *task = &running->task;
-    if (setjmp(running->abandon))
+    if (setjmp(running->abandon)) {
+        if (task->on_abandon)
+            task->on_abandon();
         return;
+    }
     task->arena.on_failure = &running->abandon;
     task->context = LLVMContextCreate();
     LLVMContextSetDiagnosticHandler(task->context, on_diagnostic, task);

@@ -13,7 +13,8 @@ struct task {
     LLVMContextRef context;
     struct arena arena; /* has on_failure */
     struct bytes *log;
-    bool has_error; /* LLVM has reported one, to the log */
+    bool has_error;           /* LLVM has reported one, to the log */
+    void (*on_abandon)(void); /* set while the task holds a lock */
 };
 
 typedef enum compiler_status task_function(struct task *task, void *argument);

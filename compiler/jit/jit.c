@@ -16,6 +16,7 @@
 #include <stdlib.h>
 
 struct jit_code {
+    LLVMOrcLLJITRef jit;
     LLVMOrcJITDylibRef library;
     LLVMOrcExecutorAddress entry;
     struct jit_code *next_unused;
@@ -27,6 +28,30 @@ static LLVMOrcLLJITRef jit;
 static struct jit_code *unused;
 static size_t library_count;
 static struct bytes *current_log;
+static bool has_abandoned_jit;
+
+/* The session, and the listener that all sessions share, may be locked or half changed, so neither is touched
+ * again. The code that is loaded stays. */
+static void abandon_jit(void)
+{
+    jit = NULL;
+    unused = NULL;
+    has_abandoned_jit = true;
+    pthread_mutex_unlock(&lock);
+}
+
+static void enter(struct task *task)
+{
+    pthread_mutex_lock(&lock);
+    task->on_abandon = abandon_jit;
+    current_log = task->log;
+}
+
+static void leave(struct task *task)
+{
+    task->on_abandon = NULL;
+    pthread_mutex_unlock(&lock);
+}
 
 /* Consumes the error. Returns whether there was one. */
 static bool failed(LLVMErrorRef error)
@@ -52,7 +77,8 @@ static LLVMOrcObjectLayerRef create_layer(void *context, LLVMOrcExecutionSession
     (void)context, (void)triple;
     LLVMOrcObjectLayerRef layer =
         LLVMOrcCreateRTDyldObjectLinkingLayerWithSectionMemoryManagerReserveAlloc(session, true);
-    LLVMOrcRTDyldObjectLinkingLayerRegisterJITEventListener(layer, LLVMCreateGDBRegistrationListener());
+    if (!has_abandoned_jit)
+        LLVMOrcRTDyldObjectLinkingLayerRegisterJITEventListener(layer, LLVMCreateGDBRegistrationListener());
     return layer;
 }
 
@@ -78,6 +104,7 @@ static struct jit_code *take_library(void)
     if (!code)
         return NULL;
     char name[32];
+    code->jit = jit;
     snprintf(name, sizeof name, "kernel %zu", library_count++);
     code->library = LLVMOrcExecutionSessionCreateBareJITDylib(LLVMOrcLLJITGetExecutionSession(jit), name);
     return code;
@@ -122,28 +149,37 @@ struct load {
     struct jit_code *code;
 };
 
-static enum compiler_status load_task(struct task *task, void *argument)
+static enum compiler_status load_object(struct load *load)
 {
-    struct load *load = argument;
-    pthread_mutex_lock(&lock);
-    current_log = task->log;
-    struct jit_code *code = jit || start_jit() ? take_library() : NULL;
-    if (code && link_object(code, load->target, load->object, load->name)) {
-        perf_map_add(load->object, code->entry, load->name);
-        load->code = code;
-    } else if (code) {
+    if (!jit && !start_jit())
+        return COMPILER_FAILED;
+    struct jit_code *code = take_library();
+    if (!code)
+        return COMPILER_NO_MEMORY;
+    if (!link_object(code, load->target, load->object, load->name)) {
         return_library(code);
+        return COMPILER_FAILED;
     }
-    pthread_mutex_unlock(&lock);
+    perf_map_add(load->object, code->entry, load->name);
+    load->code = code;
     return COMPILER_OK;
 }
 
-struct jit_code *jit_load(const struct compiler_target *target, const struct kernel_code *code,
-                          const char *name, struct bytes *log)
+static enum compiler_status load_task(struct task *task, void *load)
+{
+    enter(task);
+    enum compiler_status status = load_object(load);
+    leave(task);
+    return status;
+}
+
+enum compiler_status jit_load(const struct compiler_target *target, const struct kernel_code *code,
+                              const char *name, struct jit_code **loaded, struct bytes *log)
 {
     struct load load = {target, &code->image, name, NULL};
-    task_run(load_task, &load, log);
-    return load.code;
+    enum compiler_status status = task_run(load_task, &load, log);
+    *loaded = load.code;
+    return status;
 }
 
 cpu_entry *jit_entry(const struct jit_code *code)
@@ -151,12 +187,15 @@ cpu_entry *jit_entry(const struct jit_code *code)
     return (cpu_entry *)(uintptr_t)code->entry; /* NOLINT(performance-no-int-to-ptr) */
 }
 
-static enum compiler_status unload_task(struct task *task, void *code)
+static enum compiler_status unload_task(struct task *task, void *argument)
 {
-    pthread_mutex_lock(&lock);
-    current_log = task->log;
-    return_library(code);
-    pthread_mutex_unlock(&lock);
+    struct jit_code *code = argument;
+    enter(task);
+    if (code->jit == jit)
+        return_library(code);
+    else
+        free(code);
+    leave(task);
     return COMPILER_OK;
 }
 

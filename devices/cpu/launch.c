@@ -39,10 +39,11 @@ static enum device_status load(struct device *device, const struct kernel_descri
     struct cpu_code *code = malloc(sizeof *code);
     if (!code)
         return DEVICE_NO_HOST_MEMORY;
-    code->loaded = jit_load(&device->capabilities.target, generated, kernel->name, log);
-    if (!code->loaded) {
+    enum compiler_status status =
+        jit_load(&device->capabilities.target, generated, kernel->name, &code->loaded, log);
+    if (status != COMPILER_OK) {
         free(code);
-        return DEVICE_NO_RESOURCES;
+        return status == COMPILER_NO_MEMORY ? DEVICE_NO_HOST_MEMORY : DEVICE_NO_RESOURCES;
     }
     code->entry = jit_entry(code->loaded);
     code->item_nanoseconds = INFINITY;

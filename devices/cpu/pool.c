@@ -188,7 +188,7 @@ static void enqueue(struct pool *pool, struct work *work)
     if (!pool->thread_count)
         start_threads(pool);
     if (!pool->thread_count) {
-        work->finish(work, DEVICE_NO_RESOURCES, "the system refuses to start a thread");
+        work->finish(work, DEVICE_NO_HOST_MEMORY, "the system refuses to start a thread");
         return;
     }
     pthread_mutex_lock(&pool->lock);

@@ -1,4 +1,6 @@
-/* Fails each allocation that Weft makes on the application's thread in turn, each in a process of its own. */
+/* Fails allocations in turn, each in a process of its own: all that Weft makes on the application's thread,
+ * and a sample of those on its own threads, most of which are LLVM's. TEST_STRIDE=1 fails all of those too.
+ */
 #include "runtime/runtime.h"
 
 #include <dlfcn.h>
@@ -12,13 +14,15 @@ enum {
     MAX_OBJECTS = 32,
     MAX_BLOCKS = 4096,
     LINKER_SIZE = 1 << 17,
+    PATIENCE_SECONDS = 120,
     EXIT_NONE_LEFT = 100
 };
 
 /* ---- The allocator ---- */
 
-static _Thread_local long countdown; /* the allocation that takes it from 1 to 0 fails */
-static _Thread_local bool is_watched;
+static atomic_long countdown; /* the allocation that takes it from 1 to 0 fails */
+static bool counts_other_threads;
+static _Thread_local bool is_application;
 static _Atomic(void *) live_blocks[MAX_BLOCKS];
 
 #define NEXT(name)                 \
@@ -28,9 +32,7 @@ static _Atomic(void *) live_blocks[MAX_BLOCKS];
 
 static bool must_fail(void)
 {
-    if (!countdown)
-        return false;
-    if (--countdown)
+    if (countdown <= 0 || is_application == counts_other_threads || --countdown)
         return false;
     errno = ENOMEM;
     return true;
@@ -48,7 +50,7 @@ static atomic_int live_count;
 
 static void *watch(void *block)
 {
-    if (block && is_watched)
+    if (block && is_application)
         live_count += swap_block(NULL, block);
     return block;
 }
@@ -59,20 +61,27 @@ static void forget(void *block)
         live_count -= swap_block(block, NULL);
 }
 
+/* The dynamic linker's blocks belong to threads, which outlive the objects that they serve. */
+static bool is_linker(const void *caller)
+{
+    return (uintptr_t)caller - getauxval(AT_BASE) < LINKER_SIZE;
+}
+
+/* The linker ends the process if it gets no room for a thread's variables. */
 void *malloc(size_t size)
 {
     NEXT(malloc);
+    if (is_linker(__builtin_return_address(0)))
+        return next(size);
     return must_fail() ? NULL : watch(next(size));
 }
 
-/* The dynamic linker's blocks belong to threads, which outlive the objects that they serve. */
 void *calloc(size_t nmemb, size_t size)
 {
     NEXT(calloc);
     if (must_fail())
         return NULL;
-    bool is_for_linker = (uintptr_t)__builtin_return_address(0) - getauxval(AT_BASE) < LINKER_SIZE;
-    return is_for_linker ? next(nmemb, size) : watch(next(nmemb, size));
+    return is_linker(__builtin_return_address(0)) ? next(nmemb, size) : watch(next(nmemb, size));
 }
 
 void *realloc(void *ptr, size_t size)
@@ -238,20 +247,19 @@ static cl_int run_program(struct rig *rig)
 
 static bool is_out_of_memory(cl_int status)
 {
-    return status == CL_OUT_OF_HOST_MEMORY || status == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
-           status == CL_OUT_OF_RESOURCES;
+    return status == CL_OUT_OF_HOST_MEMORY || status == CL_MEM_OBJECT_ALLOCATION_FAILURE;
 }
 
 /* Afterwards the program must work. */
 static int fail_one(struct rig *rig, long number)
 {
-    is_watched = true;
+    is_application = true;
     countdown = number;
     cl_int status = run_program(rig);
-    if (countdown)
+    if (countdown > 0)
         return EXIT_NONE_LEFT;
     if (status != CL_SUCCESS && !is_out_of_memory(status))
-        fail_msg("error %d", status);
+        fail_msg("allocation %ld gives error %d", number, status);
     assert_ok(run_program(rig));
     for (int i = 0; i < 10000 && live_count; i++)
         usleep(1000);
@@ -263,11 +271,14 @@ static int fail_in_child(struct rig *rig, long number)
 {
     int status = 0;
     pid_t child = fork();
-    if (!child)
+    if (!child) {
+        alarm(PATIENCE_SECONDS);
         _exit(fail_one(rig, number));
+    }
     assert_int_equal(waitpid(child, &status, 0), child);
     if (!WIFEXITED(status))
         fail_msg("allocation %ld ends the process with signal %d", number, WTERMSIG(status));
+    assert_true(WEXITSTATUS(status) == EXIT_SUCCESS || WEXITSTATUS(status) == EXIT_NONE_LEFT);
     return WEXITSTATUS(status);
 }
 
@@ -283,6 +294,28 @@ static void fail_all(cl_device_type type)
     rig_close(rig);
 }
 
+static void fail_on_other_threads(cl_device_type type)
+{
+    struct rig *rig = rig_open(type);
+    long stride = getenv("TEST_STRIDE") ? strtol(getenv("TEST_STRIDE"), NULL, 10) : 499, count = 0;
+
+    counts_other_threads = true;
+    assert_ok(run_program(rig));
+    while (fail_in_child(rig, 1 + count * stride) != EXIT_NONE_LEFT)
+        count++;
+    assert_true(count * stride > 1000);
+    printf("%ld allocations\n", count);
+    rig_close(rig);
+}
+
+static void a_compilation_that_runs_out_of_memory_harms_no_later_one(void **state)
+{
+    struct child child =
+        run_child(*state, fail_on_other_threads, STRINGS("WEFT_DEVICES=cpu", "WEFT_CACHE_SIZE=0"));
+    assert_succeeded(child);
+    print_message("%s", child.output);
+}
+
 static void each_failed_allocation_is_reported_and_leaves_nothing(void **state)
 {
     struct child child = run_child(*state, fail_all, STRINGS("WEFT_DEVICES=cpu", "MALLOC_PERTURB_=165"));
@@ -292,5 +325,6 @@ static void each_failed_allocation_is_reported_and_leaves_nothing(void **state)
 
 int main(int argc, char **argv)
 {
-    return RUN_TESTS(argc, argv, ON_CPU(each_failed_allocation_is_reported_and_leaves_nothing));
+    return RUN_TESTS(argc, argv, ON_CPU(each_failed_allocation_is_reported_and_leaves_nothing),
+                     ON_CPU(a_compilation_that_runs_out_of_memory_harms_no_later_one));
 }
