@@ -25,7 +25,6 @@ BUILD = Path(__file__).resolve().parent.parent / "build"
 OUTCOMES = ("pass", "fail", "crash", "timeout", "skip", "not run")
 FAULTS = ("fail", "crash", "timeout")
 THIN_REDUCTION = 4096
-THIN_MEBIBYTES = 128
 KEPT_LOG_BYTES = 32768
 
 
@@ -85,8 +84,6 @@ class Runner:
             "CL_DEVICE_TYPE": options.device,
             "XDG_CACHE_HOME": str(scratch),
         }
-        if options.thin:  # Many tests size their data by the device's memory.
-            self.environment.setdefault(f"WEFT_{options.device.upper()}_MEMORY", str(THIN_MEBIBYTES))
 
     def program(self, suite: Suite) -> Path:
         return Path(self.options.cts, "test_conformance", suite.program).resolve()
@@ -123,12 +120,17 @@ class Runner:
         program = self.program(batch.suite)
         words = " ".join(batch.tests).split() + self.extra_arguments(batch.suite)
         verdict_path = folder / "verdicts.json"
+        environment = self.environment | {"CL_CONFORMANCE_RESULTS_FILENAME": str(verdict_path)}
+        if self.options.thin:
+            environment.setdefault(
+                f"WEFT_{self.options.device.upper()}_MEMORY", str(batch.suite.thin_mebibytes)
+            )
         with (folder / "log").open("wb") as log:
             try:
                 status = subprocess.run(
                     [program, *self.arguments(batch.suite), *words],
                     cwd=program.parent,
-                    env=self.environment | {"CL_CONFORMANCE_RESULTS_FILENAME": str(verdict_path)},
+                    env=environment,
                     stdin=subprocess.DEVNULL,
                     stdout=log,
                     stderr=log,

@@ -18,6 +18,8 @@ class Suite:
     reduced: bool = False
     # Arguments that --thin adds, to leave out some of the combinations that each sub-test tries.
     thin: str = ""
+    # The memory that the device reports under --thin; many tests size their data by it.
+    thin_mebibytes: int = 128
     # Arguments that each select a part of a sub-test named for an image shape.
     parts: tuple[str, ...] = ()
     # Takes all of the memory, so runs with nothing beside it.
@@ -35,7 +37,17 @@ def image_suites(
     program = f"images/{program}"
     return [
         Suite(name, program, arguments, quick_step=11 if parts else 5, thin=thin[0], parts=parts),
-        Suite(f"{name}_pitch", program, f"{arguments} use_pitches", "[123]D*", 0, thin=thin[1], parts=parts),
+        # Each size drawn in vain adds padding, so with less memory these may never find one that fits.
+        Suite(
+            f"{name}_pitch",
+            program,
+            f"{arguments} use_pitches",
+            "[123]D*",
+            0,
+            thin=thin[1],
+            thin_mebibytes=512,
+            parts=parts,
+        ),
         Suite(f"{name}_max", program, f"{arguments} max_images", "[123]D*", 0, thin=thin[2], parts=parts),
     ]
 
@@ -45,7 +57,7 @@ def extension_suite(name: str, batch: int = 4) -> Suite:
 
 
 THIN_ATOMICS = "-noGlobalVariables -noGenericAddressSpace -internalIterations 100"
-THIN_STREAMS = ("CL_RGBA", "CL_RG NO_OFFSETS", "CL_R NO_OFFSETS")
+THIN_STREAMS = ("CL_RGBA", "CL_RG no_offsets", "CL_R no_offsets")
 CHANNEL_TYPES = ("CL_UNORM_INT8", "CL_HALF_FLOAT", "CL_SIGNED_INT32")
 STREAMS = "kernel_read_write/test_image_streams"
 STREAM_PARTS = tuple(
@@ -90,7 +102,12 @@ SUITES = [
     Suite("math", "math_brute_force/test_bruteforce", quick_step=8, reduced=True),
     Suite("conversions", "conversions/test_conversions", quick_step=53, batch=5, reduced=True),
     Suite("image_info", "images/clGetInfo/test_cl_get_info", quick_step=2, thin="CL_UNORM_INT8"),
-    Suite("image_methods", "images/kernel_image_methods/test_kernel_image_methods", quick_step=3, thin="CL_UNORM_INT8"),
+    Suite(
+        "image_methods",
+        "images/kernel_image_methods/test_kernel_image_methods",
+        quick_step=3,
+        thin="CL_UNORM_INT8",
+    ),
     *image_suites("image_nearest", STREAMS, "CL_FILTER_NEAREST", STREAM_PARTS, THIN_STREAMS),
     *image_suites("image_linear", STREAMS, "CL_FILTER_LINEAR", ("read float",), THIN_STREAMS),
     *image_suites("image_samplerless", "samplerlessReads/test_samplerless_reads"),
