@@ -1,11 +1,11 @@
-/* Copies and fills of boxes of host memory. */
+/* Joins and cuts boxes, and copies and fills those in host memory. */
 #include "devices/box.h"
 
 #include "devices/streaming.h"
 
 #include <string.h>
 
-enum { FILL_RUN = 4096 }; /* a multiple of every pattern */
+enum { MAX_PATTERN = sizeof((struct work_fill *)0)->pattern };
 
 struct work_copy box_join(const struct work_copy *copy)
 {
@@ -50,29 +50,74 @@ struct work_copy box_cell(const struct box_grid *grid, uint64_t index)
     return cell;
 }
 
-static char *row_at(const struct memory_box *box, uint64_t y, uint64_t z)
+/* ---- Copying and filling ---- */
+
+/* Walks over the parts of rows that a run of bytes covers. */
+struct walk {
+    const uint64_t *size;
+    uint64_t position[3];
+    uint64_t length; /* of the current part */
+    uint64_t left;   /* with it */
+};
+
+static struct walk walk_start(const uint64_t size[3], uint64_t start, uint64_t end)
 {
-    return (char *)(box->address + z * box->slice_pitch + y * box->row_pitch);
+    end = MIN(end, box_bytes(size));
+    if (start >= end)
+        return (struct walk){0};
+    uint64_t row = start / size[0], x = start % size[0];
+    return (struct walk){size, {x, row % size[1], row / size[1]}, MIN(end - start, size[0] - x), end - start};
 }
 
-void box_copy(const struct work_copy *copy, bool bypass_cache)
+static void walk_on(struct walk *walk)
 {
-    struct work_copy joined = box_join(copy);
-    for (uint64_t z = 0; z < joined.size[2]; z++)
-        for (uint64_t y = 0; y < joined.size[1]; y++)
-            streaming_copy(row_at(&joined.to, y, z), row_at(&joined.from, y, z), joined.size[0],
-                           bypass_cache);
+    walk->left -= walk->length;
+    walk->length = MIN(walk->left, walk->size[0]);
+    walk->position[0] = 0;
+    if (++walk->position[1] == walk->size[1]) {
+        walk->position[1] = 0;
+        walk->position[2]++;
+    }
+}
+
+static char *place_in(const struct memory_box *box, const struct walk *walk)
+{
+    const uint64_t *at = walk->position;
+    return host_pointer_at(box->address + at[0] + at[1] * box->row_pitch + at[2] * box->slice_pitch);
+}
+
+void box_copy(const struct work_copy *copy, uint64_t start, uint64_t end, bool bypass_cache)
+{
+    for (struct walk walk = walk_start(copy->size, start, end); walk.left; walk_on(&walk))
+        streaming_copy(place_in(&copy->to, &walk), place_in(&copy->from, &walk), walk.length, bypass_cache);
     if (bypass_cache)
         streaming_fence();
 }
 
-void box_fill(const struct work_fill *fill)
+/* `pattern` is repeated over twice MAX_PATTERN bytes, so that it can be read from any phase. */
+static void fill_bytes(char *to, const char *pattern, uint64_t size, bool bypass_cache)
 {
-    char run[FILL_RUN];
-    for (uint64_t at = 0; at < MIN(fill->size[0], sizeof run); at += fill->pattern_size)
-        memcpy(run + at, fill->pattern, fill->pattern_size);
-    for (uint64_t z = 0; z < fill->size[2]; z++)
-        for (uint64_t y = 0; y < fill->size[1]; y++)
-            for (uint64_t x = 0; x < fill->size[0]; x += sizeof run)
-                memcpy(row_at(&fill->to, y, z) + x, run, MIN(fill->size[0] - x, sizeof run));
+    uint64_t done = MIN(-(uintptr_t)to % STREAMING_LINE, size);
+    memcpy(to, pattern, done);
+    pattern += done;
+    uint64_t body = (size - done) / MAX_PATTERN * MAX_PATTERN;
+    if (bypass_cache && size >= STREAMING_LEAST)
+        streaming_write_lines(to + done, pattern, MAX_PATTERN - 1, body);
+    else
+        for (uint64_t i = 0; i < body; i += MAX_PATTERN)
+            memcpy(to + done + i, pattern, MAX_PATTERN);
+    memcpy(to + done + body, pattern, size - done - body);
+}
+
+void box_fill(const struct work_fill *fill, uint64_t start, uint64_t end, bool bypass_cache)
+{
+    char pattern[2 * MAX_PATTERN];
+    memcpy(pattern, fill->pattern, fill->pattern_size);
+    for (uint32_t size = fill->pattern_size; size < sizeof pattern; size *= 2)
+        memcpy(pattern + size, pattern, size);
+
+    for (struct walk walk = walk_start(fill->size, start, end); walk.left; walk_on(&walk))
+        fill_bytes(place_in(&fill->to, &walk), pattern, walk.length, bypass_cache);
+    if (bypass_cache)
+        streaming_fence();
 }

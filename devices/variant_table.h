@@ -54,8 +54,8 @@ struct device_program {
     struct module *module;
     atomic_uint references; /* the runtime's, and one for each contest being compiled */
     uint32_t table_count;
-    _Atomic(struct kernel_variants *)
-        tables[]; /* by kernel and block, then the initializer's; made on first use */
+    /* By kernel and block, then the initializer's; made on first use. */
+    _Atomic(struct kernel_variants *) tables[];
 };
 
 uint64_t variant_read_block(const void *block, uint32_t offset, uint32_t size);

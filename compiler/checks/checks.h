@@ -7,8 +7,7 @@
 #include "compiler/ir.h"
 #include "compiler/job.h"
 
-/* What is known of the object that a pointer is derived from. The first four are as in struct check_argument.
- */
+/* What is known of the object that a pointer is derived from. It starts as struct check_argument does. */
 enum origin_field {
     ORIGIN_OFFSET,
     ORIGIN_SIZE,
@@ -74,9 +73,6 @@ void checks_list_objects(struct checks *checks);
 
 /* Moves the builder. The values are there wherever the pointer is. */
 struct origin checks_origin(struct checks *checks, LLVMValueRef pointer);
-
-/* The size of a variable, or 0 if `object` is none that the program declares. */
-uint64_t checks_variable_size(const struct checks *checks, LLVMValueRef object);
 
 /* ---- accesses.c ---- */
 

@@ -50,7 +50,8 @@ static unsigned space_of(LLVMValueRef pointer)
 
 /* ---- Objects ---- */
 
-uint64_t checks_variable_size(const struct checks *checks, LLVMValueRef object)
+/* 0 if `object` is no variable that the program declares. */
+static uint64_t variable_size(const struct checks *checks, LLVMValueRef object)
 {
     if (LLVMIsAGlobalVariable(object) && ir_name_starts(object, USER_PREFIX))
         return LLVMABISizeOfType(checks->layout, LLVMGlobalGetValueType(object));
@@ -74,7 +75,7 @@ static LLVMValueRef variable_name(struct checks *checks, LLVMValueRef variable)
 
 static struct origin variable_origin(struct checks *checks, LLVMValueRef variable)
 {
-    return make_origin(checks, 0, checks_variable_size(checks, variable), variable_name(checks, variable));
+    return make_origin(checks, 0, variable_size(checks, variable), variable_name(checks, variable));
 }
 
 static void add_argument(struct checks *checks, LLVMValueRef load, uint32_t index)
@@ -96,8 +97,7 @@ static void add_local_variable(struct checks *checks, LLVMValueRef variable)
     struct origin origin = variable_origin(checks, variable);
     origin.fields[ORIGIN_PLACE] = LLVMBuildAdd(checks->builder, checks->shadow_offset,
                                                checks_i64(checks, checks->static_watched_size), "");
-    checks->static_watched_size +=
-        round_up(checks_variable_size(checks, variable), 1U << checks->granule_shift);
+    checks->static_watched_size += round_up(variable_size(checks, variable), 1U << checks->granule_shift);
     ARRAY_PUSH(&checks->job->arena, checks->objects,
                (struct check_object){variable, remember(checks, variable, origin)});
 }
@@ -111,7 +111,7 @@ void checks_list_objects(struct checks *checks)
             add_argument(checks, load, (uint32_t)index);
     }
     FOR_EACH_VARIABLE(variable, checks->job->ir)
-    if (space_of(variable) == SPACE_LOCAL && checks_variable_size(checks, variable))
+    if (space_of(variable) == SPACE_LOCAL && variable_size(checks, variable))
         add_local_variable(checks, variable);
 }
 
@@ -192,7 +192,7 @@ static struct origin follow_phi(struct checks *checks, LLVMValueRef phi)
 {
     LLVMValueRef object = bridge_underlying_object(phi);
     bool is_fixed =
-        object && (checks_variable_size(checks, object) || block_pointer_argument(checks->job, object) >= 0);
+        object && (variable_size(checks, object) || block_pointer_argument(checks->job, object) >= 0);
     struct origin origin = is_fixed ? checks_origin(checks, object) : unknown(checks);
     unsigned field_count = is_fixed ? ORIGIN_OFFSET + 1 : ORIGIN_FIELD_COUNT;
 
@@ -211,7 +211,7 @@ static struct origin follow_phi(struct checks *checks, LLVMValueRef phi)
 
 static struct origin follow(struct checks *checks, LLVMValueRef pointer)
 {
-    if (checks_variable_size(checks, pointer))
+    if (variable_size(checks, pointer))
         return variable_origin(checks, pointer);
     if (LLVMIsNull(pointer) || LLVMIsUndef(pointer))
         return make_origin(checks, 0, 0, NULL);

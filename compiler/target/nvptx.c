@@ -57,7 +57,6 @@ static LLVMValueRef prepare_without_numbers(struct job *job)
     job->specialization = &partial;
     LLVMValueRef prepared = prepare_kernel(job);
     job->specialization = whole;
-    LLVMStripModuleDebugInfo(job->ir);
     return prepared;
 }
 
@@ -80,7 +79,8 @@ static void adopt(struct nvptx *gpu, LLVMValueRef prepared)
     LLVMDeleteFunction(prepared);
 }
 
-/* Clang's __builtin_sinf and its like become intrinsics for which the back end would end the process. */
+/* Clang's __builtin_sinf and its like become intrinsics on which the back end fails with no useful message.
+ */
 static bool check_intrinsics(const struct job *job)
 {
     static const char *const missing[] = {

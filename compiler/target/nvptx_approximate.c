@@ -7,7 +7,6 @@
 #include "compiler/target/nvptx.h"
 
 #include <math.h>
-#include <string.h>
 
 static LLVMValueRef call(struct nvptx *gpu, const char *plain, const char *flushing, LLVMValueRef *arguments,
                          unsigned count)

@@ -1,5 +1,5 @@
 /* Leaves only the atomic orders and scopes that LLVM's back end honours: it ignores the order of an
- * atomicrmw, and ends the process on a scope of one thread. Nothing outside the device shares atomics with
+ * atomicrmw, and fails on a scope of one thread. Nothing outside the device shares atomics with
  * it, so the widest scope is the device. So is the narrowest in a kernel that does not observe its groups, as
  * a group may then be spread over several blocks.
  *

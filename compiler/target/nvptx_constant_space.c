@@ -3,8 +3,8 @@
  *
  *     %p = getelementptr float, ptr addrspace(4) @table, i64 %i;  load float, ptr addrspace(4) %p
  * becomes
- *     %q = getelementptr float, ptr addrspace(1) @table, i64 %i;  load float, ptr addrspace(1) %q,
- * !invariant.load */
+ *     %q = getelementptr float, ptr addrspace(1) @table, i64 %i
+ *     load float, ptr addrspace(1) %q, !invariant.load */
 #include "base/map.h"
 #include "compiler/target/nvptx.h"
 
@@ -129,7 +129,7 @@ static void lower_access(struct lowering *lowering, LLVMValueRef instruction)
         LLVMSetMetadata(instruction, ir_metadata_kind(instruction, "invariant.load"),
                         LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, NULL, 0)));
     } else if (LLVMIsAStoreInst(instruction) && is_constant_pointer(LLVMGetOperand(instruction, 1))) {
-        /* Only a cast gets a program here, but the back end would end the process. */
+        /* Only a cast gets a program here, but the back end would fail on it. */
         LLVMSetOperand(instruction, 1, twin_of(lowering, LLVMGetOperand(instruction, 1)));
     } else if (LLVMIsAAddrSpaceCastInst(instruction) && is_constant_pointer(LLVMGetOperand(instruction, 0))) {
         LLVMValueRef twin = twin_of(lowering, LLVMGetOperand(instruction, 0));

@@ -3,8 +3,8 @@
  *
  *     %a = load ptr addrspace(1), ptr %slot;  %x = load float, ptr addrspace(1) %a
  * becomes
- *     %a = load ptr addrspace(1), ptr %slot, !align 16;  %x = load float, ptr addrspace(1) %a,
- * !invariant.load */
+ *     %a = load ptr addrspace(1), ptr %slot, !align 16
+ *     %x = load float, ptr addrspace(1) %a, !invariant.load */
 #include "base/map.h"
 #include "compiler/target/nvptx.h"
 

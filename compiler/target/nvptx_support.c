@@ -2,9 +2,6 @@
  */
 #include "compiler/target/nvptx.h"
 
-#include <llvm-c/DebugInfo.h>
-#include <string.h>
-
 void nvptx_visit(struct nvptx *gpu, void (*visit)(struct nvptx *, LLVMValueRef instruction))
 {
     FOR_EACH_FUNCTION (function, gpu->job->ir)

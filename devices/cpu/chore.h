@@ -1,7 +1,7 @@
 /* Work as the pool sees it: a number of units that any threads may run, in any order. */
 #pragma once
 
-#include "devices/cpu/bench.h"
+#include "devices/cpu/seat_memory.h"
 #include "devices/device.h"
 #include "devices/variants.h"
 
@@ -10,7 +10,7 @@
 
 struct chore_operations {
     /* Runs the units [first, end). */
-    enum device_status (*run)(struct work *work, struct bench *bench, uint64_t first, uint64_t end);
+    enum device_status (*run)(struct work *work, struct seat_memory *memory, uint64_t first, uint64_t end);
 
     /* May be NULL. Called once all units have run, with what one took on one thread, and the whole. */
     void (*learn)(struct work *work, float unit_nanoseconds, uint64_t nanoseconds);

@@ -90,9 +90,10 @@ static void free_memory(struct device *device, enum memory_kind kind, uint64_t s
 
 /* ---- Work ---- */
 
-static enum device_status run_call(struct work *work, struct bench *bench, uint64_t first, uint64_t end)
+static enum device_status run_call(struct work *work, struct seat_memory *memory, uint64_t first,
+                                   uint64_t end)
 {
-    (void)bench, (void)first, (void)end;
+    (void)memory, (void)first, (void)end;
     unsigned saved_state = machine_enter_default_state();
     work->call.function(work->call.argument);
     machine_restore_state(saved_state);

@@ -150,7 +150,8 @@ static void run_pieces(const struct cpu_code *code, struct launch_header *block,
     }
 }
 
-static enum device_status run_groups(struct work *work, struct bench *bench, uint64_t first, uint64_t end)
+static enum device_status run_groups(struct work *work, struct seat_memory *memory, uint64_t first,
+                                     uint64_t end)
 {
     const struct work_launch *launch = &work->launch;
     const struct variant *variant = chore_of(work)->launch.variant;
@@ -159,8 +160,8 @@ static enum device_status run_groups(struct work *work, struct bench *bench, uin
         .local_size = variant->facts.static_local_size + launch->dynamic_local_size,
         .state_size = cpu_state_size(&variant->facts, launch->block->local_size),
     };
-    workspace.local = bench_reserve(&bench->local, workspace.local_size);
-    workspace.state = bench_reserve(&bench->state, workspace.state_size);
+    workspace.local = seat_memory_reserve(&memory->local, workspace.local_size);
+    workspace.state = seat_memory_reserve(&memory->state, workspace.state_size);
     if (!workspace.local || !workspace.state)
         return DEVICE_NO_RESOURCES;
 
@@ -170,18 +171,18 @@ static enum device_status run_groups(struct work *work, struct bench *bench, uin
         code->entry(launch->block, &workspace, first, end);
         return DEVICE_OK;
     }
-    void *block = bench_reserve(&bench->block, launch->kernel->block_size);
+    void *block = seat_memory_reserve(&memory->block, launch->kernel->block_size);
     if (!block)
         return DEVICE_NO_RESOURCES;
     run_pieces(code, memcpy(block, launch->block, launch->kernel->block_size), &workspace, first, end);
     return DEVICE_OK;
 }
 
-static enum device_status run_groups_flushing(struct work *work, struct bench *bench, uint64_t first,
+static enum device_status run_groups_flushing(struct work *work, struct seat_memory *memory, uint64_t first,
                                               uint64_t end)
 {
     unsigned saved = machine_enter_flushing_state();
-    enum device_status status = run_groups(work, bench, first, end);
+    enum device_status status = run_groups(work, memory, first, end);
     machine_restore_state(saved);
     return status;
 }

@@ -3,7 +3,6 @@
 #include "devices/cpu/pool.h"
 
 #include "base/thread.h"
-#include "devices/cpu/bench.h"
 #include "devices/cpu/pool_state.h"
 
 #include <limits.h>
@@ -75,7 +74,7 @@ static void release(struct pool *pool)
     if (--pool->references)
         return;
     for (uint32_t i = 0; i < pool->size; i++)
-        bench_free(&pool->seats[i].bench);
+        seat_memory_free(&pool->seats[i].memory);
     pthread_mutex_destroy(&pool->lock);
     free(pool->crews[0].shares);
     free(pool->crews);

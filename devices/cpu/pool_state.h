@@ -16,7 +16,7 @@ struct seat {
     alignas(128) _Atomic enum occupant occupant;
     uint32_t number;
     struct pool *pool;
-    struct bench bench;
+    struct seat_memory memory;
     bool is_finishing;
     struct work *next;       /* what the finish of its last work submitted */
     bool (*is_done)(void *); /* of a guest that has a reason to leave */

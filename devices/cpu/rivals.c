@@ -15,6 +15,7 @@ struct proposals {
     size_t count;
 };
 
+/* The first, three tactics, two widths and two shapes just fill MAX_RIVALS. */
 static struct specialization *add_copy(struct proposals *proposals)
 {
     proposals->items[proposals->count] = proposals->items[0];

@@ -12,7 +12,7 @@ enum {
 static void run_units(struct seat *seat, struct work *work, uint64_t first, uint64_t end)
 {
     struct chore *chore = chore_of(work);
-    enum device_status status = chore->operations->run(work, &seat->bench, first, end);
+    enum device_status status = chore->operations->run(work, &seat->memory, first, end);
     if (status != DEVICE_OK)
         chore->status = status;
 }

@@ -3,5 +3,5 @@
 
 #include "devices/cpu/chore.h"
 
-/* Fills in the chore of a WORK_COPY or a WORK_FILL. Its units need no bench. */
+/* Fills in the chore of a WORK_COPY or a WORK_FILL. Its units need no seat. */
 void transfer_plan(struct work *work, uint64_t cache_size);

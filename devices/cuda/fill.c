@@ -88,7 +88,7 @@ cu_result fill_issue(struct gpu *gpu, cu_stream stream, const struct work_fill *
     const uint8_t *pattern = parameter.pattern;
     for (size_t at = 0; at < sizeof parameter.pattern; at += fill->pattern_size)
         memcpy(parameter.pattern + at, fill->pattern, fill->pattern_size);
-    if (!box.size[0] || !box.size[1] || !box.size[2])
+    if (!box_bytes(box.size))
         return CU_SUCCESS;
 
     bool is_line = box.size[1] * box.size[2] == 1;

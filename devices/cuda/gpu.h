@@ -11,7 +11,7 @@
 enum { POOL_BLOCKS = 256, SPARE_EVENTS = 1024, FILL_KERNELS = 2 };
 
 /* Freed blocks of one kind of memory, oldest first. */
-struct pool {
+struct memory_pool {
     struct pool_block {
         uint64_t address, size;
     } blocks[POOL_BLOCKS];
@@ -63,7 +63,7 @@ struct gpu {
 
     /* Guards what follows. Nothing is called under it. */
     pthread_mutex_t lock;
-    struct pool pools[MEMORY_SHARED + 1];
+    struct memory_pool pools[MEMORY_SHARED + 1];
     struct spare_events spare_events[2]; /* untimed, timed */
 };
 

@@ -22,7 +22,7 @@ static uint64_t pool_limit(const struct gpu *gpu, enum memory_kind kind)
     return gpu->device.capabilities.memory_size / (kind == MEMORY_DEVICE ? 32 : 64);
 }
 
-static struct pool_block remove_block(struct pool *pool, size_t index)
+static struct pool_block remove_block(struct memory_pool *pool, size_t index)
 {
     struct pool_block block = pool->blocks[index];
     pool->size -= block.size;
@@ -33,7 +33,7 @@ static struct pool_block remove_block(struct pool *pool, size_t index)
 
 static bool take_from_pool(struct gpu *gpu, enum memory_kind kind, uint64_t size, uint64_t *address)
 {
-    struct pool *pool = &gpu->pools[kind];
+    struct memory_pool *pool = &gpu->pools[kind];
     pthread_mutex_lock(&gpu->lock);
     size_t after = pool->count;
     while (after && pool->blocks[after - 1].size != size)
@@ -67,7 +67,7 @@ static void release(struct gpu *gpu, enum memory_kind kind, struct pool_block bl
 /* Releases the oldest blocks until the pool is within both limits, and returns with the lock held. */
 static void trim_and_lock(struct gpu *gpu, enum memory_kind kind, size_t most_blocks, uint64_t most_bytes)
 {
-    struct pool *pool = &gpu->pools[kind];
+    struct memory_pool *pool = &gpu->pools[kind];
     pthread_mutex_lock(&gpu->lock);
     while (pool->count > most_blocks || pool->size > most_bytes) {
         struct pool_block oldest = remove_block(pool, 0);
@@ -146,7 +146,7 @@ enum device_status cuda_allocate(struct device *device, enum memory_kind kind, u
 void cuda_free(struct device *device, enum memory_kind kind, uint64_t size, uint64_t address)
 {
     struct gpu *gpu = gpu_of(device);
-    struct pool *pool = &gpu->pools[kind];
+    struct memory_pool *pool = &gpu->pools[kind];
     struct pool_block block = {address, block_size(size)};
     if (gpu_is_forked())
         return;

@@ -5,8 +5,8 @@
 #include "base/thread.h"
 #include "devices/box.h"
 #include "devices/cuda/copy.h"
-#include "devices/cuda/crew.h"
 #include "devices/cuda/events.h"
+#include "devices/cuda/host_copy.h"
 #include "devices/cuda/memory.h"
 
 #include <string.h>
@@ -50,8 +50,7 @@ bool staging_is_needed(const struct work *work)
  */
 static uint64_t watched_size(const struct transfer *transfer)
 {
-    const uint64_t *size = transfer->chunks.whole.size;
-    uint64_t bytes = size[0] * size[1] * size[2];
+    uint64_t bytes = box_bytes(transfer->chunks.whole.size);
     return !transfer->is_upload && bytes <= MOST_WATCHED ? bytes : 0;
 }
 
@@ -70,7 +69,7 @@ static cu_result start_chunk(const struct transfer *transfer, uint64_t index, st
     in.to = out.from = (struct memory_box){slot->address, in.size[0], in.size[0] * in.size[1], true};
     slot->by_host = transfer->is_upload ? in : out;
     if (transfer->is_upload)
-        crew_copy(&slot->by_host, transfer->is_large);
+        host_copy(&slot->by_host, transfer->is_large);
     memset((void *)slot->address, UNLIKELY_BYTE, watched_size(transfer));
     slot->is_busy = true;
     slot->event = NULL;
@@ -89,7 +88,7 @@ static cu_result end_chunk(const struct transfer *transfer, struct slot *slot)
     if (!watched || !see_arrival((const _Atomic uint8_t *)slot->address, watched))
         CU_TRY(events_await(transfer->gpu, transfer->stream, slot->event));
     if (!transfer->is_upload)
-        crew_copy(&slot->by_host, transfer->is_large);
+        host_copy(&slot->by_host, transfer->is_large);
     return CU_SUCCESS;
 }
 
@@ -109,7 +108,7 @@ static cu_result move_chunks(struct transfer *transfer)
 
 static cu_result run_transfer(struct gpu *gpu, cu_stream stream, const struct work_copy *copy)
 {
-    uint64_t size = copy->size[0] * copy->size[1] * copy->size[2], memory = 0;
+    uint64_t size = box_bytes(copy->size), memory = 0;
     uint64_t chunk = size <= INLINE_UPLOAD    ? INLINE_UPLOAD
                      : size < 2 * LARGE_CHUNK ? SMALL_CHUNK
                                               : LARGE_CHUNK;
@@ -127,13 +126,12 @@ static cu_result run_transfer(struct gpu *gpu, cu_stream stream, const struct wo
 cu_result staging_run(struct gpu *gpu, cu_stream stream, const struct work *work)
 {
     const struct work_copy *copy = &work->copy;
-    if (work->kind == WORK_COPY && !(copy->from.on_host && copy->to.on_host) && copy->size[0] &&
-        copy->size[1] && copy->size[2])
+    if (work->kind == WORK_COPY && !(copy->from.on_host && copy->to.on_host) && box_bytes(copy->size))
         return run_transfer(gpu, stream, copy);
     CU_TRY(events_await(gpu, stream, NULL));
     if (work->kind == WORK_COPY)
-        crew_copy(copy, false);
+        host_copy(copy, false);
     else
-        box_fill(&work->fill);
+        box_fill(&work->fill, 0, box_bytes(work->fill.size), false);
     return CU_SUCCESS;
 }

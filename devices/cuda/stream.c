@@ -2,7 +2,6 @@
 #include "devices/cuda/stream.h"
 
 #include "base/thread.h"
-#include "devices/cuda/copy.h"
 #include "devices/cuda/events.h"
 #include "devices/cuda/launch.h"
 #include "devices/cuda/progress.h"

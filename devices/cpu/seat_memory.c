@@ -1,5 +1,5 @@
 /* Each area is an allocation with slack at both ends. */
-#include "devices/cpu/bench.h"
+#include "devices/cpu/seat_memory.h"
 
 #include "compiler/cpu.h"
 #include "devices/cpu/memory.h"
@@ -13,7 +13,7 @@ static void free_area(struct area *area)
     *area = (struct area){0};
 }
 
-char *bench_reserve(struct area *area, uint64_t size)
+char *seat_memory_reserve(struct area *area, uint64_t size)
 {
     if (area->start && size <= area->size)
         return area->start;
@@ -25,9 +25,9 @@ char *bench_reserve(struct area *area, uint64_t size)
     return area->start;
 }
 
-void bench_free(struct bench *bench)
+void seat_memory_free(struct seat_memory *memory)
 {
-    free_area(&bench->local);
-    free_area(&bench->state);
-    free_area(&bench->block);
+    free_area(&memory->local);
+    free_area(&memory->state);
+    free_area(&memory->block);
 }

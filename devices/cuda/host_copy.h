@@ -3,4 +3,4 @@
 
 #include "devices/device.h"
 
-void crew_copy(const struct work_copy *copy, bool bypass_cache);
+void host_copy(const struct work_copy *copy, bool bypass_cache);

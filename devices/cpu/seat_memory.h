@@ -9,11 +9,11 @@ struct area {
 };
 
 /* Starts zeroed. */
-struct bench {
+struct seat_memory {
     struct area local, state, block;
 };
 
 /* Returns at least `size` bytes, with CPU_WORKSPACE_SLACK more on both sides, or NULL. Growing loses the
  * contents. */
-char *bench_reserve(struct area *area, uint64_t size);
-void bench_free(struct bench *bench);
+char *seat_memory_reserve(struct area *area, uint64_t size);
+void seat_memory_free(struct seat_memory *memory);
