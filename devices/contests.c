@@ -9,6 +9,7 @@
 #include <math.h>
 #include <semaphore.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -168,8 +169,8 @@ static void open_contest(void *argument)
     struct contest *contest = argument;
     struct base_variant *base = contest->base;
     struct device_program *program = base->table->program;
-    setpriority(PRIO_PROCESS, 0,
-                getpriority(PRIO_PROCESS, 0) + NICENESS); /* of this thread and those it starts */
+    /* On Linux this is the priority of this thread and of those that it starts. */
+    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS);
     compile_rivals(contest);
 
     base->contests[base->contest_count] = contest;
@@ -193,6 +194,15 @@ static void add_steady_values(const struct base_variant *base, struct specializa
     }
 }
 
+/* The launch that was reported may be older than those that made the sizes steady. */
+static void apply_steady_sizes(const struct specialization *steady, struct launch_header *header)
+{
+    for (uint32_t i = 0; i < steady->constant_count; i++)
+        if (steady->constants[i].offset < sizeof *header)
+            memcpy((char *)header + steady->constants[i].offset, &steady->constants[i].value,
+                   sizeof(uint64_t));
+}
+
 static bool start_contest(struct base_variant *base, const struct launch_header *header)
 {
     struct contest *contest = base->contest_count < MAX_CONTESTS ? calloc(1, sizeof *contest) : NULL;
@@ -202,6 +212,7 @@ static bool start_contest(struct base_variant *base, const struct launch_header 
     contest->header = *header;
     contest->steady = base->variant.specialization;
     add_steady_values(base, &contest->steady);
+    apply_steady_sizes(&contest->steady, &contest->header);
 
     base->table->program->references++;
     if (thread_start("weft-variant", COMPILE_STACK_SIZE, open_contest, contest))

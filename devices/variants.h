@@ -26,7 +26,8 @@ struct variant_operations {
     void (*unload)(struct device *, struct variant *);
 
     /* May be NULL. rivals[0] is the base's specialization with the steady values added. Changes it or adds
-     * others, such as other widths, and returns how many there are. `header` is that of a typical launch. */
+     * others, such as other widths, and returns how many there are. `header` is that of a typical launch,
+     * with the steady sizes. */
     size_t (*propose)(struct device *, const struct kernel_description *, const struct variant *base,
                       const struct launch_header *header, struct specialization rivals[MAX_RIVALS]);
 };

@@ -1,0 +1,74 @@
+/* Variants that are made while a kernel runs must be right for every launch that they are given. */
+#include "support/support.h"
+
+#include <stdatomic.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { WIDTH = 256, EVEN_HEIGHT = 64, ODD_HEIGHT = 72, EARLY_LAUNCHES = 5, LAUNCHES = 100 };
+
+static useconds_t microseconds_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+static void enqueue(cl_command_queue queue, cl_kernel kernel, size_t height)
+{
+    assert_ok(clEnqueueNDRangeKernel(queue, kernel, 2, NULL, (size_t[]){WIDTH, height}, (size_t[]){WIDTH, 1},
+                                     0, NULL, NULL));
+}
+
+/* The first launch lasts longer than its compilation, so its end calls for rivals. By then the launches
+ * behind it have made another range the steady one, which square groups do not divide. */
+static void outlast_later_launches(cl_device_type type)
+{
+    struct rig *rig = rig_open(type);
+    cl_kernel kernel = build_kernel(rig, SOURCE(kernel void k(global atomic_int * gate, global int *counts) {
+                                        while (!atomic_load(gate))
+                                            continue;
+                                        counts[get_global_id(1) * 256 + get_global_id(0)]++;
+                                    }),
+                                    "-cl-std=CL3.0");
+    cl_command_queue queue =
+        clCreateCommandQueue(rig->context, rig->device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, NULL);
+    cl_mem counts = make_buffer(rig, sizeof(cl_int[ODD_HEIGHT][WIDTH]), NULL);
+    atomic_int *gate =
+        clSVMAlloc(rig->context, CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS, sizeof *gate, 0);
+    *gate = 0;
+    assert_ok(clSetKernelArgSVMPointer(kernel, 0, gate));
+    assert_ok(clSetKernelArg(kernel, 1, sizeof(cl_mem), &counts));
+
+    useconds_t started = microseconds_now();
+    enqueue(queue, kernel, EVEN_HEIGHT);
+    useconds_t compilation = MAX(microseconds_now() - started, 10000);
+    for (int i = 0; i < EARLY_LAUNCHES; i++)
+        enqueue(queue, kernel, ODD_HEIGHT);
+    assert_ok(clFlush(queue));
+    usleep(2 * compilation);
+    *gate = 1;
+    for (int i = EARLY_LAUNCHES; i < LAUNCHES; i++) {
+        usleep(compilation / 4);
+        enqueue(queue, kernel, ODD_HEIGHT);
+        assert_ok(clFinish(queue));
+    }
+
+    const cl_int *actual = read_buffer(rig, counts);
+    for (int item = 0; item < WIDTH * ODD_HEIGHT; item++)
+        assert_int_equal(actual[item], LAUNCHES + (item / WIDTH < EVEN_HEIGHT));
+    clSVMFree(rig->context, gate);
+    clReleaseCommandQueue(queue);
+    rig_close(rig);
+}
+
+/* With one thread, the launches do not overlap. */
+static void groups_of_a_rival_divide_the_range_that_it_assumes(void **state)
+{
+    assert_succeeded(run_child(*state, outlast_later_launches, STRINGS("WEFT_CPU_THREADS=1")));
+}
+
+int main(int argc, char **argv)
+{
+    return RUN_TESTS(argc, argv, ON_CPU(groups_of_a_rival_divide_the_range_that_it_assumes));
+}
