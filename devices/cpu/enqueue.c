@@ -202,6 +202,7 @@ static struct member *create_launch(const struct block *block, const struct laun
     *launch = (struct work_launch){.program = parent->program,
                                    .kernel = block->kernel,
                                    .block = (struct launch_header *)family_extra_of(member),
+                                   .flush_denormals = parent->flush_denormals,
                                    .default_queue = parent->default_queue,
                                    .exclusive_arguments = 1};
     *launch->block = *range;

@@ -41,6 +41,17 @@ static void each_item_enqueues_with_its_own_captures(void **state)
           "-cl-std=CL2.0", RESULTS, (cl_int[]){0, 101, 204, 309, 416, 0, 636, 749});
 }
 
+static void child_flushes_denormals_as_its_parent_does(void **state)
+{
+    check(*state, SOURCE(kernel void k(global int *out) {
+        out[0] = as_int(as_float(out[2] + 1) * 2);
+        enqueue_kernel(get_default_queue(), 0, ndrange_1D(1), ^{
+          out[1] = as_int(as_float(out[2] + 1) * 2);
+        });
+    }),
+          "-cl-std=CL2.0 -cl-denorms-are-zero", 1, (cl_int[RESULTS]){0});
+}
+
 static void host_waits_for_the_whole_tree(void **state)
 {
     check(*state,
@@ -190,5 +201,5 @@ int main(int argc, char **argv)
         argc, argv, ON_CPU(each_item_enqueues_with_its_own_captures), ON_CPU(host_waits_for_the_whole_tree),
         ON_CPU(events_order_children_after_grandchildren), ON_CPU(blocks_get_local_memory_and_their_range),
         ON_CPU(refusals_are_precise_only_for_debugging), ON_CPU(child_that_cannot_run_fails_the_launch),
-        ON_CPU(child_shares_variables_images_and_output));
+        ON_CPU(child_shares_variables_images_and_output), ON_CPU(child_flushes_denormals_as_its_parent_does));
 }
