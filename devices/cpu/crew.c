@@ -1,8 +1,9 @@
 /* Joining, claiming and leaving, without a lock. */
 #include "devices/cpu/crew.h"
 
-/* The state is these flags plus the number of members. */
-enum { TAKEN = 1 << 30, OPEN = 1 << 29, MEMBERS = OPEN - 1 };
+/* The state is these flags plus the number of members. It alone says who may join, since the crew can pass to
+ * other work while a thread looks at it. */
+enum { TAKEN = 1 << 30, OPEN = 1 << 29, WORKERS_ONLY = 1 << 28, MEMBERS = WORKERS_ONLY - 1 };
 
 /* A claim takes a part of what is left of a share, but is long enough to hide its own cost. */
 enum { CLAIM_DIVISOR = 4, LEAST_CLAIM_NANOSECONDS = 2000 };
@@ -28,8 +29,7 @@ void crew_open(struct crew *crew, struct work *work, uint64_t first, uint32_t sh
     crew->least_units = MIN(crew->least_units, each);
     atomic_store_explicit(&crew->unit_nanoseconds, chore->unit_nanoseconds, memory_order_relaxed);
     atomic_store_explicit(&crew->share_count, share_count, memory_order_relaxed);
-    atomic_store_explicit(&crew->needs_worker, chore->needs_worker, memory_order_relaxed);
-    crew->state = TAKEN | OPEN | 1;
+    crew->state = TAKEN | OPEN | (chore->needs_worker ? WORKERS_ONLY : 0) | 1;
 }
 
 static bool wants_member(const struct crew *crew, unsigned state)
@@ -45,7 +45,7 @@ bool crew_wants_member(const struct crew *crew)
 bool crew_join(struct crew *crew, bool is_worker)
 {
     unsigned state = crew->state;
-    while (wants_member(crew, state) && (is_worker || !crew->needs_worker))
+    while (wants_member(crew, state) && (is_worker || !(state & WORKERS_ONLY)))
         if (atomic_compare_exchange_weak(&crew->state, &state, state + 1))
             return true;
     return false;
@@ -77,7 +77,7 @@ bool crew_leave(struct crew *crew, bool all_claimed)
     do
         after = (all_claimed ? state & ~OPEN : state) - 1;
     while (!atomic_compare_exchange_weak(&crew->state, &state, after));
-    return after == TAKEN;
+    return !(after & (OPEN | MEMBERS));
 }
 
 void crew_disband(struct crew *crew)

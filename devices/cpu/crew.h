@@ -13,7 +13,6 @@ struct share {
 struct crew {
     alignas(128) atomic_uint state;
     atomic_uint share_count;
-    atomic_bool needs_worker;
     struct work *work;
     uint64_t started;
     uint64_t least_units; /* of one claim */

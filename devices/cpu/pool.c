@@ -182,6 +182,7 @@ void pool_announce(struct pool *pool, uint32_t wanted)
         wake(&pool->reserve, 1);
 }
 
+/* Once it is queued, the work may end and its sub-device be released at any moment. */
 static void enqueue(struct pool *pool, struct work *work)
 {
     if (!pool->thread_count)
@@ -191,10 +192,12 @@ static void enqueue(struct pool *pool, struct work *work)
         return;
     }
     pthread_mutex_lock(&pool->lock);
+    pool->references++;
     list_append(&pool->queue, &work->link);
     pool->queued++;
     pthread_mutex_unlock(&pool->lock);
     pool_announce(pool, 1);
+    release(pool);
 }
 
 /* ---- Guests ---- */

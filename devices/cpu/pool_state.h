@@ -31,7 +31,6 @@ struct pool {
     struct seat *seats;
     struct crew *crews; /* as many as seats */
     atomic_uint crews_used;
-    atomic_uint references; /* the device's, each thread's and a guest's */
     atomic_bool is_stopping;
     atomic_uint thread_count;
 
@@ -42,6 +41,7 @@ struct pool {
     alignas(128) pthread_mutex_t lock; /* guards the queue and the starting of threads */
     struct list queue;
     atomic_uint queued;
+    atomic_uint references; /* the device's, each thread's, a guest's and each submitter's */
 
     alignas(128) atomic_uint running; /* works that have a thread and are not finished */
 };

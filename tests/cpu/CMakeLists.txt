@@ -1,5 +1,11 @@
-foreach(name enqueue threads transfers)
+foreach(name enqueue rivals threads transfers)
     weft_test(cpu_${name} ${name}.c)
 endforeach()
 weft_test(cpu_cgroup cgroup.c ${PROJECT_SOURCE_DIR}/devices/cpu/cgroup.c)
 target_include_directories(cpu_cgroup PRIVATE ${PROJECT_SOURCE_DIR})
+
+set(pool_sources crew.c memory.c pool.c seat.c seat_memory.c)
+list(TRANSFORM pool_sources PREPEND ${PROJECT_SOURCE_DIR}/devices/cpu/)
+weft_test(cpu_pool pool.c ${pool_sources})
+target_link_libraries(cpu_pool PRIVATE weft_base)
+target_link_options(cpu_pool PRIVATE LINKER:--wrap=pthread_mutex_unlock LINKER:--wrap=pthread_mutex_destroy)

@@ -1,0 +1,134 @@
+/* Races in the CPU's thread pool that are too rare to meet through the API. The pool is linked in. */
+#include "support/support.h"
+
+#include "devices/cpu/crew.h"
+#include "devices/cpu/pool.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* The linker sends the pool's calls of these two functions here. */
+int real_unlock(pthread_mutex_t *mutex) __asm__("__real_pthread_mutex_unlock");
+int unlock_and_pause(pthread_mutex_t *mutex) __asm__("__wrap_pthread_mutex_unlock");
+int note_end_of_pool(pthread_mutex_t *mutex) __asm__("__wrap_pthread_mutex_destroy");
+
+static struct pool *pool;
+static atomic_bool is_finished, is_freed;
+static _Thread_local void (*after_next_unlock)(void);
+
+int unlock_and_pause(pthread_mutex_t *mutex)
+{
+    int result = real_unlock(mutex);
+    void (*interlude)(void) = after_next_unlock;
+    after_next_unlock = NULL;
+    if (interlude)
+        interlude();
+    return result;
+}
+
+int note_end_of_pool(pthread_mutex_t *mutex)
+{
+    (void)mutex;
+    is_freed = true;
+    return 0;
+}
+
+static enum device_status run_nothing(struct work *work, struct seat_memory *memory, uint64_t first,
+                                      uint64_t end)
+{
+    (void)work, (void)memory, (void)first, (void)end;
+    return DEVICE_OK;
+}
+
+static void note_finish(struct work *work, enum device_status status, const char *message)
+{
+    (void)work, (void)status, (void)message;
+    is_finished = true;
+}
+
+static bool has_finished(void *argument)
+{
+    (void)argument;
+    return is_finished;
+}
+
+static void wait_for_work(void)
+{
+    while (!is_finished)
+        pool_help(pool, has_finished, NULL);
+}
+
+/* What the application may do on another thread once the work is in the queue. */
+static void finish_and_release_the_device(void)
+{
+    wait_for_work();
+    pool_destroy(pool);
+    usleep(200000);
+    assert_false(is_freed);
+}
+
+static void pool_outlives_a_slow_submitter(void **state)
+{
+    (void)state;
+    static const struct chore_operations operations = {run_nothing, NULL};
+    struct processor_set processors;
+    assert_int_equal(sched_getaffinity(0, sizeof processors, processors.bits), 0);
+    pool = pool_create(2, &processors);
+    struct work work = {.finish = note_finish};
+    *chore_of(&work) = (struct chore){.operations = &operations, .units = 1, .unit_nanoseconds = 1e9F};
+    pool_submit(pool, &work);
+    wait_for_work();
+
+    is_finished = false;
+    after_next_unlock = finish_and_release_the_device;
+    pool_submit(pool, &work);
+    assert_true(is_finished);
+    for (int i = 0; i < 60000 && !is_freed; i++)
+        usleep(1000);
+    assert_true(is_freed);
+}
+
+static struct crew *crew;
+
+static void open_crew(bool needs_worker)
+{
+    static struct share shares[2];
+    static struct work work;
+    *chore_of(&work) = (struct chore){.units = COUNT_OF(shares), .needs_worker = needs_worker};
+    crew->shares = shares;
+    if (crew_reserve(crew))
+        crew_open(crew, &work, 0, COUNT_OF(shares), 0);
+}
+
+static void pass_crew_to_work_for_workers(int number)
+{
+    (void)number;
+    mprotect(crew, sizeof *crew, PROT_READ | PROT_WRITE);
+    if (crew_leave(crew, true))
+        crew_disband(crew);
+    open_crew(true);
+}
+
+/* The crew is read-only, so a fault comes between the guest's look at it and its joining. */
+static void guest_never_joins_work_that_needs_a_worker(void **state)
+{
+    (void)state;
+    crew = mmap(NULL, sizeof *crew, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    open_crew(false);
+    struct sigaction usual;
+    sigaction(SIGSEGV, &(struct sigaction){.sa_handler = pass_crew_to_work_for_workers}, &usual);
+    mprotect(crew, sizeof *crew, PROT_READ);
+    bool has_joined = crew_join(crew, false);
+    sigaction(SIGSEGV, &usual, NULL);
+    assert_false(has_joined);
+    assert_true(crew_join(crew, true));
+    munmap(crew, sizeof *crew);
+}
+
+int main(int argc, char **argv)
+{
+    return RUN_TESTS(argc, argv, ON_HOST(pool_outlives_a_slow_submitter),
+                     ON_HOST(guest_never_joins_work_that_needs_a_worker));
+}
