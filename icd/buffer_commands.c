@@ -3,19 +3,25 @@
 #include "runtime/mapping.h"
 #include "runtime/transfer.h"
 
-static cl_int check_pointer(cl_command_queue queue, const void *pointer)
+cl_int build_host_copy(cl_command_queue queue, bool reads, struct place inside, struct place outside,
+                       struct extent extent, struct action **action)
 {
-    return pointer ? CL_SUCCESS : refuse(queue->context, CL_INVALID_VALUE, "ptr is NULL");
+    if (!outside.pointer)
+        return refuse(queue->context, CL_INVALID_VALUE, "ptr is NULL");
+    TRY(reads ? check_host_may_read(inside.memory) : check_host_may_write(inside.memory));
+    return transfer_copy(queue, reads ? outside : inside, reads ? inside : outside, extent, action);
 }
 
-/* A read, a write or a fill may be empty. */
-static cl_int check_transfer(cl_command_queue queue, cl_mem buffer, size_t offset, size_t size)
+static cl_int enqueue_host_copy(cl_command_queue queue, cl_command_type type, struct place inside,
+                                const void *pointer, size_t size, struct event_list waits, bool blocking,
+                                cl_event *event)
 {
-    TRY(size ? check_buffer_range(queue, buffer, offset, size) : check_buffer(queue, buffer));
-    if (offset > buffer->size)
-        return refuse(queue->context, CL_INVALID_VALUE, "offset %zu is outside a buffer of %zu", offset,
-                      buffer->size);
-    return CL_SUCCESS;
+    struct action *action = NULL;
+    TRY(check_enqueue(queue, waits));
+    TRY(check_buffer_range(queue, inside.memory, inside.offset, size));
+    TRY(build_host_copy(queue, type == CL_COMMAND_READ_BUFFER, inside, place_at(pointer), extent_linear(size),
+                        &action));
+    return queue_submit(queue, type, action, waits, blocking, event);
 }
 
 cl_int clEnqueueReadBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read,
@@ -24,14 +30,8 @@ cl_int clEnqueueReadBuffer(cl_command_queue command_queue, cl_mem buffer, cl_boo
 {
     API_ENTRY();
     struct event_list waits = {event_wait_list, num_events_in_wait_list};
-    TRY(check_enqueue(command_queue, waits));
-    TRY(check_transfer(command_queue, buffer, offset, size));
-    TRY(check_pointer(command_queue, ptr));
-    TRY(check_host_may_read(buffer));
-
-    struct action *action = NULL;
-    TRY(transfer_copy(command_queue, place_at(ptr), place_in(buffer, offset), extent_linear(size), &action));
-    return queue_submit(command_queue, CL_COMMAND_READ_BUFFER, action, waits, blocking_read, event);
+    return enqueue_host_copy(command_queue, CL_COMMAND_READ_BUFFER, place_in(buffer, offset), ptr, size,
+                             waits, blocking_read, event);
 }
 
 cl_int clEnqueueWriteBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write,
@@ -40,14 +40,8 @@ cl_int clEnqueueWriteBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bo
 {
     API_ENTRY();
     struct event_list waits = {event_wait_list, num_events_in_wait_list};
-    TRY(check_enqueue(command_queue, waits));
-    TRY(check_transfer(command_queue, buffer, offset, size));
-    TRY(check_pointer(command_queue, ptr));
-    TRY(check_host_may_write(buffer));
-
-    struct action *action = NULL;
-    TRY(transfer_copy(command_queue, place_in(buffer, offset), place_at(ptr), extent_linear(size), &action));
-    return queue_submit(command_queue, CL_COMMAND_WRITE_BUFFER, action, waits, blocking_write, event);
+    return enqueue_host_copy(command_queue, CL_COMMAND_WRITE_BUFFER, place_in(buffer, offset), ptr, size,
+                             waits, blocking_write, event);
 }
 
 cl_int build_copy_buffer(cl_command_queue queue, cl_mem from, cl_mem to, size_t from_offset, size_t to_offset,
@@ -77,7 +71,7 @@ cl_int clEnqueueCopyBuffer(cl_command_queue command_queue, cl_mem src_buffer, cl
 cl_int build_fill_buffer(cl_command_queue queue, cl_mem buffer, const void *pattern, size_t pattern_size,
                          size_t offset, size_t size, struct action **action)
 {
-    TRY(check_transfer(queue, buffer, offset, size));
+    TRY(check_buffer_range(queue, buffer, offset, size));
     TRY(check_pattern(queue->context, pattern, pattern_size, offset, size));
     return transfer_fill(queue, place_in(buffer, offset), extent_linear(size), pattern, pattern_size, action);
 }
@@ -99,6 +93,8 @@ static cl_int map_buffer(cl_command_queue queue, cl_mem buffer, bool blocking, c
 {
     TRY(check_enqueue(queue, waits));
     TRY(check_buffer_range(queue, buffer, offset, size));
+    if (!size)
+        return refuse(queue->context, CL_INVALID_VALUE, "the size is 0");
     TRY(check_map_flags(buffer, flags));
     return mapping_open(queue, CL_COMMAND_MAP_BUFFER, place_in(buffer, offset), extent_linear(size), flags,
                         waits, blocking, event, pointer);
@@ -171,9 +167,7 @@ static cl_int build_host_rect(cl_command_queue queue, bool reads, cl_mem buffer,
     TRY(region_extent(queue->context, region, &extent));
     TRY(locate_in_buffer(queue, buffer_rectangle, extent, &inside));
     TRY(locate(queue->context, host_rectangle, extent, &outside));
-    TRY(check_pointer(queue, pointer));
-    TRY(reads ? check_host_may_read(buffer) : check_host_may_write(buffer));
-    return transfer_copy(queue, reads ? outside : inside, reads ? inside : outside, extent, action);
+    return build_host_copy(queue, reads, inside, outside, extent, action);
 }
 
 cl_int clEnqueueReadBufferRect(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read,

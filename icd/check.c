@@ -47,6 +47,13 @@ cl_int release_handle(void *handle, enum object_kind kind)
     return object_release(handle) ? CL_SUCCESS : refuse_handle(handle, kind);
 }
 
+cl_int add_destructor(cl_context context, destructor_stack *stack, destructor_function function, void *data)
+{
+    if (!function)
+        return refuse(context, CL_INVALID_VALUE, "the callback is NULL");
+    return destructor_push(stack, function, data) ? CL_SUCCESS : refuse_no_memory(context);
+}
+
 cl_int check_platform(cl_platform_id platform)
 {
     return platform ? check_object(platform, OBJECT_PLATFORM) : CL_SUCCESS;
@@ -72,9 +79,7 @@ cl_int check_queue(cl_command_queue queue)
 cl_int check_enqueue(cl_command_queue queue, struct event_list waits)
 {
     TRY(check_queue(queue));
-    if (!waits.events != !waits.count)
-        return refuse(queue->context, CL_INVALID_EVENT_WAIT_LIST, "the wait list is %s, but its length is %u",
-                      waits.events ? "given" : "NULL", waits.count);
+    TRY(check_list(queue->context, CL_INVALID_EVENT_WAIT_LIST, "the wait list", waits.events, waits.count));
     for (cl_uint i = 0; i < waits.count; i++) {
         if (!object_is(waits.events[i], OBJECT_EVENT))
             return refuse(queue->context, CL_INVALID_EVENT_WAIT_LIST, "entry %u of the wait list is no event",
@@ -106,21 +111,25 @@ cl_int check_buffer(cl_command_queue queue, cl_mem buffer)
 cl_int check_buffer_range(cl_command_queue queue, cl_mem buffer, size_t offset, size_t size)
 {
     TRY(check_buffer(queue, buffer));
-    if (!size)
-        return refuse(queue->context, CL_INVALID_VALUE, "the size is 0");
     if (size > buffer->size || offset > buffer->size - size)
         return refuse(queue->context, CL_INVALID_VALUE,
                       "%zu bytes at offset %zu do not fit in a buffer of %zu", size, offset, buffer->size);
     return CL_SUCCESS;
 }
 
+cl_int check_allocation_size(cl_context context, uint64_t size, uint64_t limit)
+{
+    if (!size || size > limit)
+        return refuse(context, CL_INVALID_BUFFER_SIZE, "the size is %" PRIu64 " bytes, not 1 to %" PRIu64,
+                      size, limit);
+    return CL_SUCCESS;
+}
+
 cl_int check_pointer_range(cl_context context, const void *pointer, size_t size)
 {
-    struct allocation allocation;
     if (!pointer)
         return refuse(context, CL_INVALID_VALUE, "a pointer is NULL");
-    if (pointers_find(context, pointer, &allocation) && !allocation.buffer &&
-        size > allocation.address + allocation.size - (uintptr_t)pointer)
+    if (pointers_range_overruns(context, pointer, size))
         return refuse(context, CL_INVALID_VALUE, "%zu bytes at %p run past the end of their allocation", size,
                       pointer);
     return CL_SUCCESS;

@@ -27,6 +27,19 @@ static inline cl_int check_object(const void *handle, enum object_kind kind)
 cl_int retain_handle(void *handle, enum object_kind kind);
 cl_int release_handle(void *handle, enum object_kind kind);
 
+/* The whole of a clSet*DestructorCallback call, once its handle has been checked. */
+cl_int add_destructor(cl_context context, destructor_stack *stack, destructor_function function, void *data);
+
+/* That a list is NULL exactly when its length is 0; `error` otherwise. */
+static inline cl_int check_list(cl_context context, cl_int error, const char *name, const void *list,
+                                size_t length)
+{
+    if (!list != !length)
+        return refuse(context, error, "%s is %sNULL, but its length is %zu", name, list ? "not " : "",
+                      length);
+    return CL_SUCCESS;
+}
+
 /* NULL stands for the one platform. */
 cl_int check_platform(cl_platform_id platform);
 
@@ -45,7 +58,7 @@ cl_int check_memory(cl_command_queue queue, cl_mem memory);
 /* The same, and that it is a buffer. */
 cl_int check_buffer(cl_command_queue queue, cl_mem buffer);
 
-/* A buffer of the queue's context, and a range in it that is not empty. */
+/* A buffer of the queue's context, and a range in it, which may be empty. */
 cl_int check_buffer_range(cl_command_queue queue, cl_mem buffer, size_t offset, size_t size);
 
 cl_int check_host_may_read(cl_mem memory);
@@ -68,6 +81,9 @@ cl_int check_migration_flags(cl_context context, cl_mem_migration_flags flags);
 
 /* A fill's pattern, and that its size divides the fill's start and size. */
 cl_int check_pattern(cl_context context, const void *pattern, size_t pattern_size, size_t start, size_t size);
+
+/* The size of a new buffer or allocation; CL_INVALID_BUFFER_SIZE if it is 0 or above the limit. */
+cl_int check_allocation_size(cl_context context, uint64_t size, uint64_t limit);
 
 /* A pointer that is not NULL, and that the range stays in its allocation if it is in one of the context. */
 cl_int check_pointer_range(cl_context context, const void *pointer, size_t size);

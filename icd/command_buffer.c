@@ -13,10 +13,7 @@ cl_int check_recording(cl_command_buffer_khr buffer, cl_command_queue queue, str
                       "a command buffer has one queue, so a command names none");
     if (buffer->is_finalized)
         return refuse(context, CL_INVALID_OPERATION, "the command buffer has been finalised");
-    if (!waits.points != !waits.count)
-        return refuse(context, CL_INVALID_SYNC_POINT_WAIT_LIST_KHR,
-                      "the sync points are %s, but their count is %u", waits.points ? "given" : "NULL",
-                      waits.count);
+    TRY(check_list(context, CL_INVALID_SYNC_POINT_WAIT_LIST_KHR, "the wait list", waits.points, waits.count));
     for (cl_uint i = 0; i < waits.count; i++)
         if (!waits.points[i] || waits.points[i] > buffer->count)
             return refuse(context, CL_INVALID_SYNC_POINT_WAIT_LIST_KHR,

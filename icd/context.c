@@ -119,9 +119,5 @@ cl_int clSetContextDestructorCallback(cl_context context, void(CL_CALLBACK *pfn_
 {
     API_ENTRY();
     TRY(check_object(context, OBJECT_CONTEXT));
-    if (!pfn_notify)
-        return refuse(context, CL_INVALID_VALUE, "the callback is NULL");
-    if (!destructor_push(&context->destructors, (destructor_function)pfn_notify, user_data))
-        return refuse_no_memory(context);
-    return CL_SUCCESS;
+    return add_destructor(context, &context->destructors, (destructor_function)pfn_notify, user_data);
 }

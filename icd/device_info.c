@@ -6,8 +6,8 @@
 #include "runtime/device_queue.h"
 #include "runtime/findings.h"
 #include "runtime/image.h"
+#include "runtime/loans.h"
 #include "runtime/pipe.h"
-#include "runtime/printing.h"
 
 #include <stdio.h>
 
@@ -207,7 +207,7 @@ static cl_int memory_info(cl_device_id device, cl_device_info name, struct info 
     case CL_DEVICE_LOCAL_MEM_TYPE:
         return info_uint(out, has->has_dedicated_local_memory ? CL_LOCAL : CL_GLOBAL);
     case CL_DEVICE_LOCAL_MEM_SIZE:                      return info_ulong(out, has->local_memory_size);
-    case CL_DEVICE_PRINTF_BUFFER_SIZE:                  return info_size(out, PRINTING_STATED_SIZE);
+    case CL_DEVICE_PRINTF_BUFFER_SIZE:                  return info_size(out, PRINTF_STATED_SIZE);
     case CL_DEVICE_ERROR_CORRECTION_SUPPORT:            return info_uint(out, has->has_error_correction);
     case CL_DEVICE_HOST_UNIFIED_MEMORY:                 return info_uint(out, has->uses_host_memory);
     case CL_DEVICE_SVM_CAPABILITIES:                    return info_ulong(out, has->svm);

@@ -48,15 +48,13 @@ static cl_int open_window(cl_command_queue queue, cl_mem memory, const size_t *o
     return CL_SUCCESS;
 }
 
-/* The application's side of a read or a write. */
-static cl_int host_place(const struct window *window, const void *pointer, size_t row_pitch,
-                         size_t slice_pitch, struct place *place)
+/* Checks the pitches of the application's side of a read or a write, and replaces those that are 0. */
+static cl_int complete_pitches(const struct window *window, struct place *place)
 {
     cl_context context = window->image->memory.context;
     struct extent extent = window->extent;
+    size_t row_pitch = place->row_pitch, slice_pitch = place->slice_pitch;
 
-    if (!pointer)
-        return refuse(context, CL_INVALID_VALUE, "ptr is NULL");
     if (slice_pitch && !image_type_has_slices(window->image->shape.type))
         return refuse(context, CL_INVALID_VALUE, "a slice pitch is given, but the image has no slices");
     row_pitch = row_pitch ? row_pitch : extent.bytes;
@@ -67,7 +65,8 @@ static cl_int host_place(const struct window *window, const void *pointer, size_
     if (slice_pitch < row_pitch * extent.rows || slice_pitch > PTRDIFF_MAX / extent.slices)
         return refuse(context, CL_INVALID_VALUE, "a slice pitch of %zu does not suit slices of %zu bytes",
                       slice_pitch, row_pitch * extent.rows);
-    *place = (struct place){NULL, pointer, 0, row_pitch, slice_pitch};
+    place->row_pitch = row_pitch;
+    place->slice_pitch = slice_pitch;
     return CL_SUCCESS;
 }
 
@@ -144,6 +143,16 @@ cl_int build_fill_image(cl_command_queue queue, cl_mem image, const void *color,
     return transfer_fill(queue, target.place, target.extent, texel, target.image->texel_size, action);
 }
 
+static cl_int build_host_region(cl_command_queue queue, bool reads, cl_mem image, const size_t *origin,
+                                const size_t *region, struct place outside, struct action **action)
+{
+    struct window inside;
+
+    TRY(open_window(queue, image, origin, region, &inside));
+    TRY(complete_pitches(&inside, &outside));
+    return build_host_copy(queue, reads, inside.place, outside, inside.extent, action);
+}
+
 cl_int clEnqueueReadImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_read,
                           const size_t *origin, const size_t *region, size_t row_pitch, size_t slice_pitch,
                           void *ptr, cl_uint num_events_in_wait_list, const cl_event *event_wait_list,
@@ -151,15 +160,11 @@ cl_int clEnqueueReadImage(cl_command_queue command_queue, cl_mem image, cl_bool 
 {
     API_ENTRY();
     struct event_list waits = {event_wait_list, num_events_in_wait_list};
-    struct window source;
-    struct place target;
+    struct place outside = {NULL, ptr, 0, row_pitch, slice_pitch};
     struct action *action;
 
     TRY(check_enqueue(command_queue, waits));
-    TRY(open_window(command_queue, image, origin, region, &source));
-    TRY(host_place(&source, ptr, row_pitch, slice_pitch, &target));
-    TRY(check_host_may_read(image));
-    TRY(transfer_copy(command_queue, target, source.place, source.extent, &action));
+    TRY(build_host_region(command_queue, true, image, origin, region, outside, &action));
     return queue_submit(command_queue, CL_COMMAND_READ_IMAGE, action, waits, blocking_read, event);
 }
 
@@ -170,15 +175,11 @@ cl_int clEnqueueWriteImage(cl_command_queue command_queue, cl_mem image, cl_bool
 {
     API_ENTRY();
     struct event_list waits = {event_wait_list, num_events_in_wait_list};
-    struct window target;
-    struct place source;
+    struct place outside = {NULL, ptr, 0, input_row_pitch, input_slice_pitch};
     struct action *action;
 
     TRY(check_enqueue(command_queue, waits));
-    TRY(open_window(command_queue, image, origin, region, &target));
-    TRY(host_place(&target, ptr, input_row_pitch, input_slice_pitch, &source));
-    TRY(check_host_may_write(image));
-    TRY(transfer_copy(command_queue, target.place, source, target.extent, &action));
+    TRY(build_host_region(command_queue, false, image, origin, region, outside, &action));
     return queue_submit(command_queue, CL_COMMAND_WRITE_IMAGE, action, waits, blocking_write, event);
 }
 

@@ -4,16 +4,10 @@
 #include "runtime/mapping.h"
 #include "runtime/transfer.h"
 
-#include <inttypes.h>
-
 static cl_int check_size(cl_context context, size_t size, const void *host_pointer)
 {
-    struct allocation allocation;
-    if (!size || size > context_max_allocation(context))
-        return refuse(context, CL_INVALID_BUFFER_SIZE, "a buffer has 1 to %" PRIu64 " bytes, not %zu",
-                      context_max_allocation(context), size);
-    if (host_pointer && pointers_find(context, host_pointer, &allocation) && !allocation.buffer &&
-        size > allocation.address + allocation.size - (uintptr_t)host_pointer)
+    TRY(check_allocation_size(context, size, context_max_allocation(context)));
+    if (host_pointer && pointers_range_overruns(context, host_pointer, size))
         return refuse(context, CL_INVALID_BUFFER_SIZE,
                       "the buffer is larger than the allocation at host_ptr");
     return CL_SUCCESS;
@@ -111,11 +105,7 @@ cl_int clSetMemObjectDestructorCallback(cl_mem memobj, void(CL_CALLBACK *pfn_not
 {
     API_ENTRY();
     TRY(check_object(memobj, OBJECT_MEMORY));
-    if (!pfn_notify)
-        return refuse(memobj->context, CL_INVALID_VALUE, "the callback is NULL");
-    if (!destructor_push(&memobj->destructors, (destructor_function)pfn_notify, user_data))
-        return refuse_no_memory(memobj->context);
-    return CL_SUCCESS;
+    return add_destructor(memobj->context, &memobj->destructors, (destructor_function)pfn_notify, user_data);
 }
 
 static bool uses_svm_pointer(cl_mem memory)

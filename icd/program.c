@@ -24,14 +24,6 @@ static struct device_list devices_of(cl_context context)
     return (struct device_list){context->devices, context->device_count};
 }
 
-static cl_int check_list_is_counted(cl_context context, const char *name, const void *list, cl_uint count)
-{
-    if (!list != !count)
-        return refuse(context, CL_INVALID_VALUE, "%s is %sNULL, but its length is %u", name,
-                      list ? "not " : "", count);
-    return CL_SUCCESS;
-}
-
 static cl_int check_devices(cl_context context, struct device_list list)
 {
     if (!list.devices || !list.count)
@@ -223,7 +215,7 @@ static cl_int check_callback(cl_context context, build_notify notify, const void
 static cl_int check_build(cl_program program, struct device_list list, build_notify notify, const void *data)
 {
     TRY(check_object(program, OBJECT_PROGRAM));
-    TRY(check_list_is_counted(program->context, "device_list", list.devices, list.count));
+    TRY(check_list(program->context, CL_INVALID_VALUE, "device_list", list.devices, list.count));
     TRY(check_callback(program->context, notify, data));
     for (cl_uint i = 0; i < list.count; i++)
         if (!object_is(list.devices[i], OBJECT_DEVICE) || !program_find_build(program, list.devices[i]))
@@ -274,8 +266,8 @@ static cl_int check_related_programs(cl_context context, const cl_program *progr
 
 static cl_int check_headers(cl_context context, const cl_program *headers, const char **names, cl_uint count)
 {
-    TRY(check_list_is_counted(context, "input_headers", headers, count));
-    TRY(check_list_is_counted(context, "header_include_names", names, count));
+    TRY(check_list(context, CL_INVALID_VALUE, "input_headers", headers, count));
+    TRY(check_list(context, CL_INVALID_VALUE, "header_include_names", names, count));
     TRY(check_related_programs(context, headers, count));
     for (cl_uint i = 0; i < count; i++) {
         if (!names[i])
@@ -316,7 +308,7 @@ static cl_int link_program(cl_context context, struct device_list devices, struc
                            build_notify notify, void *data, cl_program *program)
 {
     TRY(check_object(context, OBJECT_CONTEXT));
-    TRY(check_list_is_counted(context, "device_list", devices.devices, devices.count));
+    TRY(check_list(context, CL_INVALID_VALUE, "device_list", devices.devices, devices.count));
     if (!request.inputs || !request.input_count)
         return refuse(context, CL_INVALID_VALUE, "input_programs is NULL or empty");
     TRY(check_related_programs(context, request.inputs, request.input_count));

@@ -1,5 +1,5 @@
-/* The commands that can be enqueued or recorded in a command buffer. Each function checks its arguments, all
- * but the queue, and builds the action. */
+/* The commands that several entry points share, such as those that can be enqueued or recorded in a command
+ * buffer. Each build_ function checks its arguments, all but the queue, and builds the action. */
 #pragma once
 
 #include "icd/check.h"
@@ -9,6 +9,10 @@ struct rectangle {
     const size_t *origin;
     size_t row_pitch, slice_pitch;
 };
+
+/* A read or a write. `inside` is a range of a buffer or an image that has been checked. */
+cl_int build_host_copy(cl_command_queue queue, bool reads, struct place inside, struct place outside,
+                       struct extent extent, struct action **action);
 
 cl_int build_copy_buffer(cl_command_queue queue, cl_mem from, cl_mem to, size_t from_offset, size_t to_offset,
                          size_t size, struct action **action);
@@ -33,3 +37,9 @@ cl_int build_fill_image(cl_command_queue queue, cl_mem image, const void *color,
 /* Takes the kernel's arguments as they are now. */
 cl_int build_launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *global_offset,
                     const size_t *global_size, const size_t *local_size, struct action **action);
+
+/* The whole of a copy and of a fill of SVM or unified shared memory. */
+cl_int enqueue_copy_pointer(cl_command_queue queue, cl_command_type type, void *to, const void *from,
+                            size_t size, struct event_list waits, bool blocking, cl_event *event);
+cl_int enqueue_fill_pointer(cl_command_queue queue, cl_command_type type, void *pointer, const void *pattern,
+                            size_t pattern_size, size_t size, struct event_list waits, cl_event *event);

@@ -2,54 +2,34 @@
 #include "runtime/sampler.h"
 
 #include "icd/info.h"
-
-#include <string.h>
-
-static cl_int check_settings(cl_context context, cl_sampler_properties is_normalized,
-                             cl_sampler_properties addressing, cl_sampler_properties filter)
-{
-    if (is_normalized > CL_TRUE)
-        return refuse(context, CL_INVALID_VALUE, "normalized_coords is neither CL_TRUE nor CL_FALSE");
-    if (addressing < CL_ADDRESS_NONE || addressing > CL_ADDRESS_MIRRORED_REPEAT)
-        return refuse(context, CL_INVALID_VALUE, "0x%lx is not an addressing mode", addressing);
-    if (filter != CL_FILTER_NEAREST && filter != CL_FILTER_LINEAR)
-        return refuse(context, CL_INVALID_VALUE, "0x%lx is not a filter mode", filter);
-    return CL_SUCCESS;
-}
+#include "icd/properties.h"
 
 static cl_int create_from_values(cl_context context, struct sampler_settings settings, cl_sampler *sampler)
 {
     TRY(check_object(context, OBJECT_CONTEXT));
-    TRY(check_settings(context, settings.is_normalized, settings.addressing, settings.filter));
+    if (settings.is_normalized > CL_TRUE)
+        return refuse(context, CL_INVALID_VALUE, "normalized_coords is neither CL_TRUE nor CL_FALSE");
+    if (settings.addressing < CL_ADDRESS_NONE || settings.addressing > CL_ADDRESS_MIRRORED_REPEAT)
+        return refuse(context, CL_INVALID_VALUE, "0x%x is not an addressing mode", settings.addressing);
+    if (settings.filter != CL_FILTER_NEAREST && settings.filter != CL_FILTER_LINEAR)
+        return refuse(context, CL_INVALID_VALUE, "0x%x is not a filter mode", settings.filter);
     return sampler_create(context, &settings, sampler);
 }
 
 static cl_int create_from_properties(cl_context context, const cl_sampler_properties *properties,
                                      cl_sampler *sampler)
 {
-    /* Indexed by the name less CL_SAMPLER_NORMALIZED_COORDS. */
-    cl_sampler_properties values[] = {CL_TRUE, CL_ADDRESS_CLAMP, CL_FILTER_NEAREST};
-    bool is_given[COUNT_OF(values)] = {false};
-    size_t length = 0;
-
+    struct property known[] = {
+        {CL_SAMPLER_NORMALIZED_COORDS, .bits = UINT32_MAX, .value = CL_TRUE},
+        {CL_SAMPLER_ADDRESSING_MODE, .bits = UINT32_MAX, .value = CL_ADDRESS_CLAMP},
+        {CL_SAMPLER_FILTER_MODE, .bits = UINT32_MAX, .value = CL_FILTER_NEAREST},
+    };
     TRY(check_object(context, OBJECT_CONTEXT));
-    for (; properties && properties[length]; length += 2) {
-        cl_sampler_properties name = properties[length], index = name - CL_SAMPLER_NORMALIZED_COORDS;
-        if (index >= COUNT_OF(values))
-            return refuse(context, CL_INVALID_VALUE, "0x%lx is not a sampler property", name);
-        if (is_given[index])
-            return refuse(context, CL_INVALID_VALUE, "property 0x%lx is given twice", name);
-        is_given[index] = true;
-        values[index] = properties[length + 1];
-    }
-    TRY(check_settings(context, values[0], values[1], values[2]));
+    TRY(properties_parse(context, properties, known, COUNT_OF(known), CL_INVALID_VALUE));
 
-    struct sampler_settings settings = {values[0], values[1], values[2], .property_count = 0};
-    if (properties) {
-        settings.property_count = length + 1;
-        memcpy(settings.properties, properties, settings.property_count * sizeof *properties);
-    }
-    return sampler_create(context, &settings, sampler);
+    struct sampler_settings settings = {known[0].value, known[1].value, known[2].value, .property_count = 0};
+    settings.property_count = properties_copy(settings.properties, properties);
+    return create_from_values(context, settings, sampler);
 }
 
 cl_sampler clCreateSampler(cl_context context, cl_bool normalized_coords, cl_addressing_mode addressing_mode,

@@ -22,9 +22,7 @@ static cl_int allocate(cl_context context, cl_svm_mem_flags flags, size_t size, 
          (has_atomics ? CL_DEVICE_SVM_ATOMICS : 0)) &
         ~context_svm(context))
         return refuse(context, CL_INVALID_VALUE, "a device of the context lacks this kind of SVM");
-    if (!size || size > context_max_allocation(context))
-        return refuse(context, CL_INVALID_BUFFER_SIZE, "an allocation has 1 to %" PRIu64 " bytes, not %zu",
-                      context_max_allocation(context), size);
+    TRY(check_allocation_size(context, size, context_max_allocation(context)));
     if (alignment && (!is_power_of_two(alignment) || alignment > MAX_ALIGNMENT))
         return refuse(context, CL_INVALID_VALUE, "an alignment is a power of two up to %d, not %u",
                       MAX_ALIGNMENT, alignment);
@@ -56,10 +54,8 @@ cl_int clEnqueueSVMFree(cl_command_queue command_queue, cl_uint num_svm_pointers
     API_ENTRY();
     struct event_list waits = {event_wait_list, num_events_in_wait_list};
     TRY(check_enqueue(command_queue, waits));
-    if (!num_svm_pointers != !svm_pointers)
-        return refuse(command_queue->context, CL_INVALID_VALUE,
-                      "the list of pointers is %s, but its length is %u", svm_pointers ? "given" : "NULL",
-                      num_svm_pointers);
+    TRY(check_list(command_queue->context, CL_INVALID_VALUE, "svm_pointers", (void *)svm_pointers,
+                   num_svm_pointers));
 
     struct action *action = NULL;
     TRY(host_call_free(command_queue, svm_pointers, num_svm_pointers, pfn_free_func, user_data, &action));
@@ -76,16 +72,23 @@ cl_int build_copy_pointer(cl_command_queue queue, void *to, const void *from, si
     return transfer_copy(queue, place_at(to), place_at(from), extent_linear(size), action);
 }
 
+cl_int enqueue_copy_pointer(cl_command_queue queue, cl_command_type type, void *to, const void *from,
+                            size_t size, struct event_list waits, bool blocking, cl_event *event)
+{
+    struct action *action = NULL;
+    TRY(check_enqueue(queue, waits));
+    TRY(build_copy_pointer(queue, to, from, size, &action));
+    return queue_submit(queue, type, action, waits, blocking, event);
+}
+
 cl_int clEnqueueSVMMemcpy(cl_command_queue command_queue, cl_bool blocking_copy, void *dst_ptr,
                           const void *src_ptr, size_t size, cl_uint num_events_in_wait_list,
                           const cl_event *event_wait_list, cl_event *event)
 {
     API_ENTRY();
     struct event_list waits = {event_wait_list, num_events_in_wait_list};
-    TRY(check_enqueue(command_queue, waits));
-    struct action *action = NULL;
-    TRY(build_copy_pointer(command_queue, dst_ptr, src_ptr, size, &action));
-    return queue_submit(command_queue, CL_COMMAND_SVM_MEMCPY, action, waits, blocking_copy, event);
+    return enqueue_copy_pointer(command_queue, CL_COMMAND_SVM_MEMCPY, dst_ptr, src_ptr, size, waits,
+                                blocking_copy, event);
 }
 
 cl_int build_fill_pointer(cl_command_queue queue, void *pointer, const void *pattern, size_t pattern_size,
@@ -96,16 +99,23 @@ cl_int build_fill_pointer(cl_command_queue queue, void *pointer, const void *pat
     return transfer_fill(queue, place_at(pointer), extent_linear(size), pattern, pattern_size, action);
 }
 
+cl_int enqueue_fill_pointer(cl_command_queue queue, cl_command_type type, void *pointer, const void *pattern,
+                            size_t pattern_size, size_t size, struct event_list waits, cl_event *event)
+{
+    struct action *action = NULL;
+    TRY(check_enqueue(queue, waits));
+    TRY(build_fill_pointer(queue, pointer, pattern, pattern_size, size, &action));
+    return queue_submit(queue, type, action, waits, false, event);
+}
+
 cl_int clEnqueueSVMMemFill(cl_command_queue command_queue, void *svm_ptr, const void *pattern,
                            size_t pattern_size, size_t size, cl_uint num_events_in_wait_list,
                            const cl_event *event_wait_list, cl_event *event)
 {
     API_ENTRY();
     struct event_list waits = {event_wait_list, num_events_in_wait_list};
-    TRY(check_enqueue(command_queue, waits));
-    struct action *action = NULL;
-    TRY(build_fill_pointer(command_queue, svm_ptr, pattern, pattern_size, size, &action));
-    return queue_submit(command_queue, CL_COMMAND_SVM_MEMFILL, action, waits, false, event);
+    return enqueue_fill_pointer(command_queue, CL_COMMAND_SVM_MEMFILL, svm_ptr, pattern, pattern_size, size,
+                                waits, event);
 }
 
 cl_int clEnqueueSVMMap(cl_command_queue command_queue, cl_bool blocking_map, cl_map_flags flags,

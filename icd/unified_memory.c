@@ -3,8 +3,6 @@
 #include "icd/properties.h"
 #include "icd/record.h"
 
-#include <inttypes.h>
-
 #define PLACEMENTS (CL_MEM_ALLOC_INITIAL_PLACEMENT_DEVICE_INTEL | CL_MEM_ALLOC_INITIAL_PLACEMENT_HOST_INTEL)
 
 static cl_int read_flags(cl_context context, const cl_mem_properties_intel *properties,
@@ -33,9 +31,7 @@ static cl_int check_and_allocate(cl_context context, struct allocation request,
     TRY(read_flags(context, properties, &request));
 
     uint64_t limit = device ? device_capabilities(device)->max_allocation : context_max_allocation(context);
-    if (!request.size || request.size > limit)
-        return refuse(context, CL_INVALID_BUFFER_SIZE,
-                      "an allocation has 1 to %" PRIu64 " bytes, not %" PRIu64, limit, request.size);
+    TRY(check_allocation_size(context, request.size, limit));
     cl_int status = pointers_allocate(context, request, alignment, pointer);
     return status == CL_MEM_OBJECT_ALLOCATION_FAILURE ? CL_OUT_OF_RESOURCES : status;
 }
@@ -138,10 +134,8 @@ cl_int clEnqueueMemFillINTEL(cl_command_queue command_queue, void *dst_ptr, cons
 {
     API_ENTRY();
     struct event_list waits = {event_wait_list, num_events_in_wait_list};
-    TRY(check_enqueue(command_queue, waits));
-    struct action *action = NULL;
-    TRY(build_fill_pointer(command_queue, dst_ptr, pattern, pattern_size, size, &action));
-    return queue_submit(command_queue, CL_COMMAND_MEMFILL_INTEL, action, waits, false, event);
+    return enqueue_fill_pointer(command_queue, CL_COMMAND_MEMFILL_INTEL, dst_ptr, pattern, pattern_size, size,
+                                waits, event);
 }
 
 cl_int clEnqueueMemsetINTEL(cl_command_queue command_queue, void *dst_ptr, cl_int value, size_t size,
@@ -149,11 +143,9 @@ cl_int clEnqueueMemsetINTEL(cl_command_queue command_queue, void *dst_ptr, cl_in
 {
     API_ENTRY();
     struct event_list waits = {event_wait_list, num_events_in_wait_list};
-    TRY(check_enqueue(command_queue, waits));
     cl_uchar byte = value;
-    struct action *action = NULL;
-    TRY(build_fill_pointer(command_queue, dst_ptr, &byte, 1, size, &action));
-    return queue_submit(command_queue, CL_COMMAND_MEMFILL_INTEL, action, waits, false, event);
+    return enqueue_fill_pointer(command_queue, CL_COMMAND_MEMFILL_INTEL, dst_ptr, &byte, 1, size, waits,
+                                event);
 }
 
 cl_int clEnqueueMemcpyINTEL(cl_command_queue command_queue, cl_bool blocking, void *dst_ptr,
@@ -162,10 +154,8 @@ cl_int clEnqueueMemcpyINTEL(cl_command_queue command_queue, cl_bool blocking, vo
 {
     API_ENTRY();
     struct event_list waits = {event_wait_list, num_events_in_wait_list};
-    TRY(check_enqueue(command_queue, waits));
-    struct action *action = NULL;
-    TRY(build_copy_pointer(command_queue, dst_ptr, src_ptr, size, &action));
-    return queue_submit(command_queue, CL_COMMAND_MEMCPY_INTEL, action, waits, blocking, event);
+    return enqueue_copy_pointer(command_queue, CL_COMMAND_MEMCPY_INTEL, dst_ptr, src_ptr, size, waits,
+                                blocking, event);
 }
 
 /* Shared memory moves to whoever uses it, so this command only takes its place in the order. */

@@ -3,18 +3,11 @@
 
 #include "compiler/check_abi.h"
 #include "runtime/findings.h"
-#include "runtime/report.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { SHADOW_ALIGNMENT = 128 };
-
-struct spare_report {
-    struct spare_report *next;
-    uint64_t address;
-};
 
 static struct check_slots *slots_of(const struct work_launch *launch)
 {
@@ -42,9 +35,8 @@ static struct check_argument describe_argument(cl_kernel kernel, uint32_t index,
         .offset = slot - found.address, .size = found.size, .writable_size = found.size};
 }
 
-void checking_describe(struct action *action, cl_kernel kernel)
+void checking_describe(struct work_launch *launch, cl_device_id device, cl_kernel kernel)
 {
-    struct work_launch *launch = &action->work.launch;
     struct check_slots *slots = slots_of(launch);
     for (uint32_t index = 0; index < launch->kernel->argument_count; index++) {
         const struct argument_description *argument = &launch->kernel->arguments[index];
@@ -56,12 +48,17 @@ void checking_describe(struct action *action, cl_kernel kernel)
         slots->arguments[index] = describe_argument(kernel, index, slot);
     }
 
-    const struct compiler_target *target = &device_capabilities(action->device)->target;
+    const struct compiler_target *target = &device_capabilities(device)->target;
     if (!compiler_checks_groups(target) || !launch->kernel->observes_groups)
         return;
     slots->shadow_offset = round_up(launch->dynamic_local_size, SHADOW_ALIGNMENT);
     uint64_t entries = target->max_group_size + slots->shadow_offset + launch->kernel->static_local_size;
     launch->dynamic_local_size = slots->shadow_offset + (entries * CHECK_SHADOW_ENTRY_SIZE);
+}
+
+void checking_set_report(const struct work_launch *launch, uint64_t address)
+{
+    slots_of(launch)->report = address;
 }
 
 /* ---- Findings ---- */
@@ -148,7 +145,7 @@ static void add_finding(const char *kernel, struct check_record *record, uint64_
 }
 
 /* Once a group's work-items have passed different numbers of barriers, the shadow tells nothing true. */
-static void add_findings(const char *kernel, struct check_report *report)
+void checking_empty_report(const char *kernel, struct check_report *report)
 {
     bool has_diverged = false;
     for (size_t index = 0; index < MIN(report->record_count, CHECK_RECORDS); index++) {
@@ -157,60 +154,6 @@ static void add_findings(const char *kernel, struct check_report *report)
             add_finding(kernel, record, report->counters[record->counter % CHECK_COUNTERS]);
         has_diverged |= record->fault == CHECK_DIVERGENCE;
     }
-}
-
-/* ---- Reports ---- */
-
-static cl_int take_report(struct executable *executable, struct spare_report **report)
-{
-    pthread_mutex_lock(&executable->spare_lock);
-    *report = executable->spare_reports;
-    if (*report)
-        executable->spare_reports = (*report)->next;
-    pthread_mutex_unlock(&executable->spare_lock);
-    if (*report)
-        return CL_SUCCESS;
-
-    *report = malloc(sizeof **report);
-    if (!*report)
-        return refuse_no_memory(executable->context);
-    cl_int status = device_allocate(executable->context, executable->device, MEMORY_HOST,
-                                    sizeof(struct check_report), &(*report)->address);
-    if (status == CL_SUCCESS)
-        memset(host_pointer_at((*report)->address), 0, sizeof(struct check_report));
-    else
-        free(*report);
-    return status;
-}
-
-cl_int checking_begin(struct executable *executable, const struct work_launch *launch,
-                      struct spare_report **report)
-{
-    TRY(take_report(executable, report));
-    slots_of(launch)->report = (*report)->address;
-    return CL_SUCCESS;
-}
-
-void checking_end(struct executable *executable, const struct work_launch *launch,
-                  struct spare_report *report)
-{
-    struct check_report *contents = host_pointer_at(report->address);
-    if (contents->record_count) {
-        add_findings(launch->kernel->name, contents);
-        memset(contents, 0, sizeof *contents);
-    }
-
-    pthread_mutex_lock(&executable->spare_lock);
-    report->next = executable->spare_reports;
-    executable->spare_reports = report;
-    pthread_mutex_unlock(&executable->spare_lock);
-}
-
-void checking_free_reports(struct executable *executable)
-{
-    for (struct spare_report *report = executable->spare_reports, *next; report; report = next) {
-        next = report->next;
-        device_free(executable->device, MEMORY_HOST, sizeof(struct check_report), report->address);
-        free(report);
-    }
+    if (report->record_count)
+        memset(report, 0, sizeof *report);
 }

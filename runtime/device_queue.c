@@ -40,13 +40,10 @@ cl_int device_queue_create(cl_context context, cl_device_id device, const struct
 
     pthread_mutex_lock(&context->lock);
     cl_command_queue existing = find_default(context, device);
-    if (existing)
-        object_retain(existing);
-    else
-        (*queue)->is_default = true;
+    bool is_shared = existing && object_retain_if_referenced(existing);
+    (*queue)->is_default = !is_shared;
     pthread_mutex_unlock(&context->lock);
-
-    if (existing) {
+    if (is_shared) {
         object_release(*queue);
         *queue = existing;
     }

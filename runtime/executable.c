@@ -1,8 +1,10 @@
 /* Executables, and the first values of their program-scope variables. */
 #include "runtime/executable.h"
 
+#include "compiler/check_abi.h"
 #include "runtime/checking.h"
-#include "runtime/printing.h"
+#include "runtime/findings.h"
+#include "runtime/loans.h"
 #include "runtime/report.h"
 
 #include <stdlib.h>
@@ -16,8 +18,7 @@ static void destroy_executable(struct object *object)
     if (executable->globals)
         device_free(executable->device, MEMORY_DEVICE, executable->description->globals_size,
                     executable->globals);
-    printing_free_buffers(executable);
-    checking_free_reports(executable);
+    loans_free_spares(executable);
     backend->operations->destroy_program(backend, executable->program);
     pthread_mutex_destroy(&executable->globals_lock);
     pthread_mutex_destroy(&executable->spare_lock);
@@ -60,20 +61,37 @@ const struct kernel_description *executable_find_kernel(const struct executable 
     return NULL;
 }
 
+static cl_int run_launch(struct executable *executable, struct work *work)
+{
+    struct device *backend = executable->device->backend;
+    struct loans loans = {.executable = executable};
+    struct bytes log = {0};
+
+    if (findings_are_on())
+        checking_describe(&work->launch, executable->device, NULL);
+    TRY(report_device_log(executable->context,
+                          backend->operations->prepare_launch(backend, &work->launch, &log), &log));
+    TRY(loans_begin(&loans, &work->launch));
+    cl_int status = device_run(executable->context, executable->device, work);
+    loans_end(&loans, &work->launch, status == CL_SUCCESS);
+    return status;
+}
+
 static cl_int run_initializer(struct executable *executable, uint64_t address)
 {
-    alignas(128) struct launch_header header = {
+    /* It has no arguments, so its block ends with the slots for the checks. */
+    alignas(128) union {
+        char bytes[sizeof(struct launch_header) + CHECK_SLOTS_SIZE(0)];
+        struct launch_header header;
+    } block = {{0}};
+    block.header = (struct launch_header){
         .global_size = {1, 1, 1}, .enqueued_local_size = {1, 1, 1}, .dimensions = 1, .globals = address};
-    struct work work = {.kind = WORK_LAUNCH};
-    work.launch = (struct work_launch){
-        .program = executable->program, .kernel = executable->description->initializer, .block = &header};
 
-    struct device *backend = executable->device->backend;
-    struct bytes log = {0};
-    TRY(report_device_log(executable->context,
-                          backend->operations->prepare_launch(backend, &work.launch, &log), &log));
-    return work.launch.kernel->uses_printf ? printing_run(executable, &work)
-                                           : device_run(executable->context, executable->device, &work);
+    struct work work = {.kind = WORK_LAUNCH};
+    work.launch = (struct work_launch){.program = executable->program,
+                                       .kernel = executable->description->initializer,
+                                       .block = &block.header};
+    return run_launch(executable, &work);
 }
 
 static cl_int create_globals(struct executable *executable)

@@ -1,5 +1,5 @@
-/* A built program on one device: its code, its program-scope variables and its printf buffers. Launches hold
- * it, so it outlives a program that is released or built again while they run. */
+/* A built program on one device: its code, its program-scope variables and what its launches borrow.
+ * Launches hold it, so it outlives a program that is released or built again while they run. */
 #pragma once
 
 #include "runtime/context.h"
@@ -14,8 +14,7 @@ struct executable {
     _Atomic uint64_t globals;     /* their address, once they have their first values */
     pthread_mutex_t globals_lock; /* held while they get them */
     pthread_mutex_t spare_lock;   /* guards the lists below */
-    struct print_buffer *spare_print_buffers;
-    struct spare_report *spare_reports;
+    struct loan *spare_print_buffers, *spare_reports;
 };
 
 cl_int executable_create(cl_context context, cl_device_id device, struct module *module,

@@ -12,7 +12,7 @@ _Static_assert(REMARK_UNIFORM_ACCESS == CL_REMARK_UNIFORM_ACCESS_WEFT &&
                    REMARK_LANE_BY_LANE == CL_REMARK_LANE_BY_LANE_WEFT,
                "the kinds of remarks are public");
 
-enum { ROUND_SIZE = 64, MAX_EXCLUSIVE_ARGUMENTS = 64 };
+enum { ROUND_SIZE = 64 };
 
 static void assume_arguments(const struct kernel_description *kernel, struct specialization *shape)
 {

@@ -4,6 +4,8 @@
 #include "runtime/memory.h"
 #include "runtime/program.h"
 
+enum { MAX_EXCLUSIVE_ARGUMENTS = 64 }; /* the bits of a specialization's exclusive_arguments */
+
 /* The kernel on one of the program's devices. */
 struct kernel_instance {
     struct executable *executable; /* held; NULL if the program has none with this kernel there */

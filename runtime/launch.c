@@ -5,23 +5,17 @@
 #include "runtime/device_queue.h"
 #include "runtime/findings.h"
 #include "runtime/image.h"
-#include "runtime/printing.h"
+#include "runtime/loans.h"
 #include "runtime/report.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-enum { SMALL_BUFFER_SIZE = 1 << 30, MAX_EXCLUSIVE_ARGUMENTS = 64 };
+enum { SMALL_BUFFER_SIZE = 1 << 30 };
 
 /* ---- Printing and checking ---- */
 
-/* What one run has been lent. It follows the block in the payload of a launch that prints or is checked. */
-struct loans {
-    struct executable *executable;
-    struct print_buffer *buffer;
-    struct spare_report *report;
-};
-
+/* They follow the block in the payload. */
 static struct loans *loans_of(const struct action *action)
 {
     return (struct loans *)((char *)action->payload + action->work.launch.kernel->block_size);
@@ -29,24 +23,12 @@ static struct loans *loans_of(const struct action *action)
 
 static void take_back(struct action *action, cl_int status)
 {
-    struct loans *loans = loans_of(action);
-    if (action->work.launch.kernel->uses_printf)
-        printing_end(loans->executable, loans->buffer, status == CL_SUCCESS);
-    if (findings_are_on())
-        checking_end(loans->executable, &action->work.launch, loans->report);
+    loans_end(loans_of(action), &action->work.launch, status == CL_SUCCESS);
 }
 
 static cl_int lend(struct action *action)
 {
-    struct loans *loans = loans_of(action);
-    struct work_launch *launch = &action->work.launch;
-    if (launch->kernel->uses_printf)
-        TRY(printing_begin(loans->executable, launch->block, &loans->buffer));
-    cl_int status =
-        findings_are_on() ? checking_begin(loans->executable, launch, &loans->report) : CL_SUCCESS;
-    if (status != CL_SUCCESS && launch->kernel->uses_printf)
-        printing_end(loans->executable, loans->buffer, false);
-    return status;
+    return loans_begin(loans_of(action), &action->work.launch);
 }
 
 static const struct action_hooks lending_hooks = {.start = lend, .complete = take_back};
@@ -202,9 +184,9 @@ static cl_int fill_action(struct action *action, cl_kernel kernel, const struct 
     if (launch->kernel->enqueues)
         launch->default_queue = device_queue_default(action->context, action->device);
     if (findings_are_on())
-        checking_describe(action, kernel);
-    if (launch->kernel->uses_printf || findings_are_on()) {
-        loans_of(action)->executable = instance->executable;
+        checking_describe(launch, action->device, kernel);
+    if (loans_are_needed(launch->kernel)) {
+        *loans_of(action) = (struct loans){.executable = instance->executable};
         action->hooks = &lending_hooks;
     }
 

@@ -11,8 +11,6 @@
 static void destroy_memory(struct object *object)
 {
     cl_mem memory = (cl_mem)object;
-    if (memory->destroy_extension)
-        memory->destroy_extension(memory);
     mapping_free_all(memory);
     if (!memory->parent) {
         for (uint32_t domain = 0; memory->has_device_address && domain < MAX_DOMAINS; domain++)

@@ -19,7 +19,6 @@ struct _cl_mem {
     bool has_device_address;
     struct list mappings; /* guarded by the storage's lock */
     destructor_stack destructors;
-    void (*destroy_extension)(cl_mem); /* frees what the larger structure owns; or NULL */
 };
 
 struct memory_request {

@@ -61,6 +61,16 @@ void object_retain(void *handle)
     atomic_fetch_add_explicit(&object->counts, ONE_REFERENCE, memory_order_relaxed);
 }
 
+bool object_retain_if_referenced(void *handle)
+{
+    struct object *object = handle;
+    uint64_t counts = atomic_load(&object->counts);
+    while (counts >= ONE_REFERENCE)
+        if (atomic_compare_exchange_weak(&object->counts, &counts, counts + ONE_REFERENCE))
+            return true;
+    return false;
+}
+
 bool object_release(void *handle)
 {
     struct object *object = handle;

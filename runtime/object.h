@@ -62,6 +62,7 @@ static inline bool object_is(const void *handle, enum object_kind kind)
 
 /* The application's references. Releasing one that it does not have does nothing and returns false. */
 void object_retain(void *handle);
+bool object_retain_if_referenced(void *handle); /* for a handle that another thread may be releasing */
 bool object_release(void *handle);
 cl_uint object_references(const void *handle);
 

@@ -114,6 +114,13 @@ bool pointers_find(cl_context context, const void *pointer, struct allocation *f
     return node;
 }
 
+bool pointers_range_overruns(cl_context context, const void *pointer, size_t size)
+{
+    struct allocation found;
+    return pointers_find(context, pointer, &found) && !found.buffer &&
+           size > found.address + found.size - (uintptr_t)pointer;
+}
+
 void pointers_destroy(struct pointer_table *table)
 {
     tdestroy(table->tree, free_allocation);

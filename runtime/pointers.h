@@ -38,4 +38,7 @@ void pointers_forget_buffer(cl_mem buffer, uint64_t address);
 /* Finds the allocation that holds `pointer`. */
 bool pointers_find(cl_context context, const void *pointer, struct allocation *found);
 
+/* Whether a range starts in SVM or unified shared memory, and runs past the end of that allocation. */
+bool pointers_range_overruns(cl_context context, const void *pointer, size_t size);
+
 void pointers_destroy(struct pointer_table *table);

@@ -32,7 +32,7 @@ void trace_work(cl_device_id device, cl_command_queue queue, cl_command_type typ
 {
     char range[128];
 
-    if (!trace_is_on() || work->kind == WORK_NOTHING)
+    if (!trace_is_on() || work->kind == WORK_NOTHING || type == CL_COMMAND_SVM_FREE)
         return;
 
     /* Each queue has a row, and so have the moves of each device, numbered above all thread ids. */
@@ -53,7 +53,7 @@ void trace_work(cl_device_id device, cl_command_queue queue, cl_command_type typ
         span.detail = range;
     } else {
         span.category = "kernel";
-        span.name = "native kernel";
+        span.name = work->kind == WORK_REPLAY ? "command buffer" : "native kernel";
     }
     trace_add(&span);
 }

@@ -18,7 +18,7 @@ static void read_level(void)
     highest_level = !strcmp(text, "debug") ? LOG_DEBUG : !strcmp(text, "info") ? LOG_INFO : LOG_ERROR;
 }
 
-bool log_is_on(enum log_level level)
+static bool is_on(enum log_level level)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, read_level);
@@ -27,7 +27,7 @@ bool log_is_on(enum log_level level)
 
 void log_print(enum log_level level, const char *format, ...)
 {
-    if (!log_is_on(level))
+    if (!is_on(level))
         return;
 
     va_list arguments;

@@ -6,8 +6,6 @@
 /* WEFT_LOG=error|info|debug prints that level and those before it; any other value means error. */
 enum log_level { LOG_ERROR = 1, LOG_INFO, LOG_DEBUG };
 
-bool log_is_on(enum log_level level);
-
 /* Prints one line; the format has no newline. */
 void log_print(enum log_level level, const char *format, ...) PRINTF_LIKE(2);
 

@@ -48,7 +48,7 @@ void output_colored(FILE *out, enum color color, const char *format, ...)
 {
     static const int codes[] = {
         [COLOR_BOLD] = 1, [COLOR_GOOD] = 32, [COLOR_POOR] = 33, [COLOR_BAD] = 31, [COLOR_FAINT] = 2};
-    bool is_colored = color != COLOR_PLAIN && wants_color(out);
+    bool is_colored = wants_color(out);
     va_list arguments;
 
     if (is_colored)

@@ -11,7 +11,7 @@ void output_note(const char *format, ...) PRINTF_LIKE(1);
 /* The same, and exits. */
 _Noreturn void output_fail(int status, const char *format, ...) PRINTF_LIKE(2);
 
-enum color { COLOR_PLAIN, COLOR_BOLD, COLOR_GOOD, COLOR_POOR, COLOR_BAD, COLOR_FAINT };
+enum color { COLOR_BOLD, COLOR_GOOD, COLOR_POOR, COLOR_BAD, COLOR_FAINT };
 
 /* Prints in colour if `out` is a terminal that wants it. */
 void output_colored(FILE *out, enum color color, const char *format, ...) PRINTF_LIKE(3);

@@ -102,10 +102,45 @@ static void binary_from_an_unchecked_run_is_checked_without_lines(void **state)
     assert_contains(check(rig, overrun_in_saved_binary), "error: write of 4 bytes at offset 16 of 'cells'");
 }
 
+static void divide_in_constructor(cl_device_type type)
+{
+    static const char source[] = "global int zero;\n"
+                                 "struct share { int size; share() { size = 7 / zero; } } each;\n"
+                                 "kernel void k(global int *a) { *a = zero = each.size; }";
+    struct rig *rig = rig_open(type);
+    RUN_KERNEL(rig, build_kernel(rig, source, "-cl-std=CLC++"), RANGE(1, 1), ARG(make_buffer(rig, 4, NULL)));
+    rig_close(rig);
+}
+
+static void constructor_of_a_variable_is_checked(void **state)
+{
+    assert_contains(check(*state, divide_in_constructor), "<source>:2: integer division by zero");
+}
+
+static void print_in_constructor(cl_device_type type)
+{
+    static const char source[] = "struct greeter { greeter() { printf(\"hello\"); } };\n"
+                                 "static greeter first;\n"
+                                 "kernel void k() {}";
+    struct rig *rig = rig_open(type);
+    cl_kernel kernel = build_kernel(rig, source, "-cl-std=CLC++");
+    launch(rig, kernel, RANGE(1, 1));
+    launch(rig, kernel, RANGE(1, 1));
+    rig_close(rig);
+}
+
+static void constructor_prints_once_with_and_without_checks(void **state)
+{
+    assert_string_equal(run_child(*state, print_in_constructor, NULL).output, "hello");
+    assert_string_equal(run_child(*state, print_in_constructor, STRINGS("WEFT_CHECK=1")).output, "hello");
+}
+
 int main(int argc, char **argv)
 {
     return RUN_TESTS(argc, argv, ON_EACH_DEVICE(sub_buffer_ends_before_its_parent),
                      ON_EACH_DEVICE(pointer_into_shared_memory_may_reach_all_of_it),
                      ON_EACH_DEVICE(report_quotes_a_header_from_another_editor),
-                     ON_EACH_DEVICE(binary_from_an_unchecked_run_is_checked_without_lines));
+                     ON_EACH_DEVICE(binary_from_an_unchecked_run_is_checked_without_lines),
+                     ON_EACH_DEVICE(constructor_of_a_variable_is_checked),
+                     ON_EACH_DEVICE(constructor_prints_once_with_and_without_checks));
 }

@@ -1,6 +1,8 @@
 /* Kernels that enqueue kernels. */
 #include "support/support.h"
 
+#include <pthread.h>
+
 enum { RESULTS = 8 };
 
 static void release_queue(void *queue)
@@ -8,12 +10,17 @@ static void release_queue(void *queue)
     clReleaseCommandQueue(queue);
 }
 
-static cl_command_queue make_default_queue(struct rig *rig)
+static cl_command_queue create_default_queue(const struct rig *rig)
 {
     cl_queue_properties properties[] = {
         CL_QUEUE_PROPERTIES,
         CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT, 0};
-    cl_command_queue queue = clCreateCommandQueueWithProperties(rig->context, rig->device, properties, NULL);
+    return clCreateCommandQueueWithProperties(rig->context, rig->device, properties, NULL);
+}
+
+static cl_command_queue make_default_queue(struct rig *rig)
+{
+    cl_command_queue queue = create_default_queue(rig);
     assert_non_null(queue);
     rig_own(rig, queue, release_queue);
     return queue;
@@ -195,11 +202,32 @@ static void child_shares_variables_images_and_output(void **state)
     assert_string_equal(child.output, "6 8\n");
 }
 
+/* Returns NULL after a failure. */
+static void *take_and_release_default_queue(void *rig)
+{
+    for (int i = 0; i < 100000; i++)
+        if (clReleaseCommandQueue(create_default_queue(rig)) != CL_SUCCESS)
+            return NULL;
+    return rig;
+}
+
+static void threads_share_a_default_queue_that_comes_and_goes(void **state)
+{
+    pthread_t other;
+    void *others_result = NULL;
+
+    assert_int_equal(pthread_create(&other, NULL, take_and_release_default_queue, *state), 0);
+    void *result = take_and_release_default_queue(*state);
+    pthread_join(other, &others_result);
+    assert_true(result && others_result);
+}
+
 int main(int argc, char **argv)
 {
     return RUN_TESTS(
         argc, argv, ON_CPU(each_item_enqueues_with_its_own_captures), ON_CPU(host_waits_for_the_whole_tree),
         ON_CPU(events_order_children_after_grandchildren), ON_CPU(blocks_get_local_memory_and_their_range),
         ON_CPU(refusals_are_precise_only_for_debugging), ON_CPU(child_that_cannot_run_fails_the_launch),
-        ON_CPU(child_shares_variables_images_and_output), ON_CPU(child_flushes_denormals_as_its_parent_does));
+        ON_CPU(child_shares_variables_images_and_output), ON_CPU(child_flushes_denormals_as_its_parent_does),
+        ON_CPU(threads_share_a_default_queue_that_comes_and_goes));
 }

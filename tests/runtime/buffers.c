@@ -13,6 +13,7 @@ static void writes_copies_and_fills_touch_only_their_ranges(void **state)
     assert_ok(clEnqueueCopyBuffer(rig->queue, buffer, buffer, 8, 400, 16, NO_EVENTS));
     assert_ok(clEnqueueFillBuffer(rig->queue, buffer, pattern, 8, 800, 24, NO_EVENTS));
     assert_ok(clEnqueueWriteBuffer(rig->queue, buffer, CL_TRUE, SIZE, 0, pattern, NO_EVENTS));
+    assert_ok(clEnqueueCopyBuffer(rig->queue, buffer, buffer, 0, SIZE, 0, NO_EVENTS));
     memcpy(expected + 3, pattern, 8);
     memcpy(expected + 100, expected + 2, 16);
     for (int i = 0; i < 6; i++)
@@ -171,6 +172,9 @@ static void bad_commands_are_refused_with_a_message(void **state)
                   CL_INVALID_MEM_OBJECT);
     assert_status(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, 8, host, 1, NULL, NULL),
                   CL_INVALID_EVENT_WAIT_LIST);
+    assert_status(clEnqueueCopyBuffer(queue, buffer, buffer, 0, 65, 0, NO_EVENTS), CL_INVALID_VALUE);
+    assert_refused(clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_READ, 0, 0, NO_EVENTS, &status),
+                   CL_INVALID_VALUE);
     assert_refused(clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_WRITE, 0, 8, NO_EVENTS, &status),
                    CL_INVALID_OPERATION);
 }

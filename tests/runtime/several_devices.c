@@ -127,10 +127,38 @@ static void only_its_own_device_reaches_a_device_allocation(void **state)
     assert_on_stand_in(*state, fill_from_each_device);
 }
 
+static void replay_and_free(cl_device_type type)
+{
+    struct rig *rig = rig_open(CL_DEVICE_TYPE_GPU);
+    cl_mem buffer = make_buffer(rig, 12, NULL);
+    void *pointer = clSVMAlloc(rig->context, 0, 4, 0);
+    cl_command_buffer_khr commands = EXTENSION(rig, clCreateCommandBufferKHR)(1, &rig->queue, NULL, NULL);
+    (void)type;
+
+    for (size_t offset = 0; offset < 8; offset += 4)
+        assert_ok(EXTENSION(rig, clCommandCopyBufferKHR)(commands, NULL, NULL, buffer, buffer, offset,
+                                                         offset + 4, 4, 0, NULL, NULL, NULL));
+    assert_ok(EXTENSION(rig, clFinalizeCommandBufferKHR)(commands));
+    for (int i = 0; i < 2; i++)
+        assert_ok(EXTENSION(rig, clEnqueueCommandBufferKHR)(0, NULL, commands, NO_EVENTS));
+    assert_ok(clEnqueueSVMFree(rig->queue, 1, &pointer, NULL, NULL, NO_EVENTS));
+    assert_ok(clFinish(rig->queue));
+    assert_ok(EXTENSION(rig, clReleaseCommandBufferKHR)(commands));
+    rig_close(rig);
+}
+
+static void the_timeline_takes_no_replay_or_free_for_a_native_kernel(void **state)
+{
+    const char *timeline = assert_on_stand_in(*state, replay_and_free);
+    assert_null(strstr(timeline, "native kernel"));
+    assert_contains(timeline, "command buffer");
+}
+
 int main(int argc, char **argv)
 {
     return RUN_TESTS(argc, argv, ON_CPU(memory_released_before_a_finish_can_be_had_after_it),
                      ON_CPU(devices_write_different_sub_buffers_at_once),
                      ON_CPU(bytes_move_only_when_a_device_lacks_them),
-                     ON_CPU(only_its_own_device_reaches_a_device_allocation));
+                     ON_CPU(only_its_own_device_reaches_a_device_allocation),
+                     ON_CPU(the_timeline_takes_no_replay_or_free_for_a_native_kernel));
 }
