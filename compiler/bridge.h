@@ -22,8 +22,7 @@ void bridge_set_fast_math_flags(LLVMValueRef instruction, LLVMFastMathFlags flag
 /* Gives `value`, if it is an instruction, the wrap, exactness and fast-math flags of `model`. Returns it. */
 LLVMValueRef bridge_copy_flags(LLVMValueRef value, LLVMValueRef model);
 
-/* Removes the flags, attributes and metadata by which an instruction's result could be poison or undefined.
- */
+/* Removes the flags, attributes and metadata by which a result could be poison or undefined. */
 void bridge_drop_poison_flags(LLVMValueRef instruction);
 
 /* Whether two loads, stores or atomics may reach the same bytes, as far as address spaces and alias scopes

@@ -25,8 +25,7 @@ struct check_slots {
 #define CHECK_SLOTS_SIZE(argument_count) \
     (sizeof(struct check_slots) + (argument_count) * sizeof(struct check_argument))
 
-/* ---- The shadow of a group: two words for each work-item, then at most two for each byte of local memory
- * ---- */
+/* ---- The shadow of a group: two words for each work-item, then up to two for each local byte ---- */
 
 enum { CHECK_SHADOW_ENTRY_SIZE = 16 };
 

@@ -53,6 +53,9 @@ bool compiler_checks_groups(const struct compiler_target *target);
 
 /* ---- Modules ---- */
 
+/* Of an argument block, of the block of program-scope variables, and of dynamic local memory. */
+enum { COMPILER_BLOCK_ALIGNMENT = 128 };
+
 enum argument_kind {
     ARGUMENT_VALUE,
     ARGUMENT_GLOBAL,
@@ -80,7 +83,7 @@ struct kernel_description {
     const char *attributes; /* as CL_KERNEL_ATTRIBUTES gives them */
     const struct argument_description *arguments;
     uint32_t argument_count;
-    uint32_t block_size; /* of the argument block, header included; the block is 128-byte aligned */
+    uint32_t block_size;             /* of the argument block, header included */
     uint32_t required_local_size[3]; /* zeros if there is none */
     uint32_t required_sub_groups;    /* in each group, or 0 */
     uint64_t static_local_size;      /* of the local variables that it can reach */
@@ -136,8 +139,7 @@ enum {
     COMPILER_MAX_SOURCE_SIZE = 64 << 20, /* of the source, and of all its included files together */
     COMPILER_MAX_OPTIONS_SIZE = 1 << 20,
     COMPILER_MAX_ARGUMENTS_SIZE = 16 << 10, /* of a kernel's slots together */
-    COMPILER_MAX_PRIVATE_SIZE =
-        256 << 20, /* of a work-item's variables, in all the functions that it can reach */
+    COMPILER_MAX_PRIVATE_SIZE = 256 << 20,  /* of the variables that a work-item can reach */
 };
 
 /* A header that is handed over as text. `name` is what #include calls it. */
@@ -207,8 +209,7 @@ enum { SPECIALIZATION_MAX_CONSTANTS = 32 };
 
 /* Bytes of the argument block that hold the same value in every launch of a variant. */
 struct block_constant {
-    uint32_t offset,
-        size; /* a whole integer or sampler slot, or a whole field of the header or of an image */
+    uint32_t offset, size; /* a whole integer or sampler slot, or a field of the header or of an image */
     uint64_t value;
 };
 

@@ -1,6 +1,8 @@
 /* Collects remarks and listings for `weft explain`. */
 #include "compiler/explain.h"
 
+#include "compiler/ir.h"
+
 #include <llvm-c/DebugInfo.h>
 #include <string.h>
 
@@ -62,17 +64,12 @@ void explain_code(struct job *job)
 
     LLVMModuleRef copy = LLVMCloneModule(job->ir);
     LLVMStripModuleDebugInfo(copy);
-    char *text = LLVMPrintModuleToString(copy), *error = NULL;
+    char *text = LLVMPrintModuleToString(copy);
     job->explanation->ir.size = job->explanation->assembly.size = 0;
     bytes_print(&job->explanation->ir, "%s", text);
     LLVMDisposeMessage(text);
 
-    LLVMMemoryBufferRef assembly;
-    if (!LLVMTargetMachineEmitToMemoryBuffer(job->machine, copy, LLVMAssemblyFile, &error, &assembly)) {
-        bytes_append(&job->explanation->assembly, LLVMGetBufferStart(assembly), LLVMGetBufferSize(assembly));
-        LLVMDisposeMemoryBuffer(assembly);
-    }
-    LLVMDisposeMessage(error);
+    ir_emit(copy, job->machine, LLVMAssemblyFile, &job->explanation->assembly, job->log);
     LLVMDisposeModule(copy);
 }
 

@@ -31,6 +31,24 @@ bool ir_calls(LLVMValueRef instruction, const char *name)
     return callee && !strcmp(ir_name(callee), name);
 }
 
+bool ir_is_lifetime_marker(LLVMValueRef instruction)
+{
+    return LLVMIsAIntrinsicInst(instruction) && ir_name_starts(ir_callee(instruction), "llvm.lifetime.");
+}
+
+LLVMValueRef ir_body_start(LLVMValueRef function)
+{
+    LLVMValueRef start = LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function));
+    while (LLVMIsAAllocaInst(start))
+        start = LLVMGetNextInstruction(start);
+    return start;
+}
+
+enum address_space ir_space_of(LLVMValueRef pointer)
+{
+    return LLVMGetPointerAddressSpace(LLVMTypeOf(pointer));
+}
+
 unsigned ir_attribute_kind(const char *name)
 {
     return LLVMGetEnumAttributeKindForName(name, strlen(name));
@@ -56,6 +74,20 @@ void ir_remove_attribute(LLVMValueRef function, LLVMAttributeIndex index, const 
 unsigned ir_metadata_kind(LLVMValueRef value, const char *name)
 {
     return LLVMGetMDKindIDInContext(LLVMGetValueContext(value), name, strlen(name));
+}
+
+LLVMValueRef ir_function_metadata(LLVMValueRef function, const char *kind)
+{
+    size_t count = 0;
+    unsigned wanted = ir_metadata_kind(function, kind);
+    LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(function, &count);
+    LLVMValueRef node = NULL;
+    for (unsigned i = 0; i < count; i++)
+        if (LLVMValueMetadataEntriesGetKind(entries, i) == wanted)
+            node = LLVMMetadataAsValue(LLVMGetValueContext(function),
+                                       LLVMValueMetadataEntriesGetMetadata(entries, i));
+    LLVMDisposeValueMetadataEntries(entries);
+    return node;
 }
 
 void ir_replace(LLVMValueRef instruction, LLVMValueRef value)

@@ -14,6 +14,8 @@ enum address_space { SPACE_GENERIC = 0, SPACE_GLOBAL = 1, SPACE_LOCAL = 3, SPACE
          (item) = item##_next, item##_next = (item) ? next(item) : NULL)
 #define FOR_EACH_FUNCTION(function, ir) \
     IR_FOR_EACH(LLVMValueRef, function, LLVMGetFirstFunction(ir), LLVMGetNextFunction)
+#define FOR_EACH_VARIABLE(variable, ir) \
+    IR_FOR_EACH(LLVMValueRef, variable, LLVMGetFirstGlobal(ir), LLVMGetNextGlobal)
 #define FOR_EACH_BLOCK(block, function) \
     IR_FOR_EACH(LLVMBasicBlockRef, block, LLVMGetFirstBasicBlock(function), LLVMGetNextBasicBlock)
 #define FOR_EACH_INSTRUCTION(instruction, block) \
@@ -27,6 +29,14 @@ bool ir_name_starts(LLVMValueRef value, const char *prefix);
 LLVMValueRef ir_callee(LLVMValueRef instruction);
 bool ir_calls(LLVMValueRef instruction, const char *name);
 
+/* Whether it marks the start or the end of a variable's life. */
+bool ir_is_lifetime_marker(LLVMValueRef instruction);
+
+/* The first instruction of a function after its leading allocas. */
+LLVMValueRef ir_body_start(LLVMValueRef function);
+
+enum address_space ir_space_of(LLVMValueRef pointer);
+
 /* The address that a load, store or atomic instruction reaches; NULL for others. */
 LLVMValueRef ir_accessed_pointer(LLVMValueRef instruction);
 
@@ -37,6 +47,9 @@ void ir_remove_attribute(LLVMValueRef function, LLVMAttributeIndex index, const 
 
 /* The number of a kind of metadata in the context of `value`. */
 unsigned ir_metadata_kind(LLVMValueRef value, const char *name);
+
+/* A node of a function's metadata, or NULL. */
+LLVMValueRef ir_function_metadata(LLVMValueRef function, const char *kind);
 
 /* Replaces the uses of an instruction and deletes it. */
 void ir_replace(LLVMValueRef instruction, LLVMValueRef value);
@@ -56,7 +69,7 @@ bool ir_emit(LLVMModuleRef ir, LLVMTargetMachineRef machine, LLVMCodeGenFileType
  * broken. With WEFT_DUMP=FOLDER it saves the IR there, as NAME.STAGE.ll. */
 bool ir_checkpoint(LLVMModuleRef ir, const char *name, const char *stage, struct bytes *log);
 
-/* A hint for a loop, such as "llvm.loop.unroll.full". `value` may be NULL. */
+/* A node of a name and perhaps a value: an alias scope, or a hint such as "llvm.loop.unroll.full". */
 LLVMMetadataRef ir_hint(LLVMContextRef context, const char *name, LLVMMetadataRef value);
 
 /* Replaces the hints of the loop that `latch` closes. The second may be NULL. */

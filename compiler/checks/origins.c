@@ -110,9 +110,9 @@ void checks_list_objects(struct checks *checks)
         if (index >= 0)
             add_argument(checks, load, (uint32_t)index);
     }
-    FOR_EACH_VARIABLE(variable, checks->job->ir)
-    if (space_of(variable) == SPACE_LOCAL && variable_size(checks, variable))
-        add_local_variable(checks, variable);
+    FOR_EACH_VARIABLE (variable, checks->job->ir)
+        if (space_of(variable) == SPACE_LOCAL && variable_size(checks, variable))
+            add_local_variable(checks, variable);
 }
 
 /* ---- Pointers ---- */

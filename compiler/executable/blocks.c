@@ -1,17 +1,14 @@
 /* Makes a kernel of each block that the program enqueues, and names it by its place among them, from 1.
  * Blocks are only ever called directly, so no address of a function is left.
  *
- *     store ptr @invoke, ptr %literal                            store ptr null, ptr %literal
- *     call @__enqueue_kernel_basic(..., @invoke_kernel, ...)  => call @__enqueue_kernel_basic(..., ptr 1,
- * ...) define void @__block_0(ptr addrspace(1)) */
+ *     store ptr @invoke, ptr %literal                 store ptr null, ptr %literal
+ *     call @__enqueue_*(..., @invoke_kernel)    =>    call @__enqueue_*(..., ptr 1)
+ *                                                     define void @__block_0(ptr addrspace(1)) */
 #include "compiler/executable/executable.h"
 
 #include "compiler/ir.h"
 
 #include <string.h>
-
-/* The numbers in !kernel_arg_addr_space. */
-enum { METADATA_GLOBAL = 1, METADATA_LOCAL = 3 };
 
 static bool takes_literal_and_local_memory(LLVMValueRef function)
 {
@@ -28,18 +25,12 @@ static void create_kernel(struct arena *arena, LLVMValueRef block, uint32_t numb
     LLVMContextRef context = LLVMGetValueContext(block);
     unsigned count = LLVMCountParams(block);
     LLVMTypeRef *types = ARENA_NEW(arena, LLVMTypeRef, count);
-    LLVMMetadataRef *spaces = ARENA_NEW(arena, LLVMMetadataRef, count);
-    for (unsigned i = 0; i < count; i++) {
+    for (unsigned i = 0; i < count; i++)
         types[i] = LLVMPointerTypeInContext(context, i ? SPACE_LOCAL : SPACE_GLOBAL);
-        spaces[i] = LLVMValueAsMetadata(
-            LLVMConstInt(LLVMInt32TypeInContext(context), i ? METADATA_LOCAL : METADATA_GLOBAL, false));
-    }
     LLVMValueRef kernel =
         LLVMAddFunction(LLVMGetGlobalParent(block), arena_print(arena, BLOCK_PREFIX "%u", number),
                         LLVMFunctionType(LLVMVoidTypeInContext(context), types, count, false));
     ir_add_attribute(kernel, LLVMAttributeFunctionIndex, "convergent", 0);
-    LLVMGlobalSetMetadata(kernel, ir_metadata_kind(kernel, "kernel_arg_addr_space"),
-                          LLVMMDNodeInContext2(context, spaces, count));
 
     LLVMValueRef *arguments = ARENA_NEW(arena, LLVMValueRef, count);
     LLVMGetParams(kernel, arguments);

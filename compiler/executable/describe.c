@@ -9,11 +9,6 @@
 #include <llvm-c/Target.h>
 #include <string.h>
 
-/* The numbers in !kernel_arg_addr_space, which are not those of the IR. */
-enum { METADATA_GLOBAL = 1, METADATA_CONSTANT = 2, METADATA_LOCAL = 3 };
-
-enum { BLOCK_ALIGNMENT = 128 };
-
 /* The operands of a metadata node. Those past the end read as empty. */
 struct list_of_values {
     LLVMValueRef *items;
@@ -21,7 +16,7 @@ struct list_of_values {
 };
 
 struct argument_metadata {
-    struct list_of_values spaces, accesses, types, base_types, qualifiers, names;
+    struct list_of_values accesses, types, base_types, qualifiers, names;
 };
 
 static struct list_of_values operands_of(struct arena *arena, LLVMValueRef node)
@@ -35,7 +30,7 @@ static struct list_of_values operands_of(struct arena *arena, LLVMValueRef node)
 
 static struct list_of_values metadata_of(struct arena *arena, LLVMValueRef function, const char *kind)
 {
-    return operands_of(arena, executable_metadata(function, kind));
+    return operands_of(arena, ir_function_metadata(function, kind));
 }
 
 static uint64_t number_at(struct list_of_values list, unsigned index)
@@ -53,21 +48,28 @@ static const char *text_at(struct arena *arena, struct list_of_values list, unsi
     return text ? arena_print(arena, "%.*s", (int)length, text) : "";
 }
 
-static enum argument_kind kind_of(uint64_t space, const char *base_type, uint32_t qualifiers)
+static LLVMAttributeRef parameter_attribute(LLVMValueRef function, unsigned index, const char *name)
 {
+    return LLVMGetEnumAttributeAtIndex(function, index + 1, ir_attribute_kind(name));
+}
+
+/* Clang's metadata gives a C++ reference no address space, and before OpenCL C 2.0 a program may have a
+ * queue_t of its own. So the parameter's type comes first. */
+static enum argument_kind kind_of(LLVMValueRef function, unsigned index, const char *base_type,
+                                  uint32_t qualifiers)
+{
+    LLVMValueRef parameter = LLVMGetParam(function, index);
+    if (LLVMGetTypeKind(LLVMTypeOf(parameter)) != LLVMPointerTypeKind)
+        return ARGUMENT_VALUE;
     if (qualifiers & CL_KERNEL_ARG_TYPE_PIPE)
         return ARGUMENT_PIPE;
-    if (!strcmp(base_type, "sampler_t"))
-        return ARGUMENT_SAMPLER;
-    if (!strcmp(base_type, "queue_t"))
-        return ARGUMENT_QUEUE;
-    switch (space) {
-    case METADATA_GLOBAL:
-        return !strncmp(base_type, "image", strlen("image")) && !strchr(base_type, '*') ? ARGUMENT_IMAGE
-                                                                                        : ARGUMENT_GLOBAL;
-    case METADATA_CONSTANT: return ARGUMENT_CONSTANT;
-    case METADATA_LOCAL:    return ARGUMENT_LOCAL;
-    default:                return ARGUMENT_VALUE;
+    bool is_image = !strncmp(base_type, "image", strlen("image")) && !strpbrk(base_type, "*&");
+    bool is_queue = !strcmp(base_type, "queue_t") && !parameter_attribute(function, index, "byval");
+    switch (ir_space_of(parameter)) {
+    case SPACE_GLOBAL:   return is_image ? ARGUMENT_IMAGE : ARGUMENT_GLOBAL;
+    case SPACE_CONSTANT: return strcmp(base_type, "sampler_t") ? ARGUMENT_CONSTANT : ARGUMENT_SAMPLER;
+    case SPACE_LOCAL:    return ARGUMENT_LOCAL;
+    default:             return is_queue ? ARGUMENT_QUEUE : ARGUMENT_VALUE;
     }
 }
 
@@ -88,11 +90,6 @@ static uint32_t qualifiers_of(const char *text)
            (strstr(text, "pipe") ? CL_KERNEL_ARG_TYPE_PIPE : 0);
 }
 
-static LLVMAttributeRef parameter_attribute(LLVMValueRef function, unsigned index, const char *name)
-{
-    return LLVMGetEnumAttributeAtIndex(function, index + 1, ir_attribute_kind(name));
-}
-
 /* Places the argument's slot at `end` or after it, and returns the slot's end. */
 static uint64_t place_argument(LLVMValueRef function, unsigned index, uint64_t end,
                                struct argument_description *argument)
@@ -106,7 +103,8 @@ static uint64_t place_argument(LLVMValueRef function, unsigned index, uint64_t e
         LLVMTypeRef type =
             by_value ? LLVMGetTypeAttributeValue(by_value) : LLVMTypeOf(LLVMGetParam(function, index));
         size = LLVMABISizeOfType(layout, type);
-        alignment = MIN(MAX(LLVMABIAlignmentOfType(layout, type), stated_alignment), BLOCK_ALIGNMENT);
+        alignment =
+            MIN(MAX(LLVMABIAlignmentOfType(layout, type), stated_alignment), COMPILER_BLOCK_ALIGNMENT);
         argument->is_integer =
             !by_value && LLVMGetTypeKind(type) == LLVMIntegerTypeKind && size <= sizeof(uint64_t);
     } else if (argument->kind == ARGUMENT_IMAGE) {
@@ -126,8 +124,7 @@ static bool describe_arguments(struct task *task, LLVMValueRef function, uint64_
                                struct kernel_description *kernel)
 {
     struct arena *arena = &task->arena;
-    struct argument_metadata metadata = {metadata_of(arena, function, "kernel_arg_addr_space"),
-                                         metadata_of(arena, function, "kernel_arg_access_qual"),
+    struct argument_metadata metadata = {metadata_of(arena, function, "kernel_arg_access_qual"),
                                          metadata_of(arena, function, "kernel_arg_type"),
                                          metadata_of(arena, function, "kernel_arg_base_type"),
                                          metadata_of(arena, function, "kernel_arg_type_qual"),
@@ -144,8 +141,7 @@ static bool describe_arguments(struct task *task, LLVMValueRef function, uint64_
         argument->type_name = text_at(arena, metadata.types, i);
         argument->access = access_of(text_at(arena, metadata.accesses, i));
         argument->qualifiers = qualifiers_of(text_at(arena, metadata.qualifiers, i));
-        argument->kind = kind_of(number_at(metadata.spaces, i), text_at(arena, metadata.base_types, i),
-                                 argument->qualifiers);
+        argument->kind = kind_of(function, i, text_at(arena, metadata.base_types, i), argument->qualifiers);
         kernel->observes_groups |= argument->kind == ARGUMENT_LOCAL;
         end = place_argument(function, i, end, argument);
         if (end - start > COMPILER_MAX_ARGUMENTS_SIZE) {

@@ -4,8 +4,8 @@
  *   program-scope variables need more than zeros, the external function __initializer sets them up.
  * - Each block that it enqueues is an external function __block_N, numbered in order.
  * - Everything else that the program defines is internal, named __user_*, and reached by one of those.
- * - The variables lie at constant offsets from the address that __program_globals() returns. The named
- * metadata weft.globals_size holds their size. */
+ * - The variables lie at constant offsets from the address that __program_globals() returns, rounded up if
+ *   one is aligned beyond COMPILER_BLOCK_ALIGNMENT. The named metadata weft.globals_size holds their size. */
 #pragma once
 
 #include "compiler/task.h"
@@ -34,9 +34,3 @@ bool executable_describe(struct task *task, const struct compiler_target *target
 
 /* Consumes `whole`, which may be lazy, and returns one kernel with what it reaches, or NULL. */
 LLVMModuleRef executable_extract(LLVMModuleRef whole, const char *symbol);
-
-/* A node of a function's metadata, or NULL. */
-LLVMValueRef executable_metadata(LLVMValueRef function, const char *kind);
-
-#define FOR_EACH_VARIABLE(variable, ir) \
-    IR_FOR_EACH(LLVMValueRef, variable, LLVMGetFirstGlobal(ir), LLVMGetNextGlobal)

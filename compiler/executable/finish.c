@@ -15,20 +15,6 @@ struct kernel {
     LLVMValueRef body;
 };
 
-LLVMValueRef executable_metadata(LLVMValueRef function, const char *kind)
-{
-    size_t count = 0;
-    unsigned wanted = ir_metadata_kind(function, kind);
-    LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(function, &count);
-    LLVMValueRef node = NULL;
-    for (unsigned i = 0; i < count; i++)
-        if (LLVMValueMetadataEntriesGetKind(entries, i) == wanted)
-            node = LLVMMetadataAsValue(LLVMGetValueContext(function),
-                                       LLVMValueMetadataEntriesGetMetadata(entries, i));
-    LLVMDisposeValueMetadataEntries(entries);
-    return node;
-}
-
 static void make_plain_function(LLVMValueRef function)
 {
     LLVMSetFunctionCallConv(function, LLVMCCallConv);
@@ -61,7 +47,7 @@ static LLVMValueRef create_initializer(LLVMModuleRef ir)
 static bool is_kernel(LLVMValueRef function)
 {
     return LLVMGetFunctionCallConv(function) == LLVMPTXKernelCallConv && !LLVMIsDeclaration(function) &&
-           executable_metadata(function, "kernel_arg_addr_space");
+           ir_function_metadata(function, "kernel_arg_addr_space");
 }
 
 /* Clang makes a stub that calls the body. Inlining the body into it would copy structures byte by byte. */
@@ -109,8 +95,7 @@ static void hide_everything(struct arena *arena, LLVMModuleRef ir)
         LLVMReplaceAllUsesWith(alias, LLVMAliasGetAliasee(alias));
         LLVMSetLinkage(alias, LLVMInternalLinkage);
     }
-    FOR_EACH_VARIABLE(variable, ir)
-    {
+    FOR_EACH_VARIABLE (variable, ir) {
         if (ir_name_starts(variable, "llvm.") && !LLVMGetFirstUse(variable))
             LLVMDeleteGlobal(variable);
         else

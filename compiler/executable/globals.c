@@ -3,13 +3,15 @@
  *     @n = addrspace(1) global i32 3     =>   %block = inttoptr (call @__program_globals())
  *     load i32, ptr addrspace(1) @n           load i32, (getelementptr i8, %block, OFFSET)
  *
- * Constants that point to such a variable, or that one points to, move as well. */
+ * Constants that point to such a variable, or that one may point to, move as well: every variant has its own
+ * copy of those that stay. */
 #include "compiler/executable/executable.h"
 
 #include "base/map.h"
 #include "compiler/ir.h"
 
 #include <llvm-c/Target.h>
+#include <string.h>
 
 struct variable {
     LLVMValueRef global;
@@ -22,17 +24,12 @@ struct lowering {
     LLVMTargetDataRef layout;
     LLVMBuilderRef builder;
     ARRAY(struct variable *) variables;
-    uint64_t size;
+    uint64_t size, alignment;
     struct map moved;    /* global to struct variable */
     struct map affected; /* the moved globals and the constants made of them, each to itself */
     struct map rebuilt;  /* in the current function: constant to value */
     LLVMValueRef block;  /* in the current function: the address, as an integer */
 };
-
-static unsigned space_of(LLVMValueRef pointer)
-{
-    return LLVMGetPointerAddressSpace(LLVMTypeOf(pointer));
-}
 
 /* Clang's descriptor of a block is the one constant in global memory that names a function. */
 static bool names_function(LLVMValueRef constant)
@@ -54,13 +51,14 @@ static void move(struct lowering *lowering, LLVMValueRef global)
     uint64_t alignment = MAX(LLVMGetAlignment(global), LLVMABIAlignmentOfType(lowering->layout, type));
     *variable = (struct variable){global, round_up(lowering->size, alignment)};
     lowering->size = variable->offset + MAX(LLVMABISizeOfType(lowering->layout, type), 1);
+    lowering->alignment = MAX(lowering->alignment, alignment);
     map_put(&lowering->moved, global, variable);
     ARRAY_PUSH(&lowering->task->arena, lowering->variables, variable);
 }
 
 static void move_what_it_points_to(struct lowering *lowering, LLVMValueRef constant)
 {
-    if (LLVMIsAGlobalVariable(constant) && space_of(constant) == SPACE_CONSTANT)
+    if (LLVMIsAGlobalVariable(constant) && ir_space_of(constant) == SPACE_CONSTANT)
         move(lowering, constant);
     for (int i = 0; !LLVMIsAGlobalValue(constant) && i < LLVMGetNumOperands(constant); i++)
         move_what_it_points_to(lowering, LLVMGetOperand(constant, i));
@@ -80,12 +78,43 @@ static void mark_affected(struct lowering *lowering, LLVMValueRef constant)
     }
 }
 
+static bool holds_constant_pointer(LLVMTypeRef type)
+{
+    switch (LLVMGetTypeKind(type)) {
+    case LLVMPointerTypeKind: return LLVMGetPointerAddressSpace(type) == SPACE_CONSTANT;
+    case LLVMArrayTypeKind:   return holds_constant_pointer(LLVMGetElementType(type));
+    case LLVMStructTypeKind:  break;
+    default:                  return false;
+    }
+    for (unsigned i = 0; i < LLVMCountStructElementTypes(type); i++)
+        if (holds_constant_pointer(LLVMStructGetTypeAtIndex(type, i)))
+            return true;
+    return false;
+}
+
+static void move_space(struct lowering *lowering, enum address_space space)
+{
+    FOR_EACH_VARIABLE (global, lowering->ir)
+        if (ir_space_of(global) == space && !LLVMIsDeclaration(global) &&
+            !names_function(LLVMGetInitializer(global)))
+            move(lowering, global);
+}
+
+static bool may_keep_address_of_constant(const struct lowering *lowering)
+{
+    for (size_t i = 0; i < lowering->variables.count; i++) {
+        LLVMValueRef global = lowering->variables.items[i]->global;
+        if (!LLVMIsGlobalConstant(global) && holds_constant_pointer(LLVMGlobalGetValueType(global)))
+            return true;
+    }
+    return false;
+}
+
 static void choose_variables(struct lowering *lowering)
 {
-    FOR_EACH_VARIABLE(global, lowering->ir)
-    if (space_of(global) == SPACE_GLOBAL && !LLVMIsDeclaration(global) &&
-        !names_function(LLVMGetInitializer(global)))
-        move(lowering, global);
+    move_space(lowering, SPACE_GLOBAL);
+    if (may_keep_address_of_constant(lowering))
+        move_space(lowering, SPACE_CONSTANT);
     for (size_t i = 0; i < lowering->variables.count; i++) {
         LLVMValueRef global = lowering->variables.items[i]->global;
         mark_affected(lowering, global);
@@ -96,25 +125,31 @@ static void choose_variables(struct lowering *lowering)
 /* New values go at the top of the function, where they dominate every use. */
 static void enter_function(struct lowering *lowering, LLVMValueRef function)
 {
-    LLVMValueRef first = LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function));
-    while (LLVMIsAAllocaInst(first))
-        first = LLVMGetNextInstruction(first);
-    LLVMPositionBuilderBefore(lowering->builder, first);
+    LLVMPositionBuilderBefore(lowering->builder, ir_body_start(function));
     lowering->rebuilt = (struct map){.arena = &lowering->task->arena};
     lowering->block = NULL;
+}
+
+static LLVMValueRef find_block(struct lowering *lowering)
+{
+    LLVMBuilderRef builder = lowering->builder;
+    LLVMTypeRef i64 = LLVMInt64TypeInContext(lowering->task->context),
+                type = LLVMFunctionType(i64, NULL, 0, false);
+    LLVMValueRef function =
+        LLVMGetOrInsertFunction(lowering->ir, GLOBALS_FUNCTION_NAME, strlen(GLOBALS_FUNCTION_NAME), type);
+    LLVMValueRef block = LLVMBuildCall2(builder, type, function, NULL, 0, "");
+    if (lowering->alignment <= COMPILER_BLOCK_ALIGNMENT)
+        return block;
+    LLVMValueRef mask = LLVMConstInt(i64, lowering->alignment - 1, false);
+    return LLVMBuildAnd(builder, LLVMBuildAdd(builder, block, mask, ""), LLVMConstNot(mask), "");
 }
 
 static LLVMValueRef address_at(struct lowering *lowering, unsigned space, uint64_t offset)
 {
     LLVMContextRef context = lowering->task->context;
     LLVMTypeRef i64 = LLVMInt64TypeInContext(context);
-    if (!lowering->block) {
-        LLVMTypeRef type = LLVMFunctionType(i64, NULL, 0, false);
-        LLVMValueRef function = LLVMGetNamedFunction(lowering->ir, GLOBALS_FUNCTION_NAME);
-        if (!function)
-            function = LLVMAddFunction(lowering->ir, GLOBALS_FUNCTION_NAME, type);
-        lowering->block = LLVMBuildCall2(lowering->builder, type, function, NULL, 0, "");
-    }
+    if (!lowering->block)
+        lowering->block = find_block(lowering);
     LLVMValueRef base =
         LLVMBuildIntToPtr(lowering->builder, lowering->block, LLVMPointerTypeInContext(context, space), "");
     LLVMValueRef index = LLVMConstInt(i64, offset, false);
@@ -154,7 +189,7 @@ static LLVMValueRef rebuild(struct lowering *lowering, LLVMValueRef constant)
 
     const struct variable *variable = map_get(&lowering->moved, constant);
     if (variable) {
-        value = address_at(lowering, space_of(constant), variable->offset);
+        value = address_at(lowering, ir_space_of(constant), variable->offset);
     } else {
         unsigned count = LLVMGetNumOperands(constant);
         LLVMValueRef *operands = ARENA_NEW(&lowering->task->arena, LLVMValueRef, count);
@@ -232,6 +267,8 @@ void executable_lower_globals(struct task *task, LLVMModuleRef ir, LLVMValueRef 
         LLVMReplaceAllUsesWith(global, LLVMGetPoison(LLVMTypeOf(global)));
         LLVMDeleteGlobal(global);
     }
+    if (lowering.alignment > COMPILER_BLOCK_ALIGNMENT)
+        lowering.size += lowering.alignment - COMPILER_BLOCK_ALIGNMENT;
     LLVMMetadataRef size =
         LLVMValueAsMetadata(LLVMConstInt(LLVMInt64TypeInContext(task->context), lowering.size, false));
     LLVMAddNamedMetadataOperand(

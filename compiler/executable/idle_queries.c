@@ -20,7 +20,7 @@ static bool is_never_read(LLVMValueRef variable, int *budget)
     FOR_EACH_USE (use, variable) {
         LLVMValueRef user = LLVMGetUser(use);
         bool is_assignment = LLVMIsAStoreInst(user) && LLVMGetOperand(user, 0) != variable;
-        bool is_marker = LLVMIsAIntrinsicInst(user) && ir_name_starts(ir_callee(user), "llvm.lifetime.");
+        bool is_marker = ir_is_lifetime_marker(user);
         if (--*budget < 0 ||
             !(is_assignment || is_marker || (LLVMIsALoadInst(user) && is_unused(user, budget))))
             return false;

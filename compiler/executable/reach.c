@@ -112,7 +112,7 @@ static bool is_punned(LLVMValueRef variable)
         LLVMValueRef user = LLVMGetUser(use),
                      stored = LLVMIsAStoreInst(user) ? LLVMGetOperand(user, 0) : NULL;
         bool is_assignment = stored && stored != variable && is_pointer(LLVMTypeOf(stored));
-        bool is_marker = LLVMIsAIntrinsicInst(user) && ir_name_starts(ir_callee(user), "llvm.lifetime.");
+        bool is_marker = ir_is_lifetime_marker(user);
         if (!is_assignment && !is_marker && !LLVMIsALoadInst(user))
             return true;
     }
@@ -228,8 +228,7 @@ bool reach_analyze(struct task *task, const struct compiler_target *target, LLVM
         bytes_print(task->log, "error: the program has inline assembly, which only NVIDIA GPUs accept\n");
         reach->failed = true;
     }
-    FOR_EACH_VARIABLE(variable, ir)
-    {
+    FOR_EACH_VARIABLE (variable, ir) {
         if (LLVMIsDeclaration(variable))
             refuse(reach, "variable", variable, "is used but never defined");
         else
@@ -255,7 +254,7 @@ static unsigned gather(struct reach *reach, struct reach_node *node, struct kern
     kernel->private_size += node->private_size;
     kernel->instruction_count += node->instruction_count;
     LLVMValueRef value = node->value;
-    if (LLVMGetPointerAddressSpace(LLVMTypeOf(value)) == SPACE_LOCAL) {
+    if (ir_space_of(value) == SPACE_LOCAL) {
         kernel->static_local_size =
             round_up(kernel->static_local_size, MAX(LLVMGetAlignment(value), 1)) +
             LLVMABISizeOfType(LLVMGetModuleDataLayout(reach->ir), LLVMGlobalGetValueType(value));

@@ -41,6 +41,9 @@ static const char *const fixed_arguments[] = {
     (HEADER_FOLDER "prelude.h"),
     /* Passing on a variable that was never set must not delete the code around it. */
     "-no-enable-noundef-analysis",
+    /* Nor must a C++ function that lacks its `return`. */
+    "-fno-strict-return",
+    "-fc++-static-destructors=none",
     "-disable-pragma-debug-crash",
     "-ferror-limit",
     "50",

@@ -24,7 +24,7 @@ static LLVMValueRef declare_work_item(struct job *job, LLVMValueRef body)
     LLVMSetValueName2(LLVMGetParam(work_item, 0), "block", strlen("block"));
     ir_add_attribute(work_item, 1, "noalias", 0);
     ir_add_attribute(work_item, 1, "readonly", 0);
-    ir_add_attribute(work_item, 1, "align", BLOCK_ALIGNMENT);
+    ir_add_attribute(work_item, 1, "align", COMPILER_BLOCK_ALIGNMENT);
     ir_add_attribute(work_item, 1, "dereferenceable", job->kernel->block_size);
     ir_add_attribute(work_item, LLVMAttributeFunctionIndex, "convergent", 0);
     ir_add_attribute(work_item, LLVMAttributeFunctionIndex, "nounwind", 0);
@@ -70,11 +70,8 @@ LLVMValueRef pass_bind_arguments(struct job *job)
         LLVMAppendExistingBasicBlock(work_item, block);
     }
 
-    LLVMValueRef position = LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(work_item));
-    while (LLVMIsAAllocaInst(position))
-        position = LLVMGetNextInstruction(position);
     LLVMBuilderRef builder = LLVMCreateBuilderInContext(job->context);
-    LLVMPositionBuilderBeforeInstrAndDbgRecords(builder, position);
+    LLVMPositionBuilderBeforeInstrAndDbgRecords(builder, ir_body_start(work_item));
     LLVMSetCurrentDebugLocation2(builder, NULL);
     for (uint32_t index = 0; index < job->kernel->argument_count; index++) {
         LLVMValueRef parameter = LLVMGetParam(body, index);

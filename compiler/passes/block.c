@@ -35,7 +35,7 @@ LLVMValueRef block_load_at(LLVMBuilderRef builder, LLVMTypeRef type, LLVMValueRe
 
 LLVMValueRef block_load(LLVMBuilderRef builder, LLVMTypeRef type, uint32_t offset)
 {
-    unsigned alignment = 1U << __builtin_ctz(offset | BLOCK_ALIGNMENT);
+    unsigned alignment = 1U << __builtin_ctz(offset | COMPILER_BLOCK_ALIGNMENT);
     return block_load_at(builder, type, constant_offset(builder, offset), alignment);
 }
 
@@ -74,7 +74,7 @@ LLVMValueRef block_dynamic_local_memory(struct job *job)
     if (!memory) {
         LLVMTypeRef type = LLVMArrayType2(LLVMInt8TypeInContext(job->context), 0);
         memory = LLVMAddGlobalInAddressSpace(job->ir, type, DYNAMIC_LOCAL_NAME, SPACE_LOCAL);
-        LLVMSetAlignment(memory, BLOCK_ALIGNMENT);
+        LLVMSetAlignment(memory, COMPILER_BLOCK_ALIGNMENT);
     }
     return memory;
 }

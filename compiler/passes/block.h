@@ -3,8 +3,6 @@
 
 #include "compiler/job.h"
 
-#define BLOCK_ALIGNMENT 128U
-
 /* `offset` is an i64 that suits `alignment`. */
 LLVMValueRef block_load_at(LLVMBuilderRef builder, LLVMTypeRef type, LLVMValueRef offset, unsigned alignment);
 LLVMValueRef block_load(LLVMBuilderRef builder, LLVMTypeRef type, uint32_t offset);

@@ -30,10 +30,7 @@ static void copy_parameter(struct arena *arena, LLVMBuilderRef builder, LLVMValu
     LLVMReplaceAllUsesWith(parameter, copy);
 
     /* The inliner takes only the leading allocas for static ones. */
-    LLVMValueRef position = copy;
-    while (LLVMIsAAllocaInst(position))
-        position = LLVMGetNextInstruction(position);
-    LLVMPositionBuilderBefore(builder, position);
+    LLVMPositionBuilderBefore(builder, ir_body_start(function));
     LLVMSetCurrentDebugLocation2(builder, NULL);
     LLVMValueRef size = LLVMConstInt(LLVMInt64TypeInContext(LLVMGetTypeContext(type)),
                                      LLVMABISizeOfType(layout, type), false);
@@ -101,6 +98,6 @@ void pass_clean_functions(struct job *job)
     }
     LLVMDisposeBuilder(builder);
 
-    for (LLVMValueRef global = LLVMGetFirstGlobal(job->ir); global; global = LLVMGetNextGlobal(global))
+    FOR_EACH_VARIABLE (global, job->ir)
         make_internal(global);
 }

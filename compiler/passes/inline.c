@@ -64,9 +64,8 @@ static struct node *node_of(struct inliner *inliner, LLVMValueRef function)
 
 static void require_users_of_local_memory(struct inliner *inliner)
 {
-    LLVMModuleRef ir = inliner->job->ir;
-    for (LLVMValueRef global = LLVMGetFirstGlobal(ir); global; global = LLVMGetNextGlobal(global)) {
-        if (LLVMGetPointerAddressSpace(LLVMTypeOf(global)) != SPACE_LOCAL)
+    FOR_EACH_VARIABLE (global, inliner->job->ir) {
+        if (ir_space_of(global) != SPACE_LOCAL)
             continue;
         bridge_expand_constant_users(global);
         FOR_EACH_USE (use, global)

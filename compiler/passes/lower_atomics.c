@@ -80,8 +80,7 @@ static LLVMValueRef build_access(LLVMBuilderRef builder, LLVMValueRef call)
     LLVMValueRef pointer = without_cast(LLVMGetOperand(call, POINTER)), value = LLVMGetOperand(call, VALUE);
     LLVMValueRef order = LLVMGetOperand(call, ORDER);
     LLVMAtomicOrdering ordering = ordering_of(order, operation != ATOMIC_STORE, operation != ATOMIC_LOAD);
-    unsigned scope =
-        scope_of(LLVMGetOperand(call, SCOPE), LLVMGetPointerAddressSpace(LLVMTypeOf(pointer)) == SPACE_LOCAL);
+    unsigned scope = scope_of(LLVMGetOperand(call, SCOPE), ir_space_of(pointer) == SPACE_LOCAL);
 
     switch (operation) {
     case ATOMIC_LOAD:

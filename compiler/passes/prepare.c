@@ -121,8 +121,8 @@ LLVMValueRef prepare_kernel(struct job *job)
     if (!work_item || !specialize_work_item(job, work_item))
         return NULL;
 
-    for (LLVMValueRef global = LLVMGetFirstGlobal(job->ir); global; global = LLVMGetNextGlobal(global))
-        if (LLVMGetPointerAddressSpace(LLVMTypeOf(global)) == SPACE_LOCAL)
+    FOR_EACH_VARIABLE (global, job->ir)
+        if (ir_space_of(global) == SPACE_LOCAL)
             bridge_expand_constant_users(global);
     return checkpoint(job, "prepared") ? work_item : NULL;
 }

@@ -15,12 +15,12 @@
  * - Of builtins/primitives.h only the target's half is left, and only in this function, with constant
  *   dimensions. Ids carry `range` attributes. Barriers and sub-group primitives are `convergent`.
  * - Local memory is named only in this function, by instructions and never inside constant expressions:
- * static variables as globals in address space 3, arguments as offsets from the external @weft_dynamic_local.
+ *   variables as globals in address space 3, arguments as offsets from the external @weft_dynamic_local.
  * - Other functions that remain are internal, large, called more than once and not recursive. They have no
  *   byval parameter. No call is indirect.
  * - Accesses through exclusive arguments and local arguments carry scoped alias metadata.
- * - Fused multiply-adds are settled, as llvm.fma, before anything is specialised: no llvm.fmuladd is left,
- * and no `contract` flag outside relaxed maths.
+ * - Fusions are settled, as llvm.fma, before anything is specialised: no llvm.fmuladd is left,
+ *   and no `contract` flag outside relaxed maths.
  * - sroa and early-cse have run and dead built-in paths are gone; the target optimises further.
  * - No function has a target-cpu, target-features or min-legal-vector-width attribute, or optnone. */
 LLVMValueRef prepare_kernel(struct job *job);

@@ -12,7 +12,6 @@
 #include "compiler/passes/block.h"
 
 #include <CL/cl.h>
-#include <string.h>
 
 /* The lists are quadratic in the number of arguments. */
 enum { MAX_SCOPES = 64 };
@@ -30,12 +29,6 @@ static bool is_exclusive(const struct job *job, uint32_t index)
            (index < 64 && (job->specialization->exclusive_arguments >> index & 1));
 }
 
-static LLVMMetadataRef named_node(struct job *job, const char *name, LLVMMetadataRef parent)
-{
-    LLVMMetadataRef operands[] = {LLVMMDStringInContext2(job->context, name, strlen(name)), parent};
-    return LLVMMDNodeInContext2(job->context, operands, parent ? 2 : 1);
-}
-
 static LLVMValueRef list_of(struct job *job, LLVMMetadataRef *scopes, size_t count)
 {
     return count ? LLVMMetadataAsValue(job->context, LLVMMDNodeInContext2(job->context, scopes, count))
@@ -44,14 +37,14 @@ static LLVMValueRef list_of(struct job *job, LLVMMetadataRef *scopes, size_t cou
 
 static struct scope_lists *make_lists(struct job *job)
 {
-    LLVMMetadataRef domain = named_node(job, "arguments", NULL), scopes[MAX_SCOPES];
+    LLVMMetadataRef domain = ir_hint(job->context, "arguments", NULL), scopes[MAX_SCOPES];
     uint32_t owners[MAX_SCOPES];
     size_t count = 0;
     for (uint32_t index = 0; index < job->kernel->argument_count && count < MAX_SCOPES; index++) {
         if (!is_exclusive(job, index))
             continue;
         owners[count] = index;
-        scopes[count++] = named_node(job, arena_print(&job->arena, "argument %u", index), domain);
+        scopes[count++] = ir_hint(job->context, arena_print(&job->arena, "argument %u", index), domain);
     }
 
     struct scope_lists *lists = ARENA_NEW(&job->arena, struct scope_lists, job->kernel->argument_count + 1);

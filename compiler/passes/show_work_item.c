@@ -56,9 +56,7 @@ void pass_show_work_item(struct job *job, LLVMValueRef work_item)
 {
     LLVMTypeRef i32 = LLVMInt32TypeInContext(job->context), i64 = LLVMInt64TypeInContext(job->context);
     LLVMTypeRef type = LLVMFunctionType(i64, &i32, 1, false);
-    LLVMValueRef start = LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(work_item));
-    while (LLVMIsAAllocaInst(start))
-        start = LLVMGetNextInstruction(start);
+    LLVMValueRef start = ir_body_start(work_item);
 
     LLVMBuilderRef builder = LLVMCreateBuilderInContext(job->context);
     LLVMPositionBuilderBeforeInstrAndDbgRecords(builder, start);
@@ -77,7 +75,7 @@ void pass_show_work_item(struct job *job, LLVMValueRef work_item)
     bridge_name_subprogram(LLVMGetSubprogram(work_item), job->kernel->name);
     declare(job, variable, LLVMGetSubprogram(work_item), start);
 
-    for (LLVMValueRef global = LLVMGetFirstGlobal(job->ir); global; global = LLVMGetNextGlobal(global))
-        if (LLVMGetPointerAddressSpace(LLVMTypeOf(global)) == SPACE_LOCAL)
+    FOR_EACH_VARIABLE (global, job->ir)
+        if (ir_space_of(global) == SPACE_LOCAL)
             bridge_describe_as_variable(global, work_item);
 }

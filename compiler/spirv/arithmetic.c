@@ -83,7 +83,8 @@ static LLVMFastMathFlags flags_of(struct reader *reader)
            (is_fast || reader->may_contract ? LLVMFastMathAllowContract : 0);
 }
 
-LLVMValueRef spirv_relax(struct reader *reader, LLVMValueRef value)
+/* Adds the fast-math flags that the options and the result's decorations allow. */
+static LLVMValueRef relax(struct reader *reader, LLVMValueRef value)
 {
     if (LLVMIsAInstruction(value) && LLVMCanValueUseFastMathFlags(value))
         LLVMSetFastMathFlags(value, flags_of(reader));
@@ -112,7 +113,7 @@ static LLVMValueRef build_binary(struct reader *reader, LLVMOpcode opcode, struc
     } else if (opcode == LLVMFDiv) {
         allow_error(reader, result, left.type);
     }
-    return spirv_relax(reader, result);
+    return relax(reader, result);
 }
 
 static LLVMValueRef read_binary(struct reader *reader, const struct operation *operation)
@@ -218,7 +219,7 @@ static LLVMValueRef read_other(struct reader *reader)
     switch (reader->at->opcode) {
     case SpvOpSNegate: return read_negation(reader);
     case SpvOpFNegate:
-        return spirv_relax(reader, LLVMBuildFNeg(builder, spirv_lanes_of(reader, 0, TYPE_FLOAT).ir, ""));
+        return relax(reader, LLVMBuildFNeg(builder, spirv_lanes_of(reader, 0, TYPE_FLOAT).ir, ""));
     case SpvOpNot:               return LLVMBuildNot(builder, spirv_lanes_of(reader, 0, TYPE_INTEGER).ir, "");
     case SpvOpLogicalNot:        return LLVMBuildNot(builder, spirv_lanes_of(reader, 0, TYPE_BOOL).ir, "");
     case SpvOpSMod:              return read_integer_modulus(reader);
@@ -245,7 +246,5 @@ bool spirv_read_arithmetic(struct reader *reader)
     LLVMValueRef result = binary       ? read_binary(reader, binary)
                           : comparison ? read_comparison(reader, comparison)
                                        : read_other(reader);
-    if (result)
-        spirv_define(reader, result);
-    return result;
+    return spirv_define_if_read(reader, result);
 }

@@ -124,8 +124,5 @@ static LLVMValueRef read_result(struct reader *reader)
 
 bool spirv_read_conversion(struct reader *reader)
 {
-    LLVMValueRef result = read_result(reader);
-    if (result)
-        spirv_define(reader, result);
-    return result;
+    return spirv_define_if_read(reader, read_result(reader));
 }

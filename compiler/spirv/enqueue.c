@@ -172,8 +172,5 @@ bool spirv_read_enqueue(struct reader *reader)
             read_function(reader, &functions[i]);
             return true;
         }
-    LLVMValueRef result = read_result(reader);
-    if (result)
-        spirv_define(reader, result);
-    return result;
+    return spirv_define_if_read(reader, read_result(reader));
 }

@@ -224,8 +224,5 @@ bool spirv_read_group(struct reader *reader)
                          SPIRV_LIST(spirv_integer(reader, 1, reader->i32), events));
         return true;
     }
-    LLVMValueRef result = read_result(reader);
-    if (result)
-        spirv_define(reader, result);
-    return result;
+    return spirv_define_if_read(reader, read_result(reader));
 }

@@ -77,8 +77,9 @@ static bool verify(LLVMModuleRef ir, struct bytes *log)
     return !is_broken;
 }
 
-LLVMModuleRef spirv_lower(struct task *task, const struct compiler_target *target,
-                          const struct compiler_input *input, const struct options *options)
+/* Needs no validator: it checks for itself all that it relies on. */
+static LLVMModuleRef lower(struct task *task, const struct compiler_target *target,
+                           const struct compiler_input *input, const struct options *options)
 {
     struct reader reader = {.arena = &task->arena,
                             .target = target,
@@ -103,6 +104,6 @@ LLVMModuleRef spirv_lower(struct task *task, const struct compiler_target *targe
 LLVMModuleRef spirv_compile(struct task *task, const struct compiler_target *target,
                             const struct compiler_input *input, const struct options *options)
 {
-    LLVMModuleRef ir = spirv_lower(task, target, input, options);
+    LLVMModuleRef ir = lower(task, target, input, options);
     return ir && spirv_validate(input->text, input->size, task->log) ? ir : NULL;
 }

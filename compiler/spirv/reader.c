@@ -74,6 +74,13 @@ void spirv_define(struct reader *reader, LLVMValueRef value)
     entity->function = LLVMIsConstant(value) ? NULL : reader->function;
 }
 
+bool spirv_define_if_read(struct reader *reader, LLVMValueRef value)
+{
+    if (value)
+        spirv_define(reader, value);
+    return value;
+}
+
 uint32_t spirv_word(struct reader *reader, uint32_t index)
 {
     spirv_require(reader, index < reader->at->count, "an operand is missing");

@@ -123,6 +123,8 @@ struct entity *spirv_create(struct reader *reader, enum entity_kind kind);
 const struct type *spirv_result_type(struct reader *reader);
 const struct decorations *spirv_result_decorations(struct reader *reader);
 void spirv_define(struct reader *reader, LLVMValueRef value);
+/* Returns false for NULL, which stands for an instruction of another family. */
+bool spirv_define_if_read(struct reader *reader, LLVMValueRef value);
 
 /* Operands of the current instruction. */
 uint32_t spirv_word(struct reader *reader, uint32_t index);
@@ -131,8 +133,8 @@ const struct type *spirv_type(struct reader *reader, uint32_t index);
 struct value spirv_value(struct reader *reader, uint32_t index);
 LLVMValueRef spirv_value_as(struct reader *reader, uint32_t index, const struct type *type);
 struct value spirv_value_of(struct reader *reader, uint32_t index, enum type_kind kind);
-struct value spirv_lanes_of(struct reader *reader, uint32_t index,
-                            enum type_kind kind); /* or a vector of it */
+/* The same, or a vector of that kind. */
+struct value spirv_lanes_of(struct reader *reader, uint32_t index, enum type_kind kind);
 struct value spirv_integer(struct reader *reader, uint32_t index, const struct type *converted_to);
 uint64_t spirv_constant(struct reader *reader, uint32_t id);
 
@@ -195,9 +197,6 @@ bool spirv_read_pipe(struct reader *reader);
 bool spirv_read_enqueue(struct reader *reader);
 
 /* ---- What families share ---- */
-
-/* arithmetic.c: adds the fast-math flags that the options and the result's decorations allow. */
-LLVMValueRef spirv_relax(struct reader *reader, LLVMValueRef value);
 
 /* conversions.c: "_rte" and so on. */
 const char *spirv_rounding_suffix(struct reader *reader, uint64_t mode);

@@ -4,10 +4,6 @@
 #include "compiler/options.h"
 #include "compiler/task.h"
 
-/* Both return NULL with the cause in the log. */
+/* Returns NULL with the cause in the log. */
 LLVMModuleRef spirv_compile(struct task *task, const struct compiler_target *target,
                             const struct compiler_input *input, const struct options *options);
-
-/* The same without SPIRV-Tools' validator. Lowering checks for itself all that it relies on. */
-LLVMModuleRef spirv_lower(struct task *task, const struct compiler_target *target,
-                          const struct compiler_input *input, const struct options *options);

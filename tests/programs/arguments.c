@@ -55,6 +55,35 @@ static void local_arguments_are_apart_and_aligned(void **state)
     assert_int_equal(*(int *)read_buffer(rig, out), 109);
 }
 
+static void cxx_references_are_set_as_pointers_are(void **state)
+{
+    static const char source[] = SOURCE(
+        struct image_size { int width; };
+        kernel void add(global image_size & out, constant int &in, local int &shared) {
+            shared = in + 1;
+            out.width = shared;
+        });
+    struct rig *rig = *state;
+    cl_mem out = make_buffer(rig, sizeof(int), NULL), in = make_buffer(rig, sizeof(int), &(int){6});
+
+    RUN_KERNEL(rig, build_kernel(rig, source, "-cl-std=CLC++2021"), RANGE(1, 1), ARG(out), ARG(in),
+               ARG_LOCAL(sizeof(int)));
+    assert_int_equal(*(int *)read_buffer(rig, out), 7);
+}
+
+static void older_programs_may_have_their_own_queue_t(void **state)
+{
+    static const char source[] = SOURCE(
+        typedef struct { int head, tail; } queue_t;
+        kernel void count(global int *out, queue_t queue) { *out = queue.tail - queue.head; });
+    struct rig *rig = *state;
+    cl_mem out = make_buffer(rig, sizeof(int), NULL);
+    cl_int2 queue = {{2, 7}};
+
+    RUN_KERNEL(rig, build_kernel(rig, source, NULL), RANGE(1, 1), ARG(out), ARG(queue));
+    assert_int_equal(*(int *)read_buffer(rig, out), 5);
+}
+
 static void launches_and_clones_keep_the_arguments_they_had(void **state)
 {
     struct rig *rig = *state;
@@ -204,6 +233,8 @@ int main(int argc, char **argv)
 {
     return RUN_TESTS(argc, argv, ON_EACH_DEVICE(values_of_every_alignment_arrive_as_copies),
                      ON_EACH_DEVICE(local_arguments_are_apart_and_aligned),
+                     ON_EACH_DEVICE(cxx_references_are_set_as_pointers_are),
+                     ON_EACH_DEVICE(older_programs_may_have_their_own_queue_t),
                      ON_EACH_DEVICE(launches_and_clones_keep_the_arguments_they_had),
                      ON_CPU(wrong_arguments_get_their_codes), ON_EACH_DEVICE(queries_describe_the_kernel),
                      ON_EACH_DEVICE(buffers_that_overlap_are_not_assumed_apart),

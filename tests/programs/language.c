@@ -111,6 +111,58 @@ static void program_scope_variables_belong_to_their_program(void **state)
     assert_int_equal(answer_of(rig, second), 6);
 }
 
+static void program_scope_variables_are_aligned_as_asked(void **state)
+{
+    static const char source[] =
+        SOURCE(char first = 1; int last[1024] __attribute__((aligned(4096))) = {[1023] = 5};
+               kernel void get(global int *out) {
+                   volatile size_t address = (size_t)last;
+                   *out = address % 4096 + last[1023] + first;
+               });
+
+    assert_int_equal(answer(*state, source, "-cl-std=CL2.0"), 6);
+}
+
+static void constants_have_one_address_in_all_kernels(void **state)
+{
+    static const char source[] = SOURCE(
+        constant int table[] = {7, 8}; struct { constant int *at; } cursors[1]; kernel void point(int index) {
+            cursors->at = table + index;
+        } kernel void get(global int *out) { *out = (cursors->at == table + 1) * 10 + *cursors->at; });
+    struct rig *rig = *state;
+    cl_program program = build_program(rig, source, "-cl-std=CL2.0");
+
+    RUN_KERNEL(rig, program_kernel(rig, program, "point"), RANGE(1, 1), ARG(1));
+    assert_int_equal(answer_of(rig, program), 18);
+}
+
+static void cxx_objects_may_have_destructors(void **state)
+{
+    static const char source[] = SOURCE(
+        struct holder {
+            int value;
+            holder() : value(4)
+            {
+            }
+            ~holder()
+            {
+                value = 0;
+            }
+        } held;
+        kernel void get(global int *out) { *out = held.value; });
+
+    assert_int_equal(answer(*state, source, "-cl-std=CLC++2021"), 4);
+}
+
+static void functions_may_lack_their_return(void **state)
+{
+    static const char source[] =
+        SOURCE(int set(global int *out) { *out = 4; } kernel void get(global int *out) { set(out); });
+
+    assert_int_equal(answer(*state, source, NULL), 4);
+    assert_int_equal(answer(*state, source, "-cl-std=CLC++2021"), 4);
+}
+
 static void cxx_has_classes_templates_and_constructors(void **state)
 {
     static const char source[] = SOURCE(
@@ -206,5 +258,8 @@ int main(int argc, char **argv)
         ON_EACH_DEVICE(pointers_convert_without_a_cast),
         ON_EACH_DEVICE(kernel_calls_a_kernel_that_has_a_barrier),
         ON_EACH_DEVICE(program_scope_variables_belong_to_their_program),
+        ON_EACH_DEVICE(program_scope_variables_are_aligned_as_asked),
+        ON_EACH_DEVICE(constants_have_one_address_in_all_kernels),
+        ON_EACH_DEVICE(cxx_objects_may_have_destructors), ON_EACH_DEVICE(functions_may_lack_their_return),
         ON_EACH_DEVICE(cxx_has_classes_templates_and_constructors));
 }
