@@ -123,11 +123,14 @@ static void lower_copy(struct lowering *lowering, LLVMValueRef copy)
 
 static void lower_access(struct lowering *lowering, LLVMValueRef instruction)
 {
-    LLVMContextRef context = lowering->gpu->job->context;
+    const struct job *job = lowering->gpu->job;
+    LLVMContextRef context = job->context;
     if (LLVMIsALoadInst(instruction) && is_constant_pointer(LLVMGetOperand(instruction, 0))) {
         LLVMSetOperand(instruction, 0, twin_of(lowering, LLVMGetOperand(instruction, 0)));
-        LLVMSetMetadata(instruction, ir_metadata_kind(instruction, "invariant.load"),
-                        LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, NULL, 0)));
+        /* The initialiser stores the constants that lie among the program-scope variables. */
+        if (job->kernel != job->module->initializer)
+            LLVMSetMetadata(instruction, ir_metadata_kind(instruction, "invariant.load"),
+                            LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, NULL, 0)));
     } else if (LLVMIsAStoreInst(instruction) && is_constant_pointer(LLVMGetOperand(instruction, 1))) {
         /* Only a cast gets a program here, but the back end would fail on it. */
         LLVMSetOperand(instruction, 1, twin_of(lowering, LLVMGetOperand(instruction, 1)));

@@ -206,6 +206,8 @@ static enum compiler_status emit(const struct request *request, struct bytes *lo
         return COMPILER_OK;
     }
     const struct module_description *module = module_describe(request->module);
+    if (request->kernel && module->initializer && !strcmp(request->kernel, module->initializer->name))
+        return generate(request, module->initializer, log);
     bool found = false;
     for (const struct kernel_description *kernel = module->kernels;
          kernel < module->kernels + module->kernel_count; kernel++) {
