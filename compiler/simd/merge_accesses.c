@@ -1,8 +1,9 @@
 /* Joins neighbouring loads, or stores, of one work-item into one of a vector type, where each alone would be
  * gathered or sparse. The fields of a struct then come from whole lines and shuffles.
  *
- *     x = load p[3 * i]; y = load p[3 * i + 1]; z = load p[3 * i + 2]    =>    xyz = load <3 x float> p[3 *
- * i] */
+ *     x = load p[3 * i]; y = load p[3 * i + 1]; z = load p[3 * i + 2]
+ * becomes
+ *     xyz = load <3 x float> p[3 * i] */
 #include "compiler/bridge.h"
 #include "compiler/simd/shape.h"
 
