@@ -43,6 +43,8 @@ static const char *const fixed_arguments[] = {
     "-no-enable-noundef-analysis",
     /* Nor must a C++ function that lacks its `return`. */
     "-fno-strict-return",
+    /* Nor must a cast of a number that is out of range; see pass_freeze_conversions. */
+    "-fno-strict-float-cast-overflow",
     "-fc++-static-destructors=none",
     "-disable-pragma-debug-crash",
     "-ferror-limit",

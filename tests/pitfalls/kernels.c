@@ -205,6 +205,26 @@ static void impossible_divisions_spare_the_process_and_the_other_items(void **st
     assert_elements(((int[]){results[0], results[3], results[5]}), ((int[]){902, -902, -900}), 3);
 }
 
+static void conversions_out_of_range_give_some_value(void **state)
+{
+    static const char source[] = SOURCE(kernel void test(global int *out) {
+        float negative = -1, large = 1e20f;
+        uint results[] = {negative, (uint)-5.0f, convert_int(large), convert_uchar4((float4)large).y};
+        int i = get_global_id(0);
+        out[i] = 0;
+        for (int j = 0; j < 4; j++)
+            if (results[j] == 12345)
+                out[i] += 1 << j;
+            else
+                atomic_add(&out[i], 1 << j);
+    });
+    struct rig *rig = *state;
+    cl_mem buffer = make_buffer(rig, 2 * sizeof(cl_int), NULL);
+
+    RUN_KERNEL(rig, build_kernel(rig, source, "-w"), RANGE(2, 0), ARG(buffer));
+    assert_buffer(rig, buffer, ((cl_int[]){15, 15}), 2);
+}
+
 int main(int argc, char **argv)
 {
     return RUN_TESTS(argc, argv, ON_EACH_DEVICE(whole_groups_may_return_before_a_barrier),
@@ -215,5 +235,6 @@ int main(int argc, char **argv)
                      ON_EACH_DEVICE(hundreds_of_barriers_keep_their_order),
                      ON_EACH_DEVICE(large_private_array_survives_a_barrier_in_the_largest_group),
                      ON_EACH_DEVICE(narrow_stores_take_the_low_bits_of_a_float),
+                     ON_EACH_DEVICE(conversions_out_of_range_give_some_value),
                      ON_EACH_DEVICE(impossible_divisions_spare_the_process_and_the_other_items));
 }
