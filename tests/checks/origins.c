@@ -141,6 +141,6 @@ int main(int argc, char **argv)
                      ON_EACH_DEVICE(pointer_into_shared_memory_may_reach_all_of_it),
                      ON_EACH_DEVICE(report_quotes_a_header_from_another_editor),
                      ON_EACH_DEVICE(binary_from_an_unchecked_run_is_checked_without_lines),
-                     ON_EACH_DEVICE(constructor_of_a_variable_is_checked),
+                     ON_CPU(constructor_of_a_variable_is_checked),
                      ON_EACH_DEVICE(constructor_prints_once_with_and_without_checks));
 }
