@@ -19,7 +19,7 @@ class Suite:
     # Arguments that --thin adds, to leave out some of the combinations that each sub-test tries.
     thin: str = ""
     # The memory that the device reports under --thin; many tests size their data by it.
-    thin_mebibytes: int = 128
+    thin_mebibytes: int = 1024
     # Arguments that each select a part of a sub-test named for an image shape.
     parts: tuple[str, ...] = ()
     # Takes all of the memory, so runs with nothing beside it.
@@ -36,7 +36,15 @@ def image_suites(
     """A suite at ordinary sizes, with padded rows, and at the largest sizes, each thinned in its own way."""
     program = f"images/{program}"
     return [
-        Suite(name, program, arguments, quick_step=11 if parts else 5, thin=thin[0], parts=parts),
+        Suite(
+            name,
+            program,
+            arguments,
+            quick_step=11 if parts else 5,
+            thin=thin[0],
+            thin_mebibytes=128,
+            parts=parts,
+        ),
         # Each size drawn in vain adds padding, so with less memory these may never find one that fits.
         Suite(
             f"{name}_pitch",
@@ -48,7 +56,16 @@ def image_suites(
             thin_mebibytes=512,
             parts=parts,
         ),
-        Suite(f"{name}_max", program, f"{arguments} max_images", "[123]D*", 0, thin=thin[2], parts=parts),
+        Suite(
+            f"{name}_max",
+            program,
+            f"{arguments} max_images",
+            "[123]D*",
+            0,
+            thin=thin[2],
+            thin_mebibytes=128,
+            parts=parts,
+        ),
     ]
 
 
@@ -101,7 +118,13 @@ SUITES = [
     Suite("half", "half/test_half", quick_step=4, reduced=True),
     Suite("math", "math_brute_force/test_bruteforce", quick_step=8, reduced=True),
     Suite("conversions", "conversions/test_conversions", quick_step=53, batch=5, reduced=True),
-    Suite("image_info", "images/clGetInfo/test_cl_get_info", quick_step=2, thin="CL_UNORM_INT8"),
+    Suite(
+        "image_info",
+        "images/clGetInfo/test_cl_get_info",
+        quick_step=2,
+        thin="CL_UNORM_INT8",
+        thin_mebibytes=128,
+    ),
     Suite(
         "image_methods",
         "images/kernel_image_methods/test_kernel_image_methods",

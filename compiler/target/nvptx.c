@@ -151,7 +151,8 @@ static bool transform(struct nvptx *gpu, LLVMValueRef prepared)
 {
     struct job *job = gpu->job;
     lower(gpu, prepared);
-    if (!ir_checkpoint(job->ir, job->kernel->name, "lowered", job->log) || !optimize(job))
+    if (!ir_checkpoint(job->ir, job->kernel->name, "lowered", job->log) || !optimize(job) ||
+        !nvptx_make_reducible(gpu))
         return false;
     nvptx_distribute_products(gpu);
     nvptx_form_reductions(gpu);
@@ -182,9 +183,9 @@ bool target_nvptx_generate(struct job *job)
     job->code->facts.private_size = private_size(job);
     explain_code(job);
     if (job->explanation)
-        nvptx_narrow_stores(&job->explanation->assembly);
+        nvptx_mend_text(&job->explanation->assembly);
     if (!ir_emit(job->ir, job->machine, LLVMAssemblyFile, &job->code->image, job->log))
         return false;
-    nvptx_narrow_stores(&job->code->image);
+    nvptx_mend_text(&job->code->image);
     return !job->code->image.failed;
 }

@@ -225,6 +225,24 @@ static void conversions_out_of_range_give_some_value(void **state)
     assert_buffer(rig, buffer, ((cl_int[]){15, 15}), 2);
 }
 
+static void half_of_a_sum_of_two_shorts_is_right(void **state)
+{
+    static const char source[] = SOURCE(kernel void test(global ushort * out, global const long *in) {
+        int i = get_global_id(0);
+        out[3 * i + 2] = 1;
+        out[3 * i] = (ushort)in[5 * i] + 1;
+        out[3 * i + 1] = in[5 * i + 1];
+    });
+    struct rig *rig = *state;
+    const cl_long in[10] = {41, 7, [5] = 65535, 9};
+    const cl_ushort expected[] = {42, 7, 1, 0, 9, 1};
+    cl_mem out = make_buffer(rig, sizeof expected, NULL);
+
+    RUN_KERNEL(rig, build_kernel(rig, source, NULL), RANGE(2, 0), ARG(out),
+               ARG(make_buffer(rig, sizeof in, in)));
+    assert_buffer(rig, out, expected, COUNT_OF(expected));
+}
+
 int main(int argc, char **argv)
 {
     return RUN_TESTS(argc, argv, ON_EACH_DEVICE(whole_groups_may_return_before_a_barrier),
@@ -236,5 +254,6 @@ int main(int argc, char **argv)
                      ON_EACH_DEVICE(large_private_array_survives_a_barrier_in_the_largest_group),
                      ON_EACH_DEVICE(narrow_stores_take_the_low_bits_of_a_float),
                      ON_EACH_DEVICE(conversions_out_of_range_give_some_value),
+                     ON_EACH_DEVICE(half_of_a_sum_of_two_shorts_is_right),
                      ON_EACH_DEVICE(impossible_divisions_spare_the_process_and_the_other_items));
 }
