@@ -1,5 +1,5 @@
 #!/bin/sh
-# Builds Weft and some of its tests with a sanitizer, and runs them.
+# Builds Weft and its tests with a sanitizer, and runs them.
 #
 #   scripts/sanitize.sh thread|address [PATTERN]
 #
@@ -9,11 +9,11 @@ set -eu
 case ${1:-} in
 thread)
     flags=-fsanitize=thread
-    tests='^(runtime_|load_graphs)'
+    tests='^(runtime_|load_graphs|cpu_pool|cpu_rivals)'
     ;;
 address)
     flags='-fsanitize=address,undefined -fno-sanitize-recover=undefined'
-    tests='^(runtime_|load_graphs|groups_|images_|programs_)'
+    tests=.
     ;;
 *)
     echo "usage: $0 thread|address [PATTERN]" >&2
@@ -21,16 +21,21 @@ address)
     ;;
 esac
 
-# These make Clang stop short, which leaks what it was in the middle of.
-excluded='^programs_limits$'
+# These start programs that lack the sanitizer, have one of their own, or replace malloc.
+excluded='^(cli_command|examples_results|fuzz_.*|install_prefixes|load_allocations|loader_clinfo)$'
+# The leak checker cannot work under gdb or after a fork, and a build that is stopped at a limit does leak.
+# Freed memory that is held back would count as growth.
+unchecked_for_leaks='^(checks_debugger|load_endurance|load_host|programs_limits)$'
 tests=${2:-$tests}
 root=$(dirname "$(dirname "$(realpath "$0")")")
 build=$root/build/sanitize-$1
 
 cmake -G Ninja -S "$root" -B "$build" -DCMAKE_C_FLAGS="$flags -g1" \
     -DCMAKE_SHARED_LINKER_FLAGS="$flags" -DCMAKE_EXE_LINKER_FLAGS="$flags" >/dev/null
-ninja -C "$build" -t targets all | sed -n 's|^tests/\([a-z_]*\): C_EXECUTABLE.*|\1|p' | grep -E "$tests" |
-    ASAN_OPTIONS=detect_leaks=0 xargs ninja -C "$build" weft cuda_stand_in
+programs=$(ninja -C "$build" -t targets all |
+    sed -n 's#^\(tests\|bench\)/\([a-z_-]*\): C\(XX\)\?_EXECUTABLE.*#\1/\2#p' | grep -E "/${tests#^}")
+# shellcheck disable=SC2086 # One word for each program.
+ASAN_OPTIONS=detect_leaks=0 ninja -C "$build" weft cuda_stand_in $programs
 
 # The C library hands the memory of ended threads on under a lock that the sanitizer cannot see.
 echo 'race:_dl_deallocate_tls' >"$build/known-races"
@@ -43,4 +48,11 @@ export LSAN_OPTIONS="print_suppressions=0 suppressions='$build/known-leaks'"
 # GCC 12's leak checker misjudges the thread-local storage of loaded libraries, and crashes on it.
 export ASAN_OPTIONS=intercept_tls_get_addr=0:allocator_may_return_null=1
 
-ctest --test-dir "$build" --output-on-failure --no-tests=error -R "$tests" -E "$excluded"
+run() {
+    ctest --test-dir "$build" --parallel "$(nproc)" --output-on-failure "$@"
+}
+
+run --no-tests=error -R "$tests" -E "$excluded|$unchecked_for_leaks"
+if [ "$tests" = . ]; then
+    ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0:quarantine_size_mb=0 run -R "$unchecked_for_leaks"
+fi

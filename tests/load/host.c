@@ -129,7 +129,8 @@ static void CL_CALLBACK count_later(cl_event event, cl_int status, void *count)
 /* Goes past the loader, which would keep the library open. */
 static void load_and_unload(cl_device_type type)
 {
-    const char *path = built_path(rig_open(0), "libweft.so");
+    struct rig *rig = rig_open(0);
+    const char *path = built_path(rig, "libweft.so");
     atomic_int count = 0;
 
     for (int round = 0; round < 3; round++) {
@@ -147,6 +148,7 @@ static void load_and_unload(cl_device_type type)
         assert_int_equal(dlclose(library), 0);
     }
     await_count(&count, 3);
+    rig_close(rig);
 }
 
 static void dlclose_under_a_running_callback_is_harmless(void **state)
