@@ -68,7 +68,8 @@ static bool split_pair(const char *line, const char *end, struct bytes *text)
     char copy[128] = "", name[4], sign[2], result[16], a[16], b[16];
     int length = 0;
     memcpy(copy, line, MIN((size_t)(end - line), sizeof copy - 1));
-    sscanf(copy, " %3[a-z].%1[su]16x2 %15[%r0-9], %15[%r0-9], %15[%r0-9];%n", name, sign, result, a, b, &length);
+    sscanf(copy, " %3[a-z].%1[su]16x2 %15[%r0-9], %15[%r0-9], %15[%r0-9];%n", name, sign, result, a, b,
+           &length);
     if (!length || length != end - line)
         return false;
     bytes_print(text, "\t{ .reg .b16 a<2>, b<2>; mov.b32 {a0, a1}, %s; mov.b32 {b0, b1}, %s;", a, b);

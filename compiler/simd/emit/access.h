@@ -32,5 +32,13 @@ access_way strided_access;
 /* scattered.c: an address for each lane. */
 access_way scattered_access;
 
-/* Lists each lane's address as a scalar. An idle lane gets that of an active one. */
-void scattered_addresses(const struct access *access, LLVMValueRef *list);
+/* base + offsets * scale, or `base` alone as a vector of pointers. */
+struct addresses {
+    LLVMValueRef base, offsets;
+    int64_t scale;
+    LLVMValueRef copy; /* of whichever is the vector */
+};
+
+/* Each lane's address as a scalar. An idle lane gets that of an active one. */
+struct addresses scattered_addresses(const struct access *access);
+LLVMValueRef scattered_address(const struct access *access, struct addresses addresses, unsigned lane);

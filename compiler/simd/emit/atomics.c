@@ -86,14 +86,15 @@ static LLVMValueRef update_in_every_lane(const struct access *access)
 {
     struct emitter *emitter = access->emitter;
     const struct value *operand = value_of(emitter, LLVMGetOperand(access->instruction, 1));
-    LLVMValueRef addresses[SIMD_MAX_WIDTH], operands[SIMD_MAX_WIDTH] = {0};
-    scattered_addresses(access, addresses);
-    if (!shape_is_uniform(operand->shape))
-        build_through_memory(emitter, vector_of(emitter, operand->source), operands);
+    struct addresses addresses = scattered_addresses(access);
+    LLVMValueRef operands = shape_is_uniform(operand->shape)
+                                ? NULL
+                                : build_copy_of_lanes(emitter, vector_of(emitter, operand->source));
     LLVMValueRef result = LLVMGetPoison(widen_type(emitter, LLVMTypeOf(access->instruction)));
     for (unsigned lane = 0; lane < emitter->width; lane++) {
-        LLVMValueRef old = update_at(emitter, access->instruction, addresses[lane],
-                                     operands[lane] ? operands[lane] : operand->bases[0]);
+        LLVMValueRef old =
+            update_at(emitter, access->instruction, scattered_address(access, addresses, lane),
+                      operands ? build_lane_of_copy(emitter, operands, lane) : operand->bases[0]);
         result = LLVMBuildInsertElement(emitter->builder, result, old, simd_i32(emitter->simd, lane), "");
     }
     return LLVMGetFirstUse(access->instruction) ? result : NULL;

@@ -106,8 +106,10 @@ LLVMValueRef build_from_pieces(struct emitter *emitter, LLVMTypeRef type, const 
 
 LLVMValueRef build_slice(struct emitter *emitter, LLVMValueRef vector, unsigned first, unsigned length);
 
-/* The lanes of a vector as scalars. Loading them from a copy is cheaper than extracting them. */
-void build_through_memory(struct emitter *emitter, LLVMValueRef vector, LLVMValueRef *lanes);
+/* The lanes of a vector as scalars. Loading them from a copy is cheaper than extracting them. Load each
+ * just before its use: all at once would not fit in the registers. */
+LLVMValueRef build_copy_of_lanes(struct emitter *emitter, LLVMValueRef vector);
+LLVMValueRef build_lane_of_copy(struct emitter *emitter, LLVMValueRef copy, unsigned lane);
 
 /* Each element `each` times, and all of that `whole` times. */
 LLVMValueRef build_repeated(struct emitter *emitter, LLVMValueRef vector, unsigned each, unsigned whole);

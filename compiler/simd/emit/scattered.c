@@ -2,12 +2,6 @@
  * one base with offsets of 32 bits where those are sure to reach. */
 #include "compiler/simd/emit/access.h"
 
-/* base + offsets * scale, or `base` alone as a vector of pointers. */
-struct addresses {
-    LLVMValueRef base, offsets;
-    int64_t scale;
-};
-
 /* The bytes that the index adds, modulo 2^32 and divided by `unit`. */
 static LLVMValueRef narrow_term(struct emitter *emitter, struct offset_term term, int64_t unit)
 {
@@ -44,10 +38,11 @@ static struct addresses find_addresses(const struct access *access)
     if (!(access->pointer->shape.small || access->is_private) ||
         !split_into_terms(emitter, access->pointer->source, &sum, &root) ||
         sum.constant != (int16_t)sum.constant)
-        return (struct addresses){vector_of(emitter, access->pointer->source), NULL, 1};
+        return (struct addresses){.base = vector_of(emitter, access->pointer->source)};
 
     struct addresses addresses = {
-        simd_offset_pointer(simd, value_of(emitter, root)->bases[0], simd_i64(simd, sum.constant)), NULL, 8};
+        simd_offset_pointer(simd, value_of(emitter, root)->bases[0], simd_i64(simd, sum.constant)),
+        .scale = 8};
     for (size_t i = 0; i < sum.terms.count; i++)
         while (sum.terms.items[i].scale % addresses.scale)
             addresses.scale /= 2;
@@ -136,17 +131,12 @@ static LLVMValueRef access_by_instruction(const struct access *access)
 
 /* ---- One access for each lane, in straight code ---- */
 
-void scattered_addresses(const struct access *access, LLVMValueRef *list)
+struct addresses scattered_addresses(const struct access *access)
 {
     struct emitter *emitter = access->emitter;
     struct simd *simd = emitter->simd;
-    unsigned columns = simd->layout.columns;
-    if (access->pointer->shape.kind == SHAPE_AFFINE && mask_is_full(emitter)) {
-        for (unsigned lane = 0; lane < emitter->width; lane++)
-            list[lane] = simd_offset_pointer(simd, access->pointer->bases[lane / columns],
-                                             simd_i64(simd, lane % columns * access->pointer->shape.stride));
-        return;
-    }
+    if (access->pointer->shape.kind == SHAPE_AFFINE && mask_is_full(emitter))
+        return (struct addresses){0};
     struct addresses addresses = find_addresses(access);
     LLVMValueRef vector = addresses.offsets ? addresses.offsets : addresses.base;
     if (!mask_is_full(emitter)) {
@@ -157,39 +147,73 @@ void scattered_addresses(const struct access *access, LLVMValueRef *list)
             build_blend(emitter, emitter->mask, vector,
                         build_splat(emitter, LLVMBuildExtractElement(emitter->builder, vector, active, "")));
     }
-    build_through_memory(emitter, vector, list);
-    for (unsigned lane = 0; addresses.offsets && lane < emitter->width; lane++)
-        list[lane] = pointers_to(emitter, (struct addresses){addresses.base, list[lane], addresses.scale}, 0);
+    addresses.copy = build_copy_of_lanes(emitter, vector);
+    return addresses;
+}
+
+LLVMValueRef scattered_address(const struct access *access, struct addresses addresses, unsigned lane)
+{
+    struct emitter *emitter = access->emitter;
+    struct simd *simd = emitter->simd;
+    unsigned columns = simd->layout.columns;
+    if (!addresses.copy)
+        return simd_offset_pointer(simd, access->pointer->bases[lane / columns],
+                                   simd_i64(simd, lane % columns * access->pointer->shape.stride));
+    LLVMValueRef own = build_lane_of_copy(emitter, addresses.copy, lane);
+    if (!addresses.offsets)
+        return own;
+    addresses.offsets = own;
+    return pointers_to(emitter, addresses, 0);
+}
+
+static LLVMValueRef component_address(const struct access *access, struct addresses addresses, unsigned lane,
+                                      unsigned component)
+{
+    struct simd *simd = access->emitter->simd;
+    return simd_offset_pointer(simd, scattered_address(access, addresses, lane),
+                               simd_i64(simd, (int64_t)component * access->element_size));
+}
+
+/* `all` holds `count` components for each lane, side by side. */
+static void store_run(const struct access *access, struct addresses addresses, unsigned first, unsigned count,
+                      LLVMValueRef all)
+{
+    struct emitter *emitter = access->emitter;
+    struct simd *simd = emitter->simd;
+    unsigned size = count * access->element_size;
+    if (count > 1 && size <= 8)
+        all = LLVMBuildBitCast(emitter->builder, all,
+                               widen_type(emitter, LLVMIntTypeInContext(simd->context, 8 * size)), "");
+    /* Narrower words fill few registers, and one instruction stores each from there. */
+    LLVMValueRef copy = size == 4 || size == 8 ? build_copy_of_lanes(emitter, all) : NULL;
+    for (unsigned lane = 0; lane < emitter->width; lane++) {
+        LLVMValueRef address = component_address(access, addresses, lane, first), stored = NULL;
+        if (copy)
+            stored = build_lane_of_copy(emitter, copy, lane);
+        else if (size < 4)
+            stored = LLVMBuildExtractElement(emitter->builder, all, simd_i32(simd, lane), "");
+        else
+            stored = build_slice(emitter, all, lane * count, count);
+        access_plainly(access, LLVMTypeOf(stored), address, stored);
+    }
 }
 
 /* The components from `first`, a power of two of them, go as one access for each lane. */
-static void access_run(const struct access *access, const LLVMValueRef *addresses, unsigned first,
+static void access_run(const struct access *access, struct addresses addresses, unsigned first,
                        unsigned count, LLVMValueRef *pieces)
 {
     struct emitter *emitter = access->emitter;
     struct simd *simd = emitter->simd;
-    LLVMTypeRef type = count > 1 ? LLVMVectorType(access->element, count) : access->element;
-    LLVMValueRef lanes[SIMD_MAX_WIDTH] = {0},
-                 all = access->stored ? build_concatenation(emitter, pieces, count) : NULL;
-    bool by_word = all && count * access->element_size <= 8;
-    if (by_word) {
-        LLVMTypeRef word =
-            count > 1 ? LLVMIntTypeInContext(simd->context, 8 * count * access->element_size) : type;
-        build_through_memory(emitter, LLVMBuildBitCast(emitter->builder, all, widen_type(emitter, word), ""),
-                             lanes);
-    }
-    for (unsigned lane = 0; lane < emitter->width; lane++) {
-        LLVMValueRef address =
-            simd_offset_pointer(simd, addresses[lane], simd_i64(simd, (int64_t)first * access->element_size));
-        LLVMValueRef stored = by_word ? lanes[lane]
-                              : all   ? build_slice(emitter, all, lane * count, count)
-                                      : NULL;
-        lanes[lane] = access_plainly(access, type, address, stored);
-    }
-    if (all)
+    if (access->stored) {
+        store_run(access, addresses, first, count, build_concatenation(emitter, pieces, count));
         return;
-    all = count > 1 ? build_concatenation(emitter, lanes, emitter->width)
-                    : LLVMGetPoison(widen_type(emitter, type));
+    }
+    LLVMTypeRef type = count > 1 ? LLVMVectorType(access->element, count) : access->element;
+    LLVMValueRef lanes[SIMD_MAX_WIDTH] = {0};
+    for (unsigned lane = 0; lane < emitter->width; lane++)
+        lanes[lane] = access_plainly(access, type, component_address(access, addresses, lane, first), NULL);
+    LLVMValueRef all = count > 1 ? build_concatenation(emitter, lanes, emitter->width)
+                                 : LLVMGetPoison(widen_type(emitter, type));
     for (unsigned lane = 0; count == 1 && lane < emitter->width; lane++)
         all = LLVMBuildInsertElement(emitter->builder, all, lanes[lane], simd_i32(simd, lane), "");
     for (unsigned i = 0; i < count; i++)
@@ -199,8 +223,8 @@ static void access_run(const struct access *access, const LLVMValueRef *addresse
 static LLVMValueRef access_in_every_lane(const struct access *access)
 {
     struct emitter *emitter = access->emitter;
-    LLVMValueRef addresses[SIMD_MAX_WIDTH], pieces[MAX_COMPONENTS], components[MAX_COMPONENTS];
-    scattered_addresses(access, addresses);
+    LLVMValueRef pieces[MAX_COMPONENTS], components[MAX_COMPONENTS];
+    struct addresses addresses = scattered_addresses(access);
     if (access->count == power_of_two_above(access->count)) {
         if (access->stored)
             build_pieces(emitter, access->stored, pieces);

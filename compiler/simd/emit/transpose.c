@@ -134,15 +134,18 @@ LLVMValueRef build_repeated(struct emitter *emitter, LLVMValueRef vector, unsign
     return total == length ? vector : build_shuffle(emitter, vector, NULL, indices, total);
 }
 
-void build_through_memory(struct emitter *emitter, LLVMValueRef vector, LLVMValueRef *lanes)
+LLVMValueRef build_copy_of_lanes(struct emitter *emitter, LLVMValueRef vector)
 {
     struct simd *simd = emitter->simd;
-    LLVMTypeRef element = type_element(LLVMTypeOf(vector));
     LLVMValueRef copy = simd_scratch(simd, LLVMTypeOf(vector));
     LLVMSetVolatile(simd_store(simd, vector, copy, LLVMGetAlignment(copy)), true); /* or LLVM undoes it */
-    for (unsigned lane = 0; lane < emitter->width; lane++)
-        lanes[lane] = LLVMBuildLoad2(
-            emitter->builder, element,
-            LLVMBuildGEP2(emitter->builder, element, copy, (LLVMValueRef[]){simd_i64(simd, lane)}, 1, ""),
-            "");
+    return copy;
+}
+
+LLVMValueRef build_lane_of_copy(struct emitter *emitter, LLVMValueRef copy, unsigned lane)
+{
+    LLVMTypeRef element = type_element(LLVMGetAllocatedType(copy));
+    LLVMValueRef index = simd_i64(emitter->simd, lane);
+    return LLVMBuildLoad2(emitter->builder, element,
+                          LLVMBuildGEP2(emitter->builder, element, copy, &index, 1, ""), "");
 }
