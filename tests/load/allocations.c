@@ -32,7 +32,9 @@ static _Atomic(void *) live_blocks[MAX_BLOCKS];
 
 static bool must_fail(void)
 {
-    if (countdown <= 0 || is_application == counts_other_threads || --countdown)
+    if (countdown <= 0 || is_application == counts_other_threads)
+        return false;
+    if (--countdown)
         return false;
     errno = ENOMEM;
     return true;

@@ -25,7 +25,7 @@ enum check_level compiler_check_level(void)
 static void build(const struct compiler_input *input, struct bytes *log)
 {
     jmp_buf on_failure;
-    struct task task = {LLVMContextCreate(), {.on_failure = &on_failure}, log, false};
+    struct task task = {.context = LLVMContextCreate(), .arena = {.on_failure = &on_failure}, .log = log};
     if (setjmp(on_failure))
         abort();
     struct options options = {0};
