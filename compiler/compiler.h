@@ -248,9 +248,10 @@ struct code_facts {
     uint32_t linear_lanes;   /* CPU: vectors run across the rows of a group instead of restarting at each */
     uint32_t lane_dimension; /* CPU: what vectors run along */
     uint32_t best_dimension; /* CPU: what groups should be long in, if the kernel cannot observe them */
-    uint32_t tactics;        /* CPU: those that would change this code */
-    uint32_t other_widths;   /* CPU: the next best guesses, as a sum */
-    uint32_t may_wait;       /* CPU: it has a loop that may poll for another group or for the host */
+    uint32_t square_dimensions; /* CPU: as bits, two between which such a kernel transposes */
+    uint32_t tactics;           /* CPU: those that would change this code */
+    uint32_t other_widths;      /* CPU: the next best guesses, as a sum */
+    uint32_t may_wait;          /* CPU: it has a loop that may poll for another group or for the host */
 };
 
 /* An object file for the CPU, or PTX text. The entry is named KERNEL_ENTRY_NAME. On the GPU its one parameter

@@ -115,7 +115,7 @@ bool simd_choose_layout(struct simd *simd, struct analyses *analyses)
     unsigned fixed = simd->uses_sub_groups ? simd->job->target->sub_group_size : wishes->width;
     struct code_facts *facts = &simd->job->code->facts;
     if (!simd->job->kernel->observes_groups && wishes->dimensions > 1)
-        facts->best_dimension = tile_best_dimension(simd, native);
+        tile_advise_groups(simd, native, facts);
     if (!tile_choose(simd, fixed ? fixed : MIN(native, widest(simd)), analyses))
         return false;
 

@@ -3,7 +3,9 @@
 
 #include "compiler/simd/cost.h"
 
-enum { MAX_TILES = 24 };
+#include <stdlib.h>
+
+enum { MAX_TILES = 24, CACHE_LINE = 64 };
 
 static uint64_t vectors_per_group(const struct simd *simd, const struct simd_layout *layout)
 {
@@ -65,21 +67,54 @@ bool tile_choose(struct simd *simd, unsigned width, struct analyses *chosen)
     return true;
 }
 
-unsigned tile_best_dimension(struct simd *simd, unsigned width)
+/* The innermost loop depth of the global accesses that stay in a cache line along one dimension and leave it
+ * along the other, or -1. Elements under 4 bytes do not count: a square would use too little of each line. */
+static int depth_of_runs(const struct analysis *along, const struct analysis *across)
 {
-    unsigned best = 0;
+    int depth = -1;
+    for (size_t i = 0; i < along->flow.cfg.blocks.count; i++) {
+        const struct cfg_block *block = along->flow.cfg.blocks.items[i];
+        FOR_EACH_INSTRUCTION (access, block->ir) {
+            LLVMValueRef pointer = ir_accessed_pointer(access);
+            if (!pointer || LLVMGetPointerAddressSpace(LLVMTypeOf(pointer)) != SPACE_GLOBAL)
+                continue;
+            struct shape near = shape_of(along, pointer), far = shape_of(across, pointer);
+            if (near.kind != SHAPE_VARYING && llabs(near.stride) >= 4 && llabs(near.stride) < CACHE_LINE &&
+                (far.kind == SHAPE_VARYING || llabs(far.stride) >= CACHE_LINE))
+                depth = MAX(depth, (int)cfg_loop_depth(block));
+        }
+    }
+    return depth;
+}
+
+static bool transposes(const struct analysis *first, const struct analysis *second)
+{
+    int depth = depth_of_runs(first, second);
+    return depth >= 0 && depth == depth_of_runs(second, first);
+}
+
+void tile_advise_groups(struct simd *simd, unsigned width, struct code_facts *facts)
+{
+    const struct analysis *kernels[3];
+    unsigned count = simd->job->specialization->dimensions, best = 0;
     float lowest = 0;
-    for (unsigned along = 0; along < simd->job->specialization->dimensions; along++) {
+    for (unsigned along = 0; along < count; along++) {
         struct analyses analyses;
         simd->layout =
             (struct simd_layout){width, width, 1, {along, (along + 1) % 3, (along + 2) % 3}, false, false};
-        float cost = analyses_build(&analyses, simd) ? cost_of_vector(&analyses) : lowest;
+        if (!analyses_build(&analyses, simd))
+            return;
+        kernels[along] = analyses.functions.items[0];
+        float cost = cost_of_vector(&analyses);
         if (!along || cost < 0.7F * lowest) {
             best = along;
             lowest = cost;
         }
     }
-    return best;
+    facts->best_dimension = best;
+    for (unsigned other = 0; other < count; other++)
+        if (other != best && transposes(kernels[best], kernels[other]))
+            facts->square_dimensions = 1U << best | 1U << other;
 }
 
 unsigned tile_width_without_waste(const struct simd *simd, unsigned width, unsigned native)

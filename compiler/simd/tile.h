@@ -6,8 +6,8 @@
 /* Leaves the best tile of that width in simd->layout, and its analyses. */
 bool tile_choose(struct simd *simd, unsigned width, struct analyses *chosen);
 
-/* The dimension along which the most accesses would be consecutive, were the groups long in it. */
-unsigned tile_best_dimension(struct simd *simd, unsigned width);
+/* Sets the facts that say which groups would make the most accesses consecutive. */
+void tile_advise_groups(struct simd *simd, unsigned width, struct code_facts *facts);
 
 /* A wider vector that the group fills worse is no gain. */
 unsigned tile_width_without_waste(const struct simd *simd, unsigned width, unsigned native);

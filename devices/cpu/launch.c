@@ -119,8 +119,7 @@ enum device_status cpu_prepare_launch(struct device *device, struct work_launch 
         cpu_lengthen_groups(device, launch->block);
     enum device_status status = prepare_variant(device, launch, log);
     const struct variant *variant = launch->variant;
-    if (status == DEVICE_OK && variant->facts.best_dimension &&
-        cpu_turn_groups(device, launch->block, variant->facts.best_dimension))
+    if (status == DEVICE_OK && cpu_follow_advice(device, launch->block, &variant->facts))
         return prepare_variant(device, launch, log);
     return status;
 }

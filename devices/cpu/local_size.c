@@ -11,6 +11,10 @@ enum {
     LEAST_EVEN_ROW = 64,
     LONG_ROW = 256,
     LONGEST_ROW = 4096,
+    SQUARE_SIDE = 16,
+    LONGEST_SIDE = 64,
+    LEAST_SQUARED_ITEMS =
+        1 << 21, /* below this, the lines that a row cuts across are still cached for the next */
 };
 
 static uint32_t power_of_two_below(uint64_t value)
@@ -75,7 +79,7 @@ void cpu_lengthen_groups(const struct device *device, struct launch_header *head
         size[0] = power_of_two_below(MIN(most, LARGEST));
 }
 
-bool cpu_turn_groups(const struct device *device, struct launch_header *header, unsigned dimension)
+static bool turn_groups(const struct device *device, struct launch_header *header, unsigned dimension)
 {
     uint32_t lanes = device->capabilities.target.sub_group_size;
     uint64_t most = most_items(device, header);
@@ -87,10 +91,36 @@ bool cpu_turn_groups(const struct device *device, struct launch_header *header, 
     return true;
 }
 
+/* A divisor keeps the launch in one piece. */
+static uint32_t square_side(uint64_t size)
+{
+    uint32_t side = range_divisor(size, LONGEST_SIDE, SQUARE_SIDE / 2);
+    return size % SQUARE_SIDE && side > SQUARE_SIDE ? side : SQUARE_SIDE;
+}
+
+static bool square_groups(struct launch_header *header, unsigned dimensions)
+{
+    if (range_item_count(header) < LEAST_SQUARED_ITEMS)
+        return false;
+    for (unsigned d = 0; d < 3; d++)
+        if (dimensions >> d & 1 && header->global_size[d] < SQUARE_SIDE)
+            return false;
+    for (unsigned d = 0; d < 3; d++)
+        header->enqueued_local_size[d] = dimensions >> d & 1 ? square_side(header->global_size[d]) : 1;
+    return true;
+}
+
+bool cpu_follow_advice(const struct device *device, struct launch_header *header,
+                       const struct code_facts *facts)
+{
+    return (facts->square_dimensions && square_groups(header, facts->square_dimensions)) ||
+           (facts->best_dimension && turn_groups(device, header, facts->best_dimension));
+}
+
 bool cpu_shape_groups(const struct device *device, const struct launch_header *header, enum group_shape shape,
                       uint32_t size[3])
 {
-    static const uint32_t sides[GROUP_SHAPE_COUNT][2] = {[GROUP_SQUARE] = {16, 16},
+    static const uint32_t sides[GROUP_SHAPE_COUNT][2] = {[GROUP_SQUARE] = {SQUARE_SIDE, SQUARE_SIDE},
                                                          [GROUP_ROW] = {LONGEST_ROW, 1}};
     uint32_t lanes = device->capabilities.target.sub_group_size;
     size[0] = range_divisor(header->global_size[0], sides[shape][0], lanes);

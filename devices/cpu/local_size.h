@@ -12,9 +12,10 @@ enum device_status cpu_choose_local_size(struct device *device, const struct wor
 /* Joins groups along dimension 0, as far as the range divides. */
 void cpu_lengthen_groups(const struct device *device, struct launch_header *header);
 
-/* Makes groups that are rows along another dimension. Returns false, with no change, if the range is too
- * short there. */
-bool cpu_turn_groups(const struct device *device, struct launch_header *header, unsigned dimension);
+/* Makes groups that are squares, or rows along another dimension, where the code asks for them and the range
+ * is long enough. Returns whether it did. */
+bool cpu_follow_advice(const struct device *device, struct launch_header *header,
+                       const struct code_facts *facts);
 
 enum group_shape { GROUP_SQUARE, GROUP_ROW, GROUP_SHAPE_COUNT };
 

@@ -37,6 +37,35 @@ static void each_cell_is_visited_once_when_rows_follow_the_second_id(void **stat
     }
 }
 
+/* The ranges are large enough for square groups. */
+static void transposing_kernel_visits_each_cell_once(void **state)
+{
+    enum { SIDE = 1543, AREA = SIDE * SIDE };
+    static const struct range ranges[] = {{.global = {1536, 1536}, .local = {256, 1}},
+                                          {.global = {SIDE, SIDE}},
+                                          {.global = {1480, 1500}, .local = {8, 2}, .offset = {63, 3}}};
+    struct rig *rig = *state;
+    cl_kernel kernel =
+        build_kernel(rig, SOURCE(kernel void k(global int *cells, global const int *in, int side) {
+                         int i = get_global_id(0), j = get_global_id(1);
+                         cells[i * side + j] += in[j * side + i];
+                     }),
+                     NULL);
+    int *values = host_memory(rig, AREA * sizeof(int));
+    for (int cell = 0; cell < AREA; cell++)
+        values[cell] = cell + 1;
+    cl_mem in = make_guarded_buffer(rig, AREA * sizeof(int), values);
+    for (const struct range *range = ranges; range < ranges + COUNT_OF(ranges); range++) {
+        int *expected = host_memory(rig, AREA * sizeof(int));
+        for (size_t i = range->offset[0]; i < range->offset[0] + range->global[0]; i++)
+            for (size_t j = range->offset[1]; j < range->offset[1] + range->global[1]; j++)
+                expected[(i * SIDE) + j] = values[(j * SIDE) + i];
+        cl_mem buffer = make_guarded_buffer(rig, AREA * sizeof(int), NULL);
+        RUN_KERNEL(rig, kernel, *range, ARG(buffer), ARG(in), ARG((int)SIDE));
+        assert_buffer(rig, buffer, expected, AREA);
+    }
+}
+
 /* Rival variants, with groups of other shapes, take turns once a kernel has run for a while. */
 static void replayed_launch_stays_whole_while_rivals_take_turns(void **state)
 {
@@ -99,6 +128,7 @@ static void walk_along_a_row_ends_with_the_row(void **state)
 int main(int argc, char **argv)
 {
     return RUN_TESTS(argc, argv, ON_EACH_DEVICE(each_cell_is_visited_once_when_rows_follow_the_second_id),
+                     ON_EACH_DEVICE(transposing_kernel_visits_each_cell_once),
                      ON_EACH_DEVICE(replayed_launch_stays_whole_while_rivals_take_turns),
                      ON_EACH_DEVICE(walk_along_a_row_ends_with_the_row));
 }
