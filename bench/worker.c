@@ -2,6 +2,7 @@
  * and pointers to rows mean the same on both sides. */
 #include "worker.h"
 
+#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -112,7 +113,10 @@ static double idle_share(void)
 
 static void set_environment(const struct worker *worker)
 {
-    setenv("OCL_ICD_VENDORS", worker->driver->vendors, 1);
+    char vendors[PATH_MAX];
+
+    snprintf(vendors, sizeof vendors, "%s/", worker->driver->vendors); /* CUDA's loader needs the slash. */
+    setenv("OCL_ICD_VENDORS", vendors, 1);
     setenv("XDG_CACHE_HOME", worker->cache_folder, 1);
     setenv("CUDA_CACHE_PATH", worker->cache_folder, 1);
     for (char *rest = worker->driver->settings; rest;)

@@ -79,7 +79,7 @@ class Runner:
         self.scratch = scratch
         self.deadline = time.monotonic() + options.stop_after
         self.environment = os.environ | {
-            "OCL_ICD_VENDORS": str(options.vendors.resolve()),
+            "OCL_ICD_VENDORS": f"{options.vendors.resolve()}/",
             "OCL_ICD_FILENAMES": "",  # The Khronos loader would list these first.
             "CL_DEVICE_TYPE": options.device,
             "XDG_CACHE_HOME": str(scratch),

@@ -56,12 +56,13 @@ static bool is_icd_file(const char *name)
 static void find_registration(struct survey *survey)
 {
     const char *chosen = setting_text("OCL_ICD_VENDORS"), *vendors = chosen ? chosen : "/etc/OpenCL/vendors";
+    const char *slash = vendors[strlen(vendors) - 1] == '/' ? "" : "/";
     DIR *folder = opendir(vendors);
 
     if (folder) {
         for (const struct dirent *file; (file = readdir(folder));)
             if (is_icd_file(file->d_name))
-                read_icd_file(survey, arena_print(&lasting, "%s/%s", vendors, file->d_name));
+                read_icd_file(survey, arena_print(&lasting, "%s%s%s", vendors, slash, file->d_name));
         closedir(folder);
     } else if (is_icd_file(vendors)) {
         read_icd_file(survey, vendors);
@@ -73,8 +74,8 @@ static void find_registration(struct survey *survey)
             &lasting, survey->problems,
             arena_print(&lasting,
                         "programs do not find this Weft: no .icd file in %s%s names it; start them with "
-                        "`weft run`, or write the line %s into %s/weft.icd",
-                        vendors, chosen ? " (OCL_ICD_VENDORS)" : "", driver_path(), vendors));
+                        "`weft run`, or write the line %s into %s%sweft.icd",
+                        vendors, chosen ? " (OCL_ICD_VENDORS)" : "", driver_path(), vendors, slash));
     if (!dlopen("libOpenCL.so.1", RTLD_LAZY | RTLD_LOCAL))
         ARRAY_PUSH(&lasting, survey->problems,
                    "programs need an ICD loader, and libOpenCL.so.1 is not installed; on Debian and Ubuntu, "

@@ -43,7 +43,7 @@ if [ "${1-}" = --packages ]; then
     lists_packages=true
     shift
 fi
-OCL_ICD_VENDORS=$(realpath "${1:?usage: run.sh [--packages] BUILD_FOLDER [NAME]...}")/vendors
+OCL_ICD_VENDORS=$(realpath "${1:?usage: run.sh [--packages] BUILD_FOLDER [NAME]...}")/vendors/
 export OCL_ICD_VENDORS
 unset OCL_ICD_FILENAMES
 shift

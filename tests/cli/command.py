@@ -62,7 +62,7 @@ class Case(unittest.TestCase):
         self.environment = {name: value for name, value in os.environ.items() if not name.startswith("WEFT_")}
         self.environment |= {
             "XDG_CACHE_HOME": str(self.folder / "cache"),
-            "OCL_ICD_VENDORS": str(self.folder),
+            "OCL_ICD_VENDORS": f"{self.folder}/",
             "TMPDIR": str(self.folder / "tmp"),
             "TERM": "xterm",
             "NO_COLOR": "",

@@ -9,8 +9,8 @@ export XDG_CACHE_HOME=$scratch/cache
 unset OCL_ICD_FILENAMES
 
 cmake --install "$build" --prefix "$scratch/my prefix"
-export OCL_ICD_VENDORS="$scratch/my prefix/etc/OpenCL/vendors"
-library=$(cat "$OCL_ICD_VENDORS/weft.icd")
+export OCL_ICD_VENDORS="$scratch/my prefix/etc/OpenCL/vendors/"
+library=$(cat "${OCL_ICD_VENDORS}weft.icd")
 [[ $library == "$scratch/my prefix/"* ]]
 "$build/examples/add_vectors" cpu
 

@@ -72,7 +72,8 @@ void sandbox_enter(void)
     setenv("TEST_SCRATCH", folder, 1);
     const char *library = built_path(rig, "libweft.so\n");
     write_file(scratch_path(rig, "vendors/weft.icd"), library, strlen(library));
-    setenv("OCL_ICD_VENDORS", other_vendors ? other_vendors : scratch_path(rig, "vendors"), 1);
+    const char *vendors = other_vendors ? other_vendors : scratch_path(rig, "vendors");
+    setenv("OCL_ICD_VENDORS", format_text(rig, "%s/", vendors), 1); /* CUDA's loader needs the slash. */
     unsetenv("OCL_ICD_FILENAMES");
     setenv("XDG_CACHE_HOME", scratch_path(rig, "cache"), 1);
     setenv("WEFT_VERIFY", "1", 0);
