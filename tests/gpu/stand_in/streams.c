@@ -17,7 +17,7 @@ struct position {
 };
 
 struct operation {
-    enum { NOTHING, COPY, SET, WAIT, TRAP } kind;
+    enum { NOTHING, COPY, SET, STORE, WAIT, TRAP } kind;
     struct cu_box_copy box;
     uint32_t value;
     void *owned;
@@ -55,6 +55,8 @@ static void perform(const struct operation *operation)
             memcpy(row_of(&box->to, y, z), row_of(&box->from, y, z), box->size[0]);
     for (size_t x = 0; operation->kind == SET && x < box->size[0]; x++)
         row_of(&box->to, 0, 0)[x] = (char)(operation->value >> x % 4 * 8);
+    if (operation->kind == STORE)
+        *(_Atomic uint32_t *)row_of(&box->to, 0, 0) = operation->value;
     if (operation->kind == WAIT)
         run_until(operation->awaited);
     if (operation->kind == TRAP)
@@ -203,10 +205,12 @@ cu_result cuMemsetD32Async(uint64_t to, uint32_t value, size_t count, cu_stream 
     return set(to, value, count * 4, stream);
 }
 
+
+/* The host may watch this word while the stream runs. */
 cu_result cuStreamWriteValue32_v2(cu_stream stream, uint64_t to, uint32_t value, unsigned flags)
 {
-    (void)flags;
-    return set(to, value, 4, stream);
+    require(is_known_memory(to), "a word goes to unknown memory");
+    return enqueue(stream, (struct operation){STORE, {.to.address = to}, .value = value});
 }
 
 cu_result cuLaunchKernel(cu_function function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
