@@ -20,7 +20,7 @@ driver:
 demo:
 	$(NEED)
 	$(COMPILE) weft matrix_product
-	OCL_ICD_VENDORS="$$(realpath '$(BUILD)')/vendors/" '$(BUILD)/examples/matrix_product'
+	'$(BUILD)/weft' run -- '$(BUILD)/examples/matrix_product'
 
 test:
 	$(NEED) test

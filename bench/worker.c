@@ -15,7 +15,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { REPLY_TIME_LIMIT_MS = 120000, MAX_PLATFORMS = 16, LEAST_WARM_RUNS = 4 };
+enum { REPLY_TIME_LIMIT_MS = 120000, LEAST_WARM_RUNS = 4 };
 
 struct request {
     enum request_kind kind;
@@ -50,15 +50,13 @@ static double resident_bytes(void)
 
 static struct reply open_target(struct target *target, cl_device_type type)
 {
-    cl_platform_id platforms[MAX_PLATFORMS];
     cl_uint count;
     double start = seconds_now();
 
-    CHECK(clGetPlatformIDs(MAX_PLATFORMS, platforms, &count));
-    for (cl_uint i = 0; i < MIN(count, MAX_PLATFORMS) && !target->platform; i++)
-        if (clGetDeviceIDs(platforms[i], type, 1, &target->device, NULL) == CL_SUCCESS)
-            target->platform = platforms[i];
-    if (!target->platform)
+    CHECK(clGetPlatformIDs(1, &target->platform, &count));
+    if (count > 1)
+        job_fail("the ICD loader lists %u drivers, not one", count);
+    if (clGetDeviceIDs(target->platform, type, 1, &target->device, NULL) != CL_SUCCESS)
         job_fail("the driver has no such device");
 
     struct reply reply = {.value = seconds_now() - start, .resident_bytes = resident_bytes()};
@@ -117,6 +115,7 @@ static void set_environment(const struct worker *worker)
 
     snprintf(vendors, sizeof vendors, "%s/", worker->driver->vendors); /* CUDA's loader needs the slash. */
     setenv("OCL_ICD_VENDORS", vendors, 1);
+    unsetenv("OCL_ICD_FILENAMES");
     setenv("XDG_CACHE_HOME", worker->cache_folder, 1);
     setenv("CUDA_CACHE_PATH", worker->cache_folder, 1);
     for (char *rest = worker->driver->settings; rest;)

@@ -73,6 +73,7 @@ def first_failure(options, text, settings_list):
             return "no host build", {}, built.stderr
         vendors = os.environ.get("TEST_VENDORS", str(options.build / "vendors"))
         environment = os.environ | {"OCL_ICD_VENDORS": f"{vendors}/", "XDG_CACHE_HOME": folder}
+        environment.pop("OCL_ICD_FILENAMES", None)
         for settings in settings_list:
             command = [options.build / "tests/generated_runner", options.device, source, library]
             try:
