@@ -1,10 +1,11 @@
 /* Long runs leave memory flat, and long backlogs need no deep stack. TEST_SCALE multiplies the runs. */
 #include "runtime/runtime.h"
 
+#include <limits.h>
 #include <malloc.h>
 #include <pthread.h>
 
-enum { SMALL_STACK = 64 << 10 };
+enum { SMALL_STACK = 64 << 10, READINGS = 40 };
 
 static const char count_source[] = "kernel void k(global int *a) { a[0]++; }";
 
@@ -22,17 +23,23 @@ static long resident_bytes(struct rig *rig)
     return (resident - of_files) * sysconf(_SC_PAGESIZE);
 }
 
-/* The first quarter of the rounds fills the pools. */
+/* The pools fill and the heap's gaps come and go, so the first quarter counts with its highest reading, and
+ * the last with its lowest. */
 static void assert_flat(struct rig *rig, void (*round)(struct rig *, void *, long), void *data, long count,
                         long allowed)
 {
-    long before = 0;
-    for (long i = 0; i < count; i++) {
-        if (i == count / 4)
-            before = resident_bytes(rig);
+    long early = 0, late = LONG_MAX;
+    for (long i = 1; i <= count; i++) {
         round(rig, data, i);
+        if (i % (count / READINGS))
+            continue;
+        long reading = resident_bytes(rig);
+        if (i <= count / 4)
+            early = MAX(early, reading);
+        if (i > count - count / 4)
+            late = MIN(late, reading);
     }
-    long growth = resident_bytes(rig) - before;
+    long growth = late - early;
     if (growth > allowed)
         fail_msg("%ld rounds have taken %ld more bytes", count, growth);
 }
@@ -83,7 +90,7 @@ static void build_and_run(struct rig *rig, void *buffer, long round)
 
 static void builds_leave_memory_flat(void **state)
 {
-    assert_flat(*state, build_and_run, make_buffer(*state, 4, NULL), 200 * scale(), 2 << 20);
+    assert_flat(*state, build_and_run, make_buffer(*state, 4, NULL), 200 * scale(), 1 << 20);
 }
 
 struct ending {
