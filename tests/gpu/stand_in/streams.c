@@ -45,6 +45,16 @@ static char *row_of(const struct cu_box *box, size_t y, size_t z)
     return (char *)((box->address & ~DEVICE_BIT) + (z * box->height + y) * box->pitch);
 }
 
+/* The host may watch the bytes of a short row arrive. */
+static void copy_row(char *to, const char *from, size_t size)
+{
+    if (size > 64)
+        memcpy(to, from, size);
+    else
+        for (size_t x = 0; x < size; x++)
+            *(_Atomic char *)&to[x] = from[x];
+}
+
 static void run_until(struct position end);
 
 static void perform(const struct operation *operation)
@@ -52,7 +62,7 @@ static void perform(const struct operation *operation)
     const struct cu_box_copy *box = &operation->box;
     for (size_t z = 0; operation->kind == COPY && z < box->size[2]; z++)
         for (size_t y = 0; y < box->size[1]; y++)
-            memcpy(row_of(&box->to, y, z), row_of(&box->from, y, z), box->size[0]);
+            copy_row(row_of(&box->to, y, z), row_of(&box->from, y, z), box->size[0]);
     for (size_t x = 0; operation->kind == SET && x < box->size[0]; x++)
         row_of(&box->to, 0, 0)[x] = (char)(operation->value >> x % 4 * 8);
     if (operation->kind == STORE)
