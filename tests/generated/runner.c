@@ -147,8 +147,10 @@ int main(int argc, char **argv)
     apply_settings(source);
 
     struct rig *rig = rig_open(strcmp(argv[1], "gpu") == 0 ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_CPU);
-    if (!rig)
+    if (!rig) {
+        rig_close(host);
         return EXIT_NO_DEVICE;
+    }
 
     struct trial trial = {rig, build_kernel(rig, source, "-cl-std=CL3.0 -w"), .launches = 1};
     bool uses_sub_groups = strstr(source, "sub_group_");
