@@ -215,7 +215,6 @@ cu_result cuMemsetD32Async(uint64_t to, uint32_t value, size_t count, cu_stream 
     return set(to, value, count * 4, stream);
 }
 
-
 /* The host may watch this word while the stream runs. */
 cu_result cuStreamWriteValue32_v2(cu_stream stream, uint64_t to, uint32_t value, unsigned flags)
 {
