@@ -14,14 +14,24 @@ static long scale(void)
     return getenv("TEST_SCALE") ? strtol(getenv("TEST_SCALE"), NULL, 10) : 1;
 }
 
-/* Without the pages of files: the library's code comes and goes as the system sees fit. */
-static long resident_bytes(struct rig *rig)
+#ifdef __SANITIZE_ADDRESS__
+/* The sanitizer's own tables and free lists grow by megabytes, so its count of live blocks is taken. */
+static long bytes_in_use(struct rig *rig)
+{
+    (void)rig;
+    size_t __sanitizer_get_current_allocated_bytes(void);
+    return (long)__sanitizer_get_current_allocated_bytes();
+}
+#else
+/* Resident, less the pages of files: the library's code comes and goes as the system sees fit. */
+static long bytes_in_use(struct rig *rig)
 {
     malloc_trim(0);
     char *sizes = read_file(rig, "/proc/self/statm", NULL);
     long resident = strtol(strchr(sizes, ' '), &sizes, 10), of_files = strtol(sizes, NULL, 10);
     return (resident - of_files) * sysconf(_SC_PAGESIZE);
 }
+#endif
 
 /* The pools fill and the heap's gaps come and go, so the first quarter counts with its highest reading, and
  * the last with its lowest. */
@@ -33,7 +43,7 @@ static void assert_flat(struct rig *rig, void (*round)(struct rig *, void *, lon
         round(rig, data, i);
         if (i % (count / READINGS))
             continue;
-        long reading = resident_bytes(rig);
+        long reading = bytes_in_use(rig);
         if (i <= count / 4)
             early = MAX(early, reading);
         if (i > count - count / 4)
