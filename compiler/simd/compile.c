@@ -7,8 +7,10 @@
 #define COMBINE "instcombine<no-verify-fixpoint>"
 
 /* Nothing here may copy or merge paths (jump threading, unswitching, sinking), which would part lanes for
- * longer, nor reassociate or widen indices, which would hide strides. */
-static const char prepare_loops[] = "function(" COMBINE ",simplifycfg,loop-mssa(loop-rotate,licm))";
+ * longer, nor reassociate or widen indices, which would hide strides. While a loop still has its test at the
+ * top, that proves that its counter does not wrap, which unsigned counters and most SPIR-V do not promise. */
+static const char prepare_loops[] =
+    "function(correlated-propagation," COMBINE ",simplifycfg,loop-mssa(loop-rotate,licm))";
 static const char optimise_scalars[] =
     "function(loop(loop-deletion,loop-unroll-full),sroa,gvn<no-pre>,loop-load-elim,"
     "correlated-propagation," COMBINE ",dse,adce,simplifycfg)";
