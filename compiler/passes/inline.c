@@ -18,7 +18,8 @@
 /* In instructions. */
 enum {
     SMALL_FUNCTION = 32,
-    LARGEST_COPIED_FUNCTION = 16384,
+    LARGEST_COPIED_FUNCTION = 32768,
+    GROWTH_FACTOR = 4,
     FREE_GROWTH = 10000,
     LARGEST_KERNEL = 4000000,
 };
@@ -196,7 +197,7 @@ static bool plan_within_budget(struct inliner *inliner)
         return false;
     }
     uint64_t size_limit = LARGEST_COPIED_FUNCTION;
-    while (plan(inliner, size_limit) > 2 * least + FREE_GROWTH)
+    while (plan(inliner, size_limit) > GROWTH_FACTOR * least + FREE_GROWTH)
         size_limit /= 2;
     return true;
 }
