@@ -244,6 +244,7 @@ struct code_facts {
     uint64_t stack_size;            /* CPU: an upper bound */
     uint64_t state_size;            /* CPU: workspace.state needs this much, plus ... */
     uint64_t state_size_per_vector; /* ... this much for each vector of a group: see cpu_state_size */
+    uint64_t nanoseconds;           /* that it took to generate, in whichever process did that */
     uint32_t width;
     uint32_t linear_lanes;   /* CPU: vectors run across the rows of a group instead of restarting at each */
     uint32_t lane_dimension; /* CPU: what vectors run along */

@@ -61,8 +61,9 @@ enum compiler_status compiler_explain(struct module *module, const struct kernel
                                      .explanation = explanation}};
     uint64_t start = clock_now();
     enum compiler_status status = task_run(generate_task, &generation, log);
+    code->facts.nanoseconds = clock_now() - start;
     log_print(LOG_DEBUG, "generated code for %s, of %" PRIu64 " instructions, in %.1f ms", kernel->name,
-              kernel->instruction_count, (double)(clock_now() - start) / 1e6);
+              kernel->instruction_count, (double)code->facts.nanoseconds / 1e6);
     arena_free(&generation.job.arena);
     if (status != COMPILER_OK)
         bytes_free(&code->image);

@@ -19,6 +19,7 @@ enum {
     LEAST_RUNS = 2,
     NICENESS = 8, /* compiling takes a seventh of a core from kernels that want all of it */
     LEAST_NANOSECONDS = 5000000,
+    CHEAP_NANOSECONDS = 200000000,
     REPORTS_EACH = 3,
     MOST_TIMED_RUNS = 256, /* of a contest whose reports lag behind */
     COMPILE_STACK_SIZE = 1 << 20,
@@ -252,13 +253,22 @@ static bool is_allowed(void)
     return setting;
 }
 
+/* How long a base must run before its rivals are compiled. One that came from the cache may have its rivals
+ * there too, so it does not wait unless being wrong about that is costly. */
+static uint64_t price_of_rivals(const struct base_variant *base)
+{
+    uint64_t generation = base->variant.facts.nanoseconds;
+    uint64_t least = generation > CHEAP_NANOSECONDS ? generation : LEAST_NANOSECONDS;
+    return MAX(base->compile_nanoseconds, least) << base->contest_count;
+}
+
 static void report_to_watch(struct base_variant *base, const struct launch_header *header,
                             uint64_t nanoseconds)
 {
     struct watch *watch = &base->watch;
     bool sampled = ++watch->stopwatch.reports > RUNS_ALL_TIMED;
     uint64_t spent = watch->nanoseconds += nanoseconds * (sampled ? SAMPLING_PERIOD : 1);
-    uint64_t price = MAX(base->compile_nanoseconds, LEAST_NANOSECONDS) << base->contest_count;
+    uint64_t price = price_of_rivals(base);
     if (spent < price || watch->runs < LEAST_RUNS || !is_allowed())
         return;
 
