@@ -37,15 +37,6 @@ static struct simd_machine describe_machine(const struct compiler_target *target
                                      strncmp(target->processor, "znver", strlen("znver")) != 0};
 }
 
-/* LLVM aligns a frame for its variables, but not for the registers that it spills, which then straddle cache
- * lines. */
-static void align_frames(struct job *job)
-{
-    FOR_EACH_FUNCTION (function, job->ir)
-        if (!LLVMIsDeclaration(function))
-            LLVMAddTargetDependentFunctionAttr(function, "stackrealign", "");
-}
-
 bool target_cpu_generate(struct job *job)
 {
     retarget(job);
@@ -53,7 +44,6 @@ bool target_cpu_generate(struct job *job)
     if (!kernel || !simd_compile(job, kernel, describe_machine(job->target)))
         return false;
     cpu_lower_each(job);
-    align_frames(job);
     explain_code(job);
     return ir_emit(job->ir, job->machine, LLVMObjectFile, &job->code->image, job->log);
 }
