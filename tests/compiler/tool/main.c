@@ -23,7 +23,8 @@ static const char usage[] =
     "  -l X[,Y[,Z]]   the local size; also that many dimensions, no offset, one piece and small ids\n"
     "  -x             that no arguments overlap\n"
     "  -c N=VALUE     that integer argument N has this value\n"
-    "  -w WIDTH       work-items per vector or thread\n";
+    "  -w WIDTH       work-items per vector or thread\n"
+    "  -h             that the kernel is hot\n";
 
 static const struct capability extensions[] = {{"cl_khr_byte_addressable_store", 0},
                                                {"cl_khr_global_int32_base_atomics", 0},
@@ -84,7 +85,7 @@ static void parse_constant(char *text, struct specialization *specialization)
 
 static bool parse_arguments(int count, char **arguments, struct request *request)
 {
-    for (int option; (option = getopt(count, arguments, "e:k:t:b:l:xc:w:")) != -1;) {
+    for (int option; (option = getopt(count, arguments, "e:k:t:b:l:xc:w:h")) != -1;) {
         switch (option) {
         case 'e': request->emit = optarg; break;
         case 'k': request->kernel = optarg; break;
@@ -93,6 +94,7 @@ static bool parse_arguments(int count, char **arguments, struct request *request
         case 'l': parse_local_size(optarg, &request->specialization); break;
         case 'x': request->specialization.exclusive_arguments = UINT64_MAX; break;
         case 'c': parse_constant(optarg, &request->specialization); break;
+        case 'h': request->specialization.hot = true; break;
         case 'w': request->specialization.width = strtoul(optarg, NULL, 0); break;
         default:  return false;
         }
