@@ -24,8 +24,14 @@ static struct axis measure_axis(const struct launch_header *header, unsigned dim
 {
     uint64_t size = header->global_size[dimension];
     uint32_t local_size = header->enqueued_local_size[dimension];
-    struct axis axis = {.whole_groups = size / local_size, .short_size = size % local_size};
-    axis.whole_segments = divide_up(axis.whole_groups, most_groups);
+    struct axis axis = {.whole_groups = size, .whole_segments = size >= local_size};
+    /* Every launch comes here many times, so it pays to leave out the divisions that change nothing. */
+    if (local_size > 1) {
+        axis.whole_groups = size / local_size;
+        axis.short_size = size % local_size;
+    }
+    if (axis.whole_groups > most_groups)
+        axis.whole_segments = divide_up(axis.whole_groups, most_groups);
     axis.segments = axis.whole_segments + (axis.short_size != 0);
     return axis;
 }
@@ -45,8 +51,11 @@ void range_select_piece(struct launch_header *header, const uint64_t most_groups
 {
     for (unsigned d = 0; d < 3; d++) {
         struct axis axis = measure_axis(header, d, most_groups[d]);
-        uint64_t segment = piece % MAX(axis.segments, 1);
-        piece /= MAX(axis.segments, 1);
+        uint64_t segment = 0;
+        if (axis.segments > 1) {
+            segment = piece % axis.segments;
+            piece /= axis.segments;
+        }
 
         bool whole = segment < axis.whole_segments;
         uint64_t first = whole ? segment * most_groups[d] : axis.whole_groups;
