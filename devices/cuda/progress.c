@@ -17,6 +17,8 @@ enum {
     IDLE_PAUSE = 1000000,
     LINGERING = 200000000, /* how long the watcher idles with nothing to watch, as waking it is slow */
     TIMER_SLACK = 2000,
+    HELPER_LOOKS =
+        4096, /* a few microseconds, so that the news seldom comes while a helper does other things */
     PAUSE_DIVISOR = 32, /* news is late by this share of the time since it was asked for */
 };
 
@@ -43,9 +45,14 @@ static void settle(struct gpu *gpu, struct work *work)
     events_recycle(gpu, true, step->end);
 }
 
+static bool has_passed(const struct device_stream *stream, uint32_t mark)
+{
+    return (int32_t)(*stream->reached - mark) >= 0;
+}
+
 static bool is_reached(const struct device_stream *stream, const struct step *step)
 {
-    return step->has_ended || (step->has_mark && (int32_t)(*stream->reached - step->mark) >= 0);
+    return step->has_ended || (step->has_mark && has_passed(stream, step->mark));
 }
 
 /* After a fault no mark is written, and only the driver can tell. */
@@ -53,8 +60,10 @@ static cu_result ask_about(struct device_stream *stream, const struct step *step
 {
     if (is_reached(stream, step))
         return CU_SUCCESS;
-    if (step->has_mark && clock_now() - stream->checked_at < FAULT_CHECK_PERIOD)
+    if (step->has_mark && clock_now() - stream->checked_at < FAULT_CHECK_PERIOD) {
+        stream->next_mark = step->mark;
         return CU_NOT_READY;
+    }
     cu_result result = step->end ? cu.event_query(step->end) : cu.stream_query(stream->handle);
     stream->checked_at = clock_now();
     return is_reached(stream, step) ? CU_SUCCESS : result;
@@ -99,13 +108,15 @@ static void finish(struct work *work)
     work->finish(work, gpu_status(result), message);
 }
 
-/* Returns whether any work had ended. */
-static bool reap(struct device_stream *stream)
+/* Returns whether any work had ended. A mark that was late last time gets `looks` quick looks first. */
+static bool reap(struct device_stream *stream, unsigned looks)
 {
     if (!stream->unfinished || atomic_exchange(&stream->is_reaping, true))
         return false;
     struct list ended = LIST_INITIALIZER(ended);
     cu_result entry = gpu_enter(stream->gpu);
+    while (!entry && looks-- && !has_passed(stream, stream->next_mark))
+        continue;
     if (!pthread_mutex_trylock(&stream->lock)) {
         stream_release_stale(stream);
         take_ended(stream, entry, &ended);
@@ -140,7 +151,7 @@ static bool reap_unattended(const struct gpu *gpu)
 {
     bool has_news = false;
     for (struct device_stream *stream = gpu->streams; stream; stream = stream->next)
-        has_news |= !stream->helpers && reap(stream);
+        has_news |= !stream->helpers && reap(stream, 0);
     return has_news;
 }
 
@@ -223,7 +234,7 @@ void cuda_help(struct device *device, struct device_stream *stream, bool (*is_do
         bool is_alone = gpu_is_exiting();
         if (is_alone ? !has_unfinished_work(gpu) : !stream->unfinished)
             break;
-        if (!reap(stream) && !(is_alone && reap_unattended(gpu)))
+        if (!reap(stream, HELPER_LOOKS) && !(is_alone && reap_unattended(gpu)))
             gpu_pause(since);
     }
     stream->helpers--;

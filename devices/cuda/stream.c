@@ -123,7 +123,8 @@ static bool gather(struct device_stream *stream, struct work *work)
     const struct variant_run *run = &step_of(work)->run;
     if (work->kind != WORK_LAUNCH || work->observed || work->timed || run->stopwatch)
         return false;
-    stream->streak = clock_now() - stream->launched_at < STREAK_GAP_NANOSECONDS ? stream->streak + 1 : 0;
+    bool is_quick = !stream->streak || clock_now() - stream->launched_at < STREAK_GAP_NANOSECONDS;
+    stream->streak = is_quick ? stream->streak + 1 : 0;
     if (stream->streak < LEAST_STREAK || !launch_describe(stream->gpu, &work->launch, run->variant,
                                                           &stream->descriptions[stream->gathered_count]))
         return false;

@@ -31,6 +31,7 @@ struct device_stream {
     _Atomic uint32_t *reached; /* pinned; polling it is a microsecond quicker than asking the driver */
     atomic_bool is_taken;
     atomic_bool is_reaping; /* a thread is finishing its work, which keeps the order */
+    uint32_t next_mark;     /* the reaping thread's: the one that was last looked for in vain */
     atomic_uint helpers;    /* threads that poll it while they wait */
     atomic_uint unfinished; /* works, held or pending */
 
