@@ -213,11 +213,12 @@ struct block_constant {
     uint64_t value;
 };
 
-/* Ways of making CPU code that only a measurement can judge. None changes a result. */
+/* Ways of making code that only a measurement can judge. None changes a result. */
 enum tactic {
-    TACTIC_STREAM = 1,        /* stores bypass the cache */
-    TACTIC_OTHER_PACKING = 2, /* vector types are split where the estimate would pack them, or the reverse */
-    TACTIC_OTHER_PREFETCHING = 4, /* likewise for prefetching */
+    TACTIC_STREAM = 1,            /* CPU: stores bypass the cache */
+    TACTIC_OTHER_PACKING = 2,     /* CPU: vector types are split if the estimate packs them, or the reverse */
+    TACTIC_OTHER_PREFETCHING = 4, /* CPU: likewise for prefetching */
+    TACTIC_MORE_REGISTERS = 8, /* GPU: a thread keeps more loads in flight, though fewer threads then fit */
 };
 
 /* What a variant of a kernel may assume. All zeros is the general variant. It is hashed and compared as
@@ -252,6 +253,7 @@ struct code_facts {
     uint32_t square_dimensions; /* CPU: as bits, two between which such a kernel transposes */
     uint32_t tactics;           /* CPU: those that would change this code */
     uint32_t other_widths;      /* CPU: the next best guesses, as a sum */
+    uint32_t has_loop;          /* GPU: so even a small launch can take long */
     uint32_t may_wait;          /* CPU: it has a loop that may poll for another group or for the host */
 };
 

@@ -324,11 +324,11 @@ static void log_result(const struct contest *contest, const struct contender *ri
     const struct specialization *assumed = &rival->variant->specialization;
     log_print(LOG_DEBUG,
               "kernel %s: a variant %s at %.3f of the first one's time: width %u, groups of %ux%ux%u, %u "
-              "constants%s",
+              "constants%s, tactics %u",
               contest->base->table->kernel->name, rival->variant == contest->winner ? "wins" : "loses",
               rival->stopwatch.best / contest->contenders[0].stopwatch.best, rival->variant->facts.width,
               assumed->local_size[0], assumed->local_size[1], assumed->local_size[2], assumed->constant_count,
-              assumed->hot ? ", hot" : "");
+              assumed->hot ? ", hot" : "", assumed->tactics);
 }
 
 static void judge(struct contest *contest)

@@ -1,6 +1,7 @@
 /* The NVPTX target: takes a kernel from portable IR to PTX text. */
 #include "compiler/target/nvptx.h"
 
+#include "compiler/bridge.h"
 #include "compiler/explain.h"
 #include "compiler/passes/prepare.h"
 #include "compiler/passes/unrolling.h"
@@ -122,8 +123,9 @@ static bool optimize(struct job *job)
 {
     if (job->module->options.disable_optimization)
         return run(job, "always-inline,function(sroa,instcombine<no-verify-fixpoint>),globaldce");
-    if (!run(job, "always-inline,function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,loop("
-                  "loop-rotate))"))
+    /* The test at the top of a loop proves that its counter does not wrap, so that comes before rotation. */
+    if (!run(job, "always-inline,function(sroa,early-cse,correlated-propagation,"
+                  "instcombine<no-verify-fixpoint>,simplifycfg,loop(loop-rotate))"))
         return false;
     /* A GPU has many registers and runs in order, so it gains from straight code. */
     static const struct unrolling_limits limits[2] = {{600, 4000, 40000, 200, 4},
@@ -145,6 +147,12 @@ static uint64_t private_size(const struct job *job)
                         LLVMABISizeOfType(LLVMGetModuleDataLayout(job->ir), LLVMGetAllocatedType(variable)),
                         frame_alignment);
     return size;
+}
+
+static void note_loop(const struct bridge_loop *loop, void *facts)
+{
+    (void)loop;
+    ((struct code_facts *)facts)->has_loop = true;
 }
 
 static bool transform(struct nvptx *gpu, LLVMValueRef prepared)
@@ -181,6 +189,9 @@ bool target_nvptx_generate(struct job *job)
     if (!is_transformed)
         return false;
     job->code->facts.private_size = private_size(job);
+    FOR_EACH_FUNCTION (function, job->ir)
+        if (!LLVMIsDeclaration(function))
+            bridge_visit_loops(function, note_loop, &job->code->facts);
     explain_code(job);
     if (job->explanation)
         nvptx_mend_text(&job->explanation->assembly);

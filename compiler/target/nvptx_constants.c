@@ -1,6 +1,7 @@
 /* Binds the integers that a variant assumes, except those that may become floating-point numbers: compilers
  * fold a division or a root exactly where the hardware approximates it, so such a variant would round
- * differently from the others.
+ * differently from the others. Of those it only says that they are modest, so that counters which stop at
+ * them cannot wrap.
  *
  *     %n = load i32, ptr %slot;  %last = sub i32 %n, 1
  * becomes
@@ -92,6 +93,18 @@ static bool find_constant(const struct specialization *variant, uint64_t offset,
     return size == sizeof(uint32_t) && find_local_size(variant, offset, value);
 }
 
+static void note_if_modest(LLVMValueRef load, uint64_t value)
+{
+    LLVMTypeRef type = LLVMTypeOf(load);
+    LLVMContextRef context = LLVMGetTypeContext(type);
+    uint64_t limit = (uint64_t)1 << (LLVMGetIntTypeWidth(type) - 2);
+    LLVMMetadataRef bounds[] = {LLVMValueAsMetadata(LLVMConstNull(type)),
+                                LLVMValueAsMetadata(LLVMConstInt(type, limit, false))};
+    if (value < limit)
+        LLVMSetMetadata(load, ir_metadata_kind(load, "range"),
+                        LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, bounds, 2)));
+}
+
 void nvptx_bind_constants(struct nvptx *gpu)
 {
     struct job *job = gpu->job;
@@ -103,9 +116,12 @@ void nvptx_bind_constants(struct nvptx *gpu)
         FOR_EACH_INSTRUCTION (load, block) {
             LLVMTypeRef type = LLVMTypeOf(load);
             uint64_t offset = 0, value = 0;
-            if (LLVMGetTypeKind(type) == LLVMIntegerTypeKind && nvptx_block_offset(gpu, load, &offset) &&
-                find_constant(job->specialization, offset, LLVMStoreSizeOfType(gpu->layout, type), &value) &&
-                !slice.block_bytes[offset])
+            if (LLVMGetTypeKind(type) != LLVMIntegerTypeKind || !nvptx_block_offset(gpu, load, &offset) ||
+                !find_constant(job->specialization, offset, LLVMStoreSizeOfType(gpu->layout, type), &value))
+                continue;
+            if (slice.block_bytes[offset])
+                note_if_modest(load, value);
+            else
                 ir_replace(load, LLVMConstInt(type, value, false));
         }
 }

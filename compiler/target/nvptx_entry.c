@@ -211,6 +211,12 @@ static LLVMValueRef declare_entry(struct nvptx *gpu)
     if (size[0] && job->kernel->observes_groups)
         add_text_attribute(function, LLVMAttributeFunctionIndex, "nvvm.reqntid",
                            arena_print(&job->arena, "%u,%u,%u", size[0], size[1], size[2]));
+    if (job->specialization->tactics & TACTIC_MORE_REGISTERS) {
+        /* The assembler spends few registers unless it is told how few threads will share them. */
+        if (!job->kernel->observes_groups)
+            add_text_attribute(function, LLVMAttributeFunctionIndex, "nvvm.maxntid", "256");
+        add_text_attribute(function, LLVMAttributeFunctionIndex, "nvvm.minctasm", "1");
+    }
     if (job->module->options.max_registers)
         add_text_attribute(function, LLVMAttributeFunctionIndex, "nvvm.maxnreg",
                            arena_print(&job->arena, "%u", job->module->options.max_registers));

@@ -12,7 +12,7 @@
 enum {
     GROUP_THREADS = 256,       /* fits whatever registers a kernel needs */
     FULL_BLOCK_THREADS = 128,  /* with fewer, a multiprocessor runs out of blocks before it is full */
-    TUNED_ITEMS = 1 << 13,     /* a shorter launch takes less time than timing it */
+    TUNED_ITEMS = 1 << 13,     /* without a loop, a smaller launch takes less time than timing it */
     WIDE_ITEMS_PER_THREAD = 2, /* of all that the GPU holds; with fewer, a width would leave it half empty */
 };
 
@@ -57,6 +57,10 @@ static size_t propose(struct device *device, const struct kernel_description *ke
         count = propose_block(header, rivals, propose_wide(gpu_of(device), header, rivals, count));
     rivals[count] = rivals[0];
     rivals[count++].hot = true;
+    if (!kernel->observes_groups || base->specialization.local_size[0]) {
+        rivals[count] = rivals[count - 1];
+        rivals[count++].tactics = TACTIC_MORE_REGISTERS;
+    }
     /* Freedom to reorder accesses can cost registers. */
     rivals[count] = base->specialization;
     rivals[count].exclusive_arguments = 0;
@@ -135,8 +139,9 @@ struct variant_run launch_begin(struct gpu *gpu, struct work_launch *launch)
         if (status != DEVICE_OK)
             return (struct variant_run){0};
     }
-    bool is_tuned = range_item_count(launch->block) >= TUNED_ITEMS;
-    return is_tuned ? variants_begin_run(launch) : (struct variant_run){launch->variant, NULL};
+    const struct variant *variant = launch->variant;
+    bool is_tuned = variant->facts.has_loop || range_item_count(launch->block) >= TUNED_ITEMS;
+    return is_tuned ? variants_begin_run(launch) : (struct variant_run){variant, NULL};
 }
 
 /* ---- Shapes ---- */

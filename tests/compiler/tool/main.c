@@ -24,7 +24,8 @@ static const char usage[] =
     "  -x             that no arguments overlap\n"
     "  -c N=VALUE     that integer argument N has this value\n"
     "  -w WIDTH       work-items per vector or thread\n"
-    "  -h             that the kernel is hot\n";
+    "  -h             that the kernel is hot\n"
+    "  -a TACTICS     a sum of tactics\n";
 
 static const struct capability extensions[] = {{"cl_khr_byte_addressable_store", 0},
                                                {"cl_khr_global_int32_base_atomics", 0},
@@ -85,7 +86,7 @@ static void parse_constant(char *text, struct specialization *specialization)
 
 static bool parse_arguments(int count, char **arguments, struct request *request)
 {
-    for (int option; (option = getopt(count, arguments, "e:k:t:b:l:xc:w:h")) != -1;) {
+    for (int option; (option = getopt(count, arguments, "e:k:t:b:l:xc:w:ha:")) != -1;) {
         switch (option) {
         case 'e': request->emit = optarg; break;
         case 'k': request->kernel = optarg; break;
@@ -95,6 +96,7 @@ static bool parse_arguments(int count, char **arguments, struct request *request
         case 'x': request->specialization.exclusive_arguments = UINT64_MAX; break;
         case 'c': parse_constant(optarg, &request->specialization); break;
         case 'h': request->specialization.hot = true; break;
+        case 'a': request->specialization.tactics = strtoul(optarg, NULL, 0); break;
         case 'w': request->specialization.width = strtoul(optarg, NULL, 0); break;
         default:  return false;
         }

@@ -2,7 +2,7 @@
 // A steady integer is bound, unless it becomes a floating-point number.
 
 // CHECK-DAG: 1234
-// CHECK-DAG: cvt.rn.f32.s32
+// CHECK-DAG: cvt.rn.f32.{{[su]}}32
 kernel void k(global int *a, global float *b, int step, int divisor)
 {
     a[0] += step;
