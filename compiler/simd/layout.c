@@ -135,7 +135,9 @@ bool simd_choose_layout(struct simd *simd, struct analyses *analyses)
         return false;
     simd->layout.packed = packed;
 
-    facts->tactics |= work.on_vectors > work.on_scalars / 2 ? TACTIC_OTHER_PACKING : 0;
+    /* A rival that splits a huge kernel's vectors would keep the others waiting while it compiles. */
+    if (work.on_vectors > work.on_scalars / 2 && (!packed || work.size <= WIDE_CODE_SIZE_WHEN_HOT))
+        facts->tactics |= TACTIC_OTHER_PACKING;
     facts->other_widths =
         stays_scalar ? MIN(native, widest(simd)) : other_widths(simd, &work, native) | (gain < 2);
     facts->other_widths &= fixed ? 0 : ~width;
