@@ -126,6 +126,8 @@ static bool run_stages(struct simd *simd)
         return false;
     if (!simd->for_debugger && !simd_run_passes(simd, finish))
         return false;
+    if (optimises)
+        simd_order_sums(simd);
     simd_hide_store_masks(simd);
     return checkpoint(simd, "final");
 }

@@ -69,6 +69,7 @@ void simd_mark_streams(const struct analysis *kernel);
 bool simd_emit(struct simd *simd);
 void simd_relax_accesses(struct simd *simd);
 bool simd_build_entry(struct simd *simd);
+void simd_order_sums(struct simd *simd);
 void simd_hide_store_masks(struct simd *simd);
 
 bool simd_run_passes(struct simd *simd, const char *pipeline);

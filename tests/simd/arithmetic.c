@@ -1,4 +1,4 @@
-/* Operations that a vector unit lacks, and that are therefore built from others. */
+/* Arithmetic that the vectoriser rewrites, most of it because a vector unit lacks the operation. */
 #include "support/support.h"
 
 #include <inttypes.h>
@@ -130,9 +130,51 @@ static void loops_of_compare_and_swap_add_floats(void **state)
     assert_buffer(rig, sums, expected, COUNT_OF(expected));
 }
 
+/* The sums are of few terms and of many, with a term twice, and with a part that is used again. */
+static const char chain_source[] = SOURCE(kernel void k(global uint *data) {
+    uint a = data[get_global_id(0)], b = a * a, c = ~a;
+    _Pragma("unroll") for (uint i = 1; i <= 40; i++)
+    {
+        uint part = a + 0x9e3779b9 * i + (b ^ c), many = part + 7;
+        _Pragma("unroll") for (uint j = 0; j < i % 12; j++) many += c >> j;
+        a = b;
+        b = c + 0x80000000 + c + (part >> 3);
+        c = rotate(many, 5U);
+    }
+    data[get_global_id(0)] = b ^ c;
+});
+
+static cl_uint chain_model(cl_uint a)
+{
+    cl_uint b = a * a, c = ~a;
+    for (cl_uint i = 1; i <= 40; i++) {
+        cl_uint part = a + (0x9e3779b9 * i) + (b ^ c), many = part + 7;
+        for (cl_uint j = 0; j < i % 12; j++)
+            many += c >> j;
+        a = b;
+        b = c + 0x80000000 + c + (part >> 3);
+        c = many << 5 | many >> 27;
+    }
+    return b ^ c;
+}
+
+static void long_chains_of_sums_keep_every_term(void **state)
+{
+    struct rig *rig = *state;
+    cl_uint data[EDGES], expected[EDGES];
+    for (size_t i = 0; i < EDGES; i++) {
+        data[i] = (cl_uint)edge(i);
+        expected[i] = chain_model(data[i]);
+    }
+    cl_mem buffer = make_buffer(rig, sizeof data, data);
+    RUN_KERNEL(rig, build_kernel(rig, chain_source, NULL), RANGE(EDGES, 64), ARG(buffer));
+    assert_buffer(rig, buffer, expected, EDGES);
+}
+
 int main(int argc, char **argv)
 {
     return RUN_TESTS(argc, argv, ON_EACH_DEVICE(quotients_and_high_products_are_exact),
                      ON_EACH_DEVICE(divisor_may_be_uniform_or_constant),
-                     ON_EACH_DEVICE(loops_of_compare_and_swap_add_floats));
+                     ON_EACH_DEVICE(loops_of_compare_and_swap_add_floats),
+                     ON_EACH_DEVICE(long_chains_of_sums_keep_every_term));
 }
