@@ -15,7 +15,7 @@ enum {
     INLINE_UPLOAD = 64 << 10, /* the driver takes this much along with the command, and does not wait */
     SMALL_CHUNK = 512 << 10,
     LARGE_CHUNK = 8 << 20,
-    SLOTS = 3,
+    SLOTS = 4,
     MOST_WATCHED = 32, /* bytes */
     UNLIKELY_BYTE = 0xA5,
     WATCH_NANOSECONDS = 15000,
@@ -69,7 +69,7 @@ static cu_result start_chunk(const struct transfer *transfer, uint64_t index, st
     in.to = out.from = (struct memory_box){slot->address, in.size[0], in.size[0] * in.size[1], true};
     slot->by_host = transfer->is_upload ? in : out;
     if (transfer->is_upload)
-        host_copy(&slot->by_host, transfer->is_large);
+        host_copy(&slot->by_host, false); /* The engine reads it soon, and from the cache if it is there. */
     memset((void *)slot->address, UNLIKELY_BYTE, watched_size(transfer));
     slot->is_busy = true;
     slot->event = NULL;
