@@ -10,8 +10,10 @@
 #include <stdatomic.h>
 
 enum {
-    PIECE_SIZE = 32 << 10,
-    LEAST_SHARE = 64 << 10,
+    SMALL_PIECE = 16 << 10,
+    LARGE_PIECE = 64 << 10,
+    LEAST_SHARE = 32 << 10,
+    LEAST_SHARED_COPY = 128 << 10,
     MOST_HELPERS = 11,
     SPIN_NANOSECONDS = 300000,
     STACK_SIZE = 64 << 10
@@ -84,12 +86,12 @@ void host_copy(const struct work_copy *copy, bool bypass_cache)
 {
     struct work_copy joined = box_join(copy);
     uint64_t bytes = box_bytes(copy->size), shares = bytes / LEAST_SHARE;
-    if (shares < 2 || pthread_mutex_trylock(&helpers.owner)) {
+    if (bytes < LEAST_SHARED_COPY || pthread_mutex_trylock(&helpers.owner)) {
         box_copy(&joined, 0, bytes, bypass_cache);
         return;
     }
     helpers.copy = joined;
-    helpers.piece_size = shares > 2 * MOST_HELPERS ? 2 * PIECE_SIZE : PIECE_SIZE;
+    helpers.piece_size = bytes / LARGE_PIECE > 2 * MOST_HELPERS ? LARGE_PIECE : SMALL_PIECE;
     helpers.piece_count = divide_up(bytes, helpers.piece_size);
     helpers.bypasses_cache = bypass_cache;
     helpers.unfinished = (int64_t)helpers.piece_count;
