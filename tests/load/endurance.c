@@ -34,11 +34,12 @@ static long bytes_in_use(struct rig *rig)
 #endif
 
 /* The pools fill and the heap's gaps come and go, so the first quarter counts with its highest reading, and
- * the last with its lowest. */
+ * the last with its lowest. The largest jump between them is left out: unlike a leak, a stack or a block of
+ * CUDA's becomes resident at once. */
 static void assert_flat(struct rig *rig, void (*round)(struct rig *, void *, long), void *data, long count,
                         long allowed)
 {
-    long early = 0, late = LONG_MAX;
+    long early = 0, late = LONG_MAX, highest = 0, jump = 0;
     for (long i = 1; i <= count; i++) {
         round(rig, data, i);
         if (i % (count / READINGS))
@@ -46,10 +47,13 @@ static void assert_flat(struct rig *rig, void (*round)(struct rig *, void *, lon
         long reading = bytes_in_use(rig);
         if (i <= count / 4)
             early = MAX(early, reading);
+        else if (late == LONG_MAX)
+            jump = MAX(jump, reading - highest);
+        highest = MAX(highest, reading);
         if (i > count - count / 4)
             late = MIN(late, reading);
     }
-    long growth = late - early;
+    long growth = late - early - jump;
     if (growth > allowed)
         fail_msg("%ld rounds have taken %ld more bytes", count, growth);
 }
