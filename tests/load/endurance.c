@@ -35,27 +35,36 @@ static long bytes_in_use(struct rig *rig)
 
 /* The pools fill and the heap's gaps come and go, so the first quarter counts with its highest reading, and
  * the last with its lowest. The largest jump between them is left out: unlike a leak, a stack or a block of
- * CUDA's becomes resident at once. */
+ * CUDA's comes at once. */
+static long growth_of(const long readings[READINGS])
+{
+    long early = 0, late = LONG_MAX, jump = 0;
+    for (long i = 0, highest = 0; i < READINGS; i++) {
+        if (i < READINGS / 4)
+            early = MAX(early, readings[i]);
+        else if (late == LONG_MAX)
+            jump = MAX(jump, readings[i] - highest);
+        if (i >= READINGS - READINGS / 4)
+            late = MIN(late, readings[i]);
+        highest = MAX(highest, readings[i]);
+    }
+    return late - early - jump;
+}
+
+/* Live blocks show a small leak sooner than the memory in use, which also shows what is not on the heap. */
 static void assert_flat(struct rig *rig, void (*round)(struct rig *, void *, long), void *data, long count,
                         long allowed)
 {
-    long early = 0, late = LONG_MAX, highest = 0, jump = 0;
-    for (long i = 1; i <= count; i++) {
-        round(rig, data, i);
-        if (i % (count / READINGS))
-            continue;
-        long reading = bytes_in_use(rig);
-        if (i <= count / 4)
-            early = MAX(early, reading);
-        else if (late == LONG_MAX)
-            jump = MAX(jump, reading - highest);
-        highest = MAX(highest, reading);
-        if (i > count - count / 4)
-            late = MIN(late, reading);
+    long in_use[READINGS], in_blocks[READINGS], rounds = 0;
+    for (int i = 0; i < READINGS; i++) {
+        while (rounds < count * (i + 1) / READINGS)
+            round(rig, data, ++rounds);
+        in_use[i] = bytes_in_use(rig);
+        in_blocks[i] = (long)mallinfo2().uordblks;
     }
-    long growth = late - early - jump;
-    if (growth > allowed)
-        fail_msg("%ld rounds have taken %ld more bytes", count, growth);
+    if (growth_of(in_use) > allowed || growth_of(in_blocks) > allowed / 4)
+        fail_msg("%ld rounds have taken %ld more bytes, and %ld more in live blocks", count,
+                 growth_of(in_use), growth_of(in_blocks));
 }
 
 static void CL_CALLBACK release_when_done(cl_event event, cl_int status, void *data)
