@@ -69,6 +69,9 @@ LLVMValueRef bridge_underlying_object(LLVMValueRef pointer);
 /* Looks through constant offsets and casts. Returns the base, and the distance from it in `offset`. */
 LLVMValueRef bridge_strip_offsets(LLVMModuleRef ir, LLVMValueRef pointer, int64_t *offset);
 
+/* From now on, x86 code keeps the zeros of a widened mask. Comes before any code is emitted. */
+void bridge_protect_masks(void);
+
 struct bridge_loop {
     LLVMValueRef latch; /* the branch back to its start */
     const LLVMBasicBlockRef *blocks;

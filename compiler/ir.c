@@ -3,6 +3,7 @@
 
 #include "base/log.h"
 #include "base/settings.h"
+#include "compiler/bridge.h"
 
 #include <llvm-c/Analysis.h>
 #include <llvm-c/DebugInfo.h>
@@ -124,6 +125,7 @@ bool ir_emit(LLVMModuleRef ir, LLVMTargetMachineRef machine, LLVMCodeGenFileType
 {
     char *message = NULL;
     LLVMMemoryBufferRef buffer = NULL;
+    bridge_protect_masks();
     if (LLVMTargetMachineEmitToMemoryBuffer(machine, ir, kind, &message, &buffer)) {
         bytes_print(log, "internal error: %s\n", message);
         LLVMDisposeMessage(message);

@@ -169,6 +169,31 @@ static void neighbouring_fields_keep_their_order_and_their_gaps(void **state)
     }
 }
 
+/* Each row's eight bytes take half a register, and the loop leaves no room for the rows' masks. */
+static void masks_of_short_rows_survive_a_spill(void **state)
+{
+    enum { COLUMNS = 10, ROWS = 24, BYTES = 8 };
+    struct rig *rig = *state;
+    cl_kernel kernel = build_kernel(
+        rig, SOURCE(kernel void k(global const uchar *bytes, global uint *words, global ulong *out) {
+            local uint tile[128];
+            int x = get_global_id(0), size = get_local_size(0) * get_local_size(2);
+            for (int i = get_local_linear_id(); i < 128; i += size)
+                tile[i] = words[i];
+            barrier(CLK_LOCAL_MEM_FENCE);
+            out[get_global_id(2) * 10 + x] = x < 8 ? bytes[x] : 99;
+        }),
+        "-cl-std=CL3.0");
+    uint8_t bytes[BYTES] = {1, 2, 3, 4, 5, 6, 7, 8};
+    uint64_t expected[COLUMNS * ROWS];
+    for (size_t i = 0; i < COUNT_OF(expected); i++)
+        expected[i] = i % COLUMNS < BYTES ? bytes[i % COLUMNS] : 99;
+    cl_mem out = make_buffer(rig, sizeof expected, NULL);
+    RUN_KERNEL(rig, kernel, ((struct range){.global = {COLUMNS, 1, ROWS}, .local = {5, 1, 12}}),
+               ARG(make_guarded_buffer(rig, BYTES, bytes)), ARG(make_buffer(rig, 512, NULL)), ARG(out));
+    assert_buffer(rig, out, expected, COUNT_OF(expected));
+}
+
 int main(int argc, char **argv)
 {
     return RUN_TESTS(argc, argv, ON_EACH_DEVICE(narrowed_store_of_one_lane_leaves_its_neighbours),
@@ -177,5 +202,6 @@ int main(int argc, char **argv)
                      ON_EACH_DEVICE(host_memory_may_be_less_aligned_than_its_vectors),
                      ON_CPU(huge_private_arrays_are_apart),
                      ON_EACH_DEVICE(private_bytes_and_words_overlap_through_a_chosen_pointer),
-                     ON_EACH_DEVICE(neighbouring_fields_keep_their_order_and_their_gaps));
+                     ON_EACH_DEVICE(neighbouring_fields_keep_their_order_and_their_gaps),
+                     ON_EACH_DEVICE(masks_of_short_rows_survive_a_spill));
 }
