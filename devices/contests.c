@@ -17,7 +17,8 @@ enum {
     RUNS_ALL_TIMED = 16, /* later ones are sampled, as timing a run on a GPU costs as much as launching it */
     SAMPLING_PERIOD = 16,
     LEAST_RUNS = 2,
-    NICENESS = 8, /* compiling takes a seventh of a core from kernels that want all of it */
+    NICENESS = 8,
+    COMPILER_SHARE = 7, /* at that niceness it gets one part in so many of a core that kernels want */
     LEAST_NANOSECONDS = 5000000,
     CHEAP_NANOSECONDS = 200000000,
     REPORTS_EACH = 3,
@@ -254,11 +255,14 @@ static bool is_allowed(void)
 }
 
 /* How long a base must run before its rivals are compiled. One that came from the cache may have its rivals
- * there too, so it does not wait unless being wrong about that is costly. */
+ * there too, so it does not wait unless being wrong about that is costly. Where kernels leave the compiler
+ * only its share of a core, a costly one waits as long as that would take: a shorter program would pay for
+ * code that it never runs. */
 static uint64_t price_of_rivals(const struct base_variant *base)
 {
     uint64_t generation = base->variant.facts.nanoseconds;
-    uint64_t least = generation > CHEAP_NANOSECONDS ? generation : LEAST_NANOSECONDS;
+    uint64_t delay = base->table->program->device->capabilities.uses_host_memory ? COMPILER_SHARE : 1;
+    uint64_t least = generation > CHEAP_NANOSECONDS ? generation * delay : LEAST_NANOSECONDS;
     return MAX(base->compile_nanoseconds, least) << base->contest_count;
 }
 
