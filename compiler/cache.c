@@ -63,7 +63,7 @@ static bool is_private(const struct stat *status)
 bool cache_load(const struct digest *key, struct bytes *value)
 {
     /* A hit would leave nothing to dump. */
-    uint64_t limit = setting_text("WEFT_DUMP") ? 0 : file_cache_limit();
+    uint64_t limit = *settings()->dump_folder ? 0 : file_cache_limit();
     struct bytes path = {0};
     struct stat status;
     bool found = limit && entry_path(key, &path) && file_read(path.data, limit, value, &status) &&

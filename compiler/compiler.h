@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/bytes.h"
+#include "base/settings.h"
 #include "compiler/abi.h"
 
 /* The version of OpenCL that devices report, as in __OPENCL_VERSION__. */
@@ -45,7 +46,6 @@ enum compiler_status {
 };
 
 /* What WEFT_CHECK compiles into kernels. Their argument blocks then end with a struct check_slots. */
-enum check_level { CHECK_NOTHING, CHECK_BOUNDS, CHECK_EVERYTHING };
 enum check_level compiler_check_level(void);
 
 /* Whether that includes divisions, barriers and the shadow of local memory. */

@@ -1,9 +1,10 @@
 /* BLAKE3 digests, for checksums and for the keys of the cache. */
 #include "compiler/digest.h"
 
+#include "base/settings.h"
+
 #include <link.h>
 #include <string.h>
-#include <unistd.h>
 
 /* The linker's name for the start of the file that holds this code. */
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
@@ -52,21 +53,9 @@ uint32_t compiler_build_number(void)
     return number;
 }
 
-static bool starts_with(const char *text, const char *prefix)
+static void add_setting(void *key, const void *value, size_t size)
 {
-    return !strncmp(text, prefix, strlen(prefix));
-}
-
-/* A setting counts unless it is known not to, so that a new one cannot be forgotten. */
-static bool may_affect_code(const char *variable)
-{
-    static const char *const harmless[] = {"WEFT_LOG=",    "WEFT_CACHE_",      "WEFT_TRACE",
-                                           "WEFT_REPORT=", "WEFT_PERF=",       "WEFT_DEVICES=",
-                                           "WEFT_AS_GPU=", "WEFT_CPU_THREADS="};
-    for (size_t i = 0; i < COUNT_OF(harmless); i++)
-        if (starts_with(variable, harmless[i]))
-            return false;
-    return starts_with(variable, "WEFT_");
+    key_add(key, value, size);
 }
 
 void key_start(struct key_builder *key, const char *purpose)
@@ -75,10 +64,7 @@ void key_start(struct key_builder *key, const char *purpose)
     llvm_blake3_hasher_init(&key->hasher);
     key_add_text(key, purpose);
     key_add(key, id.data, id.size);
-    for (char **variable = environ; variable && *variable; variable++)
-        if (may_affect_code(*variable))
-            key_add_text(key, *variable);
-    key_add_text(key, "");
+    settings_visit_code_values(add_setting, key);
 }
 
 void key_add(struct key_builder *key, const void *data, size_t size)

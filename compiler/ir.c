@@ -152,10 +152,10 @@ static void dump(LLVMModuleRef ir, const char *folder, const char *name, const c
 
 bool ir_checkpoint(LLVMModuleRef ir, const char *name, const char *stage, struct bytes *log)
 {
-    const char *folder = setting_text("WEFT_DUMP");
-    if (folder)
+    const char *folder = settings()->dump_folder;
+    if (*folder)
         dump(ir, folder, name, stage);
-    if (!setting_number("WEFT_VERIFY", 0, 1, 0))
+    if (!settings()->verify)
         return true;
 
     char *message = NULL;

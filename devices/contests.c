@@ -246,14 +246,6 @@ static struct variant_run watch_run(struct base_variant *base, const void *block
     return (struct variant_run){&base->variant, timed ? &watch->stopwatch : NULL};
 }
 
-static bool is_allowed(void)
-{
-    static atomic_int setting = -1;
-    if (setting < 0)
-        setting = (int)setting_number("WEFT_TUNE", 0, 1, 1);
-    return setting;
-}
-
 /* How long a base must run before its rivals are compiled. One that came from the cache may have its rivals
  * there too, so it does not wait unless being wrong about that is costly. Where kernels leave the compiler
  * only its share of a core, a costly one waits as long as that would take: a shorter program would pay for
@@ -273,7 +265,7 @@ static void report_to_watch(struct base_variant *base, const struct launch_heade
     bool sampled = ++watch->stopwatch.reports > RUNS_ALL_TIMED;
     uint64_t spent = watch->nanoseconds += nanoseconds * (sampled ? SAMPLING_PERIOD : 1);
     uint64_t price = price_of_rivals(base);
-    if (spent < price || watch->runs < LEAST_RUNS || !is_allowed())
+    if (spent < price || watch->runs < LEAST_RUNS || !settings()->tune)
         return;
 
     watch->nanoseconds = price / 2;

@@ -22,7 +22,12 @@ struct entry {
     uint64_t number, count, first_count;
 };
 
-static struct journal report = {.setting = "WEFT_REPORT", .preamble = ""};
+static const char *report_path(void)
+{
+    return settings()->report_path;
+}
+
+static struct journal report = {.setting = "WEFT_REPORT", .path = report_path, .preamble = ""};
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards the two below */
 static struct list entries = LIST_INITIALIZER(entries);
@@ -88,7 +93,7 @@ static void announce(const struct entry *entry, const struct finding *finding)
 {
     const uint64_t *id = finding->work_item;
     const char *label = finding->kernel ? "error:" : "warning:";
-    bool has_color = isatty(STDERR_FILENO) && !setting_text("NO_COLOR");
+    bool has_color = isatty(STDERR_FILENO) && !settings()->no_color;
     struct bytes text = {0};
 
     bytes_print(&text, has_color ? "weft: \033[1;31m%s\033[0m %s\n" : "weft: %s %s\n", label,

@@ -1,12 +1,9 @@
 /* The platform, and the list of its devices. */
 #include "runtime/platform.h"
 
-#include "base/log.h"
 #include "base/settings.h"
 #include "runtime/graph.h"
 #include "runtime/pool.h"
-
-#include <string.h>
 
 static struct _cl_platform_id platform;
 static struct _cl_device_id root_devices[MAX_DEVICES];
@@ -33,14 +30,11 @@ cl_platform_id platform_get(void)
 
 static cl_device_type wanted_types(void)
 {
-    const char *text = setting_text("WEFT_DEVICES");
-    if (text && !strcasecmp(text, "cpu"))
-        return CL_DEVICE_TYPE_CPU;
-    if (text && !strcasecmp(text, "gpu"))
-        return CL_DEVICE_TYPE_GPU;
-    if (text)
-        log_print(LOG_ERROR, "WEFT_DEVICES=%s is ignored: expected cpu or gpu", text);
-    return CL_DEVICE_TYPE_ALL;
+    switch (settings()->devices) {
+    case SELECT_CPU: return CL_DEVICE_TYPE_CPU;
+    case SELECT_GPU: return CL_DEVICE_TYPE_GPU;
+    default:         return CL_DEVICE_TYPE_ALL;
+    }
 }
 
 static void add_device(struct device *backend, cl_device_type type)
@@ -61,7 +55,7 @@ static void find_devices(void)
     pthread_atfork(NULL, NULL, reset_after_fork);
 
     cl_device_type wanted = wanted_types();
-    bool all_as_gpu = setting_number("WEFT_AS_GPU", 0, 1, 0);
+    bool all_as_gpu = settings()->as_gpu;
     struct device *found[MAX_DEVICES];
     size_t count = devices_discover(found, &platform.absences);
     for (size_t i = 0; i < count; i++)

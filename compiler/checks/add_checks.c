@@ -17,10 +17,7 @@ enum { STATE_WORDS = 8 };
 
 enum check_level compiler_check_level(void)
 {
-    const char *setting = setting_text("WEFT_CHECK");
-    if (!setting || !strcmp(setting, "0"))
-        return CHECK_NOTHING;
-    return strcmp(setting, "bounds") ? CHECK_EVERYTHING : CHECK_BOUNDS;
+    return settings()->check_level;
 }
 
 bool compiler_checks_groups(const struct compiler_target *target)

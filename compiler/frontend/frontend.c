@@ -112,7 +112,7 @@ static void add_options(struct command_line *line, const struct options *options
     bool has_checks = compiler_check_level() != CHECK_NOTHING;
     if (has_checks)
         add(line, "-gembed-source");
-    if (!has_checks && !setting_text("WEFT_DUMP"))
+    if (!has_checks && !*settings()->dump_folder)
         add(line, "-discard-value-names");
     if (options->module.debug || options->line_tables || has_checks) {
         add(line, options->module.debug ? "-debug-info-kind=limited" : "-debug-info-kind=line-tables-only");

@@ -40,8 +40,8 @@ static size_t best_level(void)
 
 static size_t allowed_level(size_t best)
 {
-    const char *name = setting_text("WEFT_CPU_ISA");
-    if (!name)
+    const char *name = settings()->cpu_isa;
+    if (!*name)
         return best;
     for (size_t level = best; level < COUNT_OF(levels); level++)
         if (!strcasecmp(name, levels[level].name))

@@ -39,7 +39,7 @@ static void name_section(LLVMBinaryRef binary, uint64_t entry, const char *name)
 
 void perf_map_add(const struct bytes *object, uint64_t entry, const char *name)
 {
-    if (!setting_number("WEFT_PERF", 0, 1, 0))
+    if (!settings()->perf)
         return;
     LLVMMemoryBufferRef buffer =
         LLVMCreateMemoryBufferWithMemoryRange(object->data, object->size, name, false);

@@ -80,24 +80,14 @@ enum device_status cpu_kernel_limits(struct device *device, struct device_progra
 /* The width that WEFT_CPU_WIDTH forces, or 0. Kernels that use sub-groups have no choice. */
 static uint32_t forced_width(const struct kernel_description *kernel)
 {
-    static atomic_int setting = -1;
-    if (setting < 0) {
-        int width = (int)setting_number("WEFT_CPU_WIDTH", 1, 64, 0);
-        if (width & (width - 1))
-            log_print(LOG_ERROR, "WEFT_CPU_WIDTH=%d is ignored: it is not a power of two", width);
-        setting = width & (width - 1) ? 0 : width;
-    }
-    return kernel->uses_sub_groups ? 0 : setting;
+    return kernel->uses_sub_groups ? 0 : settings()->cpu_width;
 }
 
 /* WEFT_CPU_TACTICS makes a kernel's first variant as its rivals are made. */
 static void force_tactics(struct variant_wishes *wishes)
 {
-    static atomic_int setting = -1;
-    if (setting < 0)
-        setting = (int)setting_number("WEFT_CPU_TACTICS", 0, UINT16_MAX, 0);
-    wishes->hot = setting & 1;
-    wishes->tactics |= setting >> 1;
+    wishes->hot = settings()->cpu_tactics & 1;
+    wishes->tactics |= settings()->cpu_tactics >> 1;
 }
 
 static enum device_status prepare_variant(const struct device *device, struct work_launch *launch,

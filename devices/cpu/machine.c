@@ -86,8 +86,8 @@ void machine_describe(struct device_capabilities *capabilities, struct processor
 
     struct cgroup_limits limits = cgroup_read_limits("/proc/self/cgroup", "/sys/fs/cgroup");
     uint64_t installed = system_value(_SC_PHYS_PAGES, 1 << 18) * system_value(_SC_PAGESIZE, 4096);
-    capabilities->memory_size = setting_memory("WEFT_CPU_MEMORY", MIN(installed, limits.memory));
+    capabilities->memory_size = MIN(MIN(installed, limits.memory), (uint64_t)settings()->cpu_mebibytes << 20);
     uint64_t allowed = read_affinity(processors);
     capabilities->compute_units =
-        setting_number("WEFT_CPU_THREADS", 1, 1024, MIN(allowed, limits.processors));
+        settings()->cpu_threads ? settings()->cpu_threads : MIN(allowed, limits.processors);
 }

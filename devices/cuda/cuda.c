@@ -90,7 +90,8 @@ static cu_result describe(struct gpu *gpu, int ordinal)
     CU_TRY(cu.device_name(capabilities->name, sizeof capabilities->name - 1, gpu->handle));
     CU_TRY(cu.device_uuid(capabilities->uuid, gpu->handle));
     CU_TRY(cu.device_memory(&memory_size, gpu->handle));
-    capabilities->memory_size = capabilities->max_allocation = setting_memory("WEFT_GPU_MEMORY", memory_size);
+    capabilities->memory_size = capabilities->max_allocation =
+        MIN(memory_size, (uint64_t)settings()->gpu_mebibytes << 20);
     describe_chip(gpu, capabilities);
 
     for (int d = 0; d < 3; d++)

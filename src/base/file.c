@@ -91,20 +91,13 @@ bool file_replace(const char *path, const void *data, size_t size)
 
 bool file_cache_folder(struct bytes *path)
 {
-    const char *base = secure_getenv("XDG_CACHE_HOME"), *home = secure_getenv("HOME");
-    if (base && base[0] == '/')
-        bytes_print(path, "%s/weft", base);
-    else if (home && home[0] == '/')
-        bytes_print(path, "%s/.cache/weft", home);
-    else
-        return false;
-    return !path->failed;
+    bytes_print(path, "%s", settings()->cache_folder);
+    return *settings()->cache_folder && !path->failed;
 }
 
 uint64_t file_cache_limit(void)
 {
-    enum { DEFAULT_MEBIBYTES = 1024 };
-    return setting_number("WEFT_CACHE_SIZE", 0, 1 << 30, DEFAULT_MEBIBYTES) << 20;
+    return (uint64_t)settings()->cache_mebibytes << 20;
 }
 
 bool file_is_cache_entry(const char *name)

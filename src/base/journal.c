@@ -2,7 +2,6 @@
 #include "base/journal.h"
 
 #include "base/log.h"
-#include "base/settings.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -20,8 +19,8 @@ static void write_text(const struct journal *journal, int file, const char *text
 
 static int open_file(const struct journal *journal)
 {
-    const char *path = setting_text(journal->setting);
-    if (!path)
+    const char *path = journal->path();
+    if (!*path)
         return -1;
 
     int file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);

@@ -6,11 +6,12 @@
 
 #include <stdatomic.h>
 
-/* Starts zeroed but for the two texts. */
+/* Starts zeroed but for the first three members. */
 struct journal {
-    const char *setting;
-    const char *preamble; /* what an empty file gets first */
-    atomic_int state;     /* 0 until the first use; then the descriptor plus 1, or -1 */
+    const char *setting;       /* its name, for messages */
+    const char *(*path)(void); /* gives an empty text if there is to be no file */
+    const char *preamble;      /* what an empty file gets first */
+    atomic_int state;          /* 0 until the first use; then the descriptor plus 1, or -1 */
 };
 
 bool journal_is_on(struct journal *journal);

@@ -1,13 +1,40 @@
-/* The WEFT_* environment variables. docs/settings.md lists them all. */
+/* The environment variables that Weft obeys. docs/settings.md describes them. They are read once, by the
+ * application's first call, so that no thread of Weft's reads the environment while the host changes it. */
 #pragma once
 
-#include "base/common.h"
+#include "base/log.h"
 
-/* Returns NULL when the variable is unset or empty. */
-const char *setting_text(const char *name);
+#include <limits.h>
 
-/* A whole number in [lowest, highest]. Anything else is logged and gives `fallback`. */
-uint64_t setting_number(const char *name, uint64_t lowest, uint64_t highest, uint64_t fallback);
+enum check_level { CHECK_NOTHING, CHECK_EVERYTHING, CHECK_BOUNDS };
+enum device_selection { SELECT_ALL_DEVICES, SELECT_CPU, SELECT_GPU };
 
-/* The bytes of `present` that a variable, in mebibytes, allows a device. */
-uint64_t setting_memory(const char *name, uint64_t present);
+/* A number that is unset is 0 and a text is empty, unless the comment gives another default. */
+struct settings {
+    uint32_t log_level; /* an enum log_level */
+    uint32_t devices;   /* an enum device_selection */
+    uint32_t as_gpu;
+    uint32_t cpu_threads;
+    uint32_t cpu_mebibytes, gpu_mebibytes; /* UINT32_MAX */
+    uint32_t cpu_width;
+    uint32_t cpu_tactics;
+    uint32_t tune;            /* 1 */
+    uint32_t cache_mebibytes; /* 1024 */
+    uint32_t check_level;     /* an enum check_level */
+    uint32_t debug;
+    uint32_t perf;
+    uint32_t verify;
+    bool no_color;
+    char cpu_isa[32];
+    char report_path[PATH_MAX], trace_path[PATH_MAX], dump_folder[PATH_MAX];
+    char cache_folder[PATH_MAX]; /* $XDG_CACHE_HOME/weft, or else ~/.cache/weft */
+};
+
+const struct settings *settings(void);
+
+/* Calls `visit` with the value of each setting that changes generated code without showing in the target or
+ * the specialization. The keys of the disk cache include these. */
+void settings_visit_code_values(void (*visit)(void *context, const void *value, size_t size), void *context);
+
+/* Any environment variable, or NULL if it is unset or empty. Not for the library's own threads. */
+const char *environment_text(const char *name);

@@ -3,12 +3,18 @@
 
 #include "base/journal.h"
 #include "base/json.h"
+#include "base/settings.h"
 #include "base/thread.h"
 
 #include <inttypes.h>
 #include <unistd.h>
 
-static struct journal timeline = {.setting = "WEFT_TRACE", .preamble = "[\n"};
+static const char *timeline_path(void)
+{
+    return settings()->trace_path;
+}
+
+static struct journal timeline = {.setting = "WEFT_TRACE", .path = timeline_path, .preamble = "[\n"};
 
 bool trace_is_on(void)
 {

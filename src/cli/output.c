@@ -39,9 +39,9 @@ void output_fail(int status, const char *format, ...)
 
 static bool wants_color(FILE *out)
 {
-    const char *terminal = setting_text("TERM");
+    const char *terminal = environment_text("TERM");
 
-    return isatty(fileno(out)) && !setting_text("NO_COLOR") && !(terminal && !strcmp(terminal, "dumb"));
+    return isatty(fileno(out)) && !environment_text("NO_COLOR") && !(terminal && !strcmp(terminal, "dumb"));
 }
 
 void output_colored(FILE *out, enum color color, const char *format, ...)

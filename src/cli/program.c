@@ -90,7 +90,7 @@ static int run_and_wait(const struct request *request, int *status)
 struct outcome program_watch(const struct request *request, const char *journal_setting)
 {
     /* The program may change its working folder, so the path has to be absolute. */
-    const char *parent = setting_text("TMPDIR");
+    const char *parent = environment_text("TMPDIR");
     char *folder = arena_print(&lasting, "%s/weft-XXXXXX", parent && *parent == '/' ? parent : P_tmpdir);
     struct outcome outcome = {0};
 
