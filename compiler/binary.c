@@ -44,8 +44,8 @@ static void get_flags(struct record_reader *reader, bool *const *flags, size_t c
 static void put_argument(struct bytes *bytes, const struct argument_description *argument)
 {
     uint32_t numbers[] = {
-        argument->kind,       argument->offset, argument->size,      argument->pointee_alignment,
-        argument->is_integer, argument->access, argument->qualifiers};
+        argument->kind,       argument->offset, argument->size,       argument->pointee_alignment,
+        argument->is_integer, argument->access, argument->qualifiers, argument->image_type};
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         record_put_u32(bytes, numbers[i]);
     record_put_text(bytes, argument->name);
@@ -73,6 +73,7 @@ static void get_argument(struct record_reader *reader, uint32_t block_size,
     argument->is_integer = record_get_u32(reader);
     argument->access = record_get_u32(reader);
     argument->qualifiers = record_get_u32(reader);
+    argument->image_type = record_get_u32(reader);
     argument->name = record_get_span(reader).data;
     argument->type_name = record_get_span(reader).data;
     reader->failed |= kind > ARGUMENT_QUEUE || !has_size_of_its_kind(argument) ||

@@ -74,6 +74,7 @@ struct argument_description {
     bool is_integer;            /* a scalar integer value, which may be worth specialising on */
     uint32_t access;            /* cl_kernel_arg_access_qualifier */
     uint32_t qualifiers;        /* cl_kernel_arg_type_qualifier */
+    uint32_t image_type;        /* the cl_mem_object_type of an image */
     const char *name, *type_name;
 };
 

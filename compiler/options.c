@@ -224,8 +224,7 @@ enum compiler_status options_parse(const char *text, enum option_use use, struct
                                    struct bytes *log)
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
-    *options =
-        (struct options){.language = &languages[0], .module.debug = settings()->debug};
+    *options = (struct options){.language = &languages[0], .module.debug = settings()->debug};
     if (strnlen(text, COMPILER_MAX_OPTIONS_SIZE + 1) > COMPILER_MAX_OPTIONS_SIZE) {
         bytes_print(log, "error: the options are longer than the limit of %d bytes\n",
                     COMPILER_MAX_OPTIONS_SIZE);

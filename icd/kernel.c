@@ -1,4 +1,6 @@
 /* The entry points that make kernels and set their arguments. */
+#include "icd/kernel.h"
+
 #include "runtime/kernel.h"
 #include "runtime/queue.h"
 
@@ -143,8 +145,6 @@ static cl_int set_local(struct slot slot, size_t size, const void *value)
 {
     if (value)
         return refuse_argument(slot, CL_INVALID_ARG_VALUE, "is local memory, so its value must be NULL");
-    if (!size && COMPILER_OPENCL_VERSION < 310)
-        return refuse_argument(slot, CL_INVALID_ARG_SIZE, "is local memory, whose size cannot be 0");
     return store_address(slot, 0, (struct kernel_argument){.local_size = size});
 }
 
@@ -189,6 +189,9 @@ static cl_int set_image(struct slot slot, cl_mem image)
 {
     if (!object_is(image, OBJECT_MEMORY) || !image_from(image))
         return refuse_argument(slot, CL_INVALID_MEM_OBJECT, "needs an image");
+    if (image->type != slot.description->image_type)
+        return refuse_argument(slot, CL_INVALID_MEM_OBJECT, "is an %s, but the image is of another type",
+                               slot.description->type_name);
     TRY(check_context(slot, image->context));
     if (slot.description->access == CL_KERNEL_ARG_ACCESS_READ_ONLY && image->flags & CL_MEM_WRITE_ONLY)
         return refuse_argument(slot, CL_INVALID_ARG_VALUE,
@@ -218,9 +221,8 @@ static cl_int set_queue(struct slot slot, cl_command_queue queue)
     return store_address(slot, (uintptr_t)queue, (struct kernel_argument){0});
 }
 
-cl_int clSetKernelArg(cl_kernel kernel, cl_uint arg_index, size_t arg_size, const void *arg_value)
+cl_int set_kernel_argument(cl_kernel kernel, cl_uint arg_index, size_t arg_size, const void *arg_value)
 {
-    API_ENTRY();
     struct slot slot;
     TRY(find_slot(kernel, arg_index, &slot));
     if (slot.description->kind == ARGUMENT_VALUE)
@@ -237,6 +239,12 @@ cl_int clSetKernelArg(cl_kernel kernel, cl_uint arg_index, size_t arg_size, cons
     case ARGUMENT_QUEUE:   return set_queue(slot, handle);
     default:               return set_buffer(slot, handle);
     }
+}
+
+cl_int clSetKernelArg(cl_kernel kernel, cl_uint arg_index, size_t arg_size, const void *arg_value)
+{
+    API_ENTRY();
+    return set_kernel_argument(kernel, arg_index, arg_size, arg_value);
 }
 
 static cl_int check_has_svm(cl_context context, cl_device_svm_capabilities wanted)
@@ -256,13 +264,18 @@ static cl_int set_address(struct slot slot, uint64_t address, cl_int error)
     return store_address(slot, address, (struct kernel_argument){.is_address = address != 0});
 }
 
-cl_int clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint arg_index, const void *arg_value)
+cl_int set_kernel_svm_argument(cl_kernel kernel, cl_uint arg_index, const void *arg_value)
 {
-    API_ENTRY();
     struct slot slot;
     TRY(find_slot(kernel, arg_index, &slot));
     TRY(check_has_svm(kernel->context, CL_DEVICE_SVM_COARSE_GRAIN_BUFFER));
     return set_address(slot, (uintptr_t)arg_value, CL_INVALID_ARG_VALUE);
+}
+
+cl_int clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint arg_index, const void *arg_value)
+{
+    API_ENTRY();
+    return set_kernel_svm_argument(kernel, arg_index, arg_value);
 }
 
 cl_int clSetKernelArgMemPointerINTEL(cl_kernel kernel, cl_uint arg_index, const void *arg_value)
@@ -311,10 +324,9 @@ static cl_int set_device_pointers(cl_kernel kernel, size_t size, const void *val
     return CL_SUCCESS;
 }
 
-cl_int clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info param_name, size_t param_value_size,
-                           const void *param_value)
+cl_int set_kernel_exec_info(cl_kernel kernel, cl_kernel_exec_info param_name, size_t param_value_size,
+                            const void *param_value)
 {
-    API_ENTRY();
     TRY(check_object(kernel, OBJECT_KERNEL));
 
     cl_bool is_on = CL_FALSE;
@@ -334,4 +346,11 @@ cl_int clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info param_name, siz
         return set_device_pointers(kernel, param_value_size, param_value);
     default: return refuse(kernel->context, CL_INVALID_VALUE, "param_name 0x%x is unknown", param_name);
     }
+}
+
+cl_int clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info param_name, size_t param_value_size,
+                           const void *param_value)
+{
+    API_ENTRY();
+    return set_kernel_exec_info(kernel, param_name, param_value_size, param_value);
 }

@@ -1,6 +1,7 @@
 /* The entry points that record launches in a command buffer, and change them. */
 #include "icd/command_buffer.h"
 #include "icd/info.h"
+#include "icd/kernel.h"
 #include "icd/properties.h"
 #include "icd/record.h"
 #include "runtime/kernel.h"
@@ -156,14 +157,14 @@ static cl_int change_arguments(cl_kernel kernel, const cl_mutable_dispatch_confi
 {
     for (cl_uint i = 0; i < change->num_args; i++) {
         cl_mutable_dispatch_arg_khr argument = change->arg_list[i];
-        TRY(clSetKernelArg(kernel, argument.arg_index, argument.arg_size, argument.arg_value));
+        TRY(set_kernel_argument(kernel, argument.arg_index, argument.arg_size, argument.arg_value));
     }
     for (cl_uint i = 0; i < change->num_svm_args; i++)
-        TRY(clSetKernelArgSVMPointer(kernel, change->arg_svm_list[i].arg_index,
-                                     change->arg_svm_list[i].arg_value));
+        TRY(set_kernel_svm_argument(kernel, change->arg_svm_list[i].arg_index,
+                                    change->arg_svm_list[i].arg_value));
     for (cl_uint i = 0; i < change->num_exec_infos; i++) {
         cl_mutable_dispatch_exec_info_khr info = change->exec_info_list[i];
-        TRY(clSetKernelExecInfo(kernel, info.param_name, info.param_value_size, info.param_value));
+        TRY(set_kernel_exec_info(kernel, info.param_name, info.param_value_size, info.param_value));
     }
     return CL_SUCCESS;
 }

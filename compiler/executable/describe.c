@@ -73,6 +73,18 @@ static enum argument_kind kind_of(LLVMValueRef function, unsigned index, const c
     }
 }
 
+static uint32_t image_type_of(const char *base_type)
+{
+    bool is_array = strstr(base_type, "_array");
+    if (strstr(base_type, "3d"))
+        return CL_MEM_OBJECT_IMAGE3D;
+    if (strstr(base_type, "2d"))
+        return is_array ? CL_MEM_OBJECT_IMAGE2D_ARRAY : CL_MEM_OBJECT_IMAGE2D;
+    if (strstr(base_type, "_buffer"))
+        return CL_MEM_OBJECT_IMAGE1D_BUFFER;
+    return is_array ? CL_MEM_OBJECT_IMAGE1D_ARRAY : CL_MEM_OBJECT_IMAGE1D;
+}
+
 static uint32_t access_of(const char *text)
 {
     if (!strcmp(text, "read_only"))
@@ -141,7 +153,10 @@ static bool describe_arguments(struct task *task, LLVMValueRef function, uint64_
         argument->type_name = text_at(arena, metadata.types, i);
         argument->access = access_of(text_at(arena, metadata.accesses, i));
         argument->qualifiers = qualifiers_of(text_at(arena, metadata.qualifiers, i));
-        argument->kind = kind_of(function, i, text_at(arena, metadata.base_types, i), argument->qualifiers);
+        const char *base_type = text_at(arena, metadata.base_types, i);
+        argument->kind = kind_of(function, i, base_type, argument->qualifiers);
+        if (argument->kind == ARGUMENT_IMAGE)
+            argument->image_type = image_type_of(base_type);
         kernel->observes_groups |= argument->kind == ARGUMENT_LOCAL;
         end = place_argument(function, i, end, argument);
         if (end - start > COMPILER_MAX_ARGUMENTS_SIZE) {

@@ -117,6 +117,7 @@ static void missing_arguments_come_by_an_update_that_is_all_or_nothing(void **st
 
     assert_ok(EXTENSION(rig, clFinalizeCommandBufferKHR)(commands));
     assert_status(update(rig, commands, &good, &bad), CL_INVALID_ARG_INDEX);
+    assert_contains(rig->message, "clUpdateMutableCommandsKHR: CL_INVALID_ARG_INDEX");
     assert_status(replay(rig, commands, NULL), CL_INVALID_OPERATION);
     assert_ok(update(rig, commands, &good, &good));
     assert_ok(replay(rig, commands, NULL));
