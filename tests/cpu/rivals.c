@@ -68,7 +68,78 @@ static void groups_of_a_rival_divide_the_range_that_it_assumes(void **state)
     assert_succeeded(run_child(*state, outlast_later_launches, STRINGS("WEFT_CPU_THREADS=1")));
 }
 
+/* A child's standard error is a file, which it can read back. */
+static bool log_contains(const char *part)
+{
+    char text[8192] = "";
+
+    assert_true(pread(STDERR_FILENO, text, sizeof text - 1, 0) >= 0);
+    return strstr(text, part);
+}
+
+/* The kernel divides by an argument that never changes, so a variant that knows it is several times as fast.
+ * It is launched until the log names a winner, but at most `count` times. */
+static void launch_repeatedly(cl_device_type type, int count)
+{
+    enum { ITEMS = 4096, DIVISOR = 4, ROUNDS = 64 };
+    struct rig *rig = rig_open(type);
+    cl_kernel kernel = build_kernel(rig, SOURCE(kernel void k(global ulong * out, ulong divisor) {
+                                        ulong x = get_global_id(0);
+                                        for (int i = 0; i < 64; i++)
+                                            x = (x * 0x9E3779B97F4A7C15 + 1) / divisor;
+                                        out[get_global_id(0)] = x;
+                                    }),
+                                    NULL);
+    cl_mem out = make_buffer(rig, sizeof(cl_ulong[ITEMS]), NULL);
+    cl_ulong expected[ITEMS], actual[ITEMS];
+
+    for (size_t item = 0; item < ITEMS; item++) {
+        expected[item] = item;
+        for (int i = 0; i < ROUNDS; i++)
+            expected[item] = (expected[item] * 0x9E3779B97F4A7C15 + 1) / DIVISOR;
+    }
+    for (int i = 0; i < count && !log_contains("a variant wins"); i++) {
+        RUN_KERNEL(rig, kernel, RANGE(ITEMS, 64), ARG(out), ARG((cl_ulong)DIVISOR));
+        assert_ok(clEnqueueReadBuffer(rig->queue, out, CL_TRUE, 0, sizeof actual, actual, 0, NULL, NULL));
+        assert_elements(actual, expected, ITEMS);
+    }
+    RUN_KERNEL(rig, kernel, RANGE(ITEMS, 64), ARG(out), ARG((cl_ulong)DIVISOR));
+    assert_buffer(rig, out, expected, ITEMS);
+    rig_close(rig);
+}
+
+static void launch_until_tuned(cl_device_type type)
+{
+    launch_repeatedly(type, 200000);
+}
+
+static void launch_long_enough_for_tuning(cl_device_type type)
+{
+    launch_repeatedly(type, 2000);
+}
+
+static void a_faster_variant_is_compiled_and_picked(void **state)
+{
+    struct child child = run_child(*state, launch_until_tuned, STRINGS("WEFT_LOG=debug"));
+
+    assert_succeeded(child);
+    assert_contains(child.errors, "kernel k: a variant wins");
+}
+
+static void nothing_more_is_compiled_with_tuning_off(void **state)
+{
+    struct child child = run_child(*state, launch_long_enough_for_tuning,
+                                   STRINGS("WEFT_LOG=debug", "WEFT_TUNE=0", "WEFT_CACHE_SIZE=0"));
+    const char *first = strstr(child.errors, "generated code for k");
+
+    assert_succeeded(child);
+    assert_non_null(first);
+    assert_null(strstr(first + 1, "generated code for k"));
+}
+
 int main(int argc, char **argv)
 {
-    return RUN_TESTS(argc, argv, ON_CPU(groups_of_a_rival_divide_the_range_that_it_assumes));
+    return RUN_TESTS(argc, argv, ON_CPU(groups_of_a_rival_divide_the_range_that_it_assumes),
+                     ON_CPU(a_faster_variant_is_compiled_and_picked),
+                     ON_CPU(nothing_more_is_compiled_with_tuning_off));
 }
