@@ -235,29 +235,9 @@ cl_int inherit_memory_flags(cl_mem parent, cl_mem_flags *flags)
 
 /* ---- Overlap ---- */
 
-static size_t row_start(struct place place, struct extent extent, size_t row)
-{
-    return place.memory->origin + place.offset + row / extent.rows * place.slice_pitch +
-           row % extent.rows * place.row_pitch;
-}
-
-/* The rows of each end lie in rising order, so one walk along both finds any two that meet. */
 cl_int check_no_overlap(cl_context context, struct place to, struct place from, struct extent extent)
 {
-    if (to.memory->storage != from.memory->storage ||
-        row_start(to, extent, 0) >= row_start(from, extent, 0) + place_span(from, extent) ||
-        row_start(from, extent, 0) >= row_start(to, extent, 0) + place_span(to, extent))
-        return CL_SUCCESS;
-
-    size_t rows = extent.rows * extent.slices;
-    for (size_t to_row = 0, from_row = 0; to_row < rows && from_row < rows;) {
-        size_t target = row_start(to, extent, to_row), source = row_start(from, extent, from_row);
-        if (target + extent.bytes <= source)
-            to_row++;
-        else if (source + extent.bytes <= target)
-            from_row++;
-        else
-            return refuse(context, CL_MEM_COPY_OVERLAP, "the source and the destination overlap");
-    }
+    if (places_overlap(to, extent, from, extent))
+        return refuse(context, CL_MEM_COPY_OVERLAP, "the source and the destination overlap");
     return CL_SUCCESS;
 }

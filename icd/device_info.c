@@ -325,8 +325,7 @@ static cl_int driver_version(struct info out)
 {
     char text[64];
     (void)snprintf(text, sizeof text, WEFT_VERSION "+%08x%s%s", compiler_build_number(),
-                   findings_are_on() ? " checked" : "",
-                   settings()->debug ? " debug" : "");
+                   findings_are_on() ? " checked" : "", settings()->debug ? " debug" : "");
     return info_text(out, text);
 }
 

@@ -7,17 +7,69 @@
 #include <stdlib.h>
 
 struct mapping {
-    struct list link;
+    struct list link;       /* in the object's mappings */
+    struct list write_link; /* in the storage's write_mappings, if it is exclusive */
     void *pointer;
-    size_t offset, size;
-    bool is_written;
+    struct place place;
+    struct extent extent;
+    cl_map_flags flags;
 };
 
-static void add_mapping(cl_mem memory, struct mapping *mapping)
+/* Two such mappings must not overlap. */
+static bool is_exclusive(const struct mapping *mapping)
 {
-    pthread_mutex_lock(&memory->storage->lock);
+    return mapping->flags & (CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION);
+}
+
+/* The storage's lock is held. */
+static void link_mapping(struct mapping *mapping)
+{
+    cl_mem memory = mapping->place.memory;
     list_append(&memory->mappings, &mapping->link);
-    pthread_mutex_unlock(&memory->storage->lock);
+    if (is_exclusive(mapping))
+        list_append(&memory->storage->write_mappings, &mapping->write_link);
+}
+
+/* The storage's lock is held. */
+static void unlink_mapping(struct mapping *mapping)
+{
+    list_remove(&mapping->link);
+    if (is_exclusive(mapping))
+        list_remove(&mapping->write_link);
+}
+
+/* The storage's lock is held. */
+static bool overlaps_write_mapping(struct storage *storage, const struct mapping *mapping)
+{
+    LIST_FOR_EACH (node, &storage->write_mappings) {
+        const struct mapping *other = CONTAINER_OF(node, struct mapping, write_link);
+        if (places_overlap(mapping->place, mapping->extent, other->place, other->extent))
+            return true;
+    }
+    return false;
+}
+
+static cl_int add_mapping(struct mapping *mapping)
+{
+    struct storage *storage = mapping->place.memory->storage;
+    pthread_mutex_lock(&storage->lock);
+    bool conflicts = is_exclusive(mapping) && overlaps_write_mapping(storage, mapping);
+    if (!conflicts)
+        link_mapping(mapping);
+    pthread_mutex_unlock(&storage->lock);
+    if (conflicts)
+        return refuse(storage->context, CL_INVALID_OPERATION,
+                      "a part of the region is already mapped for writing; unmap that first");
+    return CL_SUCCESS;
+}
+
+/* For a mapping whose unmap could not be enqueued. */
+static void restore_mapping(struct mapping *mapping)
+{
+    struct storage *storage = mapping->place.memory->storage;
+    pthread_mutex_lock(&storage->lock);
+    link_mapping(mapping);
+    pthread_mutex_unlock(&storage->lock);
 }
 
 /* Several mappings may start at one address, and nothing says which is meant: the oldest goes first. */
@@ -28,7 +80,7 @@ static struct mapping *take_mapping(cl_mem memory, const void *pointer, const st
     LIST_FOR_EACH (node, &memory->mappings) {
         struct mapping *mapping = CONTAINER_OF(node, struct mapping, link);
         if (mapping->pointer == pointer && (!exactly || mapping == exactly)) {
-            list_remove(node);
+            unlink_mapping(mapping);
             found = mapping;
             break;
         }
@@ -44,8 +96,8 @@ static cl_int build_use(cl_command_queue queue, cl_mem memory, const struct mapp
     struct action *use = NULL;
     TRY(action_create(queue, 1, 0, &use));
     use->on_host = on_host;
-    return action_deliver(use, action_use(use, memory, mapping->offset, mapping->size, mode, address),
-                          action);
+    size_t size = place_span(mapping->place, mapping->extent);
+    return action_deliver(use, action_use(use, memory, mapping->place.offset, size, mode, address), action);
 }
 
 cl_int mapping_open(cl_command_queue queue, cl_command_type type, struct place place, struct extent extent,
@@ -55,22 +107,23 @@ cl_int mapping_open(cl_command_queue queue, cl_command_type type, struct place p
     struct mapping *mapping = malloc(sizeof *mapping);
     if (!mapping)
         return refuse_no_memory(queue->context);
-    *mapping = (struct mapping){
-        .offset = place.offset, .size = place_span(place, extent), .is_written = flags != CL_MAP_READ};
+    *mapping = (struct mapping){.place = place, .extent = extent, .flags = flags};
 
-    bool has_gaps = mapping->size != extent.bytes * extent.rows * extent.slices;
+    bool has_gaps = place_span(place, extent) != extent.bytes * extent.rows * extent.slices;
     enum access_mode mode =
         flags & CL_MAP_WRITE_INVALIDATE_REGION && !has_gaps ? ACCESS_REPLACE : ACCESS_READ;
     struct action *action = NULL;
     uint64_t address = 0;
     cl_int status = build_use(queue, place.memory, mapping, true, mode, &action, &address);
+    if (status == CL_SUCCESS) {
+        mapping->pointer = host_pointer_at(address);
+        status = action_deliver(action, add_mapping(mapping), &action);
+    }
     if (status != CL_SUCCESS) {
         free(mapping);
         return status;
     }
 
-    mapping->pointer = host_pointer_at(address);
-    add_mapping(place.memory, mapping);
     status = queue_submit(queue, type, action, waits, blocking, event);
     if (status == CL_SUCCESS)
         *pointer = host_pointer_at(address);
@@ -85,9 +138,9 @@ static cl_int build_unmap(cl_command_queue queue, cl_mem memory, const struct ma
 {
     uint64_t address = 0;
     struct action *unmap = NULL;
-    bool moves = mapping->is_written && !storage_is_on_host(memory->storage, queue->device->domain);
-    TRY(build_use(queue, memory, mapping, true, mapping->is_written ? ACCESS_REPLACE : ACCESS_NONE, &unmap,
-                  &address));
+    bool is_written = mapping->flags != CL_MAP_READ;
+    bool moves = is_written && !storage_is_on_host(memory->storage, queue->device->domain);
+    TRY(build_use(queue, memory, mapping, true, is_written ? ACCESS_REPLACE : ACCESS_NONE, &unmap, &address));
     cl_int status =
         moves ? build_use(queue, memory, mapping, false, ACCESS_READ, &unmap->next, &address) : CL_SUCCESS;
     return action_deliver(unmap, status, action);
@@ -107,7 +160,7 @@ cl_int mapping_close(cl_command_queue queue, cl_mem memory, void *pointer, struc
     if (status == CL_SUCCESS)
         free(mapping);
     else
-        add_mapping(memory, mapping);
+        restore_mapping(mapping);
     return status;
 }
 
@@ -123,6 +176,11 @@ cl_uint mapping_count(cl_mem memory)
 
 void mapping_free_all(cl_mem memory)
 {
-    LIST_FOR_EACH (node, &memory->mappings)
-        free(CONTAINER_OF(node, struct mapping, link));
+    LIST_FOR_EACH (node, &memory->mappings) {
+        struct mapping *mapping = CONTAINER_OF(node, struct mapping, link);
+        pthread_mutex_lock(&memory->storage->lock);
+        unlink_mapping(mapping);
+        pthread_mutex_unlock(&memory->storage->lock);
+        free(mapping);
+    }
 }

@@ -137,3 +137,33 @@ bool memory_overlaps(cl_mem first, cl_mem second)
            ranges_overlap((uintptr_t)first->host_pointer, first->size, (uintptr_t)second->host_pointer,
                           second->size);
 }
+
+static size_t row_start(struct place place, struct extent extent, size_t row)
+{
+    return place.memory->origin + place.offset + row / extent.rows * place.slice_pitch +
+           row % extent.rows * place.row_pitch;
+}
+
+/* The rows of each place lie in rising order, so one walk along both finds any two that meet. */
+bool places_overlap(struct place first, struct extent first_extent, struct place second,
+                    struct extent second_extent)
+{
+    if (first.memory->storage != second.memory->storage ||
+        !ranges_overlap(first.memory->origin + first.offset, place_span(first, first_extent),
+                        second.memory->origin + second.offset, place_span(second, second_extent)))
+        return false;
+
+    size_t first_row = 0, second_row = 0;
+    while (first_row < first_extent.rows * first_extent.slices &&
+           second_row < second_extent.rows * second_extent.slices) {
+        size_t first_start = row_start(first, first_extent, first_row);
+        size_t second_start = row_start(second, second_extent, second_row);
+        if (first_start + first_extent.bytes <= second_start)
+            first_row++;
+        else if (second_start + second_extent.bytes <= first_start)
+            second_row++;
+        else
+            return true;
+    }
+    return false;
+}

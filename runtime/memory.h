@@ -87,3 +87,7 @@ cl_int memory_address(cl_mem memory, cl_device_id device, uint64_t *address);
 
 /* Whether a byte can be reached through both. */
 bool memory_overlaps(cl_mem first, cl_mem second);
+
+/* Whether two boxes, each in a memory object, share a byte. */
+bool places_overlap(struct place first, struct extent first_extent, struct place second,
+                    struct extent second_extent);

@@ -11,6 +11,7 @@ void storage_init(struct storage *storage, cl_context context, size_t size, void
         .size = size,
         .is_single = context->domains == domain_bit(HOST_DOMAIN),
         .lock = PTHREAD_MUTEX_INITIALIZER,
+        .write_mappings = LIST_INITIALIZER(storage->write_mappings),
         .fetch_lock = PTHREAD_MUTEX_INITIALIZER,
     };
 

@@ -15,6 +15,7 @@ struct storage {
     uint64_t allocated;   /* the domains whose copy is ours to free */
     cl_device_id host_allocator;
     struct validity validity;
+    struct list write_mappings; /* of all the objects that share the storage */
 
     pthread_mutex_t fetch_lock; /* held while bytes move */
 };

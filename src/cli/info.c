@@ -55,7 +55,8 @@ static bool is_icd_file(const char *name)
 
 static void find_registration(struct survey *survey)
 {
-    const char *chosen = environment_text("OCL_ICD_VENDORS"), *vendors = chosen ? chosen : "/etc/OpenCL/vendors";
+    const char *chosen = environment_text("OCL_ICD_VENDORS"),
+               *vendors = chosen ? chosen : "/etc/OpenCL/vendors";
     const char *slash = vendors[strlen(vendors) - 1] == '/' ? "" : "/";
     DIR *folder = opendir(vendors);
 

@@ -121,11 +121,62 @@ static void bad_images_and_regions_are_refused(void **state)
     assert_elements(read_texels(rig, image, whole), numbered(rig), COUNT);
 }
 
+static void *map_columns(struct rig *rig, cl_mem image, size_t first, size_t count, cl_int expected)
+{
+    size_t pitch;
+    cl_int status;
+    void *pointer = clEnqueueMapImage(rig->queue, image, CL_TRUE, CL_MAP_WRITE, (size_t[3]){first},
+                                      (size_t[]){count, 8, 1}, &pitch, NULL, 0, NULL, NULL, &status);
+
+    assert_status(status, expected);
+    return pointer;
+}
+
+static void maps_for_writing_may_interleave_but_not_overlap(void **state)
+{
+    struct rig *rig = *state;
+    cl_mem image = make_image(rig, 0, (cl_image_format){CL_RGBA, CL_FLOAT}, plane_of(8, 8), NULL);
+    void *left = map_columns(rig, image, 0, 4, CL_SUCCESS);
+
+    assert_null(map_columns(rig, image, 3, 5, CL_INVALID_OPERATION));
+    void *right = map_columns(rig, image, 4, 4, CL_SUCCESS);
+    assert_ok(clEnqueueUnmapMemObject(rig->queue, image, left, 0, NULL, NULL));
+    assert_ok(clEnqueueUnmapMemObject(rig->queue, image, right, 0, NULL, NULL));
+}
+
+static void an_argument_takes_only_images_of_its_type(void **state)
+{
+    struct rig *rig = *state;
+    cl_kernel kernel = build_kernel(
+        rig,
+        SOURCE(typedef image2d_t picture; kernel void k(image1d_t a, image1d_array_t b, image1d_buffer_t c,
+                                                        picture d, image2d_array_t e, image3d_t f){}),
+        NULL);
+    const cl_image_desc shapes[] = {
+        {CL_MEM_OBJECT_IMAGE1D, .image_width = 2},
+        {CL_MEM_OBJECT_IMAGE1D_ARRAY, .image_width = 2, .image_array_size = 2},
+        {CL_MEM_OBJECT_IMAGE1D_BUFFER, .image_width = 2, .buffer = make_buffer(rig, 128, NULL)},
+        {CL_MEM_OBJECT_IMAGE2D, .image_width = 2, .image_height = 2},
+        {CL_MEM_OBJECT_IMAGE2D_ARRAY, .image_width = 2, .image_height = 2, .image_array_size = 2},
+        {CL_MEM_OBJECT_IMAGE3D, .image_width = 2, .image_height = 2, .image_depth = 2},
+    };
+
+    for (cl_uint given = 0; given < COUNT_OF(shapes); given++) {
+        cl_mem image = make_image(rig, 0, (cl_image_format){CL_RGBA, CL_FLOAT}, shapes[given], NULL);
+        for (cl_uint index = 0; index < COUNT_OF(shapes); index++)
+            assert_status(clSetKernelArg(kernel, index, sizeof(cl_mem), &image),
+                          index == given ? CL_SUCCESS : CL_INVALID_MEM_OBJECT);
+    }
+    assert_contains(rig->message, "is an image2d_array_t, but the image is of another type");
+}
+
 int main(int argc, char **argv)
 {
     return RUN_TESTS(argc, argv, ON_EACH_DEVICE(kernels_write_volumes),
                      ON_EACH_DEVICE(regions_move_between_images_and_buffers),
                      ON_EACH_DEVICE(host_pitches_are_kept_and_padding_is_untouched),
                      ON_EACH_DEVICE(an_image_shares_its_buffers_bytes),
+                     ON_EACH_DEVICE(maps_for_writing_may_interleave_but_not_overlap),
+                     ON_EACH_DEVICE(an_argument_takes_only_images_of_its_type),
                      ON_EACH_DEVICE(bad_images_and_regions_are_refused));
 }

@@ -179,15 +179,44 @@ static void bad_commands_are_refused_with_a_message(void **state)
                    CL_INVALID_OPERATION);
 }
 
+static void *map(struct rig *rig, cl_mem buffer, cl_map_flags flags, size_t offset, size_t size)
+{
+    cl_int status;
+    void *pointer = clEnqueueMapBuffer(rig->queue, buffer, CL_TRUE, flags, offset, size, NO_EVENTS, &status);
+
+    assert_ok(status);
+    return pointer;
+}
+
+static void maps_for_writing_must_not_overlap(void **state)
+{
+    struct rig *rig = *state;
+    cl_mem buffer = make_buffer(rig, 1024, NULL), upper_half = make_sub_buffer(rig, buffer, 512, 512);
+    void *middle = map(rig, buffer, CL_MAP_WRITE, 500, 100);
+
+    assert_refused(clEnqueueMapBuffer(rig->queue, buffer, CL_TRUE, CL_MAP_WRITE, 0, 501, NO_EVENTS, &status),
+                   CL_INVALID_OPERATION);
+    assert_contains(rig->message, "already mapped for writing");
+    assert_refused(clEnqueueMapBuffer(rig->queue, upper_half, CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION, 87, 1,
+                                      NO_EVENTS, &status),
+                   CL_INVALID_OPERATION);
+    void *above = map(rig, upper_half, CL_MAP_WRITE, 88, 8), *all = map(rig, buffer, CL_MAP_READ, 0, 1024);
+    assert_ok(clEnqueueUnmapMemObject(rig->queue, buffer, all, NO_EVENTS));
+    assert_ok(clEnqueueUnmapMemObject(rig->queue, buffer, middle, NO_EVENTS));
+    assert_ok(clEnqueueUnmapMemObject(rig->queue, upper_half, above, NO_EVENTS));
+    assert_ok(
+        clEnqueueUnmapMemObject(rig->queue, buffer, map(rig, buffer, CL_MAP_WRITE, 0, 1024), NO_EVENTS));
+}
+
 int main(int argc, char **argv)
 {
-    return RUN_TESTS(argc, argv, ON_EACH_DEVICE(writes_copies_and_fills_touch_only_their_ranges),
-                     ON_EACH_DEVICE(rectangles_follow_their_pitches),
-                     ON_EACH_DEVICE(only_copies_that_share_a_byte_overlap),
-                     ON_EACH_DEVICE(a_map_gives_the_host_pointer_with_the_newest_bytes),
-                     ON_CPU(kernels_write_straight_to_the_host_pointer),
-                     ON_EACH_DEVICE(a_host_pointer_need_not_be_aligned_for_vectors),
-                     ON_EACH_DEVICE(a_released_buffer_lives_until_its_commands_end),
-                     ON_EACH_DEVICE(bad_buffers_are_refused),
-                     ON_EACH_DEVICE(bad_commands_are_refused_with_a_message));
+    return RUN_TESTS(
+        argc, argv, ON_EACH_DEVICE(writes_copies_and_fills_touch_only_their_ranges),
+        ON_EACH_DEVICE(rectangles_follow_their_pitches),
+        ON_EACH_DEVICE(only_copies_that_share_a_byte_overlap),
+        ON_EACH_DEVICE(a_map_gives_the_host_pointer_with_the_newest_bytes),
+        ON_EACH_DEVICE(maps_for_writing_must_not_overlap), ON_CPU(kernels_write_straight_to_the_host_pointer),
+        ON_EACH_DEVICE(a_host_pointer_need_not_be_aligned_for_vectors),
+        ON_EACH_DEVICE(a_released_buffer_lives_until_its_commands_end),
+        ON_EACH_DEVICE(bad_buffers_are_refused), ON_EACH_DEVICE(bad_commands_are_refused_with_a_message));
 }
