@@ -1,8 +1,8 @@
 /* Program binaries: saved, loaded, damaged, and written by earlier releases. */
 #include "programs/answers.h"
 
-/* The files data/format-N-DEVICE.bin were saved from data/saved.cl, with -cl-std=CL2.0, by the first release
- * to write format N. They are never made again. */
+/* The files data/format-N-*.bin were saved from data/saved*.cl by the first release to write format N, those
+ * from saved.cl with -cl-std=CL2.0. They are never made again. */
 enum { NEWEST_FORMAT = 1, FORMAT_OFFSET = 8 };
 
 struct binary {
@@ -101,10 +101,11 @@ static struct binary read_binary(struct rig *rig, const char *path)
     return binary;
 }
 
-static struct binary fixture(struct rig *rig, int format, bool for_cpu)
+/* `kind` is "", "spirv-" or "object-". */
+static struct binary fixture(struct rig *rig, int format, const char *kind, bool for_cpu)
 {
-    return read_binary(rig, built_path(rig, format_text(rig, "tests/data/programs/format-%d-%s.bin", format,
-                                                        for_cpu ? "cpu" : "gpu")));
+    return read_binary(rig, built_path(rig, format_text(rig, "tests/data/programs/format-%d-%s%s.bin", format,
+                                                        kind, for_cpu ? "cpu" : "gpu")));
 }
 
 static void foreign_binaries_are_refused(void **state)
@@ -113,7 +114,7 @@ static void foreign_binaries_are_refused(void **state)
 
     try_to_load(rig, read_binary(rig, "/proc/self/exe"), CL_INVALID_BINARY);
     assert_contains(rig->message, "not a Weft program");
-    try_to_load(rig, fixture(rig, NEWEST_FORMAT, rig->type != CL_DEVICE_TYPE_CPU), CL_INVALID_BINARY);
+    try_to_load(rig, fixture(rig, NEWEST_FORMAT, "", rig->type != CL_DEVICE_TYPE_CPU), CL_INVALID_BINARY);
     assert_contains(rig->message, "the binary is for a");
 }
 
@@ -130,11 +131,36 @@ static void every_format_still_runs(void **state)
     for (int i = 0; i < COUNT; i++)
         expected[i] = 2 * (COUNT - 1 - i) + 100 + 1000 + 10 * (i % 2 + 1);
     for (int format = 1; format <= NEWEST_FORMAT; format++) {
-        cl_program program = load_and_build(rig, fixture(rig, format, rig->type == CL_DEVICE_TYPE_CPU));
+        cl_program program = load_and_build(rig, fixture(rig, format, "", rig->type == CL_DEVICE_TYPE_CPU));
         cl_mem out = make_buffer(rig, sizeof expected, NULL);
         RUN_KERNEL(rig, program_kernel(rig, program, "mirror"), RANGE(COUNT, COUNT), ARG(out),
                    ARG_LOCAL(sizeof expected), ARG(settings));
         assert_buffer(rig, out, expected, COUNT);
+    }
+}
+
+static void every_format_made_from_spirv_still_runs(void **state)
+{
+    struct rig *rig = *state;
+
+    for (int format = 1; format <= NEWEST_FORMAT; format++) {
+        cl_program program =
+            load_and_build(rig, fixture(rig, format, "spirv-", rig->type == CL_DEVICE_TYPE_CPU));
+        cl_mem totals = make_buffer(rig, sizeof(cl_int[2]), NULL);
+        RUN_KERNEL(rig, program_kernel(rig, program, "count"), RANGE(16, 8), ARG(totals));
+        assert_buffer(rig, totals, ((cl_int[]){2 * (8 + 32), 2 * (4 + 32)}), 2);
+    }
+}
+
+static void objects_of_every_format_still_link(void **state)
+{
+    struct rig *rig = *state;
+    cl_program rest =
+        compiled_program(rig, "int add_offset(int); int factor(void) { return add_offset(-1); }");
+
+    for (int format = 1; format <= NEWEST_FORMAT; format++) {
+        cl_program object = load(rig, fixture(rig, format, "object-", rig->type == CL_DEVICE_TYPE_CPU));
+        assert_int_equal(answer_of(rig, LINK(rig, NULL, object, rest)), 42);
     }
 }
 
@@ -145,9 +171,10 @@ static void the_format_written_now_has_a_fixture(void **state)
 
 int main(int argc, char **argv)
 {
-    return RUN_TESTS(argc, argv, ON_EACH_DEVICE(executable_comes_back_the_same),
-                     ON_EACH_DEVICE(objects_and_libraries_can_be_saved),
-                     ON_CPU(every_truncation_and_flipped_bit_is_refused),
-                     ON_EACH_DEVICE(foreign_binaries_are_refused), ON_EACH_DEVICE(every_format_still_runs),
-                     ON_CPU(the_format_written_now_has_a_fixture));
+    return RUN_TESTS(
+        argc, argv, ON_EACH_DEVICE(executable_comes_back_the_same),
+        ON_EACH_DEVICE(objects_and_libraries_can_be_saved),
+        ON_CPU(every_truncation_and_flipped_bit_is_refused), ON_EACH_DEVICE(foreign_binaries_are_refused),
+        ON_EACH_DEVICE(every_format_still_runs), ON_EACH_DEVICE(every_format_made_from_spirv_still_runs),
+        ON_EACH_DEVICE(objects_of_every_format_still_link), ON_CPU(the_format_written_now_has_a_fixture));
 }
