@@ -19,9 +19,8 @@ function(weft_fuzzer name runs)
     target_include_directories(fuzz_${name}_flags SYSTEM PRIVATE ${LLVM_ROOT}/include)
 endfunction()
 
-set(records compiler/record.c compiler/digest.c src/base/arena.c)
+set(records compiler/record.c compiler/digest.c src/base/arena.c src/base/log.c src/base/settings.c)
 weft_fuzzer(binary 100000 compiler/binary.c ${records})
-weft_fuzzer(cache 2000 compiler/cache.c compiler/frontend/includes.c src/base/file.c src/base/settings.c
-    src/base/log.c ${records})
+weft_fuzzer(cache 2000 compiler/cache.c compiler/frontend/includes.c src/base/file.c ${records})
 weft_fuzzer(options 100000 compiler/options.c src/base/settings.c src/base/log.c)
 weft_fuzzer(printf 100000 src/base/printf_buffer.c)
