@@ -19,6 +19,10 @@ target_link_options(weft_compiler PUBLIC -B${LLVM_ROOT}/bin -fuse-ld=lld -static
     LINKER:--gc-sections LINKER:--build-id=fast LINKER:--wrap=__cxa_atexit
     LINKER:--wrap=_ZN5clang17noteBottomOfStackEb
     LINKER:--wrap=_ZN5clang4Sema21ProcessDeclAttributesEPNS_5ScopeEPNS_4DeclERKNS_10DeclaratorE)
+foreach(function IN ITEMS pthread_mutex_lock pthread_mutex_trylock pthread_mutex_unlock pthread_rwlock_rdlock
+        pthread_rwlock_wrlock pthread_rwlock_unlock pthread_once __cxa_guard_acquire __cxa_guard_release __cxa_guard_abort)
+    target_link_options(weft_compiler PUBLIC LINKER:--wrap=${function}) # See fork.c.
+endforeach()
 
 # The headers that every program starts with are embedded.
 set(base_header ${LLVM_ROOT}/lib/clang/22/include/opencl-c-base.h)

@@ -3,6 +3,7 @@
 #include "compiler/task.h"
 
 #include "base/thread.h"
+#include "compiler/fork.h"
 #include "compiler/frontend/clang.h"
 
 #include <errno.h>
@@ -22,27 +23,9 @@ struct running_task {
 
 static _Thread_local struct running_task *current;
 
-/* Held for reading by every task, and for writing across a fork: a child would inherit LLVM's locks as they
- * were, with no thread to release them. */
-static pthread_rwlock_t fork_lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
-
-static void before_fork(void)
-{
-    pthread_rwlock_wrlock(&fork_lock);
-}
-
-static void after_fork_in_parent(void)
-{
-    pthread_rwlock_unlock(&fork_lock);
-}
-
-static void after_fork_in_child(void)
-{
-    fork_lock = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
-}
-
 /* The linker sends every registration of a static destructor here. LLVM's must never run: the host may exit
- * while a task is under way, and the library is never unloaded. */
+ * while a task is under way, and the library is never unloaded. Calls of atexit end here too, so Weft's own
+ * exit handlers use on_exit. */
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
 int __wrap___cxa_atexit(void (*destructor)(void *), void *object, void *library)
 {
@@ -80,7 +63,6 @@ static void install_handlers(void)
 {
     LLVMInstallFatalErrorHandler(on_fatal_error);
     clang_on_out_of_memory(task_out_of_memory);
-    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }
 
 /* An abandoned task leaks its context, which may be in any state. */
@@ -92,6 +74,8 @@ static void run_in_context(struct running_task *running)
             task->on_abandon();
         return;
     }
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, install_handlers);
     task->arena.on_failure = &running->abandon;
     task->context = LLVMContextCreate();
     LLVMContextSetDiagnosticHandler(task->context, on_diagnostic, task);
@@ -103,18 +87,17 @@ static void run_in_context(struct running_task *running)
 static void thread_main(void *argument)
 {
     current = argument;
-    pthread_rwlock_rdlock(&fork_lock);
-    run_in_context(current);
-    pthread_rwlock_unlock(&fork_lock);
+    struct fork_guard guard;
+    if (fork_guard_begin(&guard)) {
+        run_in_context(current);
+        fork_guard_end(&guard);
+    }
     arena_free(&current->task.arena);
     sem_post(&current->done);
 }
 
 enum compiler_status task_run(task_function *function, void *argument, struct bytes *log)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, install_handlers);
-
     struct running_task running = {
         .task.log = log, .function = function, .argument = argument, .status = COMPILER_NO_MEMORY};
     sem_init(&running.done, 0, 0);
