@@ -269,7 +269,9 @@ cl_int set_kernel_svm_argument(cl_kernel kernel, cl_uint arg_index, const void *
     struct slot slot;
     TRY(find_slot(kernel, arg_index, &slot));
     TRY(check_has_svm(kernel->context, CL_DEVICE_SVM_COARSE_GRAIN_BUFFER));
-    return set_address(slot, (uintptr_t)arg_value, CL_INVALID_ARG_VALUE);
+    TRY(set_address(slot, (uintptr_t)arg_value, CL_INVALID_ARG_VALUE));
+    kernel->arguments[arg_index].is_svm = arg_value;
+    return CL_SUCCESS;
 }
 
 cl_int clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint arg_index, const void *arg_value)

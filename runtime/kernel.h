@@ -17,6 +17,7 @@ struct kernel_instance {
 struct kernel_argument {
     bool is_set;
     bool is_address; /* the slot has an address that the application gave */
+    bool is_svm;     /* that address was given as an SVM pointer */
     cl_mem memory;
     size_t local_size;
 };

@@ -63,6 +63,23 @@ static cl_int use_address(struct action *action, const char *place, struct footp
                         : CL_SUCCESS;
 }
 
+/* A pointer to the end of an allocation is as valid as one into it. */
+static cl_int check_svm_argument(const struct action *action, cl_kernel kernel, uint32_t index)
+{
+    const struct argument_description *argument = &kernel->description->arguments[index];
+    struct allocation found;
+    uint64_t address = 0;
+    memcpy(&address, kernel->block + argument->offset, sizeof address);
+    if (device_capabilities(action->device)->svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM ||
+        pointers_find(action->context, host_pointer_at(address), &found) ||
+        pointers_find(action->context, host_pointer_at(address - 1), &found))
+        return CL_SUCCESS;
+    return refuse(
+        kernel->context, CL_INVALID_OPERATION,
+        "argument %u ('%s') of kernel '%s' is not from clSVMAlloc, and the device has no system SVM", index,
+        argument->name, kernel->description->name);
+}
+
 /* An image's descriptor starts with its address too. */
 static cl_int use_memory(struct action *action, cl_kernel kernel, struct footprint *footprint)
 {
@@ -116,6 +133,8 @@ static cl_int use_arguments(struct action *action, cl_kernel kernel)
     for (uint32_t i = 0; i < launch->kernel->argument_count; i++) {
         if (!kernel->arguments[i].memory && !kernel->arguments[i].is_address)
             continue;
+        if (kernel->arguments[i].is_svm)
+            TRY(check_svm_argument(action, kernel, i));
         struct footprint *footprint = &footprints[MIN(count, MAX_EXCLUSIVE_ARGUMENTS)];
         count++;
         footprint->index = i;

@@ -152,12 +152,28 @@ static void kernels_reach_a_buffer_by_its_device_address(void **state)
                   CL_INVALID_OPERATION);
 }
 
+static void system_pointers_need_system_svm(void **state)
+{
+    struct rig *rig = *state;
+    cl_kernel kernel = build_kernel(rig, "kernel void k(global char *p) {}", "");
+    char *shared = clSVMAlloc(rig->context, CL_MEM_READ_WRITE, 64, 0), *valid[] = {shared, shared + 64, NULL};
+
+    assert_ok(clSetKernelArgSVMPointer(kernel, 0, host_memory(rig, 64)));
+    assert_status(clEnqueueTask(rig->queue, kernel, 0, NULL, NULL),
+                  rig->type == CL_DEVICE_TYPE_CPU ? CL_SUCCESS : CL_INVALID_OPERATION);
+    for (size_t i = 0; i < COUNT_OF(valid); i++) {
+        assert_ok(clSetKernelArgSVMPointer(kernel, 0, valid[i]));
+        launch(rig, kernel, RANGE(1, 0));
+    }
+    clSVMFree(rig->context, shared);
+}
+
 int main(int argc, char **argv)
 {
-    return RUN_TESTS(argc, argv, ON_EACH_DEVICE(kernels_follow_pointers_stored_in_svm),
-                     ON_EACH_DEVICE(an_enqueued_free_takes_its_turn),
-                     ON_EACH_DEVICE(a_buffer_on_svm_shares_its_bytes),
-                     ON_EACH_DEVICE(each_kind_of_unified_memory_serves_kernels_and_copies),
-                     ON_EACH_DEVICE(bad_allocations_are_refused),
-                     ON_EACH_DEVICE(kernels_reach_a_buffer_by_its_device_address));
+    return RUN_TESTS(
+        argc, argv, ON_EACH_DEVICE(kernels_follow_pointers_stored_in_svm),
+        ON_EACH_DEVICE(an_enqueued_free_takes_its_turn), ON_EACH_DEVICE(a_buffer_on_svm_shares_its_bytes),
+        ON_EACH_DEVICE(each_kind_of_unified_memory_serves_kernels_and_copies),
+        ON_EACH_DEVICE(bad_allocations_are_refused), ON_EACH_DEVICE(system_pointers_need_system_svm),
+        ON_EACH_DEVICE(kernels_reach_a_buffer_by_its_device_address));
 }
