@@ -26,6 +26,7 @@ struct device_capabilities {
     uint32_t max_local_size[3];
     uint32_t vector_bytes; /* what the native vector widths derive from; 0 means scalar */
     uint64_t memory_size, max_allocation, local_memory_size, constant_buffer_size;
+    uint64_t private_memory_size; /* the most for one work-item, or 0 if the device sets no limit */
     uint64_t cache_size;
     uint32_t cache_line_size;
     uint64_t svm; /* cl_device_svm_capabilities */
@@ -214,5 +215,5 @@ enum { MAX_DEVICES = 32 };
 extern const struct capability devices_common_extensions[];
 
 /* Finds the devices of all back ends, GPUs first, and returns how many. Each reason for a missing one is a
- * line of `absences`. Starts no thread. Called once. */
-size_t devices_discover(struct device *found[MAX_DEVICES], struct bytes *absences);
+ * line of `absences`. Without `wants_gpus`, no GPU's driver is loaded. Starts no thread. Called once. */
+size_t devices_discover(struct device *found[MAX_DEVICES], bool wants_gpus, struct bytes *absences);

@@ -5,9 +5,9 @@
 
 const struct capability devices_common_extensions[] = {COMMON_EXTENSIONS, {NULL, 0}};
 
-size_t devices_discover(struct device *found[MAX_DEVICES], struct bytes *absences)
+size_t devices_discover(struct device *found[MAX_DEVICES], bool wants_gpus, struct bytes *absences)
 {
-    size_t count = cuda_discover(found, MAX_DEVICES - 1, absences);
+    size_t count = wants_gpus ? cuda_discover(found, MAX_DEVICES - 1, absences) : 0;
     found[count] = cpu_discover();
     return count + 1;
 }

@@ -57,7 +57,10 @@ static void find_devices(void)
     cl_device_type wanted = wanted_types();
     bool all_as_gpu = settings()->as_gpu;
     struct device *found[MAX_DEVICES];
-    size_t count = devices_discover(found, &platform.absences);
+    bool wants_gpus = wanted & CL_DEVICE_TYPE_GPU;
+    if (!wants_gpus)
+        bytes_print(&platform.absences, "any GPU is left out: WEFT_DEVICES hides it\n");
+    size_t count = devices_discover(found, wants_gpus, &platform.absences);
     for (size_t i = 0; i < count; i++)
         if (found[i]->capabilities.type & wanted)
             add_device(found[i], all_as_gpu ? CL_DEVICE_TYPE_GPU : found[i]->capabilities.type);

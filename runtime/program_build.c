@@ -154,16 +154,35 @@ static cl_int error_for(const struct builder *builder, enum compiler_status stat
     return is_options ? CL_INVALID_BUILD_OPTIONS : CL_BUILD_PROGRAM_FAILURE;
 }
 
-/* Only the device can check inline assembly, so such kernels are compiled as part of the build. */
-static enum compiler_status check_assembly(const struct executable *executable, struct bytes *log)
+static bool required_group_fits(const struct device_capabilities *device,
+                                const struct kernel_description *kernel, struct bytes *log)
+{
+    for (unsigned d = 0; d < 3; d++) {
+        if (kernel->required_local_size[d] <= device->max_local_size[d])
+            continue;
+        bytes_print(
+            log, "error: kernel '%s' requires a local size of %u in dimension %u; the device's limit is %u\n",
+            kernel->name, kernel->required_local_size[d], d, device->max_local_size[d]);
+        return false;
+    }
+    return true;
+}
+
+/* Only the device can check inline assembly, and only compiling shows how much private memory is left after
+ * optimisation. Kernels in doubt are therefore compiled as part of the build. */
+static enum compiler_status check_on_device(const struct executable *executable, struct bytes *log)
 {
     struct device *backend = executable->device->backend;
     const struct module_description *module = executable->description;
     for (const struct kernel_description *kernel = module->kernels;
          kernel < module->kernels + module->kernel_count; kernel++) {
         struct kernel_limits limits;
-        if (kernel->has_assembly && backend->operations->kernel_limits(backend, executable->program, kernel,
-                                                                       &limits, log) != DEVICE_OK)
+        uint64_t private_limit = backend->capabilities.private_memory_size;
+        bool is_in_doubt = kernel->has_assembly || (private_limit && kernel->private_size > private_limit);
+        if (!required_group_fits(&backend->capabilities, kernel, log))
+            return COMPILER_FAILED;
+        if (is_in_doubt && backend->operations->kernel_limits(backend, executable->program, kernel, &limits,
+                                                              log) != DEVICE_OK)
             return COMPILER_FAILED;
     }
     return COMPILER_OK;
@@ -176,7 +195,7 @@ static cl_int run_attempt(const struct builder *builder, cl_uint index)
     enum compiler_status status = make_module(builder, index);
     if (status == COMPILER_OK && module_describe(result->module)->stage == MODULE_EXECUTABLE) {
         TRY(executable_create(context, result->device, result->module, &result->executable));
-        status = check_assembly(result->executable, &result->log);
+        status = check_on_device(result->executable, &result->log);
     }
     if (result->log.failed)
         return refuse_no_memory(context);

@@ -254,7 +254,8 @@ struct device *cpu_discover(void)
     cpu_describe_host(&capabilities->target);
     machine_describe(capabilities, &cpu.processors);
     capabilities->vector_bytes = capabilities->target.vector_bits / 8;
-    capabilities->max_allocation = capabilities->memory_size;
+    /* The system and the process need memory too. */
+    capabilities->max_allocation = capabilities->memory_size / 8 * 7;
     derive_uuid(capabilities);
     cpu_memory_start(capabilities->memory_size);
 

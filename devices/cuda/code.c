@@ -1,12 +1,13 @@
 /* Assembles PTX with the driver's compiler, caches the result and loads it. */
 #include "devices/cuda/code.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 enum { ASSEMBLER_LOG_SIZE = 4096, USUAL_THREADS = 256, FEWEST_THREADS = 64 };
 
-static cu_result assemble(const struct bytes *ptx, unsigned max_registers, struct bytes *cubin,
-                          struct bytes *log)
+static cu_result run_linker(const struct bytes *ptx, unsigned max_registers, struct bytes *cubin,
+                            struct bytes *log)
 {
     char complaints[ASSEMBLER_LOG_SIZE] = "";
     int options[] = {CU_JIT_ERROR_LOG, CU_JIT_ERROR_LOG_SIZE, CU_JIT_MAX_REGISTERS};
@@ -25,6 +26,16 @@ static cu_result assemble(const struct bytes *ptx, unsigned max_registers, struc
         bytes_print(log, "%s\n", complaints);
     cu.link_destroy(linker);
     return cubin->failed ? CU_NO_HOST_MEMORY : result;
+}
+
+static cu_result assemble(const struct bytes *ptx, unsigned max_registers, struct bytes *cubin,
+                          struct bytes *log)
+{
+    if (!process_enter_assembler(false))
+        return CU_DEINITIALIZED;
+    cu_result result = run_linker(ptx, max_registers, cubin, log);
+    process_leave_assembler();
+    return result;
 }
 
 static cu_result load_module(struct gpu *gpu, const struct bytes *ptx, unsigned max_registers,
@@ -114,8 +125,13 @@ static cu_result measure(struct code *code)
  * registers and keeps the unused results of atomics. A rival can afford to go without the cache. */
 static cu_result load_whole(const struct bytes *ptx, struct loaded_function *loaded)
 {
-    CU_TRY(cu.module_load(&loaded->module, ptx->data));
-    return cu.module_function(&loaded->function, loaded->module, KERNEL_ENTRY_NAME);
+    if (!process_enter_assembler(true))
+        return CU_DEINITIALIZED;
+    cu_result result = cu.module_load(&loaded->module, ptx->data);
+    if (!result)
+        result = cu.module_function(&loaded->function, loaded->module, KERNEL_ENTRY_NAME);
+    process_leave_assembler();
+    return result;
 }
 
 static cu_result fill_code(struct gpu *gpu, const struct variant *variant, const struct bytes *ptx,
@@ -133,6 +149,18 @@ static cu_result fill_code(struct gpu *gpu, const struct variant *variant, const
     return code->ptx.failed ? CU_NO_HOST_MEMORY : result;
 }
 
+static bool stack_fits(const struct device *device, const struct kernel_description *kernel, uint64_t size,
+                       struct bytes *log)
+{
+    uint64_t most = device->capabilities.private_memory_size;
+    if (size > most)
+        bytes_print(log,
+                    "error: kernel '%s' needs %" PRIu64 " bytes of private memory for each work-item; "
+                    "the GPU's limit is %" PRIu64 "\n",
+                    kernel->name, size, most);
+    return size <= most;
+}
+
 enum device_status code_load(struct device *device, const struct kernel_description *kernel,
                              struct variant *variant, const struct kernel_code *generated, struct bytes *log)
 {
@@ -140,6 +168,8 @@ enum device_status code_load(struct device *device, const struct kernel_descript
         bytes_print(log, "error: kernel %s declares more local memory than the GPU has\n", kernel->name);
         return DEVICE_NO_RESOURCES;
     }
+    if (!stack_fits(device, kernel, generated->facts.private_size, log))
+        return DEVICE_NO_RESOURCES;
     variant->code = calloc(1, sizeof(struct code));
     if (!variant->code)
         return DEVICE_NO_HOST_MEMORY;

@@ -18,10 +18,13 @@
 
 enum { NVIDIA_VENDOR_ID = 0x10DE, CACHE_LINE_SIZE = 128, CONSTANT_BUFFER_SIZE = 64 << 20 };
 
+/* CUDA allows a thread 512 KiB, and keeps a little of that for itself. */
+enum { MOST_STACK_SIZE = 508 << 10 };
+
 static bool is_lost(struct device *device)
 {
     (void)device;
-    return gpu_is_forked();
+    return process_is_forked();
 }
 
 static const struct device_operations operations = {
@@ -90,14 +93,18 @@ static cu_result describe(struct gpu *gpu, int ordinal)
     CU_TRY(cu.device_name(capabilities->name, sizeof capabilities->name - 1, gpu->handle));
     CU_TRY(cu.device_uuid(capabilities->uuid, gpu->handle));
     CU_TRY(cu.device_memory(&memory_size, gpu->handle));
-    capabilities->memory_size = capabilities->max_allocation =
-        MIN(memory_size, (uint64_t)settings()->gpu_mebibytes << 20);
+    capabilities->memory_size = MIN(memory_size, (uint64_t)settings()->gpu_mebibytes << 20);
     describe_chip(gpu, capabilities);
 
     for (int d = 0; d < 3; d++)
         gpu->max_grid[d] = attribute(gpu, CU_DEVICE_MAX_GRID_X + d);
     gpu->max_pitch = attribute(gpu, CU_DEVICE_MAX_PITCH);
     gpu->multiprocessor_threads = attribute(gpu, CU_DEVICE_MULTIPROCESSOR_THREADS);
+    capabilities->max_allocation = cuda_largest_allocation(memory_size, capabilities->memory_size);
+    /* A launch reserves a stack for every thread that the GPU can hold. */
+    uint64_t threads = (uint64_t)capabilities->compute_units * gpu->multiprocessor_threads;
+    capabilities->private_memory_size =
+        MIN(MOST_STACK_SIZE, cuda_largest_allocation(memory_size, memory_size) / threads);
     gpu->has_managed_memory = attribute(gpu, CU_DEVICE_CONCURRENT_MANAGED_ACCESS);
     return CU_SUCCESS;
 }
@@ -120,6 +127,7 @@ static bool set_up(struct gpu *gpu, int ordinal, struct bytes *absences)
     }
     gpu->device.operations = &operations;
     pthread_mutex_init(&gpu->lock, NULL);
+    pthread_mutex_init(&gpu->context_lock, NULL);
     pthread_mutex_init(&gpu->code_lock, NULL);
     pthread_mutex_init(&gpu->unload_lock, NULL);
     pthread_mutex_init(&gpu->timeline.lock, NULL);
@@ -133,7 +141,7 @@ size_t cuda_discover(struct device **found, size_t room, struct bytes *absences)
     int present = 0;
     if (!driver_load(absences) || cu.device_count(&present))
         return 0;
-    gpu_guard_process();
+    process_guard();
 
     size_t count = 0;
     for (int ordinal = 0; ordinal < present && count < room; ordinal++) {

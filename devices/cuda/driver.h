@@ -26,6 +26,7 @@ enum {
     CU_NOT_READY = 600,
     CU_ILLEGAL_ADDRESS = 700,
     CU_LAUNCH_OUT_OF_RESOURCES = 701,
+    CU_NOT_SUPPORTED = 801,
     CU_NO_HOST_MEMORY = -1, /* Weft's own */
 };
 
@@ -104,7 +105,7 @@ struct cu_launch {
     X(device_uuid, cuDeviceGetUuid_v2, (uint8_t *uuid, int device)) \
     X(device_memory, cuDeviceTotalMem_v2, (size_t *size, int device)) \
     X(device_attribute, cuDeviceGetAttribute, (int *value, int attribute, int device)) \
-    X(context_retain, cuDevicePrimaryCtxRetain, (cu_context *context, int device)) \
+    X(context_create, cuCtxCreate_v2, (cu_context *context, unsigned flags, int device)) \
     X(context_push, cuCtxPushCurrent_v2, (cu_context context)) \
     X(context_pop, cuCtxPopCurrent_v2, (cu_context *context)) \
     X(memory_left, cuMemGetInfo_v2, (size_t *left, size_t *total)) \
@@ -140,6 +141,7 @@ struct cu_launch {
     X(function_set_attribute, cuFuncSetAttribute, (cu_function function, int attribute, int value)) \
     X(resident_blocks, cuOccupancyMaxActiveBlocksPerMultiprocessor, (int *count, cu_function function, int threads, size_t dynamic_shared)) \
     X(launch, cuLaunchKernel, (cu_function function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x, unsigned block_y, unsigned block_z, unsigned dynamic_shared, cu_stream stream, void **parameters, void **extra)) \
+    X(exchange_capture_mode, cuThreadExchangeStreamCaptureMode, (int *mode)) \
     X(capture_begin, cuStreamBeginCapture_v2, (cu_stream stream, int mode)) \
     X(capture_end, cuStreamEndCapture, (cu_stream stream, cu_graph *graph)) \
     X(graph_create, cuGraphCreate, (cu_graph *graph, unsigned flags)) \

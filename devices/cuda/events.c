@@ -42,9 +42,9 @@ cu_result events_await(struct gpu *gpu, cu_stream stream, cu_event event)
     cu_result result = CU_NOT_READY;
     for (uint64_t since = clock_now(); result == CU_NOT_READY;) {
         gpu_pause(since);
-        result = gpu_is_closing() ? CU_DEINITIALIZED
-                 : event          ? cu.event_query(event)
-                                  : cu.stream_query(stream);
+        result = process_is_closing() ? CU_DEINITIALIZED
+                 : event              ? cu.event_query(event)
+                                      : cu.stream_query(stream);
     }
     events_recycle(gpu, false, event);
     return result;

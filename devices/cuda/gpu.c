@@ -1,59 +1,23 @@
-/* The way into a GPU's CUDA context, which closes when the process forks or exits. */
+/* Enters and leaves a GPU's CUDA context. The context is Weft's own, because the host may destroy or reset
+ * the primary one, with all the memory and code in it. */
 #include "devices/cuda/gpu.h"
 
 #include "base/thread.h"
 
 #include <sched.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 enum {
-    EXIT_PATIENCE_MILLISECONDS = 2000,
     EAGER_MICROSECONDS = 50,
     SPIN_MICROSECONDS = 10000,
     LONGEST_PAUSE_MICROSECONDS = 1000,
     PAUSE_DIVISOR = 256,
 };
 
-static bool is_forked;
-static atomic_bool is_exiting;
-static pthread_t exiting_thread;
-static atomic_int threads_inside;
-
-static void after_fork(void)
-{
-    is_forked = true;
-}
-
-/* The driver takes itself apart after this, which it cannot do under a thread that is calling it. */
-static void before_exit(void)
-{
-    exiting_thread = pthread_self();
-    is_exiting = true;
-    for (int i = 0; i < EXIT_PATIENCE_MILLISECONDS && threads_inside && !is_forked; i++)
-        usleep(1000);
-}
-
-void gpu_guard_process(void)
-{
-    pthread_atfork(NULL, NULL, after_fork);
-    atexit(before_exit);
-}
-
-bool gpu_is_forked(void)
-{
-    return is_forked;
-}
-
-bool gpu_is_exiting(void)
-{
-    return is_exiting;
-}
-
-bool gpu_is_closing(void)
-{
-    return is_exiting && !pthread_equal(pthread_self(), exiting_thread);
-}
+/* How many calls of gpu_enter the thread is inside, and the capture mode that it had before the first. */
+static _Thread_local struct {
+    int depth, host_capture_mode;
+} this_thread;
 
 void gpu_pause(uint64_t since)
 {
@@ -64,24 +28,47 @@ void gpu_pause(uint64_t since)
         sched_yield();
 }
 
-static cu_result push_context(struct gpu *gpu)
+/* The driver makes a new context current. */
+static cu_result create_context(struct gpu *gpu)
 {
-    if (is_forked || gpu_is_closing())
-        return CU_DEINITIALIZED;
-    cu_context context = gpu->context;
-    if (!context) {
-        CU_TRY(cu.context_retain(&context, gpu->handle));
+    cu_context context = NULL;
+    cu_result result = cu.context_create(&context, 0, gpu->handle);
+    process_renew_guard();
+    if (!result)
         gpu->context = context;
-    }
-    return cu.context_push(context);
+    return result;
 }
 
+static cu_result push_context(struct gpu *gpu)
+{
+    if (gpu->context)
+        return cu.context_push(gpu->context);
+    pthread_mutex_lock(&gpu->context_lock);
+    cu_result result = gpu->context ? cu.context_push(gpu->context) : create_context(gpu);
+    pthread_mutex_unlock(&gpu->context_lock);
+    return result;
+}
+
+static void leave_driver(void)
+{
+    if (!--this_thread.depth)
+        cu.exchange_capture_mode(&this_thread.host_capture_mode);
+    process_leave_driver();
+}
+
+/* While any thread captures a graph in the global mode, a call such as an allocation fails and spoils that
+ * capture, unless the calling thread is in the relaxed mode. */
 cu_result gpu_enter(struct gpu *gpu)
 {
-    threads_inside++;
+    if (!process_enter_driver())
+        return CU_DEINITIALIZED;
+    if (!this_thread.depth++) {
+        this_thread.host_capture_mode = CU_CAPTURE_RELAXED;
+        cu.exchange_capture_mode(&this_thread.host_capture_mode);
+    }
     cu_result result = push_context(gpu);
     if (result)
-        threads_inside--;
+        leave_driver();
     return result;
 }
 
@@ -89,7 +76,7 @@ void gpu_leave(void)
 {
     cu_context context = NULL;
     cu.context_pop(&context);
-    threads_inside--;
+    leave_driver();
 }
 
 enum device_status gpu_status(cu_result result)

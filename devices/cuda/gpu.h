@@ -3,6 +3,7 @@
 
 #include "compiler/gpu.h"
 #include "devices/cuda/driver.h"
+#include "devices/cuda/process.h"
 #include "devices/device.h"
 
 #include <pthread.h>
@@ -48,6 +49,9 @@ struct gpu {
     uint32_t multiprocessor_threads;
     bool has_managed_memory; /* that the host may touch while kernels run */
 
+    atomic_bool lacks_stream_write; /* the driver has said so */
+
+    pthread_mutex_t context_lock; /* held to create the context */
     _Atomic(cu_context) context;
     _Atomic(struct device_stream *) streams;    /* a list that only grows */
     _Atomic uint64_t tickets;                   /* numbers the work of all streams */
@@ -72,21 +76,12 @@ static inline struct gpu *gpu_of(struct device *device)
     return CONTAINER_OF(device, struct gpu, device);
 }
 
-/* Prepares for fork and exit. Called once the driver has started. */
-void gpu_guard_process(void);
-
-/* CUDA does not survive a fork. */
-bool gpu_is_forked(void);
-
-/* Whether the process is ending, and whether that is another thread's doing. */
-bool gpu_is_exiting(void);
-bool gpu_is_closing(void);
-
 /* Called between polls. A wait that began at `since` spins at first, then sleeps for a share of its age. */
 void gpu_pause(uint64_t since);
 
-/* Makes the GPU's primary context current, creating it if need be, until gpu_leave restores the host's own.
- * Calls nest. Functions of this back end that return a cu_result expect to be inside. */
+/* Makes Weft's context on the GPU current, creating it if need be, and exempts the thread from the rules of
+ * the host's graph captures, until gpu_leave restores both. Calls nest. Functions of this back end that
+ * return a cu_result expect to be inside. */
 cu_result gpu_enter(struct gpu *gpu);
 void gpu_leave(void);
 

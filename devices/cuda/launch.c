@@ -107,7 +107,7 @@ static enum device_status prepare_variant(struct gpu *gpu, struct work_launch *l
 enum device_status cuda_prepare_launch(struct device *device, struct work_launch *launch, struct bytes *log)
 {
     enum device_status status =
-        gpu_is_forked() ? DEVICE_FAULT : prepare_variant(gpu_of(device), launch, true, log);
+        process_is_forked() ? DEVICE_FAULT : prepare_variant(gpu_of(device), launch, true, log);
     if (status != DEVICE_OK)
         return status;
     const struct variant *variant = launch->variant;

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { SMALLEST_BLOCK = 512, LARGE_PAGE = 2 << 20 };
+enum { SMALLEST_BLOCK = 512, LARGE_PAGE = 2 << 20, USUAL_RESERVE = 1 << 30 };
 
 static uint64_t block_size(uint64_t size)
 {
@@ -14,6 +14,14 @@ static uint64_t block_size(uint64_t size)
     while (step * 8 < size)
         step *= 2;
     return round_up(MAX(size, 1), step);
+}
+
+/* The reserve is for the context, with its code and stacks, and for a display and other processes. */
+uint64_t cuda_largest_allocation(uint64_t installed, uint64_t allowed)
+{
+    uint64_t reserve = MAX(installed / 16, MIN(installed / 4, USUAL_RESERVE));
+    uint64_t size = MIN(installed - reserve, allowed);
+    return size < LARGE_PAGE ? size : size - size % LARGE_PAGE;
 }
 
 /* What a pool may keep from other users of the machine. */
@@ -123,7 +131,7 @@ enum device_status cuda_allocate(struct device *device, enum memory_kind kind, u
                                  uint64_t *address)
 {
     struct gpu *gpu = gpu_of(device);
-    if (gpu_is_forked())
+    if (process_is_forked())
         return DEVICE_FAULT;
     if (size > device->capabilities.memory_size)
         return DEVICE_NO_MEMORY;
@@ -148,7 +156,7 @@ void cuda_free(struct device *device, enum memory_kind kind, uint64_t size, uint
     struct gpu *gpu = gpu_of(device);
     struct memory_pool *pool = &gpu->pools[kind];
     struct pool_block block = {address, block_size(size)};
-    if (gpu_is_forked())
+    if (process_is_forked())
         return;
     if (block.size > pool_limit(gpu, kind)) {
         release(gpu, kind, block);

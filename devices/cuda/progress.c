@@ -108,16 +108,20 @@ static void finish(struct work *work)
     work->finish(work, gpu_status(result), message);
 }
 
-/* Returns whether any work had ended. A mark that was late last time gets `looks` quick looks first. */
-static bool reap(struct device_stream *stream, unsigned looks)
+/* Returns whether any work had ended. A thread that waits for the stream first takes some quick looks at
+ * the mark that was late last time. */
+static bool reap(struct device_stream *stream, bool is_awaited)
 {
     if (!stream->unfinished || atomic_exchange(&stream->is_reaping, true))
         return false;
     struct list ended = LIST_INITIALIZER(ended);
     cu_result entry = gpu_enter(stream->gpu);
-    while (!entry && looks-- && !has_passed(stream, stream->next_mark))
+    for (unsigned looks = is_awaited ? HELPER_LOOKS : 0;
+         !entry && looks && !has_passed(stream, stream->next_mark); looks--)
         continue;
-    if (!pthread_mutex_trylock(&stream->lock)) {
+    /* An exit fails only the work that a thread waits for. */
+    bool is_left_pending = entry && process_is_closing() && !is_awaited;
+    if (!is_left_pending && !pthread_mutex_trylock(&stream->lock)) {
         stream_release_stale(stream);
         take_ended(stream, entry, &ended);
         pthread_mutex_unlock(&stream->lock);
@@ -151,7 +155,7 @@ static bool reap_unattended(const struct gpu *gpu)
 {
     bool has_news = false;
     for (struct device_stream *stream = gpu->streams; stream; stream = stream->next)
-        has_news |= !stream->helpers && reap(stream, 0);
+        has_news |= !stream->helpers && reap(stream, false);
     return has_news;
 }
 
@@ -179,7 +183,7 @@ static void watch(void *argument)
 {
     struct gpu *gpu = argument;
     prctl(PR_SET_TIMERSLACK, TIMER_SLACK);
-    for (uint64_t news_at = clock_now(); !gpu_is_closing();) {
+    for (uint64_t news_at = clock_now(); !process_is_closing();) {
         bool has_news = reap_unattended(gpu);
         if (has_news || has_unfinished_work(gpu))
             news_at = clock_now();
@@ -213,7 +217,7 @@ void progress_rouse_watcher(struct gpu *gpu, enum watcher_pace pace)
 void cuda_flush(struct device *device, struct device_stream *stream)
 {
     struct gpu *gpu = gpu_of(device);
-    if (gpu_is_forked() || !stream->unfinished)
+    if (process_is_forked() || !stream->unfinished)
         return;
     stream_observe_latest(stream);
     gpu->watcher.hurried_at = clock_now();
@@ -222,19 +226,19 @@ void cuda_flush(struct device *device, struct device_stream *stream)
 
 /* ---- Waiting threads ---- */
 
-/* Once the process is exiting there is no watcher, so the thread that remains looks after every stream. */
+/* Once the process is exiting there is no watcher, so the exiting thread looks after every stream. */
 void cuda_help(struct device *device, struct device_stream *stream, bool (*is_done)(void *), void *argument)
 {
     struct gpu *gpu = gpu_of(device);
-    if (gpu_is_forked())
+    if (process_is_forked())
         return;
     stream_observe_latest(stream);
     stream->helpers++;
-    for (uint64_t since = clock_now(); !is_done(argument) && !gpu_is_closing();) {
-        bool is_alone = gpu_is_exiting();
+    for (uint64_t since = clock_now(); !is_done(argument);) {
+        bool is_alone = process_is_exiting() && !process_is_closing();
         if (is_alone ? !has_unfinished_work(gpu) : !stream->unfinished)
             break;
-        if (!reap(stream, HELPER_LOOKS) && !(is_alone && reap_unattended(gpu)))
+        if (!reap(stream, true) && !(is_alone && reap_unattended(gpu)))
             gpu_pause(since);
     }
     stream->helpers--;

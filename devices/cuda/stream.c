@@ -51,7 +51,7 @@ static enum device_status add_stream(struct gpu *gpu, struct device_stream **cre
 enum device_status cuda_create_stream(struct device *device, struct device_stream **created)
 {
     struct gpu *gpu = gpu_of(device);
-    if (gpu_is_forked())
+    if (process_is_forked())
         return DEVICE_FAULT;
     if (!progress_start_watcher(gpu))
         return DEVICE_NO_HOST_MEMORY;
@@ -76,6 +76,21 @@ static struct step *latest_step(struct list *works)
     return list_is_empty(works) ? NULL : step_of(work_at(works->previous));
 }
 
+/* An event takes the place of the mark where the driver cannot write one, as on some virtual GPUs. */
+static cu_result mark_end(struct device_stream *stream, struct step *step)
+{
+    struct gpu *gpu = stream->gpu;
+    if (!gpu->lacks_stream_write) {
+        step->mark = ++stream->last_mark;
+        cu_result result = cu.stream_write(stream->handle, (uint64_t)stream->reached, step->mark, 0);
+        step->has_mark = !result;
+        if (result != CU_NOT_SUPPORTED)
+            return result;
+        gpu->lacks_stream_write = true;
+    }
+    return events_record(gpu, stream->handle, true, &step->end);
+}
+
 /* Called under the lock before anything more is issued. */
 static void mark_end_of_pending(struct device_stream *stream)
 {
@@ -83,9 +98,7 @@ static void mark_end_of_pending(struct device_stream *stream)
     if (!step || step_end_is_visible(step) || step->result ||
         (!step->wants_end && stream->unmarked < MOST_UNMARKED))
         return;
-    step->mark = ++stream->last_mark;
-    step->result = cu.stream_write(stream->handle, (uint64_t)stream->reached, step->mark, 0);
-    step->has_mark = !step->result;
+    step->result = mark_end(stream, step);
     stream->checked_at = clock_now();
     stream->unmarked = 0;
 }
@@ -166,7 +179,7 @@ static bool follow_at_once(struct device_stream *first, struct device_stream *se
 
 void cuda_order_streams(struct device *device, struct device_stream *first, struct device_stream *second)
 {
-    if (gpu_is_forked() || !first->unfinished || follow_at_once(first, second))
+    if (process_is_forked() || !first->unfinished || follow_at_once(first, second))
         return;
     pthread_mutex_lock(&second->lock);
     second->leader = second->leader && second->leader != first ? second : first;

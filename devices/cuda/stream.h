@@ -14,7 +14,7 @@ struct step {
     uint64_t ticket;
     uint64_t leader_ticket;
     struct device_stream *leader; /* as the stream's were when the work was submitted */
-    cu_event start, end;          /* if it is timed */
+    cu_event start, end;          /* both if it is timed; `end` alone in place of a mark */
     struct variant_run run;
     cu_result result;
     uint32_t mark; /* what the GPU writes to the stream's `reached` after it */

@@ -16,7 +16,7 @@ static void context_goes_on_after_memory_runs_out(void **state)
     cl_ulong memory_size;
     cl_int status;
     assert_ok(
-        clGetDeviceInfo(rig->device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof memory_size, &memory_size, NULL));
+        clGetDeviceInfo(rig->device, CL_DEVICE_GLOBAL_MEM_SIZE, sizeof memory_size, &memory_size, NULL));
     size_t size = memory_size / 5 * 3;
 
     cl_mem first = clCreateBuffer(rig->context, 0, size, NULL, &status);
@@ -32,6 +32,18 @@ static void context_goes_on_after_memory_runs_out(void **state)
     second = clCreateBuffer(rig->context, 0, size, NULL, NULL);
     assert_ok(touch(rig, second));
     clReleaseMemObject(second);
+}
+
+static void kernel_that_could_not_be_launched_fails_the_build(void **state)
+{
+    static const char *const refusals[][2] = {
+        {"kernel __attribute__((reqd_work_group_size(1, 1, 128))) void k(void) {}", "128 in dimension 2"},
+        {"kernel void k(global int *p) { int a[1 << 18]; a[p[0]] = 1; p[0] = a[p[1]]; }",
+         "1048576 bytes of private memory"},
+    };
+    for (size_t i = 0; i < COUNT_OF(refusals); i++)
+        assert_contains(failed_build_log(*state, refusals[i][0], NULL), refusals[i][1]);
+    build_program(*state, "kernel void k(global int *p) { int a[1 << 18]; a[9] = 1; p[0] = a[9]; }", NULL);
 }
 
 static cl_int status_of(cl_event event)
@@ -112,5 +124,6 @@ int main(int argc, char **argv)
 {
     return RUN_TESTS(argc, argv, ON_GPU(context_goes_on_after_memory_runs_out),
                      ON_GPU(faulting_kernel_fails_its_events_and_spares_the_cpu),
+                     ON_GPU(kernel_that_could_not_be_launched_fails_the_build),
                      ON_GPU(process_exits_with_work_in_flight), ON_GPU(forked_child_sees_no_gpu));
 }

@@ -59,7 +59,22 @@ static void has_the_features_of_opencl_3_1(void **state)
     assert_true(number(rig, CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT));
     assert_true(number(rig, CL_DEVICE_QUEUE_ON_HOST_PROPERTIES) & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     assert_true(number(rig, CL_DEVICE_SVM_CAPABILITIES) & CL_DEVICE_SVM_FINE_GRAIN_BUFFER);
-    assert_true(number(rig, CL_DEVICE_MAX_MEM_ALLOC_SIZE) >= number(rig, CL_DEVICE_GLOBAL_MEM_SIZE) / 10 * 9);
+    assert_true(number(rig, CL_DEVICE_MAX_MEM_ALLOC_SIZE) >= number(rig, CL_DEVICE_GLOBAL_MEM_SIZE) / 4 * 3);
+}
+
+static void largest_buffer_can_be_used(void **state)
+{
+    struct rig *rig = *state;
+    size_t size = number(rig, CL_DEVICE_MAX_MEM_ALLOC_SIZE), last = size / 4 * 4 - 4;
+    cl_int status, value = 0;
+
+    assert_true(size < number(rig, CL_DEVICE_GLOBAL_MEM_SIZE));
+    cl_mem buffer = clCreateBuffer(rig->context, 0, size, NULL, &status);
+    assert_ok(status);
+    assert_ok(clEnqueueFillBuffer(rig->queue, buffer, &(cl_int){7}, 4, last, 4, 0, NULL, NULL));
+    assert_ok(clEnqueueReadBuffer(rig->queue, buffer, CL_TRUE, last, 4, &value, 0, NULL, NULL));
+    assert_int_equal(value, 7);
+    assert_ok(clReleaseMemObject(buffer));
 }
 
 static void has_what_only_a_cpu_has(void **state)
@@ -84,7 +99,7 @@ static void has_what_only_a_gpu_has(void **state)
 
 int main(int argc, char **argv)
 {
-    return RUN_TESTS(argc, argv, ON_EACH_DEVICE(has_its_extensions),
-                     ON_EACH_DEVICE(has_the_features_of_opencl_3_1), ON_CPU(has_what_only_a_cpu_has),
-                     ON_GPU(has_what_only_a_gpu_has));
+    return RUN_TESTS(argc, argv, ON_EACH_DEVICE(largest_buffer_can_be_used),
+                     ON_EACH_DEVICE(has_its_extensions), ON_EACH_DEVICE(has_the_features_of_opencl_3_1),
+                     ON_CPU(has_what_only_a_cpu_has), ON_GPU(has_what_only_a_gpu_has));
 }

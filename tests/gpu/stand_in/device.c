@@ -1,8 +1,7 @@
-/* The stand-in's devices, contexts, memory and modules. */
+/* The stand-in's devices, memory and modules. */
 #include "stand_in.h"
 
 #include <pthread.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,16 +10,13 @@
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
-enum { MEMORY_SIZE = 1 << 30, MOST_BLOCKS = 1 << 16, NO_SUCH_COMMAND = 127 };
-
-static _Thread_local int context_depth;
-static atomic_bool has_faulted;
+enum { MEMORY_SIZE = 1 << 30, CONTEXT_SIZE = 16 << 20, MOST_BLOCKS = 1 << 16, NO_SUCH_COMMAND = 127 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
     uint64_t address, size;
 } blocks[MOST_BLOCKS];
-static size_t block_count, used_size;
+static size_t block_count, used_size = CONTEXT_SIZE;
 
 void require(bool condition, const char *complaint)
 {
@@ -30,18 +26,14 @@ void require(bool condition, const char *complaint)
     abort();
 }
 
-static int setting(const char *name, int fallback)
+int setting(const char *name, int fallback)
 {
     const char *text = getenv(name);
     return text ? (int)strtol(text, NULL, 10) : fallback;
 }
 
-/* ---- Devices and contexts ---- */
+/* ---- Devices ---- */
 
-cu_result cuInit(unsigned flags)
-{
-    return setting("STAND_IN_GPUS", 1) ? CU_SUCCESS : CU_NO_DEVICE;
-}
 cu_result cuDriverGetVersion(int *version)
 {
     *version = setting("STAND_IN_RELEASE", 13000);
@@ -103,33 +95,6 @@ cu_result cuDeviceGetAttribute(int *value, int attribute, int device)
              : attribute == CU_DEVICE_MINOR ? capability % 10
                                             : values[attribute];
     return CU_SUCCESS;
-}
-
-cu_result cuDevicePrimaryCtxRetain(cu_context *context, int device)
-{
-    *context = (cu_context)blocks;
-    return CU_SUCCESS;
-}
-cu_result cuCtxPushCurrent_v2(cu_context context)
-{
-    context_depth++;
-    return CU_SUCCESS;
-}
-cu_result cuCtxPopCurrent_v2(cu_context *context)
-{
-    require(context_depth-- > 0, "there is no context to pop");
-    return CU_SUCCESS;
-}
-
-cu_result context_state(void)
-{
-    require(context_depth > 0, "a call is made without a context");
-    return has_faulted ? CU_ILLEGAL_ADDRESS : CU_SUCCESS;
-}
-
-void context_fault(void)
-{
-    has_faulted = true;
 }
 
 /* ---- Memory ---- */
@@ -234,6 +199,7 @@ cu_result cuLinkCreate_v2(unsigned count, int *options, void **values, cu_linker
 cu_result cuLinkAddData_v2(cu_linker linker, int kind, const void *data, size_t size, const char *name,
                            unsigned count, int *options, void **values)
 {
+    assembler_begin();
     FILE *ptx = tmpfile();
     char command[256];
     linker->kernel.traps = strstr(data, "trap;");
@@ -245,6 +211,7 @@ cu_result cuLinkAddData_v2(cu_linker linker, int kind, const void *data, size_t 
     linker->log[fread(linker->log, 1, linker->log_size, complaints)] = 0;
     int status = pclose(complaints);
     fclose(ptx);
+    assembler_end();
     return status && WEXITSTATUS(status) != NO_SUCH_COMMAND ? CU_INVALID_PTX : CU_SUCCESS;
 }
 
@@ -263,6 +230,11 @@ cu_result cuLinkDestroy(cu_linker linker)
 cu_result cuModuleLoadData(cu_module *module, const void *image)
 {
     CU_TRY(context_state());
+    if (*(const char *)image > 1) {
+        assembler_begin();
+        usleep(setting("STAND_IN_LOAD_MS", 0) * 1000);
+        assembler_end();
+    }
     cu_function kernel = malloc(sizeof *kernel);
     kernel->traps = *(const char *)image == 1 || (*(const char *)image && strstr(image, "trap;"));
     *module = (cu_module)kernel;

@@ -1,7 +1,10 @@
 /* A stand-in for libcuda.so.1, to test the GPU back end on any machine. It copies and fills, and assembles
  * PTX if ptxas is installed, but its kernels do nothing, except that one which holds a trap faults.
  *
- * STAND_IN_GPUS, STAND_IN_RELEASE and STAND_IN_CAPABILITY set what it reports. */
+ * STAND_IN_GPUS, STAND_IN_RELEASE and STAND_IN_CAPABILITY set what it reports. STAND_IN_STREAM_WRITE=0 makes
+ * cuStreamWriteValue32 unsupported. STAND_IN_KERNEL_MS is added to every measured time, and loading PTX text
+ * takes STAND_IN_LOAD_MS. With STAND_IN_LATE_HANDLERS=1 the assembler registers an exit handler in every
+ * call, and not only in the first. */
 #pragma once
 
 #include "devices/cuda/driver.h"
@@ -21,7 +24,13 @@ struct cu_function {
 /* Aborts if the condition does not hold: the real driver would refuse or misbehave. */
 void require(bool condition, const char *complaint);
 
-/* Requires that the thread has a context, and gives the error of an earlier fault. */
+int setting(const char *name, int fallback);
+
+/* These enclose the work of the PTX assembler, which has exit handlers of its own. */
+void assembler_begin(void);
+void assembler_end(void);
+
+/* Requires that the thread has a context, and gives the error that any call would get. */
 cu_result context_state(void);
 void context_fault(void);
 

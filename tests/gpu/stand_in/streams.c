@@ -177,7 +177,8 @@ cu_result cuEventElapsedTime(float *milliseconds, cu_event start, cu_event end)
 {
     require(start->is_timed && end->is_timed, "an untimed event is measured");
     *milliseconds = (float)(end->time.tv_sec - start->time.tv_sec) * 1e3F +
-                    (float)(end->time.tv_nsec - start->time.tv_nsec) / 1e6F;
+                    (float)(end->time.tv_nsec - start->time.tv_nsec) / 1e6F +
+                    (float)setting("STAND_IN_KERNEL_MS", 0);
     return context_state();
 }
 
@@ -218,6 +219,8 @@ cu_result cuMemsetD32Async(uint64_t to, uint32_t value, size_t count, cu_stream 
 /* The host may watch this word while the stream runs. */
 cu_result cuStreamWriteValue32_v2(cu_stream stream, uint64_t to, uint32_t value, unsigned flags)
 {
+    if (!setting("STAND_IN_STREAM_WRITE", 1))
+        return CU_NOT_SUPPORTED;
     require(is_known_memory(to), "a word goes to unknown memory");
     return enqueue(stream, (struct operation){STORE, {.to.address = to}, .value = value});
 }

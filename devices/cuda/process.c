@@ -1,0 +1,145 @@
+/* The handlers for fork and exit.
+ *
+ * The driver and its PTX assembler free their state in exit handlers, and crash if another thread is inside
+ * them then. Exit handlers run newest first, and the assembler is a library that the driver loads on first
+ * use and that may register more handlers in any call. An exit therefore has up to three steps:
+ *
+ * 1. The destructors of the exiting thread's thread-local objects run before all exit handlers. One of them,
+ *    on the main thread, stops tuning and waits for the assembler.
+ * 2. A handler that is registered again after each use of the assembler closes it to other threads.
+ * 3. A handler that is registered after the driver starts, and after it makes a context, closes the driver.
+ *
+ * The application's own handlers can use the GPU between these steps. Handlers are registered with on_exit,
+ * because the link discards those of atexit (see compiler/task.c). */
+#include "devices/cuda/process.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* A call may be waiting for a kernel that never ends, so an exit waits for a limited time. */
+enum { DRIVER_PATIENCE_MILLISECONDS = 2000, ASSEMBLER_PATIENCE_MILLISECONDS = 120000 };
+
+/* A thread counts itself in before it reads `is_closed`, and the exiting thread does the reverse. */
+struct gate {
+    atomic_int users;
+    atomic_bool is_closed;
+};
+
+static struct gate driver, assembler;
+static atomic_bool has_stopped_tuning;
+static bool is_forked;
+
+static _Thread_local struct {
+    int driver_depth, assembler_depth;
+    bool is_known, is_exiting;
+} this_thread;
+
+/* glibc provides this for the destructors of C++'s thread_local objects. */
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *address_in_library);
+
+/* A signal handler may call exit from inside the driver, so the thread's own uses do not count. */
+static void wait_for_others(const struct gate *gate, int own_uses, int milliseconds)
+{
+    while (!is_forked && gate->users > own_uses && milliseconds--)
+        usleep(1000);
+}
+
+static void stop_tuning(void *unused)
+{
+    (void)unused;
+    if (!atomic_exchange(&has_stopped_tuning, true))
+        wait_for_others(&assembler, this_thread.assembler_depth, ASSEMBLER_PATIENCE_MILLISECONDS);
+}
+
+static void close_assembler(int status, void *unused)
+{
+    (void)status, (void)unused;
+    this_thread.is_exiting = true;
+    if (!atomic_exchange(&assembler.is_closed, true))
+        wait_for_others(&assembler, this_thread.assembler_depth, ASSEMBLER_PATIENCE_MILLISECONDS);
+}
+
+static void close_driver(int status, void *unused)
+{
+    close_assembler(status, unused);
+    if (!atomic_exchange(&driver.is_closed, true))
+        wait_for_others(&driver, this_thread.driver_depth, DRIVER_PATIENCE_MILLISECONDS);
+}
+
+/* Any other thread also runs such destructors when it merely ends. */
+static void watch_main_thread(void)
+{
+    if (!this_thread.is_known && gettid() == getpid())
+        __cxa_thread_atexit_impl(stop_tuning, NULL, &driver);
+    this_thread.is_known = true;
+}
+
+static void after_fork(void)
+{
+    is_forked = true;
+}
+
+void process_guard(void)
+{
+    pthread_atfork(NULL, NULL, after_fork);
+    watch_main_thread();
+    process_renew_guard();
+}
+
+void process_renew_guard(void)
+{
+    on_exit(close_driver, NULL);
+}
+
+bool process_is_forked(void)
+{
+    return is_forked;
+}
+
+bool process_is_exiting(void)
+{
+    return driver.is_closed;
+}
+
+bool process_is_closing(void)
+{
+    return driver.is_closed && !this_thread.is_exiting;
+}
+
+bool process_enter_driver(void)
+{
+    watch_main_thread();
+    driver.users++;
+    this_thread.driver_depth++;
+    if (!is_forked && !process_is_closing())
+        return true;
+    process_leave_driver();
+    return false;
+}
+
+void process_leave_driver(void)
+{
+    this_thread.driver_depth--;
+    driver.users--;
+}
+
+bool process_enter_assembler(bool is_optional)
+{
+    assembler.users++;
+    if ((is_optional && has_stopped_tuning) || (assembler.is_closed && !this_thread.is_exiting)) {
+        assembler.users--;
+        return false;
+    }
+    this_thread.assembler_depth++;
+    return true;
+}
+
+void process_leave_assembler(void)
+{
+    on_exit(close_assembler, NULL);
+    this_thread.assembler_depth--;
+    assembler.users--;
+}
