@@ -1,7 +1,7 @@
 /* Keeps a divisor of zero from LLVM, which would delete the code that leads to it. In OpenCL the quotient is
  * any value, and the program goes on.
  *
- * Runs first, on the program's own functions. Where the checks look for such divisions, each gets a mark.
+ * Runs on the program's own functions. Where the checks look for such divisions, each gets a mark.
  *
  *     udiv i32 %x, %d      =>      %is_zero = icmp eq i32 %d, 0
  *                                  udiv i32 %x, (select %is_zero, 1, %d) */

@@ -7,6 +7,7 @@
 /* void (i32 is_zero): what pass_guard_divisions leaves for pass_add_checks. */
 #define DIVISOR_MARK_NAME "__weft_divisor_mark"
 
+void pass_split_components(struct job *job);
 void pass_guard_divisions(struct job *job);
 void pass_lower_printf(struct job *job);
 void pass_simplify_maths(struct job *job);

@@ -75,6 +75,7 @@ static bool inline_with_checks(struct job *job, LLVMValueRef work_item)
 /* Nothing here depends on the variant, so all variants round alike. */
 static LLVMValueRef build_work_item(struct job *job)
 {
+    pass_split_components(job);
     pass_guard_divisions(job);
     pass_lower_printf(job);
     pass_simplify_maths(job);
