@@ -120,15 +120,51 @@ static bool is_multiple(const struct offset_sum *sum, unsigned unit)
     return all;
 }
 
+/* How many low bits of an integer are sure to be zero, up to MAX_UNIT_LOG. */
+static unsigned low_zeros(LLVMValueRef value, unsigned depth)
+{
+    int64_t number = 0;
+    if (simd_is_constant(value, &number))
+        return __builtin_ctzll(number | 1 << MAX_UNIT_LOG);
+    if (!depth || !(LLVMIsABinaryOperator(value) || LLVMIsAZExtInst(value) || LLVMIsASExtInst(value)))
+        return 0;
+    unsigned left = low_zeros(LLVMGetOperand(value, 0), depth - 1);
+    if (LLVMIsACastInst(value))
+        return left;
+    LLVMValueRef right = LLVMGetOperand(value, 1);
+    switch (LLVMGetInstructionOpcode(value)) {
+    case LLVMShl: return MIN(left + (simd_is_constant(right, &number) ? (uint8_t)number : 0), MAX_UNIT_LOG);
+    case LLVMMul: return MIN(left + low_zeros(right, depth - 1), MAX_UNIT_LOG);
+    case LLVMAnd: return MAX(left, low_zeros(right, depth - 1));
+    case LLVMAdd:
+    case LLVMSub:
+    case LLVMOr:  return MIN(left, low_zeros(right, depth - 1));
+    default:      return 0;
+    }
+}
+
+/* The alignment that the offsets of an access prove. The one that it states is not trusted, because programs
+ * cast pointers to bytes into pointers to wider types, and x86 allows that. */
+static uint64_t proven_alignment(const struct family *family, LLVMValueRef access)
+{
+    const unsigned depth = 4;
+    struct offset_sum sum = {0};
+    sum_offsets(family->simd, ir_accessed_pointer(access), &sum);
+    uint64_t bits = (uint64_t)sum.constant | LLVMGetAlignment(access);
+    for (size_t i = 0; i < sum.terms.count; i++)
+        bits |= (uint64_t)sum.terms.items[i].scale << low_zeros(sum.terms.items[i].index, depth);
+    return bits & -bits;
+}
+
 /* An access is whole units, or lies inside one. */
 static bool fits_unit(const struct family *family, LLVMValueRef access)
 {
     uint64_t size = LLVMStoreSizeOfType(family->simd->data, access_type(access));
     if (size < family->unit)
-        return LLVMGetAlignment(access) >= size;
+        return proven_alignment(family, access) >= size;
     if (size > family->unit && family->unit > sizeof(uint64_t))
         return false;
-    return size % family->unit == 0 && LLVMGetAlignment(access) >= family->unit;
+    return size % family->unit == 0 && proven_alignment(family, access) >= family->unit;
 }
 
 static bool unit_serves(const struct family *family)

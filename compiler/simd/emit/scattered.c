@@ -63,7 +63,19 @@ static LLVMValueRef pointers_to(struct emitter *emitter, struct addresses addres
                          &addresses.offsets, 1, "");
 }
 
-/* Gathers the aligned word that holds each element, which cannot cross into another page. */
+/* How many bytes before an element its word starts. That is the aligned word which holds the element, unless
+ * the element lies across two; then the word ends with the element. Neither reaches into another page. */
+static LLVMValueRef offset_in_word(const struct access *access, LLVMValueRef address)
+{
+    struct emitter *emitter = access->emitter;
+    struct simd *simd = emitter->simd;
+    LLVMValueRef within =
+        LLVMBuildAnd(emitter->builder, address, build_splat(emitter, simd_i32(simd, 3)), "");
+    LLVMValueRef last = build_splat(emitter, simd_i32(simd, 4 - access->element_size));
+    return simd_intrinsic(simd, "llvm.umin", 2, (LLVMValueRef[]){within, last});
+}
+
+/* The processor gathers nothing narrower than 32 bits, so this gathers a word around each element. */
 static LLVMValueRef gather_from_words(const struct access *access, struct addresses addresses,
                                       unsigned offset)
 {
@@ -74,17 +86,13 @@ static LLVMValueRef gather_from_words(const struct access *access, struct addres
     LLVMValueRef base = simd_offset_pointer(simd, addresses.base, simd_i64(simd, offset));
     LLVMValueRef three = build_splat(emitter, simd_i32(simd, 3)), within = NULL, pointers = NULL;
     if (addresses.offsets) {
-        LLVMValueRef excess =
-            LLVMBuildAnd(builder, LLVMBuildPtrToInt(builder, base, simd->i32, ""), simd_i32(simd, 3), "");
+        LLVMValueRef start = build_splat(emitter, LLVMBuildPtrToInt(builder, base, simd->i32, ""));
         LLVMValueRef bytes = LLVMBuildMul(builder, addresses.offsets,
                                           build_splat(emitter, simd_i32(simd, addresses.scale)), "");
-        bytes = LLVMBuildAdd(builder, bytes, build_splat(emitter, excess), "");
-        within = LLVMBuildAnd(builder, bytes, three, "");
-        pointers =
-            simd_offset_pointer(simd, simd_offset_pointer(simd, base, LLVMBuildNeg(builder, excess, "")),
-                                LLVMBuildXor(builder, bytes, within, ""));
+        within = offset_in_word(access, LLVMBuildAdd(builder, bytes, start, ""));
+        pointers = simd_offset_pointer(simd, base, LLVMBuildSub(builder, bytes, within, ""));
     } else {
-        within = LLVMBuildAnd(builder, LLVMBuildPtrToInt(builder, base, words, ""), three, "");
+        within = offset_in_word(access, LLVMBuildPtrToInt(builder, base, words, ""));
         pointers = simd_offset_pointer(simd, base, LLVMBuildNeg(builder, within, ""));
     }
     LLVMValueRef word = access_masked(access, words, pointers, emitter->mask, NULL);
@@ -104,7 +112,7 @@ static bool prefers_instruction(const struct access *access)
     if (access->stored)
         return access->element_size >= 4 && machine->has_mask_registers && access->count == 1 &&
                machine->scatters_are_fast;
-    if (!machine->has_gathers || (access->element_size < 4 && access->alignment < access->element_size))
+    if (!machine->has_gathers)
         return false;
     if (access->count > 1)
         return is_cold && access->count <= 4;
