@@ -42,6 +42,8 @@ def parse_options():
     options = parser.parse_args()
     options.build = options.build.resolve()
     options.save = options.save or options.build / "generated"
+    if options.device == "gpu":
+        options.without += ",misaligned"  # Only the CPU allows such accesses.
     return options
 
 

@@ -6,6 +6,7 @@ Each seed uses a random part of the language, so that rare combinations come up 
 import math
 from random import Random
 
+from accesses import ACCESS_FEATURES, Accesses
 from expressions import (
     GROUP,
     INPUT_COUNT,
@@ -21,7 +22,7 @@ from expressions import (
     length_of,
     size_of,
 )
-from statements import BARRIER, BIN_COUNT, PRIVATE_COUNT, RECORD_FIELDS, Helper, Statements
+from statements import BARRIER, BIN_COUNT, PRIVATE_COUNT, RECORD_FIELDS, Helper
 
 FEATURES = {
     "arrays": 0.5, "atomics": 0.3, "barriers": 0.5, "goto": 0.3, "helpers": 0.5, "non_uniform": 0.3,
@@ -36,6 +37,7 @@ SETTINGS = {
 }
 LARGEST_GROUP = 128
 LARGEST_DEPTH = 64  # A GPU's limit in the third dimension.
+FEATURES |= ACCESS_FEATURES
 
 PREAMBLE = """\
 #pragma OPENCL FP_CONTRACT OFF
@@ -62,7 +64,7 @@ def mix(text, type_):
     return [form.format(part) for part in parts]
 
 
-class Kernel(Statements):
+class Kernel(Accesses):
     def __init__(self, seed, without):
         random = Random(seed)
         features = {name for name, share in FEATURES.items() if random.random() < share} - set(without)
@@ -217,7 +219,7 @@ class Kernel(Statements):
             lines.append("struct record record = {item, n, {1, 2, 3}, 4, 5, 6};")
         if "atomics" in self.features:
             self.argument("global uint *totals", "buffer 244 random")
-        return scope, lines
+        return scope, lines + self.access_variables()
 
     def body(self, scope):
         """First what may hold barriers, then a part from which single work-items may return."""
@@ -241,6 +243,7 @@ class Kernel(Statements):
         helper_count = self.random.randint(1, 3) * ("helpers" in self.features)
         helpers = [line for _ in range(helper_count) for line in self.helper(shared, parameters)]
 
+        macros += self.access_types()
         ids, id_lines = self.ids()
         secretly_uniform = Value("(n + zeros[item])", "int", GROUP, 8)
         scope = shared.but(

@@ -1,0 +1,128 @@
+"""Random statements that touch a few bytes of memory, next to bytes that belong to other work-items.
+
+- components: neighbouring work-items own different components of one vector.
+- packed: integers at any byte address, reached through a packed structure.
+- misaligned: the same through a plain cast, which OpenCL leaves undefined and Weft allows on the CPU.
+- characters: structures of chars, whose size is odd.
+"""
+
+from expressions import INPUT_COUNT, VECTORS, element_of, length_of, size_of
+from statements import Statements, plain
+
+ACCESS_FEATURES = {"characters": 0.15, "components": 0.2, "misaligned": 0.15, "packed": 0.15}
+INPUT_BYTES = 4 * INPUT_COUNT
+OWN_BYTES = 11  # Of `bytes`, for each work-item.
+SPARE_WORDS = 4
+SWIZZLED = ["uint4", "uchar4", "ulong4", "float4", "ushort8", "uchar16"]
+
+
+class Accesses(Statements):
+    def choices(self, scope):
+        has = self.features.__contains__
+        return [
+            *super().choices(scope),
+            (self.component_store, 4 * has("components") * scope.in_kernel),
+            (self.swizzle_store, 2 * has("components") * scope.in_kernel),
+            (self.unaligned_access, 5 * (has("packed") or has("misaligned")) * scope.in_kernel),
+            (self.character_access, 5 * has("characters") * scope.in_kernel),
+        ]
+
+    def access_types(self):
+        """Adds the arguments that these statements use, and returns the lines that define their types."""
+        lines = []
+        if "components" in self.features:
+            self.part_type = self.pick([t for t in VECTORS if length_of(t) != 3 and t != "double2"])
+            self.pair_type = self.pick(SWIZZLED)
+            self.shared_vectors("parts", self.part_type, length_of(self.part_type))
+            self.shared_vectors("pairs", self.pair_type, 2)
+            length = length_of(self.pair_type)
+            order = self.random.sample(range(length), length) if self.chance(0.6) else range(length)
+            self.halves = [list(order[: length // 2]), list(order[length // 2 :])]
+        if self.features & {"packed", "misaligned"}:
+            self.argument("global uchar *bytes", f"buffer {OWN_BYTES * self.count} random")
+            lines += [
+                f"struct __attribute__((packed)) packed_{type_} {{ {type_} value; }};"
+                for type_ in ("short", "ushort", "uint", "ulong")
+            ]
+        if "characters" in self.features:
+            self.letter_count = self.pick([1, 3, 5, 7])
+            size = self.letter_count + 2
+            self.argument("global struct name *names", f"buffer {size * self.count} random")
+            self.argument("global struct name *initials", f"buffer {size * (self.count // 2 + 1)} random")
+            lines.append(f"struct name {{ char first; uchar letters[{self.letter_count}]; char last; }};")
+        return lines
+
+    def shared_vectors(self, name, type_, owners):
+        size = -(-self.count // owners) * size_of(type_)
+        contents = "reals" if element_of(type_) == "float" else "random"
+        self.argument(f"global {type_} *{name}", f"buffer {size} {contents}")
+
+    def access_variables(self):
+        lines = []
+        if self.features & {"packed", "misaligned"}:
+            lines.append(f"uint spare[{SPARE_WORDS}] = {{item * 0x01030507u, 0x8091a2b3u, n, ~item}};")
+        if "characters" in self.features:
+            lines.append("struct name name = {item, {n}, 3};")
+        return lines
+
+    def element_value(self, scope, vector):
+        return plain(self.value(scope, element_of(vector), depth=1), vector)
+
+    def component_store(self, scope):
+        length = length_of(self.part_type)
+        vector, value = f"parts[item / {length}]", self.element_value(scope, self.part_type)
+        operator = "=" if element_of(self.part_type) == "float" else self.pick(["=", "^="])
+        if self.chance(0.5):
+            return [f"{vector}[item % {length}] {operator} {value};"]
+        return [
+            " ".join(
+                f"if (item % {length} == {i}) {vector}.s{i:x} {operator} {value};"
+                for i in self.random.sample(range(length), 2)
+            )
+        ]
+
+    def swizzle_store(self, scope):
+        element, arms = element_of(self.pair_type), []
+        for half in self.halves:
+            count = self.pick([n for n in (2, 3, 4, 8) if n <= len(half)])
+            swizzle = "".join(f"{i:x}" for i in half[:count])
+            values = [self.element_value(scope, self.pair_type), *map(str, range(1, count))]
+            vector = f"{element} __attribute__((ext_vector_type({count})))"
+            arms.append(
+                f"{{ typedef {vector} part; pairs[item / 2].s{swizzle} = (part){{{', '.join(values)}}}; }}"
+            )
+        return [f"if (item & 1) {arms[0]} else {arms[1]}"]
+
+    def unaligned_access(self, scope):
+        type_ = self.pick(["short", "ushort", "ushort", "uint", "ulong"])
+        space, start, size = self.pick(
+            [
+                *[("global const", "(global const uchar *)in_uint", INPUT_BYTES)] * 2,
+                ("global", f"bytes + {OWN_BYTES} * item", OWN_BYTES),
+                ("private", "(private uchar *)spare", 4 * SPARE_WORDS),
+            ]
+        )
+        address = f"({start} + ({self.index(scope, size - size_of(type_) + 1)}))"
+        forms = {
+            "misaligned": f"*({space} {type_} *){address}",
+            "packed": f"(({space} struct packed_{type_} *){address})->value",
+        }
+        place = self.pick([form for feature, form in forms.items() if feature in self.features])
+        if "const" not in space and self.chance(0.5):
+            return [f"{place} = {self.value(scope, type_, depth=1)};"]
+        return [f"{{ ulong loaded = {place}; {self.target(scope)} += loaded ^ loaded >> 32; }}"]
+
+    def character_access(self, scope):
+        count = INPUT_BYTES // (self.letter_count + 2)
+        source = f"((global const struct name *)in_uint)[{self.index(scope, count)}]"
+        field = self.pick(["first", "last", f"letters[{self.index(scope, self.letter_count)}]"])
+        value = self.value(scope, "uchar", depth=1)
+        forms = [
+            f"name = {self.pick([source, 'names[item]'])};",
+            f"names[item] = {self.pick([source, 'name'])};",
+            f"{self.pick(['name', 'names[item]'])}.{field} = {value};",
+            f"{{ int loaded = {self.pick([source, 'name', 'names[item]'])}.{field}; "
+            f"{self.target(scope)} += loaded; }}",
+            f"if (item & 1) initials[item / 2].first = {value}; else initials[item / 2].last = name.last;",
+        ]
+        return [self.pick(forms)]
