@@ -2,6 +2,7 @@
 #include "compiler/frontend/clang.h"
 
 #include "compiler/frontend/guard.h"
+#include "compiler/frontend/loop_ends.h"
 
 #include <clang/AST/Attr.h>
 #include <clang/AST/Decl.h>
@@ -128,6 +129,7 @@ class EmitPortableIR : public ASTFrontendAction
         generator = code.get();
         std::vector<std::unique_ptr<ASTConsumer>> consumers;
         consumers.push_back(std::make_unique<InlineBodyKeeper>());
+        consumers.push_back(loop_ends_create_consumer());
         consumers.push_back(std::move(code));
         return std::make_unique<MultiplexConsumer>(std::move(consumers));
     }

@@ -13,6 +13,7 @@ void pass_lower_printf(struct job *job);
 void pass_simplify_maths(struct job *job);
 void pass_clean_functions(struct job *job);
 void pass_resolve_traits(struct job *job);
+void pass_anchor_lanes(struct job *job);
 void pass_freeze_conversions(struct job *job);
 LLVMValueRef pass_bind_arguments(struct job *job);
 void pass_show_work_item(struct job *job, LLVMValueRef work_item);

@@ -81,6 +81,7 @@ static LLVMValueRef build_work_item(struct job *job)
     pass_simplify_maths(job);
     if (!link_built_ins(job))
         return NULL;
+    pass_anchor_lanes(job);
     pass_freeze_conversions(job);
     LLVMValueRef work_item = pass_bind_arguments(job);
     if (!work_item || !checkpoint(job, "linked"))

@@ -1,4 +1,5 @@
 /* The order of the vectoriser's stages, and LLVM's passes between them. */
+#include "compiler/passes/reducible.h"
 #include "compiler/passes/unrolling.h"
 #include "compiler/simd/shape.h"
 
@@ -15,9 +16,8 @@ static const char optimise_scalars[] =
     "function(loop(loop-deletion,loop-unroll-full),sroa,gvn<no-pre>,loop-load-elim,"
     "correlated-propagation," COMBINE ",dse,adce,simplifycfg)";
 
-/* fix-irreducible cannot take a switch. */
-static const char normalise[] = "function(lower-switch,unreachableblockelim,fix-irreducible,"
-                                "mergereturn,loop-simplify,unify-loop-exits,loop-simplify,lcssa)";
+static const char normalise_loops[] = "function(lower-switch,unreachableblockelim,mergereturn,loop-simplify,"
+                                      "unify-loop-exits,loop-simplify,lcssa)";
 
 static const char unroll_as_marked[] =
     "function(loop-unroll<O1;no-partial;no-runtime;no-peeling;no-upperbound>,instsimplify,simplifycfg)";
@@ -55,6 +55,11 @@ static bool optimise(struct simd *simd)
     return simd_run_passes(simd, optimise_scalars);
 }
 
+static bool normalise(struct simd *simd)
+{
+    return make_reducible(simd->job) && simd_run_passes(simd, normalise_loops);
+}
+
 static bool refuse_control_flow(struct simd *simd)
 {
     bytes_print(simd->job->log, "internal error: the control flow of %s is not in normal form\n",
@@ -65,7 +70,7 @@ static bool refuse_control_flow(struct simd *simd)
 static bool widen(struct simd *simd, struct analyses *analyses)
 {
     if (!simd->layout.packed && simd_mark_row_walks(analyses->functions.items[0])) {
-        if (!simd_run_passes(simd, unroll_as_marked) || !simd_run_passes(simd, normalise))
+        if (!simd_run_passes(simd, unroll_as_marked) || !normalise(simd))
             return false;
         if (!analyses_build(analyses, simd))
             return refuse_control_flow(simd);
@@ -90,7 +95,7 @@ static bool vectorise(struct simd *simd)
     if (simd->uses_sub_groups)
         simd_linearise_ids(simd);
     struct analyses analyses;
-    if (!simd_run_passes(simd, normalise))
+    if (!normalise(simd))
         return false;
     if (!simd_choose_layout(simd, &analyses))
         return refuse_control_flow(simd);

@@ -4,6 +4,7 @@
 #include "compiler/bridge.h"
 #include "compiler/explain.h"
 #include "compiler/passes/prepare.h"
+#include "compiler/passes/reducible.h"
 #include "compiler/passes/unrolling.h"
 
 #include <llvm-c/DebugInfo.h>
@@ -160,12 +161,12 @@ static bool transform(struct nvptx *gpu, LLVMValueRef prepared)
     struct job *job = gpu->job;
     lower(gpu, prepared);
     if (!ir_checkpoint(job->ir, job->kernel->name, "lowered", job->log) || !optimize(job) ||
-        !nvptx_make_reducible(gpu))
+        !make_reducible(job))
         return false;
     nvptx_distribute_products(gpu);
     nvptx_form_reductions(gpu);
-    nvptx_reconverge(gpu);
-    return ir_checkpoint(job->ir, job->kernel->name, "optimised", job->log) && check_intrinsics(job);
+    return nvptx_reconverge(gpu) && ir_checkpoint(job->ir, job->kernel->name, "optimised", job->log) &&
+           check_intrinsics(job);
 }
 
 bool target_nvptx_generate(struct job *job)

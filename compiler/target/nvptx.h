@@ -24,10 +24,9 @@ void nvptx_lower_primitives(struct nvptx *gpu);
 void nvptx_build_entry(struct nvptx *gpu);
 
 /* These run on optimised code, in which `item` and `block` are gone. */
-bool nvptx_make_reducible(struct nvptx *gpu);
 void nvptx_distribute_products(struct nvptx *gpu);
 void nvptx_form_reductions(struct nvptx *gpu);
-void nvptx_reconverge(struct nvptx *gpu);
+bool nvptx_reconverge(struct nvptx *gpu);
 
 /* Rewrites the text that the back end has emitted. */
 void nvptx_mend_text(struct bytes *ptx);

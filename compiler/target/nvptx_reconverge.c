@@ -1,7 +1,8 @@
 /* Makes "the active lanes" mean those that the program's control flow brings to a place. The hardware's
  * answer is only those that happen to be there: lanes that leave a loop with atomics, for one, run on without
  * the others. So lanes that part after some block, and must all come to a later one, wait for each other
- * there.
+ * there. Where only some of them must come, as after `a || b` or a loop with a `return`, the control flow is
+ * first made structured, so that all pass through one block that sends them on.
  *
  *     do old = *p; while (!cas(p, old));  %lanes = activemask()
  * becomes
@@ -15,8 +16,9 @@ struct reconvergence {
     struct arena *arena;
     LLVMBuilderRef builder;
     struct cfg cfg;
-    struct map masks;   /* of the blocks that head others */
-    cfg_blocks pending; /* blocks that lead to such a head */
+    ARRAY(LLVMValueRef) calls; /* that ask for the active lanes */
+    struct map masks;          /* of the blocks that head others */
+    cfg_blocks pending;        /* blocks that lead to such a head */
     struct map gathered;
     unsigned *marks, search; /* by index: the last search that came by */
     const struct cfg_block **stack;
@@ -81,25 +83,71 @@ static LLVMValueRef gather_before(struct reconvergence *state, LLVMValueRef inst
     return mask;
 }
 
-void nvptx_reconverge(struct nvptx *gpu)
+/* Whether all lanes of one round come to a head by the same branch, and so arrive together. */
+static bool has_one_way_in(const struct cfg_block *head)
 {
+    unsigned entries = 0, latches = 0;
+    for (size_t i = 0; i < head->edges[CFG_BACKWARD].count; i++) {
+        const struct cfg_block *source = head->edges[CFG_BACKWARD].items[i];
+        if (source->loop && !cfg_loop_contains(source->loop, head))
+            return false;
+        latches += cfg_dominates(head, source);
+        entries += !cfg_dominates(head, source);
+    }
+    return entries <= 1 && latches <= 1;
+}
+
+/* Whether that holds for all heads that the calls depend on. */
+static bool is_structured(struct reconvergence *state)
+{
+    cfg_blocks work = {0};
+    struct map seen = {.arena = state->arena};
+    for (size_t i = 0; i < state->calls.count; i++)
+        ARRAY_PUSH(state->arena, work,
+                   cfg_find(&state->cfg, LLVMGetInstructionParent(state->calls.items[i])));
+    while (work.count) {
+        struct cfg_block *head = find_head(state, work.items[--work.count]);
+        if (map_get(&seen, head))
+            continue;
+        if (!has_one_way_in(head))
+            return false;
+        map_put(&seen, head, head);
+        for (size_t i = 0; i < head->edges[CFG_BACKWARD].count; i++)
+            ARRAY_PUSH(state->arena, work, head->edges[CFG_BACKWARD].items[i]);
+    }
+    return true;
+}
+
+static void analyse(struct reconvergence *state, LLVMValueRef kernel)
+{
+    cfg_build(&state->cfg, state->arena, kernel);
+    state->marks = ARENA_NEW(state->arena, unsigned, state->cfg.blocks.count);
+    state->stack = ARENA_NEW(state->arena, const struct cfg_block *, state->cfg.blocks.count);
+    state->calls.count = 0;
+    for (size_t i = 0; i < state->cfg.blocks.count; i++)
+        FOR_EACH_INSTRUCTION (instruction, state->cfg.blocks.items[i]->ir)
+            if (ir_calls(instruction, active_lanes) && LLVMGetFirstUse(instruction))
+                ARRAY_PUSH(state->arena, state->calls, instruction);
+}
+
+bool nvptx_reconverge(struct nvptx *gpu)
+{
+    static const char structure[] = "function(lower-switch,unreachableblockelim,mergereturn,loop-simplify,"
+                                    "unify-loop-exits,structurizecfg)";
     struct job *job = gpu->job;
     LLVMValueRef kernel = LLVMGetNamedFunction(job->ir, KERNEL_ENTRY_NAME);
     if (!LLVMGetNamedFunction(job->ir, active_lanes))
-        return;
+        return true;
     struct arena *arena = &job->arena;
     struct reconvergence state = {arena, gpu->builder, .masks.arena = arena, .gathered.arena = arena};
-    cfg_build(&state.cfg, arena, kernel);
-    state.marks = ARENA_NEW(arena, unsigned, state.cfg.blocks.count);
-    state.stack = ARENA_NEW(arena, const struct cfg_block *, state.cfg.blocks.count);
-
-    ARRAY(LLVMValueRef) calls = {0};
-    for (size_t i = 0; i < state.cfg.blocks.count; i++)
-        FOR_EACH_INSTRUCTION (instruction, state.cfg.blocks.items[i]->ir)
-            if (ir_calls(instruction, active_lanes))
-                ARRAY_PUSH(arena, calls, instruction);
-    for (size_t i = 0; i < calls.count; i++)
-        ir_replace(calls.items[i], gather_before(&state, calls.items[i]));
+    analyse(&state, kernel);
+    if (!is_structured(&state)) {
+        if (!ir_run_passes(job->ir, job->machine, structure, job->log))
+            return false;
+        analyse(&state, kernel);
+    }
+    for (size_t i = 0; i < state.calls.count; i++)
+        ir_replace(state.calls.items[i], gather_before(&state, state.calls.items[i]));
 
     while (state.pending.count) {
         struct cfg_block *block = state.pending.items[--state.pending.count];
@@ -107,4 +155,5 @@ void nvptx_reconverge(struct nvptx *gpu)
             gather_before(&state, LLVMGetBasicBlockTerminator(block->ir));
         map_put(&state.gathered, block, block);
     }
+    return true;
 }

@@ -171,10 +171,45 @@ static void ballots_span_the_largest_sub_group(void **state)
           model_masks);
 }
 
+/* Each work-item leaves its loop in the round that `x & 3` names. */
+static void model_rounds(struct item item, int64_t *results)
+{
+    int64_t same_round = 0, same_parity = 0, not_returned = 0;
+    for (unsigned lane = 0; lane < item.size; lane++) {
+        same_round += (item.inputs[lane] & 3) == (item.inputs[item.lane] & 3);
+        same_parity += (item.inputs[lane] & 1) == (item.inputs[item.lane] & 1);
+        not_returned += (item.inputs[lane] & 3) != 2;
+    }
+    int64_t all[] = {same_round, same_round,  same_round,
+                     same_round, same_round,  same_round,
+                     item.size,  same_parity, (item.inputs[item.lane] & 3) == 2 ? same_round : not_returned};
+    memcpy(results, all, sizeof all);
+}
+
+static void arm_that_leaves_a_loop_sees_the_lanes_of_its_round(void **state)
+{
+    check(*state,
+          "#define COUNT PUT(sub_group_non_uniform_reduce_add(1))\n"
+          "int key = x & 3, i, j;\n"
+          "for (i = 0;; i++) if (i == key) { COUNT; break; }\n"
+          "for (i = 0;; i++) if (i == key) { COUNT; goto left; }\n"
+          "left: i = 0; while (true) { if (i++ != key) continue; COUNT; break; }\n"
+          "i = 0; for (bool done = false; !done;) if (i++ == key) { COUNT; done = true; }\n"
+          "i = 0; again: if (i++ == key) { COUNT; goto out; } goto again;\n"
+          "out: for (i = 0;; i++) for (j = 0; j < 2; j++) if (2 * i + j == key) { COUNT; goto both; }\n"
+          "both: for (i = 0;; i++) if (i == key) break;\n"
+          "COUNT;\n"
+          "for (i = 0;; i++) if (i == (key & 1)) { j = 0; do if (j++ == i) COUNT; while (j <= i); break; }\n"
+          "for (i = 0; i <= key; i++) if (i == 2 && key == 2) { COUNT; return; }\n"
+          "COUNT;\n",
+          model_rounds);
+}
+
 int main(int argc, char **argv)
 {
     return RUN_TESTS(argc, argv, ON_EACH_DEVICE(reductions_and_scans_cover_the_sub_group),
                      ON_EACH_DEVICE(non_uniform_functions_see_only_active_work_items),
+                     ON_EACH_DEVICE(arm_that_leaves_a_loop_sees_the_lanes_of_its_round),
                      ON_EACH_DEVICE(ballots_span_the_largest_sub_group),
                      ON_EACH_DEVICE(shuffles_read_the_named_lane));
 }

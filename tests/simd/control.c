@@ -42,6 +42,31 @@ static void inactive_lanes_may_hold_any_divisor(void **state)
           model_divisions);
 }
 
+static int model_states(int id, int group_size)
+{
+    static const int on_set_bit[] = {2, 3, 1, 1}, on_clear_bit[] = {3, 2, 3, 2};
+    (void)group_size;
+    unsigned x = id;
+    for (int step = 0, state = 0; step < 12; step++) {
+        x = x * 7 + state;
+        state = x & 16 ? on_set_bit[state] : on_clear_bit[state];
+    }
+    return (int)x;
+}
+
+static void block_may_branch_to_two_entries_of_its_loop(void **state)
+{
+    check(*state,
+          "#define STATE(n, set, clear) \\\n"
+          "    s##n: x = x * 7 + n; if (++steps == 12) goto end; if (x & 16) goto s##set; goto s##clear;\n"
+          "kernel void k(global int *out, int steps) {\n"
+          "    uint x = get_global_id(0);\n"
+          "    STATE(0, 2, 3) STATE(1, 3, 2) STATE(2, 1, 3) STATE(3, 1, 2)\n"
+          "    end: out[get_global_id(0)] = x;\n"
+          "}\n",
+          model_states);
+}
+
 static int model_tangle(int id, int group_size)
 {
     (void)group_size;
@@ -181,6 +206,7 @@ static void sub_group_waits_for_a_later_one(void **state)
 int main(int argc, char **argv)
 {
     return RUN_TESTS(argc, argv, ON_EACH_DEVICE(inactive_lanes_may_hold_any_divisor),
+                     ON_EACH_DEVICE(block_may_branch_to_two_entries_of_its_loop),
                      ON_EACH_DEVICE(loop_may_be_entered_in_two_places),
                      ON_CPU(barrier_holds_those_that_have_not_returned),
                      ON_EACH_DEVICE(many_barriers_under_conditions_from_memory),

@@ -132,9 +132,9 @@ HELPER bool find_partner(enum party party, uint members, uint size, uint *partne
         *total = is_present ? new_total : *total;                                                            \
         *prefix = (is_present & ((__weft_lane() & size) != 0)) ? new_prefix : *prefix;                       \
     }                                                                                                        \
-    SHARED T across_lanes(enum result result, enum operation operation, enum party party, T x, uint cluster) \
+    SHARED T across_members(enum result result, enum operation operation, enum party party, uint members,    \
+                            T x, uint cluster)                                                               \
     {                                                                                                        \
-        uint members = party == WHOLE ? all_lanes() : __weft_active_lanes();                                 \
         T prefix = result == RESULT_scan_inclusive ? x : identity(operation, x);                             \
         DOUBLE_BLOCKS(1);                                                                                    \
         DOUBLE_BLOCKS(2);                                                                                    \
@@ -145,6 +145,11 @@ HELPER bool find_partner(enum party party, uint members, uint size, uint *partne
             return prefix;                                                                                   \
         /* This tells the vectoriser that the lanes agree. */                                                \
         return party == WHOLE && !__weft_on_gpu() ? from_lane(members, x, 0) : x;                            \
+    }                                                                                                        \
+    HELPER T across_lanes(enum result result, enum operation operation, enum party party, T x, uint cluster) \
+    {                                                                                                        \
+        uint members = party == WHOLE ? all_lanes() : __weft_active_lanes();                                 \
+        return across_members(result, operation, party, members, x, cluster);                                \
     }
 #define DOUBLE_BLOCKS(size)                                \
     if (size < __weft_sub_group_width() && size < cluster) \

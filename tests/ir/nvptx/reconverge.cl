@@ -1,5 +1,7 @@
 // RUN: AFTER output -t sm_90 -b -cl-std=CL3.0 -k after_loop
 // RUN: BRANCH output -t sm_90 -b -cl-std=CL3.0 -k under_branch
+// RUN: ARM output -t sm_90 -b -cl-std=CL3.0 -k in_leaving_arm
+// RUN: EITHER output -t sm_90 -b -cl-std=CL3.0 -k after_either_test
 // The active lanes are read before the lanes part, and they wait for each other where it matters.
 
 // AFTER: activemask.b32 [[LANES:%r[0-9]+]];
@@ -29,4 +31,33 @@ kernel void under_branch(global uint *data)
     while (atomic_cmpxchg(data, old, old + 1) != old);
     if (old & 1)
         data[1 + get_global_id(0)] = sub_group_shuffle(old, 1);
+}
+
+// The lanes that leave in one round ask for the active lanes inside the loop, and wait for the others of that round.
+// ARM: {{^}}[[LATCH:\$L__BB[0-9_]+]]:
+// ARM-NEXT: bar.warp.sync [[ROUND:%r[0-9]+]];
+// ARM: activemask.b32 [[ROUND]];
+// ARM: activemask.b32 [[LEAVING:%r[0-9]+]];
+// ARM: vote.sync.ballot{{.*}}, [[LEAVING]];
+// ARM: bra{{.*}}[[LATCH]];
+kernel void in_leaving_arm(global uint *data)
+{
+    for (int i = 0;; i++)
+        if (data[i] == get_global_id(0)) {
+            data[100 + i] = sub_group_ballot(1).x;
+            break;
+        }
+}
+
+// Lanes that come by either test meet before the branch to the shuffle.
+// EITHER: activemask.b32 [[ALL:%r[0-9]+]];
+// EITHER: atom{{.*}}add
+// EITHER: bar.warp.sync [[ALL]];
+// EITHER: activemask.b32 [[SOME:%r[0-9]+]];
+// EITHER: shfl.sync{{.*}}, [[SOME]];
+kernel void after_either_test(global uint *data)
+{
+    uint id = get_global_id(0);
+    if (id & 1 || atomic_add(data, id) > 5)
+        data[1 + id] = sub_group_shuffle(id, 1);
 }

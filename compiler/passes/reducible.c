@@ -1,11 +1,13 @@
-/* Gives every loop one entry. Where a loop has two, NVIDIA's assembler may not bring the lanes of a warp
- * together again before a barrier, and the kernel hangs.
+/* Gives every loop one entry. The vectoriser knows no other loops. NVIDIA's assembler may not bring the
+ * lanes of a warp together again before a barrier near a loop with two, and the kernel hangs.
  *
  *     if (c) goto middle;  top: f();  middle: g();  if (d) goto top;
  * becomes
  *     skip = c;  do { if (!skip) f();  g();  skip = false; } while (d); */
+#include "compiler/passes/reducible.h"
+
+#include "compiler/ir.h"
 #include "compiler/simd/cfg.h"
-#include "compiler/target/nvptx.h"
 
 static bool is_reducible(struct arena *arena, LLVMValueRef function)
 {
@@ -22,12 +24,14 @@ static bool is_reducible(struct arena *arena, LLVMValueRef function)
     return true;
 }
 
-/* fix-irreducible cannot take a switch, and other kernels are better off with theirs. */
-bool nvptx_make_reducible(struct nvptx *gpu)
+bool make_reducible(struct job *job)
 {
-    struct job *job = gpu->job;
+    /* fix-irreducible cannot take a switch. In LLVM 22 it also drops an input of a phi when a block inside
+     * the loop branches to two of its entries, which no block does once the critical edges are split. */
+    static const char pipeline[] =
+        "function(lower-switch,unreachableblockelim,break-crit-edges,fix-irreducible)";
     FOR_EACH_FUNCTION (function, job->ir)
         if (!LLVMIsDeclaration(function) && !is_reducible(&job->arena, function))
-            return ir_run_passes(job->ir, job->machine, "function(lower-switch,fix-irreducible)", job->log);
+            return ir_run_passes(job->ir, job->machine, pipeline, job->log);
     return true;
 }

@@ -1,0 +1,217 @@
+/* Keeps a function of the active lanes inside the loops in which the program wrote it.
+ *
+ * An arm that ends with `break` lies on no cycle, so both targets would run it once, after the loop, with the
+ * lanes of all rounds. LLVM can also move an arm off the cycle when it learns that the loop ends after it. So
+ * the call gets an edge to the loop's latch that no lane takes and no pass can remove. The latch gets a
+ * convergent call, which keeps it from being copied.
+ *
+ * Expects the built-ins to be linked, and the program's blocks to be in the order of its source.
+ *
+ *     for (;;) if (c) { elect(); break; }
+ * becomes
+ *     for (;; active_lanes()) if (c) { elect(); if (active_lanes() == 0) continue; break; } */
+#include "compiler/passes/passes.h"
+
+#include "compiler/executable/executable.h"
+#include "compiler/ir.h"
+#include "compiler/simd/cfg.h"
+
+#include <llvm-c/Transforms/PassBuilder.h>
+
+struct anchor {
+    LLVMValueRef call;
+    const struct cfg_block *header;
+};
+
+struct anchoring {
+    struct arena *arena;
+    LLVMBuilderRef builder;
+    LLVMValueRef active_lanes;
+    struct map readers; /* the functions that reach active_lanes */
+    struct cfg cfg;
+    struct map positions; /* of the blocks in the function */
+    bool is_in_source_order;
+    ARRAY(struct anchor) anchors;
+    struct map marks; /* from a loop's header to the call in its latch */
+};
+
+static void find_readers(struct anchoring *state)
+{
+    ARRAY(LLVMValueRef) work = {0};
+    ARRAY_PUSH(state->arena, work, state->active_lanes);
+    while (work.count) {
+        LLVMValueRef function = work.items[--work.count];
+        if (map_get(&state->readers, function))
+            continue;
+        map_put(&state->readers, function, function);
+        FOR_EACH_USE (use, function)
+            if (ir_callee(LLVMGetUser(use)) == function)
+                ARRAY_PUSH(state->arena, work,
+                           LLVMGetBasicBlockParent(LLVMGetInstructionParent(LLVMGetUser(use))));
+    }
+}
+
+static bool is_header(const struct cfg_block *block)
+{
+    return block->loop && block->loop->header == block;
+}
+
+/* Returns NULL if the loop has several latches, or one that lies in an inner loop. */
+static const struct cfg_block *own_latch(const struct cfg_block *header)
+{
+    const struct cfg_block *latch = NULL;
+    for (size_t i = 0; i < header->edges[CFG_BACKWARD].count; i++) {
+        const struct cfg_block *source = header->edges[CFG_BACKWARD].items[i];
+        if (!cfg_dominates(header, source))
+            continue;
+        if (latch || source->loop != header->loop)
+            return NULL;
+        latch = source;
+    }
+    return latch;
+}
+
+static uintptr_t position_of(const struct anchoring *state, const struct cfg_block *block)
+{
+    return (uintptr_t)map_get(&state->positions, block->ir);
+}
+
+/* In the source, a loop reaches from its header to the last jump back to it. */
+static bool is_written_inside(const struct anchoring *state, const struct cfg_block *header,
+                              const struct cfg_block *block)
+{
+    if (cfg_loop_contains(header->loop, block))
+        return true;
+    if (!state->is_in_source_order || position_of(state, block) < position_of(state, header))
+        return false;
+    for (size_t i = 0; i < header->edges[CFG_BACKWARD].count; i++) {
+        const struct cfg_block *source = header->edges[CFG_BACKWARD].items[i];
+        if (cfg_dominates(header, source) && position_of(state, block) < position_of(state, source))
+            return true;
+    }
+    return false;
+}
+
+/* What runs in every round needs no anchor. To an outer loop, an inner one counts as a whole. */
+static void list_anchors_of(struct anchoring *state, LLVMValueRef call, const struct cfg_block *block)
+{
+    const struct cfg_block *place = block;
+    for (const struct cfg_block *header = block; header; header = header->dominator[CFG_FORWARD]) {
+        if (!is_header(header) || !is_written_inside(state, header, block))
+            continue;
+        const struct cfg_block *latch = own_latch(header);
+        if (!latch || !cfg_dominates(place, latch))
+            ARRAY_PUSH(state->arena, state->anchors, ((struct anchor){call, header}));
+        place = header;
+    }
+}
+
+static void list_anchors(struct anchoring *state, LLVMValueRef function)
+{
+    uintptr_t position = 0;
+    FOR_EACH_BLOCK (block, function)
+        map_put(&state->positions, block, (void *)++position);
+    cfg_build(&state->cfg, state->arena, function);
+    state->anchors.count = 0;
+    for (size_t i = 0; i < state->cfg.blocks.count; i++) {
+        const struct cfg_block *block = state->cfg.blocks.items[i];
+        /* Only an optimiser puts phis there, and it also orders the blocks in its own way. */
+        if (is_header(block) && LLVMIsAPHINode(LLVMGetFirstInstruction(block->ir)))
+            state->is_in_source_order = false;
+    }
+    for (size_t i = 0; i < state->cfg.blocks.count; i++) {
+        LLVMValueRef last = NULL;
+        FOR_EACH_INSTRUCTION (instruction, state->cfg.blocks.items[i]->ir)
+            if (ir_callee(instruction) && map_get(&state->readers, ir_callee(instruction)))
+                last = instruction;
+        if (last)
+            list_anchors_of(state, last, state->cfg.blocks.items[i]);
+    }
+}
+
+static LLVMValueRef call_active_lanes(const struct anchoring *state)
+{
+    return LLVMBuildCall2(state->builder, LLVMGlobalGetValueType(state->active_lanes), state->active_lanes,
+                          NULL, 0, "");
+}
+
+static LLVMBasicBlockRef add_latch(const struct anchoring *state, const struct cfg_block *header)
+{
+    LLVMBasicBlockRef latch = LLVMAppendBasicBlockInContext(LLVMGetValueContext(state->active_lanes),
+                                                            LLVMGetBasicBlockParent(header->ir), "latch");
+    LLVMPositionBuilderAtEnd(state->builder, latch);
+    LLVMBuildBr(state->builder, header->ir);
+    for (size_t i = 0; i < header->edges[CFG_BACKWARD].count; i++) {
+        const struct cfg_block *source = header->edges[CFG_BACKWARD].items[i];
+        LLVMValueRef branch = LLVMGetBasicBlockTerminator(source->ir);
+        for (unsigned j = 0; cfg_dominates(header, source) && j < LLVMGetNumSuccessors(branch); j++)
+            if (LLVMGetSuccessor(branch, j) == header->ir)
+                LLVMSetSuccessor(branch, j, latch);
+    }
+    return latch;
+}
+
+/* The loop's own latch is used where there is one, so that its counter still advances on every path. */
+static void mark_latch(struct anchoring *state, const struct cfg_block *header)
+{
+    if (map_get(&state->marks, header))
+        return;
+    const struct cfg_block *own = own_latch(header);
+    LLVMPositionBuilderBefore(state->builder,
+                              LLVMGetFirstInstruction(own ? own->ir : add_latch(state, header)));
+    map_put(&state->marks, header, call_active_lanes(state));
+}
+
+static void add_edge(const struct anchoring *state, struct anchor anchor)
+{
+    LLVMValueRef next = LLVMGetNextInstruction(anchor.call);
+    LLVMPositionBuilderAtEnd(state->builder, cfg_split_before(next));
+    LLVMValueRef never = LLVMBuildIsNull(state->builder, call_active_lanes(state), "never");
+    LLVMBuildCondBr(state->builder, never, LLVMGetInstructionParent(map_get(&state->marks, anchor.header)),
+                    LLVMGetInstructionParent(next));
+}
+
+static void anchor_function(struct anchoring *state, LLVMValueRef function)
+{
+    state->is_in_source_order = true;
+    list_anchors(state, function);
+    if (!state->anchors.count)
+        return;
+
+    /* Once no value lives across blocks, edges can be added freely. */
+    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+    LLVMCantFail(LLVMRunPassesOnFunction(function, "reg2mem", NULL, options));
+    LLVMDisposePassBuilderOptions(options);
+
+    list_anchors(state, function);
+    for (size_t i = 0; i < state->anchors.count; i++)
+        mark_latch(state, state->anchors.items[i].header);
+    for (size_t i = 0; i < state->anchors.count; i++)
+        add_edge(state, state->anchors.items[i]);
+}
+
+void pass_anchor_lanes(struct job *job)
+{
+    struct arena *arena = &job->arena;
+    LLVMValueRef active_lanes = LLVMGetNamedFunction(job->ir, "__weft_active_lanes");
+    if (!active_lanes)
+        return;
+
+    struct anchoring state = {arena,
+                              LLVMCreateBuilderInContext(job->context),
+                              active_lanes,
+                              .readers.arena = arena,
+                              .positions.arena = arena,
+                              .marks.arena = arena};
+    find_readers(&state);
+    FOR_EACH_FUNCTION (function, job->ir) {
+        bool is_built_in = !ir_name_starts(function, USER_PREFIX) &&
+                           !ir_name_starts(function, KERNEL_PREFIX) &&
+                           !ir_name_starts(function, BLOCK_PREFIX);
+        if (is_built_in || !map_get(&state.readers, function))
+            continue;
+        LLVMSetCurrentDebugLocation2(state.builder, NULL);
+        anchor_function(&state, function);
+    }
+    LLVMDisposeBuilder(state.builder);
+}
