@@ -139,16 +139,24 @@ static void compile_entrants(const struct device *device, struct entrant *entran
     sem_destroy(&done);
 }
 
+static size_t propose(const struct contest *contest, struct specialization proposals[MAX_RIVALS])
+{
+    const struct kernel_variants *table = contest->base->table;
+    const struct device_program *program = table->program;
+    proposals[0] = contest->steady;
+    if (!program->operations->propose)
+        return 1;
+    return program->operations->propose(program->device, table->kernel, &contest->base->variant,
+                                        &contest->header, proposals);
+}
+
 static void compile_rivals(struct contest *contest)
 {
     struct variant *base = &contest->base->variant;
     const struct kernel_variants *table = contest->base->table;
     const struct device_program *program = table->program;
-    struct specialization proposals[MAX_RIVALS] = {contest->steady};
-    size_t count = 1, entrant_count = 0;
-    if (program->operations->propose)
-        count =
-            program->operations->propose(program->device, table->kernel, base, &contest->header, proposals);
+    struct specialization proposals[MAX_RIVALS] = {0};
+    size_t count = propose(contest, proposals), entrant_count = 0;
 
     struct entrant entrants[MAX_RIVALS];
     for (size_t i = 0; i < count; i++) {
@@ -205,16 +213,24 @@ static void apply_steady_sizes(const struct specialization *steady, struct launc
                    sizeof(uint64_t));
 }
 
-static bool start_contest(struct base_variant *base, const struct launch_header *header)
+static struct contest *create_contest(struct base_variant *base, const struct launch_header *header)
 {
     struct contest *contest = base->contest_count < MAX_CONTESTS ? calloc(1, sizeof *contest) : NULL;
     if (!contest)
-        return false;
+        return NULL;
     contest->base = base;
     contest->header = *header;
     contest->steady = base->variant.specialization;
     add_steady_values(base, &contest->steady);
     apply_steady_sizes(&contest->steady, &contest->header);
+    return contest;
+}
+
+static bool start_contest(struct base_variant *base, const struct launch_header *header)
+{
+    struct contest *contest = create_contest(base, header);
+    if (!contest)
+        return false;
 
     base->table->program->references++;
     if (thread_start("weft-variant", COMPILE_STACK_SIZE, open_contest, contest))
@@ -222,6 +238,35 @@ static bool start_contest(struct base_variant *base, const struct launch_header 
     base->table->program->references--;
     free(contest);
     return false;
+}
+
+enum device_status contests_appoint(struct base_variant *base, const struct launch_header *header,
+                                    struct bytes *log)
+{
+    if (base->contest_count || !base->watch.runs)
+        return DEVICE_OK;
+    struct contest *contest = create_contest(base, header);
+    if (!contest)
+        return DEVICE_NO_HOST_MEMORY;
+
+    struct specialization proposals[MAX_RIVALS] = {0};
+    size_t count = propose(contest, proposals);
+    struct variant *rival = &contest->rivals[0];
+    rival->specialization = proposals[(settings()->rival - 1) % count];
+    rival->is_rival = true;
+    enum device_status status = variant_compile(base->table, rival, log);
+    if (status != DEVICE_OK) {
+        free(contest);
+        return status;
+    }
+    enter(contest, &base->variant);
+    enter(contest, rival);
+    contest->winner = rival;
+    base->contests[0] = contest;
+    base->contest_count = 1;
+    log_print(LOG_DEBUG, "kernel %s: rival %u of %zu is appointed", base->table->kernel->name,
+              settings()->rival, count);
+    return DEVICE_OK;
 }
 
 /* ---- Watching a base ---- */
@@ -265,7 +310,7 @@ static void report_to_watch(struct base_variant *base, const struct launch_heade
     bool sampled = ++watch->stopwatch.reports > RUNS_ALL_TIMED;
     uint64_t spent = watch->nanoseconds += nanoseconds * (sampled ? SAMPLING_PERIOD : 1);
     uint64_t price = price_of_rivals(base);
-    if (spent < price || watch->runs < LEAST_RUNS || !settings()->tune)
+    if (spent < price || watch->runs < LEAST_RUNS || !settings()->tune || settings()->rival)
         return;
 
     watch->nanoseconds = price / 2;

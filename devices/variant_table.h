@@ -66,4 +66,8 @@ enum device_status variant_compile(const struct kernel_variants *table, struct v
                                    struct bytes *log);
 
 void contests_list_candidates(struct kernel_variants *table);
+/* For WEFT_RIVAL: once the base has run, compiles that rival and makes it the winner. The caller holds the
+ * table's lock. */
+enum device_status contests_appoint(struct base_variant *base, const struct launch_header *header,
+                                    struct bytes *log);
 void contests_free(struct base_variant *base);

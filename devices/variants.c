@@ -1,6 +1,7 @@
 /* The base variants of each kernel: finds the one for a launch, and decides when another is worth compiling.
  */
 #include "base/log.h"
+#include "base/settings.h"
 #include "base/thread.h"
 #include "base/trace.h"
 #include "devices/range.h"
@@ -296,6 +297,11 @@ enum device_status variants_prepare(struct work_launch *launch, struct variant_w
         base = general_base(table);
 
     enum device_status status = ensure_compiled(base, log);
+    if (status == DEVICE_OK && settings()->rival) {
+        pthread_mutex_lock(&table->lock);
+        status = contests_appoint(base, launch->block, log);
+        pthread_mutex_unlock(&table->lock);
+    }
     if (status == DEVICE_OK)
         launch->variant = &base->variant;
     return status;

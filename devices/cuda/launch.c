@@ -1,6 +1,7 @@
 /* Kernel launches: their variants, and the shapes of their blocks and grids (compiler/gpu.h). */
 #include "devices/cuda/launch.h"
 
+#include "base/settings.h"
 #include "compiler/gpu.h"
 #include "devices/cuda/code.h"
 #include "devices/cuda/memory.h"
@@ -140,7 +141,8 @@ struct variant_run launch_begin(struct gpu *gpu, struct work_launch *launch)
             return (struct variant_run){0};
     }
     const struct variant *variant = launch->variant;
-    bool is_tuned = variant->facts.has_loop || range_item_count(launch->block) >= TUNED_ITEMS;
+    bool is_tuned =
+        variant->facts.has_loop || range_item_count(launch->block) >= TUNED_ITEMS || settings()->rival;
     return is_tuned ? variants_begin_run(launch) : (struct variant_run){variant, NULL};
 }
 
