@@ -5,23 +5,39 @@ check.py 0-499                 run these seeds, and save the kernels that fail
 check.py --shrink 17           also save a smaller kernel that fails in the same way
 check.py --widths 1,4,8,16 17  once for each WEFT_CPU_WIDTH
 check.py saved.cl              run a saved kernel, edited or not
+check.py --references FOLDER --prepare 0-499
+                               only make the host builds, for a machine that has no Clang
 """
 
 import argparse
+import hashlib
 import itertools
 import os
+import re
+import signal
 import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
 from kernels import FEATURES, generate
 from shrink import shrink
 
 HERE = Path(__file__).resolve().parent
 MISMATCH, NO_DEVICE = 1, 77
-HOST_BUILD = "-x cl -cl-std=CL3.0 -cl-no-stdinc -cl-opt-disable -O0 -w -fPIC -shared -nostdlib -fuse-ld=lld"
+HOST_BUILD = "-cc1 -emit-obj -x cl -cl-std=CL3.0 -cl-opt-disable -O0 -w -mrelocation-model pic -pic-level 2"
+REFERENCE = (HERE / "reference.cl").read_bytes() + (HERE / "reference_calls.h").read_bytes()
+# Starting Clang or the GPU's driver takes longer than many kernels do, so a batch shares one process.
+BATCH = 20
+WINDOW = 1000  # So many kernels are sorted by their settings at a time.
+
+
+class Failure(NamedTuple):
+    kind: str
+    settings: dict
+    output: str
 
 
 def parse_options():
@@ -37,9 +53,13 @@ def parse_options():
     add("--jobs", type=int, default=len(os.sched_getaffinity(0)))
     add("--timeout", type=int, default=120, help="seconds for one kernel")
     add("--save", type=Path, help="where failing kernels go (default: BUILD/generated)")
+    add("--references", type=Path, help="keeps the host builds, and uses those that are there")
+    add("--prepare", action="store_true", help="make the host builds and run nothing")
     add("--shrink", action="store_true")
     add("--print", action="store_true", help="print the kernels and run nothing")
     options = parser.parse_args()
+    if options.prepare and not options.references:
+        parser.error("--prepare needs --references")
     options.build = options.build.resolve()
     options.save = options.save or options.build / "generated"
     if options.device == "gpu":
@@ -56,55 +76,77 @@ def all_settings(options):
     ]
 
 
-def first_failure(options, text, settings_list):
-    """Returns (kind, settings, output), or None if the kernel gave the right result under all settings."""
+def own_settings(options, text):
+    """The settings that a kernel's comments ask for, of those that matter on the device."""
+    found = re.findall(r"^// setting (\w+)=(.+)$", text, re.MULTILINE)
+    return [(name, value) for name, value in found if options.device == "cpu" or "_CPU_" not in name]
+
+
+def library_of(options, source):
+    return (options.references or source.parent).resolve() / f"{source.stem}.so"
+
+
+def build_for_host(options, sources):
+    """Returns the failure of each source that does not compile."""
+    missing = [source for source in sources if not library_of(options, source).exists()]
+    if not missing:
+        return {}
+    command = [options.clang, *HOST_BUILD.split(), "-include", HERE / "reference.cl", *missing]
+    built = subprocess.run(command, capture_output=True, text=True, check=False)
+    if built.returncode and len(missing) == 1:
+        return {missing[0]: Failure("no host build", {}, built.stderr)}
+    if built.returncode:
+        return dict(item for source in missing for item in build_for_host(options, [source]).items())
+    for source in missing:
+        subprocess.run(
+            ["ld", "-shared", "-s", source.with_suffix(".o"), "-o", library_of(options, source)], check=True
+        )
+    return {}
+
+
+def run_on_device(options, sources, defaults, settings):
+    """Returns the failure of each source that fails. The runner starts again after each."""
+    vendors = os.environ.get("TEST_VENDORS", str(options.build / "vendors"))
+    environment = dict(defaults) | dict(os.environ) | settings
+    environment |= {"OCL_ICD_VENDORS": f"{vendors}/", "WEFT_CACHE_SIZE": "0", "CUDA_CACHE_DISABLE": "1"}
+    environment.pop("OCL_ICD_FILENAMES", None)
+    failures = {}
+    while sources:
+        files = [file for source in sources for file in (source, library_of(options, source))]
+        command = [options.build / "tests/generated_runner", options.device, str(options.timeout), *files]
+        ran = subprocess.run(command, env=environment, capture_output=True, errors="replace", check=False)
+        if ran.returncode == NO_DEVICE:
+            sys.exit(NO_DEVICE)
+        if ran.returncode == 0:
+            break
+        failed = min(ran.stdout.count("passed\n"), len(sources) - 1)
+        kinds = {MISMATCH: "mismatch", -signal.SIGALRM: "timeout"}
+        kind = kinds.get(ran.returncode, f"exit status {ran.returncode}")
+        failures[sources[failed]] = Failure(kind, settings, ran.stdout.replace("passed\n", "") + ran.stderr)
+        sources = sources[failed + 1 :]
+    return failures
+
+
+def first_failures(options, texts, settings_list):
+    """Returns for each kernel a Failure, or None if it gave the right result under all settings."""
     with tempfile.TemporaryDirectory() as folder:
-        source, library = Path(folder, "kernel.cl"), Path(folder, "kernel.so")
-        source.write_text(text)
-        command = [
-            options.clang,
-            *HOST_BUILD.split(),
-            "-include",
-            HERE / "reference.cl",
-            source,
-            "-o",
-            library,
-        ]
-        built = subprocess.run(command, capture_output=True, text=True, check=False)
-        if built.returncode:
-            return "no host build", {}, built.stderr
-        vendors = os.environ.get("TEST_VENDORS", str(options.build / "vendors"))
-        environment = os.environ | {"OCL_ICD_VENDORS": f"{vendors}/", "XDG_CACHE_HOME": folder}
-        environment.pop("OCL_ICD_FILENAMES", None)
-        for settings in settings_list:
-            command = [options.build / "tests/generated_runner", options.device, source, library]
-            try:
-                ran = subprocess.run(
-                    command,
-                    env=environment | settings,
-                    capture_output=True,
-                    timeout=options.timeout,
-                    check=False,
-                )
-            except subprocess.TimeoutExpired:
-                return "timeout", settings, ""
-            if ran.returncode == NO_DEVICE:
-                sys.exit(NO_DEVICE)
-            if ran.returncode:
-                kind = "mismatch" if ran.returncode == MISMATCH else f"exit status {ran.returncode}"
-                return kind, settings, (ran.stdout + ran.stderr).decode(errors="replace")
-    return None
+        names = [hashlib.sha256(REFERENCE + text.encode()).hexdigest()[:20] for text in texts]
+        sources = [Path(folder, f"{name}.cl") for name in names]
+        groups = {}
+        for source, text in zip(sources, texts, strict=True):
+            source.write_text(text)
+            groups.setdefault(tuple(own_settings(options, text)), []).append(source)
+        failures = build_for_host(options, sources)
+        for settings, (defaults, group) in itertools.product(settings_list, groups.items()):
+            failures |= run_on_device(options, [s for s in group if s not in failures], defaults, settings)
+        return [failures.get(source) for source in sources]
 
 
 def source_of(options, kernel):
     return generate(kernel, options.without.split(",")) if isinstance(kernel, int) else kernel.read_text()
 
 
-def passes(options, kernel):
-    text = source_of(options, kernel)
-    failure = first_failure(options, text, all_settings(options))
-    if not failure:
-        return True
+def report(options, kernel, text, failure):
     kind, settings, output = failure
     path = options.save / f"{kernel}.cl" if isinstance(kernel, int) else kernel
     if isinstance(kernel, int):
@@ -114,11 +156,28 @@ def passes(options, kernel):
     print(f"{path}: {kind}", *(f"{name}={value}" for name, value in settings.items()), details, flush=True)
     if options.shrink:
         small = shrink(
-            text, lambda smaller: (first_failure(options, smaller, [settings]) or [None])[0] == kind
+            text, lambda less: (first_failures(options, [less], [settings])[0] or [None])[0] == kind
         )
         path.with_suffix(".small.cl").write_text(small)
         print(f"{path.with_suffix('.small.cl')}: {len(small.splitlines())} lines", flush=True)
-    return False
+
+
+def count_passes(options, batch):
+    """`batch` holds pairs of a kernel and its text."""
+    settings_list = [] if options.prepare else all_settings(options)
+    failures = first_failures(options, [text for _, text in batch], settings_list)
+    for (kernel, text), failure in zip(batch, failures, strict=True):
+        if failure:
+            report(options, kernel, text, failure)
+    return failures.count(None)
+
+
+def check_window(options, pool, kernels):
+    pairs = [(kernel, source_of(options, kernel)) for kernel in kernels]
+    pairs.sort(key=lambda pair: own_settings(options, pair[1]))
+    size = max(1, min(BATCH, len(pairs) // options.jobs))
+    batches = [pairs[start : start + size] for start in range(0, len(pairs), size)]
+    return sum(pool.map(lambda batch: count_passes(options, batch), batches))
 
 
 def expand(word):
@@ -132,9 +191,13 @@ def main():
     if options.print:
         print(*(source_of(options, kernel) for kernel in kernels), sep="\n", end="")
         return 0
+    if options.references:
+        options.references.mkdir(parents=True, exist_ok=True)
+    passed, outcome = 0, "have a host build" if options.prepare else "gave the right result"
     with ThreadPoolExecutor(options.jobs) as pool:
-        passed = sum(pool.map(lambda kernel: passes(options, kernel), kernels))
-    print(f"{passed} of {len(kernels)} kernels gave the right result")
+        for start in range(0, len(kernels), WINDOW):
+            passed += check_window(options, pool, kernels[start : start + WINDOW])
+            print(f"{passed} of {min(start + WINDOW, len(kernels))} kernels {outcome}", flush=True)
     return int(passed < len(kernels))
 
 

@@ -48,6 +48,7 @@ class Scope:
     depth: int = 0
     loops: int = 0
     in_kernel: bool = False
+    in_order: bool = True  # The source says which lanes are active: no loop around has several entries.
 
     def but(self, **changes):
         return replace(self, **changes)

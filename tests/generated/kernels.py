@@ -25,8 +25,8 @@ from expressions import (
 from statements import BARRIER, BIN_COUNT, PRIVATE_COUNT, RECORD_FIELDS, Helper
 
 FEATURES = {
-    "arrays": 0.5, "atomics": 0.3, "barriers": 0.5, "goto": 0.3, "helpers": 0.5, "non_uniform": 0.3,
-    "offsets": 0.3, "reals": 0.4, "rows": 0.4, "structs": 0.3, "sub_groups": 0.2, "switch": 0.4,
+    "arrays": 0.5, "atomics": 0.3, "barriers": 0.5, "goto": 0.3, "graphs": 0.25, "helpers": 0.5, "non_uniform": 0.3,
+    "offsets": 0.3, "reals": 0.4, "rows": 0.4, "structs": 0.3, "sub_groups": 0.25, "switch": 0.4,
     "vectors": 0.4,
 }  # fmt: skip
 # They reach code that Weft otherwise makes only for hot kernels or other processors. Empty is the default.
@@ -34,6 +34,7 @@ SETTINGS = {
     "WEFT_CPU_TACTICS": ["", "", "", 1, 3, 5, 9, 15],
     "WEFT_CPU_WIDTH": ["", "", "", "", "", 4, 8, 16, 32, 64],
     "WEFT_CPU_ISA": ["", "", "", "", "", "avx2", "avx2", "sse4", "sse2"],
+    "WEFT_RIVAL": [""] * 24 + [1, 1, 2, 2, 3, 4, 5],
 }
 LARGEST_GROUP = 128
 LARGEST_DEPTH = 64  # A GPU's limit in the third dimension.
@@ -41,6 +42,12 @@ FEATURES |= ACCESS_FEATURES
 
 PREAMBLE = """\
 #pragma OPENCL FP_CONTRACT OFF
+#ifndef PLACED
+#define PLACED(call) (call)
+#define FUNCTION
+#define LOOP
+#define ROUND
+#endif
 #define DIVIDES(T, a, b) ((b) != 0 && ((T)-1 > 0 || (b) != (T)-1 || (a) != (T)1 << (8 * sizeof(T) - 1)))
 #define QUOTIENT(T, a, b) (DIVIDES(T, a, b) ? (a) / (b) : 1)
 #define REMAINDER(T, a, b) (DIVIDES(T, a, b) ? (a) % (b) : 1)
@@ -75,6 +82,9 @@ class Kernel(Accesses):
         self.seed = seed
         self.arguments = []
         self.choose_range()
+        self.settings = {name: self.pick(values) for name, values in SETTINGS.items()}
+        if self.vectors and self.settings["WEFT_CPU_WIDTH"] in (32, 64):
+            self.settings["WEFT_CPU_WIDTH"] = 2  # So many lanes of vectors take LLVM up to half a minute.
 
     def choose_range(self):
         dimensions = self.pick([1, 1, 2, 2, 3])
@@ -164,22 +174,31 @@ class Kernel(Accesses):
     def helper(self, shared, parameters):
         level = self.pick([GROUP, ITEM]) if self.features & {"barriers", "sub_groups"} else ITEM
         name, type_ = self.fresh("helper"), self.pick(self.types)
-        scope = shared.but(level=level, jumps={"return first;": level}, depth=1, loops=1)
+        result = type_ if type_[0] == "u" else "uint"
+        early = f"return ({result})(({element_of(result)})first);"
+        # A helper that uses no function of its group can stay a call.
+        in_order = "sub_groups" in self.features and self.chance(0.5)
+        scope = shared.but(level=level, jumps={early: level}, depth=1, loops=1, in_order=in_order)
         scope = scope.but(variables=(Value("first", "uint", level), Value("second", type_)))
         scope, declarations = self.variables(scope)
         self.budget, self.deepest_loops = self.random.randint(1, 6), 1
         body = ["ulong hash = 0;", *declarations, *self.block(scope, 3), *self.digest(scope)]
-        self.helpers.append(Helper(name, type_, level, self.deepest_loops - 1))
+        self.helpers.append(Helper(name, type_, level, self.deepest_loops - 1, result, in_order))
         attribute = self.pick(["__attribute__((noinline)) ", "__attribute__((noinline)) ", "static ", ""])
         words = "uint *words, " * ("arrays" in self.features)
-        head = f"{attribute}uint {name}(uint first, {type_} second, {words}{', '.join(parameters)}) {{"
-        return [head, *["    " + line for line in body], "return hash >> 32; }"]
+        head = f"{attribute}{result} {name}(uint first, {type_} second, {words}{', '.join(parameters)})"
+        returned = f"({result})(({element_of(result)})(hash >> 32))" + " + second" * (result == type_)
+        return [f"{head} {{ FUNCTION", *["    " + line for line in body], f"return {returned}; }}"]
 
-    def shared(self, inputs):
+    def shared(self, inputs, outputs):
         """What the kernel hands to its helpers: a scope, and the parameters."""
         scope = Scope(inputs=tuple(a for a in inputs if a.type == "uint"))
         scope = scope.but(constants=(Value("item", "int", ITEM, self.count), Value("n", "int", GROUP, 8)))
         parameters = ["global const uint *in_uint", "int item", "int n"]
+        if self.chance(0.5):
+            scope = scope.but(outputs=outputs)
+            parameters += [f"global {output.type} *{output.name}" for output in outputs]
+            parameters += ["global uint *totals"] * ("atomics" in self.features)
         if "arrays" in self.features:
             scope = scope.but(privates=(Array("words", "uint", PRIVATE_COUNT),))
         if "barriers" in self.features:
@@ -230,7 +249,20 @@ class Kernel(Accesses):
             self.budget += 4
             tail = scope.but(level=ITEM, jumps={leave: ITEM})
             lines += self.jump(tail) * self.chance(0.5) + self.block(tail)
-        return [*lines, "ulong hash = 0;", *self.digest(scope), "digests[item] = hash;"]
+        lines += ["ulong hash = 0;", *self.digest(scope), "digests[item] = hash;"]
+        return lines + self.unspecified(scope)
+
+    def unspecified(self, scope):
+        """Stores what OpenCL leaves open, such as the sign of a zero. All variants must still agree on it."""
+        reals = [t for t in self.scalars if t in REALS]
+        if not reals or not self.settings["WEFT_RIVAL"]:
+            return []
+        self.argument("global ulong *open_bits", f"buffer {8 * self.count} zero unspecified")
+        lines = []
+        for type_ in reals * 2:
+            real = self.value(scope, type_)
+            lines.append(f"MIX(as_ulong((double){real})); MIX(({self.pick(INTEGERS)}){{{real}}});")
+        return [*lines, "open_bits[item] = hash;"]
 
     def text(self):
         self.argument("global ulong *digests", f"buffer {8 * self.count} zero")
@@ -238,7 +270,7 @@ class Kernel(Accesses):
         self.argument("int n", f"number {self.random.randrange(8)}")
         inputs = self.inputs()
         outputs, macros = self.outputs()
-        shared, parameters = self.shared(inputs)
+        shared, parameters = self.shared(inputs, outputs)
         macros.append(f"#define SHARED {', '.join(p.split()[-1].lstrip('*') for p in parameters)}")
         helper_count = self.random.randint(1, 3) * ("helpers" in self.features)
         helpers = [line for _ in range(helper_count) for line in self.helper(shared, parameters)]
@@ -261,11 +293,8 @@ class Kernel(Accesses):
         lines += [
             f"dimension {g} {s} {o}" for g, s, o in zip(self.size, self.local, self.offset, strict=True)
         ]
-        settings = {name: self.pick(values) for name, values in SETTINGS.items()}
-        if self.vectors and settings["WEFT_CPU_WIDTH"] in (32, 64):
-            settings["WEFT_CPU_WIDTH"] = 2  # So many lanes of vectors take LLVM up to half a minute.
-        lines += [f"setting {name}={value}" for name, value in settings.items()]
-        lines += [f"launches {self.pick([1, 1, 1, 4])}"]
+        lines += [f"setting {name}={value}" for name, value in self.settings.items()]
+        lines += [f"launches {3 if self.settings['WEFT_RIVAL'] else self.pick([1, 1, 1, 4])}"]
         lines += [f"{description} ({text.split()[-1].lstrip('*')})" for text, description in self.arguments]
         return ["// " + line for line in lines]
 

@@ -1,18 +1,21 @@
 /* The oracle's scheduler. Each work-item of a group is a coroutine that runs until it must meet others; when
- * all are waiting, those in the narrowest kind of meeting go on. */
+ * all are waiting, those in the narrowest kind of meeting go on. The active lanes of a sub-group are those
+ * whose place in the source is earliest. */
 #include "generated/reference.h"
 
 #include "generated/reference_calls.h"
 
 #include <ucontext.h>
 
-enum { LARGEST_GROUP = 256, STACK_SIZE = 256 * 1024 };
+enum { LARGEST_GROUP = 256, STACK_SIZE = 256 * 1024, LONGEST_PATH = 16 };
 
 struct item {
     ucontext_t context;
     enum party party; /* NOBODY once it has returned. */
     unsigned long brought, shown;
     bool came;
+    uint64_t path[LONGEST_PATH]; /* Each step has a site in its upper half and a round in its lower. */
+    int depth;
     char stack[STACK_SIZE];
 };
 
@@ -58,6 +61,23 @@ unsigned long reference_id(enum id id, unsigned dimension)
     abort();
 }
 
+void reference_place(int depth, unsigned site)
+{
+    assert_true(depth < LONGEST_PATH);
+    items[now.member].path[depth] = (uint64_t)site << 32;
+    items[now.member].depth = depth + 1;
+}
+
+void reference_next_round(int depth)
+{
+    items[now.member].path[depth]++;
+}
+
+int reference_depth(void)
+{
+    return items[now.member].depth;
+}
+
 void reference_meet(enum party party, unsigned long value)
 {
     struct item *item = &items[now.member];
@@ -97,6 +117,25 @@ static void start_item(struct item *item)
     makecontext(&item->context, run_item, 0);
 }
 
+static bool is_earlier(const struct item *a, const struct item *b)
+{
+    for (int i = 0; i < MIN(a->depth, b->depth); i++)
+        if (a->path[i] != b->path[i])
+            return a->path[i] < b->path[i];
+    return false;
+}
+
+static void admit_earliest_lanes(struct item *lanes, size_t count)
+{
+    const struct item *earliest = NULL;
+
+    for (size_t i = 0; i < count; i++)
+        if (lanes[i].came && (!earliest || is_earlier(&lanes[i], earliest)))
+            earliest = &lanes[i];
+    for (size_t i = 0; earliest && i < count; i++)
+        lanes[i].came &= !is_earlier(earliest, &lanes[i]);
+}
+
 static bool hold_meeting(void)
 {
     now.party = NOBODY;
@@ -108,6 +147,8 @@ static bool hold_meeting(void)
         if (now.party == WORK_GROUP && !items[i].came)
             fail_msg("the kernel is undefined: a work-item returned while others wait at a barrier");
     }
+    for (size_t first = 0; now.party == ACTIVE_LANES && first < now.count; first += now.sub_group_size)
+        admit_earliest_lanes(&items[first], MIN(now.sub_group_size, now.count - first));
     return now.party != NOBODY;
 }
 

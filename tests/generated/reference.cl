@@ -115,6 +115,15 @@ ATOMIC(xchg, global, x)
 
 /* Groups */
 
+/* A kernel marks its loops and calls with these, so that reference.c can tell which lanes are active. */
+enum { depth = 0 };
+#define PLACED(call) (reference_place(depth, __COUNTER__), call)
+#define FUNCTION const int depth = reference_depth();
+#define LOOP                             \
+    reference_place(depth, __COUNTER__); \
+    const int loop_depth = depth, depth = loop_depth + 1;
+#define ROUND reference_next_round(loop_depth);
+
 #define barrier(flags) reference_meet(WORK_GROUP, 0)
 #define sub_group_barrier(flags) reference_meet(SUB_GROUP, 0)
 

@@ -1,14 +1,17 @@
-/* generated_runner cpu|gpu KERNEL.cl KERNEL.so: runs a kernel on the device, between guard pages, and its
- * host build through reference.c, then compares every buffer. Comments in the kernel describe the launch:
+/* generated_runner cpu|gpu SECONDS (KERNEL.cl KERNEL.so)...: runs each kernel on the device, between guard
+ * pages, and its host build through reference.c, then compares every buffer after every launch. It prints
+ * "passed" after each kernel, and stops at the first that fails or takes longer than SECONDS. Comments in the
+ * kernel describe the launch:
  *
  *     // dimension GLOBAL LOCAL OFFSET
  *     // launches COUNT
- *     // setting NAME=VALUE    (unless the environment has it already)
  *     // buffer BYTES zero|random|reals (NAME)    or    // number VALUE    or    // local_memory BYTES
- */
+ *
+ * A buffer that is also marked "unspecified" is compared with the first launch instead of the host build. */
 #include "generated/reference.h"
 
 #include <dlfcn.h>
+#include <unistd.h>
 
 enum { EXIT_MISMATCH = 1, EXIT_NO_REFERENCE = 2, EXIT_NO_DEVICE = 77 };
 
@@ -83,15 +86,6 @@ static void read_line(struct trial *trial, const char *line)
     }
 }
 
-static void apply_settings(const char *source)
-{
-    char name[64], value[64];
-
-    for (const char *at = source; (at = strstr(at, "// setting ")); at++)
-        if (sscanf(at, "// setting %63[^=]=%63[^\n]", name, value) == 2)
-            setenv(name, value, 0);
-}
-
 static size_t sub_group_size(const struct trial *trial)
 {
     size_t size;
@@ -102,21 +96,23 @@ static size_t sub_group_size(const struct trial *trial)
     return size;
 }
 
-static bool matches(struct rig *rig, const struct buffer *buffer)
+static bool matches(struct rig *rig, const struct buffer *buffer, unsigned launch_number)
 {
     const unsigned char *actual = read_buffer(rig, buffer->memory);
     size_t wrong = 0;
 
+    if (launch_number == 1 && strstr(buffer->name, " unspecified"))
+        memcpy(buffer->expected, actual, buffer->size);
     for (size_t i = 0; i < buffer->size; i++)
         if (actual[i] != buffer->expected[i] && wrong++ == 0)
-            printf("mismatch in%s at byte %zu: %#x, not %#x", buffer->name, i, actual[i],
-                   buffer->expected[i]);
+            printf("launch %u: mismatch in%s at byte %zu: %#x, not %#x", launch_number, buffer->name, i,
+                   actual[i], buffer->expected[i]);
     if (wrong)
         printf("; %zu of %zu bytes differ\n", wrong, buffer->size);
     return !wrong;
 }
 
-static bool launch_matches(const struct trial *trial)
+static bool launch_matches(const struct trial *trial, unsigned launch_number)
 {
     const struct buffer *end = trial->buffers + trial->buffer_count;
     bool all_match = true;
@@ -126,32 +122,22 @@ static bool launch_matches(const struct trial *trial)
                                        buffer->initial, 0, NULL, NULL));
     launch(trial->rig, trial->kernel, trial->range);
     for (const struct buffer *buffer = trial->buffers; buffer < end; buffer++)
-        all_match &= matches(trial->rig, buffer);
+        all_match &= matches(trial->rig, buffer, launch_number);
     return all_match;
 }
 
-int main(int argc, char **argv)
+static int run_kernel(cl_device_type type, const char *source_path, const char *library_path)
 {
-    void *library = argc == 4 ? dlopen(argv[3], RTLD_NOW) : NULL;
+    void *library = dlopen(library_path, RTLD_NOW);
     void *on_host = library ? dlsym(library, "generated") : NULL;
 
     if (!on_host) {
-        fprintf(stderr, "%s\n",
-                argc == 4 ? dlerror() : "usage: generated_runner cpu|gpu KERNEL.cl KERNEL.so");
+        fprintf(stderr, "%s\n", dlerror());
         return EXIT_NO_REFERENCE;
     }
-    setenv("CMOCKA_TEST_ABORT", "1", 1); /* Makes a failed assertion print its message outside a test. */
 
-    struct rig *host = rig_open(0);
-    char *source = read_file(host, argv[2], NULL);
-    apply_settings(source);
-
-    struct rig *rig = rig_open(strcmp(argv[1], "gpu") == 0 ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_CPU);
-    if (!rig) {
-        rig_close(host);
-        return EXIT_NO_DEVICE;
-    }
-
+    struct rig *rig = rig_open(type);
+    char *source = read_file(rig, source_path, NULL);
     struct trial trial = {rig, build_kernel(rig, source, "-cl-std=CL3.0 -w"), .launches = 1};
     bool uses_sub_groups = strstr(source, "sub_group_");
     for (char *line; (line = strsep(&source, "\n"));)
@@ -159,9 +145,33 @@ int main(int argc, char **argv)
     reference_run(on_host, trial.host_arguments, trial.range, uses_sub_groups ? sub_group_size(&trial) : 1);
 
     bool all_match = true;
-    for (unsigned i = 0; i < trial.launches && all_match; i++)
-        all_match = launch_matches(&trial);
+    for (unsigned i = 1; i <= trial.launches && all_match; i++)
+        all_match = launch_matches(&trial, i);
     rig_close(rig);
-    rig_close(host);
     return all_match ? EXIT_SUCCESS : EXIT_MISMATCH;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 5 || argc % 2 == 0) {
+        fprintf(stderr, "usage: generated_runner cpu|gpu SECONDS (KERNEL.cl KERNEL.so)...\n");
+        return EXIT_NO_REFERENCE;
+    }
+    setenv("CMOCKA_TEST_ABORT", "1", 1); /* Makes a failed assertion print its message outside a test. */
+
+    /* This context keeps the device open from one kernel to the next. */
+    struct rig *rig = rig_open(strcmp(argv[1], "gpu") == 0 ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_CPU);
+    if (!rig)
+        return EXIT_NO_DEVICE;
+
+    int status = EXIT_SUCCESS;
+    for (int i = 3; i < argc && status == EXIT_SUCCESS; i += 2) {
+        alarm(strtoul(argv[2], NULL, 10));
+        status = run_kernel(rig->type, argv[i], argv[i + 1]);
+        if (status == EXIT_SUCCESS)
+            puts("passed");
+        fflush(stdout);
+    }
+    rig_close(rig);
+    return status;
 }

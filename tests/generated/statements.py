@@ -19,6 +19,8 @@ class Helper:
     type: str
     level: int  # The most that control may diverge at a call.
     loops: int
+    result: str
+    needs_order: bool  # It may ask which lanes are active.
 
 
 def plain(text, type_):
@@ -54,26 +56,36 @@ class Statements(Expressions):
         has = self.features.__contains__
         nest = self.budget > 0 and scope.depth < 4
         loop = nest and scope.loops < 3
+        may_jump = bool(self.jumps(scope)) and scope.depth > 0
         together = scope.level == GROUP and has("barriers")
         return [
             (self.assignment, 6),
-            (self.store, 3 * scope.in_kernel),
+            (self.store, 3 * bool(scope.outputs)),
             (self.vector_assignment, 8 * bool(self.vector_variables(scope))),
-            (self.row, 5 * has("rows") * scope.in_kernel),
+            (self.row, 5 * has("rows") * bool(scope.outputs)),
             (self.private_store, 2 * bool(scope.privates)),
             (self.pointer, has("arrays")),
             (self.record, 3 * has("structs") * scope.in_kernel),
-            (self.atomic, 2 * has("atomics") * scope.in_kernel),
+            (self.atomic, 2 * has("atomics") * bool(scope.outputs)),
             (self.call, 3 * bool(self.callable(scope))),
-            (self.jump, 3 * any(level >= scope.level for level in scope.jumps.values()) * (scope.depth > 0)),
+            (self.jump, 2 * may_jump),
+            (self.leaving_arm, (1 + 4 * self.sees_lanes(scope)) * may_jump * (scope.depth < 4)),
             (self.branch, 5 * nest),
             (self.loop, 4 * loop),
             (self.switch, 2 * nest * has("switch")),
             (self.skip, nest * has("goto")),
             (self.tangle, loop * has("goto")),
+            (self.graph, 3 * loop * has("graphs")),
+            (self.active_lanes, 4 * self.sees_lanes(scope)),
             (self.exchange, 7 * together),
             (self.sub_group, 6 * (scope.level <= SUB_GROUP) * has("sub_groups")),
         ]
+
+    def jumps(self, scope):
+        return [jump for jump, level in scope.jumps.items() if level >= scope.level]
+
+    def sees_lanes(self, scope):
+        return scope.in_order and "sub_groups" in self.features
 
     def some_level(self, scope):
         levels = [GROUP, ITEM] + [GROUP] * ("barriers" in self.features)
@@ -171,23 +183,32 @@ class Statements(Expressions):
             f"{{ uint new = {value}; {self.target(scope)} "
             f"+= atomic_{self.pick(['xchg', operation])}({own}, new); }}",
         ]
-        if "barriers" in self.features:
+        if "barriers" in self.features and scope.in_kernel:
             forms += [f"atomic_add(&bins[{at}], {value});"] * 3
         return [self.pick(forms)]
 
     def callable(self, scope):
-        return [h for h in self.helpers if h.level >= scope.level and h.loops + scope.loops <= 3]
+        fitting = [h for h in self.helpers if h.level >= scope.level and h.loops + scope.loops <= 3]
+        return [h for h in fitting if scope.in_order or not h.needs_order]
 
     def call(self, scope):
         helper = self.pick(self.callable(scope))
         self.deepest_loops = max(self.deepest_loops, scope.loops + helper.loops)
         arguments = [self.value(scope, "uint", helper.level, 1), self.value(scope, helper.type, ITEM, 1)]
         arguments += ["words"] * ("arrays" in self.features) + ["SHARED"]
-        return [f"{{ uint result = {helper.name}({', '.join(arguments)}); {self.target(scope)} += result; }}"]
+        call = f"{helper.result} result = PLACED({helper.name}({', '.join(arguments)}));"
+        return [f"{{ {call} {self.target(scope)} += {self.component(Value('result', helper.result))}; }}"]
 
     def jump(self, scope):
-        jump = self.pick([j for j, level in scope.jumps.items() if level >= scope.level])
+        jump = self.pick(self.jumps(scope))
         return [f"if {self.condition(scope, scope.jumps[jump])} {jump}"]
+
+    def leaving_arm(self, scope):
+        jump = self.pick(self.jumps(scope))
+        level = scope.jumps[jump]
+        body = self.nested(scope, level=level) if self.budget > 0 and self.chance(0.5) else []
+        last = self.active_lanes(scope) if self.sees_lanes(scope) else self.assignment(scope.but(level=level))
+        return [f"if {self.condition(scope, level)} {{", *body, f"    {last[0]}", f"    {jump}", "}"]
 
     def branch(self, scope):
         level = self.some_level(scope)
@@ -202,24 +223,41 @@ class Statements(Expressions):
         limit_level = self.pick([GROUP, level])
         limit = self.pick([self.random.randint(1, 5), *[f"(int){{{self.index(scope, 6, limit_level)}}}"] * 2])
         start = f"(int){{{self.index(scope, 4, level)}}}"
-        head, tail = self.pick(
-            [
-                (f"for (int {i} = 0; {i} < {limit} && {i} < 6; {i}++) {{", "}"),
-                (f"for (int {i} = 0, end = {limit}; {i} < end; {i}++) {{", "}"),
-                (f"for (int {i} = {start}; {i} < 7; {i} += {self.random.randint(1, 3)}) {{", "}"),
-                (f"for (int {i} = {limit}; {i} >= 0; {i}--) {{", "}"),
-                (f"{{ int {i} = 0; while ({i}++ < 4 && {self.condition(scope, level)}) {{", "} }"),
-                (f"{{ int {i} = 0; do {{", f"}} while (++{i} < 5 && {self.condition(scope, level)}); }}"),
-            ]
-        )
+        goes_on = self.condition(scope, level)
+        usual = ["break;", "continue;"]
+        forms = [
+            (f"for (int {i} = 0; {i} < {limit} && {i} < 6; {i}++) {{ ROUND", "}", usual),
+            (f"for (int {i} = 0, end = {limit}; {i} < end; {i}++) {{ ROUND", "}", usual),
+            (f"for (int {i} = {start}; {i} < 7; {i} += {self.random.randint(1, 3)}) {{ ROUND", "}", usual),
+            (f"for (int {i} = {limit}; {i} >= 0; {i}--) {{ ROUND", "}", usual),
+            (f"int {i} = 0; while ({i}++ < 4 && {goes_on}) {{ ROUND", "}", usual),
+            (f"int {i} = 0; do {{ ROUND", f"}} while (++{i} < 5 && {goes_on});", usual),
+        ]
+        rare_forms = [
+            (f"int {i} = 0; for (;;) {{ ROUND if ({i}++ > {limit}) break;", "}", usual),
+            (
+                f"int {i} = 0; while (true) {{ ROUND if ({i}++ < 4 && {goes_on}) continue;",
+                "break; }",
+                ["break;"],
+            ),
+            (
+                f"int {i} = 0, {i}_done = 0; while (!{i}_done) {{ ROUND {i}_done = ++{i} > 3;",
+                "}",
+                [f"{i}_done = 1;"],
+            ),
+            (f"int {i} = 0; {i}_top: {{ ROUND", f"}} if (++{i} < 5 && {goes_on}) goto {i}_top;", []),
+        ]
+        head, tail, jumps = self.pick(forms * 2 + rare_forms)
+        # A `continue` of the loop around would now belong to this one.
+        outer = {jump: at for jump, at in scope.jumps.items() if not jumps or jump not in usual}
         body = self.nested(
             scope,
             level=level,
             loops=scope.loops + 1,
-            constants=scope.constants + (Value(i, "int", level, 7),) * 3,
-            jumps=scope.jumps | {"break;": level, "continue;": level},
+            constants=scope.constants + (Value(i, "int", level, 8),) * 3,
+            jumps=outer | dict.fromkeys(jumps, level),
         )
-        return [head, *body, tail]
+        return [f"{{ LOOP {head}", *body, f"{tail} }}"]
 
     def switch(self, scope):
         level = self.some_level(scope)
@@ -244,11 +282,42 @@ class Statements(Expressions):
         self.deepest_loops = max(self.deepest_loops, scope.loops + 1)
         return [
             f"{{ int {name} = 3; if {self.condition(scope, level)} goto {name}_middle; {name}_top:;",
-            *self.nested(scope, level=level, loops=scope.loops + 1),
+            *self.nested(scope, level=level, loops=scope.loops + 1, in_order=False),
             f"{name}_middle:;",
-            *self.nested(scope, level=level, loops=scope.loops + 1),
+            *self.nested(scope, level=level, loops=scope.loops + 1, in_order=False),
             f"if (--{name} > 0 && {self.condition(scope, level)}) goto {name}_top; }}",
         ]
+
+    def graph(self, scope):
+        """Blocks that jump to each other at random. Each jump back uses up fuel."""
+        level, fuel = self.some_level(scope), self.fresh("graph")
+        self.deepest_loops = max(self.deepest_loops, scope.loops + 1)
+        count = self.random.randint(2, 7)
+        gotos = [f"goto {fuel}_{n};" for n in range(count + 1)]
+        inner = scope.but(level=level, depth=scope.depth + 1, loops=scope.loops + 1, in_order=False)
+        entries = [
+            f"if {self.condition(scope, level)} {self.pick(gotos)}" for _ in range(self.pick([0, 1, 2]))
+        ]
+        lines = [f"{{ int {fuel} = {self.random.randint(3, 12)};", *entries]
+        for n in range(count):
+            jumps = dict.fromkeys(
+                [self.pick(gotos[n + 1 :]), f"{{ if (--{fuel} > 0) {self.pick(gotos)} }}"], level
+            )
+            block = inner.but(jumps=scope.jumps | jumps)
+            body = self.block(block, 1) if self.budget > 0 and self.chance(0.5) else []
+            step = self.target(scope)
+            lines += [f"{fuel}_{n}: {step} = {step} * 5 + {n};", *["    " + line for line in body]]
+            lines.append("    " + self.transition(inner, fuel, gotos, n))
+        return [*lines, f"{fuel}_{count}:; }}"]
+
+    def transition(self, scope, fuel, gotos, source):
+        targets = [self.random.randrange(len(gotos) - 1) for _ in range(self.pick([1, 2, 2, 2, 4]))]
+        taken = [gotos[target] for target in targets]
+        text = f"if {self.condition(scope, scope.level, 0)} {' '.join(taken)}"
+        if len(taken) > 2:
+            cases = " ".join(f"case {n}: {goto}" for n, goto in enumerate(taken))
+            text = f"switch ({self.index(scope, 5, scope.level)}) {{ {cases} }}"
+        return f"if (--{fuel} < 0) {gotos[-1]} {text}" if min(targets) <= source else text
 
     def exchange(self, scope):
         """`tile` is written only between two barriers. The halves of `swap` take turns, and need only one."""
@@ -277,8 +346,6 @@ class Statements(Expressions):
         operation = self.pick(["add", "min", "max"])
         own, shared = self.target(scope), self.target(scope, SUB_GROUP)
         lane = "{} % get_sub_group_size()".format
-        some = [f"sub_group_non_uniform_reduce_{operation}({value})", f"sub_group_broadcast_first({value})"]
-        some += [f"sub_group_ballot({self.condition(scope)}).x", "sub_group_elect() != 0"]
         forms = [
             f"{shared} += sub_group_reduce_{operation}({value});",
             f"{own} += sub_group_scan_inclusive_{operation}({value});",
@@ -286,6 +353,18 @@ class Statements(Expressions):
             f"{shared} += sub_group_{self.pick(['any', 'all'])}{condition} != 0;",
             f"{shared} += sub_group_broadcast({value}, {lane(self.value(scope, 'uint', SUB_GROUP, 1))});",
             f"{own} += sub_group_shuffle({value}, {lane(self.value(scope, 'uint', ITEM, 1))});",
-            f"{{ sub_group_barrier(0); if {condition} {own} += {self.pick(some)}; sub_group_barrier(0); }}",
+            "sub_group_barrier(0);",
         ]
         return [self.pick(forms)]
+
+    def active_lanes(self, scope):
+        """A sub-group function that any of the lanes may call."""
+        value = self.value(scope, self.pick([t for t in self.integers if t[0] == "u"]), ITEM, 1)
+        forms = [
+            f"sub_group_non_uniform_reduce_{self.pick(['add', 'min', 'max'])}({value})",
+            f"sub_group_broadcast_first({value})",
+            f"sub_group_ballot({self.condition(scope)}).x",
+            "sub_group_ballot(1).x",
+            "sub_group_elect() != 0",
+        ]
+        return [f"{self.target(scope)} += PLACED({self.pick(forms)});"]
