@@ -125,6 +125,10 @@ struct work {
     bool awaited;  /* the submitting thread will wait for it at once, so it may as well do it */
     bool observed; /* its own end can be seen; otherwise it may be reported a little late, with later work */
     bool timed;    /* asks for `started` and `ended`, on the scale of clock_now */
+
+    /* The submitting thread is inside the call that enqueues this work, so it keeps the device alive and may
+     * wait next. The work may be held back for a moment, or until `help` or `flush`. */
+    bool deferrable;
     uint64_t started, ended;
 
     /* Called once, on any thread, perhaps before `submit` returns, with no back-end lock held. It may submit.
@@ -154,10 +158,10 @@ struct device_operations {
     enum device_status (*allocate)(struct device *, enum memory_kind, uint64_t size, uint64_t *address);
     void (*free)(struct device *, enum memory_kind, uint64_t size, uint64_t address);
 
-    /* The four are NULL on a device without streams. Work finishes with no further call; after `flush`, all
-     * that was submitted to the stream is reported promptly. `order_streams` holds the later work of `second`
-     * until the work so far of `first` is done. A stream is destroyed once it is idle, perhaps from inside a
-     * `finish`. */
+    /* All but `flush` are NULL on a device without streams. Work finishes with no further call; after
+     * `flush`, all that was submitted to the stream is reported promptly. `order_streams` holds the later
+     * work of `second` until the work so far of `first` is done. A stream is destroyed once it is idle,
+     * perhaps from inside a `finish`. */
     enum device_status (*create_stream)(struct device *, struct device_stream **);
     void (*destroy_stream)(struct device *, struct device_stream *);
     void (*order_streams)(struct device *, struct device_stream *first, struct device_stream *second);

@@ -121,5 +121,9 @@ cl_int clSetEventCallback(cl_event event, cl_int command_exec_callback_type, eve
     if (command_exec_callback_type < CL_COMPLETE || command_exec_callback_type > CL_SUBMITTED)
         return refuse(event->context, CL_INVALID_VALUE,
                       "a callback is for CL_SUBMITTED, CL_RUNNING or CL_COMPLETE");
+
+    /* Applications wait for a callback without having flushed. */
+    if (event->queue && !event->queue->stream)
+        queue_flush(event->queue);
     return event_add_callback(event, command_exec_callback_type, pfn_notify, user_data);
 }

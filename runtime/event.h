@@ -32,6 +32,7 @@ struct _cl_event {
     bool is_timed;    /* for the profile or the trace */
     bool is_streamed; /* its steps go to the queue's stream together, without waiting for each other */
     bool is_observed; /* the application has the event */
+    bool follows_all; /* It ends only after all earlier commands of its queue. */
     cl_uint wait_count;
     struct action *actions;
 

@@ -66,7 +66,9 @@ static void follow_queue(cl_event command)
     bool in_order = !(queue->properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     bool is_barrier = command->type == CL_COMMAND_BARRIER;
 
-    if (in_order || (!command->wait_count && (is_barrier || command->type == CL_COMMAND_MARKER))) {
+    command->follows_all =
+        in_order || (!command->wait_count && (is_barrier || command->type == CL_COMMAND_MARKER));
+    if (command->follows_all) {
         LIST_FOR_EACH (node, &queue->unjoined) {
             cl_event older = CONTAINER_OF(node, struct _cl_event, in_unjoined);
             list_remove(node);
@@ -78,7 +80,8 @@ static void follow_queue(cl_event command)
 
     if (in_order || is_barrier)
         queue->barrier = command;
-    command->number = queue->enqueued++;
+    command->number = queue->enqueued;
+    atomic_store_explicit(&queue->enqueued, command->number + 1, memory_order_relaxed);
     list_append(&queue->commands, &command->in_commands);
     list_append(&queue->unjoined, &command->in_unjoined);
 }
@@ -169,12 +172,4 @@ cl_event graph_hold_unfinished(cl_command_queue queue, uint64_t count)
     }
     graph_unlock();
     return found;
-}
-
-uint64_t graph_count_enqueued(cl_command_queue queue)
-{
-    graph_lock();
-    uint64_t count = queue->enqueued;
-    graph_unlock();
-    return count;
 }

@@ -32,5 +32,3 @@ void graph_end(cl_event event, cl_int status, struct backlog *backlog);
 
 /* A command among the first `count` of the queue that has not ended, with a hold on it; or NULL. */
 cl_event graph_hold_unfinished(cl_command_queue queue, uint64_t count);
-
-uint64_t graph_count_enqueued(cl_command_queue queue);

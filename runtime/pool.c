@@ -5,7 +5,7 @@
 #include <stdalign.h>
 #include <stdlib.h>
 
-enum { SIZE_CLASSES = 64, MAX_BYTES_PER_CLASS = 4 << 20 };
+enum { SIZE_CLASSES = 64, MAX_BYTES_PER_CLASS = 4 << 20, CACHE_LINE_SIZE = 64 };
 
 /* The link lies at the end of a free block, so that a stale event still reads as an invalid one. */
 struct free_list {
@@ -28,6 +28,13 @@ static struct free_list *list_for(size_t size)
     return size / POOL_ALIGNMENT < SIZE_CLASSES ? &lists[size / POOL_ALIGNMENT] : NULL;
 }
 
+/* In a long chain of commands, a free block was last used long ago or by another thread. */
+static void prefetch_block(const char *block, size_t size)
+{
+    for (size_t at = 0; block && at < size; at += CACHE_LINE_SIZE)
+        __builtin_prefetch(block + at, 1);
+}
+
 void *pool_take(size_t size)
 {
     size = round_up(size, POOL_ALIGNMENT);
@@ -39,6 +46,7 @@ void *pool_take(size_t size)
         if (block) {
             list->first = *link_of(block, size);
             list->bytes -= size;
+            prefetch_block(list->first, size);
         }
         pthread_mutex_unlock(&list->lock);
     }

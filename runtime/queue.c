@@ -83,7 +83,7 @@ static cl_int create_command(cl_command_queue queue, cl_command_type type, struc
 /* A stream may report an end late unless it is told that someone waits for it. */
 static void flush_predecessors(cl_command_queue queue, bool is_streamed, struct event_list waits)
 {
-    if (!is_streamed)
+    if (queue->stream && !is_streamed)
         queue_flush(queue);
     for (cl_uint i = 0; i < waits.count; i++) {
         cl_command_queue other = waits.events[i]->queue;
@@ -133,16 +133,18 @@ cl_int queue_submit(cl_command_queue queue, cl_command_type type, struct action 
 void queue_flush(cl_command_queue queue)
 {
     struct device *backend = queue->device->backend;
-    if (queue->stream)
-        backend->operations->flush(backend, queue->stream);
+    backend->operations->flush(backend, queue->stream);
 }
 
 cl_int queue_finish(cl_command_queue queue)
 {
-    uint64_t count = graph_count_enqueued(queue);
+    uint64_t count = queue->enqueued;
     for (cl_event command; (command = graph_hold_unfinished(queue, count));) {
         event_wait(command);
+        bool was_last = command->follows_all && command->number + 1 == count;
         object_drop(command);
+        if (was_last)
+            break;
     }
     return queue->fault ? atomic_exchange(&queue->fault, CL_SUCCESS) : CL_SUCCESS;
 }
@@ -154,7 +156,7 @@ static cl_event hold_awaited_command(cl_context context, bool is_first)
     LIST_FOR_EACH (node, &context->queues) {
         cl_command_queue queue = CONTAINER_OF(node, struct _cl_command_queue, in_context);
         if (is_first)
-            queue->awaited_count = graph_count_enqueued(queue);
+            queue->awaited_count = queue->enqueued;
         if (!found)
             found = graph_hold_unfinished(queue, queue->awaited_count);
     }

@@ -37,10 +37,10 @@ struct _cl_command_queue {
     uint64_t awaited_count; /* of its first commands, by queue_finish_all */
 
     /* Guarded by the graph's lock. Commands leave all three when they end. */
-    struct list commands; /* oldest first */
-    struct list unjoined; /* those that no later command of the queue is known to wait for */
-    cl_event barrier;     /* what the next command must follow */
-    uint64_t enqueued;    /* how many there have been */
+    struct list commands;      /* oldest first */
+    struct list unjoined;      /* those that no later command of the queue is known to wait for */
+    cl_event barrier;          /* what the next command must follow */
+    _Atomic uint64_t enqueued; /* how many there have been; it may be read without the lock */
 };
 
 cl_int queue_create(cl_context context, cl_device_id device, const struct queue_settings *settings,

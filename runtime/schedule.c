@@ -146,6 +146,7 @@ static void submit_step(const struct scheduler *scheduler, cl_event command, str
     action->command = command;
     work->stream = command->queue->stream;
     work->awaited = scheduler->may_wait && scheduler->enqueued == command && !action->next;
+    work->deferrable = scheduler->enqueued == command;
     work->observed = (command->is_observed && !action->next) || action->hooks->complete;
     work->timed = command->is_timed && (action == command->actions || !action->next || trace_is_on());
     work->finish = finish_step;

@@ -1,4 +1,4 @@
-/* Work as the pool sees it: a number of units that any threads may run, in any order. */
+/* Work as the pool sees it: a number of units that any threads may run. */
 #pragma once
 
 #include "devices/cpu/seat_memory.h"
@@ -16,12 +16,19 @@ struct chore_operations {
     void (*learn)(struct work *work, float unit_nanoseconds, uint64_t nanoseconds);
 };
 
+enum start_order {
+    START_ANY_ORDER,
+    START_FIRST_UNIT_FIRST, /* Unit 0 gets a head start, since kernels clear totals in their first group. */
+    START_IN_ORDER,         /* In addition, threads claim units in ascending order, since units may wait. */
+};
+
 /* Lives in the scratch space of its work. */
 struct chore {
     const struct chore_operations *operations;
     uint64_t units;
     float unit_nanoseconds; /* expected; infinite if nothing is known */
     bool needs_worker;      /* it needs a large stack, or may wait for the host: no caller's thread runs it */
+    enum start_order order;
     _Atomic enum device_status status;
     union {
         struct variant_run launch;

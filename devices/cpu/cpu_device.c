@@ -149,6 +149,14 @@ static void submit(struct device *device, struct work *work)
         run(device, work);
 }
 
+static void flush(struct device *device, struct device_stream *stream)
+{
+    (void)stream;
+    struct pool *pool = cpu_of(device)->pool;
+    if (pool)
+        pool_flush(pool);
+}
+
 static void help(struct device *device, struct device_stream *stream, bool (*is_done)(void *), void *argument)
 {
     (void)stream;
@@ -212,6 +220,7 @@ static void destroy_part(struct device *device)
 static const struct device_operations operations = {
     .allocate = allocate,
     .free = free_memory,
+    .flush = flush,
     .submit = submit,
     .help = help,
     .create_program = cpu_create_program,

@@ -1,6 +1,9 @@
 /* Joining, claiming and leaving, without a lock. */
 #include "devices/cpu/crew.h"
 
+#include "base/thread.h"
+#include "devices/cpu/machine.h"
+
 /* The state is these flags plus the number of members. It alone says who may join, since the crew can pass to
  * other work while a thread looks at it. */
 enum { TAKEN = 1 << 30, OPEN = 1 << 29, WORKERS_ONLY = 1 << 28, MEMBERS = WORKERS_ONLY - 1 };
@@ -8,33 +11,80 @@ enum { TAKEN = 1 << 30, OPEN = 1 << 29, WORKERS_ONLY = 1 << 28, MEMBERS = WORKER
 /* A claim takes a part of what is left of a share, but is long enough to hide its own cost. */
 enum { CLAIM_DIVISOR = 4, LEAST_CLAIM_NANOSECONDS = 2000 };
 
+enum {
+    HEAD_START_DIVISOR = 64,
+    LEAST_HEAD_START_NANOSECONDS = 1000,
+    MOST_HEAD_START_NANOSECONDS = 1000000,
+    YIELD_AFTER_NANOSECONDS = 20000,
+    STALL_NANOSECONDS = 500000, /* A claim that takes this long may have waited for a preempted thread. */
+};
+
 bool crew_reserve(struct crew *crew)
 {
     unsigned unused = 0;
     return !crew->state && atomic_compare_exchange_strong(&crew->state, &unused, TAKEN | 1);
 }
 
-void crew_open(struct crew *crew, struct work *work, uint64_t first, uint32_t share_count, uint64_t started)
+bool crew_open(struct crew *crew, struct work *work, uint64_t first, uint32_t most_members, uint64_t started)
 {
     const struct chore *chore = chore_of(work);
+    bool has_head_start = !first && chore->order != START_ANY_ORDER;
+    uint32_t share_count = chore->order == START_IN_ORDER ? 1 : most_members;
     uint64_t units = chore->units - first, each = units / share_count, extra = units % share_count;
     for (uint32_t i = 0; i < share_count; i++) {
-        atomic_store_explicit(&crew->shares[i].next, first, memory_order_relaxed);
+        atomic_store_explicit(&crew->shares[i].next, MAX(first, has_head_start), memory_order_relaxed);
         first += each + (i < extra);
         crew->shares[i].end = first;
     }
     crew->work = work;
     crew->started = started;
+    crew->share_count = share_count;
     crew->least_units = 1 + (uint64_t)(LEAST_CLAIM_NANOSECONDS / MAX(chore->unit_nanoseconds, 0.1F));
-    crew->least_units = MIN(crew->least_units, each);
+    crew->least_units = MIN(crew->least_units, units / most_members);
+    atomic_store_explicit(&crew->head_start_end, has_head_start ? UINT64_MAX : 0, memory_order_relaxed);
     atomic_store_explicit(&crew->unit_nanoseconds, chore->unit_nanoseconds, memory_order_relaxed);
-    atomic_store_explicit(&crew->share_count, share_count, memory_order_relaxed);
+    atomic_store_explicit(&crew->most_members, most_members, memory_order_relaxed);
     crew->state = TAKEN | OPEN | (chore->needs_worker ? WORKERS_ONLY : 0) | 1;
+    return has_head_start;
+}
+
+/* Unit 0 may run to its end where that delays the chore by little. Otherwise it gets a small part of the
+ * expected time. There is always a limit, because unit 0 may be waiting for another unit. */
+static uint64_t head_start_nanoseconds(const struct crew *crew)
+{
+    const struct chore *chore = chore_of(crew->work);
+    float part = (float)chore->units / (float)(HEAD_START_DIVISOR * crew->most_members);
+    bool is_short = chore->order != START_IN_ORDER && chore->unit_nanoseconds < LEAST_HEAD_START_NANOSECONDS;
+    if (part >= 1 || is_short)
+        return MOST_HEAD_START_NANOSECONDS;
+    float nanoseconds = MAX(part * chore->unit_nanoseconds, (float)LEAST_HEAD_START_NANOSECONDS);
+    return (uint64_t)MIN(nanoseconds, (float)MOST_HEAD_START_NANOSECONDS);
+}
+
+void crew_begin_head_start(struct crew *crew, uint64_t now)
+{
+    atomic_store_explicit(&crew->head_start_end, now + head_start_nanoseconds(crew), memory_order_relaxed);
+}
+
+void crew_end_head_start(struct crew *crew)
+{
+    atomic_store_explicit(&crew->head_start_end, 0, memory_order_release);
+}
+
+uint64_t crew_wait_for_head_start(const struct crew *crew)
+{
+    uint64_t arrived = clock_now(), now = arrived;
+    for (; now < crew->head_start_end; now = clock_now()) {
+        if (now - arrived > YIELD_AFTER_NANOSECONDS)
+            sched_yield();
+        machine_pause();
+    }
+    return now;
 }
 
 static bool wants_member(const struct crew *crew, unsigned state)
 {
-    return state & OPEN && (state & MEMBERS) < crew->share_count;
+    return state & OPEN && (state & MEMBERS) < crew->most_members;
 }
 
 bool crew_wants_member(const struct crew *crew)
@@ -51,9 +101,23 @@ bool crew_join(struct crew *crew, bool is_worker)
     return false;
 }
 
-/* Thieves also take from the front, so that groups which wait for earlier ones make progress. */
+/* The lowest unfinished unit is always running, so units that wait for earlier ones cannot deadlock. Claims
+ * are small, so that such units overlap. They double after a stall, because on a busy machine every handover
+ * from one thread to another can cost a time slice. */
+static bool claim_in_order(struct crew *crew, struct claim *claim)
+{
+    struct share *share = crew->shares;
+    uint64_t size = (claim->end - claim->first) * (claim->nanoseconds > STALL_NANOSECONDS ? 2 : 1);
+    size = MAX(MIN(size, (share->end - claim->end) / crew->most_members / 2), crew->least_units);
+    claim->first = atomic_fetch_add(&share->next, size);
+    claim->end = MIN(claim->first + size, share->end);
+    return claim->first < share->end;
+}
+
 bool crew_claim(struct crew *crew, struct claim *claim)
 {
+    if (crew->share_count == 1)
+        return claim_in_order(crew, claim);
     uint32_t count = crew->share_count;
     for (; claim->emptied < count; claim->emptied++, claim->share++) {
         struct share *share = &crew->shares[claim->share % count];

@@ -307,5 +307,6 @@ void family_start(struct device *device, struct work *origin, family_runner *run
     first->work.kind = WORK_LAUNCH;
     first->work.launch = origin->launch;
     first->work.awaited = origin->awaited;
+    first->work.deferrable = origin->deferrable;
     run(device, &first->work);
 }

@@ -14,7 +14,9 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <ucontext.h>
 
+/* A separate stack has this much room for the library functions that a kernel calls. */
 enum { STACK_MARGIN = 1 << 20 };
 
 static const uint64_t any_number[3] = {UINT64_MAX, UINT64_MAX, UINT64_MAX};
@@ -31,11 +33,6 @@ static enum device_status load(struct device *device, const struct kernel_descri
                                struct variant *variant, const struct kernel_code *generated,
                                struct bytes *log)
 {
-    if (generated->facts.stack_size > WORKER_STACK_SIZE - STACK_MARGIN) {
-        bytes_print(log, "kernel %s needs more than %d MiB of stack", kernel->name,
-                    (WORKER_STACK_SIZE - STACK_MARGIN) >> 20);
-        return DEVICE_NO_RESOURCES;
-    }
     struct cpu_code *code = malloc(sizeof *code);
     if (!code)
         return DEVICE_NO_HOST_MEMORY;
@@ -139,8 +136,8 @@ static void run_pieces(const struct cpu_code *code, struct launch_header *block,
     }
 }
 
-static enum device_status run_groups(struct work *work, struct seat_memory *memory, uint64_t first,
-                                     uint64_t end)
+static enum device_status call_kernel(struct work *work, struct seat_memory *memory, uint64_t first,
+                                      uint64_t end)
 {
     const struct work_launch *launch = &work->launch;
     const struct variant *variant = chore_of(work)->launch.variant;
@@ -165,6 +162,47 @@ static enum device_status run_groups(struct work *work, struct seat_memory *memo
         return DEVICE_NO_RESOURCES;
     run_pieces(code, memcpy(block, launch->block, launch->kernel->block_size), &workspace, first, end);
     return DEVICE_OK;
+}
+
+struct kernel_call {
+    struct work *work;
+    struct seat_memory *memory;
+    uint64_t first, end;
+    enum device_status status;
+};
+
+/* makecontext can pass no pointer to the function that it starts. */
+static _Thread_local struct kernel_call pending_call;
+
+static void make_pending_call(void)
+{
+    struct kernel_call *call = &pending_call;
+    call->status = call_kernel(call->work, call->memory, call->first, call->end);
+}
+
+static enum device_status call_on_separate_stack(struct kernel_call call, uint64_t size)
+{
+    ucontext_t caller, callee;
+    char *stack = seat_memory_reserve(&call.memory->stack, size);
+    pending_call = call;
+    if (!stack || getcontext(&callee))
+        return DEVICE_NO_RESOURCES;
+    callee.uc_stack = (stack_t){.ss_sp = stack, .ss_size = size};
+    callee.uc_link = &caller;
+    makecontext(&callee, make_pending_call, 0);
+    return swapcontext(&caller, &callee) ? DEVICE_NO_RESOURCES : pending_call.status;
+}
+
+/* A large stack is allocated only for the kernels that need one, so that threads take little address space.
+ */
+static enum device_status run_groups(struct work *work, struct seat_memory *memory, uint64_t first,
+                                     uint64_t end)
+{
+    uint64_t stack_size = chore_of(work)->launch.variant->facts.stack_size;
+    if (stack_size <= WORKER_KERNEL_STACK_SIZE)
+        return call_kernel(work, memory, first, end);
+    return call_on_separate_stack((struct kernel_call){work, memory, first, end, DEVICE_OK},
+                                  stack_size + STACK_MARGIN);
 }
 
 static enum device_status run_groups_flushing(struct work *work, struct seat_memory *memory, uint64_t first,
@@ -206,11 +244,11 @@ void cpu_launch_plan(struct work *work)
     const struct cpu_code *code = run.variant->code;
     follow_variant(work->launch.block, &run.variant->specialization);
 
-    /* Groups that wait for each other need a thread each, however little they do. */
     *chore_of(work) = (struct chore){
         .operations = work->launch.flush_denormals ? &flushing : &operations,
         .units = product(header->group_count),
-        .unit_nanoseconds = facts->may_wait ? INFINITY : code->item_nanoseconds * group_size(header),
+        .unit_nanoseconds = code->item_nanoseconds * group_size(header),
+        .order = facts->may_wait ? START_IN_ORDER : START_FIRST_UNIT_FIRST,
         .needs_worker = facts->may_wait || facts->stack_size > GUEST_STACK_SIZE,
         .launch = run,
     };

@@ -110,13 +110,24 @@ void *cpu_memory_allocate(uint64_t size)
     return start ? start + (size_t)(next_colour++ % COLOURS) * COLOUR_STEP : NULL;
 }
 
+static struct mapping mapping_of(void *memory, uint64_t size)
+{
+    return (struct mapping){(char *)memory - (uintptr_t)memory % HUGE_PAGE, mapping_length(size)};
+}
+
+void cpu_memory_unmap(void *memory, uint64_t size)
+{
+    struct mapping mapping = mapping_of(memory, size);
+    munmap(mapping.start, mapping.length);
+}
+
 void cpu_memory_free(void *memory, uint64_t size)
 {
     if (size < LEAST_MAPPED) {
         free(memory);
         return;
     }
-    struct mapping mapping = {(char *)memory - (uintptr_t)memory % HUGE_PAGE, mapping_length(size)};
+    struct mapping mapping = mapping_of(memory, size);
     struct mapping dropped[MOST_KEPT];
     size_t dropped_count = 0;
     if (mapping.length > most_kept_bytes) {

@@ -18,6 +18,9 @@ enum {
     WORKER_POLL_NANOSECONDS = 200000,
     GUEST_POLL_NANOSECONDS = 1000000,
     NAP_NANOSECONDS = 2000000,
+    WATCH_NANOSECONDS =
+        250000, /* Deferred work that nobody waits for or flushes starts within two of these. */
+    WORKER_STACK_SIZE = 8 << 20, /* Native kernels expect the stack of an ordinary thread. */
 };
 
 static _Thread_local struct seat *own_seat;
@@ -39,6 +42,19 @@ void pool_call_reserve(struct pool *pool)
 {
     if (pool->reserve != RESERVE_CALLED && atomic_exchange(&pool->reserve, RESERVE_CALLED) != RESERVE_CALLED)
         wake(&pool->reserve, 1);
+}
+
+static void make_reserve_nap(struct pool *pool)
+{
+    unsigned asleep = RESERVE_ASLEEP;
+    if (pool->reserve == asleep && atomic_compare_exchange_strong(&pool->reserve, &asleep, RESERVE_NAPPING))
+        wake(&pool->reserve, 1);
+}
+
+/* A thread has to wake up to give back its seat's memory. The result is 0 if it may sleep for ever. */
+static long longest_sleep(const struct seat *seat)
+{
+    return seat->memory.expiry ? SEAT_MEMORY_KEEP_NANOSECONDS : 0;
 }
 
 static bool has_spare_work(const struct pool *pool)
@@ -91,7 +107,10 @@ static void run_worker(void *argument)
         if (seat_find_work(seat) || poll_for_news(seat, news, WORKER_POLL_NANOSECONDS))
             continue;
         pool->sleepers++;
-        sleep_on(&pool->news, news, 0);
+        while (pool->news == news) {
+            seat_memory_trim(&seat->memory, clock_now());
+            sleep_on(&pool->news, news, longest_sleep(seat));
+        }
         pool->sleepers--;
     }
     release(pool);
@@ -116,6 +135,8 @@ static bool pool_is_idle(void *argument)
 static void stand_in(struct pool *pool)
 {
     struct seat *seat = pool->seats;
+    pool_flush(pool); /* The reserve cannot watch deferred work from here. */
+    seat_memory_trim(&seat->memory, clock_now());
     for (bool stays = true; stays;) {
         unsigned news = pool->news;
         if (seat_find_work(seat))
@@ -129,24 +150,34 @@ static void stand_in(struct pool *pool)
     seat->occupant = OCCUPANT_NONE;
 }
 
-/* Naps while the pool is in use, so that submitting need not wake it, and sleeps otherwise. */
+static void sleep_until_needed(struct pool *pool, unsigned news)
+{
+    unsigned napping = RESERVE_NAPPING, asleep = RESERVE_ASLEEP;
+    if (!atomic_compare_exchange_strong(&pool->reserve, &napping, RESERVE_ASLEEP))
+        return;
+    if (pool->news == news)
+        sleep_on(&pool->reserve, RESERVE_ASLEEP, longest_sleep(pool->seats));
+    atomic_compare_exchange_strong(&pool->reserve, &asleep, RESERVE_NAPPING);
+}
+
+/* The reserve naps while the pool is in use, so that submitting need not wake it, and sleeps otherwise. Its
+ * naps are shorter while work is being deferred, and it flushes work that has been left for a whole nap. */
 static void run_reserve(void *argument)
 {
     struct pool *pool = argument;
     sched_setaffinity(0, sizeof pool->processors, pool->processors.bits);
-    while (!pool->is_stopping) {
-        unsigned news = pool->news, napping = RESERVE_NAPPING;
-        sleep_on(&pool->reserve, RESERVE_NAPPING, NAP_NANOSECONDS);
-        pool->reserve = RESERVE_NAPPING;
-        while (has_spare_work(pool) && take_first_seat(pool, OCCUPANT_WORKER))
+    for (unsigned state = RESERVE_NAPPING, deferral_count = 0; !pool->is_stopping;) {
+        unsigned news = pool->news, earlier_count = deferral_count;
+        sleep_on(&pool->reserve, state, state == RESERVE_WATCHING ? WATCH_NANOSECONDS : NAP_NANOSECONDS);
+        deferral_count = pool->deferral_count;
+        pool->reserve = state = deferral_count != earlier_count ? RESERVE_WATCHING : RESERVE_NAPPING;
+        if (state == RESERVE_NAPPING)
+            pool_flush(pool);
+        while ((has_spare_work(pool) || seat_memory_has_expired(&pool->seats[0].memory, clock_now())) &&
+               take_first_seat(pool, OCCUPANT_WORKER))
             stand_in(pool);
-        if (pool->news != news || pool->is_stopping ||
-            !atomic_compare_exchange_strong(&pool->reserve, &napping, RESERVE_ASLEEP))
-            continue;
-        if (pool->news == news)
-            sleep_on(&pool->reserve, RESERVE_ASLEEP, 0);
-        unsigned asleep = RESERVE_ASLEEP;
-        atomic_compare_exchange_strong(&pool->reserve, &asleep, RESERVE_NAPPING);
+        if (state == RESERVE_NAPPING && pool->news == news && !pool->is_stopping)
+            sleep_until_needed(pool, news);
     }
     release(pool);
 }
@@ -174,12 +205,10 @@ void pool_announce(struct pool *pool, uint32_t wanted)
     if (pool->sleepers)
         wake(&pool->news, wanted);
 
-    unsigned asleep = RESERVE_ASLEEP;
     if (pool->thread_count == 1 && pool->seats[0].occupant == OCCUPANT_NONE)
         pool_call_reserve(pool);
-    else if (pool->reserve == asleep &&
-             atomic_compare_exchange_strong(&pool->reserve, &asleep, RESERVE_NAPPING))
-        wake(&pool->reserve, 1);
+    else
+        make_reserve_nap(pool);
 }
 
 /* Once it is queued, the work may end and its sub-device be released at any moment. */
@@ -200,14 +229,39 @@ static void enqueue(struct pool *pool, struct work *work)
     release(pool);
 }
 
+/* ---- Deferred work ---- */
+
+void pool_flush(struct pool *pool)
+{
+    struct work *work = pool_take_deferred(pool);
+    if (work)
+        enqueue(pool, work);
+}
+
+/* The work is stored before the reserve's state is read, and the reserve does the opposite, so one of the two
+ * always sees the other. Returns false if the work has to be queued instead. */
+static bool defer(struct pool *pool, struct work *work)
+{
+    if (!pool->thread_count || pool->deferred)
+        return false;
+    unsigned count = atomic_load_explicit(&pool->deferral_count, memory_order_relaxed);
+    atomic_store_explicit(&pool->deferral_count, count + 1, memory_order_relaxed);
+    struct work *none = NULL;
+    if (!atomic_compare_exchange_strong(&pool->deferred, &none, work))
+        return false;
+    if (pool->seats[0].occupant != OCCUPANT_NONE)
+        pool_flush(pool);
+    else if (pool->reserve != RESERVE_WATCHING)
+        pool_call_reserve(pool);
+    return true;
+}
+
 /* ---- Guests ---- */
 
-/* What a guest finishes may be the last use of a sub-device, so it holds the pool. */
 static bool admit_guest(struct pool *pool, unsigned *saved_state)
 {
     if (!take_first_seat(pool, OCCUPANT_GUEST))
         return false;
-    pool->references++;
     *saved_state = machine_enter_default_state();
     return true;
 }
@@ -225,7 +279,8 @@ static void dismiss_guest(struct pool *pool, unsigned saved_state)
         enqueue(pool, next);
     else if (has_spare_work(pool))
         pool_call_reserve(pool);
-    release(pool);
+    else if (seat->memory.expiry)
+        make_reserve_nap(pool);
 }
 
 static bool is_brief(const struct chore *chore)
@@ -238,14 +293,20 @@ void pool_submit(struct pool *pool, struct work *work)
     const struct chore *chore = chore_of(work);
     struct seat *seat = own_seat;
     unsigned saved_state;
+
+    /* The time of a transfer follows from its size, but that of a kernel is only a guess. */
+    bool is_launch = work->kind == WORK_LAUNCH;
+    bool runs_here = !chore->needs_worker && (work->awaited || (!is_launch && is_brief(chore)));
+    bool may_defer = is_launch && work->deferrable && !chore->needs_worker && is_brief(chore);
     if (seat && seat->pool == pool && seat->is_finishing && !seat->next &&
         (!chore->needs_worker || seat->occupant == OCCUPANT_WORKER)) {
         seat->next = work;
-    } else if (!chore->needs_worker && (work->awaited || is_brief(chore)) &&
-               admit_guest(pool, &saved_state)) {
+    } else if (runs_here && admit_guest(pool, &saved_state)) {
+        pool->references++; /* The work may be the last use of a sub-device. */
         seat_lead(pool->seats, work);
         dismiss_guest(pool, saved_state);
-    } else {
+        release(pool);
+    } else if (!may_defer || !defer(pool, work)) {
         enqueue(pool, work);
     }
 }
@@ -253,8 +314,10 @@ void pool_submit(struct pool *pool, struct work *work)
 void pool_help(struct pool *pool, bool (*is_done)(void *), void *argument)
 {
     unsigned saved_state;
-    if (!admit_guest(pool, &saved_state))
+    if (!admit_guest(pool, &saved_state)) {
+        pool_flush(pool);
         return;
+    }
     struct seat *seat = pool->seats;
     seat->is_done = is_done;
     seat->argument = argument;

@@ -4,7 +4,8 @@
 #include "devices/cpu/chore.h"
 #include "devices/cpu/machine.h"
 
-enum { WORKER_STACK_SIZE = 64 << 20, GUEST_STACK_SIZE = 16 << 10 };
+/* A kernel may use this much of the stack of a worker, and of an application's thread. */
+enum { WORKER_KERNEL_STACK_SIZE = 1 << 20, GUEST_STACK_SIZE = 16 << 10 };
 
 struct pool;
 
@@ -14,8 +15,12 @@ struct pool *pool_create(uint32_t size, const struct processor_set *processors);
 /* The pool has no work left, but the caller may be one of its threads. */
 void pool_destroy(struct pool *pool);
 
-/* The work's chore is filled in and has at least one unit. */
+/* The work's chore is filled in and has at least one unit. The caller runs a kernel only if the work is
+ * awaited. */
 void pool_submit(struct pool *pool, struct work *work);
 
-/* As `help` in struct device_operations. */
+/* Hands deferred work to the pool's threads. */
+void pool_flush(struct pool *pool);
+
+/* As `help` in struct device_operations. The caller keeps the device alive. */
 void pool_help(struct pool *pool, bool (*is_done)(void *), void *argument);

@@ -23,7 +23,8 @@ struct seat {
     void *argument;
 };
 
-enum reserve_state { RESERVE_ASLEEP, RESERVE_NAPPING, RESERVE_CALLED };
+/* RESERVE_WATCHING promises that the reserve will soon look at the deferred work, without being woken. */
+enum reserve_state { RESERVE_ASLEEP, RESERVE_NAPPING, RESERVE_WATCHING, RESERVE_CALLED };
 
 struct pool {
     uint32_t size;
@@ -41,10 +42,19 @@ struct pool {
     alignas(128) pthread_mutex_t lock; /* guards the queue and the starting of threads */
     struct list queue;
     atomic_uint queued;
-    atomic_uint references; /* the device's, each thread's, a guest's and each submitter's */
+    atomic_uint references; /* the device's, each thread's and each submitter's */
 
     alignas(128) atomic_uint running; /* works that have a thread and are not finished */
+
+    /* A brief launch is left here for its submitter's next wait, which costs less than a handover. */
+    _Atomic(struct work *) deferred;
+    atomic_uint deferral_count; /* It only has to change, so concurrent increments may be lost. */
 };
+
+static inline struct work *pool_take_deferred(struct pool *pool)
+{
+    return pool->deferred ? atomic_exchange(&pool->deferred, NULL) : NULL;
+}
 
 /* Tells up to `wanted` more threads that there is something to do. */
 void pool_announce(struct pool *pool, uint32_t wanted);

@@ -38,12 +38,19 @@ static bool must_leave(const struct seat *seat)
     return seat->is_done && seat->is_done(seat->argument);
 }
 
-static void serve(struct seat *seat, struct crew *crew)
+static void serve(struct seat *seat, struct crew *crew, bool runs_first_unit)
 {
     struct pool *pool = seat->pool;
     struct work *work = crew->work;
     struct claim claim = {.share = seat->number};
-    uint64_t joined = clock_now(), now = joined, units = 0;
+    uint64_t joined = runs_first_unit ? clock_now() : crew_wait_for_head_start(crew);
+    uint64_t now = joined, units = runs_first_unit;
+    if (runs_first_unit) {
+        crew_begin_head_start(crew, now);
+        run_units(seat, work, 0, 1);
+        crew_end_head_start(crew);
+        now = clock_now();
+    }
     bool all_claimed = false;
     while (!must_leave(seat) && !(all_claimed = !crew_claim(crew, &claim))) {
         if (now - crew->started > GUEST_GRACE_NANOSECONDS && pool->seats[0].occupant == OCCUPANT_NONE &&
@@ -51,9 +58,11 @@ static void serve(struct seat *seat, struct crew *crew)
             pool_call_reserve(pool);
         run_units(seat, work, claim.first, claim.end);
         units += claim.end - claim.first;
-        now = clock_now();
+        claim.nanoseconds = clock_now() - now;
+        now += claim.nanoseconds;
     }
-    if (units * 2 * crew->share_count >= chore_of(work)->units)
+    seat_memory_trim(&seat->memory, now);
+    if (units * 2 * crew->most_members >= chore_of(work)->units)
         atomic_store_explicit(&crew->unit_nanoseconds, (float)(now - joined) / (float)units,
                               memory_order_relaxed);
     if (!crew_leave(crew, all_claimed))
@@ -77,11 +86,12 @@ static struct crew *reserve_crew(struct pool *pool)
     return NULL;
 }
 
+/* Units that wait for each other need a thread each, however little they do. */
 static uint32_t count_shares(const struct pool *pool, const struct chore *chore, uint64_t units)
 {
     uint32_t most = MIN(pool->size, units);
     float worthwhile = chore->unit_nanoseconds * (float)units / SHARE_NANOSECONDS;
-    return worthwhile >= (float)most ? most : (uint32_t)worthwhile;
+    return chore->order == START_IN_ORDER || worthwhile >= (float)most ? most : (uint32_t)worthwhile;
 }
 
 void seat_lead(struct seat *seat, struct work *work)
@@ -103,13 +113,14 @@ void seat_lead(struct seat *seat, struct work *work)
     uint32_t share_count = count_shares(pool, chore, chore->units - done);
     struct crew *crew = share_count > 1 ? reserve_crew(pool) : NULL;
     if (crew) {
-        crew_open(crew, work, done, share_count, started);
+        bool runs_first_unit = crew_open(crew, work, done, share_count, started);
         pool_announce(pool, share_count - 1);
-        serve(seat, crew);
+        serve(seat, crew, runs_first_unit);
         return;
     }
     run_units(seat, work, done, chore->units);
     uint64_t ended = clock_now();
+    seat_memory_trim(&seat->memory, ended);
     finish(seat, work, (float)(ended - started) / (float)chore->units, started, ended);
 }
 
@@ -135,9 +146,11 @@ bool seat_find_work(struct seat *seat)
     bool is_worker = seat->occupant == OCCUPANT_WORKER;
     struct work *work = seat->next;
     seat->next = NULL;
+    if (!work && !is_worker)
+        work = pool_take_deferred(pool);
     for (unsigned i = 0; !work && i < pool->crews_used; i++)
         if (crew_join(&pool->crews[i], is_worker)) {
-            serve(seat, &pool->crews[i]);
+            serve(seat, &pool->crews[i], false);
             return true;
         }
     if (!work)

@@ -1,4 +1,4 @@
-foreach(name enqueue rivals threads transfers)
+foreach(name enqueue rivals scheduling threads transfers)
     weft_test(cpu_${name} ${name}.c)
 endforeach()
 weft_test(cpu_cgroup cgroup.c ${PROJECT_SOURCE_DIR}/devices/cpu/cgroup.c)
