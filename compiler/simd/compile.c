@@ -69,7 +69,8 @@ static bool refuse_control_flow(struct simd *simd)
 
 static bool widen(struct simd *simd, struct analyses *analyses)
 {
-    if (!simd->layout.packed && simd_mark_row_walks(analyses->functions.items[0])) {
+    /* The passes that follow the unrolling would merge away the latch of simd_schedule_lanes. */
+    if (!simd->layout.packed && !simd->spins && simd_mark_row_walks(analyses->functions.items[0])) {
         if (!simd_run_passes(simd, unroll_as_marked) || !normalise(simd))
             return false;
         if (!analyses_build(analyses, simd))
@@ -91,6 +92,8 @@ static bool widen(struct simd *simd, struct analyses *analyses)
 
 static bool vectorise(struct simd *simd)
 {
+    if (simd->spins && (!normalise(simd) || !simd_schedule_lanes(simd)))
+        return false;
     simd_expand_block_copies(simd);
     if (simd->uses_sub_groups)
         simd_linearise_ids(simd);
@@ -115,15 +118,14 @@ static bool run_stages(struct simd *simd)
     if (optimises && !optimise(simd))
         return false;
     simd_place_local_memory(simd);
-    simd_mark_spin_loops(simd);
-    if (!checkpoint(simd, "scalar") || (!simd_is_scalar(simd) && !vectorise(simd)))
+    if (!simd_mark_spin_loops(simd) || !checkpoint(simd, "scalar") ||
+        (!simd_is_scalar(simd) && !vectorise(simd)))
         return false;
     if (simd->layout.width == 1)
         simd_guard_divisions(simd);
     simd_relax_accesses(simd);
     if (simd->layout.width == 1 && optimises && !simd_run_passes(simd, vectorise_loops))
         return false;
-    simd->job->code->facts.may_wait = simd->spins;
     if (!simd->for_debugger)
         LLVMStripModuleDebugInfo(simd->job->ir);
 

@@ -54,8 +54,9 @@ struct analyses;
 struct analysis;
 
 void simd_place_local_memory(struct simd *simd);
-void simd_mark_spin_loops(struct simd *simd);
+bool simd_mark_spin_loops(struct simd *simd);
 bool simd_is_scalar(const struct simd *simd);
+bool simd_schedule_lanes(struct simd *simd);
 void simd_expand_block_copies(struct simd *simd);
 void simd_linearise_ids(struct simd *simd);
 bool simd_loops_vectorise_better(const struct analysis *kernel);

@@ -1,125 +1,64 @@
-/* Finds the loops in which a work-item may wait for another: the exit hangs on an atomic or volatile look at
- * one address. Such a kernel runs at width 1, unless it has sub-groups, and yields before each further round.
+/* Makes every loop whose exit may depend on another work-item yield in each iteration, unless it is proved to
+ * end without help. Only the kernel can yield, so functions with such a loop are inlined. The kernel then
+ * runs at width 1 or, if it has sub-groups, goes through simd_schedule_lanes.
  *
- *     while (atomic_load(flag) == 0) {}    =>    while (atomic_load(flag) == 0) yield();
+ *     while (atomic_load(flag) == 0) {}    =>    do yield(); while (atomic_load(flag) == 0);
  *
- * Counters, probes of hash tables and compare-and-swap updates always make progress. But of the lanes that
- * compare and swap one address together only one succeeds, so such a loop becomes a function that runs lane
- * by lane. */
+ * A loop that retries a compare-and-swap needs no yield. But of the lanes that swap at one address together
+ * only one succeeds, so such a loop becomes a function that runs lane by lane. */
 #include "compiler/bridge.h"
-#include "compiler/simd/cfg.h"
-#include "compiler/simd/simd.h"
+#include "compiler/simd/dependence.h"
 
-struct search {
+typedef ARRAY(LLVMBasicBlockRef) block_list;
+
+struct marker {
     struct simd *simd;
-    struct cfg cfg;
-    const struct cfg_loop *loop;
-    struct map seen; /* to the loop for which an instruction was visited */
-    ARRAY(LLVMValueRef) work;
-    bool waits, updates;
+    struct map summaries;
 };
 
-static bool is_inside(const struct search *search, LLVMValueRef value)
+static void yield_before(struct simd *simd, LLVMValueRef instruction)
 {
-    const struct cfg_block *block =
-        LLVMIsAInstruction(value) ? cfg_find(&search->cfg, LLVMGetInstructionParent(value)) : NULL;
-    return block && cfg_loop_contains(search->loop, block);
+    while (LLVMIsAPHINode(instruction))
+        instruction = LLVMGetNextInstruction(instruction);
+    LLVMPositionBuilderBefore(simd->builder, instruction);
+    primitive_call(simd, PRIMITIVE_YIELD, 0);
+    simd->spins = true;
+    simd->job->code->facts.may_wait = true;
 }
 
-/* Past a few steps the answer is no, which costs speed only. */
-static bool changes(const struct search *search, LLVMValueRef value, unsigned steps)
+/* The yield comes just before an attempt, when the last one has been undone. The back edge of a rotated loop
+ * may lie between the two, as in `while (atomic_inc(p)) atomic_dec(p)`, where a yield would keep all out. */
+static LLVMValueRef start_of_attempt(const struct region *region)
 {
-    if (!steps || !is_inside(search, value))
-        return false;
-    if (LLVMIsAPHINode(value) || !(instruction_is_pure(value) || access_is_plain(value)))
-        return true;
-    for (int i = 0; i < LLVMGetNumOperands(value); i++)
-        if (changes(search, LLVMGetOperand(value, i), steps - 1))
+    for (size_t i = 0; i < region->instructions.count; i++) {
+        LLVMValueRef instruction = region->instructions.items[i];
+        if (region_is_observation(region, instruction) && region_always_runs(region, instruction) &&
+            region_block_of(region, instruction)->loop == region->loop)
+            return instruction;
+    }
+    return region->instructions.items[0];
+}
+
+static bool always_calls(const struct region *region, enum primitive primitive)
+{
+    for (size_t i = 0; i < region->instructions.count; i++)
+        if (primitive_of(region->instructions.items[i]) == primitive &&
+            region_always_runs(region, region->instructions.items[i]))
             return true;
     return false;
 }
 
-static bool is_counter(LLVMValueRef access)
-{
-    if (!LLVMIsAAtomicRMWInst(access))
-        return false;
-    LLVMAtomicRMWBinOp operation = LLVMGetAtomicRMWBinOp(access);
-    return (operation == LLVMAtomicRMWBinOpAdd || operation == LLVMAtomicRMWBinOpSub) &&
-           !LLVMIsNull(LLVMGetOperand(access, 1));
-}
-
-static void visit(struct search *search, LLVMValueRef value)
-{
-    if (!is_inside(search, value) || map_get(&search->seen, value) == search->loop)
-        return;
-    map_put(&search->seen, value, (void *)search->loop);
-    ARRAY_PUSH(search->simd->arena, search->work, value);
-}
-
-static void examine(struct search *search, LLVMValueRef instruction)
-{
-    enum { STEPS = 6 };
-    LLVMValueRef pointer = ir_accessed_pointer(instruction);
-    if (pointer && !access_is_plain(instruction)) {
-        if (LLVMIsAAtomicCmpXchgInst(instruction) && changes(search, LLVMGetOperand(instruction, 1), STEPS))
-            search->updates = true;
-        else if (!is_counter(instruction) && !changes(search, pointer, STEPS))
-            search->waits = true;
-        return;
-    }
-    for (int i = 0; i < LLVMGetNumOperands(instruction); i++)
-        visit(search, LLVMGetOperand(instruction, i));
-
-    /* A flag that is set under a branch depends on that branch. */
-    for (unsigned i = 0; LLVMIsAPHINode(instruction) && i < LLVMCountIncoming(instruction); i++) {
-        const struct cfg_block *source = cfg_find(&search->cfg, LLVMGetIncomingBlock(instruction, i));
-        if (source && source->dominator[CFG_FORWARD] &&
-            LLVMIsConstant(LLVMGetIncomingValue(instruction, i))) {
-            visit(search, LLVMGetBasicBlockTerminator(source->ir));
-            visit(search, LLVMGetBasicBlockTerminator(source->dominator[CFG_FORWARD]->ir));
-        }
-    }
-}
-
-static bool loop_spins(struct search *search, const struct cfg_block *header)
-{
-    search->loop = header->loop;
-    search->waits = search->updates = false;
-    for (unsigned i = header->index; i <= header->last_dominated; i++) {
-        const struct cfg_block *block = search->cfg.blocks.items[i];
-        for (size_t j = 0; j < block->edges[CFG_FORWARD].count && cfg_loop_contains(header->loop, block); j++)
-            if (!cfg_loop_contains(header->loop, block->edges[CFG_FORWARD].items[j]))
-                visit(search, LLVMGetBasicBlockTerminator(block->ir));
-    }
-    while (search->work.count)
-        examine(search, search->work.items[--search->work.count]);
-    return search->waits && !search->updates;
-}
-
-static bool looks_at_shared_memory(LLVMValueRef function)
-{
-    FOR_EACH_BLOCK (block, function)
-        FOR_EACH_INSTRUCTION (instruction, block)
-            if (ir_accessed_pointer(instruction) && !access_is_plain(instruction))
-                return true;
-    return false;
-}
-
-typedef ARRAY(LLVMBasicBlockRef) block_list;
-
 /* Empty unless the loop is innermost and calls only intrinsics. */
-static block_list blocks_to_extract(const struct search *search, const struct cfg_block *header)
+static block_list blocks_to_extract(const struct region *region)
 {
     block_list blocks = {0};
-    for (unsigned i = header->index; i <= header->last_dominated; i++) {
-        const struct cfg_block *block = search->cfg.blocks.items[i];
-        if (!cfg_loop_contains(header->loop, block))
-            continue;
-        FOR_EACH_INSTRUCTION (call, block->ir)
-            if (block->loop != header->loop ||
-                (LLVMIsACallInst(call) && !(ir_callee(call) && LLVMGetIntrinsicID(ir_callee(call)))))
-                return (block_list){0};
-        ARRAY_PUSH(search->simd->arena, blocks, block->ir);
+    for (size_t i = 0; i < region->instructions.count; i++) {
+        LLVMValueRef instruction = region->instructions.items[i], callee = ir_callee(instruction);
+        if (region_block_of(region, instruction)->loop != region->loop ||
+            (LLVMIsACallInst(instruction) && !(callee && LLVMGetIntrinsicID(callee))))
+            return (block_list){0};
+        if (LLVMIsATerminatorInst(instruction))
+            ARRAY_PUSH(region->simd->arena, blocks, LLVMGetInstructionParent(instruction));
     }
     return blocks;
 }
@@ -131,36 +70,113 @@ static void extract_update(block_list blocks)
         LLVMAddTargetDependentFunctionAttr(function, BY_LANE_ATTRIBUTE, "");
 }
 
-static void mark_function(struct simd *simd, LLVMValueRef function)
+/* Returns the loop's blocks if it should run lane by lane. */
+static block_list mark_loop(const struct region *region)
 {
-    struct search search = {.simd = simd, .seen.arena = simd->arena};
-    ARRAY(block_list) updates = {0};
-    cfg_build(&search.cfg, simd->arena, function);
-    for (size_t i = 0; i < search.cfg.blocks.count; i++) {
-        const struct cfg_block *header = search.cfg.blocks.items[i];
-        if (!header->loop || header->loop->header != header)
-            continue;
-        if (!loop_spins(&search, header)) {
-            if (search.updates && !simd->for_debugger)
-                ARRAY_PUSH(simd->arena, updates, blocks_to_extract(&search, header));
-            continue;
+    if (!dependence_find(region, OBSERVE_ALL).exit || always_calls(region, PRIMITIVE_YIELD) ||
+        loop_draws_tickets(region))
+        return (block_list){0};
+    if (loop_retries_swap(region))
+        return blocks_to_extract(region);
+
+    /* A barrier lets the rest of the group run. A counted loop that polls is a wait with a time limit. */
+    bool polls = dependence_find(region, OBSERVE_POLLS).exit;
+    if (always_calls(region, PRIMITIVE_BARRIER))
+        region->simd->job->code->facts.may_wait |= polls;
+    else if (polls || !loop_is_counted(region))
+        yield_before(region->simd, start_of_attempt(region));
+    return (block_list){0};
+}
+
+/* A cycle with several entries is no loop of the graph, so it yields if any branch depends on others. */
+static void mark_irreducible_cycles(const struct region *function)
+{
+    for (size_t i = 0; i < function->cfg->blocks.count; i++) {
+        const struct cfg_block *block = function->cfg->blocks.items[i];
+        bool closes_cycle = false;
+        for (size_t j = 0; j < block->edges[CFG_BACKWARD].count; j++) {
+            const struct cfg_block *source = block->edges[CFG_BACKWARD].items[j];
+            closes_cycle |=
+                source->rank[CFG_FORWARD] >= block->rank[CFG_FORWARD] && !cfg_dominates(block, source);
         }
-        simd->spins = true;
-        for (size_t j = 0; function == simd->kernel && j < header->edges[CFG_BACKWARD].count; j++) {
-            const struct cfg_block *latch = header->edges[CFG_BACKWARD].items[j];
-            if (cfg_dominates(header, latch)) {
-                LLVMPositionBuilderBefore(simd->builder, LLVMGetBasicBlockTerminator(latch->ir));
-                primitive_call(simd, PRIMITIVE_YIELD, 0);
-            }
+        if (closes_cycle)
+            yield_before(function->simd, LLVMGetFirstInstruction(block->ir));
+    }
+}
+
+static void mark_loops(struct marker *marker, LLVMValueRef function, struct function_summary *summary)
+{
+    struct simd *simd = marker->simd;
+    struct cfg cfg;
+    cfg_build(&cfg, simd->arena, function);
+    ARRAY(block_list) updates = {0};
+    for (size_t i = cfg.blocks.count; i-- > 0;) {
+        struct region loop = {simd, &cfg, cfg.blocks.items[i]->loop, .summaries = &marker->summaries};
+        if (loop.loop && loop.loop->header == cfg.blocks.items[i]) {
+            region_collect(&loop);
+            ARRAY_PUSH(simd->arena, updates, mark_loop(&loop));
         }
     }
-    for (size_t i = 0; i < updates.count; i++)
+
+    struct region whole = {simd, &cfg, .summaries = &marker->summaries};
+    region_collect(&whole);
+    struct dependence dependence = dependence_find(&whole, OBSERVE_ALL);
+    summary->observes = dependence.effect;
+    if (dependence.exit)
+        mark_irreducible_cycles(&whole);
+    FOR_EACH_BLOCK (block, function)
+        FOR_EACH_INSTRUCTION (instruction, block)
+            summary->yields |= primitive_of(instruction) == PRIMITIVE_YIELD;
+    for (size_t i = 0; i < updates.count && !summary->yields && !simd->for_debugger; i++)
         extract_update(updates.items[i]);
 }
 
-void simd_mark_spin_loops(struct simd *simd)
+static void ignore_call(LLVMValueRef call, void *context)
 {
-    FOR_EACH_FUNCTION (function, simd->job->ir)
-        if (!function_is_marked_by_lane(function) && looks_at_shared_memory(function))
-            mark_function(simd, function);
+    (void)call;
+    (void)context;
+}
+
+/* Marks a function after all that it calls. The depth is bounded by the front end's limit on nesting. */
+static bool mark_function(struct marker *marker, LLVMValueRef function)
+{
+    struct simd *simd = marker->simd;
+    struct function_summary *summary = ARENA_NEW(simd->arena, struct function_summary, 1);
+    map_put(&marker->summaries, function, summary);
+    const struct region calls = {simd, .summaries = &marker->summaries};
+    ARRAY(LLVMValueRef) yielding = {0};
+    bool observes = false;
+    FOR_EACH_BLOCK (block, function) {
+        FOR_EACH_INSTRUCTION (instruction, block) {
+            LLVMValueRef callee = ir_callee(instruction);
+            if (callee && !LLVMIsDeclaration(callee)) {
+                if (!map_get(&marker->summaries, callee) && !mark_function(marker, callee))
+                    return false;
+                if (((const struct function_summary *)map_get(&marker->summaries, callee))->yields)
+                    ARRAY_PUSH(simd->arena, yielding, instruction);
+            }
+            observes |= region_is_observation(&calls, instruction);
+            summary->updates |= region_is_update(&calls, instruction);
+            summary->fences |= region_is_fence(&calls, instruction);
+        }
+    }
+    for (size_t i = 0; i < yielding.count; i++) {
+        const char *failure = bridge_inline(yielding.items[i], ignore_call, NULL);
+        if (failure) {
+            bytes_print(simd->job->log, "error: cannot inline '%s', which waits for other work-items: %s\n",
+                        ir_name(ir_callee(yielding.items[i])), failure);
+            return false;
+        }
+    }
+    if (observes || summary->fences || yielding.count)
+        mark_loops(marker, function, summary);
+    return true;
+}
+
+bool simd_mark_spin_loops(struct simd *simd)
+{
+    struct marker marker = {simd, .summaries.arena = simd->arena};
+    if (!mark_function(&marker, simd->kernel))
+        return false;
+    return !simd->spins || simd_run_passes(simd, "globaldce");
 }

@@ -2,6 +2,7 @@
 // RUN: BRANCH output -t sm_90 -b -cl-std=CL3.0 -k under_branch
 // RUN: ARM output -t sm_90 -b -cl-std=CL3.0 -k in_leaving_arm
 // RUN: EITHER output -t sm_90 -b -cl-std=CL3.0 -k after_either_test
+// RUN: LOCK output -t sm_70 -b -cl-std=CL3.0 -k after_lock
 // The active lanes are read before the lanes part, and they wait for each other where it matters.
 
 // AFTER: activemask.b32 [[LANES:%r[0-9]+]];
@@ -60,4 +61,21 @@ kernel void after_either_test(global uint *data)
     uint id = get_global_id(0);
     if (id & 1 || atomic_add(data, id) > 5)
         data[1 + id] = sub_group_shuffle(id, 1);
+}
+
+// The holder of a lock releases it before it waits for the other lanes.
+// LOCK: atom{{.*}}cas
+// LOCK-NOT: .sync
+// LOCK: atom{{.*}}exch
+// LOCK: bar.warp.sync
+kernel void after_lock(volatile global uint *data, int rounds)
+{
+    for (int i = 0; i < rounds; i++) {
+        while (atomic_cmpxchg(data, 0, 1))
+            ;
+        uint count = data[1]++;
+        atomic_xchg(data, 0);
+        if (count & 1)
+            data[2 + get_global_id(0)] = sub_group_shuffle(count, 1);
+    }
 }
