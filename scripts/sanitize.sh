@@ -48,8 +48,9 @@ export LSAN_OPTIONS="print_suppressions=0 suppressions='$build/known-leaks'"
 # GCC 12's leak checker misjudges the thread-local storage of loaded libraries, and crashes on it.
 export ASAN_OPTIONS=intercept_tls_get_addr=0:allocator_may_return_null=1
 
+# Without the last option, gpu_ptx would bring back the excluded tests as its fixture.
 run() {
-    ctest --test-dir "$build" --parallel "$(nproc)" --output-on-failure "$@"
+    ctest --test-dir "$build" --parallel "$(nproc)" --output-on-failure "$@" --fixture-exclude-setup test_kernels
 }
 
 run --no-tests=error -R "$tests" -E "$excluded|$unchecked_for_leaks"

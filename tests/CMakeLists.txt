@@ -8,6 +8,11 @@ add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(test_support PUBLIC cmocka OpenCL Threads::Threads m ${CMAKE_DL_LIBS})
 
+# Tests leave the sources of their GPU kernels in this folder, for gpu_ptx to compile after them.
+set(kernel_folder ${PROJECT_BINARY_DIR}/tests/kernels)
+add_test(NAME clear_kernel_folder COMMAND ${CMAKE_COMMAND} -E rm -rf ${kernel_folder})
+set_tests_properties(clear_kernel_folder PROPERTIES FIXTURES_SETUP empty_kernel_folder)
+
 # Builds a test program from the sources that follow `name`, and registers it.
 function(weft_test name)
     add_executable(${name} ${ARGN})
@@ -15,8 +20,7 @@ function(weft_test name)
     set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
     add_test(NAME ${name} COMMAND ${name})
     set_tests_properties(${name} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77
-        ENVIRONMENT TEST_KERNELS=${PROJECT_BINARY_DIR}/tests/kernels)
-    set_property(GLOBAL APPEND PROPERTY weft_tests ${name})
+        ENVIRONMENT TEST_KERNELS=${kernel_folder} FIXTURES_REQUIRED empty_kernel_folder FIXTURES_SETUP test_kernels)
 endfunction()
 
 file(GLOB data_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */data/*)

@@ -118,8 +118,7 @@ static bool set_up(struct gpu *gpu, int ordinal, struct bytes *absences)
                      driver_error_text(result));
         return false;
     }
-    if (!cuda_target(capabilities->nvidia.major * 10 + capabilities->nvidia.minor, cu.release,
-                     &capabilities->target)) {
+    if (!cuda_target(capabilities->nvidia.major * 10 + capabilities->nvidia.minor, &capabilities->target)) {
         log_and_keep(absences, LOG_ERROR,
                      "%s is left out: its compute capability is %u.%u, and Weft needs 7.0",
                      capabilities->name, capabilities->nvidia.major, capabilities->nvidia.minor);

@@ -15,28 +15,25 @@ static const struct capability extensions[] = {
 
 static const struct capability features[] = {COMMON_FEATURES, {NULL, 0}};
 
-/* Newest first. PTX runs on the chip that it names and on all later ones. */
+/* Newest first. PTX runs on the chip that it names and on all later ones. Those after sm_90 get no
+ * dialect of their own: in it, ptxas 12.8 and 13.0 fuse mul.rn.f32x2 and add.rn.f32x2, which changes results.
+ */
 static const struct {
     unsigned capability;
-    int release; /* the first to read this version of PTX */
-    const char *processor, *version;
-} dialects[] = {
-    {120, 12080, "sm_120", "+ptx87"}, {100, 12080, "sm_100", "+ptx87"}, {90, 12020, "sm_90", "+ptx82"},
-    {89, 12020, "sm_89", "+ptx82"},   {86, 12020, "sm_86", "+ptx82"},   {80, 12020, "sm_80", "+ptx82"},
-    {75, 12020, "sm_75", "+ptx82"},   {70, 12020, "sm_70", "+ptx82"},
-};
+    const char *processor;
+} dialects[] = {{90, "sm_90"}, {89, "sm_89"}, {86, "sm_86"}, {80, "sm_80"}, {75, "sm_75"}, {70, "sm_70"}};
 
-bool cuda_target(unsigned capability, int release, struct compiler_target *target)
+bool cuda_target(unsigned capability, struct compiler_target *target)
 {
     for (size_t i = 0; i < COUNT_OF(dialects); i++) {
-        if (capability < dialects[i].capability || release < dialects[i].release)
+        if (capability < dialects[i].capability)
             continue;
         *target = (struct compiler_target){
             .kind = TARGET_NVPTX,
             .extensions = extensions,
             .features = features,
             .processor = dialects[i].processor,
-            .processor_features = dialects[i].version,
+            .processor_features = "+ptx82", /* what CUDA 12.2, the oldest supported, reads */
             .sub_group_size = GPU_WARP_SIZE,
             .max_group_size = GPU_MAX_BLOCK_THREADS,
             .has_fma = true,

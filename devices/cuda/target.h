@@ -3,5 +3,5 @@
 
 #include "compiler/compiler.h"
 
-/* `capability` is 90 for 9.0, and `release` is 12020 for CUDA 12.2. Returns false if the GPU is too old. */
-bool cuda_target(unsigned capability, int release, struct compiler_target *target);
+/* `capability` is 90 for 9.0. Returns false if the GPU is too old. */
+bool cuda_target(unsigned capability, struct compiler_target *target);

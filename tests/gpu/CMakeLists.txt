@@ -4,8 +4,7 @@ target_include_directories(cuda_stand_in PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT
 set_target_properties(cuda_stand_in PROPERTIES
     OUTPUT_NAME cuda SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/stand_in)
 
-get_property(earlier_tests GLOBAL PROPERTY weft_tests)
-foreach(name IN ITEMS discovery faults hosts kernels ptx transfers)
+foreach(name IN ITEMS assembler discovery faults hosts kernels ptx transfers)
     weft_test(gpu_${name} ${name}.c)
 endforeach()
 
@@ -28,4 +27,6 @@ select_on_stand_in(system_pointers runtime_pointers system_pointers)
 add_test(NAME gpu_transfers_without_stream_write COMMAND gpu_transfers)
 set_tests_properties(gpu_transfers_without_stream_write PROPERTIES TIMEOUT 600 ENVIRONMENT STAND_IN_STREAM_WRITE=0
     ENVIRONMENT_MODIFICATION ${use_stand_in})
-set_tests_properties(gpu_ptx PROPERTIES DEPENDS "${earlier_tests}" ENVIRONMENT_MODIFICATION ${use_stand_in})
+
+set_tests_properties(gpu_ptx PROPERTIES FIXTURES_SETUP "" FIXTURES_REQUIRED test_kernels
+    ENVIRONMENT_MODIFICATION ${use_stand_in})

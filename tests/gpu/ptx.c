@@ -39,12 +39,13 @@ static void kernels_of_other_tests_become_ptx(void **state)
     struct rig *rig = *state;
     const char *folder = getenv("TEST_KERNELS");
     glob_t files;
-    if (!folder || glob(format_text(rig, "%s/*", folder), 0, NULL, &files) != 0)
+    if (!folder)
         skip();
+    if (glob(format_text(rig, "%s/*", folder), 0, NULL, &files) != 0)
+        fail_msg("no test has left a kernel in %s", folder);
     for (size_t i = 0; i < files.gl_pathc; i++) {
         const char *options = read_file(rig, files.gl_pathv[i], NULL);
         generate_kernels(rig, files.gl_pathv[i], options + strlen(options) + 1, options);
-        remove(files.gl_pathv[i]);
     }
     globfree(&files);
 }

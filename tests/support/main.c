@@ -28,7 +28,9 @@ static void run_on_rig(void **state)
     assert_non_null(current_rig);
 
     void *rig = current_rig;
+    skipped_count++; /* A test that calls skip() does not return here. */
     test->function(&rig);
+    skipped_count--;
 }
 
 static int close_rig(void **state)
