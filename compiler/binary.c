@@ -17,14 +17,10 @@ enum { FORMAT_VERSION = 1, MAX_BLOCK_SIZE = 8 * COMPILER_MAX_ARGUMENTS_SIZE };
      &(binary)->description.options.correctly_rounded_divide, \
      &(binary)->accepts_link_options,                         \
      &(binary)->description.options.argument_info}
-#define KERNEL_FLAGS(kernel)          \
-    {&(kernel)->needs_uniform_groups, \
-     &(kernel)->observes_groups,      \
-     &(kernel)->uses_sub_groups,      \
-     &(kernel)->uses_printf,          \
-     &(kernel)->has_assembly,         \
-     &(kernel)->follows_pointers,     \
-     &(kernel)->enqueues}
+#define KERNEL_FLAGS(kernel)                                                                  \
+    {&(kernel)->needs_uniform_groups, &(kernel)->observes_groups, &(kernel)->uses_sub_groups, \
+     &(kernel)->uses_printf,          &(kernel)->has_assembly,    &(kernel)->needs_trial,     \
+     &(kernel)->follows_pointers,     &(kernel)->enqueues}
 
 static void put_flags(struct bytes *bytes, const bool *const *flags, size_t count)
 {

@@ -1,5 +1,6 @@
 /* Compiling, linking and loading: the ways to a module. */
 #include "compiler/cache.h"
+#include "compiler/cpu.h"
 #include "compiler/executable/executable.h"
 #include "compiler/frontend/frontend.h"
 #include "compiler/ir.h"
@@ -65,7 +66,7 @@ static enum compiler_status reload_task(struct task *task, void *argument)
 /* An entry of the cache holds what the includes were, the warnings and the binary. */
 static bool load_from_cache(struct build *build, const struct digest *key, struct bytes *log)
 {
-    struct bytes entry = {0}, ignored = {0};
+    struct bytes entry = {0}, ignored = {0}, path = {0};
     if (!cache_load(key, &entry))
         return false;
     struct record_reader reader = {.rest = span_of(&entry)};
@@ -76,6 +77,10 @@ static bool load_from_cache(struct build *build, const struct digest *key, struc
                  module_from_binary(build->target, saved, &build->result, &ignored) == COMPILER_OK;
     if (found)
         bytes_append(log, warnings.data, warnings.size);
+    /* The copy of the source for debuggers may have left the cache before the program. */
+    if (found && build->options.module.debug && build->input && !build->input->is_spirv)
+        cache_keep_source((struct span){build->input->text, build->input->size}, &path);
+    bytes_free(&path);
     bytes_free(&ignored);
     bytes_free(&entry);
     return found;
@@ -116,6 +121,38 @@ static struct digest build_key(const struct build *build, const char *purpose, c
     return key_finish(&key);
 }
 
+/* Generates the kernel's general variant, and on the CPU links it, only to learn whether that can be done. */
+static enum compiler_status try_kernel(struct module *module, const struct kernel_description *kernel,
+                                       struct bytes *log)
+{
+    if (!kernel || !kernel->needs_trial)
+        return COMPILER_OK;
+    struct kernel_code code;
+    struct jit_code *loaded = NULL;
+    enum compiler_status status = compiler_generate(module, kernel, &(struct specialization){0}, &code, log);
+    if (status == COMPILER_OK && module->target->kind == TARGET_CPU)
+        status = jit_load(module->target, &code, kernel->name, &loaded, log);
+    if (loaded)
+        jit_unload(loaded);
+    bytes_free(&code.image);
+    if (status == COMPILER_FAILED)
+        bytes_print(log, "error: kernel '%s' cannot be compiled for this device\n", kernel->name);
+    return status;
+}
+
+/* Releases the module if one of its kernels could not be launched. */
+static enum compiler_status try_kernels(struct module *module, struct bytes *log)
+{
+    const struct module_description *description = module_describe(module);
+    enum compiler_status status = try_kernel(module, description->initializer, log);
+    for (uint32_t i = 0; status == COMPILER_OK && i < description->kernel_count + description->block_count;
+         i++)
+        status = try_kernel(module, &description->kernels[i], log);
+    if (status != COMPILER_OK)
+        module_release(module);
+    return status;
+}
+
 /* Answers from the cache, or runs the task and fills the cache. */
 static enum compiler_status run_build(struct build *build, task_function *function, struct digest key,
                                       struct module **module, struct bytes *log)
@@ -124,6 +161,8 @@ static enum compiler_status run_build(struct build *build, task_function *functi
     if (!load_from_cache(build, &key, log)) {
         size_t start = log->size;
         status = task_run(function, build, log);
+        if (status == COMPILER_OK)
+            status = try_kernels(build->result, log);
         if (status == COMPILER_OK && !log->failed)
             store_in_cache(build, &key, (struct span){bytes_text(log) + start, log->size - start});
         bytes_free(&build->includes.record);

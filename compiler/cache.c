@@ -151,10 +151,14 @@ void cache_store(const struct digest *key, struct span value)
 bool cache_keep_source(struct span source, struct bytes *path)
 {
     struct digest key = digest_of(source.data, source.size);
-    if (!entry_path(&key, path))
+    uint64_t limit = file_cache_limit();
+    if (source.size >= limit / 2 || !entry_path(&key, path))
         return false;
     bytes_print(path, ".cl");
-    return !path->failed && file_replace(path->data, source.data, source.size);
+    if (path->failed || !file_replace(path->data, source.data, source.size))
+        return false;
+    trim_now_and_then(&key, source.size, limit);
+    return true;
 }
 
 static struct digest back_end_key(const void *data, size_t size)

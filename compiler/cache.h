@@ -7,5 +7,5 @@
 bool cache_load(const struct digest *key, struct bytes *value);
 void cache_store(const struct digest *key, struct span value);
 
-/* Keeps a program's text as a plain file, for debuggers, and gives its path. */
+/* Keeps a program's text as a plain file, for debuggers, and gives its path. The file counts as an entry. */
 bool cache_keep_source(struct span source, struct bytes *path);

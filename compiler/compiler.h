@@ -97,6 +97,7 @@ struct kernel_description {
     bool enqueues;         /* it calls one of the target's enqueue_functions */
     bool follows_pointers; /* it may use a pointer that comes from neither an argument nor a variable */
     bool has_assembly;     /* inline PTX, which only the device can check */
+    bool needs_trial;      /* its target may have no code for it, so the build generates some to see */
 };
 
 enum module_stage { MODULE_OBJECT, MODULE_LIBRARY, MODULE_EXECUTABLE };
@@ -140,6 +141,7 @@ enum {
     COMPILER_MAX_SOURCE_SIZE = 64 << 20, /* of the source, and of all its included files together */
     COMPILER_MAX_OPTIONS_SIZE = 1 << 20,
     COMPILER_MAX_ARGUMENTS_SIZE = 16 << 10, /* of a kernel's slots together */
+    COMPILER_MAX_INSTRUCTIONS = 4000000,    /* of a kernel, with the functions that must be inlined */
     COMPILER_MAX_PRIVATE_SIZE = 256 << 20,  /* of the variables that a work-item can reach */
 };
 

@@ -5,6 +5,7 @@
 #include "runtime/program.h"
 #include "runtime/report.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -168,8 +169,20 @@ static bool required_group_fits(const struct device_capabilities *device,
     return true;
 }
 
-/* Only the device can check inline assembly, and only compiling shows how much private memory is left after
- * optimisation. Kernels in doubt are therefore compiled as part of the build. */
+static bool local_variables_fit(const struct device_capabilities *device,
+                                const struct kernel_description *kernel, struct bytes *log)
+{
+    if (kernel->static_local_size <= device->local_memory_size)
+        return true;
+    bytes_print(log,
+                "error: the variables of kernel '%s' take %" PRIu64
+                " bytes of local memory; the device has %" PRIu64 "\n",
+                kernel->name, kernel->static_local_size, device->local_memory_size);
+    return false;
+}
+
+/* Only the device can check inline assembly and unusual operations, and only compiling shows how much private
+ * memory is left after optimisation. Kernels in doubt are therefore compiled as part of the build. */
 static enum compiler_status check_on_device(const struct executable *executable, struct bytes *log)
 {
     struct device *backend = executable->device->backend;
@@ -178,8 +191,10 @@ static enum compiler_status check_on_device(const struct executable *executable,
          kernel < module->kernels + module->kernel_count; kernel++) {
         struct kernel_limits limits;
         uint64_t private_limit = backend->capabilities.private_memory_size;
-        bool is_in_doubt = kernel->has_assembly || (private_limit && kernel->private_size > private_limit);
-        if (!required_group_fits(&backend->capabilities, kernel, log))
+        bool is_in_doubt = kernel->has_assembly || kernel->needs_trial ||
+                           (private_limit && kernel->private_size > private_limit);
+        if (!required_group_fits(&backend->capabilities, kernel, log) ||
+            !local_variables_fit(&backend->capabilities, kernel, log))
             return COMPILER_FAILED;
         if (is_in_doubt && backend->operations->kernel_limits(backend, executable->program, kernel, &limits,
                                                               log) != DEVICE_OK)

@@ -211,14 +211,22 @@ static const char *sizes_text(struct arena *arena, LLVMValueRef function, const 
     return list.count ? arena_print(arena, "%s(%u,%u,%u) ", name, sizes[0], sizes[1], sizes[2]) : "";
 }
 
+/* Zero if the kernel takes any. */
+static unsigned required_sub_group_size(struct arena *arena, LLVMValueRef function)
+{
+    return number_at(metadata_of(arena, function, "intel_reqd_sub_group_size"), 0);
+}
+
 static void describe_attributes(struct arena *arena, LLVMValueRef function, struct kernel_description *kernel)
 {
     static const char uniform[] = "uniform-work-group-size";
     uint32_t hinted[3];
-    char *text =
-        arena_print(arena, "%s%s%s", type_hint_text(arena, function),
-                    sizes_text(arena, function, "work_group_size_hint", hinted),
-                    sizes_text(arena, function, "reqd_work_group_size", kernel->required_local_size));
+    unsigned sub_group_size = required_sub_group_size(arena, function);
+    char *text = arena_print(
+        arena, "%s%s%s%s", type_hint_text(arena, function),
+        sub_group_size ? arena_print(arena, "intel_reqd_sub_group_size(%u) ", sub_group_size) : "",
+        sizes_text(arena, function, "work_group_size_hint", hinted),
+        sizes_text(arena, function, "reqd_work_group_size", kernel->required_local_size));
     if (*text)
         text[strlen(text) - 1] = 0;
     kernel->attributes = text;
@@ -230,13 +238,36 @@ static void describe_attributes(struct arena *arena, LLVMValueRef function, stru
     kernel->needs_uniform_groups = attribute && LLVMGetStringAttributeValue(attribute, &length)[0] == 't';
 }
 
+static bool check_required_sizes(struct reach *reach, LLVMValueRef function,
+                                 const struct kernel_description *kernel)
+{
+    const struct compiler_target *target = reach->target;
+    unsigned sub_group_size = required_sub_group_size(&reach->task->arena, function);
+    if (sub_group_size && sub_group_size != target->sub_group_size) {
+        bytes_print(reach->task->log,
+                    "error: kernel '%s' has intel_reqd_sub_group_size(%u), and the sub-groups of this device "
+                    "have %u work-items\n",
+                    kernel->name, sub_group_size, target->sub_group_size);
+        return false;
+    }
+    const uint32_t *size = kernel->required_local_size;
+    if ((double)size[0] * size[1] * size[2] > target->max_group_size) {
+        bytes_print(reach->task->log,
+                    "error: kernel '%s' has reqd_work_group_size(%u,%u,%u), and the groups of this device "
+                    "have at most %u work-items\n",
+                    kernel->name, size[0], size[1], size[2], target->max_group_size);
+        return false;
+    }
+    return true;
+}
+
 static bool describe_kernel(struct reach *reach, LLVMValueRef function, const char *name, uint64_t start,
                             struct kernel_description *kernel)
 {
     *kernel = (struct kernel_description){.name = name, .symbol = ir_name(function)};
     describe_attributes(&reach->task->arena, function, kernel);
     kernel->observes_groups = kernel->required_local_size[0];
-    return reach_describe(reach, function, kernel) &&
+    return check_required_sizes(reach, function, kernel) && reach_describe(reach, function, kernel) &&
            describe_arguments(reach->task, function, start, kernel);
 }
 

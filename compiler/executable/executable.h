@@ -24,6 +24,7 @@ bool executable_finish(struct task *task, LLVMModuleRef ir);
 void executable_lower_globals(struct task *task, LLVMModuleRef ir, LLVMValueRef initializer);
 
 /* Parts of executable_finish. */
+void executable_lower_library_calls(struct task *task, LLVMModuleRef ir);
 void executable_drop_idle_queries(LLVMModuleRef ir);
 bool executable_lower_blocks(struct task *task, LLVMModuleRef ir);
 

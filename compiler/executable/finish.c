@@ -123,6 +123,7 @@ bool executable_finish(struct task *task, LLVMModuleRef ir)
     }
     set_name(&task->arena, initializer, "", INITIALIZER_NAME);
     LLVMSetLinkage(initializer, LLVMExternalLinkage);
+    executable_lower_library_calls(task, ir);
     if (!ir_run_passes(ir, NULL, "globaldce", task->log))
         return false;
 

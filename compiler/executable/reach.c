@@ -3,6 +3,7 @@
 
 #include "compiler/builtins/library.h"
 #include "compiler/executable/executable.h"
+#include "compiler/executable/unusual.h"
 #include "compiler/ir.h"
 
 #include <llvm-c/Target.h>
@@ -19,7 +20,11 @@ enum trait {
     HAS_ASSEMBLY = 8,
     FOLLOWS_POINTERS = 16,
     ENQUEUES = 32,
+    IS_UNUSUAL = 64,
 };
+
+/* Generous guesses at the instructions that a call of a built-in becomes. */
+enum { PLAIN_BUILT_IN_SIZE = 16, WORK_ITEM_BUILT_IN_SIZE = 400 };
 
 struct edge {
     struct reach_node *to;
@@ -31,8 +36,9 @@ struct reach_node {
     ARRAY(struct edge) edges;
     unsigned traits;
     uint64_t private_size, instruction_count;
-    unsigned walk; /* the last that came here */
-    bool is_running;
+    uint64_t inlined_size; /* an estimate, with the callees that must be inlined */
+    unsigned walk;         /* the last that came here */
+    bool is_running, must_be_inlined;
 };
 
 static struct reach_node *node_of(struct reach *reach, LLVMValueRef value)
@@ -136,6 +142,15 @@ static bool may_make_pointer(LLVMValueRef instruction)
            !(LLVMIsAAllocaInst(place) && is_pointer(LLVMGetAllocatedType(place)));
 }
 
+static void scan_variable(struct reach *reach, struct reach_node *node, LLVMValueRef variable)
+{
+    if (!LLVMIsAConstantInt(LLVMGetOperand(variable, 0)))
+        refuse(reach, "function", node->value,
+               "has an array of variable length, which OpenCL does not allow");
+    node->private_size += MIN(
+        LLVMABISizeOfType(LLVMGetModuleDataLayout(reach->ir), LLVMGetAllocatedType(variable)), UINT32_MAX);
+}
+
 static void scan_function(struct reach *reach, struct reach_node *node)
 {
     FOR_EACH_BLOCK (block, node->value) {
@@ -143,9 +158,9 @@ static void scan_function(struct reach *reach, struct reach_node *node)
             int count = LLVMGetNumOperands(instruction);
             node->instruction_count++;
             if (LLVMIsAAllocaInst(instruction))
-                node->private_size += MIN(
-                    LLVMABISizeOfType(LLVMGetModuleDataLayout(reach->ir), LLVMGetAllocatedType(instruction)),
-                    UINT32_MAX);
+                scan_variable(reach, node, instruction);
+            if (is_unusual(instruction))
+                node->traits |= IS_UNUSUAL;
             if (may_make_pointer(instruction))
                 node->traits |= FOLLOWS_POINTERS;
             if (LLVMIsACallInst(instruction)) {
@@ -203,8 +218,47 @@ static void scan_declaration(struct reach *reach, struct reach_node *node)
         refuse(reach, "function", function, "is called but never defined");
 }
 
-/* The depth is that of the program's calls, which the size of its source bounds. */
-static void find_recursion(struct reach *reach, struct reach_node *node)
+/* Whether a built-in depends on the work-item or the launch, so that its callers are inlined. Goes by the
+ * name. */
+static bool needs_work_item(const struct reach_node *node)
+{
+    static const char *const parts[] = {"get_", "atom", "fence", "image", "pipe", "clock"};
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (strstr(ir_name(node->value), parts[i]))
+            return true;
+    return node->traits;
+}
+
+static bool is_copied_into_callers(const struct reach_node *node)
+{
+    if (LLVMIsDeclaration(node->value))
+        return !LLVMGetIntrinsicID(node->value);
+    return node->must_be_inlined || ir_has_attribute(node->value, LLVMAttributeFunctionIndex, "alwaysinline");
+}
+
+/* Follows what pass_inline does, and errs towards too large a size. The callees have been estimated. */
+static void estimate_inlining(struct reach_node *node)
+{
+    if (LLVMIsDeclaration(node->value)) {
+        node->must_be_inlined = needs_work_item(node);
+        node->inlined_size = node->must_be_inlined ? WORK_ITEM_BUILT_IN_SIZE : PLAIN_BUILT_IN_SIZE;
+        return;
+    }
+    node->must_be_inlined = compiler_check_level() != CHECK_NOTHING;
+    node->inlined_size = node->instruction_count;
+    for (size_t i = 0; i < node->edges.count; i++) {
+        const struct reach_node *to = node->edges.items[i].to;
+        bool is_call = node->edges.items[i].is_call;
+        node->must_be_inlined |= is_call ? to->must_be_inlined : ir_space_of(to->value) == SPACE_LOCAL;
+        if (is_call && is_copied_into_callers(to))
+            node->inlined_size += to->inlined_size;
+    }
+    node->inlined_size = MIN(node->inlined_size, COMPILER_MAX_INSTRUCTIONS);
+}
+
+/* Refuses recursion, and estimates each function after its callees. The depth is that of the program's calls,
+ * which the size of its source bounds. */
+static void walk_calls(struct reach *reach, struct reach_node *node)
 {
     if (node->is_running && !reach->failed)
         refuse(reach, "function", node->value, "is recursive, which OpenCL does not allow");
@@ -214,7 +268,8 @@ static void find_recursion(struct reach *reach, struct reach_node *node)
     node->is_running = true;
     for (size_t i = 0; i < node->edges.count; i++)
         if (node->edges.items[i].is_call)
-            find_recursion(reach, node->edges.items[i].to);
+            walk_calls(reach, node->edges.items[i].to);
+    estimate_inlining(node);
     node->is_running = false;
 }
 
@@ -241,7 +296,7 @@ bool reach_analyze(struct task *task, const struct compiler_target *target, LLVM
             scan_function(reach, node_of(reach, function));
     }
     FOR_EACH_FUNCTION (function, ir)
-        find_recursion(reach, node_of(reach, function));
+        walk_calls(reach, node_of(reach, function));
     return !reach->failed;
 }
 
@@ -250,7 +305,7 @@ static unsigned gather(struct reach *reach, struct reach_node *node, struct kern
     if (node->walk == reach->walk)
         return 0;
     node->walk = reach->walk;
-    unsigned traits = node->traits;
+    unsigned traits = node->traits | (is_unusual(node->value) ? IS_UNUSUAL : 0);
     kernel->private_size += node->private_size;
     kernel->instruction_count += node->instruction_count;
     LLVMValueRef value = node->value;
@@ -275,6 +330,9 @@ bool reach_describe(struct reach *reach, LLVMValueRef function, struct kernel_de
     kernel->enqueues = traits & ENQUEUES;
     kernel->follows_pointers = traits & FOLLOWS_POINTERS;
     kernel->has_assembly = traits & HAS_ASSEMBLY;
+    kernel->needs_trial =
+        (traits & IS_UNUSUAL) ||
+        node_of(reach, function)->inlined_size + kernel->instruction_count >= COMPILER_MAX_INSTRUCTIONS;
     if (kernel->private_size > COMPILER_MAX_PRIVATE_SIZE)
         bytes_print(reach->task->log,
                     "error: the private variables of kernel '%s' take more than the limit of %d MiB\n",

@@ -1,6 +1,8 @@
 /* Runs Clang in this process, on files that `struct includes` supplies. */
 #include "compiler/frontend/clang.h"
 
+#include "compiler/frontend/clang_builtins.h"
+#include "compiler/frontend/comments.h"
 #include "compiler/frontend/guard.h"
 #include "compiler/frontend/loop_ends.h"
 
@@ -8,6 +10,7 @@
 #include <clang/AST/Decl.h>
 #include <clang/Basic/DiagnosticLex.h>
 #include <clang/Basic/DiagnosticParse.h>
+#include <clang/Basic/DiagnosticSema.h>
 #include <clang/Basic/TargetInfo.h>
 #include <clang/CodeGen/ModuleBuilder.h>
 #include <clang/Frontend/CompilerInstance.h>
@@ -118,13 +121,11 @@ class EmitPortableIR : public ASTFrontendAction
     const clang_input &input;
     llvm::LLVMContext &context;
     CodeGenerator *generator = nullptr;
-    std::jmp_buf stop{};
 
     std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &compiler, StringRef) override
     {
-        guard_install(compiler.getPreprocessor(), input.stack_size, stop);
-        /* The last byte of a GBK or Shift JIS comment can be a backslash, which swallows the next line. */
-        compiler.getDiagnostics().setSeverity(diag::ext_multi_line_line_comment, diag::Severity::Warning, {});
+        guard_install(compiler.getPreprocessor(), input.stack_size);
+        comments_watch(compiler.getPreprocessor());
         std::unique_ptr<CodeGenerator> code = CreateLLVMCodeGen(compiler, "program", context);
         generator = code.get();
         std::vector<std::unique_ptr<ASTConsumer>> consumers;
@@ -147,10 +148,10 @@ class EmitPortableIR : public ASTFrontendAction
         consumer.HandleTranslationUnit(parser.getActions().getASTContext());
     }
 
-    /* The parser must outlive the guard's jump: only its destructor takes it off the preprocessor. */
     void ExecuteAction() override
     {
         CompilerInstance &compiler = getCompilerInstance();
+        clang_builtins_restrict(compiler.getPreprocessor(), input.is_nvidia_gpu);
         compiler.createSema(TU_Complete, nullptr);
         /* Clang warns of a pragma for an extension that needs none, or that is newer than the language. */
         compiler.getDiagnostics().setSeverity(diag::warn_pragma_unsupported_extension,
@@ -159,8 +160,7 @@ class EmitPortableIR : public ASTFrontendAction
             if (extension.getValue())
                 compiler.getSema().getOpenCLOptions().acceptsPragma(extension.getKey());
         Parser parser(compiler.getPreprocessor(), compiler.getSema(), false);
-        if (!setjmp(stop))
-            parse(parser, compiler.getASTConsumer());
+        parse(parser, compiler.getASTConsumer());
     }
 
     void EndSourceFileAction() override
@@ -170,6 +170,23 @@ class EmitPortableIR : public ASTFrontendAction
             result = generator->ReleaseModule();
     }
 };
+
+/* Clang makes the comparisons errors by default, though they are valid, and is silent about a `//` comment
+ * that goes on to the next line. The program's own -W options are applied again, so that they have the last
+ * word. */
+void make_plain_warnings(CompilerInstance &compiler)
+{
+    const diag::kind warnings[] = {diag::warn_consecutive_comparison,
+                                   diag::warn_comparison_in_fold_expression,
+                                   diag::ext_multi_line_line_comment};
+    DiagnosticsEngine &diagnostics = compiler.getDiagnostics();
+    for (diag::kind warning : warnings) {
+        /* Clang does not lower an error to a warning in one step. */
+        diagnostics.setSeverity(warning, diag::Severity::Ignored, {});
+        diagnostics.setSeverity(warning, diag::Severity::Warning, {});
+    }
+    ProcessWarningOptions(diagnostics, compiler.getDiagnosticOpts(), compiler.getVirtualFileSystem(), false);
+}
 
 bool run(const clang_input &input, EmitPortableIR &action, llvm::raw_ostream &messages)
 {
@@ -187,6 +204,7 @@ bool run(const clang_input &input, EmitPortableIR &action, llvm::raw_ostream &me
     CompilerInstance compiler(invocation);
     compiler.setVirtualFileSystem(llvm::makeIntrusiveRefCnt<IncludedFiles>(input.includes));
     compiler.createDiagnostics(new TextDiagnosticPrinter(messages, compiler.getDiagnosticOpts()));
+    make_plain_warnings(compiler);
     compiler.setVerboseOutputStream(messages);
     return compiler.ExecuteAction(action);
 }

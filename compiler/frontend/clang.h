@@ -16,6 +16,7 @@ struct clang_input {
     struct span source;
     struct includes *includes;
     size_t stack_size; /* of the calling thread */
+    bool is_nvidia_gpu;
 };
 
 /* Runs none of LLVM's passes. Returns NULL if there were errors; they go to the log, with the warnings. */

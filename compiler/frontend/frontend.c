@@ -45,6 +45,8 @@ static const char *const fixed_arguments[] = {
     "-fno-strict-return",
     /* Nor must a cast of a number that is out of range; see pass_freeze_conversions. */
     "-fno-strict-float-cast-overflow",
+    /* No device has a wider floating-point type than double. */
+    "-mlong-double-64",
     "-fc++-static-destructors=none",
     "-disable-pragma-debug-crash",
     "-ferror-limit",
@@ -62,34 +64,48 @@ static void add(struct command_line *line, const char *argument)
     ARRAY_PUSH(line->arena, line->arguments, argument);
 }
 
-/* Before OpenCL C 3.0 the version says what the language has, and only extensions have feature macros. */
-static bool belongs_to_extension(const char *feature)
+/* The extensions and features that the first versions of OpenCL C lack the types for, by how their names
+ * start. The first match counts. Before 2.0 only the features of extensions have macros. */
+static const struct {
+    const char *prefix;
+    uint32_t version;
+} first_versions[] = {
+    {"cl_ext_float_atomics", 200},     {"cl_khr_depth_images", 120}, {"__opencl_c_integer_dot_product_", 100},
+    {"__opencl_c_kernel_clock_", 100}, {"__opencl_c_", 200},
+};
+
+static void add_capability(struct command_line *line, const char *name, uint32_t version)
 {
-    return strstr(feature, "_ext_") || strstr(feature, "_integer_dot_product_") ||
-           strstr(feature, "_kernel_clock_");
+    size_t i = 0;
+    while (i < COUNT_OF(first_versions) &&
+           strncmp(name, first_versions[i].prefix, strlen(first_versions[i].prefix)) != 0)
+        i++;
+    add(line, arena_print(line->arena, "-cl-ext=+%s", name));
+    if (i == COUNT_OF(first_versions) || version >= first_versions[i].version)
+        add(line, arena_print(line->arena, "-D%s", name));
 }
 
 static void add_capabilities(struct command_line *line, const struct compiler_target *target,
                              uint32_t version)
 {
     add(line, "-cl-ext=-all,+__cl_clang_variadic_functions,+cl_clang_storage_class_specifiers");
-    for (const struct capability *extension = target->extensions; extension->name; extension++) {
-        add(line, arena_print(line->arena, "-cl-ext=+%s", extension->name));
-        add(line, arena_print(line->arena, "-D%s", extension->name));
-    }
-    for (const struct capability *feature = target->features; feature->name; feature++) {
-        add(line, arena_print(line->arena, "-cl-ext=+%s", feature->name));
-        if (version >= 200 || belongs_to_extension(feature->name))
-            add(line, arena_print(line->arena, "-D%s", feature->name));
-    }
+    for (const struct capability *extension = target->extensions; extension->name; extension++)
+        add_capability(line, extension->name, version);
+    for (const struct capability *feature = target->features; feature->name; feature++)
+        add_capability(line, feature->name, version);
     add(line, arena_print(line->arena, "-D__OPENCL_VERSION__=%d", COMPILER_OPENCL_VERSION));
-    /* The language fuses only within an expression. NVIDIA's users expect it across statements too. */
     if (target->kind == TARGET_NVPTX) {
+        /* Kernels choose their inline PTX by this macro of NVIDIA's driver. */
+        add(line, arena_print(line->arena, "-D__NV_CL_C_VERSION=%u", version));
+        /* The language fuses only within an expression. NVIDIA's users expect it across statements too. */
         add(line, "-ffp-contract=fast-honor-pragmas");
     } else {
         add(line, "-U__NVPTX__");
         add(line, "-U__PTX__");
     }
+    /* Clang leaves blocks out of the first version of C++ for OpenCL, and kernels are enqueued as blocks. */
+    if (target->enqueue_functions && version == 200)
+        add(line, "-fblocks");
     if (target->has_fma) {
         add(line, "-DFP_FAST_FMAF");
         add(line, "-DFP_FAST_FMA");
@@ -170,7 +186,8 @@ LLVMModuleRef frontend_compile(struct task *task, const struct compiler_target *
                                 source_name(&task->arena, source, options),
                                 source,
                                 includes,
-                                TASK_STACK_SIZE};
+                                TASK_STACK_SIZE,
+                                target->kind == TARGET_NVPTX};
     uint64_t start = clock_now();
     LLVMModuleRef ir = clang_compile(&clang, task->context, task->log);
     log_print(LOG_DEBUG, "ran the front end in %.1f ms", (double)(clock_now() - start) / 1e6);

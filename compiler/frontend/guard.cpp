@@ -24,16 +24,44 @@ constexpr size_t parser_share_of_stack = 16;        /* later stages need more fo
 class Guard : public PPCallbacks
 {
   public:
-    Guard(Preprocessor &preprocessor, size_t stack_size, std::jmp_buf &stop)
-        : preprocessor(preprocessor), stop(stop),
-          stack_floor(stack_position() - stack_size / parser_share_of_stack)
+    Guard(Preprocessor &preprocessor, size_t stack_size)
+        : preprocessor(preprocessor), stack_floor(stack_position() - stack_size / parser_share_of_stack)
     {
     }
 
-    void see(const Token &token)
+    void see(Token &token)
     {
-        if (token.isAnnotation())
-            return;
+        if (!has_refused && !token.isAnnotation()) {
+            count(token);
+            /* Clang has looked ahead at the parenthesis after a macro's name, and relies on getting it. */
+            if (token.is(tok::l_paren))
+                return;
+        }
+        if (has_refused && !is_discarding)
+            discard_to_end(token);
+    }
+
+    void MacroExpands(const Token &name, const MacroDefinition &, SourceRange, const MacroArgs *) override
+    {
+        step(name, 1);
+    }
+
+    void FileChanged(SourceLocation, FileChangeReason, SrcMgr::CharacteristicKind, FileID) override
+    {
+        if (has_refused)
+            skip_rest_of_file();
+    }
+
+  private:
+    Preprocessor &preprocessor;
+    uintptr_t stack_floor;
+    uint64_t tokens = 0, steps = 0, expansion_steps = 0, operators = 0;
+    uint64_t initializer_depth = 0, parenthesis_depth = 0; /* the second, within an initialiser */
+    tok::TokenKind previous = tok::unknown;
+    bool has_refused = false, is_discarding = false;
+
+    void count(const Token &token)
+    {
         bool is_for_parser = preprocessor.getTokenCount() != tokens;
         if (is_for_parser || token.is(tok::eod))
             expansion_steps = 0;
@@ -47,37 +75,59 @@ class Guard : public PPCallbacks
         previous = token.getKind();
     }
 
-    void MacroExpands(const Token &name, const MacroDefinition &, SourceRange, const MacroArgs *) override
-    {
-        step(name, 1);
-    }
-
-  private:
-    Preprocessor &preprocessor;
-    std::jmp_buf &stop;
-    uintptr_t stack_floor;
-    uint64_t tokens = 0, steps = 0, expansion_steps = 0, operators = 0;
-    uint64_t initializer_depth = 0, parenthesis_depth = 0; /* the second, within an initialiser */
-    tok::TokenKind previous = tok::unknown;
-
     static uintptr_t stack_position()
     {
         return reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
     }
 
-    [[noreturn]] void refuse(const Token &token, const char *problem)
+    void skip_rest_of_file()
     {
+        if (auto *lexer = static_cast<Lexer *>(preprocessor.getCurrentFileLexer()))
+            lexer->seek(lexer->getBuffer().size(), false);
+    }
+
+    /* The expansions that are under way read their macros' bodies in place, so blanks stop their growth. */
+    void erase_macros()
+    {
+        for (const auto &entry : preprocessor.macros(false)) {
+            if (const MacroInfo *macro = preprocessor.getMacroInfo(entry.first))
+                for (const Token &token : macro->tokens()) {
+                    const_cast<Token &>(token).setKind(tok::semi);
+                    const_cast<Token &>(token).setIdentifierInfo(nullptr);
+                }
+            const_cast<IdentifierInfo *>(entry.first)->setHasMacroDefinition(false);
+        }
+    }
+
+    /* Whoever asked for the token gets the end of what it was reading: an argument, a directive or the
+     * source. */
+    void discard_to_end(Token &token)
+    {
+        is_discarding = true;
+        skip_rest_of_file();
+        while (!token.isOneOf(tok::eof, tok::eod))
+            preprocessor.Lex(token);
+        is_discarding = false;
+    }
+
+    void refuse(const Token &token, const char *problem)
+    {
+        if (has_refused)
+            return;
         DiagnosticsEngine &diagnostics = preprocessor.getDiagnostics();
         diagnostics.Report(preprocessor.getSourceManager().getExpansionLoc(token.getLocation()),
                            diagnostics.getCustomDiagID(DiagnosticsEngine::Error, "%0"))
             << problem;
-        std::longjmp(stop, 1);
+        diagnostics.setSuppressAllDiagnostics(true);
+        has_refused = true;
+        erase_macros();
+        skip_rest_of_file();
     }
 
-    void step(const Token &token, uint64_t count)
+    void step(const Token &token, uint64_t amount)
     {
-        steps += count;
-        expansion_steps += count;
+        steps += amount;
+        expansion_steps += amount;
         if (steps > max_steps || expansion_steps > max_expansion_steps)
             refuse(token, "macros or includes expand past the preprocessor's limit");
         if (stack_position() < stack_floor)
@@ -105,10 +155,12 @@ class Guard : public PPCallbacks
 
 } // namespace
 
-void guard_install(Preprocessor &preprocessor, size_t stack_size, std::jmp_buf &stop)
+void guard_install(Preprocessor &preprocessor, size_t stack_size)
 {
-    auto guard = std::make_unique<Guard>(preprocessor, stack_size, stop);
+    auto guard = std::make_unique<Guard>(preprocessor, stack_size);
     preprocessor.setPreprocessToken(true);
-    preprocessor.setTokenWatcher([watcher = guard.get()](const Token &token) { watcher->see(token); });
+    /* The token that the watcher is shown is the variable in which Clang returns it. */
+    preprocessor.setTokenWatcher(
+        [watcher = guard.get()](const Token &token) { watcher->see(const_cast<Token &>(token)); });
     preprocessor.addPPCallbacks(std::move(guard));
 }

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <clang/Lex/Preprocessor.h>
-#include <csetjmp>
 
-/* Past a limit it reports an error and jumps to `stop`. Clang's objects can then only be destroyed. */
-void guard_install(clang::Preprocessor &preprocessor, size_t stack_size, std::jmp_buf &stop);
+/* Past a limit it reports an error and ends the input there, so that Clang returns and frees its memory. */
+void guard_install(clang::Preprocessor &preprocessor, size_t stack_size);

@@ -136,20 +136,44 @@ static void fill_the_cache(cl_device_type type)
     rig_close(rig);
 }
 
-static void size_stays_bounded(void **state)
+/* These builds fail, so they write nothing but the copies of their sources. */
+static void fill_the_cache_with_sources(cl_device_type type)
 {
-    struct rig *rig = *state;
+    struct rig *rig = rig_open(type);
+
+    for (int i = 0; i < 40; i++)
+        failed_build_log(rig, format_text(rig, "/* %0100000d */\n#error", i), "-g");
+    rig_close(rig);
+}
+
+static void assert_bounded(struct rig *rig, void (*fill)(cl_device_type type), const char *cache)
+{
+    const char *notes = scratch_path(rig, format_text(rig, "%s/weft/notes.txt", cache));
     struct stat status;
     off_t total = 0;
 
-    write_text(scratch_path(rig, "small/weft/notes.txt"), "not Weft's");
-    assert_succeeded(
-        run_child(rig, fill_the_cache, STRINGS(cache_setting(rig, "small"), "WEFT_CACHE_SIZE=1")));
-    glob_t *entries = entries_of(rig, "small");
+    write_text(notes, "not Weft's");
+    assert_succeeded(run_child(rig, fill, STRINGS(cache_setting(rig, cache), "WEFT_CACHE_SIZE=1")));
+    glob_t *entries = entries_of(rig, cache);
     for (size_t i = 0; i < entries->gl_pathc; i++)
         total += stat(entries->gl_pathv[i], &status) ? 0 : status.st_size;
     assert_in_range(total, 1 << 18, 1 << 20);
-    assert_int_equal(access(scratch_path(rig, "small/weft/notes.txt"), F_OK), 0);
+    assert_int_equal(access(notes, F_OK), 0);
+}
+
+static void size_stays_bounded(void **state)
+{
+    assert_bounded(*state, fill_the_cache, "small");
+}
+
+static void sources_for_debuggers_obey_the_bound(void **state)
+{
+    struct rig *rig = *state;
+
+    assert_bounded(rig, fill_the_cache_with_sources, "sources");
+    assert_succeeded(
+        run_child(rig, fill_the_cache_with_sources, STRINGS(cache_setting(rig, "off"), "WEFT_CACHE_SIZE=0")));
+    assert_int_not_equal(access(scratch_path(rig, "off/weft"), F_OK), 0);
 }
 
 /* ---- Many processes, and faults in their writes ---- */
@@ -224,5 +248,6 @@ int main(int argc, char **argv)
         ON_CPU(warnings_come_back_from_the_cache), ON_CPU(changed_and_shadowed_headers_are_noticed),
         ON_EACH_DEVICE(damaged_entries_are_made_again),
         ON_CPU(entries_are_private_and_others_are_not_trusted), ON_CPU(no_cache_folder_is_needed),
-        ON_CPU(size_stays_bounded), ON_CPU(processes_share_a_cold_cache_while_writers_fail));
+        ON_CPU(size_stays_bounded), ON_CPU(sources_for_debuggers_obey_the_bound),
+        ON_CPU(processes_share_a_cold_cache_while_writers_fail));
 }

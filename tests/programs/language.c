@@ -62,6 +62,18 @@ static void pointers_convert_without_a_cast(void **state)
     assert_int_equal(answer(*state, source, NULL), 24);
 }
 
+static void chained_comparison_is_a_warning(void **state)
+{
+    struct rig *rig = *state;
+    const char *source = source_giving(rig, "5 < *out <= 0");
+    cl_program program = build_program(rig, source, NULL);
+
+    assert_int_equal(answer_of(rig, program), 1);
+    assert_contains(build_log(rig, program), "warning: chained comparison");
+    assert_string_equal(build_log(rig, build_program(rig, source, "-w")), "");
+    assert_contains(failed_build_log(rig, source, "-Werror"), "error: chained comparison");
+}
+
 static void kernel_calls_a_kernel_that_has_a_barrier(void **state)
 {
     static const char source[] = SOURCE(
@@ -251,7 +263,7 @@ int main(int argc, char **argv)
 {
     return RUN_TESTS(
         argc, argv, ON_CPU(misaligned_vectors_do_not_fault), ON_CPU(only_a_function_can_be_a_kernel),
-        ON_EACH_DEVICE(only_unknown_extensions_draw_a_warning),
+        ON_CPU(chained_comparison_is_a_warning), ON_EACH_DEVICE(only_unknown_extensions_draw_a_warning),
         ON_EACH_DEVICE(denormals_are_flushed_only_on_request), ON_EACH_DEVICE(each_version_names_itself),
         ON_EACH_DEVICE(plain_inline_functions_can_be_called),
         ON_EACH_DEVICE(functions_may_be_named_like_the_c_library),

@@ -2,6 +2,7 @@
  */
 #include "support/support.h"
 
+#include <malloc.h>
 #include <sys/resource.h>
 
 enum { MEMORY_CAP_MIB = 3072, TIME_CAP_S = 60 };
@@ -93,6 +94,31 @@ static void endless_expansion_is_refused(void **state)
     assert_succeeded(run_child(*state, build_exploding_sources, NULL));
 }
 
+static size_t allocated_bytes(void)
+{
+    struct mallinfo2 heap = mallinfo2();
+
+    return heap.uordblks + heap.hblkhd;
+}
+
+static void refused_builds_free_their_memory(void **state)
+{
+    struct rig *rig = *state;
+    const char *macros = doubling_macros(rig, "x +");
+    const char *sources[] = {
+        format_text(rig, "%s#define SAME(x) x\nint a = SAME(M50);", macros),
+        format_text(rig, "%s#define MANY(x) %s\n#if MANY(M50)\n#endif", macros, repeat(rig, "x ", 1000)),
+        format_text(rig, "int a[] = {%s %s1};", repeat(rig, "1,", 500000), repeat(rig, "~\n", 100000)),
+    };
+
+    build_program(rig, "kernel void first(void) {}", NULL);
+    for (size_t i = 0; i < COUNT_OF(sources); i++) {
+        size_t before = allocated_bytes();
+        assert_refused(rig, sources[i], "limit");
+        assert_in_range(allocated_bytes(), 0, before + (2 << 20));
+    }
+}
+
 static int run_on(struct rig *rig, const char *source, int value)
 {
     cl_mem buffer = make_buffer(rig, sizeof value, &value);
@@ -156,9 +182,6 @@ static void oversized_local_memory_is_refused(void **state)
                       CL_OUT_OF_RESOURCES);
         assert_contains(rig->message, "local memory");
     }
-    kernel = build_kernel(rig, "kernel void k(void) { volatile local char a[1L << 40]; a[1] = 1; }", NULL);
-    assert_status(clEnqueueNDRangeKernel(rig->queue, kernel, 1, NULL, &one, &one, 0, NULL, NULL),
-                  CL_OUT_OF_RESOURCES);
 }
 
 static void oversized_private_memory_is_refused(void **state)
@@ -171,7 +194,7 @@ int main(int argc, char **argv)
 {
     return RUN_TESTS(
         argc, argv, ON_CPU(deep_nesting_is_refused), ON_CPU(endless_expansion_is_refused),
-        ON_CPU(large_and_deep_sources_within_the_limits_work),
+        ON_CPU(refused_builds_free_their_memory), ON_CPU(large_and_deep_sources_within_the_limits_work),
         ON_CPU(oversized_source_and_options_are_refused), ON_CPU(oversized_arguments_are_refused),
         ON_EACH_DEVICE(oversized_local_memory_is_refused), ON_CPU(oversized_private_memory_is_refused));
 }

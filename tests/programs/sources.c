@@ -55,12 +55,47 @@ static void wrong_encoding_is_named_as_the_cause(void **state)
     assert_contains(failed_build_log(*state, "\xff\xfek\0e\0", NULL), "not valid UTF-8");
 }
 
-/* The second byte of this GBK character is a backslash. */
-static void comment_that_swallows_a_line_is_reported(void **state)
-{
-    const char *source = "kernel void get(global int *out) { // \x95\\\n*out = 1;\n}";
+/* The second byte of this Shift JIS character is a backslash. */
+#define BACKSLASH_COMMENT "// \x95\\"
 
-    assert_contains(build_log(*state, build_program(*state, source, NULL)), "multi-line // comment");
+static void comment_that_swallows_code_fails_the_build(void **state)
+{
+    static const char *const texts[] = {
+        BACKSLASH_COMMENT "\n*out = 1;\n",
+        BACKSLASH_COMMENT " \r\n/* one */ *out = 1;\r\n",
+        BACKSLASH_COMMENT "\n" BACKSLASH_COMMENT "\n*out = 1;\n",
+        "#define N 1 " BACKSLASH_COMMENT "\n#define M 2\n",
+        "#if 0\n" BACKSLASH_COMMENT "\n#else\n*out = 1;\n#endif\n",
+    };
+    struct rig *rig = *state;
+    const char *path = scratch_path(rig, "swallows.h");
+
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        write_text(path, texts[i]);
+        const char *bodies[] = {texts[i], format_text(rig, "#include \"%s\"\n", path)};
+        for (size_t j = 0; j < COUNT_OF(bodies); j++)
+            assert_contains(
+                failed_build_log(rig, format_text(rig, "void f(global int *out) {\n%s}", bodies[j]), "-w"),
+                "GBK or Shift JIS");
+    }
+}
+
+static void comment_that_swallows_nothing_by_its_encoding_builds(void **state)
+{
+    static const char *const texts[] = {
+        BACKSLASH_COMMENT "\n\n",
+        BACKSLASH_COMMENT "\r\n  // more\r\n",
+        BACKSLASH_COMMENT "\n/* more */\n",
+        "/* " BACKSLASH_COMMENT "\nmore */",
+        "#if 0\n" BACKSLASH_COMMENT "\n*out = 1;\n#endif\n",
+        "// In UTF-8 the author wrote the backslash: \xce\xb1\\\n*out = 1;\n",
+    };
+
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        assert_int_equal(
+            answer(*state,
+                   format_text(*state, "kernel void get(global int *out) {\n%s*out += 2; }", texts[i]), NULL),
+            2);
 }
 
 static void definitions_may_be_spaced_and_quoted(void **state)
@@ -130,7 +165,8 @@ int main(int argc, char **argv)
     return RUN_TESTS(
         argc, argv, ON_CPU(every_editor_gives_the_same_program_and_an_empty_log),
         ON_CPU(headers_may_be_saved_the_same_ways), ON_CPU(strings_may_be_whole_files_with_their_nuls),
-        ON_CPU(wrong_encoding_is_named_as_the_cause), ON_CPU(comment_that_swallows_a_line_is_reported),
+        ON_CPU(wrong_encoding_is_named_as_the_cause), ON_CPU(comment_that_swallows_code_fails_the_build),
+        ON_CPU(comment_that_swallows_nothing_by_its_encoding_builds),
         ON_CPU(definitions_may_be_spaced_and_quoted), ON_CPU(include_folders_may_have_any_name),
         ON_CPU(bad_options_are_named));
 }

@@ -1,0 +1,95 @@
+/* Which of Clang's built-in functions each device has. */
+#include "compiler/frontend/clang_builtins.h"
+
+#include <clang/Basic/Builtins.h>
+#include <clang/Basic/TargetInfo.h>
+
+namespace
+{
+
+using namespace clang;
+
+/* clang-format off */
+/* The functions of the C library whose __builtin_ forms need no C library: they become instructions, or
+ * executable_lower_library_calls replaces them. */
+constexpr StringRef library_functions[] = {
+    "abs", "acos", "asin", "atan", "atan2", "bcopy", "bzero", "ceil", "cimag", "conj", "copysign", "cos",
+    "cosh", "creal", "exp", "exp10", "exp2", "fabs", "ffs", "ffsll", "floor", "fma", "fmax", "fmaximum_num",
+    "fmin", "fminimum_num", "fmod", "fpclassify", "frexp", "isfinite", "isgreater", "isgreaterequal",
+    "isinf", "isinf_sign", "isless", "islessequal", "islessgreater", "isnan", "isnormal", "issignaling",
+    "issubnormal", "isunordered", "iszero", "labs", "ldexp", "llabs", "log", "log10", "log2", "memcpy",
+    "memmove", "mempcpy", "memset", "modf", "nan", "nans", "nearbyint", "pow", "powi", "printf", "rint",
+    "round", "roundeven", "signbit", "sin", "sincos", "sinh", "sqrt", "tan", "tanh", "trunc"};
+
+/* The starts of the names, after "__builtin_" or "__", that need a call stack, a heap, an operating system or
+ * another processor. */
+constexpr StringRef host_prefixes[] = {
+    "__", "allow_", "c23_va_", "call_with_static_chain", "char_memchr", "cpu_", "dump_struct", "dwarf_",
+    "eh_", "extend_pointer", "extract_return_addr", "flt_rounds", "frame_address", "frob_return_addr",
+    "function_start", "hip_", "infer_alloc_token", "init_dwarf_", "longjmp",
+    "masked_", "ms_va_", "operator_",
+    "os_log_", "preserve_access_index", "ptrauth_", "ptx_", "return_address", "set_flt_rounds", "setjmp",
+    "stack_address", "stdarg_", "thread_pointer", "unwind_init", "va_", "warn_memset_", "xray_"};
+
+/* The starts of the names of NVIDIA's built-ins that have no instruction on the chips that Weft supports. */
+constexpr StringRef missing_nvidia_prefixes[] = {
+    "__nvvm_compiler_", "__nvvm_ex2_approx_d", "__nvvm_lg2_approx_d", "__nvvm_memcpy", "__nvvm_memset",
+    "__nvvm_shfl_", "__nvvm_vote_"};
+/* clang-format on */
+
+bool starts_with_any(StringRef name, ArrayRef<StringRef> prefixes)
+{
+    return llvm::any_of(prefixes, [name](StringRef prefix) { return name.starts_with(prefix); });
+}
+
+/* Those that are declared with `long long`, "LL", expect it to have 64 bits, and Clang's OpenCL gives it 128.
+ */
+bool works_on_nvidia_gpu(StringRef name, StringRef signature)
+{
+    return !starts_with_any(name, missing_nvidia_prefixes) && !signature.contains("LL");
+}
+
+bool is_provided_library_function(StringRef name)
+{
+    for (StringRef type_suffix : {"", "f", "l", "f16"})
+        if (name.ends_with(type_suffix) &&
+            llvm::is_contained(library_functions, name.drop_back(type_suffix.size())))
+            return true;
+    return false;
+}
+
+bool has_feature(const Preprocessor &preprocessor, StringRef feature)
+{
+    return preprocessor.getTargetInfo().getSupportedOpenCLOpts().lookup(feature);
+}
+
+bool is_available(Preprocessor &preprocessor, unsigned id, StringRef name, bool is_nvidia_gpu)
+{
+    const Builtin::Context &builtins = preprocessor.getBuiltinInfo();
+    if (builtins.isTSBuiltin(id) && !(is_nvidia_gpu && works_on_nvidia_gpu(name, builtins.getTypeString(id))))
+        return false;
+    if (builtins.isPredefinedLibFunction(id))
+        return builtins.isInStdNamespace(id) || name == "printf";
+    if (name.contains("_pipe"))
+        return has_feature(preprocessor, "__opencl_c_pipes");
+    if (name == "enqueue_kernel" || name.starts_with("get_kernel_"))
+        return has_feature(preprocessor, "__opencl_c_device_enqueue");
+
+    if (!name.consume_front("__builtin_"))
+        name.consume_front("__");
+    if (builtins.isLibFunction(id))
+        return is_provided_library_function(name);
+    return !name.ends_with("f128") && !starts_with_any(name, host_prefixes);
+}
+
+} // namespace
+
+void clang_builtins_restrict(Preprocessor &preprocessor, bool is_nvidia_gpu)
+{
+    for (const auto &entry : preprocessor.getIdentifierTable()) {
+        IdentifierInfo *identifier = entry.getValue();
+        unsigned id = identifier->getBuiltinID();
+        if (id && !is_available(preprocessor, id, entry.getKey(), is_nvidia_gpu))
+            identifier->clearBuiltinID();
+    }
+}
