@@ -4,8 +4,8 @@
  * them then. Exit handlers run newest first, and the assembler is a library that the driver loads on first
  * use and that may register more handlers in any call. An exit therefore has up to three steps:
  *
- * 1. The destructors of the exiting thread's thread-local objects run before all exit handlers. One of them,
- *    on the main thread, stops tuning and waits for the assembler.
+ * 1. The destructors of the exiting thread's thread-local objects run before all exit handlers. Each thread
+ *    that has used the driver has one, which stops tuning and waits for the assembler.
  * 2. A handler that is registered again after each use of the assembler closes it to other threads.
  * 3. A handler that is registered after the driver starts, and after it makes a context, closes the driver.
  *
@@ -33,7 +33,7 @@ static bool is_forked;
 
 static _Thread_local struct {
     int driver_depth, assembler_depth;
-    bool is_known, is_exiting;
+    bool is_watched, is_exiting;
 } this_thread;
 
 /* glibc provides this for the destructors of C++'s thread_local objects. */
@@ -47,9 +47,9 @@ static void wait_for_others(const struct gate *gate, int own_uses, int milliseco
         usleep(1000);
 }
 
-static void stop_tuning(void *unused)
+static void stop_tuning(int status, void *unused)
 {
-    (void)unused;
+    (void)status, (void)unused;
     if (!atomic_exchange(&has_stopped_tuning, true))
         wait_for_others(&assembler, this_thread.assembler_depth, ASSEMBLER_PATIENCE_MILLISECONDS);
 }
@@ -69,12 +69,21 @@ static void close_driver(int status, void *unused)
         wait_for_others(&driver, this_thread.driver_depth, DRIVER_PATIENCE_MILLISECONDS);
 }
 
-/* Any other thread also runs such destructors when it merely ends. */
-static void watch_main_thread(void)
+/* The main thread gets here only by exiting. Any other may merely be ending, so it registers a handler, which
+ * is the newest one if the thread is exiting. */
+static void on_thread_end(void *unused)
 {
-    if (!this_thread.is_known && gettid() == getpid())
-        __cxa_thread_atexit_impl(stop_tuning, NULL, &driver);
-    this_thread.is_known = true;
+    if (gettid() == getpid())
+        stop_tuning(0, unused);
+    else
+        on_exit(stop_tuning, NULL);
+}
+
+static void watch_thread(void)
+{
+    if (!this_thread.is_watched)
+        __cxa_thread_atexit_impl(on_thread_end, NULL, &driver);
+    this_thread.is_watched = true;
 }
 
 static void after_fork(void)
@@ -85,7 +94,7 @@ static void after_fork(void)
 void process_guard(void)
 {
     pthread_atfork(NULL, NULL, after_fork);
-    watch_main_thread();
+    watch_thread();
     process_renew_guard();
 }
 
@@ -111,7 +120,7 @@ bool process_is_closing(void)
 
 bool process_enter_driver(void)
 {
-    watch_main_thread();
+    watch_thread();
     driver.users++;
     this_thread.driver_depth++;
     if (!is_forked && !process_is_closing())

@@ -63,17 +63,36 @@ static void tune_and_exit(cl_device_type type)
     exit(CHOSEN_STATUS);
 }
 
+static void *tune_and_exit_here(void *unused)
+{
+    tune_and_exit(0);
+    return unused;
+}
+
+static void run_on_thread(void *(*function)(void *))
+{
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, function, NULL), 0);
+    pthread_join(thread, NULL);
+}
+
+static void tune_and_exit_on_another_thread(cl_device_type type)
+{
+    (void)type;
+    run_on_thread(tune_and_exit_here);
+}
+
 static void exit_comes_before_handlers_that_the_assembler_has_just_registered(void **state)
 {
     assert_ends_silently(on_stand_in(*state, tune_and_exit, "STAND_IN_LATE_HANDLERS=1"), CHOSEN_STATUS);
+    assert_ends_silently(on_stand_in(*state, tune_and_exit_on_another_thread, "STAND_IN_LATE_HANDLERS=1"),
+                         CHOSEN_STATUS);
 }
 
 static void tune_on_another_thread_and_exit(cl_device_type type)
 {
     (void)type;
-    pthread_t thread;
-    assert_int_equal(pthread_create(&thread, NULL, launch_until_tuning_assembles, NULL), 0);
-    pthread_join(thread, NULL);
+    run_on_thread(launch_until_tuning_assembles);
     exit(CHOSEN_STATUS);
 }
 

@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { COUNT = 1 << 16, PATIENCE_SECONDS = 120, FORKS = 12 };
+enum { COUNT = 1 << 20, PATIENCE_SECONDS = 120, FORKS = 12 };
 
 static void build_and_run(int number)
 {
@@ -50,8 +50,8 @@ static const char *pipe_for_stage(struct rig *rig, const char *stage)
 static void fork_while_tuning_is_stuck(cl_device_type type)
 {
     struct rig *rig = rig_open(type);
-    const char *source = "#define A x = x * x + n;\n#define B A A A A A A A A\n#define C B B B B B B B B\n"
-                         "kernel void busy(global uint *p, uint n) { uint x = p[get_global_id(0)]; C C "
+    const char *source = "#define A x = x * 3 ^ n;\n#define B A A A A A A A A\n#define C B B B B B B B B\n"
+                         "kernel void busy(global uint *p, uint n) { uint x = p[get_global_id(0)]; C "
                          "p[get_global_id(0)] = x; }";
     cl_kernel kernel = build_kernel(rig, source, NULL);
     cl_mem values = make_buffer(rig, COUNT * sizeof(cl_uint), NULL);

@@ -83,7 +83,7 @@ cu_result cuDeviceGetAttribute(int *value, int attribute, int device)
         [CU_DEVICE_MAX_PITCH] = INT32_MAX,
         [CU_DEVICE_BLOCK_REGISTERS] = 65536,
         [CU_DEVICE_CLOCK_KHZ] = 1000000,
-        [CU_DEVICE_MULTIPROCESSORS] = 8,
+        [CU_DEVICE_MULTIPROCESSORS] = 1,
         [CU_DEVICE_L2_SIZE] = 1 << 20,
         [CU_DEVICE_MULTIPROCESSOR_THREADS] = 2048,
         [CU_DEVICE_COPY_ENGINES] = 2,
