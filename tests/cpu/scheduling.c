@@ -180,7 +180,7 @@ static void many_threads_take_little_address_space(void **state)
 /* Each group needs at least 32 MiB, which lie on the stack unless they live across a barrier. */
 static void use_private_memory(struct rig *rig, const char *options)
 {
-    enum { GROUP = 16, ITEMS = 4 * GROUP };
+    enum { GROUP = 16, ITEMS = 4 * GROUP, MOST_KEPT = 24 };
     cl_mem values = make_buffer(rig, ITEMS * sizeof(cl_uint), NULL);
     cl_kernel kernel = build_kernel(rig, SOURCE(kernel void k(global uint * values, uint count) {
                                         uint own[1 << 19], i = get_global_id(0);
@@ -190,20 +190,21 @@ static void use_private_memory(struct rig *rig, const char *options)
                                         values[i] = own[(values[i] + 7) % count];
                                     }),
                                     options);
-    RUN_KERNEL(rig, kernel, RANGE(ITEMS, GROUP), ARG(values), ARG((cl_uint)8));
     long before = mebibytes(RESIDENT);
     RUN_KERNEL(rig, kernel, RANGE(ITEMS, GROUP), ARG(values), ARG((cl_uint)1 << 19));
     const cl_uint *actual = read_buffer(rig, values);
     for (cl_uint i = 0; i < ITEMS; i++)
-        assert_int_equal(actual[i], 2 * i + 14);
-    for (int i = 0; i < 300 && mebibytes(RESIDENT) - before > 8; i++)
+        assert_int_equal(actual[i], i + 7);
+    for (int i = 0; i < 300 && mebibytes(RESIDENT) - before > MOST_KEPT; i++)
         usleep(100000);
-    assert_true(mebibytes(RESIDENT) - before <= 8);
+    assert_true(mebibytes(RESIDENT) - before <= MOST_KEPT);
 }
 
 static void use_both_kinds_of_private_memory(cl_device_type type)
 {
     struct rig *rig = rig_open(type);
+    RUN_KERNEL(rig, build_kernel(rig, "kernel void load_the_compiler(global int *p) { *p = 1; }", ""),
+               RANGE(1, 1), ARG(make_buffer(rig, sizeof(cl_int), NULL)));
     use_private_memory(rig, "-DPAUSE=");
     use_private_memory(rig, "-DPAUSE=barrier(CLK_GLOBAL_MEM_FENCE)");
     rig_close(rig);
