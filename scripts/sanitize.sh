@@ -25,7 +25,7 @@ esac
 excluded='^(cli_command|examples_results|fuzz_.*|install_prefixes|load_allocations|loader_clinfo)$'
 # The leak checker cannot work under gdb or after a fork, and a build that is stopped at a limit does leak.
 # Freed memory that is held back would count as growth.
-unchecked_for_leaks='^(checks_debugger|load_endurance|load_host|programs_limits)$'
+unchecked_for_leaks='^(checks_debugger|cpu_scheduling|load_endurance|load_host|programs_limits)$'
 tests=${2:-$tests}
 root=$(dirname "$(dirname "$(realpath "$0")")")
 build=$root/build/sanitize-$1

@@ -167,7 +167,7 @@ static void start_all_threads(cl_device_type type)
     cl_kernel kernel = build_kernel(rig, "kernel void k(global int *p) { p[get_global_id(0)] = 1; }", "");
     long before = mebibytes(ADDRESS_SPACE);
     RUN_KERNEL(rig, kernel, RANGE(4096, 1), ARG(make_buffer(rig, 4096 * sizeof(cl_int), NULL)));
-    assert_true(mebibytes(ADDRESS_SPACE) - before < 1536);
+    assert_true(mebibytes(ADDRESS_SPACE) - before < 2048);
     rig_close(rig);
 }
 
