@@ -12,7 +12,8 @@ enum { TAKEN = 1 << 30, OPEN = 1 << 29, WORKERS_ONLY = 1 << 28, MEMBERS = WORKER
 enum { CLAIM_DIVISOR = 4, LEAST_CLAIM_NANOSECONDS = 2000 };
 
 enum {
-    HEAD_START_DIVISOR = 64,
+    MANY_UNITS = 64,
+    HEAD_START_DIVISOR = 256,
     LEAST_HEAD_START_NANOSECONDS = 1000,
     MOST_HEAD_START_NANOSECONDS = 1000000,
     YIELD_AFTER_NANOSECONDS = 20000,
@@ -53,11 +54,12 @@ bool crew_open(struct crew *crew, struct work *work, uint64_t first, uint32_t mo
 static uint64_t head_start_nanoseconds(const struct crew *crew)
 {
     const struct chore *chore = chore_of(crew->work);
-    float part = (float)chore->units / (float)(HEAD_START_DIVISOR * crew->most_members);
+    uint64_t units_per_member = chore->units / crew->most_members;
     bool is_short = chore->order != START_IN_ORDER && chore->unit_nanoseconds < LEAST_HEAD_START_NANOSECONDS;
-    if (part >= 1 || is_short)
+    if (units_per_member >= MANY_UNITS || is_short)
         return MOST_HEAD_START_NANOSECONDS;
-    float nanoseconds = MAX(part * chore->unit_nanoseconds, (float)LEAST_HEAD_START_NANOSECONDS);
+    float expected = (float)units_per_member * chore->unit_nanoseconds;
+    float nanoseconds = MAX(expected / HEAD_START_DIVISOR, (float)LEAST_HEAD_START_NANOSECONDS);
     return (uint64_t)MIN(nanoseconds, (float)MOST_HEAD_START_NANOSECONDS);
 }
 
