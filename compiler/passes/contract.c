@@ -2,7 +2,8 @@
  *
  * Expects SSA values that nothing has been specialised into. Where the target has the instruction,
  * llvm.fmuladd is fused, and so is a multiply whose only use is an add or a subtraction in its block, if both
- * allow contraction. Elsewhere nothing is. Outside relaxed maths no `contract` flag is left.
+ * allow contraction. Elsewhere nothing is. No fast-math flag or attribute is left, not even under
+ * relaxed maths, because what LLVM does with them depends on the constants and the width of a variant.
  *
  *     %product = fmul contract float %a, %b
  *     %sum = fadd contract float %product, %c      =>      %sum = call float @llvm.fma.f32(%a, %b, %c) */
@@ -10,6 +11,8 @@
 
 #include "compiler/bridge.h"
 #include "compiler/ir.h"
+
+#include <string.h>
 
 static bool may_contract(LLVMValueRef value, LLVMOpcode opcode)
 {
@@ -25,30 +28,22 @@ static bool can_fuse(const struct job *job, LLVMTypeRef type)
            (job->target->kind != TARGET_CPU || LLVMGetTypeKind(element) != LLVMHalfTypeKind);
 }
 
-static LLVMValueRef with_flags(LLVMValueRef value, LLVMFastMathFlags flags)
-{
-    if (LLVMIsAInstruction(value))
-        LLVMSetFastMathFlags(value, flags);
-    return value;
-}
-
-static LLVMValueRef build_fma(LLVMBuilderRef builder, LLVMValueRef operands[3], LLVMFastMathFlags flags)
+static LLVMValueRef build_fma(LLVMBuilderRef builder, LLVMValueRef operands[3])
 {
     LLVMTypeRef type = LLVMTypeOf(operands[0]);
-    return with_flags(ir_call_intrinsic(builder, "llvm.fma", &type, 1, operands, 3), flags);
+    return ir_call_intrinsic(builder, "llvm.fma", &type, 1, operands, 3);
 }
 
-static void settle_fmuladd(const struct job *job, LLVMBuilderRef builder, LLVMValueRef call,
-                           LLVMFastMathFlags flags)
+static void settle_fmuladd(const struct job *job, LLVMBuilderRef builder, LLVMValueRef call)
 {
     LLVMValueRef operands[] = {LLVMGetOperand(call, 0), LLVMGetOperand(call, 1), LLVMGetOperand(call, 2)};
     LLVMPositionBuilderBefore(builder, call);
     if (can_fuse(job, LLVMTypeOf(call))) {
-        ir_replace(call, build_fma(builder, operands, flags));
+        ir_replace(call, build_fma(builder, operands));
         return;
     }
-    LLVMValueRef product = with_flags(LLVMBuildFMul(builder, operands[0], operands[1], ""), flags);
-    ir_replace(call, with_flags(LLVMBuildFAdd(builder, product, operands[2], ""), flags));
+    LLVMValueRef product = LLVMBuildFMul(builder, operands[0], operands[1], "");
+    ir_replace(call, LLVMBuildFAdd(builder, product, operands[2], ""));
 }
 
 static bool is_own_product(LLVMValueRef value, LLVMValueRef sum)
@@ -71,7 +66,7 @@ static void fuse_sum(LLVMBuilderRef builder, LLVMValueRef sum)
         unsigned negated = side == 0 ? 2 : 0;
         operands[negated] = LLVMBuildFNeg(builder, operands[negated], "");
     }
-    ir_replace(sum, build_fma(builder, operands, LLVMGetFastMathFlags(sum) & LLVMGetFastMathFlags(product)));
+    ir_replace(sum, build_fma(builder, operands));
     LLVMInstructionEraseFromParent(product);
 }
 
@@ -82,24 +77,34 @@ static void settle_block(const struct job *job, LLVMBuilderRef builder, LLVMBasi
             can_fuse(job, LLVMTypeOf(instruction)))
             fuse_sum(builder, instruction);
 
-    LLVMFastMathFlags dropped = job->module->options.relaxed_math ? 0 : LLVMFastMathAllowContract;
     FOR_EACH_INSTRUCTION (instruction, block) {
-        if (!LLVMCanValueUseFastMathFlags(instruction))
-            continue;
-        LLVMFastMathFlags flags = LLVMGetFastMathFlags(instruction) & ~dropped;
         LLVMValueRef callee = ir_callee(instruction);
+        for (unsigned i = 0; callee && i <= LLVMGetNumArgOperands(instruction); i++)
+            LLVMRemoveCallSiteEnumAttribute(instruction, i, ir_attribute_kind("nofpclass"));
         if (callee && ir_name_starts(callee, "llvm.fmuladd."))
-            settle_fmuladd(job, builder, instruction, flags);
-        else
-            bridge_set_fast_math_flags(instruction, flags);
+            settle_fmuladd(job, builder, instruction);
+        else if (LLVMCanValueUseFastMathFlags(instruction))
+            bridge_set_fast_math_flags(instruction, LLVMFastMathNone);
     }
+}
+
+static void remove_attributes(LLVMValueRef function)
+{
+    static const char *const names[] = {"no-infs-fp-math", "no-nans-fp-math", "no-signed-zeros-fp-math"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        LLVMRemoveStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, names[i],
+                                         (unsigned)strlen(names[i]));
+    for (unsigned i = 0; i <= LLVMCountParams(function); i++)
+        ir_remove_attribute(function, i, "nofpclass");
 }
 
 void pass_contract(struct job *job)
 {
     LLVMBuilderRef builder = LLVMCreateBuilderInContext(job->context);
-    FOR_EACH_FUNCTION (function, job->ir)
+    FOR_EACH_FUNCTION (function, job->ir) {
+        remove_attributes(function);
         FOR_EACH_BLOCK (block, function)
             settle_block(job, builder, block);
+    }
     LLVMDisposeBuilder(builder);
 }

@@ -1,5 +1,6 @@
 /* Gives a conversion to an integer some value when the number is out of range, as OpenCL does. To LLVM the
- * result is poison, and it would delete the code that depends on it.
+ * result is poison, and it would delete the code that depends on it. Only conversions that the processor has
+ * as one instruction are left, because LLVM builds the others differently for each vector width.
  *
  * Runs once the built-ins are linked. Clang is told to saturate casts only so that it does not fold them.
  *
@@ -21,7 +22,62 @@ static LLVMOpcode conversion_of(LLVMValueRef instruction, bool is_programs_own)
                                                                 : LLVMGetInstructionOpcode(instruction);
 }
 
-static void freeze_in(LLVMBuilderRef builder, LLVMValueRef function, bool is_programs_own)
+static LLVMTypeRef element_of(LLVMTypeRef type)
+{
+    return LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetElementType(type) : type;
+}
+
+static LLVMTypeRef with_element(LLVMTypeRef type, LLVMTypeRef element)
+{
+    return LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMVectorType(element, LLVMGetVectorSize(type))
+                                                       : element;
+}
+
+static LLVMValueRef build_frozen(LLVMBuilderRef builder, LLVMOpcode opcode, LLVMValueRef number,
+                                 LLVMTypeRef type)
+{
+    return LLVMBuildFreeze(builder, LLVMBuildCast(builder, opcode, number, type, ""), "");
+}
+
+/* Before AVX-512, x86 converts only to signed integers. The second conversion serves from 2^31 on. */
+static LLVMValueRef build_unsigned(LLVMBuilderRef builder, LLVMValueRef number, LLVMTypeRef type)
+{
+    LLVMValueRef limit = LLVMConstReal(LLVMTypeOf(number), 0x1p31);
+    LLVMValueRef small = build_frozen(builder, LLVMFPToSI, number, type);
+    LLVMValueRef large = build_frozen(builder, LLVMFPToSI, LLVMBuildFSub(builder, number, limit, ""), type);
+    LLVMValueRef all = LLVMConstAllOnes(type);
+    LLVMValueRef sign = LLVMBuildNot(builder, LLVMBuildLShr(builder, all, LLVMConstNeg(all), ""), "");
+    return LLVMBuildSelect(builder, LLVMBuildFCmp(builder, LLVMRealOGE, number, limit, ""),
+                           LLVMBuildXor(builder, large, sign, ""), small, "");
+}
+
+static LLVMValueRef build_conversion(const struct job *job, LLVMBuilderRef builder, LLVMOpcode opcode,
+                                     LLVMValueRef number, LLVMTypeRef type)
+{
+    bool on_cpu = job->target->kind == TARGET_CPU;
+    if (on_cpu && LLVMGetTypeKind(element_of(LLVMTypeOf(number))) == LLVMHalfTypeKind)
+        number =
+            LLVMBuildFPExt(builder, number, with_element(type, LLVMFloatTypeInContext(job->context)), "");
+
+    unsigned bits = LLVMGetIntTypeWidth(element_of(type));
+    if (bits < 32) {
+        LLVMTypeRef wide = with_element(type, LLVMInt32TypeInContext(job->context));
+        return LLVMBuildTrunc(builder, build_frozen(builder, on_cpu ? LLVMFPToSI : opcode, number, wide),
+                              type, "");
+    }
+    /* LLVM gives 0 where it can prove that the number is negative, and so does the GPU. */
+    if (opcode == LLVMFPToUI && on_cpu) {
+        LLVMValueRef zero = LLVMConstNull(LLVMTypeOf(number));
+        number =
+            LLVMBuildSelect(builder, LLVMBuildFCmp(builder, LLVMRealOGT, number, zero, ""), number, zero, "");
+    }
+    if (bits == 32 && opcode == LLVMFPToUI && on_cpu && job->target->vector_bits < 512)
+        return build_unsigned(builder, number, type);
+    return build_frozen(builder, opcode, number, type);
+}
+
+static void freeze_in(const struct job *job, LLVMBuilderRef builder, LLVMValueRef function,
+                      bool is_programs_own)
 {
     FOR_EACH_BLOCK (block, function)
         FOR_EACH_INSTRUCTION (instruction, block) {
@@ -29,9 +85,8 @@ static void freeze_in(LLVMBuilderRef builder, LLVMValueRef function, bool is_pro
             if (opcode != LLVMFPToSI && opcode != LLVMFPToUI)
                 continue;
             LLVMPositionBuilderBefore(builder, instruction);
-            LLVMValueRef plain =
-                LLVMBuildCast(builder, opcode, LLVMGetOperand(instruction, 0), LLVMTypeOf(instruction), "");
-            ir_replace(instruction, LLVMBuildFreeze(builder, plain, ""));
+            ir_replace(instruction, build_conversion(job, builder, opcode, LLVMGetOperand(instruction, 0),
+                                                     LLVMTypeOf(instruction)));
         }
 }
 
@@ -43,7 +98,7 @@ void pass_freeze_conversions(struct job *job)
         bool is_programs_own =
             ir_name_starts(function, USER_PREFIX) || ir_name_starts(function, KERNEL_PREFIX);
         if (is_programs_own || (strstr(name, "convert_") && !strstr(name, "_sat")))
-            freeze_in(builder, function, is_programs_own);
+            freeze_in(job, builder, function, is_programs_own);
     }
     LLVMDisposeBuilder(builder);
 }

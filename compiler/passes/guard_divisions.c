@@ -1,5 +1,6 @@
 /* Keeps a divisor of zero from LLVM, which would delete the code that leads to it. In OpenCL the quotient is
- * any value, and the program goes on.
+ * any value, and the program goes on. The count of a shift, which SPIR-V does not bound, is taken modulo the
+ * width for the same reason.
  *
  * Runs on the program's own functions. Where the checks look for such divisions, each gets a mark.
  *
@@ -41,6 +42,22 @@ static void guard(struct job *job, LLVMBuilderRef builder, LLVMValueRef division
     LLVMSetOperand(division, 1, LLVMBuildSelect(builder, is_zero, one, divisor, ""));
 }
 
+static void bound_count(LLVMBuilderRef builder, LLVMValueRef shift)
+{
+    LLVMTypeRef type = LLVMTypeOf(shift);
+    bool is_vector = LLVMGetTypeKind(type) == LLVMVectorTypeKind;
+    LLVMTypeRef element = is_vector ? LLVMGetElementType(type) : type;
+    LLVMValueRef width = LLVMConstInt(element, LLVMGetIntTypeWidth(element), false);
+    LLVMPositionBuilderBefore(builder, shift);
+    if (is_vector) {
+        LLVMValueRef zeros = LLVMConstNull(
+            LLVMVectorType(LLVMInt32TypeInContext(LLVMGetTypeContext(type)), LLVMGetVectorSize(type)));
+        width = LLVMConstInsertElement(LLVMGetPoison(type), width, LLVMGetAggregateElement(zeros, 0));
+        width = LLVMConstShuffleVector(width, width, zeros);
+    }
+    LLVMSetOperand(shift, 1, LLVMBuildURem(builder, LLVMGetOperand(shift, 1), width, ""));
+}
+
 void pass_guard_divisions(struct job *job)
 {
     LLVMBuilderRef builder = LLVMCreateBuilderInContext(job->context);
@@ -50,6 +67,8 @@ void pass_guard_divisions(struct job *job)
                 LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
                 if (opcode == LLVMUDiv || opcode == LLVMSDiv || opcode == LLVMURem || opcode == LLVMSRem)
                     guard(job, builder, instruction);
+                else if (opcode == LLVMShl || opcode == LLVMLShr || opcode == LLVMAShr)
+                    bound_count(builder, instruction);
             }
         }
     }

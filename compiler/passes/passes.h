@@ -20,6 +20,7 @@ void pass_show_work_item(struct job *job, LLVMValueRef work_item);
 bool pass_inline(struct job *job, LLVMValueRef work_item, bool fold);
 void pass_lower_atomics(struct job *job);
 void pass_add_checks(struct job *job, LLVMValueRef work_item);
+void pass_define_operations(struct job *job, LLVMValueRef work_item);
 void pass_contract(struct job *job);
 void pass_scope_aliases(struct job *job, LLVMValueRef work_item);
 void pass_resolve_primitives(struct job *job);

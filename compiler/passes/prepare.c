@@ -4,6 +4,7 @@
 #include "compiler/bridge.h"
 #include "compiler/builtins/library.h"
 #include "compiler/ir.h"
+#include "compiler/passes/fences.h"
 #include "compiler/passes/passes.h"
 
 #include <llvm-c/DebugInfo.h>
@@ -95,6 +96,7 @@ static LLVMValueRef build_work_item(struct job *job)
         !pass_inline(job, work_item, false) || !simplify(job, "globaldce,function(sroa,simplifycfg)"))
         return NULL;
     pass_lower_atomics(job);
+    pass_define_operations(job, work_item);
     pass_contract(job);
 
     /* From OpenCL C 2.0 on, built-ins take generic pointers. The GPU's target has its own use for the spaces.
@@ -108,6 +110,8 @@ static bool specialize_work_item(struct job *job, LLVMValueRef work_item)
 {
     pass_scope_aliases(job, work_item);
     pass_resolve_primitives(job);
+    if (!is_for_debugger(job))
+        fences_insert(job);
     pass_specialize(job, work_item);
     if (!simplify(job, "function(early-cse,simplifycfg),globaldce"))
         return false;

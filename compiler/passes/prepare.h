@@ -20,7 +20,8 @@
  *   byval parameter. No call is indirect.
  * - Accesses through exclusive arguments and local arguments carry scoped alias metadata.
  * - Fusions are settled, as llvm.fma, before anything is specialised: no llvm.fmuladd is left,
- *   and no `contract` flag outside relaxed maths.
+ *   and no fast-math flag.
+ * - Floating-point values that depend on the variant pass through fences, which the target must remove.
  * - sroa and early-cse have run and dead built-in paths are gone; the target optimises further.
  * - No function has a target-cpu, target-features or min-legal-vector-width attribute, or optnone. */
 LLVMValueRef prepare_kernel(struct job *job);

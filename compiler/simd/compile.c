@@ -1,4 +1,5 @@
 /* The order of the vectoriser's stages, and LLVM's passes between them. */
+#include "compiler/passes/fences.h"
 #include "compiler/passes/reducible.h"
 #include "compiler/passes/unrolling.h"
 #include "compiler/simd/shape.h"
@@ -117,6 +118,7 @@ static bool run_stages(struct simd *simd)
     bool optimises = !simd->for_debugger && !options->disable_optimization;
     if (optimises && !optimise(simd))
         return false;
+    fences_remove_unneeded(simd->job);
     simd_place_local_memory(simd);
     if (!simd_mark_spin_loops(simd) || !checkpoint(simd, "scalar") ||
         (!simd_is_scalar(simd) && !vectorise(simd)))

@@ -87,8 +87,7 @@ static bool can_regroup(const struct simd *simd, LLVMBasicBlockRef loop, LLVMVal
     if (!LLVMIsAInstruction(next) || !LLVMGetFirstUse(phi) || LLVMGetNextUse(LLVMGetFirstUse(phi)) ||
         LLVMGetUser(LLVMGetFirstUse(phi)) != next)
         return false;
-    return LLVMCanValueUseFastMathFlags(next) ? LLVMGetFastMathFlags(next) & LLVMFastMathAllowReassoc
-                                              : type_is(LLVMTypeOf(phi), LLVMIntegerTypeKind);
+    return type_is(LLVMTypeOf(phi), LLVMIntegerTypeKind);
 }
 
 bool simd_loops_vectorise_better(const struct analysis *kernel)

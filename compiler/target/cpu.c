@@ -1,6 +1,7 @@
 /* The CPU target: takes a kernel from portable IR, through the vectoriser, to an x86-64 object file. */
 #include "compiler/explain.h"
 #include "compiler/jit/host.h"
+#include "compiler/passes/fences.h"
 #include "compiler/passes/prepare.h"
 #include "compiler/simd/simd.h"
 #include "compiler/target/cpu_each.h"
@@ -43,6 +44,7 @@ bool target_cpu_generate(struct job *job)
     LLVMValueRef kernel = prepare_kernel(job);
     if (!kernel || !simd_compile(job, kernel, describe_machine(job->target)))
         return false;
+    fences_lower_to_intrinsics(job);
     cpu_lower_each(job);
     explain_code(job);
     return ir_emit(job->ir, job->machine, LLVMObjectFile, &job->code->image, job->log);

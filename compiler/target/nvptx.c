@@ -106,6 +106,7 @@ static void lower(struct nvptx *gpu, LLVMValueRef prepared)
 {
     adopt(gpu, prepared);
     nvptx_approximate(gpu);
+    nvptx_fence_approximations(gpu);
     nvptx_bind_constants(gpu);
     nvptx_lower_constant_space(gpu);
     nvptx_describe_pointers(gpu);
@@ -162,6 +163,10 @@ static bool transform(struct nvptx *gpu, LLVMValueRef prepared)
     lower(gpu, prepared);
     if (!ir_checkpoint(job->ir, job->kernel->name, "lowered", job->log) || !optimize(job) ||
         !make_reducible(job))
+        return false;
+    nvptx_lower_fences(gpu);
+    /* The fences also hid the signs and ranges of numbers. */
+    if (!run(job, "function(instsimplify)"))
         return false;
     nvptx_distribute_products(gpu);
     nvptx_form_reductions(gpu);

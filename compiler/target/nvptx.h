@@ -15,6 +15,8 @@ struct nvptx {
 };
 
 void nvptx_approximate(struct nvptx *gpu);
+void nvptx_fence_approximations(struct nvptx *gpu);
+void nvptx_lower_fences(struct nvptx *gpu);
 void nvptx_bind_constants(struct nvptx *gpu);
 void nvptx_lower_constant_space(struct nvptx *gpu);
 void nvptx_describe_pointers(struct nvptx *gpu);

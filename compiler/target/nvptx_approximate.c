@@ -38,6 +38,8 @@ static LLVMValueRef divide(struct nvptx *gpu, LLVMValueRef operands[2])
         LLVMValueRef square = LLVMGetOperand(operands[1], 0);
         return call(gpu, "llvm.nvvm.rsqrt.approx.f", "llvm.nvvm.rsqrt.approx.ftz.f", &square, 1);
     }
+    if (gpu->job->module->options.relaxed_math)
+        return call(gpu, "llvm.nvvm.div.approx.f", "llvm.nvvm.div.approx.ftz.f", operands, 2);
     return call(gpu, "llvm.nvvm.div.full", "llvm.nvvm.div.full.ftz", operands, 2);
 }
 
@@ -72,9 +74,6 @@ static void approximate(struct nvptx *gpu, LLVMValueRef instruction)
     bool is_vector = LLVMGetTypeKind(type) == LLVMVectorTypeKind;
     if (LLVMGetTypeKind(is_vector ? LLVMGetElementType(type) : type) != LLVMFloatTypeKind ||
         !LLVMGetMetadata(instruction, ir_metadata_kind(instruction, "fpmath")))
-        return;
-    /* With this flag the back end picks a still faster form by itself. */
-    if (LLVMGetFastMathFlags(instruction) & LLVMFastMathApproxFunc)
         return;
 
     LLVMValueRef operands[] = {LLVMGetOperand(instruction, 0), LLVMGetOperand(instruction, is_division)};

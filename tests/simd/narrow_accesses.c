@@ -98,10 +98,10 @@ static void private_words_are_read_at_odd_addresses(void **state)
 {
     assert_reads_at_any_offset(
         *state, SOURCE(kernel void k(global uint * words, global uint * at, global uint * out) {
-            uint copy[16];
+            uint copy[16], own = get_global_id(0) * 0x01010101;
             for (int i = 0; i < 16; i++)
-                copy[i] = words[i];
-            out[get_global_id(0)] = *(uint *)((uchar *)copy + at[get_global_id(0)]);
+                copy[i] = words[i] ^ own;
+            out[get_global_id(0)] = *(uint *)((uchar *)copy + at[get_global_id(0)]) ^ own;
         }),
         4, 64);
 }

@@ -1,0 +1,256 @@
+/* Keeps what only some variants know from being folded into floating-point arithmetic. Folding does not give
+ * the processor's bits for a NaN, a flushed subnormal number, an approximation or a conversion out of range.
+ *
+ * Before anything is specialised, a fence goes on each floating-point value that is made from, or chosen by,
+ * an integer that depends on the launch. LLVM folds nothing through a fence. Once the code is optimised, the
+ * fences that hide no constant go, and the rest of the kernel is as if they had never been there.
+ *
+ *     %x = sitofp i32 %n to float      =>      %x = call float @fence(sitofp i32 %n to float) */
+#include "compiler/passes/fences.h"
+
+#include "base/map.h"
+#include "compiler/bridge.h"
+#include "compiler/ir.h"
+
+#include <stdio.h>
+
+/* A fence is a pure function that the vectoriser applies to each lane. LLVM's own would not do before code is
+ * emitted, because the optimiser sees through it that a number is infinite, and then folds a conversion. */
+#define FENCE_PREFIX "__weft_each_fence_"
+
+enum { LONGEST_PATH = 16 };
+
+struct search {
+    struct arena *arena;
+    struct map dependent;  /* the values that depend on the launch */
+    struct map headers;    /* the first blocks of loops */
+    struct map loops_left; /* from a branch to the header of the innermost loop that it may leave */
+    ARRAY(LLVMValueRef) pending, to_fence;
+};
+
+static bool is_floating_point(LLVMValueRef value)
+{
+    LLVMTypeRef type = LLVMTypeOf(value);
+    LLVMTypeKind kind =
+        LLVMGetTypeKind(LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetElementType(type) : type);
+    return kind == LLVMHalfTypeKind || kind == LLVMFloatTypeKind || kind == LLVMDoubleTypeKind;
+}
+
+/* Whether it is a select or a phi that may yield a constant. */
+static bool chooses_constant(LLVMValueRef value)
+{
+    if (!LLVMIsASelectInst(value) && !LLVMIsAPHINode(value))
+        return false;
+    for (int i = 0; i < LLVMGetNumOperands(value); i++)
+        if (LLVMIsConstant(LLVMGetOperand(value, i)) && !LLVMIsUndef(LLVMGetOperand(value, i)))
+            return true;
+    return false;
+}
+
+/* Whether a floating-point instruction may become a constant when the integers that it uses do. */
+static bool may_become_constant(LLVMValueRef instruction)
+{
+    if (LLVMIsALoadInst(instruction)) {
+        LLVMValueRef object = bridge_underlying_object(ir_accessed_pointer(instruction));
+        return LLVMIsAAllocaInst(object) || (LLVMIsAGlobalVariable(object) && LLVMIsGlobalConstant(object));
+    }
+    return LLVMIsACastInst(instruction) || LLVMIsAExtractElementInst(instruction) ||
+           chooses_constant(instruction);
+}
+
+/* The search ends at floating-point values, because the fence hides them. */
+static void add(struct search *search, LLVMValueRef value)
+{
+    if (map_get(&search->dependent, value))
+        return;
+    map_put(&search->dependent, value, value);
+    if (!is_floating_point(value))
+        ARRAY_PUSH(search->arena, search->pending, value);
+    else if (may_become_constant(value))
+        ARRAY_PUSH(search->arena, search->to_fence, value);
+}
+
+static void add_phis(struct search *search, LLVMBasicBlockRef block)
+{
+    for (LLVMValueRef phi = LLVMGetFirstInstruction(block); LLVMIsAPHINode(phi);
+         phi = LLVMGetNextInstruction(phi))
+        add(search, phi);
+}
+
+/* A branch decides the phis where its arms end, and those of a loop that it ends. It does not decide the
+ * counter of a loop inside an arm, which all variants may unroll and fold. */
+static void add_decided_phis(struct search *search, LLVMValueRef branch)
+{
+    LLVMBasicBlockRef header = map_get(&search->loops_left, branch);
+    if (header)
+        add_phis(search, header);
+    for (unsigned i = 0; i < LLVMGetNumSuccessors(branch); i++) {
+        LLVMBasicBlockRef block = LLVMGetSuccessor(branch, i);
+        for (unsigned steps = 0; steps < LONGEST_PATH && !map_get(&search->headers, block); steps++) {
+            add_phis(search, block);
+            LLVMValueRef end = LLVMGetBasicBlockTerminator(block);
+            if (LLVMGetNumSuccessors(end) != 1)
+                break;
+            block = LLVMGetSuccessor(end, 0);
+        }
+    }
+}
+
+static void add_user(struct search *search, LLVMValueRef user)
+{
+    if (LLVMIsATerminatorInst(user)) {
+        add_decided_phis(search, user);
+    } else if (LLVMIsAStoreInst(user)) {
+        LLVMValueRef object = bridge_underlying_object(ir_accessed_pointer(user));
+        if (LLVMIsAAllocaInst(object))
+            add(search, object);
+    } else {
+        add(search, user);
+    }
+}
+
+static void note_loop(const struct bridge_loop *loop, void *context)
+{
+    struct search *search = context;
+    struct map inside = {.arena = search->arena};
+    LLVMBasicBlockRef header = loop->blocks[0];
+    map_put(&search->headers, header, header);
+    for (size_t i = 0; i < loop->block_count; i++)
+        map_put(&inside, loop->blocks[i], header);
+    for (size_t i = 0; i < loop->block_count; i++) {
+        LLVMValueRef branch = LLVMGetBasicBlockTerminator(loop->blocks[i]);
+        for (unsigned j = 0; j < LLVMGetNumSuccessors(branch); j++)
+            if (!map_get(&inside, LLVMGetSuccessor(branch, j)) && !map_get(&search->loops_left, branch))
+                map_put(&search->loops_left, branch, header);
+    }
+}
+
+/* The argument block is the work-item function's parameter, and the primitives give the ids. */
+static void add_sources(struct search *search, LLVMValueRef function)
+{
+    for (LLVMValueRef parameter = LLVMGetFirstParam(function); parameter;
+         parameter = LLVMGetNextParam(parameter))
+        add(search, parameter);
+    FOR_EACH_BLOCK (block, function)
+        FOR_EACH_INSTRUCTION (instruction, block)
+            if (ir_callee(instruction) && ir_name_starts(ir_callee(instruction), "__weft_"))
+                add(search, instruction);
+}
+
+LLVMValueRef fence_build(struct job *job, LLVMBuilderRef builder, LLVMValueRef value)
+{
+    LLVMTypeRef type = LLVMTypeOf(value), signature = LLVMFunctionType(type, &type, 1, false);
+    char *type_name = LLVMPrintTypeToString(type);
+    char name[64];
+    snprintf(name, sizeof name, FENCE_PREFIX "%s", type_name);
+    LLVMDisposeMessage(type_name);
+
+    LLVMValueRef function = LLVMGetNamedFunction(job->ir, name);
+    if (!function) {
+        static const char *const attributes[] = {"memory", "nosync", "nounwind", "speculatable",
+                                                 "willreturn"};
+        function = LLVMAddFunction(job->ir, name, signature);
+        for (size_t i = 0; i < COUNT_OF(attributes); i++)
+            ir_add_attribute(function, LLVMAttributeFunctionIndex, attributes[i], 0);
+    }
+    return LLVMBuildCall2(builder, signature, function, &value, 1, "");
+}
+
+static void fence_result(struct job *job, LLVMBuilderRef builder, LLVMValueRef instruction)
+{
+    LLVMValueRef next = LLVMGetNextInstruction(instruction);
+    while (LLVMIsAPHINode(next))
+        next = LLVMGetNextInstruction(next);
+    LLVMPositionBuilderBefore(builder, next);
+    LLVMValueRef fence = fence_build(job, builder, instruction);
+    LLVMReplaceAllUsesWith(instruction, fence);
+    LLVMSetOperand(fence, 0, instruction);
+}
+
+void fences_insert(struct job *job)
+{
+    struct arena *arena = &job->arena;
+    struct search search = {arena, {.arena = arena}, {.arena = arena}, .loops_left = {.arena = arena}};
+    FOR_EACH_FUNCTION (function, job->ir) {
+        /* The image functions are meant to be folded, for formats that are the same in all rivals. */
+        if (LLVMIsDeclaration(function) || ir_name_starts(function, "__weft_fold_"))
+            continue;
+        bridge_visit_loops(function, note_loop, &search);
+        add_sources(&search, function);
+    }
+    while (search.pending.count) {
+        LLVMValueRef value = search.pending.items[--search.pending.count];
+        FOR_EACH_USE (use, value)
+            add_user(&search, LLVMGetUser(use));
+    }
+
+    LLVMBuilderRef builder = LLVMCreateBuilderInContext(job->context);
+    for (size_t i = 0; i < search.to_fence.count; i++)
+        fence_result(job, builder, search.to_fence.items[i]);
+    LLVMDisposeBuilder(builder);
+}
+
+bool is_fence(LLVMValueRef instruction)
+{
+    return ir_callee(instruction) && ir_name_starts(ir_callee(instruction), FENCE_PREFIX);
+}
+
+/* LLVM also folds a conversion or a division into the constant arm of a select or a phi. */
+static bool hides_constant(LLVMValueRef fence)
+{
+    LLVMValueRef hidden = LLVMGetOperand(fence, 0);
+    if (LLVMIsConstant(hidden))
+        return !LLVMIsUndef(hidden);
+    if (!chooses_constant(hidden) || LLVMGetTypeKind(LLVMTypeOf(hidden)) == LLVMVectorTypeKind)
+        return false;
+    FOR_EACH_USE (use, fence) {
+        LLVMValueRef user = LLVMGetUser(use);
+        if (LLVMIsAFPToSIInst(user) || LLVMIsAFPToUIInst(user) ||
+            (LLVMGetInstructionOpcode(user) == LLVMFDiv &&
+             (LLVMIsConstant(LLVMGetOperand(user, 0)) || LLVMIsConstant(LLVMGetOperand(user, 1)))))
+            return true;
+    }
+    return false;
+}
+
+/* A value that is only stored, compared or carried into a loop needs no fence. */
+static void bypass(LLVMValueRef fence)
+{
+    FOR_EACH_USE (use, fence) {
+        LLVMValueRef user = LLVMGetUser(use);
+        if (!LLVMIsAPHINode(user) && !LLVMIsAStoreInst(user) && !LLVMIsAFCmpInst(user))
+            continue;
+        for (int i = 0; i < LLVMGetNumOperands(user); i++)
+            if (LLVMGetOperandUse(user, i) == use)
+                LLVMSetOperand(user, i, LLVMGetOperand(fence, 0));
+    }
+}
+
+void fences_remove_unneeded(struct job *job)
+{
+    FOR_EACH_FUNCTION (function, job->ir)
+        FOR_EACH_BLOCK (block, function)
+            FOR_EACH_INSTRUCTION (instruction, block) {
+                if (!is_fence(instruction))
+                    continue;
+                bypass(instruction);
+                if (!LLVMGetFirstUse(instruction) || !hides_constant(instruction))
+                    ir_replace(instruction, LLVMGetOperand(instruction, 0));
+            }
+}
+
+void fences_lower_to_intrinsics(struct job *job)
+{
+    LLVMBuilderRef builder = LLVMCreateBuilderInContext(job->context);
+    FOR_EACH_FUNCTION (function, job->ir) {
+        if (!ir_name_starts(function, FENCE_PREFIX))
+            continue;
+        FOR_EACH_USE (use, function) {
+            LLVMValueRef fence = LLVMGetUser(use), hidden = LLVMGetOperand(fence, 0);
+            LLVMTypeRef type = LLVMTypeOf(fence);
+            LLVMPositionBuilderBefore(builder, fence);
+            ir_replace(fence, ir_call_intrinsic(builder, "llvm.arithmetic.fence", &type, 1, &hidden, 1));
+        }
+    }
+    LLVMDisposeBuilder(builder);
+}
