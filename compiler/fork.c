@@ -96,21 +96,32 @@ static int after_locking(int error)
     return error ? after_unlocking(error) : 0;
 }
 
-int __wrap_pthread_mutex_lock(pthread_mutex_t *mutex)
+static __attribute__((noinline)) int lock_during_compilation(pthread_mutex_t *mutex)
 {
     before_locking();
     return after_locking(__real_pthread_mutex_lock(mutex));
+}
+
+static __attribute__((noinline)) int unlock_during_compilation(pthread_mutex_t *mutex)
+{
+    return after_unlocking(__real_pthread_mutex_unlock(mutex));
+}
+
+/* An enqueue takes dozens of locks, so these two are only a test and a jump while nothing is compiled. */
+int __wrap_pthread_mutex_lock(pthread_mutex_t *mutex)
+{
+    return guard_count ? lock_during_compilation(mutex) : __real_pthread_mutex_lock(mutex);
+}
+
+int __wrap_pthread_mutex_unlock(pthread_mutex_t *mutex)
+{
+    return guard_count ? unlock_during_compilation(mutex) : __real_pthread_mutex_unlock(mutex);
 }
 
 int __wrap_pthread_mutex_trylock(pthread_mutex_t *mutex)
 {
     before_locking();
     return after_locking(__real_pthread_mutex_trylock(mutex));
-}
-
-int __wrap_pthread_mutex_unlock(pthread_mutex_t *mutex)
-{
-    return after_unlocking(__real_pthread_mutex_unlock(mutex));
 }
 
 int __wrap_pthread_rwlock_rdlock(pthread_rwlock_t *lock)

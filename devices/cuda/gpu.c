@@ -14,11 +14,6 @@ enum {
     PAUSE_DIVISOR = 256,
 };
 
-/* How many calls of gpu_enter the thread is inside, and the capture mode that it had before the first. */
-static _Thread_local struct {
-    int depth, host_capture_mode;
-} this_thread;
-
 void gpu_pause(uint64_t since)
 {
     uint64_t microseconds = (clock_now() - since) / 1000;
@@ -49,26 +44,13 @@ static cu_result push_context(struct gpu *gpu)
     return result;
 }
 
-static void leave_driver(void)
-{
-    if (!--this_thread.depth)
-        cu.exchange_capture_mode(&this_thread.host_capture_mode);
-    process_leave_driver();
-}
-
-/* While any thread captures a graph in the global mode, a call such as an allocation fails and spoils that
- * capture, unless the calling thread is in the relaxed mode. */
 cu_result gpu_enter(struct gpu *gpu)
 {
     if (!process_enter_driver())
         return CU_DEINITIALIZED;
-    if (!this_thread.depth++) {
-        this_thread.host_capture_mode = CU_CAPTURE_RELAXED;
-        cu.exchange_capture_mode(&this_thread.host_capture_mode);
-    }
     cu_result result = push_context(gpu);
     if (result)
-        leave_driver();
+        process_leave_driver();
     return result;
 }
 
@@ -76,7 +58,7 @@ void gpu_leave(void)
 {
     cu_context context = NULL;
     cu.context_pop(&context);
-    leave_driver();
+    process_leave_driver();
 }
 
 enum device_status gpu_status(cu_result result)

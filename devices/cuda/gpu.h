@@ -79,8 +79,8 @@ static inline struct gpu *gpu_of(struct device *device)
 /* Called between polls. A wait that began at `since` spins at first, then sleeps for a share of its age. */
 void gpu_pause(uint64_t since);
 
-/* Makes Weft's context on the GPU current, creating it if need be, and exempts the thread from the rules of
- * the host's graph captures, until gpu_leave restores both. Calls nest. Functions of this back end that
+/* Makes Weft's context on the GPU current, creating it if need be, until gpu_leave restores the host's.
+ * Calls nest. Functions of this back end that
  * return a cu_result expect to be inside. */
 cu_result gpu_enter(struct gpu *gpu);
 void gpu_leave(void);

@@ -13,6 +13,8 @@
  * because the link discards those of atexit (see compiler/task.c). */
 #include "devices/cuda/process.h"
 
+#include "devices/cuda/driver.h"
+
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -31,10 +33,13 @@ static struct gate driver, assembler;
 static atomic_bool has_stopped_tuning;
 static bool is_forked;
 
-static _Thread_local struct {
+struct thread_state {
     int driver_depth, assembler_depth;
+    int host_capture_mode; /* saved while the thread is in the driver */
     bool is_watched, is_exiting;
-} this_thread;
+};
+
+static _Thread_local struct thread_state this_thread;
 
 /* glibc provides this for the destructors of C++'s thread_local objects. */
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
@@ -66,7 +71,7 @@ static void close_driver(int status, void *unused)
 {
     close_assembler(status, unused);
     if (!atomic_exchange(&driver.is_closed, true))
-        wait_for_others(&driver, this_thread.driver_depth, DRIVER_PATIENCE_MILLISECONDS);
+        wait_for_others(&driver, this_thread.driver_depth > 0, DRIVER_PATIENCE_MILLISECONDS);
 }
 
 /* The main thread gets here only by exiting. Any other may merely be ending, so it registers a handler, which
@@ -79,11 +84,15 @@ static void on_thread_end(void *unused)
         on_exit(stop_tuning, NULL);
 }
 
-static void watch_thread(void)
+/* Each mention of a thread-local variable can cost a call, so frequent callers keep this pointer. */
+static __attribute__((noinline)) struct thread_state *watch_thread(void)
 {
-    if (!this_thread.is_watched)
+    struct thread_state *self = &this_thread;
+    if (!self->is_watched) {
+        self->is_watched = true;
         __cxa_thread_atexit_impl(on_thread_end, NULL, &driver);
-    this_thread.is_watched = true;
+    }
+    return self;
 }
 
 static void after_fork(void)
@@ -118,20 +127,30 @@ bool process_is_closing(void)
     return driver.is_closed && !this_thread.is_exiting;
 }
 
+/* While any thread captures a graph in the global mode, a call such as an allocation fails and spoils that
+ * capture, unless the calling thread is in the relaxed mode. */
 bool process_enter_driver(void)
 {
-    watch_thread();
-    driver.users++;
-    this_thread.driver_depth++;
-    if (!is_forked && !process_is_closing())
-        return true;
-    process_leave_driver();
-    return false;
+    struct thread_state *self = watch_thread();
+    if (!self->driver_depth) {
+        driver.users++;
+        if (is_forked || (driver.is_closed && !self->is_exiting)) {
+            driver.users--;
+            return false;
+        }
+        self->host_capture_mode = CU_CAPTURE_RELAXED;
+        cu.exchange_capture_mode(&self->host_capture_mode);
+    }
+    self->driver_depth++;
+    return true;
 }
 
 void process_leave_driver(void)
 {
-    this_thread.driver_depth--;
+    struct thread_state *self = watch_thread();
+    if (--self->driver_depth)
+        return;
+    cu.exchange_capture_mode(&self->host_capture_mode);
     driver.users--;
 }
 

@@ -1,4 +1,4 @@
-/* Keeps threads out of CUDA when it cannot be used: in a forked child, and while the process exits. */
+/* Shares CUDA with the host process: keeps threads out of it in a forked child and during an exit. */
 #pragma once
 
 #include "base/common.h"
@@ -17,7 +17,7 @@ bool process_is_exiting(void);
 bool process_is_closing(void);
 
 /* These enclose every use of the driver, and may nest. The thread must stay out if the first returns false.
- */
+ * In between, its calls do not disturb a graph that the host is capturing. */
 bool process_enter_driver(void);
 void process_leave_driver(void);
 
