@@ -11,6 +11,7 @@ struct function_summary {
     bool updates;  /* it makes an atomic or volatile write to shared memory */
     bool fences;
     bool yields;
+    uint64_t size; /* in instructions, once the functions that yield are inlined */
 };
 
 /* A loop, or a whole function if `loop` is NULL. */

@@ -10,7 +10,7 @@
  *
  * The kernel must be in normal form, and leaves it. Values are kept in variables while the edges are moved.
  */
-#include "compiler/simd/cfg.h"
+#include "compiler/simd/area.h"
 #include "compiler/simd/simd.h"
 
 #define MARK_SCHEDULED "weft.scheduled"
@@ -24,59 +24,33 @@ struct area {
     bool *contains;                    /* by the index of the block */
 };
 
-static bool is_collective(LLVMValueRef instruction)
-{
-    enum primitive primitive = primitive_of(instruction);
-    return primitive == PRIMITIVE_BARRIER || primitive >= PRIMITIVE_SUB_GROUP_BARRIER;
-}
-
 static bool is_open_yield(LLVMValueRef instruction)
 {
     return primitive_of(instruction) == PRIMITIVE_YIELD && !simd_is_marked(instruction, MARK_SCHEDULED);
 }
 
-/* After isolate_instructions, a yield is the first instruction of its block. */
+/* After area_isolate, a yield is the first instruction of its block. */
 static bool yields(const struct cfg_block *block)
 {
     return is_open_yield(LLVMGetFirstInstruction(block->ir));
 }
 
-static bool gathers(const struct cfg_block *block)
+static bool gathers(LLVMValueRef instruction)
 {
-    FOR_EACH_INSTRUCTION (instruction, block->ir)
-        if (is_collective(instruction) || LLVMIsAReturnInst(instruction) ||
-            simd_is_marked(instruction, MARK_SCHEDULED))
-            return true;
-    return false;
+    enum primitive primitive = primitive_of(instruction);
+    return primitive == PRIMITIVE_BARRIER || primitive >= PRIMITIVE_SUB_GROUP_BARRIER ||
+           LLVMIsAReturnInst(instruction) || simd_is_marked(instruction, MARK_SCHEDULED);
 }
 
-static void start_block_at(struct simd *simd, LLVMValueRef instruction)
+static bool gathers_or_yields(LLVMValueRef instruction)
 {
-    LLVMPositionBuilderAtEnd(simd->builder, cfg_split_before(instruction));
-    LLVMBuildBr(simd->builder, LLVMGetInstructionParent(instruction));
-}
-
-/* Starts a block at each yield, collective function and return, and leaves the first block one successor. */
-static void isolate_instructions(struct simd *simd)
-{
-    ARRAY(LLVMValueRef) starts = {0};
-    ARRAY_PUSH(simd->arena, starts, LLVMGetBasicBlockTerminator(LLVMGetEntryBasicBlock(simd->kernel)));
-    FOR_EACH_BLOCK (block, simd->kernel) {
-        FOR_EACH_INSTRUCTION (instruction, block) {
-            if (is_collective(instruction) || is_open_yield(instruction) || LLVMIsAReturnInst(instruction))
-                ARRAY_PUSH(simd->arena, starts, instruction);
-            if (is_collective(instruction))
-                ARRAY_PUSH(simd->arena, starts, LLVMGetNextInstruction(instruction));
-        }
-    }
-    for (size_t i = 0; i < starts.count; i++)
-        start_block_at(simd, starts.items[i]);
+    return gathers(instruction) || is_open_yield(instruction);
 }
 
 /* ---- The area around a yield ---- */
 
 /* Whether the loop of a yield passes it in every iteration, and has a block at which lanes gather. */
-static bool has_collective_loop(const struct area *area, const struct cfg_block *yield)
+static bool has_collective_loop(const struct area *area, const bool *borders, const struct cfg_block *yield)
 {
     const struct cfg_block *header = yield->loop->header;
     cfg_blocks sources = header->edges[CFG_BACKWARD];
@@ -84,7 +58,7 @@ static bool has_collective_loop(const struct area *area, const struct cfg_block 
         if (cfg_dominates(header, sources.items[i]) && !cfg_dominates(yield, sources.items[i]))
             return false;
     for (unsigned i = header->index; i <= header->last_dominated; i++)
-        if (cfg_loop_contains(yield->loop, area->cfg.blocks.items[i]) && gathers(area->cfg.blocks.items[i]))
+        if (borders[i] && cfg_loop_contains(yield->loop, area->cfg.blocks.items[i]))
             return true;
     return false;
 }
@@ -94,43 +68,17 @@ static bool is_in_collective_loop(const struct area *area, const struct cfg_bloc
     return area->collective && cfg_loop_contains(area->collective, block);
 }
 
-/* Takes in all blocks that can be reached from the entry only without passing one at which lanes gather. */
-static void fill_area(struct area *area, const struct cfg_block *entry)
-{
-    cfg_blocks blocks = area->cfg.blocks;
-    area->entry = entry;
-    for (size_t i = 0; i < blocks.count; i++)
-        area->contains[i] = cfg_dominates(entry, blocks.items[i]) &&
-                            (!gathers(blocks.items[i]) || is_in_collective_loop(area, blocks.items[i]));
-    for (bool changed = true; changed;) {
-        changed = false;
-        for (unsigned i = entry->index + 1; i <= entry->last_dominated; i++) {
-            cfg_blocks sources = blocks.items[i]->edges[CFG_BACKWARD];
-            for (size_t j = 0; j < sources.count && area->contains[i]; j++) {
-                area->contains[i] = area->contains[sources.items[j]->index];
-                changed |= !area->contains[i];
-            }
-        }
-    }
-}
-
 /* A spin loop with sub-group functions is the start of its area, so that its lanes stay in one iteration. */
 static void choose_area(struct area *area, const struct cfg_block *yield)
 {
-    area->contains = ARENA_NEW(area->simd->arena, bool, area->cfg.blocks.count);
-    if (yield->loop && has_collective_loop(area, yield)) {
-        area->collective = yield->loop;
-        fill_area(area, yield->loop->header);
-        return;
-    }
-    const struct cfg_block *best = yield;
-    for (const struct cfg_block *above = yield; above->index && !gathers(above);
-         above = above->dominator[CFG_FORWARD]) {
-        fill_area(area, above);
-        if (area->contains[yield->index])
-            best = above;
-    }
-    fill_area(area, best);
+    struct arena *arena = area->simd->arena;
+    bool *borders = area_find_borders(arena, &area->cfg, gathers);
+    area->collective = yield->loop && has_collective_loop(area, borders, yield) ? yield->loop : NULL;
+    for (size_t i = 0; i < area->cfg.blocks.count; i++)
+        borders[i] &= !is_in_collective_loop(area, area->cfg.blocks.items[i]);
+    area->entry =
+        area->collective ? area->collective->header : area_widest_entry(arena, &area->cfg, borders, yield);
+    area->contains = area_from(arena, &area->cfg, borders, area->entry);
 }
 
 /* ---- The new loop ---- */
@@ -275,7 +223,7 @@ static const struct cfg_block *next_yield(const struct cfg *cfg)
 bool simd_schedule_lanes(struct simd *simd)
 {
     LLVMSetCurrentDebugLocation2(simd->builder, NULL);
-    isolate_instructions(simd);
+    area_isolate(simd->arena, simd->kernel, gathers_or_yields);
     if (!simd_run_passes(simd, "function(reg2mem)"))
         return false;
     for (;;) {

@@ -10,6 +10,7 @@
 #include "compiler/simd/dependence.h"
 
 typedef ARRAY(LLVMBasicBlockRef) block_list;
+typedef ARRAY(LLVMValueRef) call_list;
 
 struct marker {
     struct simd *simd;
@@ -137,6 +138,22 @@ static void ignore_call(LLVMValueRef call, void *context)
     (void)context;
 }
 
+static bool inline_calls(struct simd *simd, call_list calls, uint64_t final_size)
+{
+    enum { LARGEST_FUNCTION = 1000000 };
+    for (size_t i = 0; i < calls.count; i++) {
+        const char *failure = final_size > LARGEST_FUNCTION
+                                  ? "its caller would grow too large"
+                                  : bridge_inline(calls.items[i], ignore_call, NULL);
+        if (failure) {
+            bytes_print(simd->job->log, "error: cannot inline '%s', which waits for other work-items: %s\n",
+                        ir_name(ir_callee(calls.items[i])), failure);
+            return false;
+        }
+    }
+    return true;
+}
+
 /* Marks a function after all that it calls. The depth is bounded by the front end's limit on nesting. */
 static bool mark_function(struct marker *marker, LLVMValueRef function)
 {
@@ -144,7 +161,7 @@ static bool mark_function(struct marker *marker, LLVMValueRef function)
     struct function_summary *summary = ARENA_NEW(simd->arena, struct function_summary, 1);
     map_put(&marker->summaries, function, summary);
     const struct region calls = {simd, .summaries = &marker->summaries};
-    ARRAY(LLVMValueRef) yielding = {0};
+    call_list yielding = {0};
     bool observes = false;
     FOR_EACH_BLOCK (block, function) {
         FOR_EACH_INSTRUCTION (instruction, block) {
@@ -152,22 +169,20 @@ static bool mark_function(struct marker *marker, LLVMValueRef function)
             if (callee && !LLVMIsDeclaration(callee)) {
                 if (!map_get(&marker->summaries, callee) && !mark_function(marker, callee))
                     return false;
-                if (((const struct function_summary *)map_get(&marker->summaries, callee))->yields)
+                const struct function_summary *called = map_get(&marker->summaries, callee);
+                if (called->yields) {
                     ARRAY_PUSH(simd->arena, yielding, instruction);
+                    summary->size += called->size;
+                }
             }
+            summary->size++;
             observes |= region_is_observation(&calls, instruction);
             summary->updates |= region_is_update(&calls, instruction);
             summary->fences |= region_is_fence(&calls, instruction);
         }
     }
-    for (size_t i = 0; i < yielding.count; i++) {
-        const char *failure = bridge_inline(yielding.items[i], ignore_call, NULL);
-        if (failure) {
-            bytes_print(simd->job->log, "error: cannot inline '%s', which waits for other work-items: %s\n",
-                        ir_name(ir_callee(yielding.items[i])), failure);
-            return false;
-        }
-    }
+    if (!inline_calls(simd, yielding, summary->size))
+        return false;
     if (observes || summary->fences || yielding.count)
         mark_loops(marker, function, summary);
     return true;

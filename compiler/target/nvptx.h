@@ -30,6 +30,9 @@ void nvptx_distribute_products(struct nvptx *gpu);
 void nvptx_form_reductions(struct nvptx *gpu);
 bool nvptx_reconverge(struct nvptx *gpu);
 
+/* The first step of nvptx_reconverge. */
+bool nvptx_release_before_waiting(struct nvptx *gpu, LLVMValueRef kernel);
+
 /* Rewrites the text that the back end has emitted. */
 void nvptx_mend_text(struct bytes *ptx);
 

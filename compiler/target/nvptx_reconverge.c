@@ -138,6 +138,8 @@ bool nvptx_reconverge(struct nvptx *gpu)
     LLVMValueRef kernel = LLVMGetNamedFunction(job->ir, KERNEL_ENTRY_NAME);
     if (!LLVMGetNamedFunction(job->ir, active_lanes))
         return true;
+    if (!nvptx_release_before_waiting(gpu, kernel))
+        return false;
     struct arena *arena = &job->arena;
     struct reconvergence state = {arena, gpu->builder, .masks.arena = arena, .gathered.arena = arena};
     analyse(&state, kernel);

@@ -108,12 +108,17 @@ static void work_items_wait_for_later_ones(void **state)
         "for (long i = 0; i < 1L << 60 && turn != last - me; i++);",
         "int seen[2] = {-1, -1}; while (seen[zero] != last - me) seen[zero * me] = turn;",
         "if (me & 1) goto look; again: atomic_inc(w); look: if (turn != last - me) goto again;",
-        "for (bool mine = false; !mine;) { lock(w); FENCE; mine = *(local int *)&turn == last - me; "
-        "unlock(w); }",
+        "for (int mine = 0; !mine; unlock(w)) { lock(w); FENCE; mine = *(local int *)&turn == last - me; }",
         "if (me & 1) while (turn < last - me); else while (atomic_or(&turn, 0) != last - me);",
     };
     for (size_t i = 0; i < COUNT_OF(waits); i++)
         check_form(*state, format_text(*state, "%s atomic_inc(w + 4); atomic_inc(&turn);", waits[i]), 1, "");
+}
+
+static void lock_is_released_on_two_ways(void **state)
+{
+    check_forms(*state, STRINGS("lock(w); COUNT; if (id % 3) { atomic_and(w, 0); }"
+                                "else { unlock(w); id += sub_group_non_uniform_reduce_max(id % 3); }"));
 }
 
 static void spin_loop_has_sub_group_functions(void **state)
@@ -131,5 +136,6 @@ int main(int argc, char **argv)
         argc, argv, ON_EACH_DEVICE(lock_is_released_after_its_loop),
         ON_EACH_DEVICE(lock_is_released_inside_its_loop), ON_EACH_DEVICE(semaphore_is_taken_by_counting),
         ON_EACH_DEVICE(locks_are_taken_in_functions), ON_EACH_DEVICE(lock_is_taken_in_an_outer_loop),
-        ON_EACH_DEVICE(work_items_wait_for_later_ones), ON_EACH_DEVICE(spin_loop_has_sub_group_functions));
+        ON_EACH_DEVICE(work_items_wait_for_later_ones), ON_EACH_DEVICE(lock_is_released_on_two_ways),
+        ON_EACH_DEVICE(spin_loop_has_sub_group_functions));
 }
