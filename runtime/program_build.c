@@ -187,6 +187,13 @@ static enum compiler_status check_on_device(const struct executable *executable,
 {
     struct device *backend = executable->device->backend;
     const struct module_description *module = executable->description;
+    if (module->globals_size > backend->capabilities.max_allocation) {
+        bytes_print(log,
+                    "error: the program-scope variables take %" PRIu64
+                    " bytes; the device's limit is %" PRIu64 "\n",
+                    module->globals_size, backend->capabilities.max_allocation);
+        return COMPILER_FAILED;
+    }
     for (const struct kernel_description *kernel = module->kernels;
          kernel < module->kernels + module->kernel_count; kernel++) {
         struct kernel_limits limits;

@@ -50,6 +50,16 @@ static void local_variables_must_fit_the_device(void **state)
     assert_contains(failed_build_log(rig, source, "-DN=(1L<<40)"), "local memory");
 }
 
+static void program_scope_variables_must_fit_the_device(void **state)
+{
+    struct rig *rig = *state;
+    const char *source = "char big[N]; kernel void k(int i) { big[i] = 1; }";
+    cl_ulong most = device_number(rig, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+
+    assert_contains(failed_build_log(rig, source, format_text(rig, "-cl-std=CL2.0 -DN=%lu", most + 1)),
+                    "program-scope variables take");
+}
+
 static void kernel_too_large_to_inline_fails_the_build(void **state)
 {
     struct rig *rig = *state;
@@ -195,6 +205,7 @@ int main(int argc, char **argv)
         argc, argv, ON_EACH_DEVICE(required_sub_group_size_is_given_or_refused),
         ON_EACH_DEVICE(required_group_size_must_fit_the_device),
         ON_EACH_DEVICE(local_variables_must_fit_the_device),
+        ON_EACH_DEVICE(program_scope_variables_must_fit_the_device),
         ON_EACH_DEVICE(kernel_too_large_to_inline_fails_the_build),
         ON_EACH_DEVICE(operation_without_code_fails_the_build), ON_EACH_DEVICE(clangs_maths_built_ins_work),
         ON_EACH_DEVICE(long_double_is_double), ON_EACH_DEVICE(integers_of_128_bits_convert),
