@@ -50,6 +50,7 @@ def parse_options():
     add("--widths", default="", help="values of WEFT_CPU_WIDTH, with commas")
     add("--isas", default="", help="values of WEFT_CPU_ISA, with commas")
     add("--without", default="", help="features to leave out, with commas: " + " ".join(FEATURES))
+    add("--always", default="", help="features that every kernel has")
     add("--jobs", type=int, default=len(os.sched_getaffinity(0)))
     add("--timeout", type=int, default=120, help="seconds for one kernel")
     add("--save", type=Path, help="where failing kernels go (default: BUILD/generated)")
@@ -143,7 +144,9 @@ def first_failures(options, texts, settings_list):
 
 
 def source_of(options, kernel):
-    return generate(kernel, options.without.split(",")) if isinstance(kernel, int) else kernel.read_text()
+    if isinstance(kernel, int):
+        return generate(kernel, options.without.split(","), options.always.split(","))
+    return kernel.read_text()
 
 
 def report(options, kernel, text, failure):

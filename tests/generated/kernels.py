@@ -25,9 +25,9 @@ from expressions import (
 from statements import BARRIER, BIN_COUNT, PRIVATE_COUNT, RECORD_FIELDS, Helper
 
 FEATURES = {
-    "arrays": 0.5, "atomics": 0.3, "barriers": 0.5, "goto": 0.3, "graphs": 0.25, "helpers": 0.5, "non_uniform": 0.3,
-    "offsets": 0.3, "reals": 0.4, "rows": 0.4, "structs": 0.3, "sub_groups": 0.25, "switch": 0.4,
-    "vectors": 0.4,
+    "arrays": 0.5, "atomics": 0.3, "barriers": 0.5, "goto": 0.3, "graphs": 0.25, "helpers": 0.5,
+    "non_uniform": 0.3, "offsets": 0.3, "reals": 0.4, "rows": 0.4, "structs": 0.3, "sub_groups": 0.25,
+    "switch": 0.4, "vectors": 0.4,
 }  # fmt: skip
 # They reach code that Weft otherwise makes only for hot kernels or other processors. Empty is the default.
 SETTINGS = {
@@ -72,9 +72,10 @@ def mix(text, type_):
 
 
 class Kernel(Accesses):
-    def __init__(self, seed, without):
+    def __init__(self, seed, without, always):
         random = Random(seed)
         features = {name for name, share in FEATURES.items() if random.random() < share} - set(without)
+        features |= set(always) & set(FEATURES)
         self.types = ["uint", "int", *random.sample(INTEGERS, random.randint(0, 4))]
         self.types += random.sample(REALS, random.randint(1, 2)) * ("reals" in features)
         self.types += random.sample(VECTORS, random.randint(1, 3)) * ("vectors" in features)
@@ -299,5 +300,5 @@ class Kernel(Accesses):
         return ["// " + line for line in lines]
 
 
-def generate(seed, without=()):
-    return Kernel(seed, without).text()
+def generate(seed, without=(), always=()):
+    return Kernel(seed, without, always).text()
