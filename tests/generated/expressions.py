@@ -40,6 +40,7 @@ class Scope:
 
     variables: tuple = ()
     constants: tuple = ()
+    counters: tuple = ()  # Of the loops around, the innermost last.
     inputs: tuple = ()
     privates: tuple = ()
     outputs: tuple = ()

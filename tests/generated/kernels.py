@@ -86,6 +86,8 @@ class Kernel(Accesses):
         self.settings = {name: self.pick(values) for name, values in SETTINGS.items()}
         if self.vectors and self.settings["WEFT_CPU_WIDTH"] in (32, 64):
             self.settings["WEFT_CPU_WIDTH"] = 2  # So many lanes of vectors take LLVM up to half a minute.
+        if self.settings["WEFT_CPU_ISA"].startswith("sse") and self.settings["WEFT_CPU_WIDTH"] in (32, 64):
+            self.settings["WEFT_CPU_WIDTH"] = 16  # Weft itself uses at most four registers for a value.
 
     def choose_range(self):
         dimensions = self.pick([1, 1, 2, 2, 3])

@@ -71,7 +71,7 @@ class Statements(Expressions):
             (self.jump, 2 * may_jump),
             (self.leaving_arm, (1 + 4 * self.sees_lanes(scope)) * may_jump * (scope.depth < 4)),
             (self.branch, 5 * nest),
-            (self.loop, 4 * loop),
+            (self.loop, (4 + 3 * self.sees_lanes(scope)) * loop),
             (self.switch, 2 * nest * has("switch")),
             (self.skip, nest * has("goto")),
             (self.tangle, loop * has("goto")),
@@ -208,7 +208,15 @@ class Statements(Expressions):
         level = scope.jumps[jump]
         body = self.nested(scope, level=level) if self.budget > 0 and self.chance(0.5) else []
         last = self.active_lanes(scope) if self.sees_lanes(scope) else self.assignment(scope.but(level=level))
-        return [f"if {self.condition(scope, level)} {{", *body, f"    {last[0]}", f"    {jump}", "}"]
+        return [f"if {self.changing_condition(scope, level)} {{", *body, f"    {last[0]}", f"    {jump}", "}"]
+
+    def changing_condition(self, scope, level):
+        """Most conditions give the same answer in every round of a loop. This one seldom does."""
+        counters = [counter for counter in scope.counters if counter.level <= level]
+        if not counters or self.chance(0.2):
+            return self.condition(scope, level)
+        start = "item" if level == ITEM and self.chance(0.5) else self.value(scope, "uint", level, 0)
+        return f"(({counters[-1].text} + {start}) % {self.random.randint(2, 5)} == 0)"
 
     def branch(self, scope):
         level = self.some_level(scope)
@@ -255,6 +263,7 @@ class Statements(Expressions):
             level=level,
             loops=scope.loops + 1,
             constants=scope.constants + (Value(i, "int", level, 8),) * 3,
+            counters=(*scope.counters, Value(i, "int", level)),
             jumps=outer | dict.fromkeys(jumps, level),
         )
         return [f"{{ LOOP {head}", *body, f"{tail} }}"]
@@ -295,6 +304,7 @@ class Statements(Expressions):
         count = self.random.randint(2, 7)
         gotos = [f"goto {fuel}_{n};" for n in range(count + 1)]
         inner = scope.but(level=level, depth=scope.depth + 1, loops=scope.loops + 1, in_order=False)
+        inner = inner.but(counters=(Value(fuel, "int", level),))
         entries = [
             f"if {self.condition(scope, level)} {self.pick(gotos)}" for _ in range(self.pick([0, 1, 2]))
         ]
@@ -313,7 +323,7 @@ class Statements(Expressions):
     def transition(self, scope, fuel, gotos, source):
         targets = [self.random.randrange(len(gotos) - 1) for _ in range(self.pick([1, 2, 2, 2, 4]))]
         taken = [gotos[target] for target in targets]
-        text = f"if {self.condition(scope, scope.level, 0)} {' '.join(taken)}"
+        text = f"if {self.changing_condition(scope, scope.level)} {' '.join(taken)}"
         if len(taken) > 2:
             cases = " ".join(f"case {n}: {goto}" for n, goto in enumerate(taken))
             text = f"switch ({self.index(scope, 5, scope.level)}) {{ {cases} }}"
