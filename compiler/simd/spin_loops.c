@@ -128,7 +128,7 @@ static void mark_loops(struct marker *marker, LLVMValueRef function, struct func
     FOR_EACH_BLOCK (block, function)
         FOR_EACH_INSTRUCTION (instruction, block)
             summary->yields |= primitive_of(instruction) == PRIMITIVE_YIELD;
-    for (size_t i = 0; i < updates.count && !summary->yields && !simd->for_debugger; i++)
+    for (size_t i = updates.count; i-- > 0 && !summary->yields && !simd->for_debugger;)
         extract_update(updates.items[i]);
 }
 

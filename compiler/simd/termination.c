@@ -131,10 +131,11 @@ static bool swap_must_succeed(const struct region *region, LLVMValueRef conditio
             return false;
     }
     LLVMValueRef expected = same_bits(carried_value(region, same_bits(LLVMGetOperand(swap, 1))));
+    if (LLVMIsAExtractValueInst(expected))
+        return !LLVMGetIndices(expected)[0] && carried_value(region, LLVMGetOperand(expected, 0)) == swap;
     int64_t distance = 0;
-    return swap_behind(expected, 0) == swap ||
-           (region_block_of(region, expected) && only_reads(expected) &&
-            have_one_base(region, expected, swap, &distance) && !distance);
+    return region_block_of(region, expected) && only_reads(expected) &&
+           have_one_base(region, expected, swap, &distance) && !distance;
 }
 
 bool loop_retries_swap(const struct region *region)

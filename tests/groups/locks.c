@@ -68,7 +68,8 @@ static void lock_is_released_inside_its_loop(void **state)
     check_forms(
         *state,
         STRINGS("for (int left = 1; left;) if (!atomic_xchg(w, 1)) { COUNT; atomic_xchg(w, 0); left--; }",
-                "for (int left = 1; left;) if (!atomic_add(w, 1)) { COUNT; atomic_xchg(w, 0); left--; }"));
+                "for (bool had = false; !had;) if (!atomic_add(w, 1)) { COUNT; atomic_xchg(w, 0); had = "
+                "true; }"));
 }
 
 /* Two groups that count one semaphore up and down could keep each other out for ever, so each has its own. */

@@ -3,6 +3,7 @@
 // RUN: YIELDS scalar -t x86-64-v4 -l 64 -x -k swaps_to_lock
 // RUN: WIDE,BY_LANE vector -t x86-64-v4 -l 64 -x -k adds_floats
 // RUN: WIDE,BY_LANE vector -t x86-64-v4 -l 64 -x -k adds_floats_after_loading
+// RUN: WIDE,BY_LANE vector -t x86-64-v4 -l 64 -x -k adds_floats_after_one_try
 // RUN: WIDE,BY_LANE vector -t x86-64-v4 -l 64 -x -k lowers_minimum
 // RUN: WIDE,BY_LANE vector -t x86-64-v4 -l 64 -x -k adds_along_list
 // RUN: WIDE vector -t x86-64-v4 -l 64 -x -k draws_jobs
@@ -60,6 +61,18 @@ kernel void adds_floats_after_loading(volatile global float *sum, global const f
         old = *sum;
     while (atomic_cmpxchg((volatile global int *)sum, as_int(old), as_int(old + values[get_global_id(0)])) !=
            as_int(old));
+}
+
+kernel void adds_floats_after_one_try(volatile global int *sum, global const float *values)
+{
+    float value = values[get_global_id(0)];
+    int expected = 0, found = atomic_cmpxchg(sum, expected, as_int(value));
+    if (found == expected)
+        return;
+    do {
+        expected = found;
+        found = atomic_cmpxchg(sum, expected, as_int(as_float(expected) + value));
+    } while (found != expected);
 }
 
 kernel void lowers_minimum(volatile global int *least, global const float *values)
