@@ -102,15 +102,17 @@ class Accesses(Statements):
                 ("private", "(private uchar *)spare", 4 * SPARE_WORDS),
             ]
         )
-        address = f"({start} + ({self.index(scope, size - size_of(type_) + 1)}))"
+        # Clang works out the true alignment unless the address passes through a variable.
+        offset = self.index(scope, size - size_of(type_) + 1)
+        address = f"{space} void *address = {start} + ({offset});"
         forms = {
-            "misaligned": f"*({space} {type_} *){address}",
-            "packed": f"(({space} struct packed_{type_} *){address})->value",
+            "misaligned": f"*({space} {type_} *)address",
+            "packed": f"(({space} struct packed_{type_} *)address)->value",
         }
         place = self.pick([form for feature, form in forms.items() if feature in self.features])
         if "const" not in space and self.chance(0.5):
-            return [f"{place} = {self.value(scope, type_, depth=1)};"]
-        return [f"{{ ulong loaded = {place}; {self.target(scope)} += loaded ^ loaded >> 32; }}"]
+            return [f"{{ {address} {place} = {self.value(scope, type_, depth=1)}; }}"]
+        return [f"{{ {address} ulong loaded = {place}; {self.target(scope)} += loaded ^ loaded >> 32; }}"]
 
     def character_access(self, scope):
         count = INPUT_BYTES // (self.letter_count + 2)

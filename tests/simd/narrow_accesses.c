@@ -101,7 +101,8 @@ static void private_words_are_read_at_odd_addresses(void **state)
             uint copy[16], own = get_global_id(0) * 0x01010101;
             for (int i = 0; i < 16; i++)
                 copy[i] = words[i] ^ own;
-            out[get_global_id(0)] = *(uint *)((uchar *)copy + at[get_global_id(0)]) ^ own;
+            uint *word = (uint *)((uchar *)copy + at[get_global_id(0)]);
+            out[get_global_id(0)] = *word ^ own;
         }),
         4, 64);
 }

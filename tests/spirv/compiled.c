@@ -31,6 +31,15 @@ static void barrier_orders_local_memory(void **state)
           NULL, (cl_int[]){49, 36, 25, 16, 9, 4, 1, 0});
 }
 
+static void a_component_store_keeps_the_other_components(void **state)
+{
+    check(*state, SOURCE(kernel void k(global int4 * out) {
+        int i = get_global_id(0);
+        out[i / 4][i % 4] = i + 1;
+    }),
+          NULL, (cl_int[]){1, 2, 3, 4, 5, 6, 7, 8});
+}
+
 static void atomics_and_collectives_see_all_items(void **state)
 {
     check(*state, SOURCE(kernel void k(global int *out) {
@@ -157,6 +166,7 @@ static void printf_reaches_the_output(void **state)
 int main(int argc, char **argv)
 {
     return RUN_TESTS(argc, argv, ON_EACH_DEVICE(barrier_orders_local_memory),
+                     ON_EACH_DEVICE(a_component_store_keeps_the_other_components),
                      ON_EACH_DEVICE(atomics_and_collectives_see_all_items),
                      ON_EACH_DEVICE(structure_argument_keeps_its_layout),
                      ON_EACH_DEVICE(library_functions_get_their_overloads),
