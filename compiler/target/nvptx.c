@@ -165,9 +165,6 @@ static bool transform(struct nvptx *gpu, LLVMValueRef prepared)
         !make_reducible(job))
         return false;
     nvptx_lower_fences(gpu);
-    /* The fences also hid the signs and ranges of numbers. */
-    if (!run(job, "function(instsimplify)"))
-        return false;
     nvptx_distribute_products(gpu);
     nvptx_form_reductions(gpu);
     return nvptx_reconverge(gpu) && ir_checkpoint(job->ir, job->kernel->name, "optimised", job->log) &&
