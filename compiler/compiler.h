@@ -257,6 +257,7 @@ struct code_facts {
     uint32_t tactics;           /* CPU: those that would change this code */
     uint32_t other_widths;      /* CPU: the next best guesses, as a sum */
     uint32_t has_loop;          /* GPU: so even a small launch can take long */
+    uint32_t instruction_bound; /* CPU: the most that a work-item runs, or 0 if there is no bound */
     uint32_t may_wait;          /* CPU: it has a loop that may poll for another group or for the host */
 };
 

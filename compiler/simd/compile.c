@@ -119,6 +119,7 @@ static bool run_stages(struct simd *simd)
     if (optimises && !optimise(simd))
         return false;
     fences_remove_unneeded(simd->job);
+    simd->job->code->facts.instruction_bound = simd_instruction_bound(simd);
     simd_place_local_memory(simd);
     if (!simd_mark_spin_loops(simd) || !checkpoint(simd, "scalar") ||
         (!simd_is_scalar(simd) && !vectorise(simd)))

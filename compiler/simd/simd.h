@@ -55,6 +55,9 @@ struct analysis;
 
 void simd_place_local_memory(struct simd *simd);
 bool simd_mark_spin_loops(struct simd *simd);
+
+/* The most instructions that a work-item can run, or 0 if no bound can be proved. */
+uint32_t simd_instruction_bound(struct simd *simd);
 bool simd_is_scalar(const struct simd *simd);
 bool simd_schedule_lanes(struct simd *simd);
 void simd_expand_block_copies(struct simd *simd);

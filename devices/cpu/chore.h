@@ -28,6 +28,7 @@ struct chore {
     uint64_t units;
     float unit_nanoseconds; /* expected; infinite if nothing is known */
     bool needs_worker;      /* it needs a large stack, or may wait for the host: no caller's thread runs it */
+    bool is_bounded;        /* it is proved to end soon, whatever the data, so even an enqueue may run it */
     enum start_order order;
     _Atomic enum device_status status;
     union {

@@ -19,6 +19,9 @@
 /* A separate stack has this much room for the library functions that a kernel calls. */
 enum { STACK_MARGIN = 1 << 20 };
 
+/* A launch of this many instructions takes a few milliseconds even if each of them misses the cache. */
+enum { BOUNDED_INSTRUCTIONS = 1 << 15 };
+
 static const uint64_t any_number[3] = {UINT64_MAX, UINT64_MAX, UINT64_MAX};
 
 struct cpu_code {
@@ -250,6 +253,8 @@ void cpu_launch_plan(struct work *work)
         .unit_nanoseconds = code->item_nanoseconds * group_size(header),
         .order = facts->may_wait ? START_IN_ORDER : START_FIRST_UNIT_FIRST,
         .needs_worker = facts->may_wait || facts->stack_size > GUEST_STACK_SIZE,
+        .is_bounded = facts->instruction_bound &&
+                      range_item_count(header) <= BOUNDED_INSTRUCTIONS / facts->instruction_bound,
         .launch = run,
     };
 }

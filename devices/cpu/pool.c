@@ -294,9 +294,10 @@ void pool_submit(struct pool *pool, struct work *work)
     struct seat *seat = own_seat;
     unsigned saved_state;
 
-    /* The time of a transfer follows from its size, but that of a kernel is only a guess. */
+    /* The time of a transfer follows from its size, but that of a kernel is a guess unless it is bounded. */
     bool is_launch = work->kind == WORK_LAUNCH;
-    bool runs_here = !chore->needs_worker && (work->awaited || (!is_launch && is_brief(chore)));
+    bool is_surely_brief = is_brief(chore) && (!is_launch || (chore->is_bounded && work->deferrable));
+    bool runs_here = !chore->needs_worker && (work->awaited || is_surely_brief);
     bool may_defer = is_launch && work->deferrable && !chore->needs_worker && is_brief(chore);
     if (seat && seat->pool == pool && seat->is_finishing && !seat->next &&
         (!chore->needs_worker || seat->occupant == OCCUPANT_WORKER)) {

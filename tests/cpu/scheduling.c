@@ -57,13 +57,15 @@ static void start_by_command_buffer(struct rig *rig, cl_kernel kernel)
     assert_ok(EXTENSION(clReleaseCommandBufferKHR)(commands));
 }
 
-/* The kernel writes to a read-only page, and the fault shows which thread runs it. */
+/* The kernel has been brief so far, but it has a loop, so the next launch could take any time. It writes to a
+ * read-only page, and the fault shows which thread runs it. */
 static void start_brief_kernels(cl_device_type type)
 {
     static void (*const starts[])(struct rig *, cl_kernel) = {start_by_enqueue, start_by_flush,
                                                               start_by_user_event, start_by_command_buffer};
     struct rig *rig = rig_open(type);
-    cl_kernel kernel = build_kernel(rig, "kernel void k(global int *p) { ++*p; }", "");
+    cl_kernel kernel =
+        build_kernel(rig, "kernel void k(global int *p) { for (p[0]++; p[1] > 0; p[1] /= 2) p[0]++; }", "");
     page = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     assert_ok(clSetKernelArgSVMPointer(kernel, 0, page));
     sigaction(SIGSEGV, &(struct sigaction){.sa_handler = note_faulting_thread}, NULL);

@@ -167,6 +167,8 @@ static void allocate_around_200_mebibytes(cl_device_type type)
     cl_ulong size;
     assert_ok(clGetDeviceInfo(rig->device, CL_DEVICE_GLOBAL_MEM_SIZE, sizeof size, &size, NULL));
     assert_int_equal(size, 200 << 20);
+    assert_ok(clGetDeviceInfo(rig->device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof size, &size, NULL));
+    assert_int_equal(size, 175 << 20);
     assert_ok(clReleaseMemObject(clCreateBuffer(rig->context, 0, size, NULL, NULL)));
     assert_refused(clCreateBuffer(rig->context, 0, size + 1, NULL, &status), CL_INVALID_BUFFER_SIZE);
     rig_close(rig);

@@ -192,10 +192,10 @@ static enum compiler_status generate(const struct request *request, const struct
         compiler_explain(request->module, kernel, &specialization, NULL, &code, log);
     if (status == COMPILER_OK && !strcmp(request->emit, "facts"))
         printf("%s: width %u, local %lu, private %lu, stack %lu, state %lu + %lu per vector, %zu bytes, "
-               "tactics %u\n",
+               "tactics %u, at most %u instructions\n",
                kernel->name, code.facts.width, code.facts.static_local_size, code.facts.private_size,
                code.facts.stack_size, code.facts.state_size, code.facts.state_size_per_vector,
-               code.image.size, code.facts.tactics);
+               code.image.size, code.facts.tactics, code.facts.instruction_bound);
     else
         fwrite(bytes_text(&code.image), 1, code.image.size, stdout);
     bytes_free(&code.image);
