@@ -33,8 +33,8 @@ FEATURES = {
 SETTINGS = {
     "WEFT_CPU_TACTICS": ["", "", "", 1, 3, 5, 9, 15],
     "WEFT_CPU_WIDTH": ["", "", "", "", "", 4, 8, 16, 32, 64],
-    "WEFT_CPU_ISA": ["", "", "", "", "", "avx2", "avx2", "sse4", "sse2"],
-    "WEFT_RIVAL": [""] * 24 + [1, 1, 2, 2, 3, 4, 5],
+    "WEFT_CPU_ISA": [""] * 10 + ["avx2"] * 4 + ["sse4", "sse2"],
+    "WEFT_RIVAL": [""] * 49 + [1, 1, 2, 2, 3, 4, 5],
 }
 LARGEST_GROUP = 128
 LARGEST_DEPTH = 64  # A GPU's limit in the third dimension.
@@ -87,7 +87,7 @@ class Kernel(Accesses):
         if self.vectors and self.settings["WEFT_CPU_WIDTH"] in (32, 64):
             self.settings["WEFT_CPU_WIDTH"] = 2  # So many lanes of vectors take LLVM up to half a minute.
         if self.settings["WEFT_CPU_ISA"].startswith("sse") and self.settings["WEFT_CPU_WIDTH"] in (32, 64):
-            self.settings["WEFT_CPU_WIDTH"] = 16  # Weft itself uses at most four registers for a value.
+            self.settings["WEFT_CPU_WIDTH"] = 8  # Weft itself never gives a value so many registers.
 
     def choose_range(self):
         dimensions = self.pick([1, 1, 2, 2, 3])
