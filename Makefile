@@ -10,7 +10,7 @@ NEED = @scripts/prerequisites.sh build
 CONFIGURE = cmake -G Ninja -S . -B '$(BUILD)' -DLLVM_ROOT='$(LLVM_ROOT)' --log-level=WARNING
 COMPILE = $(CONFIGURE) && cmake --build '$(BUILD)' --parallel $(JOBS) --target
 
-.PHONY: driver demo test test-apps bench cts lint package clean
+.PHONY: driver demo test test-apps bench bench-programs cts lint package clean
 .NOTPARALLEL:
 
 driver:
@@ -36,6 +36,12 @@ bench:
 	$(NEED)
 	$(COMPILE) weft bench
 	'$(BUILD)/bench/bench' --device $(DEVICE) --json '$(BUILD)/bench.json' $(ARGS) 'weft=$(BUILD)/vendors' $(PEERS)
+
+bench-programs:
+	$(NEED) python3-venv
+	$(COMPILE) weft
+	python3 -m bench.programs --device $(DEVICE) --environment '$(BUILD)/programs' \
+	    --json '$(BUILD)/bench-programs.json' $(ARGS) 'weft=$(BUILD)/vendors' $(PEERS)
 
 cts:
 	$(if $(CTS),,$(error Name the folder of a built Khronos CTS: make cts CTS=DIR))

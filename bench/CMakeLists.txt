@@ -16,3 +16,4 @@ add_custom_target(bench_spirv DEPENDS ${modules})
 
 add_test(NAME bench_kernels_verify COMMAND bench --small --rounds 1 --only kernels,runtime weft=${PROJECT_BINARY_DIR}/vendors)
 set_tests_properties(bench_kernels_verify PROPERTIES ENVIRONMENT WEFT_VERIFY=1)
+add_test(NAME bench_whole_runs_verify COMMAND bench --small --quick --only runs weft=${PROJECT_BINARY_DIR}/vendors)

@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 void job_check(cl_int status, const char *call)
@@ -99,12 +100,34 @@ void job_build(struct job *job, const char *file, const char *kernel)
     build(job, code, spirv ? size : 0, kernel);
 }
 
-void job_launch(struct job *job, struct range range, const struct argument *arguments)
+void job_set_up_kernel(struct job *job)
 {
     if (!job->kernel)
         job_build(job, job->name, job->name);
-    for (cl_uint i = 0; arguments[i].size; i++)
-        CHECK(clSetKernelArg(job->kernel, i, arguments[i].size, arguments[i].value));
+    for (int i = 0; i < job->argument_count; i++) {
+        const struct saved_argument *argument = &job->arguments[i];
+        CHECK(clSetKernelArg(job->kernel, i, argument->size, argument->has_value ? &argument->value : NULL));
+    }
+}
+
+static void save_argument(struct job *job, const struct argument *argument)
+{
+    struct saved_argument saved = {.size = argument->size, .has_value = argument->value != NULL};
+
+    if (job->argument_count == MAX_ARGUMENTS || (saved.has_value && saved.size > sizeof saved.value))
+        job_fail("the kernel's arguments are too many or too large");
+    if (saved.has_value)
+        memcpy(&saved.value, argument->value, saved.size);
+    job->arguments[job->argument_count++] = saved;
+}
+
+void job_launch(struct job *job, struct range range, const struct argument *arguments)
+{
+    job->argument_count = 0;
+    for (const struct argument *argument = arguments; argument->size; argument++)
+        save_argument(job, argument);
+    if (!job->defers_kernel)
+        job_set_up_kernel(job);
     for (int i = 0; i < 3 && range.local[i]; i++)
         range.global[i] = round_up(range.global[i], range.local[i]);
     job->range = range;

@@ -9,7 +9,7 @@
 
 enum scale { SCALE_SMALL, SCALE_CPU, SCALE_GPU };
 enum element { ELEMENT_UCHAR, ELEMENT_UINT, ELEMENT_FLOAT, ELEMENT_DOUBLE };
-enum { MAX_INPUTS = 4, MAX_OWNED = 8 };
+enum { MAX_INPUTS = 4, MAX_OWNED = 8, MAX_ARGUMENTS = 12 };
 
 struct target {
     cl_platform_id platform;
@@ -42,6 +42,13 @@ struct output {
     bool accumulates; /* Is zeroed before each run. */
 };
 
+/* A copy of a kernel argument. Local memory has a size and no value. */
+struct saved_argument {
+    size_t size;
+    bool has_value;
+    cl_double4 value;
+};
+
 struct job {
     const char *name;
     const struct target *target;
@@ -59,6 +66,9 @@ struct job {
     cl_kernel kernel;
     struct range range;
     double build_seconds;
+    bool defers_kernel; /* LAUNCH leaves the call of job_set_up_kernel to the job's owner. */
+    struct saved_argument arguments[MAX_ARGUMENTS];
+    int argument_count;
 
     struct {
         void *object;
@@ -104,9 +114,14 @@ void job_build_source(struct job *job, const char *source, const char *kernel);
 void job_build(struct job *job, const char *file, const char *kernel);
 /* Sets the arguments, which end at one of size 0, and rounds the global size up to whole work-groups. */
 void job_launch(struct job *job, struct range range, const struct argument *arguments);
+/* Builds the kernel, unless the row has, and sets the arguments that LAUNCH saved. */
+void job_set_up_kernel(struct job *job);
 void job_enqueue_kernel(struct job *job);
 
 /* Returns the seconds that `repeats` runs take. */
 double job_time(struct job *job, int repeats);
+/* Fills the output with values that no kernel computes. */
+void job_spoil_output(const struct job *job);
+void job_check_output(const struct job *job);
 /* Spoils the output, runs once and checks the result. Returns the seconds of that run. */
 double job_verify(struct job *job);

@@ -13,10 +13,13 @@ static const char usage[] =
     "Times and verifies OpenCL drivers side by side. VENDORS is a folder that holds one driver's\n"
     ".icd file; the variables are set for that driver alone. Ratios above 1 favour the first.\n\n"
     "  --device cpu|gpu  the kind of device, and with it the sizes (default: cpu)\n"
-    "  --only PATTERNS   rows or sections (peaks, kernels, runtime, builds), such as 'matmul*,fft'\n"
-    "  --quick           fewer and shorter rounds, and builds of every fifth kernel\n"
+    "  --only PATTERNS   rows or sections (peaks, kernels, runtime, builds, runs), such as\n"
+    "                    'matmul*,fft'; the whole runs of the kernel fft are run_fft\n"
+    "  --quick           fewer and shorter rounds, and builds and whole runs of every fifth kernel\n"
     "  --small           tiny sizes, at which every element is verified\n"
     "  --rounds N        samples per row and driver (default: 7)\n"
+    "  --run-rounds N    samples per whole run and driver (default: 1)\n"
+    "  --run-limit S     seconds after which a run of 1,000 launches is cut short (default: 0.5)\n"
     "  --fastest         report the fastest sample, not the median; for busy machines\n"
     "  --json FILE       also write all samples to FILE\n\n"
     "With BENCH_SPIRV=1 a driver gets the SPIR-V that the bench_spirv target builds.\n"
@@ -41,8 +44,18 @@ static int parse_rounds(const char *text)
     long rounds = strtol(text, &end, 10);
 
     if (*end || rounds < 1 || rounds > MAX_ROUNDS)
-        refuse("--rounds takes a number from 1 to 99");
+        refuse("--rounds and --run-rounds take a number from 1 to 99");
     return (int)rounds;
+}
+
+static double parse_run_limit(const char *text)
+{
+    char *end;
+    double seconds = strtod(text, &end);
+
+    if (*end || !(seconds > 0))
+        refuse("--run-limit takes a number of seconds above 0");
+    return seconds;
 }
 
 static void parse_drivers(struct run *run, char **arguments, int count)
@@ -68,6 +81,8 @@ static const char *parse_options(struct run *run, int argc, char **argv)
         {"quick", no_argument, NULL, 'q'},
         {"small", no_argument, NULL, 's'},
         {"rounds", required_argument, NULL, 'r'},
+        {"run-rounds", required_argument, NULL, 'w'},
+        {"run-limit", required_argument, NULL, 'l'},
         {"fastest", no_argument, NULL, 'f'},
         {"json", required_argument, NULL, 'j'},
         {"help", no_argument, NULL, 'h'},
@@ -77,6 +92,8 @@ static const char *parse_options(struct run *run, int argc, char **argv)
     bool small = false;
 
     run->device_type = CL_DEVICE_TYPE_CPU;
+    run->whole_run_rounds = 1;
+    run->run_limit = 0.5;
     for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
         switch (option) {
         case 'd': run->device_type = parse_device(optarg); break;
@@ -84,6 +101,8 @@ static const char *parse_options(struct run *run, int argc, char **argv)
         case 'q': run->quick = true; break;
         case 's': small = true; break;
         case 'r': run->rounds = parse_rounds(optarg); break;
+        case 'w': run->whole_run_rounds = parse_rounds(optarg); break;
+        case 'l': run->run_limit = parse_run_limit(optarg); break;
         case 'f': run->use_fastest = true; break;
         case 'j': json_path = optarg; break;
         case 'h': fputs(usage, stdout); exit(EXIT_SUCCESS);

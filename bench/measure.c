@@ -7,9 +7,9 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { PAUSE_MICROSECONDS = 2000, QUICK_BUILD_STEP = 5, PEAK_ROUNDS = 3 };
+enum { PAUSE_MICROSECONDS = 2000, QUICK_STEP = 5, PEAK_ROUNDS = 3 };
 
-const char *const section_names[] = {"peaks", "kernels", "runtime", "builds"};
+const char *const section_names[] = {"peaks", "kernels", "runtime", "builds", "runs"};
 
 static const struct row *const kernel_lists[] = {streaming_rows, stencil_rows, matrix_rows,  group_rows,
                                                  particle_rows,  maths_rows,   integer_rows, picture_rows};
@@ -29,11 +29,12 @@ static bool is_selected(const struct run *run, enum section section, const char 
     return false;
 }
 
-static struct result *add_result(struct run *run, enum section section, const char *name, enum unit unit)
+struct result *add_result(struct run *run, enum section section, const char *name, enum unit unit)
 {
     struct result *result = &run->results[run->result_count++];
 
-    *result = (struct result){.name = name, .section = section, .unit = unit};
+    *result = (struct result){.section = section, .unit = unit};
+    snprintf(result->name, sizeof result->name, "%s", name);
     return result;
 }
 
@@ -47,14 +48,13 @@ static bool accept_reply(struct measurement *measurement, struct reply reply)
     return !reply.failed;
 }
 
-static void add_sample(struct measurement *measurement, struct reply reply)
+void add_sample(struct measurement *measurement, struct reply reply)
 {
     if (accept_reply(measurement, reply))
         measurement->samples[measurement->sample_count++] = reply.value;
 }
 
-/* Gives the worker an empty cache. */
-static struct worker new_worker(const struct run *run, int driver, enum scale scale)
+struct worker new_worker(const struct run *run, int driver, enum scale scale)
 {
     char *folder;
 
@@ -63,10 +63,14 @@ static struct worker new_worker(const struct run *run, int driver, enum scale sc
         exit(EXIT_FAILURE);
     }
     double sample_seconds = scale == SCALE_SMALL ? 0 : run->quick || scale == SCALE_GPU ? 0.005 : 0.02;
-    return (struct worker){&run->drivers[driver], run->device_type, scale, sample_seconds, folder, 0, 0};
+    return (struct worker){.driver = &run->drivers[driver],
+                           .device_type = run->device_type,
+                           .scale = scale,
+                           .sample_seconds = sample_seconds,
+                           .cache_folder = folder};
 }
 
-static void discard_worker(struct worker *worker)
+void discard_worker(struct worker *worker)
 {
     worker_stop(worker);
     free((char *)worker->cache_folder);
@@ -137,7 +141,7 @@ static void sample_builds(const struct run *run, struct worker *worker, struct m
 
     for (size_t list = 0; list < COUNT_OF(kernel_lists); list++) {
         for (const struct row *row = kernel_lists[list]; row->name; row++) {
-            if (run->quick && position++ % QUICK_BUILD_STEP)
+            if (run->quick && position++ % QUICK_STEP)
                 continue;
             struct reply reply = worker_ask(worker, REQUEST_PREPARE, row);
             if (!accept_reply(measurement, reply))
@@ -214,6 +218,20 @@ static void measure_sections(struct run *run, struct worker *workers)
         measure_listing(run);
 }
 
+static void measure_selected_whole_runs(struct run *run)
+{
+    int position = 0;
+
+    for (size_t list = 0; list < COUNT_OF(kernel_lists); list++) {
+        for (const struct row *row = kernel_lists[list]; row->name; row++) {
+            char name[sizeof run->results->name];
+            snprintf(name, sizeof name, "run_%s", row->name);
+            if (is_selected(run, SECTION_RUNS, name) && !(run->quick && position++ % QUICK_STEP))
+                measure_whole_runs(run, row);
+        }
+    }
+}
+
 bool measure_all(struct run *run)
 {
     struct worker workers[MAX_DRIVERS];
@@ -233,5 +251,7 @@ bool measure_all(struct run *run)
         measure_sections(run, workers);
     for (int d = 0; d < run->driver_count; d++)
         discard_worker(&workers[d]);
+    if (opened)
+        measure_selected_whole_runs(run);
     return opened;
 }

@@ -87,6 +87,8 @@ static void print_figure(const struct run *run, const struct result *result, int
         printf(" %8.1f MB", value * 1e-6);
     else if (result->unit == UNIT_SHARE)
         printf(" %8.1f %% ", value * 100);
+    else if (result->unit == UNIT_COUNT)
+        printf(" %8.0f   ", value);
     else if (value < 1e-3)
         printf(" %8.2f us", value * 1e6);
     else
@@ -100,9 +102,18 @@ void report_devices(const struct run *run)
         printf("%s: %s\n", run->drivers[d].name, run->devices[d]);
 }
 
+static int name_width(enum section section)
+{
+    return section == SECTION_RUNS ? 42 : 22;
+}
+
 static void print_heading(const struct run *run, enum section section)
 {
-    printf("\n%-22s", section_names[section]);
+    if (section == SECTION_RUNS)
+        printf("\nWhole runs of %s kernel, from source to the last result. A run of 1,000 launches is cut\n"
+               "to the hundreds that every driver finishes in %g s, and left out if that is under 200.\n",
+               run->quick ? "every fifth" : "each", run->run_limit);
+    printf("\n%-*s", name_width(section), section_names[section]);
     for (int d = 0; d < run->driver_count; d++)
         printf(" %11s ", run->drivers[d].name);
     puts(run->driver_count > 1 ? "   ratio" : "");
@@ -112,10 +123,10 @@ void report_result(const struct run *run, const struct result *result)
 {
     if (result == run->results || result[-1].section != result->section)
         print_heading(run, result->section);
-    printf("%-22s", result->name);
+    printf("%-*s", name_width(result->section), result->name);
     for (int d = 0; d < run->driver_count; d++)
         print_figure(run, result, d);
-    if (result->unit != UNIT_SHARE) {
+    if (result->unit != UNIT_SHARE && result->unit != UNIT_COUNT) {
         if (run->driver_count > 1)
             printf(" %7.2f", ratio(run, result, FASTEST_OTHER));
         print_rate(run, result);
@@ -127,24 +138,49 @@ void report_result(const struct run *run, const struct result *result)
     fflush(stdout);
 }
 
-static void print_mean(const struct run *run, int other)
+static bool is_in_series(const struct result *result, enum section section, enum series series)
+{
+    return result->section == section && (section != SECTION_RUNS || result->series == series);
+}
+
+static void print_mean(const struct run *run, enum section section, enum series series, int other)
 {
     const struct result *worst = NULL;
     double logarithms = 0;
     int count = 0;
 
     for (const struct result *result = run->results; result < run->results + run->result_count; result++) {
-        if (result->section != SECTION_KERNELS || isnan(ratio(run, result, other)))
+        if (!is_in_series(result, section, series) || isnan(ratio(run, result, other)))
             continue;
         if (!worst || ratio(run, result, other) < ratio(run, worst, other))
             worst = result;
         logarithms += log(ratio(run, result, other));
         count++;
     }
-    if (worst)
-        printf("%s against %s: geometric mean %.2f over %d kernels, lowest %.2f (%s)\n", run->drivers[0].name,
-               other == FASTEST_OTHER ? "the fastest other on each" : run->drivers[other].name,
-               exp(logarithms / count), count, ratio(run, worst, other), worst->name);
+    if (!worst)
+        return;
+    if (section == SECTION_RUNS)
+        printf("%s, ", series_names[series]);
+    printf("%s against %s: geometric mean %.2f over %d kernels, lowest %.2f (%s)\n", run->drivers[0].name,
+           other == FASTEST_OTHER ? "the fastest other on each" : run->drivers[other].name,
+           exp(logarithms / count), count, ratio(run, worst, other), worst->name);
+}
+
+/* Prints each driver's highest figure in a series of the whole runs. */
+static void print_highest(const struct run *run, enum series series)
+{
+    for (int d = 0; d < run->driver_count; d++) {
+        const struct result *highest = NULL;
+        for (const struct result *result = run->results; result < run->results + run->result_count; result++)
+            if (is_in_series(result, SECTION_RUNS, series) && !result->of[d].failed &&
+                (!highest || figure(run, result, d) > figure(run, highest, d)))
+                highest = result;
+        if (!highest)
+            continue;
+        printf("%s, highest of %s:", series_names[series], run->drivers[d].name);
+        print_figure(run, highest, d);
+        printf("(%s)\n", highest->name);
+    }
 }
 
 void report_summary(const struct run *run)
@@ -156,9 +192,14 @@ void report_summary(const struct run *run)
         printf("peaks: %.1f GB/s, %.1f GFLOP/s in float, %.1f in double\n", peaks.bytes * 1e-9,
                peaks.float_operations * 1e-9, peaks.double_operations * 1e-9);
     for (int d = 1; d < run->driver_count; d++)
-        print_mean(run, d);
+        print_mean(run, SECTION_KERNELS, SERIES_COUNT, d);
     if (run->driver_count > 2)
-        print_mean(run, FASTEST_OTHER);
+        print_mean(run, SECTION_KERNELS, SERIES_COUNT, FASTEST_OTHER);
+    for (int d = 1; d < run->driver_count; d++)
+        for (enum series series = 0; series < SERIES_SECOND_STEADY_FROM; series++)
+            print_mean(run, SECTION_RUNS, series, d);
+    print_highest(run, SERIES_LONGEST_LAUNCH);
+    print_highest(run, SERIES_SECOND_STEADY_FROM);
 }
 
 static void write_string(FILE *file, const char *before, const char *text)
@@ -171,7 +212,7 @@ static void write_string(FILE *file, const char *before, const char *text)
 
 static void write_result(const struct run *run, const struct result *result, FILE *file)
 {
-    static const char *const unit_names[] = {"seconds", "bytes", "share"};
+    static const char *const unit_names[] = {"seconds", "bytes", "share", "count"};
 
     write_string(file, "\n{\"name\": ", result->name);
     write_string(file, ", \"section\": ", section_names[result->section]);

@@ -5,12 +5,28 @@
 
 #include <stdio.h>
 
-enum { MAX_DRIVERS = 8, MAX_ROUNDS = 99, MAX_RESULTS = 128 };
+enum { MAX_DRIVERS = 8, MAX_ROUNDS = 99, MAX_RESULTS = 1024 };
 
-enum section { SECTION_PEAKS, SECTION_KERNELS, SECTION_RUNTIME, SECTION_BUILDS, SECTION_COUNT };
-enum unit { UNIT_SECONDS, UNIT_BYTES, UNIT_SHARE };
+enum section { SECTION_PEAKS, SECTION_KERNELS, SECTION_RUNTIME, SECTION_BUILDS, SECTION_RUNS, SECTION_COUNT };
+enum unit { UNIT_SECONDS, UNIT_BYTES, UNIT_SHARE, UNIT_COUNT };
+
+/* The figures that the whole runs of one kernel give. */
+enum series {
+    SERIES_AWAITED_10,
+    SERIES_AWAITED_100,
+    SERIES_AWAITED_LONG,
+    SERIES_QUEUED_10,
+    SERIES_QUEUED_100,
+    SERIES_QUEUED_LONG,
+    SERIES_LONGEST_LAUNCH,
+    SERIES_SECOND_10,
+    SERIES_SECOND_LAUNCH,
+    SERIES_SECOND_STEADY_FROM,
+    SERIES_COUNT
+};
 
 extern const char *const section_names[SECTION_COUNT];
+extern const char *const series_names[SERIES_COUNT];
 
 struct measurement {
     double samples[MAX_ROUNDS];
@@ -20,8 +36,9 @@ struct measurement {
 };
 
 struct result {
-    const char *name;
+    char name[80];
     enum section section;
+    enum series series; /* For SECTION_RUNS. */
     enum unit unit;
     struct work work;
     struct measurement of[MAX_DRIVERS];
@@ -32,7 +49,8 @@ struct run {
     int driver_count;
     cl_device_type device_type;
     enum scale scale;
-    int rounds;
+    int rounds, whole_run_rounds;
+    double run_limit; /* The seconds after which a run of more than 100 launches is cut short. */
     bool quick, use_fastest;
     const char *only;    /* Patterns for rows and sections, separated by commas; NULL for all. */
     const char *scratch; /* Holds the drivers' caches. */
@@ -44,6 +62,16 @@ struct run {
 
 /* Measures and prints the selected rows. Returns false if a driver has no device. */
 bool measure_all(struct run *run);
+
+/* Measures and prints the whole runs of one kernel. */
+void measure_whole_runs(struct run *run, const struct row *row);
+
+struct result *add_result(struct run *run, enum section section, const char *name, enum unit unit);
+/* Adds the reply's value to the samples, or keeps its failure. */
+void add_sample(struct measurement *measurement, struct reply reply);
+/* Returns a worker with an empty cache. */
+struct worker new_worker(const struct run *run, int driver, enum scale scale);
+void discard_worker(struct worker *worker);
 
 void report_devices(const struct run *run);
 void report_result(const struct run *run, const struct result *result);

@@ -8,7 +8,7 @@ enum { LEAST_CHECKED = 256, SPOILED_BYTE = 0xFF /* Makes NaNs. */ };
 
 static const double seconds_allowed[] = {[SCALE_SMALL] = INFINITY, [SCALE_CPU] = 0.04, [SCALE_GPU] = 0.02};
 
-static void spoil(const struct job *job)
+void job_spoil_output(const struct job *job)
 {
     const struct output *output = &job->output;
     cl_command_queue queue = job->target->queue;
@@ -86,15 +86,21 @@ static void compare(const struct job *job, const void *elements)
                  output->reference(job, first_wrong));
 }
 
+void job_check_output(const struct job *job)
+{
+    const void *elements = download(job);
+
+    check_written(&job->output, elements);
+    compare(job, elements);
+}
+
 double job_verify(struct job *job)
 {
     if (!job->output.memory)
         return job_time(job, 1);
 
-    spoil(job);
+    job_spoil_output(job);
     double seconds = job_time(job, 1);
-    const void *elements = download(job);
-    check_written(&job->output, elements);
-    compare(job, elements);
+    job_check_output(job);
     return seconds;
 }

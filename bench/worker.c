@@ -72,10 +72,25 @@ static struct reply open_target(struct target *target, cl_device_type type)
     return reply;
 }
 
-static struct reply prepare(struct job *job, const struct target *target, const struct row *row)
+static void reset_job(struct job *job, const struct target *target, const struct row *row)
 {
     job_release(job);
     *job = (struct job){.name = row->name, .target = target, .run = job_enqueue_kernel, .operations = 1};
+}
+
+static void load(struct job *job, const struct target *target, const struct row *row)
+{
+    reset_job(job, target, row);
+    job->defers_kernel = true;
+    row->prepare(job);
+    if (job->program)
+        job_fail("the row builds its kernel before the clock starts");
+    job_spoil_output(job);
+}
+
+static struct reply prepare(struct job *job, const struct target *target, const struct row *row)
+{
+    reset_job(job, target, row);
     row->prepare(job);
 
     struct reply reply = {.value = job->build_seconds + job_verify(job), .work = job->work};
@@ -143,6 +158,9 @@ static _Noreturn void serve(const struct worker *worker)
             break;
         case REQUEST_VERIFY: job_verify(&job); break;
         case REQUEST_IDLE:   reply.value = idle_share(); break;
+        case REQUEST_LOAD:   load(&job, &target, request.row); break;
+        case REQUEST_LAUNCH: reply.times = time_launches(&job, worker->plan); break;
+        case REQUEST_CHECK:  job_check_output(&job); break;
         }
         send(parent_socket, &reply, sizeof reply, 0);
     }
@@ -196,6 +214,17 @@ static int reap(struct worker *worker)
     return status;
 }
 
+static struct reply describe_failure(bool in_time, int status)
+{
+    struct reply reply = {.failed = true};
+
+    snprintf(reply.text, sizeof reply.text, "%s",
+             !in_time              ? "timed out"
+             : WIFSIGNALED(status) ? strsignal(WTERMSIG(status))
+                                   : "the driver ended the process");
+    return reply;
+}
+
 struct reply worker_receive(struct worker *worker)
 {
     struct reply reply;
@@ -206,13 +235,7 @@ struct reply worker_receive(struct worker *worker)
             reap(worker);
         return reply;
     }
-    int status = reap(worker);
-    reply = (struct reply){.failed = true};
-    snprintf(reply.text, sizeof reply.text, "%s",
-             !in_time              ? "timed out"
-             : WIFSIGNALED(status) ? strsignal(WTERMSIG(status))
-                                   : "the driver ended the process");
-    return reply;
+    return describe_failure(in_time, reap(worker));
 }
 
 struct reply worker_ask(struct worker *worker, enum request_kind kind, const struct row *row)
@@ -221,11 +244,18 @@ struct reply worker_ask(struct worker *worker, enum request_kind kind, const str
     return worker_receive(worker);
 }
 
-void worker_stop(struct worker *worker)
+void worker_dismiss(struct worker *worker)
+{
+    if (worker->process)
+        shutdown(worker->socket, SHUT_WR);
+}
+
+struct reply worker_stop(struct worker *worker)
 {
     if (!worker->process)
-        return;
-    shutdown(worker->socket, SHUT_WR);
-    wait_for_socket(worker); /* It closes when the process has ended. */
-    reap(worker);
+        return (struct reply){0};
+    worker_dismiss(worker);
+    bool in_time = wait_for_socket(worker); /* It closes when the process has ended. */
+    int status = reap(worker);
+    return status == 0 ? (struct reply){0} : describe_failure(in_time, status);
 }

@@ -2,6 +2,7 @@
  * crash costs one row. */
 #pragma once
 
+#include "launches.h"
 #include "rows.h"
 
 #include <sys/types.h>
@@ -19,12 +20,18 @@ enum request_kind {
     REQUEST_SAMPLE,  /* Gives the seconds per operation. */
     REQUEST_VERIFY,
     REQUEST_IDLE, /* Gives the share of a core that the process uses when it has nothing to do. */
+
+    /* The steps of a whole run. */
+    REQUEST_LOAD,   /* Makes the row's data, and builds nothing. */
+    REQUEST_LAUNCH, /* Builds the kernel and launches it as planned. Gives the times. */
+    REQUEST_CHECK,  /* Verifies what the last launch left. */
 };
 
 struct reply {
     bool failed;
     double value, resident_bytes;
     struct work work;
+    struct launch_times times;
     char text[400];
 };
 
@@ -34,14 +41,18 @@ struct worker {
     enum scale scale;
     double sample_seconds;
     const char *cache_folder;
+    struct launch_plan plan; /* For REQUEST_LAUNCH; set before the process starts. */
 
     pid_t process; /* 0 when not running. */
     int socket;
 };
 
-/* Starts the process if need be. `row` is for REQUEST_PREPARE. */
+/* Starts the process if need be. `row` is for REQUEST_PREPARE and REQUEST_LOAD. */
 void worker_send(struct worker *worker, enum request_kind kind, const struct row *row);
 /* After a failed reply the process is gone. */
 struct reply worker_receive(struct worker *worker);
 struct reply worker_ask(struct worker *worker, enum request_kind kind, const struct row *row);
-void worker_stop(struct worker *worker);
+/* Tells the process to end, and does not wait for it. */
+void worker_dismiss(struct worker *worker);
+/* Ends the process. The reply is a failure unless it exits with status 0. */
+struct reply worker_stop(struct worker *worker);
