@@ -30,7 +30,7 @@ struct anchoring {
     struct map readers; /* the functions that reach active_lanes */
     struct cfg cfg;
     struct map positions; /* of the blocks in the function */
-    bool is_in_source_order;
+    struct map optimised; /* the headers of loops whose blocks may not be in the order of the source */
     ARRAY(struct anchor) anchors;
     struct map marks; /* from a loop's header to the call in its latch */
 };
@@ -82,7 +82,7 @@ static bool is_written_inside(const struct anchoring *state, const struct cfg_bl
 {
     if (cfg_loop_contains(header->loop, block))
         return true;
-    if (!state->is_in_source_order || position_of(state, block) < position_of(state, header))
+    if (map_get(&state->optimised, header->ir) || position_of(state, block) < position_of(state, header))
         return false;
     for (size_t i = 0; i < header->edges[CFG_BACKWARD].count; i++) {
         const struct cfg_block *source = header->edges[CFG_BACKWARD].items[i];
@@ -115,9 +115,9 @@ static void list_anchors(struct anchoring *state, LLVMValueRef function)
     state->anchors.count = 0;
     for (size_t i = 0; i < state->cfg.blocks.count; i++) {
         const struct cfg_block *block = state->cfg.blocks.items[i];
-        /* Only an optimiser puts phis there, and it also orders the blocks in its own way. */
+        /* A loop that the program wrote has phis there only after an optimiser, which also moves blocks. */
         if (is_header(block) && LLVMIsAPHINode(LLVMGetFirstInstruction(block->ir)))
-            state->is_in_source_order = false;
+            map_put(&state->optimised, block->ir, block->ir);
     }
     for (size_t i = 0; i < state->cfg.blocks.count; i++) {
         LLVMValueRef last = NULL;
@@ -173,7 +173,6 @@ static void add_edge(const struct anchoring *state, struct anchor anchor)
 
 static void anchor_function(struct anchoring *state, LLVMValueRef function)
 {
-    state->is_in_source_order = true;
     list_anchors(state, function);
     if (!state->anchors.count)
         return;
@@ -202,6 +201,7 @@ void pass_anchor_lanes(struct job *job)
                               active_lanes,
                               .readers.arena = arena,
                               .positions.arena = arena,
+                              .optimised.arena = arena,
                               .marks.arena = arena};
     find_readers(&state);
     FOR_EACH_FUNCTION (function, job->ir) {
