@@ -190,7 +190,7 @@ static void arm_that_leaves_a_loop_sees_the_lanes_of_its_round(void **state)
 {
     check(*state,
           "#define COUNT PUT(sub_group_non_uniform_reduce_add(1))\n"
-          "int keys[9] = {x & 3}, key = keys[0], i, j;\n" /* Clang fills the rest in a loop of its own. */
+          "int keys[4] = {x & 3}, key = keys[0], i, j;\n" /* Clang fills the rest in a loop of its own. */
           "for (i = 0;; i++) if (i == key) { COUNT; break; }\n"
           "for (i = 0;; i++) if (i == key) { COUNT; goto left; }\n"
           "left: i = 0; while (true) { if (i++ != key) continue; COUNT; break; }\n"
