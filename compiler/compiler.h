@@ -5,7 +5,7 @@
 
 #include "base/bytes.h"
 #include "base/settings.h"
-#include "compiler/abi.h"
+#include "compiler/abi/abi.h"
 
 /* The version of OpenCL that devices report, as in __OPENCL_VERSION__. */
 enum { COMPILER_OPENCL_VERSION = 310 };
@@ -217,11 +217,11 @@ struct block_constant {
 };
 
 /* Ways of making code that only a measurement can judge. None changes a result. */
-enum tactic {
-    TACTIC_STREAM = 1,            /* CPU: stores bypass the cache */
-    TACTIC_OTHER_PACKING = 2,     /* CPU: vector types are split if the estimate packs them, or the reverse */
-    TACTIC_OTHER_PREFETCHING = 4, /* CPU: likewise for prefetching */
-    TACTIC_MORE_REGISTERS = 8, /* GPU: a thread keeps more loads in flight, though fewer threads then fit */
+enum tuning_flag {
+    TUNING_STREAM = 1,            /* CPU: stores bypass the cache */
+    TUNING_OTHER_PACKING = 2,     /* CPU: vector types are split if the estimate packs them, or the reverse */
+    TUNING_OTHER_PREFETCHING = 4, /* CPU: likewise for prefetching */
+    TUNING_MORE_REGISTERS = 8, /* GPU: a thread keeps more loads in flight, though fewer threads then fit */
 };
 
 /* What a variant of a kernel may assume. All zeros is the general variant. It is hashed and compared as
@@ -230,13 +230,13 @@ struct specialization {
     uint64_t exclusive_arguments; /* bit n: no other argument reaches the memory that argument n points to */
     uint32_t local_size[3];       /* of all groups, or zeros */
     uint8_t zero_offset;          /* global_offset is zero */
-    uint8_t one_piece;            /* the launch is one piece, so piece_first_group is zero */
+    uint8_t one_sub_range;        /* the launch is one piece, so sub_range_first_group is zero */
     uint8_t small_ids;            /* global offset plus global size is below 2^31 in each dimension */
     uint8_t dimensions;           /* 1 to 3, or 0 for any */
     uint8_t small_buffers;        /* every pointer argument points into an allocation of at most 1 GiB */
     uint8_t size_multiple[3]; /* a power of two up to 64 that divides the local size of every piece, or 0 */
     uint16_t hot;             /* 1 if the kernel has run long enough to repay a slower compilation */
-    uint16_t tactics;
+    uint16_t tuning_flags;
     uint32_t width; /* work-items per CPU vector or per GPU thread; 0 lets the compiler choose */
     uint32_t constant_count;
     struct block_constant constants[SPECIALIZATION_MAX_CONSTANTS];
@@ -254,7 +254,7 @@ struct code_facts {
     uint32_t lane_dimension; /* CPU: what vectors run along */
     uint32_t best_dimension; /* CPU: what groups should be long in, if the kernel cannot observe them */
     uint32_t square_dimensions; /* CPU: as bits, two between which such a kernel transposes */
-    uint32_t tactics;           /* CPU: those that would change this code */
+    uint32_t tuning_flags;      /* CPU: those that would change this code */
     uint32_t other_widths;      /* CPU: the next best guesses, as a sum */
     uint32_t has_loop;          /* GPU: so even a small launch can take long */
     uint32_t instruction_bound; /* CPU: the most that a work-item runs, or 0 if there is no bound */

@@ -34,7 +34,7 @@ struct device_capabilities {
     bool has_error_correction;
     bool uses_host_memory;    /* a host pointer is a device address, so buffers need no second copy */
     bool has_streams;         /* see struct work */
-    bool runs_host_functions; /* WORK_CALL, and so native kernels */
+    bool runs_host_functions; /* OP_CALL, and so native kernels */
     struct {
         uint32_t domain, bus, device, function;
     } pci; /* with cl_khr_pci_bus_info */
@@ -46,7 +46,7 @@ struct device_capabilities {
 
 /* Each back end embeds this in its own structure. */
 struct device {
-    const struct device_operations *operations;
+    const struct device_functions *functions;
     struct device_capabilities capabilities;
 };
 
@@ -69,25 +69,25 @@ static inline void *host_pointer_at(uint64_t address)
 }
 
 /* A box of bytes. Rows are contiguous. */
-struct memory_box {
+struct memory_region {
     uint64_t address;
     uint64_t row_pitch, slice_pitch;
     bool on_host; /* any host pointer, MEMORY_HOST and MEMORY_SHARED included; otherwise MEMORY_DEVICE */
 };
 
-struct work_copy {
-    struct memory_box from, to;
+struct copy_op {
+    struct memory_region from, to;
     uint64_t size[3]; /* bytes, rows, slices */
 };
 
-struct work_fill {
-    struct memory_box to;
+struct fill_op {
+    struct memory_region to;
     uint64_t size[3];
     uint32_t pattern_size; /* a power of two that divides size[0] */
     uint8_t pattern[128];
 };
 
-struct work_launch {
+struct launch_op {
     struct device_program *program;
     const struct kernel_description *kernel;
     struct launch_header *block; /* kernel->block_size bytes; the back end may change the header */
@@ -100,40 +100,41 @@ struct work_launch {
     void *variant;                /* the back end's, from prepare_launch; valid as long as the program */
 };
 
-struct work_call {
+struct call_op {
     void (*function)(void *);
     void *argument;
 };
 
-enum work_kind { WORK_NOTHING, WORK_COPY, WORK_FILL, WORK_LAUNCH, WORK_CALL, WORK_REPLAY };
+enum op_kind { OP_NOTHING, OP_COPY, OP_FILL, OP_LAUNCH, OP_CALL, OP_REPLAY };
 
 /* One step for a device. The runtime keeps it, and all that it points to, alive until `finish`.
  *
  * A device without streams is given work only when its predecessors are complete. A device with streams runs
  * and finishes the work of one stream in the order of submission, so it is given work as soon as the
  * predecessors are submitted to the same stream, or to one that `order_streams` has put before it. */
-struct work {
-    enum work_kind kind;
+struct device_op {
+    enum op_kind kind;
     union {
-        struct work_copy copy;
-        struct work_fill fill;
-        struct work_launch launch;
-        struct work_call call;
+        struct copy_op copy;
+        struct fill_op fill;
+        struct launch_op launch;
+        struct call_op call;
         struct device_recording *recording;
     };
     struct device_stream *stream;
-    bool awaited;  /* the submitting thread will wait for it at once, so it may as well do it */
-    bool observed; /* its own end can be seen; otherwise it may be reported a little late, with later work */
-    bool timed;    /* asks for `started` and `ended`, on the scale of clock_now */
+    bool is_blocking; /* the submitting thread will wait for it at once, so it may as well do it */
+    bool needs_completion_signal; /* its own end can be seen; otherwise it may be reported a little late, with
+                                     later work */
+    bool timed;                   /* asks for `started` and `ended`, on the scale of clock_now */
 
     /* The submitting thread is inside the call that enqueues this work, so it keeps the device alive and may
-     * wait next. The work may be held back for a moment, or until `help` or `flush`. */
+     * wait next. The work may be held back for a moment, or until `wait_and_run` or `flush`. */
     bool deferrable;
     uint64_t started, ended;
 
     /* Called once, on any thread, perhaps before `submit` returns, with no back-end lock held. It may submit.
      * `message` explains a failure. */
-    void (*finish)(struct work *work, enum device_status status, const char *message);
+    void (*finish)(struct device_op *op, enum device_status status, const char *message);
 
     /* The back end's, between `submit` and `finish`. */
     struct list link;
@@ -153,7 +154,7 @@ struct code_resources {
 };
 
 /* Functions that take a log say there why they failed. */
-struct device_operations {
+struct device_functions {
     /* Addresses are multiples of MEMORY_ALIGNMENT. `free` is given memory that no unfinished work uses. */
     enum device_status (*allocate)(struct device *, enum memory_kind, uint64_t size, uint64_t *address);
     void (*free)(struct device *, enum memory_kind, uint64_t size, uint64_t address);
@@ -167,12 +168,12 @@ struct device_operations {
     void (*order_streams)(struct device *, struct device_stream *first, struct device_stream *second);
     void (*flush)(struct device *, struct device_stream *);
 
-    void (*submit)(struct device *, struct work *);
+    void (*submit)(struct device *, struct device_op *);
 
     /* Lends a waiting thread to the device, to run its work or to poll the stream. Returns once `is_done`
      * says so, or when the thread had better sleep. What was submitted to the stream then counts as flushed.
      */
-    void (*help)(struct device *, struct device_stream *, bool (*is_done)(void *), void *argument);
+    void (*wait_and_run)(struct device *, struct device_stream *, bool (*is_done)(void *), void *argument);
 
     /* Retains the module, which is an executable. Compiles nothing yet. */
     enum device_status (*create_program)(struct device *, struct module *, struct device_program **);
@@ -190,27 +191,28 @@ struct device_operations {
 
     /* Sets enqueued_local_size from dimensions and global_size. It divides the global size if the kernel
      * observes groups. */
-    enum device_status (*choose_local_size)(struct device *, const struct work_launch *, struct bytes *log);
+    enum device_status (*choose_local_size)(struct device *, const struct launch_op *, struct bytes *log);
 
     /* Picks the variant, and compiles it if need be; called at enqueue. The block has the range, the enqueued
      * local size and every slot but the addresses, which the runtime writes before `submit`. The back end
      * derives the rest of the header: group_count, local_size and the pieces. */
-    enum device_status (*prepare_launch)(struct device *, struct work_launch *, struct bytes *log);
+    enum device_status (*prepare_launch)(struct device *, struct launch_op *, struct bytes *log);
 
-    /* Both NULL if the device gains nothing by it. Makes one step, for WORK_REPLAY, of copies, fills and
+    /* Both NULL if the device gains nothing by it. Makes one step, for OP_REPLAY, of copies, fills and
      * launches that run in order. They outlive the recording. After a failure they are submitted one by one.
      */
-    enum device_status (*record)(struct device *, struct work *const *works, size_t count,
+    enum device_status (*record)(struct device *, struct device_op *const *ops, size_t count,
                                  struct device_recording **);
     void (*destroy_recording)(struct device *, struct device_recording *);
 
     /* Whether this is a forked child, which cannot use the device. NULL if a child always can. */
-    bool (*is_lost)(struct device *);
+    bool (*is_unusable_after_fork)(struct device *);
 
     /* NULL if the device cannot be divided. A part has compute units [first, first + count) of its parent,
      * and shares its memory and programs. */
-    enum device_status (*create_part)(struct device *, uint32_t first, uint32_t count, struct device **);
-    void (*destroy_part)(struct device *);
+    enum device_status (*create_sub_device)(struct device *, uint32_t first, uint32_t count,
+                                            struct device **);
+    void (*destroy_sub_device)(struct device *);
 };
 
 enum { MAX_DEVICES = 32 };
@@ -219,5 +221,7 @@ enum { MAX_DEVICES = 32 };
 extern const struct capability devices_common_extensions[];
 
 /* Finds the devices of all back ends, GPUs first, and returns how many. Each reason for a missing one is a
- * line of `absences`. Without `wants_gpus`, no GPU's driver is loaded. Starts no thread. Called once. */
-size_t devices_discover(struct device *found[MAX_DEVICES], bool wants_gpus, struct bytes *absences);
+ * line of `unavailable_reasons`. Without `wants_gpus`, no GPU's driver is loaded. Starts no thread. Called
+ * once. */
+size_t devices_discover(struct device *found[MAX_DEVICES], bool wants_gpus,
+                        struct bytes *unavailable_reasons);

@@ -1,27 +1,27 @@
 /* The entry points that read, write, copy, fill and map buffers. */
 #include "icd/record.h"
-#include "runtime/mapping.h"
-#include "runtime/transfer.h"
+#include "runtime/memory/mapping.h"
+#include "runtime/memory/transfer.h"
 
-cl_int build_host_copy(cl_command_queue queue, bool reads, struct place inside, struct place outside,
-                       struct extent extent, struct action **action)
+cl_int build_host_copy(cl_command_queue queue, bool reads, struct memory_ref inside,
+                       struct memory_ref outside, struct extent extent, struct operation **operation)
 {
     if (!outside.pointer)
         return refuse(queue->context, CL_INVALID_VALUE, "ptr is NULL");
-    TRY(reads ? check_host_may_read(inside.memory) : check_host_may_write(inside.memory));
-    return transfer_copy(queue, reads ? outside : inside, reads ? inside : outside, extent, action);
+    TRY(reads ? validate_host_may_read(inside.memory) : validate_host_may_write(inside.memory));
+    return transfer_copy(queue, reads ? outside : inside, reads ? inside : outside, extent, operation);
 }
 
-static cl_int enqueue_host_copy(cl_command_queue queue, cl_command_type type, struct place inside,
+static cl_int enqueue_host_copy(cl_command_queue queue, cl_command_type type, struct memory_ref inside,
                                 const void *pointer, size_t size, struct event_list waits, bool blocking,
                                 cl_event *event)
 {
-    struct action *action = NULL;
-    TRY(check_enqueue(queue, waits));
-    TRY(check_buffer_range(queue, inside.memory, inside.offset, size));
-    TRY(build_host_copy(queue, type == CL_COMMAND_READ_BUFFER, inside, place_at(pointer), extent_linear(size),
-                        &action));
-    return queue_submit(queue, type, action, waits, blocking, event);
+    struct operation *operation = NULL;
+    TRY(validate_enqueue(queue, waits));
+    TRY(validate_buffer_range(queue, inside.memory, inside.offset, size));
+    TRY(build_host_copy(queue, type == CL_COMMAND_READ_BUFFER, inside, memory_ref_at(pointer),
+                        extent_linear(size), &operation));
+    return queue_submit(queue, type, operation, waits, blocking, event);
 }
 
 cl_int clEnqueueReadBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read,
@@ -30,7 +30,7 @@ cl_int clEnqueueReadBuffer(cl_command_queue command_queue, cl_mem buffer, cl_boo
 {
     API_ENTRY();
     struct event_list waits = {event_wait_list, num_events_in_wait_list};
-    return enqueue_host_copy(command_queue, CL_COMMAND_READ_BUFFER, place_in(buffer, offset), ptr, size,
+    return enqueue_host_copy(command_queue, CL_COMMAND_READ_BUFFER, memory_ref_in(buffer, offset), ptr, size,
                              waits, blocking_read, event);
 }
 
@@ -40,20 +40,20 @@ cl_int clEnqueueWriteBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bo
 {
     API_ENTRY();
     struct event_list waits = {event_wait_list, num_events_in_wait_list};
-    return enqueue_host_copy(command_queue, CL_COMMAND_WRITE_BUFFER, place_in(buffer, offset), ptr, size,
+    return enqueue_host_copy(command_queue, CL_COMMAND_WRITE_BUFFER, memory_ref_in(buffer, offset), ptr, size,
                              waits, blocking_write, event);
 }
 
 cl_int build_copy_buffer(cl_command_queue queue, cl_mem from, cl_mem to, size_t from_offset, size_t to_offset,
-                         size_t size, struct action **action)
+                         size_t size, struct operation **operation)
 {
-    TRY(check_buffer(queue, to));
-    TRY(check_buffer_range(queue, from, from_offset, size));
-    TRY(check_buffer_range(queue, to, to_offset, size));
-    TRY(check_no_overlap(queue->context, place_in(to, to_offset), place_in(from, from_offset),
-                         extent_linear(size)));
-    return transfer_copy(queue, place_in(to, to_offset), place_in(from, from_offset), extent_linear(size),
-                         action);
+    TRY(validate_buffer(queue, to));
+    TRY(validate_buffer_range(queue, from, from_offset, size));
+    TRY(validate_buffer_range(queue, to, to_offset, size));
+    TRY(validate_no_overlap(queue->context, memory_ref_in(to, to_offset), memory_ref_in(from, from_offset),
+                            extent_linear(size)));
+    return transfer_copy(queue, memory_ref_in(to, to_offset), memory_ref_in(from, from_offset),
+                         extent_linear(size), operation);
 }
 
 cl_int clEnqueueCopyBuffer(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer,
@@ -62,18 +62,19 @@ cl_int clEnqueueCopyBuffer(cl_command_queue command_queue, cl_mem src_buffer, cl
 {
     API_ENTRY();
     struct event_list waits = {event_wait_list, num_events_in_wait_list};
-    TRY(check_enqueue(command_queue, waits));
-    struct action *action = NULL;
-    TRY(build_copy_buffer(command_queue, src_buffer, dst_buffer, src_offset, dst_offset, size, &action));
-    return queue_submit(command_queue, CL_COMMAND_COPY_BUFFER, action, waits, false, event);
+    TRY(validate_enqueue(command_queue, waits));
+    struct operation *operation = NULL;
+    TRY(build_copy_buffer(command_queue, src_buffer, dst_buffer, src_offset, dst_offset, size, &operation));
+    return queue_submit(command_queue, CL_COMMAND_COPY_BUFFER, operation, waits, false, event);
 }
 
 cl_int build_fill_buffer(cl_command_queue queue, cl_mem buffer, const void *pattern, size_t pattern_size,
-                         size_t offset, size_t size, struct action **action)
+                         size_t offset, size_t size, struct operation **operation)
 {
-    TRY(check_buffer_range(queue, buffer, offset, size));
-    TRY(check_pattern(queue->context, pattern, pattern_size, offset, size));
-    return transfer_fill(queue, place_in(buffer, offset), extent_linear(size), pattern, pattern_size, action);
+    TRY(validate_buffer_range(queue, buffer, offset, size));
+    TRY(validate_pattern(queue->context, pattern, pattern_size, offset, size));
+    return transfer_fill(queue, memory_ref_in(buffer, offset), extent_linear(size), pattern, pattern_size,
+                         operation);
 }
 
 cl_int clEnqueueFillBuffer(cl_command_queue command_queue, cl_mem buffer, const void *pattern,
@@ -82,22 +83,22 @@ cl_int clEnqueueFillBuffer(cl_command_queue command_queue, cl_mem buffer, const 
 {
     API_ENTRY();
     struct event_list waits = {event_wait_list, num_events_in_wait_list};
-    TRY(check_enqueue(command_queue, waits));
-    struct action *action = NULL;
-    TRY(build_fill_buffer(command_queue, buffer, pattern, pattern_size, offset, size, &action));
-    return queue_submit(command_queue, CL_COMMAND_FILL_BUFFER, action, waits, false, event);
+    TRY(validate_enqueue(command_queue, waits));
+    struct operation *operation = NULL;
+    TRY(build_fill_buffer(command_queue, buffer, pattern, pattern_size, offset, size, &operation));
+    return queue_submit(command_queue, CL_COMMAND_FILL_BUFFER, operation, waits, false, event);
 }
 
 static cl_int map_buffer(cl_command_queue queue, cl_mem buffer, bool blocking, cl_map_flags flags,
                          size_t offset, size_t size, struct event_list waits, cl_event *event, void **pointer)
 {
-    TRY(check_enqueue(queue, waits));
-    TRY(check_buffer_range(queue, buffer, offset, size));
+    TRY(validate_enqueue(queue, waits));
+    TRY(validate_buffer_range(queue, buffer, offset, size));
     if (!size)
         return refuse(queue->context, CL_INVALID_VALUE, "the size is 0");
-    TRY(check_map_flags(buffer, flags));
-    return mapping_open(queue, CL_COMMAND_MAP_BUFFER, place_in(buffer, offset), extent_linear(size), flags,
-                        waits, blocking, event, pointer);
+    TRY(validate_map_flags(buffer, flags));
+    return mapping_open(queue, CL_COMMAND_MAP_BUFFER, memory_ref_in(buffer, offset), extent_linear(size),
+                        flags, waits, blocking, event, pointer);
 }
 
 void *clEnqueueMapBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_map,
@@ -124,7 +125,7 @@ static cl_int region_extent(cl_context context, const size_t *region, struct ext
 
 /* Sets the offset and the pitches of a place. */
 static cl_int locate(cl_context context, struct rectangle rectangle, struct extent extent,
-                     struct place *place)
+                     struct memory_ref *ref)
 {
     const size_t *origin = rectangle.origin;
     if (!origin)
@@ -144,30 +145,31 @@ static cl_int locate(cl_context context, struct rectangle rectangle, struct exte
     if (origin[0] > limit || origin[1] > limit / row_pitch || origin[2] > limit / slice_pitch ||
         extent.slices > limit / slice_pitch)
         return refuse(context, CL_INVALID_VALUE, "the region lies beyond any memory");
-    place->offset = origin[0] + origin[1] * row_pitch + origin[2] * slice_pitch;
-    place->row_pitch = row_pitch;
-    place->slice_pitch = slice_pitch;
+    ref->offset = origin[0] + origin[1] * row_pitch + origin[2] * slice_pitch;
+    ref->row_pitch = row_pitch;
+    ref->slice_pitch = slice_pitch;
     return CL_SUCCESS;
 }
 
 static cl_int locate_in_buffer(cl_command_queue queue, struct rectangle rectangle, struct extent extent,
-                               struct place *place)
+                               struct memory_ref *ref)
 {
-    TRY(locate(queue->context, rectangle, extent, place));
-    return check_buffer_range(queue, place->memory, place->offset, place_span(*place, extent));
+    TRY(locate(queue->context, rectangle, extent, ref));
+    return validate_buffer_range(queue, ref->memory, ref->offset, memory_ref_span(*ref, extent));
 }
 
 static cl_int build_host_rect(cl_command_queue queue, bool reads, cl_mem buffer,
                               struct rectangle buffer_rectangle, const void *pointer,
-                              struct rectangle host_rectangle, const size_t *region, struct action **action)
+                              struct rectangle host_rectangle, const size_t *region,
+                              struct operation **operation)
 {
     struct extent extent;
-    struct place inside = place_in(buffer, 0), outside = place_at(pointer);
-    TRY(check_buffer(queue, buffer));
+    struct memory_ref inside = memory_ref_in(buffer, 0), outside = memory_ref_at(pointer);
+    TRY(validate_buffer(queue, buffer));
     TRY(region_extent(queue->context, region, &extent));
     TRY(locate_in_buffer(queue, buffer_rectangle, extent, &inside));
     TRY(locate(queue->context, host_rectangle, extent, &outside));
-    return build_host_copy(queue, reads, inside, outside, extent, action);
+    return build_host_copy(queue, reads, inside, outside, extent, operation);
 }
 
 cl_int clEnqueueReadBufferRect(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read,
@@ -178,12 +180,12 @@ cl_int clEnqueueReadBufferRect(cl_command_queue command_queue, cl_mem buffer, cl
 {
     API_ENTRY();
     struct event_list waits = {event_wait_list, num_events_in_wait_list};
-    TRY(check_enqueue(command_queue, waits));
+    TRY(validate_enqueue(command_queue, waits));
     struct rectangle inside = {buffer_origin, buffer_row_pitch, buffer_slice_pitch};
     struct rectangle outside = {host_origin, host_row_pitch, host_slice_pitch};
-    struct action *action = NULL;
-    TRY(build_host_rect(command_queue, true, buffer, inside, ptr, outside, region, &action));
-    return queue_submit(command_queue, CL_COMMAND_READ_BUFFER_RECT, action, waits, blocking_read, event);
+    struct operation *operation = NULL;
+    TRY(build_host_rect(command_queue, true, buffer, inside, ptr, outside, region, &operation));
+    return queue_submit(command_queue, CL_COMMAND_READ_BUFFER_RECT, operation, waits, blocking_read, event);
 }
 
 cl_int clEnqueueWriteBufferRect(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write,
@@ -194,28 +196,29 @@ cl_int clEnqueueWriteBufferRect(cl_command_queue command_queue, cl_mem buffer, c
 {
     API_ENTRY();
     struct event_list waits = {event_wait_list, num_events_in_wait_list};
-    TRY(check_enqueue(command_queue, waits));
+    TRY(validate_enqueue(command_queue, waits));
     struct rectangle inside = {buffer_origin, buffer_row_pitch, buffer_slice_pitch};
     struct rectangle outside = {host_origin, host_row_pitch, host_slice_pitch};
-    struct action *action = NULL;
-    TRY(build_host_rect(command_queue, false, buffer, inside, ptr, outside, region, &action));
-    return queue_submit(command_queue, CL_COMMAND_WRITE_BUFFER_RECT, action, waits, blocking_write, event);
+    struct operation *operation = NULL;
+    TRY(build_host_rect(command_queue, false, buffer, inside, ptr, outside, region, &operation));
+    return queue_submit(command_queue, CL_COMMAND_WRITE_BUFFER_RECT, operation, waits, blocking_write, event);
 }
 
 cl_int build_copy_buffer_rect(cl_command_queue queue, cl_mem from, cl_mem to, struct rectangle from_rectangle,
-                              struct rectangle to_rectangle, const size_t *region, struct action **action)
+                              struct rectangle to_rectangle, const size_t *region,
+                              struct operation **operation)
 {
     struct extent extent;
-    struct place source = place_in(from, 0), target = place_in(to, 0);
-    TRY(check_buffer(queue, from));
-    TRY(check_buffer(queue, to));
+    struct memory_ref source = memory_ref_in(from, 0), target = memory_ref_in(to, 0);
+    TRY(validate_buffer(queue, from));
+    TRY(validate_buffer(queue, to));
     TRY(region_extent(queue->context, region, &extent));
     TRY(locate_in_buffer(queue, from_rectangle, extent, &source));
     TRY(locate_in_buffer(queue, to_rectangle, extent, &target));
     if (from == to && source.row_pitch != target.row_pitch && source.slice_pitch != target.slice_pitch)
         return refuse(queue->context, CL_INVALID_VALUE, "the pitches differ in a copy within one buffer");
-    TRY(check_no_overlap(queue->context, target, source, extent));
-    return transfer_copy(queue, target, source, extent, action);
+    TRY(validate_no_overlap(queue->context, target, source, extent));
+    return transfer_copy(queue, target, source, extent, operation);
 }
 
 cl_int clEnqueueCopyBufferRect(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer,
@@ -226,10 +229,10 @@ cl_int clEnqueueCopyBufferRect(cl_command_queue command_queue, cl_mem src_buffer
 {
     API_ENTRY();
     struct event_list waits = {event_wait_list, num_events_in_wait_list};
-    TRY(check_enqueue(command_queue, waits));
+    TRY(validate_enqueue(command_queue, waits));
     struct rectangle from = {src_origin, src_row_pitch, src_slice_pitch};
     struct rectangle to = {dst_origin, dst_row_pitch, dst_slice_pitch};
-    struct action *action = NULL;
-    TRY(build_copy_buffer_rect(command_queue, src_buffer, dst_buffer, from, to, region, &action));
-    return queue_submit(command_queue, CL_COMMAND_COPY_BUFFER_RECT, action, waits, false, event);
+    struct operation *operation = NULL;
+    TRY(build_copy_buffer_rect(command_queue, src_buffer, dst_buffer, from, to, region, &operation));
+    return queue_submit(command_queue, CL_COMMAND_COPY_BUFFER_RECT, operation, waits, false, event);
 }

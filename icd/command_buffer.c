@@ -4,16 +4,17 @@
 #include "icd/info.h"
 #include "icd/properties.h"
 
-cl_int check_recording(cl_command_buffer_khr buffer, cl_command_queue queue, struct sync_points waits)
+cl_int validate_recording(cl_command_buffer_khr buffer, cl_command_queue queue, struct sync_points waits)
 {
-    TRY(check_object(buffer, OBJECT_COMMAND_BUFFER));
+    TRY(validate_object(buffer, OBJECT_COMMAND_BUFFER));
     cl_context context = buffer->context;
     if (queue)
         return refuse(context, CL_INVALID_COMMAND_QUEUE,
                       "a command buffer has one queue, so a command names none");
     if (buffer->is_finalized)
         return refuse(context, CL_INVALID_OPERATION, "the command buffer has been finalised");
-    TRY(check_list(context, CL_INVALID_SYNC_POINT_WAIT_LIST_KHR, "the wait list", waits.points, waits.count));
+    TRY(validate_list(context, CL_INVALID_SYNC_POINT_WAIT_LIST_KHR, "the wait list", waits.points,
+                      waits.count));
     for (cl_uint i = 0; i < waits.count; i++)
         if (!waits.points[i] || waits.points[i] > buffer->count)
             return refuse(context, CL_INVALID_SYNC_POINT_WAIT_LIST_KHR,
@@ -27,7 +28,7 @@ static cl_int create_command_buffer(cl_uint queue_count, const cl_command_queue 
 {
     if (queue_count != 1 || !queues)
         return refuse(NULL, CL_INVALID_VALUE, "a command buffer takes exactly one queue");
-    TRY(check_queue(queues[0]));
+    TRY(validate_queue(queues[0]));
 
     struct property known[] = {
         {CL_COMMAND_BUFFER_FLAGS_KHR,
@@ -68,7 +69,7 @@ cl_int clReleaseCommandBufferKHR(cl_command_buffer_khr command_buffer)
 cl_int clFinalizeCommandBufferKHR(cl_command_buffer_khr command_buffer)
 {
     API_ENTRY();
-    TRY(check_object(command_buffer, OBJECT_COMMAND_BUFFER));
+    TRY(validate_object(command_buffer, OBJECT_COMMAND_BUFFER));
     if (atomic_exchange(&command_buffer->is_finalized, true))
         return refuse(command_buffer->context, CL_INVALID_OPERATION,
                       "the command buffer has been finalised before");
@@ -82,7 +83,7 @@ static cl_int choose_queue(cl_command_buffer_khr buffer, cl_uint count, cl_comma
         return refuse(buffer->context, CL_INVALID_VALUE,
                       "a command buffer runs on its own queue, or on one other");
     *queue = count ? queues[0] : buffer->queue;
-    TRY(check_queue(*queue));
+    TRY(validate_queue(*queue));
     if ((*queue)->context != buffer->context)
         return refuse(buffer->context, CL_INVALID_CONTEXT, "the queue is of another context");
     if ((*queue)->device != buffer->queue->device)
@@ -97,7 +98,7 @@ cl_int clEnqueueCommandBufferKHR(cl_uint num_queues, cl_command_queue *queues,
     API_ENTRY();
     struct event_list waits = {event_wait_list, num_events_in_wait_list};
     cl_command_queue queue = NULL;
-    TRY(check_object(command_buffer, OBJECT_COMMAND_BUFFER));
+    TRY(validate_object(command_buffer, OBJECT_COMMAND_BUFFER));
     if (!command_buffer->is_finalized)
         return refuse(command_buffer->context, CL_INVALID_OPERATION,
                       "the command buffer has not been finalised");
@@ -105,11 +106,11 @@ cl_int clEnqueueCommandBufferKHR(cl_uint num_queues, cl_command_queue *queues,
         return refuse(command_buffer->context, CL_INVALID_OPERATION,
                       "a recorded kernel still lacks an argument");
     TRY(choose_queue(command_buffer, num_queues, queues, &queue));
-    TRY(check_enqueue(queue, waits));
+    TRY(validate_enqueue(queue, waits));
 
-    struct action *actions = NULL;
-    TRY(command_buffer_instantiate(command_buffer, &actions));
-    return queue_submit(queue, CL_COMMAND_COMMAND_BUFFER_KHR, actions, waits, false, event);
+    struct operation *operations = NULL;
+    TRY(command_buffer_instantiate(command_buffer, &operations));
+    return queue_submit(queue, CL_COMMAND_COMMAND_BUFFER_KHR, operations, waits, false, event);
 }
 
 static cl_command_buffer_state_khr state_of(cl_command_buffer_khr buffer)
@@ -124,7 +125,7 @@ cl_int clGetCommandBufferInfoKHR(cl_command_buffer_khr command_buffer, cl_comman
                                  size_t param_value_size, void *param_value, size_t *param_value_size_ret)
 {
     API_ENTRY();
-    TRY(check_object(command_buffer, OBJECT_COMMAND_BUFFER));
+    TRY(validate_object(command_buffer, OBJECT_COMMAND_BUFFER));
 
     cl_command_buffer_khr buffer = command_buffer;
     struct info out = {buffer->context, param_value_size, param_value, param_value_size_ret};

@@ -1,8 +1,8 @@
 /* What the entry points for command buffers share. */
 #pragma once
 
-#include "icd/check.h"
-#include "runtime/command_buffer.h"
+#include "icd/validate.h"
+#include "runtime/command/command_buffer.h"
 
 #define MUTABLE_FIELDS                                                             \
     (CL_MUTABLE_DISPATCH_GLOBAL_OFFSET_KHR | CL_MUTABLE_DISPATCH_GLOBAL_SIZE_KHR | \
@@ -15,4 +15,4 @@ struct sync_points {
 };
 
 /* The arguments that every recording call has. */
-cl_int check_recording(cl_command_buffer_khr buffer, cl_command_queue queue, struct sync_points waits);
+cl_int validate_recording(cl_command_buffer_khr buffer, cl_command_queue queue, struct sync_points waits);

@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-static cl_int check_property(cl_context_properties name, const cl_context_properties *value)
+static cl_int validate_property(cl_context_properties name, const cl_context_properties *value)
 {
     if (name == CL_CONTEXT_PLATFORM)
         return *value == (cl_context_properties)platform_get()
@@ -19,12 +19,12 @@ static cl_int check_property(cl_context_properties name, const cl_context_proper
 }
 
 /* Counts the entries too, with the final 0. */
-static cl_int check_request(const cl_context_properties *properties, context_notify notify, void *data,
-                            size_t *count)
+static cl_int validate_request(const cl_context_properties *properties, context_notify notify, void *data,
+                               size_t *count)
 {
     size_t length = 0;
     for (; properties && properties[length]; length += 2) {
-        TRY(check_property(properties[length], &properties[length + 1]));
+        TRY(validate_property(properties[length], &properties[length + 1]));
         for (size_t i = 0; i < length; i += 2)
             if (properties[i] == properties[length])
                 return refuse(NULL, CL_INVALID_PROPERTY, "property 0x%" PRIXPTR " is given twice",
@@ -41,11 +41,11 @@ static cl_int create_from_devices(const cl_context_properties *properties, cl_ui
                                   cl_context *context)
 {
     size_t property_count = 0;
-    TRY(check_request(properties, notify, data, &property_count));
+    TRY(validate_request(properties, notify, data, &property_count));
     if (!devices || !count)
         return refuse(NULL, CL_INVALID_VALUE, "no device is given");
     for (cl_uint i = 0; i < count; i++) {
-        TRY(check_object(devices[i], OBJECT_DEVICE));
+        TRY(validate_object(devices[i], OBJECT_DEVICE));
         if (!device_is_available(devices[i]))
             return refuse(NULL, CL_DEVICE_NOT_AVAILABLE, "%s cannot be used after a fork",
                           device_capabilities(devices[i])->name);
@@ -70,7 +70,7 @@ static cl_int create_from_type(const cl_context_properties *properties, cl_devic
     size_t property_count = 0;
     cl_device_id devices[MAX_DEVICES];
     cl_uint count = 0;
-    TRY(check_request(properties, notify, data, &property_count));
+    TRY(validate_request(properties, notify, data, &property_count));
     TRY(find_devices_of_type(type, devices, &count));
     return context_create(devices, count, properties, property_count, notify, data, context);
 }
@@ -100,7 +100,7 @@ cl_int clGetContextInfo(cl_context context, cl_context_info param_name, size_t p
                         void *param_value, size_t *param_value_size_ret)
 {
     API_ENTRY();
-    TRY(check_object(context, OBJECT_CONTEXT));
+    TRY(validate_object(context, OBJECT_CONTEXT));
 
     struct info out = {context, param_value_size, param_value, param_value_size_ret};
     switch (param_name) {
@@ -118,6 +118,6 @@ cl_int clSetContextDestructorCallback(cl_context context, void(CL_CALLBACK *pfn_
                                       void *user_data)
 {
     API_ENTRY();
-    TRY(check_object(context, OBJECT_CONTEXT));
+    TRY(validate_object(context, OBJECT_CONTEXT));
     return add_destructor(context, &context->destructors, (destructor_function)pfn_notify, user_data);
 }

@@ -1,6 +1,6 @@
 /* The entry points for sub-devices and timers. */
 #include "base/thread.h"
-#include "icd/check.h"
+#include "icd/validate.h"
 
 /* Parts of consecutive compute units: `count` of `equal_size` each, or of the sizes listed. */
 struct partition {
@@ -57,7 +57,8 @@ static cl_int create_parts(cl_device_id device, const cl_device_partition_proper
 {
     for (cl_uint i = 0, first = 0; i < partition.count; i++) {
         cl_uint size = partition.sizes ? partition.sizes[i] : partition.equal_size;
-        cl_int status = device_create_part(device, first, size, properties, partition.length, &parts[i]);
+        cl_int status =
+            device_create_sub_device(device, first, size, properties, partition.length, &parts[i]);
         if (status != CL_SUCCESS) {
             while (i--)
                 object_release(parts[i]);
@@ -73,7 +74,7 @@ cl_int clCreateSubDevices(cl_device_id in_device, const cl_device_partition_prop
 {
     API_ENTRY();
     struct partition partition = {0};
-    TRY(check_object(in_device, OBJECT_DEVICE));
+    TRY(validate_object(in_device, OBJECT_DEVICE));
     TRY(parse_partition(in_device, properties, &partition));
     if (out_devices && num_devices < partition.count)
         return refuse(NULL, CL_INVALID_VALUE, "there is room for %u sub-devices of %u", num_devices,
@@ -89,21 +90,21 @@ cl_int clCreateSubDevices(cl_device_id in_device, const cl_device_partition_prop
 cl_int clRetainDevice(cl_device_id device)
 {
     API_ENTRY();
-    TRY(check_object(device, OBJECT_DEVICE));
+    TRY(validate_object(device, OBJECT_DEVICE));
     return device->parent ? retain_handle(device, OBJECT_DEVICE) : CL_SUCCESS;
 }
 
 cl_int clReleaseDevice(cl_device_id device)
 {
     API_ENTRY();
-    TRY(check_object(device, OBJECT_DEVICE));
+    TRY(validate_object(device, OBJECT_DEVICE));
     return device->parent ? release_handle(device, OBJECT_DEVICE) : CL_SUCCESS;
 }
 
 /* Devices report their times on the host's clock. */
 static cl_int read_timers(cl_device_id device, cl_ulong *device_time, cl_ulong *host_time)
 {
-    TRY(check_object(device, OBJECT_DEVICE));
+    TRY(validate_object(device, OBJECT_DEVICE));
     if (!device_time || !host_time)
         return refuse(NULL, CL_INVALID_VALUE, "a timestamp's address is NULL");
     *device_time = *host_time = clock_now();

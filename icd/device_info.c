@@ -3,11 +3,11 @@
 #include "icd/command_buffer.h"
 #include "icd/info.h"
 #include "icd/platform.h"
-#include "runtime/device_queue.h"
-#include "runtime/findings.h"
-#include "runtime/image.h"
-#include "runtime/loans.h"
-#include "runtime/pipe.h"
+#include "runtime/check/findings.h"
+#include "runtime/command/device_queue.h"
+#include "runtime/memory/image.h"
+#include "runtime/memory/pipe.h"
+#include "runtime/program/launch_buffers.h"
 
 #include <stdio.h>
 
@@ -352,7 +352,7 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t pa
                        void *param_value, size_t *param_value_size_ret)
 {
     API_ENTRY();
-    TRY(check_object(device, OBJECT_DEVICE));
+    TRY(validate_object(device, OBJECT_DEVICE));
 
     const struct device_capabilities *has = device_capabilities(device);
     struct info out = {NULL, param_value_size, param_value, param_value_size_ret};

@@ -1,6 +1,6 @@
 /* The entry points for events. */
 #include "icd/info.h"
-#include "runtime/schedule.h"
+#include "runtime/command/schedule.h"
 
 cl_int clWaitForEvents(cl_uint num_events, const cl_event *event_list)
 {
@@ -8,14 +8,14 @@ cl_int clWaitForEvents(cl_uint num_events, const cl_event *event_list)
     if (!num_events || !event_list)
         return refuse(NULL, CL_INVALID_VALUE, "no event is given");
     for (cl_uint i = 0; i < num_events; i++) {
-        TRY(check_object(event_list[i], OBJECT_EVENT));
+        TRY(validate_object(event_list[i], OBJECT_EVENT));
         if (event_list[i]->context != event_list[0]->context)
             return refuse(event_list[0]->context, CL_INVALID_CONTEXT, "event %u is of another context", i);
     }
 
     /* A callback may release an event while this waits for it. */
     for (cl_uint i = 0; i < num_events; i++)
-        object_hold(event_list[i]);
+        object_ref_internal(event_list[i]);
     cl_int status = CL_SUCCESS;
     for (cl_uint i = 0; i < num_events; i++) {
         cl_event event = event_list[i];
@@ -23,7 +23,7 @@ cl_int clWaitForEvents(cl_uint num_events, const cl_event *event_list)
         if (ending != CL_COMPLETE && status == CL_SUCCESS)
             status = refuse(event->context, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
                             "event %u has failed with status %d", i, ending);
-        object_drop(event);
+        object_unref_internal(event);
     }
     return status;
 }
@@ -40,7 +40,7 @@ cl_int clGetEventInfo(cl_event event, cl_event_info param_name, size_t param_val
                       size_t *param_value_size_ret)
 {
     API_ENTRY();
-    TRY(check_object(event, OBJECT_EVENT));
+    TRY(validate_object(event, OBJECT_EVENT));
 
     struct info out = {event->context, param_value_size, param_value, param_value_size_ret};
     switch (param_name) {
@@ -57,7 +57,7 @@ cl_int clGetEventProfilingInfo(cl_event event, cl_profiling_info param_name, siz
                                void *param_value, size_t *param_value_size_ret)
 {
     API_ENTRY();
-    TRY(check_object(event, OBJECT_EVENT));
+    TRY(validate_object(event, OBJECT_EVENT));
     if (!event->is_profiled)
         return refuse(event->context, CL_PROFILING_INFO_NOT_AVAILABLE,
                       "the event is not from a queue with CL_QUEUE_PROFILING_ENABLE");
@@ -91,7 +91,7 @@ cl_event clCreateUserEvent(cl_context context, cl_int *errcode_ret)
 {
     API_ENTRY();
     cl_event event = NULL;
-    cl_int status = check_object(context, OBJECT_CONTEXT);
+    cl_int status = validate_object(context, OBJECT_CONTEXT);
     set_status(errcode_ret,
                status == CL_SUCCESS ? event_create(context, NULL, CL_COMMAND_USER, 0, &event) : status);
     return event;
@@ -100,7 +100,7 @@ cl_event clCreateUserEvent(cl_context context, cl_int *errcode_ret)
 cl_int clSetUserEventStatus(cl_event event, cl_int execution_status)
 {
     API_ENTRY();
-    TRY(check_object(event, OBJECT_EVENT));
+    TRY(validate_object(event, OBJECT_EVENT));
     if (event->queue)
         return refuse(event->context, CL_INVALID_EVENT, "the event is not a user event");
     if (execution_status > CL_COMPLETE)
@@ -115,7 +115,7 @@ cl_int clSetEventCallback(cl_event event, cl_int command_exec_callback_type, eve
                           void *user_data)
 {
     API_ENTRY();
-    TRY(check_object(event, OBJECT_EVENT));
+    TRY(validate_object(event, OBJECT_EVENT));
     if (!pfn_notify)
         return refuse(event->context, CL_INVALID_VALUE, "the callback is NULL");
     if (command_exec_callback_type < CL_COMPLETE || command_exec_callback_type > CL_SUBMITTED)

@@ -1,8 +1,8 @@
 /* The entry points that create and describe images. */
-#include "runtime/image.h"
+#include "runtime/memory/image.h"
 
 #include "icd/info.h"
-#include "runtime/image_format.h"
+#include "runtime/memory/image_format.h"
 
 /* The arguments of clCreateImageWithProperties. */
 struct image_request {
@@ -13,7 +13,7 @@ struct image_request {
     cl_int bad_pitch; /* the older entry points have another code for this */
 };
 
-static cl_int check_format(cl_context context, const cl_image_format *format, cl_mem_object_type type)
+static cl_int validate_format(cl_context context, const cl_image_format *format, cl_mem_object_type type)
 {
     cl_uint order = format->image_channel_order, data_type = format->image_channel_data_type;
 
@@ -27,7 +27,7 @@ static cl_int check_format(cl_context context, const cl_image_format *format, cl
     return CL_SUCCESS;
 }
 
-static cl_int check_dimension(cl_context context, const char *name, size_t size, size_t limit)
+static cl_int validate_dimension(cl_context context, const char *name, size_t size, size_t limit)
 {
     if (size == 0 || size > limit)
         return refuse(context, CL_INVALID_IMAGE_SIZE, "the %s is %zu, not 1 to %zu", name, size, limit);
@@ -46,12 +46,12 @@ static cl_int read_size(cl_context context, const cl_image_desc *description, st
     shape->width = description->image_width;
     shape->height = axes > 1 ? description->image_height : 1;
     shape->slices = axes > 2 ? description->image_depth : 1;
-    TRY(check_dimension(context, "width", shape->width, limit));
-    TRY(check_dimension(context, "height", shape->height, limit));
+    TRY(validate_dimension(context, "width", shape->width, limit));
+    TRY(validate_dimension(context, "height", shape->height, limit));
     if (!image_type_is_array(type))
-        return check_dimension(context, "depth", shape->slices, limit);
+        return validate_dimension(context, "depth", shape->slices, limit);
     shape->slices = description->image_array_size;
-    return check_dimension(context, "array size", shape->slices, IMAGE_MAX_LAYERS);
+    return validate_dimension(context, "array size", shape->slices, IMAGE_MAX_LAYERS);
 }
 
 static cl_int read_pitches(const struct image_request *request, struct image_shape *shape)
@@ -81,7 +81,7 @@ static cl_int read_pitches(const struct image_request *request, struct image_sha
     return CL_SUCCESS;
 }
 
-static cl_int check_parent_buffer(const struct image_request *request, const struct image_shape *shape)
+static cl_int validate_parent_buffer(const struct image_request *request, const struct image_shape *shape)
 {
     cl_mem buffer = request->memory.parent;
 
@@ -95,7 +95,7 @@ static cl_int check_parent_buffer(const struct image_request *request, const str
 }
 
 /* Takes over the parent's pitches. */
-static cl_int check_parent_image(const struct image_request *request, struct image_shape *shape)
+static cl_int validate_parent_image(const struct image_request *request, struct image_shape *shape)
 {
     const struct image *parent = image_from(request->memory.parent);
     size_t row_pitch = request->description->image_row_pitch;
@@ -114,7 +114,7 @@ static cl_int check_parent_image(const struct image_request *request, struct ima
     return CL_SUCCESS;
 }
 
-static cl_int check_description(const struct image_request *request)
+static cl_int validate_description(const struct image_request *request)
 {
     cl_context context = request->context;
     const cl_image_desc *description = request->description;
@@ -134,22 +134,22 @@ static cl_int check_description(const struct image_request *request)
         return refuse(context, CL_INVALID_IMAGE_DESCRIPTOR, "mem_object is not an object of this context");
     if (!parent && description->image_type == CL_MEM_OBJECT_IMAGE1D_BUFFER)
         return refuse(context, CL_INVALID_IMAGE_DESCRIPTOR, "a 1D image buffer needs a buffer");
-    return check_format(context, request->format, description->image_type);
+    return validate_format(context, request->format, description->image_type);
 }
 
-static cl_int check_and_create(struct image_request request, cl_mem *image)
+static cl_int validate_and_create(struct image_request request, cl_mem *image)
 {
     struct memory_request *memory = &request.memory;
     struct image_shape shape;
 
-    TRY(check_object(request.context, OBJECT_CONTEXT));
+    TRY(validate_object(request.context, OBJECT_CONTEXT));
     if (memory->properties && memory->properties[0])
         return refuse(request.context, CL_INVALID_PROPERTY, "0x%lx is not a property of images",
                       memory->properties[0]);
-    TRY(check_description(&request));
+    TRY(validate_description(&request));
     memory->parent = request.description->mem_object;
     if (!memory->parent)
-        TRY(check_memory_flags(request.context, memory->flags, memory->host_pointer));
+        TRY(validate_memory_flags(request.context, memory->flags, memory->host_pointer));
     else
         TRY(inherit_memory_flags(memory->parent, &memory->flags));
     if (memory->parent && memory->host_pointer)
@@ -158,8 +158,8 @@ static cl_int check_and_create(struct image_request request, cl_mem *image)
     TRY(read_size(request.context, request.description, &shape));
     TRY(read_pitches(&request, &shape));
     if (memory->parent)
-        TRY(memory->parent->type == CL_MEM_OBJECT_BUFFER ? check_parent_buffer(&request, &shape)
-                                                         : check_parent_image(&request, &shape));
+        TRY(memory->parent->type == CL_MEM_OBJECT_BUFFER ? validate_parent_buffer(&request, &shape)
+                                                         : validate_parent_image(&request, &shape));
     return image_create(request.context, *memory, *request.format, shape, image);
 }
 
@@ -169,7 +169,7 @@ static cl_mem create_image(cl_context context, struct memory_request memory, con
     struct image_request request = {context, memory, format, description, bad_pitch};
     cl_mem image = NULL;
 
-    set_status(status, check_and_create(request, &image));
+    set_status(status, validate_and_create(request, &image));
     return image;
 }
 
@@ -229,8 +229,8 @@ cl_int clGetSupportedImageFormats(cl_context context, cl_mem_flags flags, cl_mem
     API_ENTRY();
     cl_mem_flags host_flags = CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR;
 
-    TRY(check_object(context, OBJECT_CONTEXT));
-    TRY(check_memory_flags(context, flags & ~(CL_MEM_KERNEL_READ_AND_WRITE | host_flags), NULL));
+    TRY(validate_object(context, OBJECT_CONTEXT));
+    TRY(validate_memory_flags(context, flags & ~(CL_MEM_KERNEL_READ_AND_WRITE | host_flags), NULL));
     if (!image_type_axes(image_type))
         return refuse(context, CL_INVALID_VALUE, "0x%x is not a type of image", image_type);
     if (image_formats && !num_entries)
@@ -248,7 +248,7 @@ cl_int clGetImageInfo(cl_mem image, cl_image_info param_name, size_t param_value
     API_ENTRY();
     const struct image *self = image_from(image);
 
-    TRY(check_object(image, OBJECT_MEMORY));
+    TRY(validate_object(image, OBJECT_MEMORY));
     if (!self)
         return refuse(image->context, CL_INVALID_MEM_OBJECT, "the memory object is not an image");
 

@@ -1,19 +1,19 @@
 /* The entry points that read, write, copy, fill and map images. Each turns texels into a box of bytes. */
 #include "icd/record.h"
-#include "runtime/image.h"
-#include "runtime/image_format.h"
-#include "runtime/mapping.h"
-#include "runtime/transfer.h"
+#include "runtime/memory/image.h"
+#include "runtime/memory/image_format.h"
+#include "runtime/memory/mapping.h"
+#include "runtime/memory/transfer.h"
 
 /* A region of an image. */
 struct window {
     const struct image *image;
-    struct place place;
+    struct memory_ref ref;
     struct extent extent;
 };
 
 /* The API puts the layer of a 1D array second. */
-static size_t box_axis(const struct image *image, size_t axis)
+static size_t region_axis(const struct image *image, size_t axis)
 {
     return image->shape.type == CL_MEM_OBJECT_IMAGE1D_ARRAY && axis ? 3 - axis : axis;
 }
@@ -23,7 +23,7 @@ static cl_int open_window(cl_command_queue queue, cl_mem memory, const size_t *o
 {
     const struct image *image = image_from(memory);
 
-    TRY(check_memory(queue, memory));
+    TRY(validate_memory(queue, memory));
     if (!image)
         return refuse(queue->context, CL_INVALID_MEM_OBJECT, "the memory object is not an image");
     if (!origin || !region)
@@ -32,14 +32,14 @@ static cl_int open_window(cl_command_queue queue, cl_mem memory, const size_t *o
     const struct image_shape *shape = &image->shape;
     size_t limits[] = {shape->width, shape->height, shape->slices};
     for (size_t i = 0; i < 3; i++) {
-        size_t limit = limits[box_axis(image, i)];
+        size_t limit = limits[region_axis(image, i)];
         if (!region[i] || region[i] > limit || origin[i] > limit - region[i])
             return refuse(queue->context, CL_INVALID_VALUE,
                           "origin[%zu] is %zu and region[%zu] is %zu, but the image's size there is %zu", i,
                           origin[i], i, region[i], limit);
     }
 
-    size_t y = box_axis(image, 1), z = box_axis(image, 2);
+    size_t y = region_axis(image, 1), z = region_axis(image, 2);
     size_t offset =
         origin[0] * image->texel_size + origin[y] * shape->row_pitch + origin[z] * shape->slice_pitch;
     *window = (struct window){image,
@@ -49,11 +49,11 @@ static cl_int open_window(cl_command_queue queue, cl_mem memory, const size_t *o
 }
 
 /* Checks the pitches of the application's side of a read or a write, and replaces those that are 0. */
-static cl_int complete_pitches(const struct window *window, struct place *place)
+static cl_int complete_pitches(const struct window *window, struct memory_ref *ref)
 {
     cl_context context = window->image->memory.context;
     struct extent extent = window->extent;
-    size_t row_pitch = place->row_pitch, slice_pitch = place->slice_pitch;
+    size_t row_pitch = ref->row_pitch, slice_pitch = ref->slice_pitch;
 
     if (slice_pitch && !image_type_has_slices(window->image->shape.type))
         return refuse(context, CL_INVALID_VALUE, "a slice pitch is given, but the image has no slices");
@@ -65,22 +65,22 @@ static cl_int complete_pitches(const struct window *window, struct place *place)
     if (slice_pitch < row_pitch * extent.rows || slice_pitch > PTRDIFF_MAX / extent.slices)
         return refuse(context, CL_INVALID_VALUE, "a slice pitch of %zu does not suit slices of %zu bytes",
                       slice_pitch, row_pitch * extent.rows);
-    place->row_pitch = row_pitch;
-    place->slice_pitch = slice_pitch;
+    ref->row_pitch = row_pitch;
+    ref->slice_pitch = slice_pitch;
     return CL_SUCCESS;
 }
 
 /* The buffer's side of a copy, where rows have no gaps. */
 static cl_int buffer_place(cl_command_queue queue, const struct window *window, cl_mem buffer, size_t offset,
-                           struct place *place)
+                           struct memory_ref *ref)
 {
     struct extent extent = window->extent;
 
     if (buffer && buffer == window->image->memory.parent &&
         window->image->shape.type == CL_MEM_OBJECT_IMAGE1D_BUFFER)
         return refuse(queue->context, CL_INVALID_MEM_OBJECT, "the image was made from this buffer");
-    *place = (struct place){buffer, NULL, offset, extent.bytes, extent.bytes * extent.rows};
-    return check_buffer_range(queue, buffer, offset, place_span(*place, extent));
+    *ref = (struct memory_ref){buffer, NULL, offset, extent.bytes, extent.bytes * extent.rows};
+    return validate_buffer_range(queue, buffer, offset, memory_ref_span(*ref, extent));
 }
 
 /* A copy between a 1D array and another type pairs layers with rows. Both then count them as rows. */
@@ -89,12 +89,12 @@ static void count_layers_as_rows(struct window *window)
     if (window->image->shape.type != CL_MEM_OBJECT_IMAGE1D_ARRAY)
         return;
     window->extent = (struct extent){window->extent.bytes, window->extent.slices, 1};
-    window->place.row_pitch = window->place.slice_pitch;
-    window->place.slice_pitch = window->image->memory.size;
+    window->ref.row_pitch = window->ref.slice_pitch;
+    window->ref.slice_pitch = window->image->memory.size;
 }
 
 cl_int build_copy_image(cl_command_queue queue, cl_mem from, cl_mem to, const size_t *from_origin,
-                        const size_t *to_origin, const size_t *region, struct action **action)
+                        const size_t *to_origin, const size_t *region, struct operation **operation)
 {
     struct window source, target;
 
@@ -104,34 +104,34 @@ cl_int build_copy_image(cl_command_queue queue, cl_mem from, cl_mem to, const si
         return refuse(queue->context, CL_IMAGE_FORMAT_MISMATCH, "the images have different formats");
     count_layers_as_rows(&source);
     count_layers_as_rows(&target);
-    TRY(check_no_overlap(queue->context, target.place, source.place, source.extent));
-    return transfer_copy(queue, target.place, source.place, source.extent, action);
+    TRY(validate_no_overlap(queue->context, target.ref, source.ref, source.extent));
+    return transfer_copy(queue, target.ref, source.ref, source.extent, operation);
 }
 
 cl_int build_copy_image_to_buffer(cl_command_queue queue, cl_mem image, cl_mem buffer, const size_t *origin,
-                                  const size_t *region, size_t offset, struct action **action)
+                                  const size_t *region, size_t offset, struct operation **operation)
 {
     struct window source;
-    struct place target;
+    struct memory_ref target;
 
     TRY(open_window(queue, image, origin, region, &source));
     TRY(buffer_place(queue, &source, buffer, offset, &target));
-    return transfer_copy(queue, target, source.place, source.extent, action);
+    return transfer_copy(queue, target, source.ref, source.extent, operation);
 }
 
 cl_int build_copy_buffer_to_image(cl_command_queue queue, cl_mem buffer, cl_mem image, size_t offset,
-                                  const size_t *origin, const size_t *region, struct action **action)
+                                  const size_t *origin, const size_t *region, struct operation **operation)
 {
     struct window target;
-    struct place source;
+    struct memory_ref source;
 
     TRY(open_window(queue, image, origin, region, &target));
     TRY(buffer_place(queue, &target, buffer, offset, &source));
-    return transfer_copy(queue, target.place, source, target.extent, action);
+    return transfer_copy(queue, target.ref, source, target.extent, operation);
 }
 
 cl_int build_fill_image(cl_command_queue queue, cl_mem image, const void *color, const size_t *origin,
-                        const size_t *region, struct action **action)
+                        const size_t *region, struct operation **operation)
 {
     struct window target;
     uint8_t texel[MAX_TEXEL_SIZE];
@@ -140,17 +140,17 @@ cl_int build_fill_image(cl_command_queue queue, cl_mem image, const void *color,
     if (!color)
         return refuse(queue->context, CL_INVALID_VALUE, "fill_color is NULL");
     image_format_pack(target.image->format, color, texel);
-    return transfer_fill(queue, target.place, target.extent, texel, target.image->texel_size, action);
+    return transfer_fill(queue, target.ref, target.extent, texel, target.image->texel_size, operation);
 }
 
 static cl_int build_host_region(cl_command_queue queue, bool reads, cl_mem image, const size_t *origin,
-                                const size_t *region, struct place outside, struct action **action)
+                                const size_t *region, struct memory_ref outside, struct operation **operation)
 {
     struct window inside;
 
     TRY(open_window(queue, image, origin, region, &inside));
     TRY(complete_pitches(&inside, &outside));
-    return build_host_copy(queue, reads, inside.place, outside, inside.extent, action);
+    return build_host_copy(queue, reads, inside.ref, outside, inside.extent, operation);
 }
 
 cl_int clEnqueueReadImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_read,
@@ -160,12 +160,12 @@ cl_int clEnqueueReadImage(cl_command_queue command_queue, cl_mem image, cl_bool 
 {
     API_ENTRY();
     struct event_list waits = {event_wait_list, num_events_in_wait_list};
-    struct place outside = {NULL, ptr, 0, row_pitch, slice_pitch};
-    struct action *action;
+    struct memory_ref outside = {NULL, ptr, 0, row_pitch, slice_pitch};
+    struct operation *operation;
 
-    TRY(check_enqueue(command_queue, waits));
-    TRY(build_host_region(command_queue, true, image, origin, region, outside, &action));
-    return queue_submit(command_queue, CL_COMMAND_READ_IMAGE, action, waits, blocking_read, event);
+    TRY(validate_enqueue(command_queue, waits));
+    TRY(build_host_region(command_queue, true, image, origin, region, outside, &operation));
+    return queue_submit(command_queue, CL_COMMAND_READ_IMAGE, operation, waits, blocking_read, event);
 }
 
 cl_int clEnqueueWriteImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_write,
@@ -175,12 +175,12 @@ cl_int clEnqueueWriteImage(cl_command_queue command_queue, cl_mem image, cl_bool
 {
     API_ENTRY();
     struct event_list waits = {event_wait_list, num_events_in_wait_list};
-    struct place outside = {NULL, ptr, 0, input_row_pitch, input_slice_pitch};
-    struct action *action;
+    struct memory_ref outside = {NULL, ptr, 0, input_row_pitch, input_slice_pitch};
+    struct operation *operation;
 
-    TRY(check_enqueue(command_queue, waits));
-    TRY(build_host_region(command_queue, false, image, origin, region, outside, &action));
-    return queue_submit(command_queue, CL_COMMAND_WRITE_IMAGE, action, waits, blocking_write, event);
+    TRY(validate_enqueue(command_queue, waits));
+    TRY(build_host_region(command_queue, false, image, origin, region, outside, &operation));
+    return queue_submit(command_queue, CL_COMMAND_WRITE_IMAGE, operation, waits, blocking_write, event);
 }
 
 cl_int clEnqueueCopyImage(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_image,
@@ -189,11 +189,11 @@ cl_int clEnqueueCopyImage(cl_command_queue command_queue, cl_mem src_image, cl_m
 {
     API_ENTRY();
     struct event_list waits = {event_wait_list, num_events_in_wait_list};
-    struct action *action;
+    struct operation *operation;
 
-    TRY(check_enqueue(command_queue, waits));
-    TRY(build_copy_image(command_queue, src_image, dst_image, src_origin, dst_origin, region, &action));
-    return queue_submit(command_queue, CL_COMMAND_COPY_IMAGE, action, waits, false, event);
+    TRY(validate_enqueue(command_queue, waits));
+    TRY(build_copy_image(command_queue, src_image, dst_image, src_origin, dst_origin, region, &operation));
+    return queue_submit(command_queue, CL_COMMAND_COPY_IMAGE, operation, waits, false, event);
 }
 
 cl_int clEnqueueCopyImageToBuffer(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_buffer,
@@ -203,12 +203,12 @@ cl_int clEnqueueCopyImageToBuffer(cl_command_queue command_queue, cl_mem src_ima
 {
     API_ENTRY();
     struct event_list waits = {event_wait_list, num_events_in_wait_list};
-    struct action *action;
+    struct operation *operation;
 
-    TRY(check_enqueue(command_queue, waits));
+    TRY(validate_enqueue(command_queue, waits));
     TRY(build_copy_image_to_buffer(command_queue, src_image, dst_buffer, src_origin, region, dst_offset,
-                                   &action));
-    return queue_submit(command_queue, CL_COMMAND_COPY_IMAGE_TO_BUFFER, action, waits, false, event);
+                                   &operation));
+    return queue_submit(command_queue, CL_COMMAND_COPY_IMAGE_TO_BUFFER, operation, waits, false, event);
 }
 
 cl_int clEnqueueCopyBufferToImage(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_image,
@@ -218,12 +218,12 @@ cl_int clEnqueueCopyBufferToImage(cl_command_queue command_queue, cl_mem src_buf
 {
     API_ENTRY();
     struct event_list waits = {event_wait_list, num_events_in_wait_list};
-    struct action *action;
+    struct operation *operation;
 
-    TRY(check_enqueue(command_queue, waits));
+    TRY(validate_enqueue(command_queue, waits));
     TRY(build_copy_buffer_to_image(command_queue, src_buffer, dst_image, src_offset, dst_origin, region,
-                                   &action));
-    return queue_submit(command_queue, CL_COMMAND_COPY_BUFFER_TO_IMAGE, action, waits, false, event);
+                                   &operation));
+    return queue_submit(command_queue, CL_COMMAND_COPY_BUFFER_TO_IMAGE, operation, waits, false, event);
 }
 
 cl_int clEnqueueFillImage(cl_command_queue command_queue, cl_mem image, const void *fill_color,
@@ -232,25 +232,25 @@ cl_int clEnqueueFillImage(cl_command_queue command_queue, cl_mem image, const vo
 {
     API_ENTRY();
     struct event_list waits = {event_wait_list, num_events_in_wait_list};
-    struct action *action;
+    struct operation *operation;
 
-    TRY(check_enqueue(command_queue, waits));
-    TRY(build_fill_image(command_queue, image, fill_color, origin, region, &action));
-    return queue_submit(command_queue, CL_COMMAND_FILL_IMAGE, action, waits, false, event);
+    TRY(validate_enqueue(command_queue, waits));
+    TRY(build_fill_image(command_queue, image, fill_color, origin, region, &operation));
+    return queue_submit(command_queue, CL_COMMAND_FILL_IMAGE, operation, waits, false, event);
 }
 
 static cl_int prepare_map(cl_command_queue queue, cl_mem image, cl_map_flags flags, const size_t *origin,
                           const size_t *region, size_t *row_pitch, size_t *slice_pitch, struct window *window)
 {
     TRY(open_window(queue, image, origin, region, window));
-    TRY(check_map_flags(image, flags));
+    TRY(validate_map_flags(image, flags));
 
     bool has_slices = image_type_has_slices(image->type);
     if (!row_pitch || (has_slices && !slice_pitch))
         return refuse(queue->context, CL_INVALID_VALUE, "image_row_pitch or image_slice_pitch is NULL");
-    *row_pitch = window->place.row_pitch;
+    *row_pitch = window->ref.row_pitch;
     if (slice_pitch)
-        *slice_pitch = has_slices ? window->place.slice_pitch : 0;
+        *slice_pitch = has_slices ? window->ref.slice_pitch : 0;
     return CL_SUCCESS;
 }
 
@@ -264,12 +264,12 @@ void *clEnqueueMapImage(cl_command_queue command_queue, cl_mem image, cl_bool bl
     struct window window;
     void *pointer = NULL;
 
-    cl_int status = check_enqueue(command_queue, waits);
+    cl_int status = validate_enqueue(command_queue, waits);
     if (status == CL_SUCCESS)
         status = prepare_map(command_queue, image, map_flags, origin, region, image_row_pitch,
                              image_slice_pitch, &window);
     if (status == CL_SUCCESS)
-        status = mapping_open(command_queue, CL_COMMAND_MAP_IMAGE, window.place, window.extent, map_flags,
+        status = mapping_open(command_queue, CL_COMMAND_MAP_IMAGE, window.ref, window.extent, map_flags,
                               waits, blocking_map, event, &pointer);
     set_status(errcode_ret, status);
     return status == CL_SUCCESS ? pointer : NULL;

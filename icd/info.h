@@ -1,7 +1,7 @@
 /* The one writer behind all clGet*Info calls. */
 #pragma once
 
-#include "icd/check.h"
+#include "icd/validate.h"
 
 /* The three last parameters of a query, and the context to report to, which may be NULL. */
 struct info {

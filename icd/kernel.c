@@ -1,18 +1,18 @@
 /* The entry points that make kernels and set their arguments. */
 #include "icd/kernel.h"
 
-#include "runtime/kernel.h"
-#include "runtime/queue.h"
+#include "runtime/command/queue.h"
+#include "runtime/program/kernel.h"
 
-#include "icd/check.h"
-#include "runtime/image.h"
-#include "runtime/sampler.h"
+#include "icd/validate.h"
+#include "runtime/memory/image.h"
+#include "runtime/memory/sampler.h"
 
 #include <string.h>
 
 static cl_int create_kernel(cl_program program, const char *name, cl_kernel *kernel)
 {
-    TRY(check_object(program, OBJECT_PROGRAM));
+    TRY(validate_object(program, OBJECT_PROGRAM));
     if (!name)
         return refuse(program->context, CL_INVALID_VALUE, "kernel_name is NULL");
     return kernel_create(program, name, kernel);
@@ -50,7 +50,7 @@ cl_int clCreateKernelsInProgram(cl_program program, cl_uint num_kernels, cl_kern
                                 cl_uint *num_kernels_ret)
 {
     API_ENTRY();
-    TRY(check_object(program, OBJECT_PROGRAM));
+    TRY(validate_object(program, OBJECT_PROGRAM));
     struct executable *executable = program_hold_executable(program);
     if (!executable)
         return refuse(program->context, CL_INVALID_PROGRAM_EXECUTABLE, "the program has not been built");
@@ -59,7 +59,7 @@ cl_int clCreateKernelsInProgram(cl_program program, cl_uint num_kernels, cl_kern
     cl_int status = kernels
                         ? create_all_kernels(program, executable->description, num_kernels, kernels, &count)
                         : CL_SUCCESS;
-    object_drop(executable);
+    object_unref_internal(executable);
     if (status == CL_SUCCESS && num_kernels_ret)
         *num_kernels_ret = count;
     return status;
@@ -69,7 +69,7 @@ cl_kernel clCloneKernel(cl_kernel source_kernel, cl_int *errcode_ret)
 {
     API_ENTRY();
     cl_kernel kernel = NULL;
-    cl_int status = check_object(source_kernel, OBJECT_KERNEL);
+    cl_int status = validate_object(source_kernel, OBJECT_KERNEL);
     set_status(errcode_ret, status == CL_SUCCESS ? kernel_clone(source_kernel, &kernel) : status);
     return kernel;
 }
@@ -101,7 +101,7 @@ struct slot {
 
 static cl_int find_slot(cl_kernel kernel, cl_uint index, struct slot *slot)
 {
-    TRY(check_object(kernel, OBJECT_KERNEL));
+    TRY(validate_object(kernel, OBJECT_KERNEL));
     const struct kernel_description *description = kernel->description;
     if (index >= description->argument_count)
         return refuse(kernel->context, CL_INVALID_ARG_INDEX,
@@ -125,7 +125,7 @@ static cl_int store_address(struct slot slot, uint64_t address, struct kernel_ar
     return store(slot, &address, argument);
 }
 
-static cl_int check_size(struct slot slot, size_t size, size_t expected)
+static cl_int validate_size(struct slot slot, size_t size, size_t expected)
 {
     if (size != expected)
         return refuse_argument(slot, CL_INVALID_ARG_SIZE, "is a %s, which takes %zu bytes, not %zu",
@@ -137,7 +137,7 @@ static cl_int set_value(struct slot slot, size_t size, const void *value)
 {
     if (!value)
         return refuse_argument(slot, CL_INVALID_ARG_VALUE, "needs a value, not NULL");
-    TRY(check_size(slot, size, slot.description->size));
+    TRY(validate_size(slot, size, slot.description->size));
     return store(slot, value, (struct kernel_argument){0});
 }
 
@@ -151,37 +151,37 @@ static cl_int set_local(struct slot slot, size_t size, const void *value)
 /* `value` need not be aligned. NULL reads as a NULL handle. */
 static cl_int read_handle(struct slot slot, size_t size, const void *value, void **handle)
 {
-    TRY(check_size(slot, size, sizeof *handle));
+    TRY(validate_size(slot, size, sizeof *handle));
     *handle = NULL;
     if (value)
         memcpy((void *)handle, value, sizeof *handle);
     return CL_SUCCESS;
 }
 
-static cl_int check_context(struct slot slot, cl_context context)
+static cl_int validate_context(struct slot slot, cl_context context)
 {
     if (context != slot.kernel->context)
         return refuse_argument(slot, CL_INVALID_CONTEXT, "is given an object of another context");
     return CL_SUCCESS;
 }
 
-static cl_int check_memory_type(struct slot slot, cl_mem memory, cl_mem_object_type type, const char *noun)
+static cl_int validate_memory_type(struct slot slot, cl_mem memory, cl_mem_object_type type, const char *noun)
 {
     if (!object_is(memory, OBJECT_MEMORY) || memory->type != type)
         return refuse_argument(slot, CL_INVALID_MEM_OBJECT, "needs %s", noun);
-    return check_context(slot, memory->context);
+    return validate_context(slot, memory->context);
 }
 
 static cl_int set_buffer(struct slot slot, cl_mem buffer)
 {
     if (buffer)
-        TRY(check_memory_type(slot, buffer, CL_MEM_OBJECT_BUFFER, "a buffer or NULL"));
+        TRY(validate_memory_type(slot, buffer, CL_MEM_OBJECT_BUFFER, "a buffer or NULL"));
     return store_address(slot, 0, (struct kernel_argument){.memory = buffer});
 }
 
 static cl_int set_pipe(struct slot slot, cl_mem pipe)
 {
-    TRY(check_memory_type(slot, pipe, CL_MEM_OBJECT_PIPE, "a pipe"));
+    TRY(validate_memory_type(slot, pipe, CL_MEM_OBJECT_PIPE, "a pipe"));
     return store_address(slot, 0, (struct kernel_argument){.memory = pipe});
 }
 
@@ -192,7 +192,7 @@ static cl_int set_image(struct slot slot, cl_mem image)
     if (image->type != slot.description->image_type)
         return refuse_argument(slot, CL_INVALID_MEM_OBJECT, "is an %s, but the image is of another type",
                                slot.description->type_name);
-    TRY(check_context(slot, image->context));
+    TRY(validate_context(slot, image->context));
     if (slot.description->access == CL_KERNEL_ARG_ACCESS_READ_ONLY && image->flags & CL_MEM_WRITE_ONLY)
         return refuse_argument(slot, CL_INVALID_ARG_VALUE,
                                "is read_only, but the image is CL_MEM_WRITE_ONLY");
@@ -209,7 +209,7 @@ static cl_int set_sampler(struct slot slot, cl_sampler sampler)
 {
     if (!object_is(sampler, OBJECT_SAMPLER))
         return refuse_argument(slot, CL_INVALID_SAMPLER, "needs a sampler");
-    TRY(check_context(slot, sampler->context));
+    TRY(validate_context(slot, sampler->context));
     return store(slot, &sampler->bits, (struct kernel_argument){0});
 }
 
@@ -217,7 +217,7 @@ static cl_int set_queue(struct slot slot, cl_command_queue queue)
 {
     if (!object_is(queue, OBJECT_QUEUE) || !(queue->properties & CL_QUEUE_ON_DEVICE))
         return refuse_argument(slot, CL_INVALID_DEVICE_QUEUE, "needs a queue on the device");
-    TRY(check_context(slot, queue->context));
+    TRY(validate_context(slot, queue->context));
     return store_address(slot, (uintptr_t)queue, (struct kernel_argument){0});
 }
 
@@ -247,7 +247,7 @@ cl_int clSetKernelArg(cl_kernel kernel, cl_uint arg_index, size_t arg_size, cons
     return set_kernel_argument(kernel, arg_index, arg_size, arg_value);
 }
 
-static cl_int check_has_svm(cl_context context, cl_device_svm_capabilities wanted)
+static cl_int validate_has_svm(cl_context context, cl_device_svm_capabilities wanted)
 {
     for (cl_uint i = 0; i < context->device_count; i++)
         if (device_capabilities(context->devices[i])->svm & wanted)
@@ -268,7 +268,7 @@ cl_int set_kernel_svm_argument(cl_kernel kernel, cl_uint arg_index, const void *
 {
     struct slot slot;
     TRY(find_slot(kernel, arg_index, &slot));
-    TRY(check_has_svm(kernel->context, CL_DEVICE_SVM_COARSE_GRAIN_BUFFER));
+    TRY(validate_has_svm(kernel->context, CL_DEVICE_SVM_COARSE_GRAIN_BUFFER));
     TRY(set_address(slot, (uintptr_t)arg_value, CL_INVALID_ARG_VALUE));
     kernel->arguments[arg_index].is_svm = arg_value;
     return CL_SUCCESS;
@@ -298,7 +298,7 @@ cl_int clSetKernelArgDevicePointerEXT(cl_kernel kernel, cl_uint arg_index, cl_ul
 
 /* ---- What a kernel may reach through pointers. Only buffers have to be moved for it. ---- */
 
-static cl_int check_pointer_list(cl_kernel kernel, size_t size, const void *value)
+static cl_int validate_pointer_list(cl_kernel kernel, size_t size, const void *value)
 {
     if (size % sizeof(void *) || (size && !value))
         return refuse(kernel->context, CL_INVALID_VALUE, "param_value is not a list of pointers");
@@ -315,7 +315,7 @@ static cl_int read_switch(cl_kernel kernel, size_t size, const void *value, cl_b
 
 static cl_int set_device_pointers(cl_kernel kernel, size_t size, const void *value)
 {
-    TRY(check_pointer_list(kernel, size, value));
+    TRY(validate_pointer_list(kernel, size, value));
     struct bytes list = {0};
     if (size)
         bytes_append(&list, value, size);
@@ -329,17 +329,18 @@ static cl_int set_device_pointers(cl_kernel kernel, size_t size, const void *val
 cl_int set_kernel_exec_info(cl_kernel kernel, cl_kernel_exec_info param_name, size_t param_value_size,
                             const void *param_value)
 {
-    TRY(check_object(kernel, OBJECT_KERNEL));
+    TRY(validate_object(kernel, OBJECT_KERNEL));
 
     cl_bool is_on = CL_FALSE;
     switch (param_name) {
     case CL_KERNEL_EXEC_INFO_SVM_PTRS:
-        TRY(check_has_svm(kernel->context, CL_DEVICE_SVM_COARSE_GRAIN_BUFFER));
-        return check_pointer_list(kernel, param_value_size, param_value);
+        TRY(validate_has_svm(kernel->context, CL_DEVICE_SVM_COARSE_GRAIN_BUFFER));
+        return validate_pointer_list(kernel, param_value_size, param_value);
     case CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM:
         TRY(read_switch(kernel, param_value_size, param_value, &is_on));
-        return is_on ? check_has_svm(kernel->context, CL_DEVICE_SVM_FINE_GRAIN_SYSTEM) : CL_SUCCESS;
-    case CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL: return check_pointer_list(kernel, param_value_size, param_value);
+        return is_on ? validate_has_svm(kernel->context, CL_DEVICE_SVM_FINE_GRAIN_SYSTEM) : CL_SUCCESS;
+    case CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL:
+        return validate_pointer_list(kernel, param_value_size, param_value);
     case CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL:
     case CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL:
     case CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL:

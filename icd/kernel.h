@@ -2,7 +2,7 @@
  * names then stay in the messages. */
 #pragma once
 
-#include "icd/check.h"
+#include "icd/validate.h"
 
 cl_int set_kernel_argument(cl_kernel kernel, cl_uint arg_index, size_t arg_size, const void *arg_value);
 cl_int set_kernel_svm_argument(cl_kernel kernel, cl_uint arg_index, const void *arg_value);

@@ -1,6 +1,6 @@
 /* The queries of kernels, their arguments, work-groups and sub-groups. */
 #include "icd/info.h"
-#include "runtime/explain.h"
+#include "runtime/program/explain.h"
 
 #include <string.h>
 
@@ -8,7 +8,7 @@ cl_int clGetKernelInfo(cl_kernel kernel, cl_kernel_info param_name, size_t param
                        void *param_value, size_t *param_value_size_ret)
 {
     API_ENTRY();
-    TRY(check_object(kernel, OBJECT_KERNEL));
+    TRY(validate_object(kernel, OBJECT_KERNEL));
 
     struct info out = {kernel->context, param_value_size, param_value, param_value_size_ret};
     const struct kernel_description *description = kernel->description;
@@ -49,7 +49,7 @@ cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint arg_indx, cl_kernel_arg_info
                           size_t param_value_size, void *param_value, size_t *param_value_size_ret)
 {
     API_ENTRY();
-    TRY(check_object(kernel, OBJECT_KERNEL));
+    TRY(validate_object(kernel, OBJECT_KERNEL));
     if (arg_indx >= kernel->description->argument_count)
         return refuse(kernel->context, CL_INVALID_ARG_INDEX, "kernel '%s' has no argument with index %u",
                       kernel->description->name, arg_indx);
@@ -72,11 +72,11 @@ cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint arg_indx, cl_kernel_arg_info
 /* `device` may be NULL if the kernel has only one. */
 static cl_int find_instance(cl_kernel kernel, cl_device_id device, struct kernel_instance **instance)
 {
-    TRY(check_object(kernel, OBJECT_KERNEL));
+    TRY(validate_object(kernel, OBJECT_KERNEL));
     if (!device && kernel->program->device_count > 1)
         return refuse(kernel->context, CL_INVALID_DEVICE, "device is NULL, but the kernel has several");
     device = device ? device : kernel->program->builds[0].device;
-    TRY(check_object(device, OBJECT_DEVICE));
+    TRY(validate_object(device, OBJECT_DEVICE));
     *instance = kernel_find_instance(kernel, device);
     if (!*instance)
         return refuse(kernel->context, CL_INVALID_DEVICE, "the kernel has not been built for the device");
@@ -118,7 +118,7 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel
     }
 }
 
-static cl_int check_explained_size(const struct kernel_instance *instance, const size_t size[3])
+static cl_int validate_explained_size(const struct kernel_instance *instance, const size_t size[3])
 {
     cl_context context = instance->executable->context;
     const uint32_t *required = instance->description->required_local_size;
@@ -151,7 +151,7 @@ cl_int clExplainKernelWEFT(cl_kernel kernel, cl_device_id device, const size_t *
     if (width && (width > 64 || !is_power_of_two(width)))
         return refuse(kernel->context, CL_INVALID_VALUE, "width is %u, not a power of two up to 64", width);
     if (local_work_size)
-        TRY(check_explained_size(instance, local_work_size));
+        TRY(validate_explained_size(instance, local_work_size));
     return explain_kernel(instance, (struct explain_request){local_work_size, width, receive, user_data});
 }
 

@@ -1,5 +1,5 @@
 /* The entry points that launch kernels. */
-#include "runtime/launch.h"
+#include "runtime/program/launch.h"
 
 #include "icd/record.h"
 
@@ -14,7 +14,7 @@ struct launch_call {
     const size_t *offset, *size, *local_size;
 };
 
-static cl_int check_kernel(const struct launch_call *call, struct kernel_instance **instance)
+static cl_int validate_kernel(const struct launch_call *call, struct kernel_instance **instance)
 {
     cl_kernel kernel = call->kernel;
     cl_context context = call->queue->context;
@@ -56,7 +56,7 @@ static cl_int read_range(const struct launch_call *call, struct launch_range *ra
     return CL_SUCCESS;
 }
 
-static cl_int check_group_size(const struct launch_call *call, const size_t local[3], uint64_t limit)
+static cl_int validate_group_size(const struct launch_call *call, const size_t local[3], uint64_t limit)
 {
     uint64_t item_count = 1;
     for (unsigned d = 0; d < 3; d++)
@@ -68,8 +68,8 @@ static cl_int check_group_size(const struct launch_call *call, const size_t loca
     return CL_SUCCESS;
 }
 
-static cl_int check_local_size(const struct launch_call *call, const struct kernel_instance *instance,
-                               const struct launch_range *range, const size_t local[3])
+static cl_int validate_local_size(const struct launch_call *call, const struct kernel_instance *instance,
+                                  const struct launch_range *range, const size_t local[3])
 {
     cl_context context = call->queue->context;
     const struct device_capabilities *device = device_capabilities(call->queue->device);
@@ -86,7 +86,7 @@ static cl_int check_local_size(const struct launch_call *call, const struct kern
                           "the local size in dimension %u is %zu; the most is %u", d, local[d],
                           device->max_local_size[d]);
     uint32_t known = atomic_load_explicit(&instance->max_group_size, memory_order_relaxed);
-    TRY(check_group_size(call, local, known ? known : device->target.max_group_size));
+    TRY(validate_group_size(call, local, known ? known : device->target.max_group_size));
     if (kernel->required_sub_groups &&
         divide_up(local[0] * local[1] * local[2], device->target.sub_group_size) !=
             kernel->required_sub_groups)
@@ -131,20 +131,20 @@ static cl_int read_local_size(const struct launch_call *call, const struct kerne
             local[d] = required[d];
         range->local_size[d] = local[d];
     }
-    return check_local_size(call, instance, range, local);
+    return validate_local_size(call, instance, range, local);
 }
 
 cl_int build_launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *global_offset,
-                    const size_t *global_size, const size_t *local_size, struct action **action)
+                    const size_t *global_size, const size_t *local_size, struct operation **operation)
 {
     struct launch_call call = {queue, kernel, dimensions, global_offset, global_size, local_size};
     struct kernel_instance *instance = NULL;
     struct launch_range range;
 
-    TRY(check_kernel(&call, &instance));
+    TRY(validate_kernel(&call, &instance));
     TRY(read_range(&call, &range));
     TRY(read_local_size(&call, instance, &range));
-    return launch_create(queue, kernel, instance, &range, action);
+    return launch_create(queue, kernel, instance, &range, operation);
 }
 
 cl_int clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim,
@@ -154,12 +154,12 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, 
 {
     API_ENTRY();
     struct event_list waits = {event_wait_list, num_events_in_wait_list};
-    struct action *action = NULL;
+    struct operation *operation = NULL;
 
-    TRY(check_enqueue(command_queue, waits));
+    TRY(validate_enqueue(command_queue, waits));
     TRY(build_launch(command_queue, kernel, work_dim, global_work_offset, global_work_size, local_work_size,
-                     &action));
-    return queue_submit(command_queue, CL_COMMAND_NDRANGE_KERNEL, action, waits, false, event);
+                     &operation));
+    return queue_submit(command_queue, CL_COMMAND_NDRANGE_KERNEL, operation, waits, false, event);
 }
 
 cl_int clEnqueueTask(cl_command_queue command_queue, cl_kernel kernel, cl_uint num_events_in_wait_list,
@@ -167,12 +167,12 @@ cl_int clEnqueueTask(cl_command_queue command_queue, cl_kernel kernel, cl_uint n
 {
     API_ENTRY();
     struct event_list waits = {event_wait_list, num_events_in_wait_list};
-    struct action *action = NULL;
+    struct operation *operation = NULL;
     const size_t one = 1;
 
-    TRY(check_enqueue(command_queue, waits));
-    TRY(build_launch(command_queue, kernel, 1, NULL, &one, &one, &action));
-    return queue_submit(command_queue, CL_COMMAND_TASK, action, waits, false, event);
+    TRY(validate_enqueue(command_queue, waits));
+    TRY(build_launch(command_queue, kernel, 1, NULL, &one, &one, &operation));
+    return queue_submit(command_queue, CL_COMMAND_TASK, operation, waits, false, event);
 }
 
 cl_int clGetKernelSuggestedLocalWorkSize(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim,
@@ -184,8 +184,8 @@ cl_int clGetKernelSuggestedLocalWorkSize(cl_command_queue command_queue, cl_kern
     struct kernel_instance *instance = NULL;
     struct launch_range range;
 
-    TRY(check_enqueue(command_queue, (struct event_list){0}));
-    TRY(check_kernel(&call, &instance));
+    TRY(validate_enqueue(command_queue, (struct event_list){0}));
+    TRY(validate_kernel(&call, &instance));
     TRY(read_range(&call, &range));
     if (launch_range_is_empty(&range))
         return refuse(kernel->context, CL_INVALID_GLOBAL_WORK_SIZE, "global_work_size is NULL or has a 0");

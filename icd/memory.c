@@ -1,13 +1,13 @@
 /* The entry points that make buffers, and those that all memory objects share. */
 #include "icd/info.h"
 #include "icd/properties.h"
-#include "runtime/mapping.h"
-#include "runtime/transfer.h"
+#include "runtime/memory/mapping.h"
+#include "runtime/memory/transfer.h"
 
-static cl_int check_size(cl_context context, size_t size, const void *host_pointer)
+static cl_int validate_size(cl_context context, size_t size, const void *host_pointer)
 {
-    TRY(check_allocation_size(context, size, context_max_allocation(context)));
-    if (host_pointer && pointers_range_overruns(context, host_pointer, size))
+    TRY(validate_allocation_size(context, size, context_max_allocation(context)));
+    if (host_pointer && allocations_range_overruns(context, host_pointer, size))
         return refuse(context, CL_INVALID_BUFFER_SIZE,
                       "the buffer is larger than the allocation at host_ptr");
     return CL_SUCCESS;
@@ -17,10 +17,10 @@ static cl_int create_buffer(cl_context context, const cl_mem_properties *propert
                             size_t size, void *host_pointer, cl_mem *buffer)
 {
     struct property address = {CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT, .bits = CL_TRUE};
-    TRY(check_object(context, OBJECT_CONTEXT));
+    TRY(validate_object(context, OBJECT_CONTEXT));
     TRY(properties_parse(context, properties, &address, 1, CL_INVALID_PROPERTY));
-    TRY(check_memory_flags(context, flags, host_pointer));
-    TRY(check_size(context, size, host_pointer));
+    TRY(validate_memory_flags(context, flags, host_pointer));
+    TRY(validate_size(context, size, host_pointer));
 
     struct memory_request request = {
         .type = CL_MEM_OBJECT_BUFFER,
@@ -54,7 +54,7 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void 
 static cl_int create_sub_buffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_type type,
                                 const cl_buffer_region *region, cl_mem *buffer)
 {
-    TRY(check_object(parent, OBJECT_MEMORY));
+    TRY(validate_object(parent, OBJECT_MEMORY));
     cl_context context = parent->context;
     if (parent->type != CL_MEM_OBJECT_BUFFER || parent->parent)
         return refuse(context, CL_INVALID_MEM_OBJECT, "only a whole buffer can have sub-buffers");
@@ -104,14 +104,14 @@ cl_int clSetMemObjectDestructorCallback(cl_mem memobj, void(CL_CALLBACK *pfn_not
                                         void *user_data)
 {
     API_ENTRY();
-    TRY(check_object(memobj, OBJECT_MEMORY));
+    TRY(validate_object(memobj, OBJECT_MEMORY));
     return add_destructor(memobj->context, &memobj->destructors, (destructor_function)pfn_notify, user_data);
 }
 
 static bool uses_svm_pointer(cl_mem memory)
 {
     struct allocation allocation;
-    return memory->host_pointer && pointers_find(memory->context, memory->host_pointer, &allocation) &&
+    return memory->host_pointer && allocations_find(memory->context, memory->host_pointer, &allocation) &&
            !allocation.buffer && !allocation.unified_type;
 }
 
@@ -131,7 +131,7 @@ cl_int clGetMemObjectInfo(cl_mem memobj, cl_mem_info param_name, size_t param_va
                           size_t *param_value_size_ret)
 {
     API_ENTRY();
-    TRY(check_object(memobj, OBJECT_MEMORY));
+    TRY(validate_object(memobj, OBJECT_MEMORY));
 
     struct info out = {memobj->context, param_value_size, param_value, param_value_size_ret};
     switch (param_name) {
@@ -158,8 +158,8 @@ cl_int clEnqueueUnmapMemObject(cl_command_queue command_queue, cl_mem memobj, vo
 {
     API_ENTRY();
     struct event_list waits = {event_wait_list, num_events_in_wait_list};
-    TRY(check_enqueue(command_queue, waits));
-    TRY(check_memory(command_queue, memobj));
+    TRY(validate_enqueue(command_queue, waits));
+    TRY(validate_memory(command_queue, memobj));
     return mapping_close(command_queue, memobj, mapped_ptr, waits, event);
 }
 
@@ -170,14 +170,14 @@ cl_int clEnqueueMigrateMemObjects(cl_command_queue command_queue, cl_uint num_me
 {
     API_ENTRY();
     struct event_list waits = {event_wait_list, num_events_in_wait_list};
-    TRY(check_enqueue(command_queue, waits));
+    TRY(validate_enqueue(command_queue, waits));
     if (!num_mem_objects || !mem_objects)
         return refuse(command_queue->context, CL_INVALID_VALUE, "no memory object is given");
     for (cl_uint i = 0; i < num_mem_objects; i++)
-        TRY(check_memory(command_queue, mem_objects[i]));
-    TRY(check_migration_flags(command_queue->context, flags));
+        TRY(validate_memory(command_queue, mem_objects[i]));
+    TRY(validate_migration_flags(command_queue->context, flags));
 
-    struct action *action = NULL;
-    TRY(transfer_migrate(command_queue, mem_objects, num_mem_objects, flags, &action));
-    return queue_submit(command_queue, CL_COMMAND_MIGRATE_MEM_OBJECTS, action, waits, false, event);
+    struct operation *operation = NULL;
+    TRY(transfer_migrate(command_queue, mem_objects, num_mem_objects, flags, &operation));
+    return queue_submit(command_queue, CL_COMMAND_MIGRATE_MEM_OBJECTS, operation, waits, false, event);
 }

@@ -4,7 +4,7 @@
 #include "icd/kernel.h"
 #include "icd/properties.h"
 #include "icd/record.h"
-#include "runtime/kernel.h"
+#include "runtime/program/kernel.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -39,15 +39,15 @@ static bool has_all_arguments(cl_kernel kernel)
     return true;
 }
 
-/* Leaves `action` alone if an update may still bring the arguments that are missing. */
+/* Leaves `operation` alone if an update may still bring the arguments that are missing. */
 static cl_int build_recipe(cl_mutable_command_khr launch, const struct launch_recipe *recipe,
-                           struct action **action)
+                           struct operation **operation)
 {
     if (launch->buffer->flags & CL_COMMAND_BUFFER_MUTABLE_KHR &&
         launch->updatable & CL_MUTABLE_DISPATCH_ARGUMENTS_KHR && !has_all_arguments(recipe->arguments))
         return CL_SUCCESS;
     return build_launch(launch->buffer->queue, recipe->arguments, recipe->dimensions, recipe->offset,
-                        recipe->size, recipe->has_local_size ? recipe->local_size : NULL, action);
+                        recipe->size, recipe->has_local_size ? recipe->local_size : NULL, operation);
 }
 
 /* ---- Recording ---- */
@@ -68,9 +68,9 @@ static cl_int read_properties(cl_mutable_command_khr launch, const cl_command_pr
     return CL_SUCCESS;
 }
 
-static cl_int check_launch(cl_command_buffer_khr buffer, cl_kernel kernel, cl_uint dimensions)
+static cl_int validate_launch(cl_command_buffer_khr buffer, cl_kernel kernel, cl_uint dimensions)
 {
-    TRY(check_object(kernel, OBJECT_KERNEL));
+    TRY(validate_object(kernel, OBJECT_KERNEL));
     if (kernel->context != buffer->context)
         return refuse(buffer->context, CL_INVALID_CONTEXT, "the kernel is of another context");
     if (dimensions < 1 || dimensions > 3)
@@ -83,20 +83,20 @@ static cl_int check_launch(cl_command_buffer_khr buffer, cl_kernel kernel, cl_ui
 static cl_int append_launch(cl_mutable_command_khr model, cl_sync_point_khr *sync_point,
                             cl_mutable_command_khr *handle)
 {
-    struct action *action = NULL;
+    struct operation *operation = NULL;
     cl_mutable_command_khr launch = malloc(sizeof *launch);
     cl_int status =
-        launch ? build_recipe(model, &model->recipe, &action) : refuse_no_memory(model->buffer->context);
+        launch ? build_recipe(model, &model->recipe, &operation) : refuse_no_memory(model->buffer->context);
     if (status != CL_SUCCESS) {
-        object_drop(model->recipe.arguments);
+        object_unref_internal(model->recipe.arguments);
         free(launch);
         return status;
     }
 
     *launch = *model;
     launch->self = launch;
-    object_hold(launch->kernel);
-    TRY(command_buffer_append(model->buffer, action, launch, sync_point));
+    object_ref_internal(launch->kernel);
+    TRY(command_buffer_append(model->buffer, operation, launch, sync_point));
     if (handle)
         *handle = launch;
     return CL_SUCCESS;
@@ -112,8 +112,8 @@ cl_int clCommandNDRangeKernelKHR(cl_command_buffer_khr command_buffer, cl_comman
 {
     API_ENTRY();
     struct sync_points waits = {sync_point_wait_list, num_sync_points_in_wait_list};
-    TRY(check_recording(command_buffer, command_queue, waits));
-    TRY(check_launch(command_buffer, kernel, work_dim));
+    TRY(validate_recording(command_buffer, command_queue, waits));
+    TRY(validate_launch(command_buffer, kernel, work_dim));
 
     struct _cl_mutable_command_khr model = {
         .buffer = command_buffer, .kernel = kernel, .recipe.dimensions = work_dim};
@@ -130,7 +130,7 @@ static bool is_launch(cl_mutable_command_khr launch)
     return launch && launch->self == launch;
 }
 
-static cl_int check_change(cl_command_buffer_khr buffer, const cl_mutable_dispatch_config_khr *change)
+static cl_int validate_change(cl_command_buffer_khr buffer, const cl_mutable_dispatch_config_khr *change)
 {
     cl_context context = buffer->context;
     cl_mutable_command_khr launch = change->command;
@@ -193,8 +193,8 @@ static cl_int draft_change(const cl_mutable_dispatch_config_khr *change)
 
 static cl_int build_draft(cl_mutable_command_khr launch)
 {
-    if (!launch->draft_action)
-        TRY(build_recipe(launch, &launch->draft, &launch->draft_action));
+    if (!launch->draft_operation)
+        TRY(build_recipe(launch, &launch->draft, &launch->draft_operation));
     if (is_uniform(&launch->draft) != is_uniform(&launch->recipe))
         return refuse(launch->buffer->context, CL_INVALID_OPERATION,
                       "whether the groups are uniform cannot change");
@@ -221,7 +221,7 @@ cl_int clUpdateMutableCommandsKHR(cl_command_buffer_khr command_buffer, cl_uint 
                                   const cl_command_buffer_update_type_khr *config_types, const void **configs)
 {
     API_ENTRY();
-    TRY(check_object(command_buffer, OBJECT_COMMAND_BUFFER));
+    TRY(validate_object(command_buffer, OBJECT_COMMAND_BUFFER));
     cl_context context = command_buffer->context;
     if (!command_buffer->is_finalized || !(command_buffer->flags & CL_COMMAND_BUFFER_MUTABLE_KHR))
         return refuse(context, CL_INVALID_OPERATION, "the command buffer is not both mutable and finalised");
@@ -231,7 +231,7 @@ cl_int clUpdateMutableCommandsKHR(cl_command_buffer_khr command_buffer, cl_uint 
     for (cl_uint i = 0; i < num_configs; i++) {
         if (config_types[i] != CL_STRUCTURE_TYPE_MUTABLE_DISPATCH_CONFIG_KHR || !configs[i])
             return refuse(context, CL_INVALID_VALUE, "configuration %u is NULL or of an unknown type", i);
-        TRY(check_change(command_buffer, configs[i]));
+        TRY(validate_change(command_buffer, configs[i]));
     }
     return apply_changes(command_buffer, (const cl_mutable_dispatch_config_khr *const *)configs, num_configs);
 }

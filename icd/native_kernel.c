@@ -1,8 +1,8 @@
 /* The entry point that runs a function of the host as a command. */
-#include "icd/check.h"
-#include "runtime/host_call.h"
+#include "icd/validate.h"
+#include "runtime/command/host_call.h"
 
-static cl_int check_call(cl_command_queue queue, const struct native_call *call)
+static cl_int validate_call(cl_command_queue queue, const struct native_call *call)
 {
     cl_context context = queue->context;
     if (!device_capabilities(queue->device)->runs_host_functions)
@@ -20,7 +20,7 @@ static cl_int check_call(cl_command_queue queue, const struct native_call *call)
         if (call->size < sizeof(void *) || offset > call->size - sizeof(void *))
             return refuse(context, CL_INVALID_VALUE, "args_mem_loc[%u] does not point into args", i);
         if (call->buffers[i])
-            TRY(check_buffer(queue, call->buffers[i]));
+            TRY(validate_buffer(queue, call->buffers[i]));
     }
     return CL_SUCCESS;
 }
@@ -32,10 +32,10 @@ cl_int clEnqueueNativeKernel(cl_command_queue command_queue, void(CL_CALLBACK *u
 {
     API_ENTRY();
     struct event_list waits = {event_wait_list, num_events_in_wait_list};
-    TRY(check_enqueue(command_queue, waits));
+    TRY(validate_enqueue(command_queue, waits));
     struct native_call call = {user_func, args, cb_args, mem_list, args_mem_loc, num_mem_objects};
-    struct action *action = NULL;
-    TRY(check_call(command_queue, &call));
-    TRY(host_call_native(command_queue, &call, &action));
-    return queue_submit(command_queue, CL_COMMAND_NATIVE_KERNEL, action, waits, false, event);
+    struct operation *operation = NULL;
+    TRY(validate_call(command_queue, &call));
+    TRY(host_call_native(command_queue, &call, &operation));
+    return queue_submit(command_queue, CL_COMMAND_NATIVE_KERNEL, operation, waits, false, event);
 }

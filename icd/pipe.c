@@ -1,9 +1,9 @@
 /* The entry points for pipes. */
-#include "runtime/pipe.h"
+#include "runtime/memory/pipe.h"
 
 #include "icd/info.h"
 
-static cl_int check_has_pipes(cl_context context)
+static cl_int validate_has_pipes(cl_context context)
 {
     if (!context_has(context, "__opencl_c_pipes"))
         return refuse(context, CL_INVALID_OPERATION, "no device of the context has pipes");
@@ -15,8 +15,8 @@ static cl_int create_pipe(cl_context context, cl_mem_flags flags, cl_uint packet
 {
     cl_mem_flags allowed = CL_MEM_READ_WRITE | CL_MEM_HOST_NO_ACCESS;
 
-    TRY(check_object(context, OBJECT_CONTEXT));
-    TRY(check_has_pipes(context));
+    TRY(validate_object(context, OBJECT_CONTEXT));
+    TRY(validate_has_pipes(context));
     if (flags & ~allowed)
         return refuse(context, CL_INVALID_VALUE,
                       "a pipe takes only CL_MEM_READ_WRITE and CL_MEM_HOST_NO_ACCESS");
@@ -46,7 +46,7 @@ cl_int clGetPipeInfo(cl_mem pipe, cl_pipe_info param_name, size_t param_value_si
                      size_t *param_value_size_ret)
 {
     API_ENTRY();
-    TRY(check_object(pipe, OBJECT_MEMORY));
+    TRY(validate_object(pipe, OBJECT_MEMORY));
     if (pipe->type != CL_MEM_OBJECT_PIPE)
         return refuse(pipe->context, CL_INVALID_MEM_OBJECT, "the memory object is not a pipe");
 

@@ -31,7 +31,7 @@ cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info param_name, s
                          void *param_value, size_t *param_value_size_ret)
 {
     API_ENTRY();
-    TRY(check_platform(platform));
+    TRY(validate_platform(platform));
 
     struct info out = {NULL, param_value_size, param_value, param_value_size_ret};
     switch (param_name) {
@@ -43,9 +43,10 @@ cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info param_name, s
     case CL_PLATFORM_EXTENSIONS:              return info_names(out, devices_common_extensions);
     case CL_PLATFORM_EXTENSIONS_WITH_VERSION: return info_names_with_versions(out, devices_common_extensions);
     case CL_PLATFORM_HOST_TIMER_RESOLUTION:   return info_ulong(out, 1);
-    case CL_PLATFORM_ABSENCES_WEFT:           return info_text(out, bytes_text(&platform_with_devices()->absences));
-    case CL_PLATFORM_ICD_SUFFIX_KHR:          return info_text(out, "WEFT");
-    default:                                  return info_unknown(out, param_name);
+    case CL_PLATFORM_ABSENCES_WEFT:
+        return info_text(out, bytes_text(&platform_with_devices()->unavailable_reasons));
+    case CL_PLATFORM_ICD_SUFFIX_KHR: return info_text(out, "WEFT");
+    default:                         return info_unknown(out, param_name);
     }
 }
 
@@ -74,7 +75,7 @@ cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type device_type, cl_ui
                       cl_device_id *devices, cl_uint *num_devices)
 {
     API_ENTRY();
-    TRY(check_platform(platform));
+    TRY(validate_platform(platform));
     if (devices ? !num_entries : !num_devices)
         return refuse(NULL, CL_INVALID_VALUE, "there is no room for an answer");
 

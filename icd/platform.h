@@ -1,7 +1,7 @@
 /* What the entry points for the platform, devices and contexts share. */
 #pragma once
 
-#include "icd/check.h"
+#include "icd/validate.h"
 
 #define OPENCL_MAJOR (COMPILER_OPENCL_VERSION / 100)
 #define OPENCL_MINOR (COMPILER_OPENCL_VERSION / 10 % 10)

@@ -1,7 +1,7 @@
 /* The entry points that make, build and release programs. */
-#include "runtime/program.h"
+#include "runtime/program/program.h"
 
-#include "icd/check.h"
+#include "icd/validate.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -24,12 +24,12 @@ static struct device_list devices_of(cl_context context)
     return (struct device_list){context->devices, context->device_count};
 }
 
-static cl_int check_devices(cl_context context, struct device_list list)
+static cl_int validate_devices(cl_context context, struct device_list list)
 {
     if (!list.devices || !list.count)
         return refuse(context, CL_INVALID_VALUE, "device_list is NULL or empty");
     for (cl_uint i = 0; i < list.count; i++)
-        TRY(check_context_device(context, list.devices[i]));
+        TRY(validate_context_device(context, list.devices[i]));
     return CL_SUCCESS;
 }
 
@@ -52,7 +52,7 @@ static void append_source(struct bytes *source, const char *text, size_t length)
 static cl_int create_with_source(cl_context context, cl_uint count, const char **strings,
                                  const size_t *lengths, cl_program *program)
 {
-    TRY(check_object(context, OBJECT_CONTEXT));
+    TRY(validate_object(context, OBJECT_CONTEXT));
     if (!count || !strings)
         return refuse(context, CL_INVALID_VALUE, "strings is NULL or empty");
     for (cl_uint i = 0; i < count; i++)
@@ -90,7 +90,7 @@ static cl_int inspect_il(cl_program program)
 
 static cl_int create_with_il(cl_context context, const void *il, size_t length, cl_program *program)
 {
-    TRY(check_object(context, OBJECT_CONTEXT));
+    TRY(validate_object(context, OBJECT_CONTEXT));
     if (!il || !length)
         return refuse(context, CL_INVALID_VALUE, "il is NULL or empty");
 
@@ -110,8 +110,8 @@ cl_program clCreateProgramWithIL(cl_context context, const void *il, size_t leng
 static cl_int create_with_binary(cl_context context, struct device_list devices, const size_t *lengths,
                                  const unsigned char **binaries, cl_int *statuses, cl_program *program)
 {
-    TRY(check_object(context, OBJECT_CONTEXT));
-    TRY(check_devices(context, devices));
+    TRY(validate_object(context, OBJECT_CONTEXT));
+    TRY(validate_devices(context, devices));
     if (!lengths || !binaries)
         return refuse(context, CL_INVALID_VALUE, "lengths or binaries is NULL");
 
@@ -142,8 +142,8 @@ cl_program clCreateProgramWithBinary(cl_context context, cl_uint num_devices, co
 
 static cl_int refuse_built_in_kernels(cl_context context, struct device_list devices)
 {
-    TRY(check_object(context, OBJECT_CONTEXT));
-    TRY(check_devices(context, devices));
+    TRY(validate_object(context, OBJECT_CONTEXT));
+    TRY(validate_devices(context, devices));
     return refuse(context, CL_INVALID_VALUE, "no device has built-in kernels");
 }
 
@@ -173,7 +173,7 @@ cl_int clSetProgramReleaseCallback(cl_program program, build_notify pfn_notify, 
 {
     API_ENTRY();
     (void)pfn_notify, (void)user_data;
-    TRY(check_object(program, OBJECT_PROGRAM));
+    TRY(validate_object(program, OBJECT_PROGRAM));
     return refuse(program->context, CL_INVALID_OPERATION,
                   "no device runs destructors of program-scope variables");
 }
@@ -182,7 +182,7 @@ cl_int clSetProgramSpecializationConstant(cl_program program, cl_uint spec_id, s
                                           const void *spec_value)
 {
     API_ENTRY();
-    TRY(check_object(program, OBJECT_PROGRAM));
+    TRY(validate_object(program, OBJECT_PROGRAM));
     if (program->origin != PROGRAM_IL)
         return refuse(program->context, CL_INVALID_PROGRAM,
                       "the program was not made from an intermediate language");
@@ -205,18 +205,19 @@ cl_int clSetProgramSpecializationConstant(cl_program program, cl_uint spec_id, s
 
 /* ---- Building. It is over when the call returns, and the callback comes just before that. ---- */
 
-static cl_int check_callback(cl_context context, build_notify notify, const void *data)
+static cl_int validate_callback(cl_context context, build_notify notify, const void *data)
 {
     if (!notify && data)
         return refuse(context, CL_INVALID_VALUE, "user_data is given without pfn_notify");
     return CL_SUCCESS;
 }
 
-static cl_int check_build(cl_program program, struct device_list list, build_notify notify, const void *data)
+static cl_int validate_build(cl_program program, struct device_list list, build_notify notify,
+                             const void *data)
 {
-    TRY(check_object(program, OBJECT_PROGRAM));
-    TRY(check_list(program->context, CL_INVALID_VALUE, "device_list", list.devices, list.count));
-    TRY(check_callback(program->context, notify, data));
+    TRY(validate_object(program, OBJECT_PROGRAM));
+    TRY(validate_list(program->context, CL_INVALID_VALUE, "device_list", list.devices, list.count));
+    TRY(validate_callback(program->context, notify, data));
     for (cl_uint i = 0; i < list.count; i++)
         if (!object_is(list.devices[i], OBJECT_DEVICE) || !program_find_build(program, list.devices[i]))
             return refuse(program->context, CL_INVALID_DEVICE,
@@ -246,17 +247,17 @@ cl_int clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_i
 {
     API_ENTRY();
     struct build_request request = {{device_list, num_devices}, options, .stage = MODULE_EXECUTABLE};
-    TRY(check_build(program, request.devices, pfn_notify, user_data));
+    TRY(validate_build(program, request.devices, pfn_notify, user_data));
     if (program->origin == PROGRAM_LINKED)
         return refuse(program->context, CL_INVALID_OPERATION,
                       "a program made by clLinkProgram cannot be built");
     return build_and_notify(program, request, pfn_notify, user_data);
 }
 
-static cl_int check_related_programs(cl_context context, const cl_program *programs, cl_uint count)
+static cl_int validate_related_programs(cl_context context, const cl_program *programs, cl_uint count)
 {
     for (cl_uint i = 0; i < count; i++) {
-        TRY(check_object(programs[i], OBJECT_PROGRAM));
+        TRY(validate_object(programs[i], OBJECT_PROGRAM));
         if (programs[i]->context != context)
             return refuse(context, CL_INVALID_CONTEXT, "program %u of the list belongs to another context",
                           i);
@@ -264,11 +265,12 @@ static cl_int check_related_programs(cl_context context, const cl_program *progr
     return CL_SUCCESS;
 }
 
-static cl_int check_headers(cl_context context, const cl_program *headers, const char **names, cl_uint count)
+static cl_int validate_headers(cl_context context, const cl_program *headers, const char **names,
+                               cl_uint count)
 {
-    TRY(check_list(context, CL_INVALID_VALUE, "input_headers", headers, count));
-    TRY(check_list(context, CL_INVALID_VALUE, "header_include_names", names, count));
-    TRY(check_related_programs(context, headers, count));
+    TRY(validate_list(context, CL_INVALID_VALUE, "input_headers", headers, count));
+    TRY(validate_list(context, CL_INVALID_VALUE, "header_include_names", names, count));
+    TRY(validate_related_programs(context, headers, count));
     for (cl_uint i = 0; i < count; i++) {
         if (!names[i])
             return refuse(context, CL_INVALID_VALUE, "header_include_names[%u] is NULL", i);
@@ -284,13 +286,13 @@ cl_int clCompileProgram(cl_program program, cl_uint num_devices, const cl_device
 {
     API_ENTRY();
     struct build_request request = {{device_list, num_devices}, options, .stage = MODULE_OBJECT};
-    TRY(check_build(program, request.devices, pfn_notify, user_data));
+    TRY(validate_build(program, request.devices, pfn_notify, user_data));
     if (program->origin != PROGRAM_SOURCE && program->origin != PROGRAM_IL)
         return refuse(program->context, CL_INVALID_OPERATION, "the program has neither source nor IL");
     /* IL includes nothing, and the headers that come with it are ignored. */
     request.header_count = program->origin == PROGRAM_SOURCE ? num_input_headers : 0;
     if (program->origin == PROGRAM_SOURCE)
-        TRY(check_headers(program->context, input_headers, header_include_names, num_input_headers));
+        TRY(validate_headers(program->context, input_headers, header_include_names, num_input_headers));
 
     struct compiler_header *headers = calloc(request.header_count + 1, sizeof *headers);
     if (!headers)
@@ -307,14 +309,14 @@ cl_int clCompileProgram(cl_program program, cl_uint num_devices, const cl_device
 static cl_int link_program(cl_context context, struct device_list devices, struct build_request request,
                            build_notify notify, void *data, cl_program *program)
 {
-    TRY(check_object(context, OBJECT_CONTEXT));
-    TRY(check_list(context, CL_INVALID_VALUE, "device_list", devices.devices, devices.count));
+    TRY(validate_object(context, OBJECT_CONTEXT));
+    TRY(validate_list(context, CL_INVALID_VALUE, "device_list", devices.devices, devices.count));
     if (!request.inputs || !request.input_count)
         return refuse(context, CL_INVALID_VALUE, "input_programs is NULL or empty");
-    TRY(check_related_programs(context, request.inputs, request.input_count));
-    TRY(check_callback(context, notify, data));
+    TRY(validate_related_programs(context, request.inputs, request.input_count));
+    TRY(validate_callback(context, notify, data));
     if (devices.count)
-        TRY(check_devices(context, devices));
+        TRY(validate_devices(context, devices));
 
     TRY(program_create(context, PROGRAM_LINKED, devices.count ? devices : devices_of(context), program));
     return build_and_notify(*program, request, notify, data);
@@ -340,7 +342,7 @@ cl_program clLinkProgram(cl_context context, cl_uint num_devices, const cl_devic
 cl_int clUnloadPlatformCompiler(cl_platform_id platform)
 {
     API_ENTRY();
-    return check_object(platform, OBJECT_PLATFORM);
+    return validate_object(platform, OBJECT_PLATFORM);
 }
 
 cl_int clUnloadCompiler(void)

@@ -1,7 +1,7 @@
 /* The queries of programs. An answer is copied out under the program's lock, and given after it: a refusal
  * calls the application. */
 #include "icd/info.h"
-#include "runtime/program.h"
+#include "runtime/program/program.h"
 
 #include <string.h>
 
@@ -49,7 +49,7 @@ static cl_int answer_from_executable(struct info out, cl_program program, cl_pro
     if (!executable)
         return refuse(program->context, CL_INVALID_PROGRAM_EXECUTABLE, "the program has not been built");
     cl_int status = answer_from_module(out, executable->description, name);
-    object_drop(executable);
+    object_unref_internal(executable);
     return status;
 }
 
@@ -57,7 +57,7 @@ cl_int clGetProgramInfo(cl_program program, cl_program_info param_name, size_t p
                         void *param_value, size_t *param_value_size_ret)
 {
     API_ENTRY();
-    TRY(check_object(program, OBJECT_PROGRAM));
+    TRY(validate_object(program, OBJECT_PROGRAM));
 
     struct info out = {program->context, param_value_size, param_value, param_value_size_ret};
     const char *text = bytes_text(&program->text);
@@ -101,8 +101,8 @@ cl_int clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program
                              size_t param_value_size, void *param_value, size_t *param_value_size_ret)
 {
     API_ENTRY();
-    TRY(check_object(program, OBJECT_PROGRAM));
-    TRY(check_object(device, OBJECT_DEVICE));
+    TRY(validate_object(program, OBJECT_PROGRAM));
+    TRY(validate_object(device, OBJECT_DEVICE));
     const struct program_build *build = program_find_build(program, device);
     if (!build)
         return refuse(program->context, CL_INVALID_DEVICE, "the device is not one of the program's");

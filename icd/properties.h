@@ -1,7 +1,7 @@
 /* Lists of names and values that end with 0. */
 #pragma once
 
-#include "icd/check.h"
+#include "icd/validate.h"
 
 struct property {
     cl_properties name;

@@ -1,13 +1,13 @@
 /* The entry points for command queues, and the commands that only order others. */
 #include "icd/info.h"
 #include "icd/properties.h"
-#include "runtime/device_queue.h"
-#include "runtime/event.h"
+#include "runtime/command/device_queue.h"
+#include "runtime/command/event.h"
 
 #include <inttypes.h>
 
-static cl_int check_modes(cl_context context, cl_command_queue_properties modes,
-                          cl_command_queue_properties allowed)
+static cl_int validate_modes(cl_context context, cl_command_queue_properties modes,
+                             cl_command_queue_properties allowed)
 {
     if (modes & ~allowed)
         return refuse(context, CL_INVALID_VALUE, "0x%" PRIx64 " are not queue properties here",
@@ -26,10 +26,10 @@ static cl_int create_with_properties(cl_context context, cl_device_id device,
         {CL_QUEUE_PROPERTIES, .bits = QUEUE_MODES | CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT},
         {CL_QUEUE_SIZE, .bits = UINT32_MAX},
     };
-    TRY(check_object(context, OBJECT_CONTEXT));
-    TRY(check_context_device(context, device));
+    TRY(validate_object(context, OBJECT_CONTEXT));
+    TRY(validate_context_device(context, device));
     TRY(properties_parse(context, properties, known, COUNT_OF(known), CL_INVALID_VALUE));
-    TRY(check_modes(context, known[0].value, known[0].bits));
+    TRY(validate_modes(context, known[0].value, known[0].bits));
 
     struct queue_settings settings = {.modes = known[0].value, .size = known[1].value};
     settings.property_count = properties_copy(settings.properties, properties);
@@ -58,9 +58,9 @@ cl_command_queue clCreateCommandQueueWithProperties(cl_context context, cl_devic
 static cl_int create_with_modes(cl_context context, cl_device_id device, cl_command_queue_properties modes,
                                 cl_command_queue *queue)
 {
-    TRY(check_object(context, OBJECT_CONTEXT));
-    TRY(check_context_device(context, device));
-    TRY(check_modes(context, modes, QUEUE_MODES));
+    TRY(validate_object(context, OBJECT_CONTEXT));
+    TRY(validate_context_device(context, device));
+    TRY(validate_modes(context, modes, QUEUE_MODES));
     return queue_create(context, device, &(struct queue_settings){.modes = modes}, queue);
 }
 
@@ -77,8 +77,8 @@ cl_int clSetCommandQueueProperty(cl_command_queue command_queue, cl_command_queu
                                  cl_bool enable, cl_command_queue_properties *old_properties)
 {
     API_ENTRY();
-    TRY(check_queue(command_queue));
-    TRY(check_modes(command_queue->context, properties, QUEUE_MODES));
+    TRY(validate_queue(command_queue));
+    TRY(validate_modes(command_queue->context, properties, QUEUE_MODES));
     if (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
         TRY(queue_finish(command_queue));
 
@@ -92,11 +92,11 @@ cl_int clSetCommandQueueProperty(cl_command_queue command_queue, cl_command_queu
 cl_int clSetDefaultDeviceCommandQueue(cl_context context, cl_device_id device, cl_command_queue command_queue)
 {
     API_ENTRY();
-    TRY(check_object(context, OBJECT_CONTEXT));
-    TRY(check_context_device(context, device));
+    TRY(validate_object(context, OBJECT_CONTEXT));
+    TRY(validate_context_device(context, device));
     if (!device_has(device, "__opencl_c_device_enqueue"))
         return refuse(context, CL_INVALID_OPERATION, "the device has no device queues");
-    TRY(check_object(command_queue, OBJECT_QUEUE));
+    TRY(validate_object(command_queue, OBJECT_QUEUE));
     if (!(command_queue->properties & CL_QUEUE_ON_DEVICE) || command_queue->context != context ||
         command_queue->device != device)
         return refuse(context, CL_INVALID_COMMAND_QUEUE,
@@ -114,7 +114,7 @@ cl_int clRetainCommandQueue(cl_command_queue command_queue)
 cl_int clReleaseCommandQueue(cl_command_queue command_queue)
 {
     API_ENTRY();
-    TRY(check_object(command_queue, OBJECT_QUEUE));
+    TRY(validate_object(command_queue, OBJECT_QUEUE));
     queue_flush(command_queue);
     return release_handle(command_queue, OBJECT_QUEUE);
 }
@@ -123,7 +123,7 @@ cl_int clGetCommandQueueInfo(cl_command_queue command_queue, cl_command_queue_in
                              size_t param_value_size, void *param_value, size_t *param_value_size_ret)
 {
     API_ENTRY();
-    TRY(check_object(command_queue, OBJECT_QUEUE));
+    TRY(validate_object(command_queue, OBJECT_QUEUE));
 
     cl_command_queue queue = command_queue;
     struct info out = {queue->context, param_value_size, param_value, param_value_size_ret};
@@ -147,7 +147,7 @@ cl_int clGetCommandQueueInfo(cl_command_queue command_queue, cl_command_queue_in
 cl_int clFlush(cl_command_queue command_queue)
 {
     API_ENTRY();
-    TRY(check_queue(command_queue));
+    TRY(validate_queue(command_queue));
     queue_flush(command_queue);
     return CL_SUCCESS;
 }
@@ -155,14 +155,14 @@ cl_int clFlush(cl_command_queue command_queue)
 cl_int clFinish(cl_command_queue command_queue)
 {
     API_ENTRY();
-    TRY(check_queue(command_queue));
+    TRY(validate_queue(command_queue));
     return queue_finish(command_queue);
 }
 
 static cl_int enqueue_ordering(cl_command_queue queue, cl_command_type type, struct event_list waits,
                                cl_event *event)
 {
-    TRY(check_enqueue(queue, waits));
+    TRY(validate_enqueue(queue, waits));
     return queue_submit(queue, type, NULL, waits, false, event);
 }
 
@@ -185,7 +185,7 @@ cl_int clEnqueueBarrierWithWaitList(cl_command_queue command_queue, cl_uint num_
 cl_int clEnqueueMarker(cl_command_queue command_queue, cl_event *event)
 {
     API_ENTRY();
-    TRY(check_queue(command_queue));
+    TRY(validate_queue(command_queue));
     if (!event)
         return refuse(command_queue->context, CL_INVALID_VALUE, "event is NULL");
     return enqueue_ordering(command_queue, CL_COMMAND_MARKER, (struct event_list){0}, event);
@@ -200,11 +200,11 @@ cl_int clEnqueueBarrier(cl_command_queue command_queue)
 cl_int clEnqueueWaitForEvents(cl_command_queue command_queue, cl_uint num_events, const cl_event *event_list)
 {
     API_ENTRY();
-    TRY(check_queue(command_queue));
+    TRY(validate_queue(command_queue));
     if (!num_events || !event_list)
         return refuse(command_queue->context, CL_INVALID_VALUE, "no event is given");
     for (cl_uint i = 0; i < num_events; i++)
-        TRY(check_object(event_list[i], OBJECT_EVENT));
+        TRY(validate_object(event_list[i], OBJECT_EVENT));
     return enqueue_ordering(command_queue, CL_COMMAND_BARRIER, (struct event_list){event_list, num_events},
                             NULL);
 }

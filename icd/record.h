@@ -1,8 +1,8 @@
 /* The commands that several entry points share, such as those that can be enqueued or recorded in a command
- * buffer. Each build_ function checks its arguments, all but the queue, and builds the action. */
+ * buffer. Each build_ function checks its arguments, all but the queue, and builds the operation. */
 #pragma once
 
-#include "icd/check.h"
+#include "icd/validate.h"
 
 /* The origin and pitches of one end of a rectangular copy, as the application gives them. */
 struct rectangle {
@@ -11,32 +11,33 @@ struct rectangle {
 };
 
 /* A read or a write. `inside` is a range of a buffer or an image that has been checked. */
-cl_int build_host_copy(cl_command_queue queue, bool reads, struct place inside, struct place outside,
-                       struct extent extent, struct action **action);
+cl_int build_host_copy(cl_command_queue queue, bool reads, struct memory_ref inside,
+                       struct memory_ref outside, struct extent extent, struct operation **operation);
 
 cl_int build_copy_buffer(cl_command_queue queue, cl_mem from, cl_mem to, size_t from_offset, size_t to_offset,
-                         size_t size, struct action **action);
+                         size_t size, struct operation **operation);
 cl_int build_copy_buffer_rect(cl_command_queue queue, cl_mem from, cl_mem to, struct rectangle from_rectangle,
-                              struct rectangle to_rectangle, const size_t *region, struct action **action);
+                              struct rectangle to_rectangle, const size_t *region,
+                              struct operation **operation);
 cl_int build_fill_buffer(cl_command_queue queue, cl_mem buffer, const void *pattern, size_t pattern_size,
-                         size_t offset, size_t size, struct action **action);
+                         size_t offset, size_t size, struct operation **operation);
 cl_int build_copy_pointer(cl_command_queue queue, void *to, const void *from, size_t size,
-                          struct action **action);
+                          struct operation **operation);
 cl_int build_fill_pointer(cl_command_queue queue, void *pointer, const void *pattern, size_t pattern_size,
-                          size_t size, struct action **action);
+                          size_t size, struct operation **operation);
 
 cl_int build_copy_image(cl_command_queue queue, cl_mem from, cl_mem to, const size_t *from_origin,
-                        const size_t *to_origin, const size_t *region, struct action **action);
+                        const size_t *to_origin, const size_t *region, struct operation **operation);
 cl_int build_copy_image_to_buffer(cl_command_queue queue, cl_mem image, cl_mem buffer, const size_t *origin,
-                                  const size_t *region, size_t offset, struct action **action);
+                                  const size_t *region, size_t offset, struct operation **operation);
 cl_int build_copy_buffer_to_image(cl_command_queue queue, cl_mem buffer, cl_mem image, size_t offset,
-                                  const size_t *origin, const size_t *region, struct action **action);
+                                  const size_t *origin, const size_t *region, struct operation **operation);
 cl_int build_fill_image(cl_command_queue queue, cl_mem image, const void *color, const size_t *origin,
-                        const size_t *region, struct action **action);
+                        const size_t *region, struct operation **operation);
 
 /* Takes the kernel's arguments as they are now. */
 cl_int build_launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *global_offset,
-                    const size_t *global_size, const size_t *local_size, struct action **action);
+                    const size_t *global_size, const size_t *local_size, struct operation **operation);
 
 /* The whole of a copy and of a fill of SVM or unified shared memory. */
 cl_int enqueue_copy_pointer(cl_command_queue queue, cl_command_type type, void *to, const void *from,

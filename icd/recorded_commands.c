@@ -2,11 +2,11 @@
 #include "icd/command_buffer.h"
 #include "icd/record.h"
 
-static cl_int check_fixed_command(cl_command_buffer_khr buffer, cl_command_queue queue,
-                                  const cl_command_properties_khr *properties, struct sync_points waits,
-                                  const cl_mutable_command_khr *handle)
+static cl_int validate_fixed_command(cl_command_buffer_khr buffer, cl_command_queue queue,
+                                     const cl_command_properties_khr *properties, struct sync_points waits,
+                                     const cl_mutable_command_khr *handle)
 {
-    TRY(check_recording(buffer, queue, waits));
+    TRY(validate_recording(buffer, queue, waits));
     if (properties && properties[0])
         return refuse(buffer->context, CL_INVALID_VALUE, "only a kernel command has properties");
     if (handle)
@@ -22,10 +22,10 @@ cl_int clCommandBarrierWithWaitListKHR(cl_command_buffer_khr command_buffer, cl_
 {
     API_ENTRY();
     struct sync_points waits = {sync_point_wait_list, num_sync_points_in_wait_list};
-    struct action *action = NULL;
-    TRY(check_fixed_command(command_buffer, command_queue, properties, waits, mutable_handle));
-    TRY(action_create(command_buffer->queue, 0, 0, &action));
-    return command_buffer_append(command_buffer, action, NULL, sync_point);
+    struct operation *operation = NULL;
+    TRY(validate_fixed_command(command_buffer, command_queue, properties, waits, mutable_handle));
+    TRY(operation_create(command_buffer->queue, 0, 0, &operation));
+    return command_buffer_append(command_buffer, operation, NULL, sync_point);
 }
 
 cl_int clCommandCopyBufferKHR(cl_command_buffer_khr command_buffer, cl_command_queue command_queue,
@@ -37,11 +37,11 @@ cl_int clCommandCopyBufferKHR(cl_command_buffer_khr command_buffer, cl_command_q
 {
     API_ENTRY();
     struct sync_points waits = {sync_point_wait_list, num_sync_points_in_wait_list};
-    struct action *action = NULL;
-    TRY(check_fixed_command(command_buffer, command_queue, properties, waits, mutable_handle));
+    struct operation *operation = NULL;
+    TRY(validate_fixed_command(command_buffer, command_queue, properties, waits, mutable_handle));
     TRY(build_copy_buffer(command_buffer->queue, src_buffer, dst_buffer, src_offset, dst_offset, size,
-                          &action));
-    return command_buffer_append(command_buffer, action, NULL, sync_point);
+                          &operation));
+    return command_buffer_append(command_buffer, operation, NULL, sync_point);
 }
 
 cl_int clCommandCopyBufferRectKHR(cl_command_buffer_khr command_buffer, cl_command_queue command_queue,
@@ -55,13 +55,13 @@ cl_int clCommandCopyBufferRectKHR(cl_command_buffer_khr command_buffer, cl_comma
 {
     API_ENTRY();
     struct sync_points waits = {sync_point_wait_list, num_sync_points_in_wait_list};
-    struct action *action = NULL;
-    TRY(check_fixed_command(command_buffer, command_queue, properties, waits, mutable_handle));
+    struct operation *operation = NULL;
+    TRY(validate_fixed_command(command_buffer, command_queue, properties, waits, mutable_handle));
     TRY(build_copy_buffer_rect(command_buffer->queue, src_buffer, dst_buffer,
                                (struct rectangle){src_origin, src_row_pitch, src_slice_pitch},
                                (struct rectangle){dst_origin, dst_row_pitch, dst_slice_pitch}, region,
-                               &action));
-    return command_buffer_append(command_buffer, action, NULL, sync_point);
+                               &operation));
+    return command_buffer_append(command_buffer, operation, NULL, sync_point);
 }
 
 cl_int clCommandCopyBufferToImageKHR(cl_command_buffer_khr command_buffer, cl_command_queue command_queue,
@@ -73,11 +73,11 @@ cl_int clCommandCopyBufferToImageKHR(cl_command_buffer_khr command_buffer, cl_co
 {
     API_ENTRY();
     struct sync_points waits = {sync_point_wait_list, num_sync_points_in_wait_list};
-    struct action *action = NULL;
-    TRY(check_fixed_command(command_buffer, command_queue, properties, waits, mutable_handle));
+    struct operation *operation = NULL;
+    TRY(validate_fixed_command(command_buffer, command_queue, properties, waits, mutable_handle));
     TRY(build_copy_buffer_to_image(command_buffer->queue, src_buffer, dst_image, src_offset, dst_origin,
-                                   region, &action));
-    return command_buffer_append(command_buffer, action, NULL, sync_point);
+                                   region, &operation));
+    return command_buffer_append(command_buffer, operation, NULL, sync_point);
 }
 
 cl_int clCommandCopyImageKHR(cl_command_buffer_khr command_buffer, cl_command_queue command_queue,
@@ -89,11 +89,11 @@ cl_int clCommandCopyImageKHR(cl_command_buffer_khr command_buffer, cl_command_qu
 {
     API_ENTRY();
     struct sync_points waits = {sync_point_wait_list, num_sync_points_in_wait_list};
-    struct action *action = NULL;
-    TRY(check_fixed_command(command_buffer, command_queue, properties, waits, mutable_handle));
+    struct operation *operation = NULL;
+    TRY(validate_fixed_command(command_buffer, command_queue, properties, waits, mutable_handle));
     TRY(build_copy_image(command_buffer->queue, src_image, dst_image, src_origin, dst_origin, region,
-                         &action));
-    return command_buffer_append(command_buffer, action, NULL, sync_point);
+                         &operation));
+    return command_buffer_append(command_buffer, operation, NULL, sync_point);
 }
 
 cl_int clCommandCopyImageToBufferKHR(cl_command_buffer_khr command_buffer, cl_command_queue command_queue,
@@ -105,11 +105,11 @@ cl_int clCommandCopyImageToBufferKHR(cl_command_buffer_khr command_buffer, cl_co
 {
     API_ENTRY();
     struct sync_points waits = {sync_point_wait_list, num_sync_points_in_wait_list};
-    struct action *action = NULL;
-    TRY(check_fixed_command(command_buffer, command_queue, properties, waits, mutable_handle));
+    struct operation *operation = NULL;
+    TRY(validate_fixed_command(command_buffer, command_queue, properties, waits, mutable_handle));
     TRY(build_copy_image_to_buffer(command_buffer->queue, src_image, dst_buffer, src_origin, region,
-                                   dst_offset, &action));
-    return command_buffer_append(command_buffer, action, NULL, sync_point);
+                                   dst_offset, &operation));
+    return command_buffer_append(command_buffer, operation, NULL, sync_point);
 }
 
 cl_int clCommandFillBufferKHR(cl_command_buffer_khr command_buffer, cl_command_queue command_queue,
@@ -121,10 +121,10 @@ cl_int clCommandFillBufferKHR(cl_command_buffer_khr command_buffer, cl_command_q
 {
     API_ENTRY();
     struct sync_points waits = {sync_point_wait_list, num_sync_points_in_wait_list};
-    struct action *action = NULL;
-    TRY(check_fixed_command(command_buffer, command_queue, properties, waits, mutable_handle));
-    TRY(build_fill_buffer(command_buffer->queue, buffer, pattern, pattern_size, offset, size, &action));
-    return command_buffer_append(command_buffer, action, NULL, sync_point);
+    struct operation *operation = NULL;
+    TRY(validate_fixed_command(command_buffer, command_queue, properties, waits, mutable_handle));
+    TRY(build_fill_buffer(command_buffer->queue, buffer, pattern, pattern_size, offset, size, &operation));
+    return command_buffer_append(command_buffer, operation, NULL, sync_point);
 }
 
 cl_int clCommandFillImageKHR(cl_command_buffer_khr command_buffer, cl_command_queue command_queue,
@@ -136,10 +136,10 @@ cl_int clCommandFillImageKHR(cl_command_buffer_khr command_buffer, cl_command_qu
 {
     API_ENTRY();
     struct sync_points waits = {sync_point_wait_list, num_sync_points_in_wait_list};
-    struct action *action = NULL;
-    TRY(check_fixed_command(command_buffer, command_queue, properties, waits, mutable_handle));
-    TRY(build_fill_image(command_buffer->queue, image, fill_color, origin, region, &action));
-    return command_buffer_append(command_buffer, action, NULL, sync_point);
+    struct operation *operation = NULL;
+    TRY(validate_fixed_command(command_buffer, command_queue, properties, waits, mutable_handle));
+    TRY(build_fill_image(command_buffer->queue, image, fill_color, origin, region, &operation));
+    return command_buffer_append(command_buffer, operation, NULL, sync_point);
 }
 
 cl_int clCommandSVMMemcpyKHR(cl_command_buffer_khr command_buffer, cl_command_queue command_queue,
@@ -150,10 +150,10 @@ cl_int clCommandSVMMemcpyKHR(cl_command_buffer_khr command_buffer, cl_command_qu
 {
     API_ENTRY();
     struct sync_points waits = {sync_point_wait_list, num_sync_points_in_wait_list};
-    struct action *action = NULL;
-    TRY(check_fixed_command(command_buffer, command_queue, properties, waits, mutable_handle));
-    TRY(build_copy_pointer(command_buffer->queue, dst_ptr, src_ptr, size, &action));
-    return command_buffer_append(command_buffer, action, NULL, sync_point);
+    struct operation *operation = NULL;
+    TRY(validate_fixed_command(command_buffer, command_queue, properties, waits, mutable_handle));
+    TRY(build_copy_pointer(command_buffer->queue, dst_ptr, src_ptr, size, &operation));
+    return command_buffer_append(command_buffer, operation, NULL, sync_point);
 }
 
 cl_int clCommandSVMMemFillKHR(cl_command_buffer_khr command_buffer, cl_command_queue command_queue,
@@ -164,8 +164,8 @@ cl_int clCommandSVMMemFillKHR(cl_command_buffer_khr command_buffer, cl_command_q
 {
     API_ENTRY();
     struct sync_points waits = {sync_point_wait_list, num_sync_points_in_wait_list};
-    struct action *action = NULL;
-    TRY(check_fixed_command(command_buffer, command_queue, properties, waits, mutable_handle));
-    TRY(build_fill_pointer(command_buffer->queue, svm_ptr, pattern, pattern_size, size, &action));
-    return command_buffer_append(command_buffer, action, NULL, sync_point);
+    struct operation *operation = NULL;
+    TRY(validate_fixed_command(command_buffer, command_queue, properties, waits, mutable_handle));
+    TRY(build_fill_pointer(command_buffer->queue, svm_ptr, pattern, pattern_size, size, &operation));
+    return command_buffer_append(command_buffer, operation, NULL, sync_point);
 }

@@ -1,12 +1,12 @@
 /* The entry points for samplers. */
-#include "runtime/sampler.h"
+#include "runtime/memory/sampler.h"
 
 #include "icd/info.h"
 #include "icd/properties.h"
 
 static cl_int create_from_values(cl_context context, struct sampler_settings settings, cl_sampler *sampler)
 {
-    TRY(check_object(context, OBJECT_CONTEXT));
+    TRY(validate_object(context, OBJECT_CONTEXT));
     if (settings.is_normalized > CL_TRUE)
         return refuse(context, CL_INVALID_VALUE, "normalized_coords is neither CL_TRUE nor CL_FALSE");
     if (settings.addressing < CL_ADDRESS_NONE || settings.addressing > CL_ADDRESS_MIRRORED_REPEAT)
@@ -24,7 +24,7 @@ static cl_int create_from_properties(cl_context context, const cl_sampler_proper
         {CL_SAMPLER_ADDRESSING_MODE, .bits = UINT32_MAX, .value = CL_ADDRESS_CLAMP},
         {CL_SAMPLER_FILTER_MODE, .bits = UINT32_MAX, .value = CL_FILTER_NEAREST},
     };
-    TRY(check_object(context, OBJECT_CONTEXT));
+    TRY(validate_object(context, OBJECT_CONTEXT));
     TRY(properties_parse(context, properties, known, COUNT_OF(known), CL_INVALID_VALUE));
 
     struct sampler_settings settings = {known[0].value, known[1].value, known[2].value, .property_count = 0};
@@ -69,7 +69,7 @@ cl_int clGetSamplerInfo(cl_sampler sampler, cl_sampler_info param_name, size_t p
                         void *param_value, size_t *param_value_size_ret)
 {
     API_ENTRY();
-    TRY(check_object(sampler, OBJECT_SAMPLER));
+    TRY(validate_object(sampler, OBJECT_SAMPLER));
 
     const struct sampler_settings *settings = &sampler->settings;
     struct info out = {sampler->context, param_value_size, param_value, param_value_size_ret};

@@ -1,8 +1,8 @@
 /* The entry points for shared virtual memory. The host and the devices reach it at one address, so mapping
  * and migrating it only order commands. */
 #include "icd/record.h"
-#include "runtime/host_call.h"
-#include "runtime/transfer.h"
+#include "runtime/command/host_call.h"
+#include "runtime/memory/transfer.h"
 
 #include <inttypes.h>
 
@@ -14,7 +14,7 @@ static cl_int allocate(cl_context context, cl_svm_mem_flags flags, size_t size, 
     const cl_svm_mem_flags access = CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY;
     bool is_fine = flags & CL_MEM_SVM_FINE_GRAIN_BUFFER, has_atomics = flags & CL_MEM_SVM_ATOMICS;
 
-    TRY(check_object(context, OBJECT_CONTEXT));
+    TRY(validate_object(context, OBJECT_CONTEXT));
     if (flags & ~(access | CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS) ||
         __builtin_popcountll(flags & access) > 1 || (has_atomics && !is_fine))
         return refuse(context, CL_INVALID_VALUE, "0x%" PRIx64 " are not SVM flags that go together", flags);
@@ -22,12 +22,12 @@ static cl_int allocate(cl_context context, cl_svm_mem_flags flags, size_t size, 
          (has_atomics ? CL_DEVICE_SVM_ATOMICS : 0)) &
         ~context_svm(context))
         return refuse(context, CL_INVALID_VALUE, "a device of the context lacks this kind of SVM");
-    TRY(check_allocation_size(context, size, context_max_allocation(context)));
+    TRY(validate_allocation_size(context, size, context_max_allocation(context)));
     if (alignment && (!is_power_of_two(alignment) || alignment > MAX_ALIGNMENT))
         return refuse(context, CL_INVALID_VALUE, "an alignment is a power of two up to %d, not %u",
                       MAX_ALIGNMENT, alignment);
-    return pointers_allocate(context, (struct allocation){.size = size, .kind = MEMORY_SHARED}, alignment,
-                             pointer);
+    return allocations_allocate(context, (struct allocation){.size = size, .kind = MEMORY_SHARED}, alignment,
+                                pointer);
 }
 
 void *clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment)
@@ -41,8 +41,8 @@ void *clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uin
 void clSVMFree(cl_context context, void *svm_pointer)
 {
     API_ENTRY();
-    if (check_object(context, OBJECT_CONTEXT) == CL_SUCCESS && svm_pointer &&
-        !pointers_free(context, svm_pointer))
+    if (validate_object(context, OBJECT_CONTEXT) == CL_SUCCESS && svm_pointer &&
+        !allocations_free(context, svm_pointer))
         report_error(context, CL_INVALID_VALUE, "%p is not the start of an allocation of the context",
                      svm_pointer);
 }
@@ -53,32 +53,32 @@ cl_int clEnqueueSVMFree(cl_command_queue command_queue, cl_uint num_svm_pointers
 {
     API_ENTRY();
     struct event_list waits = {event_wait_list, num_events_in_wait_list};
-    TRY(check_enqueue(command_queue, waits));
-    TRY(check_list(command_queue->context, CL_INVALID_VALUE, "svm_pointers", (void *)svm_pointers,
-                   num_svm_pointers));
+    TRY(validate_enqueue(command_queue, waits));
+    TRY(validate_list(command_queue->context, CL_INVALID_VALUE, "svm_pointers", (void *)svm_pointers,
+                      num_svm_pointers));
 
-    struct action *action = NULL;
-    TRY(host_call_free(command_queue, svm_pointers, num_svm_pointers, pfn_free_func, user_data, &action));
-    return queue_submit(command_queue, CL_COMMAND_SVM_FREE, action, waits, false, event);
+    struct operation *operation = NULL;
+    TRY(host_call_free(command_queue, svm_pointers, num_svm_pointers, pfn_free_func, user_data, &operation));
+    return queue_submit(command_queue, CL_COMMAND_SVM_FREE, operation, waits, false, event);
 }
 
 cl_int build_copy_pointer(cl_command_queue queue, void *to, const void *from, size_t size,
-                          struct action **action)
+                          struct operation **operation)
 {
-    TRY(check_pointer_range(queue->context, to, size));
-    TRY(check_pointer_range(queue->context, from, size));
+    TRY(validate_pointer_range(queue->context, to, size));
+    TRY(validate_pointer_range(queue->context, from, size));
     if ((uintptr_t)to - (uintptr_t)from < size || (uintptr_t)from - (uintptr_t)to < size)
         return refuse(queue->context, CL_MEM_COPY_OVERLAP, "the source and the destination overlap");
-    return transfer_copy(queue, place_at(to), place_at(from), extent_linear(size), action);
+    return transfer_copy(queue, memory_ref_at(to), memory_ref_at(from), extent_linear(size), operation);
 }
 
 cl_int enqueue_copy_pointer(cl_command_queue queue, cl_command_type type, void *to, const void *from,
                             size_t size, struct event_list waits, bool blocking, cl_event *event)
 {
-    struct action *action = NULL;
-    TRY(check_enqueue(queue, waits));
-    TRY(build_copy_pointer(queue, to, from, size, &action));
-    return queue_submit(queue, type, action, waits, blocking, event);
+    struct operation *operation = NULL;
+    TRY(validate_enqueue(queue, waits));
+    TRY(build_copy_pointer(queue, to, from, size, &operation));
+    return queue_submit(queue, type, operation, waits, blocking, event);
 }
 
 cl_int clEnqueueSVMMemcpy(cl_command_queue command_queue, cl_bool blocking_copy, void *dst_ptr,
@@ -92,20 +92,21 @@ cl_int clEnqueueSVMMemcpy(cl_command_queue command_queue, cl_bool blocking_copy,
 }
 
 cl_int build_fill_pointer(cl_command_queue queue, void *pointer, const void *pattern, size_t pattern_size,
-                          size_t size, struct action **action)
+                          size_t size, struct operation **operation)
 {
-    TRY(check_pointer_range(queue->context, pointer, size));
-    TRY(check_pattern(queue->context, pattern, pattern_size, (uintptr_t)pointer, size));
-    return transfer_fill(queue, place_at(pointer), extent_linear(size), pattern, pattern_size, action);
+    TRY(validate_pointer_range(queue->context, pointer, size));
+    TRY(validate_pattern(queue->context, pattern, pattern_size, (uintptr_t)pointer, size));
+    return transfer_fill(queue, memory_ref_at(pointer), extent_linear(size), pattern, pattern_size,
+                         operation);
 }
 
 cl_int enqueue_fill_pointer(cl_command_queue queue, cl_command_type type, void *pointer, const void *pattern,
                             size_t pattern_size, size_t size, struct event_list waits, cl_event *event)
 {
-    struct action *action = NULL;
-    TRY(check_enqueue(queue, waits));
-    TRY(build_fill_pointer(queue, pointer, pattern, pattern_size, size, &action));
-    return queue_submit(queue, type, action, waits, false, event);
+    struct operation *operation = NULL;
+    TRY(validate_enqueue(queue, waits));
+    TRY(build_fill_pointer(queue, pointer, pattern, pattern_size, size, &operation));
+    return queue_submit(queue, type, operation, waits, false, event);
 }
 
 cl_int clEnqueueSVMMemFill(cl_command_queue command_queue, void *svm_ptr, const void *pattern,
@@ -124,9 +125,9 @@ cl_int clEnqueueSVMMap(cl_command_queue command_queue, cl_bool blocking_map, cl_
 {
     API_ENTRY();
     struct event_list waits = {event_wait_list, num_events_in_wait_list};
-    TRY(check_enqueue(command_queue, waits));
-    TRY(check_pointer_range(command_queue->context, svm_ptr, size));
-    TRY(check_map_flags_alone(command_queue->context, flags));
+    TRY(validate_enqueue(command_queue, waits));
+    TRY(validate_pointer_range(command_queue->context, svm_ptr, size));
+    TRY(validate_map_flags_alone(command_queue->context, flags));
     if (!size)
         return refuse(command_queue->context, CL_INVALID_VALUE, "the size is 0");
     return queue_submit(command_queue, CL_COMMAND_SVM_MAP, NULL, waits, blocking_map, event);
@@ -137,8 +138,8 @@ cl_int clEnqueueSVMUnmap(cl_command_queue command_queue, void *svm_ptr, cl_uint 
 {
     API_ENTRY();
     struct event_list waits = {event_wait_list, num_events_in_wait_list};
-    TRY(check_enqueue(command_queue, waits));
-    TRY(check_pointer_range(command_queue->context, svm_ptr, 0));
+    TRY(validate_enqueue(command_queue, waits));
+    TRY(validate_pointer_range(command_queue->context, svm_ptr, 0));
     return queue_submit(command_queue, CL_COMMAND_SVM_UNMAP, NULL, waits, false, event);
 }
 
@@ -149,11 +150,11 @@ cl_int clEnqueueSVMMigrateMem(cl_command_queue command_queue, cl_uint num_svm_po
 {
     API_ENTRY();
     struct event_list waits = {event_wait_list, num_events_in_wait_list};
-    TRY(check_enqueue(command_queue, waits));
+    TRY(validate_enqueue(command_queue, waits));
     if (!num_svm_pointers || !svm_pointers)
         return refuse(command_queue->context, CL_INVALID_VALUE, "no pointer is given");
     for (cl_uint i = 0; i < num_svm_pointers; i++)
-        TRY(check_pointer_range(command_queue->context, svm_pointers[i], sizes ? sizes[i] : 0));
-    TRY(check_migration_flags(command_queue->context, flags));
+        TRY(validate_pointer_range(command_queue->context, svm_pointers[i], sizes ? sizes[i] : 0));
+    TRY(validate_migration_flags(command_queue->context, flags));
     return queue_submit(command_queue, CL_COMMAND_SVM_MIGRATE_MEM, NULL, waits, false, event);
 }

@@ -18,21 +18,22 @@ static cl_int read_flags(cl_context context, const cl_mem_properties_intel *prop
     return CL_SUCCESS;
 }
 
-static cl_int check_and_allocate(cl_context context, struct allocation request,
-                                 const cl_mem_properties_intel *properties, cl_uint alignment, void **pointer)
+static cl_int validate_and_allocate(cl_context context, struct allocation request,
+                                    const cl_mem_properties_intel *properties, cl_uint alignment,
+                                    void **pointer)
 {
     cl_device_id device = request.unified_device;
-    TRY(check_object(context, OBJECT_CONTEXT));
+    TRY(validate_object(context, OBJECT_CONTEXT));
     if (device || request.kind == MEMORY_DEVICE)
-        TRY(check_context_device(context, device));
+        TRY(validate_context_device(context, device));
     if (alignment && (!is_power_of_two(alignment) || alignment > MEMORY_ALIGNMENT))
         return refuse(context, CL_INVALID_VALUE, "an alignment is a power of two up to %d, not %u",
                       MEMORY_ALIGNMENT, alignment);
     TRY(read_flags(context, properties, &request));
 
     uint64_t limit = device ? device_capabilities(device)->max_allocation : context_max_allocation(context);
-    TRY(check_allocation_size(context, request.size, limit));
-    cl_int status = pointers_allocate(context, request, alignment, pointer);
+    TRY(validate_allocation_size(context, request.size, limit));
+    cl_int status = allocations_allocate(context, request, alignment, pointer);
     return status == CL_MEM_OBJECT_ALLOCATION_FAILURE ? CL_OUT_OF_RESOURCES : status;
 }
 
@@ -40,7 +41,7 @@ static void *allocate(cl_context context, struct allocation request,
                       const cl_mem_properties_intel *properties, cl_uint alignment, cl_int *status)
 {
     void *pointer = NULL;
-    set_status(status, check_and_allocate(context, request, properties, alignment, &pointer));
+    set_status(status, validate_and_allocate(context, request, properties, alignment, &pointer));
     return pointer;
 }
 
@@ -80,12 +81,12 @@ void *clSharedMemAllocINTEL(cl_context context, cl_device_id device,
 static struct allocation find_unified(cl_context context, const void *pointer)
 {
     struct allocation found;
-    return pointers_find(context, pointer, &found) && found.unified_type ? found : (struct allocation){0};
+    return allocations_find(context, pointer, &found) && found.unified_type ? found : (struct allocation){0};
 }
 
 static cl_int free_unified(cl_context context, void *pointer, bool waits)
 {
-    TRY(check_object(context, OBJECT_CONTEXT));
+    TRY(validate_object(context, OBJECT_CONTEXT));
     if (!pointer)
         return CL_SUCCESS;
     if (find_unified(context, pointer).address != (uintptr_t)pointer)
@@ -93,7 +94,7 @@ static cl_int free_unified(cl_context context, void *pointer, bool waits)
                       pointer);
     if (waits)
         queue_finish_all(context);
-    pointers_free(context, pointer);
+    allocations_free(context, pointer);
     return CL_SUCCESS;
 }
 
@@ -113,7 +114,7 @@ cl_int clGetMemAllocInfoINTEL(cl_context context, const void *ptr, cl_mem_info_i
                               size_t param_value_size, void *param_value, size_t *param_value_size_ret)
 {
     API_ENTRY();
-    TRY(check_object(context, OBJECT_CONTEXT));
+    TRY(validate_object(context, OBJECT_CONTEXT));
 
     struct allocation found = find_unified(context, ptr);
     struct info out = {context, param_value_size, param_value, param_value_size_ret};
@@ -165,9 +166,9 @@ cl_int clEnqueueMigrateMemINTEL(cl_command_queue command_queue, const void *ptr,
 {
     API_ENTRY();
     struct event_list waits = {event_wait_list, num_events_in_wait_list};
-    TRY(check_enqueue(command_queue, waits));
-    TRY(check_pointer_range(command_queue->context, ptr, size));
-    TRY(check_migration_flags(command_queue->context, flags));
+    TRY(validate_enqueue(command_queue, waits));
+    TRY(validate_pointer_range(command_queue->context, ptr, size));
+    TRY(validate_migration_flags(command_queue->context, flags));
     return queue_submit(command_queue, CL_COMMAND_MIGRATEMEM_INTEL, NULL, waits, false, event);
 }
 
@@ -177,8 +178,8 @@ cl_int clEnqueueMemAdviseINTEL(cl_command_queue command_queue, const void *ptr, 
 {
     API_ENTRY();
     struct event_list waits = {event_wait_list, num_events_in_wait_list};
-    TRY(check_enqueue(command_queue, waits));
-    TRY(check_pointer_range(command_queue->context, ptr, size));
+    TRY(validate_enqueue(command_queue, waits));
+    TRY(validate_pointer_range(command_queue->context, ptr, size));
     if (advice)
         return refuse(command_queue->context, CL_INVALID_VALUE, "the only advice is 0, not %u", advice);
     return queue_submit(command_queue, CL_COMMAND_MEMADVISE_INTEL, NULL, waits, false, event);

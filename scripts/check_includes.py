@@ -14,14 +14,14 @@ INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^">]+)[">]')
 LLVM = ("llvm/*", "llvm-c/*", "clang/*")
 EVERYONE = ("src/base/*", "include/*")
 COMPILER = ("compiler/compiler.h", "compiler/*abi.h")
-LAYOUTS = ("compiler/pipe_layout.h", "compiler/texel.h")  # shared with the built-ins
+LAYOUTS = ("compiler/abi/pipe_layout.h", "compiler/abi/texel.h")  # shared with the built-ins
 
 # What a folder may include besides its own files. The first folder that holds a file decides.
 ALLOWED = {
     "icd/": ("runtime/*",),
     "runtime/": ("devices/device.h", "compiler/explanation.h", *COMPILER, *LAYOUTS),
-    "devices/cpu/": ("devices/*.h", "compiler/cpu.h", *COMPILER, *LAYOUTS),
-    "devices/cuda/": ("devices/*.h", "compiler/gpu.h", *COMPILER, *LAYOUTS),
+    "devices/cpu/": ("devices/*.h", "compiler/targets/cpu/cpu.h", *COMPILER, *LAYOUTS),
+    "devices/cuda/": ("devices/*.h", "compiler/targets/nvptx/launch.h", *COMPILER, *LAYOUTS),
     "devices/": COMPILER,
     "compiler/": LLVM,
     "src/base/": (),

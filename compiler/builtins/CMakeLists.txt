@@ -9,7 +9,7 @@ target_link_libraries(weft_packer PRIVATE ${LLVM_ROOT}/lib/libLLVM.so)
 set(builtin_flags -x cl -cl-std=CL3.0 --target=nvptx64-- -march=sm_70 --cuda-feature=+ptx70 -nogpulib
     -Xclang -cl-ext=+all -O1 -Xclang -disable-llvm-passes -fno-strict-aliasing -fno-convergent-functions
     -ffp-contract=off -fomit-frame-pointer -fno-ident -fgnu-keywords
-    -Wall -Wextra -Werror -Wno-bitwise-conditional-parentheses -I${PROJECT_SOURCE_DIR})
+    -Wall -Wextra -Werror -Wno-bitwise-conditional-parentheses -I${PROJECT_SOURCE_DIR} -I${PROJECT_SOURCE_DIR}/src)
 
 # Further arguments are flags for Clang.
 function(add_pack source suffix)

@@ -1,7 +1,7 @@
 /* What the checks in compiler/checks call: reporting, and the shadow of a group's barriers and local memory.
  */
 #include "compiler/builtins/groups/launch.h"
-#include "compiler/check_abi.h"
+#include "compiler/abi/check_abi.h"
 
 #define SUB_EPOCH_LIMIT STAMP_LARGEST(STAMP_SUB_EPOCH, STAMP_EPOCH)
 #define EPOCH_LIMIT STAMP_LARGEST(STAMP_EPOCH, STAMP_END)

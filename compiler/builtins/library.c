@@ -2,7 +2,7 @@
 #include "compiler/builtins/library.h"
 
 #include "compiler/builtins/pack.h"
-#include "compiler/ir.h"
+#include "compiler/ir/ir.h"
 
 #include <llvm-c/BitReader.h>
 #include <llvm-c/Linker.h>

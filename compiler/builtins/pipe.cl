@@ -1,7 +1,7 @@
 /* The pipe functions, under the names that Clang calls. It adds the size and alignment of a packet to each.
  */
 #include "compiler/builtins/overloads.h"
-#include "compiler/pipe_layout.h"
+#include "compiler/abi/pipe_layout.h"
 
 typedef global struct pipe_header *pipe_pointer;
 

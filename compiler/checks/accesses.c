@@ -4,7 +4,7 @@
  *                                          else { report; %x = 0 } */
 #include "compiler/checks/checks.h"
 
-#include "compiler/bridge.h"
+#include "compiler/ir/llvm_ext.h"
 
 enum { LARGEST_GRANULE = 16 };
 
@@ -62,7 +62,7 @@ static struct accesses accesses_of(const struct checks *checks, LLVMValueRef ins
 
 static bool may_be_local(LLVMValueRef pointer)
 {
-    LLVMValueRef object = bridge_underlying_object(pointer);
+    LLVMValueRef object = llvm_ext_underlying_object(pointer);
     unsigned space = LLVMGetPointerAddressSpace(LLVMTypeOf(object ? object : pointer));
     if (object && (LLVMIsAAllocaInst(object) || LLVMIsAArgument(object) || LLVMIsACallInst(object)))
         return false;
@@ -165,7 +165,7 @@ static void guard(struct checks *checks, LLVMValueRef instruction, struct access
     if (is_allowed == LLVMConstAllOnes(LLVMTypeOf(is_allowed)))
         return;
 
-    LLVMPositionBuilderBefore(checks->builder, bridge_guard(instruction, is_allowed));
+    LLVMPositionBuilderBefore(checks->builder, llvm_ext_guard(instruction, is_allowed));
     if (map_get(&checks->origins, instruction) && LLVMGetFirstUse(instruction))
         map_put(&checks->origins, LLVMGetUser(LLVMGetFirstUse(instruction)),
                 map_get(&checks->origins, instruction));

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "base/map.h"
-#include "compiler/check_abi.h"
-#include "compiler/ir.h"
-#include "compiler/job.h"
+#include "compiler/abi/check_abi.h"
+#include "compiler/ir/ir.h"
+#include "compiler/pipeline/job.h"
 
 /* What is known of the object that a pointer is derived from. It starts as struct check_argument does. */
 enum origin_field {

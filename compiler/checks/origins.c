@@ -4,8 +4,8 @@
  *     %p = getelementptr float, ptr %a, i64 %i      =>      %p.offset = %a.offset + 4 * %i */
 #include "compiler/checks/checks.h"
 
-#include "compiler/bridge.h"
 #include "compiler/executable/executable.h"
+#include "compiler/ir/llvm_ext.h"
 #include "compiler/passes/block.h"
 
 #include <ctype.h>
@@ -174,7 +174,7 @@ static struct origin follow_offset(struct checks *checks, LLVMValueRef pointer)
     struct origin origin = checks_origin(checks, LLVMGetOperand(pointer, 0));
     LLVMPositionBuilderBefore(checks->builder, LLVMIsAInstruction(pointer) ? pointer : checks->body_start);
     LLVMValueRef distance = LLVMBuildSExtOrBitCast(
-        checks->builder, bridge_build_offset(checks->builder, pointer), checks->i64, "");
+        checks->builder, llvm_ext_build_offset(checks->builder, pointer), checks->i64, "");
     origin.fields[ORIGIN_OFFSET] = LLVMBuildAdd(checks->builder, origin.fields[ORIGIN_OFFSET], distance, "");
     return origin;
 }
@@ -190,7 +190,7 @@ static struct origin follow_select(struct checks *checks, LLVMValueRef select)
 /* Where all ways lead to one variable or argument, only the offset needs a phi. */
 static struct origin follow_phi(struct checks *checks, LLVMValueRef phi)
 {
-    LLVMValueRef object = bridge_underlying_object(phi);
+    LLVMValueRef object = llvm_ext_underlying_object(phi);
     bool is_fixed =
         object && (variable_size(checks, object) || block_pointer_argument(checks->job, object) >= 0);
     struct origin origin = is_fixed ? checks_origin(checks, object) : unknown(checks);

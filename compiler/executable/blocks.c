@@ -6,7 +6,7 @@
  *                                                     define void @__block_0(ptr addrspace(1)) */
 #include "compiler/executable/executable.h"
 
-#include "compiler/ir.h"
+#include "compiler/ir/ir.h"
 
 #include <string.h>
 
@@ -68,7 +68,7 @@ static void replace_address(LLVMValueRef function, LLVMValueRef replacement, str
         LLVMSetOperand(calls.items[i], LLVMGetNumOperands(calls.items[i]) - 1, function);
 }
 
-bool executable_lower_blocks(struct task *task, LLVMModuleRef ir)
+bool executable_lower_blocks(struct compile_thread *thread, LLVMModuleRef ir)
 {
     uint32_t count = 0;
     bool has_changed = false;
@@ -78,11 +78,11 @@ bool executable_lower_blocks(struct task *task, LLVMModuleRef ir)
             !(ir_name_starts(function, USER_PREFIX) && strstr(ir_name(function), "_block_invoke")))
             continue;
         if (is_kernel)
-            create_kernel(&task->arena, function, count++);
+            create_kernel(&thread->arena, function, count++);
         LLVMValueRef number =
-            LLVMConstInt(LLVMInt64TypeInContext(task->context), is_kernel ? count : 0, false);
-        replace_address(function, LLVMConstIntToPtr(number, LLVMTypeOf(function)), &task->arena);
+            LLVMConstInt(LLVMInt64TypeInContext(thread->context), is_kernel ? count : 0, false);
+        replace_address(function, LLVMConstIntToPtr(number, LLVMTypeOf(function)), &thread->arena);
         has_changed = true;
     }
-    return !has_changed || ir_run_passes(ir, NULL, "globaldce", task->log);
+    return !has_changed || ir_run_passes(ir, NULL, "globaldce", thread->log);
 }

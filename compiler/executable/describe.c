@@ -1,9 +1,9 @@
 /* Reads the descriptions of an executable's kernels out of its IR, and lays out their argument blocks. */
 #include "compiler/executable/executable.h"
 
-#include "compiler/check_abi.h"
-#include "compiler/executable/reach.h"
-#include "compiler/ir.h"
+#include "compiler/abi/check_abi.h"
+#include "compiler/executable/call_graph.h"
+#include "compiler/ir/ir.h"
 
 #include <CL/cl.h>
 #include <llvm-c/Target.h>
@@ -132,10 +132,10 @@ static uint64_t place_argument(LLVMValueRef function, unsigned index, uint64_t e
 }
 
 /* The slots begin at `start`. */
-static bool describe_arguments(struct task *task, LLVMValueRef function, uint64_t start,
+static bool describe_arguments(struct compile_thread *thread, LLVMValueRef function, uint64_t start,
                                struct kernel_description *kernel)
 {
-    struct arena *arena = &task->arena;
+    struct arena *arena = &thread->arena;
     struct argument_metadata metadata = {metadata_of(arena, function, "kernel_arg_access_qual"),
                                          metadata_of(arena, function, "kernel_arg_type"),
                                          metadata_of(arena, function, "kernel_arg_base_type"),
@@ -160,7 +160,7 @@ static bool describe_arguments(struct task *task, LLVMValueRef function, uint64_
         kernel->observes_groups |= argument->kind == ARGUMENT_LOCAL;
         end = place_argument(function, i, end, argument);
         if (end - start > COMPILER_MAX_ARGUMENTS_SIZE) {
-            bytes_print(task->log,
+            bytes_print(thread->log,
                         "error: the arguments of kernel '%s' take more than the limit of %d bytes\n",
                         kernel->name, COMPILER_MAX_ARGUMENTS_SIZE);
             return false;
@@ -238,13 +238,13 @@ static void describe_attributes(struct arena *arena, LLVMValueRef function, stru
     kernel->needs_uniform_groups = attribute && LLVMGetStringAttributeValue(attribute, &length)[0] == 't';
 }
 
-static bool check_required_sizes(struct reach *reach, LLVMValueRef function,
+static bool check_required_sizes(struct call_graph *call_graph, LLVMValueRef function,
                                  const struct kernel_description *kernel)
 {
-    const struct compiler_target *target = reach->target;
-    unsigned sub_group_size = required_sub_group_size(&reach->task->arena, function);
+    const struct compiler_target *target = call_graph->target;
+    unsigned sub_group_size = required_sub_group_size(&call_graph->thread->arena, function);
     if (sub_group_size && sub_group_size != target->sub_group_size) {
-        bytes_print(reach->task->log,
+        bytes_print(call_graph->thread->log,
                     "error: kernel '%s' has intel_reqd_sub_group_size(%u), and the sub-groups of this device "
                     "have %u work-items\n",
                     kernel->name, sub_group_size, target->sub_group_size);
@@ -252,7 +252,7 @@ static bool check_required_sizes(struct reach *reach, LLVMValueRef function,
     }
     const uint32_t *size = kernel->required_local_size;
     if ((double)size[0] * size[1] * size[2] > target->max_group_size) {
-        bytes_print(reach->task->log,
+        bytes_print(call_graph->thread->log,
                     "error: kernel '%s' has reqd_work_group_size(%u,%u,%u), and the groups of this device "
                     "have at most %u work-items\n",
                     kernel->name, size[0], size[1], size[2], target->max_group_size);
@@ -261,14 +261,15 @@ static bool check_required_sizes(struct reach *reach, LLVMValueRef function,
     return true;
 }
 
-static bool describe_kernel(struct reach *reach, LLVMValueRef function, const char *name, uint64_t start,
-                            struct kernel_description *kernel)
+static bool describe_kernel(struct call_graph *call_graph, LLVMValueRef function, const char *name,
+                            uint64_t start, struct kernel_description *kernel)
 {
     *kernel = (struct kernel_description){.name = name, .symbol = ir_name(function)};
-    describe_attributes(&reach->task->arena, function, kernel);
+    describe_attributes(&call_graph->thread->arena, function, kernel);
     kernel->observes_groups = kernel->required_local_size[0];
-    return check_required_sizes(reach, function, kernel) && reach_describe(reach, function, kernel) &&
-           describe_arguments(reach->task, function, start, kernel);
+    return check_required_sizes(call_graph, function, kernel) &&
+           call_graph_describe(call_graph, function, kernel) &&
+           describe_arguments(call_graph->thread, function, start, kernel);
 }
 
 static uint64_t globals_size(struct arena *arena, LLVMModuleRef ir)
@@ -283,32 +284,32 @@ typedef ARRAY(struct kernel_description) kernel_list;
 
 /* A block inherits the slots of the kernel that the host launched, for the images among them, and its printf
  * buffer. */
-static bool describe_blocks(struct reach *reach, kernel_list *kernels)
+static bool describe_blocks(struct call_graph *call_graph, kernel_list *kernels)
 {
     uint64_t start = sizeof(struct launch_header);
     for (size_t i = 0; i < kernels->count; i++)
         if (kernels->items[i].enqueues)
             start = MAX(start, kernels->items[i].block_size);
     bool any_prints = false;
-    FOR_EACH_FUNCTION (function, reach->ir) {
+    FOR_EACH_FUNCTION (function, call_graph->ir) {
         struct kernel_description block;
         if (!ir_name_starts(function, BLOCK_PREFIX))
             continue;
-        if (!describe_kernel(reach, function, ir_name(function), start, &block))
+        if (!describe_kernel(call_graph, function, ir_name(function), start, &block))
             return false;
         any_prints |= block.uses_printf;
-        ARRAY_PUSH(&reach->task->arena, *kernels, block);
+        ARRAY_PUSH(&call_graph->thread->arena, *kernels, block);
     }
     for (size_t i = 0; i < kernels->count; i++)
         kernels->items[i].uses_printf |= kernels->items[i].enqueues && any_prints;
     return true;
 }
 
-bool executable_describe(struct task *task, const struct compiler_target *target, LLVMModuleRef ir,
-                         struct module_description *description)
+bool executable_describe(struct compile_thread *thread, const struct compiler_target *target,
+                         LLVMModuleRef ir, struct module_description *description)
 {
-    struct reach reach;
-    if (!reach_analyze(task, target, ir, &reach))
+    struct call_graph call_graph;
+    if (!call_graph_analyze(thread, target, ir, &call_graph))
         return false;
 
     kernel_list kernels = {0};
@@ -316,22 +317,22 @@ bool executable_describe(struct task *task, const struct compiler_target *target
         struct kernel_description kernel;
         if (!ir_name_starts(function, KERNEL_PREFIX))
             continue;
-        if (!describe_kernel(&reach, function, ir_name(function) + strlen(KERNEL_PREFIX),
+        if (!describe_kernel(&call_graph, function, ir_name(function) + strlen(KERNEL_PREFIX),
                              sizeof(struct launch_header), &kernel))
             return false;
-        ARRAY_PUSH(&task->arena, kernels, kernel);
+        ARRAY_PUSH(&thread->arena, kernels, kernel);
     }
     description->kernel_count = kernels.count;
-    if (!describe_blocks(&reach, &kernels))
+    if (!describe_blocks(&call_graph, &kernels))
         return false;
     description->kernels = kernels.items;
     description->block_count = kernels.count - description->kernel_count;
-    description->globals_size = globals_size(&task->arena, ir);
+    description->globals_size = globals_size(&thread->arena, ir);
 
     LLVMValueRef function = LLVMGetNamedFunction(ir, INITIALIZER_NAME);
     struct kernel_description *initializer =
-        function ? ARENA_NEW(&task->arena, struct kernel_description, 1) : NULL;
+        function ? ARENA_NEW(&thread->arena, struct kernel_description, 1) : NULL;
     description->initializer = initializer;
-    return !function ||
-           describe_kernel(&reach, function, INITIALIZER_NAME, sizeof(struct launch_header), initializer);
+    return !function || describe_kernel(&call_graph, function, INITIALIZER_NAME, sizeof(struct launch_header),
+                                        initializer);
 }

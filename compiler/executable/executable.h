@@ -8,7 +8,7 @@
  *   one is aligned beyond COMPILER_BLOCK_ALIGNMENT. The named metadata weft.globals_size holds their size. */
 #pragma once
 
-#include "compiler/task.h"
+#include "compiler/pipeline/compile_thread.h"
 
 #define KERNEL_PREFIX "__kernel_"
 #define BLOCK_PREFIX "__block_"
@@ -18,20 +18,20 @@
 #define GLOBALS_SIZE_NAME "weft.globals_size"
 
 /* Brings a linked program into that form. */
-bool executable_finish(struct task *task, LLVMModuleRef ir);
+bool executable_finish(struct compile_thread *thread, LLVMModuleRef ir);
 
 /* Part of executable_finish. Puts the variables' first values before the code in `initializer`. */
-void executable_lower_globals(struct task *task, LLVMModuleRef ir, LLVMValueRef initializer);
+void executable_lower_globals(struct compile_thread *thread, LLVMModuleRef ir, LLVMValueRef initializer);
 
 /* Parts of executable_finish. */
-void executable_lower_library_calls(struct task *task, LLVMModuleRef ir);
-void executable_drop_idle_queries(LLVMModuleRef ir);
-bool executable_lower_blocks(struct task *task, LLVMModuleRef ir);
+void executable_lower_library_calls(struct compile_thread *thread, LLVMModuleRef ir);
+void executable_drop_dead_queries(LLVMModuleRef ir);
+bool executable_lower_blocks(struct compile_thread *thread, LLVMModuleRef ir);
 
 /* Fills in the kernels and the globals, in the task's arena. Returns false, with the reasons in the log, if
  * the target cannot run the program. */
-bool executable_describe(struct task *task, const struct compiler_target *target, LLVMModuleRef ir,
-                         struct module_description *description);
+bool executable_describe(struct compile_thread *thread, const struct compiler_target *target,
+                         LLVMModuleRef ir, struct module_description *description);
 
 /* Consumes `whole`, which may be lazy, and returns one kernel with what it reaches, or NULL. */
 LLVMModuleRef executable_extract(LLVMModuleRef whole, const char *symbol);

@@ -2,7 +2,7 @@
  * bodies that are needed, so the cost does not grow with the rest of the program. */
 #include "compiler/executable/executable.h"
 
-#include "compiler/ir.h"
+#include "compiler/ir/ir.h"
 
 #include <llvm-c/Linker.h>
 #include <llvm-c/Target.h>

@@ -6,7 +6,7 @@
  *     define i32 @memcpy()                                                  call @__user_memcpy() } */
 #include "compiler/executable/executable.h"
 
-#include "compiler/ir.h"
+#include "compiler/ir/ir.h"
 
 #include <string.h>
 
@@ -108,28 +108,28 @@ static void hide_everything(struct arena *arena, LLVMModuleRef ir)
     }
 }
 
-bool executable_finish(struct task *task, LLVMModuleRef ir)
+bool executable_finish(struct compile_thread *thread, LLVMModuleRef ir)
 {
     LLVMValueRef initializer = create_initializer(ir);
     ARRAY(struct kernel) kernels = {0};
     FOR_EACH_FUNCTION (function, ir)
         if (is_kernel(function))
-            ARRAY_PUSH(&task->arena, kernels, find_body(&task->arena, function));
+            ARRAY_PUSH(&thread->arena, kernels, find_body(&thread->arena, function));
 
-    hide_everything(&task->arena, ir);
+    hide_everything(&thread->arena, ir);
     for (size_t i = 0; i < kernels.count; i++) {
-        set_name(&task->arena, kernels.items[i].body, KERNEL_PREFIX, kernels.items[i].name);
+        set_name(&thread->arena, kernels.items[i].body, KERNEL_PREFIX, kernels.items[i].name);
         LLVMSetLinkage(kernels.items[i].body, LLVMExternalLinkage);
     }
-    set_name(&task->arena, initializer, "", INITIALIZER_NAME);
+    set_name(&thread->arena, initializer, "", INITIALIZER_NAME);
     LLVMSetLinkage(initializer, LLVMExternalLinkage);
-    executable_lower_library_calls(task, ir);
-    if (!ir_run_passes(ir, NULL, "globaldce", task->log))
+    executable_lower_library_calls(thread, ir);
+    if (!ir_run_passes(ir, NULL, "globaldce", thread->log))
         return false;
 
-    executable_drop_idle_queries(ir);
-    executable_lower_globals(task, ir, initializer);
+    executable_drop_dead_queries(ir);
+    executable_lower_globals(thread, ir, initializer);
     if (LLVMIsAReturnInst(LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(initializer))))
         LLVMDeleteFunction(initializer);
-    return executable_lower_blocks(task, ir) && ir_checkpoint(ir, "program", "executable", task->log);
+    return executable_lower_blocks(thread, ir) && ir_checkpoint(ir, "program", "executable", thread->log);
 }

@@ -8,7 +8,7 @@
 #include "compiler/executable/executable.h"
 
 #include "base/map.h"
-#include "compiler/ir.h"
+#include "compiler/ir/ir.h"
 
 #include <llvm-c/Target.h>
 #include <string.h>
@@ -19,7 +19,7 @@ struct variable {
 };
 
 struct lowering {
-    struct task *task;
+    struct compile_thread *thread;
     LLVMModuleRef ir;
     LLVMTargetDataRef layout;
     LLVMBuilderRef builder;
@@ -47,13 +47,13 @@ static void move(struct lowering *lowering, LLVMValueRef global)
     if (map_get(&lowering->moved, global) || LLVMIsDeclaration(global))
         return;
     LLVMTypeRef type = LLVMGlobalGetValueType(global);
-    struct variable *variable = ARENA_NEW(&lowering->task->arena, struct variable, 1);
+    struct variable *variable = ARENA_NEW(&lowering->thread->arena, struct variable, 1);
     uint64_t alignment = MAX(LLVMGetAlignment(global), LLVMABIAlignmentOfType(lowering->layout, type));
     *variable = (struct variable){global, round_up(lowering->size, alignment)};
     lowering->size = variable->offset + MAX(LLVMABISizeOfType(lowering->layout, type), 1);
     lowering->alignment = MAX(lowering->alignment, alignment);
     map_put(&lowering->moved, global, variable);
-    ARRAY_PUSH(&lowering->task->arena, lowering->variables, variable);
+    ARRAY_PUSH(&lowering->thread->arena, lowering->variables, variable);
 }
 
 static void move_what_it_points_to(struct lowering *lowering, LLVMValueRef constant)
@@ -126,14 +126,14 @@ static void choose_variables(struct lowering *lowering)
 static void enter_function(struct lowering *lowering, LLVMValueRef function)
 {
     LLVMPositionBuilderBefore(lowering->builder, ir_body_start(function));
-    lowering->rebuilt = (struct map){.arena = &lowering->task->arena};
+    lowering->rebuilt = (struct map){.arena = &lowering->thread->arena};
     lowering->block = NULL;
 }
 
 static LLVMValueRef find_block(struct lowering *lowering)
 {
     LLVMBuilderRef builder = lowering->builder;
-    LLVMTypeRef i64 = LLVMInt64TypeInContext(lowering->task->context),
+    LLVMTypeRef i64 = LLVMInt64TypeInContext(lowering->thread->context),
                 type = LLVMFunctionType(i64, NULL, 0, false);
     LLVMValueRef function =
         LLVMGetOrInsertFunction(lowering->ir, GLOBALS_FUNCTION_NAME, strlen(GLOBALS_FUNCTION_NAME), type);
@@ -146,7 +146,7 @@ static LLVMValueRef find_block(struct lowering *lowering)
 
 static LLVMValueRef address_at(struct lowering *lowering, unsigned space, uint64_t offset)
 {
-    LLVMContextRef context = lowering->task->context;
+    LLVMContextRef context = lowering->thread->context;
     LLVMTypeRef i64 = LLVMInt64TypeInContext(context);
     if (!lowering->block)
         lowering->block = find_block(lowering);
@@ -170,7 +170,7 @@ static LLVMValueRef rebuild_from(struct lowering *lowering, LLVMValueRef constan
     }
     LLVMValueRef whole = LLVMGetPoison(LLVMTypeOf(constant));
     for (unsigned i = 0; i < count; i++) {
-        LLVMValueRef index = LLVMConstInt(LLVMInt32TypeInContext(lowering->task->context), i, false);
+        LLVMValueRef index = LLVMConstInt(LLVMInt32TypeInContext(lowering->thread->context), i, false);
         whole = LLVMIsAConstantVector(constant)
                     ? LLVMBuildInsertElement(builder, whole, operands[i], index, "")
                     : LLVMBuildInsertValue(builder, whole, operands[i], i, "");
@@ -192,7 +192,7 @@ static LLVMValueRef rebuild(struct lowering *lowering, LLVMValueRef constant)
         value = address_at(lowering, ir_space_of(constant), variable->offset);
     } else {
         unsigned count = LLVMGetNumOperands(constant);
-        LLVMValueRef *operands = ARENA_NEW(&lowering->task->arena, LLVMValueRef, count);
+        LLVMValueRef *operands = ARENA_NEW(&lowering->thread->arena, LLVMValueRef, count);
         for (unsigned i = 0; i < count; i++)
             operands[i] = rebuild(lowering, LLVMGetOperand(constant, i));
         value = rebuild_from(lowering, constant, operands, count);
@@ -218,7 +218,7 @@ static void copy_from_table(struct lowering *lowering, LLVMValueRef address, LLV
     LLVMSetInitializer(table, value);
     LLVMSetGlobalConstant(table, true);
     LLVMSetLinkage(table, LLVMInternalLinkage);
-    LLVMValueRef size = LLVMConstInt(LLVMInt64TypeInContext(lowering->task->context),
+    LLVMValueRef size = LLVMConstInt(LLVMInt64TypeInContext(lowering->thread->context),
                                      LLVMABISizeOfType(lowering->layout, LLVMTypeOf(value)), false);
     LLVMBuildMemCpy(lowering->builder, address, 1, table, 1, size);
 }
@@ -243,15 +243,15 @@ static void store_first_value(struct lowering *lowering, uint64_t offset, LLVMVa
     }
 }
 
-void executable_lower_globals(struct task *task, LLVMModuleRef ir, LLVMValueRef initializer)
+void executable_lower_globals(struct compile_thread *thread, LLVMModuleRef ir, LLVMValueRef initializer)
 {
-    struct lowering lowering = {task, ir, LLVMGetModuleDataLayout(ir), .moved.arena = &task->arena,
-                                .affected.arena = &task->arena};
+    struct lowering lowering = {thread, ir, LLVMGetModuleDataLayout(ir), .moved.arena = &thread->arena,
+                                .affected.arena = &thread->arena};
     choose_variables(&lowering);
     if (!lowering.variables.count)
         return;
 
-    lowering.builder = LLVMCreateBuilderInContext(task->context);
+    lowering.builder = LLVMCreateBuilderInContext(thread->context);
     FOR_EACH_FUNCTION (function, ir)
         if (!LLVMIsDeclaration(function))
             rewrite_function(&lowering, function);
@@ -270,8 +270,8 @@ void executable_lower_globals(struct task *task, LLVMModuleRef ir, LLVMValueRef 
     if (lowering.alignment > COMPILER_BLOCK_ALIGNMENT)
         lowering.size += lowering.alignment - COMPILER_BLOCK_ALIGNMENT;
     LLVMMetadataRef size =
-        LLVMValueAsMetadata(LLVMConstInt(LLVMInt64TypeInContext(task->context), lowering.size, false));
+        LLVMValueAsMetadata(LLVMConstInt(LLVMInt64TypeInContext(thread->context), lowering.size, false));
     LLVMAddNamedMetadataOperand(
         ir, GLOBALS_SIZE_NAME,
-        LLVMMetadataAsValue(task->context, LLVMMDNodeInContext2(task->context, &size, 1)));
+        LLVMMetadataAsValue(thread->context, LLVMMDNodeInContext2(thread->context, &size, 1)));
 }

@@ -7,7 +7,7 @@
  *     sitofp i128 %n to double                        call double @__floattidf(i128 %n) */
 #include "compiler/executable/executable.h"
 
-#include "compiler/ir.h"
+#include "compiler/ir/ir.h"
 
 #include <string.h>
 
@@ -165,9 +165,9 @@ static LLVMValueRef lower(struct lowering *lowering, LLVMValueRef instruction)
     return NULL;
 }
 
-void executable_lower_library_calls(struct task *task, LLVMModuleRef ir)
+void executable_lower_library_calls(struct compile_thread *thread, LLVMModuleRef ir)
 {
-    struct lowering lowering = {&task->arena, ir, LLVMCreateBuilderInContext(task->context)};
+    struct lowering lowering = {&thread->arena, ir, LLVMCreateBuilderInContext(thread->context)};
     FOR_EACH_FUNCTION (function, ir)
         FOR_EACH_BLOCK (block, function)
             FOR_EACH_INSTRUCTION (instruction, block) {

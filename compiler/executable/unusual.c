@@ -2,7 +2,7 @@
 #include "compiler/executable/unusual.h"
 
 #include "compiler/builtins/library.h"
-#include "compiler/ir.h"
+#include "compiler/ir/ir.h"
 
 static const char *const ordinary_intrinsics[] = {
     "llvm.abs.",       "llvm.assume",      "llvm.bitreverse.", "llvm.bswap.",   "llvm.ctlz.",

@@ -4,9 +4,9 @@
 #include "base/log.h"
 #include "base/settings.h"
 #include "base/thread.h"
-#include "compiler/cache.h"
 #include "compiler/frontend/clang.h"
-#include "compiler/ir.h"
+#include "compiler/ir/ir.h"
+#include "compiler/module/cache.h"
 
 #include <string.h>
 
@@ -157,11 +157,11 @@ static void keep_inline_bodies(LLVMModuleRef ir)
             LLVMSetLinkage(function, LLVMWeakODRLinkage);
 }
 
-LLVMModuleRef frontend_compile(struct task *task, const struct compiler_target *target,
+LLVMModuleRef frontend_compile(struct compile_thread *thread, const struct compiler_target *target,
                                const struct compiler_input *input, const struct options *options,
                                struct includes *includes)
 {
-    includes->arena = &task->arena;
+    includes->arena = &thread->arena;
     includes_embed(includes, HEADER_FOLDER "opencl-c-base.h",
                    (struct span){base_header, strlen(base_header)});
     includes_embed(includes, HEADER_FOLDER "prelude.h",
@@ -170,7 +170,7 @@ LLVMModuleRef frontend_compile(struct task *task, const struct compiler_target *
          header++)
         includes_embed(includes, header->name, (struct span){header->text, header->size});
 
-    struct command_line line = {.arena = &task->arena};
+    struct command_line line = {.arena = &thread->arena};
     for (size_t i = 0; i < COUNT_OF(fixed_arguments); i++)
         add(&line, fixed_arguments[i]);
     add_capabilities(&line, target, options->language->version);
@@ -183,13 +183,13 @@ LLVMModuleRef frontend_compile(struct task *task, const struct compiler_target *
     struct span source = {input->text, input->size};
     struct clang_input clang = {line.arguments.items,
                                 line.arguments.count,
-                                source_name(&task->arena, source, options),
+                                source_name(&thread->arena, source, options),
                                 source,
                                 includes,
-                                TASK_STACK_SIZE,
+                                COMPILE_THREAD_STACK_SIZE,
                                 target->kind == TARGET_NVPTX};
     uint64_t start = clock_now();
-    LLVMModuleRef ir = clang_compile(&clang, task->context, task->log);
+    LLVMModuleRef ir = clang_compile(&clang, thread->context, thread->log);
     log_print(LOG_DEBUG, "ran the front end in %.1f ms", (double)(clock_now() - start) / 1e6);
     if (ir)
         keep_inline_bodies(ir);

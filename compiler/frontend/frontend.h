@@ -2,10 +2,10 @@
 #pragma once
 
 #include "compiler/frontend/includes.h"
-#include "compiler/options.h"
-#include "compiler/task.h"
+#include "compiler/pipeline/compile_thread.h"
+#include "compiler/pipeline/options.h"
 
 /* Returns NULL with the errors in the log. `includes` starts zeroed, and the caller frees its record. */
-LLVMModuleRef frontend_compile(struct task *task, const struct compiler_target *target,
+LLVMModuleRef frontend_compile(struct compile_thread *thread, const struct compiler_target *target,
                                const struct compiler_input *input, const struct options *options,
                                struct includes *includes);

@@ -2,7 +2,7 @@
 #include "compiler/frontend/includes.h"
 
 #include "base/file.h"
-#include "compiler/digest.h"
+#include "compiler/module/digest.h"
 
 #include <string.h>
 
@@ -79,9 +79,9 @@ static struct include look_up(const char *path, size_t limit, struct bytes *text
 static void put_outcome(struct bytes *record, const struct include *include)
 {
     struct digest digest = digest_of(include->text.data, include->text.size);
-    record_put_text(record, include->path);
-    record_put_u32(record, include->kind);
-    record_put_span(record, (struct span){(const char *)digest.bytes, sizeof digest});
+    serialize_text(record, include->path);
+    serialize_u32(record, include->kind);
+    serialize_span(record, (struct span){(const char *)digest.bytes, sizeof digest});
 }
 
 struct include includes_find(struct includes *includes, const char *path)
@@ -106,15 +106,15 @@ struct include includes_find(struct includes *includes, const char *path)
 
 bool includes_are_unchanged(struct span record)
 {
-    struct record_reader reader = {.rest = record};
+    struct deserializer reader = {.rest = record};
     struct bytes now = {0};
     while (reader.rest.size && !reader.failed) {
         struct bytes text = {0};
-        struct include include = look_up(record_get_span(&reader).data, COMPILER_MAX_SOURCE_SIZE, &text);
+        struct include include = look_up(deserialize_span(&reader).data, COMPILER_MAX_SOURCE_SIZE, &text);
         put_outcome(&now, &include);
         bytes_free(&text);
-        record_get_u32(&reader);
-        record_get_span(&reader);
+        deserialize_u32(&reader);
+        deserialize_span(&reader);
     }
     bool unchanged =
         !now.failed && now.size == record.size && !memcmp(bytes_text(&now), record.data, now.size);

@@ -4,7 +4,7 @@
 
 #include "base/arena.h"
 #include "compiler/compiler.h"
-#include "compiler/record.h"
+#include "compiler/module/serialize.h"
 
 enum include_kind { INCLUDE_MISSING, INCLUDE_FOLDER, INCLUDE_FILE, INCLUDE_TOO_LARGE };
 

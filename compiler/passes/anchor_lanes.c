@@ -13,8 +13,8 @@
 #include "compiler/passes/passes.h"
 
 #include "compiler/executable/executable.h"
-#include "compiler/ir.h"
-#include "compiler/simd/cfg.h"
+#include "compiler/ir/cfg.h"
+#include "compiler/ir/ir.h"
 
 #include <llvm-c/Transforms/PassBuilder.h>
 

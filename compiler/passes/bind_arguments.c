@@ -8,7 +8,7 @@
  *                                     %n = load i32, ptr %slot, !invariant.load !{} */
 #include "compiler/passes/passes.h"
 
-#include "compiler/ir.h"
+#include "compiler/ir/ir.h"
 #include "compiler/passes/block.h"
 #include "compiler/passes/prepare.h"
 

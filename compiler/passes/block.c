@@ -1,8 +1,8 @@
 /* Reading the argument block, which is the one parameter of the work-item function. */
 #include "compiler/passes/block.h"
 
-#include "compiler/bridge.h"
-#include "compiler/ir.h"
+#include "compiler/ir/ir.h"
+#include "compiler/ir/llvm_ext.h"
 #include "compiler/passes/prepare.h"
 
 static LLVMValueRef address_at(LLVMBuilderRef builder, LLVMValueRef offset)
@@ -47,7 +47,7 @@ bool block_is_load(LLVMValueRef value, uint32_t *offset)
     LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInstructionParent(value));
     int64_t distance = 0;
     LLVMValueRef base =
-        bridge_strip_offsets(LLVMGetGlobalParent(function), LLVMGetOperand(value, 0), &distance);
+        llvm_ext_strip_offsets(LLVMGetGlobalParent(function), LLVMGetOperand(value, 0), &distance);
     *offset = (uint32_t)distance;
     return base == LLVMGetParam(function, 0);
 }

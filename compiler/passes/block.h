@@ -1,7 +1,7 @@
 /* Reading the argument block, which is the one parameter of the work-item function. */
 #pragma once
 
-#include "compiler/job.h"
+#include "compiler/pipeline/job.h"
 
 /* `offset` is an i64 that suits `alignment`. */
 LLVMValueRef block_load_at(LLVMBuilderRef builder, LLVMTypeRef type, LLVMValueRef offset, unsigned alignment);

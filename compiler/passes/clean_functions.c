@@ -8,7 +8,7 @@
  *                                                     call void @llvm.memcpy(ptr %copy, ptr %s, ...) */
 #include "compiler/passes/passes.h"
 
-#include "compiler/ir.h"
+#include "compiler/ir/ir.h"
 
 #include <llvm-c/Comdat.h>
 #include <string.h>

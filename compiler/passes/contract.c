@@ -9,8 +9,8 @@
  *     %sum = fadd contract float %product, %c      =>      %sum = call float @llvm.fma.f32(%a, %b, %c) */
 #include "compiler/passes/passes.h"
 
-#include "compiler/bridge.h"
-#include "compiler/ir.h"
+#include "compiler/ir/ir.h"
+#include "compiler/ir/llvm_ext.h"
 
 #include <string.h>
 
@@ -84,7 +84,7 @@ static void settle_block(const struct job *job, LLVMBuilderRef builder, LLVMBasi
         if (callee && ir_name_starts(callee, "llvm.fmuladd."))
             settle_fmuladd(job, builder, instruction);
         else if (LLVMCanValueUseFastMathFlags(instruction))
-            bridge_set_fast_math_flags(instruction, LLVMFastMathNone);
+            llvm_ext_set_fast_math_flags(instruction, LLVMFastMathNone);
     }
 }
 

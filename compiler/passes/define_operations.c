@@ -10,7 +10,7 @@
  *     call float @llvm.maxnum(float %x, float 0.0)      =>      select (fcmp ogt %x, 0.0), %x, 0.0 */
 #include "compiler/passes/passes.h"
 
-#include "compiler/ir.h"
+#include "compiler/ir/ir.h"
 #include "compiler/passes/block.h"
 
 enum { LONGEST_SEARCH = 6 };

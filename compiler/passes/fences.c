@@ -9,8 +9,8 @@
 #include "compiler/passes/fences.h"
 
 #include "base/map.h"
-#include "compiler/bridge.h"
-#include "compiler/ir.h"
+#include "compiler/ir/ir.h"
+#include "compiler/ir/llvm_ext.h"
 
 #include <stdio.h>
 
@@ -51,7 +51,7 @@ static bool chooses_constant(LLVMValueRef value)
 static bool may_become_constant(LLVMValueRef instruction)
 {
     if (LLVMIsALoadInst(instruction)) {
-        LLVMValueRef object = bridge_underlying_object(ir_accessed_pointer(instruction));
+        LLVMValueRef object = llvm_ext_underlying_object(ir_accessed_pointer(instruction));
         return LLVMIsAAllocaInst(object) || (LLVMIsAGlobalVariable(object) && LLVMIsGlobalConstant(object));
     }
     return LLVMIsACastInst(instruction) || LLVMIsAExtractElementInst(instruction) ||
@@ -101,7 +101,7 @@ static void add_user(struct search *search, LLVMValueRef user)
     if (LLVMIsATerminatorInst(user)) {
         add_decided_phis(search, user);
     } else if (LLVMIsAStoreInst(user)) {
-        LLVMValueRef object = bridge_underlying_object(ir_accessed_pointer(user));
+        LLVMValueRef object = llvm_ext_underlying_object(ir_accessed_pointer(user));
         if (LLVMIsAAllocaInst(object))
             add(search, object);
     } else {
@@ -109,7 +109,7 @@ static void add_user(struct search *search, LLVMValueRef user)
     }
 }
 
-static void note_loop(const struct bridge_loop *loop, void *context)
+static void note_loop(const struct llvm_ext_loop *loop, void *context)
 {
     struct search *search = context;
     struct map inside = {.arena = search->arena};
@@ -175,7 +175,7 @@ void fences_insert(struct job *job)
         /* The image functions are meant to be folded, for formats that are the same in all rivals. */
         if (LLVMIsDeclaration(function) || ir_name_starts(function, "__weft_fold_"))
             continue;
-        bridge_visit_loops(function, note_loop, &search);
+        llvm_ext_visit_loops(function, note_loop, &search);
         add_sources(&search, function);
     }
     while (search.pending.count) {

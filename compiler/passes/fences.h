@@ -1,7 +1,7 @@
 /* Fences, which keep the constants of one variant out of floating-point arithmetic. */
 #pragma once
 
-#include "compiler/job.h"
+#include "compiler/pipeline/job.h"
 
 /* Runs just before the kernel is specialised. */
 void fences_insert(struct job *job);

@@ -8,7 +8,7 @@
 #include "compiler/passes/passes.h"
 
 #include "compiler/executable/executable.h"
-#include "compiler/ir.h"
+#include "compiler/ir/ir.h"
 
 #include <string.h>
 

@@ -8,7 +8,7 @@
  *                                  udiv i32 %x, (select %is_zero, 1, %d) */
 #include "compiler/passes/passes.h"
 
-#include "compiler/ir.h"
+#include "compiler/ir/ir.h"
 
 #include <string.h>
 

@@ -11,9 +11,9 @@
 #include "compiler/passes/passes.h"
 
 #include "base/map.h"
-#include "compiler/bridge.h"
 #include "compiler/executable/executable.h"
-#include "compiler/ir.h"
+#include "compiler/ir/ir.h"
+#include "compiler/ir/llvm_ext.h"
 
 /* In instructions. */
 enum {
@@ -68,7 +68,7 @@ static void require_users_of_local_memory(struct inliner *inliner)
     FOR_EACH_VARIABLE (global, inliner->job->ir) {
         if (ir_space_of(global) != SPACE_LOCAL)
             continue;
-        bridge_expand_constant_users(global);
+        llvm_ext_expand_constant_users(global);
         FOR_EACH_USE (use, global)
             if (LLVMIsAInstruction(LLVMGetUser(use)))
                 node_of(inliner, LLVMGetBasicBlockParent(LLVMGetInstructionParent(LLVMGetUser(use))))
@@ -235,7 +235,7 @@ static bool inline_into(struct inliner *inliner, LLVMValueRef function)
             queue_call(instruction, inliner);
 
     for (size_t index = 0; index < inliner->calls.count; index++) {
-        const char *failure = bridge_inline(inliner->calls.items[index], queue_call, inliner);
+        const char *failure = llvm_ext_inline(inliner->calls.items[index], queue_call, inliner);
         if (failure) {
             bytes_print(inliner->job->log, "error: cannot inline '%s': %s\n",
                         ir_name(ir_callee(inliner->calls.items[index])), failure);

@@ -1,14 +1,14 @@
 /* Replaces each variadic call of printf by a call of a built-in that takes the arguments in memory.
  *
- * Runs before the built-ins are linked. The layout is that of base/printf_record.h.
+ * Runs before the built-ins are linked. The layout is that of compiler/abi/printf_record.h.
  *
  *     call i32 (...) @printf(%format, i32 %n)   =>   store {kind, sizes, %n} into %arguments
  *                                                    call i32 @__weft_printf(%format, ptr %arguments, i32 16)
  */
 #include "compiler/passes/passes.h"
 
-#include "base/printf_record.h"
-#include "compiler/ir.h"
+#include "compiler/abi/printf_record.h"
+#include "compiler/ir/ir.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
  * Those that return false or NULL have put the reason in the log. */
 #pragma once
 
-#include "compiler/job.h"
+#include "compiler/pipeline/job.h"
 
 /* void (i32 is_zero): what pass_guard_divisions leaves for pass_add_checks. */
 #define DIVISOR_MARK_NAME "__weft_divisor_mark"

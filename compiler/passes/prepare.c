@@ -1,9 +1,9 @@
 /* The part of code generation that all targets share: the order of the passes. */
 #include "compiler/passes/prepare.h"
 
-#include "compiler/bridge.h"
 #include "compiler/builtins/library.h"
-#include "compiler/ir.h"
+#include "compiler/ir/ir.h"
+#include "compiler/ir/llvm_ext.h"
 #include "compiler/passes/fences.h"
 #include "compiler/passes/passes.h"
 
@@ -102,7 +102,7 @@ static LLVMValueRef build_work_item(struct job *job)
     /* From OpenCL C 2.0 on, built-ins take generic pointers. The GPU's target has its own use for the spaces.
      */
     if (job->target->kind == TARGET_CPU && !is_for_debugger(job))
-        bridge_infer_address_spaces(work_item);
+        llvm_ext_infer_address_spaces(work_item);
     return checkpoint(job, "inlined") ? work_item : NULL;
 }
 
@@ -130,6 +130,6 @@ LLVMValueRef prepare_kernel(struct job *job)
 
     FOR_EACH_VARIABLE (global, job->ir)
         if (ir_space_of(global) == SPACE_LOCAL)
-            bridge_expand_constant_users(global);
+            llvm_ext_expand_constant_users(global);
     return checkpoint(job, "prepared") ? work_item : NULL;
 }

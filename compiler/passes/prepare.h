@@ -1,7 +1,7 @@
 /* The part of code generation that all targets share. */
 #pragma once
 
-#include "compiler/job.h"
+#include "compiler/pipeline/job.h"
 
 #define PREPARED_KERNEL_NAME "weft_work_item"
 #define DYNAMIC_LOCAL_NAME "weft_dynamic_local"

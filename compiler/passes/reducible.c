@@ -6,8 +6,8 @@
  *     skip = c;  do { if (!skip) f();  g();  skip = false; } while (d); */
 #include "compiler/passes/reducible.h"
 
-#include "compiler/ir.h"
-#include "compiler/simd/cfg.h"
+#include "compiler/ir/cfg.h"
+#include "compiler/ir/ir.h"
 
 static bool is_reducible(struct arena *arena, LLVMValueRef function)
 {

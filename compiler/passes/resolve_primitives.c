@@ -7,7 +7,7 @@
  */
 #include "compiler/passes/passes.h"
 
-#include "compiler/ir.h"
+#include "compiler/ir/ir.h"
 #include "compiler/passes/block.h"
 
 /* The last argument is the field's offset. One before it is an image, which stands for an offset too. */

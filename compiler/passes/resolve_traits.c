@@ -7,7 +7,7 @@
  *     br i1 %gpu, label %a, label %b      =>      br i1 false, label %a, label %b */
 #include "compiler/passes/passes.h"
 
-#include "compiler/ir.h"
+#include "compiler/ir/ir.h"
 
 /* Values of the `memory` attribute. */
 enum { MEMORY_NONE = 0, MEMORY_INACCESSIBLE = 3 << 2 };

@@ -7,8 +7,8 @@
  *     store float %x, ptr addrspace(1) %a   =>   store ... %a, !alias.scope !{!a}, !noalias !{!b, !c} */
 #include "compiler/passes/passes.h"
 
-#include "compiler/bridge.h"
-#include "compiler/ir.h"
+#include "compiler/ir/ir.h"
+#include "compiler/ir/llvm_ext.h"
 #include "compiler/passes/block.h"
 
 #include <CL/cl.h>
@@ -70,7 +70,7 @@ void pass_scope_aliases(struct job *job, LLVMValueRef work_item)
     FOR_EACH_BLOCK (block, work_item) {
         FOR_EACH_INSTRUCTION (instruction, block) {
             LLVMValueRef pointer = ir_accessed_pointer(instruction);
-            int argument = pointer ? block_pointer_argument(job, bridge_underlying_object(pointer)) : -1;
+            int argument = pointer ? block_pointer_argument(job, llvm_ext_underlying_object(pointer)) : -1;
             if (argument < 0)
                 continue;
             LLVMSetMetadata(instruction, inside, lists[argument].inside);

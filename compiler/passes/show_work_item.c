@@ -8,8 +8,8 @@
  *     store i64 (call i64 @__weft_global_id(i32 0)), ptr %work_item */
 #include "compiler/passes/passes.h"
 
-#include "compiler/bridge.h"
-#include "compiler/ir.h"
+#include "compiler/ir/ir.h"
+#include "compiler/ir/llvm_ext.h"
 
 #include <llvm-c/DebugInfo.h>
 #include <string.h>
@@ -72,10 +72,10 @@ void pass_show_work_item(struct job *job, LLVMValueRef work_item)
                        LLVMBuildGEP2(builder, i64, variable, &index, 1, ""));
     }
     LLVMDisposeBuilder(builder);
-    bridge_name_subprogram(LLVMGetSubprogram(work_item), job->kernel->name);
+    llvm_ext_name_subprogram(LLVMGetSubprogram(work_item), job->kernel->name);
     declare(job, variable, LLVMGetSubprogram(work_item), start);
 
     FOR_EACH_VARIABLE (global, job->ir)
         if (ir_space_of(global) == SPACE_LOCAL)
-            bridge_describe_as_variable(global, work_item);
+            llvm_ext_describe_as_variable(global, work_item);
 }

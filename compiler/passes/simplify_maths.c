@@ -7,7 +7,7 @@
  *                                                               %cube = fmul float %square, %x */
 #include "compiler/passes/passes.h"
 
-#include "compiler/ir.h"
+#include "compiler/ir/ir.h"
 
 #include <llvm-c/DebugInfo.h>
 #include <math.h>

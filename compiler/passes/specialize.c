@@ -7,7 +7,7 @@
  *     %id = call i64 @__weft_local_id(i32 0)  =>   %id = call range(i64 0, 64) i64 @__weft_local_id(i32 0) */
 #include "compiler/passes/passes.h"
 
-#include "compiler/ir.h"
+#include "compiler/ir/ir.h"
 #include "compiler/passes/block.h"
 
 #define FIELD(name) ((uint32_t)offsetof(struct launch_header, name))

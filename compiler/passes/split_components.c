@@ -9,8 +9,8 @@
  *     store <4 x float> %new, ptr %p */
 #include "compiler/passes/passes.h"
 
-#include "compiler/bridge.h"
-#include "compiler/ir.h"
+#include "compiler/ir/ir.h"
+#include "compiler/ir/llvm_ext.h"
 
 enum { MAX_COMPONENTS = 16 };
 
@@ -51,7 +51,7 @@ static bool is_shared_vector_access(const struct job *job, LLVMValueRef instruct
     if (LLVMGetTypeKind(type) != LLVMVectorTypeKind || LLVMGetVectorSize(type) > MAX_COMPONENTS ||
         LLVMSizeOfTypeInBits(LLVMGetModuleDataLayout(job->ir), LLVMGetElementType(type)) % 8)
         return false;
-    return !LLVMIsAAllocaInst(bridge_underlying_object(ir_accessed_pointer(instruction)));
+    return !LLVMIsAAllocaInst(llvm_ext_underlying_object(ir_accessed_pointer(instruction)));
 }
 
 /* Follows a component back through shuffles and insertions, to the vector that first held it. */
@@ -83,12 +83,12 @@ static component_set written_by(const struct job *job, LLVMValueRef instruction,
         return 0;
     if (LLVMIsACallInst(instruction) || LLVMIsAtomic(instruction))
         return all_components(type);
-    if (!LLVMIsAStoreInst(instruction) || !bridge_may_alias(instruction, store))
+    if (!LLVMIsAStoreInst(instruction) || !llvm_ext_may_alias(instruction, store))
         return 0;
 
     int64_t start = 0, first = 0;
-    if (bridge_strip_offsets(job->ir, ir_accessed_pointer(instruction), &start) !=
-        bridge_strip_offsets(job->ir, ir_accessed_pointer(store), &first))
+    if (llvm_ext_strip_offsets(job->ir, ir_accessed_pointer(instruction), &start) !=
+        llvm_ext_strip_offsets(job->ir, ir_accessed_pointer(store), &first))
         return all_components(type);
     int64_t end = start + (int64_t)size_of(job, accessed_type(instruction));
     int64_t size = (int64_t)size_of(job, LLVMGetElementType(type));

@@ -7,8 +7,8 @@
 #include "compiler/passes/unrolling.h"
 
 #include "base/map.h"
-#include "compiler/bridge.h"
-#include "compiler/ir.h"
+#include "compiler/ir/ir.h"
+#include "compiler/ir/llvm_ext.h"
 
 #include <string.h>
 
@@ -46,7 +46,7 @@ static bool indexes_small_array(const struct job *job, LLVMValueRef instruction)
     if (!LLVMIsAGetElementPtrInst(instruction) ||
         LLVMIsAConstant(LLVMGetOperand(instruction, LLVMGetNumOperands(instruction) - 1)))
         return false;
-    LLVMValueRef array = bridge_underlying_object(instruction);
+    LLVMValueRef array = llvm_ext_underlying_object(instruction);
     return array && LLVMIsAAllocaInst(array) &&
            LLVMABISizeOfType(LLVMGetModuleDataLayout(job->ir), LLVMGetAllocatedType(array)) <=
                LARGEST_REGISTER_ARRAY;
@@ -57,7 +57,7 @@ static uint64_t copies_of(const struct plan *plan, LLVMBasicBlockRef block)
     return MAX((uintptr_t)map_get(&plan->copies, block), 1);
 }
 
-static struct body measure(const struct plan *plan, const struct bridge_loop *loop)
+static struct body measure(const struct plan *plan, const struct llvm_ext_loop *loop)
 {
     struct body body = {0};
     for (size_t i = 0; i < loop->block_count; i++) {
@@ -81,7 +81,7 @@ static void unroll_partly(LLVMContextRef context, LLVMValueRef latch, uint64_t c
                  ir_hint(context, "llvm.loop.unroll.followup_unrolled", harmless));
 }
 
-static void plan_loop(const struct bridge_loop *loop, void *argument)
+static void plan_loop(const struct llvm_ext_loop *loop, void *argument)
 {
     struct plan *plan = argument;
     const struct unrolling_limits *limits = plan->limits;
@@ -112,5 +112,5 @@ void plan_unrolling(struct job *job, const struct unrolling_limits *limits)
     struct plan plan = {job, limits, .copies.arena = &job->arena};
     FOR_EACH_FUNCTION (function, job->ir)
         if (!LLVMIsDeclaration(function))
-            bridge_visit_loops(function, plan_loop, &plan);
+            llvm_ext_visit_loops(function, plan_loop, &plan);
 }

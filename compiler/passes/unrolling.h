@@ -1,7 +1,7 @@
 /* Which loops a target wants unrolled beyond LLVM's own thresholds. */
 #pragma once
 
-#include "compiler/job.h"
+#include "compiler/pipeline/job.h"
 
 /* Sizes are in instructions, after unrolling. */
 struct unrolling_limits {

@@ -2,7 +2,7 @@
 #include "compiler/passes/fences.h"
 #include "compiler/passes/reducible.h"
 #include "compiler/passes/unrolling.h"
-#include "compiler/simd/shape.h"
+#include "compiler/simd/analysis/shape.h"
 
 #include <llvm-c/DebugInfo.h>
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/map.h"
-#include "compiler/ir.h"
-#include "compiler/job.h"
+#include "compiler/ir/ir.h"
+#include "compiler/pipeline/job.h"
 
 #include <llvm-c/Target.h>
 

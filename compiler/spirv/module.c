@@ -78,32 +78,32 @@ static bool verify(LLVMModuleRef ir, struct bytes *log)
 }
 
 /* Needs no validator: it checks for itself all that it relies on. */
-static LLVMModuleRef lower(struct task *task, const struct compiler_target *target,
+static LLVMModuleRef lower(struct compile_thread *thread, const struct compiler_target *target,
                            const struct compiler_input *input, const struct options *options)
 {
-    struct reader reader = {.arena = &task->arena,
+    struct reader reader = {.arena = &thread->arena,
                             .target = target,
                             .input = input,
                             .options = options,
-                            .log = task->log,
-                            .entities.arena = &task->arena,
-                            .context = task->context};
-    if (!spirv_parse(&task->arena, input->text, input->size, &reader.instructions, task->log))
+                            .log = thread->log,
+                            .entities.arena = &thread->arena,
+                            .context = thread->context};
+    if (!spirv_parse(&thread->arena, input->text, input->size, &reader.instructions, thread->log))
         return NULL;
-    reader.ir = LLVMModuleCreateWithNameInContext("program", task->context);
+    reader.ir = LLVMModuleCreateWithNameInContext("program", thread->context);
     LLVMSetTarget(reader.ir, triple);
     LLVMSetDataLayout(reader.ir, data_layout);
     reader.layout = LLVMGetModuleDataLayout(reader.ir);
-    reader.builder = LLVMCreateBuilderInContext(task->context);
+    reader.builder = LLVMCreateBuilderInContext(thread->context);
     bool is_read = read_module(&reader);
     LLVMDisposeBuilder(reader.builder);
-    return is_read && verify(reader.ir, task->log) ? reader.ir : NULL;
+    return is_read && verify(reader.ir, thread->log) ? reader.ir : NULL;
 }
 
 /* Lowering comes first: it names what is not supported, where the validator would call it invalid. */
-LLVMModuleRef spirv_compile(struct task *task, const struct compiler_target *target,
+LLVMModuleRef spirv_compile(struct compile_thread *thread, const struct compiler_target *target,
                             const struct compiler_input *input, const struct options *options)
 {
-    LLVMModuleRef ir = lower(task, target, input, options);
-    return ir && spirv_validate(input->text, input->size, task->log) ? ir : NULL;
+    LLVMModuleRef ir = lower(thread, target, input, options);
+    return ir && spirv_validate(input->text, input->size, thread->log) ? ir : NULL;
 }

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "base/map.h"
-#include "compiler/ir.h"
-#include "compiler/options.h"
+#include "compiler/ir/ir.h"
+#include "compiler/pipeline/options.h"
 #include "compiler/spirv/parse.h"
 
 #include <llvm-c/Target.h>

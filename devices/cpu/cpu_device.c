@@ -2,14 +2,14 @@
 #include "devices/cpu/cpu_device.h"
 
 #include "base/thread.h"
-#include "compiler/cpu.h"
-#include "devices/capabilities.h"
-#include "devices/cpu/enqueue.h"
-#include "devices/cpu/family.h"
+#include "compiler/targets/cpu/cpu.h"
+#include "devices/common/capabilities.h"
+#include "devices/cpu/enqueue/enqueue.h"
+#include "devices/cpu/enqueue/launch_tree.h"
 #include "devices/cpu/launch.h"
 #include "devices/cpu/local_size.h"
 #include "devices/cpu/memory.h"
-#include "devices/cpu/pool.h"
+#include "devices/cpu/threads/thread_pool.h"
 #include "devices/cpu/transfer.h"
 
 #include <CL/cl.h>
@@ -90,63 +90,60 @@ static void free_memory(struct device *device, enum memory_kind kind, uint64_t s
 
 /* ---- Work ---- */
 
-static enum device_status run_call(struct work *work, struct seat_memory *memory, uint64_t first,
+static enum device_status run_call(struct device_op *op, struct seat_memory *memory, uint64_t first,
                                    uint64_t end)
 {
     (void)memory, (void)first, (void)end;
     unsigned saved_state = machine_enter_default_state();
-    work->call.function(work->call.argument);
+    op->call.function(op->call.argument);
     machine_restore_state(saved_state);
     return DEVICE_OK;
 }
 
-static void plan(const struct device *device, struct work *work)
+static void plan(const struct device *device, struct device_op *op)
 {
-    static const struct chore_operations call = {run_call, NULL};
-    switch (work->kind) {
-    case WORK_COPY:
-    case WORK_FILL:   transfer_plan(work, device->capabilities.cache_size); break;
-    case WORK_LAUNCH: cpu_launch_plan(work); break;
-    case WORK_CALL:
-        *chore_of(work) = (struct chore){.operations = &call, .units = 1, .needs_worker = true};
-        break;
-    default: *chore_of(work) = (struct chore){0}; break;
+    static const struct task_operations call = {run_call, NULL};
+    switch (op->kind) {
+    case OP_COPY:
+    case OP_FILL:   transfer_plan(op, device->capabilities.cache_size); break;
+    case OP_LAUNCH: cpu_launch_plan(op); break;
+    case OP_CALL:   *task_of(op) = (struct task){.functions = &call, .units = 1, .needs_worker = true}; break;
+    default:        *task_of(op) = (struct task){0}; break;
     }
 }
 
-static void run_at_once(struct work *work)
+static void run_at_once(struct device_op *op)
 {
-    const struct chore *chore = chore_of(work);
-    work->started = work->timed ? clock_now() : 0;
-    if (chore->units)
-        chore->operations->run(work, NULL, 0, chore->units);
-    work->ended = work->timed ? clock_now() : 0;
-    work->finish(work, DEVICE_OK, NULL);
+    const struct task *task = task_of(op);
+    op->started = op->timed ? clock_now() : 0;
+    if (task->units)
+        task->functions->run(op, NULL, 0, task->units);
+    op->ended = op->timed ? clock_now() : 0;
+    op->finish(op, DEVICE_OK, NULL);
 }
 
-static void run(struct device *device, struct work *work)
+static void run(struct device *device, struct device_op *op)
 {
-    plan(device, work);
-    const struct chore *chore = chore_of(work);
-    bool is_transfer = work->kind == WORK_COPY || work->kind == WORK_FILL;
-    if (!chore->units ||
-        (is_transfer && chore->unit_nanoseconds * (float)chore->units < TRIVIAL_NANOSECONDS)) {
-        run_at_once(work);
+    plan(device, op);
+    const struct task *task = task_of(op);
+    bool is_transfer = op->kind == OP_COPY || op->kind == OP_FILL;
+    if (!task->units || (is_transfer && task->unit_nanoseconds * (float)task->units < TRIVIAL_NANOSECONDS)) {
+        run_at_once(op);
         return;
     }
     struct pool *pool = pool_of(device);
     if (pool)
-        pool_submit(pool, work);
+        pool_submit(pool, op);
     else
-        work->finish(work, DEVICE_NO_HOST_MEMORY, "there is no room for the thread pool");
+        op->finish(op, DEVICE_NO_HOST_MEMORY, "there is no room for the thread pool");
 }
 
-static void submit(struct device *device, struct work *work)
+static void submit(struct device *device, struct device_op *op)
 {
-    if (work->kind == WORK_LAUNCH && work->launch.kernel->enqueues)
-        family_start(device, work, run);
+    if (op->kind == OP_LAUNCH && op->launch.kernel->enqueues)
+        family_start(device, op, run);
     else
-        run(device, work);
+        run(device, op);
 }
 
 static void flush(struct device *device, struct device_stream *stream)
@@ -157,7 +154,8 @@ static void flush(struct device *device, struct device_stream *stream)
         pool_flush(pool);
 }
 
-static void help(struct device *device, struct device_stream *stream, bool (*is_done)(void *), void *argument)
+static void wait_and_run(struct device *device, struct device_stream *stream, bool (*is_done)(void *),
+                         void *argument)
 {
     (void)stream;
     struct pool *pool = cpu_of(device)->pool;
@@ -190,8 +188,8 @@ static void choose_processors(const struct cpu_device *parent, uint32_t first, s
     }
 }
 
-static enum device_status create_part(struct device *device, uint32_t first, uint32_t count,
-                                      struct device **made)
+static enum device_status create_sub_device(struct device *device, uint32_t first, uint32_t count,
+                                            struct device **made)
 {
     struct cpu_device *part = calloc(1, sizeof *part);
     if (!part)
@@ -204,7 +202,7 @@ static enum device_status create_part(struct device *device, uint32_t first, uin
     return DEVICE_OK;
 }
 
-static void destroy_part(struct device *device)
+static void destroy_sub_device(struct device *device)
 {
     struct cpu_device *part = cpu_of(device);
     take_lock();
@@ -217,19 +215,19 @@ static void destroy_part(struct device *device)
 
 /* ---- Discovery ---- */
 
-static const struct device_operations operations = {
+static const struct device_functions functions = {
     .allocate = allocate,
     .free = free_memory,
     .flush = flush,
     .submit = submit,
-    .help = help,
+    .wait_and_run = wait_and_run,
     .create_program = cpu_create_program,
     .destroy_program = variants_destroy,
     .kernel_limits = cpu_kernel_limits,
     .choose_local_size = cpu_choose_local_size,
     .prepare_launch = cpu_prepare_launch,
-    .create_part = create_part,
-    .destroy_part = destroy_part,
+    .create_sub_device = create_sub_device,
+    .destroy_sub_device = destroy_sub_device,
 };
 
 /* The same in every process on this kind of processor. */
@@ -244,7 +242,7 @@ struct device *cpu_discover(void)
 {
     static struct cpu_device cpu;
     struct device_capabilities *capabilities = &cpu.device.capabilities;
-    cpu.device.operations = &operations;
+    cpu.device.functions = &functions;
     *capabilities = (struct device_capabilities){
         .target = {.kind = TARGET_CPU,
                    .extensions = extensions,

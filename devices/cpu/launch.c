@@ -3,13 +3,13 @@
 
 #include "base/log.h"
 #include "base/settings.h"
-#include "compiler/cpu.h"
-#include "devices/cpu/enqueue.h"
+#include "compiler/targets/cpu/cpu.h"
+#include "devices/common/range.h"
+#include "devices/cpu/candidates.h"
+#include "devices/cpu/enqueue/enqueue.h"
 #include "devices/cpu/local_size.h"
 #include "devices/cpu/machine.h"
-#include "devices/cpu/pool.h"
-#include "devices/cpu/rivals.h"
-#include "devices/range.h"
+#include "devices/cpu/threads/thread_pool.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -62,8 +62,8 @@ static void unload(struct device *device, struct variant *variant)
 enum device_status cpu_create_program(struct device *device, struct module *module,
                                       struct device_program **program)
 {
-    static const struct variant_operations operations = {load, unload, cpu_propose_rivals};
-    return variants_create(device, &operations, module, program);
+    static const struct variant_functions functions = {load, unload, cpu_propose_candidates};
+    return variants_create(device, &functions, module, program);
 }
 
 /* No limit depends on the code, so a query compiles nothing. */
@@ -83,27 +83,27 @@ static uint32_t forced_width(const struct kernel_description *kernel)
     return kernel->uses_sub_groups ? 0 : settings()->cpu_width;
 }
 
-/* WEFT_CPU_TACTICS makes a kernel's first variant as its rivals are made. */
-static void force_tactics(struct variant_wishes *wishes)
+/* WEFT_CPU_TACTICS makes a kernel's first variant as its candidates are made. */
+static void force_tactics(struct variant_request *request)
 {
-    wishes->hot = settings()->cpu_tactics & 1;
-    wishes->tactics |= settings()->cpu_tactics >> 1;
+    request->hot = settings()->cpu_tactics & 1;
+    request->tuning_flags |= settings()->cpu_tactics >> 1;
 }
 
-static enum device_status prepare_variant(const struct device *device, struct work_launch *launch,
+static enum device_status prepare_variant(const struct device *device, struct launch_op *launch,
                                           struct bytes *log)
 {
-    struct variant_wishes wishes = {.piece_count = range_cut(launch->block, any_number),
-                                    .width = forced_width(launch->kernel),
-                                    .lanes_are_vectors = true};
+    struct variant_request request = {.sub_range_count = range_cut(launch->block, any_number),
+                                      .width = forced_width(launch->kernel),
+                                      .lanes_are_vectors = true};
     if (cpu_outgrows_cache(device, launch))
-        wishes.tactics = TACTIC_STREAM;
-    force_tactics(&wishes);
-    range_select_piece(launch->block, any_number, 0);
-    return variants_prepare(launch, wishes, log);
+        request.tuning_flags = TUNING_STREAM;
+    force_tactics(&request);
+    range_select_sub_range(launch->block, any_number, 0);
+    return variants_prepare(launch, request, log);
 }
 
-enum device_status cpu_prepare_launch(struct device *device, struct work_launch *launch, struct bytes *log)
+enum device_status cpu_prepare_launch(struct device *device, struct launch_op *launch, struct bytes *log)
 {
     if (!launch->kernel->observes_groups)
         cpu_lengthen_groups(device, launch->block);
@@ -131,19 +131,19 @@ static void run_pieces(const struct cpu_code *code, struct launch_header *block,
                        const struct cpu_workspace *workspace, uint64_t first, uint64_t end)
 {
     for (uint64_t piece = 0, start = 0; start < end; piece++) {
-        range_select_piece(block, any_number, piece);
-        uint64_t stop = start + product(block->piece_group_count);
+        range_select_sub_range(block, any_number, piece);
+        uint64_t stop = start + product(block->sub_range_group_count);
         if (first < stop)
             code->entry(block, workspace, MAX(first, start) - start, MIN(end, stop) - start);
         start = stop;
     }
 }
 
-static enum device_status call_kernel(struct work *work, struct seat_memory *memory, uint64_t first,
+static enum device_status call_kernel(struct device_op *op, struct seat_memory *memory, uint64_t first,
                                       uint64_t end)
 {
-    const struct work_launch *launch = &work->launch;
-    const struct variant *variant = chore_of(work)->launch.variant;
+    const struct launch_op *launch = &op->launch;
+    const struct variant *variant = task_of(op)->launch.variant;
     const struct cpu_code *code = variant->code;
     struct cpu_workspace workspace = {
         .local_size = variant->facts.static_local_size + launch->dynamic_local_size,
@@ -155,8 +155,8 @@ static enum device_status call_kernel(struct work *work, struct seat_memory *mem
         return DEVICE_NO_RESOURCES;
 
     if (launch->kernel->enqueues)
-        enqueue_enter(work);
-    if (end <= product(launch->block->piece_group_count)) {
+        enqueue_enter(op);
+    if (end <= product(launch->block->sub_range_group_count)) {
         code->entry(launch->block, &workspace, first, end);
         return DEVICE_OK;
     }
@@ -168,7 +168,7 @@ static enum device_status call_kernel(struct work *work, struct seat_memory *mem
 }
 
 struct kernel_call {
-    struct work *work;
+    struct device_op *op;
     struct seat_memory *memory;
     uint64_t first, end;
     enum device_status status;
@@ -180,7 +180,7 @@ static _Thread_local struct kernel_call pending_call;
 static void make_pending_call(void)
 {
     struct kernel_call *call = &pending_call;
-    call->status = call_kernel(call->work, call->memory, call->first, call->end);
+    call->status = call_kernel(call->op, call->memory, call->first, call->end);
 }
 
 static enum device_status call_on_separate_stack(struct kernel_call call, uint64_t size)
@@ -198,33 +198,33 @@ static enum device_status call_on_separate_stack(struct kernel_call call, uint64
 
 /* A large stack is allocated only for the kernels that need one, so that threads take little address space.
  */
-static enum device_status run_groups(struct work *work, struct seat_memory *memory, uint64_t first,
+static enum device_status run_groups(struct device_op *op, struct seat_memory *memory, uint64_t first,
                                      uint64_t end)
 {
-    uint64_t stack_size = chore_of(work)->launch.variant->facts.stack_size;
+    uint64_t stack_size = task_of(op)->launch.variant->facts.stack_size;
     if (stack_size <= WORKER_KERNEL_STACK_SIZE)
-        return call_kernel(work, memory, first, end);
-    return call_on_separate_stack((struct kernel_call){work, memory, first, end, DEVICE_OK},
+        return call_kernel(op, memory, first, end);
+    return call_on_separate_stack((struct kernel_call){op, memory, first, end, DEVICE_OK},
                                   stack_size + STACK_MARGIN);
 }
 
-static enum device_status run_groups_flushing(struct work *work, struct seat_memory *memory, uint64_t first,
-                                              uint64_t end)
+static enum device_status run_groups_flushing(struct device_op *op, struct seat_memory *memory,
+                                              uint64_t first, uint64_t end)
 {
     unsigned saved = machine_enter_flushing_state();
-    enum device_status status = run_groups(work, memory, first, end);
+    enum device_status status = run_groups(op, memory, first, end);
     machine_restore_state(saved);
     return status;
 }
 
-static void learn(struct work *work, float unit_nanoseconds, uint64_t nanoseconds)
+static void learn(struct device_op *op, float unit_nanoseconds, uint64_t nanoseconds)
 {
-    struct variant_run run = chore_of(work)->launch;
+    struct variant_run run = task_of(op)->launch;
     struct cpu_code *code = run.variant->code;
-    atomic_store_explicit(&code->item_nanoseconds, unit_nanoseconds / group_size(work->launch.block),
+    atomic_store_explicit(&code->item_nanoseconds, unit_nanoseconds / group_size(op->launch.block),
                           memory_order_relaxed);
-    if (run.stopwatch)
-        variants_report(run.stopwatch, work->launch.block, nanoseconds);
+    if (run.timing)
+        variants_report(run.timing, op->launch.block, nanoseconds);
 }
 
 static void follow_variant(struct launch_header *header, const struct specialization *assumed)
@@ -234,21 +234,21 @@ static void follow_variant(struct launch_header *header, const struct specializa
         return;
     memcpy(header->enqueued_local_size, assumed->local_size, sizeof assumed->local_size);
     range_cut(header, any_number);
-    range_select_piece(header, any_number, 0);
+    range_select_sub_range(header, any_number, 0);
 }
 
-void cpu_launch_plan(struct work *work)
+void cpu_launch_plan(struct device_op *op)
 {
-    static const struct chore_operations operations = {run_groups, learn},
-                                         flushing = {run_groups_flushing, learn};
-    const struct launch_header *header = work->launch.block;
-    struct variant_run run = variants_begin_run(&work->launch);
+    static const struct task_operations functions = {run_groups, learn},
+                                        flushing = {run_groups_flushing, learn};
+    const struct launch_header *header = op->launch.block;
+    struct variant_run run = variants_begin_run(&op->launch);
     const struct code_facts *facts = &run.variant->facts;
     const struct cpu_code *code = run.variant->code;
-    follow_variant(work->launch.block, &run.variant->specialization);
+    follow_variant(op->launch.block, &run.variant->specialization);
 
-    *chore_of(work) = (struct chore){
-        .operations = work->launch.flush_denormals ? &flushing : &operations,
+    *task_of(op) = (struct task){
+        .functions = op->launch.flush_denormals ? &flushing : &functions,
         .units = product(header->group_count),
         .unit_nanoseconds = code->item_nanoseconds * group_size(header),
         .order = facts->may_wait ? START_IN_ORDER : START_FIRST_UNIT_FIRST,

@@ -1,15 +1,15 @@
 /* Kernels on the CPU: their variants, and their groups as units for the pool. */
 #pragma once
 
-#include "devices/cpu/chore.h"
+#include "devices/cpu/threads/task.h"
 
-/* As in struct device_operations. */
+/* As in struct device_functions. */
 enum device_status cpu_create_program(struct device *device, struct module *module,
                                       struct device_program **program);
 enum device_status cpu_kernel_limits(struct device *device, struct device_program *program,
                                      const struct kernel_description *kernel, struct kernel_limits *limits,
                                      struct bytes *log);
-enum device_status cpu_prepare_launch(struct device *device, struct work_launch *launch, struct bytes *log);
+enum device_status cpu_prepare_launch(struct device *device, struct launch_op *launch, struct bytes *log);
 
-/* Fills in the chore of a prepared WORK_LAUNCH. */
-void cpu_launch_plan(struct work *work);
+/* Fills in the task of a prepared OP_LAUNCH. */
+void cpu_launch_plan(struct device_op *op);

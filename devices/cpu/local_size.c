@@ -2,7 +2,7 @@
  * thread gets several. Powers of two are preferred, so that few variants serve all ranges. */
 #include "devices/cpu/local_size.h"
 
-#include "devices/range.h"
+#include "devices/common/range.h"
 
 enum {
     GROUPS_PER_THREAD = 8,
@@ -33,7 +33,7 @@ static uint32_t choose_row(const struct kernel_description *kernel, uint64_t siz
     return even >= LEAST_EVEN_ROW ? MIN(even, limit) : limit;
 }
 
-enum device_status cpu_choose_local_size(struct device *device, const struct work_launch *launch,
+enum device_status cpu_choose_local_size(struct device *device, const struct launch_op *launch,
                                          struct bytes *log)
 {
     (void)log;

@@ -3,8 +3,8 @@
 
 #include "devices/device.h"
 
-/* As `choose_local_size` in struct device_operations. */
-enum device_status cpu_choose_local_size(struct device *device, const struct work_launch *launch,
+/* As `choose_local_size` in struct device_functions. */
+enum device_status cpu_choose_local_size(struct device *device, const struct launch_op *launch,
                                          struct bytes *log);
 
 /* The rest is for kernels that cannot observe their groups. */

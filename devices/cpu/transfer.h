@@ -1,7 +1,7 @@
 /* Copies and fills, cut into units for the pool. */
 #pragma once
 
-#include "devices/cpu/chore.h"
+#include "devices/cpu/threads/task.h"
 
-/* Fills in the chore of a WORK_COPY or a WORK_FILL. Its units need no seat. */
-void transfer_plan(struct work *work, uint64_t cache_size);
+/* Fills in the task of a OP_COPY or a OP_FILL. Its units need no seat. */
+void transfer_plan(struct device_op *op, uint64_t cache_size);

@@ -122,7 +122,7 @@ static cu_result measure(struct code *code)
 }
 
 /* Only the driver's linker hands out machine code for the cache, but it assembles for relocation, which costs
- * registers and keeps the unused results of atomics. A rival can afford to go without the cache. */
+ * registers and keeps the unused results of atomics. A candidate can afford to go without the cache. */
 static cu_result load_whole(const struct bytes *ptx, struct loaded_function *loaded)
 {
     if (!process_enter_assembler(true))
@@ -140,7 +140,7 @@ static cu_result fill_code(struct gpu *gpu, const struct variant *variant, const
     struct code *code = variant->code;
     CU_TRY(gpu_enter(gpu));
     cu_result result =
-        variant->is_rival ? load_whole(ptx, &code->usual) : code_load_ptx(gpu, ptx, 0, &code->usual, log);
+        variant->is_candidate ? load_whole(ptx, &code->usual) : code_load_ptx(gpu, ptx, 0, &code->usual, log);
     if (!result)
         result = measure(code);
     gpu_leave();

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "devices/cuda/gpu.h"
-#include "devices/variants.h"
+#include "devices/variants/variants.h"
 
 struct loaded_function {
     cu_module module;

@@ -3,13 +3,13 @@
 
 #include "base/log.h"
 #include "base/settings.h"
-#include "compiler/gpu.h"
+#include "compiler/targets/nvptx/launch.h"
 #include "devices/cuda/code.h"
 #include "devices/cuda/launch.h"
-#include "devices/cuda/memory.h"
-#include "devices/cuda/progress.h"
-#include "devices/cuda/recording.h"
-#include "devices/cuda/stream.h"
+#include "devices/cuda/memory/memory.h"
+#include "devices/cuda/stream/progress.h"
+#include "devices/cuda/stream/recording.h"
+#include "devices/cuda/stream/stream.h"
 #include "devices/cuda/target.h"
 
 #include <CL/cl.h>
@@ -21,13 +21,13 @@ enum { NVIDIA_VENDOR_ID = 0x10DE, CACHE_LINE_SIZE = 128, CONSTANT_BUFFER_SIZE = 
 /* CUDA allows a thread 512 KiB, and keeps a little of that for itself. */
 enum { MOST_STACK_SIZE = 508 << 10 };
 
-static bool is_lost(struct device *device)
+static bool is_unusable_after_fork(struct device *device)
 {
     (void)device;
     return process_is_forked();
 }
 
-static const struct device_operations operations = {
+static const struct device_functions functions = {
     .allocate = cuda_allocate,
     .free = cuda_free,
     .create_stream = cuda_create_stream,
@@ -35,7 +35,7 @@ static const struct device_operations operations = {
     .order_streams = cuda_order_streams,
     .flush = cuda_flush,
     .submit = cuda_submit,
-    .help = cuda_help,
+    .wait_and_run = cuda_help,
     .create_program = cuda_create_program,
     .destroy_program = variants_destroy,
     .kernel_limits = cuda_kernel_limits,
@@ -44,7 +44,7 @@ static const struct device_operations operations = {
     .prepare_launch = cuda_prepare_launch,
     .record = cuda_record,
     .destroy_recording = cuda_destroy_recording,
-    .is_lost = is_lost,
+    .is_unusable_after_fork = is_unusable_after_fork,
 };
 
 static uint32_t attribute(const struct gpu *gpu, int name)
@@ -109,22 +109,22 @@ static cu_result describe(struct gpu *gpu, int ordinal)
     return CU_SUCCESS;
 }
 
-static bool set_up(struct gpu *gpu, int ordinal, struct bytes *absences)
+static bool set_up(struct gpu *gpu, int ordinal, struct bytes *unavailable_reasons)
 {
     struct device_capabilities *capabilities = &gpu->device.capabilities;
     cu_result result = describe(gpu, ordinal);
     if (result) {
-        log_and_keep(absences, LOG_ERROR, "GPU %d is left out: the NVIDIA driver says: %s", ordinal,
-                     driver_error_text(result));
+        log_and_keep(unavailable_reasons, LOG_ERROR, "GPU %d is left out: the NVIDIA driver says: %s",
+                     ordinal, driver_error_text(result));
         return false;
     }
     if (!cuda_target(capabilities->nvidia.major * 10 + capabilities->nvidia.minor, &capabilities->target)) {
-        log_and_keep(absences, LOG_ERROR,
+        log_and_keep(unavailable_reasons, LOG_ERROR,
                      "%s is left out: its compute capability is %u.%u, and Weft needs 7.0",
                      capabilities->name, capabilities->nvidia.major, capabilities->nvidia.minor);
         return false;
     }
-    gpu->device.operations = &operations;
+    gpu->device.functions = &functions;
     pthread_mutex_init(&gpu->lock, NULL);
     pthread_mutex_init(&gpu->context_lock, NULL);
     pthread_mutex_init(&gpu->code_lock, NULL);
@@ -135,17 +135,17 @@ static bool set_up(struct gpu *gpu, int ordinal, struct bytes *absences)
     return true;
 }
 
-size_t cuda_discover(struct device **found, size_t room, struct bytes *absences)
+size_t cuda_discover(struct device **found, size_t room, struct bytes *unavailable_reasons)
 {
     int present = 0;
-    if (!driver_load(absences) || cu.device_count(&present))
+    if (!driver_load(unavailable_reasons) || cu.device_count(&present))
         return 0;
     process_guard();
 
     size_t count = 0;
     for (int ordinal = 0; ordinal < present && count < room; ordinal++) {
         struct gpu *gpu = calloc(1, sizeof *gpu);
-        if (gpu && set_up(gpu, ordinal, absences))
+        if (gpu && set_up(gpu, ordinal, unavailable_reasons))
             found[count++] = &gpu->device;
         else
             free(gpu);

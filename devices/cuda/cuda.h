@@ -5,4 +5,4 @@
 
 /* Stores at most `room` devices and returns how many. Creates no CUDA context, and logs why a GPU is left
  * out. */
-size_t cuda_discover(struct device **found, size_t room, struct bytes *absences);
+size_t cuda_discover(struct device **found, size_t room, struct bytes *unavailable_reasons);

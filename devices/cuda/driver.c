@@ -37,31 +37,31 @@ static const char *find_functions(void *library)
     return missing;
 }
 
-bool driver_load(struct bytes *absences)
+bool driver_load(struct bytes *unavailable_reasons)
 {
     void *library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL);
     if (!library) {
         log_and_keep(
-            absences, LOG_INFO,
+            unavailable_reasons, LOG_INFO,
             "no GPU: the NVIDIA driver is not installed (%s); for an NVIDIA GPU, install driver %d or later",
             dlerror(), OLDEST_DRIVER);
         return false;
     }
     const char *missing = find_functions(library);
     if (cu.version && cu.version(&cu.release) == CU_SUCCESS && cu.release < OLDEST_RELEASE) {
-        log_and_keep(absences, LOG_ERROR,
+        log_and_keep(unavailable_reasons, LOG_ERROR,
                      "no GPU: the NVIDIA driver is too old: it has CUDA %d.%d; install driver %d or later",
                      cu.release / 1000, cu.release % 1000 / 10, OLDEST_DRIVER);
         return false;
     }
     if (missing) {
-        log_and_keep(absences, LOG_ERROR, "no GPU: libcuda.so.1 lacks %s; reinstall the NVIDIA driver",
-                     missing);
+        log_and_keep(unavailable_reasons, LOG_ERROR,
+                     "no GPU: libcuda.so.1 lacks %s; reinstall the NVIDIA driver", missing);
         return false;
     }
     cu_result result = cu.start(0);
     if (result)
-        log_and_keep(absences, result == CU_NO_DEVICE ? LOG_INFO : LOG_ERROR,
+        log_and_keep(unavailable_reasons, result == CU_NO_DEVICE ? LOG_INFO : LOG_ERROR,
                      "no GPU: the NVIDIA driver says: %s; check `nvidia-smi` and CUDA_VISIBLE_DEVICES",
                      driver_error_text(result));
     return result == CU_SUCCESS;

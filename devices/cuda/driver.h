@@ -165,7 +165,7 @@ extern struct cuda_driver cu;
 
 /* Loads and starts the driver. Returns false, with the reason in the log, if there is none that Weft can use.
  */
-bool driver_load(struct bytes *absences);
+bool driver_load(struct bytes *unavailable_reasons);
 
 const char *driver_error_text(cu_result result);
 

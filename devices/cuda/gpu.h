@@ -1,7 +1,7 @@
 /* One GPU: the state that the files of this back end share, and the way into its CUDA context. */
 #pragma once
 
-#include "compiler/gpu.h"
+#include "compiler/targets/nvptx/launch.h"
 #include "devices/cuda/driver.h"
 #include "devices/cuda/process.h"
 #include "devices/device.h"

@@ -1,11 +1,12 @@
-/* Kernel launches: their variants, and the shapes of their blocks and grids (compiler/gpu.h). */
+/* Kernel launches: their variants, and the shapes of their blocks and grids
+ * (compiler/targets/nvptx/launch.h). */
 #include "devices/cuda/launch.h"
 
 #include "base/settings.h"
-#include "compiler/gpu.h"
+#include "compiler/targets/nvptx/launch.h"
+#include "devices/common/range.h"
 #include "devices/cuda/code.h"
-#include "devices/cuda/memory.h"
-#include "devices/range.h"
+#include "devices/cuda/memory/memory.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -25,54 +26,55 @@ static uint32_t thread_count(const uint32_t size[3])
 /* ---- Variants ---- */
 
 static size_t propose_wide(const struct gpu *gpu, const struct launch_header *header,
-                           struct specialization *rivals, size_t count)
+                           struct specialization *candidates, size_t count)
 {
     uint64_t resident = (uint64_t)gpu->device.capabilities.compute_units * gpu->multiprocessor_threads;
     for (uint32_t width = 4; width >= 2; width /= 2)
         if (header->global_size[0] >= (uint64_t)GPU_WARP_SIZE * width &&
             range_item_count(header) >= resident * WIDE_ITEMS_PER_THREAD) {
-            rivals[count] = rivals[0];
-            rivals[count++].width = width;
+            candidates[count] = candidates[0];
+            candidates[count++].width = width;
         }
     return count;
 }
 
 /* For a kernel that does not observe its groups, local_size only names a shape of block. */
-static size_t propose_block(const struct launch_header *header, struct specialization *rivals, size_t count)
+static size_t propose_block(const struct launch_header *header, struct specialization *candidates,
+                            size_t count)
 {
     static const uint32_t line[3] = {512, 1, 1}, wide[3] = {32, 8, 1}, tall[3] = {8, 32, 1};
     const uint32_t *shape = header->global_size[1] < 32           ? line
                             : header->enqueued_local_size[0] < 32 ? wide
                                                                   : tall;
-    rivals[count] = rivals[0];
-    memcpy(rivals[count].local_size, shape, sizeof rivals[count].local_size);
+    candidates[count] = candidates[0];
+    memcpy(candidates[count].local_size, shape, sizeof candidates[count].local_size);
     return header->global_size[0] >= shape[0] ? count + 1 : count;
 }
 
 static size_t propose(struct device *device, const struct kernel_description *kernel,
                       const struct variant *base, const struct launch_header *header,
-                      struct specialization rivals[MAX_RIVALS])
+                      struct specialization candidates[MAX_CANDIDATES])
 {
     size_t count = 1;
     if (!kernel->observes_groups && base->specialization.width)
-        count = propose_block(header, rivals, propose_wide(gpu_of(device), header, rivals, count));
-    rivals[count] = rivals[0];
-    rivals[count++].hot = true;
+        count = propose_block(header, candidates, propose_wide(gpu_of(device), header, candidates, count));
+    candidates[count] = candidates[0];
+    candidates[count++].hot = true;
     if (!kernel->observes_groups || base->specialization.local_size[0]) {
-        rivals[count] = rivals[count - 1];
-        rivals[count++].tactics = TACTIC_MORE_REGISTERS;
+        candidates[count] = candidates[count - 1];
+        candidates[count++].tuning_flags = TUNING_MORE_REGISTERS;
     }
     /* Freedom to reorder accesses can cost registers. */
-    rivals[count] = base->specialization;
-    rivals[count].exclusive_arguments = 0;
+    candidates[count] = base->specialization;
+    candidates[count].exclusive_arguments = 0;
     return count + 1;
 }
 
 enum device_status cuda_create_program(struct device *device, struct module *module,
                                        struct device_program **program)
 {
-    static const struct variant_operations operations = {code_load, code_unload, propose};
-    return variants_create(device, &operations, module, program);
+    static const struct variant_functions functions = {code_load, code_unload, propose};
+    return variants_create(device, &functions, module, program);
 }
 
 enum device_status cuda_kernel_limits(struct device *device, struct device_program *program,
@@ -94,18 +96,18 @@ enum device_status cuda_kernel_limits(struct device *device, struct device_progr
     return DEVICE_OK;
 }
 
-static enum device_status prepare_variant(struct gpu *gpu, struct work_launch *launch, bool is_aligned,
+static enum device_status prepare_variant(struct gpu *gpu, struct launch_op *launch, bool is_aligned,
                                           struct bytes *log)
 {
-    struct variant_wishes wishes = {
-        .piece_count = range_cut(launch->block, gpu->max_grid),
+    struct variant_request request = {
+        .sub_range_count = range_cut(launch->block, gpu->max_grid),
         .width = is_aligned,
         .any_local_size = !launch->kernel->observes_groups,
     };
-    return variants_prepare(launch, wishes, log);
+    return variants_prepare(launch, request, log);
 }
 
-enum device_status cuda_prepare_launch(struct device *device, struct work_launch *launch, struct bytes *log)
+enum device_status cuda_prepare_launch(struct device *device, struct launch_op *launch, struct bytes *log)
 {
     enum device_status status =
         process_is_forked() ? DEVICE_FAULT : prepare_variant(gpu_of(device), launch, true, log);
@@ -120,7 +122,7 @@ enum device_status cuda_prepare_launch(struct device *device, struct work_launch
     return DEVICE_NO_RESOURCES;
 }
 
-static bool has_aligned_pointers(const struct work_launch *launch)
+static bool has_aligned_pointers(const struct launch_op *launch)
 {
     uint64_t bits = 0;
     for (uint32_t i = 0; i < launch->kernel->argument_count; i++) {
@@ -131,7 +133,7 @@ static bool has_aligned_pointers(const struct work_launch *launch)
     return bits % GPU_POINTER_ALIGNMENT == 0;
 }
 
-struct variant_run launch_begin(struct gpu *gpu, struct work_launch *launch)
+struct variant_run launch_begin(struct gpu *gpu, struct launch_op *launch)
 {
     if (!has_aligned_pointers(launch)) {
         struct bytes log = {0};
@@ -142,7 +144,7 @@ struct variant_run launch_begin(struct gpu *gpu, struct work_launch *launch)
     }
     const struct variant *variant = launch->variant;
     bool is_tuned =
-        variant->facts.has_loop || range_item_count(launch->block) >= TUNED_ITEMS || settings()->rival;
+        variant->facts.has_loop || range_item_count(launch->block) >= TUNED_ITEMS || settings()->candidate;
     return is_tuned ? variants_begin_run(launch) : (struct variant_run){variant, NULL};
 }
 
@@ -157,7 +159,7 @@ static uint32_t spread_threads(const struct gpu *gpu, uint64_t range_threads, ui
     return threads;
 }
 
-enum device_status cuda_choose_local_size(struct device *device, const struct work_launch *launch,
+enum device_status cuda_choose_local_size(struct device *device, const struct launch_op *launch,
                                           struct bytes *log)
 {
     (void)log;
@@ -213,7 +215,7 @@ struct outlet {
     struct cu_launch *description;
 };
 
-static cu_result launch_grid(struct gpu *gpu, struct outlet outlet, struct work_launch *launch,
+static cu_result launch_grid(struct gpu *gpu, struct outlet outlet, struct launch_op *launch,
                              const struct variant *variant, const uint64_t grid[3], const uint32_t block[3])
 {
     cu_function function = NULL;
@@ -239,18 +241,18 @@ static cu_result launch_grid(struct gpu *gpu, struct outlet outlet, struct work_
     }
 }
 
-static cu_result issue_groups(struct gpu *gpu, struct outlet outlet, struct work_launch *launch,
+static cu_result issue_groups(struct gpu *gpu, struct outlet outlet, struct launch_op *launch,
                               const struct variant *variant)
 {
     struct launch_header *header = launch->block;
     for (uint64_t piece = 0, count = range_cut(header, gpu->max_grid); piece < count; piece++) {
-        range_select_piece(header, gpu->max_grid, piece);
-        CU_TRY(launch_grid(gpu, outlet, launch, variant, header->piece_group_count, header->local_size));
+        range_select_sub_range(header, gpu->max_grid, piece);
+        CU_TRY(launch_grid(gpu, outlet, launch, variant, header->sub_range_group_count, header->local_size));
     }
     return CU_SUCCESS;
 }
 
-static cu_result issue_items(struct gpu *gpu, struct outlet outlet, struct work_launch *launch,
+static cu_result issue_items(struct gpu *gpu, struct outlet outlet, struct launch_op *launch,
                              const struct variant *variant)
 {
     struct launch_header items = *launch->block;
@@ -263,29 +265,29 @@ static cu_result issue_items(struct gpu *gpu, struct outlet outlet, struct work_
         most_items[d] = gpu->max_grid[d] * span[d];
     }
     for (uint64_t piece = 0, count = range_cut(&items, most_items); piece < count; piece++) {
-        range_select_piece(&items, most_items, piece);
+        range_select_sub_range(&items, most_items, piece);
         for (unsigned d = 0; d < 3; d++) {
-            launch->block->piece_first_group[d] = items.piece_first_group[d];
-            grid[d] = divide_up(items.piece_group_count[d], span[d]);
+            launch->block->sub_range_first_group[d] = items.sub_range_first_group[d];
+            grid[d] = divide_up(items.sub_range_group_count[d], span[d]);
         }
         CU_TRY(launch_grid(gpu, outlet, launch, variant, grid, block));
     }
     return CU_SUCCESS;
 }
 
-static cu_result issue(struct gpu *gpu, struct outlet outlet, struct work_launch *launch,
+static cu_result issue(struct gpu *gpu, struct outlet outlet, struct launch_op *launch,
                        const struct variant *variant)
 {
     return (launch->kernel->observes_groups ? issue_groups : issue_items)(gpu, outlet, launch, variant);
 }
 
-cu_result launch_issue(struct gpu *gpu, cu_stream stream, struct work_launch *launch,
+cu_result launch_issue(struct gpu *gpu, cu_stream stream, struct launch_op *launch,
                        const struct variant *variant)
 {
     return variant ? issue(gpu, (struct outlet){stream, NULL}, launch, variant) : CU_LAUNCH_OUT_OF_RESOURCES;
 }
 
-bool launch_describe(struct gpu *gpu, struct work_launch *launch, const struct variant *variant,
+bool launch_describe(struct gpu *gpu, struct launch_op *launch, const struct variant *variant,
                      struct cu_launch *description)
 {
     const struct code *code = variant ? variant->code : NULL;

@@ -2,24 +2,24 @@
 #pragma once
 
 #include "devices/cuda/gpu.h"
-#include "devices/variants.h"
+#include "devices/variants/variants.h"
 
 enum device_status cuda_create_program(struct device *device, struct module *module,
                                        struct device_program **program);
 enum device_status cuda_kernel_limits(struct device *device, struct device_program *program,
                                       const struct kernel_description *kernel, struct kernel_limits *limits,
                                       struct bytes *log);
-enum device_status cuda_choose_local_size(struct device *device, const struct work_launch *launch,
+enum device_status cuda_choose_local_size(struct device *device, const struct launch_op *launch,
                                           struct bytes *log);
-enum device_status cuda_prepare_launch(struct device *device, struct work_launch *launch, struct bytes *log);
+enum device_status cuda_prepare_launch(struct device *device, struct launch_op *launch, struct bytes *log);
 
 /* Picks the variant for one run, now that the addresses are known. It may have to compile; if that fails
  * there is no variant, and the functions below fail. */
-struct variant_run launch_begin(struct gpu *gpu, struct work_launch *launch);
+struct variant_run launch_begin(struct gpu *gpu, struct launch_op *launch);
 
-cu_result launch_issue(struct gpu *gpu, cu_stream stream, struct work_launch *launch,
+cu_result launch_issue(struct gpu *gpu, cu_stream stream, struct launch_op *launch,
                        const struct variant *variant);
 
 /* Fails unless the launch is one grid whose threads need no stack. The description points into the launch. */
-bool launch_describe(struct gpu *gpu, struct work_launch *launch, const struct variant *variant,
+bool launch_describe(struct gpu *gpu, struct launch_op *launch, const struct variant *variant,
                      struct cu_launch *description);

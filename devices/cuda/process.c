@@ -10,7 +10,7 @@
  * 3. A handler that is registered after the driver starts, and after it makes a context, closes the driver.
  *
  * The application's own handlers can use the GPU between these steps. Handlers are registered with on_exit,
- * because the link discards those of atexit (see compiler/task.c). */
+ * because the link discards those of atexit (see compiler/pipeline/compile_thread.c). */
 #include "devices/cuda/process.h"
 
 #include "devices/cuda/driver.h"

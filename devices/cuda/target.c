@@ -1,8 +1,8 @@
 /* The GPU's extensions, and the dialect of PTX for each chip. */
 #include "devices/cuda/target.h"
 
-#include "compiler/gpu.h"
-#include "devices/capabilities.h"
+#include "compiler/targets/nvptx/launch.h"
+#include "devices/common/capabilities.h"
 
 static const struct capability extensions[] = {
     COMMON_EXTENSIONS,

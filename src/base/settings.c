@@ -1,6 +1,8 @@
 /* The table of settings, and how their values are parsed. */
 #include "base/settings.h"
 
+#include "base/assert.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <pthread.h>
@@ -53,7 +55,7 @@ static const struct setting table[] = {
     {"WEFT_CPU_WIDTH", FIELD(cpu_width), SETTING_POWER_OF_TWO, .lowest = 1, .highest = 64},
     {"WEFT_CPU_TACTICS", FIELD(cpu_tactics), SETTING_NUMBER, .highest = UINT16_MAX},
     {"WEFT_TUNE", FIELD(tune), SETTING_SWITCH, .expected = "0 or 1"},
-    {"WEFT_RIVAL", FIELD(rival), SETTING_NUMBER, .lowest = 1, .highest = 64},
+    {"WEFT_CANDIDATE", FIELD(candidate), SETTING_NUMBER, .lowest = 1, .highest = 64},
     {"WEFT_CACHE_SIZE", FIELD(cache_mebibytes), SETTING_NUMBER, .highest = 1 << 30},
     {"WEFT_CHECK", FIELD(check_level), SETTING_SWITCH, .words = {{"bounds", CHECK_BOUNDS}},
      .expected = "0, 1 or bounds", .affects_code = true},
@@ -166,6 +168,7 @@ static void read_environment(void)
         if (values.log_level != LOG_NOTHING || setting == table)
             explain_refusal(setting, text);
     }
+    assertions_are_on = values.verify;
 }
 
 const struct settings *settings(void)

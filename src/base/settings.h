@@ -18,7 +18,7 @@ struct settings {
     uint32_t cpu_mebibytes, gpu_mebibytes; /* UINT32_MAX */
     uint32_t cpu_width;
     uint32_t cpu_tactics;
-    uint32_t rival;
+    uint32_t candidate;
     uint32_t tune;            /* 1 */
     uint32_t cache_mebibytes; /* 1024 */
     uint32_t check_level;     /* an enum check_level */

@@ -1,7 +1,7 @@
 /* Writes the timeline. The format lets the list of events stay open, so that processes can append to it. */
 #include "base/trace.h"
 
-#include "base/journal.h"
+#include "base/append_log.h"
 #include "base/json.h"
 #include "base/settings.h"
 #include "base/thread.h"
@@ -14,11 +14,11 @@ static const char *timeline_path(void)
     return settings()->trace_path;
 }
 
-static struct journal timeline = {.setting = "WEFT_TRACE", .path = timeline_path, .preamble = "[\n"};
+static struct append_log timeline = {.setting = "WEFT_TRACE", .path = timeline_path, .preamble = "[\n"};
 
 bool trace_is_on(void)
 {
-    return journal_is_on(&timeline);
+    return append_log_is_on(&timeline);
 }
 
 /* No floating-point format is used, since the host's locale could change its decimal point. */
@@ -43,7 +43,7 @@ void trace_add(const struct trace_span *span)
     json_print_member(&record, "device", span->device);
     json_print_member(&record, "detail", span->detail);
     bytes_print(&record, "}},\n");
-    journal_append(&timeline, &record);
+    append_log_append(&timeline, &record);
 }
 
 void trace_build(const char *name, const char *detail, uint64_t started)

@@ -37,22 +37,22 @@ static void add_record(struct findings *findings, const char *record)
     findings->error_count += finding.is_error;
 }
 
-static void read_findings(FILE *journal, struct findings *findings)
+static void read_findings(FILE *append_log, struct findings *findings)
 {
     char *line = NULL;
     size_t capacity = 0;
 
-    for (ssize_t length; (length = getline(&line, &capacity, journal)) > 0;)
+    for (ssize_t length; (length = getline(&line, &capacity, append_log)) > 0;)
         if (strstr(line, "\"severity\"") && strstr(line, "}\n"))
             add_record(findings, arena_print(&lasting, "%.*s", (int)length - 1, line));
     free(line);
-    (void)fclose(journal);
+    (void)fclose(append_log);
 }
 
 static void print_json(const struct findings *findings, struct outcome outcome)
 {
     printf("{\"checked\":%s,\"status\":%d,\"errors\":%zu,\"warnings\":%zu,\"findings\":[",
-           outcome.journal ? "true" : "false", outcome.status, findings->error_count,
+           outcome.append_log ? "true" : "false", outcome.status, findings->error_count,
            findings->list.count - findings->error_count);
     for (size_t i = 0; i < findings->list.count; i++)
         printf("%s\n%s", i ? "," : "", findings->list.items[i].record);
@@ -73,8 +73,8 @@ int command_check(const struct request *request)
 
     setenv("WEFT_CHECK", request->bounds_only ? "bounds" : "1", true);
     struct outcome outcome = program_watch(request, "WEFT_REPORT");
-    if (outcome.journal) {
-        read_findings(outcome.journal, &findings);
+    if (outcome.append_log) {
+        read_findings(outcome.append_log, &findings);
         print_summary(&findings);
     } else {
         output_note("nothing was checked: %s did not use Weft", request->operands[0]);
@@ -83,5 +83,5 @@ int command_check(const struct request *request)
         print_json(&findings, outcome);
     if (findings.error_count)
         return EXIT_FAULT;
-    return outcome.status || outcome.journal ? outcome.status : EXIT_FAULT;
+    return outcome.status || outcome.append_log ? outcome.status : EXIT_FAULT;
 }

@@ -87,7 +87,7 @@ static int run_and_wait(const struct request *request, int *status)
     return error;
 }
 
-struct outcome program_watch(const struct request *request, const char *journal_setting)
+struct outcome program_watch(const struct request *request, const char *append_log_setting)
 {
     /* The program may change its working folder, so the path has to be absolute. */
     const char *parent = environment_text("TMPDIR");
@@ -98,10 +98,10 @@ struct outcome program_watch(const struct request *request, const char *journal_
     if (!mkdtemp(folder))
         output_fail(EXIT_FAULT, "cannot make the folder %s: %s", folder, strerror(errno));
     const char *path = arena_print(&lasting, "%s/journal", folder);
-    setenv(journal_setting, path, true);
+    setenv(append_log_setting, path, true);
 
     int error = run_and_wait(request, &outcome.status);
-    outcome.journal = fopen(path, "re");
+    outcome.append_log = fopen(path, "re");
     unlink(path);
     rmdir(folder);
     if (error)

@@ -83,31 +83,31 @@ static void name_new_track(struct summary *summary, const char *span, const stru
 }
 
 /* A span that a full disk cut short is left out. */
-static void copy_spans(FILE *journal, FILE *timeline, struct summary *summary)
+static void copy_spans(FILE *append_log, FILE *timeline, struct summary *summary)
 {
     static const char ending[] = "}},\n";
     char *span = NULL;
     size_t capacity = 0;
 
-    for (ssize_t length; (length = getline(&span, &capacity, journal)) > 0;) {
+    for (ssize_t length; (length = getline(&span, &capacity, append_log)) > 0;) {
         if ((size_t)length < sizeof ending || strcmp(span + length - strlen(ending), ending) != 0)
             continue;
         (void)fprintf(timeline, "%s\n%.*s", summary->rows.count ? "," : "", (int)length - 2, span);
         name_new_track(summary, span, count_span(summary, span), timeline);
     }
     free(span);
-    (void)fclose(journal);
+    (void)fclose(append_log);
 }
 
-static bool write_timeline(const char *path, FILE *journal, struct summary *summary)
+static bool write_timeline(const char *path, FILE *append_log, struct summary *summary)
 {
     FILE *timeline = fopen(path, "we");
 
     if (!timeline)
         return false;
     (void)fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", timeline);
-    if (journal)
-        copy_spans(journal, timeline, summary);
+    if (append_log)
+        copy_spans(append_log, timeline, summary);
     (void)fputs("\n]}\n", timeline);
     bool failed = ferror(timeline);
     return !fclose(timeline) && !failed;
@@ -203,7 +203,7 @@ int command_trace(const struct request *request)
 
     check_writable(path);
     struct outcome outcome = program_watch(request, "WEFT_TRACE");
-    if (!write_timeline(path, outcome.journal, &summary))
+    if (!write_timeline(path, outcome.append_log, &summary))
         output_fail(EXIT_FAULT, "cannot write %s: %s", path, strerror(errno));
     if (summary.rows.count)
         qsort(summary.rows.items, summary.rows.count, sizeof(struct row), compare_rows);

@@ -1,7 +1,7 @@
 /* A race in the CPU's thread pool that is too rare to meet through the API. The pool is linked in. */
 #include "support/support.h"
 
-#include "devices/cpu/pool.h"
+#include "devices/cpu/threads/thread_pool.h"
 
 #include <pthread.h>
 #include <unistd.h>
@@ -32,16 +32,16 @@ int note_end_of_pool(pthread_mutex_t *mutex)
     return 0;
 }
 
-static enum device_status run_nothing(struct work *work, struct seat_memory *memory, uint64_t first,
+static enum device_status run_nothing(struct device_op *op, struct seat_memory *memory, uint64_t first,
                                       uint64_t end)
 {
-    (void)work, (void)memory, (void)first, (void)end;
+    (void)op, (void)memory, (void)first, (void)end;
     return DEVICE_OK;
 }
 
-static void note_finish(struct work *work, enum device_status status, const char *message)
+static void note_finish(struct device_op *op, enum device_status status, const char *message)
 {
-    (void)work, (void)status, (void)message;
+    (void)op, (void)status, (void)message;
     is_finished = true;
 }
 
@@ -69,18 +69,18 @@ static void finish_and_release_the_device(void)
 static void pool_outlives_a_slow_submitter(void **state)
 {
     (void)state;
-    static const struct chore_operations operations = {run_nothing, NULL};
+    static const struct task_operations functions = {run_nothing, NULL};
     struct processor_set processors;
     assert_int_equal(sched_getaffinity(0, sizeof processors, processors.bits), 0);
     pool = pool_create(2, &processors);
-    struct work work = {.finish = note_finish};
-    *chore_of(&work) = (struct chore){.operations = &operations, .units = 1, .unit_nanoseconds = 1e9F};
-    pool_submit(pool, &work);
+    struct device_op op = {.finish = note_finish};
+    *task_of(&op) = (struct task){.functions = &functions, .units = 1, .unit_nanoseconds = 1e9F};
+    pool_submit(pool, &op);
     wait_for_work();
 
     is_finished = false;
     after_next_unlock = finish_and_release_the_device;
-    pool_submit(pool, &work);
+    pool_submit(pool, &op);
     assert_true(is_finished);
     for (int i = 0; i < 60000 && !is_freed; i++)
         usleep(1000);

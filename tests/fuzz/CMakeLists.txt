@@ -5,7 +5,8 @@ file(GLOB headers CONFIGURE_DEPENDS *.h ${PROJECT_SOURCE_DIR}/src/base/*.h ${PRO
 function(weft_fuzzer name runs)
     set(program ${PROJECT_BINARY_DIR}/tests/fuzz_${name})
     list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE sources)
-    list(APPEND sources ${CMAKE_CURRENT_SOURCE_DIR}/${name}.c ${PROJECT_SOURCE_DIR}/src/base/bytes.c)
+    list(APPEND sources ${CMAKE_CURRENT_SOURCE_DIR}/${name}.c ${PROJECT_SOURCE_DIR}/src/base/bytes.c
+        ${PROJECT_SOURCE_DIR}/src/base/assert.c)
     add_custom_command(OUTPUT ${program} DEPENDS ${sources} ${headers}
         COMMAND ${LLVM_ROOT}/bin/clang -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
             -D_GNU_SOURCE -I${PROJECT_SOURCE_DIR} -I${PROJECT_SOURCE_DIR}/src -isystem ${LLVM_ROOT}/include
@@ -19,8 +20,8 @@ function(weft_fuzzer name runs)
     target_include_directories(fuzz_${name}_flags SYSTEM PRIVATE ${LLVM_ROOT}/include)
 endfunction()
 
-set(records compiler/record.c compiler/digest.c src/base/arena.c src/base/log.c src/base/settings.c)
-weft_fuzzer(binary 100000 compiler/binary.c ${records})
-weft_fuzzer(cache 2000 compiler/cache.c compiler/frontend/includes.c src/base/file.c ${records})
-weft_fuzzer(options 100000 compiler/options.c src/base/settings.c src/base/log.c)
-weft_fuzzer(printf 100000 src/base/printf_buffer.c)
+set(records compiler/module/serialize.c compiler/module/digest.c src/base/arena.c src/base/log.c src/base/settings.c)
+weft_fuzzer(binary 100000 compiler/module/binary.c ${records})
+weft_fuzzer(cache 2000 compiler/module/cache.c compiler/frontend/includes.c src/base/file.c ${records})
+weft_fuzzer(options 100000 compiler/pipeline/options.c src/base/settings.c src/base/log.c)
+weft_fuzzer(printf 100000 runtime/program/printf_buffer.c src/base/settings.c src/base/log.c)

@@ -1,7 +1,7 @@
 /* Damages a program binary behind a checksum that holds. What the reader accepts must be safe to launch. */
-#include "compiler/binary.h"
+#include "compiler/module/binary.h"
 
-#include "compiler/digest.h"
+#include "compiler/module/digest.h"
 #include "fuzz.h"
 
 static void write_sound_binary(struct bytes *saved)

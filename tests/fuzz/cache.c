@@ -1,5 +1,5 @@
 /* Puts any bytes where a cache entry should be, and into the record of included files that an entry holds. */
-#include "compiler/cache.h"
+#include "compiler/module/cache.h"
 
 #include "base/file.h"
 #include "compiler/frontend/includes.h"

@@ -1,6 +1,6 @@
 /* Splits any text as build options. A refusal has a message, and Clang gets only options of the kinds
  * allowed. */
-#include "compiler/options.h"
+#include "compiler/pipeline/options.h"
 
 #include "fuzz.h"
 

@@ -1,7 +1,7 @@
 /* Formats a printf buffer that a kernel has spoilt: all of it, or only the inside of one call. */
-#include "base/printf_buffer.h"
-#include "base/printf_record.h"
+#include "compiler/abi/printf_record.h"
 #include "fuzz.h"
+#include "runtime/program/printf_buffer.h"
 
 static void format(struct bytes *buffer)
 {

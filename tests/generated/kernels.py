@@ -34,7 +34,7 @@ SETTINGS = {
     "WEFT_CPU_TACTICS": ["", "", "", 1, 3, 5, 9, 15],
     "WEFT_CPU_WIDTH": ["", "", "", "", "", 4, 8, 16, 32, 64],
     "WEFT_CPU_ISA": [""] * 10 + ["avx2"] * 4 + ["sse4", "sse2"],
-    "WEFT_RIVAL": [""] * 49 + [1, 1, 2, 2, 3, 4, 5],
+    "WEFT_CANDIDATE": [""] * 49 + [1, 1, 2, 2, 3, 4, 5],
 }
 LARGEST_GROUP = 128
 LARGEST_DEPTH = 64  # A GPU's limit in the third dimension.
@@ -258,7 +258,7 @@ class Kernel(Accesses):
     def unspecified(self, scope):
         """Stores what OpenCL leaves open, such as the sign of a zero. All variants must still agree on it."""
         reals = [t for t in self.scalars if t in REALS]
-        if not reals or not self.settings["WEFT_RIVAL"]:
+        if not reals or not self.settings["WEFT_CANDIDATE"]:
             return []
         self.argument("global ulong *open_bits", f"buffer {8 * self.count} zero unspecified")
         lines = []
@@ -297,7 +297,7 @@ class Kernel(Accesses):
             f"dimension {g} {s} {o}" for g, s, o in zip(self.size, self.local, self.offset, strict=True)
         ]
         lines += [f"setting {name}={value}" for name, value in self.settings.items()]
-        lines += [f"launches {3 if self.settings['WEFT_RIVAL'] else self.pick([1, 1, 1, 4])}"]
+        lines += [f"launches {3 if self.settings['WEFT_CANDIDATE'] else self.pick([1, 1, 1, 4])}"]
         lines += [f"{description} ({text.split()[-1].lstrip('*')})" for text, description in self.arguments]
         return ["// " + line for line in lines]
 

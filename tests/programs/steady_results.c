@@ -84,7 +84,7 @@ static void run_with_each_option(cl_device_type type)
 
 static void a_rival_gives_the_bits_of_the_first_variant(void **state)
 {
-    assert_succeeded(run_child(*state, run_with_each_option, STRINGS("WEFT_RIVAL=1")));
+    assert_succeeded(run_child(*state, run_with_each_option, STRINGS("WEFT_CANDIDATE=1")));
 }
 
 static void all_widths_give_the_same_bits(void **state)

@@ -7,7 +7,7 @@ endforeach()
 # The target spirv_fuzzer is not built by default: it takes Clang's libFuzzer and address sanitizer.
 file(GLOB fuzzed CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/compiler/spirv/*.c ${PROJECT_SOURCE_DIR}/compiler/executable/*.c)
 set(objects)
-foreach(source IN LISTS fuzzed ITEMS ${CMAKE_CURRENT_SOURCE_DIR}/fuzzer.c ${PROJECT_SOURCE_DIR}/compiler/ir.c
+foreach(source IN LISTS fuzzed ITEMS ${CMAKE_CURRENT_SOURCE_DIR}/fuzzer.c ${PROJECT_SOURCE_DIR}/compiler/ir/ir.c
         ${PROJECT_SOURCE_DIR}/compiler/builtins/library.c)
     cmake_path(GET source STEM name)
     add_custom_command(OUTPUT ${name}.o DEPENDS ${source} DEPFILE ${name}.d
@@ -18,5 +18,5 @@ foreach(source IN LISTS fuzzed ITEMS ${CMAKE_CURRENT_SOURCE_DIR}/fuzzer.c ${PROJ
 endforeach()
 add_custom_target(spirv_fuzzer DEPENDS ${objects} weft_base weft_compiler weft_builtins COMMAND_EXPAND_LISTS
     COMMAND ${LLVM_ROOT}/bin/clang++ -fsanitize=fuzzer,address ${objects} $<TARGET_OBJECTS:weft_base>
-        "$<FILTER:$<TARGET_OBJECTS:weft_compiler>,INCLUDE,/bridge>" $<TARGET_FILE:weft_builtins>
+        "$<FILTER:$<TARGET_OBJECTS:weft_compiler>,INCLUDE,/llvm_ext>" $<TARGET_FILE:weft_builtins>
         ${LLVM_ROOT}/lib/libLLVM.so -lSPIRV-Tools -o ${PROJECT_BINARY_DIR}/tests/spirv_fuzzer)

@@ -25,17 +25,19 @@ enum check_level compiler_check_level(void)
 static void build(const struct compiler_input *input, struct bytes *log)
 {
     jmp_buf on_failure;
-    struct task task = {.context = LLVMContextCreate(), .arena = {.on_failure = &on_failure}, .log = log};
+    struct compile_thread thread = {
+        .context = LLVMContextCreate(), .arena = {.on_failure = &on_failure}, .log = log};
     if (setjmp(on_failure))
         abort();
     struct options options = {0};
     struct module_description description = {0};
-    LLVMModuleRef ir = spirv_compile(&task, &target, input, &options);
-    bool built = ir && executable_finish(&task, ir) && executable_describe(&task, &target, ir, &description);
+    LLVMModuleRef ir = spirv_compile(&thread, &target, input, &options);
+    bool built =
+        ir && executable_finish(&thread, ir) && executable_describe(&thread, &target, ir, &description);
     if (!built && !log->size)
         abort(); /* every refusal names its cause */
-    LLVMContextDispose(task.context);
-    arena_free(&task.arena);
+    LLVMContextDispose(thread.context);
+    arena_free(&thread.arena);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

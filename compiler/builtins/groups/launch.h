@@ -1,7 +1,7 @@
 /* The shape of the launch, as the built-ins of groups and sub-groups need it. */
 #pragma once
 
-#include "compiler/abi.h"
+#include "compiler/abi/abi.h"
 #include "compiler/builtins/overloads.h"
 #include "compiler/builtins/primitives.h"
 

@@ -1,6 +1,6 @@
 /* printf: copies a call into the launch's buffer, with all the text that the host will need to format it. */
 #include "compiler/builtins/groups/launch.h"
-#include "src/base/printf_record.h"
+#include "compiler/abi/printf_record.h"
 
 /* Each of these returns the size of its text, NUL included, and copies it if `to` is not NULL. */
 

@@ -5,9 +5,9 @@
  * the layers of an array lie along z. */
 #pragma once
 
+#include "compiler/abi/texel.h"
 #include "compiler/builtins/overloads.h"
 #include "compiler/builtins/primitives.h"
-#include "compiler/texel.h"
 
 #define FOLDED __attribute__((noinline))
 

@@ -1,6 +1,6 @@
 /* A build tool: tidies the bitcode of one source file of the built-in library and writes it as a pack. */
 #include "compiler/builtins/pack.h"
-#include "compiler/ir.h"
+#include "compiler/ir/ir.h"
 
 #include <llvm-c/BitReader.h>
 #include <llvm-c/BitWriter.h>

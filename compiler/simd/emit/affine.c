@@ -1,6 +1,6 @@
 /* Builds the scalar bases and guards that the rules of shape.c promise. A base may come from an inactive
  * lane, so it carries no flag that could make it poison. */
-#include "compiler/bridge.h"
+#include "compiler/ir/llvm_ext.h"
 #include "compiler/simd/emit/emit.h"
 
 #include <stdlib.h>
@@ -41,7 +41,7 @@ static LLVMValueRef same_base(const struct affine *affine)
 {
     LLVMValueRef copy = emit_for_row(affine->emitter, affine->instruction, affine->row);
     if (!shape_is_uniform(affine->result->shape))
-        bridge_drop_poison_flags(copy);
+        llvm_ext_drop_poison_flags(copy);
     return copy;
 }
 
@@ -110,7 +110,7 @@ static LLVMValueRef apply_at(const struct affine *affine, const struct sample *s
         return LLVMBuildCast(affine->builder, affine->opcode, input, LLVMTypeOf(affine->instruction), "");
     LLVMValueRef copy = emit_for_row(affine->emitter, affine->instruction, affine->row);
     LLVMSetOperand(copy, sample->strided, input);
-    bridge_drop_poison_flags(copy);
+    llvm_ext_drop_poison_flags(copy);
     return copy;
 }
 

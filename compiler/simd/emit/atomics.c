@@ -1,7 +1,7 @@
 /* Atomic updates. Lanes that update one address combine their operands first, and make a single update.
  *
  *     old = atomic_add(p, x)    =>    old = atomic_add(p, sum of x) + sum of x in earlier lanes */
-#include "compiler/explain.h"
+#include "compiler/pipeline/explain.h"
 #include "compiler/simd/emit/access.h"
 
 struct combiner {

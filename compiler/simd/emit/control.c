@@ -1,7 +1,7 @@
 /* Control flow, by partial linearisation (Moll and Hack, PLDI 2018). A uniform branch stays a branch. After a
  * divergent one both ways run under masks: a node goes on to the earliest of its successors and of the nodes
  * at which other lanes may be waiting. Masks and phis pass through variables, which mem2reg removes. */
-#include "compiler/explain.h"
+#include "compiler/pipeline/explain.h"
 #include "compiler/simd/emit/emit.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compiler/explanation.h"
-#include "compiler/simd/shape.h"
+#include "compiler/simd/analysis/shape.h"
 
 /* What stands for one scalar value in the new function. */
 struct value {

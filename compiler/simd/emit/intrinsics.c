@@ -1,5 +1,5 @@
 /* The vector forms of LLVM's intrinsics. */
-#include "compiler/bridge.h"
+#include "compiler/ir/llvm_ext.h"
 #include "compiler/simd/emit/emit.h"
 
 #include <string.h>
@@ -100,7 +100,7 @@ LLVMValueRef emit_intrinsic(struct emitter *emitter, LLVMValueRef call)
     LLVMValueRef function =
         LLVMGetIntrinsicDeclaration(emitter->simd->job->ir, LLVMGetIntrinsicID(callee),
                                     types + (form != FORM_CONVERTS), form >= FORM_CONVERTS ? 2 : 1);
-    return bridge_copy_flags(
+    return llvm_ext_copy_flags(
         LLVMBuildCall2(emitter->builder, LLVMGlobalGetValueType(function), function, arguments, count, ""),
         call);
 }

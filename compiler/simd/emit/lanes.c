@@ -1,5 +1,5 @@
 /* What has no vector form runs lane by lane, which makes the vectoriser total. */
-#include "compiler/explain.h"
+#include "compiler/pipeline/explain.h"
 #include "compiler/simd/emit/emit.h"
 
 static LLVMValueRef with_lane(struct emitter *emitter, LLVMValueRef widened, LLVMValueRef scalar,

@@ -1,6 +1,6 @@
 /* Chooses how each load and store is made, from the shape of its address. */
-#include "compiler/bridge.h"
-#include "compiler/explain.h"
+#include "compiler/ir/llvm_ext.h"
+#include "compiler/pipeline/explain.h"
 #include "compiler/simd/emit/access.h"
 
 LLVMValueRef access_plainly(const struct access *access, LLVMTypeRef type, LLVMValueRef pointer,
@@ -62,7 +62,7 @@ static void load_rows(struct emitter *emitter, LLVMValueRef load, LLVMValueRef *
         results[row] = emit_for_row(emitter, load, row);
         LLVMSetOperand(results[row], 0, address);
         if (may_be_idle) {
-            bridge_drop_poison_flags(results[row]);
+            llvm_ext_drop_poison_flags(results[row]);
             LLVMSetAlignment(results[row], MIN(LLVMGetAlignment(load),
                                                LLVMABIAlignmentOfType(emitter->simd->data,
                                                                       type_element(LLVMTypeOf(load)))));

@@ -1,8 +1,8 @@
 /* Accesses whose columns lie a short, constant distance apart. Each row is covered by chunks, vectors of
  * memory, and shuffles take the lanes' values out of them or put them in. No chunk reaches beyond the row's
  * first and last element, and a store changes nothing between them that another thread could see. */
-#include "compiler/cpu.h"
 #include "compiler/simd/emit/access.h"
+#include "compiler/targets/cpu/cpu.h"
 
 #include <stdlib.h>
 

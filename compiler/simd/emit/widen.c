@@ -1,6 +1,6 @@
 /* Arithmetic on whole vectors. Unless the kernel is packed, the scalariser has left only moves on its own
  * vector types. */
-#include "compiler/bridge.h"
+#include "compiler/ir/llvm_ext.h"
 #include "compiler/simd/emit/emit.h"
 
 static LLVMValueRef vector_operand(struct emitter *emitter, LLVMValueRef instruction, unsigned index)
@@ -21,7 +21,7 @@ static LLVMValueRef widen_binary(struct emitter *emitter, LLVMValueRef instructi
     LLVMValueRef a = vector_operand(emitter, instruction, 0), b = vector_operand(emitter, instruction, 1);
     if (opcode == LLVMUDiv || opcode == LLVMSDiv || opcode == LLVMURem || opcode == LLVMSRem)
         return emit_division(emitter, instruction, a, b);
-    return bridge_copy_flags(LLVMBuildBinOp(emitter->builder, opcode, a, b, ""), instruction);
+    return llvm_ext_copy_flags(LLVMBuildBinOp(emitter->builder, opcode, a, b, ""), instruction);
 }
 
 static LLVMValueRef widen_element_pointer(struct emitter *emitter, LLVMValueRef instruction)
@@ -151,7 +151,7 @@ static LLVMValueRef widen_arithmetic(struct emitter *emitter, LLVMValueRef instr
     else if (opcode == LLVMFCmp)
         result = LLVMBuildFCmp(builder, LLVMGetFCmpPredicate(instruction), a,
                                vector_operand(emitter, instruction, 1), "");
-    return result ? bridge_copy_flags(result, instruction) : NULL;
+    return result ? llvm_ext_copy_flags(result, instruction) : NULL;
 }
 
 static LLVMValueRef widen_select(struct emitter *emitter, LLVMValueRef select)

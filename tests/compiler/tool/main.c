@@ -1,9 +1,9 @@
 /* weft-compile: takes a file of OpenCL C or portable IR through the compiler, with no runtime and no device.
  */
 #include "base/file.h"
-#include "compiler/cpu.h"
 #include "compiler/executable/executable.h"
-#include "compiler/module.h"
+#include "compiler/module/module.h"
+#include "compiler/targets/cpu/cpu.h"
 
 #include <getopt.h>
 #include <llvm-c/Core.h>
@@ -72,7 +72,7 @@ static void parse_local_size(char *text, struct specialization *specialization)
         specialization->dimensions += *text != 0;
         specialization->local_size[i] = *text ? strtoul(text + (*text == ','), &text, 0) : 1;
     }
-    specialization->zero_offset = specialization->one_piece = specialization->small_ids =
+    specialization->zero_offset = specialization->one_sub_range = specialization->small_ids =
         specialization->small_buffers = true;
 }
 
@@ -96,7 +96,7 @@ static bool parse_arguments(int count, char **arguments, struct request *request
         case 'x': request->specialization.exclusive_arguments = UINT64_MAX; break;
         case 'c': parse_constant(optarg, &request->specialization); break;
         case 'h': request->specialization.hot = true; break;
-        case 'a': request->specialization.tactics = strtoul(optarg, NULL, 0); break;
+        case 'a': request->specialization.tuning_flags = strtoul(optarg, NULL, 0); break;
         case 'w': request->specialization.width = strtoul(optarg, NULL, 0); break;
         default:  return false;
         }
@@ -121,21 +121,21 @@ static void describe_target(struct compiler_target *target)
     }
 }
 
-static enum compiler_status read_ir(struct task *task, void *argument)
+static enum compiler_status read_ir(struct compile_thread *thread, void *argument)
 {
     struct request *request = argument;
     LLVMModuleRef ir = NULL;
     char *message = NULL;
     LLVMMemoryBufferRef text = LLVMCreateMemoryBufferWithMemoryRange(bytes_text(&request->text),
                                                                      request->text.size, request->path, true);
-    if (LLVMParseIRInContext2(task->context, text, &ir, &message))
-        bytes_print(task->log, "%s", message);
+    if (LLVMParseIRInContext2(thread->context, text, &ir, &message))
+        bytes_print(thread->log, "%s", message);
     LLVMDisposeMessage(message);
     LLVMDisposeMemoryBuffer(text);
-    if (!ir || !executable_finish(task, ir))
+    if (!ir || !executable_finish(thread, ir))
         return COMPILER_FAILED;
-    return module_from_ir(task, &request->target, ir, (struct binary){.description.stage = MODULE_EXECUTABLE},
-                          &request->module);
+    return module_from_ir(thread, &request->target, ir,
+                          (struct binary){.description.stage = MODULE_EXECUTABLE}, &request->module);
 }
 
 static enum compiler_status build(struct request *request, struct bytes *log)
@@ -147,16 +147,16 @@ static enum compiler_status build(struct request *request, struct bytes *log)
     }
     const char *ending = strrchr(request->path, '.');
     if (ending && !strcmp(ending, ".ll"))
-        return task_run(read_ir, request, log);
+        return compile_thread_run(read_ir, request, log);
     struct compiler_input input = {ending && !strcmp(ending, ".spv"), .text = bytes_text(&request->text),
                                    .size = request->text.size};
     return compiler_compile(&request->target, &input, request->options, MODULE_EXECUTABLE, &request->module,
                             log);
 }
 
-static enum compiler_status print_ir(struct task *task, void *module)
+static enum compiler_status print_ir(struct compile_thread *thread, void *module)
 {
-    char *text = LLVMPrintModuleToString(module_parse(task, module, false));
+    char *text = LLVMPrintModuleToString(module_parse(thread, module, false));
     fputs(text, stdout);
     LLVMDisposeMessage(text);
     return COMPILER_OK;
@@ -195,7 +195,7 @@ static enum compiler_status generate(const struct request *request, const struct
                "tactics %u, at most %u instructions\n",
                kernel->name, code.facts.width, code.facts.static_local_size, code.facts.private_size,
                code.facts.stack_size, code.facts.state_size, code.facts.state_size_per_vector,
-               code.image.size, code.facts.tactics, code.facts.instruction_bound);
+               code.image.size, code.facts.tuning_flags, code.facts.instruction_bound);
     else
         fwrite(bytes_text(&code.image), 1, code.image.size, stdout);
     bytes_free(&code.image);
@@ -205,7 +205,7 @@ static enum compiler_status generate(const struct request *request, const struct
 static enum compiler_status emit(const struct request *request, struct bytes *log)
 {
     if (!strcmp(request->emit, "ir"))
-        return task_run(print_ir, request->module, log);
+        return compile_thread_run(print_ir, request->module, log);
     if (!strcmp(request->emit, "binary")) {
         fwrite(request->module->saved.data, 1, request->module->saved.size, stdout);
         return COMPILER_OK;

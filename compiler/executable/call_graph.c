@@ -1,0 +1,345 @@
+/* The graph of which function names which function or variable, and the checks on it. */
+#include "compiler/executable/call_graph.h"
+
+#include "compiler/builtins/library.h"
+#include "compiler/executable/executable.h"
+#include "compiler/executable/unusual.h"
+#include "compiler/ir/ir.h"
+
+#include <llvm-c/Target.h>
+#include <stdlib.h>
+#include <string.h>
+
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+char *__cxa_demangle(const char *name, char *buffer, size_t *size, int *status);
+
+enum trait {
+    OBSERVES_GROUPS = 1,
+    USES_SUB_GROUPS = 2,
+    USES_PRINTF = 4,
+    HAS_ASSEMBLY = 8,
+    FOLLOWS_POINTERS = 16,
+    ENQUEUES = 32,
+    IS_UNUSUAL = 64,
+};
+
+/* Generous guesses at the instructions that a call of a built-in becomes. */
+enum { PLAIN_BUILT_IN_SIZE = 16, WORK_ITEM_BUILT_IN_SIZE = 400 };
+
+struct edge {
+    struct call_graph_node *to;
+    bool is_call;
+};
+
+struct call_graph_node {
+    LLVMValueRef value;
+    ARRAY(struct edge) edges;
+    unsigned traits;
+    uint64_t private_size, instruction_count;
+    uint64_t inlined_size; /* an estimate, with the callees that must be inlined */
+    unsigned walk;         /* the last that came here */
+    bool is_running, must_be_inlined;
+};
+
+static struct call_graph_node *node_of(struct call_graph *call_graph, LLVMValueRef value)
+{
+    struct call_graph_node *node = map_get(&call_graph->nodes, value);
+    if (!node) {
+        node = ARENA_NEW(&call_graph->thread->arena, struct call_graph_node, 1);
+        node->value = value;
+        map_put(&call_graph->nodes, value, node);
+    }
+    return node;
+}
+
+/* The name as the program's author wrote it. */
+static const char *source_name(struct call_graph *call_graph, LLVMValueRef value)
+{
+    const char *name = ir_name(value);
+    if (ir_name_starts(value, USER_PREFIX))
+        name += strlen(USER_PREFIX);
+    else if (ir_name_starts(value, KERNEL_PREFIX))
+        name += strlen(KERNEL_PREFIX);
+    char *plain = strncmp(name, "_Z", 2) ? NULL : __cxa_demangle(name, NULL, NULL, NULL);
+    name = arena_print(&call_graph->thread->arena, "%s", plain ? plain : name);
+    free(plain);
+    return name;
+}
+
+static void refuse(struct call_graph *call_graph, const char *before, LLVMValueRef value, const char *after)
+{
+    bytes_print(call_graph->thread->log, "error: %s '%s' %s\n", before, source_name(call_graph, value),
+                after);
+    call_graph->failed = true;
+}
+
+static void add_references(struct call_graph *call_graph, struct call_graph_node *from, LLVMValueRef value)
+{
+    if (LLVMIsAGlobalValue(value))
+        ARRAY_PUSH(&call_graph->thread->arena, from->edges, (struct edge){node_of(call_graph, value), false});
+    else if (LLVMIsAConstant(value))
+        for (int i = 0; i < LLVMGetNumOperands(value); i++)
+            add_references(call_graph, from, LLVMGetOperand(value, i));
+}
+
+static void scan_assembly(struct call_graph *call_graph, struct call_graph_node *node, LLVMValueRef call)
+{
+    size_t length = 0;
+    LLVMGetInlineAsmAsmString(LLVMGetCalledValue(call), &length);
+    /* An empty statement with no operand is only a barrier to the compiler. */
+    if (!length && !LLVMGetNumArgOperands(call) && LLVMGetTypeKind(LLVMTypeOf(call)) == LLVMVoidTypeKind)
+        return;
+    if (call_graph->target->kind != TARGET_NVPTX && !(node->traits & HAS_ASSEMBLY))
+        refuse(call_graph, "function", node->value, "has inline assembly, which only NVIDIA GPUs accept");
+    node->traits |= HAS_ASSEMBLY | OBSERVES_GROUPS | FOLLOWS_POINTERS;
+}
+
+static void scan_call(struct call_graph *call_graph, struct call_graph_node *node, LLVMValueRef call)
+{
+    LLVMValueRef callee = ir_callee(call);
+    if (LLVMIsAInlineAsm(LLVMGetCalledValue(call)))
+        scan_assembly(call_graph, node, call);
+    else if (!callee)
+        refuse(call_graph, "function", node->value, "calls through a pointer, which OpenCL does not allow");
+    else if (LLVMGetCalledFunctionType(call) != LLVMGlobalGetValueType(callee))
+        refuse(call_graph, "function", callee, "is called with other types than it is defined with");
+    else
+        ARRAY_PUSH(&call_graph->thread->arena, node->edges, (struct edge){node_of(call_graph, callee), true});
+}
+
+static bool is_pointer(LLVMTypeRef type)
+{
+    return LLVMGetTypeKind(type) == LLVMPointerTypeKind;
+}
+
+/* Whether anything but the assignment of a pointer can change the variable. */
+static bool is_punned(LLVMValueRef variable)
+{
+    for (LLVMUseRef use = LLVMGetFirstUse(variable); use; use = LLVMGetNextUse(use)) {
+        LLVMValueRef user = LLVMGetUser(use),
+                     stored = LLVMIsAStoreInst(user) ? LLVMGetOperand(user, 0) : NULL;
+        bool is_assignment = stored && stored != variable && is_pointer(LLVMTypeOf(stored));
+        bool is_marker = ir_is_lifetime_marker(user);
+        if (!is_assignment && !is_marker && !LLVMIsALoadInst(user))
+            return true;
+    }
+    return false;
+}
+
+static bool may_make_pointer(LLVMValueRef instruction)
+{
+    LLVMTypeKind kind = LLVMGetTypeKind(LLVMTypeOf(instruction));
+    switch (LLVMGetInstructionOpcode(instruction)) {
+    case LLVMIntToPtr:       return true;
+    case LLVMExtractValue:
+    case LLVMExtractElement:
+    case LLVMAtomicRMW:      return kind == LLVMPointerTypeKind;
+    case LLVMAlloca:         return is_pointer(LLVMGetAllocatedType(instruction)) && is_punned(instruction);
+    case LLVMLoad:           break;
+    default:                 return false;
+    }
+    LLVMValueRef place = LLVMGetOperand(instruction, 0);
+    return kind == LLVMPointerTypeKind &&
+           !(LLVMIsAAllocaInst(place) && is_pointer(LLVMGetAllocatedType(place)));
+}
+
+static void scan_variable(struct call_graph *call_graph, struct call_graph_node *node, LLVMValueRef variable)
+{
+    if (!LLVMIsAConstantInt(LLVMGetOperand(variable, 0)))
+        refuse(call_graph, "function", node->value,
+               "has an array of variable length, which OpenCL does not allow");
+    node->private_size +=
+        MIN(LLVMABISizeOfType(LLVMGetModuleDataLayout(call_graph->ir), LLVMGetAllocatedType(variable)),
+            UINT32_MAX);
+}
+
+static void scan_function(struct call_graph *call_graph, struct call_graph_node *node)
+{
+    FOR_EACH_BLOCK (block, node->value) {
+        FOR_EACH_INSTRUCTION (instruction, block) {
+            int count = LLVMGetNumOperands(instruction);
+            node->instruction_count++;
+            if (LLVMIsAAllocaInst(instruction))
+                scan_variable(call_graph, node, instruction);
+            if (is_unusual(instruction))
+                node->traits |= IS_UNUSUAL;
+            if (may_make_pointer(instruction))
+                node->traits |= FOLLOWS_POINTERS;
+            if (LLVMIsACallInst(instruction)) {
+                scan_call(call_graph, node, instruction);
+                count--;
+            } else if (LLVMIsACallBrInst(instruction) || LLVMIsAIndirectBrInst(instruction)) {
+                refuse(call_graph, "function", node->value,
+                       "jumps to a computed label, which OpenCL does not allow");
+            }
+            for (int i = 0; i < count; i++)
+                add_references(call_graph, node, LLVMGetOperand(instruction, i));
+        }
+    }
+}
+
+/* Goes by the name, and errs towards saying that groups are observed. */
+static unsigned built_in_traits(LLVMValueRef function)
+{
+    const char *name = ir_name(function);
+    if (strstr(name, "printf"))
+        return USES_PRINTF;
+    /* Work-group functions are built on sub-groups. */
+    bool is_collective = strstr(name, "work_group_") && !strstr(name, "barrier") && !strstr(name, "async_");
+    if (is_collective || strstr(name, "sub_group") || ir_name_starts(function, "__weft_"))
+        return OBSERVES_GROUPS | USES_SUB_GROUPS;
+    if (strstr(name, "group") || strstr(name, "_local_") || strstr(name, "barrier") ||
+        ir_name_starts(function, "llvm.nvvm."))
+        return OBSERVES_GROUPS;
+    return 0;
+}
+
+static bool is_enqueue_function(const struct compiler_target *target, const char *name)
+{
+    for (const struct host_function *function = target->enqueue_functions; function && function->name;
+         function++)
+        if (!strcmp(function->name, name))
+            return true;
+    return false;
+}
+
+static void scan_declaration(struct call_graph *call_graph, struct call_graph_node *node)
+{
+    LLVMValueRef function = node->value;
+    const char *name = ir_name(function);
+    node->traits = built_in_traits(function);
+    if (is_enqueue_function(call_graph->target, name))
+        node->traits = ENQUEUES;
+    else if (ir_name_starts(function, "__enqueue_"))
+        refuse(call_graph, "function", function, "enqueues a kernel, which only the CPU device can");
+    else if (ir_name_starts(function, "llvm.nvvm.") && call_graph->target->kind != TARGET_NVPTX)
+        refuse(call_graph, "function", function, "exists only on NVIDIA GPUs");
+    else if (!LLVMGetIntrinsicID(function) && !library_defines(name) &&
+             !ir_name_starts(function, "__weft_") && strcmp(name, "printf") != 0 &&
+             strcmp(name, GLOBALS_FUNCTION_NAME) != 0)
+        refuse(call_graph, "function", function, "is called but never defined");
+}
+
+/* Whether a built-in depends on the work-item or the launch, so that its callers are inlined. Goes by the
+ * name. */
+static bool needs_work_item(const struct call_graph_node *node)
+{
+    static const char *const parts[] = {"get_", "atom", "fence", "image", "pipe", "clock"};
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (strstr(ir_name(node->value), parts[i]))
+            return true;
+    return node->traits;
+}
+
+static bool is_copied_into_callers(const struct call_graph_node *node)
+{
+    if (LLVMIsDeclaration(node->value))
+        return !LLVMGetIntrinsicID(node->value);
+    return node->must_be_inlined || ir_has_attribute(node->value, LLVMAttributeFunctionIndex, "alwaysinline");
+}
+
+/* Follows what pass_inline does, and errs towards too large a size. The callees have been estimated. */
+static void estimate_inlining(struct call_graph_node *node)
+{
+    if (LLVMIsDeclaration(node->value)) {
+        node->must_be_inlined = needs_work_item(node);
+        node->inlined_size = node->must_be_inlined ? WORK_ITEM_BUILT_IN_SIZE : PLAIN_BUILT_IN_SIZE;
+        return;
+    }
+    node->must_be_inlined = compiler_check_level() != CHECK_NOTHING;
+    node->inlined_size = node->instruction_count;
+    for (size_t i = 0; i < node->edges.count; i++) {
+        const struct call_graph_node *to = node->edges.items[i].to;
+        bool is_call = node->edges.items[i].is_call;
+        node->must_be_inlined |= is_call ? to->must_be_inlined : ir_space_of(to->value) == SPACE_LOCAL;
+        if (is_call && is_copied_into_callers(to))
+            node->inlined_size += to->inlined_size;
+    }
+    node->inlined_size = MIN(node->inlined_size, COMPILER_MAX_INSTRUCTIONS);
+}
+
+/* Refuses recursion, and estimates each function after its callees. The depth is that of the program's calls,
+ * which the size of its source bounds. */
+static void walk_calls(struct call_graph *call_graph, struct call_graph_node *node)
+{
+    if (node->is_running && !call_graph->failed)
+        refuse(call_graph, "function", node->value, "is recursive, which OpenCL does not allow");
+    if (node->walk == call_graph->walk)
+        return;
+    node->walk = call_graph->walk;
+    node->is_running = true;
+    for (size_t i = 0; i < node->edges.count; i++)
+        if (node->edges.items[i].is_call)
+            walk_calls(call_graph, node->edges.items[i].to);
+    estimate_inlining(node);
+    node->is_running = false;
+}
+
+bool call_graph_analyze(struct compile_thread *thread, const struct compiler_target *target, LLVMModuleRef ir,
+                        struct call_graph *call_graph)
+{
+    *call_graph = (struct call_graph){thread, target, ir, .nodes.arena = &thread->arena, .walk = 1};
+    size_t assembly_size = 0;
+    LLVMGetModuleInlineAsm(ir, &assembly_size);
+    if (assembly_size && target->kind != TARGET_NVPTX) {
+        bytes_print(thread->log, "error: the program has inline assembly, which only NVIDIA GPUs accept\n");
+        call_graph->failed = true;
+    }
+    FOR_EACH_VARIABLE (variable, ir) {
+        if (LLVMIsDeclaration(variable))
+            refuse(call_graph, "variable", variable, "is used but never defined");
+        else
+            add_references(call_graph, node_of(call_graph, variable), LLVMGetInitializer(variable));
+    }
+    FOR_EACH_FUNCTION (function, ir) {
+        if (LLVMIsDeclaration(function))
+            scan_declaration(call_graph, node_of(call_graph, function));
+        else
+            scan_function(call_graph, node_of(call_graph, function));
+    }
+    FOR_EACH_FUNCTION (function, ir)
+        walk_calls(call_graph, node_of(call_graph, function));
+    return !call_graph->failed;
+}
+
+static unsigned gather(struct call_graph *call_graph, struct call_graph_node *node,
+                       struct kernel_description *kernel)
+{
+    if (node->walk == call_graph->walk)
+        return 0;
+    node->walk = call_graph->walk;
+    unsigned traits = node->traits | (is_unusual(node->value) ? IS_UNUSUAL : 0);
+    kernel->private_size += node->private_size;
+    kernel->instruction_count += node->instruction_count;
+    LLVMValueRef value = node->value;
+    if (ir_space_of(value) == SPACE_LOCAL) {
+        kernel->static_local_size =
+            round_up(kernel->static_local_size, MAX(LLVMGetAlignment(value), 1)) +
+            LLVMABISizeOfType(LLVMGetModuleDataLayout(call_graph->ir), LLVMGlobalGetValueType(value));
+        traits |= OBSERVES_GROUPS;
+    }
+    for (size_t i = 0; i < node->edges.count; i++)
+        traits |= gather(call_graph, node->edges.items[i].to, kernel);
+    return traits;
+}
+
+bool call_graph_describe(struct call_graph *call_graph, LLVMValueRef function,
+                         struct kernel_description *kernel)
+{
+    call_graph->walk++;
+    unsigned traits = gather(call_graph, node_of(call_graph, function), kernel);
+    kernel->observes_groups |= (traits & OBSERVES_GROUPS) != 0;
+    kernel->uses_sub_groups = traits & USES_SUB_GROUPS;
+    kernel->uses_printf = traits & USES_PRINTF;
+    kernel->enqueues = traits & ENQUEUES;
+    kernel->follows_pointers = traits & FOLLOWS_POINTERS;
+    kernel->has_assembly = traits & HAS_ASSEMBLY;
+    kernel->needs_trial =
+        (traits & IS_UNUSUAL) ||
+        node_of(call_graph, function)->inlined_size + kernel->instruction_count >= COMPILER_MAX_INSTRUCTIONS;
+    if (kernel->private_size > COMPILER_MAX_PRIVATE_SIZE)
+        bytes_print(call_graph->thread->log,
+                    "error: the private variables of kernel '%s' take more than the limit of %d MiB\n",
+                    kernel->name, COMPILER_MAX_PRIVATE_SIZE >> 20);
+    return kernel->private_size <= COMPILER_MAX_PRIVATE_SIZE;
+}

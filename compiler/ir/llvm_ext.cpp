@@ -1,0 +1,172 @@
+/* What LLVM's C interface cannot reach. */
+#include "compiler/ir/llvm_ext.h"
+
+#include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/ScalarEvolution.h>
+#include <llvm/Analysis/ScopedNoAliasAA.h>
+#include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/Analysis/TargetTransformInfo.h>
+#include <llvm/Analysis/Utils/Local.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/MDBuilder.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IR/PassInstrumentation.h>
+#include <llvm/IR/ReplaceConstant.h>
+#include <llvm/Support/KnownBits.h>
+#include <llvm/Transforms/Scalar/InferAddressSpaces.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+#include <llvm/Transforms/Utils/CodeExtractor.h>
+#include <llvm/Transforms/Utils/LowerAtomic.h>
+
+using namespace llvm;
+
+const char *llvm_ext_inline(LLVMValueRef call, llvm_ext_visitor *visit_call, void *context)
+{
+    InlineFunctionInfo info;
+    InlineResult result = InlineFunction(*unwrap<CallBase>(call), info);
+    if (!result.isSuccess())
+        return result.getFailureReason();
+    for (CallBase *added : info.InlinedCallSites)
+        visit_call(wrap(added), context);
+    return nullptr;
+}
+
+void llvm_ext_set_fast_math_flags(LLVMValueRef instruction, LLVMFastMathFlags flags)
+{
+    unwrap<Instruction>(instruction)->copyFastMathFlags(FastMathFlags());
+    LLVMSetFastMathFlags(instruction, flags);
+}
+
+LLVMValueRef llvm_ext_copy_flags(LLVMValueRef value, LLVMValueRef model)
+{
+    auto *instruction = dyn_cast<Instruction>(unwrap(value));
+    if (instruction && instruction->use_empty())
+        instruction->copyIRFlags(unwrap(model));
+    return value;
+}
+
+void llvm_ext_drop_poison_flags(LLVMValueRef instruction)
+{
+    unwrap<Instruction>(instruction)->dropPoisonGeneratingAnnotations();
+    unwrap<Instruction>(instruction)->dropUBImplyingAttrsAndMetadata();
+}
+
+bool llvm_ext_may_alias(LLVMValueRef a, LLVMValueRef b)
+{
+    MemoryLocation first = MemoryLocation::get(unwrap<Instruction>(a)),
+                   second = MemoryLocation::get(unwrap<Instruction>(b));
+    unsigned spaces[] = {first.Ptr->getType()->getPointerAddressSpace(),
+                         second.Ptr->getType()->getPointerAddressSpace()};
+    if (spaces[0] && spaces[1] && spaces[0] != spaces[1])
+        return false;
+    return ScopedNoAliasAAResult::mayAliasInScopes(first.AATags.Scope, second.AATags.NoAlias) &&
+           ScopedNoAliasAAResult::mayAliasInScopes(second.AATags.Scope, first.AATags.NoAlias);
+}
+
+void llvm_ext_signed_range(LLVMValueRef value, int64_t *lowest, int64_t *highest)
+{
+    ConstantRange range = computeConstantRange(unwrap(value), true);
+    if (auto *instruction = dyn_cast<Instruction>(unwrap(value)))
+        range = range.intersectWith(
+            ConstantRange::fromKnownBits(computeKnownBits(instruction, instruction->getDataLayout()), true),
+            ConstantRange::Signed);
+    *lowest = range.getSignedMin().getSExtValue();
+    *highest = range.getSignedMax().getSExtValue();
+}
+
+LLVMValueRef llvm_ext_extract_function(const LLVMBasicBlockRef *blocks, size_t count)
+{
+    CodeExtractorAnalysisCache cache(*unwrap(blocks[0])->getParent());
+    return wrap(CodeExtractor(ArrayRef(reinterpret_cast<BasicBlock *const *>(blocks), count))
+                    .extractCodeRegion(cache));
+}
+
+void llvm_ext_make_plain(LLVMValueRef access)
+{
+    if (auto *update = dyn_cast<AtomicRMWInst>(unwrap(access))) {
+        lowerAtomicRMWInst(update);
+    } else if (auto *exchange = dyn_cast<AtomicCmpXchgInst>(unwrap(access))) {
+        lowerAtomicCmpXchgInst(exchange);
+    } else {
+        if (LLVMIsAtomic(access))
+            LLVMSetAtomicSyncScopeID(access, SyncScope::System);
+        LLVMSetOrdering(access, LLVMAtomicOrderingNotAtomic);
+        LLVMSetVolatile(access, false);
+    }
+}
+
+void llvm_ext_expand_constant_users(LLVMValueRef global)
+{
+    convertUsersOfConstantsToInstructions(unwrap<Constant>(global));
+}
+
+LLVMValueRef llvm_ext_guard(LLVMValueRef instruction, LLVMValueRef condition)
+{
+    auto *guarded = unwrap<Instruction>(instruction);
+    Instruction *allowed = nullptr, *refused = nullptr;
+    SplitBlockAndInsertIfThenElse(unwrap(condition), guarded->getIterator(), &allowed, &refused,
+                                  MDBuilder(guarded->getContext()).createBranchWeights(2000, 1, true));
+    if (!guarded->use_empty()) {
+        PHINode *phi = PHINode::Create(guarded->getType(), 2, "", guarded->getIterator());
+        guarded->replaceAllUsesWith(phi);
+        phi->addIncoming(guarded, allowed->getParent());
+        phi->addIncoming(Constant::getNullValue(guarded->getType()), refused->getParent());
+    }
+    guarded->moveBefore(allowed->getIterator());
+    return wrap(refused);
+}
+
+LLVMValueRef llvm_ext_build_offset(LLVMBuilderRef builder, LLVMValueRef element_pointer)
+{
+    const DataLayout &layout = unwrap(builder)->GetInsertBlock()->getDataLayout();
+    return wrap(emitGEPOffset(unwrap(builder), layout, unwrap<User>(element_pointer), true));
+}
+
+void llvm_ext_infer_address_spaces(LLVMValueRef function)
+{
+    const unsigned generic = 0;
+    FunctionAnalysisManager analyses;
+    analyses.registerPass([] { return PassInstrumentationAnalysis(); });
+    analyses.registerPass([] { return AssumptionAnalysis(); });
+    analyses.registerPass([] { return DominatorTreeAnalysis(); });
+    analyses.registerPass([] { return TargetIRAnalysis(); });
+    InferAddressSpacesPass(generic).run(*unwrap<Function>(function), analyses);
+}
+
+LLVMValueRef llvm_ext_underlying_object(LLVMValueRef pointer)
+{
+    const unsigned longest_chain = 256;
+    SmallVector<const Value *, 4> objects;
+    getUnderlyingObjects(unwrap(pointer), objects, nullptr, longest_chain);
+    return objects.size() == 1 ? wrap(objects.front()) : nullptr;
+}
+
+LLVMValueRef llvm_ext_strip_offsets(LLVMModuleRef ir, LLVMValueRef pointer, int64_t *offset)
+{
+    return wrap(GetPointerBaseWithConstantOffset(unwrap(pointer), *offset, unwrap(ir)->getDataLayout()));
+}
+
+void llvm_ext_visit_loops(LLVMValueRef function, void (*visit)(const struct llvm_ext_loop *, void *),
+                          void *context)
+{
+    Function &body = *unwrap<Function>(function);
+    DominatorTree dominators(body);
+    LoopInfo loops(dominators);
+    AssumptionCache assumptions(body);
+    TargetLibraryInfoImpl known_functions(body.getParent()->getTargetTriple());
+    TargetLibraryInfo library(known_functions);
+    ScalarEvolution evolution(body, library, assumptions, dominators, loops);
+    auto outer_first = loops.getLoopsInPreorder();
+    for (const Loop *loop : reverse(outer_first)) {
+        if (!loop->getLoopLatch())
+            continue;
+        llvm_ext_loop found = {wrap(loop->getLoopLatch()->getTerminator()),
+                               reinterpret_cast<const LLVMBasicBlockRef *>(loop->getBlocks().data()),
+                               loop->getNumBlocks(), evolution.getSmallConstantTripCount(loop)};
+        visit(&found, context);
+    }
+}

@@ -1,0 +1,89 @@
+/* What LLVM's C interface cannot reach. */
+#pragma once
+
+#include <llvm-c/Core.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef void llvm_ext_visitor(LLVMValueRef value, void *context);
+
+/* Inlines a direct call, leaving out what its constant arguments make dead, and visits the calls that came
+ * with it. Returns NULL, or the reason why it cannot. */
+const char *llvm_ext_inline(LLVMValueRef call, llvm_ext_visitor *visit_call, void *context);
+
+/* Unlike LLVMSetFastMathFlags, which only adds flags, this also clears the others. */
+void llvm_ext_set_fast_math_flags(LLVMValueRef instruction, LLVMFastMathFlags flags);
+
+/* Gives `value`, if it is an instruction, the wrap, exactness and fast-math flags of `model`. Returns it. */
+LLVMValueRef llvm_ext_copy_flags(LLVMValueRef value, LLVMValueRef model);
+
+/* Removes the flags, attributes and metadata by which a result could be poison or undefined. */
+void llvm_ext_drop_poison_flags(LLVMValueRef instruction);
+
+/* Whether two loads, stores or atomics may reach the same bytes, as far as address spaces and alias scopes
+ * tell. */
+bool llvm_ext_may_alias(LLVMValueRef a, LLVMValueRef b);
+
+/* Bounds on an integer of at most 64 bits. */
+void llvm_ext_signed_range(LLVMValueRef value, int64_t *lowest, int64_t *highest);
+
+/* Moves blocks with one entry, the first, into a new function and calls that instead. Returns it, or NULL. */
+LLVMValueRef llvm_ext_extract_function(const LLVMBasicBlockRef *blocks, size_t count);
+
+/* Replaces an atomic or volatile access by plain ones. */
+void llvm_ext_make_plain(LLVMValueRef access);
+
+/* Turns the constant expressions that instructions build on `global` into instructions. */
+void llvm_ext_expand_constant_users(LLVMValueRef global);
+
+/* Makes an instruction run only if `condition` holds; otherwise its value is zero. Its one use is then a phi.
+ * Returns the end of the block that runs instead, which is taken to be rare. */
+LLVMValueRef llvm_ext_guard(LLVMValueRef instruction, LLVMValueRef condition);
+
+/* The bytes that a getelementptr adds, whether or not they keep it in bounds. */
+LLVMValueRef llvm_ext_build_offset(LLVMBuilderRef builder, LLVMValueRef element_pointer);
+
+/* Sets the name that a debugger knows a function by. */
+void llvm_ext_name_subprogram(LLVMMetadataRef subprogram, const char *name);
+
+/* If `global` is a static variable of `function`, describes it as an ordinary one, whose address may change.
+ */
+void llvm_ext_describe_as_variable(LLVMValueRef global, LLVMValueRef function);
+
+/* Lets a debugger find the variables that lie at constant offsets from parameters, anywhere in the function.
+ */
+void llvm_ext_anchor_variables(LLVMValueRef function);
+
+/* Moves accesses through generic pointers to the address space that those were cast from, where there is one.
+ */
+void llvm_ext_infer_address_spaces(LLVMValueRef function);
+
+/* The one object that `pointer` is derived from through offsets, casts, selects and phis, or NULL. */
+LLVMValueRef llvm_ext_underlying_object(LLVMValueRef pointer);
+
+/* Looks through constant offsets and casts. Returns the base, and the distance from it in `offset`. */
+LLVMValueRef llvm_ext_strip_offsets(LLVMModuleRef ir, LLVMValueRef pointer, int64_t *offset);
+
+/* From now on, x86 code keeps the zeros of a widened mask. Comes before any code is emitted. */
+void llvm_ext_protect_masks(void);
+
+struct llvm_ext_loop {
+    LLVMValueRef latch; /* the branch back to its start */
+    const LLVMBasicBlockRef *blocks;
+    size_t block_count;
+    unsigned trip_count; /* 0 if it is not a constant */
+};
+
+/* Visits the loops that have one latch, each after those inside it. The visitor leaves the blocks as they
+ * are. */
+void llvm_ext_visit_loops(LLVMValueRef function, void (*visit)(const struct llvm_ext_loop *, void *),
+                          void *context);
+
+#ifdef __cplusplus
+}
+#endif

@@ -1,0 +1,182 @@
+/* The disk cache. An entry is its value followed by a checksum of the key and the value. Entries are replaced
+ * whole, so there are no locks. The least recently used go first. */
+#include "compiler/module/cache.h"
+
+#include "base/file.h"
+#include "base/settings.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    BLOCK_SIZE = 4096,       /* what a file takes at least */
+    CHECKS_PER_FILLING = 16, /* how often the size is checked while the limit's worth is written */
+    USE_RESOLUTION_S = 3600, /* a hit marks its entry as used no more often */
+};
+
+struct entry {
+    char name[CACHE_NAME_LENGTH + 16];
+    uint64_t size;
+    struct timespec used;
+};
+
+static bool entry_path(const struct digest *key, struct bytes *path)
+{
+    if (!file_cache_folder(path))
+        return false;
+    bytes_print(path, "/");
+    for (size_t i = 0; i < CACHE_NAME_LENGTH / 2; i++)
+        bytes_print(path, "%02x", key->bytes[i]);
+    return !path->failed;
+}
+
+static struct digest checksum(const struct digest *key, struct span value)
+{
+    struct key_builder sum;
+    llvm_blake3_hasher_init_keyed(&sum.hasher, key->bytes);
+    key_add(&sum, value.data, value.size);
+    return key_finish(&sum);
+}
+
+static bool strip_checksum(const struct digest *key, struct bytes *entry)
+{
+    if (entry->size < sizeof(struct digest))
+        return false;
+    entry->size -= sizeof(struct digest);
+    struct digest sum = checksum(key, span_of(entry));
+    bool holds = !memcmp(&sum, entry->data + entry->size, sizeof sum);
+    entry->data[entry->size] = 0;
+    return holds;
+}
+
+/* Anyone can work out a checksum, so code that another user could have written is never run. */
+static bool is_private(const struct stat *status)
+{
+    return status->st_uid == geteuid() && !(status->st_mode & (S_IWGRP | S_IWOTH));
+}
+
+bool cache_load(const struct digest *key, struct bytes *value)
+{
+    /* A hit would leave nothing to dump. */
+    uint64_t limit = *settings()->dump_folder ? 0 : file_cache_limit();
+    struct bytes path = {0};
+    struct stat status;
+    bool found = limit && entry_path(key, &path) && file_read(path.data, limit, value, &status) &&
+                 is_private(&status) && strip_checksum(key, value);
+    if (!found)
+        bytes_free(value);
+    else if (time(NULL) - status.st_mtime > USE_RESOLUTION_S)
+        utimensat(AT_FDCWD, path.data, NULL, 0);
+    bytes_free(&path);
+    return found;
+}
+
+static int compare_newest_first(const void *left, const void *right)
+{
+    struct timespec a = ((const struct entry *)left)->used, b = ((const struct entry *)right)->used;
+    if (a.tv_sec != b.tv_sec)
+        return a.tv_sec < b.tv_sec ? 1 : -1;
+    return (a.tv_nsec < b.tv_nsec) - (a.tv_nsec > b.tv_nsec);
+}
+
+/* Includes what killed writers left behind, and nothing that Weft did not name. */
+static void list_entries(DIR *folder, struct bytes *entries)
+{
+    for (const struct dirent *file; (file = readdir(folder));) {
+        struct entry entry = {0};
+        struct stat status;
+        size_t length = strlen(file->d_name);
+        if (!file_is_cache_entry(file->d_name) || length >= sizeof entry.name ||
+            fstatat(dirfd(folder), file->d_name, &status, AT_SYMLINK_NOFOLLOW))
+            continue;
+        memcpy(entry.name, file->d_name, length + 1);
+        entry.size = round_up(status.st_size + 1, BLOCK_SIZE);
+        entry.used = status.st_mtim;
+        bytes_append(entries, &entry, sizeof entry);
+    }
+}
+
+static void trim(uint64_t room)
+{
+    struct bytes path = {0}, list = {0};
+    DIR *folder = file_cache_folder(&path) ? opendir(path.data) : NULL;
+    bytes_free(&path);
+    if (!folder)
+        return;
+    list_entries(folder, &list);
+    struct entry *entries = (struct entry *)list.data;
+    size_t count = list.size / sizeof *entries;
+    if (count)
+        qsort(entries, count, sizeof *entries, compare_newest_first);
+    uint64_t total = 0;
+    for (size_t i = 0; i < count; i++) {
+        total += entries[i].size;
+        if (total > room)
+            unlinkat(dirfd(folder), entries[i].name, 0);
+    }
+    bytes_free(&list);
+    closedir(folder);
+}
+
+/* Processes share no counter, so each write draws lots, weighted by its size, for the job of trimming. The
+ * quarter that is kept free absorbs the writes between two trims. */
+static void trim_now_and_then(const struct digest *key, size_t written, uint64_t limit)
+{
+    uint64_t lot;
+    memcpy(&lot, key->bytes + CACHE_NAME_LENGTH / 2, sizeof lot);
+    if (lot % (limit / CHECKS_PER_FILLING + 1) < round_up(written + 1, BLOCK_SIZE))
+        trim(limit - limit / 4);
+}
+
+void cache_store(const struct digest *key, struct span value)
+{
+    uint64_t limit = file_cache_limit();
+    if (value.size >= limit / 2)
+        return;
+    struct digest sum = checksum(key, value);
+    struct bytes path = {0}, entry = {0};
+    bytes_append(&entry, value.data, value.size);
+    bytes_append(&entry, &sum, sizeof sum);
+    if (!entry.failed && entry_path(key, &path) && file_replace(path.data, entry.data, entry.size))
+        trim_now_and_then(key, entry.size, limit);
+    bytes_free(&entry);
+    bytes_free(&path);
+}
+
+bool cache_keep_source(struct span source, struct bytes *path)
+{
+    struct digest key = digest_of(source.data, source.size);
+    uint64_t limit = file_cache_limit();
+    if (source.size >= limit / 2 || !entry_path(&key, path))
+        return false;
+    bytes_print(path, ".cl");
+    if (path->failed || !file_replace(path->data, source.data, source.size))
+        return false;
+    trim_now_and_then(&key, source.size, limit);
+    return true;
+}
+
+static struct digest back_end_key(const void *data, size_t size)
+{
+    struct key_builder key;
+    key_start(&key, "back end");
+    key_add(&key, data, size);
+    return key_finish(&key);
+}
+
+bool compiler_cache_load(const void *key, size_t key_size, struct bytes *value)
+{
+    struct digest digest = back_end_key(key, key_size);
+    return cache_load(&digest, value);
+}
+
+void compiler_cache_store(const void *key, size_t key_size, const void *value, size_t value_size)
+{
+    struct digest digest = back_end_key(key, key_size);
+    cache_store(&digest, (struct span){value, value_size});
+}

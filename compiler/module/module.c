@@ -1,0 +1,100 @@
+/* The lifetime of modules, and their way to and from portable IR. */
+#include "compiler/module/module.h"
+
+#include "compiler/executable/executable.h"
+
+#include <llvm-c/BitReader.h>
+#include <llvm-c/BitWriter.h>
+#include <llvm-c/Core.h>
+#include <stdlib.h>
+#include <string.h>
+
+const struct module_description *module_describe(const struct module *module)
+{
+    return &module->binary.description;
+}
+
+void module_retain(struct module *module)
+{
+    atomic_fetch_add(&module->references, 1);
+}
+
+void module_release(struct module *module)
+{
+    if (atomic_fetch_sub(&module->references, 1) != 1)
+        return;
+    bytes_free(&module->saved);
+    arena_free(&module->arena);
+    free(module);
+}
+
+const void *module_binary(const struct module *module, size_t *size)
+{
+    *size = module->saved.size;
+    return module->saved.data;
+}
+
+struct span module_identity(const struct module *module)
+{
+    return (struct span){module->saved.data + module->saved.size - sizeof(struct digest),
+                         sizeof(struct digest)};
+}
+
+enum compiler_status module_from_binary(const struct compiler_target *target, struct span saved,
+                                        struct module **module, struct bytes *log)
+{
+    struct module *made = malloc(sizeof *made);
+    if (!made)
+        return COMPILER_NO_MEMORY;
+    *made = (struct module){.references = 1, .target = target};
+    bytes_append(&made->saved, saved.data, saved.size);
+
+    enum compiler_status status = made->saved.failed
+                                      ? COMPILER_NO_MEMORY
+                                      : binary_read(span_of(&made->saved), &made->arena, &made->binary, log);
+    if (status == COMPILER_OK && made->binary.kind != target->kind) {
+        bytes_print(log, "error: the binary is for a %s\n", made->binary.kind == TARGET_CPU ? "CPU" : "GPU");
+        status = COMPILER_BAD_INPUT;
+    }
+    if (status == COMPILER_OK)
+        *module = made;
+    else
+        module_release(made);
+    return status;
+}
+
+enum compiler_status module_from_ir(struct compile_thread *thread, const struct compiler_target *target,
+                                    LLVMModuleRef ir, struct binary binary, struct module **module)
+{
+    if (binary.description.stage == MODULE_EXECUTABLE &&
+        !executable_describe(thread, target, ir, &binary.description))
+        return COMPILER_FAILED;
+    if (thread->has_error)
+        return COMPILER_FAILED;
+
+    LLVMMemoryBufferRef bitcode = LLVMWriteBitcodeToMemoryBuffer(ir);
+    struct bytes saved = {0};
+    binary.kind = target->kind;
+    binary.bitcode = (struct span){LLVMGetBufferStart(bitcode), LLVMGetBufferSize(bitcode)};
+    binary_write(&binary, &saved);
+    LLVMDisposeMemoryBuffer(bitcode);
+
+    enum compiler_status status =
+        saved.failed ? COMPILER_NO_MEMORY : module_from_binary(target, span_of(&saved), module, thread->log);
+    bytes_free(&saved);
+    return status;
+}
+
+LLVMModuleRef module_parse(struct compile_thread *thread, const struct module *module, bool lazily)
+{
+    struct span bitcode = module->binary.bitcode;
+    LLVMMemoryBufferRef buffer =
+        LLVMCreateMemoryBufferWithMemoryRange(bitcode.data, bitcode.size, "program", false);
+    LLVMModuleRef ir = NULL;
+    /* A lazy module owns its buffer. */
+    bool failed = lazily ? LLVMGetBitcodeModuleInContext2(thread->context, buffer, &ir)
+                         : LLVMParseBitcodeInContext2(thread->context, buffer, &ir);
+    if (failed || !lazily)
+        LLVMDisposeMemoryBuffer(buffer);
+    return failed ? NULL : ir;
+}

@@ -1,0 +1,30 @@
+/* A module is its saved form, with the description read out of it. Portable IR is parsed only by tasks. */
+#pragma once
+
+#include "compiler/module/binary.h"
+#include "compiler/module/digest.h"
+#include "compiler/pipeline/compile_thread.h"
+
+#include <stdatomic.h>
+
+struct module {
+    atomic_uint references;
+    const struct compiler_target *target;
+    struct bytes saved;
+    struct binary binary; /* points into `saved` and `arena` */
+    struct arena arena;
+};
+
+/* Copies the bytes. Refuses a binary for another kind of device. */
+enum compiler_status module_from_binary(const struct compiler_target *target, struct span saved,
+                                        struct module **module, struct bytes *log);
+
+/* `binary` gives the stage and the options. For an executable, `ir` has been through executable_finish. */
+enum compiler_status module_from_ir(struct compile_thread *thread, const struct compiler_target *target,
+                                    LLVMModuleRef ir, struct binary binary, struct module **module);
+
+/* Returns NULL if the bitcode is not portable IR. With `lazily`, bodies are read as the linker needs them. */
+LLVMModuleRef module_parse(struct compile_thread *thread, const struct module *module, bool lazily);
+
+/* Differs between modules that differ. */
+struct span module_identity(const struct module *module);

@@ -1,0 +1,261 @@
+/* Splits and checks build options. Only the options named here ever reach Clang. */
+#include "compiler/pipeline/options.h"
+
+#include "base/settings.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    COMPILE = OPTIONS_FOR_COMPILING,
+    LINK = OPTIONS_FOR_LINKING,
+    CLANG = 4, /* passed on as it is */
+    MAX_REGISTERS = 255,
+};
+
+#define SETS(member) (offsetof(struct options, member) + 1)
+
+/* The options that take no value. */
+static const struct flag {
+    const char *name;
+    unsigned use;
+    size_t sets; /* a bool in struct options, or 0 */
+} flags[] = {
+    {"-cl-single-precision-constant", COMPILE | CLANG, 0},
+    {"-cl-denorms-are-zero", COMPILE | LINK, SETS(module.flush_denormals)},
+    {"-cl-fp32-correctly-rounded-divide-sqrt", COMPILE | CLANG, SETS(module.correctly_rounded_divide)},
+    {"-cl-opt-disable", COMPILE | LINK, SETS(module.disable_optimization)},
+    {"-cl-strict-aliasing", COMPILE, SETS(strict_aliasing)},
+    {"-cl-uniform-work-group-size", COMPILE, SETS(uniform_groups)},
+    {"-cl-no-subgroup-ifp", COMPILE | LINK, 0},
+    {"-cl-mad-enable", COMPILE | LINK | CLANG, 0},
+    {"-cl-no-signed-zeros", COMPILE | LINK | CLANG, 0},
+    {"-cl-no-signed-zeroes", COMPILE | LINK, 0}, /* as OpenCL 1.2 and 2.0 spell the link option */
+    {"-cl-unsafe-math-optimizations", COMPILE | LINK | CLANG, SETS(module.relaxed_math)},
+    {"-cl-finite-math-only", COMPILE | LINK | CLANG, 0},
+    {"-cl-fast-relaxed-math", COMPILE | LINK | CLANG, SETS(module.relaxed_math)},
+    {"-cl-kernel-arg-info", COMPILE | LINK, SETS(module.argument_info)},
+    {"-cl-nv-verbose", COMPILE | LINK, 0},
+    {"-w", COMPILE | LINK | CLANG, 0},
+    {"-g", COMPILE | LINK, SETS(module.debug)},
+    {"-gline-tables-only", COMPILE, SETS(line_tables)},
+    {"-O0", COMPILE, SETS(module.disable_optimization)},
+    {"-O1", COMPILE, 0},
+    {"-O2", COMPILE, 0},
+    {"-O3", COMPILE, 0},
+    {"-create-library", LINK, SETS(create_library)},
+    {"-enable-link-options", LINK, SETS(enable_link_options)},
+};
+
+/* The default comes first. */
+static const struct language languages[] = {
+    {"CL1.2", "CL1.2", 120},    {"CL1.0", "CL1.0", 100},       {"CL1.1", "CL1.1", 110},
+    {"CL2.0", "CL2.0", 200},    {"CL3.0", "CL3.0", 300},       {"CL3.1", "CL3.0", 310},
+    {"CLC++", "CLC++1.0", 200}, {"CLC++1.0", "CLC++1.0", 200}, {"CLC++2021", "CLC++2021", 300},
+};
+
+struct parser {
+    const char *rest;
+    enum option_use use;
+    struct bytes word;
+    struct options *options;
+    struct bytes *log;
+    bool failed;
+};
+
+static void refuse(struct parser *parser, const char *problem)
+{
+    if (!parser->failed)
+        bytes_print(parser->log, "error: %s: '%.200s'\n", problem, bytes_text(&parser->word));
+    parser->failed = true;
+}
+
+static bool is_space(char letter)
+{
+    return letter && strchr(" \t\r\n\v\f", letter);
+}
+
+/* Single quotes group only around a whole word or a folder: elsewhere they are apostrophes or C's own. */
+static bool opens_quote(char letter, const struct bytes *word)
+{
+    return letter == '"' || (letter == '\'' && (!word->size || !strcmp(bytes_text(word), "-I")));
+}
+
+/* Reads the next word, with its quotes removed. A backslash escapes only a double quote or a space. */
+static bool next_word(struct parser *parser)
+{
+    const char *at = parser->rest;
+    while (is_space(*at))
+        at++;
+    if (!*at)
+        return false;
+
+    parser->word.size = 0;
+    bytes_append(&parser->word, "", 0);
+    char quote = 0;
+    for (; *at && (quote || !is_space(*at)); at++) {
+        if (*at == '\\' && (at[1] == '"' || (at[1] == ' ' && !quote)))
+            bytes_append(&parser->word, ++at, 1);
+        else if (*at == quote)
+            quote = 0;
+        else if (!quote && opens_quote(*at, &parser->word))
+            quote = *at;
+        else
+            bytes_append(&parser->word, at, 1);
+    }
+    parser->rest = at;
+    if (quote)
+        refuse(parser, "a quote in the options is not closed");
+    return !parser->failed && !parser->word.failed;
+}
+
+static void pass_to_clang(struct parser *parser, const char *argument)
+{
+    bytes_append(&parser->options->for_clang, argument, strlen(argument) + 1);
+}
+
+/* The value of an option that starts with `name`: the rest of the word, after any '=', or the next word. */
+static const char *take_value(struct parser *parser, const char *name)
+{
+    const char *value = parser->word.data + strlen(name);
+    if (*value)
+        return value + (*value == '=' && strlen(name) > 2);
+    if (next_word(parser))
+        return parser->word.data;
+    refuse(parser, "the option lacks its value");
+    return "";
+}
+
+static uint32_t take_number(struct parser *parser, const char *name)
+{
+    const char *value = take_value(parser, name);
+    char *end = NULL;
+    unsigned long number = strtoul(value, &end, 10);
+    if (*value < '0' || *value > '9' || *end)
+        refuse(parser, "the option needs a whole number");
+    return MIN(number, UINT32_MAX);
+}
+
+static void parse_language(struct parser *parser, const char *name)
+{
+    const char *value = parser->word.data + strlen(name);
+    for (size_t i = 0; i < COUNT_OF(languages); i++) {
+        if (!strcasecmp(value, languages[i].name)) {
+            parser->options->language = &languages[i];
+            return;
+        }
+    }
+    refuse(parser, "the language is not CL1.0, CL1.1, CL1.2, CL2.0, CL3.0, CL3.1, CLC++ or CLC++2021");
+}
+
+static void parse_preprocessor_option(struct parser *parser, const char *name)
+{
+    const char *value = take_value(parser, name);
+    pass_to_clang(parser, name);
+    pass_to_clang(parser, value);
+}
+
+static void parse_warning(struct parser *parser, const char *name)
+{
+    const char *value = parser->word.data + strlen(name);
+    if (!*value || value[strspn(value, "abcdefghijklmnopqrstuvwxyz0123456789+-=#")])
+        refuse(parser, "unknown option");
+    pass_to_clang(parser, parser->word.data);
+}
+
+static void parse_register_count(struct parser *parser, const char *name)
+{
+    uint32_t count = take_number(parser, name);
+    parser->options->module.max_registers = MIN(count, MAX_REGISTERS);
+}
+
+static void parse_level(struct parser *parser, const char *name)
+{
+    parser->options->module.disable_optimization |= !take_number(parser, name);
+}
+
+/* The options that take a value, by how they start. */
+static const struct prefix {
+    const char *name;
+    unsigned use;
+    void (*parse)(struct parser *parser, const char *name);
+} prefixes[] = {
+    {"-D", COMPILE, parse_preprocessor_option},
+    {"-U", COMPILE, parse_preprocessor_option},
+    {"-I", COMPILE, parse_preprocessor_option},
+    {"-W", COMPILE | LINK, parse_warning},
+    {"-cl-std=", COMPILE, parse_language},
+    {"-cl-nv-maxrregcount", COMPILE | LINK, parse_register_count},
+    {"-cl-nv-opt-level", COMPILE | LINK, parse_level},
+};
+
+static void check_use(struct parser *parser, unsigned use)
+{
+    if (!(use & parser->use))
+        refuse(parser, use & LINK ? "the option is only for linking" : "the option is not for linking");
+}
+
+static void parse_option(struct parser *parser)
+{
+    const char *word = parser->word.data;
+    for (const struct flag *flag = flags; flag < flags + COUNT_OF(flags); flag++) {
+        if (strcmp(word, flag->name) != 0)
+            continue;
+        check_use(parser, flag->use);
+        if (flag->use & CLANG)
+            pass_to_clang(parser, word);
+        if (flag->sets)
+            *(bool *)((char *)parser->options + flag->sets - 1) = true;
+        return;
+    }
+    for (const struct prefix *prefix = prefixes; prefix < prefixes + COUNT_OF(prefixes); prefix++) {
+        if (strncmp(word, prefix->name, strlen(prefix->name)) != 0)
+            continue;
+        check_use(parser, prefix->use);
+        prefix->parse(parser, prefix->name);
+        return;
+    }
+    if (*word)
+        refuse(parser,
+               *word == '-' ? "unknown option" : "not an option (a value with spaces needs double quotes)");
+}
+
+enum compiler_status options_parse(const char *text, enum option_use use, struct options *options,
+                                   struct bytes *log)
+{
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    *options = (struct options){.language = &languages[0], .module.debug = settings()->debug};
+    if (strnlen(text, COMPILER_MAX_OPTIONS_SIZE + 1) > COMPILER_MAX_OPTIONS_SIZE) {
+        bytes_print(log, "error: the options are longer than the limit of %d bytes\n",
+                    COMPILER_MAX_OPTIONS_SIZE);
+        return COMPILER_BAD_OPTIONS;
+    }
+    if (!strncmp(text, byte_order_mark, strlen(byte_order_mark)))
+        text += strlen(byte_order_mark);
+
+    struct parser parser = {.rest = text, .use = use, .options = options, .log = log};
+    while (!parser.failed && next_word(&parser))
+        parse_option(&parser);
+    if (options->enable_link_options && !options->create_library) {
+        bytes_print(log, "error: -enable-link-options needs -create-library\n");
+        parser.failed = true;
+    }
+    bool out_of_memory = parser.word.failed || options->for_clang.failed;
+    bytes_free(&parser.word);
+    if (out_of_memory)
+        return COMPILER_NO_MEMORY;
+    return parser.failed ? COMPILER_BAD_OPTIONS : COMPILER_OK;
+}
+
+void options_free(struct options *options)
+{
+    bytes_free(&options->for_clang);
+}
+
+enum compiler_status compiler_check_options(const char *options, struct bytes *log)
+{
+    struct options parsed;
+    enum compiler_status status = options_parse(options, OPTIONS_FOR_COMPILING, &parsed, log);
+    options_free(&parsed);
+    return status;
+}

@@ -1,0 +1,389 @@
+/* Builds the cpu_entry: a loop over groups, and in it loops over a group's vectors that call the step.
+ *
+ * In lockstep each pause has its own loop, with the step inlined for just that pause. Otherwise there is one
+ * loop, and each vector remembers where it paused; those at a barrier go on once none is left that only
+ * yielded. */
+#include "compiler/ir/llvm_ext.h"
+#include "compiler/simd/barriers/coroutine.h"
+#include "compiler/targets/cpu/cpu.h"
+
+enum { VECTOR_FINISHED = -1, RESUME_AREA = 128, FRAME_SLACK = 2 << 10 };
+
+struct entry {
+    struct simd *simd;
+    struct step step;
+    LLVMValueRef function, state, shared;
+    LLVMValueRef arguments[STEP_PARAMETER_COUNT];
+    LLVMValueRef first_global_id[3];
+    LLVMValueRef extents[3]; /* of a group, in columns, rows and the rest */
+    uint64_t vector_size;    /* of one vector's state */
+    ARRAY(LLVMValueRef) calls;
+
+    LLVMValueRef vector;      /* a variable: the number of the vector being run */
+    LLVMValueRef resume_slot; /* its place for the number of its pause */
+    LLVMValueRef is_first_pass, is_released, any_yielded, any_waiting; /* when not in lockstep */
+};
+
+/* A loop that runs at least once. */
+struct loop {
+    LLVMBasicBlockRef header; /* NULL if it runs just once */
+    LLVMValueRef index, end;
+    unsigned increment;
+};
+
+static struct loop loop_open(struct simd *simd, LLVMValueRef start, LLVMValueRef end, unsigned increment)
+{
+    int64_t count = 0;
+    if (LLVMIsNull(start) && simd_is_constant(end, &count) && count <= increment)
+        return (struct loop){.index = start};
+    LLVMBasicBlockRef before = LLVMGetInsertBlock(simd->builder), header = simd_new_block(simd, "loop");
+    LLVMBuildBr(simd->builder, header);
+    LLVMPositionBuilderAtEnd(simd->builder, header);
+    LLVMValueRef index = LLVMBuildPhi(simd->builder, simd->i64, "");
+    LLVMAddIncoming(index, &start, &before, 1);
+    return (struct loop){header, index, end, increment};
+}
+
+static void loop_close(struct simd *simd, struct loop loop)
+{
+    if (!loop.header)
+        return;
+    LLVMBasicBlockRef latch = LLVMGetInsertBlock(simd->builder), after = simd_new_block(simd, "");
+    LLVMValueRef next = LLVMBuildNSWAdd(simd->builder, loop.index, simd_i64(simd, loop.increment), "");
+    LLVMSetNUW(next, true);
+    LLVMAddIncoming(loop.index, &next, &latch, 1);
+    LLVMBuildCondBr(simd->builder, LLVMBuildICmp(simd->builder, LLVMIntULT, next, loop.end, ""), loop.header,
+                    after);
+    LLVMPositionBuilderAtEnd(simd->builder, after);
+}
+
+/* ---- The vectors of a group ---- */
+
+static void set_position(struct entry *entry, const struct loop loops[3])
+{
+    struct simd *simd = entry->simd;
+    LLVMBuilderRef builder = simd->builder;
+    LLVMValueRef *arguments = entry->arguments;
+    for (unsigned axis = 0; axis < 3; axis++) {
+        unsigned dimension = simd->layout.dimensions[axis];
+        arguments[STEP_LOCAL_ID + dimension] = loops[axis].index;
+        arguments[STEP_GLOBAL_ID + dimension] =
+            LLVMBuildAdd(builder, entry->first_global_id[dimension], loops[axis].index, "");
+        if (axis < 2)
+            arguments[STEP_ROOM + axis] = LLVMBuildTrunc(
+                builder, LLVMBuildSub(builder, entry->extents[axis], loops[axis].index, ""), simd->i32, "");
+    }
+
+    LLVMValueRef vector = simd_read(simd, entry->vector);
+    LLVMBuildStore(builder, LLVMBuildNUWAdd(builder, vector, simd_i64(simd, 1), ""), entry->vector);
+    arguments[STEP_VECTOR] = LLVMBuildTrunc(builder, vector, simd->i32, "");
+    uint64_t distance = entry->step.pauses.count ? entry->vector_size : 0;
+    LLVMValueRef state = simd_offset_pointer(
+        simd, entry->state, LLVMBuildNUWMul(builder, vector, simd_i64(simd, (int64_t)distance), ""));
+    arguments[STEP_SAVED] = state;
+    arguments[STEP_PRIVATE] =
+        simd_offset_pointer(simd, state, simd_i64(simd, (int64_t)entry->step.saved_size));
+    entry->resume_slot = simd_offset_pointer(
+        simd, state, simd_i64(simd, (int64_t)(entry->step.saved_size + entry->step.private_size)));
+}
+
+static LLVMValueRef call_step(struct entry *entry, LLVMValueRef resume)
+{
+    LLVMValueRef step = entry->step.function;
+    entry->arguments[STEP_RESUME] = resume;
+    LLVMValueRef call = LLVMBuildCall2(entry->simd->builder, LLVMGlobalGetValueType(step), step,
+                                       entry->arguments, STEP_PARAMETER_COUNT, "");
+    ARRAY_PUSH(entry->simd->arena, entry->calls, call);
+    return call;
+}
+
+static void raise_flag(struct simd *simd, LLVMValueRef flag, LLVMValueRef condition)
+{
+    LLVMBuildStore(simd->builder, LLVMBuildOr(simd->builder, simd_read(simd, flag), condition, ""), flag);
+}
+
+static void step_if_ready(struct entry *entry)
+{
+    struct simd *simd = entry->simd;
+    LLVMBuilderRef builder = simd->builder;
+    LLVMValueRef zero = simd_i32(simd, 0), last_barrier = simd_i32(simd, entry->step.barrier_count);
+    LLVMValueRef resume = LLVMBuildSelect(builder, entry->is_first_pass, zero,
+                                          simd_load(simd, simd->i32, entry->resume_slot, 4), "");
+    LLVMValueRef threshold =
+        LLVMBuildSelect(builder, entry->is_released, simd_i32(simd, VECTOR_FINISHED), last_barrier, "");
+    LLVMBasicBlockRef run = simd_new_block(simd, "run"), after = simd_new_block(simd, "");
+    LLVMBuildCondBr(builder, LLVMBuildICmp(builder, LLVMIntSGT, resume, threshold, ""), run, after);
+
+    LLVMPositionBuilderAtEnd(builder, run);
+    LLVMValueRef next = call_step(entry, resume);
+    LLVMValueRef goes_on = LLVMBuildICmp(builder, LLVMIntNE, next, zero, "");
+    simd_store(simd, LLVMBuildSelect(builder, goes_on, next, simd_i32(simd, VECTOR_FINISHED), ""),
+               entry->resume_slot, 4);
+    LLVMValueRef yielded = LLVMBuildICmp(builder, LLVMIntSGT, next, last_barrier, "");
+    raise_flag(simd, entry->any_yielded, yielded);
+    raise_flag(simd, entry->any_waiting, LLVMBuildXor(builder, goes_on, yielded, ""));
+    LLVMBuildBr(builder, after);
+    LLVMPositionBuilderAtEnd(builder, after);
+}
+
+/* Takes all vectors from `pause` to the next, and returns that; with NULL, each that is ready from its own.
+ */
+static LLVMValueRef run_vectors(struct entry *entry, LLVMValueRef pause)
+{
+    struct simd *simd = entry->simd;
+    unsigned increments[3] = {simd->layout.columns, simd->layout.rows, 1};
+    struct loop loops[3];
+    LLVMBuildStore(simd->builder, simd_i64(simd, 0), entry->vector);
+    for (unsigned axis = 3; axis-- > 0;)
+        loops[axis] = loop_open(simd, simd_i64(simd, 0), entry->extents[axis], increments[axis]);
+    set_position(entry, loops);
+    LLVMValueRef next = pause ? call_step(entry, pause) : NULL;
+    if (!pause)
+        step_if_ready(entry);
+    for (unsigned axis = 0; axis < 3; axis++)
+        loop_close(simd, loops[axis]);
+    return next;
+}
+
+static void run_scheduled(struct entry *entry)
+{
+    struct simd *simd = entry->simd;
+    LLVMBuilderRef builder = simd->builder;
+    LLVMValueRef yes = simd_constant(simd->i1, 1), no = simd_constant(simd->i1, 0);
+    entry->any_yielded = simd_variable(simd, simd->i1);
+    entry->any_waiting = simd_variable(simd, simd->i1);
+    LLVMValueRef first = simd_variable(simd, simd->i1);
+    LLVMBuildStore(builder, yes, first);
+    LLVMBuildStore(builder, no, entry->any_yielded);
+    LLVMBuildStore(builder, no, entry->any_waiting);
+    LLVMBasicBlockRef pass = simd_new_block(simd, "pass");
+    LLVMBuildBr(builder, pass);
+
+    LLVMPositionBuilderAtEnd(builder, pass);
+    entry->is_first_pass = simd_read(simd, first);
+    LLVMValueRef held = simd_read(simd, entry->any_yielded);
+    entry->is_released = LLVMBuildNot(builder, held, "");
+    LLVMBuildStore(builder, LLVMBuildAnd(builder, held, simd_read(simd, entry->any_waiting), ""),
+                   entry->any_waiting);
+    LLVMBuildStore(builder, no, entry->any_yielded);
+    LLVMBuildStore(builder, no, first);
+    run_vectors(entry, NULL);
+    LLVMBasicBlockRef after = simd_new_block(simd, "");
+    LLVMBuildCondBr(
+        builder,
+        LLVMBuildOr(builder, simd_read(simd, entry->any_yielded), simd_read(simd, entry->any_waiting), ""),
+        pass, after);
+    LLVMPositionBuilderAtEnd(builder, after);
+}
+
+static void hand_over_shared(struct entry *entry)
+{
+    struct simd *simd = entry->simd;
+    LLVMTypeRef type = entry->step.shared_type;
+    for (unsigned i = 0; i < LLVMCountStructElementTypes(type); i++) {
+        LLVMValueRef fields[2];
+        for (int side = 0; side < 2; side++)
+            fields[side] = LLVMBuildGEP2(simd->builder, type, entry->shared,
+                                         (LLVMValueRef[]){simd_i32(simd, side), simd_i32(simd, i)}, 2, "");
+        LLVMBuildStore(simd->builder, LLVMBuildLoad2(simd->builder, type_field(type, i), fields[1], ""),
+                       fields[0]);
+    }
+}
+
+/* Adds a case to `choice` for each pause that the region after `pause` can end at. */
+static void add_successors(const struct entry *entry, LLVMValueRef choice, unsigned pause,
+                           LLVMBasicBlockRef *regions)
+{
+    const struct step *step = &entry->step;
+    struct map blocks = {.arena = entry->simd->arena};
+    if (step->pauses.count)
+        step_region(step, pause, &blocks);
+    for (size_t i = 0; i < step->pauses.count; i++)
+        if (map_get(&blocks, step->pauses.items[i].before))
+            LLVMAddCase(choice, simd_i32(entry->simd, (int64_t)i + 1), regions[i + 1]);
+}
+
+static void run_in_lockstep(struct entry *entry)
+{
+    struct simd *simd = entry->simd;
+    size_t count = entry->step.pauses.count + 1;
+    LLVMBasicBlockRef *regions = ARENA_NEW(simd->arena, LLVMBasicBlockRef, count);
+    for (size_t i = 0; i < count; i++)
+        regions[i] = simd_new_block(simd, "region");
+    LLVMBasicBlockRef after = simd_new_block(simd, "");
+    LLVMBuildBr(simd->builder, regions[0]);
+    for (size_t i = 0; i < count; i++) {
+        LLVMPositionBuilderAtEnd(simd->builder, regions[i]);
+        LLVMValueRef next = run_vectors(entry, simd_i32(simd, (int64_t)i));
+        hand_over_shared(entry);
+        add_successors(entry, LLVMBuildSwitch(simd->builder, next, after, 2), i, regions);
+    }
+    LLVMPositionBuilderAtEnd(simd->builder, after);
+}
+
+/* ---- The groups ---- */
+
+static LLVMValueRef piece_field(struct simd *simd, size_t offset, unsigned dimension)
+{
+    return simd_header_field(simd, offset + dimension * sizeof(uint64_t), simd->i64);
+}
+
+static void enter_group(struct entry *entry, const LLVMValueRef position[3])
+{
+    struct simd *simd = entry->simd;
+    for (unsigned i = 0; i < 3; i++) {
+        LLVMValueRef id = simd_read(simd, position[i]);
+        if (!simd->job->specialization->one_sub_range)
+            id =
+                LLVMBuildAdd(simd->builder, id,
+                             piece_field(simd, offsetof(struct launch_header, sub_range_first_group), i), "");
+        entry->arguments[STEP_GROUP_ID + i] = id;
+        entry->first_global_id[i] = simd_first_global_id(simd, i, id);
+    }
+}
+
+static void run_groups(struct entry *entry)
+{
+    struct simd *simd = entry->simd;
+    LLVMBuilderRef builder = simd->builder;
+    unsigned last = simd->job->specialization->dimensions ? simd->job->specialization->dimensions - 1 : 2;
+    LLVMValueRef first = LLVMGetParam(entry->function, 2), rest = first, position[3], counts[3];
+    for (unsigned i = 0; i < 3; i++) {
+        position[i] = simd_variable(simd, simd->i64);
+        counts[i] =
+            i < last ? piece_field(simd, offsetof(struct launch_header, sub_range_group_count), i) : NULL;
+        LLVMBuildStore(builder, i < last ? LLVMBuildURem(builder, rest, counts[i], "") : rest, position[i]);
+        rest = i < last ? LLVMBuildUDiv(builder, rest, counts[i], "") : simd_i64(simd, 0);
+    }
+
+    struct loop groups = loop_open(simd, first, LLVMGetParam(entry->function, 3), 1);
+    enter_group(entry, position);
+    if (entry->step.lockstep)
+        run_in_lockstep(entry);
+    else
+        run_scheduled(entry);
+    LLVMValueRef carry = simd_i64(simd, 1);
+    for (unsigned i = 0; i <= last; i++) {
+        LLVMValueRef next = LLVMBuildAdd(builder, simd_read(simd, position[i]), carry, "");
+        if (i < last) {
+            LLVMValueRef wraps = LLVMBuildICmp(builder, LLVMIntEQ, next, counts[i], "");
+            next = LLVMBuildSelect(builder, wraps, simd_i64(simd, 0), next, "");
+            carry = LLVMBuildZExt(builder, wraps, simd->i64, "");
+        }
+        LLVMBuildStore(builder, next, position[i]);
+    }
+    loop_close(simd, groups);
+    if (simd->job->specialization->tuning_flags & TUNING_STREAM)
+        ir_call_intrinsic(builder, simd->machine.stream_fence, NULL, 0, NULL, 0);
+    LLVMBuildRetVoid(builder);
+}
+
+static void begin_function(struct entry *entry)
+{
+    struct simd *simd = entry->simd;
+    LLVMTypeRef types[] = {simd->pointer, simd->pointer, simd->i64, simd->i64};
+    LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(simd->context), types, COUNT_OF(types), false);
+    LLVMValueRef function = entry->function = LLVMAddFunction(simd->job->ir, KERNEL_ENTRY_NAME, type);
+    ir_add_attribute(function, LLVMAttributeFunctionIndex, "nounwind", 0);
+    ir_add_attribute(function, 1, "noalias", 0);
+    ir_add_attribute(function, 1, "align", 128);
+    ir_add_attribute(function, 1, "dereferenceable", simd->job->kernel->block_size);
+    LLVMPositionBuilderAtEnd(simd->builder, LLVMAppendBasicBlockInContext(simd->context, function, ""));
+
+    LLVMValueRef workspace = entry->arguments[STEP_WORKSPACE] = LLVMGetParam(function, 1);
+    entry->arguments[STEP_BLOCK] = LLVMGetParam(function, 0);
+    entry->arguments[STEP_LOCAL] =
+        simd_load(simd, LLVMPointerTypeInContext(simd->context, SPACE_LOCAL), workspace, 8);
+    entry->state = simd_load(
+        simd, simd->pointer,
+        simd_offset_pointer(simd, workspace, simd_i64(simd, offsetof(struct cpu_workspace, state))), 8);
+    entry->shared = entry->arguments[STEP_SHARED] =
+        simd_variable(simd, LLVMArrayType2(entry->step.shared_type, 2));
+    entry->vector = simd_variable(simd, simd->i64);
+
+    LLVMValueRef *extents = entry->extents;
+    for (unsigned axis = 0; axis < 3; axis++)
+        extents[axis] = simd_local_size(simd, simd->layout.dimensions[axis]);
+    for (unsigned axis = 1; simd->layout.linear && axis < 3; axis++) {
+        extents[0] = LLVMBuildNUWMul(simd->builder, extents[0], extents[axis], "");
+        extents[axis] = simd_i64(simd, 1);
+    }
+}
+
+/* ---- What the device must provide ---- */
+
+static void state_facts(const struct entry *entry, struct code_facts *facts)
+{
+    const struct simd_layout *layout = &entry->simd->layout;
+    unsigned increments[3] = {layout->columns, layout->rows, 1};
+    uint64_t vectors = 1;
+    for (unsigned axis = 0; axis < 3 && entry->step.pauses.count; axis++) {
+        int64_t extent = 0;
+        simd_is_constant(entry->extents[axis], &extent);
+        vectors *= divide_up(extent, increments[axis]);
+    }
+    facts->state_size = vectors * entry->vector_size;
+    facts->state_size_per_vector = vectors ? 0 : entry->vector_size;
+    facts->width = layout->width;
+    facts->linear_lanes = layout->linear;
+    facts->lane_dimension = layout->dimensions[0];
+}
+
+/* No more can be spilled than every value once. */
+static void stack_facts(const struct entry *entry, struct code_facts *facts)
+{
+    const struct simd *simd = entry->simd;
+    uint64_t variables = 0, values = 0;
+    FOR_EACH_FUNCTION (function, simd->job->ir)
+        FOR_EACH_BLOCK (block, function)
+            FOR_EACH_INSTRUCTION (instruction, block) {
+                if (LLVMIsAAllocaInst(instruction))
+                    variables += simd_variable_size(simd, instruction) + LLVMGetAlignment(instruction);
+                else if (LLVMTypeIsSized(LLVMTypeOf(instruction)))
+                    values += LLVMABISizeOfType(simd->data, LLVMTypeOf(instruction));
+            }
+    facts->stack_size = variables + values + FRAME_SLACK;
+    facts->private_size = (variables + entry->step.private_size) / simd->layout.width;
+}
+
+static void ignore_call(LLVMValueRef call, void *context)
+{
+    (void)call;
+    (void)context;
+}
+
+static bool inline_steps(struct entry *entry)
+{
+    for (size_t i = 0; i < entry->calls.count; i++) {
+        const char *failure = llvm_ext_inline(entry->calls.items[i], ignore_call, NULL);
+        if (failure) {
+            bytes_print(entry->simd->job->log, "internal error: cannot inline the kernel: %s\n", failure);
+            return false;
+        }
+    }
+    LLVMDeleteFunction(entry->step.function);
+    entry->simd->kernel = entry->function;
+    if (entry->step.lockstep)
+        step_drop_idle_saves(entry->function);
+    return simd_run_passes(entry->simd, "function(sroa)");
+}
+
+bool simd_build_entry(struct simd *simd)
+{
+    struct entry entry = {.simd = simd};
+    step_build(&entry.step, simd);
+    if (simd->for_debugger)
+        llvm_ext_anchor_variables(entry.step.function);
+    else if (entry.step.pauses.count && !simd_run_passes(simd, "function(mem2reg)"))
+        return false;
+    entry.vector_size =
+        entry.step.saved_size + entry.step.private_size + (entry.step.lockstep ? 0 : RESUME_AREA);
+
+    begin_function(&entry);
+    run_groups(&entry);
+    state_facts(&entry, &simd->job->code->facts);
+    if (!simd->for_debugger && !inline_steps(&entry))
+        return false;
+    stack_facts(&entry, &simd->job->code->facts);
+    return true;
+}

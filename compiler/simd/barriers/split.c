@@ -1,0 +1,305 @@
+/* Splits the step at its pauses. A value that crosses one is computed again if that is cheap, kept once for
+ * the group if all vectors agree on it, and otherwise saved in a slot of its vector.
+ *
+ *     x = load p; barrier(); use x    =>    0: x = load p; save x; return 1
+ *                                           1: use (restore x) */
+#include "compiler/simd/barriers/coroutine.h"
+
+#define MARK_SLOT "weft.slot"
+
+enum { MAX_REPEAT_COST = 6, MAX_REPEAT_DEPTH = 24, NOT_REPEATABLE = 1000, SAVED_ALIGNMENT = 128 };
+
+struct crossing {
+    LLVMValueRef value, variable;
+    bool *live;           /* by pause, from number 1 */
+    struct crossing *web; /* towards the one whose slot it shares */
+    bool *occupied;       /* of a web's root: where any of its values is live */
+    bool repeated, shared;
+    uint64_t slot; /* a byte offset, or the number of a shared field */
+};
+
+struct split {
+    struct step *step;
+    struct simd *simd;
+    ARRAY(struct crossing *) crossings;
+    struct map by_value, costs;
+    unsigned *pause_after;  /* by block: the number of the pause that it resumes from, or 0 */
+    LLVMValueRef *visitors; /* by block: the last value that was found live at its start */
+    cfg_blocks work;
+};
+
+/* ---- Which values cross ---- */
+
+static void live_at_start(struct split *split, LLVMValueRef value, struct cfg_block *block)
+{
+    if (!block || block->ir == LLVMGetInstructionParent(value) || split->visitors[block->index] == value)
+        return;
+    split->visitors[block->index] = value;
+    ARRAY_PUSH(split->simd->arena, split->work, block);
+}
+
+static struct crossing *crossing_of(struct split *split, LLVMValueRef value)
+{
+    struct arena *arena = split->simd->arena;
+    struct crossing *crossing = map_get(&split->by_value, value);
+    if (!crossing) {
+        crossing = ARENA_NEW(arena, struct crossing, 1);
+        size_t count = split->step->pauses.count;
+        *crossing = (struct crossing){value, .live = ARENA_NEW(arena, bool, count),
+                                      .occupied = ARENA_NEW(arena, bool, count)};
+        map_put(&split->by_value, value, crossing);
+        ARRAY_PUSH(arena, split->crossings, crossing);
+    }
+    return crossing;
+}
+
+static void trace_value(struct split *split, LLVMValueRef value)
+{
+    const struct cfg *cfg = &split->step->cfg;
+    FOR_EACH_USE (use, value) {
+        LLVMValueRef user = LLVMGetUser(use);
+        if (!LLVMIsAPHINode(user))
+            live_at_start(split, value, cfg_find(cfg, LLVMGetInstructionParent(user)));
+        for (unsigned i = 0; LLVMIsAPHINode(user) && i < LLVMCountIncoming(user); i++)
+            if (LLVMGetIncomingValue(user, i) == value)
+                live_at_start(split, value, cfg_find(cfg, LLVMGetIncomingBlock(user, i)));
+    }
+    while (split->work.count) {
+        const struct cfg_block *block = split->work.items[--split->work.count];
+        unsigned pause = split->pause_after[block->index];
+        if (pause) {
+            struct crossing *crossing = crossing_of(split, value);
+            crossing->live[pause - 1] = crossing->occupied[pause - 1] = true;
+        }
+        for (size_t i = 0; i < block->edges[CFG_BACKWARD].count; i++)
+            live_at_start(split, value, block->edges[CFG_BACKWARD].items[i]);
+    }
+}
+
+/* ---- Where they are kept ---- */
+
+/* What all vectors agree on leaves their loop, and is free. */
+static unsigned repeat_cost(struct split *split, LLVMValueRef value, unsigned depth)
+{
+    if (!LLVMIsAInstruction(value) || LLVMIsAAllocaInst(value))
+        return 0;
+    unsigned *cost = map_get(&split->costs, value);
+    if (cost)
+        return *cost;
+    if (depth == MAX_REPEAT_DEPTH || !instruction_is_repeatable(value))
+        return NOT_REPEATABLE;
+
+    cost = ARENA_NEW(split->simd->arena, unsigned, 1);
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(value);
+    bool is_slow = (opcode >= LLVMUDiv && opcode <= LLVMFRem) || opcode == LLVMCall || opcode == LLVMLoad;
+    bool is_free = LLVMIsACastInst(value) && type_length(LLVMTypeOf(value)) == 1;
+    if (map_get(&split->step->per_vector, value) && !is_free)
+        *cost = is_slow ? MAX_REPEAT_COST : 1;
+    for (int i = 0; i < LLVMGetNumOperands(value) && *cost < NOT_REPEATABLE; i++)
+        *cost += repeat_cost(split, LLVMGetOperand(value, i), depth + 1);
+    map_put(&split->costs, value, cost);
+    return *cost;
+}
+
+static struct crossing *web_of(struct crossing *crossing)
+{
+    while (crossing->web)
+        crossing = crossing->web;
+    return crossing;
+}
+
+static void merge_webs(const struct split *split, struct crossing *a, struct crossing *b)
+{
+    size_t count = split->step->pauses.count;
+    if (a == b || a->repeated || b->repeated || a->shared || b->shared)
+        return;
+    for (size_t i = 0; i < count; i++)
+        if (a->occupied[i] && b->occupied[i])
+            return;
+    for (size_t i = 0; i < count; i++)
+        a->occupied[i] |= b->occupied[i];
+    b->web = a;
+}
+
+/* A phi and its inputs share a slot where they can, so that a region that only passes them on copies nothing.
+ */
+static void coalesce(struct split *split, struct crossing *crossing, LLVMValueRef phi, unsigned depth)
+{
+    for (unsigned i = 0; depth && LLVMIsAPHINode(phi) && i < LLVMCountIncoming(phi); i++) {
+        LLVMValueRef input = LLVMGetIncomingValue(phi, i);
+        struct crossing *other = map_get(&split->by_value, input);
+        if (other)
+            merge_webs(split, web_of(crossing), web_of(other));
+        else
+            coalesce(split, crossing, input, depth - 1);
+    }
+}
+
+static unsigned slot_alignment(const struct simd *simd, LLVMValueRef value)
+{
+    return MIN(power_of_two_above(LLVMStoreSizeOfType(simd->data, LLVMTypeOf(value))), 64);
+}
+
+static void assign_slots(struct split *split)
+{
+    struct step *step = split->step;
+    ARRAY(LLVMTypeRef) fields = {0};
+    for (size_t i = 0; i < split->crossings.count; i++) {
+        struct crossing *crossing = split->crossings.items[i];
+        crossing->repeated = repeat_cost(split, crossing->value, 0) <= MAX_REPEAT_COST;
+        crossing->shared =
+            !crossing->repeated && step->lockstep && !map_get(&step->per_vector, crossing->value);
+        crossing->slot = fields.count;
+        if (crossing->shared)
+            ARRAY_PUSH(split->simd->arena, fields, LLVMTypeOf(crossing->value));
+    }
+    step->shared_type = LLVMStructTypeInContext(split->simd->context, fields.items, fields.count, false);
+
+    for (size_t i = 0; i < split->crossings.count; i++)
+        coalesce(split, split->crossings.items[i], split->crossings.items[i]->value, 3);
+    for (unsigned alignment = 64; alignment; alignment /= 2) {
+        for (size_t i = 0; i < split->crossings.count; i++) {
+            struct crossing *crossing = split->crossings.items[i];
+            if (crossing->repeated || crossing->shared || crossing->web ||
+                slot_alignment(split->simd, crossing->value) != alignment)
+                continue;
+            crossing->slot = step->saved_size;
+            step->saved_size +=
+                round_up(LLVMStoreSizeOfType(split->simd->data, LLVMTypeOf(crossing->value)), alignment);
+        }
+    }
+    step->saved_size = round_up(step->saved_size, SAVED_ALIGNMENT);
+}
+
+/* ---- Rewriting ---- */
+
+static LLVMValueRef repeat(struct split *split, LLVMValueRef value, struct map *copies)
+{
+    if (!LLVMIsAInstruction(value) || LLVMIsAAllocaInst(value))
+        return value;
+    LLVMValueRef copy = map_get(copies, value);
+    if (!copy) {
+        copy = LLVMInstructionClone(value);
+        for (int i = 0; i < LLVMGetNumOperands(value); i++)
+            LLVMSetOperand(copy, i, repeat(split, LLVMGetOperand(value, i), copies));
+        LLVMInsertIntoBuilder(split->simd->builder, copy);
+        map_put(copies, value, copy);
+    }
+    return copy;
+}
+
+/* Saves `value`, or restores it if that is NULL. */
+static LLVMValueRef access_slot(struct split *split, struct crossing *crossing, LLVMValueRef value)
+{
+    struct simd *simd = split->simd;
+    LLVMTypeRef type = LLVMTypeOf(crossing->value);
+    if (crossing->shared) {
+        LLVMValueRef indices[] = {simd_i32(simd, value != NULL), simd_i32(simd, (int64_t)crossing->slot)};
+        LLVMValueRef field = LLVMBuildGEP2(simd->builder, split->step->shared_type,
+                                           step_parameter(split->step, STEP_SHARED), indices, 2, "");
+        return value ? LLVMBuildStore(simd->builder, value, field)
+                     : LLVMBuildLoad2(simd->builder, type, field, "");
+    }
+    LLVMValueRef offset = simd_i64(simd, (int64_t)web_of(crossing)->slot);
+    LLVMValueRef slot = simd_offset_pointer(simd, step_parameter(split->step, STEP_SAVED), offset);
+    unsigned alignment = slot_alignment(simd, crossing->value);
+    LLVMValueRef access =
+        value ? simd_store(simd, value, slot, alignment) : simd_load(simd, type, slot, alignment);
+    LLVMMetadataRef number = LLVMValueAsMetadata(offset);
+    LLVMSetMetadata(access, ir_metadata_kind(access, MARK_SLOT),
+                    LLVMMetadataAsValue(simd->context, LLVMMDNodeInContext2(simd->context, &number, 1)));
+    return access;
+}
+
+static void restore_values(struct split *split, size_t pause)
+{
+    struct simd *simd = split->simd;
+    struct map copies = {.arena = simd->arena};
+    LLVMPositionBuilderBefore(simd->builder,
+                              LLVMGetBasicBlockTerminator(split->step->pauses.items[pause].after));
+    for (size_t i = 0; i < split->crossings.count; i++) {
+        struct crossing *crossing = split->crossings.items[i];
+        if (crossing->live[pause])
+            LLVMBuildStore(simd->builder,
+                           crossing->repeated ? repeat(split, crossing->value, &copies)
+                                              : access_slot(split, crossing, NULL),
+                           crossing->variable);
+    }
+}
+
+static void save_values(struct split *split, size_t pause)
+{
+    struct simd *simd = split->simd;
+    LLVMBasicBlockRef block = split->step->pauses.items[pause].before;
+    LLVMInstructionEraseFromParent(LLVMGetBasicBlockTerminator(block));
+    LLVMPositionBuilderAtEnd(simd->builder, block);
+    for (size_t i = 0; i < split->crossings.count; i++) {
+        struct crossing *crossing = split->crossings.items[i];
+        if (crossing->live[pause] && !crossing->repeated)
+            access_slot(split, crossing, crossing->value);
+    }
+    LLVMBuildRet(simd->builder, simd_i32(simd, (int64_t)pause + 1));
+}
+
+/* The new first block takes the variables, and goes to where the step resumes. */
+static void build_dispatch(struct split *split)
+{
+    struct step *step = split->step;
+    struct simd *simd = split->simd;
+    LLVMBasicBlockRef start = LLVMGetEntryBasicBlock(step->function);
+    LLVMPositionBuilderAtEnd(simd->builder, LLVMInsertBasicBlockInContext(simd->context, start, "dispatch"));
+    FOR_EACH_INSTRUCTION (variable, start) {
+        if (LLVMIsAAllocaInst(variable)) {
+            LLVMInstructionRemoveFromParent(variable);
+            LLVMInsertIntoBuilder(simd->builder, variable);
+        }
+    }
+    LLVMValueRef dispatch =
+        LLVMBuildSwitch(simd->builder, step_parameter(step, STEP_RESUME), start, step->pauses.count);
+    for (size_t i = 0; i < step->pauses.count; i++)
+        LLVMAddCase(dispatch, simd_i32(simd, (int64_t)i + 1), step->pauses.items[i].after);
+}
+
+void step_split(struct step *step)
+{
+    struct simd *simd = step->simd;
+    cfg_blocks blocks = step->cfg.blocks;
+    struct split split = {step,
+                          simd,
+                          .by_value.arena = simd->arena,
+                          .costs.arena = simd->arena,
+                          .pause_after = ARENA_NEW(simd->arena, unsigned, blocks.count),
+                          .visitors = ARENA_NEW(simd->arena, LLVMValueRef, blocks.count)};
+    for (size_t i = 0; i < step->pauses.count; i++)
+        if (cfg_find(&step->cfg, step->pauses.items[i].after))
+            split.pause_after[cfg_find(&step->cfg, step->pauses.items[i].after)->index] = i + 1;
+    for (size_t i = 0; i < blocks.count; i++)
+        FOR_EACH_INSTRUCTION (instruction, blocks.items[i]->ir)
+            if (!LLVMIsAAllocaInst(instruction))
+                trace_value(&split, instruction);
+    assign_slots(&split);
+
+    build_dispatch(&split);
+    for (size_t i = 0; i < split.crossings.count; i++)
+        split.crossings.items[i]->variable = simd_variable(simd, LLVMTypeOf(split.crossings.items[i]->value));
+    for (size_t i = 0; i < step->pauses.count; i++) {
+        restore_values(&split, i);
+        save_values(&split, i);
+    }
+    for (size_t i = 0; i < split.crossings.count; i++)
+        simd_demote(simd, split.crossings.items[i]->value, split.crossings.items[i]->variable);
+    LLVMSetCurrentDebugLocation2(simd->builder, NULL);
+}
+
+void step_drop_idle_saves(LLVMValueRef function)
+{
+    unsigned kind = ir_metadata_kind(function, MARK_SLOT);
+    FOR_EACH_BLOCK (block, function) {
+        FOR_EACH_INSTRUCTION (save, block) {
+            LLVMValueRef slot = LLVMIsAStoreInst(save) ? LLVMGetMetadata(save, kind) : NULL;
+            if (slot && LLVMIsALoadInst(LLVMGetOperand(save, 0)) &&
+                LLVMGetMetadata(LLVMGetOperand(save, 0), kind) == slot)
+                LLVMInstructionEraseFromParent(save);
+        }
+    }
+}

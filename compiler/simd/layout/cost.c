@@ -1,0 +1,252 @@
+/* Estimates by which one layout is preferred to another. */
+#include "compiler/simd/layout/cost.h"
+
+#include <stdlib.h>
+
+enum { LOOP_WEIGHT = 10, MAX_WEIGHED_DEPTH = 5, RARE_WEIGHT = 50, SCATTERED_BITS = 256 };
+
+/* Whether the only way to a block, or to one that dominates it, is marked as unlikely. */
+static bool is_rare(const struct cfg_block *block, unsigned steps)
+{
+    for (; steps && block->dominator[CFG_FORWARD]; block = block->dominator[CFG_FORWARD], steps--)
+        if (block->edges[CFG_BACKWARD].count == 1 &&
+            simd_is_unlikely(block->dominator[CFG_FORWARD]->ir, block->ir))
+            return true;
+    return false;
+}
+
+static float block_weight(const struct cfg_block *block)
+{
+    float weight = is_rare(block, 4) ? 1.0F / RARE_WEIGHT : 1;
+    for (unsigned depth = MIN(cfg_loop_depth(block), MAX_WEIGHED_DEPTH); depth; depth--)
+        weight *= LOOP_WEIGHT;
+    return weight;
+}
+
+static bool is_scattered(const struct analysis *analysis, LLVMValueRef access)
+{
+    struct shape shape = shape_of(analysis, ir_accessed_pointer(access));
+    return shape.kind == SHAPE_VARYING ||
+           llabs(shape.stride) >
+               4 * (int64_t)LLVMStoreSizeOfType(analysis->simd->data, access_type(access)) ||
+           (!LLVMIsALoadInst(access) && !LLVMIsAStoreInst(access) && !shape_is_uniform(shape));
+}
+
+static float access_cost(const struct analysis *analysis, LLVMValueRef access)
+{
+    const struct simd *simd = analysis->simd;
+    struct shape shape = shape_of(analysis, ir_accessed_pointer(access));
+    if (is_scattered(analysis, access))
+        return (float)simd->layout.width * (LLVMIsALoadInst(access) ? 1.5F : 2.5F);
+    float rows = shape.by_row ? (float)simd->layout.rows : 1;
+    float sparseness =
+        (float)llabs(shape.stride) / (float)LLVMStoreSizeOfType(simd->data, access_type(access));
+    return rows * (shape.stride ? 1.5F * sparseness : 1) + (shape.kind == SHAPE_LIKELY ? rows : 0);
+}
+
+static float vector_block_cost(const struct analysis *analysis, const struct cfg_block *block)
+{
+    float cost = flow_node_of(&analysis->flow, block)->diverges ? 4 : 0;
+    FOR_EACH_INSTRUCTION (instruction, block->ir) {
+        float each = shape_of(analysis, instruction).kind == SHAPE_VARYING ? 0.5F : 0.25F;
+        cost += ir_accessed_pointer(instruction) ? access_cost(analysis, instruction)
+                                                 : each * (float)instruction_cost(instruction);
+    }
+    return cost;
+}
+
+/* A branch that would diverge is often mispredicted. */
+static float item_block_cost(const struct analysis *analysis, const struct cfg_block *block)
+{
+    float cost = flow_node_of(&analysis->flow, block)->diverges ? 2 : 0;
+    FOR_EACH_INSTRUCTION (instruction, block->ir)
+        cost += ir_accessed_pointer(instruction) ? 0.5F : 0.3F * (float)instruction_cost(instruction);
+    return cost;
+}
+
+static float total_cost(const struct analyses *analyses,
+                        float (*block_cost)(const struct analysis *, const struct cfg_block *))
+{
+    float total = 0;
+    for (size_t n = 0; n < analyses->functions.count; n++) {
+        const struct analysis *analysis = analyses->functions.items[n];
+        for (size_t i = 0; i < analysis->flow.cfg.blocks.count; i++)
+            total += block_cost(analysis, analysis->flow.cfg.blocks.items[i]) *
+                     block_weight(analysis->flow.cfg.blocks.items[i]);
+    }
+    return total;
+}
+
+float cost_of_vector(const struct analyses *analyses)
+{
+    return total_cost(analyses, vector_block_cost);
+}
+
+float cost_of_item(const struct analyses *analyses)
+{
+    return total_cost(analyses, item_block_cost);
+}
+
+/* ---- Registers ---- */
+
+static float varying_bits(const struct analysis *analysis, LLVMValueRef value)
+{
+    LLVMTypeRef type = LLVMTypeOf(value);
+    if (!LLVMTypeIsSized(type) || shape_of(analysis, value).kind != SHAPE_VARYING)
+        return 0;
+    if (LLVMIsAGetElementPtrInst(value) ||
+        ((LLVMIsASExtInst(value) || LLVMIsAZExtInst(value)) && type == analysis->simd->i64))
+        return 32;
+    return (float)LLVMSizeOfTypeInBits(analysis->simd->data, type);
+}
+
+/* The values that a block's own instructions need at once, found backwards. What only passes through it can
+ * wait on the stack. In a loop, what it takes from elsewhere stays to the end. */
+static float peak_in_block(const struct analysis *analysis, const struct cfg_block *block, struct map *live)
+{
+    float now = 0, peak = 0, kept = 0;
+    FOR_EACH_INSTRUCTION (instruction, block->ir) {
+        FOR_EACH_USE (use, instruction) {
+            LLVMValueRef user = LLVMGetUser(use);
+            if ((LLVMGetInstructionParent(user) != block->ir || LLVMIsAPHINode(user)) &&
+                map_get(live, instruction) != block) {
+                map_put(live, instruction, (void *)block);
+                now += varying_bits(analysis, instruction);
+            }
+        }
+    }
+    for (LLVMValueRef at = LLVMGetLastInstruction(block->ir); at && !LLVMIsAPHINode(at);
+         at = LLVMGetPreviousInstruction(at)) {
+        now -= map_get(live, at) == block ? varying_bits(analysis, at) : 0;
+        for (int i = 0; i < LLVMGetNumOperands(at); i++) {
+            LLVMValueRef operand = LLVMGetOperand(at, i);
+            if (!LLVMIsAInstruction(operand) || map_get(live, operand) == block)
+                continue;
+            map_put(live, operand, (void *)block);
+            const struct cfg_block *home = cfg_find(&analysis->flow.cfg, LLVMGetInstructionParent(operand));
+            *(block->loop && home && !cfg_loop_contains(block->loop, home) ? &kept : &now) +=
+                varying_bits(analysis, operand);
+        }
+        peak = MAX(peak, now);
+    }
+    return peak + kept;
+}
+
+/* ---- Work ---- */
+
+static bool is_in_divergent_loop(const struct flow_node *node)
+{
+    for (; node; node = node->level->node)
+        if (node->level->loop && node->level->diverges)
+            return true;
+    return false;
+}
+
+/* Whether an address follows from a counter of a loop, without any load. */
+static bool follows_counter(const struct analysis *analysis, LLVMValueRef value, unsigned steps)
+{
+    if (!LLVMIsAInstruction(value) || shape_is_uniform(shape_of(analysis, value)))
+        return false;
+    for (unsigned i = 0; LLVMIsAPHINode(value) && i < LLVMCountIncoming(value); i++) {
+        LLVMValueRef next = LLVMGetIncomingValue(value, i);
+        if ((LLVMIsABinaryOperator(next) || LLVMIsAGetElementPtrInst(next)) &&
+            LLVMGetOperand(next, 0) == value && LLVMIsConstant(LLVMGetOperand(next, 1)))
+            return true;
+    }
+    for (int i = 0; steps && instruction_is_pure(value) && i < LLVMGetNumOperands(value); i++)
+        if (follows_counter(analysis, LLVMGetOperand(value, i), steps - 1))
+            return true;
+    return false;
+}
+
+static bool follows_ids(const struct analysis *analysis, LLVMValueRef value, unsigned steps)
+{
+    if (shape_of(analysis, value).kind != SHAPE_VARYING)
+        return true;
+    bool follows =
+        steps &&
+        (LLVMIsABinaryOperator(value) || LLVMIsAGetElementPtrInst(value) || LLVMIsACastInst(value)) &&
+        !LLVMIsAFPToSIInst(value);
+    for (int i = 0; follows && i < LLVMGetNumOperands(value); i++)
+        follows = follows_ids(analysis, LLVMGetOperand(value, i), steps - 1);
+    return follows;
+}
+
+/* A lane that walks through global memory, for as long as it alone needs to, leaves the others idle. */
+static void survey_scattered(const struct analysis *analysis, LLVMValueRef access, float bits,
+                             struct workload *work)
+{
+    enum { STEPS = 5 };
+    const struct cfg_block *block = cfg_find(&analysis->flow.cfg, LLVMGetInstructionParent(access));
+    LLVMValueRef pointer = ir_accessed_pointer(access);
+    work->scattered += bits;
+    work->scattered_stores += LLVMIsAStoreInst(access) ? bits : 0;
+    if (LLVMGetPointerAddressSpace(LLVMTypeOf(pointer)) != SPACE_GLOBAL)
+        return;
+    if (is_in_divergent_loop(flow_node_of(&analysis->flow, block)) &&
+        follows_counter(analysis, pointer, STEPS))
+        work->solitary += bits;
+    else if (follows_ids(analysis, pointer, STEPS))
+        work->strided += bits;
+}
+
+static void survey_instruction(const struct analysis *analysis, LLVMValueRef instruction, float weight,
+                               struct workload *work)
+{
+    if (ir_accessed_pointer(instruction)) {
+        LLVMTypeRef type = access_type(instruction);
+        struct shape shape = shape_of(analysis, ir_accessed_pointer(instruction));
+        float bits = shape.kind == SHAPE_AFFINE && !shape.stride
+                         ? 0
+                         : weight * (float)LLVMSizeOfTypeInBits(analysis->simd->data, type);
+        *(type_is(type, LLVMVectorTypeKind) ? &work->on_vectors : &work->on_scalars) += bits;
+        if (type_is(type, LLVMVectorTypeKind) &&
+            LLVMGetPointerAddressSpace(LLVMTypeOf(ir_accessed_pointer(instruction))) != SPACE_GENERIC)
+            work->vector_accesses += bits;
+        if (is_scattered(analysis, instruction))
+            survey_scattered(analysis, instruction, weight * SCATTERED_BITS, work);
+        return;
+    }
+    if (ir_callee(instruction) && function_is_marked_by_lane(ir_callee(instruction)))
+        work->scattered += weight * SCATTERED_BITS;
+    float bits = weight * varying_bits(analysis, instruction);
+    LLVMTypeRef type = LLVMTypeOf(instruction);
+    if (bits == 0 || LLVMIsAPHINode(instruction))
+        return;
+    if (LLVMIsAExtractElementInst(instruction))
+        work->crossings += weight * varying_bits(analysis, LLVMGetOperand(instruction, 0));
+    else if (LLVMIsAInsertElementInst(instruction) || LLVMIsAShuffleVectorInst(instruction))
+        work->crossings += bits;
+    else
+        *(type_is(type, LLVMVectorTypeKind) ? &work->on_vectors : &work->on_scalars) +=
+            bits * (float)instruction_cost(instruction);
+    if (type_length(type) != power_of_two_above(type_length(type)))
+        work->crossings += 4 * bits;
+}
+
+struct workload cost_survey(const struct analyses *analyses)
+{
+    struct workload work = {0};
+    for (size_t n = 0; n < analyses->functions.count; n++) {
+        const struct analysis *analysis = analyses->functions.items[n];
+        struct map live = {.arena = analysis->simd->arena};
+        for (size_t i = 0; i < analysis->flow.cfg.blocks.count; i++) {
+            const struct cfg_block *block = analysis->flow.cfg.blocks.items[i];
+            float before = work.on_scalars + work.on_vectors;
+            FOR_EACH_INSTRUCTION (instruction, block->ir) {
+                survey_instruction(analysis, instruction, block_weight(block), &work);
+                work.size += type_length(LLVMTypeOf(instruction));
+            }
+            float amount = work.on_scalars + work.on_vectors - before;
+            work.live += amount * peak_in_block(analysis, block, &live);
+            work.in_loops += block->loop ? amount : 0;
+            work.in_divergent_loops +=
+                is_in_divergent_loop(flow_node_of(&analysis->flow, block)) ? amount : 0;
+        }
+    }
+    float total = MAX(work.on_scalars + work.on_vectors, 1);
+    work.live /= total;
+    work.in_loops /= total;
+    work.in_divergent_loops /= total;
+    return work;
+}

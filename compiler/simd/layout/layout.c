@@ -1,0 +1,145 @@
+/* Decides how many work-items make a vector, and whether the kernel's own vector types stay packed. */
+#include "compiler/simd/layout/cost.h"
+#include "compiler/simd/layout/tile.h"
+
+enum { MAX_PRIVATE_BYTES = 512 << 10, CACHED_PRIVATE_BYTES = 16 << 10 };
+
+/* In instructions on whole registers: more than this is not worth its compile time. */
+enum { SHORT_CODE_SIZE = 50, WIDE_CODE_SIZE = 2000, WIDE_CODE_SIZE_WHEN_HOT = 12000 };
+
+static uint64_t private_size(const struct simd *simd)
+{
+    uint64_t size = 0;
+    FOR_EACH_FUNCTION (function, simd->job->ir)
+        FOR_EACH_BLOCK (block, function)
+            FOR_EACH_INSTRUCTION (instruction, block)
+                size += LLVMIsAAllocaInst(instruction) ? simd_variable_size(simd, instruction) : 0;
+    return size;
+}
+
+/* The most lanes that a tile of the group can fill, and whose private memory is bearable. */
+static unsigned widest(const struct simd *simd)
+{
+    unsigned best = 1;
+    for (unsigned along = 0; along < 3; along++) {
+        unsigned columns = simd_known_local_size(simd, 0)
+                               ? power_of_two_above(simd_known_local_size(simd, along))
+                               : SIMD_MAX_WIDTH;
+        for (unsigned across = 0; across < 3 && columns > 1; across++)
+            best = MAX(best, across == along
+                                 ? columns
+                                 : columns * MIN(power_of_two_above(simd_known_local_size(simd, across)),
+                                                 SIMD_MAX_ROWS));
+    }
+    for (uint64_t size = private_size(simd);
+         best > SIMD_MAX_WIDTH || (best > 1 && size * best > MAX_PRIVATE_BYTES);)
+        best /= 2;
+    return best;
+}
+
+bool simd_is_scalar(const struct simd *simd)
+{
+    unsigned forced = simd->job->specialization->width;
+    return !simd->uses_sub_groups &&
+           (simd->spins || simd->for_debugger || (forced ? forced : widest(simd)) == 1);
+}
+
+static float register_bits(const struct simd *simd)
+{
+    return 0.8F * (float)simd->machine.registers * (float)simd->machine.vector_bits;
+}
+
+/* The widest, down to `least`, whose values stay in registers. */
+static unsigned fitting_width(const struct simd *simd, const struct workload *work, unsigned least,
+                              unsigned most)
+{
+    unsigned width = most;
+    while (width > least && work->live * (float)width > register_bits(simd))
+        width /= 2;
+    return width;
+}
+
+static bool is_mostly_scattered(const struct workload *work)
+{
+    return work->scattered > 0.75F * (work->on_scalars + work->on_vectors);
+}
+
+static bool prefers_packing(const struct simd *simd, const struct workload *work, unsigned native)
+{
+    float excess = MAX(work->live * (float)native / register_bits(simd), 1);
+    float split = (work->on_scalars + work->on_vectors) * MIN(excess, 3) + 2 * work->vector_accesses;
+    float narrowing = (float)native / (float)fitting_width(simd, work, 1, native);
+    return work->on_scalars * narrowing + work->on_vectors + 1.5F * work->crossings < split;
+}
+
+/* Several registers side by side hide the latency of each, and share the scalar work and the loads that are
+ * uniform. They lose where lanes wait for each other, or each reads a row of its own. */
+static unsigned most_lanes(const struct simd *simd, const struct workload *work, unsigned native)
+{
+    bool has_barriers = primitive_is_used(simd, PRIMITIVE_BARRIER);
+    unsigned factor = work->in_loops > 0.5F || has_barriers || is_mostly_scattered(work) ? 4
+                      : work->size > SHORT_CODE_SIZE                                     ? 2
+                                                                                         : 1;
+    if (work->in_divergent_loops > 0.5F && (work->scattered == 0 || private_size(simd) > 0))
+        factor = 2;
+    if (is_mostly_scattered(work) && work->scattered_stores > work->scattered / 4)
+        factor = 2;
+    if (work->solitary > 0 && is_mostly_scattered(work))
+        return 1;
+    if (work->strided > (work->on_scalars + work->on_vectors) / 2)
+        factor = 1;
+    unsigned allowance = simd->job->specialization->hot ? WIDE_CODE_SIZE_WHEN_HOT : WIDE_CODE_SIZE;
+    while (factor > 1 &&
+           (factor * work->size > allowance || private_size(simd) * factor * native > CACHED_PRIVATE_BYTES ||
+            (!simd_known_local_size(simd, 0) && simd->job->kernel->observes_groups &&
+             simd_local_size_multiple(simd, 0) < factor * native)))
+        factor /= 2;
+    return MIN(factor * native, widest(simd));
+}
+
+/* As a sum of them. */
+static unsigned other_widths(const struct simd *simd, const struct workload *work, unsigned native)
+{
+    unsigned width = simd->layout.width;
+    if (is_mostly_scattered(work))
+        return 1 | MIN(native, widest(simd));
+    if (work->in_loops < 0.5F && !primitive_is_used(simd, PRIMITIVE_BARRIER))
+        return 0;
+    return width > 2 * native || 2 * width > widest(simd) ? width / 2 : 2 * width;
+}
+
+bool simd_choose_layout(struct simd *simd, struct analyses *analyses)
+{
+    const struct specialization *wishes = simd->job->specialization;
+    unsigned native = simd->machine.vector_bits / 32;
+    unsigned fixed = simd->uses_sub_groups ? simd->job->target->sub_group_size : wishes->width;
+    struct code_facts *facts = &simd->job->code->facts;
+    if (!simd->job->kernel->observes_groups && wishes->dimensions > 1)
+        tile_advise_groups(simd, native, facts);
+    if (!tile_choose(simd, fixed ? fixed : MIN(native, widest(simd)), analyses))
+        return false;
+
+    struct workload work = cost_survey(analyses);
+    bool packed = work.on_vectors > 0 && prefers_packing(simd, &work, native) !=
+                                             ((wishes->tuning_flags & TUNING_OTHER_PACKING) != 0);
+    unsigned width = fixed;
+    float gain = tile_speed_up(simd, analyses);
+    bool stays_scalar = !fixed && ((gain < 0.75F && work.strided == 0) ||
+                                   (!packed && simd_loops_vectorise_better(analyses->functions.items[0])));
+    if (stays_scalar)
+        width = 1;
+    if (!width)
+        width = tile_width_without_waste(
+            simd, fitting_width(simd, &work, packed ? 1 : native, most_lanes(simd, &work, native)), native);
+    if (width != simd->layout.width && !tile_choose(simd, width, analyses))
+        return false;
+    simd->layout.packed = packed;
+
+    /* A rival that splits a huge kernel's vectors would keep the others waiting while it compiles. */
+    if (work.on_vectors > work.on_scalars / 2 && (!packed || work.size <= WIDE_CODE_SIZE_WHEN_HOT))
+        facts->tuning_flags |= TUNING_OTHER_PACKING;
+    facts->other_widths =
+        stays_scalar ? MIN(native, widest(simd)) : other_widths(simd, &work, native) | (gain < 2);
+    facts->other_widths &= fixed ? 0 : ~width;
+    return true;
+}

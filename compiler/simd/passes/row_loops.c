@@ -1,0 +1,130 @@
+/* A loop in which each work-item walks along a row of its own gathers one element a round. Unrolled, it has
+ * neighbouring loads, which merge_accesses.c turns into a short vector for each lane and a transposition.
+ *
+ *     for (j = 0; j < n; j++) sum += a[id * n + j]    =>    the same, with !llvm.loop.unroll.count 8
+ *
+ * Where the rounds do not depend on each other, LLVM's loop vectoriser does better still, at width 1. */
+#include "compiler/simd/analysis/shape.h"
+
+#include <stdlib.h>
+
+enum { MAX_BODY_SIZE = 48, MAX_STEPS = 6, RUN_BYTES = 32, MOST_COPIES = 16 };
+static const int64_t unknown = INT64_MAX;
+
+/* By how much an integer or pointer grows in each round of a loop of one block. */
+static int64_t growth(const struct simd *simd, LLVMBasicBlockRef loop, LLVMValueRef value, unsigned steps)
+{
+    if (!LLVMIsAInstruction(value) || LLVMGetInstructionParent(value) != loop)
+        return 0;
+    struct offset_sum sum = {0};
+    LLVMValueRef next =
+        LLVMIsAPHINode(value) ? LLVMGetIncomingValue(value, LLVMGetIncomingBlock(value, 1) == loop) : NULL;
+    if (next && LLVMIsAGetElementPtrInst(next) && LLVMGetOperand(next, 0) == value) {
+        offset_sum_add(simd, &sum, next);
+        return sum.terms.count ? unknown : sum.constant;
+    }
+    if (next)
+        return LLVMIsAInstruction(next) && LLVMGetInstructionOpcode(next) == LLVMAdd &&
+                       LLVMGetOperand(next, 0) == value &&
+                       simd_is_constant(LLVMGetOperand(next, 1), &sum.constant)
+                   ? sum.constant
+                   : unknown;
+
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(value);
+    if (opcode == LLVMGetElementPtr)
+        offset_sum_add(simd, &sum, value);
+    else if (opcode == LLVMAdd || (opcode == LLVMOr && LLVMGetIsDisjoint(value)))
+        ARRAY_PUSH(simd->arena, sum.terms, (struct offset_term){LLVMGetOperand(value, 1), 1});
+    else if (opcode != LLVMSExt && opcode != LLVMZExt)
+        return unknown;
+    ARRAY_PUSH(simd->arena, sum.terms, (struct offset_term){LLVMGetOperand(value, 0), 1});
+
+    int64_t total = 0;
+    for (size_t i = 0; i < sum.terms.count; i++) {
+        int64_t part = steps ? growth(simd, loop, sum.terms.items[i].index, steps - 1) : unknown;
+        if (part != (int8_t)part)
+            return unknown;
+        total += part * sum.terms.items[i].scale;
+    }
+    return total;
+}
+
+/* Zero if unrolling would gain nothing. */
+static unsigned copies_wanted(const struct analysis *analysis, LLVMBasicBlockRef loop)
+{
+    unsigned size = 0, copies = 0;
+    FOR_EACH_INSTRUCTION (instruction, loop) {
+        if (++size > MAX_BODY_SIZE || !(instruction_is_pure(instruction) || LLVMIsAPHINode(instruction) ||
+                                        access_is_plain(instruction) || LLVMIsABranchInst(instruction)))
+            return 0;
+        if (!access_is_plain(instruction) ||
+            LLVMGetPointerAddressSpace(LLVMTypeOf(ir_accessed_pointer(instruction))) == SPACE_GENERIC)
+            continue;
+        struct shape shape = shape_of(analysis, ir_accessed_pointer(instruction));
+        int64_t bytes = (int64_t)LLVMABISizeOfType(analysis->simd->data, access_type(instruction));
+        if ((shape.kind == SHAPE_VARYING || llabs(shape.stride) >= RUN_BYTES) &&
+            growth(analysis->simd, loop, ir_accessed_pointer(instruction), MAX_STEPS) == bytes)
+            copies = MAX(copies, MIN(RUN_BYTES / bytes, MOST_COPIES));
+    }
+    return copies;
+}
+
+static unsigned copies_for(const struct analysis *kernel, const struct cfg_block *block, bool may_diverge)
+{
+    const struct flow_level *level = flow_node_of(&kernel->flow, block)->level;
+    return level->loop && level->nodes.count == 2 && (may_diverge || !level->diverges)
+               ? copies_wanted(kernel, block->ir)
+               : 0;
+}
+
+/* Whether a value that goes round a loop is a counter, or an integer sum or the like that may be regrouped.
+ */
+static bool can_regroup(const struct simd *simd, LLVMBasicBlockRef loop, LLVMValueRef phi)
+{
+    LLVMValueRef next = LLVMGetIncomingValue(phi, LLVMGetIncomingBlock(phi, 1) == loop);
+    if (growth(simd, loop, phi, 0) != unknown)
+        return true;
+    if (!LLVMIsAInstruction(next) || !LLVMGetFirstUse(phi) || LLVMGetNextUse(LLVMGetFirstUse(phi)) ||
+        LLVMGetUser(LLVMGetFirstUse(phi)) != next)
+        return false;
+    return type_is(LLVMTypeOf(phi), LLVMIntegerTypeKind);
+}
+
+bool simd_loops_vectorise_better(const struct analysis *kernel)
+{
+    bool found = false;
+    for (size_t i = 0; i < kernel->flow.cfg.blocks.count; i++) {
+        const struct cfg_block *block = kernel->flow.cfg.blocks.items[i];
+        if (!block->loop || block->loop->header != block)
+            continue;
+        if (block->loop->parent || !copies_for(kernel, block, true))
+            return false;
+        FOR_EACH_INSTRUCTION (instruction, block->ir) {
+            bool is_irregular =
+                access_is_plain(instruction) &&
+                growth(kernel->simd, block->ir, ir_accessed_pointer(instruction), MAX_STEPS) == unknown;
+            if (is_irregular ||
+                (LLVMIsAPHINode(instruction) && !can_regroup(kernel->simd, block->ir, instruction)))
+                return false;
+        }
+        found = true;
+    }
+    return found;
+}
+
+bool simd_mark_row_walks(const struct analysis *kernel)
+{
+    struct simd *simd = kernel->simd;
+    bool found = false;
+    for (size_t i = 0; i < kernel->flow.cfg.blocks.count; i++) {
+        const struct cfg_block *block = kernel->flow.cfg.blocks.items[i];
+        unsigned copies = copies_for(kernel, block, false);
+        if (copies > 1) {
+            LLVMMetadataRef hint =
+                ir_hint(simd->context, "llvm.loop.unroll.count", LLVMValueAsMetadata(simd_i32(simd, copies)));
+            ir_hint_loop(LLVMGetBasicBlockTerminator(block->ir), hint, NULL);
+            found = true;
+        }
+    }
+    return found;
+}

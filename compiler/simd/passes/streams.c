@@ -1,0 +1,116 @@
+/* Marks how the kernel's way through global memory may be helped.
+ *
+ * The next vectors, and the next groups, go on along the rows that this one touches. A tile or a loop has
+ * more such rows than the processor's own prefetcher can follow, so the code asks for them.
+ *
+ * A store to a buffer that the kernel does not read may bypass the cache. Whether that pays depends on the
+ * size of the data, so it is a tactic that a variant asks for. */
+#include "compiler/ir/llvm_ext.h"
+#include "compiler/simd/analysis/shape.h"
+
+enum { FEW_STREAMS = 4, MOST_STREAMS = 64, SHORT_ROW = 64 };
+
+static bool may_signal(LLVMValueRef instruction)
+{
+    LLVMValueRef callee = ir_callee(instruction);
+    if (callee)
+        return !LLVMGetIntrinsicID(callee) && !primitive_of(instruction) && !instruction_is_pure(instruction);
+    return ir_accessed_pointer(instruction) || LLVMIsAFenceInst(instruction);
+}
+
+/* Such a store is not ordered with those that signal to other threads, so a kernel that may signal has none.
+ */
+static bool may_stream(const struct simd *simd, LLVMValueRef store)
+{
+    FOR_EACH_BLOCK (block, simd->kernel) {
+        FOR_EACH_INSTRUCTION (other, block) {
+            if (access_is_plain(other) ? LLVMIsALoadInst(other) && !instruction_is_repeatable(other) &&
+                                             llvm_ext_may_alias(store, other)
+                                       : may_signal(other))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool walks_along_rows(const struct analysis *analysis, LLVMValueRef access)
+{
+    if (!access_is_plain(access) ||
+        LLVMGetPointerAddressSpace(LLVMTypeOf(ir_accessed_pointer(access))) != SPACE_GLOBAL)
+        return false;
+    struct shape shape = shape_of(analysis, ir_accessed_pointer(access));
+    return shape.kind != SHAPE_VARYING && shape.stride > 0;
+}
+
+static bool has_short_rows(const struct simd *simd)
+{
+    const unsigned *dimensions = simd->layout.dimensions;
+    return simd_known_local_size(simd, dimensions[0]) <= SHORT_ROW &&
+           simd_known_local_size(simd, dimensions[1]) > 2;
+}
+
+/* In two dimensions, a loop that only reads tends to share its data with other work-items, and to find it in
+ * the cache. */
+static bool loop_stores(const struct analysis *kernel, const struct cfg_loop *loop)
+{
+    for (unsigned i = loop->header->index; i <= loop->header->last_dominated; i++)
+        FOR_EACH_INSTRUCTION (store, kernel->flow.cfg.blocks.items[i]->ir)
+            if (kernel->flow.cfg.blocks.items[i]->loop == loop && LLVMIsAStoreInst(store) &&
+                walks_along_rows(kernel, store))
+                return true;
+    return false;
+}
+
+static unsigned count_in(const struct analysis *kernel, const struct cfg_block *block, LLVMOpcode opcode)
+{
+    unsigned count = 0;
+    FOR_EACH_INSTRUCTION (access, block->ir)
+        count += LLVMGetInstructionOpcode(access) == opcode && walks_along_rows(kernel, access);
+    return count;
+}
+
+/* The processor keeps up with a few plain streams best on its own. */
+static bool wants_prefetch(const struct analysis *kernel, const struct cfg_block *block)
+{
+    const struct simd *simd = kernel->simd;
+    bool has_barriers = primitive_is_used(simd, PRIMITIVE_BARRIER);
+    if (block->loop)
+        return (has_barriers && has_short_rows(simd)) || simd->job->specialization->dimensions == 1 ||
+               loop_stores(kernel, block->loop);
+    unsigned count = count_in(kernel, block, LLVMLoad) + count_in(kernel, block, LLVMStore);
+    return has_barriers || simd->job->specialization->dimensions > 1 || count > FEW_STREAMS;
+}
+
+static void mark_stream(const struct analysis *kernel, LLVMValueRef access, const struct cfg_block *block,
+                        struct map *rows)
+{
+    struct simd *simd = kernel->simd;
+    uint32_t *offered = &simd->job->code->facts.tuning_flags,
+             chosen = simd->job->specialization->tuning_flags;
+    if (LLVMIsAStoreInst(access) && count_in(kernel, block, LLVMStore) <= FEW_STREAMS &&
+        may_stream(simd, access)) {
+        *offered |= TUNING_STREAM;
+        if (chosen & TUNING_STREAM) {
+            simd_mark(access, MARK_STREAMING);
+            return;
+        }
+    }
+    int64_t offset = 0;
+    LLVMValueRef row = llvm_ext_strip_offsets(simd->job->ir, ir_accessed_pointer(access), &offset);
+    if (cfg_loop_depth(block) > 1 || (map_get(rows, row) && offset == (int8_t)offset))
+        return;
+    map_put(rows, row, row);
+    *offered |= TUNING_OTHER_PREFETCHING;
+    if (wants_prefetch(kernel, block) != ((chosen & TUNING_OTHER_PREFETCHING) != 0))
+        simd_mark(access, block->loop || has_short_rows(simd) ? MARK_PREFETCH_NEAR : MARK_PREFETCH_FAR);
+}
+
+void simd_mark_streams(const struct analysis *kernel)
+{
+    struct map rows = {.arena = kernel->simd->arena};
+    unsigned count = 0;
+    for (size_t i = 0; i < kernel->flow.cfg.blocks.count; i++)
+        FOR_EACH_INSTRUCTION (access, kernel->flow.cfg.blocks.items[i]->ir)
+            if (walks_along_rows(kernel, access) && count++ < MOST_STREAMS)
+                mark_stream(kernel, access, kernel->flow.cfg.blocks.items[i], &rows);
+}

@@ -1,0 +1,50 @@
+/* Leaves only the atomic orders and scopes that LLVM's back end honours: it ignores the order of an
+ * atomicrmw, and fails on a scope of one thread. Nothing outside the device shares atomics with
+ * it, so the widest scope is the device. So is the narrowest in a kernel that does not observe its groups, as
+ * a group may then be spread over several blocks.
+ *
+ *     atomicrmw add ptr %p, i32 1 acq_rel
+ * becomes
+ *     fence release;  atomicrmw add ptr %p, i32 1 monotonic;  fence acquire      all in syncscope("device")
+ */
+#include "compiler/targets/nvptx/nvptx.h"
+
+#include <string.h>
+
+static unsigned scope_named(const struct nvptx *gpu, const char *name)
+{
+    return LLVMGetSyncScopeID(gpu->job->context, name, strlen(name));
+}
+
+static void surround_with_fences(struct nvptx *gpu, LLVMValueRef atomic, unsigned scope)
+{
+    LLVMAtomicOrdering order = LLVMGetOrdering(atomic);
+    if (order == LLVMAtomicOrderingMonotonic)
+        return;
+    if (order != LLVMAtomicOrderingAcquire)
+        LLVMBuildFenceSyncScope(
+            gpu->builder,
+            order == LLVMAtomicOrderingSequentiallyConsistent ? order : LLVMAtomicOrderingRelease, scope, "");
+    LLVMPositionBuilderBefore(gpu->builder, LLVMGetNextInstruction(atomic));
+    if (order != LLVMAtomicOrderingRelease)
+        LLVMBuildFenceSyncScope(gpu->builder, LLVMAtomicOrderingAcquire, scope, "");
+    LLVMSetOrdering(atomic, LLVMAtomicOrderingMonotonic);
+}
+
+static void order(struct nvptx *gpu, LLVMValueRef instruction)
+{
+    if (!LLVMIsAtomic(instruction))
+        return;
+    unsigned scope = scope_named(gpu, "block");
+    bool is_wider = !LLVMIsAtomicSingleThread(instruction) && LLVMGetAtomicSyncScopeID(instruction) != scope;
+    if (is_wider || !gpu->job->kernel->observes_groups)
+        scope = scope_named(gpu, "device");
+    LLVMSetAtomicSyncScopeID(instruction, scope);
+    if (LLVMIsAAtomicRMWInst(instruction))
+        surround_with_fences(gpu, instruction, scope);
+}
+
+void nvptx_order_atomics(struct nvptx *gpu)
+{
+    nvptx_visit(gpu, order);
+}

@@ -1,0 +1,127 @@
+/* Binds the integers that a variant assumes, except those that may become floating-point numbers: compilers
+ * fold a division or a root exactly where the hardware approximates it, so such a variant would round
+ * differently from the others. Of those it only says that they are modest, so that counters which stop at
+ * them cannot wrap.
+ *
+ *     %n = load i32, ptr %slot;  %last = sub i32 %n, 1
+ * becomes
+ *     %last = sub i32 4096, 1 */
+#include "base/map.h"
+#include "compiler/targets/nvptx/nvptx.h"
+
+/* The values from which some floating-point number is made. */
+struct slice {
+    struct map members;
+    ARRAY(LLVMValueRef) pending;
+    bool *block_bytes; /* those of the argument block among them */
+};
+
+static void add(struct slice *slice, LLVMValueRef value)
+{
+    if (!LLVMIsAInstruction(value) || map_get(&slice->members, value))
+        return;
+    map_put(&slice->members, value, value);
+    ARRAY_PUSH(slice->members.arena, slice->pending, value);
+}
+
+static void add_operands(struct slice *slice, LLVMValueRef instruction)
+{
+    for (int i = 0; i < LLVMGetNumOperands(instruction); i++)
+        add(slice, LLVMGetOperand(instruction, i));
+}
+
+/* A loop with a known bound is unrolled, which makes its counter a constant too. */
+static void add_loop_bounds(struct slice *slice, LLVMValueRef counter)
+{
+    FOR_EACH_USE (use, counter) {
+        LLVMValueRef user = LLVMGetUser(use);
+        if (LLVMIsAICmpInst(user))
+            add_operands(slice, user);
+        else if (LLVMIsACastInst(user) || LLVMGetInstructionOpcode(user) == LLVMAdd)
+            FOR_EACH_USE (next, user)
+                if (LLVMIsAICmpInst(LLVMGetUser(next)))
+                    add_operands(slice, LLVMGetUser(next));
+    }
+}
+
+static bool makes_floating_point(LLVMValueRef instruction)
+{
+    LLVMValueRef callee = ir_callee(instruction);
+    return LLVMIsASIToFPInst(instruction) || LLVMIsAUIToFPInst(instruction) ||
+           (callee && !LLVMIsDeclaration(callee));
+}
+
+static void find_slice(const struct nvptx *gpu, struct slice *slice)
+{
+    FOR_EACH_BLOCK (block, gpu->item)
+        FOR_EACH_INSTRUCTION (instruction, block)
+            if (makes_floating_point(instruction))
+                add_operands(slice, instruction);
+
+    while (slice->pending.count) {
+        LLVMValueRef value = slice->pending.items[--slice->pending.count];
+        uint64_t offset = 0;
+        if (nvptx_block_offset(gpu, value, &offset) && offset < gpu->job->kernel->block_size)
+            slice->block_bytes[offset] = true;
+        if (LLVMIsALoadInst(value))
+            continue;
+        add_operands(slice, value);
+        if (LLVMIsAPHINode(value) && LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMIntegerTypeKind)
+            add_loop_bounds(slice, value);
+    }
+}
+
+static bool find_local_size(const struct specialization *variant, uint64_t offset, uint64_t *value)
+{
+    for (size_t d = 0; d < 3 && variant->local_size[0]; d++)
+        if (offset == offsetof(struct launch_header, local_size) + d * sizeof(uint32_t) ||
+            offset == offsetof(struct launch_header, enqueued_local_size) + d * sizeof(uint32_t)) {
+            *value = variant->local_size[d];
+            return true;
+        }
+    return false;
+}
+
+static bool find_constant(const struct specialization *variant, uint64_t offset, uint64_t size,
+                          uint64_t *value)
+{
+    for (uint32_t i = 0; i < variant->constant_count; i++)
+        if (variant->constants[i].offset == offset && variant->constants[i].size >= size) {
+            *value = variant->constants[i].value & (UINT64_MAX >> (64 - 8 * size));
+            return true;
+        }
+    return size == sizeof(uint32_t) && find_local_size(variant, offset, value);
+}
+
+static void note_if_modest(LLVMValueRef load, uint64_t value)
+{
+    LLVMTypeRef type = LLVMTypeOf(load);
+    LLVMContextRef context = LLVMGetTypeContext(type);
+    uint64_t limit = (uint64_t)1 << (LLVMGetIntTypeWidth(type) - 2);
+    LLVMMetadataRef bounds[] = {LLVMValueAsMetadata(LLVMConstNull(type)),
+                                LLVMValueAsMetadata(LLVMConstInt(type, limit, false))};
+    if (value < limit)
+        LLVMSetMetadata(load, ir_metadata_kind(load, "range"),
+                        LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, bounds, 2)));
+}
+
+void nvptx_bind_constants(struct nvptx *gpu)
+{
+    struct job *job = gpu->job;
+    struct slice slice = {.members.arena = &job->arena,
+                          .block_bytes = ARENA_NEW(&job->arena, bool, job->kernel->block_size)};
+    find_slice(gpu, &slice);
+
+    FOR_EACH_BLOCK (block, gpu->item)
+        FOR_EACH_INSTRUCTION (load, block) {
+            LLVMTypeRef type = LLVMTypeOf(load);
+            uint64_t offset = 0, value = 0;
+            if (LLVMGetTypeKind(type) != LLVMIntegerTypeKind || !nvptx_block_offset(gpu, load, &offset) ||
+                !find_constant(job->specialization, offset, LLVMStoreSizeOfType(gpu->layout, type), &value))
+                continue;
+            if (slice.block_bytes[offset])
+                note_if_modest(load, value);
+            else
+                ir_replace(load, LLVMConstInt(type, value, false));
+        }
+}

@@ -1,0 +1,205 @@
+/* The NVPTX target: takes a kernel from portable IR to PTX text. */
+#include "compiler/targets/nvptx/nvptx.h"
+
+#include "compiler/ir/llvm_ext.h"
+#include "compiler/passes/prepare.h"
+#include "compiler/passes/reducible.h"
+#include "compiler/passes/unrolling.h"
+#include "compiler/pipeline/explain.h"
+
+#include <llvm-c/DebugInfo.h>
+#include <llvm-c/Target.h>
+#include <pthread.h>
+#include <string.h>
+
+static const char triple[] = "nvptx64-nvidia-cuda";
+
+static void register_target(void)
+{
+    LLVMInitializeNVPTXTargetInfo();
+    LLVMInitializeNVPTXTarget();
+    LLVMInitializeNVPTXTargetMC();
+    LLVMInitializeNVPTXAsmPrinter();
+}
+
+static void retarget(struct job *job)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, register_target);
+    job->machine = LLVMCreateTargetMachine(LLVMGetTargetFromName("nvptx64"), triple, job->target->processor,
+                                           job->target->processor_features, LLVMCodeGenLevelAggressive,
+                                           LLVMRelocDefault, LLVMCodeModelDefault);
+    LLVMSetTargetMachineAsmVerbosity(job->machine, false);
+    LLVMSetTarget(job->ir, triple);
+}
+
+static bool is_plain_number(const struct kernel_description *kernel, uint32_t offset)
+{
+    for (uint32_t i = 0; i < kernel->argument_count; i++) {
+        const struct argument_description *argument = &kernel->arguments[i];
+        if (argument->kind == ARGUMENT_IMAGE && offset - argument->offset < argument->size)
+            return offset - argument->offset != offsetof(struct image_descriptor, format);
+        if (argument->offset == offset)
+            return argument->is_integer;
+    }
+    return true;
+}
+
+/* Sizes and integer arguments are left to nvptx_bind_constants. */
+static LLVMValueRef prepare_without_numbers(struct job *job)
+{
+    const struct specialization *whole = job->specialization;
+    struct specialization partial = *whole;
+    memset(partial.local_size, 0, sizeof partial.local_size);
+    partial.constant_count = 0;
+    for (uint32_t i = 0; i < whole->constant_count; i++)
+        if (!is_plain_number(job->kernel, whole->constants[i].offset))
+            partial.constants[partial.constant_count++] = whole->constants[i];
+
+    job->specialization = &partial;
+    LLVMValueRef prepared = prepare_kernel(job);
+    job->specialization = whole;
+    return prepared;
+}
+
+/* Moves the prepared body to a function that also receives the global ids. */
+static void adopt(struct nvptx *gpu, LLVMValueRef prepared)
+{
+    struct job *job = gpu->job;
+    LLVMTypeRef parameters[] = {LLVMTypeOf(LLVMGetParam(prepared, 0)), gpu->i64, gpu->i64, gpu->i64};
+    gpu->item = LLVMAddFunction(job->ir, "weft_item",
+                                LLVMFunctionType(LLVMVoidTypeInContext(job->context), parameters, 4, false));
+    gpu->block = LLVMGetParam(gpu->item, 0);
+    LLVMSetLinkage(gpu->item, LLVMInternalLinkage);
+    ir_add_attribute(gpu->item, LLVMAttributeFunctionIndex, "alwaysinline", 0);
+    ir_add_attribute(gpu->item, LLVMAttributeFunctionIndex, "convergent", 0);
+    FOR_EACH_BLOCK (block, prepared) {
+        LLVMRemoveBasicBlockFromParent(block);
+        LLVMAppendExistingBasicBlock(gpu->item, block);
+    }
+    LLVMReplaceAllUsesWith(LLVMGetParam(prepared, 0), gpu->block);
+    LLVMDeleteFunction(prepared);
+}
+
+/* Clang's __builtin_sinf and its like become intrinsics on which the back end fails with no useful message.
+ */
+static bool check_intrinsics(const struct job *job)
+{
+    static const char *const missing[] = {
+        "sin", "cos",  "tan",   "asin", "acos", "atan",  "atan2", "sinh", "cosh",  "tanh",  "sincos",
+        "exp", "exp2", "exp10", "log",  "log2", "log10", "pow",   "powi", "ldexp", "frexp", "modf"};
+    FOR_EACH_FUNCTION (function, job->ir) {
+        if (!ir_name_starts(function, "llvm.") || !LLVMGetFirstUse(function))
+            continue;
+        const char *name = ir_name(function) + strlen("llvm.");
+        for (size_t i = 0; i < COUNT_OF(missing); i++)
+            if (!strncmp(name, missing[i], strlen(missing[i])) && name[strlen(missing[i])] == '.') {
+                bytes_print(job->log, "error: __builtin_%s is not available on the GPU; call %s instead\n",
+                            missing[i], missing[i]);
+                return false;
+            }
+    }
+    return true;
+}
+
+static void lower(struct nvptx *gpu, LLVMValueRef prepared)
+{
+    adopt(gpu, prepared);
+    nvptx_approximate(gpu);
+    nvptx_fence_approximations(gpu);
+    nvptx_bind_constants(gpu);
+    nvptx_lower_constant_space(gpu);
+    nvptx_describe_pointers(gpu);
+    nvptx_place_local_memory(gpu);
+    nvptx_order_atomics(gpu);
+    nvptx_lower_primitives(gpu);
+    nvptx_build_entry(gpu);
+}
+
+static bool run(const struct job *job, const char *pipeline)
+{
+    return ir_run_passes(job->ir, job->machine, pipeline, job->log);
+}
+
+static bool optimize(struct job *job)
+{
+    if (job->module->options.disable_optimization)
+        return run(job, "always-inline,function(sroa,instcombine<no-verify-fixpoint>),globaldce");
+    /* The test at the top of a loop proves that its counter does not wrap, so that comes before rotation. */
+    if (!run(job, "always-inline,function(sroa,early-cse,correlated-propagation,"
+                  "instcombine<no-verify-fixpoint>,simplifycfg,loop(loop-rotate))"))
+        return false;
+    /* A GPU has many registers and runs in order, so it gains from straight code. */
+    static const struct unrolling_limits limits[2] = {{600, 4000, 40000, 200, 4},
+                                                      {3000, 4000, 40000, 600, 16}};
+    plan_unrolling(job, &limits[job->specialization->hot]);
+    return run(job, "default<O3>");
+}
+
+/* Of the variables that did not become registers. */
+static uint64_t private_size(const struct job *job)
+{
+    const uint64_t frame_alignment = 8;
+    uint64_t size = 0;
+    FOR_EACH_FUNCTION (function, job->ir)
+        if (!LLVMIsDeclaration(function))
+            FOR_EACH_INSTRUCTION (variable, LLVMGetEntryBasicBlock(function))
+                if (LLVMIsAAllocaInst(variable))
+                    size += round_up(
+                        LLVMABISizeOfType(LLVMGetModuleDataLayout(job->ir), LLVMGetAllocatedType(variable)),
+                        frame_alignment);
+    return size;
+}
+
+static void note_loop(const struct llvm_ext_loop *loop, void *facts)
+{
+    (void)loop;
+    ((struct code_facts *)facts)->has_loop = true;
+}
+
+static bool transform(struct nvptx *gpu, LLVMValueRef prepared)
+{
+    struct job *job = gpu->job;
+    lower(gpu, prepared);
+    if (!ir_checkpoint(job->ir, job->kernel->name, "lowered", job->log) || !optimize(job) ||
+        !make_reducible(job))
+        return false;
+    nvptx_lower_fences(gpu);
+    nvptx_distribute_products(gpu);
+    nvptx_form_reductions(gpu);
+    return nvptx_reconverge(gpu) && ir_checkpoint(job->ir, job->kernel->name, "optimised", job->log) &&
+           check_intrinsics(job);
+}
+
+bool target_nvptx_generate(struct job *job)
+{
+    retarget(job);
+    LLVMValueRef prepared = prepare_without_numbers(job);
+    if (!prepared)
+        return false;
+    LLVMStripModuleDebugInfo(job->ir);
+
+    struct nvptx gpu = {
+        .job = job,
+        .builder = LLVMCreateBuilderInContext(job->context),
+        .layout = LLVMGetModuleDataLayout(job->ir),
+        .i8 = LLVMInt8TypeInContext(job->context),
+        .i32 = LLVMInt32TypeInContext(job->context),
+        .i64 = LLVMInt64TypeInContext(job->context),
+    };
+    bool is_transformed = transform(&gpu, prepared);
+    LLVMDisposeBuilder(gpu.builder);
+    if (!is_transformed)
+        return false;
+    job->code->facts.private_size = private_size(job);
+    FOR_EACH_FUNCTION (function, job->ir)
+        if (!LLVMIsDeclaration(function))
+            llvm_ext_visit_loops(function, note_loop, &job->code->facts);
+    explain_code(job);
+    if (job->explanation)
+        nvptx_mend_text(&job->explanation->assembly);
+    if (!ir_emit(job->ir, job->machine, LLVMAssemblyFile, &job->code->image, job->log))
+        return false;
+    nvptx_mend_text(&job->code->image);
+    return !job->code->image.failed;
+}

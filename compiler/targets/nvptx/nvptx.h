@@ -1,0 +1,63 @@
+/* The steps from a prepared kernel to PTX, in the order in which nvptx.c takes them. */
+#pragma once
+
+#include "compiler/ir/ir.h"
+#include "compiler/pipeline/job.h"
+#include "compiler/targets/nvptx/launch.h"
+
+struct nvptx {
+    struct job *job;
+    LLVMBuilderRef builder;
+    LLVMTargetDataRef layout;
+    LLVMTypeRef i8, i32, i64;
+    LLVMValueRef item;  /* runs one work-item: void (ptr block, i64 global_id0, i64 id1, i64 id2) */
+    LLVMValueRef block; /* its first parameter */
+};
+
+void nvptx_approximate(struct nvptx *gpu);
+void nvptx_fence_approximations(struct nvptx *gpu);
+void nvptx_lower_fences(struct nvptx *gpu);
+void nvptx_bind_constants(struct nvptx *gpu);
+void nvptx_lower_constant_space(struct nvptx *gpu);
+void nvptx_describe_pointers(struct nvptx *gpu);
+void nvptx_place_local_memory(struct nvptx *gpu);
+void nvptx_order_atomics(struct nvptx *gpu);
+void nvptx_lower_primitives(struct nvptx *gpu);
+void nvptx_build_entry(struct nvptx *gpu);
+
+/* These run on optimised code, in which `item` and `block` are gone. */
+void nvptx_distribute_products(struct nvptx *gpu);
+void nvptx_form_reductions(struct nvptx *gpu);
+bool nvptx_reconverge(struct nvptx *gpu);
+
+/* The first step of nvptx_reconverge. */
+bool nvptx_release_before_waiting(struct nvptx *gpu, LLVMValueRef kernel);
+
+/* Rewrites the text that the back end has emitted. */
+void nvptx_mend_text(struct bytes *ptx);
+
+/* Calls `visit` with the builder just before each instruction of the module. It may delete that instruction.
+ */
+void nvptx_visit(struct nvptx *gpu, void (*visit)(struct nvptx *, LLVMValueRef instruction));
+
+/* Whether `value` is a load from a fixed place in the argument block, and from which. */
+bool nvptx_block_offset(const struct nvptx *gpu, LLVMValueRef value, uint64_t *offset);
+
+/* Reads a special register of one dimension, such as "tid" or "ctaid". */
+LLVMValueRef nvptx_special_register(struct nvptx *gpu, const char *name, unsigned dimension);
+
+/* The type in which ids are worked out: i32 if the variant may assume that they fit. */
+LLVMTypeRef nvptx_id_type(const struct nvptx *gpu);
+
+/* Loads element `dimension` of an array in the launch header at `block`, as an id. */
+LLVMValueRef nvptx_header_id(struct nvptx *gpu, LLVMValueRef block, size_t array, size_t element_size,
+                             unsigned dimension);
+#define NVPTX_HEADER_ID(gpu, block, field, dimension)                  \
+    nvptx_header_id(gpu, block, offsetof(struct launch_header, field), \
+                    sizeof(((struct launch_header *)NULL)->field[0]), dimension)
+
+/* a * b + c, of ids; it does not wrap. */
+LLVMValueRef nvptx_multiply_add(struct nvptx *gpu, LLVMValueRef a, LLVMValueRef b, LLVMValueRef c);
+
+/* The group id of this block, as an id. */
+LLVMValueRef nvptx_group_id(struct nvptx *gpu, LLVMValueRef block, unsigned dimension);

@@ -1,0 +1,112 @@
+/* Lowers the target's half of builtins/primitives.h. A group is a block and a sub-group is a warp.
+ *
+ *     %id = call i64 @__weft_local_id(i32 1)
+ * becomes
+ *     %tid = call i32 @llvm.nvvm.read.ptx.sreg.tid.y()
+ *     %id = zext i32 %tid to i64 */
+#include "compiler/targets/nvptx/nvptx.h"
+
+#include <string.h>
+
+static unsigned dimension_of(LLVMValueRef call)
+{
+    return LLVMConstIntGetZExtValue(LLVMGetOperand(call, 0));
+}
+
+static bool is_unused_dimension(const struct nvptx *gpu, unsigned dimension)
+{
+    unsigned dimensions = gpu->job->specialization->dimensions;
+    return dimensions && dimension >= dimensions;
+}
+
+static LLVMValueRef global_id(struct nvptx *gpu, LLVMValueRef call)
+{
+    return LLVMGetParam(gpu->item, 1 + dimension_of(call));
+}
+
+static LLVMValueRef group_id(struct nvptx *gpu, LLVMValueRef call)
+{
+    if (is_unused_dimension(gpu, dimension_of(call)))
+        return LLVMConstNull(gpu->i64);
+    return LLVMBuildZExt(gpu->builder, nvptx_group_id(gpu, gpu->block, dimension_of(call)), gpu->i64, "");
+}
+
+static LLVMValueRef thread_id(struct nvptx *gpu, unsigned dimension)
+{
+    return is_unused_dimension(gpu, dimension) ? LLVMConstNull(gpu->i32)
+                                               : nvptx_special_register(gpu, "tid", dimension);
+}
+
+static LLVMValueRef local_id(struct nvptx *gpu, LLVMValueRef call)
+{
+    return LLVMBuildZExt(gpu->builder, thread_id(gpu, dimension_of(call)), gpu->i64, "");
+}
+
+/* Not %warpid, which names a slot in the multiprocessor and may change. */
+static LLVMValueRef sub_group_id(struct nvptx *gpu, LLVMValueRef call)
+{
+    (void)call;
+    LLVMValueRef linear = thread_id(gpu, 2);
+    for (unsigned d = 2; d-- > 0;) {
+        linear = LLVMBuildNUWMul(gpu->builder, linear, nvptx_special_register(gpu, "ntid", d), "");
+        linear = LLVMBuildNUWAdd(gpu->builder, linear, thread_id(gpu, d), "");
+    }
+    return LLVMBuildUDiv(gpu->builder, linear, LLVMConstInt(gpu->i32, GPU_WARP_SIZE, false), "");
+}
+
+static const struct {
+    const char *name;
+    LLVMValueRef (*lower)(struct nvptx *, LLVMValueRef call);
+} computed[] = {
+    {"__weft_global_id", global_id},
+    {"__weft_group_id", group_id},
+    {"__weft_local_id", local_id},
+    {"__weft_sub_group_id", sub_group_id},
+};
+
+/* The intrinsic takes the primitive's arguments, then `last_argument` unless that is negative. */
+static const struct {
+    const char *name, *intrinsic;
+    int last_argument;
+} direct[] = {
+    {"__weft_barrier", "llvm.nvvm.barrier.cta.sync.aligned.all", 0},
+    {"__weft_lane", "llvm.nvvm.read.ptx.sreg.laneid", -1},
+    {"__weft_active_lanes", "llvm.nvvm.activemask", -1},
+    {"__weft_ballot", "llvm.nvvm.vote.ballot.sync", -1},
+    {"__weft_shuffle", "llvm.nvvm.shfl.sync.idx.i32", GPU_WARP_SIZE - 1},
+    {"__weft_sub_group_barrier", "llvm.nvvm.bar.warp.sync", -1},
+    {"__weft_is_local", "llvm.nvvm.isspacep.shared", -1},
+    {"__weft_is_private", "llvm.nvvm.isspacep.local", -1},
+    {"__weft_clock", "llvm.nvvm.read.ptx.sreg.globaltimer", -1},
+};
+
+static LLVMValueRef call_instead(struct nvptx *gpu, LLVMValueRef call, const char *intrinsic,
+                                 int last_argument)
+{
+    LLVMValueRef arguments[4];
+    unsigned count = LLVMGetNumArgOperands(call);
+    for (unsigned i = 0; i < count; i++)
+        arguments[i] = LLVMGetOperand(call, i);
+    if (last_argument >= 0)
+        arguments[count++] = LLVMConstInt(gpu->i32, last_argument, false);
+    return ir_call_intrinsic(gpu->builder, intrinsic, NULL, 0, arguments, count);
+}
+
+static void lower(struct nvptx *gpu, LLVMValueRef instruction)
+{
+    LLVMValueRef callee = ir_callee(instruction);
+    if (!callee || !ir_name_starts(callee, "__weft_"))
+        return;
+    for (size_t i = 0; i < COUNT_OF(computed); i++)
+        if (!strcmp(ir_name(callee), computed[i].name))
+            ir_replace(instruction, computed[i].lower(gpu, instruction));
+    for (size_t i = 0; i < COUNT_OF(direct); i++)
+        if (!strcmp(ir_name(callee), direct[i].name))
+            ir_replace(instruction,
+                       call_instead(gpu, instruction, direct[i].intrinsic, direct[i].last_argument));
+}
+
+void nvptx_lower_primitives(struct nvptx *gpu)
+{
+    nvptx_visit(gpu, lower);
+}

@@ -1,0 +1,66 @@
+/* An atomic whose result is unused need not wait for the memory's answer. NVIDIA's assembler sees that only
+ * when it assembles a whole program, and code for the cache is assembled to be linked. A reduction is no
+ * read, so it cannot pair with a fence; kernels that have one are left alone.
+ *
+ *     atomicrmw add ptr addrspace(1) %p, i32 1 monotonic
+ * becomes
+ *     call void asm "red.relaxed.gpu.global.add.u32 [$0], $1;" (%p, 1) */
+#include "compiler/targets/nvptx/nvptx.h"
+
+#include <string.h>
+
+/* The operation and the letter of its type, or NULL. */
+static const char *reduction_name(LLVMAtomicRMWBinOp operation)
+{
+    switch (operation) {
+    case LLVMAtomicRMWBinOpAdd:
+    case LLVMAtomicRMWBinOpSub:  return "add.u";
+    case LLVMAtomicRMWBinOpFAdd: return "add.f";
+    case LLVMAtomicRMWBinOpAnd:  return "and.b";
+    case LLVMAtomicRMWBinOpOr:   return "or.b";
+    case LLVMAtomicRMWBinOpXor:  return "xor.b";
+    case LLVMAtomicRMWBinOpMax:  return "max.s";
+    case LLVMAtomicRMWBinOpMin:  return "min.s";
+    case LLVMAtomicRMWBinOpUMax: return "max.u";
+    case LLVMAtomicRMWBinOpUMin: return "min.u";
+    default:                     return NULL;
+    }
+}
+
+static void reduce(struct nvptx *gpu, LLVMValueRef atomic)
+{
+    if (!LLVMIsAAtomicRMWInst(atomic) || LLVMGetFirstUse(atomic))
+        return;
+    LLVMValueRef operands[] = {LLVMGetOperand(atomic, 0), LLVMGetOperand(atomic, 1)};
+    LLVMTypeRef types[] = {LLVMTypeOf(operands[0]), LLVMTypeOf(operands[1])};
+    const char *name = reduction_name(LLVMGetAtomicRMWBinOp(atomic));
+    unsigned bits = LLVMSizeOfTypeInBits(gpu->layout, types[1]);
+    if (!name || LLVMGetPointerAddressSpace(types[0]) != SPACE_GLOBAL || bits < 32)
+        return;
+    if (LLVMGetAtomicRMWBinOp(atomic) == LLVMAtomicRMWBinOpSub)
+        operands[1] = LLVMBuildNeg(gpu->builder, operands[1], "");
+
+    const char *text = arena_print(&gpu->job->arena, "red.relaxed.gpu.global.%s%u [$0], $1;", name, bits);
+    const char *constraints = bits == 32 ? "l,r,~{memory}" : "l,l,~{memory}";
+    LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(gpu->job->context), types, 2, false);
+    LLVMValueRef assembly = LLVMGetInlineAsm(type, text, strlen(text), constraints, strlen(constraints), true,
+                                             false, LLVMInlineAsmDialectATT, false);
+    LLVMBuildCall2(gpu->builder, type, assembly, operands, 2, "");
+    LLVMInstructionEraseFromParent(atomic);
+}
+
+static bool has_fence(LLVMModuleRef ir)
+{
+    FOR_EACH_FUNCTION (function, ir)
+        FOR_EACH_BLOCK (block, function)
+            FOR_EACH_INSTRUCTION (instruction, block)
+                if (LLVMIsAFenceInst(instruction))
+                    return true;
+    return false;
+}
+
+void nvptx_form_reductions(struct nvptx *gpu)
+{
+    if (!has_fence(gpu->job->ir))
+        nvptx_visit(gpu, reduce);
+}

@@ -1,0 +1,71 @@
+/* Where the compiler's estimates can be wrong, the other choice is tried on the application's own launches.
+ */
+#include "devices/cpu/candidates.h"
+
+#include "devices/common/range.h"
+#include "devices/cpu/local_size.h"
+
+#include <string.h>
+
+/* Many threads may have several caches between them. */
+enum { LEAST_STREAMED_ITEMS = 1 << 18, CACHE_PER_THREAD = 4 << 20 };
+
+struct proposals {
+    struct specialization *items;
+    size_t count;
+};
+
+/* The first, three tactics, two widths and two shapes just fill MAX_CANDIDATES. */
+static struct specialization *add_copy(struct proposals *proposals)
+{
+    proposals->items[proposals->count] = proposals->items[0];
+    return &proposals->items[proposals->count++];
+}
+
+static void propose_shapes(struct proposals *proposals, const struct device *device,
+                           const struct launch_header *header)
+{
+    for (enum group_shape shape = 0; shape < GROUP_SHAPE_COUNT; shape++) {
+        uint32_t size[3];
+        if (cpu_shape_groups(device, header, shape, size) &&
+            memcmp(size, header->enqueued_local_size, sizeof size) != 0)
+            memcpy(add_copy(proposals)->local_size, size, sizeof size);
+    }
+}
+
+static bool knows_global_size(const struct specialization *steady, uint32_t dimensions)
+{
+    uint32_t known = 0;
+    for (uint32_t i = 0; i < steady->constant_count; i++)
+        known += steady->constants[i].offset - offsetof(struct launch_header, global_size) <
+                 dimensions * sizeof(uint64_t);
+    return known == dimensions;
+}
+
+size_t cpu_propose_candidates(struct device *device, const struct kernel_description *kernel,
+                              const struct variant *base, const struct launch_header *header,
+                              struct specialization candidates[MAX_CANDIDATES])
+{
+    struct proposals proposals = {candidates, 1};
+    const struct code_facts *facts = &base->facts;
+    candidates[0].hot = true;
+    if (facts->tuning_flags & TUNING_STREAM && range_item_count(header) >= LEAST_STREAMED_ITEMS)
+        add_copy(&proposals)->tuning_flags ^= TUNING_STREAM;
+    if (facts->tuning_flags & TUNING_OTHER_PACKING)
+        add_copy(&proposals)->tuning_flags ^= TUNING_OTHER_PACKING;
+    if (facts->tuning_flags & TUNING_OTHER_PREFETCHING)
+        add_copy(&proposals)->tuning_flags ^= TUNING_OTHER_PREFETCHING;
+    for (uint32_t widths = candidates[0].width ? 0 : facts->other_widths; widths; widths &= widths - 1)
+        add_copy(&proposals)->width = widths & -widths;
+    if (!kernel->observes_groups && header->dimensions > 1 && candidates[0].local_size[0] &&
+        knows_global_size(candidates, header->dimensions))
+        propose_shapes(&proposals, device, header);
+    return proposals.count;
+}
+
+bool cpu_outgrows_cache(const struct device *device, const struct launch_op *launch)
+{
+    uint64_t cached =
+        MAX(device->capabilities.cache_size, device->capabilities.compute_units * (uint64_t)CACHE_PER_THREAD);
+    return launch->buffer_bytes > 2 * cached && range_item_count(launch->block) >= LEAST_STREAMED_ITEMS;
+}

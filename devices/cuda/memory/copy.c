@@ -1,0 +1,65 @@
+/* Copies of boxes by the GPU's copy engines. */
+#include "devices/cuda/memory/copy.h"
+
+#include "devices/common/region.h"
+
+static bool is_pageable(const struct memory_region *box)
+{
+    int attribute = CU_POINTER_MEMORY_TYPE;
+    unsigned type = 0;
+    void *value = &type;
+    return box->on_host && (cu.pointer_attributes(1, &attribute, &value, box->address) || !type);
+}
+
+bool copy_reaches_pageable(const struct device_op *op)
+{
+    if (op->kind == OP_COPY)
+        return is_pageable(&op->copy.from) || is_pageable(&op->copy.to);
+    return op->kind == OP_FILL && is_pageable(&op->fill.to);
+}
+
+/* The driver counts a slice in whole rows. */
+static bool has_plain_slices(const struct memory_region *box, const uint64_t size[3])
+{
+    return box->slice_pitch % box->row_pitch == 0 && box->slice_pitch / box->row_pitch >= size[1];
+}
+
+static struct cu_box describe(const struct memory_region *box, const uint64_t size[3], uint64_t slice,
+                              uint64_t slices)
+{
+    return (struct cu_box){
+        .memory_type = CU_MEMORY_UNIFIED,
+        .address = box->address + slice * box->slice_pitch,
+        .pitch = box->row_pitch,
+        .height = slices > 1 ? box->slice_pitch / box->row_pitch : size[1],
+    };
+}
+
+static cu_result copy_row_by_row(cu_stream stream, const struct copy_op *copy)
+{
+    for (uint64_t z = 0; z < copy->size[2]; z++)
+        for (uint64_t y = 0; y < copy->size[1]; y++)
+            CU_TRY(cu.copy(copy->to.address + z * copy->to.slice_pitch + y * copy->to.row_pitch,
+                           copy->from.address + z * copy->from.slice_pitch + y * copy->from.row_pitch,
+                           copy->size[0], stream));
+    return CU_SUCCESS;
+}
+
+cu_result copy_issue(const struct gpu *gpu, cu_stream stream, const struct copy_op *copy)
+{
+    struct copy_op joined = region_join(copy);
+    const struct memory_region *from = &joined.from, *to = &joined.to;
+    const uint64_t *size = joined.size;
+    if (!size[0])
+        return CU_SUCCESS;
+    if (size[1] <= 1 || MAX(from->row_pitch, to->row_pitch) > gpu->max_pitch)
+        return copy_row_by_row(stream, &joined);
+
+    uint64_t slices = has_plain_slices(from, size) && has_plain_slices(to, size) ? size[2] : 1;
+    for (uint64_t z = 0; z < size[2]; z += slices) {
+        struct cu_box_copy box = {
+            describe(from, size, z, slices), describe(to, size, z, slices), {size[0], size[1], slices}};
+        CU_TRY(cu.copy_box(&box, stream));
+    }
+    return CU_SUCCESS;
+}

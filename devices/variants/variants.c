@@ -1,0 +1,308 @@
+/* The base variants of each kernel: finds the one for a launch, and decides when another is worth compiling.
+ */
+#include "base/log.h"
+#include "base/settings.h"
+#include "base/thread.h"
+#include "base/trace.h"
+#include "devices/common/range.h"
+#include "devices/variants/variant_table.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A kernel's first few shapes are compiled at once. A program that sweeps through shapes would spend its time
+ * compiling, so later ones must be large or come back often. The rest of the table is for the fallbacks. */
+enum { EAGER_SHAPES = 4, LARGE_LAUNCH = 1 << 17, FREQUENT_REQUESTS = 32, MAX_SHAPES = MAX_BASES / 2 };
+
+/* Instructions. Such a kernel is slow to compile, and gains little from the sizes that the back end chose. */
+enum { LARGE_KERNEL = 8000 };
+
+uint64_t variant_read_block(const void *block, uint32_t offset, uint32_t size)
+{
+    const char *place = (const char *)block + offset;
+    switch (size) {
+    case 1:  return *(const uint8_t *)place;
+    case 2:  return *(const uint16_t *)place;
+    case 4:  return *(const uint32_t *)place;
+    default: return *(const uint64_t *)place;
+    }
+}
+
+static size_t used_size(const struct specialization *specialization)
+{
+    return offsetof(struct specialization, constants) +
+           specialization->constant_count * sizeof(struct block_constant);
+}
+
+bool variant_same_specialization(const struct specialization *a, const struct specialization *b)
+{
+    return !memcmp(a, b, used_size(a));
+}
+
+enum device_status variant_compile(const struct kernel_variants *table, struct variant *variant,
+                                   struct bytes *log)
+{
+    const struct device_program *program = table->program;
+    struct kernel_code code = {0};
+    uint64_t started = clock_now();
+    enum compiler_status compiled =
+        compiler_generate(program->module, table->kernel, &variant->specialization, &code, log);
+    enum device_status status = compiled == COMPILER_NO_MEMORY ? DEVICE_NO_HOST_MEMORY : DEVICE_NO_RESOURCES;
+    if (compiled == COMPILER_OK) {
+        variant->facts = code.facts;
+        status = program->functions->load(program->device, table->kernel, variant, &code, log);
+    }
+    bytes_free(&code.image);
+    trace_build("compile kernel", table->kernel->name, started);
+    return status;
+}
+
+/* ---- Programs ---- */
+
+enum device_status variants_create(struct device *device, const struct variant_functions *functions,
+                                   struct module *module, struct device_program **program)
+{
+    uint32_t table_count = module_describe(module)->kernel_count + module_describe(module)->block_count + 1;
+    struct device_program *made = calloc(1, sizeof *made + table_count * sizeof made->tables[0]);
+    if (!made)
+        return DEVICE_NO_HOST_MEMORY;
+    module_retain(module);
+    made->device = device;
+    made->functions = functions;
+    made->module = module;
+    made->references = 1;
+    made->table_count = table_count;
+    *program = made;
+    return DEVICE_OK;
+}
+
+static void free_table(struct kernel_variants *table)
+{
+    for (unsigned i = 0; i < table->base_count; i++) {
+        struct base_variant *base = table->bases[i];
+        autotune_free(base);
+        if (base->is_compiled)
+            table->program->functions->unload(table->program->device, &base->variant);
+        free(base);
+    }
+    pthread_mutex_destroy(&table->lock);
+    free(table);
+}
+
+void variants_destroy(struct device *device, struct device_program *program)
+{
+    (void)device;
+    if (--program->references)
+        return;
+    for (uint32_t i = 0; i < program->table_count; i++)
+        if (program->tables[i])
+            free_table(program->tables[i]);
+    module_release(program->module);
+    free(program);
+}
+
+const struct module_description *variants_module(const struct device_program *program)
+{
+    return module_describe(program->module);
+}
+
+static struct kernel_variants *table_of(struct device_program *program,
+                                        const struct kernel_description *kernel)
+{
+    const struct module_description *module = module_describe(program->module);
+    size_t index =
+        kernel == module->initializer ? program->table_count - 1 : (size_t)(kernel - module->kernels);
+    struct kernel_variants *table = program->tables[index];
+    if (table)
+        return table;
+
+    struct kernel_variants *made = calloc(1, sizeof *made);
+    if (!made)
+        return NULL;
+    made->program = program;
+    made->kernel = kernel;
+    pthread_mutex_init(&made->lock, NULL);
+    autotune_list_watched_fields(made);
+    if (atomic_compare_exchange_strong(&program->tables[index], &table, made))
+        return made;
+    free_table(made);
+    return table;
+}
+
+/* ---- The table of one kernel ---- */
+
+static struct base_variant *find(const struct kernel_variants *table, const struct specialization *wanted)
+{
+    for (unsigned i = 0, count = table->base_count; i < count; i++)
+        if (variant_same_specialization(wanted, &table->bases[i]->variant.specialization))
+            return table->bases[i];
+    return NULL;
+}
+
+static struct base_variant *append(struct kernel_variants *table, const struct specialization *wanted)
+{
+    struct base_variant *base = calloc(1, sizeof *base);
+    if (!base)
+        return NULL;
+    memcpy(&base->variant.specialization, wanted, used_size(wanted));
+    base->table = table;
+    base->watch.timing.base = base;
+    table->bases[table->base_count] = base;
+    table->base_count++;
+    return base;
+}
+
+/* Returns NULL if the entry is new and the table has `limit` entries already, or if memory runs out. */
+static struct base_variant *find_or_add(struct kernel_variants *table, const struct specialization *wanted,
+                                        unsigned limit)
+{
+    struct base_variant *base = find(table, wanted);
+    if (base || table->base_count >= limit)
+        return base;
+    pthread_mutex_lock(&table->lock);
+    base = find(table, wanted);
+    if (!base && table->base_count < limit)
+        base = append(table, wanted);
+    pthread_mutex_unlock(&table->lock);
+    return base;
+}
+
+static enum device_status ensure_compiled(struct base_variant *base, struct bytes *log)
+{
+    if (!base)
+        return DEVICE_NO_HOST_MEMORY;
+    if (base->is_compiled)
+        return DEVICE_OK;
+
+    enum device_status status = DEVICE_OK;
+    pthread_mutex_lock(&base->table->lock);
+    if (!base->is_compiled) {
+        uint64_t started = clock_now();
+        status = variant_compile(base->table, &base->variant, log);
+        base->compile_nanoseconds = clock_now() - started;
+        base->is_compiled = status == DEVICE_OK;
+        log_print(LOG_DEBUG, "kernel %s: a variant of width %u took %.2f ms", base->table->kernel->name,
+                  base->variant.facts.width, (double)base->compile_nanoseconds / 1e6);
+    }
+    pthread_mutex_unlock(&base->table->lock);
+    return status;
+}
+
+static struct base_variant *general_base(struct kernel_variants *table)
+{
+    static const struct specialization nothing;
+    return find_or_add(table, &nothing, MAX_BASES);
+}
+
+enum device_status variants_general(struct device_program *program, const struct kernel_description *kernel,
+                                    const struct variant **variant, struct bytes *log)
+{
+    struct kernel_variants *table = table_of(program, kernel);
+    struct base_variant *base = table ? general_base(table) : NULL;
+    enum device_status status = ensure_compiled(base, log);
+    if (status == DEVICE_OK)
+        *variant = &base->variant;
+    return status;
+}
+
+/* ---- The shape of a launch ---- */
+
+static void assume(struct specialization *shape, const void *block, uint32_t offset, uint32_t size)
+{
+    if (shape->constant_count < SPECIALIZATION_MAX_CONSTANTS)
+        shape->constants[shape->constant_count++] =
+            (struct block_constant){offset, size, variant_read_block(block, offset, size)};
+}
+
+/* Leaves the unused constants unset: clearing them would be most of the cost of a look-up. */
+static void describe_fallback(const struct launch_op *launch, struct variant_request request,
+                              struct specialization *shape)
+{
+    memset(shape, 0, offsetof(struct specialization, constants));
+    shape->width = request.width;
+    shape->hot = request.hot;
+    shape->tuning_flags = request.tuning_flags;
+    for (uint32_t i = 0; i < launch->kernel->argument_count; i++) {
+        const struct argument_description *argument = &launch->kernel->arguments[i];
+        if (argument->kind == ARGUMENT_IMAGE)
+            assume(shape, launch->block, argument->offset + offsetof(struct image_descriptor, format),
+                   sizeof(uint32_t));
+        else if (argument->kind == ARGUMENT_SAMPLER)
+            assume(shape, launch->block, argument->offset, sizeof(uint32_t));
+    }
+}
+
+/* Sizes are told apart coarsely, by whether they fill vectors, to keep the variants few. */
+static void describe_for_vectors(const struct launch_op *launch, struct specialization *shape)
+{
+    const struct launch_header *header = launch->block;
+    shape->small_buffers = launch->small_buffers;
+    for (unsigned d = 0; d < 3 && !shape->local_size[0]; d++) {
+        uint64_t sizes =
+            header->enqueued_local_size[d] | header->global_size[d] % header->enqueued_local_size[d];
+        shape->size_multiple[d] = sizes % 64 == 0 ? 64 : sizes % 16 == 0 ? 16 : 0;
+    }
+}
+
+static void describe_shape(const struct launch_op *launch, struct variant_request request,
+                           struct specialization *shape)
+{
+    const struct launch_header *header = launch->block;
+    describe_fallback(launch, request, shape);
+    for (uint32_t i = 0; i < launch->kernel->argument_count; i++)
+        if (launch->kernel->arguments[i].kind == ARGUMENT_LOCAL)
+            assume(shape, header, launch->kernel->arguments[i].offset, sizeof(uint64_t));
+
+    shape->exclusive_arguments = launch->exclusive_arguments;
+    shape->dimensions = header->dimensions;
+    shape->one_sub_range = request.sub_range_count == 1 && !request.any_local_size;
+    shape->zero_offset = shape->small_ids = true;
+    for (unsigned d = 0; d < 3; d++) {
+        uint64_t offset = header->global_offset[d], size = header->global_size[d];
+        shape->zero_offset &= offset == 0;
+        shape->small_ids &= (offset | size | (offset + size)) <= INT32_MAX;
+    }
+    if (!request.any_local_size && range_is_uniform(header))
+        memcpy(shape->local_size, header->enqueued_local_size, sizeof shape->local_size);
+    if (request.lanes_are_vectors)
+        describe_for_vectors(launch, shape);
+    if (request.any_local_size)
+        memset(shape->size_multiple, 0, sizeof shape->size_multiple);
+}
+
+static bool is_worth_compiling(struct base_variant *base, const struct launch_header *header)
+{
+    if (base->is_compiled || range_item_count(header) >= LARGE_LAUNCH)
+        return true;
+    return base->table->base_count <= EAGER_SHAPES || ++base->requests >= FREQUENT_REQUESTS;
+}
+
+enum device_status variants_prepare(struct launch_op *launch, struct variant_request request,
+                                    struct bytes *log)
+{
+    struct kernel_variants *table = table_of(launch->program, launch->kernel);
+    if (!table)
+        return DEVICE_NO_HOST_MEMORY;
+
+    request.any_local_size |=
+        launch->kernel->instruction_count > LARGE_KERNEL && !launch->kernel->observes_groups;
+    struct specialization shape;
+    describe_shape(launch, request, &shape);
+    struct base_variant *base = find_or_add(table, &shape, MAX_SHAPES);
+    if (!base || !is_worth_compiling(base, launch->block)) {
+        describe_fallback(launch, request, &shape);
+        base = find_or_add(table, &shape, MAX_BASES - 1);
+    }
+    if (!base)
+        base = general_base(table);
+
+    enum device_status status = ensure_compiled(base, log);
+    if (status == DEVICE_OK && settings()->candidate) {
+        pthread_mutex_lock(&table->lock);
+        status = tuning_rounds_appoint(base, launch->block, log);
+        pthread_mutex_unlock(&table->lock);
+    }
+    if (status == DEVICE_OK)
+        launch->variant = &base->variant;
+    return status;
+}

@@ -1,0 +1,17 @@
+/* The host's half of the checks in kernels: tells a launch how large its arguments are, and turns what it
+ * leaves in its report into findings. */
+#pragma once
+
+#include "runtime/program/kernel.h"
+
+struct check_report;
+
+/* Fills in the check slots of a launch whose block and local size are complete, and adds room for the shadow.
+ * `kernel` has the arguments; it may be NULL if there are none. */
+void kernel_checks_describe(struct launch_op *launch, cl_device_id device, cl_kernel kernel);
+
+/* The report is zeroed. */
+void kernel_checks_set_report(const struct launch_op *launch, uint64_t address);
+
+/* Adds the findings, and leaves the report zeroed. */
+void kernel_checks_empty_report(const char *kernel, struct check_report *report);

@@ -1,0 +1,191 @@
+/* What the application sees of an event: its status, waiting for it, and callbacks. */
+#include "runtime/command/event.h"
+
+#include "runtime/command/graph.h"
+#include "runtime/core/block_cache.h"
+#include "runtime/core/error.h"
+
+#include <semaphore.h>
+#include <stdlib.h>
+
+struct event_waiter {
+    struct event_waiter *next;
+    sem_t ended;
+};
+
+struct event_callback {
+    struct event_callback *next;
+    struct deferred_call deferred_call;
+    cl_event event; /* held */
+    cl_int status;  /* to wait for, and then to pass */
+    event_function function;
+    void *data;
+};
+
+static size_t event_size(cl_uint wait_count)
+{
+    return sizeof(struct _cl_event) + wait_count * sizeof(struct edge);
+}
+
+static void destroy_event(struct object *object)
+{
+    cl_event event = (cl_event)object;
+    void *owner = event->queue ? (void *)event->queue : (void *)event->context;
+    block_cache_give(event, event_size(event->wait_count));
+    object_unref_internal(owner);
+}
+
+cl_int event_create(cl_context context, cl_command_queue queue, cl_command_type type, cl_uint wait_count,
+                    cl_event *event)
+{
+    cl_event created = block_cache_take(event_size(wait_count));
+    if (!created)
+        return refuse_no_memory(context);
+
+    *created = (struct _cl_event){
+        .context = context,
+        .queue = queue,
+        .type = type,
+        .status = queue ? CL_QUEUED : CL_SUBMITTED,
+        .unfinished = 1,
+        .wait_count = wait_count,
+    };
+    object_init(&created->object, OBJECT_EVENT, destroy_event);
+    object_ref_internal(queue ? (void *)queue : (void *)context);
+    *event = created;
+    return CL_SUCCESS;
+}
+
+/* ---- Waiting ---- */
+
+static bool has_ended(void *event)
+{
+    return event_has_ended(event);
+}
+
+static void sleep_until_ended(cl_event event)
+{
+    struct event_waiter waiter;
+    sem_init(&waiter.ended, 0, 0);
+
+    graph_lock();
+    bool must_wait = !event_has_ended(event);
+    if (must_wait) {
+        waiter.next = event->waiters;
+        event->waiters = &waiter;
+    }
+    graph_unlock();
+
+    while (must_wait && sem_wait(&waiter.ended))
+        continue;
+    sem_destroy(&waiter.ended);
+}
+
+cl_int event_wait(cl_event event)
+{
+    if (!event_has_ended(event) && event->queue) {
+        struct device *backend = event->queue->device->backend;
+        backend->functions->wait_and_run(backend, event->queue->stream, has_ended, event);
+    }
+    if (!event_has_ended(event))
+        sleep_until_ended(event);
+    return atomic_load(&event->status);
+}
+
+/* ---- Callbacks ---- */
+
+static void run_callback(struct deferred_call *deferred_call)
+{
+    struct event_callback *callback = CONTAINER_OF(deferred_call, struct event_callback, deferred_call);
+    callback->function(callback->event, callback->status, callback->data);
+    object_unref_internal(callback->event);
+    free(callback);
+}
+
+/* Puts a callback that is due after those for earlier stages, and before younger ones for its own. */
+static void insert_due(struct event_callback **list, struct event_callback *callback)
+{
+    while (*list && (*list)->status > callback->status)
+        list = &(*list)->next;
+    callback->next = *list;
+    *list = callback;
+}
+
+/* The caller has the graph's lock. */
+static struct event_callback *take_due_callbacks(cl_event event)
+{
+    cl_int status = atomic_load(&event->status);
+    struct event_callback *due = NULL, *kept = NULL, **last_kept = &kept;
+    struct event_callback *callback = atomic_load(&event->callbacks);
+    if (!callback)
+        return NULL;
+
+    for (struct event_callback *next; callback; callback = next) {
+        next = callback->next;
+        if (status > callback->status) {
+            *last_kept = callback;
+            last_kept = &callback->next;
+            continue;
+        }
+        if (status < CL_COMPLETE)
+            callback->status = status;
+        insert_due(&due, callback);
+    }
+    *last_kept = NULL;
+    atomic_store(&event->callbacks, kept);
+    return due;
+}
+
+void event_send(struct event_notices notices)
+{
+    for (struct event_callback *callback = notices.callbacks, *next; callback; callback = next) {
+        next = callback->next;
+        helper_thread_post(CALLBACK_THREAD, &callback->deferred_call);
+    }
+    for (struct event_waiter *waiter = notices.waiters, *next; waiter; waiter = next) {
+        next = waiter->next;
+        sem_post(&waiter->ended);
+    }
+}
+
+cl_int event_add_callback(cl_event event, cl_int status, event_function function, void *data)
+{
+    struct event_callback *callback = helper_thread_start(CALLBACK_THREAD) ? malloc(sizeof *callback) : NULL;
+    if (!callback)
+        return refuse_no_memory(event->context);
+    *callback = (struct event_callback){.deferred_call.run = run_callback,
+                                        .event = object_ref_internal(event),
+                                        .status = status,
+                                        .function = function,
+                                        .data = data};
+
+    graph_lock();
+    callback->next = atomic_load(&event->callbacks);
+    atomic_store(&event->callbacks, callback);
+    struct event_notices notices = {.callbacks = take_due_callbacks(event)};
+    graph_unlock();
+    event_send(notices);
+    return CL_SUCCESS;
+}
+
+/* This stores the status and then looks for callbacks, and event_add_callback does the reverse, so one of the
+ * two sees both without the lock being taken for every command. */
+void event_progress(cl_event event, cl_int status)
+{
+    atomic_store(&event->status, status);
+    if (!atomic_load(&event->callbacks))
+        return;
+
+    graph_lock();
+    struct event_notices notices = {.callbacks = take_due_callbacks(event)};
+    graph_unlock();
+    event_send(notices);
+}
+
+struct event_notices event_end(cl_event event, cl_int status)
+{
+    atomic_store_explicit(&event->status, status, memory_order_release);
+    struct event_notices notices = {event->waiters, take_due_callbacks(event)};
+    event->waiters = NULL;
+    return notices;
+}

@@ -1,0 +1,176 @@
+/* Links commands, and counts down what each waits for. Only the thread that takes a count to zero acts on it.
+ */
+#include "runtime/command/graph.h"
+
+static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+
+void graph_lock(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+void graph_unlock(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+void graph_reset_after_fork(void)
+{
+    lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+}
+
+/* ---- Adding ---- */
+
+/* No other thread counts down until the lock is given up. */
+static void count_up(atomic_uint *count, unsigned step)
+{
+    atomic_store_explicit(count, atomic_load_explicit(count, memory_order_relaxed) + step,
+                          memory_order_relaxed);
+}
+
+/* `older` has not ended. */
+static void add_edge(struct edge *edge, cl_event older, cl_event younger, bool passes_failure)
+{
+    bool same_device =
+        older->is_streamed && younger->is_streamed && older->queue->device == younger->queue->device;
+    *edge = (struct edge){
+        .next = older->successors,
+        .successor = younger,
+        .passes_failure = passes_failure,
+        .opens_on_submission = same_device,
+        .is_open = same_device && older->is_submitted,
+        .other_queue =
+            same_device && older->queue != younger->queue ? object_ref_internal(older->queue) : NULL,
+    };
+    older->successors = edge;
+    count_up(&younger->unfinished, 1);
+    count_up(&younger->unready, !edge->is_open);
+}
+
+static void follow_wait_list(cl_event command, struct event_list waits)
+{
+    for (cl_uint i = 0; i < waits.count; i++) {
+        cl_int status = atomic_load(&waits.events[i]->status);
+        command->from_waits[i].other_queue = NULL;
+        if (status > CL_COMPLETE)
+            add_edge(&command->from_waits[i], waits.events[i], command, true);
+        else if (status < CL_COMPLETE)
+            command->error = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+    }
+}
+
+/* A command that follows all earlier ones needs an edge only from those that nothing else follows yet. Each
+ * command has one such edge in it, so this allocates nothing and takes constant time per command. */
+static void follow_queue(cl_event command)
+{
+    cl_command_queue queue = command->queue;
+    bool in_order = !(queue->properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    bool is_barrier = command->type == CL_COMMAND_BARRIER;
+
+    command->follows_all =
+        in_order || (!command->wait_count && (is_barrier || command->type == CL_COMMAND_MARKER));
+    if (command->follows_all) {
+        LIST_FOR_EACH (node, &queue->leaves) {
+            cl_event older = CONTAINER_OF(node, struct _cl_event, in_leaves);
+            list_remove(node);
+            add_edge(&older->to_next_in_order, older, command, false);
+        }
+    } else if (queue->barrier) {
+        add_edge(&command->from_barrier, queue->barrier, command, false);
+    }
+
+    if (in_order || is_barrier)
+        queue->barrier = command;
+    command->number = queue->enqueued;
+    atomic_store_explicit(&queue->enqueued, command->number + 1, memory_order_relaxed);
+    list_append(&queue->commands, &command->in_commands);
+    list_append(&queue->leaves, &command->in_leaves);
+}
+
+bool graph_add(cl_event command, struct event_list waits)
+{
+    graph_lock();
+    follow_wait_list(command, waits);
+    follow_queue(command);
+    bool is_ready = !command->unready;
+    graph_unlock();
+    return is_ready;
+}
+
+/* ---- Counting down ---- */
+
+void graph_note_submitted(cl_event command, struct ready_list *ready_list)
+{
+    graph_lock();
+    command->is_submitted = true;
+    for (struct edge *edge = command->successors; edge; edge = edge->next) {
+        edge->is_open = edge->opens_on_submission;
+        if (edge->is_open && atomic_fetch_sub(&edge->successor->unready, 1) == 1)
+            ready_list_push(ready_list, edge->successor);
+    }
+    graph_unlock();
+}
+
+static void leave_queue(cl_event command)
+{
+    list_remove(&command->in_commands);
+    list_remove(&command->in_leaves);
+    if (command->queue->barrier == command)
+        command->queue->barrier = NULL;
+}
+
+/* The edge may lie in the successor, which another thread may end as soon as its counts are down. */
+static void end_edge(struct edge edge, bool failed, struct ready_list *ready_list)
+{
+    cl_event successor = edge.successor;
+    if (failed && edge.passes_failure)
+        successor->error = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+
+    bool has_nothing_left = atomic_fetch_sub(&successor->unfinished, 1) == 1;
+    if (edge.is_open ? has_nothing_left : atomic_fetch_sub(&successor->unready, 1) == 1)
+        ready_list_push(ready_list, successor);
+}
+
+/* Edges were put in front, and the oldest successor should go first. */
+static struct edge *reverse(struct edge *edge)
+{
+    struct edge *reversed = NULL;
+    for (struct edge *next; edge; edge = next) {
+        next = edge->next;
+        edge->next = reversed;
+        reversed = edge;
+    }
+    return reversed;
+}
+
+void graph_end(cl_event event, cl_int status, struct ready_list *ready_list)
+{
+    graph_lock();
+    if (event->queue)
+        leave_queue(event);
+    struct edge *successors = event->successors;
+    struct event_notices notices = event_end(event, status);
+    graph_unlock();
+
+    event_send(notices);
+    for (struct edge *edge = reverse(successors), *next; edge; edge = next) {
+        next = edge->next;
+        end_edge(*edge, status != CL_COMPLETE, ready_list);
+    }
+}
+
+/* ---- Queries ---- */
+
+cl_event graph_ref_unfinished(cl_command_queue queue, uint64_t count)
+{
+    cl_event found = NULL;
+    graph_lock();
+    if (!list_is_empty(&queue->commands)) {
+        cl_event oldest = CONTAINER_OF(queue->commands.next, struct _cl_event, in_commands);
+        cl_event newest = CONTAINER_OF(queue->commands.previous, struct _cl_event, in_commands);
+        if (oldest->number < count)
+            found = object_ref_internal(newest->number < count ? newest : oldest);
+    }
+    graph_unlock();
+    return found;
+}

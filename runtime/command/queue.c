@@ -1,0 +1,176 @@
+/* Command queues, and the way of a command into the graph. */
+#include "runtime/command/queue.h"
+
+#include "base/thread.h"
+#include "base/trace.h"
+#include "runtime/command/graph.h"
+#include "runtime/command/schedule.h"
+#include "runtime/core/error.h"
+
+#include <stdlib.h>
+
+/* Every command holds its queue, so the stream is idle. */
+static void destroy_queue(struct object *object)
+{
+    cl_command_queue queue = (cl_command_queue)object;
+    struct device *backend = queue->device->backend;
+    if (queue->stream)
+        backend->functions->destroy_stream(backend, queue->stream);
+    pthread_mutex_lock(&queue->context->lock);
+    list_remove(&queue->in_context);
+    pthread_mutex_unlock(&queue->context->lock);
+    object_unref_internal(queue->device);
+    object_unref_internal(queue->context);
+    free(queue);
+}
+
+cl_int queue_create(cl_context context, cl_device_id device, const struct queue_settings *settings,
+                    cl_command_queue *queue)
+{
+    cl_command_queue created = calloc(1, sizeof *created);
+    if (!created)
+        return refuse_no_memory(context);
+
+    struct device *backend = device->backend;
+    enum device_status status = backend->capabilities.has_streams
+                                    ? backend->functions->create_stream(backend, &created->stream)
+                                    : DEVICE_OK;
+    if (status != DEVICE_OK) {
+        free(created);
+        return report_device_status(context, status, "cannot create a stream");
+    }
+
+    object_init(&created->object, OBJECT_QUEUE, destroy_queue);
+    created->context = object_ref_internal(context);
+    created->device = object_ref_internal(device);
+    created->properties = settings->modes;
+    created->size = settings->size;
+    created->property_count = settings->property_count;
+    for (size_t i = 0; i < settings->property_count; i++)
+        created->property_list[i] = settings->properties[i];
+
+    list_init(&created->commands);
+    list_init(&created->leaves);
+
+    pthread_mutex_lock(&context->lock);
+    list_append(&context->queues, &created->in_context);
+    pthread_mutex_unlock(&context->lock);
+    *queue = created;
+    return CL_SUCCESS;
+}
+
+/* Takes the operations even when it fails. The command comes with the hold that the scheduler drops at its
+ * end.
+ */
+static cl_int create_command(cl_command_queue queue, cl_command_type type, struct operation *operations,
+                             cl_uint wait_count, cl_event *created)
+{
+    if (!operations)
+        TRY(operation_create(queue, 0, 0, &operations));
+    cl_event command = NULL;
+    TRY(operation_deliver(operations, event_create(queue->context, queue, type, wait_count, &command),
+                          &operations));
+
+    object_keep_private(&command->object);
+    command->operations = command->next_operation = operations;
+    command->is_streamed = queue->stream && !operations->on_host;
+    command->is_profiled = queue->properties & CL_QUEUE_PROFILING_ENABLE;
+    command->is_timed = command->is_profiled || trace_is_on();
+    if (command->is_timed)
+        command->times[TIME_QUEUED] = clock_now();
+    *created = command;
+    return CL_SUCCESS;
+}
+
+/* A stream may report an end late unless it is told that someone waits for it. */
+static void flush_predecessors(cl_command_queue queue, bool is_streamed, struct event_list waits)
+{
+    if (queue->stream && !is_streamed)
+        queue_flush(queue);
+    for (cl_uint i = 0; i < waits.count; i++) {
+        cl_command_queue other = waits.events[i]->queue;
+        if (other && other != queue && !(is_streamed && other->device == queue->device))
+            queue_flush(other);
+    }
+}
+
+/* Hands the command to the application, unless a blocking call has to report that it failed. */
+static cl_int wait_for_command(cl_event command, cl_event *event)
+{
+    cl_int status = event_wait(command);
+    if (status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
+        report_error(command->context, status, "an event in the wait list has failed");
+    else if (status != CL_COMPLETE)
+        command->queue->fault = CL_SUCCESS;
+
+    if (status == CL_COMPLETE && event)
+        *event = command;
+    else
+        object_release(command);
+    return status;
+}
+
+cl_int queue_submit(cl_command_queue queue, cl_command_type type, struct operation *operations,
+                    struct event_list waits, bool blocking, cl_event *event)
+{
+    cl_event command = NULL;
+    TRY(create_command(queue, type, operations, waits.count, &command));
+    command->is_observed = event || blocking;
+    if (command->is_observed)
+        object_retain(command);
+
+    bool is_streamed = command->is_streamed;
+    if (graph_add(command, waits))
+        schedule_new(command, blocking);
+    else
+        flush_predecessors(queue, is_streamed, waits);
+
+    if (blocking)
+        return wait_for_command(command, event);
+    if (event)
+        *event = command;
+    return CL_SUCCESS;
+}
+
+void queue_flush(cl_command_queue queue)
+{
+    struct device *backend = queue->device->backend;
+    backend->functions->flush(backend, queue->stream);
+}
+
+cl_int queue_finish(cl_command_queue queue)
+{
+    uint64_t count = queue->enqueued;
+    for (cl_event command; (command = graph_ref_unfinished(queue, count));) {
+        event_wait(command);
+        bool was_last = command->follows_all && command->number + 1 == count;
+        object_unref_internal(command);
+        if (was_last)
+            break;
+    }
+    return queue->fault ? atomic_exchange(&queue->fault, CL_SUCCESS) : CL_SUCCESS;
+}
+
+static cl_event hold_awaited_command(cl_context context, bool is_first)
+{
+    cl_event found = NULL;
+    pthread_mutex_lock(&context->lock);
+    LIST_FOR_EACH (node, &context->queues) {
+        cl_command_queue queue = CONTAINER_OF(node, struct _cl_command_queue, in_context);
+        if (is_first)
+            queue->awaited_count = queue->enqueued;
+        if (!found)
+            found = graph_ref_unfinished(queue, queue->awaited_count);
+    }
+    pthread_mutex_unlock(&context->lock);
+    return found;
+}
+
+void queue_finish_all(cl_context context)
+{
+    for (cl_event command = hold_awaited_command(context, true); command;
+         command = hold_awaited_command(context, false)) {
+        event_wait(command);
+        object_unref_internal(command);
+    }
+}

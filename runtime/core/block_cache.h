@@ -1,0 +1,12 @@
+/* Recycles the memory of events and operations, so that a steady stream of commands allocates nothing. */
+#pragma once
+
+#include "base/common.h"
+
+enum { BLOCK_CACHE_ALIGNMENT = 128 };
+
+/* Not zeroed. Returns NULL when the host is out of memory. */
+void *block_cache_take(size_t size);
+void block_cache_give(void *block, size_t size);
+
+void block_cache_reset_after_fork(void);

@@ -1,0 +1,94 @@
+/* Contexts. */
+#include "runtime/core/context.h"
+
+#include "runtime/core/error.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void destroy_context(struct object *object)
+{
+    cl_context context = (cl_context)object;
+    allocations_destroy(&context->pointers);
+    destructor_run_all(&context->destructors, context);
+    for (cl_uint i = 0; i < context->device_count; i++)
+        object_unref_internal(context->devices[i]);
+    pthread_mutex_destroy(&context->lock);
+    free(context);
+}
+
+static bool lists_device(cl_context context, cl_device_id device)
+{
+    for (cl_uint i = 0; i < context->device_count; i++)
+        if (context->devices[i] == device)
+            return true;
+    return false;
+}
+
+cl_int context_create(const cl_device_id *devices, cl_uint device_count,
+                      const cl_context_properties *properties, size_t property_count, context_notify notify,
+                      void *notify_data, cl_context *context)
+{
+    size_t properties_size = property_count * sizeof *properties;
+    cl_context created = calloc(1, sizeof *created + device_count * sizeof(cl_device_id) + properties_size);
+    if (!created)
+        return refuse_no_memory(NULL);
+
+    object_init(&created->object, OBJECT_CONTEXT, destroy_context);
+    created->devices = (cl_device_id *)(created + 1);
+    for (cl_uint i = 0; i < device_count; i++) {
+        if (!lists_device(created, devices[i]))
+            created->devices[created->device_count++] = object_ref_internal(devices[i]);
+        created->memory_nodes |= memory_node_bit(devices[i]->memory_node);
+    }
+    if (property_count)
+        created->properties = memcpy((void *)(created->devices + device_count), properties, properties_size);
+    created->property_count = property_count;
+    created->notify = notify;
+    created->notify_data = notify_data;
+    pthread_mutex_init(&created->pointers.lock, NULL);
+    pthread_mutex_init(&created->lock, NULL);
+    list_init(&created->queues);
+    *context = created;
+    return CL_SUCCESS;
+}
+
+bool context_has_device(cl_context context, cl_device_id device)
+{
+    for (; device; device = device->parent)
+        if (lists_device(context, device))
+            return true;
+    return false;
+}
+
+bool context_has(cl_context context, const char *name)
+{
+    for (cl_uint i = 0; i < context->device_count; i++)
+        if (device_has(context->devices[i], name))
+            return true;
+    return false;
+}
+
+uint64_t context_max_allocation(cl_context context)
+{
+    uint64_t largest = 0;
+    for (cl_uint i = 0; i < context->device_count; i++)
+        largest = MAX(largest, device_capabilities(context->devices[i])->max_allocation);
+    return largest;
+}
+
+cl_device_svm_capabilities context_svm(cl_context context)
+{
+    cl_device_svm_capabilities shared = ~(cl_device_svm_capabilities)0;
+    for (cl_uint i = 0; i < context->device_count; i++)
+        shared &= device_capabilities(context->devices[i])->svm;
+    return shared;
+}
+
+cl_device_id context_allocator(cl_context context)
+{
+    for (cl_uint i = 0; i < context->device_count; i++)
+        if (context->devices[i]->memory_node != HOST_MEMORY_NODE)
+            return context->devices[i]->root;
+    return context->devices[0]->root;
+}

@@ -1,0 +1,15 @@
+/* The callbacks that an application wants when an object dies. */
+#pragma once
+
+#include "runtime/core/object.h"
+
+typedef void(CL_CALLBACK *destructor_function)(void *handle, void *data);
+
+/* Starts as NULL. */
+typedef _Atomic(struct destructor *) destructor_stack;
+
+/* Returns false when the host is out of memory. */
+bool destructor_push(destructor_stack *stack, destructor_function function, void *data);
+
+/* Calls and frees them, the newest first. */
+void destructor_run_all(destructor_stack *stack, void *handle);

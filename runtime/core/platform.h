@@ -1,0 +1,70 @@
+/* The one platform and its devices. */
+#pragma once
+
+#include "devices/device.h"
+#include "runtime/core/object.h"
+
+#include <pthread.h>
+
+/* A domain is a place where a buffer can have a copy: the host, or a device with memory of its own. */
+enum { HOST_MEMORY_NODE = 0, MAX_MEMORY_NODES = MAX_DEVICES + 1 };
+
+static inline uint64_t memory_node_bit(uint32_t memory_node)
+{
+    return (uint64_t)1 << memory_node;
+}
+
+struct _cl_device_id {
+    struct object object;
+    struct device *backend;
+    cl_device_type type;
+    cl_device_id parent; /* NULL unless it is a sub-device */
+    cl_device_id root;   /* itself unless it is a sub-device; programs and memory belong to the root */
+    uint32_t memory_node;
+    cl_device_partition_property *partition; /* how a sub-device was made */
+    size_t partition_length;
+    _Atomic(struct device_stream *) internal_stream; /* for device_run */
+};
+
+struct _cl_platform_id {
+    struct object object;
+    cl_uint device_count;
+    cl_device_id devices[MAX_DEVICES]; /* the default device first */
+    cl_device_id memory_node_owners[MAX_MEMORY_NODES];
+    struct bytes unavailable_reasons; /* why devices are missing, a line each */
+};
+
+cl_platform_id platform_get(void);
+
+/* The platform, with its devices found. */
+cl_platform_id platform_with_devices(void);
+
+static inline const struct device_capabilities *device_capabilities(cl_device_id device)
+{
+    return &device->backend->capabilities;
+}
+
+/* Whether the device lists this extension or OpenCL C feature. */
+bool device_has(cl_device_id device, const char *name);
+
+static inline bool device_is_divisible(cl_device_id device)
+{
+    return device->backend->functions->create_sub_device && device_capabilities(device)->compute_units > 1;
+}
+
+/* False for a device that a forked child cannot use. */
+bool device_is_available(cl_device_id device);
+
+/* Memory that belongs to no memory object. Failure is reported to `context`. */
+cl_int device_allocate(cl_context context, cl_device_id device, enum memory_kind kind, uint64_t size,
+                       uint64_t *address);
+void device_free(cl_device_id device, enum memory_kind kind, uint64_t size, uint64_t address);
+
+/* Runs one step outside all queues and waits for it. Only its kind, that kind's member and `timed` need be
+ * set. Not for operation hooks. Failure is reported to `context`. */
+cl_int device_run(cl_context context, cl_device_id device, struct device_op *op);
+
+/* Makes a sub-device of `count` compute units from `first` on, which remembers `partition`. */
+cl_int device_create_sub_device(cl_device_id parent, uint32_t first, uint32_t count,
+                                const cl_device_partition_property *partition, size_t partition_length,
+                                cl_device_id *part);

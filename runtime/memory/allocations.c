@@ -1,0 +1,128 @@
+/* A search tree of the allocations of a context. */
+#include "runtime/memory/allocations.h"
+
+#include "runtime/core/error.h"
+#include "runtime/memory/memory.h"
+
+#include <search.h>
+#include <stdlib.h>
+
+/* Ranges that overlap are equal, so a range of one byte finds its allocation. */
+static int compare_ranges(const void *left, const void *right)
+{
+    const struct allocation *first = left, *second = right;
+    if (first->address + first->size <= second->address)
+        return -1;
+    return second->address + second->size <= first->address;
+}
+
+static void free_allocation(void *argument)
+{
+    struct allocation *allocation = argument;
+    if (allocation->allocator)
+        device_free(allocation->allocator, allocation->kind, allocation->allocated_size,
+                    allocation->allocated_address);
+    free(allocation);
+}
+
+static cl_int insert(cl_context context, const struct allocation *allocation)
+{
+    struct allocation *entry = malloc(sizeof *entry);
+    if (!entry)
+        return refuse_no_memory(context);
+    *entry = *allocation;
+
+    struct allocation_table *table = &context->pointers;
+    pthread_mutex_lock(&table->lock);
+    struct allocation **node = (struct allocation **)tsearch(entry, &table->tree, compare_ranges);
+    bool is_new = node && *node == entry;
+    table->count += is_new;
+    pthread_mutex_unlock(&table->lock);
+
+    if (!is_new)
+        free(entry);
+    return node ? CL_SUCCESS : refuse_no_memory(context);
+}
+
+/* Removes the allocation that starts at `address`, if it is that of `buffer`, which may be NULL. */
+static bool erase(cl_context context, uint64_t address, cl_mem buffer)
+{
+    struct allocation_table *table = &context->pointers;
+    struct allocation key = {.address = address, .size = 1};
+
+    pthread_mutex_lock(&table->lock);
+    struct allocation **node = (struct allocation **)tfind(&key, &table->tree, compare_ranges);
+    struct allocation *entry =
+        node && (*node)->address == address && (*node)->buffer == buffer ? *node : NULL;
+    if (entry) {
+        tdelete(&key, &table->tree, compare_ranges);
+        table->count--;
+    }
+    pthread_mutex_unlock(&table->lock);
+
+    if (entry)
+        free_allocation(entry);
+    return entry;
+}
+
+cl_int allocations_allocate(cl_context context, struct allocation request, uint64_t alignment, void **pointer)
+{
+    alignment = MAX(alignment, MEMORY_ALIGNMENT);
+    request.allocator =
+        request.kind == MEMORY_DEVICE ? request.unified_device->root : context_allocator(context);
+    request.allocated_size = request.size + alignment - MEMORY_ALIGNMENT;
+    TRY(device_allocate(context, request.allocator, request.kind, request.allocated_size,
+                        &request.allocated_address));
+    request.address = round_up(request.allocated_address, alignment);
+
+    cl_int status = insert(context, &request);
+    if (status == CL_SUCCESS)
+        *pointer = host_pointer_at(request.address);
+    else
+        device_free(request.allocator, request.kind, request.allocated_size, request.allocated_address);
+    return status;
+}
+
+bool allocations_free(cl_context context, const void *pointer)
+{
+    return erase(context, (uintptr_t)pointer, NULL);
+}
+
+cl_int allocations_add_buffer(cl_mem buffer, uint64_t address)
+{
+    return insert(buffer->context,
+                  &(struct allocation){.address = address, .size = buffer->size, .buffer = buffer});
+}
+
+void allocations_forget_buffer(cl_mem buffer, uint64_t address)
+{
+    erase(buffer->context, address, buffer);
+}
+
+bool allocations_find(cl_context context, const void *pointer, struct allocation *found)
+{
+    struct allocation_table *table = &context->pointers;
+    if (!table->count)
+        return false;
+
+    struct allocation key = {.address = (uintptr_t)pointer, .size = 1};
+    pthread_mutex_lock(&table->lock);
+    struct allocation **node = (struct allocation **)tfind(&key, &table->tree, compare_ranges);
+    if (node)
+        *found = **node;
+    pthread_mutex_unlock(&table->lock);
+    return node;
+}
+
+bool allocations_range_overruns(cl_context context, const void *pointer, size_t size)
+{
+    struct allocation found;
+    return allocations_find(context, pointer, &found) && !found.buffer &&
+           size > found.address + found.size - (uintptr_t)pointer;
+}
+
+void allocations_destroy(struct allocation_table *table)
+{
+    tdestroy(table->tree, free_allocation);
+    pthread_mutex_destroy(&table->lock);
+}

@@ -1,0 +1,45 @@
+/* The allocations that an application knows by address: SVM, unified shared memory, and buffers that have a
+ * device address. */
+#pragma once
+
+#include "runtime/core/platform.h"
+
+struct allocation {
+    uint64_t address, size;
+    enum memory_kind kind;
+    cl_device_id allocator;
+    uint64_t allocated_address, allocated_size; /* with the room that its alignment took */
+    cl_mem buffer;                              /* if this is a buffer's device address; not held */
+
+    /* What unified shared memory was asked for. The type is 0 for SVM. */
+    cl_uint unified_type;
+    cl_bitfield unified_flags;
+    cl_device_id unified_device;
+};
+
+struct allocation_table {
+    pthread_mutex_t lock;
+    void *tree; /* of struct allocation, for tsearch */
+    atomic_size_t count;
+};
+
+/* Allocates what `request` describes, by its size, kind and unified members. The alignment is a power of two,
+ * or 0.
+ */
+cl_int allocations_allocate(cl_context context, struct allocation request, uint64_t alignment,
+                            void **pointer);
+
+/* Returns false if no allocation starts there. */
+bool allocations_free(cl_context context, const void *pointer);
+
+/* Makes the bytes of `buffer` on a device known by their address, and unknown again. */
+cl_int allocations_add_buffer(cl_mem buffer, uint64_t address);
+void allocations_forget_buffer(cl_mem buffer, uint64_t address);
+
+/* Finds the allocation that holds `pointer`. */
+bool allocations_find(cl_context context, const void *pointer, struct allocation *found);
+
+/* Whether a range starts in SVM or unified shared memory, and runs past the end of that allocation. */
+bool allocations_range_overruns(cl_context context, const void *pointer, size_t size);
+
+void allocations_destroy(struct allocation_table *table);

@@ -1,0 +1,72 @@
+/* Creates images and describes them to kernels. */
+#include "runtime/memory/image.h"
+
+#include "compiler/abi/texel.h"
+#include "runtime/memory/image_format.h"
+
+unsigned image_type_axes(cl_mem_object_type type)
+{
+    switch (type) {
+    case CL_MEM_OBJECT_IMAGE1D:
+    case CL_MEM_OBJECT_IMAGE1D_BUFFER:
+    case CL_MEM_OBJECT_IMAGE1D_ARRAY:  return 1;
+    case CL_MEM_OBJECT_IMAGE2D:
+    case CL_MEM_OBJECT_IMAGE2D_ARRAY:  return 2;
+    case CL_MEM_OBJECT_IMAGE3D:        return 3;
+    default:                           return 0;
+    }
+}
+
+struct image *image_from(cl_mem memory)
+{
+    return object_is(memory, OBJECT_MEMORY) && image_type_axes(memory->type) ? (struct image *)memory : NULL;
+}
+
+cl_int image_create(cl_context context, struct memory_request request, cl_image_format format,
+                    struct image_shape shape, cl_mem *memory)
+{
+    size_t size = image_format_size(format);
+    struct extent extent = {shape.width * size, shape.height, shape.slices};
+    struct memory_ref given = {NULL, request.host_pointer, 0, shape.row_pitch, shape.slice_pitch};
+    bool copies = !request.parent && (request.flags & CL_MEM_COPY_HOST_PTR);
+
+    if (copies) {
+        request.host_pointer = NULL;
+        shape.row_pitch = extent.bytes;
+        shape.slice_pitch = extent.bytes * extent.rows;
+    }
+    request.structure_size = sizeof(struct image);
+    request.type = shape.type;
+    request.size = shape.slice_pitch * shape.slices;
+    TRY(memory_create(context, &request, memory));
+
+    struct image *image = (struct image *)*memory;
+    image->format = format;
+    image->texel_size = size;
+    image->shape = shape;
+
+    struct memory_ref own = {*memory, NULL, 0, shape.row_pitch, shape.slice_pitch};
+    cl_int status = copies ? memory_initialize(own, given, extent) : CL_SUCCESS;
+    if (status != CL_SUCCESS) {
+        object_release(*memory);
+        *memory = NULL;
+    }
+    return status;
+}
+
+void image_describe(cl_mem memory, struct image_descriptor *descriptor)
+{
+    const struct image *image = (const struct image *)memory;
+    const struct image_shape *shape = &image->shape;
+    bool is_array = image_type_is_array(shape->type);
+
+    *descriptor = (struct image_descriptor){
+        .slice_pitch = shape->slice_pitch,
+        .row_pitch = shape->row_pitch,
+        .width = shape->width,
+        .height = shape->height,
+        .depth = is_array ? 1 : shape->slices,
+        .layers = is_array ? shape->slices : 1,
+        .format = image_format_code(image->format) | (memory->size > INT32_MAX ? FORMAT_IS_LARGE : 0),
+    };
+}

@@ -1,0 +1,187 @@
+/* Maps and unmaps are accesses to the host's copy, so coherence does all the moving. */
+#include "runtime/memory/mapping.h"
+
+#include "runtime/core/error.h"
+#include "runtime/memory/storage.h"
+
+#include <stdlib.h>
+
+struct mapping {
+    struct list link;       /* in the object's mappings */
+    struct list write_link; /* in the storage's write_mappings, if it is exclusive */
+    void *pointer;
+    struct memory_ref ref;
+    struct extent extent;
+    cl_map_flags flags;
+};
+
+/* Two such mappings must not overlap. */
+static bool is_exclusive(const struct mapping *mapping)
+{
+    return mapping->flags & (CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION);
+}
+
+/* The storage's lock is held. */
+static void link_mapping(struct mapping *mapping)
+{
+    cl_mem memory = mapping->ref.memory;
+    list_append(&memory->mappings, &mapping->link);
+    if (is_exclusive(mapping))
+        list_append(&memory->storage->write_mappings, &mapping->write_link);
+}
+
+/* The storage's lock is held. */
+static void unlink_mapping(struct mapping *mapping)
+{
+    list_remove(&mapping->link);
+    if (is_exclusive(mapping))
+        list_remove(&mapping->write_link);
+}
+
+/* The storage's lock is held. */
+static bool overlaps_write_mapping(struct storage *storage, const struct mapping *mapping)
+{
+    LIST_FOR_EACH (node, &storage->write_mappings) {
+        const struct mapping *other = CONTAINER_OF(node, struct mapping, write_link);
+        if (memory_refs_overlap(mapping->ref, mapping->extent, other->ref, other->extent))
+            return true;
+    }
+    return false;
+}
+
+static cl_int add_mapping(struct mapping *mapping)
+{
+    struct storage *storage = mapping->ref.memory->storage;
+    pthread_mutex_lock(&storage->lock);
+    bool conflicts = is_exclusive(mapping) && overlaps_write_mapping(storage, mapping);
+    if (!conflicts)
+        link_mapping(mapping);
+    pthread_mutex_unlock(&storage->lock);
+    if (conflicts)
+        return refuse(storage->context, CL_INVALID_OPERATION,
+                      "a part of the region is already mapped for writing; unmap that first");
+    return CL_SUCCESS;
+}
+
+/* For a mapping whose unmap could not be enqueued. */
+static void restore_mapping(struct mapping *mapping)
+{
+    struct storage *storage = mapping->ref.memory->storage;
+    pthread_mutex_lock(&storage->lock);
+    link_mapping(mapping);
+    pthread_mutex_unlock(&storage->lock);
+}
+
+/* Several mappings may start at one address, and nothing says which is meant: the oldest goes first. */
+static struct mapping *take_mapping(cl_mem memory, const void *pointer, const struct mapping *exactly)
+{
+    struct mapping *found = NULL;
+    pthread_mutex_lock(&memory->storage->lock);
+    LIST_FOR_EACH (node, &memory->mappings) {
+        struct mapping *mapping = CONTAINER_OF(node, struct mapping, link);
+        if (mapping->pointer == pointer && (!exactly || mapping == exactly)) {
+            unlink_mapping(mapping);
+            found = mapping;
+            break;
+        }
+    }
+    pthread_mutex_unlock(&memory->storage->lock);
+    return found;
+}
+
+/* An operation that does nothing but use the mapped range. */
+static cl_int build_use(cl_command_queue queue, cl_mem memory, const struct mapping *mapping, bool on_host,
+                        enum access_mode mode, struct operation **operation, uint64_t *address)
+{
+    struct operation *use = NULL;
+    TRY(operation_create(queue, 1, 0, &use));
+    use->on_host = on_host;
+    size_t size = memory_ref_span(mapping->ref, mapping->extent);
+    return operation_deliver(use, operation_use(use, memory, mapping->ref.offset, size, mode, address),
+                             operation);
+}
+
+cl_int mapping_open(cl_command_queue queue, cl_command_type type, struct memory_ref ref, struct extent extent,
+                    cl_map_flags flags, struct event_list waits, bool blocking, cl_event *event,
+                    void **pointer)
+{
+    struct mapping *mapping = malloc(sizeof *mapping);
+    if (!mapping)
+        return refuse_no_memory(queue->context);
+    *mapping = (struct mapping){.ref = ref, .extent = extent, .flags = flags};
+
+    bool has_gaps = memory_ref_span(ref, extent) != extent.bytes * extent.rows * extent.slices;
+    enum access_mode mode =
+        flags & CL_MAP_WRITE_INVALIDATE_REGION && !has_gaps ? ACCESS_REPLACE : ACCESS_READ;
+    struct operation *operation = NULL;
+    uint64_t address = 0;
+    cl_int status = build_use(queue, ref.memory, mapping, true, mode, &operation, &address);
+    if (status == CL_SUCCESS) {
+        mapping->pointer = host_pointer_at(address);
+        status = operation_deliver(operation, add_mapping(mapping), &operation);
+    }
+    if (status != CL_SUCCESS) {
+        free(mapping);
+        return status;
+    }
+
+    status = queue_submit(queue, type, operation, waits, blocking, event);
+    if (status == CL_SUCCESS)
+        *pointer = host_pointer_at(address);
+    else
+        free(take_mapping(ref.memory, host_pointer_at(address), mapping));
+    return status;
+}
+
+/* What the host wrote goes on to the queue's device at once, where it is most likely wanted. */
+static cl_int build_unmap(cl_command_queue queue, cl_mem memory, const struct mapping *mapping,
+                          struct operation **operation)
+{
+    uint64_t address = 0;
+    struct operation *unmap = NULL;
+    bool is_written = mapping->flags != CL_MAP_READ;
+    bool moves = is_written && !storage_is_on_host(memory->storage, queue->device->memory_node);
+    TRY(build_use(queue, memory, mapping, true, is_written ? ACCESS_REPLACE : ACCESS_NONE, &unmap, &address));
+    cl_int status =
+        moves ? build_use(queue, memory, mapping, false, ACCESS_READ, &unmap->next, &address) : CL_SUCCESS;
+    return operation_deliver(unmap, status, operation);
+}
+
+cl_int mapping_close(cl_command_queue queue, cl_mem memory, void *pointer, struct event_list waits,
+                     cl_event *event)
+{
+    struct mapping *mapping = take_mapping(memory, pointer, NULL);
+    if (!mapping)
+        return refuse(queue->context, CL_INVALID_VALUE, "%p is not a mapping of this memory object", pointer);
+
+    struct operation *operation = NULL;
+    cl_int status = build_unmap(queue, memory, mapping, &operation);
+    if (status == CL_SUCCESS)
+        status = queue_submit(queue, CL_COMMAND_UNMAP_MEM_OBJECT, operation, waits, false, event);
+    if (status == CL_SUCCESS)
+        free(mapping);
+    else
+        restore_mapping(mapping);
+    return status;
+}
+
+cl_uint mapping_count(cl_mem memory)
+{
+    cl_uint count = 0;
+    pthread_mutex_lock(&memory->storage->lock);
+    LIST_FOR_EACH (node, &memory->mappings)
+        count++;
+    pthread_mutex_unlock(&memory->storage->lock);
+    return count;
+}
+
+void mapping_free_all(cl_mem memory)
+{
+    LIST_FOR_EACH (node, &memory->mappings) {
+        struct mapping *mapping = CONTAINER_OF(node, struct mapping, link);
+        pthread_mutex_lock(&memory->storage->lock);
+        unlink_mapping(mapping);
+        pthread_mutex_unlock(&memory->storage->lock);
+        free(mapping);
+    }
+}

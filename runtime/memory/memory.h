@@ -1,0 +1,93 @@
+/* Memory objects. Each is a range of a storage; buffers, images and pipes differ only in how they read it. */
+#pragma once
+
+#include "runtime/core/context.h"
+
+/* An image or a pipe is a larger structure that starts with this one. */
+struct _cl_mem {
+    struct object object;
+    cl_context context;
+    cl_mem_object_type type;
+    cl_mem_flags flags;
+    size_t size;
+    void *host_pointer;      /* as CL_MEM_HOST_PTR gives it */
+    cl_mem parent;           /* as CL_MEM_ASSOCIATED_MEMOBJECT gives it; held */
+    struct storage *storage; /* shared with the parent */
+    size_t origin;           /* in the storage */
+    cl_mem_properties properties[3];
+    size_t property_count; /* with the final 0 */
+    bool has_device_address;
+    struct list mappings; /* guarded by the storage's lock */
+    destructor_stack destructors;
+};
+
+struct memory_request {
+    size_t structure_size; /* of the larger structure, which starts zeroed; or 0 */
+    cl_mem_object_type type;
+    cl_mem_flags flags; /* with those inherited from the parent */
+    size_t size;
+    void *host_pointer; /* used or copied as the flags say; NULL leaves the bytes undefined */
+    cl_mem parent;      /* whose bytes it shares, from `offset` on; or NULL */
+    size_t offset;
+    const cl_mem_properties *properties; /* checked; or NULL */
+    bool has_device_address;             /* kernels may reach it by address, on any device */
+};
+
+cl_int memory_create(cl_context context, const struct memory_request *request, cl_mem *memory);
+
+/* One end of a copy or a fill: rows in a memory object, or at a pointer if `memory` is NULL. */
+struct memory_ref {
+    cl_mem memory;
+    const void *pointer; /* host, SVM or unified shared memory */
+    size_t offset;       /* of the first byte */
+    size_t row_pitch, slice_pitch;
+};
+
+static inline struct memory_ref memory_ref_in(cl_mem memory, size_t offset)
+{
+    return (struct memory_ref){.memory = memory, .offset = offset};
+}
+
+static inline struct memory_ref memory_ref_at(const void *pointer)
+{
+    return (struct memory_ref){.pointer = pointer};
+}
+
+/* The size of a copy or a fill. Only `bytes` may be 0. */
+struct extent {
+    size_t bytes, rows, slices;
+};
+
+static inline struct extent extent_linear(size_t bytes)
+{
+    return (struct extent){bytes, 1, 1};
+}
+
+/* The distance from the first byte to just past the last. */
+static inline size_t memory_ref_span(struct memory_ref ref, struct extent extent)
+{
+    return (extent.slices - 1) * ref.slice_pitch + (extent.rows - 1) * ref.row_pitch + extent.bytes;
+}
+
+/* A place as a back end sees it, given the address of its first byte. A pitch that is not used becomes the
+ * tight one. */
+static inline struct memory_region memory_ref_region(struct memory_ref ref, struct extent extent,
+                                                     uint64_t address, bool on_host)
+{
+    size_t row_pitch = extent.rows > 1 ? ref.row_pitch : extent.bytes;
+    size_t slice_pitch = extent.slices > 1 ? ref.slice_pitch : row_pitch * extent.rows;
+    return (struct memory_region){address, row_pitch, slice_pitch, on_host};
+}
+
+/* Gives a new memory object its first bytes, from the host, and waits for that. */
+cl_int memory_initialize(struct memory_ref to, struct memory_ref from, struct extent extent);
+
+/* Where the object's bytes are for `device`, allocating them on first use. The address never changes. */
+cl_int memory_address(cl_mem memory, cl_device_id device, uint64_t *address);
+
+/* Whether a byte can be reached through both. */
+bool memory_overlaps(cl_mem first, cl_mem second);
+
+/* Whether two boxes, each in a memory object, share a byte. */
+bool memory_refs_overlap(struct memory_ref first, struct extent first_extent, struct memory_ref second,
+                         struct extent second_extent);

@@ -1,0 +1,105 @@
+/* A sorted array of runs. */
+#include "runtime/memory/residency.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void residency_init(struct residency *residency, size_t size, uint64_t memory_nodes)
+{
+    residency->runs = residency->first_runs;
+    residency->capacity = COUNT_OF(residency->first_runs);
+    residency->count = 1;
+    residency->runs[0] = (struct residency_run){0, size, memory_nodes};
+}
+
+void residency_free(struct residency *residency)
+{
+    if (residency->runs != residency->first_runs)
+        free(residency->runs);
+}
+
+/* The run that holds the byte, or the count for the byte after the last. */
+static size_t run_at(const struct residency *residency, size_t offset)
+{
+    size_t low = 0, high = residency->count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (residency->runs[middle].end <= offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+bool residency_find_missing(const struct residency *residency, size_t start, size_t end,
+                            uint64_t memory_nodes, struct residency_run *missing)
+{
+    for (size_t i = run_at(residency, start); i < residency->count && residency->runs[i].start < end; i++) {
+        struct residency_run run = residency->runs[i];
+        if (run.memory_nodes && !(run.memory_nodes & memory_nodes)) {
+            *missing = (struct residency_run){MAX(run.start, start), MIN(run.end, end), run.memory_nodes};
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool make_room_for_two(struct residency *residency)
+{
+    if (residency->count + 2 <= residency->capacity)
+        return true;
+
+    struct residency_run *runs = malloc(2 * residency->capacity * sizeof *runs);
+    if (!runs)
+        return false;
+    memcpy(runs, residency->runs, residency->count * sizeof *runs);
+    residency_free(residency);
+    residency->runs = runs;
+    residency->capacity *= 2;
+    return true;
+}
+
+/* Makes a run start at `offset`, and returns its index. */
+static size_t split_at(struct residency *residency, size_t offset)
+{
+    size_t index = run_at(residency, offset);
+    struct residency_run *run = &residency->runs[index];
+    if (index == residency->count || run->start == offset)
+        return index;
+
+    memmove(run + 1, run, (residency->count++ - index) * sizeof *run);
+    run[0].end = run[1].start = offset;
+    return index + 1;
+}
+
+/* Joins equal neighbours among the runs [first, end). */
+static void merge(struct residency *residency, size_t first, size_t end)
+{
+    struct residency_run *runs = residency->runs;
+    size_t kept = first + 1;
+    for (size_t i = first + 1; i < end; i++) {
+        if (runs[i].memory_nodes == runs[kept - 1].memory_nodes)
+            runs[kept - 1].end = runs[i].end;
+        else
+            runs[kept++] = runs[i];
+    }
+    memmove(runs + kept, runs + end, (residency->count - end) * sizeof *runs);
+    residency->count -= end - kept;
+}
+
+bool residency_change(struct residency *residency, size_t start, size_t end, uint64_t kept, uint64_t added)
+{
+    const struct residency_run *run = &residency->runs[run_at(residency, start)];
+    if (run->end >= end && ((run->memory_nodes & kept) | added) == run->memory_nodes)
+        return true;
+    if (!make_room_for_two(residency))
+        return false;
+
+    size_t first = split_at(residency, start);
+    size_t after = split_at(residency, end);
+    for (size_t i = first; i < after; i++)
+        residency->runs[i].memory_nodes = (residency->runs[i].memory_nodes & kept) | added;
+    merge(residency, first ? first - 1 : 0, MIN(after + 1, residency->count));
+    return true;
+}

@@ -1,0 +1,34 @@
+/* Creates samplers. */
+#include "runtime/memory/sampler.h"
+
+#include "runtime/core/error.h"
+
+#include <stdlib.h>
+
+/* OpenCL C's CLK_* constants count in the same order as the API's. */
+static uint32_t kernel_bits(const struct sampler_settings *settings)
+{
+    return settings->is_normalized | (settings->addressing - CL_ADDRESS_NONE) << 1 |
+           (settings->filter - CL_FILTER_NEAREST + 1) << 4;
+}
+
+static void destroy_sampler(struct object *object)
+{
+    cl_sampler sampler = (cl_sampler)object;
+
+    object_unref_internal(sampler->context);
+    free(sampler);
+}
+
+cl_int sampler_create(cl_context context, const struct sampler_settings *settings, cl_sampler *sampler)
+{
+    *sampler = calloc(1, sizeof **sampler);
+    if (!*sampler)
+        return refuse_no_memory(context);
+
+    object_init(&(*sampler)->object, OBJECT_SAMPLER, destroy_sampler);
+    (*sampler)->context = object_ref_internal(context);
+    (*sampler)->settings = *settings;
+    (*sampler)->bits = kernel_bits(settings);
+    return CL_SUCCESS;
+}

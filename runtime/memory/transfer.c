@@ -1,0 +1,95 @@
+/* Builds copies, fills and migrations. */
+#include "runtime/memory/transfer.h"
+
+#include "runtime/core/error.h"
+#include "runtime/memory/storage.h"
+
+#include <string.h>
+
+static uint32_t memory_node_of_pointer(cl_context context, const void *pointer)
+{
+    struct allocation found;
+    bool is_on_device =
+        allocations_find(context, pointer, &found) && found.kind == MEMORY_DEVICE && found.allocator;
+    return is_on_device ? found.allocator->memory_node : HOST_MEMORY_NODE;
+}
+
+static cl_int resolve(struct operation *operation, struct memory_ref ref, struct extent extent,
+                      bool is_target, struct memory_region *box)
+{
+    if (!ref.memory) {
+        uint32_t memory_node = memory_node_of_pointer(operation->context, ref.pointer);
+        if (memory_node != HOST_MEMORY_NODE && memory_node != operation->device->memory_node)
+            return refuse(operation->context, CL_INVALID_VALUE, "%p is in the memory of another device",
+                          ref.pointer);
+        *box = memory_ref_region(ref, extent, (uintptr_t)ref.pointer + ref.offset,
+                                 memory_node == HOST_MEMORY_NODE);
+        return CL_SUCCESS;
+    }
+
+    size_t span = memory_ref_span(ref, extent);
+    bool has_gaps = span != extent.bytes * extent.rows * extent.slices;
+    enum access_mode mode = !is_target ? ACCESS_READ : has_gaps ? ACCESS_WRITE : ACCESS_REPLACE;
+    uint64_t address = 0;
+    TRY(operation_use(operation, ref.memory, ref.offset, span, mode, &address));
+    *box = memory_ref_region(ref, extent, address,
+                             storage_is_on_host(ref.memory->storage, operation_memory_node(operation)));
+    return CL_SUCCESS;
+}
+
+static cl_int describe_copy(struct operation *operation, struct memory_ref to, struct memory_ref from,
+                            struct extent extent)
+{
+    struct copy_op *copy = &operation->op.copy;
+    operation->op.kind = OP_COPY;
+    *copy = (struct copy_op){.size = {extent.bytes, extent.rows, extent.slices}};
+    TRY(resolve(operation, from, extent, false, &copy->from));
+    TRY(resolve(operation, to, extent, true, &copy->to));
+
+    /* Reading a buffer into the memory that it was made on is how applications bring that memory up to date.
+     */
+    if (copy->from.address == copy->to.address && copy->from.row_pitch == copy->to.row_pitch &&
+        copy->from.slice_pitch == copy->to.slice_pitch)
+        operation->op.kind = OP_NOTHING;
+    return CL_SUCCESS;
+}
+
+cl_int transfer_copy(cl_command_queue queue, struct memory_ref to, struct memory_ref from,
+                     struct extent extent, struct operation **operation)
+{
+    struct operation *copy = NULL;
+    if (!extent.bytes)
+        return operation_create(queue, 0, 0, operation);
+    TRY(operation_create(queue, 2, 0, &copy));
+    return operation_deliver(copy, describe_copy(copy, to, from, extent), operation);
+}
+
+cl_int transfer_fill(cl_command_queue queue, struct memory_ref to, struct extent extent, const void *pattern,
+                     size_t pattern_size, struct operation **operation)
+{
+    struct operation *fill = NULL;
+    if (!extent.bytes)
+        return operation_create(queue, 0, 0, operation);
+    TRY(operation_create(queue, 1, 0, &fill));
+    fill->op.kind = OP_FILL;
+    fill->op.fill =
+        (struct fill_op){.size = {extent.bytes, extent.rows, extent.slices}, .pattern_size = pattern_size};
+    memcpy(fill->op.fill.pattern, pattern, pattern_size);
+    return operation_deliver(fill, resolve(fill, to, extent, true, &fill->op.fill.to), operation);
+}
+
+cl_int transfer_migrate(cl_command_queue queue, const cl_mem *objects, cl_uint count,
+                        cl_mem_migration_flags flags, struct operation **operation)
+{
+    struct operation *migration = NULL;
+    TRY(operation_create(queue, count, 0, &migration));
+    migration->on_host = flags & CL_MIGRATE_MEM_OBJECT_HOST;
+
+    enum access_mode mode = flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED ? ACCESS_REPLACE : ACCESS_READ;
+    cl_int status = CL_SUCCESS;
+    for (cl_uint i = 0; i < count && status == CL_SUCCESS; i++) {
+        uint64_t address = 0;
+        status = operation_use(migration, objects[i], 0, objects[i]->size, mode, &address);
+    }
+    return operation_deliver(migration, status, operation);
+}

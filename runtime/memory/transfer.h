@@ -1,0 +1,14 @@
+/* The operations that move bytes, for buffers, images and pointers alike. Ranges have been checked. */
+#pragma once
+
+#include "runtime/command/operation.h"
+
+cl_int transfer_copy(cl_command_queue queue, struct memory_ref to, struct memory_ref from,
+                     struct extent extent, struct operation **operation);
+
+/* The pattern's size is a power of two up to 128 that divides extent.bytes. */
+cl_int transfer_fill(cl_command_queue queue, struct memory_ref to, struct extent extent, const void *pattern,
+                     size_t pattern_size, struct operation **operation);
+
+cl_int transfer_migrate(cl_command_queue queue, const cl_mem *objects, cl_uint count,
+                        cl_mem_migration_flags flags, struct operation **operation);

@@ -1,0 +1,125 @@
+/* Executables, and the first values of their program-scope variables. */
+#include "runtime/program/executable.h"
+
+#include "compiler/abi/check_abi.h"
+#include "runtime/check/findings.h"
+#include "runtime/check/kernel_checks.h"
+#include "runtime/core/error.h"
+#include "runtime/program/launch_buffers.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void destroy_executable(struct object *object)
+{
+    struct executable *executable = (struct executable *)object;
+    struct device *backend = executable->device->backend;
+
+    if (executable->globals)
+        device_free(executable->device, MEMORY_DEVICE, executable->description->globals_size,
+                    executable->globals);
+    launch_buffers_free_spares(executable);
+    backend->functions->destroy_program(backend, executable->program);
+    pthread_mutex_destroy(&executable->globals_lock);
+    pthread_mutex_destroy(&executable->spare_lock);
+    object_unref_internal(executable->context);
+    free(executable);
+}
+
+cl_int executable_create(cl_context context, cl_device_id device, struct module *module,
+                         struct executable **executable)
+{
+    struct executable *created = calloc(1, sizeof *created);
+    if (!created)
+        return refuse_no_memory(context);
+
+    struct device *backend = device->root->backend;
+    enum device_status status = backend->functions->create_program(backend, module, &created->program);
+    if (status != DEVICE_OK) {
+        free(created);
+        return report_device_status(context, status, "the device cannot take the program");
+    }
+
+    object_init(&created->object, OBJECT_PROGRAM, destroy_executable);
+    object_keep_private(&created->object);
+    created->context = object_ref_internal(context);
+    created->device = device->root;
+    created->module = module;
+    created->description = module_describe(module);
+    pthread_mutex_init(&created->globals_lock, NULL);
+    pthread_mutex_init(&created->spare_lock, NULL);
+    *executable = created;
+    return CL_SUCCESS;
+}
+
+const struct kernel_description *executable_find_kernel(const struct executable *executable, const char *name)
+{
+    const struct module_description *module = executable->description;
+    for (uint32_t i = 0; i < module->kernel_count; i++)
+        if (!strcmp(module->kernels[i].name, name))
+            return &module->kernels[i];
+    return NULL;
+}
+
+static cl_int run_launch(struct executable *executable, struct device_op *op)
+{
+    struct device *backend = executable->device->backend;
+    struct launch_buffers launch_buffers = {.executable = executable};
+    struct bytes log = {0};
+
+    if (findings_are_on())
+        kernel_checks_describe(&op->launch, executable->device, NULL);
+    TRY(report_device_log(executable->context, backend->functions->prepare_launch(backend, &op->launch, &log),
+                          &log));
+    TRY(launch_buffers_acquire(&launch_buffers, &op->launch));
+    cl_int status = device_run(executable->context, executable->device, op);
+    launch_buffers_release(&launch_buffers, &op->launch, status == CL_SUCCESS);
+    return status;
+}
+
+static cl_int run_initializer(struct executable *executable, uint64_t address)
+{
+    /* It has no arguments, so its block ends with the slots for the checks. */
+    alignas(128) union {
+        char bytes[sizeof(struct launch_header) + CHECK_SLOTS_SIZE(0)];
+        struct launch_header header;
+    } block = {{0}};
+    block.header = (struct launch_header){
+        .global_size = {1, 1, 1}, .enqueued_local_size = {1, 1, 1}, .dimensions = 1, .globals = address};
+
+    struct device_op op = {.kind = OP_LAUNCH};
+    op.launch = (struct launch_op){.program = executable->program,
+                                   .kernel = executable->description->initializer,
+                                   .block = &block.header};
+    return run_launch(executable, &op);
+}
+
+static cl_int create_globals(struct executable *executable)
+{
+    uint64_t size = executable->description->globals_size, address = 0;
+    TRY(device_allocate(executable->context, executable->device, MEMORY_DEVICE, size, &address));
+
+    struct device_op zero = {.kind = OP_FILL};
+    zero.fill = (struct fill_op){.to = {address, size, size, false}, .size = {size, 1, 1}, .pattern_size = 1};
+    cl_int status = device_run(executable->context, executable->device, &zero);
+    if (status == CL_SUCCESS && executable->description->initializer)
+        status = run_initializer(executable, address);
+    if (status == CL_SUCCESS)
+        executable->globals = address;
+    else
+        device_free(executable->device, MEMORY_DEVICE, size, address);
+    return status;
+}
+
+cl_int executable_globals(struct executable *executable, uint64_t *address)
+{
+    cl_int status = CL_SUCCESS;
+    if (executable->description->globals_size && !executable->globals) {
+        pthread_mutex_lock(&executable->globals_lock);
+        if (!executable->globals)
+            status = create_globals(executable);
+        pthread_mutex_unlock(&executable->globals_lock);
+    }
+    *address = executable->globals;
+    return status;
+}

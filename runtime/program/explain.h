@@ -1,0 +1,14 @@
+/* Compiles a kernel to describe its code, not to run it. */
+#pragma once
+
+#include "runtime/program/kernel.h"
+
+/* The checked arguments of clExplainKernelWEFT. */
+struct explain_request {
+    const size_t *local_size;
+    uint32_t width;
+    void (*receive)(const cl_explanation_weft *explanation, void *user_data);
+    void *user_data;
+};
+
+cl_int explain_kernel(const struct kernel_instance *instance, struct explain_request request);

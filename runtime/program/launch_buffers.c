@@ -1,0 +1,128 @@
+/* Lends printf buffers and reports from the spares of an executable, and reads them afterwards. */
+#include "runtime/program/launch_buffers.h"
+
+#include "compiler/abi/check_abi.h"
+#include "runtime/check/findings.h"
+#include "runtime/check/kernel_checks.h"
+#include "runtime/core/error.h"
+#include "runtime/program/printf_buffer.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct launch_buffer {
+    struct launch_buffer *next;
+    uint64_t address, size;
+};
+
+/* The first `zeroed_size` bytes of new memory are zeroed. */
+static cl_int take(struct executable *executable, struct launch_buffer **spares, uint64_t size,
+                   size_t zeroed_size, struct launch_buffer **launch_buffer)
+{
+    pthread_mutex_lock(&executable->spare_lock);
+    *launch_buffer = *spares;
+    if (*launch_buffer)
+        *spares = (*launch_buffer)->next;
+    pthread_mutex_unlock(&executable->spare_lock);
+    if (*launch_buffer)
+        return CL_SUCCESS;
+
+    uint64_t address = 0;
+    TRY(device_allocate(executable->context, executable->device, MEMORY_HOST, size, &address));
+    *launch_buffer = malloc(sizeof **launch_buffer);
+    if (!*launch_buffer) {
+        device_free(executable->device, MEMORY_HOST, size, address);
+        return refuse_no_memory(executable->context);
+    }
+    **launch_buffer = (struct launch_buffer){.address = address, .size = size};
+    memset(host_pointer_at(address), 0, zeroed_size);
+    return CL_SUCCESS;
+}
+
+static void give_back(struct executable *executable, struct launch_buffer **spares,
+                      struct launch_buffer *launch_buffer)
+{
+    pthread_mutex_lock(&executable->spare_lock);
+    launch_buffer->next = *spares;
+    *spares = launch_buffer;
+    pthread_mutex_unlock(&executable->spare_lock);
+}
+
+static cl_int lend_print_buffer(struct launch_buffers *launch_buffers, struct launch_header *header)
+{
+    struct executable *executable = launch_buffers->executable;
+    /* Plain memory costs nothing until it is touched. A GPU's buffer is pinned. */
+    size_t size =
+        (size_t)PRINTF_STATED_SIZE * (device_capabilities(executable->device)->uses_host_memory ? 64 : 4);
+
+    TRY(take(executable, &executable->spare_print_buffers, size, 0, &launch_buffers->print_buffer));
+    header->printf_buffer = launch_buffers->print_buffer->address;
+    printf_buffer_start(host_pointer_at(header->printf_buffer), size);
+    return CL_SUCCESS;
+}
+
+static cl_int lend_report(struct launch_buffers *launch_buffers, const struct launch_op *launch)
+{
+    size_t size = sizeof(struct check_report);
+    TRY(take(launch_buffers->executable, &launch_buffers->executable->spare_reports, size, size,
+             &launch_buffers->report));
+    kernel_checks_set_report(launch, launch_buffers->report->address);
+    return CL_SUCCESS;
+}
+
+bool launch_buffers_are_needed(const struct kernel_description *kernel)
+{
+    return kernel->uses_printf || findings_are_on();
+}
+
+cl_int launch_buffers_acquire(struct launch_buffers *launch_buffers, const struct launch_op *launch)
+{
+    if (launch->kernel->uses_printf)
+        TRY(lend_print_buffer(launch_buffers, launch->block));
+    cl_int status = findings_are_on() ? lend_report(launch_buffers, launch) : CL_SUCCESS;
+    if (status != CL_SUCCESS)
+        launch_buffers_release(launch_buffers, launch, false);
+    return status;
+}
+
+static void print(const struct launch_buffer *buffer)
+{
+    struct bytes text = {0};
+    printf_buffer_format(host_pointer_at(buffer->address), buffer->size, &text);
+    if (text.size) {
+        (void)fwrite(text.data, 1, text.size, stdout);
+        (void)fflush(stdout);
+    }
+    bytes_free(&text);
+}
+
+void launch_buffers_release(const struct launch_buffers *launch_buffers, const struct launch_op *launch,
+                            bool has_run)
+{
+    struct executable *executable = launch_buffers->executable;
+    if (launch_buffers->print_buffer) {
+        if (has_run)
+            print(launch_buffers->print_buffer);
+        give_back(executable, &executable->spare_print_buffers, launch_buffers->print_buffer);
+    }
+    if (launch_buffers->report) {
+        kernel_checks_empty_report(launch->kernel->name, host_pointer_at(launch_buffers->report->address));
+        give_back(executable, &executable->spare_reports, launch_buffers->report);
+    }
+}
+
+static void free_list(cl_device_id device, struct launch_buffer *launch_buffer)
+{
+    for (struct launch_buffer *next; launch_buffer; launch_buffer = next) {
+        next = launch_buffer->next;
+        device_free(device, MEMORY_HOST, launch_buffer->size, launch_buffer->address);
+        free(launch_buffer);
+    }
+}
+
+void launch_buffers_free_spares(struct executable *executable)
+{
+    free_list(executable->device, executable->spare_print_buffers);
+    free_list(executable->device, executable->spare_reports);
+}
