@@ -4,7 +4,7 @@
 #include "compiler/builtins/library.h"
 #include "compiler/ir/ir.h"
 #include "compiler/ir/llvm_ext.h"
-#include "compiler/passes/fences.h"
+#include "compiler/passes/opaque_values.h"
 #include "compiler/passes/passes.h"
 
 #include <llvm-c/DebugInfo.h>
@@ -111,7 +111,7 @@ static bool specialize_work_item(struct job *job, LLVMValueRef work_item)
     pass_scope_aliases(job, work_item);
     pass_resolve_primitives(job);
     if (!is_for_debugger(job))
-        fences_insert(job);
+        opaque_values_insert(job);
     pass_specialize(job, work_item);
     if (!simplify(job, "function(early-cse,simplifycfg),globaldce"))
         return false;

@@ -1,5 +1,5 @@
 /* The order of the vectoriser's stages, and LLVM's passes between them. */
-#include "compiler/passes/fences.h"
+#include "compiler/passes/opaque_values.h"
 #include "compiler/passes/reducible.h"
 #include "compiler/passes/unrolling.h"
 #include "compiler/simd/analysis/shape.h"
@@ -118,7 +118,7 @@ static bool run_stages(struct simd *simd)
     bool optimises = !simd->for_debugger && !options->disable_optimization;
     if (optimises && !optimise(simd))
         return false;
-    fences_remove_unneeded(simd->job);
+    opaque_values_remove_unneeded(simd->job);
     simd->job->code->facts.instruction_bound = simd_instruction_bound(simd);
     simd_place_local_memory(simd);
     if (!simd_mark_spin_loops(simd) || !checkpoint(simd, "scalar") ||

@@ -1,5 +1,5 @@
 /* The CPU target: takes a kernel from portable IR, through the vectoriser, to an x86-64 object file. */
-#include "compiler/passes/fences.h"
+#include "compiler/passes/opaque_values.h"
 #include "compiler/passes/prepare.h"
 #include "compiler/pipeline/explain.h"
 #include "compiler/simd/simd.h"
@@ -44,7 +44,7 @@ bool target_cpu_generate(struct job *job)
     LLVMValueRef kernel = prepare_kernel(job);
     if (!kernel || !simd_compile(job, kernel, describe_machine(job->target)))
         return false;
-    fences_lower_to_intrinsics(job);
+    opaque_values_lower_to_intrinsics(job);
     cpu_lower_each(job);
     explain_code(job);
     return ir_emit(job->ir, job->machine, LLVMObjectFile, &job->code->image, job->log);

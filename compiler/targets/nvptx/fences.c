@@ -1,10 +1,10 @@
-/* Carries the fences of passes/fences.c into the PTX, where NVIDIA's compiler would fold the constants that
- * they hide. It folds an approximate instruction exactly, so the operands of those are fenced too.
+/* Carries the fences of passes/opaque_values.c into the PTX, where NVIDIA's compiler would fold the constants
+ * that they hide. It folds an approximate instruction exactly, so the operands of those are fenced too.
  *
  *     call float @fence(float 3.0)
  * becomes
  *     bitcast (xor 0x40400000, %dynamic_smem_size >> 31) to float */
-#include "compiler/passes/fences.h"
+#include "compiler/passes/opaque_values.h"
 #include "compiler/targets/nvptx/nvptx.h"
 
 #include <math.h>
@@ -20,7 +20,7 @@ static void fence_operands(struct nvptx *gpu, LLVMValueRef call)
         return;
     for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++)
         if (!LLVMIsConstant(LLVMGetOperand(call, i)))
-            LLVMSetOperand(call, i, fence_build(gpu->job, gpu->builder, LLVMGetOperand(call, i)));
+            LLVMSetOperand(call, i, opaque_value_build(gpu->job, gpu->builder, LLVMGetOperand(call, i)));
 }
 
 void nvptx_fence_approximations(struct nvptx *gpu)
@@ -33,7 +33,7 @@ static void reveal_exact_divisor(struct nvptx *gpu, LLVMValueRef call)
 {
     (void)gpu;
     if (!ir_callee(call) || !ir_name_starts(ir_callee(call), "llvm.nvvm.div.") ||
-        !is_fence(LLVMGetOperand(call, 1)))
+        !is_opaque_value(LLVMGetOperand(call, 1)))
         return;
     LLVMValueRef divisor = LLVMGetOperand(LLVMGetOperand(call, 1), 0);
     LLVMBool inexact = false;
@@ -46,7 +46,7 @@ static void reveal_exact_divisor(struct nvptx *gpu, LLVMValueRef call)
 /* No compiler can know that the size of shared memory is below 2^31. */
 static void lower_fence(struct nvptx *gpu, LLVMValueRef fence)
 {
-    if (!is_fence(fence))
+    if (!is_opaque_value(fence))
         return;
     LLVMBuilderRef builder = gpu->builder;
     LLVMTypeRef type = LLVMTypeOf(fence);
@@ -71,6 +71,6 @@ static void lower_fence(struct nvptx *gpu, LLVMValueRef fence)
 void nvptx_lower_fences(struct nvptx *gpu)
 {
     nvptx_visit(gpu, reveal_exact_divisor);
-    fences_remove_unneeded(gpu->job);
+    opaque_values_remove_unneeded(gpu->job);
     nvptx_visit(gpu, lower_fence);
 }

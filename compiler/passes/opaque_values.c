@@ -6,7 +6,7 @@
  * fences that hide no constant go, and the rest of the kernel is as if they had never been there.
  *
  *     %x = sitofp i32 %n to float      =>      %x = call float @fence(sitofp i32 %n to float) */
-#include "compiler/passes/fences.h"
+#include "compiler/passes/opaque_values.h"
 
 #include "base/map.h"
 #include "compiler/ir/ir.h"
@@ -137,7 +137,7 @@ static void add_sources(struct search *search, LLVMValueRef function)
                 add(search, instruction);
 }
 
-LLVMValueRef fence_build(struct job *job, LLVMBuilderRef builder, LLVMValueRef value)
+LLVMValueRef opaque_value_build(struct job *job, LLVMBuilderRef builder, LLVMValueRef value)
 {
     LLVMTypeRef type = LLVMTypeOf(value), signature = LLVMFunctionType(type, &type, 1, false);
     char *type_name = LLVMPrintTypeToString(type);
@@ -162,12 +162,12 @@ static void fence_result(struct job *job, LLVMBuilderRef builder, LLVMValueRef i
     while (LLVMIsAPHINode(next))
         next = LLVMGetNextInstruction(next);
     LLVMPositionBuilderBefore(builder, next);
-    LLVMValueRef fence = fence_build(job, builder, instruction);
+    LLVMValueRef fence = opaque_value_build(job, builder, instruction);
     LLVMReplaceAllUsesWith(instruction, fence);
     LLVMSetOperand(fence, 0, instruction);
 }
 
-void fences_insert(struct job *job)
+void opaque_values_insert(struct job *job)
 {
     struct arena *arena = &job->arena;
     struct search search = {arena, {.arena = arena}, {.arena = arena}, .loops_left = {.arena = arena}};
@@ -190,7 +190,7 @@ void fences_insert(struct job *job)
     LLVMDisposeBuilder(builder);
 }
 
-bool is_fence(LLVMValueRef instruction)
+bool is_opaque_value(LLVMValueRef instruction)
 {
     return ir_callee(instruction) && ir_name_starts(ir_callee(instruction), FENCE_PREFIX);
 }
@@ -226,12 +226,12 @@ static void bypass(LLVMValueRef fence)
     }
 }
 
-void fences_remove_unneeded(struct job *job)
+void opaque_values_remove_unneeded(struct job *job)
 {
     FOR_EACH_FUNCTION (function, job->ir)
         FOR_EACH_BLOCK (block, function)
             FOR_EACH_INSTRUCTION (instruction, block) {
-                if (!is_fence(instruction))
+                if (!is_opaque_value(instruction))
                     continue;
                 bypass(instruction);
                 if (!LLVMGetFirstUse(instruction) || !hides_constant(instruction))
@@ -239,7 +239,7 @@ void fences_remove_unneeded(struct job *job)
             }
 }
 
-void fences_lower_to_intrinsics(struct job *job)
+void opaque_values_lower_to_intrinsics(struct job *job)
 {
     LLVMBuilderRef builder = LLVMCreateBuilderInContext(job->context);
     FOR_EACH_FUNCTION (function, job->ir) {
