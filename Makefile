@@ -28,9 +28,9 @@ test:
 	ctest --test-dir '$(BUILD)' --parallel $(JOBS) --output-on-failure --no-tests=error $(ARGS)
 
 test-apps:
-	$(NEED) $$(tests/applications/run.sh --packages '$(BUILD)' $(ARGS))
+	$(NEED) $$(tests/integration/applications/run.sh --packages '$(BUILD)' $(ARGS))
 	$(COMPILE) weft
-	tests/applications/run.sh '$(BUILD)' $(ARGS)
+	tests/integration/applications/run.sh '$(BUILD)' $(ARGS)
 
 bench:
 	$(NEED)

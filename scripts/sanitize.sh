@@ -9,7 +9,7 @@ set -eu
 case ${1:-} in
 thread)
     flags=-fsanitize=thread
-    tests='^(runtime_|load_graphs|cpu_pool|cpu_rivals)'
+    tests='^(api_|stress_graphs|cpu_thread_pool|cpu_variants)'
     ;;
 address)
     flags='-fsanitize=address,undefined -fno-sanitize-recover=undefined'
@@ -22,10 +22,10 @@ address)
 esac
 
 # These start programs that lack the sanitizer, have one of their own, or replace malloc.
-excluded='^(cli_command|examples_results|fuzz_.*|install_prefixes|load_allocations|loader_clinfo)$'
+excluded='^(cli_command|examples_results|fuzz_.*|install_prefixes|stress_allocations|api_clinfo)$'
 # The leak checker cannot work under gdb or after a fork, and a build that is stopped at a limit does leak.
 # Freed memory that is held back would count as growth.
-unchecked_for_leaks='^(checks_debugger|cpu_scheduling|load_endurance|load_host|programs_limits)$'
+unchecked_for_leaks='^(checks_debugger|cpu_scheduling|stress_endurance|stress_process|api_limits)$'
 tests=${2:-$tests}
 root=$(dirname "$(dirname "$(realpath "$0")")")
 build=$root/build/sanitize-$1
@@ -35,20 +35,20 @@ cmake -G Ninja -S "$root" -B "$build" -DCMAKE_C_FLAGS="$flags -g1" \
 programs=$(ninja -C "$build" -t targets all |
     sed -n 's#^\(tests\|bench\)/\([a-z_-]*\): C\(XX\)\?_EXECUTABLE.*#\1/\2#p' | grep -E "/${tests#^}")
 # shellcheck disable=SC2086 # One word for each program.
-ASAN_OPTIONS=detect_leaks=0 ninja -C "$build" weft cuda_stand_in $programs
+ASAN_OPTIONS=detect_leaks=0 ninja -C "$build" weft cuda_mock $programs
 
 # The C library hands the memory of ended threads on under a lock that the sanitizer cannot see.
 echo 'race:_dl_deallocate_tls' >"$build/known-races"
 export TSAN_OPTIONS="halt_on_error=1 suppressions='$build/known-races'"
 
-# The stand-in for CUDA disguises the addresses of device memory, which the GPU back end keeps for reuse.
-echo 'leak:stand_in/device.c' >"$build/known-leaks"
+# The CUDA mock disguises the addresses of device memory, which the GPU back end keeps for reuse.
+echo 'leak:mock/device.c' >"$build/known-leaks"
 export LSAN_OPTIONS="print_suppressions=0 suppressions='$build/known-leaks'"
 
 # GCC 12's leak checker misjudges the thread-local storage of loaded libraries, and crashes on it.
 export ASAN_OPTIONS=intercept_tls_get_addr=0:allocator_may_return_null=1
 
-# Without the last option, gpu_ptx would bring back the excluded tests as its fixture.
+# Without the last option, cuda_ptx would bring back the excluded tests as its fixture.
 run() {
     ctest --test-dir "$build" --parallel "$(nproc)" --output-on-failure "$@" --fixture-exclude-setup test_kernels
 }

@@ -1,5 +1,5 @@
-# Every tests/AREA/NAME.c becomes the program build/tests/AREA_NAME, a client of the ICD loader. A folder
-# that has its own CMakeLists.txt is built by that instead. tests/AREA/data/ is copied beside the programs.
+# Every file AREA/NAME.c below tests/ becomes the program build/tests/AREA_NAME, a client of the ICD loader. A folder
+# that has its own CMakeLists.txt is built by that instead. AREA/data/ is copied to build/tests/data/AREA.
 find_package(cmocka REQUIRED)
 find_package(Threads REQUIRED)
 
@@ -8,7 +8,7 @@ add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(test_support PUBLIC cmocka OpenCL Threads::Threads m ${CMAKE_DL_LIBS})
 
-# Tests leave the sources of their GPU kernels in this folder, for gpu_ptx to compile after them.
+# Tests leave the sources of their GPU kernels in this folder, for cuda_ptx to compile after them.
 set(kernel_folder ${PROJECT_BINARY_DIR}/tests/kernels)
 add_test(NAME clear_kernel_folder COMMAND ${CMAKE_COMMAND} -E rm -rf ${kernel_folder})
 set_tests_properties(clear_kernel_folder PROPERTIES FIXTURES_SETUP empty_kernel_folder)
@@ -23,18 +23,23 @@ function(weft_test name)
         ENVIRONMENT TEST_KERNELS=${kernel_folder} FIXTURES_REQUIRED empty_kernel_folder FIXTURES_SETUP test_kernels)
 endfunction()
 
-file(GLOB data_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */data/*)
+file(GLOB_RECURSE data_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
+list(FILTER data_files INCLUDE REGEX /data/)
 foreach(file IN LISTS data_files)
-    string(REPLACE "/data/" "/" copy ${file})
-    configure_file(${file} data/${copy} COPYONLY)
+    string(REGEX MATCH "([^/]+)/data/(.*)" match ${file})
+    configure_file(${file} data/${CMAKE_MATCH_1}/${CMAKE_MATCH_2} COPYONLY)
 endforeach()
 
-file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
 list(FILTER sources EXCLUDE REGEX "^support/")
 foreach(source IN LISTS sources)
-    cmake_path(GET source PARENT_PATH area)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME area)
     cmake_path(GET source STEM name)
-    if(NOT EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${area}/CMakeLists.txt)
+    set(folder ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
+    cmake_path(GET folder PARENT_PATH parent)
+    if(NOT EXISTS ${folder}/CMakeLists.txt
+            AND (parent STREQUAL CMAKE_CURRENT_SOURCE_DIR OR NOT EXISTS ${parent}/CMakeLists.txt))
         weft_test(${area}_${name} ${source})
     endif()
 endforeach()

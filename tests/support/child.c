@@ -27,10 +27,10 @@ static bool is_overridden(const char *entry, const char *const *settings)
     return false;
 }
 
-static const char **child_environment(struct rig *rig, const char *const *settings)
+static const char **child_environment(struct fixture *fixture, const char *const *settings)
 {
     size_t inherited = count_strings((const char *const *)environ), added = count_strings(settings);
-    const char **entries = host_memory(rig, (inherited + added + 1) * sizeof *entries), **end = entries;
+    const char **entries = host_memory(fixture, (inherited + added + 1) * sizeof *entries), **end = entries;
 
     for (size_t i = 0; i < added; i++)
         *end++ = settings[i];
@@ -40,17 +40,17 @@ static const char **child_environment(struct rig *rig, const char *const *settin
     return entries;
 }
 
-static char *collect(struct rig *rig, int descriptor)
+static char *collect(struct fixture *fixture, int descriptor)
 {
-    char *text = read_file(rig, format_text(rig, "/proc/self/fd/%d", descriptor), NULL);
+    char *text = read_file(fixture, format_text(fixture, "/proc/self/fd/%d", descriptor), NULL);
 
     close(descriptor);
     return text;
 }
 
-struct child run_command(struct rig *rig, const char *const *arguments, const char *const *settings)
+struct child run_command(struct fixture *fixture, const char *const *arguments, const char *const *settings)
 {
-    const char **environment = child_environment(rig, settings);
+    const char **environment = child_environment(fixture, settings);
     int output = memfd_create("output", MFD_CLOEXEC), errors = memfd_create("errors", MFD_CLOEXEC);
 
     assert_true(output >= 0 && errors >= 0);
@@ -67,17 +67,18 @@ struct child run_command(struct rig *rig, const char *const *arguments, const ch
     int status;
     assert_int_equal(waitpid(process, &status, 0), process);
     return (struct child){WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
-                          collect(rig, output), collect(rig, errors)};
+                          collect(fixture, output), collect(fixture, errors)};
 }
 
 /* The child is this program again, loaded at another address, so a function is named by its distance from
  * a known one. */
-struct child run_child(struct rig *rig, void (*function)(cl_device_type type), const char *const *settings)
+struct child run_child(struct fixture *fixture, void (*function)(cl_device_type type),
+                       const char *const *settings)
 {
-    const char *distance = format_text(rig, "%" PRIuPTR, (uintptr_t)function - (uintptr_t)child_dispatch);
-    const char *type = format_text(rig, "%" PRIu64, rig->type);
+    const char *distance = format_text(fixture, "%" PRIuPTR, (uintptr_t)function - (uintptr_t)child_dispatch);
+    const char *type = format_text(fixture, "%" PRIu64, fixture->type);
 
-    return run_command(rig, STRINGS("/proc/self/exe", child_flag, distance, type), settings);
+    return run_command(fixture, STRINGS("/proc/self/exe", child_flag, distance, type), settings);
 }
 
 void child_dispatch(int argc, char **argv)

@@ -7,7 +7,7 @@
 void sandbox_enter(void);
 void sandbox_leave(void);
 
-/* Where build_program leaves copies of its sources for tests/gpu/ptx.c, or NULL. */
+/* Where build_program leaves copies of its sources for tests/devices/cuda/ptx.c, or NULL. */
 extern const char *kernel_folder;
 
 /* If run_child started this process, runs its function and exits. */

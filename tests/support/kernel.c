@@ -13,74 +13,75 @@ static void release_kernel(void *kernel)
     clReleaseKernel(kernel);
 }
 
-static cl_program create_program(struct rig *rig, const char *source)
+static cl_program create_program(struct fixture *fixture, const char *source)
 {
     cl_int status;
-    cl_program program = clCreateProgramWithSource(rig->context, 1, &source, NULL, &status);
+    cl_program program = clCreateProgramWithSource(fixture->context, 1, &source, NULL, &status);
 
     assert_ok(status);
-    rig_own(rig, program, release_program);
+    fixture_own(fixture, program, release_program);
     return program;
 }
 
-char *build_log(struct rig *rig, cl_program program)
+char *build_log(struct fixture *fixture, cl_program program)
 {
     size_t size;
 
-    assert_ok(clGetProgramBuildInfo(program, rig->device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size));
-    char *log = host_memory(rig, size + 1);
-    assert_ok(clGetProgramBuildInfo(program, rig->device, CL_PROGRAM_BUILD_LOG, size, log, NULL));
+    assert_ok(clGetProgramBuildInfo(program, fixture->device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size));
+    char *log = host_memory(fixture, size + 1);
+    assert_ok(clGetProgramBuildInfo(program, fixture->device, CL_PROGRAM_BUILD_LOG, size, log, NULL));
     return log;
 }
 
 /* Named by a hash, so that each is kept once. Included files would be gone by the time they are needed. */
-static void keep_source(struct rig *rig, const char *source, const char *options)
+static void keep_source(struct fixture *fixture, const char *source, const char *options)
 {
-    char *text = format_text(rig, "%s%c%s", options, 0, source);
+    char *text = format_text(fixture, "%s%c%s", options, 0, source);
     size_t size = strlen(options) + 1 + strlen(source), hash = 0;
 
     for (size_t i = 0; i < size; i++)
         hash = hash * 1000003 + (unsigned char)text[i];
     if (!strstr(source, "include"))
-        write_file(format_text(rig, "%s/%zx", kernel_folder, hash), text, size);
+        write_file(format_text(fixture, "%s/%zx", kernel_folder, hash), text, size);
 }
 
-cl_program build_program(struct rig *rig, const char *source, const char *options)
+cl_program build_program(struct fixture *fixture, const char *source, const char *options)
 {
-    cl_program program = create_program(rig, source);
-    cl_int status = clBuildProgram(program, 1, &rig->device, options, NULL, NULL);
+    cl_program program = create_program(fixture, source);
+    cl_int status = clBuildProgram(program, 1, &fixture->device, options, NULL, NULL);
 
     if (status != CL_SUCCESS)
-        fail_msg("the build failed with %d:\n%s", status, build_log(rig, program));
+        fail_msg("the build failed with %d:\n%s", status, build_log(fixture, program));
     if (kernel_folder)
-        keep_source(rig, source, options ? options : "");
+        keep_source(fixture, source, options ? options : "");
     return program;
 }
 
-char *failed_build_log(struct rig *rig, const char *source, const char *options)
+char *failed_build_log(struct fixture *fixture, const char *source, const char *options)
 {
-    cl_program program = create_program(rig, source);
+    cl_program program = create_program(fixture, source);
 
-    assert_status(clBuildProgram(program, 1, &rig->device, options, NULL, NULL), CL_BUILD_PROGRAM_FAILURE);
-    return build_log(rig, program);
+    assert_status(clBuildProgram(program, 1, &fixture->device, options, NULL, NULL),
+                  CL_BUILD_PROGRAM_FAILURE);
+    return build_log(fixture, program);
 }
 
-cl_kernel program_kernel(struct rig *rig, cl_program program, const char *name)
+cl_kernel program_kernel(struct fixture *fixture, cl_program program, const char *name)
 {
     cl_int status;
     cl_kernel kernel = clCreateKernel(program, name, &status);
 
     assert_ok(status);
-    rig_own(rig, kernel, release_kernel);
+    fixture_own(fixture, kernel, release_kernel);
     return kernel;
 }
 
-cl_kernel build_kernel(struct rig *rig, const char *source, const char *options)
+cl_kernel build_kernel(struct fixture *fixture, const char *source, const char *options)
 {
     cl_kernel kernel;
 
-    assert_ok(clCreateKernelsInProgram(build_program(rig, source, options), 1, &kernel, NULL));
-    rig_own(rig, kernel, release_kernel);
+    assert_ok(clCreateKernelsInProgram(build_program(fixture, source, options), 1, &kernel, NULL));
+    fixture_own(fixture, kernel, release_kernel);
     return kernel;
 }
 
@@ -94,11 +95,11 @@ cl_kernel set_arguments(cl_kernel kernel, const struct argument *arguments, size
     return kernel;
 }
 
-void launch(struct rig *rig, cl_kernel kernel, struct range range)
+void launch(struct fixture *fixture, cl_kernel kernel, struct range range)
 {
     cl_uint dimensions = 1 + (range.global[1] != 0) + (range.global[2] != 0);
     cl_event event = NULL;
-    cl_int status = clEnqueueNDRangeKernel(rig->queue, kernel, dimensions, range.offset, range.global,
+    cl_int status = clEnqueueNDRangeKernel(fixture->queue, kernel, dimensions, range.offset, range.global,
                                            range.local[0] ? range.local : NULL, 0, NULL, &event);
 
     if (status == CL_SUCCESS) {
@@ -106,5 +107,5 @@ void launch(struct rig *rig, cl_kernel kernel, struct range range)
         clReleaseEvent(event);
     }
     if (status != CL_SUCCESS)
-        fail_msg("the launch failed with %d: %s", status, rig->message);
+        fail_msg("the launch failed with %d: %s", status, fixture->message);
 }

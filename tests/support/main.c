@@ -1,11 +1,11 @@
-/* Hands a list of tests to cmocka, each with a rig of its own. */
+/* Hands a list of tests to cmocka, each with a fixture of its own. */
 #include "support/internal.h"
 
 #include <fnmatch.h>
 
 enum { EXIT_ALL_SKIPPED = 77 };
 
-static struct rig *current_rig;
+static struct fixture *current_fixture;
 static const struct test *end_of_tests;
 static size_t skipped_count;
 
@@ -15,30 +15,30 @@ static bool is_also_for_gpu(const struct test *test)
            test[1].type == CL_DEVICE_TYPE_GPU;
 }
 
-static void run_on_rig(void **state)
+static void run_on_fixture(void **state)
 {
     const struct test *test = *state;
 
     kernel_folder = is_also_for_gpu(test) ? getenv("TEST_KERNELS") : NULL;
-    current_rig = rig_open(test->type);
-    if (!current_rig && test->type == CL_DEVICE_TYPE_GPU) {
+    current_fixture = fixture_open(test->type);
+    if (!current_fixture && test->type == CL_DEVICE_TYPE_GPU) {
         skipped_count++;
         skip();
     }
-    assert_non_null(current_rig);
+    assert_non_null(current_fixture);
 
-    void *rig = current_rig;
+    void *fixture = current_fixture;
     skipped_count++; /* A test that calls skip() does not return here. */
-    test->function(&rig);
+    test->function(&fixture);
     skipped_count--;
 }
 
-static int close_rig(void **state)
+static int close_fixture(void **state)
 {
     (void)state;
-    if (current_rig)
-        rig_close(current_rig);
-    current_rig = NULL;
+    if (current_fixture)
+        fixture_close(current_fixture);
+    current_fixture = NULL;
     return 0;
 }
 
@@ -52,7 +52,7 @@ int run_tests(int argc, char **argv, const struct test *tests, size_t count)
     for (size_t i = 0; i < count; i++)
         if (argc < 2 || fnmatch(argv[1], tests[i].name, 0) == 0)
             selected[selected_count++] =
-                (struct CMUnitTest){tests[i].name, run_on_rig, NULL, close_rig, (void *)&tests[i]};
+                (struct CMUnitTest){tests[i].name, run_on_fixture, NULL, close_fixture, (void *)&tests[i]};
 
     sandbox_enter();
     int failures = _cmocka_run_group_tests(argv[0], selected, selected_count, NULL, NULL);

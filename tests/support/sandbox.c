@@ -6,18 +6,18 @@
 #include <libgen.h>
 #include <sys/stat.h>
 
-char *scratch_path(struct rig *rig, const char *name)
+char *scratch_path(struct fixture *fixture, const char *name)
 {
-    return format_text(rig, "%s/%s", getenv("TEST_SCRATCH"), name);
+    return format_text(fixture, "%s/%s", getenv("TEST_SCRATCH"), name);
 }
 
-char *built_path(struct rig *rig, const char *name)
+char *built_path(struct fixture *fixture, const char *name)
 {
     char *program = realpath("/proc/self/exe", NULL);
 
     assert_non_null(program);
-    rig_own(rig, program, free);
-    return format_text(rig, "%s/%s", dirname(dirname(program)), name);
+    fixture_own(fixture, program, free);
+    return format_text(fixture, "%s/%s", dirname(dirname(program)), name);
 }
 
 static void make_parent_folders(const char *path)
@@ -41,7 +41,7 @@ void write_file(const char *path, const void *bytes, size_t size)
     assert_int_equal(fclose(file), 0);
 }
 
-char *read_file(struct rig *rig, const char *path, size_t *size)
+char *read_file(struct fixture *fixture, const char *path, size_t *size)
 {
     FILE *file = fopen(path, "rb");
     char *contents, block[4096];
@@ -56,7 +56,7 @@ char *read_file(struct rig *rig, const char *path, size_t *size)
     assert_false(ferror(file));
     fclose(file);
     assert_int_equal(fclose(copy), 0);
-    rig_own(rig, contents, free);
+    fixture_own(fixture, contents, free);
     if (size)
         *size = length;
     return contents;
@@ -64,20 +64,20 @@ char *read_file(struct rig *rig, const char *path, size_t *size)
 
 void sandbox_enter(void)
 {
-    struct rig *rig = rig_open(0);
+    struct fixture *fixture = fixture_open(0);
     const char *parent = getenv("TMPDIR"), *other_vendors = getenv("TEST_VENDORS");
-    char *folder = mkdtemp(format_text(rig, "%s/weft-test-XXXXXX", parent ? parent : "/tmp"));
+    char *folder = mkdtemp(format_text(fixture, "%s/weft-test-XXXXXX", parent ? parent : "/tmp"));
 
     assert_non_null(folder);
     setenv("TEST_SCRATCH", folder, 1);
-    const char *library = built_path(rig, "libweft.so\n");
-    write_file(scratch_path(rig, "vendors/weft.icd"), library, strlen(library));
-    const char *vendors = other_vendors ? other_vendors : scratch_path(rig, "vendors");
-    setenv("OCL_ICD_VENDORS", format_text(rig, "%s/", vendors), 1); /* CUDA's loader needs the slash. */
+    const char *library = built_path(fixture, "libweft.so\n");
+    write_file(scratch_path(fixture, "vendors/weft.icd"), library, strlen(library));
+    const char *vendors = other_vendors ? other_vendors : scratch_path(fixture, "vendors");
+    setenv("OCL_ICD_VENDORS", format_text(fixture, "%s/", vendors), 1); /* CUDA's loader needs the slash. */
     unsetenv("OCL_ICD_FILENAMES");
-    setenv("XDG_CACHE_HOME", scratch_path(rig, "cache"), 1);
+    setenv("XDG_CACHE_HOME", scratch_path(fixture, "cache"), 1);
     setenv("WEFT_VERIFY", "1", 0);
-    rig_close(rig);
+    fixture_close(fixture);
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *position)

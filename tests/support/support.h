@@ -20,16 +20,16 @@
 
 #include <cmocka.h>
 
-/* One device, ready for work; a test finds it in `*state`. The rig owns whatever a helper that takes it
+/* One device, ready for work; a test finds it in `*state`. The fixture owns whatever a helper that takes it
  * returns, and releases that when the test ends. */
-struct rig {
+struct fixture {
     cl_platform_id platform;
     cl_device_type type;
     cl_device_id device;
     cl_context context;
     cl_command_queue queue; /* In order. */
     char message[1024];     /* The last text that the context's callback received. */
-    struct possession *possessions;
+    struct cleanup *cleanups;
 };
 
 /* Listing tests: `int main(int argc, char **argv) { return RUN_TESTS(argc, argv, ON_CPU(a), ...); }`.
@@ -38,7 +38,7 @@ struct rig {
 struct test {
     const char *name;
     void (*function)(void **state);
-    cl_device_type type; /* 0: the test gets a rig with no platform or device. */
+    cl_device_type type; /* 0: the test gets a fixture with no platform or device. */
 };
 
 /* clang-format off */
@@ -53,39 +53,39 @@ struct test {
 #undef run_tests /* cmocka's deprecated macro */
 int run_tests(int argc, char **argv, const struct test *tests, size_t count);
 
-/* Rigs */
+/* Fixtures */
 
 /* Returns NULL when Weft has no such device. */
-struct rig *rig_open(cl_device_type type);
-void rig_close(struct rig *rig);
-void rig_own(struct rig *rig, void *object, void (*release)(void *object));
+struct fixture *fixture_open(cl_device_type type);
+void fixture_close(struct fixture *fixture);
+void fixture_own(struct fixture *fixture, void *object, void (*release)(void *object));
 
 /* Zeroed memory, and formatted text. */
-void *host_memory(struct rig *rig, size_t size);
-char *format_text(struct rig *rig, const char *format, ...) PRINTF_LIKE(2);
+void *host_memory(struct fixture *fixture, size_t size);
+char *format_text(struct fixture *fixture, const char *format, ...) PRINTF_LIKE(2);
 
 /* Programs. A failed build fails the test and prints the log. */
 
 /* Quotes OpenCL C that has no preprocessor lines. */
 #define SOURCE(...) #__VA_ARGS__
 
-cl_program build_program(struct rig *rig, const char *source, const char *options);
-cl_kernel program_kernel(struct rig *rig, cl_program program, const char *name);
+cl_program build_program(struct fixture *fixture, const char *source, const char *options);
+cl_kernel program_kernel(struct fixture *fixture, cl_program program, const char *name);
 /* Builds a source that holds exactly one kernel. */
-cl_kernel build_kernel(struct rig *rig, const char *source, const char *options);
-char *build_log(struct rig *rig, cl_program program);
+cl_kernel build_kernel(struct fixture *fixture, const char *source, const char *options);
+char *build_log(struct fixture *fixture, cl_program program);
 /* Builds a source that must not compile, and returns the log. */
-char *failed_build_log(struct rig *rig, const char *source, const char *options);
+char *failed_build_log(struct fixture *fixture, const char *source, const char *options);
 
 /* Buffers. `contents` may be NULL for zeros. */
 
-cl_mem make_buffer(struct rig *rig, size_t size, const void *contents);
+cl_mem make_buffer(struct fixture *fixture, size_t size, const void *contents);
 /* Uses host memory that ends at an inaccessible page, so that the CPU faults on any access past the end.
  * Its start is only as aligned as `size`; with a whole number of pages, that end is guarded too. */
-cl_mem make_guarded_buffer(struct rig *rig, size_t size, const void *contents);
-void *read_buffer(struct rig *rig, cl_mem buffer);
+cl_mem make_guarded_buffer(struct fixture *fixture, size_t size, const void *contents);
+void *read_buffer(struct fixture *fixture, cl_mem buffer);
 
-/* Launches: `RUN_KERNEL(rig, kernel, RANGE(100, 0), ARG(buffer), ARG(count), ARG_LOCAL(256))` sets the
+/* Launches: `RUN_KERNEL(fixture, kernel, RANGE(100, 0), ARG(buffer), ARG(count), ARG_LOCAL(256))` sets the
  * arguments, enqueues and finishes. */
 
 /* There are as many dimensions as non-zero global sizes. A local size of 0 leaves it to the driver. */
@@ -102,11 +102,11 @@ struct argument {
 #define ARG(value) ((struct argument){sizeof(__typeof__(value)), (__typeof__(value)[]){value}})
 #define ARG_LOCAL(size) ((struct argument){size, NULL})
 #define SET_ARGUMENTS(kernel, ...) set_arguments(kernel, LIST_OF(struct argument, __VA_ARGS__))
-#define RUN_KERNEL(rig, kernel, range, ...) launch(rig, SET_ARGUMENTS(kernel, __VA_ARGS__), range)
+#define RUN_KERNEL(fixture, kernel, range, ...) launch(fixture, SET_ARGUMENTS(kernel, __VA_ARGS__), range)
 
 /* Returns `kernel`. */
 cl_kernel set_arguments(cl_kernel kernel, const struct argument *arguments, size_t count);
-void launch(struct rig *rig, cl_kernel kernel, struct range range);
+void launch(struct fixture *fixture, cl_kernel kernel, struct range range);
 
 /* Assertions */
 
@@ -116,7 +116,8 @@ void launch(struct rig *rig, cl_kernel kernel, struct range range);
 /* Compares the bits of the first `count` elements, and names the first that differs. */
 #define assert_elements(actual, expected, count) \
     check_elements(actual, expected, count, sizeof(*(expected)), __FILE__, __LINE__)
-#define assert_buffer(rig, buffer, expected, count) assert_elements(read_buffer(rig, buffer), expected, count)
+#define assert_buffer(fixture, buffer, expected, count) \
+    assert_elements(read_buffer(fixture, buffer), expected, count)
 
 void check_status(cl_int status, cl_int expected, const char *expression, const char *file, int line);
 void check_contains(const char *text, const char *part, const char *file, int line);
@@ -126,13 +127,13 @@ void check_elements(const void *actual, const void *expected, size_t count, size
 /* Files */
 
 /* A path in this run's private folder, which is removed at the end. "cache" is XDG_CACHE_HOME. */
-char *scratch_path(struct rig *rig, const char *name);
+char *scratch_path(struct fixture *fixture, const char *name);
 /* A path in the build folder, such as "libweft.so". tests/AREA/data/NAME is at "tests/data/AREA/NAME". */
-char *built_path(struct rig *rig, const char *name);
+char *built_path(struct fixture *fixture, const char *name);
 /* Makes missing folders. */
 void write_file(const char *path, const void *bytes, size_t size);
 /* Appends a zero byte, which `size` (optional) does not count. */
-char *read_file(struct rig *rig, const char *path, size_t *size);
+char *read_file(struct fixture *fixture, const char *path, size_t *size);
 
 /* Child processes. `settings` is NULL or STRINGS("NAME=value", ...), added to the environment. */
 
@@ -145,8 +146,9 @@ struct child {
 /* Fails, printing what the child wrote, unless it exited with 0. */
 #define assert_succeeded(child) check_succeeded(child, __FILE__, __LINE__)
 
-/* Calls `function` with the rig's device type in a fresh process that has not touched OpenCL. Assertions
- * and rig_open work there, and it shares this run's scratch folder and cache. */
-struct child run_child(struct rig *rig, void (*function)(cl_device_type type), const char *const *settings);
-struct child run_command(struct rig *rig, const char *const *arguments, const char *const *settings);
+/* Calls `function` with the fixture's device type in a fresh process that has not touched OpenCL. Assertions
+ * and fixture_open work there, and it shares this run's scratch folder and cache. */
+struct child run_child(struct fixture *fixture, void (*function)(cl_device_type type),
+                       const char *const *settings);
+struct child run_command(struct fixture *fixture, const char *const *arguments, const char *const *settings);
 void check_succeeded(struct child child, const char *file, int line);

@@ -1,0 +1,215 @@
+/* Lanes that part, work-items that pause, and work-items that wait for each other. */
+#include "support/support.h"
+
+enum { COUNT = 96 };
+
+/* The kernel takes a zeroed buffer of COUNT ints and the number 0. `model` gives what a work-item leaves
+ * there. */
+static void check(struct fixture *fixture, const char *source, int (*model)(int id, int group_size))
+{
+    static const int group_sizes[] = {3, 24, COUNT};
+    cl_kernel kernel = build_kernel(fixture, source, "-cl-std=CL3.0");
+    for (const int *size = group_sizes; size < group_sizes + COUNT_OF(group_sizes); size++) {
+        int expected[COUNT];
+        for (int id = 0; id < COUNT; id++)
+            expected[id] = model(id, *size);
+        cl_mem out = make_guarded_buffer(fixture, sizeof expected, NULL);
+        RUN_KERNEL(fixture, kernel, RANGE(COUNT, (size_t)*size), ARG(out), ARG(0));
+        assert_buffer(fixture, out, expected, COUNT);
+    }
+}
+
+static int model_divisions(int id, int group_size)
+{
+    (void)group_size;
+    return (id ? 1000 % id : 0) + (id > 1 ? INT32_MIN / (id - 1) / 4 : 0) +
+           (id % 4 ? (int)(7777U / (id % 4)) : 0);
+}
+
+static void inactive_lanes_may_hold_any_divisor(void **state)
+{
+    check(*state, SOURCE(kernel void k(global int *out, int zero) {
+        int id = get_global_id(0);
+        if (id != 0)
+            out[id] += 1000 % get_global_id(0);
+        if (id > 1)
+            out[id] += (INT_MIN + zero) / (id - 1) / 4;
+        if (id % 4)
+            out[id] += 7777UL / (ulong)(id % 4);
+        if (id < zero)
+            out[id] += id / zero + INT_MIN % (zero - 1);
+    }),
+          model_divisions);
+}
+
+static int model_states(int id, int group_size)
+{
+    static const int on_set_bit[] = {2, 3, 1, 1}, on_clear_bit[] = {3, 2, 3, 2};
+    (void)group_size;
+    unsigned x = id;
+    for (int step = 0, state = 0; step < 12; step++) {
+        x = x * 7 + state;
+        state = x & 16 ? on_set_bit[state] : on_clear_bit[state];
+    }
+    return (int)x;
+}
+
+static void block_may_branch_to_two_entries_of_its_loop(void **state)
+{
+    check(*state,
+          "#define STATE(n, set, clear) \\\n"
+          "    s##n: x = x * 7 + n; if (++steps == 12) goto end; if (x & 16) goto s##set; goto s##clear;\n"
+          "kernel void k(global int *out, int steps) {\n"
+          "    uint x = get_global_id(0);\n"
+          "    STATE(0, 2, 3) STATE(1, 3, 2) STATE(2, 1, 3) STATE(3, 1, 2)\n"
+          "    end: out[get_global_id(0)] = x;\n"
+          "}\n",
+          model_states);
+}
+
+static int model_tangle(int id, int group_size)
+{
+    (void)group_size;
+    int sum = 0;
+    for (int left = id % 11, in_second = id % 2; left >= 0; left--, in_second = !in_second)
+        sum = in_second ? sum * 3 + 1 : sum + left;
+    return sum;
+}
+
+static void loop_may_be_entered_in_two_places(void **state)
+{
+    check(*state, SOURCE(kernel void k(global int *out, int zero) {
+        int id = get_global_id(0), left = id % 11, sum = zero;
+        if (id % 2)
+            goto second;
+    first:
+        sum += left;
+        if (--left < 0)
+            goto end;
+    second:
+        sum = sum * 3 + 1;
+        if (--left >= 0)
+            goto first;
+    end:
+        out[id] = sum;
+    }),
+          model_tangle);
+}
+
+static int model_survivors(int id, int group_size)
+{
+    return id % group_size % 3 == 2 || id >= 90 ? 0 : id - (id % group_size) + 1;
+}
+
+/* The specification forbids this, and many programs do it. */
+static void barrier_holds_those_that_have_not_returned(void **state)
+{
+    check(*state, SOURCE(kernel void k(global int *out, int zero) {
+        local int first;
+        int id = get_global_id(0);
+        if (get_local_id(0) % 3 == 2 || id >= 90 + zero)
+            return;
+        if (get_local_id(0) == 1)
+            first = id;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[id] = first;
+    }),
+          model_survivors);
+}
+
+static int model_rotations(int id, int group_size)
+{
+    int first = id - (id % group_size);
+    return first +
+           ((id + __builtin_popcount((id / group_size * 2654435761U + 0x5a5a5a) & 0xffffff)) % group_size);
+}
+
+static void many_barriers_under_conditions_from_memory(void **state)
+{
+    check(*state,
+          "#define ROTATE(bit) if (choices >> (bit) & 1) { cells[t] = x; barrier(CLK_LOCAL_MEM_FENCE); \\\n"
+          "    x = cells[(t + 1) % get_local_size(0)]; barrier(CLK_LOCAL_MEM_FENCE); }\n"
+          "#define FOUR(bit) ROTATE(bit) ROTATE(bit + 1) ROTATE(bit + 2) ROTATE(bit + 3)\n"
+          "kernel void k(global int *out, int zero) {\n"
+          "    local int cells[96];\n"
+          "    int t = get_local_id(0), x = get_global_id(0);\n"
+          "    uint choices = get_group_id(0) * 2654435761U + 0x5a5a5a + out[x];\n"
+          "    FOUR(0) FOUR(4) FOUR(8) FOUR(12) FOUR(16) FOUR(20)\n"
+          "    out[get_global_id(0)] = x;\n"
+          "}",
+          model_rotations);
+}
+
+static int model_count_in_cell_one(int id, int group_size)
+{
+    (void)group_size;
+    return id == 1 ? COUNT : 0;
+}
+
+static void spin_lock_is_taken_by_each_work_item(void **state)
+{
+    check(*state, SOURCE(kernel void k(volatile global int *out, int zero) {
+        while (atomic_cmpxchg(&out[0], zero, 1))
+            ;
+        out[1]++;
+        mem_fence(CLK_GLOBAL_MEM_FENCE);
+        atomic_xchg(&out[0], 0);
+    }),
+          model_count_in_cell_one);
+}
+
+static int model_countdown(int id, int group_size)
+{
+    return group_size - (id % group_size);
+}
+
+static void work_item_waits_for_a_later_one(void **state)
+{
+    check(*state, SOURCE(kernel void k(volatile global int *out, int zero) {
+        int id = get_global_id(0), next = zero;
+        if (get_local_id(0) + 1 < get_local_size(0))
+            while (!(next = out[id + 1]))
+                ;
+        out[id] = next + 1;
+    }),
+          model_countdown);
+}
+
+static int model_size(int id, int group_size)
+{
+    (void)id;
+    return group_size;
+}
+
+static void sub_group_waits_for_a_later_one(void **state)
+{
+    check(*state, SOURCE(kernel void k(global int *out, int zero) {
+        local atomic_int turn, total;
+        if (get_local_id(0) == 0) {
+            atomic_init(&turn, get_num_sub_groups() - 1);
+            atomic_init(&total, zero);
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+        int size = sub_group_reduce_add(1);
+        if (get_sub_group_local_id() == 0) {
+            while (atomic_load(&turn) != get_sub_group_id())
+                ;
+            atomic_store(&total, atomic_load(&total) + size);
+            atomic_fetch_sub(&turn, 1);
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[get_global_id(0)] = atomic_load(&total);
+    }),
+          model_size);
+}
+
+int main(int argc, char **argv)
+{
+    return RUN_TESTS(argc, argv, ON_EACH_DEVICE(inactive_lanes_may_hold_any_divisor),
+                     ON_EACH_DEVICE(block_may_branch_to_two_entries_of_its_loop),
+                     ON_EACH_DEVICE(loop_may_be_entered_in_two_places),
+                     ON_CPU(barrier_holds_those_that_have_not_returned),
+                     ON_EACH_DEVICE(many_barriers_under_conditions_from_memory),
+                     ON_CPU(spin_lock_is_taken_by_each_work_item), ON_CPU(work_item_waits_for_a_later_one),
+                     ON_EACH_DEVICE(sub_group_waits_for_a_later_one));
+}

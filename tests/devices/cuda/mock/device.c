@@ -1,0 +1,268 @@
+/* The mock's devices, memory and modules. */
+#include "mock.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+enum { MEMORY_SIZE = 1 << 30, CONTEXT_SIZE = 16 << 20, MOST_BLOCKS = 1 << 16, NO_SUCH_COMMAND = 127 };
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct {
+    uint64_t address, size;
+} blocks[MOST_BLOCKS];
+static size_t block_count, used_size = CONTEXT_SIZE;
+
+void require(bool condition, const char *complaint)
+{
+    if (condition)
+        return;
+    fprintf(stderr, "mock driver: %s\n", complaint);
+    abort();
+}
+
+int setting(const char *name, int fallback)
+{
+    const char *text = getenv(name);
+    return text ? (int)strtol(text, NULL, 10) : fallback;
+}
+
+/* ---- Devices ---- */
+
+cu_result cuDriverGetVersion(int *version)
+{
+    *version = setting("MOCK_RELEASE", 13000);
+    return CU_SUCCESS;
+}
+cu_result cuDeviceGetCount(int *count)
+{
+    *count = setting("MOCK_GPUS", 1);
+    return CU_SUCCESS;
+}
+cu_result cuDeviceGet(int *device, int ordinal)
+{
+    *device = ordinal;
+    return CU_SUCCESS;
+}
+cu_result cuDeviceGetName(char *name, int size, int device)
+{
+    snprintf(name, size, "Mock %d", device);
+    return CU_SUCCESS;
+}
+cu_result cuDeviceGetUuid_v2(uint8_t *uuid, int device)
+{
+    memset(uuid, device + 1, 16);
+    return CU_SUCCESS;
+}
+cu_result cuDeviceTotalMem_v2(size_t *size, int device)
+{
+    *size = MEMORY_SIZE;
+    return CU_SUCCESS;
+}
+
+cu_result cuGetErrorString(cu_result result, const char **text)
+{
+    *text = result == CU_ILLEGAL_ADDRESS ? "an illegal memory access was encountered" : "an error";
+    return CU_SUCCESS;
+}
+
+cu_result cuDeviceGetAttribute(int *value, int attribute, int device)
+{
+    static const int values[] = {
+        [CU_DEVICE_MAX_BLOCK_X] = 1024,
+        1024,
+        64,
+        [CU_DEVICE_MAX_GRID_X] = INT32_MAX,
+        65535,
+        65535,
+        [CU_DEVICE_MAX_PITCH] = INT32_MAX,
+        [CU_DEVICE_BLOCK_REGISTERS] = 65536,
+        [CU_DEVICE_CLOCK_KHZ] = 1000000,
+        [CU_DEVICE_MULTIPROCESSORS] = 1,
+        [CU_DEVICE_L2_SIZE] = 1 << 20,
+        [CU_DEVICE_MULTIPROCESSOR_THREADS] = 2048,
+        [CU_DEVICE_COPY_ENGINES] = 2,
+        [CU_DEVICE_CONCURRENT_MANAGED_ACCESS] = 1,
+        [CU_DEVICE_MAX_BLOCK_SHARED] = 227 << 10,
+    };
+    int capability = setting("MOCK_CAPABILITY", 90);
+    *value = attribute == CU_DEVICE_MAJOR   ? capability / 10
+             : attribute == CU_DEVICE_MINOR ? capability % 10
+                                            : values[attribute];
+    return CU_SUCCESS;
+}
+
+/* ---- Memory ---- */
+
+static cu_result allocate(uint64_t *address, size_t size, uint64_t tag)
+{
+    CU_TRY(context_state());
+    pthread_mutex_lock(&lock);
+    void *memory = used_size + size <= MEMORY_SIZE && block_count < MOST_BLOCKS
+                       ? aligned_alloc(256, round_up(size, 256))
+                       : NULL;
+    if (memory) {
+        *address = blocks[block_count].address = (uint64_t)memory | tag;
+        used_size += blocks[block_count++].size = size;
+    }
+    pthread_mutex_unlock(&lock);
+    return memory ? CU_SUCCESS : CU_OUT_OF_MEMORY;
+}
+
+/* Called under the lock. Returns block_count if there is none. */
+static size_t find_block(uint64_t address)
+{
+    size_t index = 0;
+    while (index < block_count && address - blocks[index].address >= blocks[index].size)
+        index++;
+    return index;
+}
+
+bool is_known_memory(uint64_t address)
+{
+    pthread_mutex_lock(&lock);
+    bool is_known = find_block(address) < block_count;
+    pthread_mutex_unlock(&lock);
+    return is_known;
+}
+
+cu_result cuMemFree_v2(uint64_t address)
+{
+    CU_TRY(context_state());
+    pthread_mutex_lock(&lock);
+    size_t index = find_block(address);
+    require(index < block_count && blocks[index].address == address, "what is freed was not allocated");
+    used_size -= blocks[index].size;
+    blocks[index] = blocks[--block_count];
+    pthread_mutex_unlock(&lock);
+    free((void *)(address & ~DEVICE_BIT));
+    return CU_SUCCESS;
+}
+
+cu_result cuMemAlloc_v2(uint64_t *address, size_t size)
+{
+    return allocate(address, size, DEVICE_BIT);
+}
+cu_result cuMemHostAlloc(void **pointer, size_t size, unsigned flags)
+{
+    return allocate((uint64_t *)pointer, size, 0);
+}
+cu_result cuMemFreeHost(void *pointer)
+{
+    return cuMemFree_v2((uint64_t)pointer);
+}
+
+cu_result cuMemAllocManaged(uint64_t *address, size_t size, unsigned flags)
+{
+    cu_result result = allocate(address, size, 0);
+    require(result != CU_OUT_OF_MEMORY, "more managed memory is asked for than is free");
+    return result;
+}
+
+cu_result cuMemGetInfo_v2(size_t *left, size_t *total)
+{
+    pthread_mutex_lock(&lock);
+    *left = MEMORY_SIZE - used_size;
+    pthread_mutex_unlock(&lock);
+    *total = MEMORY_SIZE;
+    return context_state();
+}
+
+cu_result cuPointerGetAttributes(unsigned count, int *attributes, void **values, uint64_t address)
+{
+    *(unsigned *)values[0] = is_known_memory(address);
+    return CU_SUCCESS;
+}
+
+/* ---- Modules. A cubin is one byte: whether the kernel traps. ---- */
+
+struct cu_linker {
+    struct cu_function kernel;
+    char *log;
+    size_t log_size;
+};
+
+cu_result cuLinkCreate_v2(unsigned count, int *options, void **values, cu_linker *linker)
+{
+    CU_TRY(context_state());
+    require(options[0] == CU_JIT_ERROR_LOG && options[1] == CU_JIT_ERROR_LOG_SIZE, "there is no log");
+    *linker = malloc(sizeof **linker);
+    **linker = (struct cu_linker){.log = values[0], .log_size = (size_t)values[1]};
+    return CU_SUCCESS;
+}
+
+cu_result cuLinkAddData_v2(cu_linker linker, int kind, const void *data, size_t size, const char *name,
+                           unsigned count, int *options, void **values)
+{
+    assembler_begin();
+    FILE *ptx = tmpfile();
+    char command[256];
+    linker->kernel.traps = strstr(data, "trap;");
+    fputs(data, ptx);
+    fflush(ptx);
+    snprintf(command, sizeof command, "ptxas -O0 -arch sm_%d -o /dev/null /dev/fd/%d 2>&1",
+             setting("MOCK_CAPABILITY", 90), fileno(ptx));
+    FILE *complaints = popen(command, "re");
+    linker->log[fread(linker->log, 1, linker->log_size, complaints)] = 0;
+    int status = pclose(complaints);
+    fclose(ptx);
+    assembler_end();
+    return status && WEXITSTATUS(status) != NO_SUCH_COMMAND ? CU_INVALID_PTX : CU_SUCCESS;
+}
+
+cu_result cuLinkComplete(cu_linker linker, void **cubin, size_t *size)
+{
+    *cubin = &linker->kernel;
+    *size = sizeof linker->kernel;
+    return CU_SUCCESS;
+}
+cu_result cuLinkDestroy(cu_linker linker)
+{
+    free(linker);
+    return CU_SUCCESS;
+}
+
+cu_result cuModuleLoadData(cu_module *module, const void *image)
+{
+    CU_TRY(context_state());
+    if (*(const char *)image > 1) {
+        assembler_begin();
+        usleep(setting("MOCK_LOAD_MS", 0) * 1000);
+        assembler_end();
+    }
+    cu_function kernel = malloc(sizeof *kernel);
+    kernel->traps = *(const char *)image == 1 || (*(const char *)image && strstr(image, "trap;"));
+    *module = (cu_module)kernel;
+    return CU_SUCCESS;
+}
+
+cu_result cuModuleUnload(cu_module module)
+{
+    free(module);
+    return context_state();
+}
+cu_result cuModuleGetFunction(cu_function *function, cu_module module, const char *name)
+{
+    *function = (cu_function)module;
+    return context_state();
+}
+cu_result cuFuncGetAttribute(int *value, int attribute, cu_function function)
+{
+    *value = attribute == CU_FUNCTION_MAX_THREADS ? 1024 : attribute == CU_FUNCTION_REGISTERS ? 32 : 0;
+    return context_state();
+}
+cu_result cuFuncSetAttribute(cu_function function, int attribute, int value)
+{
+    return context_state();
+}
+cu_result cuOccupancyMaxActiveBlocksPerMultiprocessor(int *count, cu_function function, int threads,
+                                                      size_t dynamic_shared)
+{
+    *count = 2048 / threads;
+    return context_state();
+}

@@ -1,0 +1,38 @@
+/* A mock of libcuda.so.1, to test the GPU back end on any machine. It copies and fills, and assembles
+ * PTX if ptxas is installed, but its kernels do nothing, except that one which holds a trap faults.
+ *
+ * MOCK_GPUS, MOCK_RELEASE and MOCK_CAPABILITY set what it reports. MOCK_STREAM_WRITE=0 makes
+ * cuStreamWriteValue32 unsupported. MOCK_KERNEL_MS is added to every measured time, and loading PTX text
+ * takes MOCK_LOAD_MS. With MOCK_LATE_HANDLERS=1 the assembler registers an exit handler in every
+ * call, and not only in the first. */
+#pragma once
+
+#include "devices/cuda/driver.h"
+
+/* With the back end's own prototypes, under the driver's names. */
+#define DECLARE(name, symbol, parameters) cu_result symbol parameters;
+CUDA_FUNCTIONS(DECLARE)
+#undef DECLARE
+
+/* Device addresses have this bit, so that the host faults if it touches one. */
+#define DEVICE_BIT (UINT64_C(1) << 62)
+
+struct cu_function {
+    bool traps;
+};
+
+/* Aborts if the condition does not hold: the real driver would refuse or misbehave. */
+void require(bool condition, const char *complaint);
+
+int setting(const char *name, int fallback);
+
+/* These enclose the work of the PTX assembler, which has exit handlers of its own. */
+void assembler_begin(void);
+void assembler_end(void);
+
+/* Requires that the thread has a context, and gives the error that any call would get. */
+cu_result context_state(void);
+void context_fault(void);
+
+/* Whether the GPU can reach this address. */
+bool is_known_memory(uint64_t address);

@@ -1,0 +1,295 @@
+/* The mock's streams, events and graphs. A stream is as lazy as it may be: it runs only when it is asked
+ * about, and only as far as the answer needs. An order that nobody asked for therefore does not come about by
+ * luck. */
+#include "mock.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+/* The first `count` operations of a stream. */
+struct position {
+    cu_stream stream;
+    uint64_t count;
+};
+
+struct operation {
+    enum { NOTHING, COPY, SET, STORE, WAIT, TRAP } kind;
+    struct cu_box_copy box;
+    uint32_t value;
+    void *owned;
+    struct position awaited;
+};
+
+/* Also a graph, which is a stream that never runs. */
+struct cu_stream {
+    struct operation *operations; /* those from `first` on */
+    uint64_t first, done, count;
+    unsigned questions;
+    cu_stream capture;
+};
+
+struct cu_event {
+    struct position position;
+    bool is_timed;
+    struct timespec time;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+static char *row_of(const struct cu_box *box, size_t y, size_t z)
+{
+    return (char *)((box->address & ~DEVICE_BIT) + (z * box->height + y) * box->pitch);
+}
+
+/* The host may watch the bytes of a short row arrive. */
+static void copy_row(char *to, const char *from, size_t size)
+{
+    if (size > 64)
+        memcpy(to, from, size);
+    else
+        for (size_t x = 0; x < size; x++)
+            *(_Atomic char *)&to[x] = from[x];
+}
+
+static void run_until(struct position end);
+
+static void perform(const struct operation *operation)
+{
+    const struct cu_box_copy *box = &operation->box;
+    for (size_t z = 0; operation->kind == COPY && z < box->size[2]; z++)
+        for (size_t y = 0; y < box->size[1]; y++)
+            copy_row(row_of(&box->to, y, z), row_of(&box->from, y, z), box->size[0]);
+    for (size_t x = 0; operation->kind == SET && x < box->size[0]; x++)
+        row_of(&box->to, 0, 0)[x] = (char)(operation->value >> x % 4 * 8);
+    if (operation->kind == STORE)
+        *(_Atomic uint32_t *)row_of(&box->to, 0, 0) = operation->value;
+    if (operation->kind == WAIT)
+        run_until(operation->awaited);
+    if (operation->kind == TRAP)
+        context_fault();
+    free(operation->owned);
+}
+
+static void run_until(struct position end)
+{
+    cu_stream stream = end.stream;
+    while (stream->done < end.count)
+        perform(&stream->operations[stream->done++ - stream->first]);
+    if (stream->done == stream->count)
+        stream->first = stream->count;
+}
+
+static struct position append(cu_stream stream, struct operation operation)
+{
+    pthread_mutex_lock(&lock);
+    if (stream->capture)
+        stream = stream->capture;
+    uint64_t index = stream->count - stream->first;
+    if (!(index & (index - 1)))
+        stream->operations = reallocarray(stream->operations, 2 * index + 1, sizeof operation);
+    stream->operations[index] = operation;
+    struct position end = {stream, ++stream->count};
+    pthread_mutex_unlock(&lock);
+    return end;
+}
+
+static cu_result enqueue(cu_stream stream, struct operation operation)
+{
+    cu_result result = context_state();
+    if (result)
+        free(operation.owned);
+    else
+        append(stream, operation);
+    return result;
+}
+
+/* Every other question about what has not run is answered with "not yet". */
+static cu_result ask(struct position end, bool is_patient)
+{
+    CU_TRY(context_state());
+    pthread_mutex_lock(&lock);
+    end.count = MIN(end.count, end.stream->count);
+    bool is_ready = is_patient || end.stream->done >= end.count || end.stream->questions++ % 2;
+    if (is_ready)
+        run_until(end);
+    pthread_mutex_unlock(&lock);
+    return is_ready ? context_state() : CU_NOT_READY;
+}
+
+/* ---- Streams and events ---- */
+
+cu_result cuStreamCreate(cu_stream *stream, unsigned flags)
+{
+    CU_TRY(context_state());
+    *stream = calloc(1, sizeof **stream);
+    return CU_SUCCESS;
+}
+cu_result cuStreamDestroy_v2(cu_stream stream)
+{
+    free(stream->operations);
+    free(stream);
+    return context_state();
+}
+cu_result cuStreamQuery(cu_stream stream)
+{
+    return ask((struct position){stream, UINT64_MAX}, false);
+}
+cu_result cuStreamWaitEvent(cu_stream stream, cu_event event, unsigned flags)
+{
+    return enqueue(stream, (struct operation){WAIT, .awaited = event->position});
+}
+
+cu_result cuEventCreate(cu_event *event, unsigned flags)
+{
+    CU_TRY(context_state());
+    *event = calloc(1, sizeof **event);
+    (*event)->is_timed = !(flags & CU_EVENT_UNTIMED);
+    return CU_SUCCESS;
+}
+
+cu_result cuEventRecord(cu_event event, cu_stream stream)
+{
+    CU_TRY(context_state());
+    event->position = append(stream, (struct operation){.kind = NOTHING});
+    clock_gettime(CLOCK_MONOTONIC, &event->time);
+    return CU_SUCCESS;
+}
+
+cu_result cuEventDestroy_v2(cu_event event)
+{
+    free(event);
+    return context_state();
+}
+cu_result cuEventQuery(cu_event event)
+{
+    return ask(event->position, false);
+}
+cu_result cuEventSynchronize(cu_event event)
+{
+    return ask(event->position, true);
+}
+
+cu_result cuEventElapsedTime(float *milliseconds, cu_event start, cu_event end)
+{
+    require(start->is_timed && end->is_timed, "an untimed event is measured");
+    *milliseconds = (float)(end->time.tv_sec - start->time.tv_sec) * 1e3F +
+                    (float)(end->time.tv_nsec - start->time.tv_nsec) / 1e6F +
+                    (float)setting("MOCK_KERNEL_MS", 0);
+    return context_state();
+}
+
+/* ---- Work ---- */
+
+cu_result cuMemcpy3DAsync_v2(const struct cu_box_copy *copy, cu_stream stream)
+{
+    require(is_known_memory(copy->from.address) && is_known_memory(copy->to.address), "a box is pageable");
+    require(MIN(copy->from.pitch, copy->to.pitch) >= copy->size[0], "a pitch is too small");
+    return enqueue(stream, (struct operation){COPY, .box = *copy});
+}
+
+/* Like the driver, this reads a pageable source at once. */
+cu_result cuMemcpyAsync(uint64_t to, uint64_t from, size_t size, cu_stream stream)
+{
+    require(is_known_memory(to) && is_known_memory(to + size - 1), "a copy goes to unknown memory");
+    void *saved = is_known_memory(from) ? NULL : memcpy(malloc(size), (void *)from, size);
+    require(!saved || (size <= 64 << 10 && !stream->capture), "a copy from pageable memory would wait");
+    struct cu_box_copy box = {{.address = saved ? (uint64_t)saved : from}, {.address = to}, {size, 1, 1}};
+    return enqueue(stream, (struct operation){COPY, box, .owned = saved});
+}
+
+static cu_result set(uint64_t to, uint32_t value, size_t size, cu_stream stream)
+{
+    require(is_known_memory(to) && is_known_memory(to + size - 1), "a fill goes to unknown memory");
+    return enqueue(stream, (struct operation){SET, {.to.address = to, .size = {size}}, .value = value});
+}
+
+cu_result cuMemsetD8Async(uint64_t to, uint8_t value, size_t count, cu_stream stream)
+{
+    return set(to, value * 0x01010101U, count, stream);
+}
+cu_result cuMemsetD32Async(uint64_t to, uint32_t value, size_t count, cu_stream stream)
+{
+    return set(to, value, count * 4, stream);
+}
+
+/* The host may watch this word while the stream runs. */
+cu_result cuStreamWriteValue32_v2(cu_stream stream, uint64_t to, uint32_t value, unsigned flags)
+{
+    if (!setting("MOCK_STREAM_WRITE", 1))
+        return CU_NOT_SUPPORTED;
+    require(is_known_memory(to), "a word goes to unknown memory");
+    return enqueue(stream, (struct operation){STORE, {.to.address = to}, .value = value});
+}
+
+cu_result cuLaunchKernel(cu_function function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                         unsigned block_x, unsigned block_y, unsigned block_z, unsigned dynamic_shared,
+                         cu_stream stream, void **parameters, void **extra)
+{
+    require(grid_x - 1 < INT32_MAX && grid_y - 1 < 65535 && grid_z - 1 < 65535, "a grid is out of range");
+    require(block_x * block_y * block_z - 1 < 1024 && block_z <= 64, "a block is out of range");
+    return enqueue(stream, (struct operation){.kind = function->traps ? TRAP : NOTHING});
+}
+
+/* ---- Graphs ---- */
+
+cu_result cuStreamBeginCapture_v2(cu_stream stream, int mode)
+{
+    return cuStreamCreate(&stream->capture, 0);
+}
+cu_result cuStreamEndCapture(cu_stream stream, cu_graph *graph)
+{
+    *graph = (cu_graph)stream->capture;
+    stream->capture = NULL;
+    return context_state();
+}
+
+cu_result cuGraphLaunch(cu_executable_graph executable, cu_stream stream)
+{
+    const struct cu_stream *graph = (cu_stream)executable;
+    for (uint64_t i = 0; i < graph->count; i++)
+        CU_TRY(enqueue(stream, graph->operations[i]));
+    return context_state();
+}
+
+cu_result cuGraphInstantiateWithFlags(cu_executable_graph *executable, cu_graph graph,
+                                      unsigned long long flags)
+{
+    CU_TRY(cuStreamCreate((cu_stream *)executable, 0));
+    return cuGraphLaunch((cu_executable_graph)graph, (cu_stream)*executable);
+}
+
+cu_result cuGraphDestroy(cu_graph graph)
+{
+    return cuStreamDestroy_v2((cu_stream)graph);
+}
+cu_result cuGraphExecDestroy(cu_executable_graph executable)
+{
+    return cuStreamDestroy_v2((cu_stream)executable);
+}
+
+cu_result cuGraphCreate(cu_graph *graph, unsigned flags)
+{
+    return cuStreamCreate((cu_stream *)graph, 0);
+}
+
+/* A node is its place in the chain, counted from 1. */
+cu_result cuGraphAddKernelNode_v2(cu_node *node, cu_graph graph, const cu_node *after, size_t count,
+                                  const struct cu_launch *launch)
+{
+    uint64_t place =
+        append((cu_stream)graph, (struct operation){.kind = launch->function->traps ? TRAP : NOTHING}).count;
+    require(place == 1 + (count ? (uint64_t)*after : 0), "a graph is not a chain");
+    *node = (cu_node)place;
+    return context_state();
+}
+
+cu_result cuGraphExecKernelNodeSetParams_v2(cu_executable_graph executable, cu_node node,
+                                            const struct cu_launch *launch)
+{
+    ((cu_stream)executable)->operations[(uint64_t)node - 1].kind = launch->function->traps ? TRAP : NOTHING;
+    return context_state();
+}

@@ -1,0 +1,142 @@
+/* Work-items that wait for each other, in many forms of loop. Each form runs in a kernel without sub-groups,
+ * and in one where all lanes must have met again for a sub-group function afterwards. */
+#include "support/support.h"
+
+enum { GROUP_SIZE = 40, ITEMS = 2 * GROUP_SIZE, COUNT_AT = 4, RESULTS_AT = 8 };
+
+static const char helpers[] =
+    "#define HELPER __attribute__((noinline))\n"
+    "#define FENCE atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_seq_cst, memory_scope_device)\n"
+    "#define COUNT (FENCE, w[4]++, FENCE)\n"
+    "typedef volatile global int *words;\n" SOURCE(
+        HELPER bool try_lock(words w) { return !atomic_cmpxchg(w, 0, 1); } HELPER void try_into(words w,
+                                                                                                int *won) {
+            if (!atomic_xchg(w, 1))
+                *won = 1;
+        } HELPER void lock(words w) {
+            while (atomic_xchg(w, 1))
+                ;
+        } HELPER void lock_both(words w) {
+            lock(w);
+            lock(w + 1);
+        } HELPER void unlock(words w) { atomic_xchg(w, 0); });
+
+/* `body` must COUNT `times` in each work-item. It may use w[0] to w[3], and `turn`, which starts at 0. */
+static void check_form(struct fixture *fixture, const char *body, int times, const char *options)
+{
+    static const char *const endings[] = {"id", "id + sub_group_reduce_add(1) - get_sub_group_size()"};
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        const char *source =
+            format_text(fixture,
+                        "%s kernel void k(words w, int zero) { volatile local int turn;"
+                        " int id = get_global_id(0), me = get_local_id(0), last = get_local_size(0) - 1;"
+                        " if (me == 0) turn = 0; barrier(CLK_LOCAL_MEM_FENCE); { %s } w[8 + id] = %s; }",
+                        helpers, body, endings[i]);
+        cl_kernel kernel = build_kernel(fixture, source, format_text(fixture, "-cl-std=CL3.0 %s", options));
+        cl_mem words = make_buffer(fixture, (RESULTS_AT + ITEMS) * sizeof(cl_int), NULL);
+        RUN_KERNEL(fixture, kernel, RANGE(ITEMS, GROUP_SIZE), ARG(words), ARG(0));
+        const cl_int *result = read_buffer(fixture, words);
+        assert_int_equal(result[COUNT_AT], times * ITEMS);
+        for (int id = 0; id < ITEMS; id++)
+            assert_int_equal(result[RESULTS_AT + id], id);
+    }
+}
+
+static void check_forms(struct fixture *fixture, const char *const *bodies)
+{
+    for (; *bodies; bodies++)
+        check_form(fixture, *bodies, 1, "");
+}
+
+static void lock_is_released_after_its_loop(void **state)
+{
+    check_forms(
+        *state,
+        STRINGS("while (atomic_cmpxchg(w, 0, 1)); COUNT; atomic_xchg(w, 0);",
+                "while (atomic_or(w, 2) & 2); COUNT; atomic_and(w, ~2);",
+                "int seen; do seen = w[0] & ~4; while (atomic_cmpxchg(w, seen, seen | 4) != seen);"
+                "COUNT; atomic_sub(w, 4);",
+                "for (;;) { int seen = w[0]; if (!seen && atomic_cmpxchg(w, seen, 1) == seen) break; }"
+                "COUNT; atomic_xchg(w, 0);",
+                "int ticket = atomic_inc(w); while (w[1] < ticket); COUNT; atomic_inc(w + 1);",
+                "int slot = id & 1; while (atomic_xchg(w + slot, 1)) slot ^= 1;"
+                "atomic_inc(w + 4); atomic_xchg(w + slot, 0);"));
+}
+
+static void lock_is_released_inside_its_loop(void **state)
+{
+    check_forms(
+        *state,
+        STRINGS("for (int left = 1; left;) if (!atomic_xchg(w, 1)) { COUNT; atomic_xchg(w, 0); left--; }",
+                "for (bool had = false; !had;) if (!atomic_add(w, 1)) { COUNT; atomic_xchg(w, 0); had = "
+                "true; }"));
+}
+
+/* Two groups that count one semaphore up and down could keep each other out for ever, so each has its own. */
+static void semaphore_is_taken_by_counting(void **state)
+{
+    check_forms(
+        *state,
+        STRINGS("while (atomic_inc(&turn)) atomic_dec(&turn); lock(w); COUNT; unlock(w);"
+                "atomic_dec(&turn);",
+                "while (atomic_dec(&turn) < 0) atomic_inc(&turn); atomic_inc(w + 4); atomic_inc(&turn);"));
+}
+
+static void locks_are_taken_in_functions(void **state)
+{
+    static const char nested[] = "lock_both(w); COUNT; unlock(w + 1); unlock(w);";
+    check_forms(*state, STRINGS(nested, "while (!try_lock(w)); COUNT; unlock(w);",
+                                "int won = 0; while (!won) try_into(w, &won); COUNT; unlock(w);"));
+    check_form(*state, nested, 1, "-g");
+    check_form(*state, nested, 1, "-cl-opt-disable");
+}
+
+static void lock_is_taken_in_an_outer_loop(void **state)
+{
+    check_form(*state, "for (int i = zero; i < 3; i++) { lock(w); COUNT; unlock(w); }", 3, "");
+    check_form(*state,
+               "for (int i = zero; i < 3; i++) { lock(w); COUNT; unlock(w); barrier(CLK_GLOBAL_MEM_FENCE);"
+               "id += sub_group_reduce_add(1) - get_sub_group_size(); }",
+               3, "");
+}
+
+/* The work-items of a group go one by one, from the last to the first. */
+static void work_items_wait_for_later_ones(void **state)
+{
+    static const char *const waits[] = {
+        "while (turn != last - me);",
+        "while (atomic_add(&turn, zero) != last - me);",
+        "for (long i = 0; i < 1L << 60 && turn != last - me; i++);",
+        "int seen[2] = {-1, -1}; while (seen[zero] != last - me) seen[zero * me] = turn;",
+        "if (me & 1) goto look; again: atomic_inc(w); look: if (turn != last - me) goto again;",
+        "for (int mine = 0; !mine; unlock(w)) { lock(w); FENCE; mine = *(local int *)&turn == last - me; }",
+        "if (me & 1) while (turn < last - me); else while (atomic_or(&turn, 0) != last - me);",
+    };
+    for (size_t i = 0; i < COUNT_OF(waits); i++)
+        check_form(*state, format_text(*state, "%s atomic_inc(w + 4); atomic_inc(&turn);", waits[i]), 1, "");
+}
+
+static void lock_is_released_on_two_ways(void **state)
+{
+    check_forms(*state, STRINGS("lock(w); COUNT; if (id % 3) { atomic_and(w, 0); }"
+                                "else { unlock(w); id += sub_group_non_uniform_reduce_max(id % 3); }"));
+}
+
+static void spin_loop_has_sub_group_functions(void **state)
+{
+    check_forms(*state, STRINGS("for (bool done = false; !sub_group_all(done);)"
+                                "if (!done && try_lock(w)) { COUNT; unlock(w); done = true; }",
+                                "for (bool done = false; !done;) if (try_lock(w)) { int holders = "
+                                "sub_group_non_uniform_reduce_add(1);"
+                                "FENCE; w[4] += holders; FENCE; unlock(w); done = true; }"));
+}
+
+int main(int argc, char **argv)
+{
+    return RUN_TESTS(
+        argc, argv, ON_EACH_DEVICE(lock_is_released_after_its_loop),
+        ON_EACH_DEVICE(lock_is_released_inside_its_loop), ON_EACH_DEVICE(semaphore_is_taken_by_counting),
+        ON_EACH_DEVICE(locks_are_taken_in_functions), ON_EACH_DEVICE(lock_is_taken_in_an_outer_loop),
+        ON_EACH_DEVICE(work_items_wait_for_later_ones), ON_EACH_DEVICE(lock_is_released_on_two_ways),
+        ON_EACH_DEVICE(spin_loop_has_sub_group_functions));
+}

@@ -1,0 +1,365 @@
+"""Tests the `weft` command: command.py BUILD_FOLDER [TEST]..."""
+
+import json
+import os
+import pty
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+BUILD = Path(sys.argv.pop(1)).resolve()
+WEFT = BUILD / "weft"
+CLIENT = BUILD / "tests/cli_client"
+MOCK = {"LD_LIBRARY_PATH": str(BUILD / "tests/mock")}
+
+COUNTER = "kernel void count(global int *a) { a[get_global_id(0)] += 1; }\n"
+OVERRUN = """kernel void shift(global int *a)
+{
+    a[get_global_id(0) + 1] = 7; // "größe"
+}
+"""
+DIVISION = "kernel void divide(global int *a) { a[get_global_id(0)] = 5 / a[get_global_id(0)]; }\n"
+PATTERNS = """kernel void patterns(global float *out, global const float *in, global int *index)
+{
+    int i = get_global_id(0);
+    float sum = in[i];
+    sum += in[3 * i];
+    int target = index[i];
+    sum += in[target];
+    while (sum > 1)
+        sum = sum * 0.5f - 1;
+    if (sum < 0)
+        atomic_max(&index[target], i);
+    out[i] = sum;
+}
+"""
+NAMED_MODULE = """
+OpCapability Addresses
+OpCapability Kernel
+OpMemoryModel Physical64 OpenCL
+OpEntryPoint Kernel %main "say \\"größe\\" \\\\ 織"
+%void = OpTypeVoid
+%int = OpTypeInt 32 0
+%pointer = OpTypePointer CrossWorkgroup %int
+%signature = OpTypeFunction %void %pointer
+%main = OpFunction %void None %signature
+%buffer = OpFunctionParameter %pointer
+%entry = OpLabel
+OpReturn
+OpFunctionEnd
+"""
+
+
+class Case(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(tempfile.mkdtemp(prefix='weft "größe" '))
+        self.addCleanup(shutil.rmtree, self.folder)
+        (self.folder / "tmp").mkdir()
+        self.environment = {name: value for name, value in os.environ.items() if not name.startswith("WEFT_")}
+        self.environment |= {
+            "XDG_CACHE_HOME": str(self.folder / "cache"),
+            "OCL_ICD_VENDORS": f"{self.folder}/",
+            "TMPDIR": str(self.folder / "tmp"),
+            "TERM": "xterm",
+            "NO_COLOR": "",
+        }
+
+    def write(self, name, text):
+        path = self.folder / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        return path
+
+    def weft(self, *words, status=0, settings=None, command=WEFT):
+        result = subprocess.run(
+            [command, *words],
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            cwd=self.folder,
+            env=self.environment | (settings or {}),
+            check=False,
+        )
+        self.assertEqual(result.returncode, status, result.stdout + result.stderr)
+        self.assertNotIn("\033", result.stdout + result.stderr)
+        self.assertEqual(list((self.folder / "tmp").iterdir()), [])
+        return result
+
+    def report(self, verb, *words, **options):
+        return json.loads(self.weft(verb, "--json", *words, **options).stdout)
+
+    def client(self, source, count=1, kind="cpu"):
+        return ["--", CLIENT, kind, self.write("client.cl", source), str(count)]
+
+
+class CommandLine(Case):
+    def test_help_lists_commands_and_their_options(self):
+        overview = self.weft("--help").stdout
+        for verb in "run", "info", "check", "explain", "trace", "cache":
+            self.assertIn(f"  {verb} ", overview)
+            self.assertIn(f"Usage: weft {verb}", self.weft(verb, "--help").stdout)
+        self.assertIn("--bounds", self.weft("check", "-h").stdout)
+
+    def test_mistakes_exit_with_2_and_are_named(self):
+        for words, message in (
+            ([], "Usage"),
+            (["weave"], "'weave' is not a command"),
+            (["run"], "usage: weft run"),
+            (["run", "--device", "fpga", "true"], "not 'fpga'"),
+            (["run", "--bounds", "true"], "no option --bounds"),
+            (["info", "--colour"], "--colour is not understood"),
+            (["info", "-x"], "-x is not understood"),
+            (["trace", "-o"], "-o needs a value"),
+            (["explain", "a.cl", "--local-size", "8,0"], "not '8,0'"),
+            (["explain", "a.cl", "--local-size", "1,1,1,1"], "not '1,1,1,1'"),
+            (["explain", "a.cl", "--device", "cpu", "--emit", "ptx"], "no PTX"),
+            (["cache", "purge"], "not 'purge'"),
+        ):
+            with self.subTest(words):
+                self.assertIn(message, self.weft(*words, status=2).stderr)
+
+    def test_colour_goes_to_a_terminal_unless_refused(self):
+        for refusal in "", "1":
+            screen, terminal = pty.openpty()
+            subprocess.run(
+                [WEFT, "info"], stdout=terminal, env=self.environment | {"NO_COLOR": refusal}, check=True
+            )
+            self.assertEqual(b"\033[" in os.read(screen, 4096), not refusal)
+            os.close(screen)
+            os.close(terminal)
+
+
+class Run(Case):
+    def test_program_sees_weft_alone(self):
+        self.assertEqual(self.weft("run", *self.client(COUNTER, 3)).stdout, "1 platform: Weft\nfirst: 3\n")
+
+    def test_cpu_poses_as_gpu_or_is_hidden(self):
+        self.weft("run", "--device", "cpu", *self.client(COUNTER, kind="gpu"), status=3)
+        self.weft("run", "--device", "gpu", *self.client(COUNTER), status=3)
+        self.assertIn("first: 1", self.weft("run", "--as-gpu", *self.client(COUNTER, kind="gpu")).stdout)
+
+    def test_arguments_and_status_are_the_programs(self):
+        result = self.weft("run", "sh", "-c", 'printf "%s|" "$@"; exit 7', "sh", "--help", "a $b", status=7)
+        self.assertEqual(result.stdout, "--help|a $b|")
+
+    def test_program_that_cannot_start(self):
+        for verb in "run", "check", "trace":
+            self.assertIn("cannot run ./absent", self.weft(verb, "./absent", status=127).stderr)
+            self.weft(verb, self.write("plain", ""), status=126)
+
+    def test_installed_command_finds_its_library(self):
+        (self.folder / "bin").mkdir()
+        command = shutil.copy(WEFT, self.folder / "bin")
+        self.assertIn("libweft.so is in neither", self.weft("info", command=command, status=1).stderr)
+        for name in "lib", "lib64":
+            (self.folder / name).symlink_to(BUILD)
+        self.assertIn("first: 1", self.weft("run", *self.client(COUNTER), command=command).stdout)
+
+
+class Info(Case):
+    def test_lists_devices(self):
+        report = self.report("info", settings=MOCK | {"WEFT_CPU_THREADS": "3"})
+        self.assertEqual([device["type"] for device in report["devices"]], ["gpu", "cpu"])
+        self.assertEqual(report["devices"][1]["compute_units"], 3)
+
+    def test_says_why_a_device_is_missing(self):
+        for settings, reason in (
+            ({"MOCK_RELEASE": "11040"}, "too old: it has CUDA 11.4; install driver"),
+            ({"MOCK_CAPABILITY": "61"}, "compute capability is 6.1"),
+            ({"MOCK_GPUS": "0"}, "CUDA_VISIBLE_DEVICES"),
+            ({"WEFT_DEVICES": "cpu"}, "WEFT_DEVICES hides it"),
+            ({"LD_LIBRARY_PATH": str(self.write("libcuda.so.1", "").parent)}, "not installed"),
+        ):
+            output = self.weft("info", settings=MOCK | settings).stdout
+            self.assertIn(reason, output)
+            self.assertNotIn("(GPU)", output)
+
+    def test_says_whether_programs_find_weft(self):
+        self.assertIn("no .icd file", self.weft("info").stdout)
+        self.write("old.icd", "/gone/libweft.so\n")
+        self.assertIn("old.icd names /gone/libweft.so", self.weft("info").stdout)
+        path = self.write("weft.icd", f"{BUILD}/libweft.so\n")
+        self.assertEqual(self.report("info")["registration"], str(path))
+        self.assertNotIn("no .icd file", self.weft("info").stdout)
+
+
+class Check(Case):
+    def test_clean_program_passes(self):
+        result = self.weft("check", *self.client(COUNTER))
+        self.assertIn("first: 1", result.stdout)
+        self.assertEqual(result.stderr, "weft: 0 errors, 0 warnings\n")
+
+    def test_fault_is_reported_once_and_the_program_lives(self):
+        result = self.weft("check", *self.client(OVERRUN, 5), status=1)
+        self.assertIn("first: 0", result.stdout)
+        self.assertEqual(result.stderr.count("3 | "), 1)
+        self.assertIn("1 error, 0 warnings", result.stderr)
+
+    def test_json_folds_repeats(self):
+        report = self.report("check", *self.client(OVERRUN, 5), status=1)
+        (finding,) = report["findings"]
+        expected = {"kind": "out-of-bounds", "kernel": "shift", "line": 3, "argument": "a", "count": 5}
+        self.assertEqual(finding, finding | expected | {"work_item": [63, 0, 0], "offset": 256, "size": 256})
+        self.assertIn('// "größe"', finding["source"])
+        self.assertEqual((report["errors"], report["status"]), (1, 0))
+
+    def test_bounds_checks_only_addresses(self):
+        self.assertIn("zero", self.weft("check", *self.client(DIVISION), status=1).stderr)
+        self.weft("check", "--bounds", *self.client(DIVISION))
+        self.weft("check", "--bounds", *self.client(OVERRUN), status=1)
+
+    def test_failed_calls_and_leaks_are_warnings(self):
+        report = self.report("check", *self.client("kernel void k(void) {}"), status=3)
+        self.assertEqual(report["errors"], 0)
+        self.assertEqual(report["findings"][0]["call"], "clSetKernelArg")
+        self.assertGreater(report["warnings"], 1)
+
+    def test_program_that_never_used_weft_does_not_pass(self):
+        self.assertIn("nothing was checked", self.weft("check", "true", status=1).stderr)
+
+
+class Trace(Case):
+    def spans(self, path):
+        events = json.loads(Path(self.folder, path).read_text("utf-8"))["traceEvents"]
+        return [event for event in events if event["ph"] == "X"]
+
+    def test_timeline_and_table_agree(self):
+        report = self.report("trace", *self.client(COUNTER + COUNTER.replace("count", "größe"), 4))
+        spans = self.spans("weft-trace.json")
+        self.assertEqual({row["name"]: row["calls"] for row in report["kernels"]}, {"count": 4, "größe": 4})
+        self.assertAlmostEqual(sum(row["share"] for row in report["kernels"]), 1, 2)
+        for row in report["kernels"]:
+            times = [span["dur"] for span in spans if span["name"] == row["name"]]
+            self.assertAlmostEqual(row["microseconds"], sum(times), 2)
+        self.assertEqual([(row["name"], row["bytes"]) for row in report["transfers"]], [("read buffer", 256)])
+        self.assertEqual({row["name"] for row in report["builds"]}, {"build program", "compile kernel"})
+
+    def test_names_with_quotes_and_non_ascii_text_survive(self):
+        name, path = 'say "größe" \\ 織', self.folder / 'time "line".json'
+        assembly = self.write("named.s", NAMED_MODULE)
+        subprocess.run(
+            ["spirv-as", "--target-env", "spv1.0", assembly, "-o", self.folder / "named.spv"], check=True
+        )
+        client = ["-o", path, CLIENT, "cpu", "named.spv", "2"]
+        self.assertEqual(self.report("trace", *client)["kernels"][0]["name"], name)
+        self.assertEqual([span["name"] for span in self.spans(path) if span["cat"] == "kernel"], [name] * 2)
+        self.assertIn(f"100.0%  {name}\n", self.weft("trace", *client).stderr)
+
+    def test_all_processes_count_and_a_signal_loses_nothing(self):
+        script = 'cd /; "$@" & "$@"; wait; kill -KILL $$'
+        report = self.report("trace", "sh", "-c", script, "sh", *self.client(COUNTER, 2)[1:], status=137)
+        self.assertEqual(report["kernels"][0]["calls"], 4)
+        self.assertEqual(len({span["pid"] for span in self.spans("weft-trace.json")}), 2)
+
+    def test_termination_reaches_the_program(self):
+        words = [WEFT, "trace", "--json", "sh", "-c", "echo ready; exec sleep 100"]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        with subprocess.Popen(words, cwd=self.folder, env=self.environment, **pipes) as tracer:
+            tracer.stderr.readline()
+            tracer.terminate()
+            self.assertEqual(json.loads(tracer.communicate()[0])["status"], 128 + signal.SIGTERM)
+
+    def test_bad_paths_lose_nothing(self):
+        result = self.weft("trace", "-o", "absent/t.json", "echo", "ran", status=1)
+        self.assertEqual(result.stdout, "")
+        earlier = self.write("weft-trace.json", "earlier")
+        self.weft("trace", "./absent", status=127)
+        self.assertEqual(earlier.read_text(), "earlier")
+
+
+class Explain(Case):
+    def remarks(self, *words, **options):
+        (kernel,) = self.report("explain", *words, **options)["kernels"]
+        return kernel, {(remark["line"], remark["kind"]): remark for remark in kernel["remarks"]}
+
+    def test_each_pattern_is_marked_at_its_line(self):
+        kernel, remarks = self.remarks(self.write("k.cl", PATTERNS), "--device", "cpu")
+        accesses = {(4, "contiguous"), (5, "strided"), (7, "gathered"), (12, "contiguous")}
+        self.assertLessEqual(
+            accesses | {(8, "divergent loop"), (10, "divergent branch"), (11, "lane by lane")}, set(remarks)
+        )
+        self.assertEqual(remarks[5, "strided"]["stride"], 12)
+        self.assertEqual(remarks[12, "contiguous"]["access"], "store")
+        self.assertGreaterEqual(kernel["width"], 4)
+
+    def test_source_is_annotated_however_it_was_saved(self):
+        clean = self.weft("explain", "--device", "cpu", self.write("k.cl", PATTERNS)).stdout
+        self.assertIn(
+            "    5 |     sum += in[3 * i];\n      |            ^ strided load, 12 bytes apart\n", clean
+        )
+        self.assertIn("\nstrided  ", clean)
+        saved = "\ufeff" + PATTERNS.replace("\n", "\r\n")
+        self.assertEqual(self.weft("explain", "--device", "cpu", self.write("k.cl", saved)).stdout, clean)
+
+    def test_headers_options_and_choice_of_kernel(self):
+        self.write(
+            "my kernels/other.h", "\nkernel void other(global int *a) { a[STEP * get_global_id(0)] = 1; }"
+        )
+        path = self.write("my kernels/k.cl", '#include "other.h"\n' + COUNTER)
+        words = [path, "--device", "cpu", "--options", "-DSTEP=2", "--kernel"]
+        remark = self.remarks(*words, "other")[1][2, "strided"]
+        self.assertEqual((Path(remark["file"]).name, remark["stride"]), ("other.h", 8))
+        self.assertIn("2 | kernel void other", self.weft("explain", *words, "other").stdout)
+        self.assertIn("no kernel 'absent'", self.weft("explain", *words, "absent", status=1).stderr)
+
+    def test_local_size_shapes_the_vectors(self):
+        path = self.write("k.cl", COUNTER.replace("(0)", "(1)"))
+        kernel, remarks = self.remarks(path, "--device", "cpu", "--local-size", "1,64")
+        self.assertEqual((kernel["dimension"], set(remarks)), (1, {(1, "contiguous")}))
+        self.assertIn("not 99999 x 1", self.weft("explain", path, "--local-size", "99999", status=1).stderr)
+
+    def test_scalar_code_is_marked_too(self):
+        path = self.write(
+            "k.cl", "kernel void k(global int *a, global int *b) { a[b[b[get_global_id(0)]]] = 1; }"
+        )
+        kernel, remarks = self.remarks(path, "--device", "cpu", "--local-size", "1")
+        self.assertEqual(kernel["width"], 1)
+        self.assertIn((1, "gathered"), remarks)
+
+    def test_gpu_has_resources_and_remarks(self):
+        source = PATTERNS.replace("{", "{ local float tile[48];", 1)
+        source = source.replace("= sum;", "= tile[i] = sum; barrier(1); out[i] += tile[target];")
+        kernel, remarks = self.remarks(self.write("k.cl", source), "--local-size", "128", settings=MOCK)
+        self.assertEqual((kernel["local_memory"], kernel["group_size"]), (192, 128))
+        self.assertGreater(kernel["registers"], 0)
+        self.assertTrue(0 < kernel["occupancy"] <= 1)
+        self.assertIn((7, "gathered"), remarks)
+
+    def test_emits_code(self):
+        path = self.write("k.cl", COUNTER)
+        self.assertIn("define ", self.weft("explain", path, "--device", "cpu", "--emit", "ir").stdout)
+        self.assertRegex(self.weft("explain", path, "--device", "cpu", "--emit", "asm").stdout, "p(add|sub)d")
+        self.assertIn("st.global", self.weft("explain", path, "--emit", "ptx", settings=MOCK).stdout)
+
+    def test_failures_name_their_cause(self):
+        self.write("bad.cl", "\nkernel void k(void) { oops; }")
+        self.assertIn("bad.cl:2:23: error", self.weft("explain", "bad.cl", status=1).stderr)
+        self.assertIn("cannot read absent.cl", self.weft("explain", "absent.cl", status=1).stderr)
+        self.assertIn("has no kernel", self.weft("explain", self.write("empty.cl", ""), status=1).stderr)
+        settings = MOCK | {"MOCK_RELEASE": "11040"}
+        self.assertIn(
+            "too old", self.weft("explain", "bad.cl", "--device", "gpu", status=1, settings=settings).stderr
+        )
+
+
+class Cache(Case):
+    def test_shows_and_clears_only_its_own_files(self):
+        self.assertEqual(self.report("cache")["files"], 0)
+        self.weft("run", *self.client(COUNTER))
+        folder = self.folder / "cache/weft"
+        sizes = [entry.stat().st_size for entry in folder.iterdir()]
+        self.assertTrue(sizes)
+        foreign = self.write("cache/weft/notes.txt", "mine")
+        expected = {"folder": str(folder), "files": len(sizes), "bytes": sum(sizes), "limit": 5 << 20}
+        self.assertEqual(
+            self.report("cache", settings={"WEFT_CACHE_SIZE": "5"}), expected | {"cleared": False}
+        )
+        self.assertIn(f"{len(sizes)} files", self.weft("cache", "clear").stdout)
+        self.assertEqual(list(folder.iterdir()), [foreign])
+
+
+unittest.main()
