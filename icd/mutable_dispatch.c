@@ -206,14 +206,14 @@ static cl_int apply_changes(cl_command_buffer_khr buffer,
                             const cl_mutable_dispatch_config_khr *const *changes, cl_uint count)
 {
     cl_int status = CL_SUCCESS;
-    pthread_mutex_lock(&buffer->lock);
+    mutex_lock(&buffer->lock);
     for (cl_uint i = 0; i < count && status == CL_SUCCESS; i++)
         status = draft_change(changes[i]);
     for (cl_uint i = 0; i < count && status == CL_SUCCESS; i++)
         status = build_draft(changes[i]->command);
     for (cl_uint i = 0; i < count; i++)
         (status == CL_SUCCESS ? command_buffer_commit : command_buffer_discard)(changes[i]->command);
-    pthread_mutex_unlock(&buffer->lock);
+    mutex_unlock(&buffer->lock);
     return status;
 }
 

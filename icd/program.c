@@ -196,10 +196,10 @@ cl_int clSetProgramSpecializationConstant(cl_program program, cl_uint spec_id, s
     if (!spec_value || spec_size != constant->size)
         return refuse(program->context, CL_INVALID_VALUE,
                       "specialization constant %u needs a value of %u bytes", spec_id, constant->size);
-    pthread_mutex_lock(&program->lock);
+    mutex_lock(&program->lock);
     memcpy(&constant->value, spec_value, spec_size);
     constant->is_set = true;
-    pthread_mutex_unlock(&program->lock);
+    mutex_unlock(&program->lock);
     return CL_SUCCESS;
 }
 
@@ -237,6 +237,7 @@ static cl_int build_and_notify(cl_program program, struct build_request request,
     if (!request.options)
         request.options = "";
     cl_int status = program_build(program, &request);
+    WEFT_ASSERT(only_blocking_locks_are_held());
     if (notify && has_begun(status))
         notify(program, data);
     return status;

@@ -16,7 +16,7 @@ static cl_int answer_devices(struct info out, cl_program program)
 static cl_int answer_binaries(struct info out, cl_program program, bool wants_sizes)
 {
     TRY(info_reserve(out, program->device_count * (wants_sizes ? sizeof(size_t) : sizeof(char *))));
-    pthread_mutex_lock(&program->lock);
+    mutex_lock(&program->lock);
     for (cl_uint i = 0; out.value && i < program->device_count; i++) {
         size_t size = 0;
         const struct module *module = program->builds[i].module;
@@ -26,7 +26,7 @@ static cl_int answer_binaries(struct info out, cl_program program, bool wants_si
         else if (binary && ((char **)out.value)[i])
             memcpy(((char **)out.value)[i], binary, size);
     }
-    pthread_mutex_unlock(&program->lock);
+    mutex_unlock(&program->lock);
     return CL_SUCCESS;
 }
 
@@ -81,9 +81,9 @@ cl_int clGetProgramInfo(cl_program program, cl_program_info param_name, size_t p
 static cl_int answer_build_text(struct info out, cl_program program, const struct bytes *text)
 {
     struct bytes copy = {0};
-    pthread_mutex_lock(&program->lock);
+    mutex_lock(&program->lock);
     bytes_append(&copy, bytes_text(text), text->size);
-    pthread_mutex_unlock(&program->lock);
+    mutex_unlock(&program->lock);
     return info_take_text(out, &copy);
 }
 
@@ -107,11 +107,11 @@ cl_int clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program
     if (!build)
         return refuse(program->context, CL_INVALID_DEVICE, "the device is not one of the program's");
 
-    pthread_mutex_lock(&program->lock);
+    mutex_lock(&program->lock);
     cl_build_status status = build->status;
     cl_program_binary_type type = binary_type(build->module);
     size_t globals_size = build->module ? module_describe(build->module)->globals_size : 0;
-    pthread_mutex_unlock(&program->lock);
+    mutex_unlock(&program->lock);
 
     struct info out = {program->context, param_value_size, param_value, param_value_size_ret};
     switch (param_name) {

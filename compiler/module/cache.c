@@ -2,6 +2,7 @@
  * whole, so there are no locks. The least recently used go first. */
 #include "compiler/module/cache.h"
 
+#include "base/cache_folder.h"
 #include "base/file.h"
 #include "base/settings.h"
 
@@ -27,7 +28,7 @@ struct entry {
 
 static bool entry_path(const struct digest *key, struct bytes *path)
 {
-    if (!file_cache_folder(path))
+    if (!cache_folder_path(path))
         return false;
     bytes_print(path, "/");
     for (size_t i = 0; i < CACHE_NAME_LENGTH / 2; i++)
@@ -63,7 +64,7 @@ static bool is_private(const struct stat *status)
 bool cache_load(const struct digest *key, struct bytes *value)
 {
     /* A hit would leave nothing to dump. */
-    uint64_t limit = *settings()->dump_folder ? 0 : file_cache_limit();
+    uint64_t limit = *settings()->dump_folder ? 0 : cache_folder_limit();
     struct bytes path = {0};
     struct stat status;
     bool found = limit && entry_path(key, &path) && file_read(path.data, limit, value, &status) &&
@@ -91,7 +92,7 @@ static void list_entries(DIR *folder, struct bytes *entries)
         struct entry entry = {0};
         struct stat status;
         size_t length = strlen(file->d_name);
-        if (!file_is_cache_entry(file->d_name) || length >= sizeof entry.name ||
+        if (!cache_folder_is_entry(file->d_name) || length >= sizeof entry.name ||
             fstatat(dirfd(folder), file->d_name, &status, AT_SYMLINK_NOFOLLOW))
             continue;
         memcpy(entry.name, file->d_name, length + 1);
@@ -104,7 +105,7 @@ static void list_entries(DIR *folder, struct bytes *entries)
 static void trim(uint64_t room)
 {
     struct bytes path = {0}, list = {0};
-    DIR *folder = file_cache_folder(&path) ? opendir(path.data) : NULL;
+    DIR *folder = cache_folder_path(&path) ? opendir(path.data) : NULL;
     bytes_free(&path);
     if (!folder)
         return;
@@ -135,7 +136,7 @@ static void trim_now_and_then(const struct digest *key, size_t written, uint64_t
 
 void cache_store(const struct digest *key, struct span value)
 {
-    uint64_t limit = file_cache_limit();
+    uint64_t limit = cache_folder_limit();
     if (value.size >= limit / 2)
         return;
     struct digest sum = checksum(key, value);
@@ -151,7 +152,7 @@ void cache_store(const struct digest *key, struct span value)
 bool cache_keep_source(struct span source, struct bytes *path)
 {
     struct digest key = digest_of(source.data, source.size);
-    uint64_t limit = file_cache_limit();
+    uint64_t limit = cache_folder_limit();
     if (source.size >= limit / 2 || !entry_path(&key, path))
         return false;
     bytes_print(path, ".cl");

@@ -2,6 +2,8 @@
  * each, since the next chunk of a transfer follows sooner than they could be woken. */
 #include "devices/common/host_copy.h"
 
+#include "base/mutex.h"
+#include "base/os.h"
 #include "base/thread.h"
 #include "devices/common/region.h"
 
@@ -20,7 +22,7 @@ enum {
 };
 
 static struct {
-    pthread_mutex_t owner; /* held for a copy; guards `size` and `room` */
+    struct mutex owner; /* held for a copy; guards `size` and `room` */
     unsigned size, room;
 
     /* Written only while there are no pieces unfinished. */
@@ -29,11 +31,12 @@ static struct {
     bool bypasses_cache;
     _Atomic int64_t unclaimed, unfinished;
 
-    pthread_mutex_t lock;
+    struct mutex lock;
     pthread_cond_t wake;
     atomic_uint sleepers;
-} helpers = {
-    .owner = PTHREAD_MUTEX_INITIALIZER, .lock = PTHREAD_MUTEX_INITIALIZER, .wake = PTHREAD_COND_INITIALIZER};
+} helpers = {.owner = MUTEX_INITIALIZER(LOCK_HOST_COPY),
+             .lock = MUTEX_INITIALIZER(LOCK_COPY_THREADS),
+             .wake = PTHREAD_COND_INITIALIZER};
 
 static bool copy_pieces(void)
 {
@@ -58,11 +61,11 @@ static void serve(void *argument)
         } else if (clock_now() - busy_at < SPIN_NANOSECONDS) {
             sched_yield();
         } else {
-            pthread_mutex_lock(&helpers.lock);
+            mutex_lock(&helpers.lock);
             helpers.sleepers++;
-            pthread_cond_wait(&helpers.wake, &helpers.lock);
+            mutex_wait(&helpers.lock, &helpers.wake);
             helpers.sleepers--;
-            pthread_mutex_unlock(&helpers.lock);
+            mutex_unlock(&helpers.lock);
             busy_at = clock_now();
         }
     }
@@ -71,10 +74,10 @@ static void serve(void *argument)
 /* A helper that is missed as it falls asleep only makes this copy slower. */
 static void muster(uint64_t wanted)
 {
-    cpu_set_t cores;
+    struct processor_set cores;
     if (!helpers.room)
         helpers.room =
-            sched_getaffinity(0, sizeof cores, &cores) ? 1 : MIN(CPU_COUNT(&cores), MOST_HELPERS + 1);
+            os_get_thread_affinity(&cores) ? MIN(processor_set_count(&cores), MOST_HELPERS + 1) : 1;
     while (helpers.size < wanted && helpers.size + 1 < helpers.room &&
            thread_start("weft-copy", STACK_SIZE, serve, NULL))
         helpers.size++;
@@ -86,7 +89,7 @@ void host_copy(const struct copy_op *copy, bool bypass_cache)
 {
     struct copy_op joined = region_join(copy);
     uint64_t bytes = region_bytes(copy->size), shares = bytes / LEAST_SHARE;
-    if (bytes < LEAST_SHARED_COPY || pthread_mutex_trylock(&helpers.owner)) {
+    if (bytes < LEAST_SHARED_COPY || !mutex_try_lock(&helpers.owner)) {
         region_copy(&joined, 0, bytes, bypass_cache);
         return;
     }
@@ -100,5 +103,5 @@ void host_copy(const struct copy_op *copy, bool bypass_cache)
     copy_pieces();
     while (helpers.unfinished)
         sched_yield();
-    pthread_mutex_unlock(&helpers.owner);
+    mutex_unlock(&helpers.owner);
 }

@@ -1,6 +1,7 @@
 /* The CPU device and its parts: what they can do, and where their work goes. */
 #include "devices/cpu/cpu_device.h"
 
+#include "base/mutex.h"
 #include "base/thread.h"
 #include "compiler/targets/cpu/cpu.h"
 #include "devices/common/capabilities.h"
@@ -34,7 +35,7 @@ struct cpu_device {
 };
 
 /* Guards the list of all devices, and the making of their pools. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct mutex lock = MUTEX_INITIALIZER(LOCK_DEVICE_LIST);
 static struct list devices = LIST_INITIALIZER(devices);
 
 static struct cpu_device *cpu_of(struct device *device)
@@ -44,12 +45,12 @@ static struct cpu_device *cpu_of(struct device *device)
 
 static void take_lock(void)
 {
-    pthread_mutex_lock(&lock);
+    mutex_lock(&lock);
 }
 
 static void release_lock(void)
 {
-    pthread_mutex_unlock(&lock);
+    mutex_unlock(&lock);
 }
 
 /* The parent's threads are not in the child, and may have left their pools in any state. */
@@ -95,6 +96,7 @@ static enum device_status run_call(struct device_op *op, struct seat_memory *mem
 {
     (void)memory, (void)first, (void)end;
     unsigned saved_state = machine_enter_default_state();
+    WEFT_ASSERT(no_lock_is_held());
     op->call.function(op->call.argument);
     machine_restore_state(saved_state);
     return DEVICE_OK;
@@ -175,15 +177,14 @@ static void add_device(struct cpu_device *cpu)
 /* A part keeps to its own processors, unless the compute units are not one processor each. */
 static void choose_processors(const struct cpu_device *parent, uint32_t first, struct cpu_device *part)
 {
-    const size_t size = sizeof parent->processors;
     part->processors = parent->processors;
-    if ((uint32_t)CPU_COUNT_S(size, parent->processors.bits) != parent->device.capabilities.compute_units)
+    if (processor_set_count(&parent->processors) != parent->device.capabilities.compute_units)
         return;
     for (uint32_t i = 0, unit = 0; i < MAX_PROCESSORS; i++) {
-        if (!CPU_ISSET_S(i, size, parent->processors.bits))
+        if (!processor_set_has(&parent->processors, i))
             continue;
         if (unit < first || unit >= first + part->device.capabilities.compute_units)
-            CPU_CLR_S(i, size, part->processors.bits);
+            processor_set_remove(&part->processors, i);
         unit++;
     }
 }

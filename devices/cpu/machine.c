@@ -63,10 +63,11 @@ static uint64_t system_value(int name, uint64_t otherwise)
 /* The main thread's mask: the caller may be a thread that its owner has pinned. */
 static uint64_t read_affinity(struct processor_set *processors)
 {
-    if (sched_getaffinity(getpid(), sizeof *processors, processors->bits))
-        for (uint64_t i = 0, count = system_value(_SC_NPROCESSORS_ONLN, 1); i < count; i++)
-            CPU_SET_S(i, sizeof *processors, processors->bits);
-    return CPU_COUNT_S(sizeof *processors, processors->bits);
+    if (!os_get_process_affinity(processors))
+        for (uint64_t i = 0, count = system_value(_SC_NPROCESSORS_ONLN, 1); i < MIN(count, MAX_PROCESSORS);
+             i++)
+            processor_set_add(processors, i);
+    return processor_set_count(processors);
 }
 
 void machine_describe(struct device_capabilities *capabilities, struct processor_set *processors)

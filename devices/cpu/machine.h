@@ -1,16 +1,10 @@
 /* What Linux says of the processors and the memory that this process may use. */
 #pragma once
 
+#include "base/os.h"
 #include "devices/device.h"
 
 #include <sched.h>
-
-enum { MAX_PROCESSORS = 4096 };
-
-/* For the CPU_*_S macros. */
-struct processor_set {
-    cpu_set_t bits[MAX_PROCESSORS / CPU_SETSIZE];
-};
 
 /* Sets the name, the vendor, the clock, the caches, the memory size and the compute units. */
 void machine_describe(struct device_capabilities *capabilities, struct processor_set *processors);

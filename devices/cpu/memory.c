@@ -1,11 +1,13 @@
 /* Small buffers come from malloc. A large one is a mapping that starts on a huge page. */
 #include "devices/cpu/memory.h"
 
+#include "base/mutex.h"
+#include "base/os.h"
+
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 enum {
     ALIGNMENT = 128,
@@ -25,19 +27,19 @@ struct mapping {
 };
 
 /* Guards the kept mappings, which are ordered from oldest to newest. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct mutex lock = MUTEX_INITIALIZER(LOCK_DEVICE_FREE_LISTS);
 static struct mapping kept[MOST_KEPT];
 static size_t kept_count;
 static uint64_t kept_bytes, most_kept_bytes;
 
 static void take_lock(void)
 {
-    pthread_mutex_lock(&lock);
+    mutex_lock(&lock);
 }
 
 static void release_lock(void)
 {
-    pthread_mutex_unlock(&lock);
+    mutex_unlock(&lock);
 }
 
 void cpu_memory_start(uint64_t memory_size)
@@ -75,15 +77,15 @@ static char *reuse(uint64_t length)
 
 static char *map(uint64_t length)
 {
-    char *area = mmap(NULL, length + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (area == MAP_FAILED)
+    char *area = os_map(length + HUGE_PAGE);
+    if (!area)
         return NULL;
     uint64_t lead = -(uintptr_t)area % HUGE_PAGE;
     if (lead)
-        munmap(area, lead);
-    munmap(area + lead + length, HUGE_PAGE - lead);
+        os_unmap(area, lead);
+    os_unmap(area + lead + length, HUGE_PAGE - lead);
     if (length >= HUGE_PAGE)
-        madvise(area + lead, length, MADV_HUGEPAGE);
+        os_prefer_huge_pages(area + lead, length);
     return area + lead;
 }
 
@@ -118,7 +120,7 @@ static struct mapping mapping_of(void *memory, uint64_t size)
 void cpu_memory_unmap(void *memory, uint64_t size)
 {
     struct mapping mapping = mapping_of(memory, size);
-    munmap(mapping.start, mapping.length);
+    os_unmap(mapping.start, mapping.length);
 }
 
 void cpu_memory_free(void *memory, uint64_t size)
@@ -141,5 +143,5 @@ void cpu_memory_free(void *memory, uint64_t size)
         release_lock();
     }
     for (size_t i = 0; i < dropped_count; i++)
-        munmap(dropped[i].start, dropped[i].length);
+        os_unmap(dropped[i].start, dropped[i].length);
 }

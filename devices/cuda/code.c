@@ -78,10 +78,10 @@ static cu_result load_crowded(struct gpu *gpu, struct code *code)
     const struct device_capabilities *capabilities = &gpu->device.capabilities;
     unsigned registers = capabilities->nvidia.registers_per_block / capabilities->target.max_group_size;
     struct bytes log = {0};
-    pthread_mutex_lock(&gpu->code_lock);
+    mutex_lock(&gpu->code_lock);
     cu_result result =
         code->crowded.module ? CU_SUCCESS : code_load_ptx(gpu, &code->ptx, registers, &code->crowded, &log);
-    pthread_mutex_unlock(&gpu->code_lock);
+    mutex_unlock(&gpu->code_lock);
     bytes_free(&log);
     return result;
 }
@@ -187,9 +187,9 @@ void code_unload(struct device *device, struct variant *variant)
     struct code *code = variant->code;
     struct gpu *gpu = gpu_of(device);
     if (code->usual.module && gpu_enter(gpu) == CU_SUCCESS) {
-        pthread_mutex_lock(&gpu->unload_lock);
+        mutex_lock(&gpu->unload_lock);
         gpu->unloads++;
-        pthread_mutex_unlock(&gpu->unload_lock);
+        mutex_unlock(&gpu->unload_lock);
         cu.module_unload(code->usual.module);
         if (code->crowded.module)
             cu.module_unload(code->crowded.module);

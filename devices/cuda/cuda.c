@@ -125,12 +125,12 @@ static bool set_up(struct gpu *gpu, int ordinal, struct bytes *unavailable_reaso
         return false;
     }
     gpu->device.functions = &functions;
-    pthread_mutex_init(&gpu->lock, NULL);
-    pthread_mutex_init(&gpu->context_lock, NULL);
-    pthread_mutex_init(&gpu->code_lock, NULL);
-    pthread_mutex_init(&gpu->unload_lock, NULL);
-    pthread_mutex_init(&gpu->timeline.lock, NULL);
-    pthread_mutex_init(&gpu->watcher.lock, NULL);
+    mutex_init(&gpu->lock, LOCK_DEVICE_FREE_LISTS);
+    mutex_init(&gpu->context_lock, LOCK_DEVICE_CONTEXT);
+    mutex_init(&gpu->code_lock, LOCK_DEVICE_CODE);
+    mutex_init(&gpu->unload_lock, LOCK_DEVICE_UNLOAD);
+    mutex_init(&gpu->timeline.lock, LOCK_DEVICE_TIMELINE);
+    mutex_init(&gpu->watcher.lock, LOCK_COMPLETION_THREAD);
     pthread_cond_init(&gpu->watcher.wake, NULL);
     return true;
 }

@@ -2,8 +2,7 @@
 #include "devices/cuda/driver.h"
 
 #include "base/log.h"
-
-#include <dlfcn.h>
+#include "base/os.h"
 
 /* The first release whose kernels take more than 4 KiB of arguments and that is supported for the long term.
  */
@@ -30,7 +29,7 @@ static const char *find_functions(void *library)
 #undef ENTRY
     const char *missing = NULL;
     for (size_t i = 0; i < COUNT_OF(entries); i++) {
-        *entries[i].function = dlsym(library, entries[i].symbol);
+        *entries[i].function = os_library_symbol(library, entries[i].symbol);
         if (!*entries[i].function)
             missing = entries[i].symbol;
     }
@@ -39,12 +38,12 @@ static const char *find_functions(void *library)
 
 bool driver_load(struct bytes *unavailable_reasons)
 {
-    void *library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL);
+    void *library = os_library_open("libcuda.so.1", LIBRARY_BIND_LAZILY);
     if (!library) {
         log_and_keep(
             unavailable_reasons, LOG_INFO,
             "no GPU: the NVIDIA driver is not installed (%s); for an NVIDIA GPU, install driver %d or later",
-            dlerror(), OLDEST_DRIVER);
+            os_library_error(), OLDEST_DRIVER);
         return false;
     }
     const char *missing = find_functions(library);

@@ -38,9 +38,9 @@ static cu_result push_context(struct gpu *gpu)
 {
     if (gpu->context)
         return cu.context_push(gpu->context);
-    pthread_mutex_lock(&gpu->context_lock);
+    mutex_lock(&gpu->context_lock);
     cu_result result = gpu->context ? cu.context_push(gpu->context) : create_context(gpu);
-    pthread_mutex_unlock(&gpu->context_lock);
+    mutex_unlock(&gpu->context_lock);
     return result;
 }
 

@@ -1,6 +1,7 @@
 /* One GPU: the state that the files of this back end share, and the way into its CUDA context. */
 #pragma once
 
+#include "base/mutex.h"
 #include "compiler/targets/nvptx/launch.h"
 #include "devices/cuda/driver.h"
 #include "devices/cuda/process.h"
@@ -27,7 +28,7 @@ struct spare_events {
 
 /* An event that ended at a known time of the host's clock. */
 struct timeline {
-    pthread_mutex_t lock;
+    struct mutex lock;
     cu_stream stream;
     cu_event origin;
     uint64_t origin_time;
@@ -35,7 +36,7 @@ struct timeline {
 
 /* The thread that finishes work for which nobody waits. */
 struct watcher {
-    pthread_mutex_t lock;
+    struct mutex lock;
     pthread_cond_t wake;
     bool is_started;
     atomic_int pace;             /* enum watcher_pace */
@@ -51,7 +52,7 @@ struct gpu {
 
     atomic_bool lacks_stream_write; /* the driver has said so */
 
-    pthread_mutex_t context_lock; /* held to create the context */
+    struct mutex context_lock; /* held to create the context */
     _Atomic(cu_context) context;
     _Atomic(struct device_stream *) streams;    /* a list that only grows */
     _Atomic uint64_t tickets;                   /* numbers the work of all streams */
@@ -59,14 +60,14 @@ struct gpu {
     struct timeline timeline;
     struct watcher watcher;
 
-    pthread_mutex_t code_lock; /* held to make code that is needed only now and then */
+    struct mutex code_lock; /* held to make code that is needed only now and then */
     _Atomic(cu_function) fill_kernels[FILL_KERNELS];
 
-    pthread_mutex_t unload_lock;
+    struct mutex unload_lock;
     uint64_t unloads; /* counted under that lock, before each */
 
     /* Guards what follows. Nothing is called under it. */
-    pthread_mutex_t lock;
+    struct mutex lock;
     struct memory_pool pools[MEMORY_SHARED + 1];
     struct spare_events spare_events[2]; /* untimed, timed */
 };

@@ -13,6 +13,7 @@
  * because the link discards those of atexit (see compiler/pipeline/compile_thread.c). */
 #include "devices/cuda/process.h"
 
+#include "base/os.h"
 #include "devices/cuda/driver.h"
 
 #include <pthread.h>
@@ -78,7 +79,7 @@ static void close_driver(int status, void *unused)
  * is the newest one if the thread is exiting. */
 static void on_thread_end(void *unused)
 {
-    if (gettid() == getpid())
+    if (os_is_main_thread())
         stop_tuning(0, unused);
     else
         on_exit(stop_tuning, NULL);

@@ -1,6 +1,7 @@
 /* Candidates of a base variant: watches which values stay the same, compiles variants that assume them, and
  * times those against the base on the application's own launches. */
 #include "base/log.h"
+#include "base/os.h"
 #include "base/settings.h"
 #include "base/thread.h"
 #include "devices/common/range.h"
@@ -10,7 +11,6 @@
 #include <semaphore.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 enum {
@@ -179,8 +179,7 @@ static void open_tuning_round(void *argument)
     struct tuning_round *tuning_round = argument;
     struct base_variant *base = tuning_round->base;
     struct device_program *program = base->table->program;
-    /* On Linux this is the priority of this thread and of those that it starts. */
-    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS);
+    os_lower_thread_priority(NICENESS);
     compile_candidates(tuning_round);
 
     base->tuning_rounds[base->tuning_round_count] = tuning_round;

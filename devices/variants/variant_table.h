@@ -2,9 +2,9 @@
  * rounds.c their candidates. Back ends do not include this. */
 #pragma once
 
+#include "base/mutex.h"
 #include "devices/variants/variants.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 
 enum { MAX_BASES = 64, MAX_TUNING_ROUNDS = 4 };
@@ -42,7 +42,7 @@ struct base_variant {
 struct kernel_variants {
     struct device_program *program;
     const struct kernel_description *kernel;
-    pthread_mutex_t lock; /* held to add or compile a base */
+    struct mutex lock; /* held to add or compile a base */
     atomic_uint base_count;
     struct base_variant *bases[MAX_BASES];
     uint32_t watched_field_count; /* the places in the block that may hold steady values */

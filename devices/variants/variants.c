@@ -85,7 +85,7 @@ static void free_table(struct kernel_variants *table)
             table->program->functions->unload(table->program->device, &base->variant);
         free(base);
     }
-    pthread_mutex_destroy(&table->lock);
+    mutex_destroy(&table->lock);
     free(table);
 }
 
@@ -121,7 +121,7 @@ static struct kernel_variants *table_of(struct device_program *program,
         return NULL;
     made->program = program;
     made->kernel = kernel;
-    pthread_mutex_init(&made->lock, NULL);
+    mutex_init(&made->lock, LOCK_VARIANT_TABLE);
     autotune_list_watched_fields(made);
     if (atomic_compare_exchange_strong(&program->tables[index], &table, made))
         return made;
@@ -159,11 +159,11 @@ static struct base_variant *find_or_add(struct kernel_variants *table, const str
     struct base_variant *base = find(table, wanted);
     if (base || table->base_count >= limit)
         return base;
-    pthread_mutex_lock(&table->lock);
+    mutex_lock(&table->lock);
     base = find(table, wanted);
     if (!base && table->base_count < limit)
         base = append(table, wanted);
-    pthread_mutex_unlock(&table->lock);
+    mutex_unlock(&table->lock);
     return base;
 }
 
@@ -175,7 +175,7 @@ static enum device_status ensure_compiled(struct base_variant *base, struct byte
         return DEVICE_OK;
 
     enum device_status status = DEVICE_OK;
-    pthread_mutex_lock(&base->table->lock);
+    mutex_lock(&base->table->lock);
     if (!base->is_compiled) {
         uint64_t started = clock_now();
         status = variant_compile(base->table, &base->variant, log);
@@ -184,7 +184,7 @@ static enum device_status ensure_compiled(struct base_variant *base, struct byte
         log_print(LOG_DEBUG, "kernel %s: a variant of width %u took %.2f ms", base->table->kernel->name,
                   base->variant.facts.width, (double)base->compile_nanoseconds / 1e6);
     }
-    pthread_mutex_unlock(&base->table->lock);
+    mutex_unlock(&base->table->lock);
     return status;
 }
 
@@ -298,9 +298,9 @@ enum device_status variants_prepare(struct launch_op *launch, struct variant_req
 
     enum device_status status = ensure_compiled(base, log);
     if (status == DEVICE_OK && settings()->candidate) {
-        pthread_mutex_lock(&table->lock);
+        mutex_lock(&table->lock);
         status = tuning_rounds_appoint(base, launch->block, log);
-        pthread_mutex_unlock(&table->lock);
+        mutex_unlock(&table->lock);
     }
     if (status == DEVICE_OK)
         launch->variant = &base->variant;

@@ -4,12 +4,12 @@
 #include "base/append_log.h"
 #include "base/json.h"
 #include "base/list.h"
+#include "base/mutex.h"
 #include "base/settings.h"
 #include "compiler/compiler.h"
 
 #include <ctype.h>
 #include <inttypes.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,7 +29,7 @@ static const char *report_path(void)
 
 static struct append_log report = {.setting = "WEFT_REPORT", .path = report_path, .preamble = ""};
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards the two below */
+static struct mutex lock = MUTEX_INITIALIZER(LOCK_FINDINGS); /* guards the two below */
 static struct list entries = LIST_INITIALIZER(entries);
 static uint64_t entry_count;
 
@@ -134,7 +134,7 @@ void findings_add(const struct finding *finding)
     struct bytes key = {0};
 
     print_key(&key, finding);
-    pthread_mutex_lock(&lock);
+    mutex_lock(&lock);
     struct entry *entry = find_entry(&key);
     if (entry) {
         entry->count += finding->count;
@@ -148,14 +148,14 @@ void findings_add(const struct finding *finding)
         announce(entry, finding);
         record(entry);
     }
-    pthread_mutex_unlock(&lock);
+    mutex_unlock(&lock);
     bytes_free(&key);
 }
 
 /* Runs after the destructor that adds the leaks. The lock may be held for ever in a forked child. */
 __attribute__((destructor(101))) static void count_repeats(void)
 {
-    if (pthread_mutex_trylock(&lock))
+    if (!mutex_try_lock(&lock))
         return;
     LIST_FOR_EACH (node, &entries) {
         struct entry *entry = CONTAINER_OF(node, struct entry, link);
@@ -165,5 +165,5 @@ __attribute__((destructor(101))) static void count_repeats(void)
                       bytes_text(&entry->headline));
         record(entry);
     }
-    pthread_mutex_unlock(&lock);
+    mutex_unlock(&lock);
 }

@@ -1,6 +1,7 @@
 /* Keeps the set of live objects while WEFT_CHECK is on. */
 #include "runtime/check/leaks.h"
 
+#include "base/mutex.h"
 #include "runtime/check/findings.h"
 #include "runtime/core/error.h"
 #include "runtime/memory/memory.h"
@@ -29,9 +30,9 @@ struct tallies {
     size_t count;
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards `live` */
-static void *live;                                       /* a search tree of struct live_object */
-static _Atomic pid_t owner;                              /* a forked child's copies are not its leaks */
+static struct mutex lock = MUTEX_INITIALIZER(LOCK_LEAKS); /* guards `live` */
+static void *live;                                        /* a search tree of struct live_object */
+static _Atomic pid_t owner;                               /* a forked child's copies are not its leaks */
 
 static int compare_objects(const void *first, const void *second)
 {
@@ -57,11 +58,11 @@ void leaks_watch(struct object *object)
         return;
 
     *entry = (struct live_object){object, report_entry_point};
-    pthread_mutex_lock(&lock);
+    mutex_lock(&lock);
     struct live_object **node = (struct live_object **)tsearch(entry, &live, compare_objects);
     if (!node || *node != entry)
         free(entry);
-    pthread_mutex_unlock(&lock);
+    mutex_unlock(&lock);
 }
 
 void leaks_forget(struct object *object)
@@ -70,11 +71,11 @@ void leaks_forget(struct object *object)
 
     if (!is_watching())
         return;
-    pthread_mutex_lock(&lock);
+    mutex_lock(&lock);
     struct live_object **node = (struct live_object **)tfind(&key, &live, compare_objects);
     struct live_object *entry = node ? *node : NULL;
     tdelete(&key, &live, compare_objects);
-    pthread_mutex_unlock(&lock);
+    mutex_unlock(&lock);
     free(entry);
 }
 
@@ -130,9 +131,9 @@ __attribute__((destructor(102))) static void report_leaks(void)
 
     if (owner != getpid())
         return;
-    pthread_mutex_lock(&lock);
+    mutex_lock(&lock);
     twalk_r(live, count_object, &tallies);
-    pthread_mutex_unlock(&lock);
+    mutex_unlock(&lock);
     for (size_t i = 0; i < tallies.count; i++)
         report_tally(&tallies.items[i]);
 }

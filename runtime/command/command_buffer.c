@@ -23,7 +23,7 @@ static void destroy_command_buffer(struct object *object)
     for (cl_uint i = 0; i < buffer->count; i++)
         free_command(buffer->commands[i]);
     free(buffer->commands);
-    pthread_mutex_destroy(&buffer->lock);
+    mutex_destroy(&buffer->lock);
     object_unref_internal(buffer->queue);
     free(buffer);
 }
@@ -37,7 +37,7 @@ cl_int command_buffer_create(cl_command_queue queue, cl_command_buffer_khr *buff
     object_init(&created->object, OBJECT_COMMAND_BUFFER, destroy_command_buffer);
     created->context = queue->context;
     created->queue = object_ref_internal(queue);
-    pthread_mutex_init(&created->lock, NULL);
+    mutex_init(&created->lock, LOCK_COMMAND_BUFFER);
     *buffer = created;
     return CL_SUCCESS;
 }
@@ -59,7 +59,7 @@ cl_int command_buffer_append(cl_command_buffer_khr buffer, struct operation *ope
                              cl_mutable_command_khr launch, cl_sync_point_khr *index)
 {
     struct recorded_command command = {operation, launch};
-    pthread_mutex_lock(&buffer->lock);
+    mutex_lock(&buffer->lock);
     bool has_room = make_room(buffer);
     if (has_room) {
         if (launch)
@@ -69,7 +69,7 @@ cl_int command_buffer_append(cl_command_buffer_khr buffer, struct operation *ope
         buffer->incomplete_count += !operation;
         buffer->commands[buffer->count++] = command;
     }
-    pthread_mutex_unlock(&buffer->lock);
+    mutex_unlock(&buffer->lock);
 
     if (has_room)
         return CL_SUCCESS;
@@ -127,12 +127,12 @@ static bool duplicate_commands(cl_command_buffer_khr buffer, struct operation **
 cl_int command_buffer_instantiate(cl_command_buffer_khr buffer, struct operation **operations)
 {
     struct operation *steps = NULL;
-    pthread_mutex_lock(&buffer->lock);
+    mutex_lock(&buffer->lock);
     if (buffer->unchanged_runs++ == 1 && replay_is_offered(buffer->queue->device) &&
         duplicate_commands(buffer, &steps))
         buffer->replay = replay_create(buffer->queue, steps);
     bool is_made = buffer->replay ? (*operations = operation_duplicate(buffer->replay)) != NULL
                                   : duplicate_commands(buffer, operations);
-    pthread_mutex_unlock(&buffer->lock);
+    mutex_unlock(&buffer->lock);
     return is_made ? CL_SUCCESS : refuse_no_memory(buffer->context);
 }

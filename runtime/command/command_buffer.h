@@ -2,6 +2,7 @@
  * recording, which satisfies any sync points. */
 #pragma once
 
+#include "base/mutex.h"
 #include "runtime/command/queue.h"
 
 enum { MAX_RECORDING_PROPERTIES = 5 };
@@ -46,7 +47,7 @@ struct _cl_command_buffer_khr {
     atomic_uint count;
     atomic_uint incomplete_count; /* of commands without an operation */
 
-    pthread_mutex_t lock; /* guards what follows, and the recipes of the commands */
+    struct mutex lock; /* guards what follows, and the recipes of the commands */
     struct recorded_command *commands;
     size_t capacity;
     uint64_t unchanged_runs;

@@ -14,21 +14,21 @@ static cl_command_queue find_default(cl_context context, cl_device_id device)
 
 cl_command_queue device_queue_default(cl_context context, cl_device_id device)
 {
-    pthread_mutex_lock(&context->lock);
+    mutex_lock(&context->lock);
     cl_command_queue queue = find_default(context, device);
-    pthread_mutex_unlock(&context->lock);
+    mutex_unlock(&context->lock);
     return queue;
 }
 
 void device_queue_make_default(cl_command_queue queue)
 {
     cl_context context = queue->context;
-    pthread_mutex_lock(&context->lock);
+    mutex_lock(&context->lock);
     cl_command_queue old = find_default(context, queue->device);
     if (old)
         old->is_default = false;
     queue->is_default = true;
-    pthread_mutex_unlock(&context->lock);
+    mutex_unlock(&context->lock);
 }
 
 cl_int device_queue_create(cl_context context, cl_device_id device, const struct queue_settings *settings,
@@ -38,11 +38,11 @@ cl_int device_queue_create(cl_context context, cl_device_id device, const struct
     if (!(settings->modes & CL_QUEUE_ON_DEVICE_DEFAULT))
         return CL_SUCCESS;
 
-    pthread_mutex_lock(&context->lock);
+    mutex_lock(&context->lock);
     cl_command_queue existing = find_default(context, device);
     bool is_shared = existing && object_retain_if_referenced(existing);
     (*queue)->is_default = !is_shared;
-    pthread_mutex_unlock(&context->lock);
+    mutex_unlock(&context->lock);
     if (is_shared) {
         object_release(*queue);
         *queue = existing;

@@ -83,6 +83,7 @@ static void sleep_until_ended(cl_event event)
 
 cl_int event_wait(cl_event event)
 {
+    WEFT_ASSERT(only_blocking_locks_are_held());
     if (!event_has_ended(event) && event->queue) {
         struct device *backend = event->queue->device->backend;
         backend->functions->wait_and_run(backend, event->queue->stream, has_ended, event);
@@ -97,6 +98,7 @@ cl_int event_wait(cl_event event)
 static void run_callback(struct deferred_call *deferred_call)
 {
     struct event_callback *callback = CONTAINER_OF(deferred_call, struct event_callback, deferred_call);
+    WEFT_ASSERT(no_lock_is_held());
     callback->function(callback->event, callback->status, callback->data);
     object_unref_internal(callback->event);
     free(callback);
@@ -111,9 +113,9 @@ static void insert_due(struct event_callback **list, struct event_callback *call
     *list = callback;
 }
 
-/* The caller has the graph's lock. */
 static struct event_callback *take_due_callbacks(cl_event event)
 {
+    WEFT_ASSERT(graph_is_locked());
     cl_int status = atomic_load(&event->status);
     struct event_callback *due = NULL, *kept = NULL, **last_kept = &kept;
     struct event_callback *callback = atomic_load(&event->callbacks);
@@ -184,6 +186,8 @@ void event_progress(cl_event event, cl_int status)
 
 struct event_notices event_end(cl_event event, cl_int status)
 {
+    WEFT_ASSERT(graph_is_locked());
+    WEFT_ASSERT(!event_has_ended(event) && status <= CL_COMPLETE);
     atomic_store_explicit(&event->status, status, memory_order_release);
     struct event_notices notices = {event->waiters, take_due_callbacks(event)};
     event->waiters = NULL;

@@ -2,21 +2,28 @@
  */
 #include "runtime/command/graph.h"
 
-static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+#include "base/mutex.h"
+
+static struct mutex lock = ADAPTIVE_MUTEX_INITIALIZER(LOCK_GRAPH);
 
 void graph_lock(void)
 {
-    pthread_mutex_lock(&lock);
+    mutex_lock(&lock);
 }
 
 void graph_unlock(void)
 {
-    pthread_mutex_unlock(&lock);
+    mutex_unlock(&lock);
+}
+
+bool graph_is_locked(void)
+{
+    return mutex_is_held(&lock);
 }
 
 void graph_reset_after_fork(void)
 {
-    lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+    lock = (struct mutex)ADAPTIVE_MUTEX_INITIALIZER(LOCK_GRAPH);
 }
 
 /* ---- Adding ---- */

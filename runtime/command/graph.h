@@ -7,6 +7,7 @@
  * or other lock. */
 void graph_lock(void);
 void graph_unlock(void);
+bool graph_is_locked(void); /* by the calling thread; only for WEFT_ASSERT */
 void graph_reset_after_fork(void);
 
 /* Puts a command in its queue, after all that it must wait for. Returns whether it can be dispatched at once;

@@ -16,9 +16,9 @@ static void destroy_queue(struct object *object)
     struct device *backend = queue->device->backend;
     if (queue->stream)
         backend->functions->destroy_stream(backend, queue->stream);
-    pthread_mutex_lock(&queue->context->lock);
+    mutex_lock(&queue->context->lock);
     list_remove(&queue->in_context);
-    pthread_mutex_unlock(&queue->context->lock);
+    mutex_unlock(&queue->context->lock);
     object_unref_internal(queue->device);
     object_unref_internal(queue->context);
     free(queue);
@@ -52,9 +52,9 @@ cl_int queue_create(cl_context context, cl_device_id device, const struct queue_
     list_init(&created->commands);
     list_init(&created->leaves);
 
-    pthread_mutex_lock(&context->lock);
+    mutex_lock(&context->lock);
     list_append(&context->queues, &created->in_context);
-    pthread_mutex_unlock(&context->lock);
+    mutex_unlock(&context->lock);
     *queue = created;
     return CL_SUCCESS;
 }
@@ -154,7 +154,7 @@ cl_int queue_finish(cl_command_queue queue)
 static cl_event hold_awaited_command(cl_context context, bool is_first)
 {
     cl_event found = NULL;
-    pthread_mutex_lock(&context->lock);
+    mutex_lock(&context->lock);
     LIST_FOR_EACH (node, &context->queues) {
         cl_command_queue queue = CONTAINER_OF(node, struct _cl_command_queue, in_context);
         if (is_first)
@@ -162,7 +162,7 @@ static cl_event hold_awaited_command(cl_context context, bool is_first)
         if (!found)
             found = graph_ref_unfinished(queue, queue->awaited_count);
     }
-    pthread_mutex_unlock(&context->lock);
+    mutex_unlock(&context->lock);
     return found;
 }
 

@@ -49,6 +49,7 @@ static void end_command(struct scheduler *scheduler, cl_event command)
 
 static void finish_step(struct device_op *op, enum device_status status, const char *message)
 {
+    WEFT_ASSERT(only_blocking_locks_are_held());
     struct operation *operation = CONTAINER_OF(op, struct operation, op);
     cl_event command = operation->command;
     cl_int error = CL_SUCCESS;
@@ -106,6 +107,7 @@ static void call_on_host(struct deferred_call *deferred_call)
     command->next_operation = operation->next;
     operation->command = command;
     operation->op.started = clock_now();
+    WEFT_ASSERT(no_lock_is_held());
     operation->op.call.function(operation->op.call.argument);
     operation->op.ended = clock_now();
     finish_step(&operation->op, DEVICE_OK, NULL);
@@ -154,6 +156,7 @@ static void submit_step(const struct scheduler *scheduler, cl_event command, str
         atomic_fetch_add(&command->unfinished, 1);
 
     struct device *backend = command->queue->device->backend;
+    WEFT_ASSERT(only_blocking_locks_are_held());
     backend->functions->submit(backend, op);
 }
 

@@ -1,7 +1,8 @@
 /* Free lists by size. */
 #include "runtime/core/block_cache.h"
 
-#include <pthread.h>
+#include "base/mutex.h"
+
 #include <stdalign.h>
 #include <stdlib.h>
 
@@ -9,12 +10,12 @@ enum { SIZE_CLASSES = 64, MAX_BYTES_PER_CLASS = 4 << 20, CACHE_LINE_SIZE = 64 };
 
 /* The link lies at the end of a free block, so that a stale event still reads as an invalid one. */
 struct free_list {
-    alignas(64) pthread_mutex_t lock; /* guards the rest */
+    alignas(64) struct mutex lock; /* guards the rest */
     void *first;
     size_t bytes;
 };
 
-#define EMPTY_LIST {.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP}
+#define EMPTY_LIST {.lock = ADAPTIVE_MUTEX_INITIALIZER(LOCK_BLOCK_CACHE)}
 
 static struct free_list lists[SIZE_CLASSES] = {[0 ... SIZE_CLASSES - 1] = EMPTY_LIST};
 
@@ -41,14 +42,14 @@ void *block_cache_take(size_t size)
     struct free_list *list = list_for(size);
     void *block = NULL;
     if (list) {
-        pthread_mutex_lock(&list->lock);
+        mutex_lock(&list->lock);
         block = list->first;
         if (block) {
             list->first = *link_of(block, size);
             list->bytes -= size;
             prefetch_block(list->first, size);
         }
-        pthread_mutex_unlock(&list->lock);
+        mutex_unlock(&list->lock);
     }
     return block ? block : aligned_alloc(BLOCK_CACHE_ALIGNMENT, size);
 }
@@ -59,14 +60,14 @@ void block_cache_give(void *block, size_t size)
     struct free_list *list = list_for(size);
     bool kept = false;
     if (list) {
-        pthread_mutex_lock(&list->lock);
+        mutex_lock(&list->lock);
         kept = list->bytes < MAX_BYTES_PER_CLASS;
         if (kept) {
             *link_of(block, size) = list->first;
             list->first = block;
             list->bytes += size;
         }
-        pthread_mutex_unlock(&list->lock);
+        mutex_unlock(&list->lock);
     }
     if (!kept)
         free(block);

@@ -13,7 +13,7 @@ static void destroy_context(struct object *object)
     destructor_run_all(&context->destructors, context);
     for (cl_uint i = 0; i < context->device_count; i++)
         object_unref_internal(context->devices[i]);
-    pthread_mutex_destroy(&context->lock);
+    mutex_destroy(&context->lock);
     free(context);
 }
 
@@ -46,8 +46,8 @@ cl_int context_create(const cl_device_id *devices, cl_uint device_count,
     created->property_count = property_count;
     created->notify = notify;
     created->notify_data = notify_data;
-    pthread_mutex_init(&created->pointers.lock, NULL);
-    pthread_mutex_init(&created->lock, NULL);
+    mutex_init(&created->pointers.lock, LOCK_ALLOCATIONS);
+    mutex_init(&created->lock, LOCK_CONTEXT);
     list_init(&created->queues);
     *context = created;
     return CL_SUCCESS;

@@ -1,6 +1,7 @@
 /* Contexts. */
 #pragma once
 
+#include "base/mutex.h"
 #include "runtime/core/destructor.h"
 #include "runtime/core/platform.h"
 #include "runtime/memory/allocations.h"
@@ -19,7 +20,7 @@ struct _cl_context {
     destructor_stack destructors;
     struct allocation_table pointers;
 
-    pthread_mutex_t lock; /* guards what follows */
+    struct mutex lock; /* guards what follows */
     struct list queues;
 };
 

@@ -1,6 +1,8 @@
 /* Destructor callbacks. */
 #include "runtime/core/destructor.h"
 
+#include "base/mutex.h"
+
 #include <stdlib.h>
 
 struct destructor {
@@ -22,6 +24,7 @@ bool destructor_push(destructor_stack *stack, destructor_function function, void
 
 void destructor_run_all(destructor_stack *stack, void *handle)
 {
+    WEFT_ASSERT(only_blocking_locks_are_held());
     for (struct destructor *destructor = atomic_exchange(stack, NULL), *older; destructor;
          destructor = older) {
         older = destructor->older;

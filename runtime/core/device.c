@@ -1,4 +1,5 @@
 /* What the runtime does with a device outside the command graph. */
+#include "base/mutex.h"
 #include "runtime/core/error.h"
 #include "runtime/core/platform.h"
 
@@ -65,6 +66,7 @@ struct lone_work {
 
 static void finish_lone_work(struct device_op *op, enum device_status status, const char *message)
 {
+    WEFT_ASSERT(only_blocking_locks_are_held());
     struct lone_work *lone = CONTAINER_OF(op, struct lone_work, op);
     lone->status = status;
     snprintf(lone->message, sizeof lone->message, "%s", message ? message : "");
@@ -109,6 +111,7 @@ cl_int device_run(cl_context context, cl_device_id device, struct device_op *op)
     sem_init(&lone.done, 0, 0);
 
     struct device *backend = device->backend;
+    WEFT_ASSERT(only_blocking_locks_are_held());
     backend->functions->submit(backend, &lone.op);
     if (!lone_work_is_done(&lone))
         backend->functions->wait_and_run(backend, stream, lone_work_is_done, &lone);

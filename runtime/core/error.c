@@ -96,6 +96,7 @@ static const char *error_name(cl_int error)
 
 void report_error(cl_context context, cl_int error, const char *format, ...)
 {
+    WEFT_ASSERT(only_blocking_locks_are_held());
     char message[MAX_MESSAGE];
     const char *source = report_entry_point ? report_entry_point : "a command";
     int length = snprintf(message, sizeof message, "%s: %s: ", source, error_name(error));

@@ -1,6 +1,7 @@
 /* The runtime's two threads. */
 #include "runtime/core/helper_thread.h"
 
+#include "base/mutex.h"
 #include "base/thread.h"
 
 #include <pthread.h>
@@ -9,24 +10,24 @@
 enum { SERVICE_STACK_SIZE = 8 << 20 };
 
 struct service {
-    pthread_mutex_t lock; /* guards the rest */
+    struct mutex lock; /* guards the rest */
     pthread_cond_t posted;
     struct deferred_call *first, *last;
     bool started;
 };
 
-#define IDLE_SERVICE {.lock = PTHREAD_MUTEX_INITIALIZER, .posted = PTHREAD_COND_INITIALIZER}
+#define IDLE_SERVICE {.lock = MUTEX_INITIALIZER(LOCK_HELPER_THREAD), .posted = PTHREAD_COND_INITIALIZER}
 
 static struct service services[HELPER_THREAD_COUNT] = {IDLE_SERVICE, IDLE_SERVICE};
 
 static struct deferred_call *take_all(struct service *service)
 {
-    pthread_mutex_lock(&service->lock);
+    mutex_lock(&service->lock);
     while (!service->first)
-        pthread_cond_wait(&service->posted, &service->lock);
+        mutex_wait(&service->lock, &service->posted);
     struct deferred_call *deferred_calls = service->first;
     service->first = NULL;
-    pthread_mutex_unlock(&service->lock);
+    mutex_unlock(&service->lock);
     return deferred_calls;
 }
 
@@ -46,11 +47,11 @@ bool helper_thread_start(enum helper_thread_id name)
     static const char *const thread_names[HELPER_THREAD_COUNT] = {"weft-callbacks", "weft-mover"};
     struct service *service = &services[name];
 
-    pthread_mutex_lock(&service->lock);
+    mutex_lock(&service->lock);
     if (!service->started)
         service->started = thread_start(thread_names[name], SERVICE_STACK_SIZE, serve, service);
     bool started = service->started;
-    pthread_mutex_unlock(&service->lock);
+    mutex_unlock(&service->lock);
     return started;
 }
 
@@ -59,11 +60,11 @@ void helper_thread_post(enum helper_thread_id name, struct deferred_call *deferr
     struct service *service = &services[name];
     deferred_call->next = NULL;
 
-    pthread_mutex_lock(&service->lock);
+    mutex_lock(&service->lock);
     *(service->first ? &service->last->next : &service->first) = deferred_call;
     service->last = deferred_call;
     bool started = service->started;
-    pthread_mutex_unlock(&service->lock);
+    mutex_unlock(&service->lock);
 
     if (started)
         pthread_cond_signal(&service->posted);

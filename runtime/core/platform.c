@@ -5,6 +5,8 @@
 #include "runtime/command/graph.h"
 #include "runtime/core/block_cache.h"
 
+#include <pthread.h>
+
 static struct _cl_platform_id platform;
 static struct _cl_device_id root_devices[MAX_DEVICES];
 

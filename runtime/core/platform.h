@@ -4,8 +4,6 @@
 #include "devices/device.h"
 #include "runtime/core/object.h"
 
-#include <pthread.h>
-
 /* A domain is a place where a buffer can have a copy: the host, or a device with memory of its own. */
 enum { HOST_MEMORY_NODE = 0, MAX_MEMORY_NODES = MAX_DEVICES + 1 };
 

@@ -33,11 +33,11 @@ static cl_int insert(cl_context context, const struct allocation *allocation)
     *entry = *allocation;
 
     struct allocation_table *table = &context->pointers;
-    pthread_mutex_lock(&table->lock);
+    mutex_lock(&table->lock);
     struct allocation **node = (struct allocation **)tsearch(entry, &table->tree, compare_ranges);
     bool is_new = node && *node == entry;
     table->count += is_new;
-    pthread_mutex_unlock(&table->lock);
+    mutex_unlock(&table->lock);
 
     if (!is_new)
         free(entry);
@@ -50,7 +50,7 @@ static bool erase(cl_context context, uint64_t address, cl_mem buffer)
     struct allocation_table *table = &context->pointers;
     struct allocation key = {.address = address, .size = 1};
 
-    pthread_mutex_lock(&table->lock);
+    mutex_lock(&table->lock);
     struct allocation **node = (struct allocation **)tfind(&key, &table->tree, compare_ranges);
     struct allocation *entry =
         node && (*node)->address == address && (*node)->buffer == buffer ? *node : NULL;
@@ -58,7 +58,7 @@ static bool erase(cl_context context, uint64_t address, cl_mem buffer)
         tdelete(&key, &table->tree, compare_ranges);
         table->count--;
     }
-    pthread_mutex_unlock(&table->lock);
+    mutex_unlock(&table->lock);
 
     if (entry)
         free_allocation(entry);
@@ -106,11 +106,11 @@ bool allocations_find(cl_context context, const void *pointer, struct allocation
         return false;
 
     struct allocation key = {.address = (uintptr_t)pointer, .size = 1};
-    pthread_mutex_lock(&table->lock);
+    mutex_lock(&table->lock);
     struct allocation **node = (struct allocation **)tfind(&key, &table->tree, compare_ranges);
     if (node)
         *found = **node;
-    pthread_mutex_unlock(&table->lock);
+    mutex_unlock(&table->lock);
     return node;
 }
 
@@ -124,5 +124,5 @@ bool allocations_range_overruns(cl_context context, const void *pointer, size_t 
 void allocations_destroy(struct allocation_table *table)
 {
     tdestroy(table->tree, free_allocation);
-    pthread_mutex_destroy(&table->lock);
+    mutex_destroy(&table->lock);
 }

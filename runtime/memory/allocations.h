@@ -2,6 +2,7 @@
  * device address. */
 #pragma once
 
+#include "base/mutex.h"
 #include "runtime/core/platform.h"
 
 struct allocation {
@@ -18,7 +19,7 @@ struct allocation {
 };
 
 struct allocation_table {
-    pthread_mutex_t lock;
+    struct mutex lock;
     void *tree; /* of struct allocation, for tsearch */
     atomic_size_t count;
 };

@@ -52,11 +52,11 @@ static bool overlaps_write_mapping(struct storage *storage, const struct mapping
 static cl_int add_mapping(struct mapping *mapping)
 {
     struct storage *storage = mapping->ref.memory->storage;
-    pthread_mutex_lock(&storage->lock);
+    mutex_lock(&storage->lock);
     bool conflicts = is_exclusive(mapping) && overlaps_write_mapping(storage, mapping);
     if (!conflicts)
         link_mapping(mapping);
-    pthread_mutex_unlock(&storage->lock);
+    mutex_unlock(&storage->lock);
     if (conflicts)
         return refuse(storage->context, CL_INVALID_OPERATION,
                       "a part of the region is already mapped for writing; unmap that first");
@@ -67,16 +67,16 @@ static cl_int add_mapping(struct mapping *mapping)
 static void restore_mapping(struct mapping *mapping)
 {
     struct storage *storage = mapping->ref.memory->storage;
-    pthread_mutex_lock(&storage->lock);
+    mutex_lock(&storage->lock);
     link_mapping(mapping);
-    pthread_mutex_unlock(&storage->lock);
+    mutex_unlock(&storage->lock);
 }
 
 /* Several mappings may start at one address, and nothing says which is meant: the oldest goes first. */
 static struct mapping *take_mapping(cl_mem memory, const void *pointer, const struct mapping *exactly)
 {
     struct mapping *found = NULL;
-    pthread_mutex_lock(&memory->storage->lock);
+    mutex_lock(&memory->storage->lock);
     LIST_FOR_EACH (node, &memory->mappings) {
         struct mapping *mapping = CONTAINER_OF(node, struct mapping, link);
         if (mapping->pointer == pointer && (!exactly || mapping == exactly)) {
@@ -85,7 +85,7 @@ static struct mapping *take_mapping(cl_mem memory, const void *pointer, const st
             break;
         }
     }
-    pthread_mutex_unlock(&memory->storage->lock);
+    mutex_unlock(&memory->storage->lock);
     return found;
 }
 
@@ -168,10 +168,10 @@ cl_int mapping_close(cl_command_queue queue, cl_mem memory, void *pointer, struc
 cl_uint mapping_count(cl_mem memory)
 {
     cl_uint count = 0;
-    pthread_mutex_lock(&memory->storage->lock);
+    mutex_lock(&memory->storage->lock);
     LIST_FOR_EACH (node, &memory->mappings)
         count++;
-    pthread_mutex_unlock(&memory->storage->lock);
+    mutex_unlock(&memory->storage->lock);
     return count;
 }
 
@@ -179,9 +179,9 @@ void mapping_free_all(cl_mem memory)
 {
     LIST_FOR_EACH (node, &memory->mappings) {
         struct mapping *mapping = CONTAINER_OF(node, struct mapping, link);
-        pthread_mutex_lock(&memory->storage->lock);
+        mutex_lock(&memory->storage->lock);
         unlink_mapping(mapping);
-        pthread_mutex_unlock(&memory->storage->lock);
+        mutex_unlock(&memory->storage->lock);
         free(mapping);
     }
 }

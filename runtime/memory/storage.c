@@ -10,9 +10,9 @@ void storage_init(struct storage *storage, cl_context context, size_t size, void
         .context = context,
         .size = size,
         .is_single = context->memory_nodes == memory_node_bit(HOST_MEMORY_NODE),
-        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .lock = MUTEX_INITIALIZER(LOCK_STORAGE),
         .write_mappings = LIST_INITIALIZER(storage->write_mappings),
-        .fetch_lock = PTHREAD_MUTEX_INITIALIZER,
+        .fetch_lock = MUTEX_INITIALIZER(LOCK_STORAGE_FETCH),
     };
 
     uint32_t memory_node = HOST_MEMORY_NODE;
@@ -47,8 +47,8 @@ void storage_destroy(struct storage *storage)
                     storage->addresses[memory_node]);
     }
     residency_free(&storage->residency);
-    pthread_mutex_destroy(&storage->lock);
-    pthread_mutex_destroy(&storage->fetch_lock);
+    mutex_destroy(&storage->lock);
+    mutex_destroy(&storage->fetch_lock);
 }
 
 cl_int storage_address(struct storage *storage, uint32_t memory_node, cl_device_id user, uint64_t *address)
@@ -65,7 +65,7 @@ cl_int storage_address(struct storage *storage, uint32_t memory_node, cl_device_
     TRY(device_allocate(storage->context, allocator, kind_in(memory_node, allocator), storage->size,
                         &allocated));
 
-    pthread_mutex_lock(&storage->lock);
+    mutex_lock(&storage->lock);
     if (!storage->addresses[memory_node]) {
         storage->addresses[memory_node] = allocated;
         storage->allocated |= memory_node_bit(memory_node);
@@ -73,7 +73,7 @@ cl_int storage_address(struct storage *storage, uint32_t memory_node, cl_device_
             storage->host_allocator = allocator;
     }
     *address = storage->addresses[memory_node];
-    pthread_mutex_unlock(&storage->lock);
+    mutex_unlock(&storage->lock);
 
     if (*address != allocated) /* another thread came first */
         device_free(allocator, kind_in(memory_node, allocator), storage->size, allocated);
@@ -85,19 +85,19 @@ static bool find_missing(struct storage *storage, uint32_t memory_node, size_t s
 {
     if (storage->is_single)
         return false;
-    pthread_mutex_lock(&storage->lock);
+    mutex_lock(&storage->lock);
     bool found =
         residency_find_missing(&storage->residency, start, end, memory_node_bit(memory_node), missing);
-    pthread_mutex_unlock(&storage->lock);
+    mutex_unlock(&storage->lock);
     return found;
 }
 
 static cl_int change_residency(struct storage *storage, size_t start, size_t end, uint64_t kept,
                                uint32_t added)
 {
-    pthread_mutex_lock(&storage->lock);
+    mutex_lock(&storage->lock);
     bool changed = residency_change(&storage->residency, start, end, kept, memory_node_bit(added));
-    pthread_mutex_unlock(&storage->lock);
+    mutex_unlock(&storage->lock);
     return changed ? CL_SUCCESS : refuse_no_memory(storage->context);
 }
 
@@ -139,11 +139,11 @@ cl_int storage_fetch(struct storage *storage, uint32_t memory_node, size_t offse
 {
     cl_int status = CL_SUCCESS;
     struct residency_run run = {.end = offset};
-    pthread_mutex_lock(&storage->fetch_lock);
+    mutex_lock(&storage->fetch_lock);
     while (status == CL_SUCCESS && run.end < offset + size &&
            find_missing(storage, memory_node, run.end, offset + size, &run))
         status = fetch_run(storage, memory_node, run);
-    pthread_mutex_unlock(&storage->fetch_lock);
+    mutex_unlock(&storage->fetch_lock);
     return status;
 }
 

@@ -2,6 +2,7 @@
  * record of which copies are up to date. Copies are made on first use and never move. */
 #pragma once
 
+#include "base/mutex.h"
 #include "runtime/core/context.h"
 #include "runtime/memory/residency.h"
 
@@ -11,13 +12,13 @@ struct storage {
     bool is_single; /* every domain uses the host's copy, so nothing is tracked */
     _Atomic uint64_t addresses[MAX_MEMORY_NODES];
 
-    pthread_mutex_t lock; /* guards what follows, and is never held while bytes move */
-    uint64_t allocated;   /* the domains whose copy is ours to free */
+    struct mutex lock;  /* guards what follows, and is never held while bytes move */
+    uint64_t allocated; /* the domains whose copy is ours to free */
     cl_device_id host_allocator;
     struct residency residency;
     struct list write_mappings; /* of all the objects that share the storage */
 
-    pthread_mutex_t fetch_lock; /* held while bytes move */
+    struct mutex fetch_lock; /* held while bytes move */
 };
 
 /* `memory` is the application's to use as a copy that is up to date, or NULL. */

@@ -20,8 +20,8 @@ static void destroy_executable(struct object *object)
                     executable->globals);
     launch_buffers_free_spares(executable);
     backend->functions->destroy_program(backend, executable->program);
-    pthread_mutex_destroy(&executable->globals_lock);
-    pthread_mutex_destroy(&executable->spare_lock);
+    mutex_destroy(&executable->globals_lock);
+    mutex_destroy(&executable->spare_lock);
     object_unref_internal(executable->context);
     free(executable);
 }
@@ -46,8 +46,8 @@ cl_int executable_create(cl_context context, cl_device_id device, struct module 
     created->device = device->root;
     created->module = module;
     created->description = module_describe(module);
-    pthread_mutex_init(&created->globals_lock, NULL);
-    pthread_mutex_init(&created->spare_lock, NULL);
+    mutex_init(&created->globals_lock, LOCK_PROGRAM_GLOBALS);
+    mutex_init(&created->spare_lock, LOCK_LAUNCH_BUFFERS);
     *executable = created;
     return CL_SUCCESS;
 }
@@ -115,10 +115,10 @@ cl_int executable_globals(struct executable *executable, uint64_t *address)
 {
     cl_int status = CL_SUCCESS;
     if (executable->description->globals_size && !executable->globals) {
-        pthread_mutex_lock(&executable->globals_lock);
+        mutex_lock(&executable->globals_lock);
         if (!executable->globals)
             status = create_globals(executable);
-        pthread_mutex_unlock(&executable->globals_lock);
+        mutex_unlock(&executable->globals_lock);
     }
     *address = executable->globals;
     return status;

@@ -2,6 +2,7 @@
  * Launches hold it, so it outlives a program that is released or built again while they run. */
 #pragma once
 
+#include "base/mutex.h"
 #include "runtime/core/context.h"
 
 struct executable {
@@ -11,9 +12,9 @@ struct executable {
     struct module *module; /* which `program` keeps alive */
     const struct module_description *description;
     struct device_program *program;
-    _Atomic uint64_t globals;     /* their address, once they have their first values */
-    pthread_mutex_t globals_lock; /* held while they get them */
-    pthread_mutex_t spare_lock;   /* guards the lists below */
+    _Atomic uint64_t globals;  /* their address, once they have their first values */
+    struct mutex globals_lock; /* held while they get them */
+    struct mutex spare_lock;   /* guards the lists below */
     struct launch_buffer *spare_print_buffers, *spare_reports;
 };
 

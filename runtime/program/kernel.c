@@ -11,9 +11,9 @@ static void destroy_kernel(struct object *object)
     cl_kernel kernel = (cl_kernel)object;
     cl_program program = kernel->program;
 
-    pthread_mutex_lock(&program->lock);
+    mutex_lock(&program->lock);
     program->kernel_count--;
-    pthread_mutex_unlock(&program->lock);
+    mutex_unlock(&program->lock);
     for (cl_uint i = 0; i < program->device_count; i++)
         object_unref_internal(kernel->instances[i].executable);
     bytes_free(&kernel->device_pointers);
@@ -28,7 +28,7 @@ static bool attach(cl_kernel kernel, const char *name)
     cl_program program = kernel->program;
     bool is_built = false;
 
-    pthread_mutex_lock(&program->lock);
+    mutex_lock(&program->lock);
     program->kernel_count++;
     for (cl_uint i = 0; i < program->device_count; i++) {
         const struct program_build *build = &program->builds[i];
@@ -42,7 +42,7 @@ static bool attach(cl_kernel kernel, const char *name)
             kernel->description = kernel->description ? kernel->description : instance->description;
         }
     }
-    pthread_mutex_unlock(&program->lock);
+    mutex_unlock(&program->lock);
     return is_built;
 }
 

@@ -20,11 +20,11 @@ struct launch_buffer {
 static cl_int take(struct executable *executable, struct launch_buffer **spares, uint64_t size,
                    size_t zeroed_size, struct launch_buffer **launch_buffer)
 {
-    pthread_mutex_lock(&executable->spare_lock);
+    mutex_lock(&executable->spare_lock);
     *launch_buffer = *spares;
     if (*launch_buffer)
         *spares = (*launch_buffer)->next;
-    pthread_mutex_unlock(&executable->spare_lock);
+    mutex_unlock(&executable->spare_lock);
     if (*launch_buffer)
         return CL_SUCCESS;
 
@@ -43,10 +43,10 @@ static cl_int take(struct executable *executable, struct launch_buffer **spares,
 static void give_back(struct executable *executable, struct launch_buffer **spares,
                       struct launch_buffer *launch_buffer)
 {
-    pthread_mutex_lock(&executable->spare_lock);
+    mutex_lock(&executable->spare_lock);
     launch_buffer->next = *spares;
     *spares = launch_buffer;
-    pthread_mutex_unlock(&executable->spare_lock);
+    mutex_unlock(&executable->spare_lock);
 }
 
 static cl_int lend_print_buffer(struct launch_buffers *launch_buffers, struct launch_header *header)

@@ -20,7 +20,7 @@ static void destroy_program(struct object *object)
     }
     free(program->constants);
     bytes_free(&program->text);
-    pthread_mutex_destroy(&program->lock);
+    mutex_destroy(&program->lock);
     object_unref_internal(program->context);
     free(program);
 }
@@ -36,7 +36,7 @@ cl_int program_create(cl_context context, enum program_origin origin, struct dev
     created->context = object_ref_internal(context);
     created->origin = origin;
     created->device_count = devices.count;
-    pthread_mutex_init(&created->lock, NULL);
+    mutex_init(&created->lock, LOCK_PROGRAM);
     for (cl_uint i = 0; i < devices.count; i++)
         created->builds[i] = (struct program_build){.device = object_ref_internal(devices.devices[i]),
                                                     .status = CL_BUILD_NONE};
@@ -72,9 +72,9 @@ cl_int program_load(cl_program program, cl_uint index, const void *binary, size_
 struct executable *program_hold_executable(cl_program program)
 {
     struct executable *executable = NULL;
-    pthread_mutex_lock(&program->lock);
+    mutex_lock(&program->lock);
     for (cl_uint i = 0; i < program->device_count && !executable; i++)
         executable = object_ref_internal(program->builds[i].executable);
-    pthread_mutex_unlock(&program->lock);
+    mutex_unlock(&program->lock);
     return executable;
 }

@@ -1,6 +1,7 @@
 /* Programs: what the application gave, and what has become of it on each device. */
 #pragma once
 
+#include "base/mutex.h"
 #include "runtime/program/executable.h"
 
 enum program_origin { PROGRAM_SOURCE, PROGRAM_IL, PROGRAM_BINARY, PROGRAM_LINKED };
@@ -20,7 +21,7 @@ struct _cl_program {
     struct bytes text; /* the source or the IL */
     cl_uint device_count;
 
-    pthread_mutex_t lock;                /* guards what follows, and is never held while compiling */
+    struct mutex lock;                   /* guards what follows, and is never held while compiling */
     struct compiler_constant *constants; /* all that the IL declares, with their current values */
     size_t constant_count;
     size_t kernel_count; /* of the kernel objects attached */

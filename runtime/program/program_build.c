@@ -40,11 +40,11 @@ static cl_int gather_inputs(const struct builder *builder, struct attempt *attem
     for (cl_uint i = 0; i < request->input_count; i++) {
         cl_program input = request->inputs[i];
         const struct program_build *build = program_find_build(input, attempt->result.device);
-        pthread_mutex_lock(&input->lock);
+        mutex_lock(&input->lock);
         is_busy |= build && build->status == CL_BUILD_IN_PROGRESS;
         if (build && build->module && module_describe(build->module)->stage != MODULE_EXECUTABLE)
             module_retain(attempt->inputs[found++] = build->module);
-        pthread_mutex_unlock(&input->lock);
+        mutex_unlock(&input->lock);
     }
     if (is_busy)
         return refuse(context, CL_INVALID_OPERATION, "one of the programs is still being built");
@@ -299,9 +299,9 @@ static cl_int run_builder(const struct builder *builder)
 {
     cl_program program = builder->program;
     TRY(choose_devices(builder));
-    pthread_mutex_lock(&program->lock);
+    mutex_lock(&program->lock);
     const char *obstacle = claim(builder);
-    pthread_mutex_unlock(&program->lock);
+    mutex_unlock(&program->lock);
     if (obstacle)
         return refuse(program->context, CL_INVALID_OPERATION, "%s", obstacle);
 
@@ -315,11 +315,11 @@ static cl_int run_builder(const struct builder *builder)
         status = status ? status : attempt->status;
     }
 
-    pthread_mutex_lock(&program->lock);
+    mutex_lock(&program->lock);
     for (cl_uint i = 0; i < program->device_count; i++)
         if (builder->attempts[i].is_wanted)
             publish(program, &program->builds[i], &builder->attempts[i]);
-    pthread_mutex_unlock(&program->lock);
+    mutex_unlock(&program->lock);
     return status;
 }
 

@@ -2,11 +2,11 @@
 #include "base/append_log.h"
 
 #include "base/log.h"
+#include "base/os.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 static void write_text(const struct append_log *append_log, int file, const char *text)
@@ -28,10 +28,10 @@ static int open_file(const struct append_log *append_log)
         log_print(LOG_ERROR, "%s: cannot open %s: %s", append_log->setting, path, strerror(errno));
         return -1;
     }
-    flock(file, LOCK_EX);
+    os_lock_file(file);
     if (lseek(file, 0, SEEK_END) == 0)
         write_text(append_log, file, append_log->preamble);
-    flock(file, LOCK_UN);
+    os_unlock_file(file);
     return file;
 }
 

@@ -1,7 +1,5 @@
-/* Whole files, and the folder of the disk cache. */
+/* Reads and replaces whole files. */
 #include "base/file.h"
-
-#include "base/settings.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -87,20 +85,4 @@ bool file_replace(const char *path, const void *data, size_t size)
     }
     bytes_free(&temporary);
     return done;
-}
-
-bool file_cache_folder(struct bytes *path)
-{
-    bytes_print(path, "%s", settings()->cache_folder);
-    return *settings()->cache_folder && !path->failed;
-}
-
-uint64_t file_cache_limit(void)
-{
-    return (uint64_t)settings()->cache_mebibytes << 20;
-}
-
-bool file_is_cache_entry(const char *name)
-{
-    return strspn(name, "0123456789abcdef") == CACHE_NAME_LENGTH;
 }

@@ -3,6 +3,7 @@
 
 #include "base/append_log.h"
 #include "base/json.h"
+#include "base/os.h"
 #include "base/settings.h"
 #include "base/thread.h"
 
@@ -34,7 +35,7 @@ void trace_add(const struct trace_span *span)
     if (!trace_is_on())
         return;
     bytes_print(&record, "{\"ph\":\"X\",\"pid\":%d,\"tid\":%" PRIu32, getpid(),
-                span->track ? span->track : (uint32_t)gettid());
+                span->track ? span->track : os_thread_id());
     json_print_member(&record, "cat", span->category);
     json_print_member(&record, "name", span->name);
     print_microseconds(&record, "ts", span->started);

@@ -1,5 +1,5 @@
 /* `weft cache`. Only files that Weft has named are counted or deleted. */
-#include "base/file.h"
+#include "base/cache_folder.h"
 #include "cli/command.h"
 #include "cli/output.h"
 
@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct usage {
@@ -26,7 +27,7 @@ static struct usage visit_entries(const char *path, bool deletes)
         return usage;
     for (const struct dirent *file; (file = readdir(folder));) {
         struct stat status;
-        if (!file_is_cache_entry(file->d_name) ||
+        if (!cache_folder_is_entry(file->d_name) ||
             fstatat(dirfd(folder), file->d_name, &status, AT_SYMLINK_NOFOLLOW) || S_ISDIR(status.st_mode))
             continue;
         if (deletes && unlinkat(dirfd(folder), file->d_name, 0) && errno != ENOENT)
@@ -45,13 +46,13 @@ int command_cache(const struct request *request)
 
     if (verb && strcmp(verb, "clear") != 0)
         output_fail(EXIT_USAGE, "`weft cache` takes `clear` or nothing, not '%s'", verb);
-    if (!file_cache_folder(&path))
+    if (!cache_folder_path(&path))
         output_fail(EXIT_FAULT, "there is no cache: neither XDG_CACHE_HOME nor HOME names a folder");
 
     struct usage usage = visit_entries(path.data, verb != NULL);
     const char *amount =
         arena_print(&lasting, "%s, %s", text_of_count(usage.files, "file"), text_of_size(usage.bytes));
-    uint64_t limit = file_cache_limit();
+    uint64_t limit = cache_folder_limit();
     if (request->json)
         printf("{\"folder\":%s,\"files\":%" PRIu64 ",\"bytes\":%" PRIu64 ",\"limit\":%" PRIu64
                ",\"cleared\":%s}\n",

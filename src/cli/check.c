@@ -1,5 +1,5 @@
 /* `weft check`. The driver prints each finding as it comes; this sums them up afterwards. */
-#include "base/json.h"
+#include "cli/json_reader.h"
 #include "cli/output.h"
 #include "cli/program.h"
 

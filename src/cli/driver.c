@@ -1,10 +1,10 @@
 /* Finds and loads libweft.so. */
 #include "cli/driver.h"
 
+#include "base/os.h"
 #include "cli/command.h"
 #include "cli/output.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <libgen.h>
 #include <limits.h>
@@ -16,7 +16,7 @@ const char *driver_path(void)
     static char path[PATH_MAX];
     char command[PATH_MAX];
 
-    if (!realpath("/proc/self/exe", command))
+    if (!os_program_path(command))
         output_fail(EXIT_FAULT, "cannot tell where this command is: %s", strerror(errno));
     const char *folder = dirname(command);
     if (!realpath(arena_print(&lasting, "%s/libweft.so", folder), path) &&
@@ -27,13 +27,13 @@ const char *driver_path(void)
 
 struct driver driver_load(void)
 {
-    void *library = dlopen(driver_path(), RTLD_NOW | RTLD_LOCAL);
+    void *library = os_library_open(driver_path(), LIBRARY_BIND_NOW);
     cl_int (*list_platforms)(cl_uint, cl_platform_id *, cl_uint *) =
-        library ? dlsym(library, "clIcdGetPlatformIDsKHR") : NULL;
+        library ? os_library_symbol(library, "clIcdGetPlatformIDsKHR") : NULL;
     cl_platform_id platform = NULL;
 
     if (!list_platforms)
-        output_fail(EXIT_FAULT, "cannot load the driver: %s", dlerror());
+        output_fail(EXIT_FAULT, "cannot load the driver: %s", os_library_error());
     if (list_platforms(1, &platform, NULL) != CL_SUCCESS)
         output_fail(EXIT_FAULT, "the driver has no platform");
     return (struct driver){*(const cl_icd_dispatch **)platform, platform};

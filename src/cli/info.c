@@ -1,12 +1,12 @@
 /* `weft info`: the devices, and what keeps a device or Weft itself from being seen. */
 #include "base/file.h"
+#include "base/os.h"
 #include "base/settings.h"
 #include "cli/command.h"
 #include "cli/driver.h"
 #include "cli/output.h"
 
 #include <dirent.h>
-#include <dlfcn.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -25,9 +25,9 @@ struct survey {
 /* Resolves the name as a loader would, but loads no other driver. */
 static bool names_this_weft(const char *library)
 {
-    void *handle = *library ? dlopen(library, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    void *handle = *library ? os_library_open(library, LIBRARY_ONLY_IF_LOADED) : NULL;
 
-    return handle && handle == dlopen(driver_path(), RTLD_LAZY | RTLD_NOLOAD);
+    return handle && handle == os_library_open(driver_path(), LIBRARY_ONLY_IF_LOADED);
 }
 
 static void read_icd_file(struct survey *survey, const char *path)
@@ -77,7 +77,7 @@ static void find_registration(struct survey *survey)
                         "programs do not find this Weft: no .icd file in %s%s names it; start them with "
                         "`weft run`, or write the line %s into %s%sweft.icd",
                         vendors, chosen ? " (OCL_ICD_VENDORS)" : "", driver_path(), vendors, slash));
-    if (!dlopen("libOpenCL.so.1", RTLD_LAZY | RTLD_LOCAL))
+    if (!os_library_open("libOpenCL.so.1", LIBRARY_BIND_LAZILY))
         ARRAY_PUSH(&lasting, survey->problems,
                    "programs need an ICD loader, and libOpenCL.so.1 is not installed; on Debian and Ubuntu, "
                    "install ocl-icd-libopencl1");

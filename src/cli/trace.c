@@ -1,5 +1,5 @@
 /* `weft trace`. Turns the driver's open list of spans into a finished timeline, and adds them up. */
-#include "base/json.h"
+#include "cli/json_reader.h"
 #include "cli/output.h"
 #include "cli/program.h"
 

@@ -108,7 +108,7 @@ static void begin(struct agenda *agenda, struct family *family)
     agenda->family = family;
     list_init(&agenda->complete);
     list_init(&agenda->launches);
-    pthread_mutex_lock(&family->lock);
+    mutex_lock(&family->lock);
 }
 
 /* No kernel runs, so nothing more can happen. */
@@ -124,7 +124,7 @@ static void dissolve(struct family *family)
     family->origin->ended = clock_now();
     family->origin->finish(family->origin, family->status, bytes_text(&family->message));
     bytes_free(&family->message);
-    pthread_mutex_destroy(&family->lock);
+    mutex_destroy(&family->lock);
     free(family);
 }
 
@@ -134,7 +134,7 @@ static void settle(struct agenda *agenda)
     for (struct member *member; (member = take_first(&agenda->complete));)
         complete(agenda, member);
     bool is_over = !family->running;
-    pthread_mutex_unlock(&family->lock);
+    mutex_unlock(&family->lock);
 
     /* Each of these counts as running, so the family lasts until the last is handed over. */
     for (struct member *member; (member = take_first(&agenda->launches));) {
@@ -218,7 +218,7 @@ bool family_add(struct member *member, struct member *parent, struct member *con
     struct family *family = member->family;
     bool has_room;
     struct consequence *spare = allocate_consequences(wait_count, &has_room);
-    pthread_mutex_lock(&family->lock);
+    mutex_lock(&family->lock);
     has_room &= family->size + member->size <= most_family_size;
     if (has_room) {
         family->size += member->size;
@@ -240,7 +240,7 @@ bool family_add(struct member *member, struct member *parent, struct member *con
             member->has_failed |= waits[i]->has_failed;
         }
     }
-    pthread_mutex_unlock(&family->lock);
+    mutex_unlock(&family->lock);
     free_consequences(spare);
     if (!has_room)
         free(member);
@@ -249,19 +249,19 @@ bool family_add(struct member *member, struct member *parent, struct member *con
 
 void family_retain(struct member *member)
 {
-    pthread_mutex_lock(&member->family->lock);
+    mutex_lock(&member->family->lock);
     member->references++;
-    pthread_mutex_unlock(&member->family->lock);
+    mutex_unlock(&member->family->lock);
 }
 
 void family_release(struct member *member)
 {
     struct family *family = member->family;
-    pthread_mutex_lock(&family->lock);
+    mutex_lock(&family->lock);
     bool is_held = member->references > (member->unfinished != 0);
     if (is_held && !--member->references)
         free_member(member);
-    pthread_mutex_unlock(&family->lock);
+    mutex_unlock(&family->lock);
 }
 
 void family_set_user_event(struct member *member, bool has_failed)
@@ -279,14 +279,14 @@ void family_capture_times(struct member *member, uint64_t times[2])
 {
     struct family *family = member->family;
     struct consequence *spare = calloc(1, sizeof *spare);
-    pthread_mutex_lock(&family->lock);
+    mutex_lock(&family->lock);
     if (!member->unfinished)
         write_times(member, times);
     else if (spare)
         attach(member, &spare)->times = times;
     else
         note_failure(family, DEVICE_NO_HOST_MEMORY, "there is no room to capture an event's times");
-    pthread_mutex_unlock(&family->lock);
+    mutex_unlock(&family->lock);
     free(spare);
 }
 
@@ -301,7 +301,7 @@ void family_start(struct device *device, struct device_op *origin, family_runner
     }
     *family =
         (struct family){.device = device, .run = run, .origin = origin, .size = first->size, .running = 1};
-    pthread_mutex_init(&family->lock, NULL);
+    mutex_init(&family->lock, LOCK_LAUNCH_TREE);
     list_init(&family->members);
     list_append(&family->members, &first->in_family);
     first->op.kind = OP_LAUNCH;

@@ -3,9 +3,8 @@
  * that it waits for are complete. It is complete once it has ended and its children are complete. */
 #pragma once
 
+#include "base/mutex.h"
 #include "devices/device.h"
-
-#include <pthread.h>
 
 /* Something that happens when a member is complete. */
 struct consequence {
@@ -41,7 +40,7 @@ struct family {
     family_runner *run;
     struct device_op *origin;
 
-    pthread_mutex_t lock;
+    struct mutex lock;
     struct list members;
     uint64_t size;    /* of the members together */
     uint64_t running; /* the launches that have been let go and have not ended */

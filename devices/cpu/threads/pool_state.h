@@ -5,10 +5,9 @@
  * and there is work for it, one more thread, the reserve, takes it. */
 #pragma once
 
+#include "base/mutex.h"
 #include "devices/cpu/machine.h"
 #include "devices/cpu/threads/team.h"
-
-#include <pthread.h>
 
 enum occupant { OCCUPANT_NONE, OCCUPANT_GUEST, OCCUPANT_WORKER };
 
@@ -39,7 +38,7 @@ struct pool {
     atomic_uint sleepers;
     atomic_uint reserve; /* an enum reserve_state; the reserve sleeps on it */
 
-    alignas(128) pthread_mutex_t lock; /* guards the queue and the starting of threads */
+    alignas(128) struct mutex lock; /* guards the queue and the starting of threads */
     struct list queue;
     atomic_uint queued;
     atomic_uint references; /* the device's, each thread's and each submitter's */

@@ -6,11 +6,9 @@
 #include "devices/cpu/threads/pool_state.h"
 
 #include <limits.h>
-#include <linux/futex.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 enum {
     BRIEF_NANOSECONDS = 25000,  /* waking another thread for this much costs about as much as doing it */
@@ -27,28 +25,17 @@ static _Thread_local struct seat *own_seat;
 
 /* ---- Waking ---- */
 
-static void sleep_on(atomic_uint *word, unsigned value, long nanoseconds)
-{
-    struct timespec limit = {0, nanoseconds};
-    syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, value, nanoseconds ? &limit : NULL, NULL, 0);
-}
-
-static void wake(atomic_uint *word, unsigned count)
-{
-    syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, count, NULL, NULL, 0);
-}
-
 void pool_call_reserve(struct pool *pool)
 {
     if (pool->reserve != RESERVE_CALLED && atomic_exchange(&pool->reserve, RESERVE_CALLED) != RESERVE_CALLED)
-        wake(&pool->reserve, 1);
+        os_futex_wake(&pool->reserve, 1);
 }
 
 static void make_reserve_nap(struct pool *pool)
 {
     unsigned asleep = RESERVE_ASLEEP;
     if (pool->reserve == asleep && atomic_compare_exchange_strong(&pool->reserve, &asleep, RESERVE_NAPPING))
-        wake(&pool->reserve, 1);
+        os_futex_wake(&pool->reserve, 1);
 }
 
 /* A thread has to wake up to give back its seat's memory. The result is 0 if it may sleep for ever. */
@@ -91,7 +78,7 @@ static void release(struct pool *pool)
         return;
     for (uint32_t i = 0; i < pool->size; i++)
         seat_memory_free(&pool->seats[i].memory);
-    pthread_mutex_destroy(&pool->lock);
+    mutex_destroy(&pool->lock);
     free(pool->teams[0].shares);
     free(pool->teams);
     free(pool->seats);
@@ -102,14 +89,14 @@ static void run_worker(void *argument)
 {
     struct seat *seat = own_seat = argument;
     struct pool *pool = seat->pool;
-    sched_setaffinity(0, sizeof pool->processors, pool->processors.bits);
+    os_set_thread_affinity(&pool->processors);
     for (unsigned news = pool->news; !pool->is_stopping; news = pool->news) {
         if (seat_find_work(seat) || poll_for_news(seat, news, WORKER_POLL_NANOSECONDS))
             continue;
         pool->sleepers++;
         while (pool->news == news) {
             seat_memory_trim(&seat->memory, clock_now());
-            sleep_on(&pool->news, news, longest_sleep(seat));
+            os_futex_wait(&pool->news, news, longest_sleep(seat));
         }
         pool->sleepers--;
     }
@@ -156,7 +143,7 @@ static void sleep_until_needed(struct pool *pool, unsigned news)
     if (!atomic_compare_exchange_strong(&pool->reserve, &napping, RESERVE_ASLEEP))
         return;
     if (pool->news == news)
-        sleep_on(&pool->reserve, RESERVE_ASLEEP, longest_sleep(pool->seats));
+        os_futex_wait(&pool->reserve, RESERVE_ASLEEP, longest_sleep(pool->seats));
     atomic_compare_exchange_strong(&pool->reserve, &asleep, RESERVE_NAPPING);
 }
 
@@ -165,10 +152,10 @@ static void sleep_until_needed(struct pool *pool, unsigned news)
 static void run_reserve(void *argument)
 {
     struct pool *pool = argument;
-    sched_setaffinity(0, sizeof pool->processors, pool->processors.bits);
+    os_set_thread_affinity(&pool->processors);
     for (unsigned state = RESERVE_NAPPING, deferral_count = 0; !pool->is_stopping;) {
         unsigned news = pool->news, earlier_count = deferral_count;
-        sleep_on(&pool->reserve, state, state == RESERVE_WATCHING ? WATCH_NANOSECONDS : NAP_NANOSECONDS);
+        os_futex_wait(&pool->reserve, state, state == RESERVE_WATCHING ? WATCH_NANOSECONDS : NAP_NANOSECONDS);
         deferral_count = pool->deferral_count;
         pool->reserve = state = deferral_count != earlier_count ? RESERVE_WATCHING : RESERVE_NAPPING;
         if (state == RESERVE_NAPPING)
@@ -185,7 +172,7 @@ static void run_reserve(void *argument)
 /* The reserve comes first: it can do all the work alone if the system refuses more threads. */
 static void start_threads(struct pool *pool)
 {
-    pthread_mutex_lock(&pool->lock);
+    mutex_lock(&pool->lock);
     unsigned count = pool->thread_count;
     for (bool going = !count; going && count < pool->size; count += going) {
         pool->references++;
@@ -194,7 +181,7 @@ static void start_threads(struct pool *pool)
         pool->references -= !going;
     }
     pool->thread_count = count;
-    pthread_mutex_unlock(&pool->lock);
+    mutex_unlock(&pool->lock);
 }
 
 void pool_announce(struct pool *pool, uint32_t wanted)
@@ -203,7 +190,7 @@ void pool_announce(struct pool *pool, uint32_t wanted)
         start_threads(pool);
     pool->news++;
     if (pool->sleepers)
-        wake(&pool->news, wanted);
+        os_futex_wake(&pool->news, wanted);
 
     if (pool->thread_count == 1 && pool->seats[0].occupant == OCCUPANT_NONE)
         pool_call_reserve(pool);
@@ -220,11 +207,11 @@ static void enqueue(struct pool *pool, struct device_op *op)
         op->finish(op, DEVICE_NO_HOST_MEMORY, "the system refuses to start a thread");
         return;
     }
-    pthread_mutex_lock(&pool->lock);
+    mutex_lock(&pool->lock);
     pool->references++;
     list_append(&pool->queue, &op->link);
     pool->queued++;
-    pthread_mutex_unlock(&pool->lock);
+    mutex_unlock(&pool->lock);
     pool_announce(pool, 1);
     release(pool);
 }
@@ -357,7 +344,7 @@ struct pool *pool_create(uint32_t size, const struct processor_set *processors)
     pool->seats = seats;
     pool->teams = teams;
     pool->references = 1;
-    pthread_mutex_init(&pool->lock, NULL);
+    mutex_init(&pool->lock, LOCK_THREAD_POOL);
     list_init(&pool->queue);
     for (uint32_t i = 0; i < size; i++) {
         seats[i].number = i;
@@ -372,7 +359,7 @@ void pool_destroy(struct pool *pool)
 {
     pool->is_stopping = true;
     pool->news++;
-    wake(&pool->news, INT_MAX);
+    os_futex_wake(&pool->news, INT_MAX);
     pool_call_reserve(pool);
     release(pool);
 }

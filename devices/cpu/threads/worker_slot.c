@@ -127,7 +127,7 @@ static struct device_op *dequeue(struct pool *pool, bool is_worker)
 {
     if (!pool->queued)
         return NULL;
-    pthread_mutex_lock(&pool->lock);
+    mutex_lock(&pool->lock);
     struct device_op *op = pool->queued ? CONTAINER_OF(pool->queue.next, struct device_op, link) : NULL;
     if (op && (is_worker || !task_of(op)->needs_worker)) {
         list_remove(&op->link);
@@ -135,7 +135,7 @@ static struct device_op *dequeue(struct pool *pool, bool is_worker)
     } else {
         op = NULL;
     }
-    pthread_mutex_unlock(&pool->lock);
+    mutex_unlock(&pool->lock);
     return op;
 }
 

@@ -66,9 +66,9 @@ static cu_result fill_by_kernel(struct gpu *gpu, cu_stream stream, struct fill_p
         (fill->size[1] > 1 ? fill->row_pitch : 0) | (fill->size[2] > 1 ? fill->slice_pitch : 0);
     bool is_wide = (fill->address | fill->size[0] | pitches) % WIDE_UNIT == 0;
     if (!gpu->fill_kernels[is_wide]) {
-        pthread_mutex_lock(&gpu->code_lock);
+        mutex_lock(&gpu->code_lock);
         cu_result result = gpu->fill_kernels[is_wide] ? CU_SUCCESS : load_kernel(gpu, is_wide);
-        pthread_mutex_unlock(&gpu->code_lock);
+        mutex_unlock(&gpu->code_lock);
         CU_TRY(result);
     }
     /* A thread keeps its unit for a whole row, so its stride is a multiple of the pattern. */

@@ -42,13 +42,13 @@ static struct pool_block remove_block(struct memory_pool *pool, size_t index)
 static bool take_from_pool(struct gpu *gpu, enum memory_kind kind, uint64_t size, uint64_t *address)
 {
     struct memory_pool *pool = &gpu->pools[kind];
-    pthread_mutex_lock(&gpu->lock);
+    mutex_lock(&gpu->lock);
     size_t after = pool->count;
     while (after && pool->blocks[after - 1].size != size)
         after--;
     if (after)
         *address = remove_block(pool, after - 1).address;
-    pthread_mutex_unlock(&gpu->lock);
+    mutex_unlock(&gpu->lock);
     return after;
 }
 
@@ -76,12 +76,12 @@ static void release(struct gpu *gpu, enum memory_kind kind, struct pool_block bl
 static void trim_and_lock(struct gpu *gpu, enum memory_kind kind, size_t most_blocks, uint64_t most_bytes)
 {
     struct memory_pool *pool = &gpu->pools[kind];
-    pthread_mutex_lock(&gpu->lock);
+    mutex_lock(&gpu->lock);
     while (pool->count > most_blocks || pool->size > most_bytes) {
         struct pool_block oldest = remove_block(pool, 0);
-        pthread_mutex_unlock(&gpu->lock);
+        mutex_unlock(&gpu->lock);
         release(gpu, kind, oldest);
-        pthread_mutex_lock(&gpu->lock);
+        mutex_lock(&gpu->lock);
     }
 }
 
@@ -89,7 +89,7 @@ void cuda_empty_pools(struct gpu *gpu)
 {
     for (enum memory_kind kind = MEMORY_DEVICE; kind <= MEMORY_SHARED; kind++) {
         trim_and_lock(gpu, kind, 0, 0);
-        pthread_mutex_unlock(&gpu->lock);
+        mutex_unlock(&gpu->lock);
     }
 }
 
@@ -165,5 +165,5 @@ void cuda_free(struct device *device, enum memory_kind kind, uint64_t size, uint
     trim_and_lock(gpu, kind, POOL_BLOCKS - 1, pool_limit(gpu, kind) - block.size);
     pool->blocks[pool->count++] = block;
     pool->size += block.size;
-    pthread_mutex_unlock(&gpu->lock);
+    mutex_unlock(&gpu->lock);
 }

@@ -30,12 +30,12 @@ static cu_result rewrite(struct batch *batch, const struct cu_launch launches[BA
 cu_result batch_issue(struct gpu *gpu, cu_stream stream, struct batch *batch,
                       const struct cu_launch launches[BATCH_SIZE])
 {
-    pthread_mutex_lock(&gpu->unload_lock);
+    mutex_lock(&gpu->unload_lock);
     if (batch->unloads != gpu->unloads)
         discard(batch);
     batch->unloads = gpu->unloads;
     cu_result result = batch->executable ? rewrite(batch, launches) : build(batch, launches);
-    pthread_mutex_unlock(&gpu->unload_lock);
+    mutex_unlock(&gpu->unload_lock);
     if (!result)
         result = cu.graph_launch(batch->executable, stream);
     if (result)

@@ -9,9 +9,9 @@ enum { ORIGIN_NANOSECONDS = 500000000, ORIGIN_SAMPLES = 3 };
 cu_result events_record(struct gpu *gpu, cu_stream stream, bool timed, cu_event *event)
 {
     struct spare_events *spares = &gpu->spare_events[timed];
-    pthread_mutex_lock(&gpu->lock);
+    mutex_lock(&gpu->lock);
     cu_event taken = spares->count ? spares->events[--spares->count] : NULL;
-    pthread_mutex_unlock(&gpu->lock);
+    mutex_unlock(&gpu->lock);
     if (!taken)
         CU_TRY(cu.event_create(&taken, timed ? 0 : CU_EVENT_UNTIMED));
 
@@ -28,11 +28,11 @@ void events_recycle(struct gpu *gpu, bool timed, cu_event event)
     if (!event)
         return;
     struct spare_events *spares = &gpu->spare_events[timed];
-    pthread_mutex_lock(&gpu->lock);
+    mutex_lock(&gpu->lock);
     bool has_room = spares->count < SPARE_EVENTS;
     if (has_room)
         spares->events[spares->count++] = event;
-    pthread_mutex_unlock(&gpu->lock);
+    mutex_unlock(&gpu->lock);
     if (!has_room)
         cu.event_destroy(event);
 }
@@ -88,12 +88,12 @@ cu_result events_time(struct gpu *gpu, cu_event event, uint64_t *time)
 {
     struct timeline *timeline = &gpu->timeline;
     int64_t since_origin = 0;
-    pthread_mutex_lock(&timeline->lock);
+    mutex_lock(&timeline->lock);
     bool is_stale = !timeline->origin || clock_now() - timeline->origin_time > ORIGIN_NANOSECONDS;
     cu_result result = is_stale ? move_origin(gpu) : CU_SUCCESS;
     if (!result)
         result = events_interval(timeline->origin, event, &since_origin);
     *time = timeline->origin_time + since_origin;
-    pthread_mutex_unlock(&timeline->lock);
+    mutex_unlock(&timeline->lock);
     return result;
 }

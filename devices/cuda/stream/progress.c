@@ -2,13 +2,13 @@
  * rest. The driver's own waits are no use here: they spin, or take 50 microseconds to wake. */
 #include "devices/cuda/stream/progress.h"
 
+#include "base/mutex.h"
+#include "base/os.h"
 #include "base/thread.h"
 #include "devices/cuda/stream/events.h"
 #include "devices/cuda/stream/stream.h"
 
 #include <stdio.h>
-#include <sys/prctl.h>
-#include <time.h>
 
 enum {
     WATCHER_STACK_SIZE = 1 << 20,
@@ -121,10 +121,10 @@ static bool reap(struct device_stream *stream, bool is_awaited)
         continue;
     /* An exit fails only the work that a thread waits for. */
     bool is_left_pending = entry && process_is_closing() && !is_awaited;
-    if (!is_left_pending && !pthread_mutex_trylock(&stream->lock)) {
+    if (!is_left_pending && mutex_try_lock(&stream->lock)) {
         stream_release_stale(stream);
         take_ended(stream, entry, &ended);
-        pthread_mutex_unlock(&stream->lock);
+        mutex_unlock(&stream->lock);
     }
     if (!entry) {
         LIST_FOR_EACH (link, &ended)
@@ -165,24 +165,23 @@ static void rest(struct gpu *gpu, uint64_t news_at)
     struct watcher *watcher = &gpu->watcher;
     uint64_t hurried_at = watcher->hurried_at, now = clock_now();
     uint64_t pause = MIN(BRISK_PAUSE + (now - hurried_at) / PAUSE_DIVISOR, IDLE_PAUSE);
-    pthread_mutex_lock(&watcher->lock);
+    mutex_lock(&watcher->lock);
     watcher->pace = now - MAX(news_at, hurried_at) > LINGERING ? WATCHER_ASLEEP
                     : pause < 4 * BRISK_PAUSE                  ? WATCHER_HURRYING
                                                                : WATCHER_IDLING;
     if (watcher->pace == WATCHER_ASLEEP && !has_unfinished_work(gpu)) {
-        pthread_cond_wait(&watcher->wake, &watcher->lock);
+        mutex_wait(&watcher->lock, &watcher->wake);
     } else if (watcher->hurried_at == hurried_at) {
-        struct timespec until = {(time_t)((now + pause) / 1000000000), (long)((now + pause) % 1000000000)};
         watcher->pace = MAX(watcher->pace, WATCHER_IDLING);
-        pthread_cond_clockwait(&watcher->wake, &watcher->lock, CLOCK_MONOTONIC, &until);
+        mutex_wait_until(&watcher->lock, &watcher->wake, now + pause);
     }
-    pthread_mutex_unlock(&watcher->lock);
+    mutex_unlock(&watcher->lock);
 }
 
 static void watch(void *argument)
 {
     struct gpu *gpu = argument;
-    prctl(PR_SET_TIMERSLACK, TIMER_SLACK);
+    os_set_timer_slack(TIMER_SLACK);
     for (uint64_t news_at = clock_now(); !process_is_closing();) {
         bool has_news = reap_unattended(gpu);
         if (has_news || has_unfinished_work(gpu))
@@ -195,11 +194,11 @@ static void watch(void *argument)
 bool progress_start_watcher(struct gpu *gpu)
 {
     struct watcher *watcher = &gpu->watcher;
-    pthread_mutex_lock(&watcher->lock);
+    mutex_lock(&watcher->lock);
     if (!watcher->is_started)
         watcher->is_started = thread_start("weft-watcher", WATCHER_STACK_SIZE, watch, gpu);
     bool is_started = watcher->is_started;
-    pthread_mutex_unlock(&watcher->lock);
+    mutex_unlock(&watcher->lock);
     return is_started;
 }
 
@@ -208,9 +207,9 @@ void progress_rouse_watcher(struct gpu *gpu, enum watcher_pace pace)
     struct watcher *watcher = &gpu->watcher;
     if (watcher->pace >= (int)pace)
         return;
-    pthread_mutex_lock(&watcher->lock);
+    mutex_lock(&watcher->lock);
     watcher->pace = MAX(watcher->pace, (int)pace);
-    pthread_mutex_unlock(&watcher->lock);
+    mutex_unlock(&watcher->lock);
     pthread_cond_signal(&watcher->wake);
 }
 

@@ -37,7 +37,7 @@ static enum device_status add_stream(struct gpu *gpu, struct device_stream **cre
     }
     stream->gpu = gpu;
     stream->is_taken = true;
-    pthread_mutex_init(&stream->lock, NULL);
+    mutex_init(&stream->lock, LOCK_STREAM);
     pthread_cond_init(&stream->changed, NULL);
     list_init(&stream->held);
     list_init(&stream->pending);
@@ -166,10 +166,10 @@ static cu_result follow(struct device_stream *first, struct device_stream *secon
 
 static bool follow_at_once(struct device_stream *first, struct device_stream *second)
 {
-    pthread_mutex_lock(&first->lock);
+    mutex_lock(&first->lock);
     release_gathered(first);
     bool has_issued_all = list_is_empty(&first->held);
-    pthread_mutex_unlock(&first->lock);
+    mutex_unlock(&first->lock);
     if (!has_issued_all || gpu_enter(first->gpu))
         return false;
     cu_result result = follow(first, second);
@@ -181,10 +181,10 @@ void cuda_order_streams(struct device *device, struct device_stream *first, stru
 {
     if (process_is_forked() || !first->unfinished || follow_at_once(first, second))
         return;
-    pthread_mutex_lock(&second->lock);
+    mutex_lock(&second->lock);
     second->leader = second->leader && second->leader != first ? second : first;
     second->leader_ticket = gpu_of(device)->tickets;
-    pthread_mutex_unlock(&second->lock);
+    mutex_unlock(&second->lock);
 }
 
 /* Waits only for lower tickets than the step's own, so streams cannot wait for each other in a circle. */
@@ -193,11 +193,11 @@ static cu_result follow_leaders(struct device_stream *stream, const struct step 
     for (struct device_stream *other = stream->gpu->streams; other; other = other->next) {
         if (other == stream || (step->leader != stream && step->leader != other))
             continue;
-        pthread_mutex_lock(&other->lock);
+        mutex_lock(&other->lock);
         while (!list_is_empty(&other->held) &&
                step_of(work_at(other->held.next))->ticket < step->leader_ticket)
-            pthread_cond_wait(&other->changed, &other->lock);
-        pthread_mutex_unlock(&other->lock);
+            mutex_wait(&other->lock, &other->changed);
+        mutex_unlock(&other->lock);
         CU_TRY(follow(other, stream));
     }
     return CU_SUCCESS;
@@ -226,12 +226,12 @@ static void carry_first(struct device_stream *stream)
     if (!result) {
         mark_end_of_pending(stream);
         stream->is_carrying = true;
-        pthread_mutex_unlock(&stream->lock);
+        mutex_unlock(&stream->lock);
         result = step->leader ? follow_leaders(stream, step) : CU_SUCCESS;
         if (!result)
             result = issue(stream, op, staging_is_needed(op));
         gpu_leave();
-        pthread_mutex_lock(&stream->lock);
+        mutex_lock(&stream->lock);
         stream->is_carrying = false;
     }
     list_remove(&op->link);
@@ -241,10 +241,10 @@ static void carry_first(struct device_stream *stream)
 static void run_carrier(void *argument)
 {
     struct device_stream *stream = argument;
-    pthread_mutex_lock(&stream->lock);
+    mutex_lock(&stream->lock);
     for (;;) {
         while (list_is_empty(&stream->held) || stream->is_carrying)
-            pthread_cond_wait(&stream->changed, &stream->lock);
+            mutex_wait(&stream->lock, &stream->changed);
         carry_first(stream);
         pthread_cond_broadcast(&stream->changed);
     }
@@ -291,21 +291,21 @@ void cuda_submit(struct device *device, struct device_op *op)
     bool is_staged = staging_is_needed(op);
     struct variant_run run = op->kind == OP_LAUNCH ? launch_begin(gpu, &op->launch) : (struct variant_run){0};
 
-    pthread_mutex_lock(&stream->lock);
+    mutex_lock(&stream->lock);
     *step_of(op) = (struct step){gpu->tickets++, stream->leader_ticket, stream->leader, .run = run,
                                  .wants_end = op->needs_completion_signal};
     stream->leader = NULL;
     stream->unfinished++;
     admit(stream, op, is_staged);
     stream->launched_at = clock_now();
-    pthread_mutex_unlock(&stream->lock);
+    mutex_unlock(&stream->lock);
     gpu_leave();
     progress_rouse_watcher(gpu, WATCHER_IDLING);
 }
 
 void stream_observe_latest(struct device_stream *stream)
 {
-    pthread_mutex_lock(&stream->lock);
+    mutex_lock(&stream->lock);
     release_gathered(stream);
     stream->streak = 0;
     bool has_issued_all = list_is_empty(&stream->held);
@@ -316,5 +316,5 @@ void stream_observe_latest(struct device_stream *stream)
         mark_end_of_pending(stream);
         gpu_leave();
     }
-    pthread_mutex_unlock(&stream->lock);
+    mutex_unlock(&stream->lock);
 }

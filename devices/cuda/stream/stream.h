@@ -6,6 +6,7 @@
  * nobody looking are gathered, and issued a batch at a time. */
 #pragma once
 
+#include "base/mutex.h"
 #include "devices/cuda/stream/batch.h"
 #include "devices/variants/variants.h"
 
@@ -36,7 +37,7 @@ struct device_stream {
     atomic_uint unfinished; /* works, held or pending */
 
     /* Guards what follows. Calls of the driver that do not wait may be made under it. */
-    pthread_mutex_t lock;
+    struct mutex lock;
     pthread_cond_t changed;
     struct list held, pending; /* the first that is held may be on its way to the driver */
     bool has_carrier;

@@ -71,7 +71,7 @@ static void pool_outlives_a_slow_submitter(void **state)
     (void)state;
     static const struct task_operations functions = {run_nothing, NULL};
     struct processor_set processors;
-    assert_int_equal(sched_getaffinity(0, sizeof processors, processors.bits), 0);
+    assert_true(os_get_thread_affinity(&processors));
     pool = pool_create(2, &processors);
     struct device_op op = {.finish = note_finish};
     *task_of(&op) = (struct task){.functions = &functions, .units = 1, .unit_nanoseconds = 1e9F};

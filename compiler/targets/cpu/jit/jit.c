@@ -1,6 +1,7 @@
 /* Loads object files with ORC, and registers them with gdb. All entries have the same name, so each object
  * gets a library to itself. ORC's C interface cannot remove a library: emptied ones are used again. */
 #include "base/log.h"
+#include "base/mutex.h"
 #include "compiler/pipeline/compile_thread.h"
 #include "compiler/targets/cpu/cpu.h"
 #include "compiler/targets/cpu/jit/library_calls.h"
@@ -11,7 +12,6 @@
 #include <llvm-c/ExecutionEngine.h>
 #include <llvm-c/LLJIT.h>
 #include <llvm-c/OrcEE.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -23,7 +23,7 @@ struct jit_code {
 };
 
 /* Guards all that follows. It is only taken inside tasks, so no fork finds it held. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct mutex lock = MUTEX_INITIALIZER(LOCK_JIT);
 static LLVMOrcLLJITRef jit;
 static struct jit_code *unused;
 static size_t library_count;
@@ -37,12 +37,12 @@ static void abandon_jit(void)
     jit = NULL;
     unused = NULL;
     has_abandoned_jit = true;
-    pthread_mutex_unlock(&lock);
+    mutex_unlock(&lock);
 }
 
 static void enter(struct compile_thread *thread)
 {
-    pthread_mutex_lock(&lock);
+    mutex_lock(&lock);
     thread->on_abandon = abandon_jit;
     current_log = thread->log;
 }
@@ -50,7 +50,7 @@ static void enter(struct compile_thread *thread)
 static void leave(struct compile_thread *thread)
 {
     thread->on_abandon = NULL;
-    pthread_mutex_unlock(&lock);
+    mutex_unlock(&lock);
 }
 
 /* Consumes the error. Returns whether there was one. */
