@@ -1,6 +1,9 @@
 cmake_minimum_required(VERSION 3.25)
 project(weft VERSION 1.0.0 LANGUAGES C CXX ASM)
 
+option(BUILD_TESTING "Build the tests, examples and benchmark, which need cmocka and an ICD loader" ON)
+option(WEFT_WERROR "Treat the compiler's warnings as errors" ON)
+
 if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
@@ -10,7 +13,7 @@ set(CMAKE_C_STANDARD 11)
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-add_compile_options(-Wall -Wextra -Werror -ffunction-sections -fdata-sections)
+add_compile_options(-Wall -Wextra $<$<BOOL:${WEFT_WERROR}>:-Werror> -ffunction-sections -fdata-sections)
 add_compile_definitions(_GNU_SOURCE CL_TARGET_OPENCL_VERSION=300)
 include_directories(include)
 
@@ -42,8 +45,10 @@ file(GENERATE OUTPUT vendors/weft.icd CONTENT "$<TARGET_FILE:weft>\n")
 
 add_subdirectory(src/cli)
 
-enable_testing()
-add_subdirectory(examples)
-add_subdirectory(bench)
-add_subdirectory(tests)
+if(BUILD_TESTING)
+    enable_testing()
+    add_subdirectory(examples)
+    add_subdirectory(bench)
+    add_subdirectory(tests)
+endif()
 add_subdirectory(packaging)

@@ -4,10 +4,11 @@ DEVICE ?= cpu
 JOBS ?= $(shell nproc)
 LLVM_ROOT ?= /usr/lib/llvm-22
 SELECTION ?= quick
+WERROR ?= OFF
 export DEVICE LLVM_ROOT
 
 NEED = @scripts/prerequisites.sh build
-CONFIGURE = cmake -G Ninja -S . -B '$(BUILD)' -DLLVM_ROOT='$(LLVM_ROOT)' --log-level=WARNING
+CONFIGURE = cmake -G Ninja -S . -B '$(BUILD)' -DLLVM_ROOT='$(LLVM_ROOT)' -DWEFT_WERROR=$(WERROR) --log-level=WARNING
 COMPILE = $(CONFIGURE) && cmake --build '$(BUILD)' --parallel $(JOBS) --target
 
 .PHONY: driver demo test test-apps bench bench-programs cts lint package clean
@@ -50,6 +51,7 @@ cts:
 	scripts/cts.py '$(CTS)' $(SELECTION) --device $(DEVICE) --vendors '$(BUILD)/vendors' \
 	    --results '$(BUILD)/cts/$(DEVICE)-$(SELECTION)' $(ARGS)
 
+lint: WERROR = ON
 lint:
 	$(NEED) test lint
 	$(CONFIGURE)

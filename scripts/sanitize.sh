@@ -3,17 +3,18 @@
 #
 #   scripts/sanitize.sh thread|address [PATTERN]
 #
-# `address` includes UndefinedBehaviorSanitizer. PATTERN is a regular expression for the names of the tests.
+# `address` includes UndefinedBehaviorSanitizer. The tests are chosen by the CTest labels that
+# tests/CMakeLists.txt describes. PATTERN, a regular expression for their names, narrows the choice.
 set -eu
 
 case ${1:-} in
 thread)
     flags=-fsanitize=thread
-    tests='^(api_|stress_graphs|cpu_thread_pool|cpu_variants)'
+    targets='weft thread_sanitizer_tests'
     ;;
 address)
     flags='-fsanitize=address,undefined -fno-sanitize-recover=undefined'
-    tests=.
+    targets=all
     ;;
 *)
     echo "usage: $0 thread|address [PATTERN]" >&2
@@ -21,21 +22,14 @@ address)
     ;;
 esac
 
-# These start programs that lack the sanitizer, have one of their own, or replace malloc.
-excluded='^(cli_command|examples_results|fuzz_.*|install_prefixes|stress_allocations|api_clinfo)$'
-# The leak checker cannot work under gdb or after a fork, and a build that is stopped at a limit does leak.
-# Freed memory that is held back would count as growth.
-unchecked_for_leaks='^(checks_debugger|cpu_scheduling|stress_endurance|stress_process|api_limits)$'
-tests=${2:-$tests}
+pattern=${2:-.}
 root=$(dirname "$(dirname "$(realpath "$0")")")
 build=$root/build/sanitize-$1
 
 cmake -G Ninja -S "$root" -B "$build" -DCMAKE_C_FLAGS="$flags -g1" \
     -DCMAKE_SHARED_LINKER_FLAGS="$flags" -DCMAKE_EXE_LINKER_FLAGS="$flags" >/dev/null
-programs=$(ninja -C "$build" -t targets all |
-    sed -n 's#^\(tests\|bench\)/\([a-z_-]*\): C\(XX\)\?_EXECUTABLE.*#\1/\2#p' | grep -E "/${tests#^}")
-# shellcheck disable=SC2086 # One word for each program.
-ASAN_OPTIONS=detect_leaks=0 ninja -C "$build" weft cuda_mock $programs
+# shellcheck disable=SC2086 # Each target is one word.
+ASAN_OPTIONS=detect_leaks=0 ninja -C "$build" $targets
 
 # The C library hands the memory of ended threads on under a lock that the sanitizer cannot see.
 echo 'race:_dl_deallocate_tls' >"$build/known-races"
@@ -50,10 +44,15 @@ export ASAN_OPTIONS=intercept_tls_get_addr=0:allocator_may_return_null=1
 
 # Without the last option, cuda_ptx would bring back the excluded tests as its fixture.
 run() {
-    ctest --test-dir "$build" --parallel "$(nproc)" --output-on-failure "$@" --fixture-exclude-setup test_kernels
+    ctest --test-dir "$build" --parallel "$(nproc)" --output-on-failure -R "$pattern" "$@" \
+        --fixture-exclude-setup test_kernels
 }
 
-run --no-tests=error -R "$tests" -E "$excluded|$unchecked_for_leaks"
-if [ "$tests" = . ]; then
-    ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0:quarantine_size_mb=0 run -R "$unchecked_for_leaks"
+if [ "$1" = thread ]; then
+    run --no-tests=error -L thread_sanitizer
+else
+    status=0
+    run -LE 'no_sanitizer|no_leak_check' || status=$?
+    ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0:quarantine_size_mb=0 run -L no_leak_check || status=$?
+    exit $status
 fi

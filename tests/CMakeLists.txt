@@ -13,14 +13,51 @@ set(kernel_folder ${PROJECT_BINARY_DIR}/tests/kernels)
 add_test(NAME clear_kernel_folder COMMAND ${CMAKE_COMMAND} -E rm -rf ${kernel_folder})
 set_tests_properties(clear_kernel_folder PROPERTIES FIXTURES_SETUP empty_kernel_folder)
 
-# Builds a test program from the sources that follow `name`, and registers it.
-function(weft_test name)
-    add_executable(${name} ${ARGN})
+# Registers the CTest test `name`, which runs the cases of `program` that match `pattern`. Any further arguments
+# are properties of the test.
+function(weft_test_cases name program pattern)
+    add_test(NAME ${name} COMMAND ${program} ${pattern})
+    set_tests_properties(${name} PROPERTIES TIMEOUT 600 ${ARGN})
+endfunction()
+
+# Builds a test program from the sources that follow `name`. Its cases are registered by kind, as NAME.cpu,
+# NAME.gpu and NAME.host, so that CTest reports the GPU's cases as skipped on a machine without one. The first
+# source is read to see which kinds it has.
+function(weft_test name main_source)
+    add_executable(${name} ${main_source} ${ARGN})
     target_link_libraries(${name} PRIVATE test_support)
     set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-    add_test(NAME ${name} COMMAND ${name})
-    set_tests_properties(${name} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77
-        ENVIRONMENT TEST_KERNELS=${kernel_folder} FIXTURES_REQUIRED empty_kernel_folder FIXTURES_SETUP test_kernels)
+
+    file(READ ${main_source} text)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${main_source})
+    if(text MATCHES "ON_(CPU|EACH_DEVICE|EACH_DEVICE_WITH)[(]")
+        weft_test_cases(${name}.cpu ${name} "*(cpu)" SKIP_RETURN_CODE 77 ENVIRONMENT TEST_KERNELS=${kernel_folder}
+            FIXTURES_REQUIRED empty_kernel_folder FIXTURES_SETUP test_kernels)
+    endif()
+    if(text MATCHES "ON_(GPU|EACH_DEVICE|EACH_DEVICE_WITH)[(]")
+        weft_test_cases(${name}.gpu ${name} "*(gpu)" SKIP_RETURN_CODE 77)
+    endif()
+    if(text MATCHES "ON_HOST[(]")
+        weft_test_cases(${name}.host ${name} "*(host)" SKIP_RETURN_CODE 77)
+    endif()
+endfunction()
+
+# Labels the tests of programs that the calling CMakeLists.txt has registered. scripts/sanitize.sh selects by:
+#   thread_sanitizer  The test also runs under the thread sanitizer. The target thread_sanitizer_tests builds it.
+#   no_sanitizer      The test cannot run under any sanitizer.
+#   no_leak_check     The test runs under the address sanitizer, but without its leak checker.
+add_custom_target(thread_sanitizer_tests)
+function(weft_label label)
+    foreach(program IN LISTS ARGN)
+        foreach(test IN ITEMS ${program} ${program}.cpu ${program}.gpu ${program}.host)
+            if(TEST ${test})
+                set_property(TEST ${test} APPEND PROPERTY LABELS ${label})
+            endif()
+        endforeach()
+        if(label STREQUAL thread_sanitizer)
+            add_dependencies(thread_sanitizer_tests ${program})
+        endif()
+    endforeach()
 endfunction()
 
 file(GLOB_RECURSE data_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
@@ -43,6 +80,14 @@ foreach(source IN LISTS sources)
         weft_test(${area}_${name} ${source})
     endif()
 endforeach()
+
+weft_label(thread_sanitizer api_buffers api_capabilities api_command_buffers api_devices api_events api_pointers
+    api_settings api_several_devices stress_graphs)
+# These tests start programs that were built without the sanitizer, or replace malloc.
+weft_label(no_sanitizer api_clinfo examples_results stress_allocations)
+# The leak checker cannot work under gdb or after a fork, and a build that is stopped at a limit does leak. The
+# sanitizer's quarantine of freed memory would count as growth in stress_endurance.
+weft_label(no_leak_check api_limits checks_debugger stress_endurance stress_process)
 
 file(GLOB_RECURSE build_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CMakeLists.txt)
 list(REMOVE_ITEM build_files CMakeLists.txt)

@@ -77,17 +77,19 @@ struct child run_child(struct fixture *fixture, void (*function)(cl_device_type 
 {
     const char *distance = format_text(fixture, "%" PRIuPTR, (uintptr_t)function - (uintptr_t)child_dispatch);
     const char *type = format_text(fixture, "%" PRIu64, fixture->type);
+    const char *index = format_text(fixture, "%u", chosen_device.index);
 
-    return run_command(fixture, STRINGS("/proc/self/exe", child_flag, distance, type), settings);
+    return run_command(fixture, STRINGS("/proc/self/exe", child_flag, distance, type, index), settings);
 }
 
 void child_dispatch(int argc, char **argv)
 {
-    if (argc != 4 || strcmp(argv[1], child_flag) != 0)
+    if (argc != 5 || strcmp(argv[1], child_flag) != 0)
         return;
 
     uintptr_t address = (uintptr_t)child_dispatch + strtoull(argv[2], NULL, 10);
     setenv("CMOCKA_TEST_ABORT", "1", 1); /* Makes a failed assertion print its message outside a test. */
-    ((void (*)(cl_device_type))address)(strtoull(argv[3], NULL, 10));
+    chosen_device = (struct device_choice){strtoull(argv[3], NULL, 10), strtoul(argv[4], NULL, 10)};
+    ((void (*)(cl_device_type))address)(chosen_device.type);
     exit(EXIT_SUCCESS);
 }

@@ -1,5 +1,5 @@
 /* Opens a device of Weft's, and keeps the list of what a test must release. */
-#include "support/support.h"
+#include "support/internal.h"
 
 struct cleanup {
     void *object;
@@ -16,18 +16,6 @@ static void CL_CALLBACK record_message(const char *text, const void *details, si
     snprintf(fixture->message, sizeof fixture->message, "%s", text);
 }
 
-static cl_platform_id only_platform(void)
-{
-    cl_platform_id platform;
-    char name[256];
-
-    assert_ok(clGetPlatformIDs(1, &platform, NULL));
-    assert_ok(clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name, name, NULL));
-    if (!getenv("TEST_VENDORS"))
-        assert_string_equal(name, "Weft");
-    return platform;
-}
-
 struct fixture *fixture_open(cl_device_type type)
 {
     struct fixture *fixture = calloc(1, sizeof *fixture);
@@ -36,14 +24,16 @@ struct fixture *fixture_open(cl_device_type type)
     if (!type)
         return fixture;
 
+    cl_uint index = type == chosen_device.type ? chosen_device.index : 0;
     fixture->type = type;
-    fixture->platform = only_platform();
-    cl_int status = clGetDeviceIDs(fixture->platform, type, 1, &fixture->device, NULL);
-    if (status == CL_DEVICE_NOT_FOUND) {
+    fixture->platform = find_platform();
+    fixture->device = find_device((struct device_choice){type, index});
+    if (!fixture->device) {
         free(fixture);
         return NULL;
     }
-    assert_ok(status);
+
+    cl_int status;
     fixture->context = clCreateContext(NULL, 1, &fixture->device, record_message, fixture, &status);
     assert_ok(status);
     fixture->queue = clCreateCommandQueueWithProperties(fixture->context, fixture->device, NULL, &status);

@@ -32,21 +32,42 @@ struct fixture {
     struct cleanup *cleanups;
 };
 
-/* Listing tests: `int main(int argc, char **argv) { return RUN_TESTS(argc, argv, ON_CPU(a), ...); }`.
- * The program's one optional argument is a pattern that selects tests, such as 'barrier*' or '*(gpu)'. */
+/* The optional features that a test can require, as bits. */
+enum feature {
+    FEATURE_DOUBLES = 1 << 0,
+    FEATURE_HALVES = 1 << 1,
+    FEATURE_INT64_ATOMICS = 1 << 2,
+    FEATURE_IMAGES = 1 << 3,
+    FEATURE_SVM = 1 << 4,
+    FEATURE_USM = 1 << 5,
+    FEATURE_DEVICE_ADDRESSES = 1 << 6,
+};
+
+/* Tells whether the device has all of the features. */
+bool device_has(cl_device_id device, unsigned features);
+
+/* A program lists its tests in main: `return RUN_TESTS(argc, argv, ON_EACH_DEVICE(a), ON_CPU(b), ...);`.
+ *
+ * A test becomes one case for each device of the platform that it applies to. The case is named after the
+ * type of the device: "a (cpu)", "a (gpu)", "a #2 (gpu)", "a (accelerator)", or "a (host)" without a device.
+ * The program's one optional argument is a pattern that selects cases, such as 'barrier*' or '*(gpu)'. The
+ * program exits with 77, which CTest reports as skipped, if no case was selected or if any case called
+ * skip(). */
 
 struct test {
     const char *name;
     void (*function)(void **state);
-    cl_device_type type; /* 0: the test gets a fixture with no platform or device. */
+    cl_device_type types; /* With 0, the test gets a fixture that has no platform or device. */
+    unsigned features;    /* A device that lacks one of these gets no case. */
 };
 
 /* clang-format off */
-#define ON_CPU(function) {#function " (cpu)", function, CL_DEVICE_TYPE_CPU}
-#define ON_GPU(function) {#function " (gpu)", function, CL_DEVICE_TYPE_GPU}
-#define ON_HOST(function) {#function, function, 0}
+#define ON_EACH_DEVICE(function) {#function, function, CL_DEVICE_TYPE_ALL, 0}
+#define ON_EACH_DEVICE_WITH(function, features) {#function, function, CL_DEVICE_TYPE_ALL, features}
+#define ON_CPU(function) {#function, function, CL_DEVICE_TYPE_CPU, 0}
+#define ON_GPU(function) {#function, function, CL_DEVICE_TYPE_GPU, 0}
+#define ON_HOST(function) {#function, function, 0, 0}
 /* clang-format on */
-#define ON_EACH_DEVICE(function) ON_CPU(function), ON_GPU(function)
 #define LIST_OF(type, ...) (const type[]){__VA_ARGS__}, COUNT_OF(((const type[]){__VA_ARGS__}))
 #define RUN_TESTS(argc, argv, ...) run_tests(argc, argv, LIST_OF(struct test, __VA_ARGS__))
 

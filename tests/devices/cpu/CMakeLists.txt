@@ -11,3 +11,6 @@ foreach(name team thread_pool)
     target_link_libraries(cpu_${name} PRIVATE weft_base)
 endforeach()
 target_link_options(cpu_thread_pool PRIVATE LINKER:--wrap=pthread_mutex_unlock LINKER:--wrap=pthread_mutex_destroy)
+
+weft_label(thread_sanitizer cpu_enqueue cpu_team cpu_thread_pool cpu_threads cpu_variants)
+weft_label(no_leak_check cpu_scheduling) # It measures the memory that the process holds.

@@ -7,26 +7,27 @@ set_target_properties(cuda_mock PROPERTIES
 foreach(name IN ITEMS assembler discovery faults hosts kernels ptx transfers)
     weft_test(cuda_${name} ${name}.c)
 endforeach()
+weft_label(thread_sanitizer cuda_discovery cuda_hosts)
 
 set(use_mock LD_LIBRARY_PATH=path_list_prepend:${PROJECT_BINARY_DIR}/tests/mock)
-foreach(name IN ITEMS faults transfers)
-    add_test(NAME cuda_${name}_on_mock COMMAND cuda_${name})
-    set_tests_properties(cuda_${name}_on_mock PROPERTIES TIMEOUT 600 ENVIRONMENT_MODIFICATION ${use_mock})
-endforeach()
 
-# Tests of other areas whose GPU half needs no kernel's result.
-function(select_on_mock name program pattern)
-    add_test(NAME cuda_${name}_on_mock COMMAND ${program} "${pattern}*(gpu)")
-    set_tests_properties(cuda_${name}_on_mock PROPERTIES TIMEOUT 600 ENVIRONMENT MOCK_KERNEL_MS=1000
-        ENVIRONMENT_MODIFICATION ${use_mock})
+# Registers the test `name`, which runs on the mock those GPU cases of `program` whose names start with `prefix`.
+# Any further arguments are properties of the test.
+function(weft_test_on_mock name program prefix)
+    weft_test_cases(${name} ${program} "${prefix}*(gpu)"
+        ENVIRONMENT_MODIFICATION ${use_mock} LABELS thread_sanitizer ${ARGN})
+    add_dependencies(thread_sanitizer_tests ${program} cuda_mock)
 endfunction()
-select_on_mock(fork stress_fork fork_does_not_wait)
-select_on_mock(largest_buffer api_capabilities largest_buffer)
-select_on_mock(system_pointers api_pointers system_pointers)
 
-add_test(NAME cuda_transfers_without_stream_write COMMAND cuda_transfers)
-set_tests_properties(cuda_transfers_without_stream_write PROPERTIES TIMEOUT 600 ENVIRONMENT MOCK_STREAM_WRITE=0
-    ENVIRONMENT_MODIFICATION ${use_mock})
+weft_test_on_mock(cuda_faults.mock cuda_faults "")
+weft_test_on_mock(cuda_transfers.mock cuda_transfers "")
+weft_test_on_mock(cuda_transfers.mock_without_stream_write cuda_transfers "" ENVIRONMENT MOCK_STREAM_WRITE=0)
 
-set_tests_properties(cuda_ptx PROPERTIES FIXTURES_SETUP "" FIXTURES_REQUIRED test_kernels
-    ENVIRONMENT_MODIFICATION ${use_mock})
+# These cases from other folders need no kernel's result either.
+weft_test_on_mock(stress_fork.mock stress_fork fork_does_not_wait ENVIRONMENT MOCK_KERNEL_MS=1000)
+weft_test_on_mock(api_capabilities.mock api_capabilities largest_buffer ENVIRONMENT MOCK_KERNEL_MS=1000)
+weft_test_on_mock(api_pointers.mock api_pointers system_pointers ENVIRONMENT MOCK_KERNEL_MS=1000)
+
+# cuda_ptx compiles the kernels that the CPU's cases have saved, so it runs after them.
+set_tests_properties(cuda_ptx.gpu PROPERTIES FIXTURES_REQUIRED test_kernels
+    ENVIRONMENT TEST_KERNELS=${kernel_folder} ENVIRONMENT_MODIFICATION ${use_mock})

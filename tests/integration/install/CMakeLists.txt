@@ -1,1 +1,2 @@
 add_test(NAME install_prefixes COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/prefixes.sh ${PROJECT_BINARY_DIR})
+weft_label(no_sanitizer install_prefixes) # It starts clinfo, which was built without the sanitizer.

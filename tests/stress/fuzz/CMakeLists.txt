@@ -13,6 +13,7 @@ function(weft_fuzzer name runs)
             ${sources} ${LLVM_ROOT}/lib/libLLVMSupport.a -fuse-ld=lld -Wl,--build-id -o ${program})
     add_custom_target(fuzz_${name} ALL DEPENDS ${program})
     add_test(NAME fuzz_${name} COMMAND ${program} -seed=1 -runs=${runs} -len_control=0 -max_len=600 -timeout=60)
+    weft_label(no_sanitizer fuzz_${name}) # It has sanitizers of its own.
 
     # Never built: it gives the linters the file's flags.
     add_library(fuzz_${name}_flags OBJECT EXCLUDE_FROM_ALL ${name}.c)
