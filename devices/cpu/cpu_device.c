@@ -30,7 +30,7 @@ static const struct capability features[] = {
 struct cpu_device {
     struct device device;
     struct processor_set processors;
-    _Atomic(struct pool *) pool; /* made on first use */
+    _Atomic(struct thread_pool *) pool; /* made on first use */
     struct list link;
 };
 
@@ -61,13 +61,13 @@ static void forget_pools(void)
     release_lock();
 }
 
-static struct pool *pool_of(struct device *device)
+static struct thread_pool *pool_of(struct device *device)
 {
     struct cpu_device *cpu = cpu_of(device);
     if (!cpu->pool) {
         take_lock();
         if (!cpu->pool)
-            cpu->pool = pool_create(device->capabilities.compute_units, &cpu->processors);
+            cpu->pool = thread_pool_create(device->capabilities.compute_units, &cpu->processors);
         release_lock();
     }
     return cpu->pool;
@@ -91,7 +91,7 @@ static void free_memory(struct device *device, enum memory_kind kind, uint64_t s
 
 /* ---- Work ---- */
 
-static enum device_status run_call(struct device_op *op, struct seat_memory *memory, uint64_t first,
+static enum device_status run_call(struct device_op *op, struct worker_scratch *memory, uint64_t first,
                                    uint64_t end)
 {
     (void)memory, (void)first, (void)end;
@@ -104,13 +104,15 @@ static enum device_status run_call(struct device_op *op, struct seat_memory *mem
 
 static void plan(const struct device *device, struct device_op *op)
 {
-    static const struct task_operations call = {run_call, NULL};
+    static const struct task_functions call = {run_call, NULL};
     switch (op->kind) {
     case OP_COPY:
     case OP_FILL:   transfer_plan(op, device->capabilities.cache_size); break;
     case OP_LAUNCH: cpu_launch_plan(op); break;
-    case OP_CALL:   *task_of(op) = (struct task){.functions = &call, .units = 1, .needs_worker = true}; break;
-    default:        *task_of(op) = (struct task){0}; break;
+    case OP_CALL:
+        *task_of(op) = (struct task){.functions = &call, .iterations = 1, .needs_worker = true};
+        break;
+    default: *task_of(op) = (struct task){0}; break;
     }
 }
 
@@ -118,8 +120,8 @@ static void run_at_once(struct device_op *op)
 {
     const struct task *task = task_of(op);
     op->started = op->timed ? clock_now() : 0;
-    if (task->units)
-        task->functions->run(op, NULL, 0, task->units);
+    if (task->iterations)
+        task->functions->run(op, NULL, 0, task->iterations);
     op->ended = op->timed ? clock_now() : 0;
     op->finish(op, DEVICE_OK, NULL);
 }
@@ -129,13 +131,14 @@ static void run(struct device *device, struct device_op *op)
     plan(device, op);
     const struct task *task = task_of(op);
     bool is_transfer = op->kind == OP_COPY || op->kind == OP_FILL;
-    if (!task->units || (is_transfer && task->unit_nanoseconds * (float)task->units < TRIVIAL_NANOSECONDS)) {
+    if (!task->iterations ||
+        (is_transfer && task->iteration_nanoseconds * (float)task->iterations < TRIVIAL_NANOSECONDS)) {
         run_at_once(op);
         return;
     }
-    struct pool *pool = pool_of(device);
+    struct thread_pool *pool = pool_of(device);
     if (pool)
-        pool_submit(pool, op);
+        thread_pool_submit(pool, op);
     else
         op->finish(op, DEVICE_NO_HOST_MEMORY, "there is no room for the thread pool");
 }
@@ -143,7 +146,7 @@ static void run(struct device *device, struct device_op *op)
 static void submit(struct device *device, struct device_op *op)
 {
     if (op->kind == OP_LAUNCH && op->launch.kernel->enqueues)
-        family_start(device, op, run);
+        launch_tree_start(device, op, run);
     else
         run(device, op);
 }
@@ -151,18 +154,18 @@ static void submit(struct device *device, struct device_op *op)
 static void flush(struct device *device, struct device_stream *stream)
 {
     (void)stream;
-    struct pool *pool = cpu_of(device)->pool;
+    struct thread_pool *pool = cpu_of(device)->pool;
     if (pool)
-        pool_flush(pool);
+        thread_pool_flush(pool);
 }
 
 static void wait_and_run(struct device *device, struct device_stream *stream, bool (*is_done)(void *),
                          void *argument)
 {
     (void)stream;
-    struct pool *pool = cpu_of(device)->pool;
+    struct thread_pool *pool = cpu_of(device)->pool;
     if (pool)
-        pool_help(pool, is_done, argument);
+        thread_pool_wait_and_run(pool, is_done, argument);
 }
 
 /* ---- Parts ---- */
@@ -210,7 +213,7 @@ static void destroy_sub_device(struct device *device)
     list_remove(&part->link);
     release_lock();
     if (part->pool)
-        pool_destroy(part->pool);
+        thread_pool_destroy(part->pool);
     free(part);
 }
 

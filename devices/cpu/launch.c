@@ -139,7 +139,7 @@ static void run_pieces(const struct cpu_code *code, struct launch_header *block,
     }
 }
 
-static enum device_status call_kernel(struct device_op *op, struct seat_memory *memory, uint64_t first,
+static enum device_status call_kernel(struct device_op *op, struct worker_scratch *scratch, uint64_t first,
                                       uint64_t end)
 {
     const struct launch_op *launch = &op->launch;
@@ -149,8 +149,8 @@ static enum device_status call_kernel(struct device_op *op, struct seat_memory *
         .local_size = variant->facts.static_local_size + launch->dynamic_local_size,
         .state_size = cpu_state_size(&variant->facts, launch->block->local_size),
     };
-    workspace.local = seat_memory_reserve(&memory->local, workspace.local_size);
-    workspace.state = seat_memory_reserve(&memory->state, workspace.state_size);
+    workspace.local = worker_scratch_reserve(&scratch->local, workspace.local_size);
+    workspace.state = worker_scratch_reserve(&scratch->state, workspace.state_size);
     if (!workspace.local || !workspace.state)
         return DEVICE_NO_RESOURCES;
 
@@ -160,7 +160,7 @@ static enum device_status call_kernel(struct device_op *op, struct seat_memory *
         code->entry(launch->block, &workspace, first, end);
         return DEVICE_OK;
     }
-    void *block = seat_memory_reserve(&memory->block, launch->kernel->block_size);
+    void *block = worker_scratch_reserve(&scratch->block, launch->kernel->block_size);
     if (!block)
         return DEVICE_NO_RESOURCES;
     run_pieces(code, memcpy(block, launch->block, launch->kernel->block_size), &workspace, first, end);
@@ -169,7 +169,7 @@ static enum device_status call_kernel(struct device_op *op, struct seat_memory *
 
 struct kernel_call {
     struct device_op *op;
-    struct seat_memory *memory;
+    struct worker_scratch *scratch;
     uint64_t first, end;
     enum device_status status;
 };
@@ -180,13 +180,13 @@ static _Thread_local struct kernel_call pending_call;
 static void make_pending_call(void)
 {
     struct kernel_call *call = &pending_call;
-    call->status = call_kernel(call->op, call->memory, call->first, call->end);
+    call->status = call_kernel(call->op, call->scratch, call->first, call->end);
 }
 
 static enum device_status call_on_separate_stack(struct kernel_call call, uint64_t size)
 {
     ucontext_t caller, callee;
-    char *stack = seat_memory_reserve(&call.memory->stack, size);
+    char *stack = worker_scratch_reserve(&call.scratch->stack, size);
     pending_call = call;
     if (!stack || getcontext(&callee))
         return DEVICE_NO_RESOURCES;
@@ -198,30 +198,30 @@ static enum device_status call_on_separate_stack(struct kernel_call call, uint64
 
 /* A large stack is allocated only for the kernels that need one, so that threads take little address space.
  */
-static enum device_status run_groups(struct device_op *op, struct seat_memory *memory, uint64_t first,
+static enum device_status run_groups(struct device_op *op, struct worker_scratch *scratch, uint64_t first,
                                      uint64_t end)
 {
     uint64_t stack_size = task_of(op)->launch.variant->facts.stack_size;
     if (stack_size <= WORKER_KERNEL_STACK_SIZE)
-        return call_kernel(op, memory, first, end);
-    return call_on_separate_stack((struct kernel_call){op, memory, first, end, DEVICE_OK},
+        return call_kernel(op, scratch, first, end);
+    return call_on_separate_stack((struct kernel_call){op, scratch, first, end, DEVICE_OK},
                                   stack_size + STACK_MARGIN);
 }
 
-static enum device_status run_groups_flushing(struct device_op *op, struct seat_memory *memory,
+static enum device_status run_groups_flushing(struct device_op *op, struct worker_scratch *scratch,
                                               uint64_t first, uint64_t end)
 {
     unsigned saved = machine_enter_flushing_state();
-    enum device_status status = run_groups(op, memory, first, end);
+    enum device_status status = run_groups(op, scratch, first, end);
     machine_restore_state(saved);
     return status;
 }
 
-static void learn(struct device_op *op, float unit_nanoseconds, uint64_t nanoseconds)
+static void record_time(struct device_op *op, float iteration_nanoseconds, uint64_t nanoseconds)
 {
     struct variant_run run = task_of(op)->launch;
     struct cpu_code *code = run.variant->code;
-    atomic_store_explicit(&code->item_nanoseconds, unit_nanoseconds / group_size(op->launch.block),
+    atomic_store_explicit(&code->item_nanoseconds, iteration_nanoseconds / group_size(op->launch.block),
                           memory_order_relaxed);
     if (run.timing)
         variants_report(run.timing, op->launch.block, nanoseconds);
@@ -239,8 +239,8 @@ static void follow_variant(struct launch_header *header, const struct specializa
 
 void cpu_launch_plan(struct device_op *op)
 {
-    static const struct task_operations functions = {run_groups, learn},
-                                        flushing = {run_groups_flushing, learn};
+    static const struct task_functions functions = {run_groups, record_time},
+                                       flushing = {run_groups_flushing, record_time};
     const struct launch_header *header = op->launch.block;
     struct variant_run run = variants_begin_run(&op->launch);
     const struct code_facts *facts = &run.variant->facts;
@@ -249,10 +249,10 @@ void cpu_launch_plan(struct device_op *op)
 
     *task_of(op) = (struct task){
         .functions = op->launch.flush_denormals ? &flushing : &functions,
-        .units = product(header->group_count),
-        .unit_nanoseconds = code->item_nanoseconds * group_size(header),
-        .order = facts->may_wait ? START_IN_ORDER : START_FIRST_UNIT_FIRST,
-        .needs_worker = facts->may_wait || facts->stack_size > GUEST_STACK_SIZE,
+        .iterations = product(header->group_count),
+        .iteration_nanoseconds = code->item_nanoseconds * group_size(header),
+        .order = facts->may_wait ? START_IN_ORDER : START_FIRST_AHEAD,
+        .needs_worker = facts->may_wait || facts->stack_size > CALLER_KERNEL_STACK_SIZE,
         .is_bounded = facts->instruction_bound &&
                       range_item_count(header) <= BOUNDED_INSTRUCTIONS / facts->instruction_bound,
         .launch = run,

@@ -7,35 +7,35 @@ enum { UNIT = 16 << 10 };
 
 static const float nanoseconds_per_byte = 0.03F, nanoseconds_per_row = 5;
 
-static enum device_status run_copy(struct device_op *op, struct seat_memory *memory, uint64_t first,
+static enum device_status run_copy(struct device_op *op, struct worker_scratch *scratch, uint64_t first,
                                    uint64_t end)
 {
-    (void)memory;
+    (void)scratch;
     region_copy(&op->copy, first * UNIT, end * UNIT, task_of(op)->bypasses_cache);
     return DEVICE_OK;
 }
 
-static enum device_status run_fill(struct device_op *op, struct seat_memory *memory, uint64_t first,
+static enum device_status run_fill(struct device_op *op, struct worker_scratch *scratch, uint64_t first,
                                    uint64_t end)
 {
-    (void)memory;
+    (void)scratch;
     region_fill(&op->fill, first * UNIT, end * UNIT, task_of(op)->bypasses_cache);
     return DEVICE_OK;
 }
 
 void transfer_plan(struct device_op *op, uint64_t cache_size)
 {
-    static const struct task_operations copy = {run_copy, NULL}, fill = {run_fill, NULL};
+    static const struct task_functions copy = {run_copy, NULL}, fill = {run_fill, NULL};
     bool is_copy = op->kind == OP_COPY;
     if (is_copy)
         op->copy = region_join(&op->copy);
     const uint64_t *size = is_copy ? op->copy.size : op->fill.size;
-    uint64_t rows = size[1] * size[2], bytes = region_bytes(size), units = divide_up(bytes, UNIT);
+    uint64_t rows = size[1] * size[2], bytes = region_bytes(size), iterations = divide_up(bytes, UNIT);
     float nanoseconds = (float)bytes * nanoseconds_per_byte + (float)rows * nanoseconds_per_row;
     *task_of(op) = (struct task){
         .functions = is_copy ? &copy : &fill,
-        .units = units,
-        .unit_nanoseconds = nanoseconds / (float)MAX(units, 1),
+        .iterations = iterations,
+        .iteration_nanoseconds = nanoseconds / (float)MAX(iterations, 1),
         .bypasses_cache = bytes * (is_copy ? 2 : 1) > cache_size,
     };
 }

@@ -1,5 +1,6 @@
-/* Checks what kernels ask for, and turns it into members of their family. A queue is only a name: all are out
- * of order, and a child always waits for its parent's kernel, which every flag allows. */
+/* Device-side enqueue: validates what a kernel asks for, and adds it to the kernel's launch tree. A device
+ * queue is only a name: all are out of order, and a child always waits for its parent's kernel, which
+ * every enqueue flag allows. */
 #include "devices/cpu/enqueue/enqueue.h"
 
 #include "devices/common/range.h"
@@ -20,95 +21,97 @@ enum {
     QUEUE_FULL = -161,
 };
 
-/* ndrange_t */
+/* The layout of OpenCL C's ndrange_t. */
 struct range {
     uint32_t dimensions;
     uint64_t offset[3], size[3], local_size[3];
 };
 
-/* How Clang starts the variables that a block has captured. */
+/* The header of a block literal, which Clang puts before the captured variables. */
 struct literal {
     uint32_t size, alignment;
 };
 
-static _Thread_local struct member *running;
+/* The launch whose kernel the current thread runs. */
+static _Thread_local struct child_command *running;
 
 void enqueue_enter(struct device_op *op)
 {
-    running = CONTAINER_OF(op, struct member, op);
+    running = CONTAINER_OF(op, struct child_command, op);
 }
 
 static const struct device_capabilities *capabilities(void)
 {
-    return &running->family->device->capabilities;
+    return &running->tree->device->capabilities;
 }
 
 /* ---- Events ---- */
 
 /* CLK_NULL_EVENT has all bits set. */
-static bool is_event(const struct member *event)
+static bool is_event(const struct child_command *event)
 {
     return event && (uintptr_t)event != UINTPTR_MAX;
 }
 
-static struct member *create_user_event(void)
+static struct child_command *create_user_event(void)
 {
-    struct member *event = family_create_member(running->family, 0);
-    return event && family_add(event, NULL, NULL, 0, true) ? event : host_pointer_at(UINTPTR_MAX);
+    struct child_command *event = launch_tree_create_command(running->tree, 0);
+    return event && launch_tree_add(event, NULL, NULL, 0, true) ? event : host_pointer_at(UINTPTR_MAX);
 }
 
-static void retain_event(struct member *event)
-{
-    if (is_event(event))
-        family_retain(event);
-}
-
-static void release_event(struct member *event)
+static void retain_event(struct child_command *event)
 {
     if (is_event(event))
-        family_release(event);
+        child_command_retain(event);
 }
 
-static void set_user_event_status(struct member *event, int status)
+static void release_event(struct child_command *event)
+{
+    if (is_event(event))
+        child_command_release(event);
+}
+
+static void set_user_event_status(struct child_command *event, int status)
 {
     if (is_event(event) && status <= 0)
-        family_set_user_event(event, status < 0);
+        child_command_set_user_event(event, status < 0);
 }
 
-static void capture_times(struct member *event, int name, uint64_t times[2])
+static void capture_times(struct child_command *event, int name, uint64_t times[2])
 {
     (void)name;
     if (is_event(event) && times)
-        family_capture_times(event, times);
+        child_command_capture_times(event, times);
 }
 
 /* ---- Commands ---- */
 
-struct command {
+/* The arguments that enqueue_kernel and enqueue_marker have in common. */
+struct request {
     const void *queue;
     uint32_t wait_count;
-    struct member *const *waits;
-    struct member **event;
+    struct child_command *const *waits;
+    struct child_command **event;
 };
 
-static int check_command(const struct command *command)
+static int check_request(const struct request *request)
 {
-    if (!command->queue)
+    if (!request->queue)
         return INVALID_QUEUE;
-    if (!command->waits != !command->wait_count)
+    if (!request->waits != !request->wait_count)
         return INVALID_WAIT_LIST;
-    for (uint32_t i = 0; i < command->wait_count; i++)
-        if (!is_event(command->waits[i]) || command->waits[i]->family != running->family)
+    for (uint32_t i = 0; i < request->wait_count; i++)
+        if (!is_event(request->waits[i]) || request->waits[i]->tree != running->tree)
             return INVALID_WAIT_LIST;
     return ENQUEUED;
 }
 
-static int add_command(const struct command *command, struct member *member)
+static int add_command(const struct request *request, struct child_command *command)
 {
-    if (!member || !family_add(member, running, command->waits, command->wait_count, command->event))
+    if (!command || !launch_tree_add(command, running, request->waits, request->wait_count, request->event))
         return QUEUE_FULL;
-    if (command->event)
-        *command->event = member;
+    if (request->event)
+        *request->event = command;
     return ENQUEUED;
 }
 
@@ -119,12 +122,12 @@ static int reported(int code)
                                                                                           : ENQUEUE_FAILURE;
 }
 
-static int enqueue_marker(const void *queue, uint32_t wait_count, struct member *const *waits,
-                          struct member **event)
+static int enqueue_marker(const void *queue, uint32_t wait_count, struct child_command *const *waits,
+                          struct child_command **event)
 {
-    struct command command = {queue, wait_count, waits, event};
-    int code = wait_count ? check_command(&command) : INVALID_WAIT_LIST;
-    return reported(code ? code : add_command(&command, family_create_member(running->family, 0)));
+    struct request request = {queue, wait_count, waits, event};
+    int code = wait_count ? check_request(&request) : INVALID_WAIT_LIST;
+    return reported(code ? code : add_command(&request, launch_tree_create_command(running->tree, 0)));
 }
 
 /* ---- Launches ---- */
@@ -156,7 +159,7 @@ struct block {
     const struct kernel_description *kernel;
     const void *literal;
     uint32_t size, alignment;
-    const uint64_t *local_sizes; /* for the arguments after the first */
+    const uint64_t *local_sizes; /* The sizes of the local memory arguments, which follow the literal. */
 };
 
 static int check_local_memory(const struct block *block)
@@ -170,8 +173,8 @@ static int check_local_memory(const struct block *block)
     return total <= most ? ENQUEUED : OUT_OF_RESOURCES;
 }
 
-/* A captured image is an offset into the host's argument block, so the slots before the block's own are
- * passed down. */
+/* Fills in the child's argument block. A captured image is an offset into the root launch's argument
+ * block, so the slots before the block's own are copied from the parent. */
 static void fill_slots(const struct block *block, struct launch_op *launch, uint64_t literal)
 {
     const struct launch_op *parent = &running->op.launch;
@@ -187,21 +190,22 @@ static void fill_slots(const struct block *block, struct launch_op *launch, uint
     }
 }
 
-static struct member *create_launch(const struct block *block, const struct launch_header *range)
+/* Returns NULL if memory runs out. A launch over an empty range becomes a marker. */
+static struct child_command *create_launch(const struct block *block, const struct launch_header *range)
 {
     if (!range_item_count(range))
-        return family_create_member(running->family, 0);
+        return launch_tree_create_command(running->tree, 0);
     uint64_t alignment = MAX(block->alignment, sizeof(uint64_t));
-    struct member *member =
-        family_create_member(running->family, block->kernel->block_size + alignment + block->size);
-    if (!member)
+    struct child_command *command =
+        launch_tree_create_command(running->tree, block->kernel->block_size + alignment + block->size);
+    if (!command)
         return NULL;
     const struct launch_op *parent = &running->op.launch;
-    struct launch_op *launch = &member->op.launch;
-    member->op.kind = OP_LAUNCH;
+    struct launch_op *launch = &command->op.launch;
+    command->op.kind = OP_LAUNCH;
     *launch = (struct launch_op){.program = parent->program,
                                  .kernel = block->kernel,
-                                 .block = (struct launch_header *)family_extra_of(member),
+                                 .block = (struct launch_header *)child_command_extra(command),
                                  .flush_denormals = parent->flush_denormals,
                                  .default_queue = parent->default_queue,
                                  .exclusive_arguments = 1};
@@ -213,15 +217,15 @@ static struct member *create_launch(const struct block *block, const struct laun
     if (block->size)
         memcpy(host_pointer_at(literal), block->literal, block->size);
     fill_slots(block, launch, literal);
-    struct device *device = running->family->device;
+    struct device *device = running->tree->device;
     if (!range->enqueued_local_size[0])
         device->functions->choose_local_size(device, launch, NULL);
-    return member;
+    return command;
 }
 
 /* `number` counts the module's blocks from 1. */
 static int enqueue_block(const void *queue, int flags, const struct range *range, uint32_t wait_count,
-                         struct member *const *waits, struct member **event, uintptr_t number,
+                         struct child_command *const *waits, struct child_command **event, uintptr_t number,
                          const void *literal, uint32_t size, uint32_t alignment, uint32_t local_count,
                          const uint64_t *local_sizes)
 {
@@ -229,21 +233,21 @@ static int enqueue_block(const void *queue, int flags, const struct range *range
     const struct module_description *module = variants_module(running->op.launch.program);
     if (number - 1 >= module->block_count)
         return ENQUEUE_FAILURE;
-    struct command command = {queue, wait_count, waits, event};
+    struct request request = {queue, wait_count, waits, event};
     struct block block = {&module->kernels[module->kernel_count + number - 1], literal, size, alignment,
                           local_sizes};
     struct launch_header header = {0};
     int code =
-        local_count + 1 == block.kernel->argument_count ? check_command(&command) : INVALID_ARGUMENT_SIZE;
+        local_count + 1 == block.kernel->argument_count ? check_request(&request) : INVALID_ARGUMENT_SIZE;
     code = code ? code : describe_range(range, &header);
     code = code ? code : check_local_memory(&block);
-    return reported(code ? code : add_command(&command, create_launch(&block, &header)));
+    return reported(code ? code : add_command(&request, create_launch(&block, &header)));
 }
 
-/* Clang's four forms. */
+/* ---- The four forms of enqueue_kernel that Clang emits ---- */
 
 static int enqueue_full(const void *queue, int flags, const struct range *range, uint32_t wait_count,
-                        struct member *const *waits, struct member **event, uintptr_t number,
+                        struct child_command *const *waits, struct child_command **event, uintptr_t number,
                         const struct literal *literal, uint32_t local_count, const uint64_t *local_sizes)
 {
     return enqueue_block(queue, flags, range, wait_count, waits, event, number, literal, literal->size,
@@ -251,8 +255,8 @@ static int enqueue_full(const void *queue, int flags, const struct range *range,
 }
 
 static int enqueue_with_events(const void *queue, int flags, const struct range *range, uint32_t wait_count,
-                               struct member *const *waits, struct member **event, uintptr_t number,
-                               const struct literal *literal)
+                               struct child_command *const *waits, struct child_command **event,
+                               uintptr_t number, const struct literal *literal)
 {
     return enqueue_full(queue, flags, range, wait_count, waits, event, number, literal, 0, NULL);
 }
@@ -270,7 +274,7 @@ static int enqueue_basic(const void *queue, int flags, const struct range *range
     return enqueue_full(queue, flags, range, 0, NULL, NULL, number, literal, 0, NULL);
 }
 
-/* ---- Queries. Their last two arguments are a block, on which no answer depends. ---- */
+/* ---- Queries. Kernels pass a block as well, which is ignored because no answer depends on it. ---- */
 
 static const void *default_queue(void)
 {
@@ -292,7 +296,7 @@ static uint32_t sub_group_count(const struct range *range)
     struct launch_header header = {0};
     if (describe_range(range, &header) != ENQUEUED)
         return 0;
-    struct device *device = running->family->device;
+    struct device *device = running->tree->device;
     struct launch_op launch = {.kernel = &(struct kernel_description){.observes_groups = true},
                                .block = &header};
     const uint32_t *size = header.enqueued_local_size;

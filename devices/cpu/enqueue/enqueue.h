@@ -3,8 +3,9 @@
 
 #include "devices/device.h"
 
-/* Ends with a NULL name. */
+/* The functions that generated code may call, by symbol. The table ends with a NULL name. */
 extern const struct host_function enqueue_functions[];
 
-/* Tells them which launch the calling thread is about to run. It is the work of a family's member. */
+/* Records which launch the calling thread is about to run, for the functions above. `op` belongs to a
+ * command of a launch tree. */
 void enqueue_enter(struct device_op *op);

@@ -1,312 +1,323 @@
-/* The graph of a family. Changes are worked off from lists, not by recursion, and launches start only after
- * the lock is released. */
+/* Tracks the dependencies in a launch tree. An update propagates through worklists, not by recursion, and
+ * the launches that it makes ready start only after the tree's lock is released. */
 #include "devices/cpu/enqueue/launch_tree.h"
 
+#include "base/assert.h"
 #include "base/thread.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* Past this a kernel that enqueues without end is told that the queue is full. */
-static const uint64_t most_family_size = 1 << 30;
+/* Past this many bytes, a kernel that enqueues without end is told that the queue is full. */
+static const uint64_t max_tree_size = 1 << 30;
 
-/* What one change has set going. Both are linked by in_line. */
-struct agenda {
-    struct family *family;
+/* The commands that one update has completed, and those that it has made ready to launch. Both lists are
+ * linked by in_worklist. */
+struct worklists {
+    struct launch_tree *tree;
     struct list complete, launches;
 };
 
 static void end_launch(struct device_op *op, enum device_status status, const char *message);
 
-static struct member *take_first(struct list *line)
+static struct child_command *take_first(struct list *list)
 {
-    if (list_is_empty(line))
+    if (list_is_empty(list))
         return NULL;
-    struct member *member = CONTAINER_OF(line->next, struct member, in_line);
-    list_remove(&member->in_line);
-    return member;
+    struct child_command *command = CONTAINER_OF(list->next, struct child_command, in_worklist);
+    list_remove(&command->in_worklist);
+    return command;
 }
 
-static void free_consequences(struct consequence *consequence)
+static void free_dependents(struct dependent *dependent)
 {
-    for (struct consequence *next; consequence; consequence = next) {
-        next = consequence->next;
-        free(consequence);
+    for (struct dependent *next; dependent; dependent = next) {
+        next = dependent->next;
+        free(dependent);
     }
 }
 
-static void free_member(struct member *member)
+static void free_command(struct child_command *command)
 {
-    member->family->size -= member->size;
-    list_remove(&member->in_family);
-    free_consequences(member->consequences);
-    free(member);
+    WEFT_ASSERT(command->tree->size >= command->size);
+    command->tree->size -= command->size;
+    list_remove(&command->in_tree);
+    free_dependents(command->dependents);
+    free(command);
 }
 
 /* ---- With the lock held ---- */
 
-static void note_failure(struct family *family, enum device_status status, const char *message)
+static void note_failure(struct launch_tree *tree, enum device_status status, const char *message)
 {
-    if (family->status != DEVICE_OK)
+    if (tree->status != DEVICE_OK)
         return;
-    family->status = status;
-    bytes_print(&family->message, "%s", message);
+    tree->status = status;
+    bytes_print(&tree->message, "%s", message);
 }
 
-static void count_finished(struct agenda *agenda, struct member *member)
+static void count_finished(struct worklists *work, struct child_command *command)
 {
-    if (!--member->unfinished)
-        list_append(&agenda->complete, &member->in_line);
+    WEFT_ASSERT(command->unfinished > 0);
+    if (!--command->unfinished)
+        list_append(&work->complete, &command->in_worklist);
 }
 
-static void remove_obstacle(struct agenda *agenda, struct member *member)
+static void resolve_dependency(struct worklists *work, struct child_command *command)
 {
-    if (--member->obstacles)
+    WEFT_ASSERT(command->pending_count > 0);
+    if (--command->pending_count)
         return;
-    if (member->op.kind == OP_LAUNCH && !member->has_failed) {
-        agenda->family->running++;
-        list_append(&agenda->launches, &member->in_line);
+    if (command->op.kind == OP_LAUNCH && !command->has_failed) {
+        work->tree->running++;
+        list_append(&work->launches, &command->in_worklist);
         return;
     }
-    member->op.started = member->op.ended = clock_now();
-    count_finished(agenda, member);
+    command->op.started = command->op.ended = clock_now();
+    count_finished(work, command);
 }
 
-static void write_times(const struct member *member, uint64_t times[2])
+static void write_times(const struct child_command *command, uint64_t times[2])
 {
-    times[0] = member->op.ended - member->op.started;
-    times[1] = member->completed - member->op.started;
+    times[0] = command->op.ended - command->op.started;
+    times[1] = command->completed - command->op.started;
 }
 
-static void complete(struct agenda *agenda, struct member *member)
+static void complete(struct worklists *work, struct child_command *command)
 {
-    member->completed = clock_now();
-    for (const struct consequence *consequence = member->consequences; consequence;
-         consequence = consequence->next) {
-        if (consequence->times) {
-            write_times(member, consequence->times);
+    command->completed = clock_now();
+    for (const struct dependent *dependent = command->dependents; dependent; dependent = dependent->next) {
+        if (dependent->times) {
+            write_times(command, dependent->times);
             continue;
         }
-        consequence->waiter->has_failed |= member->has_failed;
-        remove_obstacle(agenda, consequence->waiter);
+        dependent->waiter->has_failed |= command->has_failed;
+        resolve_dependency(work, dependent->waiter);
     }
-    if (member->parent) {
-        if (member->has_failed)
-            note_failure(agenda->family, DEVICE_FAULT,
+    if (command->parent) {
+        if (command->has_failed)
+            note_failure(work->tree, DEVICE_FAULT,
                          "a command that a kernel enqueued waited for an event that failed");
-        member->parent->has_failed |= member->has_failed;
-        count_finished(agenda, member->parent);
+        command->parent->has_failed |= command->has_failed;
+        count_finished(work, command->parent);
     }
-    if (!--member->references)
-        free_member(member);
+    if (!--command->references)
+        free_command(command);
 }
 
 /* ---- Taking and releasing the lock ---- */
 
-static void begin(struct agenda *agenda, struct family *family)
+static void begin_update(struct worklists *work, struct launch_tree *tree)
 {
-    agenda->family = family;
-    list_init(&agenda->complete);
-    list_init(&agenda->launches);
-    mutex_lock(&family->lock);
+    work->tree = tree;
+    list_init(&work->complete);
+    list_init(&work->launches);
+    mutex_lock(&tree->lock);
 }
 
-/* No kernel runs, so nothing more can happen. */
-static void dissolve(struct family *family)
+/* Finishes the host's op and frees the tree. It is called when no kernel runs, so a command that is still
+ * incomplete can never complete. */
+static void finish_tree(struct launch_tree *tree)
 {
-    LIST_FOR_EACH (node, &family->members) {
-        struct member *member = CONTAINER_OF(node, struct member, in_family);
-        if (member->parent && member->unfinished)
-            note_failure(family, DEVICE_FAULT,
+    LIST_FOR_EACH (node, &tree->commands) {
+        struct child_command *command = CONTAINER_OF(node, struct child_command, in_tree);
+        if (command->parent && command->unfinished)
+            note_failure(tree, DEVICE_FAULT,
                          "a command that a kernel enqueued waits for an event that never completes");
-        free_member(member);
+        free_command(command);
     }
-    family->origin->ended = clock_now();
-    family->origin->finish(family->origin, family->status, bytes_text(&family->message));
-    bytes_free(&family->message);
-    mutex_destroy(&family->lock);
-    free(family);
+    tree->host_op->ended = clock_now();
+    tree->host_op->finish(tree->host_op, tree->status, bytes_text(&tree->message));
+    bytes_free(&tree->message);
+    mutex_destroy(&tree->lock);
+    free(tree);
 }
 
-static void settle(struct agenda *agenda)
+/* Propagates completions, releases the lock, and starts the launches that have become ready. The tree may
+ * be freed by the time that this returns. */
+static void end_update(struct worklists *work)
 {
-    struct family *family = agenda->family;
-    for (struct member *member; (member = take_first(&agenda->complete));)
-        complete(agenda, member);
-    bool is_over = !family->running;
-    mutex_unlock(&family->lock);
+    struct launch_tree *tree = work->tree;
+    for (struct child_command *command; (command = take_first(&work->complete));)
+        complete(work, command);
+    bool is_over = !tree->running;
+    mutex_unlock(&tree->lock);
 
-    /* Each of these counts as running, so the family lasts until the last is handed over. */
-    for (struct member *member; (member = take_first(&agenda->launches));) {
+    /* Each of these launches counts as running, so the tree lives until the last is handed over. */
+    for (struct child_command *command; (command = take_first(&work->launches));) {
         struct bytes log = {0};
         enum device_status status =
-            family->device->functions->prepare_launch(family->device, &member->op.launch, &log);
+            tree->device->functions->prepare_launch(tree->device, &command->op.launch, &log);
         if (status == DEVICE_OK)
-            family->run(family->device, &member->op);
+            tree->run(tree->device, &command->op);
         else
-            end_launch(&member->op, status, bytes_text(&log));
+            end_launch(&command->op, status, bytes_text(&log));
         bytes_free(&log);
     }
     if (is_over)
-        dissolve(family);
+        finish_tree(tree);
 }
 
 static void end_launch(struct device_op *op, enum device_status status, const char *message)
 {
-    struct member *member = CONTAINER_OF(op, struct member, op);
-    struct family *family = member->family;
-    struct agenda agenda;
-    begin(&agenda, family);
-    if (!member->parent)
-        family->origin->started = op->started;
+    struct child_command *command = CONTAINER_OF(op, struct child_command, op);
+    struct launch_tree *tree = command->tree;
+    struct worklists work;
+    begin_update(&work, tree);
+    if (!command->parent)
+        tree->host_op->started = op->started;
     if (status != DEVICE_OK) {
-        note_failure(family, status, message);
-        member->has_failed = true;
+        note_failure(tree, status, message);
+        command->has_failed = true;
     }
-    for (struct member *child; (child = take_first(&member->children));) {
-        child->has_failed |= member->has_failed;
-        remove_obstacle(&agenda, child);
+    for (struct child_command *child; (child = take_first(&command->children));) {
+        child->has_failed |= command->has_failed;
+        resolve_dependency(&work, child);
     }
-    count_finished(&agenda, member);
-    family->running--;
-    settle(&agenda);
+    count_finished(&work, command);
+    WEFT_ASSERT(tree->running > 0);
+    tree->running--;
+    end_update(&work);
 }
 
-/* ---- Members ---- */
+/* ---- Commands ---- */
 
-struct member *family_create_member(struct family *family, uint64_t extra)
+struct child_command *launch_tree_create_command(struct launch_tree *tree, uint64_t extra)
 {
-    uint64_t size = round_up(sizeof(struct member), MEMORY_ALIGNMENT) + round_up(extra, MEMORY_ALIGNMENT);
-    struct member *member = aligned_alloc(MEMORY_ALIGNMENT, size);
-    if (!member)
+    uint64_t size =
+        round_up(sizeof(struct child_command), MEMORY_ALIGNMENT) + round_up(extra, MEMORY_ALIGNMENT);
+    struct child_command *command = aligned_alloc(MEMORY_ALIGNMENT, size);
+    if (!command)
         return NULL;
-    memset(member, 0, size);
-    member->op.finish = end_launch;
-    member->family = family;
-    member->size = size;
-    member->unfinished = member->references = 1;
-    list_init(&member->children);
-    return member;
+    memset(command, 0, size);
+    command->op.finish = end_launch;
+    command->tree = tree;
+    command->size = size;
+    command->unfinished = command->references = 1;
+    list_init(&command->children);
+    return command;
 }
 
-static struct consequence *allocate_consequences(uint32_t count, bool *is_complete)
+static struct dependent *allocate_dependents(uint32_t count, bool *is_complete)
 {
-    struct consequence *first = NULL;
+    struct dependent *first = NULL;
     for (; count; count--) {
-        struct consequence *consequence = calloc(1, sizeof *consequence);
-        if (!consequence)
+        struct dependent *dependent = calloc(1, sizeof *dependent);
+        if (!dependent)
             break;
-        consequence->next = first;
-        first = consequence;
+        dependent->next = first;
+        first = dependent;
     }
     *is_complete = !count;
     return first;
 }
 
-/* Takes the first of the spare consequences. */
-static struct consequence *attach(struct member *member, struct consequence **spare)
+/* Moves the first of the `unused` dependents to the command, and returns it. */
+static struct dependent *attach(struct child_command *command, struct dependent **unused)
 {
-    struct consequence *consequence = *spare;
-    *spare = consequence->next;
-    consequence->next = member->consequences;
-    return member->consequences = consequence;
+    struct dependent *dependent = *unused;
+    *unused = dependent->next;
+    dependent->next = command->dependents;
+    return command->dependents = dependent;
 }
 
-bool family_add(struct member *member, struct member *parent, struct member *const *waits,
-                uint32_t wait_count, bool is_held)
+bool launch_tree_add(struct child_command *command, struct child_command *parent,
+                     struct child_command *const *waits, uint32_t wait_count, bool is_retained)
 {
-    struct family *family = member->family;
+    struct launch_tree *tree = command->tree;
     bool has_room;
-    struct consequence *spare = allocate_consequences(wait_count, &has_room);
-    mutex_lock(&family->lock);
-    has_room &= family->size + member->size <= most_family_size;
+    struct dependent *unused = allocate_dependents(wait_count, &has_room);
+    mutex_lock(&tree->lock);
+    has_room &= tree->size + command->size <= max_tree_size;
     if (has_room) {
-        family->size += member->size;
-        list_append(&family->members, &member->in_family);
-        member->parent = parent;
-        member->is_user_event = !parent;
-        member->references += is_held;
-        member->obstacles = 1;
+        tree->size += command->size;
+        list_append(&tree->commands, &command->in_tree);
+        command->parent = parent;
+        command->is_user_event = !parent;
+        if (is_retained)
+            command->references++;
+        command->pending_count = 1;
     }
     if (has_room && parent) {
         parent->unfinished++;
-        list_append(&parent->children, &member->in_line);
+        list_append(&parent->children, &command->in_worklist);
     }
     for (uint32_t i = 0; has_room && i < wait_count; i++) {
         if (waits[i]->unfinished) {
-            attach(waits[i], &spare)->waiter = member;
-            member->obstacles++;
+            attach(waits[i], &unused)->waiter = command;
+            command->pending_count++;
         } else {
-            member->has_failed |= waits[i]->has_failed;
+            command->has_failed |= waits[i]->has_failed;
         }
     }
-    mutex_unlock(&family->lock);
-    free_consequences(spare);
+    mutex_unlock(&tree->lock);
+    free_dependents(unused);
     if (!has_room)
-        free(member);
+        free(command);
     return has_room;
 }
 
-void family_retain(struct member *member)
+void child_command_retain(struct child_command *command)
 {
-    mutex_lock(&member->family->lock);
-    member->references++;
-    mutex_unlock(&member->family->lock);
+    mutex_lock(&command->tree->lock);
+    command->references++;
+    mutex_unlock(&command->tree->lock);
 }
 
-void family_release(struct member *member)
+void child_command_release(struct child_command *command)
 {
-    struct family *family = member->family;
-    mutex_lock(&family->lock);
-    bool is_held = member->references > (member->unfinished != 0);
-    if (is_held && !--member->references)
-        free_member(member);
-    mutex_unlock(&family->lock);
+    struct launch_tree *tree = command->tree;
+    mutex_lock(&tree->lock);
+    /* A kernel that releases an event too often must not drop the tree's own reference. */
+    uint64_t own_references = command->unfinished ? 1 : 0;
+    if (command->references > own_references && !--command->references)
+        free_command(command);
+    mutex_unlock(&tree->lock);
 }
 
-void family_set_user_event(struct member *member, bool has_failed)
+void child_command_set_user_event(struct child_command *command, bool has_failed)
 {
-    struct agenda agenda;
-    begin(&agenda, member->family);
-    if (member->is_user_event && member->obstacles) {
-        member->has_failed = has_failed;
-        remove_obstacle(&agenda, member);
+    struct worklists work;
+    begin_update(&work, command->tree);
+    if (command->is_user_event && command->pending_count) {
+        command->has_failed = has_failed;
+        resolve_dependency(&work, command);
     }
-    settle(&agenda);
+    end_update(&work);
 }
 
-void family_capture_times(struct member *member, uint64_t times[2])
+void child_command_capture_times(struct child_command *command, uint64_t times[2])
 {
-    struct family *family = member->family;
-    struct consequence *spare = calloc(1, sizeof *spare);
-    mutex_lock(&family->lock);
-    if (!member->unfinished)
-        write_times(member, times);
-    else if (spare)
-        attach(member, &spare)->times = times;
+    struct launch_tree *tree = command->tree;
+    struct dependent *unused = calloc(1, sizeof *unused);
+    mutex_lock(&tree->lock);
+    if (!command->unfinished)
+        write_times(command, times);
+    else if (unused)
+        attach(command, &unused)->times = times;
     else
-        note_failure(family, DEVICE_NO_HOST_MEMORY, "there is no room to capture an event's times");
-    mutex_unlock(&family->lock);
-    free(spare);
+        note_failure(tree, DEVICE_NO_HOST_MEMORY, "there is no room to capture an event's times");
+    mutex_unlock(&tree->lock);
+    free(unused);
 }
 
-void family_start(struct device *device, struct device_op *origin, family_runner *run)
+void launch_tree_start(struct device *device, struct device_op *host_op, launch_runner *run)
 {
-    struct family *family = malloc(sizeof *family);
-    struct member *first = family ? family_create_member(family, 0) : NULL;
+    struct launch_tree *tree = malloc(sizeof *tree);
+    struct child_command *first = tree ? launch_tree_create_command(tree, 0) : NULL;
     if (!first) {
-        free(family);
-        origin->finish(origin, DEVICE_NO_HOST_MEMORY, "there is no room for the kernel's queue");
+        free(tree);
+        host_op->finish(host_op, DEVICE_NO_HOST_MEMORY, "there is no room for the kernel's queue");
         return;
     }
-    *family =
-        (struct family){.device = device, .run = run, .origin = origin, .size = first->size, .running = 1};
-    mutex_init(&family->lock, LOCK_LAUNCH_TREE);
-    list_init(&family->members);
-    list_append(&family->members, &first->in_family);
+    *tree = (struct launch_tree){
+        .device = device, .run = run, .host_op = host_op, .size = first->size, .running = 1};
+    mutex_init(&tree->lock, LOCK_LAUNCH_TREE);
+    list_init(&tree->commands);
+    list_append(&tree->commands, &first->in_tree);
     first->op.kind = OP_LAUNCH;
-    first->op.launch = origin->launch;
-    first->op.is_blocking = origin->is_blocking;
-    first->op.deferrable = origin->deferrable;
+    first->op.launch = host_op->launch;
+    first->op.is_blocking = host_op->is_blocking;
+    first->op.deferrable = host_op->deferrable;
     run(device, &first->op);
 }

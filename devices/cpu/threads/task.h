@@ -1,4 +1,4 @@
-/* Work as the pool sees it: a number of units that any threads may run. */
+/* A task is an op as the thread pool sees it: a parallel-for whose iterations any threads may run. */
 #pragma once
 
 #include "devices/cpu/threads/worker_scratch.h"
@@ -8,36 +8,41 @@
 #include <assert.h>
 #include <stdatomic.h>
 
-struct task_operations {
-    /* Runs the units [first, end). */
-    enum device_status (*run)(struct device_op *op, struct seat_memory *memory, uint64_t first, uint64_t end);
+struct task_functions {
+    /* Runs the iterations [first, end). */
+    enum device_status (*run)(struct device_op *op, struct worker_scratch *scratch, uint64_t first,
+                              uint64_t end);
 
-    /* May be NULL. Called once all units have run, with what one took on one thread, and the whole. */
-    void (*learn)(struct device_op *op, float unit_nanoseconds, uint64_t nanoseconds);
+    /* If not NULL, this is called after a successful task, with the time that one iteration took on one
+     * thread and the elapsed time of the whole task. */
+    void (*record_time)(struct device_op *op, float iteration_nanoseconds, uint64_t nanoseconds);
 };
 
 enum start_order {
     START_ANY_ORDER,
-    START_FIRST_UNIT_FIRST, /* Unit 0 gets a head start, since kernels clear totals in their first group. */
-    START_IN_ORDER,         /* In addition, threads claim units in ascending order, since units may wait. */
+    START_FIRST_AHEAD, /* Iteration 0 gets a head start, since kernels clear totals in their first group. */
+    /* As above, and iterations start in ascending order, so one may wait for another. */
+    START_IN_ORDER,
 };
 
-/* Lives in the scratch space of its work. */
+/* A task is stored in the scratch space of its op. */
 struct task {
-    const struct task_operations *functions;
-    uint64_t units;
-    float unit_nanoseconds; /* expected; infinite if nothing is known */
-    bool needs_worker;      /* it needs a large stack, or may wait for the host: no caller's thread runs it */
-    bool is_bounded;        /* it is proved to end soon, whatever the data, so even an enqueue may run it */
+    const struct task_functions *functions;
+    uint64_t iterations;
+    float iteration_nanoseconds; /* An estimate, which is infinite if nothing is known. */
+    /* The task needs a large stack or may wait for the host, so no caller thread may run it. */
+    bool needs_worker;
+    /* The task is proved to end soon whatever its data, so even an enqueue call may run it. */
+    bool is_bounded;
     enum start_order order;
     _Atomic enum device_status status;
     union {
         struct variant_run launch;
-        bool bypasses_cache; /* of a copy or a fill */
+        bool bypasses_cache; /* For a copy or a fill: use non-temporal stores. */
     };
 };
 
-static_assert(sizeof(struct task) <= sizeof((struct device_op *)0)->scratch, "a chore must fit in its work");
+static_assert(sizeof(struct task) <= sizeof((struct device_op *)0)->scratch, "a task must fit in its op");
 
 static inline struct task *task_of(struct device_op *op)
 {

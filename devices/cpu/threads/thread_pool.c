@@ -1,7 +1,28 @@
-/* Who sits where, and how threads wait. Nothing here allocates once the threads run, and a system call is
- * only made to wake a thread that has been idle for a while. */
+/* The CPU thread pool: assigns threads to slots (see pool_state.h) and ops to threads. An idle thread
+ * spins briefly, and then sleeps on a futex. Nothing here allocates once the threads run, and a system
+ * call is made only to wake a thread that has been idle for a while.
+ *
+ * thread_pool_submit sends an op along the first of these paths that applies:
+ *
+ *     submitted --+-- from a `finish` in this pool --> slot->next ----------------------+
+ *                 +-- blocking, or surely brief ------ the caller enters slot 0 --------+
+ *                 +-- a launch that is likely brief -> deferred --- the caller waits ---+--> running
+ *                 |                                       | flush or timeout            |       |
+ *                 |                                       v                             |       v
+ *                 +-- otherwise ---------------------> queued ----- a slot is free -----+    finished
+ *
+ * A worker thread has three states:
+ *
+ *              no work                 WORKER_POLL_NANOSECONDS
+ *     running --------->  spinning  --------------------------->  asleep
+ *        ^                   |                                      |
+ *        +-------------------+------  wake_epoch changes  ----------+
+ *
+ * A thread reads wake_epoch before it looks for work, and a submitter increments it after adding work, so
+ * no wake-up is lost. */
 #include "devices/cpu/threads/thread_pool.h"
 
+#include "base/assert.h"
 #include "base/thread.h"
 #include "devices/cpu/threads/pool_state.h"
 
@@ -11,195 +32,216 @@
 #include <string.h>
 
 enum {
-    BRIEF_NANOSECONDS = 25000,  /* waking another thread for this much costs about as much as doing it */
-    POLITE_NANOSECONDS = 20000, /* after this much polling, other threads get a turn on the processor */
+    BRIEF_NANOSECONDS = 25000,       /* Waking another thread costs about as much as this much work. */
+    YIELD_AFTER_NANOSECONDS = 20000, /* After this much spinning, a thread yields between polls. */
     WORKER_POLL_NANOSECONDS = 200000,
-    GUEST_POLL_NANOSECONDS = 1000000,
-    NAP_NANOSECONDS = 2000000,
-    WATCH_NANOSECONDS =
-        250000, /* Deferred work that nobody waits for or flushes starts within two of these. */
+    CALLER_POLL_NANOSECONDS = 1000000,
+    TIMED_SLEEP_NANOSECONDS = 2000000,
+    /* A deferred op that nobody waits for or flushes starts within two of these periods. */
+    SHORT_SLEEP_NANOSECONDS = 250000,
     WORKER_STACK_SIZE = 8 << 20, /* Native kernels expect the stack of an ordinary thread. */
 };
 
-static _Thread_local struct seat *own_seat;
+/* The slot that the current thread occupies, in any pool, or NULL. */
+static _Thread_local struct worker_slot *own_slot;
 
 /* ---- Waking ---- */
 
-void pool_call_reserve(struct pool *pool)
+void pool_wake_standby(struct thread_pool *pool)
 {
-    if (pool->reserve != RESERVE_CALLED && atomic_exchange(&pool->reserve, RESERVE_CALLED) != RESERVE_CALLED)
-        os_futex_wake(&pool->reserve, 1);
+    if (pool->standby != STANDBY_WOKEN && atomic_exchange(&pool->standby, STANDBY_WOKEN) != STANDBY_WOKEN)
+        os_futex_wake(&pool->standby, 1);
 }
 
-static void make_reserve_nap(struct pool *pool)
+static void start_standby_timer(struct thread_pool *pool)
 {
-    unsigned asleep = RESERVE_ASLEEP;
-    if (pool->reserve == asleep && atomic_compare_exchange_strong(&pool->reserve, &asleep, RESERVE_NAPPING))
-        os_futex_wake(&pool->reserve, 1);
+    unsigned asleep = STANDBY_ASLEEP;
+    if (pool->standby == asleep &&
+        atomic_compare_exchange_strong(&pool->standby, &asleep, STANDBY_TIMED_SLEEP))
+        os_futex_wake(&pool->standby, 1);
 }
 
-/* A thread has to wake up to give back its seat's memory. The result is 0 if it may sleep for ever. */
-static long longest_sleep(const struct seat *seat)
+/* Returns how long a thread may sleep before it must free the slot's scratch memory, or 0 for no limit. */
+static long longest_sleep(const struct worker_slot *slot)
 {
-    return seat->memory.expiry ? SEAT_MEMORY_KEEP_NANOSECONDS : 0;
+    return slot->scratch.expiry ? SCRATCH_KEEP_NANOSECONDS : 0;
 }
 
-static bool has_spare_work(const struct pool *pool)
+static bool has_available_work(const struct thread_pool *pool)
 {
     for (unsigned i = 0; i < pool->teams_used; i++)
-        if (team_wants_member(&pool->teams[i]))
+        if (team_needs_thread(&pool->teams[i]))
             return true;
-    return pool->queued;
+    return pool->queued > 0;
 }
 
-/* Polls until there is news, or a guest is done. False if the time ran out first. */
-static bool poll_for_news(const struct seat *seat, unsigned news, uint64_t patience)
+/* Spins until the pool's wake_epoch differs from the given one, or the occupant has to leave. Returns
+ * false on a timeout. */
+static bool spin_for_work(const struct worker_slot *slot, unsigned wake_epoch, uint64_t timeout)
 {
     uint64_t started = clock_now();
     for (;;) {
         for (int i = 0; i < 16; i++) {
-            if (seat->pool->news != news || (seat->is_done && seat->is_done(seat->argument)))
+            if (slot->pool->wake_epoch != wake_epoch || (slot->is_done && slot->is_done(slot->argument)))
                 return true;
             machine_pause();
         }
         uint64_t waited = clock_now() - started;
-        if (waited > patience)
+        if (waited > timeout)
             return false;
-        if (waited > POLITE_NANOSECONDS)
+        if (waited > YIELD_AFTER_NANOSECONDS)
             sched_yield();
     }
 }
 
 /* ---- The pool's own threads ---- */
 
-static void release(struct pool *pool)
+static void release(struct thread_pool *pool)
 {
+    WEFT_ASSERT(pool->references > 0);
     if (--pool->references)
         return;
+    WEFT_ASSERT(!pool->running && !pool->queued && !pool->deferred && !pool->sleepers);
     for (uint32_t i = 0; i < pool->size; i++)
-        seat_memory_free(&pool->seats[i].memory);
+        worker_scratch_free(&pool->slots[i].scratch);
     mutex_destroy(&pool->lock);
-    free(pool->teams[0].shares);
+    free(pool->teams[0].partitions);
     free(pool->teams);
-    free(pool->seats);
+    free(pool->slots);
     free(pool);
 }
 
 static void run_worker(void *argument)
 {
-    struct seat *seat = own_seat = argument;
-    struct pool *pool = seat->pool;
+    struct worker_slot *slot = own_slot = argument;
+    struct thread_pool *pool = slot->pool;
     os_set_thread_affinity(&pool->processors);
-    for (unsigned news = pool->news; !pool->is_stopping; news = pool->news) {
-        if (seat_find_work(seat) || poll_for_news(seat, news, WORKER_POLL_NANOSECONDS))
+    for (unsigned wake_epoch = pool->wake_epoch; !pool->is_stopping; wake_epoch = pool->wake_epoch) {
+        if (worker_slot_find_work(slot) || spin_for_work(slot, wake_epoch, WORKER_POLL_NANOSECONDS))
             continue;
         pool->sleepers++;
-        while (pool->news == news) {
-            seat_memory_trim(&seat->memory, clock_now());
-            os_futex_wait(&pool->news, news, longest_sleep(seat));
+        while (pool->wake_epoch == wake_epoch) {
+            worker_scratch_trim(&slot->scratch, clock_now());
+            os_futex_wait(&pool->wake_epoch, wake_epoch, longest_sleep(slot));
         }
         pool->sleepers--;
     }
     release(pool);
 }
 
-static bool take_first_seat(struct pool *pool, enum occupant occupant)
+static bool take_caller_slot(struct thread_pool *pool, enum occupant occupant)
 {
     enum occupant none = OCCUPANT_NONE;
-    if (own_seat || !atomic_compare_exchange_strong(&pool->seats[0].occupant, &none, occupant))
+    if (own_slot || !atomic_compare_exchange_strong(&pool->slots[0].occupant, &none, occupant))
         return false;
-    own_seat = pool->seats;
+    own_slot = pool->slots;
     return true;
 }
 
 static bool pool_is_idle(void *argument)
 {
-    const struct pool *pool = argument;
+    const struct thread_pool *pool = argument;
     return !pool->running;
 }
 
-/* Gives the seat up as soon as the pool runs dry, since the host is about to need a processor. */
-static void stand_in(struct pool *pool)
+/* Runs tasks in slot 0 on the standby worker. It gives the slot up as soon as the pool is idle, since the
+ * application is then about to need a processor. */
+static void work_in_caller_slot(struct thread_pool *pool)
 {
-    struct seat *seat = pool->seats;
-    pool_flush(pool); /* The reserve cannot watch deferred work from here. */
-    seat_memory_trim(&seat->memory, clock_now());
+    struct worker_slot *slot = pool->slots;
+    thread_pool_flush(pool); /* The standby worker cannot time a deferred op while it works. */
+    worker_scratch_trim(&slot->scratch, clock_now());
     for (bool stays = true; stays;) {
-        unsigned news = pool->news;
-        if (seat_find_work(seat))
+        unsigned wake_epoch = pool->wake_epoch;
+        if (worker_slot_find_work(slot))
             continue;
-        seat->is_done = pool_is_idle;
-        seat->argument = pool;
-        stays = poll_for_news(seat, news, WORKER_POLL_NANOSECONDS) && pool->news != news;
-        seat->is_done = NULL;
+        slot->is_done = pool_is_idle;
+        slot->argument = pool;
+        stays = spin_for_work(slot, wake_epoch, WORKER_POLL_NANOSECONDS) && pool->wake_epoch != wake_epoch;
+        slot->is_done = NULL;
     }
-    own_seat = NULL;
-    seat->occupant = OCCUPANT_NONE;
+    WEFT_ASSERT(slot->occupant == OCCUPANT_WORKER && !slot->next);
+    own_slot = NULL;
+    slot->occupant = OCCUPANT_NONE;
 }
 
-static void sleep_until_needed(struct pool *pool, unsigned news)
+static void sleep_until_needed(struct thread_pool *pool, unsigned wake_epoch)
 {
-    unsigned napping = RESERVE_NAPPING, asleep = RESERVE_ASLEEP;
-    if (!atomic_compare_exchange_strong(&pool->reserve, &napping, RESERVE_ASLEEP))
+    unsigned timed_sleep = STANDBY_TIMED_SLEEP, asleep = STANDBY_ASLEEP;
+    if (!atomic_compare_exchange_strong(&pool->standby, &timed_sleep, STANDBY_ASLEEP))
         return;
-    if (pool->news == news)
-        os_futex_wait(&pool->reserve, RESERVE_ASLEEP, longest_sleep(pool->seats));
-    atomic_compare_exchange_strong(&pool->reserve, &asleep, RESERVE_NAPPING);
+    if (pool->wake_epoch == wake_epoch)
+        os_futex_wait(&pool->standby, STANDBY_ASLEEP, longest_sleep(pool->slots));
+    atomic_compare_exchange_strong(&pool->standby, &asleep, STANDBY_TIMED_SLEEP);
 }
 
-/* The reserve naps while the pool is in use, so that submitting need not wake it, and sleeps otherwise. Its
- * naps are shorter while work is being deferred, and it flushes work that has been left for a whole nap. */
-static void run_reserve(void *argument)
+/* The standby worker's loop; see enum standby_state. It flushes a deferred op once a whole period has
+ * passed without a new deferral. */
+static void run_standby(void *argument)
 {
-    struct pool *pool = argument;
+    struct thread_pool *pool = argument;
     os_set_thread_affinity(&pool->processors);
-    for (unsigned state = RESERVE_NAPPING, deferral_count = 0; !pool->is_stopping;) {
-        unsigned news = pool->news, earlier_count = deferral_count;
-        os_futex_wait(&pool->reserve, state, state == RESERVE_WATCHING ? WATCH_NANOSECONDS : NAP_NANOSECONDS);
+    for (unsigned state = STANDBY_TIMED_SLEEP, deferral_count = 0; !pool->is_stopping;) {
+        unsigned wake_epoch = pool->wake_epoch, earlier_count = deferral_count;
+        os_futex_wait(&pool->standby, state,
+                      state == STANDBY_SHORT_SLEEP ? SHORT_SLEEP_NANOSECONDS : TIMED_SLEEP_NANOSECONDS);
         deferral_count = pool->deferral_count;
-        pool->reserve = state = deferral_count != earlier_count ? RESERVE_WATCHING : RESERVE_NAPPING;
-        if (state == RESERVE_NAPPING)
-            pool_flush(pool);
-        while ((has_spare_work(pool) || seat_memory_has_expired(&pool->seats[0].memory, clock_now())) &&
-               take_first_seat(pool, OCCUPANT_WORKER))
-            stand_in(pool);
-        if (state == RESERVE_NAPPING && pool->news == news && !pool->is_stopping)
-            sleep_until_needed(pool, news);
+        pool->standby = state = deferral_count != earlier_count ? STANDBY_SHORT_SLEEP : STANDBY_TIMED_SLEEP;
+        if (state == STANDBY_TIMED_SLEEP)
+            thread_pool_flush(pool);
+        while (
+            (has_available_work(pool) || worker_scratch_has_expired(&pool->slots[0].scratch, clock_now())) &&
+            take_caller_slot(pool, OCCUPANT_WORKER))
+            work_in_caller_slot(pool);
+        if (state == STANDBY_TIMED_SLEEP && pool->wake_epoch == wake_epoch && !pool->is_stopping)
+            sleep_until_needed(pool, wake_epoch);
     }
     release(pool);
 }
 
-/* The reserve comes first: it can do all the work alone if the system refuses more threads. */
-static void start_threads(struct pool *pool)
+/* Starts the thread for a slot, with its own reference to the pool. That of slot 0 is the standby worker. */
+static bool start_thread(struct thread_pool *pool, unsigned number)
+{
+    pool->references++;
+    bool has_started = number
+                           ? thread_start("weft-worker", WORKER_STACK_SIZE, run_worker, &pool->slots[number])
+                           : thread_start("weft-standby", WORKER_STACK_SIZE, run_standby, pool);
+    if (!has_started)
+        pool->references--;
+    return has_started;
+}
+
+/* Starts the threads once. The standby worker comes first, because it can do all the work alone if the
+ * system refuses more threads. */
+static void start_threads(struct thread_pool *pool)
 {
     mutex_lock(&pool->lock);
-    unsigned count = pool->thread_count;
-    for (bool going = !count; going && count < pool->size; count += going) {
-        pool->references++;
-        going = count ? thread_start("weft-worker", WORKER_STACK_SIZE, run_worker, &pool->seats[count])
-                      : thread_start("weft-reserve", WORKER_STACK_SIZE, run_reserve, pool);
-        pool->references -= !going;
+    if (!pool->thread_count) {
+        unsigned count = 0;
+        while (count < pool->size && start_thread(pool, count))
+            count++;
+        pool->thread_count = count;
     }
-    pool->thread_count = count;
     mutex_unlock(&pool->lock);
 }
 
-void pool_announce(struct pool *pool, uint32_t wanted)
+void pool_wake_workers(struct thread_pool *pool, uint32_t wanted)
 {
     if (!pool->thread_count)
         start_threads(pool);
-    pool->news++;
+    pool->wake_epoch++;
     if (pool->sleepers)
-        os_futex_wake(&pool->news, wanted);
+        os_futex_wake(&pool->wake_epoch, wanted);
 
-    if (pool->thread_count == 1 && pool->seats[0].occupant == OCCUPANT_NONE)
-        pool_call_reserve(pool);
+    if (pool->thread_count == 1 && pool->slots[0].occupant == OCCUPANT_NONE)
+        pool_wake_standby(pool);
     else
-        make_reserve_nap(pool);
+        start_standby_timer(pool);
 }
 
-/* Once it is queued, the work may end and its sub-device be released at any moment. */
-static void enqueue(struct pool *pool, struct device_op *op)
+/* Queues the op for the pool's threads. It holds a reference to the pool meanwhile, because a queued op
+ * may finish, and its sub-device be released, at any moment. */
+static void enqueue(struct thread_pool *pool, struct device_op *op)
 {
     if (!pool->thread_count)
         start_threads(pool);
@@ -212,22 +254,23 @@ static void enqueue(struct pool *pool, struct device_op *op)
     list_append(&pool->queue, &op->link);
     pool->queued++;
     mutex_unlock(&pool->lock);
-    pool_announce(pool, 1);
+    pool_wake_workers(pool, 1);
     release(pool);
 }
 
-/* ---- Deferred work ---- */
+/* ---- Deferred ops ---- */
 
-void pool_flush(struct pool *pool)
+void thread_pool_flush(struct thread_pool *pool)
 {
     struct device_op *op = pool_take_deferred(pool);
     if (op)
         enqueue(pool, op);
 }
 
-/* The work is stored before the reserve's state is read, and the reserve does the opposite, so one of the two
- * always sees the other. Returns false if the work has to be queued instead. */
-static bool defer(struct pool *pool, struct device_op *op)
+/* Leaves the op for its submitter's next wait. Returns false if it has to be queued instead. This thread
+ * stores the op and then reads the standby worker's state, and the standby worker does the reverse, so one
+ * of the two always sees the other. */
+static bool defer(struct thread_pool *pool, struct device_op *op)
 {
     if (!pool->thread_count || pool->deferred)
         return false;
@@ -236,130 +279,134 @@ static bool defer(struct pool *pool, struct device_op *op)
     struct device_op *none = NULL;
     if (!atomic_compare_exchange_strong(&pool->deferred, &none, op))
         return false;
-    if (pool->seats[0].occupant != OCCUPANT_NONE)
-        pool_flush(pool);
-    else if (pool->reserve != RESERVE_WATCHING)
-        pool_call_reserve(pool);
+    if (pool->slots[0].occupant != OCCUPANT_NONE)
+        thread_pool_flush(pool);
+    else if (pool->standby != STANDBY_SHORT_SLEEP)
+        pool_wake_standby(pool);
     return true;
 }
 
-/* ---- Guests ---- */
+/* ---- Caller threads ---- */
 
-static bool admit_guest(struct pool *pool, unsigned *saved_state)
+/* Takes slot 0 if it is free, and switches to the floating-point mode that kernels expect. */
+static bool enter_as_caller(struct thread_pool *pool, unsigned *saved_state)
 {
-    if (!take_first_seat(pool, OCCUPANT_GUEST))
+    if (!take_caller_slot(pool, OCCUPANT_CALLER))
         return false;
     *saved_state = machine_enter_default_state();
     return true;
 }
 
-static void dismiss_guest(struct pool *pool, unsigned saved_state)
+/* Gives slot 0 up, and leaves whatever remains to the pool's own threads. */
+static void leave_as_caller(struct thread_pool *pool, unsigned saved_state)
 {
-    struct seat *seat = pool->seats;
-    struct device_op *next = seat->next;
-    seat->next = NULL;
-    seat->is_done = NULL;
-    own_seat = NULL;
-    seat->occupant = OCCUPANT_NONE;
+    struct worker_slot *slot = pool->slots;
+    WEFT_ASSERT(own_slot == slot && slot->occupant == OCCUPANT_CALLER);
+    struct device_op *next = slot->next;
+    slot->next = NULL;
+    slot->is_done = NULL;
+    own_slot = NULL;
+    slot->occupant = OCCUPANT_NONE;
     machine_restore_state(saved_state);
     if (next)
         enqueue(pool, next);
-    else if (has_spare_work(pool))
-        pool_call_reserve(pool);
-    else if (seat->memory.expiry)
-        make_reserve_nap(pool);
+    else if (has_available_work(pool))
+        pool_wake_standby(pool);
+    else if (slot->scratch.expiry)
+        start_standby_timer(pool);
 }
 
 static bool is_brief(const struct task *task)
 {
-    return task->unit_nanoseconds * (float)task->units < BRIEF_NANOSECONDS;
+    return task->iteration_nanoseconds * (float)task->iterations < BRIEF_NANOSECONDS;
 }
 
-void pool_submit(struct pool *pool, struct device_op *op)
+void thread_pool_submit(struct thread_pool *pool, struct device_op *op)
 {
     const struct task *task = task_of(op);
-    struct seat *seat = own_seat;
+    struct worker_slot *slot = own_slot;
     unsigned saved_state;
+    WEFT_ASSERT(task->iterations > 0 && !pool->is_stopping);
 
     /* The time of a transfer follows from its size, but that of a kernel is a guess unless it is bounded. */
     bool is_launch = op->kind == OP_LAUNCH;
     bool is_surely_brief = is_brief(task) && (!is_launch || (task->is_bounded && op->deferrable));
     bool runs_here = !task->needs_worker && (op->is_blocking || is_surely_brief);
     bool may_defer = is_launch && op->deferrable && !task->needs_worker && is_brief(task);
-    if (seat && seat->pool == pool && seat->is_finishing && !seat->next &&
-        (!task->needs_worker || seat->occupant == OCCUPANT_WORKER)) {
-        seat->next = op;
-    } else if (runs_here && admit_guest(pool, &saved_state)) {
-        pool->references++; /* The work may be the last use of a sub-device. */
-        seat_lead(pool->seats, op);
-        dismiss_guest(pool, saved_state);
+    if (slot && slot->pool == pool && slot->is_finishing && !slot->next &&
+        (!task->needs_worker || slot->occupant == OCCUPANT_WORKER)) {
+        slot->next = op;
+    } else if (runs_here && enter_as_caller(pool, &saved_state)) {
+        pool->references++; /* The op may be the last use of a sub-device. */
+        worker_slot_start_task(pool->slots, op);
+        leave_as_caller(pool, saved_state);
         release(pool);
     } else if (!may_defer || !defer(pool, op)) {
         enqueue(pool, op);
     }
 }
 
-void pool_help(struct pool *pool, bool (*is_done)(void *), void *argument)
+void thread_pool_wait_and_run(struct thread_pool *pool, bool (*is_done)(void *), void *argument)
 {
     unsigned saved_state;
-    if (!admit_guest(pool, &saved_state)) {
-        pool_flush(pool);
+    if (!enter_as_caller(pool, &saved_state)) {
+        thread_pool_flush(pool);
         return;
     }
-    struct seat *seat = pool->seats;
-    seat->is_done = is_done;
-    seat->argument = argument;
+    struct worker_slot *slot = pool->slots;
+    slot->is_done = is_done;
+    slot->argument = argument;
     while (!is_done(argument)) {
-        unsigned news = pool->news;
-        if (seat_find_work(seat))
+        unsigned wake_epoch = pool->wake_epoch;
+        if (worker_slot_find_work(slot))
             continue;
-        bool is_barred = has_spare_work(pool) && pool->news == news;
-        uint64_t patience = pool->running ? GUEST_POLL_NANOSECONDS : POLITE_NANOSECONDS;
-        if (!poll_for_news(seat, news, is_barred ? POLITE_NANOSECONDS : patience))
+        bool work_needs_worker = has_available_work(pool) && pool->wake_epoch == wake_epoch;
+        uint64_t timeout = pool->running ? CALLER_POLL_NANOSECONDS : YIELD_AFTER_NANOSECONDS;
+        if (!spin_for_work(slot, wake_epoch, work_needs_worker ? YIELD_AFTER_NANOSECONDS : timeout))
             break;
     }
-    dismiss_guest(pool, saved_state);
+    leave_as_caller(pool, saved_state);
 }
 
 /* ---- Lifetime ---- */
 
-static void *allocate_lines(size_t size)
+static void *allocate_cache_aligned(size_t size)
 {
     void *memory = aligned_alloc(128, size);
     return memory ? memset(memory, 0, size) : NULL;
 }
 
-struct pool *pool_create(uint32_t size, const struct processor_set *processors)
+struct thread_pool *thread_pool_create(uint32_t size, const struct processor_set *processors)
 {
-    struct pool *pool = allocate_lines(sizeof *pool);
-    struct seat *seats = allocate_lines(size * sizeof *seats);
-    struct team *teams = allocate_lines(size * sizeof *teams);
-    struct share *shares = aligned_alloc(128, (size_t)size * size * sizeof *shares);
-    if (!pool || !seats || !teams || !shares) {
-        free(pool), free(seats), free(teams), free(shares);
+    struct thread_pool *pool = allocate_cache_aligned(sizeof *pool);
+    struct worker_slot *slots = allocate_cache_aligned(size * sizeof *slots);
+    struct team *teams = allocate_cache_aligned(size * sizeof *teams);
+    struct partition *partitions = aligned_alloc(128, (size_t)size * size * sizeof *partitions);
+    if (!pool || !slots || !teams || !partitions) {
+        free(pool), free(slots), free(teams), free(partitions);
         return NULL;
     }
     pool->size = size;
     pool->processors = *processors;
-    pool->seats = seats;
+    pool->slots = slots;
     pool->teams = teams;
     pool->references = 1;
     mutex_init(&pool->lock, LOCK_THREAD_POOL);
     list_init(&pool->queue);
     for (uint32_t i = 0; i < size; i++) {
-        seats[i].number = i;
-        seats[i].pool = pool;
-        seats[i].occupant = i ? OCCUPANT_WORKER : OCCUPANT_NONE;
-        teams[i].shares = shares + (size_t)i * size;
+        slots[i].number = i;
+        slots[i].pool = pool;
+        slots[i].occupant = i ? OCCUPANT_WORKER : OCCUPANT_NONE;
+        teams[i].partitions = partitions + (size_t)i * size;
     }
     return pool;
 }
 
-void pool_destroy(struct pool *pool)
+void thread_pool_destroy(struct thread_pool *pool)
 {
     pool->is_stopping = true;
-    pool->news++;
-    os_futex_wake(&pool->news, INT_MAX);
-    pool_call_reserve(pool);
+    pool->wake_epoch++;
+    os_futex_wake(&pool->wake_epoch, INT_MAX);
+    pool_wake_standby(pool);
     release(pool);
 }

@@ -1,26 +1,28 @@
-/* The threads of one CPU device or sub-device. They start when there is first something to share. */
+/* The thread pool of one CPU device or sub-device. Its threads start when there is first work for them. */
 #pragma once
 
 #include "devices/cpu/machine.h"
 #include "devices/cpu/threads/task.h"
 
-/* A kernel may use this much of the stack of a worker, and of an application's thread. */
-enum { WORKER_KERNEL_STACK_SIZE = 1 << 20, GUEST_STACK_SIZE = 16 << 10 };
+/* A kernel may use this much of the stack of a worker, and of a caller thread. */
+enum { WORKER_KERNEL_STACK_SIZE = 1 << 20, CALLER_KERNEL_STACK_SIZE = 16 << 10 };
 
-struct pool;
+struct thread_pool;
 
-/* Returns NULL if memory runs out. */
-struct pool *pool_create(uint32_t size, const struct processor_set *processors);
+/* Creates a pool with `size` slots, whose threads are bound to `processors`. Returns NULL if memory runs
+ * out. */
+struct thread_pool *thread_pool_create(uint32_t size, const struct processor_set *processors);
 
-/* The pool has no work left, but the caller may be one of its threads. */
-void pool_destroy(struct pool *pool);
+/* Stops the pool, which must have no work left. It does not wait for the pool's threads, so one of them
+ * may call it. */
+void thread_pool_destroy(struct thread_pool *pool);
 
-/* The work's task is filled in and has at least one unit. The caller runs a kernel only if the work is
- * awaited. */
-void pool_submit(struct pool *pool, struct device_op *op);
+/* Runs an op whose task is filled in and has at least one iteration. The calling thread runs the op itself
+ * only if the op is blocking or is certain to be brief. */
+void thread_pool_submit(struct thread_pool *pool, struct device_op *op);
 
-/* Hands deferred work to the pool's threads. */
-void pool_flush(struct pool *pool);
+/* Hands the deferred op, if there is one, to the pool's threads. */
+void thread_pool_flush(struct thread_pool *pool);
 
-/* As `wait_and_run` in struct device_functions. The caller keeps the device alive. */
-void pool_help(struct pool *pool, bool (*is_done)(void *), void *argument);
+/* Implements `wait_and_run` of struct device_functions. The caller keeps the device alive. */
+void thread_pool_wait_and_run(struct thread_pool *pool, bool (*is_done)(void *), void *argument);

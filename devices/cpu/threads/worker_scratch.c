@@ -1,54 +1,55 @@
-/* Each area is an allocation with slack at both ends. */
+/* Allocates and frees the scratch areas of a worker slot. Each is an allocation with slack at both ends. */
 #include "devices/cpu/threads/worker_scratch.h"
 
 #include "compiler/targets/cpu/cpu.h"
 #include "devices/cpu/memory.h"
 
-enum { LEAST_SIZE = 64 << 10, LARGE_SIZE = 512 << 10, BOTH_SLACKS = 2 * CPU_WORKSPACE_SLACK };
+enum { SIZE_STEP = 64 << 10, LARGE_SIZE = 512 << 10, BOTH_SLACKS = 2 * CPU_WORKSPACE_SLACK };
 
-static void free_area(struct area *area)
+static void free_area(struct scratch_area *area)
 {
     if (area->start)
         cpu_memory_unmap(area->start - CPU_WORKSPACE_SLACK, area->size + BOTH_SLACKS);
-    *area = (struct area){0};
+    *area = (struct scratch_area){0};
 }
 
-char *seat_memory_reserve(struct area *area, uint64_t size)
+char *worker_scratch_reserve(struct scratch_area *area, uint64_t size)
 {
     if (area->start && size <= area->size) {
-        area->is_needed |= area->size > LARGE_SIZE && size > area->size / 2;
+        if (area->size > LARGE_SIZE && size > area->size / 2)
+            area->is_needed = true;
         return area->start;
     }
     free_area(area);
-    size = round_up(size + 1, LEAST_SIZE);
+    size = round_up(size + 1, SIZE_STEP);
     char *memory = cpu_memory_allocate(size + BOTH_SLACKS);
     if (memory)
-        *area = (struct area){memory + CPU_WORKSPACE_SLACK, size, size > LARGE_SIZE};
+        *area = (struct scratch_area){memory + CPU_WORKSPACE_SLACK, size, size > LARGE_SIZE};
     return area->start;
 }
 
-void seat_memory_free(struct seat_memory *memory)
+void worker_scratch_free(struct worker_scratch *scratch)
 {
-    free_area(&memory->local);
-    free_area(&memory->state);
-    free_area(&memory->block);
-    free_area(&memory->stack);
-    memory->expiry = 0;
+    free_area(&scratch->local);
+    free_area(&scratch->state);
+    free_area(&scratch->block);
+    free_area(&scratch->stack);
+    scratch->expiry = 0;
 }
 
-bool seat_memory_has_expired(const struct seat_memory *memory, uint64_t now)
+bool worker_scratch_has_expired(const struct worker_scratch *scratch, uint64_t now)
 {
-    uint64_t expiry = memory->expiry;
+    uint64_t expiry = scratch->expiry;
     return expiry && now >= expiry;
 }
 
-/* Local memory and argument blocks are never large. */
-void seat_memory_trim(struct seat_memory *memory, uint64_t now)
+/* Only `state` and `stack` are checked, since local memory and argument blocks are never large. */
+void worker_scratch_trim(struct worker_scratch *scratch, uint64_t now)
 {
-    if (memory->state.is_needed || memory->stack.is_needed) {
-        memory->state.is_needed = memory->stack.is_needed = false;
-        memory->expiry = now + SEAT_MEMORY_KEEP_NANOSECONDS;
-    } else if (seat_memory_has_expired(memory, now)) {
-        seat_memory_free(memory);
+    if (scratch->state.is_needed || scratch->stack.is_needed) {
+        scratch->state.is_needed = scratch->stack.is_needed = false;
+        scratch->expiry = now + SCRATCH_KEEP_NANOSECONDS;
+    } else if (worker_scratch_has_expired(scratch, now)) {
+        worker_scratch_free(scratch);
     }
 }

@@ -1,30 +1,31 @@
-/* The memory that a seat of the pool lends to kernels. It grows as launches need it, and large areas are
- * given back once no launch has needed them for a while. */
+/* The memory that kernels use while they run in a worker slot. It grows as launches need it, and is freed
+ * if it is large and no launch has needed it for a while. */
 #pragma once
 
 #include "base/common.h"
 
 #include <stdatomic.h>
 
-enum { SEAT_MEMORY_KEEP_NANOSECONDS = 500000000 };
+enum { SCRATCH_KEEP_NANOSECONDS = 500000000 };
 
-struct area {
+struct scratch_area {
     char *start;
     uint64_t size;
-    bool is_needed; /* It is large, and a launch has needed most of it since the last seat_memory_trim. */
+    bool is_needed; /* The area is large, and a launch has used most of it since the last trim. */
 };
 
-/* Starts zeroed. */
-struct seat_memory {
-    struct area local, state, block, stack;
-    _Atomic uint64_t expiry; /* This is 0 unless an area is large. Any thread may read it. */
+/* The areas hold a group's local memory, its work-items' state, a copy of the argument block, and a
+ * separate stack. The structure starts zeroed. */
+struct worker_scratch {
+    struct scratch_area local, state, block, stack;
+    _Atomic uint64_t expiry; /* When to free the areas, or 0 if none is large. Any thread may read it. */
 };
 
 /* Returns at least `size` bytes, with CPU_WORKSPACE_SLACK more on both sides, or NULL. Growing loses the
  * contents. */
-char *seat_memory_reserve(struct area *area, uint64_t size);
-void seat_memory_free(struct seat_memory *memory);
+char *worker_scratch_reserve(struct scratch_area *area, uint64_t size);
+void worker_scratch_free(struct worker_scratch *scratch);
 
 /* Extends the life of memory that has been needed since the last call, and frees memory that has expired. */
-void seat_memory_trim(struct seat_memory *memory, uint64_t now);
-bool seat_memory_has_expired(const struct seat_memory *memory, uint64_t now);
+void worker_scratch_trim(struct worker_scratch *scratch, uint64_t now);
+bool worker_scratch_has_expired(const struct worker_scratch *scratch, uint64_t now);

@@ -1,81 +1,91 @@
-/* What a seated thread does with a task. */
+/* What a thread does in a worker slot: finds an op, runs its task alone or in a team, and finishes it. */
+#include "base/assert.h"
 #include "base/thread.h"
 #include "devices/cpu/threads/pool_state.h"
 
 enum {
-    SHARE_NANOSECONDS = 1500,     /* less than this is not worth another thread's while */
-    SURPRISE_NANOSECONDS = 20000, /* a task that was thought brief has turned out otherwise */
-    PROBE_DIVISOR = 8,
-    GUEST_GRACE_NANOSECONDS = 50000, /* how long seat 0 is kept for the thread that submitted */
+    MIN_THREAD_NANOSECONDS = 1500, /* Less work than this does not repay another thread. */
+    /* A task that was thought brief is estimated anew if it will take longer than this. */
+    REESTIMATE_NANOSECONDS = 20000,
+    PROBE_DIVISOR = 8, /* One iteration in this many is timed to check that a task is still brief. */
+    CALLER_GRACE_NANOSECONDS = 50000, /* Slot 0 is kept this long for the thread that submitted. */
 };
 
-static void run_units(struct seat *seat, struct device_op *op, uint64_t first, uint64_t end)
+static void run_iterations(struct worker_slot *slot, struct device_op *op, uint64_t first, uint64_t end)
 {
     struct task *task = task_of(op);
-    enum device_status status = task->functions->run(op, &seat->memory, first, end);
+    enum device_status status = task->functions->run(op, &slot->scratch, first, end);
     if (status != DEVICE_OK)
         task->status = status;
 }
 
-static void finish(struct seat *seat, struct device_op *op, float unit_nanoseconds, uint64_t started,
-                   uint64_t ended)
+static void finish(struct worker_slot *slot, struct device_op *op, float iteration_nanoseconds,
+                   uint64_t started, uint64_t ended)
 {
     struct task *task = task_of(op);
     enum device_status status = task->status;
     op->started = started;
     op->ended = ended;
-    if (task->functions->learn && status == DEVICE_OK)
-        task->functions->learn(op, unit_nanoseconds, ended - started);
-    seat->is_finishing = true;
+    if (task->functions->record_time && status == DEVICE_OK)
+        task->functions->record_time(op, iteration_nanoseconds, ended - started);
+    slot->is_finishing = true;
     op->finish(op, status, status == DEVICE_OK ? NULL : "there is no room for the kernel's private memory");
-    seat->is_finishing = false;
-    seat->pool->running--;
+    slot->is_finishing = false;
+    WEFT_ASSERT(slot->pool->running > 0);
+    slot->pool->running--;
 }
 
-static bool must_leave(const struct seat *seat)
+static bool must_leave(const struct worker_slot *slot)
 {
-    return seat->is_done && seat->is_done(seat->argument);
+    return slot->is_done && slot->is_done(slot->argument);
 }
 
-static void serve(struct seat *seat, struct team *team, bool runs_first_unit)
+/* Runs chunks until none is left or the occupant has to leave. The last thread to leave finishes the op. */
+static void work_in_team(struct worker_slot *slot, struct team *team, bool runs_first_iteration)
 {
-    struct pool *pool = seat->pool;
+    struct thread_pool *pool = slot->pool;
     struct device_op *op = team->op;
-    struct claim claim = {.share = seat->number};
-    uint64_t joined = runs_first_unit ? clock_now() : team_wait_for_head_start(team);
-    uint64_t now = joined, units = runs_first_unit;
-    if (runs_first_unit) {
+    struct chunk chunk = {.partition = slot->number};
+    uint64_t joined = runs_first_iteration ? clock_now() : team_wait_for_head_start(team);
+    uint64_t now = joined, iterations = 0;
+    if (runs_first_iteration) {
         team_begin_head_start(team, now);
-        run_units(seat, op, 0, 1);
+        run_iterations(slot, op, 0, 1);
         team_end_head_start(team);
+        iterations++;
         now = clock_now();
     }
-    bool all_claimed = false;
-    while (!must_leave(seat) && !(all_claimed = !team_claim(team, &claim))) {
-        if (now - team->started > GUEST_GRACE_NANOSECONDS && pool->seats[0].occupant == OCCUPANT_NONE &&
-            team_wants_member(team))
-            pool_call_reserve(pool);
-        run_units(seat, op, claim.first, claim.end);
-        units += claim.end - claim.first;
-        claim.nanoseconds = clock_now() - now;
-        now += claim.nanoseconds;
+    bool all_taken = false;
+    while (!must_leave(slot)) {
+        if (!team_take_chunk(team, &chunk)) {
+            all_taken = true;
+            break;
+        }
+        if (now - team->started > CALLER_GRACE_NANOSECONDS && pool->slots[0].occupant == OCCUPANT_NONE &&
+            team_needs_thread(team))
+            pool_wake_standby(pool);
+        run_iterations(slot, op, chunk.first, chunk.end);
+        iterations += chunk.end - chunk.first;
+        chunk.nanoseconds = clock_now() - now;
+        now += chunk.nanoseconds;
     }
-    seat_memory_trim(&seat->memory, now);
-    if (units * 2 * team->most_members >= task_of(op)->units)
-        atomic_store_explicit(&team->unit_nanoseconds, (float)(now - joined) / (float)units,
+    worker_scratch_trim(&slot->scratch, now);
+    /* A thread's timing is representative only if it ran at least half of an equal part. */
+    if (iterations * 2 * team->max_threads >= task_of(op)->iterations)
+        atomic_store_explicit(&team->iteration_nanoseconds, (float)(now - joined) / (float)iterations,
                               memory_order_relaxed);
-    if (!team_leave(team, all_claimed))
+    if (!team_leave(team, all_taken))
         return;
-    float unit_nanoseconds = team->unit_nanoseconds;
+    float iteration_nanoseconds = team->iteration_nanoseconds;
     uint64_t started = team->started;
-    team_disband(team);
-    finish(seat, op, unit_nanoseconds, started, clock_now());
+    team_release(team);
+    finish(slot, op, iteration_nanoseconds, started, clock_now());
 }
 
-static struct team *reserve_team(struct pool *pool)
+static struct team *acquire_team(struct thread_pool *pool)
 {
     for (unsigned i = 0; i < pool->size; i++) {
-        if (!team_reserve(&pool->teams[i]))
+        if (!team_acquire(&pool->teams[i]))
             continue;
         unsigned used = pool->teams_used;
         while (used <= i && !atomic_compare_exchange_weak(&pool->teams_used, &used, i + 1))
@@ -85,45 +95,49 @@ static struct team *reserve_team(struct pool *pool)
     return NULL;
 }
 
-/* Units that wait for each other need a thread each, however little they do. */
-static uint32_t count_shares(const struct pool *pool, const struct task *task, uint64_t units)
+/* Iterations that wait for each other need a thread each, however little they do. */
+static uint32_t useful_thread_count(const struct thread_pool *pool, const struct task *task,
+                                    uint64_t iterations)
 {
-    uint32_t most = MIN(pool->size, units);
-    float worthwhile = task->unit_nanoseconds * (float)units / SHARE_NANOSECONDS;
+    uint32_t most = MIN(pool->size, iterations);
+    float worthwhile = task->iteration_nanoseconds * (float)iterations / MIN_THREAD_NANOSECONDS;
     return task->order == START_IN_ORDER || worthwhile >= (float)most ? most : (uint32_t)worthwhile;
 }
 
-void seat_lead(struct seat *seat, struct device_op *op)
+void worker_slot_start_task(struct worker_slot *slot, struct device_op *op)
 {
-    struct pool *pool = seat->pool;
+    struct thread_pool *pool = slot->pool;
     struct task *task = task_of(op);
+    WEFT_ASSERT(slot->occupant == OCCUPANT_WORKER ||
+                (slot->occupant == OCCUPANT_CALLER && !task->needs_worker));
     uint64_t started = clock_now(), done = 0;
     pool->running++;
 
     /* The same kernel may take far longer with other arguments, so the start of a brief task is timed. */
-    if (pool->size > 1 && task->units > 2 && count_shares(pool, task, task->units) < 2) {
-        done = divide_up(task->units, PROBE_DIVISOR);
-        run_units(seat, op, 0, done);
-        float unit_nanoseconds = (float)(clock_now() - started) / (float)done;
-        if (unit_nanoseconds * (float)task->units > SURPRISE_NANOSECONDS)
-            task->unit_nanoseconds = unit_nanoseconds;
+    if (pool->size > 1 && task->iterations > 2 && useful_thread_count(pool, task, task->iterations) < 2) {
+        done = divide_up(task->iterations, PROBE_DIVISOR);
+        run_iterations(slot, op, 0, done);
+        float iteration_nanoseconds = (float)(clock_now() - started) / (float)done;
+        if (iteration_nanoseconds * (float)task->iterations > REESTIMATE_NANOSECONDS)
+            task->iteration_nanoseconds = iteration_nanoseconds;
     }
 
-    uint32_t share_count = count_shares(pool, task, task->units - done);
-    struct team *team = share_count > 1 ? reserve_team(pool) : NULL;
+    uint32_t thread_count = useful_thread_count(pool, task, task->iterations - done);
+    struct team *team = thread_count > 1 ? acquire_team(pool) : NULL;
     if (team) {
-        bool runs_first_unit = team_open(team, op, done, share_count, started);
-        pool_announce(pool, share_count - 1);
-        serve(seat, team, runs_first_unit);
+        bool runs_first_iteration = team_open(team, op, done, thread_count, started);
+        pool_wake_workers(pool, thread_count - 1);
+        work_in_team(slot, team, runs_first_iteration);
         return;
     }
-    run_units(seat, op, done, task->units);
+    run_iterations(slot, op, done, task->iterations);
     uint64_t ended = clock_now();
-    seat_memory_trim(&seat->memory, ended);
-    finish(seat, op, (float)(ended - started) / (float)task->units, started, ended);
+    worker_scratch_trim(&slot->scratch, ended);
+    finish(slot, op, (float)(ended - started) / (float)task->iterations, started, ended);
 }
 
-static struct device_op *dequeue(struct pool *pool, bool is_worker)
+/* Takes the oldest queued op, unless it needs a worker and the occupant is a caller thread. */
+static struct device_op *dequeue(struct thread_pool *pool, bool is_worker)
 {
     if (!pool->queued)
         return NULL;
@@ -132,6 +146,7 @@ static struct device_op *dequeue(struct pool *pool, bool is_worker)
     if (op && (is_worker || !task_of(op)->needs_worker)) {
         list_remove(&op->link);
         pool->queued--;
+        WEFT_ASSERT((pool->queued == 0) == list_is_empty(&pool->queue));
     } else {
         op = NULL;
     }
@@ -139,22 +154,22 @@ static struct device_op *dequeue(struct pool *pool, bool is_worker)
     return op;
 }
 
-bool seat_find_work(struct seat *seat)
+bool worker_slot_find_work(struct worker_slot *slot)
 {
-    struct pool *pool = seat->pool;
-    bool is_worker = seat->occupant == OCCUPANT_WORKER;
-    struct device_op *op = seat->next;
-    seat->next = NULL;
+    struct thread_pool *pool = slot->pool;
+    bool is_worker = slot->occupant == OCCUPANT_WORKER;
+    struct device_op *op = slot->next;
+    slot->next = NULL;
     if (!op && !is_worker)
         op = pool_take_deferred(pool);
     for (unsigned i = 0; !op && i < pool->teams_used; i++)
         if (team_join(&pool->teams[i], is_worker)) {
-            serve(seat, &pool->teams[i], false);
+            work_in_team(slot, &pool->teams[i], false);
             return true;
         }
     if (!op)
         op = dequeue(pool, is_worker);
     if (op)
-        seat_lead(seat, op);
-    return op;
+        worker_slot_start_task(slot, op);
+    return op != NULL;
 }

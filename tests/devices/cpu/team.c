@@ -11,31 +11,31 @@ static struct team *team;
 
 static void open_team(bool needs_worker)
 {
-    static struct share shares[2];
+    static struct partition partitions[2];
     static struct device_op op;
-    *task_of(&op) = (struct task){.units = COUNT_OF(shares), .needs_worker = needs_worker};
-    team->shares = shares;
-    if (team_reserve(team))
-        team_open(team, &op, 0, COUNT_OF(shares), 0);
+    *task_of(&op) = (struct task){.iterations = COUNT_OF(partitions), .needs_worker = needs_worker};
+    team->partitions = partitions;
+    if (team_acquire(team))
+        team_open(team, &op, 0, COUNT_OF(partitions), 0);
 }
 
-static void pass_team_to_work_for_workers(int number)
+static void reuse_team_for_worker_only_task(int number)
 {
     (void)number;
     mprotect(team, sizeof *team, PROT_READ | PROT_WRITE);
     if (team_leave(team, true))
-        team_disband(team);
+        team_release(team);
     open_team(true);
 }
 
 /* The team is read-only, so a fault comes between the guest's look at it and its joining. */
-static void guest_never_joins_work_that_needs_a_worker(void **state)
+static void caller_never_joins_task_that_needs_a_worker(void **state)
 {
     (void)state;
     team = mmap(NULL, sizeof *team, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     open_team(false);
     struct sigaction usual;
-    sigaction(SIGSEGV, &(struct sigaction){.sa_handler = pass_team_to_work_for_workers}, &usual);
+    sigaction(SIGSEGV, &(struct sigaction){.sa_handler = reuse_team_for_worker_only_task}, &usual);
     mprotect(team, sizeof *team, PROT_READ);
     bool has_joined = team_join(team, false);
     sigaction(SIGSEGV, &usual, NULL);
@@ -46,5 +46,5 @@ static void guest_never_joins_work_that_needs_a_worker(void **state)
 
 int main(int argc, char **argv)
 {
-    return RUN_TESTS(argc, argv, ON_HOST(guest_never_joins_work_that_needs_a_worker));
+    return RUN_TESTS(argc, argv, ON_HOST(caller_never_joins_task_that_needs_a_worker));
 }

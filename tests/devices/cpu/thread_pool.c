@@ -11,7 +11,7 @@ int real_unlock(pthread_mutex_t *mutex) __asm__("__real_pthread_mutex_unlock");
 int unlock_and_pause(pthread_mutex_t *mutex) __asm__("__wrap_pthread_mutex_unlock");
 int note_end_of_pool(pthread_mutex_t *mutex) __asm__("__wrap_pthread_mutex_destroy");
 
-static struct pool *pool;
+static struct thread_pool *pool;
 static atomic_bool is_finished, is_freed;
 static _Thread_local void (*after_next_unlock)(void);
 
@@ -32,7 +32,7 @@ int note_end_of_pool(pthread_mutex_t *mutex)
     return 0;
 }
 
-static enum device_status run_nothing(struct device_op *op, struct seat_memory *memory, uint64_t first,
+static enum device_status run_nothing(struct device_op *op, struct worker_scratch *memory, uint64_t first,
                                       uint64_t end)
 {
     (void)op, (void)memory, (void)first, (void)end;
@@ -54,14 +54,14 @@ static bool has_finished(void *argument)
 static void wait_for_work(void)
 {
     while (!is_finished)
-        pool_help(pool, has_finished, NULL);
+        thread_pool_wait_and_run(pool, has_finished, NULL);
 }
 
 /* What the application may do on another thread once the work is in the queue. */
 static void finish_and_release_the_device(void)
 {
     wait_for_work();
-    pool_destroy(pool);
+    thread_pool_destroy(pool);
     usleep(200000);
     assert_false(is_freed);
 }
@@ -69,18 +69,18 @@ static void finish_and_release_the_device(void)
 static void pool_outlives_a_slow_submitter(void **state)
 {
     (void)state;
-    static const struct task_operations functions = {run_nothing, NULL};
+    static const struct task_functions functions = {run_nothing, NULL};
     struct processor_set processors;
     assert_true(os_get_thread_affinity(&processors));
-    pool = pool_create(2, &processors);
+    pool = thread_pool_create(2, &processors);
     struct device_op op = {.finish = note_finish};
-    *task_of(&op) = (struct task){.functions = &functions, .units = 1, .unit_nanoseconds = 1e9F};
-    pool_submit(pool, &op);
+    *task_of(&op) = (struct task){.functions = &functions, .iterations = 1, .iteration_nanoseconds = 1e9F};
+    thread_pool_submit(pool, &op);
     wait_for_work();
 
     is_finished = false;
     after_next_unlock = finish_and_release_the_device;
-    pool_submit(pool, &op);
+    thread_pool_submit(pool, &op);
     assert_true(is_finished);
     for (int i = 0; i < 60000 && !is_freed; i++)
         usleep(1000);
