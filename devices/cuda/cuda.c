@@ -35,7 +35,7 @@ static const struct device_functions functions = {
     .order_streams = cuda_order_streams,
     .flush = cuda_flush,
     .submit = cuda_submit,
-    .wait_and_run = cuda_help,
+    .wait_and_run = cuda_wait_and_run,
     .create_program = cuda_create_program,
     .destroy_program = variants_destroy,
     .kernel_limits = cuda_kernel_limits,
@@ -130,8 +130,8 @@ static bool set_up(struct gpu *gpu, int ordinal, struct bytes *unavailable_reaso
     mutex_init(&gpu->code_lock, LOCK_DEVICE_CODE);
     mutex_init(&gpu->unload_lock, LOCK_DEVICE_UNLOAD);
     mutex_init(&gpu->timeline.lock, LOCK_DEVICE_TIMELINE);
-    mutex_init(&gpu->watcher.lock, LOCK_COMPLETION_THREAD);
-    pthread_cond_init(&gpu->watcher.wake, NULL);
+    mutex_init(&gpu->completion.lock, LOCK_COMPLETION_THREAD);
+    pthread_cond_init(&gpu->completion.wake, NULL);
     return true;
 }
 

@@ -10,7 +10,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-enum { POOL_BLOCKS = 256, SPARE_EVENTS = 1024, FILL_KERNELS = 2 };
+enum { POOL_BLOCKS = 256, MAX_FREE_EVENTS = 1024, FILL_KERNELS = 2 };
 
 /* Freed blocks of one kind of memory, oldest first. */
 struct memory_pool {
@@ -21,8 +21,8 @@ struct memory_pool {
     uint64_t size;
 };
 
-struct spare_events {
-    cu_event events[SPARE_EVENTS];
+struct event_free_list {
+    cu_event events[MAX_FREE_EVENTS];
     size_t count;
 };
 
@@ -35,12 +35,12 @@ struct timeline {
 };
 
 /* The thread that finishes work for which nobody waits. */
-struct watcher {
+struct completion_thread {
     struct mutex lock;
     pthread_cond_t wake;
     bool is_started;
-    atomic_int pace;             /* enum watcher_pace */
-    _Atomic uint64_t hurried_at; /* when someone last asked for prompt news */
+    atomic_int poll_rate;        /* enum watcher_pace */
+    _Atomic uint64_t flushed_at; /* when someone last asked for prompt news */
 };
 
 struct gpu {
@@ -55,10 +55,10 @@ struct gpu {
     struct mutex context_lock; /* held to create the context */
     _Atomic(cu_context) context;
     _Atomic(struct device_stream *) streams;    /* a list that only grows */
-    _Atomic uint64_t tickets;                   /* numbers the work of all streams */
+    _Atomic uint64_t next_sequence;             /* numbers the work of all streams */
     _Atomic uint64_t managed_size, device_size; /* allocated, pools included */
     struct timeline timeline;
-    struct watcher watcher;
+    struct completion_thread completion;
 
     struct mutex code_lock; /* held to make code that is needed only now and then */
     _Atomic(cu_function) fill_kernels[FILL_KERNELS];
@@ -69,7 +69,7 @@ struct gpu {
     /* Guards what follows. Nothing is called under it. */
     struct mutex lock;
     struct memory_pool pools[MEMORY_SHARED + 1];
-    struct spare_events spare_events[2]; /* untimed, timed */
+    struct event_free_list free_events[2]; /* untimed, timed */
 };
 
 static inline struct gpu *gpu_of(struct device *device)

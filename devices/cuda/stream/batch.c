@@ -1,4 +1,4 @@
-/* A stream's graph of launches, rewritten for each batch. */
+/* Builds a stream's graph of launches once, and rewrites its nodes for each later batch. */
 #include "devices/cuda/stream/batch.h"
 
 static void discard(struct batch *batch)
@@ -26,7 +26,8 @@ static cu_result rewrite(struct batch *batch, const struct cu_launch launches[BA
     return CU_SUCCESS;
 }
 
-/* A graph that may name an unloaded function is not used again, and none is unloaded meanwhile. */
+/* A graph that may refer to an unloaded function is rebuilt. unload_lock keeps modules from being unloaded
+ * while the graph is rewritten. */
 cu_result batch_issue(struct gpu *gpu, cu_stream stream, struct batch *batch,
                       const struct cu_launch launches[BATCH_SIZE])
 {

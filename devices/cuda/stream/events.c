@@ -1,16 +1,17 @@
-/* CUDA events: a pool of them, and their times on the host's clock. */
+/* Reuses CUDA events, and converts their times to the host's clock. The driver gives only intervals
+ * between events, so times are measured from an origin: an event whose host time is known. */
 #include "devices/cuda/stream/events.h"
 
 #include "base/thread.h"
 
-/* Intervals come as floats, and the clocks drift apart, so an origin serves only for so long. */
+/* An origin is replaced after a while, because intervals are floats and the two clocks drift apart. */
 enum { ORIGIN_NANOSECONDS = 500000000, ORIGIN_SAMPLES = 3 };
 
 cu_result events_record(struct gpu *gpu, cu_stream stream, bool timed, cu_event *event)
 {
-    struct spare_events *spares = &gpu->spare_events[timed];
+    struct event_free_list *free_list = &gpu->free_events[timed];
     mutex_lock(&gpu->lock);
-    cu_event taken = spares->count ? spares->events[--spares->count] : NULL;
+    cu_event taken = free_list->count ? free_list->events[--free_list->count] : NULL;
     mutex_unlock(&gpu->lock);
     if (!taken)
         CU_TRY(cu.event_create(&taken, timed ? 0 : CU_EVENT_UNTIMED));
@@ -27,11 +28,11 @@ void events_recycle(struct gpu *gpu, bool timed, cu_event event)
 {
     if (!event)
         return;
-    struct spare_events *spares = &gpu->spare_events[timed];
+    struct event_free_list *free_list = &gpu->free_events[timed];
     mutex_lock(&gpu->lock);
-    bool has_room = spares->count < SPARE_EVENTS;
+    bool has_room = free_list->count < MAX_FREE_EVENTS;
     if (has_room)
-        spares->events[spares->count++] = event;
+        free_list->events[free_list->count++] = event;
     mutex_unlock(&gpu->lock);
     if (!has_room)
         cu.event_destroy(event);
@@ -58,22 +59,23 @@ cu_result events_interval(cu_event start, cu_event end, int64_t *nanoseconds)
     return CU_SUCCESS;
 }
 
-/* The stream is idle, so the event is reached just before the wait for it ends. Keeps the quickest sample. */
+/* Records a new origin. The timeline's stream is idle, so the GPU reaches an event just before the wait
+ * for it returns. The sample with the shortest wait is the most accurate. */
 static cu_result move_origin(struct gpu *gpu)
 {
     struct timeline *timeline = &gpu->timeline;
     if (!timeline->stream)
         CU_TRY(cu.stream_create(&timeline->stream, CU_STREAM_NON_BLOCKING));
-    uint64_t quickest = UINT64_MAX;
+    uint64_t shortest = UINT64_MAX;
     for (int i = 0; i < ORIGIN_SAMPLES; i++) {
         cu_event sample = NULL;
         uint64_t before = clock_now();
         CU_TRY(events_record(gpu, timeline->stream, true, &sample));
         cu_result result = cu.event_wait(sample);
         uint64_t after = clock_now();
-        if (!result && after - before < quickest) {
+        if (!result && after - before < shortest) {
             cu_event replaced = timeline->origin;
-            quickest = after - before;
+            shortest = after - before;
             timeline->origin = sample;
             timeline->origin_time = after;
             sample = replaced;

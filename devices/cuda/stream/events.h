@@ -1,15 +1,15 @@
-/* CUDA events: a pool of them, and their times on the host's clock. */
+/* CUDA events: reuses them through free lists, and converts their times to the host's clock. */
 #pragma once
 
 #include "devices/cuda/gpu.h"
 
-/* Takes an event from the pool and records it on the stream. */
+/* Takes a free event, or creates one, and records it on the stream. */
 cu_result events_record(struct gpu *gpu, cu_stream stream, bool timed, cu_event *event);
 
-/* Returns an event to the pool, whether or not it has been reached. Ignores NULL. */
+/* Makes an event free for reuse, whether or not the GPU has reached it. Ignores NULL. */
 void events_recycle(struct gpu *gpu, bool timed, cu_event event);
 
-/* Waits for an untimed event and returns it to the pool, or, given NULL, waits for the whole stream. */
+/* Waits for an untimed event and recycles it. If `event` is NULL, it waits for the whole stream. */
 cu_result events_await(struct gpu *gpu, cu_stream stream, cu_event event);
 
 /* Nanoseconds between two timed events that have been reached. */

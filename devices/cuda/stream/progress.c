@@ -1,7 +1,9 @@
-/* Polls streams and finishes their work. A thread that waits polls its own stream; the watcher polls the
- * rest. The driver's own waits are no use here: they spin, or take 50 microseconds to wake. */
+/* Polls streams and retires their ops. A thread that waits polls its own stream, and the GPU's completion
+ * thread polls the rest. The driver's own waits are of no use here: they either spin, or take 50
+ * microseconds to wake. */
 #include "devices/cuda/stream/progress.h"
 
+#include "base/assert.h"
 #include "base/mutex.h"
 #include "base/os.h"
 #include "base/thread.h"
@@ -10,81 +12,92 @@
 
 #include <stdio.h>
 
+enum { COMPLETION_STACK_SIZE = 1 << 20 };
+
+/* Times in nanoseconds. */
 enum {
-    WATCHER_STACK_SIZE = 1 << 20,
-    BRISK_PAUSE = 15000, /* nanoseconds, as are the next four */
+    MIN_PAUSE = 15000,
+    MAX_PAUSE = 1000000,
     FAULT_CHECK_PERIOD = 100000,
-    IDLE_PAUSE = 1000000,
-    LINGERING = 200000000, /* how long the watcher idles with nothing to watch, as waking it is slow */
+    IDLE_TIMEOUT =
+        200000000, /* The completion thread polls this long without work, since waking it is slow. */
     TIMER_SLACK = 2000,
-    HELPER_LOOKS =
-        4096, /* a few microseconds, so that the news seldom comes while a helper does other things */
-    PAUSE_DIVISOR = 32, /* news is late by this share of the time since it was asked for */
 };
+
+/* The completion thread's pause grows by this fraction of the time since the last flush. */
+enum { PAUSE_DIVISOR = 32 };
+
+/* A waiting thread reads the fence this many times in a row, which takes a few microseconds, so that the
+ * fence seldom changes while the thread is busy with the rest of a poll. */
+enum { WAITER_SPINS = 4096 };
 
 static void read_times(struct gpu *gpu, struct device_op *op)
 {
-    struct step *step = step_of(op);
+    struct submission *submission = submission_of(op);
     int64_t duration = 0;
-    if (!step->result)
-        step->result = events_interval(step->start, step->end, &duration);
-    if (!step->result && op->timed) {
-        step->result = events_time(gpu, step->start, &op->started);
+    if (!submission->result)
+        submission->result = events_interval(submission->start, submission->end, &duration);
+    if (!submission->result && op->timed) {
+        submission->result = events_time(gpu, submission->start, &op->started);
         op->ended = op->started + duration;
     }
-    if (!step->result && step->run.timing)
-        variants_report(step->run.timing, op->launch.block, duration);
+    if (!submission->result && submission->run.timing)
+        variants_report(submission->run.timing, op->launch.block, duration);
 }
 
-static void settle(struct gpu *gpu, struct device_op *op)
+/* Reads the op's times, if it was timed, and recycles its events. */
+static void release_events(struct gpu *gpu, struct device_op *op)
 {
-    struct step *step = step_of(op);
-    if (step->start)
+    struct submission *submission = submission_of(op);
+    if (submission->start)
         read_times(gpu, op);
-    events_recycle(gpu, true, step->start);
-    events_recycle(gpu, true, step->end);
+    events_recycle(gpu, true, submission->start);
+    events_recycle(gpu, true, submission->end);
 }
 
-static bool has_passed(const struct device_stream *stream, uint32_t mark)
+/* The comparison is signed, so that fence values may wrap around. */
+static bool has_passed(const struct device_stream *stream, uint32_t fence_value)
 {
-    return (int32_t)(*stream->reached - mark) >= 0;
+    return (int32_t)(*stream->fence - fence_value) >= 0;
 }
 
-static bool is_reached(const struct device_stream *stream, const struct step *step)
+static bool is_reached(const struct device_stream *stream, const struct submission *submission)
 {
-    return step->has_ended || (step->has_mark && has_passed(stream, step->mark));
+    return submission->has_ended || (submission->has_fence && has_passed(stream, submission->fence_value));
 }
 
-/* After a fault no mark is written, and only the driver can tell. */
-static cu_result ask_about(struct device_stream *stream, const struct step *step)
+/* Returns CU_NOT_READY while the op runs. The GPU writes no fence after a fault, so the driver is also
+ * asked from time to time. */
+static cu_result query_end(struct device_stream *stream, const struct submission *submission)
 {
-    if (is_reached(stream, step))
+    if (is_reached(stream, submission))
         return CU_SUCCESS;
-    if (step->has_mark && clock_now() - stream->checked_at < FAULT_CHECK_PERIOD) {
-        stream->next_mark = step->mark;
+    if (submission->has_fence && clock_now() - stream->checked_at < FAULT_CHECK_PERIOD) {
+        stream->awaited_fence_value = submission->fence_value;
         return CU_NOT_READY;
     }
-    cu_result result = step->end ? cu.event_query(step->end) : cu.stream_query(stream->handle);
+    cu_result result = submission->end ? cu.event_query(submission->end) : cu.stream_query(stream->handle);
     stream->checked_at = clock_now();
-    return is_reached(stream, step) ? CU_SUCCESS : result;
+    return is_reached(stream, submission) ? CU_SUCCESS : result;
 }
 
-/* Moves the pending work up to the first whose end can be seen, if that has ended. Called under the lock. */
-static void take_ended(struct device_stream *stream, cu_result entry, struct list *ended)
+/* Finds the first pending op whose end is detectable, or else the last. If it has ended, this moves it and
+ * all before it to `ended`. The caller holds the stream's lock. */
+static void take_ended(struct device_stream *stream, cu_result enter_result, struct list *ended)
 {
     struct list *last = stream->pending.next;
     if (last == &stream->pending)
         return;
-    while (last != stream->pending.previous && !step_end_is_visible(step_of(work_at(last))))
+    while (last != stream->pending.previous && !submission_end_is_visible(submission_of(op_at(last))))
         last = last->next;
 
-    cu_result result = entry ? entry : ask_about(stream, step_of(work_at(last)));
+    cu_result result = enter_result ? enter_result : query_end(stream, submission_of(op_at(last)));
     if (result == CU_NOT_READY)
         return;
     for (struct list *link = NULL; link != last;) {
         link = stream->pending.next;
-        struct step *step = step_of(work_at(link));
-        step->result = step->result ? step->result : result;
+        struct submission *submission = submission_of(op_at(link));
+        submission->result = submission->result ? submission->result : result;
         list_remove(link);
         list_append(ended, link);
     }
@@ -92,56 +105,57 @@ static void take_ended(struct device_stream *stream, cu_result entry, struct lis
 
 static void finish(struct device_op *op)
 {
-    cu_result result = step_of(op)->result;
+    cu_result result = submission_of(op)->result;
     if (!result) {
         op->finish(op, DEVICE_OK, NULL);
         return;
     }
     char message[512];
-    const char *consequence =
+    const char *suffix =
         gpu_status(result) == DEVICE_FAULT ? "; the GPU takes no more work from this process" : "";
     if (op->kind == OP_LAUNCH)
         snprintf(message, sizeof message, "the GPU failed at or before kernel %.200s: %s%s",
-                 op->launch.kernel->name, driver_error_text(result), consequence);
+                 op->launch.kernel->name, driver_error_text(result), suffix);
     else
-        snprintf(message, sizeof message, "the GPU failed: %s%s", driver_error_text(result), consequence);
+        snprintf(message, sizeof message, "the GPU failed: %s%s", driver_error_text(result), suffix);
     op->finish(op, gpu_status(result), message);
 }
 
-/* Returns whether any work had ended. A thread that waits for the stream first takes some quick looks at
- * the mark that was late last time. */
-static bool reap(struct device_stream *stream, bool is_awaited)
+/* Finishes the stream's next ops that have ended, and returns whether there were any. With `is_awaited` it
+ * first spins briefly on the fence value that the last poll did not find. */
+static bool retire(struct device_stream *stream, bool is_awaited)
 {
-    if (!stream->unfinished || atomic_exchange(&stream->is_reaping, true))
+    if (!stream->unfinished || atomic_exchange(&stream->is_retiring, true))
         return false;
     struct list ended = LIST_INITIALIZER(ended);
-    cu_result entry = gpu_enter(stream->gpu);
-    for (unsigned looks = is_awaited ? HELPER_LOOKS : 0;
-         !entry && looks && !has_passed(stream, stream->next_mark); looks--)
+    cu_result enter_result = gpu_enter(stream->gpu);
+    for (unsigned spins = is_awaited ? WAITER_SPINS : 0;
+         !enter_result && spins && !has_passed(stream, stream->awaited_fence_value); spins--)
         continue;
-    /* An exit fails only the work that a thread waits for. */
-    bool is_left_pending = entry && process_is_closing() && !is_awaited;
+    /* When another thread is exiting, only the ops that a thread waits for are failed. */
+    bool is_left_pending = enter_result && process_is_closing() && !is_awaited;
     if (!is_left_pending && mutex_try_lock(&stream->lock)) {
-        stream_release_stale(stream);
-        take_ended(stream, entry, &ended);
+        stream_issue_stale_batch(stream);
+        take_ended(stream, enter_result, &ended);
         mutex_unlock(&stream->lock);
     }
-    if (!entry) {
+    if (!enter_result) {
         LIST_FOR_EACH (link, &ended)
-            settle(stream->gpu, work_at(link));
+            release_events(stream->gpu, op_at(link));
         gpu_leave();
     }
 
-    bool has_news = !list_is_empty(&ended);
+    bool has_retired = !list_is_empty(&ended);
     LIST_FOR_EACH (link, &ended) {
-        finish(work_at(link));
+        finish(op_at(link));
+        WEFT_ASSERT(stream->unfinished > 0 && stream->is_retiring);
         stream->unfinished--;
     }
-    stream->is_reaping = false;
-    return has_news;
+    stream->is_retiring = false;
+    return has_retired;
 }
 
-/* ---- The watcher ---- */
+/* ---- The completion thread ---- */
 
 static bool has_unfinished_work(const struct gpu *gpu)
 {
@@ -151,66 +165,70 @@ static bool has_unfinished_work(const struct gpu *gpu)
     return false;
 }
 
-static bool reap_unattended(const struct gpu *gpu)
+/* Polls the streams that no waiting thread polls. */
+static bool retire_unattended(const struct gpu *gpu)
 {
-    bool has_news = false;
+    bool has_retired = false;
     for (struct device_stream *stream = gpu->streams; stream; stream = stream->next)
-        has_news |= !stream->helpers && reap(stream, false);
-    return has_news;
+        if (!stream->waiter_count && retire(stream, false))
+            has_retired = true;
+    return has_retired;
 }
 
-/* The pace is stored before the last look at what would change it, and a rouser does the reverse. */
-static void rest(struct gpu *gpu, uint64_t news_at)
+/* Sleeps until the next poll is due. To avoid a lost wake-up, this thread stores `poll_rate` and then
+ * looks for work; a submitter adds work and then reads `poll_rate`. */
+static void sleep_between_polls(struct gpu *gpu, uint64_t active_at)
 {
-    struct watcher *watcher = &gpu->watcher;
-    uint64_t hurried_at = watcher->hurried_at, now = clock_now();
-    uint64_t pause = MIN(BRISK_PAUSE + (now - hurried_at) / PAUSE_DIVISOR, IDLE_PAUSE);
-    mutex_lock(&watcher->lock);
-    watcher->pace = now - MAX(news_at, hurried_at) > LINGERING ? WATCHER_ASLEEP
-                    : pause < 4 * BRISK_PAUSE                  ? WATCHER_HURRYING
-                                                               : WATCHER_IDLING;
-    if (watcher->pace == WATCHER_ASLEEP && !has_unfinished_work(gpu)) {
-        mutex_wait(&watcher->lock, &watcher->wake);
-    } else if (watcher->hurried_at == hurried_at) {
-        watcher->pace = MAX(watcher->pace, WATCHER_IDLING);
-        mutex_wait_until(&watcher->lock, &watcher->wake, now + pause);
+    struct completion_thread *completion = &gpu->completion;
+    uint64_t flushed_at = completion->flushed_at, now = clock_now();
+    uint64_t pause = MIN(MIN_PAUSE + (now - flushed_at) / PAUSE_DIVISOR, MAX_PAUSE);
+    mutex_lock(&completion->lock);
+    completion->poll_rate = now - MAX(active_at, flushed_at) > IDLE_TIMEOUT ? POLL_STOPPED
+                            : pause < 4 * MIN_PAUSE                         ? POLL_FAST
+                                                                            : POLL_SLOW;
+    if (completion->poll_rate == POLL_STOPPED && !has_unfinished_work(gpu)) {
+        mutex_wait(&completion->lock, &completion->wake);
+    } else if (completion->flushed_at == flushed_at) {
+        completion->poll_rate = MAX(completion->poll_rate, POLL_SLOW);
+        mutex_wait_until(&completion->lock, &completion->wake, now + pause);
     }
-    mutex_unlock(&watcher->lock);
+    mutex_unlock(&completion->lock);
 }
 
-static void watch(void *argument)
+static void run_completion_thread(void *argument)
 {
     struct gpu *gpu = argument;
     os_set_timer_slack(TIMER_SLACK);
-    for (uint64_t news_at = clock_now(); !process_is_closing();) {
-        bool has_news = reap_unattended(gpu);
-        if (has_news || has_unfinished_work(gpu))
-            news_at = clock_now();
-        if (!has_news)
-            rest(gpu, news_at);
+    for (uint64_t active_at = clock_now(); !process_is_closing();) {
+        bool has_retired = retire_unattended(gpu);
+        if (has_retired || has_unfinished_work(gpu))
+            active_at = clock_now();
+        if (!has_retired)
+            sleep_between_polls(gpu, active_at);
     }
 }
 
-bool progress_start_watcher(struct gpu *gpu)
+bool completion_thread_start(struct gpu *gpu)
 {
-    struct watcher *watcher = &gpu->watcher;
-    mutex_lock(&watcher->lock);
-    if (!watcher->is_started)
-        watcher->is_started = thread_start("weft-watcher", WATCHER_STACK_SIZE, watch, gpu);
-    bool is_started = watcher->is_started;
-    mutex_unlock(&watcher->lock);
+    struct completion_thread *completion = &gpu->completion;
+    mutex_lock(&completion->lock);
+    if (!completion->is_started)
+        completion->is_started =
+            thread_start("weft-completion", COMPLETION_STACK_SIZE, run_completion_thread, gpu);
+    bool is_started = completion->is_started;
+    mutex_unlock(&completion->lock);
     return is_started;
 }
 
-void progress_rouse_watcher(struct gpu *gpu, enum watcher_pace pace)
+void completion_thread_wake(struct gpu *gpu, enum poll_rate poll_rate)
 {
-    struct watcher *watcher = &gpu->watcher;
-    if (watcher->pace >= (int)pace)
+    struct completion_thread *completion = &gpu->completion;
+    if (completion->poll_rate >= (int)poll_rate)
         return;
-    mutex_lock(&watcher->lock);
-    watcher->pace = MAX(watcher->pace, (int)pace);
-    mutex_unlock(&watcher->lock);
-    pthread_cond_signal(&watcher->wake);
+    mutex_lock(&completion->lock);
+    completion->poll_rate = MAX(completion->poll_rate, (int)poll_rate);
+    mutex_unlock(&completion->lock);
+    pthread_cond_signal(&completion->wake);
 }
 
 void cuda_flush(struct device *device, struct device_stream *stream)
@@ -218,27 +236,29 @@ void cuda_flush(struct device *device, struct device_stream *stream)
     struct gpu *gpu = gpu_of(device);
     if (process_is_forked() || !stream->unfinished)
         return;
-    stream_observe_latest(stream);
-    gpu->watcher.hurried_at = clock_now();
-    progress_rouse_watcher(gpu, WATCHER_HURRYING);
+    stream_flush(stream);
+    gpu->completion.flushed_at = clock_now();
+    completion_thread_wake(gpu, POLL_FAST);
 }
 
 /* ---- Waiting threads ---- */
 
-/* Once the process is exiting there is no watcher, so the exiting thread looks after every stream. */
-void cuda_help(struct device *device, struct device_stream *stream, bool (*is_done)(void *), void *argument)
+/* The completion thread stops when the process exits, so the exiting thread then polls every stream. */
+void cuda_wait_and_run(struct device *device, struct device_stream *stream, bool (*is_done)(void *),
+                       void *argument)
 {
     struct gpu *gpu = gpu_of(device);
     if (process_is_forked())
         return;
-    stream_observe_latest(stream);
-    stream->helpers++;
+    stream_flush(stream);
+    stream->waiter_count++;
     for (uint64_t since = clock_now(); !is_done(argument);) {
-        bool is_alone = process_is_exiting() && !process_is_closing();
-        if (is_alone ? !has_unfinished_work(gpu) : !stream->unfinished)
+        bool polls_all_streams = process_is_exiting() && !process_is_closing();
+        if (polls_all_streams ? !has_unfinished_work(gpu) : !stream->unfinished)
             break;
-        if (!reap(stream, true) && !(is_alone && reap_unattended(gpu)))
+        if (!retire(stream, true) && !(polls_all_streams && retire_unattended(gpu)))
             gpu_pause(since);
     }
-    stream->helpers--;
+    WEFT_ASSERT(stream->waiter_count > 0);
+    stream->waiter_count--;
 }

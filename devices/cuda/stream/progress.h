@@ -1,15 +1,23 @@
-/* Finds out what work has ended, and tells the runtime. */
+/* Detects which ops have ended, and reports them to the runtime. */
 #pragma once
 
 #include "devices/cuda/gpu.h"
 
-enum watcher_pace { WATCHER_ASLEEP, WATCHER_IDLING, WATCHER_HURRYING };
+/* How often a GPU's completion thread polls. The order of the values matters.
+ *
+ *                      a submission                 a flush
+ *     POLL_STOPPED  ---------------->  POLL_SLOW  ---------->  POLL_FAST
+ *                   <----------------             <----------
+ *                    idle for 200 ms          the pauses grow with the time since the flush */
+enum poll_rate { POLL_STOPPED, POLL_SLOW, POLL_FAST };
 
-/* Does nothing if it has started already. */
-bool progress_start_watcher(struct gpu *gpu);
+/* Starts the GPU's completion thread unless it runs already. Returns false if the system refuses. */
+bool completion_thread_start(struct gpu *gpu);
 
-/* Brings the watcher to at least this pace. */
-void progress_rouse_watcher(struct gpu *gpu, enum watcher_pace pace);
+/* Makes the completion thread poll at this rate or faster. */
+void completion_thread_wake(struct gpu *gpu, enum poll_rate poll_rate);
 
+/* These implement `flush` and `wait_and_run` of struct device_functions. */
 void cuda_flush(struct device *device, struct device_stream *stream);
-void cuda_help(struct device *device, struct device_stream *stream, bool (*is_done)(void *), void *argument);
+void cuda_wait_and_run(struct device *device, struct device_stream *stream, bool (*is_done)(void *),
+                       void *argument);

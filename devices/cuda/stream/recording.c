@@ -1,11 +1,11 @@
-/* Issues steps to a stream, which may be capturing them. A recording is the driver's executable graph. */
+/* Issues ops to a CUDA stream, which may be capturing them. A recording is the driver's executable graph. */
 #include "devices/cuda/stream/recording.h"
 
 #include "devices/cuda/launch.h"
 #include "devices/cuda/memory/copy.h"
 
-cu_result recording_issue_step(struct gpu *gpu, cu_stream stream, struct device_op *op,
-                               const struct variant *variant)
+cu_result recording_issue_op(struct gpu *gpu, cu_stream stream, struct device_op *op,
+                             const struct variant *variant)
 {
     switch (op->kind) {
     case OP_NOTHING: return CU_SUCCESS;
@@ -18,7 +18,7 @@ cu_result recording_issue_step(struct gpu *gpu, cu_stream stream, struct device_
     return CU_INVALID_VALUE;
 }
 
-static cu_result capture_steps(struct gpu *gpu, cu_stream stream, struct device_op *const *ops, size_t count)
+static cu_result capture_ops(struct gpu *gpu, cu_stream stream, struct device_op *const *ops, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         struct variant_run run = {0};
@@ -26,8 +26,9 @@ static cu_result capture_steps(struct gpu *gpu, cu_stream stream, struct device_
             return CU_INVALID_VALUE;
         if (ops[i]->kind == OP_LAUNCH)
             run = launch_begin(gpu, &ops[i]->launch);
+        /* A candidate that is still being timed must not be fixed in a recording. */
         const struct variant *variant = run.timing ? ops[i]->launch.variant : run.variant;
-        CU_TRY(recording_issue_step(gpu, stream, ops[i], variant));
+        CU_TRY(recording_issue_op(gpu, stream, ops[i], variant));
     }
     return CU_SUCCESS;
 }
@@ -37,7 +38,7 @@ static cu_result capture(struct gpu *gpu, cu_stream stream, struct device_op *co
 {
     cu_graph graph = NULL;
     CU_TRY(cu.capture_begin(stream, CU_CAPTURE_RELAXED));
-    cu_result result = capture_steps(gpu, stream, ops, count), ending = cu.capture_end(stream, &graph);
+    cu_result result = capture_ops(gpu, stream, ops, count), ending = cu.capture_end(stream, &graph);
     if (!result)
         result = ending ? ending : cu.graph_instantiate(executable, graph, 0);
     if (graph)

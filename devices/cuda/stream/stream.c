@@ -1,6 +1,7 @@
-/* Takes work from the runtime and issues it to the driver, in order. */
+/* Takes ops from the runtime and issues them to the driver, in order. stream.h has the states of an op. */
 #include "devices/cuda/stream/stream.h"
 
+#include "base/assert.h"
 #include "base/thread.h"
 #include "devices/cuda/launch.h"
 #include "devices/cuda/memory/staging.h"
@@ -10,16 +11,21 @@
 
 #include <stdlib.h>
 
-enum { MOST_UNMARKED = 128, LEAST_STREAK = 32, STREAK_GAP_NANOSECONDS = 30000, CARRIER_STACK_SIZE = 1 << 20 };
+enum {
+    MAX_UNFENCED =
+        128, /* A fence follows at least every so many ops, so that a long queue retires as it runs. */
+    MIN_BURST_LENGTH = 32,         /* Batching starts after this many launches in quick succession. */
+    BURST_GAP_NANOSECONDS = 30000, /* A longer gap between launches ends a burst. */
+    STAGING_STACK_SIZE = 1 << 20,
+};
 
 static cu_result open_stream(struct device_stream *stream)
 {
-    CU_TRY(
-        cu.allocate_pinned((void **)&stream->reached, sizeof *stream->reached, CU_HOST_PORTABLE_AND_MAPPED));
-    *stream->reached = 0;
+    CU_TRY(cu.allocate_pinned((void **)&stream->fence, sizeof *stream->fence, CU_HOST_PORTABLE_AND_MAPPED));
+    *stream->fence = 0;
     cu_result result = cu.stream_create(&stream->handle, CU_STREAM_NON_BLOCKING);
     if (result)
-        cu.free_pinned((void *)stream->reached);
+        cu.free_pinned((void *)stream->fence);
     return result;
 }
 
@@ -36,10 +42,10 @@ static enum device_status add_stream(struct gpu *gpu, struct device_stream **cre
         return gpu_status(result);
     }
     stream->gpu = gpu;
-    stream->is_taken = true;
+    stream->is_in_use = true;
     mutex_init(&stream->lock, LOCK_STREAM);
     pthread_cond_init(&stream->changed, NULL);
-    list_init(&stream->held);
+    list_init(&stream->deferred);
     list_init(&stream->pending);
     stream->next = gpu->streams;
     while (!atomic_compare_exchange_weak(&gpu->streams, &stream->next, stream))
@@ -53,10 +59,10 @@ enum device_status cuda_create_stream(struct device *device, struct device_strea
     struct gpu *gpu = gpu_of(device);
     if (process_is_forked())
         return DEVICE_FAULT;
-    if (!progress_start_watcher(gpu))
+    if (!completion_thread_start(gpu))
         return DEVICE_NO_HOST_MEMORY;
     for (struct device_stream *stream = gpu->streams; stream; stream = stream->next)
-        if (!atomic_exchange(&stream->is_taken, true)) {
+        if (!atomic_exchange(&stream->is_in_use, true)) {
             *created = stream;
             return DEVICE_OK;
         }
@@ -66,96 +72,109 @@ enum device_status cuda_create_stream(struct device *device, struct device_strea
 void cuda_destroy_stream(struct device *device, struct device_stream *stream)
 {
     (void)device;
-    stream->is_taken = false;
+    WEFT_ASSERT(stream->is_in_use);
+    stream->is_in_use = false;
 }
 
-/* ---- What is pending, and what is gathered. All under the lock. ---- */
+/* ---- Pending and batched ops. The caller holds the stream's lock. ---- */
 
-static struct step *latest_step(struct list *ops)
+static struct submission *last_submission(struct list *ops)
 {
-    return list_is_empty(ops) ? NULL : step_of(work_at(ops->previous));
+    return list_is_empty(ops) ? NULL : submission_of(op_at(ops->previous));
 }
 
-/* An event takes the place of the mark where the driver cannot write one, as on some virtual GPUs. */
-static cu_result mark_end(struct device_stream *stream, struct step *step)
+/* Makes the GPU signal the end of the op. An event takes the place of the fence where the driver cannot
+ * write one, as on some virtual GPUs. */
+static cu_result signal_fence(struct device_stream *stream, struct submission *submission)
 {
     struct gpu *gpu = stream->gpu;
     if (!gpu->lacks_stream_write) {
-        step->mark = ++stream->last_mark;
-        cu_result result = cu.stream_write(stream->handle, (uint64_t)stream->reached, step->mark, 0);
-        step->has_mark = !result;
+        submission->fence_value = ++stream->last_fence_value;
+        cu_result result =
+            cu.stream_write(stream->handle, (uint64_t)stream->fence, submission->fence_value, 0);
+        submission->has_fence = !result;
         if (result != CU_NOT_SUPPORTED)
             return result;
         gpu->lacks_stream_write = true;
     }
-    return events_record(gpu, stream->handle, true, &step->end);
+    return events_record(gpu, stream->handle, true, &submission->end);
 }
 
-/* Called under the lock before anything more is issued. */
-static void mark_end_of_pending(struct device_stream *stream)
+/* Gives the last pending op a fence if it needs one. This must be called before anything more is issued. */
+static void fence_last_pending(struct device_stream *stream)
 {
-    struct step *step = latest_step(&stream->pending);
-    if (!step || step_end_is_visible(step) || step->result ||
-        (!step->wants_end && stream->unmarked < MOST_UNMARKED))
+    struct submission *submission = last_submission(&stream->pending);
+    if (!submission || submission_end_is_visible(submission) || submission->result ||
+        (!submission->wants_fence && stream->unfenced_count < MAX_UNFENCED))
         return;
-    step->result = mark_end(stream, step);
+    submission->result = signal_fence(stream, submission);
     stream->checked_at = clock_now();
-    stream->unmarked = 0;
+    stream->unfenced_count = 0;
 }
 
 static void make_pending(struct device_stream *stream, struct device_op *op, cu_result result)
 {
-    step_of(op)->result = result;
+    submission_of(op)->result = result;
+    WEFT_ASSERT(list_is_empty(&stream->pending) ||
+                last_submission(&stream->pending)->sequence < submission_of(op)->sequence);
     list_append(&stream->pending, &op->link);
-    stream->unmarked++;
+    stream->unfenced_count++;
 }
 
-static void release_gathered(struct device_stream *stream)
+/* Makes the batched launches pending. A full batch is issued as a graph; a partial one, or one whose graph
+ * fails, is issued launch by launch. */
+static void issue_batched(struct device_stream *stream)
 {
     struct gpu *gpu = stream->gpu;
-    if (!stream->gathered_count)
+    if (!stream->batched_count)
         return;
-    cu_result entry = gpu_enter(gpu);
-    if (!entry)
-        mark_end_of_pending(stream);
-    bool is_issued = entry || (stream->gathered_count == BATCH_SIZE &&
-                               !batch_issue(gpu, stream->handle, &stream->batch, stream->descriptions));
-    for (unsigned i = 0; i < stream->gathered_count; i++) {
-        struct device_op *op = stream->gathered[i];
+    cu_result enter_result = gpu_enter(gpu);
+    if (!enter_result)
+        fence_last_pending(stream);
+    bool is_issued =
+        enter_result || (stream->batched_count == BATCH_SIZE &&
+                         !batch_issue(gpu, stream->handle, &stream->batch, stream->descriptions));
+    for (unsigned i = 0; i < stream->batched_count; i++) {
+        struct device_op *op = stream->batched[i];
         make_pending(stream, op,
-                     is_issued ? entry
-                               : launch_issue(gpu, stream->handle, &op->launch, step_of(op)->run.variant));
+                     is_issued
+                         ? enter_result
+                         : launch_issue(gpu, stream->handle, &op->launch, submission_of(op)->run.variant));
     }
-    stream->gathered_count = 0;
-    if (!entry)
+    stream->batched_count = 0;
+    if (!enter_result)
         gpu_leave();
 }
 
-static bool gather(struct device_stream *stream, struct device_op *op)
+/* Returns false if the op has to be issued by itself. */
+static bool try_batch(struct device_stream *stream, struct device_op *op)
 {
-    const struct variant_run *run = &step_of(op)->run;
+    WEFT_ASSERT(stream->batched_count < BATCH_SIZE && list_is_empty(&stream->deferred));
+    const struct variant_run *run = &submission_of(op)->run;
     if (op->kind != OP_LAUNCH || op->needs_completion_signal || op->timed || run->timing)
         return false;
-    bool is_quick = !stream->streak || clock_now() - stream->launched_at < STREAK_GAP_NANOSECONDS;
-    stream->streak = is_quick ? stream->streak + 1 : 0;
-    if (stream->streak < LEAST_STREAK || !launch_describe(stream->gpu, &op->launch, run->variant,
-                                                          &stream->descriptions[stream->gathered_count]))
+    bool is_quick = !stream->burst_length || clock_now() - stream->submitted_at < BURST_GAP_NANOSECONDS;
+    stream->burst_length = is_quick ? stream->burst_length + 1 : 0;
+    if (stream->burst_length < MIN_BURST_LENGTH ||
+        !launch_describe(stream->gpu, &op->launch, run->variant,
+                         &stream->descriptions[stream->batched_count]))
         return false;
-    stream->gathered[stream->gathered_count++] = op;
-    if (stream->gathered_count == BATCH_SIZE)
-        release_gathered(stream);
+    stream->batched[stream->batched_count++] = op;
+    if (stream->batched_count == BATCH_SIZE)
+        issue_batched(stream);
     return true;
 }
 
-void stream_release_stale(struct device_stream *stream)
+void stream_issue_stale_batch(struct device_stream *stream)
 {
-    if (stream->gathered_count && clock_now() - stream->launched_at > STREAK_GAP_NANOSECONDS)
-        release_gathered(stream);
+    if (stream->batched_count && clock_now() - stream->submitted_at > BURST_GAP_NANOSECONDS)
+        issue_batched(stream);
 }
 
-/* ---- One stream after another ---- */
+/* ---- Ordering one stream after another ---- */
 
-static cu_result follow(struct device_stream *first, struct device_stream *second)
+/* Makes the GPU hold later work of `second` until what has been issued to `first` is done. */
+static cu_result record_and_wait(struct device_stream *first, struct device_stream *second)
 {
     cu_event event = NULL;
     CU_TRY(events_record(first->gpu, first->handle, false, &event));
@@ -164,41 +183,44 @@ static cu_result follow(struct device_stream *first, struct device_stream *secon
     return result;
 }
 
-static bool follow_at_once(struct device_stream *first, struct device_stream *second)
+/* Fails if `first` has deferred ops, which an event that is recorded now would not cover. */
+static bool try_order_now(struct device_stream *first, struct device_stream *second)
 {
     mutex_lock(&first->lock);
-    release_gathered(first);
-    bool has_issued_all = list_is_empty(&first->held);
+    issue_batched(first);
+    bool has_issued_all = list_is_empty(&first->deferred);
     mutex_unlock(&first->lock);
     if (!has_issued_all || gpu_enter(first->gpu))
         return false;
-    cu_result result = follow(first, second);
+    cu_result result = record_and_wait(first, second);
     gpu_leave();
     return result == CU_SUCCESS;
 }
 
 void cuda_order_streams(struct device *device, struct device_stream *first, struct device_stream *second)
 {
-    if (process_is_forked() || !first->unfinished || follow_at_once(first, second))
+    if (process_is_forked() || !first->unfinished || try_order_now(first, second))
         return;
     mutex_lock(&second->lock);
-    second->leader = second->leader && second->leader != first ? second : first;
-    second->leader_ticket = gpu_of(device)->tickets;
+    second->wait_stream = second->wait_stream && second->wait_stream != first ? second : first;
+    second->wait_sequence = gpu_of(device)->next_sequence;
     mutex_unlock(&second->lock);
 }
 
-/* Waits only for lower tickets than the step's own, so streams cannot wait for each other in a circle. */
-static cu_result follow_leaders(struct device_stream *stream, const struct step *step)
+/* Blocks until the ops that the submission depends on are issued, and orders this stream after them. They
+ * all have lower sequence numbers than the submission, so streams cannot wait for each other in a cycle. */
+static cu_result wait_for_streams(struct device_stream *stream, const struct submission *submission)
 {
+    WEFT_ASSERT(submission->wait_sequence <= submission->sequence);
     for (struct device_stream *other = stream->gpu->streams; other; other = other->next) {
-        if (other == stream || (step->leader != stream && step->leader != other))
+        if (other == stream || (submission->wait_stream != stream && submission->wait_stream != other))
             continue;
         mutex_lock(&other->lock);
-        while (!list_is_empty(&other->held) &&
-               step_of(work_at(other->held.next))->ticket < step->leader_ticket)
+        while (!list_is_empty(&other->deferred) &&
+               submission_of(op_at(other->deferred.next))->sequence < submission->wait_sequence)
             mutex_wait(&other->lock, &other->changed);
         mutex_unlock(&other->lock);
-        CU_TRY(follow(other, stream));
+        CU_TRY(record_and_wait(other, stream));
     }
     return CU_SUCCESS;
 }
@@ -208,74 +230,78 @@ static cu_result follow_leaders(struct device_stream *stream, const struct step 
 static cu_result issue(struct device_stream *stream, struct device_op *op, bool is_staged)
 {
     struct gpu *gpu = stream->gpu;
-    struct step *step = step_of(op);
-    if (op->timed || step->run.timing)
-        CU_TRY(events_record(gpu, stream->handle, true, &step->start));
+    struct submission *submission = submission_of(op);
+    if (op->timed || submission->run.timing)
+        CU_TRY(events_record(gpu, stream->handle, true, &submission->start));
     CU_TRY(is_staged ? staging_run(gpu, stream->handle, op)
-                     : recording_issue_step(gpu, stream->handle, op, step->run.variant));
-    step->has_ended = is_staged && !step->start;
-    return step->start ? events_record(gpu, stream->handle, true, &step->end) : CU_SUCCESS;
+                     : recording_issue_op(gpu, stream->handle, op, submission->run.variant));
+    submission->has_ended = is_staged && !submission->start;
+    return submission->start ? events_record(gpu, stream->handle, true, &submission->end) : CU_SUCCESS;
 }
 
-/* Issues the first work that is held. The lock is let go meanwhile. */
-static void carry_first(struct device_stream *stream)
+/* Issues the first deferred op. The caller holds the stream's lock, which is released meanwhile. */
+static void issue_first_deferred(struct device_stream *stream)
 {
-    struct device_op *op = work_at(stream->held.next);
-    const struct step *step = step_of(op);
+    WEFT_ASSERT(!list_is_empty(&stream->deferred) && !stream->is_issuing_deferred && !stream->batched_count);
+    struct device_op *op = op_at(stream->deferred.next);
+    const struct submission *submission = submission_of(op);
     cu_result result = gpu_enter(stream->gpu);
     if (!result) {
-        mark_end_of_pending(stream);
-        stream->is_carrying = true;
+        fence_last_pending(stream);
+        stream->is_issuing_deferred = true;
         mutex_unlock(&stream->lock);
-        result = step->leader ? follow_leaders(stream, step) : CU_SUCCESS;
+        result = submission->wait_stream ? wait_for_streams(stream, submission) : CU_SUCCESS;
         if (!result)
             result = issue(stream, op, staging_is_needed(op));
         gpu_leave();
         mutex_lock(&stream->lock);
-        stream->is_carrying = false;
+        stream->is_issuing_deferred = false;
     }
     list_remove(&op->link);
     make_pending(stream, op, result);
 }
 
-static void run_carrier(void *argument)
+static void run_staging_thread(void *argument)
 {
     struct device_stream *stream = argument;
     mutex_lock(&stream->lock);
     for (;;) {
-        while (list_is_empty(&stream->held) || stream->is_carrying)
+        while (list_is_empty(&stream->deferred) || stream->is_issuing_deferred)
             mutex_wait(&stream->lock, &stream->changed);
-        carry_first(stream);
+        issue_first_deferred(stream);
         pthread_cond_broadcast(&stream->changed);
     }
 }
 
-/* Without a carrier, which only a lack of memory can cause, the submitter does its job. */
-static void hold(struct device_stream *stream, struct device_op *op)
+/* Appends the op to the deferred ones. The submitter issues it if it is first and blocking, or if the
+ * system refuses to start the staging thread. */
+static void defer(struct device_stream *stream, struct device_op *op)
 {
-    bool is_first = list_is_empty(&stream->held);
-    list_append(&stream->held, &op->link);
+    bool is_first = list_is_empty(&stream->deferred);
+    list_append(&stream->deferred, &op->link);
     if (is_first && op->is_blocking)
-        carry_first(stream);
-    if (!stream->has_carrier && !list_is_empty(&stream->held))
-        stream->has_carrier = thread_start("weft-carrier", CARRIER_STACK_SIZE, run_carrier, stream);
-    while (!stream->has_carrier && !stream->is_carrying && !list_is_empty(&stream->held))
-        carry_first(stream);
-    if (is_first || !stream->has_carrier)
+        issue_first_deferred(stream);
+    if (!stream->has_staging_thread && !list_is_empty(&stream->deferred))
+        stream->has_staging_thread =
+            thread_start("weft-staging", STAGING_STACK_SIZE, run_staging_thread, stream);
+    while (!stream->has_staging_thread && !stream->is_issuing_deferred && !list_is_empty(&stream->deferred))
+        issue_first_deferred(stream);
+    if (is_first || !stream->has_staging_thread)
         pthread_cond_broadcast(&stream->changed);
 }
 
-static void admit(struct device_stream *stream, struct device_op *op, bool is_staged)
+/* Batches, defers or issues a new op. The caller holds the stream's lock. */
+static void route(struct device_stream *stream, struct device_op *op, bool is_staged)
 {
-    bool is_held = is_staged || step_of(op)->leader || !list_is_empty(&stream->held);
-    if (!is_held && gather(stream, op))
+    bool must_defer = is_staged || submission_of(op)->wait_stream || !list_is_empty(&stream->deferred);
+    if (!must_defer && try_batch(stream, op))
         return;
-    release_gathered(stream);
-    if (is_held) {
-        hold(stream, op);
+    issue_batched(stream);
+    if (must_defer) {
+        defer(stream, op);
         return;
     }
-    mark_end_of_pending(stream);
+    fence_last_pending(stream);
     make_pending(stream, op, issue(stream, op, false));
 }
 
@@ -292,28 +318,31 @@ void cuda_submit(struct device *device, struct device_op *op)
     struct variant_run run = op->kind == OP_LAUNCH ? launch_begin(gpu, &op->launch) : (struct variant_run){0};
 
     mutex_lock(&stream->lock);
-    *step_of(op) = (struct step){gpu->tickets++, stream->leader_ticket, stream->leader, .run = run,
-                                 .wants_end = op->needs_completion_signal};
-    stream->leader = NULL;
+    *submission_of(op) = (struct submission){.sequence = gpu->next_sequence++,
+                                             .wait_sequence = stream->wait_sequence,
+                                             .wait_stream = stream->wait_stream,
+                                             .run = run,
+                                             .wants_fence = op->needs_completion_signal};
+    stream->wait_stream = NULL;
     stream->unfinished++;
-    admit(stream, op, is_staged);
-    stream->launched_at = clock_now();
+    route(stream, op, is_staged);
+    stream->submitted_at = clock_now();
     mutex_unlock(&stream->lock);
     gpu_leave();
-    progress_rouse_watcher(gpu, WATCHER_IDLING);
+    completion_thread_wake(gpu, POLL_SLOW);
 }
 
-void stream_observe_latest(struct device_stream *stream)
+void stream_flush(struct device_stream *stream)
 {
     mutex_lock(&stream->lock);
-    release_gathered(stream);
-    stream->streak = 0;
-    bool has_issued_all = list_is_empty(&stream->held);
-    struct step *step = latest_step(has_issued_all ? &stream->pending : &stream->held);
-    if (step)
-        step->wants_end = true;
-    if (step && has_issued_all && gpu_enter(stream->gpu) == CU_SUCCESS) {
-        mark_end_of_pending(stream);
+    issue_batched(stream);
+    stream->burst_length = 0;
+    bool has_issued_all = list_is_empty(&stream->deferred);
+    struct submission *submission = last_submission(has_issued_all ? &stream->pending : &stream->deferred);
+    if (submission)
+        submission->wants_fence = true;
+    if (submission && has_issued_all && gpu_enter(stream->gpu) == CU_SUCCESS) {
+        fence_last_pending(stream);
         gpu_leave();
     }
     mutex_unlock(&stream->lock);

@@ -1,87 +1,111 @@
-/* Streams: the work of one queue, from its submission to its end.
+/* A stream carries the ops of one queue, in order, from their submission to their end.
  *
- * Most work is issued to the driver by the thread that submits it, and is then pending. A staged copy
- * (staging.h) needs a host thread for as long as it runs. Unless its submitter waits for it anyway, it and
- * all that follows are held for the stream's carrier thread. Launches that come in a long, quick run with
- * nobody looking are gathered, and issued a batch at a time. */
+ *                  +--> batched ---- the batch is full, stale or flushed ---+
+ *                  |                                                        v
+ *     submitted ---+------------ issued by the submitting thread ------> pending ---> finished
+ *                  |                                                        ^     (progress.c)
+ *                  +--> deferred --- issued by the staging thread ----------+
+ *
+ * Pending ops have been issued to the driver. Most ops become pending at once.
+ *
+ * An op is deferred if issuing it would block: it is a staged copy (staging.h), which needs a host thread
+ * for as long as it runs, or it waits for another stream's deferred ops. Every op behind a deferred one is
+ * deferred too. The stream's staging thread issues them, unless the submitter would block anyway and does
+ * so itself.
+ *
+ * A launch is batched if it is part of a long, quick burst and nobody can observe its end. Batched
+ * launches are issued together, as one CUDA graph (batch.h).
+ *
+ * Pending ops are older than all batched and deferred ones, and a stream never has both batched and
+ * deferred ops.
+ *
+ * The end of an op is detected with a fence: a counter in pinned memory that the GPU writes after the op.
+ * Only some ops get one; the others finish with the next op that does. */
 #pragma once
 
 #include "base/mutex.h"
 #include "devices/cuda/stream/batch.h"
 #include "devices/variants/variants.h"
 
-/* A work's scratch. */
-struct step {
-    uint64_t ticket;
-    uint64_t leader_ticket;
-    struct device_stream *leader; /* as the stream's were when the work was submitted */
-    cu_event start, end;          /* both if it is timed; `end` alone in place of a mark */
+/* The state of a submitted op, stored in the op's scratch space. */
+struct submission {
+    uint64_t sequence;      /* Its place in the order of submission to all streams of the GPU. */
+    uint64_t wait_sequence; /* This and wait_stream are taken over from the stream. */
+    struct device_stream *wait_stream;
+    cu_event start, end; /* A timed op has both. `end` alone stands in for a fence. */
     struct variant_run run;
     cu_result result;
-    uint32_t mark; /* what the GPU writes to the stream's `reached` after it */
-    bool has_mark;
-    bool has_ended; /* by the time that it was pending */
-    bool wants_end; /* it is marked only when more work follows; until then the stream itself tells */
+    uint32_t fence_value; /* What the GPU writes to the stream's fence after this op. */
+    bool has_fence;
+    bool has_ended; /* The op had already ended when it became pending. */
+    /* The op gets a fence before anything follows it. While it is last, a query of the stream serves. */
+    bool wants_fence;
 };
 
-/* Never freed: a stream that is destroyed waits for the next queue. */
+/* A stream is never freed, so the GPU's list of streams needs no lock. A destroyed stream is reused for
+ * the next queue. */
 struct device_stream {
     struct gpu *gpu;
     struct device_stream *next;
     cu_stream handle;
-    _Atomic uint32_t *reached; /* pinned; polling it is a microsecond quicker than asking the driver */
-    atomic_bool is_taken;
-    atomic_bool is_reaping; /* a thread is finishing its work, which keeps the order */
-    uint32_t next_mark;     /* the reaping thread's: the one that was last looked for in vain */
-    atomic_uint helpers;    /* threads that poll it while they wait */
-    atomic_uint unfinished; /* works, held or pending */
+    _Atomic uint32_t *fence; /* Polling this is a microsecond quicker than asking the driver. */
+    atomic_bool is_in_use;
+    /* One thread at a time finishes the stream's ops, which keeps them in order. */
+    atomic_bool is_retiring;
+    /* The value that the last poll did not find. Guarded by is_retiring. */
+    uint32_t awaited_fence_value;
+    atomic_uint waiter_count; /* The application's threads that poll the stream while they wait. */
+    atomic_uint unfinished;   /* The ops that are batched, deferred, pending or being finished. */
 
-    /* Guards what follows. Calls of the driver that do not wait may be made under it. */
+    /* The lock guards all that follows. Driver calls that do not block may be made under it. */
     struct mutex lock;
-    pthread_cond_t changed;
-    struct list held, pending; /* the first that is held may be on its way to the driver */
-    bool has_carrier;
-    bool is_carrying;  /* a thread is issuing the first that is held */
-    unsigned unmarked; /* works issued since the last that has a mark */
-    uint32_t last_mark;
-    uint64_t checked_at; /* when a mark was last made, or the driver asked for faults */
+    pthread_cond_t changed; /* Signals a change to `deferred`. */
+    struct list deferred, pending;
+    bool has_staging_thread;
+    /* A thread is issuing the first deferred op, which stays in its list meanwhile. */
+    bool is_issuing_deferred;
+    unsigned unfenced_count; /* The ops that were issued since the last fence. */
+    uint32_t last_fence_value;
+    uint64_t checked_at; /* When a fence was last issued, or the driver was last asked about faults. */
 
-    struct device_op *gathered[BATCH_SIZE]; /* later than all that is pending; none while any is held */
+    struct device_op *batched[BATCH_SIZE];
     struct cu_launch descriptions[BATCH_SIZE];
-    unsigned gathered_count;
-    unsigned streak; /* launches in quick succession */
-    uint64_t launched_at;
+    unsigned batched_count;
+    unsigned burst_length; /* The number of launches that have come in quick succession. */
+    uint64_t submitted_at;
     struct batch batch;
 
-    /* The next work must follow what `leader` holds with lower tickets. The stream itself stands for all. */
-    struct device_stream *leader;
-    uint64_t leader_ticket;
+    /* If wait_stream is not NULL, the next op must wait for that stream's ops with sequence numbers below
+     * wait_sequence. If wait_stream is this stream, it must wait for those of every other stream. */
+    struct device_stream *wait_stream;
+    uint64_t wait_sequence;
 };
 
-static inline struct device_op *work_at(struct list *link)
+static inline struct device_op *op_at(struct list *link)
 {
     return CONTAINER_OF(link, struct device_op, link);
 }
 
-static inline struct step *step_of(struct device_op *op)
+static inline struct submission *submission_of(struct device_op *op)
 {
-    _Static_assert(sizeof(struct step) <= sizeof op->scratch, "a step must fit in its work");
-    return (struct step *)op->scratch;
+    _Static_assert(sizeof(struct submission) <= sizeof op->scratch, "a submission must fit in its op");
+    return (struct submission *)op->scratch;
 }
 
-/* Whether its end can be told from that of the work after it. */
-static inline bool step_end_is_visible(const struct step *step)
+/* Whether the end of this op can be detected while later ops still run. */
+static inline bool submission_end_is_visible(const struct submission *submission)
 {
-    return step->has_ended || step->has_mark || step->end;
+    return submission->has_ended || submission->has_fence || submission->end;
 }
 
+/* These implement the functions of the same names in struct device_functions. */
 enum device_status cuda_create_stream(struct device *device, struct device_stream **created);
 void cuda_destroy_stream(struct device *device, struct device_stream *stream);
 void cuda_order_streams(struct device *device, struct device_stream *first, struct device_stream *second);
 void cuda_submit(struct device *device, struct device_op *op);
 
-/* Makes the end of the latest work visible, even if more follows it. */
-void stream_observe_latest(struct device_stream *stream);
+/* Issues the batched launches, and makes the end of the last op detectable even if more ops follow. */
+void stream_flush(struct device_stream *stream);
 
-/* Issues what was gathered if the run of launches has stopped. Called under the lock. */
-void stream_release_stale(struct device_stream *stream);
+/* Issues the batched launches if their burst has ended. The caller holds the stream's lock. */
+void stream_issue_stale_batch(struct device_stream *stream);
