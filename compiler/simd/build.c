@@ -1,4 +1,4 @@
-/* Small questions about scalar IR, and small pieces of it, that all stages of the vectoriser need. */
+/* Helpers for inspecting and building scalar IR, which all stages of the vectoriser use. */
 #include "compiler/simd/simd.h"
 
 #include <string.h>
@@ -111,6 +111,7 @@ void simd_drop_lifetime_markers(LLVMValueRef variable)
     }
 }
 
+/* Makes `user` load `value` from `variable`, unless it uses the value in the block that defines it. */
 static void reload_operands(struct simd *simd, LLVMValueRef user, LLVMValueRef value, LLVMValueRef variable)
 {
     LLVMValueRef load = NULL;

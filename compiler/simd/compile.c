@@ -1,4 +1,4 @@
-/* The order of the vectoriser's stages, and LLVM's passes between them. */
+/* Runs the vectoriser's stages in order, with LLVM's passes between them. */
 #include "compiler/passes/opaque_values.h"
 #include "compiler/passes/reducible.h"
 #include "compiler/passes/unrolling.h"
@@ -8,15 +8,18 @@
 
 #define COMBINE "instcombine<no-verify-fixpoint>"
 
-/* Nothing here may copy or merge paths (jump threading, unswitching, sinking), which would part lanes for
- * longer, nor reassociate or widen indices, which would hide strides. While a loop still has its test at the
- * top, that proves that its counter does not wrap, which unsigned counters and most SPIR-V do not promise. */
+/* These two pipelines optimise the scalar kernel. They leave out jump threading, unswitching and sinking,
+ * which would delay reconvergence, and reassociation and index widening, which would hide strides.
+ *
+ * Correlated propagation runs before loop rotation, because a test at the top of a loop proves that the
+ * counter does not wrap. Unsigned counters and most SPIR-V have no flag that says so. */
 static const char prepare_loops[] =
     "function(correlated-propagation," COMBINE ",simplifycfg,loop-mssa(loop-rotate,licm))";
 static const char optimise_scalars[] =
     "function(loop(loop-deletion,loop-unroll-full),sroa,gvn<no-pre>,loop-load-elim,"
     "correlated-propagation," COMBINE ",dse,adce,simplifycfg)";
 
+/* This pipeline gives reducible control flow the normal form that analysis/flow.h defines. */
 static const char normalise_loops[] = "function(lower-switch,unreachableblockelim,mergereturn,loop-simplify,"
                                       "unify-loop-exits,loop-simplify,lcssa)";
 
@@ -25,7 +28,8 @@ static const char unroll_as_marked[] =
 
 static const char scalarise[] = "function(scalarizer,early-cse,adce,lcssa)";
 
-/* At width 1 no stride can be lost, and the kernel's own loops are all that there is to vectorise. */
+/* This pipeline runs only at width 1, where no stride between lanes can be lost and the kernel's own loops
+ * are all that there is to vectorise. */
 static const char vectorise_loops[] =
     "function(sroa,reassociate,loop-mssa(licm),gvn," COMBINE ",reassociate,loop-mssa(licm),"
     "loop(indvars),loop-vectorize," COMBINE ",simplifycfg)";
@@ -68,9 +72,11 @@ static bool refuse_control_flow(struct simd *simd)
     return false;
 }
 
+/* Rewrites the kernel for the chosen layout, and replaces it with the function that runs one vector. */
 static bool widen(struct simd *simd, struct analyses *analyses)
 {
-    /* The passes that follow the unrolling would merge away the latch of simd_schedule_lanes. */
+    /* Row loops are not unrolled in a kernel that spins, because the passes that follow the unrolling
+     * would remove the latch that simd_schedule_lanes built. */
     if (!simd->layout.packed && !simd->spins && simd_mark_row_walks(analyses->functions.items[0])) {
         if (!simd_run_passes(simd, unroll_as_marked) || !normalise(simd))
             return false;
@@ -91,6 +97,7 @@ static bool widen(struct simd *simd, struct analyses *analyses)
     return checkpoint(simd, "emitted") && simd_run_passes(simd, tidy_vectors);
 }
 
+/* Chooses a layout, and widens the kernel unless width 1 is best. */
 static bool vectorise(struct simd *simd)
 {
     if (simd->spins && (!normalise(simd) || !simd_schedule_lanes(simd)))

@@ -1,4 +1,4 @@
-/* The primitives that reach the vectoriser, and what it knows of the launch. */
+/* Recognises and builds calls of the vectoriser's primitives, and reads the sizes of the launch. */
 #include "compiler/simd/simd.h"
 
 #include <string.h>

@@ -1,4 +1,6 @@
-/* The whole-function vectoriser: what its stages share. docs/vectoriser.md walks through them. */
+/* The whole-function vectoriser turns a kernel that runs one work-item into a function that runs whole
+ * work-groups, with neighbouring work-items as the lanes of SIMD vectors. This header declares what its
+ * stages share. compile.c has their order, and docs/vectoriser.md explains them. */
 #pragma once
 
 #include "base/map.h"
@@ -9,26 +11,29 @@
 
 enum { SIMD_MAX_WIDTH = 64, SIMD_MAX_ROWS = 8 };
 
-/* What the processor's vector unit can do. */
+/* What the target's vector unit offers. The vectoriser knows nothing else about the instruction set. */
 struct simd_machine {
     unsigned vector_bits, registers;
-    bool has_mask_registers; /* and with them masked access to any element size, and scatters */
-    bool has_masked_access;  /* to elements of 4 and 8 bytes */
+    bool has_mask_registers; /* Mask registers imply scatters, and masked access to any element size. */
+    bool has_masked_access;  /* Masked loads and stores exist for elements of 4 and 8 bytes. */
     bool has_gathers;
-    bool converts_longs; /* to and from doubles */
+    bool converts_longs; /* Vectors of 64-bit integers convert to and from doubles. */
     bool scatters_are_fast;
     const char *stream_fence; /* the intrinsic that orders stores that bypass the cache */
 };
 
 /* Which work-items share a vector: a tile of the group, `columns` along one dimension by `rows` along
- * another. Lane n is column n % columns of row n / columns. All three numbers are powers of two. */
+ * another. Lane n is column n % columns of row n / columns. The width is columns * rows, and all three are
+ * powers of two. */
 struct simd_layout {
     unsigned width, columns, rows;
-    unsigned dimensions[3]; /* of the columns, of the rows, and the remaining one */
-    bool linear;            /* instead one row of consecutive linear local ids */
-    bool packed; /* the kernel's own vector types stay in memory order, and are not split into components */
+    unsigned dimensions[3]; /* The dimension of the columns, that of the rows, and the remaining one. */
+    bool linear;            /* The vector is not a tile, but one row of consecutive linear local ids. */
+    /* The kernel's own vector types stay in memory order, and are not split into components. */
+    bool packed;
 };
 
+/* The state of one run of the vectoriser. */
 struct simd {
     struct job *job;
     struct arena *arena;
@@ -38,17 +43,20 @@ struct simd {
     LLVMTypeRef i1, i8, i32, i64, pointer;
     struct simd_machine machine;
     struct simd_layout layout;
-    LLVMValueRef kernel; /* runs one work-item, and after simd_emit one vector; its parameter is the block */
+    /* The function being transformed. It runs one work-item, and after simd_emit one vector. Its first
+     * parameter points to the argument block. */
+    LLVMValueRef kernel;
     bool uses_sub_groups;
-    bool for_debugger; /* the code stays as it was written, at width 1 */
+    bool for_debugger; /* The code stays as it was written, at width 1. */
+    /* simd_widen_private_memory has run, so each alloca holds the variables of all lanes. */
     bool private_is_wide;
-    bool spins; /* it may wait in a loop for another work-item */
+    bool spins; /* The kernel has a loop that yields, because it may wait for another work-item. */
 };
 
 /* Turns the prepared kernel into a cpu_entry and fills in job->code->facts. On failure the log says why. */
 bool simd_compile(struct job *job, LLVMValueRef kernel, struct simd_machine machine);
 
-/* ---- The stages, in order ---- */
+/* ---- The stages, in order. The file that defines each one describes it. ---- */
 
 struct analyses;
 struct analysis;
@@ -56,7 +64,7 @@ struct analysis;
 void simd_place_local_memory(struct simd *simd);
 bool simd_mark_spin_loops(struct simd *simd);
 
-/* The most instructions that a work-item can run, or 0 if no bound can be proved. */
+/* Returns the most instructions that a work-item can run, or 0 if no bound can be proved. */
 uint32_t simd_instruction_bound(struct simd *simd);
 bool simd_is_scalar(const struct simd *simd);
 bool simd_schedule_lanes(struct simd *simd);
@@ -64,7 +72,7 @@ void simd_expand_block_copies(struct simd *simd);
 void simd_linearise_ids(struct simd *simd);
 bool simd_loops_vectorise_better(const struct analysis *kernel);
 bool simd_choose_layout(struct simd *simd, struct analyses *analyses);
-bool simd_mark_row_walks(const struct analysis *kernel); /* returns whether there are any */
+bool simd_mark_row_walks(const struct analysis *kernel); /* Returns whether it marked any loop. */
 void simd_merge_accesses(struct simd *simd, const struct analyses *analyses);
 void simd_narrow(const struct analyses *analyses);
 void simd_widen_private_memory(struct simd *simd);
@@ -76,17 +84,24 @@ bool simd_build_entry(struct simd *simd);
 void simd_order_sums(struct simd *simd);
 void simd_hide_store_masks(struct simd *simd);
 
+/* Runs LLVM passes on the module. The pipeline is written as for `opt -passes=`. */
 bool simd_run_passes(struct simd *simd, const char *pipeline);
 
 /* ---- Primitives ---- */
 
-/* Those of builtins/primitives.h and the vectoriser's own. After simd_emit an id is that of lane 0. */
+/* The calls that the vectoriser implements itself: those of builtins/primitives.h, and a few that it adds.
+ * After simd_emit, an id is that of lane 0.
+ *
+ * The order matters. All primitives up to PRIMITIVE_IS_PRIVATE are pure, and all from
+ * PRIMITIVE_SUB_GROUP_BARRIER on involve the other lanes of the sub-group. */
 enum primitive {
     PRIMITIVE_NONE,
     PRIMITIVE_GLOBAL_ID,
     PRIMITIVE_LOCAL_ID,
     PRIMITIVE_SUB_GROUP_ID,
-    PRIMITIVE_ROOM, /* i32 (i32 axis): how many of the vector's columns (0) or rows (1) exist, or more */
+    /* i32 (i32 axis): how many columns (axis 0) or rows (axis 1) the group has from this vector's first
+     * on. Lanes beyond that number are outside the group. */
+    PRIMITIVE_ROOM,
     PRIMITIVE_GROUP_ID,
     PRIMITIVE_LOCAL_BASE, /* ptr addrspace(3) (): the start of local memory */
     PRIMITIVE_LANE,
@@ -101,13 +116,14 @@ enum primitive {
     PRIMITIVE_SHUFFLE,
 };
 
+/* Returns the primitive that a value calls, or PRIMITIVE_NONE. */
 enum primitive primitive_of(LLVMValueRef value);
 bool primitive_is_used(const struct simd *simd, enum primitive primitive);
 
-/* The constant first argument of an id or of PRIMITIVE_ROOM. */
+/* Returns the constant first argument of a call for an id or for PRIMITIVE_REMAINING_LANES. */
 unsigned primitive_dimension(LLVMValueRef call);
 
-/* Calls a primitive that takes nothing or, for ids and room, a dimension. */
+/* Builds a call of a primitive that takes no argument, or only a dimension. */
 LLVMValueRef primitive_call(struct simd *simd, enum primitive primitive, unsigned dimension);
 
 static inline bool primitive_tells_position(enum primitive primitive)
@@ -119,17 +135,19 @@ static inline bool primitive_tells_position(enum primitive primitive)
  * a form for vectors of any length under its name with any suffix. */
 #define ELEMENTWISE_PREFIX "__weft_each_"
 
+/* Declares a function that touches no memory and may be speculated. */
 LLVMValueRef simd_declare_pure(struct simd *simd, const char *name, LLVMTypeRef type);
 
 /* ---- The launch ---- */
 
-/* Zero if it is not known. */
+/* Returns the local size that this variant is specialized for, or 0 if it serves any. */
 uint32_t simd_known_local_size(const struct simd *simd, unsigned dimension);
 
-/* A power of two that divides the local size. */
+/* Returns a power of two that is known to divide the local size. */
 uint32_t simd_local_size_multiple(const struct simd *simd, unsigned dimension);
 
-/* These read the header through the first parameter of the function being built, and give an i64. */
+/* These three build an i64 from the launch header, which they read through the first parameter of the
+ * function being built. */
 LLVMValueRef simd_header_field(struct simd *simd, size_t offset, LLVMTypeRef type);
 LLVMValueRef simd_local_size(struct simd *simd, unsigned dimension);
 LLVMValueRef simd_first_global_id(struct simd *simd, unsigned dimension, LLVMValueRef group_id);
@@ -156,7 +174,7 @@ static inline bool type_is_aggregate(LLVMTypeRef type)
     return type_is(type, LLVMStructTypeKind) || type_is(type, LLVMArrayTypeKind);
 }
 
-/* A scalar counts as a vector of one. */
+/* Returns the number of elements of a vector type, and 1 for any other type. */
 static inline unsigned type_length(LLVMTypeRef type)
 {
     return type_is(type, LLVMVectorTypeKind) ? LLVMGetVectorSize(type) : 1;
@@ -167,6 +185,7 @@ static inline LLVMTypeRef type_element(LLVMTypeRef type)
     return type_is(type, LLVMVectorTypeKind) ? LLVMGetElementType(type) : type;
 }
 
+/* Returns the smallest power of two that is at least `value`. */
 static inline uint64_t power_of_two_above(uint64_t value)
 {
     return value <= 1 ? 1 : (uint64_t)2 << (63 - __builtin_clzll(value - 1));
@@ -175,16 +194,16 @@ static inline uint64_t power_of_two_above(uint64_t value)
 unsigned type_field_count(LLVMTypeRef aggregate);
 LLVMTypeRef type_field(LLVMTypeRef aggregate, unsigned index);
 
-/* The integer of that type with the low bits of `value`. */
+/* Returns the constant of an integer type that has the low bits of `value`. */
 LLVMValueRef simd_constant(LLVMTypeRef type, int64_t value);
 
-/* Whether `value` is an integer constant of at most 64 bits; if so, its signed value. */
+/* Tells whether `value` is an integer constant of at most 64 bits, and if so stores it sign-extended. */
 bool simd_is_constant(LLVMValueRef value, int64_t *number);
 
 LLVMValueRef simd_current_function(const struct simd *simd);
 LLVMBasicBlockRef simd_new_block(const struct simd *simd, const char *name);
 
-/* An alloca at the top of the function being built. */
+/* Adds an alloca at the top of the function being built. */
 LLVMValueRef simd_variable(struct simd *simd, LLVMTypeRef type);
 
 static inline LLVMValueRef simd_read(const struct simd *simd, LLVMValueRef variable)
@@ -192,19 +211,20 @@ static inline LLVMValueRef simd_read(const struct simd *simd, LLVMValueRef varia
     return LLVMBuildLoad2(simd->builder, LLVMGetAllocatedType(variable), variable, "");
 }
 
-/* One that is used within one instruction's expansion, so that it need not outlive a barrier. */
+/* Adds an alloca that is used only within the expansion of one instruction. It stays on the stack, because
+ * it never has to outlive a barrier. */
 LLVMValueRef simd_scratch(struct simd *simd, LLVMTypeRef type);
 
-/* Before the terminator, if there is one. */
+/* Moves the builder to the end of a block, but before its terminator if it has one. */
 void simd_position_at_end(struct simd *simd, LLVMBasicBlockRef block);
 
-/* Marks a branch as nearly always taking its first way. */
+/* Marks a conditional branch as nearly always going to its first successor. */
 void simd_expect(LLVMValueRef branch);
 
-/* Whether branch weights say that `from` hardly ever goes to `to`. */
+/* Tells whether branch weights say that `from` hardly ever goes to `to`. */
 bool simd_is_unlikely(LLVMBasicBlockRef from, LLVMBasicBlockRef to);
 
-/* Returns `instruction`. */
+/* Gives `instruction` the alias scopes of `model`, and returns it. */
 LLVMValueRef simd_copy_alias_scopes(LLVMValueRef instruction, LLVMValueRef model);
 
 uint64_t simd_variable_size(const struct simd *simd, LLVMValueRef variable);
@@ -213,7 +233,7 @@ void simd_drop_lifetime_markers(LLVMValueRef variable);
 /* Stores an instruction's value in `variable`, and makes its users in other blocks load it from there. */
 void simd_demote(struct simd *simd, LLVMValueRef instruction, LLVMValueRef variable);
 
-/* Rounds up. */
+/* Rounds a pointer up to a multiple of `alignment`. */
 LLVMValueRef simd_align_pointer(struct simd *simd, LLVMValueRef pointer, unsigned alignment);
 LLVMValueRef simd_offset_pointer(struct simd *simd, LLVMValueRef pointer, LLVMValueRef bytes);
 LLVMValueRef simd_load(struct simd *simd, LLVMTypeRef type, LLVMValueRef pointer, unsigned alignment);
@@ -222,45 +242,48 @@ LLVMValueRef simd_store(struct simd *simd, LLVMValueRef value, LLVMValueRef poin
 /* Calls an intrinsic that is overloaded on the type of its first argument alone. */
 LLVMValueRef simd_intrinsic(struct simd *simd, const char *name, unsigned count, LLVMValueRef *arguments);
 
-/* Marks are empty metadata. */
+/* A mark is an empty metadata node by which one stage tells a later one about an instruction. */
 void simd_mark(LLVMValueRef instruction, const char *mark);
 bool simd_is_marked(LLVMValueRef instruction, const char *mark);
 
-/* On a load or store: the memory belongs to this vector, and every lane's element of it exists. */
+/* Marks a load or store of interleaved private memory. The memory belongs to this vector alone, and exists
+ * for inactive lanes too. */
 #define MARK_PRIVATE "weft.private"
 
-/* On a store: nothing is likely to read it while it could still be in the cache. */
+/* Marks a store that should bypass the cache, because its data will not be read again soon. */
 #define MARK_STREAMING "weft.streaming"
 
-/* On a load or store: the memory that follows will be needed, after a while or almost at once. */
+/* These mark a load or store whose following memory should be prefetched, at a short or a long distance. */
 #define MARK_PREFETCH_NEAR "weft.prefetch.near"
 #define MARK_PREFETCH_FAR "weft.prefetch.far"
 
-/* On an alloca from simd_scratch. */
+/* Marks an alloca that simd_scratch made. */
 #define MARK_SCRATCH "weft.scratch"
 
-/* The type that a load, store or atomic instruction moves; NULL for others. */
+/* Returns the type that a load, store or atomic instruction moves, or NULL for any other instruction. */
 LLVMTypeRef access_type(LLVMValueRef instruction);
 
-/* Neither volatile nor atomic. */
+/* Tells whether an instruction is a load or store that is neither volatile nor atomic. */
 bool access_is_plain(LLVMValueRef instruction);
 
-/* Whether an instruction only computes: it touches no memory, and may run when it need not. */
+/* Tells whether an instruction only computes: it touches no memory, and may be speculated. Integer
+ * divisions count, because simd_guard_divisions keeps them from trapping. */
 bool instruction_is_pure(LLVMValueRef instruction);
 
-/* Pure, or a load from memory that does not change. */
+/* Tells whether running an instruction again gives the same value: it is pure, or loads constant memory. */
 bool instruction_is_repeatable(LLVMValueRef instruction);
 
-/* Roughly, in simple instructions. */
+/* Estimates the time that an instruction takes, in units of a simple one. */
 unsigned instruction_cost(LLVMValueRef instruction);
 
+/* The attribute of a function that is not vectorised, but called once for each active lane. */
 #define BY_LANE_ATTRIBUTE "weft-by-lane"
 bool function_is_marked_by_lane(LLVMValueRef function);
 
-/* A function stays scalar if it is marked so, or is cold and calls no other. */
+/* Tells whether a function stays scalar: it has SCALARISED_ATTRIBUTE, or is cold and calls no other. */
 bool function_runs_by_lane(LLVMValueRef function);
 
-/* A getelementptr as a sum of bytes. */
+/* A byte offset of the form constant + index * scale + index * scale + ... */
 struct offset_sum {
     int64_t constant;
     ARRAY(struct offset_term {
@@ -270,7 +293,8 @@ struct offset_sum {
     terms;
 };
 
+/* Adds the offset of a getelementptr from its pointer operand to `sum`. */
 void offset_sum_add(const struct simd *simd, struct offset_sum *sum, LLVMValueRef element_pointer);
 
-/* Whether a value is the block plus a constant; if so, which. */
+/* Tells whether a pointer is the argument block plus a constant, and if so stores that constant. */
 bool simd_block_offset(const struct simd *simd, LLVMValueRef pointer, int64_t *offset);

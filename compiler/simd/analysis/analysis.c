@@ -1,5 +1,7 @@
-/* Finds the shape of every value and the branches that diverge, each depending on the other, by starting from
- * the best case and sweeping until nothing changes. */
+/* Finds the shape of every value and the branches that diverge. Each depends on the other, so the analysis
+ * starts from the optimistic assumption and sweeps the function until nothing changes. That ends because
+ * every cycle passes through a phi, whose shape only becomes less precise, and a branch that diverges
+ * stays so. */
 #include "compiler/simd/analysis/shape.h"
 
 static bool same_shape(struct shape a, struct shape b)
@@ -9,7 +11,7 @@ static bool same_shape(struct shape a, struct shape b)
            a.small == b.small && a.alignment == b.alignment && a.stride == b.stride;
 }
 
-/* Returns whether that changed anything. */
+/* Records the shape of a value, and returns whether that changed it. */
 static bool set_shape(struct analysis *analysis, LLVMValueRef value, struct shape shape)
 {
     struct shape *known = map_get(&analysis->shapes, value);
@@ -27,6 +29,10 @@ static struct shape made_varying(struct shape shape)
     return (struct shape){.kind = SHAPE_VARYING, .small = shape.small};
 }
 
+/* A phi has the join of its inputs' shapes if all active lanes arrive by the same edge in the same
+ * iteration. That fails at the join of a divergent branch, and at the exit of a divergent loop. In LCSSA
+ * form, every value that leaves a loop passes through a phi of its exit, so no other use needs this care.
+ * An undefined input may be taken to have any shape. */
 static struct shape shape_of_phi(const struct analysis *analysis, const struct flow_node *node,
                                  LLVMValueRef phi)
 {
@@ -80,7 +86,8 @@ bool analysis_is_masked(const struct analysis *analysis, const struct flow_node 
     return analysis->masked;
 }
 
-/* A parameter is uniform if every call passes a uniform value. */
+/* Passes the masks and argument shapes of a block's calls to the callees. A parameter is uniform if every
+ * call passes a uniform value, and otherwise varying. */
 static void pass_arguments(const struct analyses *analyses, const struct analysis *caller,
                            const struct cfg_block *block)
 {
@@ -99,7 +106,8 @@ static void pass_arguments(const struct analyses *analyses, const struct analysi
     }
 }
 
-/* Appends the function after all that it calls. The depth is bounded by the front end's limit on nesting. */
+/* Appends an empty analysis for a function, after those of all its callees. The front end's limit on
+ * nested calls bounds the recursion. */
 static bool collect(struct analyses *analyses, struct simd *simd, LLVMValueRef function)
 {
     struct analysis *analysis = ARENA_NEW(simd->arena, struct analysis, 1);

@@ -1,4 +1,4 @@
-/* Builds the levels of a function, and follows a divergent branch to where its lanes meet again. */
+/* Builds the levels of a function, and follows a divergent branch to where its lanes reconverge. */
 #include "compiler/simd/analysis/flow.h"
 
 static struct flow_node *add_node(struct arena *arena, struct flow_level *level, struct cfg_block *block)
@@ -15,7 +15,7 @@ static struct flow_level *level_of(const struct flow *flow, const struct cfg_loo
     return loop ? flow_node_of(flow, loop->header)->level : flow->top;
 }
 
-/* The node that holds `block` as seen from `level`, or NULL if the block is outside. */
+/* Returns the node of `level` that contains `block`, or NULL if the block is outside the level. */
 static struct flow_node *seen_from(const struct flow *flow, const struct flow_level *level,
                                    const struct cfg_block *block)
 {
@@ -25,6 +25,7 @@ static struct flow_node *seen_from(const struct flow *flow, const struct flow_le
     return node;
 }
 
+/* Sets the successors of a block's node. Like the next two functions, it fails if not given normal form. */
 static bool link_block(const struct flow *flow, struct flow_node *node)
 {
     struct flow_level *level = node->level;
@@ -107,8 +108,8 @@ bool flow_build(struct flow *flow, struct arena *arena, LLVMValueRef function)
     return link_level(flow, arena, flow->top);
 }
 
-/* Labels tell apart the ways from the branch: a node reached with two labels is a join, and starts a new one.
- * Returns 1 if the node was not reached before. */
+/* Passes a label to a node. Each successor of the divergent branch starts with its own label, so a node
+ * that gets two labels is a join, and passes on a new one. Returns whether the node had no label before. */
 static unsigned reach(struct flow_node *node, const void *label)
 {
     if (!node->label) {

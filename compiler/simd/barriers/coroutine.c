@@ -1,5 +1,10 @@
-/* Turns the kernel into a step: its position becomes parameters, its pauses get blocks of their own, and the
- * variables that cannot stay on the stack move to the worker's state. */
+/* Turns the kernel, which runs one vector, into a coroutine. Its ids become parameters, its suspend points
+ * get blocks of their own, and the variables that cannot stay on the stack move to the worker's state. It
+ * expects all barriers and yields to be in the kernel itself, and leaves no call of a primitive there.
+ *
+ *     kernel(block) { a(local_id(0)); barrier(); b; }
+ * becomes
+ *     coroutine(block, resume, id, ...) { if (resume == 0) { a(id); return 1; } b; return 0; } */
 #include "compiler/simd/barriers/coroutine.h"
 
 #include "compiler/targets/cpu/cpu.h"
@@ -37,7 +42,7 @@ static void adopt_body(struct step *step)
     step->simd->kernel = step->function;
 }
 
-/* Whether a pointer is in one of the workspace's areas, or just past it. */
+/* Builds a test of whether a pointer is in one of the workspace's areas, or just past its end. */
 static LLVMValueRef is_in_area(const struct step *step, LLVMValueRef pointer, size_t start_field,
                                size_t size_field)
 {
@@ -52,7 +57,8 @@ static LLVMValueRef is_in_area(const struct step *step, LLVMValueRef pointer, si
                          fields[1], "");
 }
 
-/* Returns NULL for a primitive that stays. Those of sub-groups are left only at width 1. */
+/* Returns the value that replaces a call, or NULL if there is none. Calls of the sub-group primitives
+ * remain only at width 1, since the emitter replaces them otherwise. */
 static LLVMValueRef lower_primitive(const struct step *step, LLVMValueRef call)
 {
     struct simd *simd = step->simd;
@@ -107,7 +113,8 @@ static void find_pauses(struct step *step, enum primitive primitive)
             if (primitive_of(call) == primitive)
                 ARRAY_PUSH(simd->arena, calls, call);
 
-    /* The two blocks of a pause are empty, so that splitting for the next pause leaves them alone. */
+    /* The two blocks of a suspend point hold only a branch, so splitting for the next one leaves them
+     * alone. */
     for (size_t i = 0; i < calls.count; i++) {
         LLVMBasicBlockRef chain[4] = {cfg_split_before(calls.items[i])};
         chain[3] = LLVMGetInstructionParent(calls.items[i]);
@@ -139,6 +146,8 @@ static void move_to_state(struct step *step, LLVMValueRef variable)
                alignment > STATE_ALIGNMENT ? simd_align_pointer(simd, address, alignment) : address);
 }
 
+/* Moves large variables, or all of them, from the stack to the vector's state. All must move if they have
+ * to outlive a suspension, or if the kernel tells private pointers from others by their address. */
 static void place_variables(struct step *step, bool all)
 {
     ARRAY(LLVMValueRef) moved = {0};
@@ -152,8 +161,8 @@ static void place_variables(struct step *step, bool all)
     step->private_size = round_up(step->private_size, STATE_ALIGNMENT);
 }
 
-/* Lockstep copies what several regions can reach, which with many conditional barriers is nearly everything.
- */
+/* Tells whether lockstep would copy too much code. It copies a block once for each region that contains
+ * it, and with many conditional barriers most regions contain most blocks. */
 static bool regions_overlap_too_much(const struct step *step)
 {
     size_t allowance = 2000;
@@ -166,7 +175,8 @@ static bool regions_overlap_too_much(const struct step *step)
     return total > allowance;
 }
 
-/* Inlining the step for each pause takes time that grows with the cube of their number. */
+/* Limits lockstep, because inlining the coroutine for each suspend point takes time that grows with the
+ * cube of their number. */
 static bool has_too_many_pauses(const struct step *step)
 {
     return step->pauses.count > (step->simd->job->specialization->hot ? 192 : 64);

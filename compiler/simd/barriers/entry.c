@@ -1,8 +1,9 @@
-/* Builds the cpu_entry: a loop over groups, and in it loops over a group's vectors that call the step.
+/* Builds the cpu_entry: a loop over groups, and inside it loops over a group's vectors that call the
+ * coroutine. It also records the memory that the device must provide for the code.
  *
- * In lockstep each pause has its own loop, with the step inlined for just that pause. Otherwise there is one
- * loop, and each vector remembers where it paused; those at a barrier go on once none is left that only
- * yielded. */
+ * In lockstep, each suspend point has its own loop over the vectors, with the coroutine inlined for that
+ * point alone. Otherwise a round-robin scheduler runs: each vector remembers where it was suspended, and
+ * those at a barrier resume only once no vector is suspended at a yield. */
 #include "compiler/ir/llvm_ext.h"
 #include "compiler/simd/barriers/coroutine.h"
 #include "compiler/targets/cpu/cpu.h"
@@ -15,18 +16,20 @@ struct entry {
     LLVMValueRef function, state, shared;
     LLVMValueRef arguments[STEP_PARAMETER_COUNT];
     LLVMValueRef first_global_id[3];
-    LLVMValueRef extents[3]; /* of a group, in columns, rows and the rest */
-    uint64_t vector_size;    /* of one vector's state */
+    LLVMValueRef extents[3]; /* The group's size along the columns, the rows and the third axis. */
+    uint64_t vector_size;    /* The bytes of state for one vector. */
     ARRAY(LLVMValueRef) calls;
 
-    LLVMValueRef vector;      /* a variable: the number of the vector being run */
-    LLVMValueRef resume_slot; /* its place for the number of its pause */
-    LLVMValueRef is_first_pass, is_released, any_yielded, any_waiting; /* when not in lockstep */
+    LLVMValueRef vector;      /* A variable that counts the vectors of the group. */
+    LLVMValueRef resume_slot; /* Where the current vector keeps the number of its suspend point. */
+    /* Only the scheduler uses these. `is_released` says that vectors at a barrier may resume in this pass.
+     * The last two are variables, which say whether some vector is at a yield, and at a barrier. */
+    LLVMValueRef is_first_pass, is_released, any_yielded, any_waiting;
 };
 
-/* A loop that runs at least once. */
+/* A counted loop that is being built. Its body runs at least once. */
 struct loop {
-    LLVMBasicBlockRef header; /* NULL if it runs just once */
+    LLVMBasicBlockRef header; /* This is NULL if the body runs just once, and so needs no loop. */
     LLVMValueRef index, end;
     unsigned increment;
 };
@@ -59,6 +62,7 @@ static void loop_close(struct simd *simd, struct loop loop)
 
 /* ---- The vectors of a group ---- */
 
+/* Sets the coroutine's arguments for the vector that the loops have reached. */
 static void set_position(struct entry *entry, const struct loop loops[3])
 {
     struct simd *simd = entry->simd;
@@ -102,6 +106,8 @@ static void raise_flag(struct simd *simd, LLVMValueRef flag, LLVMValueRef condit
     LLVMBuildStore(simd->builder, LLVMBuildOr(simd->builder, simd_read(simd, flag), condition, ""), flag);
 }
 
+/* Builds the scheduler's turn for one vector. Yields have higher numbers than barriers, and
+ * VECTOR_FINISHED the lowest, so one comparison tells whether the vector may resume. */
 static void step_if_ready(struct entry *entry)
 {
     struct simd *simd = entry->simd;
@@ -126,8 +132,8 @@ static void step_if_ready(struct entry *entry)
     LLVMPositionBuilderAtEnd(builder, after);
 }
 
-/* Takes all vectors from `pause` to the next, and returns that; with NULL, each that is ready from its own.
- */
+/* Builds the loops over a group's vectors. Given a suspend point, they resume every vector from it, and
+ * the result is the next one. Given NULL, they resume each vector that is ready from its own. */
 static LLVMValueRef run_vectors(struct entry *entry, LLVMValueRef pause)
 {
     struct simd *simd = entry->simd;
@@ -176,6 +182,8 @@ static void run_scheduled(struct entry *entry)
     LLVMPositionBuilderAtEnd(builder, after);
 }
 
+/* Copies the shared values that a region saved to where the next region restores them from. The two places
+ * are apart so that one vector's save cannot change what a later vector restores. */
 static void hand_over_shared(struct entry *entry)
 {
     struct simd *simd = entry->simd;
@@ -190,7 +198,7 @@ static void hand_over_shared(struct entry *entry)
     }
 }
 
-/* Adds a case to `choice` for each pause that the region after `pause` can end at. */
+/* Adds a case to the switch `choice` for each suspend point at which the region of the given one can end. */
 static void add_successors(const struct entry *entry, LLVMValueRef choice, unsigned pause,
                            LLVMBasicBlockRef *regions)
 {
@@ -242,6 +250,8 @@ static void enter_group(struct entry *entry, const LLVMValueRef position[3])
     }
 }
 
+/* Builds the loop over the groups of one call. It divides only to find the first group's position, and
+ * then counts on with carries. */
 static void run_groups(struct entry *entry)
 {
     struct simd *simd = entry->simd;
@@ -329,7 +339,7 @@ static void state_facts(const struct entry *entry, struct code_facts *facts)
     facts->lane_dimension = layout->dimensions[0];
 }
 
-/* No more can be spilled than every value once. */
+/* Records an upper bound of the stack size: all variables, and one spill of every value. */
 static void stack_facts(const struct entry *entry, struct code_facts *facts)
 {
     const struct simd *simd = entry->simd;

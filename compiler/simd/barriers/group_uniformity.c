@@ -1,12 +1,15 @@
-/* Finds the values on which all vectors of a group are sure to agree, and whether they therefore pause in the
- * same places. Memory that the kernel may write counts as differing, so a racy kernel cannot upset the
- * schedule. */
+/* The group uniformity analysis finds the values that are the same in all vectors of a group, and whether
+ * all vectors therefore reach the same suspend points. It is a divergence analysis with vectors in place
+ * of lanes, which follows data and control dependences from the ids. Whatever is loaded from writable
+ * memory counts as differing, so a kernel with a data race cannot break the schedule. */
 #include "compiler/simd/barriers/coroutine.h"
 
 struct spread {
     struct step *step;
     ARRAY(LLVMValueRef) work;
-    bool *controlled; /* by block: it lies between a differing branch and the point where its ways meet */
+    /* Tells for each block, by index, whether it lies between a branch that differs between vectors and
+     * the post-dominator of that branch. */
+    bool *controlled;
 };
 
 static void differs(struct spread *spread, LLVMValueRef value)

@@ -1,5 +1,7 @@
-/* Splits the step at its pauses. A value that crosses one is computed again if that is cheap, kept once for
- * the group if all vectors agree on it, and otherwise saved in a slot of its vector.
+/* Splits the coroutine at its suspend points, after the group uniformity analysis. A value that is live
+ * across one is rematerialised if that is cheap, saved once for the group if it is the same in all
+ * vectors, and otherwise saved in a slot of its vector. Afterwards such values pass through allocas, which
+ * mem2reg removes.
  *
  *     x = load p; barrier(); use x    =>    0: x = load p; save x; return 1
  *                                           1: use (restore x) */
@@ -9,13 +11,14 @@
 
 enum { MAX_REPEAT_COST = 6, MAX_REPEAT_DEPTH = 24, NOT_REPEATABLE = 1000, SAVED_ALIGNMENT = 128 };
 
+/* A value that is live across some suspend point. The values that share a slot form a web. */
 struct crossing {
     LLVMValueRef value, variable;
-    bool *live;           /* by pause, from number 1 */
-    struct crossing *web; /* towards the one whose slot it shares */
-    bool *occupied;       /* of a web's root: where any of its values is live */
+    bool *live;           /* Whether the value is live, for each suspend point. */
+    struct crossing *web; /* The parent in the web's union-find tree, or NULL for the root. */
+    bool *occupied;       /* For a root, whether any value of the web is live at each suspend point. */
     bool repeated, shared;
-    uint64_t slot; /* a byte offset, or the number of a shared field */
+    uint64_t slot; /* A byte offset in the vector's state, or the number of a shared field. */
 };
 
 struct split {
@@ -23,12 +26,12 @@ struct split {
     struct simd *simd;
     ARRAY(struct crossing *) crossings;
     struct map by_value, costs;
-    unsigned *pause_after;  /* by block: the number of the pause that it resumes from, or 0 */
-    LLVMValueRef *visitors; /* by block: the last value that was found live at its start */
+    unsigned *pause_after;  /* For each block, the number of the suspend point that resumes there, or 0. */
+    LLVMValueRef *visitors; /* For each block, the last value that was found live at its start. */
     cfg_blocks work;
 };
 
-/* ---- Which values cross ---- */
+/* ---- Liveness ---- */
 
 static void live_at_start(struct split *split, LLVMValueRef value, struct cfg_block *block)
 {
@@ -53,6 +56,7 @@ static struct crossing *crossing_of(struct split *split, LLVMValueRef value)
     return crossing;
 }
 
+/* Walks back from the uses of a value to its definition, and records the suspend points on the way. */
 static void trace_value(struct split *split, LLVMValueRef value)
 {
     const struct cfg *cfg = &split->step->cfg;
@@ -76,9 +80,10 @@ static void trace_value(struct split *split, LLVMValueRef value)
     }
 }
 
-/* ---- Where they are kept ---- */
+/* ---- Slots ---- */
 
-/* What all vectors agree on leaves their loop, and is free. */
+/* Returns the cost of rematerialising a value with all its operands. What is the same in all vectors is
+ * free, because LLVM hoists it out of the loop over them. */
 static unsigned repeat_cost(struct split *split, LLVMValueRef value, unsigned depth)
 {
     if (!LLVMIsAInstruction(value) || LLVMIsAAllocaInst(value))
@@ -121,8 +126,8 @@ static void merge_webs(const struct split *split, struct crossing *a, struct cro
     b->web = a;
 }
 
-/* A phi and its inputs share a slot where they can, so that a region that only passes them on copies nothing.
- */
+/* Lets a phi share a slot with its inputs where their lives do not overlap, so that a region that only
+ * passes the value on copies nothing. */
 static void coalesce(struct split *split, struct crossing *crossing, LLVMValueRef phi, unsigned depth)
 {
     for (unsigned i = 0; depth && LLVMIsAPHINode(phi) && i < LLVMCountIncoming(phi); i++) {
@@ -188,7 +193,7 @@ static LLVMValueRef repeat(struct split *split, LLVMValueRef value, struct map *
     return copy;
 }
 
-/* Saves `value`, or restores it if that is NULL. */
+/* Builds a save of `value` to its slot or, if `value` is NULL, a restore. */
 static LLVMValueRef access_slot(struct split *split, struct crossing *crossing, LLVMValueRef value)
 {
     struct simd *simd = split->simd;
@@ -241,7 +246,7 @@ static void save_values(struct split *split, size_t pause)
     LLVMBuildRet(simd->builder, simd_i32(simd, (int64_t)pause + 1));
 }
 
-/* The new first block takes the variables, and goes to where the step resumes. */
+/* Builds a new entry block, which takes over the allocas and branches to where the coroutine resumes. */
 static void build_dispatch(struct split *split)
 {
     struct step *step = split->step;

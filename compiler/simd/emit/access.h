@@ -1,44 +1,47 @@
-/* A load or store of a scalar or vector type, as the ways of making it see it. Each way returns the widened
- * value that it loaded, or NULL. */
+/* What the strategies for emitting a load or store share. Each strategy returns the widened value that it
+ * loaded, or NULL for a store. */
 #pragma once
 
 #include "compiler/simd/emit/emit.h"
 
+/* A load or store of a scalar or vector type. Each lane moves `count` elements. */
 struct access {
     struct emitter *emitter;
     LLVMValueRef instruction;
     const struct value *pointer;
-    LLVMValueRef stored; /* widened; NULL for a load */
+    LLVMValueRef stored; /* The widened value to store, or NULL for a load. */
     bool is_private;
-    LLVMTypeRef type; /* the instruction's or, for a short vector, the integer that holds all of it */
+    LLVMTypeRef type; /* The instruction's type or, for a short vector, an integer of the same size. */
     LLVMTypeRef element;
     unsigned element_size, count, alignment;
 };
 
-/* A load if `value` is NULL, otherwise a store. Both keep what the scalar instruction knew about aliasing. */
+/* These build a load if `value` is NULL, and otherwise a store, with the alias scopes of the scalar
+ * instruction. Given a vector of pointers, access_masked builds a gather or a scatter. */
 LLVMValueRef access_plainly(const struct access *access, LLVMTypeRef type, LLVMValueRef pointer,
                             LLVMValueRef value);
 LLVMValueRef access_masked(const struct access *access, LLVMTypeRef type, LLVMValueRef pointer,
                            LLVMValueRef mask, LLVMValueRef value);
 
-/* Runs `whole` if all lanes turn out to be active, otherwise `partial`. */
 typedef LLVMValueRef access_way(const struct access *);
+/* Builds a run-time choice: `whole` if all lanes are active, and otherwise `partial`. */
 LLVMValueRef access_by_fullness(const struct access *access, access_way *whole, access_way *partial);
 
-/* strided.c: whole vectors of memory, and shuffles. */
+/* The strategy of strided.c accesses contiguous vectors of memory, and shuffles them. */
 bool strided_is_possible(const struct access *access);
 access_way strided_access;
 
-/* scattered.c: an address for each lane. */
+/* The strategy of scattered.c uses one address for each lane, and works for any access. */
 access_way scattered_access;
 
-/* base + offsets * scale, or `base` alone as a vector of pointers. */
+/* The lanes' addresses: base + offsets * scale or, if `offsets` is NULL, the vector of pointers `base`. */
 struct addresses {
     LLVMValueRef base, offsets;
     int64_t scale;
-    LLVMValueRef copy; /* of whichever is the vector */
+    LLVMValueRef copy; /* A copy on the stack of whichever of the two is the vector. */
 };
 
-/* Each lane's address as a scalar. An idle lane gets that of an active one. */
+/* The first function prepares the addresses, and the second builds one lane's as a scalar. An inactive
+ * lane gets the address of an active one, so that it is safe to load from. */
 struct addresses scattered_addresses(const struct access *access);
 LLVMValueRef scattered_address(const struct access *access, struct addresses addresses, unsigned lane);

@@ -1,5 +1,6 @@
-/* Builds the scalar bases and guards that the rules of shape.c promise. A base may come from an inactive
- * lane, so it carries no flag that could make it poison. */
+/* Builds the scalar bases and guards that the shape analysis promises. analysis/stride_rules.c states the
+ * identity behind each rule, and the two files must agree. A base may belong to an inactive lane, so it is
+ * computed without any flag that could make it poison. */
 #include "compiler/ir/llvm_ext.h"
 #include "compiler/simd/emit/emit.h"
 
@@ -19,6 +20,7 @@ static const struct value *operand(const struct affine *affine, unsigned index)
     return value_of(affine->emitter, LLVMGetOperand(affine->instruction, index));
 }
 
+/* Adds a condition to the result's guard. */
 static void require(const struct affine *affine, LLVMValueRef condition)
 {
     LLVMValueRef *guard = &affine->result->guard;
@@ -95,13 +97,16 @@ static LLVMValueRef linear_base(const struct affine *affine)
 
 /* ---- Sampled ---- */
 
-/* The strided operand at the first and last column, and the other operand if there is one. */
+/* The operands of a sampled rule. `first` and `last` are the values of operand number `strided` in the
+ * first and the last column. `other` is the remaining operand, if there is one. */
 struct sample {
     unsigned strided;
     int64_t span;
     LLVMValueRef first, last, other;
 };
 
+/* Applies the instruction to one sample. An index that is exact_as_index is always sign-extended, so that
+ * an inactive column 0 may lie before the start of the object. */
 static LLVMValueRef apply_at(const struct affine *affine, const struct sample *sample, LLVMValueRef input)
 {
     if (affine->opcode == LLVMZExt && affine->result->shape.exact_as_index)
@@ -125,8 +130,9 @@ static bool treats_as_signed(const struct affine *affine)
     }
 }
 
-/* The columns must differ only below the lowest bit that the operation changes or, if it clears them, keeps.
- */
+/* Builds the guard of a bitwise operation: the first and last column differ only in the low bits that the
+ * operation treats alike. Those are the trailing ones of the mask for an `and` that keeps the stride, and
+ * otherwise its trailing zeros. */
 static LLVMValueRef bitwise_test(const struct affine *affine, const struct sample *sample)
 {
     LLVMBuilderRef builder = affine->builder;
@@ -140,6 +146,7 @@ static LLVMValueRef bitwise_test(const struct affine *affine, const struct sampl
                          "");
 }
 
+/* Builds the guard of a sampled rule. `at_first` is the result in column 0. */
 static LLVMValueRef sampled_test(const struct affine *affine, const struct sample *sample,
                                  LLVMValueRef at_first)
 {
@@ -155,7 +162,8 @@ static LLVMValueRef sampled_test(const struct affine *affine, const struct sampl
         return LLVMBuildICmp(builder, LLVMIntSGE, LLVMBuildOr(builder, low, high, ""),
                              LLVMConstNull(LLVMTypeOf(low)), "");
 
-    /* The rest are monotonic where their input does not wrap, so the two ends tell all. */
+    /* The remaining operations are monotonic unless their input wraps, so the two ends decide for all
+     * columns. */
     LLVMValueRef in_order =
         LLVMBuildICmp(builder, treats_as_signed(affine) ? LLVMIntSLT : LLVMIntULT, low, high, "");
     if (LLVMIsACastInst(affine->instruction))
@@ -208,6 +216,7 @@ static LLVMValueRef primitive_base(const struct affine *affine, enum primitive p
     return emit_for_row(affine->emitter, affine->instruction, 0);
 }
 
+/* A guarded value needs the guards of its operands, but for indices that are exact without them. */
 static void inherit_guards(const struct affine *affine)
 {
     bool is_index = indexes_small_object(affine->emitter->analysis, affine->instruction);

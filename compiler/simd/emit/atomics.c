@@ -1,4 +1,5 @@
-/* Atomic updates. Lanes that update one address combine their operands first, and make a single update.
+/* Emits atomic read-modify-write instructions. If the address is uniform, the lanes combine their operands
+ * by a prefix scan and make a single update. Otherwise each active lane makes its own.
  *
  *     old = atomic_add(p, x)    =>    old = atomic_add(p, sum of x) + sum of x in earlier lanes */
 #include "compiler/pipeline/explain.h"
@@ -8,7 +9,7 @@ struct combiner {
     LLVMAtomicRMWBinOp operation;
     LLVMOpcode opcode;
     const char *intrinsic;
-    bool starts_from_ones, flips_sign; /* how its identity is made */
+    bool starts_from_ones, flips_sign; /* The identity is 0 or all ones, perhaps with its sign bit flipped. */
 };
 
 static const struct combiner combiners[] = {

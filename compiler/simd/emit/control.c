@@ -1,25 +1,29 @@
-/* Control flow, by partial linearisation (Moll and Hack, PLDI 2018). A uniform branch stays a branch. After a
- * divergent one both ways run under masks: a node goes on to the earliest of its successors and of the nodes
- * at which other lanes may be waiting. Masks and phis pass through variables, which mem2reg removes. */
+/* Emits control flow by partial linearisation (Moll and Hack, "Partial Control-Flow Linearization", PLDI
+ * 2018). A uniform branch stays a branch. After a divergent one, both successors run under masks: each
+ * node continues at the earliest of its successors and of the nodes at which other lanes may be waiting.
+ * Masks and phis pass through variables, which mem2reg removes.
+ *
+ *     if (varying) a; else b;    =>    a under (mask & varying); b under (mask & ~varying) */
 #include "compiler/pipeline/explain.h"
 #include "compiler/simd/emit/emit.h"
 
 #include <string.h>
 
-/* Code that costs less runs whether or not any lane needs it. */
+/* Code up to this cost runs even if no lane is active, because a branch around it would cost more. */
 enum { SKIP_COST = 12 };
 
-/* How much code may be emitted twice. */
+/* These limit the cost of the code that is emitted a second time, without masks. */
 enum { COPY_ALLOWANCE = 250, COPY_ALLOWANCE_WHEN_HOT = 3000 };
 
-typedef ARRAY(const struct flow_node *) node_set; /* by index */
+typedef ARRAY(const struct flow_node *) node_set; /* The nodes are sorted by index. */
 
-/* A node of the copy being emitted. */
+/* The state of a node in the copy of it that is being emitted. */
 struct place {
     LLVMBasicBlockRef block;
+    /* The later nodes at which other lanes may be waiting while this one runs. */
     node_set waiting;
     LLVMValueRef mask, mask_variable;
-    const struct flow_node *unguarded; /* the nearest dominator that may run with an empty mask */
+    const struct flow_node *unguarded; /* The nearest dominator that may run with no active lane. */
 };
 
 struct control {
@@ -58,8 +62,8 @@ static void set_add(struct arena *arena, node_set *set, const struct flow_node *
     set->items[at] = node;
 }
 
-/* The block of the earliest of `targets` and of the nodes that wait on `from`; the others now wait on that.
- */
+/* Returns the block that runs after `from`: that of the earliest node among `targets` and those that are
+ * waiting. The others become that node's waiting set. */
 static LLVMBasicBlockRef next_block(struct control *control, const struct flow_node *from,
                                     struct flow_node *const *targets, unsigned count)
 {
@@ -85,7 +89,8 @@ static void add_lanes(struct control *control, const struct flow_node *target, L
                        variable);
 }
 
-/* The end of a divergent loop's level collects the lanes that go round again. */
+/* Passes the lanes of `mask` along an edge: writes the target's phis, and adds the lanes to its mask. The
+ * mask of a divergent loop's end node collects the lanes that start another iteration. */
 static void send_lanes(struct control *control, const struct flow_node *node, unsigned edge,
                        LLVMValueRef mask)
 {
@@ -157,6 +162,7 @@ static void open_place(struct control *control, const struct flow_node *node, bo
     }
 }
 
+/* Emits the function's body or one loop. A divergent loop repeats while any lane remains in it. */
 static void emit_level(struct control *control, const struct flow_level *level)
 {
     struct emitter *emitter = control->emitter;
@@ -240,8 +246,8 @@ static bool is_worth_skipping(const struct control *control, const struct flow_n
 
 /* ---- Copies for full vectors ---- */
 
-/* The cost of a node and all that it dominates, or too much if they pause. `gains` tells whether any of their
- * accesses would lose a mask. */
+/* Returns the cost of copying a node and all that it dominates. A suspend point makes that exceed the
+ * allowance, as it must not be copied. Sets `gains` if some access would lose its mask in the copy. */
 static unsigned copy_cost(const struct control *control, const struct flow_node *node, bool *gains)
 {
     unsigned cost = 0;
@@ -265,8 +271,8 @@ static unsigned copy_cost(const struct control *control, const struct flow_node 
     return cost;
 }
 
-/* Emits a node and all that it dominates for the case that every lane is active, if that is affordable. The
- * builder is left where the other case goes on. */
+/* Emits a copy of a node and all that it dominates for the case that every lane is active, if the
+ * allowance permits. Leaves the builder where the code for the other case belongs. */
 static void emit_copy_for_full_mask(struct control *control, const struct flow_node *node)
 {
     struct emitter *emitter = control->emitter;
@@ -287,7 +293,7 @@ static void emit_copy_for_full_mask(struct control *control, const struct flow_n
     emitter->mask = mask;
 }
 
-/* A test of an id against a bound sends most vectors one way, whole. */
+/* Tells whether a node is likely to get all lanes, as it does behind the test of an id against a bound. */
 static bool is_often_full(const struct control *control, const struct flow_node *node)
 {
     const struct flow_node *above = node->dominator;
@@ -300,7 +306,8 @@ static bool is_often_full(const struct control *control, const struct flow_node 
 
 /* ---- The walk ---- */
 
-/* Starts on a node that another has led to. */
+/* Moves to a node's block and loads its mask. If the mask may be empty, this also builds a branch around
+ * the node where that is needed or pays. */
 static void enter_node(struct control *control, const struct flow_node *node)
 {
     struct emitter *emitter = control->emitter;

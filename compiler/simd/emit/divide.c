@@ -1,8 +1,9 @@
-/* No processor divides vectors of integers, so quotients come from floating point. The divisor is not zero.
- */
+/* Emits integer division in floating point, because vector units do not divide integers. It expects
+ * simd_guard_divisions to have removed divisors of zero and signed overflow. */
 #include "compiler/simd/emit/emit.h"
 
-/* A quotient of floats with enough bits truncates to the same. */
+/* Divides integers of up to 16 bits as floats, and those of up to 32 as doubles. Those types have enough
+ * bits that the rounded quotient truncates to the exact one. */
 static LLVMValueRef divide_as_floats(struct emitter *emitter, LLVMOpcode opcode, LLVMValueRef a,
                                      LLVMValueRef b)
 {
@@ -22,8 +23,9 @@ static LLVMValueRef divide_as_floats(struct emitter *emitter, LLVMOpcode opcode,
                : LLVMBuildSub(builder, a, LLVMBuildMul(builder, quotient, b, ""), "");
 }
 
-/* With a reciprocal that is a little low, the first estimate is short by less than 2^15, and the second by 1.
- */
+/* Divides 64-bit integers by multiplying twice with a reciprocal that is slightly too small. The first
+ * estimate of the quotient is short by less than 2^15, and the second by at most 1, which a last step
+ * corrects. */
 static void divide_unsigned_longs(struct emitter *emitter, LLVMValueRef a, LLVMValueRef b,
                                   LLVMValueRef *quotient, LLVMValueRef *rest)
 {

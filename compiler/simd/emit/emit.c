@@ -1,10 +1,14 @@
-/* Makes a vector function for the kernel and for each function that it calls, and sends each instruction to
- * the part of the emitter that knows it. A called function takes its mask last, as an integer, if it can need
- * one. */
+/* Builds a vector function for the kernel and for each function that it calls, and dispatches each
+ * instruction by its shape and kind. It expects the normal form that normal_form.c asserts, and replaces
+ * simd->kernel.
+ *
+ * A uniform parameter stays scalar. A callee that may run with inactive lanes takes its mask as a last
+ * parameter, of integer type. */
 #include "compiler/simd/emit/emit.h"
 
 #include <llvm-c/DebugInfo.h>
 
+/* Tells whether a call can be dropped. A sub-group barrier can, because a sub-group's lanes run together. */
 static bool is_hint(LLVMValueRef call)
 {
     static const char *const hints[] = {"llvm.lifetime.", "llvm.assume", "llvm.experimental.noalias.",
@@ -32,7 +36,7 @@ static LLVMValueRef call_vector_function(struct emitter *emitter, LLVMValueRef c
                           count + callee->masked, "");
 }
 
-/* Returns the vector, if there is a result. */
+/* Emits an instruction that is varying or has no result. Returns the widened result, if there is one. */
 static LLVMValueRef emit_varying(struct emitter *emitter, LLVMValueRef instruction)
 {
     enum primitive primitive = primitive_of(instruction);
@@ -103,7 +107,7 @@ static LLVMValueRef declare(const struct emitter *emitter, const struct analysis
     return function;
 }
 
-/* The lanes that fall inside the group. */
+/* Builds the kernel's initial mask: the lanes that lie inside the group. */
 static LLVMValueRef kernel_mask(struct emitter *emitter)
 {
     struct simd *simd = emitter->simd;

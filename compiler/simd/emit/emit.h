@@ -1,16 +1,18 @@
-/* Emits, for a function that runs one work-item, a new one that runs a vector of them. */
+/* The emitter's internal interface. For each function that runs one work-item, the emitter builds a new
+ * one that runs a vector of them. To widen a value is to give it an element for every lane. */
 #pragma once
 
 #include "compiler/explanation.h"
 #include "compiler/simd/analysis/shape.h"
 
-/* What stands for one scalar value in the new function. */
+/* What stands for one value of the scalar function in the vector function. */
 struct value {
     LLVMValueRef source;
     struct shape shape;
-    LLVMValueRef bases[SIMD_MAX_ROWS]; /* unless it is varying; one for each row, alike if it is not by_row */
-    LLVMValueRef guard;                /* if it is likely */
-    LLVMValueRef vector; /* unless it is varying, built when first needed, at the end of `home` */
+    LLVMValueRef bases[SIMD_MAX_ROWS]; /* One for each row, equal unless by_row. A varying value has none. */
+    LLVMValueRef guard;                /* For a guarded value, the i1 that says that the bases apply. */
+    /* The widened value. Unless the shape is varying, it is built on first use, at the end of `home`. */
+    LLVMValueRef vector;
     LLVMBasicBlockRef home;
 };
 
@@ -19,25 +21,28 @@ struct emitter {
     LLVMBuilderRef builder;
     const struct analyses *analyses;
     const struct analysis *analysis;
-    const struct map *functions; /* from scalar to vector function */
+    const struct map *functions; /* Maps each scalar function to its vector function. */
     unsigned width;
     struct map values;
-    struct map phis;     /* to their variables */
-    LLVMValueRef mask;   /* the active lanes; never poison */
-    LLVMValueRef result; /* a variable, if the function returns a value */
-    bool cold;           /* a path that is rarely taken is being built */
+    struct map phis;     /* Maps each scalar phi to its variables. */
+    LLVMValueRef mask;   /* The active lanes. No element is ever poison. */
+    LLVMValueRef result; /* The variable for the return value, if there is one. */
+    bool cold;           /* The code being built rarely runs, so it should be short rather than fast. */
 };
 
 /* ---- Values and masks: value.c ---- */
 
-/* A scalar becomes a vector, and a vector an array of its components or, in a packed kernel, a longer vector.
- * Aggregates keep their form. */
+/* Returns the type of a widened value. A scalar becomes a vector. A vector becomes an array of its widened
+ * components or, in a packed kernel, a longer vector. An aggregate has its fields widened. */
 LLVMTypeRef widen_type(const struct emitter *emitter, LLVMTypeRef type);
 
-/* Records a new form of `source`, which is complete at the builder's position. */
+/* Starts a new record for `source`, replacing any from an earlier copy of its block. The current block
+ * becomes its home. */
 struct value *value_define(struct emitter *emitter, LLVMValueRef source);
 struct value *value_of(struct emitter *emitter, LLVMValueRef source);
+/* Returns the widened value of `source`, and builds it if need be. */
 LLVMValueRef vector_of(struct emitter *emitter, LLVMValueRef source);
+/* Returns the type of a value's bases: i64 for an integer with a stride, and otherwise its own type. */
 LLVMTypeRef base_type(const struct emitter *emitter, LLVMValueRef source);
 
 static inline unsigned row_count(const struct emitter *emitter, struct shape shape)
@@ -45,32 +50,33 @@ static inline unsigned row_count(const struct emitter *emitter, struct shape sha
     return shape.by_row ? emitter->simd->layout.rows : 1;
 }
 
-/* Gives the rows that have no base of their own that of row 0. */
+/* Copies the base of row 0 to all rows, unless the shape is by_row. */
 void value_fill_rows(const struct emitter *emitter, struct value *value);
 
-/* A widened value with the same scalar in all lanes, or with one for each row. */
+/* These build a widened value with the same scalar in all lanes, or with one scalar for each row. */
 LLVMValueRef build_splat(struct emitter *emitter, LLVMValueRef scalar);
 LLVMValueRef build_from_rows(struct emitter *emitter, const LLVMValueRef *scalars, unsigned count);
 
-/* An index of -1 gives any value. */
+/* Builds a shufflevector. `b` may be NULL, and an index of -1 gives poison. */
 LLVMValueRef build_shuffle(struct emitter *emitter, LLVMValueRef a, LLVMValueRef b, const int *indices,
                            unsigned count);
 
-/* Joins vectors of one type, and pads the result to a power of two of them. */
+/* Concatenates vectors of one type, and pads the result as if their number were a power of two. */
 LLVMValueRef build_concatenation(struct emitter *emitter, const LLVMValueRef *parts, unsigned count);
 
-/* A select between widened values of any type. */
+/* Builds a select between widened values of any type. */
 LLVMValueRef build_blend(struct emitter *emitter, LLVMValueRef condition, LLVMValueRef a, LLVMValueRef b);
 
-/* Lane `lane` of a value that was widened from `type`. */
+/* Extracts one lane of a value that was widened from `type`. */
 LLVMValueRef build_lane(struct emitter *emitter, LLVMValueRef widened, LLVMTypeRef type, LLVMValueRef lane);
 
 LLVMValueRef mask_full(const struct emitter *emitter);
-LLVMValueRef mask_bits(struct emitter *emitter, LLVMValueRef mask); /* an integer as wide as the vector */
+/* Gives an integer with one bit per lane. */
+LLVMValueRef mask_bits(struct emitter *emitter, LLVMValueRef mask);
 LLVMValueRef mask_any(struct emitter *emitter, LLVMValueRef mask);
 LLVMValueRef mask_all(struct emitter *emitter, LLVMValueRef mask);
 
-/* `condition` may be poison where `mask` is false. */
+/* Returns the lanes of `mask` in which `condition` holds. The condition may be poison in the other lanes. */
 LLVMValueRef mask_and(struct emitter *emitter, LLVMValueRef mask, LLVMValueRef condition);
 
 static inline bool mask_is_full(const struct emitter *emitter)
@@ -78,7 +84,9 @@ static inline bool mask_is_full(const struct emitter *emitter)
     return emitter->mask == mask_full(emitter);
 }
 
-/* Two ways to one result, the first of them expected. */
+/* An if-then-else in the emitted code, whose first arm is the likely one. diamond_open starts that arm,
+ * diamond_switch ends it and starts the cold one, and diamond_close returns the phi of their results, if
+ * they have any. */
 struct fork {
     LLVMBasicBlockRef other, after, from;
     LLVMValueRef first_result;
@@ -93,12 +101,13 @@ LLVMValueRef fork_close(struct emitter *emitter, struct fork *fork, LLVMValueRef
 
 enum { MAX_COMPONENTS = 64 };
 
+/* These convert `count` vectors between the two orders that transpose.c defines. */
 void transpose_to_components(struct emitter *emitter, const LLVMValueRef *pieces, unsigned count,
                              LLVMValueRef *components);
 void transpose_to_pieces(struct emitter *emitter, const LLVMValueRef *components, unsigned count,
                          LLVMValueRef *pieces);
 
-/* To and from the widened value of a scalar or vector type. */
+/* These convert between a widened value of a scalar or vector type and its components or pieces. */
 LLVMValueRef build_component(struct emitter *emitter, LLVMValueRef widened, unsigned index);
 LLVMValueRef build_from_components(struct emitter *emitter, LLVMTypeRef type, const LLVMValueRef *components);
 void build_pieces(struct emitter *emitter, LLVMValueRef widened, LLVMValueRef *pieces);
@@ -106,60 +115,61 @@ LLVMValueRef build_from_pieces(struct emitter *emitter, LLVMTypeRef type, const 
 
 LLVMValueRef build_slice(struct emitter *emitter, LLVMValueRef vector, unsigned first, unsigned length);
 
-/* The lanes of a vector as scalars. Loading them from a copy is cheaper than extracting them. Load each
- * just before its use: all at once would not fit in the registers. */
+/* These read the lanes of a vector as scalars from a copy on the stack, which is cheaper than extracting
+ * them. Read each lane just before its use, because all of them at once would not fit in the registers. */
 LLVMValueRef build_copy_of_lanes(struct emitter *emitter, LLVMValueRef vector);
 LLVMValueRef build_lane_of_copy(struct emitter *emitter, LLVMValueRef copy, unsigned lane);
 
-/* Each element `each` times, and all of that `whole` times. */
+/* Repeats every element of a vector `each` times, and the result `whole` times. */
 LLVMValueRef build_repeated(struct emitter *emitter, LLVMValueRef vector, unsigned each, unsigned whole);
 
 /* ---- Instructions ---- */
 
-/* control.c: the whole body, for the lanes of emitter->mask. */
+/* Emits the whole body of the function, for the lanes of emitter->mask (control.c). */
 void emit_control(struct emitter *emitter);
 
-/* phis.c. A block's phis are reset in its dominator and written on each edge to it; with a mask, the other
- * lanes keep what they have. */
+/* The phis of a block are reset in its dominator, written on each edge to it, and read at its start
+ * (phis.c). If phis_write is given a mask, the other lanes keep their values. */
 void phis_reset(struct emitter *emitter, LLVMBasicBlockRef block);
 void phis_write(struct emitter *emitter, LLVMBasicBlockRef from, LLVMBasicBlockRef to, LLVMValueRef mask);
 void phi_read(struct emitter *emitter, LLVMValueRef phi);
 
-/* emit.c: anything but a phi or a terminator. */
+/* Emits any instruction but a phi or a terminator (emit.c). */
 void emit_instruction(struct emitter *emitter, LLVMValueRef instruction);
 
-/* affine.c: the bases and guard of an instruction that is not varying and touches no memory. */
+/* Builds the bases and the guard of an instruction that is not varying and touches no memory (affine.c). */
 void emit_affine(struct emitter *emitter, LLVMValueRef instruction, struct value *value);
 
-/* A copy of an instruction on the bases of one row. */
+/* Builds a copy of an instruction whose operands are their bases in one row (affine.c). */
 LLVMValueRef emit_for_row(struct emitter *emitter, LLVMValueRef instruction, unsigned row);
 
-/* widen.c: an instruction that only computes, on the vectors of its operands. */
+/* Builds a pure instruction on the widened values of its operands (widen.c). */
 LLVMValueRef emit_widened(struct emitter *emitter, LLVMValueRef instruction);
 
-/* divide.c: an integer division or remainder of these vectors. */
+/* Builds an integer division or remainder of the vectors `a` and `b` (divide.c). */
 LLVMValueRef emit_division(struct emitter *emitter, LLVMValueRef division, LLVMValueRef a, LLVMValueRef b);
 
-/* intrinsics.c: NULL if the call has no vector form. */
+/* Builds the vector form of a pure call, or returns NULL if it has none (intrinsics.c). */
 LLVMValueRef emit_intrinsic(struct emitter *emitter, LLVMValueRef call);
 
-/* A bitcast from one scalar or vector type to another, on a widened value. */
+/* Builds the bitcast of a widened value from one scalar or vector type to another (widen.c). */
 LLVMValueRef build_bit_cast(struct emitter *emitter, LLVMValueRef widened, LLVMTypeRef from, LLVMTypeRef to);
 
-/* lanes.c: any instruction, in straight code for all lanes, or in a loop over the active ones, of which there
- * must be one. Both return NULL if nothing uses the result. */
+/* These scalarise any instruction (scalarise.c). The first copies it for every lane, active or not. The
+ * second builds a loop over the active lanes, of which there must be at least one. Both return NULL if
+ * nothing uses the result. */
 LLVMValueRef emit_in_every_lane(struct emitter *emitter, LLVMValueRef instruction);
 LLVMValueRef emit_lane_by_lane(struct emitter *emitter, LLVMValueRef instruction);
 
-/* memory.c */
+/* The first emits a load that is not varying, and the second any other load or store (memory.c). */
 void emit_row_load(struct emitter *emitter, LLVMValueRef load, struct value *value);
 LLVMValueRef emit_access(struct emitter *emitter, LLVMValueRef load_or_store);
 
-/* Whether an instruction must not run with an empty mask. */
+/* Tells whether the code for an instruction must be skipped when no lane is active (memory.c). */
 bool needs_active_lane(const struct analysis *analysis, LLVMValueRef instruction);
 
-/* atomics.c */
+/* Emits an atomicrmw or a cmpxchg (atomics.c). */
 LLVMValueRef emit_atomic_update(struct emitter *emitter, LLVMValueRef update);
 
-/* sub_groups.c: returns the base if the result is uniform, otherwise the vector. */
+/* Emits a sub-group primitive. Returns the base of a uniform result, or else the vector (sub_groups.c). */
 LLVMValueRef emit_sub_group_primitive(struct emitter *emitter, LLVMValueRef call);

@@ -1,4 +1,4 @@
-/* The vector forms of LLVM's intrinsics. */
+/* Emits the vector forms of LLVM's intrinsics and of the target's elementwise primitives. */
 #include "compiler/ir/llvm_ext.h"
 #include "compiler/simd/emit/emit.h"
 
@@ -6,12 +6,13 @@
 
 enum form {
     FORM_NONE,
-    FORM_PLAIN,     /* overloaded on its first argument */
-    FORM_WITH_FLAG, /* the same, but the second argument stays scalar */
-    FORM_CONVERTS,  /* overloaded on its result and its first argument */
-    FORM_MIXED,     /* overloaded on both arguments */
+    FORM_PLAIN,     /* The intrinsic is overloaded on its first argument. */
+    FORM_WITH_FLAG, /* It is overloaded likewise, but its second argument stays scalar. */
+    FORM_CONVERTS,  /* It is overloaded on its result and its first argument. */
+    FORM_MIXED,     /* It is overloaded on both arguments. */
 };
 
+/* Each name is the word that follows "llvm.", so "sadd" covers sadd.sat and "is" means is.fpclass. */
 static const struct {
     enum form form;
     const char *names;

@@ -1,7 +1,9 @@
-/* What has no vector form runs lane by lane, which makes the vectoriser total. */
+/* Scalarises an instruction: runs a scalar copy of it for each lane. This is the fallback for all that has
+ * no vector form, and the reason why every kernel can be vectorised. */
 #include "compiler/pipeline/explain.h"
 #include "compiler/simd/emit/emit.h"
 
+/* Returns `widened` with one lane replaced by `scalar`. */
 static LLVMValueRef with_lane(struct emitter *emitter, LLVMValueRef widened, LLVMValueRef scalar,
                               LLVMValueRef lane)
 {
@@ -29,13 +31,13 @@ static LLVMValueRef with_lane(struct emitter *emitter, LLVMValueRef widened, LLV
     return widened;
 }
 
-/* An operand, ready to be read at any lane. */
+/* An operand in a form that can be read at any lane: a scalar, a widened value, or a copy on the stack. */
 struct source {
     LLVMTypeRef type;
     LLVMValueRef uniform, vector, array;
 };
 
-/* Whether a widened value lies in memory as an array of the scalar ones. */
+/* Tells whether a widened value has the memory layout of an array of the scalar type. */
 static bool is_array_like(const struct emitter *emitter, LLVMTypeRef type)
 {
     LLVMTargetDataRef data = emitter->simd->data;

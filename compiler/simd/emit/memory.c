@@ -1,4 +1,5 @@
-/* Chooses how each load and store is made, from the shape of its address. */
+/* Emits loads and stores, choosing the strategy from the shape of the address. A guarded address gets two:
+ * the one for its bases, and a scattered access where the guard fails. */
 #include "compiler/ir/llvm_ext.h"
 #include "compiler/pipeline/explain.h"
 #include "compiler/simd/emit/access.h"
@@ -46,7 +47,8 @@ static LLVMValueRef row_mask(struct emitter *emitter, unsigned row)
     return build_slice(emitter, emitter->mask, row * columns, columns);
 }
 
-/* A row without an active lane may have any address, so it reads from the stack instead. */
+/* Loads one scalar for each row. A row without an active lane may have an invalid address, so it reads
+ * from the stack instead. */
 static void load_rows(struct emitter *emitter, LLVMValueRef load, LLVMValueRef *results)
 {
     const struct value *pointer = value_of(emitter, ir_accessed_pointer(load));
@@ -79,7 +81,8 @@ void emit_row_load(struct emitter *emitter, LLVMValueRef load, struct value *val
     value_fill_rows(emitter, value);
 }
 
-/* Any lane's value would do; the last one's is what a loop over work-items leaves. */
+/* Emits a store to a uniform address. Any active lane's value would be valid; the last one's is what a
+ * loop over the work-items would leave. */
 static void store_last_lane(struct emitter *emitter, LLVMValueRef store)
 {
     struct simd *simd = emitter->simd;
@@ -99,9 +102,10 @@ static void store_last_lane(struct emitter *emitter, LLVMValueRef store)
     LLVMInsertIntoBuilder(emitter->builder, copy);
 }
 
-/* ---- Choosing ---- */
+/* ---- Choosing the strategy ---- */
 
-/* Only this thread can see local and private memory, so there `volatile` asks for nothing. */
+/* Tells whether an access may be widened, rather than scalarised. Volatile and atomic ones may only in
+ * local and private memory, which no other thread sees. */
 static bool is_ordinary(const struct simd *simd, LLVMValueRef instruction)
 {
     LLVMTypeRef type = access_type(instruction);
@@ -193,6 +197,8 @@ LLVMValueRef emit_access(struct emitter *emitter, LLVMValueRef load_or_store)
     return loaded ? build_bit_cast(emitter, loaded, access.type, LLVMTypeOf(load_or_store)) : NULL;
 }
 
+/* The only loads that are safe with an empty mask are those from the argument block, and those that become
+ * a single masked vector load. */
 bool needs_active_lane(const struct analysis *analysis, LLVMValueRef instruction)
 {
     if (!LLVMIsALoadInst(instruction))

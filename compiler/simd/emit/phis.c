@@ -1,11 +1,12 @@
-/* Phis pass through variables, which mem2reg turns back into phis of the new control flow. */
+/* Emits phis as variables, which mem2reg turns back into phis of the linearised control flow. */
 #include "compiler/simd/emit/emit.h"
 
 #define FOR_EACH_PHI(phi, block)                                                 \
     for (LLVMValueRef phi = LLVMGetFirstInstruction(block); LLVMIsAPHINode(phi); \
          (phi) = LLVMGetNextInstruction(phi))
 
-/* An affine phi has only bases, a varying one only a vector, and a likely one all. The others are NULL. */
+/* Each phi has an array of variables: a base for each row, a guard and a vector. An affine phi uses only
+ * the bases, a varying one only the vector, and a guarded one all. Unused slots are NULL. */
 enum { SLOT_GUARD = SIMD_MAX_ROWS, SLOT_VECTOR, SLOT_COUNT };
 
 void phis_reset(struct emitter *emitter, LLVMBasicBlockRef block)

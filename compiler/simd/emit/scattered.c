@@ -1,8 +1,9 @@
-/* Accesses with an address of its own for each lane: gathers and scatters where the processor has them, from
- * one base with offsets of 32 bits where those are sure to reach. */
+/* Emits accesses in which each lane has its own address: as gathers and scatters where the machine has
+ * fast ones, and otherwise as one scalar access for each lane. Addresses in a small object are one base
+ * and 32-bit offsets. */
 #include "compiler/simd/emit/access.h"
 
-/* The bytes that the index adds, modulo 2^32 and divided by `unit`. */
+/* Builds the byte offset that a term adds, divided by `unit` and modulo 2^32. */
 static LLVMValueRef narrow_term(struct emitter *emitter, struct offset_term term, int64_t unit)
 {
     struct simd *simd = emitter->simd;
@@ -11,7 +12,9 @@ static LLVMValueRef narrow_term(struct emitter *emitter, struct offset_term term
     return LLVMBuildMul(emitter->builder, index, build_splat(emitter, simd_i32(simd, term.scale / unit)), "");
 }
 
-/* What a uniform index adds goes to the base if that is sure to stay in its object. */
+/* Splits a pointer into a uniform root and a sum of offsets, or returns false. The root must lie inside
+ * the object for the offsets to fit in 32 bits, so uniform steps that are not `inbounds` go to the sum
+ * too. */
 static bool split_into_terms(struct emitter *emitter, LLVMValueRef pointer, struct offset_sum *sum,
                              LLVMValueRef *root)
 {
@@ -63,8 +66,9 @@ static LLVMValueRef pointers_to(struct emitter *emitter, struct addresses addres
                          &addresses.offsets, 1, "");
 }
 
-/* How many bytes before an element its word starts. That is the aligned word which holds the element, unless
- * the element lies across two; then the word ends with the element. Neither reaches into another page. */
+/* Builds the offset of an element in the 32-bit word that is gathered for it. That is the aligned word
+ * which holds the element or, if the element straddles two, the word that ends with it. Neither touches a
+ * page that the element does not. */
 static LLVMValueRef offset_in_word(const struct access *access, LLVMValueRef address)
 {
     struct emitter *emitter = access->emitter;
@@ -75,7 +79,7 @@ static LLVMValueRef offset_in_word(const struct access *access, LLVMValueRef add
     return simd_intrinsic(simd, "llvm.umin", 2, (LLVMValueRef[]){within, last});
 }
 
-/* The processor gathers nothing narrower than 32 bits, so this gathers a word around each element. */
+/* Gathers elements of 1 or 2 bytes. Gathers need at least 4, so this loads a word around each element. */
 static LLVMValueRef gather_from_words(const struct access *access, struct addresses addresses,
                                       unsigned offset)
 {
@@ -103,7 +107,7 @@ static LLVMValueRef gather_from_words(const struct access *access, struct addres
     return LLVMBuildBitCast(builder, bits, widen_type(emitter, access->element), "");
 }
 
-/* ---- By the processor's instructions ---- */
+/* ---- Gathers and scatters ---- */
 
 static bool prefers_instruction(const struct access *access)
 {
@@ -182,7 +186,7 @@ static LLVMValueRef component_address(const struct access *access, struct addres
                                simd_i64(simd, (int64_t)component * access->element_size));
 }
 
-/* `all` holds `count` components for each lane, side by side. */
+/* Stores `count` components for each lane, from component `first` on. `all` has them lane after lane. */
 static void store_run(const struct access *access, struct addresses addresses, unsigned first, unsigned count,
                       LLVMValueRef all)
 {
@@ -192,7 +196,8 @@ static void store_run(const struct access *access, struct addresses addresses, u
     if (count > 1 && size <= 8)
         all = LLVMBuildBitCast(emitter->builder, all,
                                widen_type(emitter, LLVMIntTypeInContext(simd->context, 8 * size)), "");
-    /* Narrower words fill few registers, and one instruction stores each from there. */
+    /* Values under 4 bytes need no copy on the stack: they fill few registers, and can be stored straight
+     * from there. */
     LLVMValueRef copy = size == 4 || size == 8 ? build_copy_of_lanes(emitter, all) : NULL;
     for (unsigned lane = 0; lane < emitter->width; lane++) {
         LLVMValueRef address = component_address(access, addresses, lane, first), stored = NULL;
@@ -206,7 +211,8 @@ static void store_run(const struct access *access, struct addresses addresses, u
     }
 }
 
-/* The components from `first`, a power of two of them, go as one access for each lane. */
+/* Loads or stores `count` components, from `first` on, with one access for each lane. `count` is a power
+ * of two. */
 static void access_run(const struct access *access, struct addresses addresses, unsigned first,
                        unsigned count, LLVMValueRef *pieces)
 {

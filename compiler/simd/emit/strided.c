@@ -1,6 +1,7 @@
-/* Accesses whose columns lie a short, constant distance apart. Each row is covered by chunks, vectors of
- * memory, and shuffles take the lanes' values out of them or put them in. No chunk reaches beyond the row's
- * first and last element, and a store changes nothing between them that another thread could see. */
+/* Emits accesses whose columns lie a short, constant distance apart. Each row is covered by chunks, which
+ * are contiguous vectors of memory, and shuffles move the lanes' values out of them or into them. No chunk
+ * reaches beyond the row's first and last element, and a store changes no gap that another thread could
+ * see. */
 #include "compiler/simd/emit/access.h"
 #include "compiler/targets/cpu/cpu.h"
 
@@ -8,15 +9,16 @@
 
 enum { MAX_SPARSENESS = 4, MAX_SPARSE_STRIDE = 32, LINE_SIZE = 64, NEAR = 512, FAR = 3072, SECOND_LEVEL = 2 };
 
+/* How the memory of one access is covered by chunks. */
 struct cover {
     const struct access *access;
     struct emitter *emitter;
     unsigned columns, rows;
     unsigned chunk_length, chunks_per_row;
-    int64_t step;          /* from column to column, in elements */
-    int64_t first, length; /* of what a row touches, in elements from its base */
-    bool is_dense;         /* the lanes follow each other without a gap */
-    bool is_unshared;      /* all of it exists and only this thread sees it, so it needs no mask */
+    int64_t step;          /* The distance from one column to the next, in elements. */
+    int64_t first, length; /* The range that a row touches, in elements from its base. */
+    bool is_dense;         /* The lanes' values follow each other without a gap. */
+    bool is_unshared;      /* All the memory exists and only this thread sees it, so no mask is needed. */
 };
 
 static bool has_masked_form(const struct access *access)
@@ -25,8 +27,9 @@ static bool has_masked_form(const struct access *access)
     return machine->has_mask_registers || (machine->has_masked_access && access->element_size >= 4);
 }
 
-/* Private memory at one index runs on from row to row. Local memory has slack around it. With more than one
- * row, an idle one may have any address. */
+/* Plans the chunks. Interleaved private memory at a uniform index is contiguous across rows, so it counts
+ * as one row. Local memory has slack around it, so inactive columns can be accessed. That does not extend
+ * to a wholly inactive row, which may have any address. */
 static struct cover plan_cover(const struct access *access)
 {
     struct emitter *emitter = access->emitter;
@@ -65,13 +68,15 @@ bool strided_is_possible(const struct access *access)
            (can_skip && stride <= MAX_SPARSENESS * size && stride <= MAX_SPARSE_STRIDE && size < 16);
 }
 
-/* The last chunk of a row moves back so as to end with it. */
+/* Returns a chunk's offset from the row's base, in elements. The last chunk is moved back to end with the
+ * row. */
 static int64_t chunk_start(const struct cover *cover, unsigned chunk)
 {
     return cover->first + MIN((int64_t)chunk * cover->chunk_length, cover->length - cover->chunk_length);
 }
 
-/* The column and component that an element of a chunk belongs to; false in a gap, or where chunks overlap. */
+/* Finds the column and component that an element of a chunk belongs to. Returns false for an element in a
+ * gap, or one that the previous chunk has covered. */
 static bool find_owner(const struct cover *cover, unsigned chunk, unsigned index, unsigned *column,
                        unsigned *component)
 {
@@ -81,7 +86,7 @@ static bool find_owner(const struct cover *cover, unsigned chunk, unsigned index
     return *component < cover->access->count && position >= (int64_t)chunk * cover->chunk_length;
 }
 
-/* Chunks are numbered row after row. */
+/* Builds the address of chunk `n`. Chunks are numbered row after row. */
 static LLVMValueRef chunk_address(const struct cover *cover, unsigned n)
 {
     struct simd *simd = cover->emitter->simd;
@@ -90,7 +95,7 @@ static LLVMValueRef chunk_address(const struct cover *cover, unsigned n)
                                simd_i64(simd, offset));
 }
 
-/* NULL if the whole chunk may be accessed. */
+/* Builds the mask of chunk `n`, or returns NULL if the whole chunk may be accessed. */
 static LLVMValueRef chunk_mask(const struct cover *cover, unsigned n)
 {
     struct emitter *emitter = cover->emitter;
@@ -200,7 +205,8 @@ static void store_chunk(const struct cover *cover, unsigned n, LLVMValueRef chun
         return;
     }
     if (mask) {
-        /* Volatile, or LLVM makes a masked store of it, which is slow without mask registers. */
+        /* The load is volatile so that LLVM does not turn the blend into a masked store, which is slow
+         * without mask registers. */
         LLVMValueRef old = access_plainly(access, type, address, NULL);
         LLVMSetVolatile(old, !access->is_private && !cover->emitter->simd->machine.has_mask_registers);
         chunk = build_blend(cover->emitter, mask, chunk, old);
@@ -208,7 +214,7 @@ static void store_chunk(const struct cover *cover, unsigned n, LLVMValueRef chun
     access_plainly(access, type, address, chunk);
 }
 
-/* Whole lines can be written without first being read into the cache. */
+/* Tells whether a store can be non-temporal: it is marked so, and writes whole cache lines. */
 static bool can_stream(const struct cover *cover)
 {
     return cover->is_dense && cover->rows == 1 && mask_is_full(cover->emitter) &&
@@ -246,8 +252,8 @@ static void store_chunks(const struct cover *cover)
             LLVMBuildIsNull(emitter->builder,
                             LLVMBuildAnd(emitter->builder, address, simd_i64(simd, LINE_SIZE - 1), ""), ""));
         stream_chunks(cover, chunks);
-        LLVMBuildFence(emitter->builder, LLVMAtomicOrderingRelease, true,
-                       ""); /* or LLVM merges the two ways */
+        /* The fence keeps LLVM from merging the two arms, which would drop the non-temporal hint. */
+        LLVMBuildFence(emitter->builder, LLVMAtomicOrderingRelease, true, "");
         fork_switch(emitter, &fork, NULL);
     }
     for (unsigned n = 0; n < count; n++)
@@ -283,7 +289,8 @@ static LLVMValueRef access_chunks(const struct access *access)
     return NULL;
 }
 
-/* Masks cost nothing only where they need no shuffle and the processor has registers for them. */
+/* A masked access is as fast as a plain one only if the machine supports it well and the mask needs no
+ * shuffle. Otherwise the code tests for a full mask first. */
 LLVMValueRef strided_access(const struct access *access)
 {
     struct emitter *emitter = access->emitter;

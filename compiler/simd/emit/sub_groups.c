@@ -1,4 +1,4 @@
-/* The primitives through which the lanes of a sub-group see each other. A sub-group is one vector. */
+/* Emits the primitives by which the lanes of a sub-group exchange values. A sub-group is one vector. */
 #include "compiler/simd/emit/emit.h"
 
 static LLVMValueRef as_members(struct emitter *emitter, LLVMValueRef mask)
@@ -6,7 +6,8 @@ static LLVMValueRef as_members(struct emitter *emitter, LLVMValueRef mask)
     return LLVMBuildZExtOrBitCast(emitter->builder, mask_bits(emitter, mask), emitter->simd->i32, "");
 }
 
-/* LLVM turns this run of extracts and inserts into one permutation. */
+/* Emits a shuffle. For a varying index it builds extracts and inserts, which LLVM turns into one
+ * permutation. */
 static LLVMValueRef shuffle(struct emitter *emitter, LLVMValueRef call)
 {
     struct simd *simd = emitter->simd;

@@ -1,9 +1,13 @@
-/* The two orders in which the lanes' values of a vector type can lie: by component, with one vector for the x
- * of all lanes and one for their y; or in pieces, vectors of the same length that follow each other as in
- * memory. A widened value is an array of the first or, in a packed kernel, all the pieces joined. */
+/* Converts between the two orders in which the lanes' values of a vector type can lie. For a float2 at
+ * width 4:
+ *
+ *     components:  x0 x1 x2 x3    y0 y1 y2 y3
+ *     pieces:      x0 y0 x1 y1    x2 y2 x3 y3        (as in memory)
+ *
+ * A widened value is an array of the components or, in a packed kernel, the concatenation of the pieces. */
 #include "compiler/simd/emit/emit.h"
 
-/* Every `step`th element of `a` and then `b`, from `first`. */
+/* Builds a vector of every `step`th element of `a` followed by `b`, starting at `first`. */
 static LLVMValueRef pick(struct emitter *emitter, LLVMValueRef a, LLVMValueRef b, unsigned first,
                          unsigned step)
 {
@@ -13,7 +17,7 @@ static LLVMValueRef pick(struct emitter *emitter, LLVMValueRef a, LLVMValueRef b
     return build_shuffle(emitter, a, b, indices, emitter->width);
 }
 
-/* Halving again and again takes n log n shuffles of two vectors. */
+/* Separating even from odd elements recursively takes n log n shuffles of two vectors. */
 void transpose_to_components(struct emitter *emitter, const LLVMValueRef *pieces, unsigned count,
                              LLVMValueRef *components)
 {
@@ -33,7 +37,7 @@ void transpose_to_components(struct emitter *emitter, const LLVMValueRef *pieces
     }
 }
 
-/* Piece `piece` of `ways` vectors that take turns. */
+/* Builds one piece of the interleaving of `ways` vectors, which lie one after another in `a` and `b`. */
 static LLVMValueRef weave(struct emitter *emitter, LLVMValueRef a, LLVMValueRef b, unsigned ways,
                           unsigned piece)
 {
@@ -138,7 +142,8 @@ LLVMValueRef build_copy_of_lanes(struct emitter *emitter, LLVMValueRef vector)
 {
     struct simd *simd = emitter->simd;
     LLVMValueRef copy = simd_scratch(simd, LLVMTypeOf(vector));
-    LLVMSetVolatile(simd_store(simd, vector, copy, LLVMGetAlignment(copy)), true); /* or LLVM undoes it */
+    /* The store is volatile, or LLVM would turn the loads from the copy back into extracts. */
+    LLVMSetVolatile(simd_store(simd, vector, copy, LLVMGetAlignment(copy)), true);
     return copy;
 }
 

@@ -1,4 +1,5 @@
-/* The forms that a value takes in the vector function, and the small pieces that they are built from. */
+/* Keeps the forms that each value has in the vector function, and builds widened values, masks and
+ * diamonds. */
 #include "compiler/simd/emit/emit.h"
 
 enum { MAX_COLD_DEPTH = 8 };
@@ -63,7 +64,7 @@ static LLVMValueRef part_of(struct emitter *emitter, LLVMValueRef scalar, unsign
     return LLVMBuildExtractElement(emitter->builder, scalar, simd_i32(emitter->simd, index), "");
 }
 
-/* LLVM would put a mask together bit by bit. */
+/* Builds a mask from one condition for each row. It uses integers, since LLVM would insert bit after bit. */
 static LLVMValueRef mask_from_rows(struct emitter *emitter, const LLVMValueRef *conditions, unsigned count)
 {
     LLVMTypeRef type = LLVMIntTypeInContext(emitter->simd->context, emitter->width);
@@ -204,7 +205,7 @@ static LLVMValueRef build_vector(struct emitter *emitter, const struct value *va
                                              : emit_widened(emitter, value->source);
 }
 
-/* Whether all that a vector still lacks is a few steps of arithmetic. */
+/* Tells whether a value's vector can be built from existing ones with at most `budget` instructions. */
 static bool is_quickly_built(struct emitter *emitter, const struct value *value, unsigned *budget)
 {
     if (value->vector || value->shape.kind == SHAPE_AFFINE)
@@ -218,6 +219,8 @@ static bool is_quickly_built(struct emitter *emitter, const struct value *value,
     return true;
 }
 
+/* A vector is normally built once, in the value's home block, which dominates all uses. Cold code builds a
+ * cheap one for itself instead, so that the hot path does not pay for it. */
 LLVMValueRef vector_of(struct emitter *emitter, LLVMValueRef source)
 {
     struct value *value = value_of(emitter, source);
@@ -227,8 +230,8 @@ LLVMValueRef vector_of(struct emitter *emitter, LLVMValueRef source)
     if (emitter->cold && is_quickly_built(emitter, value, &budget))
         return build_vector(emitter, value);
 
-    /* The builder is at the end of a block, which has a terminator only while this function is at work on it.
-     */
+    /* Only the current block has to be remembered, because the builder is always at the end of a block, or
+     * just before its terminator when this function has called itself. */
     LLVMBasicBlockRef block = LLVMGetInsertBlock(emitter->builder);
     bool was_cold = emitter->cold;
     emitter->cold = false;
@@ -270,7 +273,7 @@ LLVMValueRef mask_and(struct emitter *emitter, LLVMValueRef mask, LLVMValueRef c
     return LLVMBuildSelect(emitter->builder, mask, condition, LLVMConstNull(LLVMTypeOf(mask)), "");
 }
 
-/* ---- Forks ---- */
+/* ---- Diamonds ---- */
 
 struct fork fork_open(struct emitter *emitter, LLVMValueRef condition)
 {

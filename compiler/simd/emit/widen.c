@@ -1,5 +1,6 @@
-/* Arithmetic on whole vectors. Unless the kernel is packed, the scalariser has left only moves on its own
- * vector types. */
+/* Emits pure instructions on widened operands. Unless the kernel is packed, LLVM's scalarizer has already
+ * split the arithmetic on the kernel's own vector types, and left only moves and casts. What has no vector
+ * form is scalarised. */
 #include "compiler/ir/llvm_ext.h"
 #include "compiler/simd/emit/emit.h"
 
@@ -8,7 +9,8 @@ static LLVMValueRef vector_operand(struct emitter *emitter, LLVMValueRef instruc
     return vector_of(emitter, LLVMGetOperand(instruction, index));
 }
 
-/* A uniform operand stays scalar where the instruction allows that. */
+/* Returns an operand as a scalar if it is uniform, for instructions that accept a mix of scalars and
+ * vectors. */
 static LLVMValueRef narrowest_operand(struct emitter *emitter, LLVMValueRef instruction, unsigned index)
 {
     const struct value *value = value_of(emitter, LLVMGetOperand(instruction, index));
@@ -34,7 +36,8 @@ static LLVMValueRef widen_element_pointer(struct emitter *emitter, LLVMValueRef 
                          operands + 1, count - 1, "");
 }
 
-/* Splits or joins components by shifts; one size divides the other. */
+/* Builds one component of a bitcast's result, by splitting or joining components with shifts. One of the
+ * two sizes divides the other. */
 static LLVMValueRef recut_component(struct emitter *emitter, LLVMValueRef from, unsigned from_bits,
                                     unsigned to_bits, unsigned index)
 {
@@ -91,7 +94,7 @@ static LLVMValueRef insert_at_path(struct emitter *emitter, LLVMValueRef whole, 
     return LLVMBuildInsertValue(emitter->builder, whole, part, path[0], "");
 }
 
-/* Returns NULL for an index that is not constant. */
+/* Widens an insert or an extract. Returns NULL if the index is not a constant within range. */
 static LLVMValueRef widen_move(struct emitter *emitter, LLVMValueRef instruction, LLVMOpcode opcode)
 {
     LLVMValueRef whole = vector_operand(emitter, instruction, 0);

@@ -1,11 +1,11 @@
-/* Estimates by which one layout is preferred to another. */
+/* The cost model by which layouts are compared. Its answers affect only speed. */
 #include "compiler/simd/layout/cost.h"
 
 #include <stdlib.h>
 
 enum { LOOP_WEIGHT = 10, MAX_WEIGHED_DEPTH = 5, RARE_WEIGHT = 50, SCATTERED_BITS = 256 };
 
-/* Whether the only way to a block, or to one that dominates it, is marked as unlikely. */
+/* Tells whether a block, or one of its nearest `steps` dominators, is reached only by an unlikely edge. */
 static bool is_rare(const struct cfg_block *block, unsigned steps)
 {
     for (; steps && block->dominator[CFG_FORWARD]; block = block->dominator[CFG_FORWARD], steps--)
@@ -55,7 +55,7 @@ static float vector_block_cost(const struct analysis *analysis, const struct cfg
     return cost;
 }
 
-/* A branch that would diverge is often mispredicted. */
+/* Estimates a block at width 1. A branch that would diverge costs extra, because it is often mispredicted. */
 static float item_block_cost(const struct analysis *analysis, const struct cfg_block *block)
 {
     float cost = flow_node_of(&analysis->flow, block)->diverges ? 2 : 0;
@@ -89,6 +89,8 @@ float cost_of_item(const struct analyses *analyses)
 
 /* ---- Registers ---- */
 
+/* Returns the bits of vector registers that a value takes for each lane. Addresses and extended indices
+ * count as 32, since they mostly become the narrow offsets of a gather. */
 static float varying_bits(const struct analysis *analysis, LLVMValueRef value)
 {
     LLVMTypeRef type = LLVMTypeOf(value);
@@ -100,8 +102,9 @@ static float varying_bits(const struct analysis *analysis, LLVMValueRef value)
     return (float)LLVMSizeOfTypeInBits(analysis->simd->data, type);
 }
 
-/* The values that a block's own instructions need at once, found backwards. What only passes through it can
- * wait on the stack. In a loop, what it takes from elsewhere stays to the end. */
+/* Returns the most bits that a block needs in registers at once, by a backward liveness scan. Values that
+ * only pass through the block are left out, as they can be spilled. Loop invariants that it uses stay live
+ * throughout. */
 static float peak_in_block(const struct analysis *analysis, const struct cfg_block *block, struct map *live)
 {
     float now = 0, peak = 0, kept = 0;
@@ -142,7 +145,7 @@ static bool is_in_divergent_loop(const struct flow_node *node)
     return false;
 }
 
-/* Whether an address follows from a counter of a loop, without any load. */
+/* Tells whether an address is computed from a loop counter, without any load. */
 static bool follows_counter(const struct analysis *analysis, LLVMValueRef value, unsigned steps)
 {
     if (!LLVMIsAInstruction(value) || shape_is_uniform(shape_of(analysis, value)))
@@ -159,6 +162,7 @@ static bool follows_counter(const struct analysis *analysis, LLVMValueRef value,
     return false;
 }
 
+/* Tells whether a value is computed by integer arithmetic from values that are not varying. */
 static bool follows_ids(const struct analysis *analysis, LLVMValueRef value, unsigned steps)
 {
     if (shape_of(analysis, value).kind != SHAPE_VARYING)
@@ -172,7 +176,8 @@ static bool follows_ids(const struct analysis *analysis, LLVMValueRef value, uns
     return follows;
 }
 
-/* A lane that walks through global memory, for as long as it alone needs to, leaves the others idle. */
+/* Classifies a scattered access. A lane that walks through global memory in a divergent loop leaves the
+ * other lanes idle, so such accesses are counted apart. */
 static void survey_scattered(const struct analysis *analysis, LLVMValueRef access, float bits,
                              struct workload *work)
 {

@@ -1,24 +1,25 @@
-/* Estimates by which one layout is preferred to another. A loop counts several times what is around it. */
+/* The cost model by which layouts are compared. Code in a loop weighs several times as much as that around
+ * it. */
 #pragma once
 
 #include "compiler/simd/analysis/shape.h"
 
-/* The time that one vector takes, and that one work-item would take on its own, in about cycles. */
+/* These estimate the cycles that one work-item would take at width 1, and that one vector takes. */
 float cost_of_item(const struct analyses *analyses);
 float cost_of_vector(const struct analyses *analyses);
 
-/* Per work-item, in bits that the vector unit must handle. */
+/* A summary of a kernel's work. Amounts are in bits that the vector unit handles for each work-item. */
 struct workload {
-    float on_scalars, on_vectors; /* arithmetic on the kernel's scalar and vector types */
-    float vector_accesses;        /* which need shuffles unless it is packed */
-    float crossings;              /* moves between components, which need shuffles if it is */
-    float scattered;              /* accesses that go lane by lane at any width */
+    float on_scalars, on_vectors; /* Work on the kernel's scalar types, and on its vector types. */
+    float vector_accesses;        /* Accesses to vector types, which need shuffles unless packed. */
+    float crossings;              /* Moves between components, which need shuffles if packed. */
+    float scattered;              /* Accesses and calls that take one operation per lane at any width. */
     float scattered_stores;
-    float solitary; /* of those, the ones that lanes gain nothing by making together */
-    float strided;  /* and those in which each lane has a row of global memory to itself */
-    float live;     /* held in registers at a time, where most of the work is */
-    float in_loops, in_divergent_loops; /* the share of all work that is there */
-    unsigned size;                      /* in instructions, each counted once */
+    float solitary; /* The scattered accesses by which a lane walks memory in a divergent loop. */
+    float strided;  /* The scattered accesses in which each lane has a row of global memory to itself. */
+    float live;     /* The bits that are live at once, averaged over the work. */
+    float in_loops, in_divergent_loops; /* The fractions of all work that are in such loops. */
+    unsigned size;                      /* The number of instructions, without weights for loops. */
 };
 
 struct workload cost_survey(const struct analyses *analyses);

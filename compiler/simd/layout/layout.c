@@ -1,10 +1,13 @@
-/* Decides how many work-items make a vector, and whether the kernel's own vector types stay packed. */
+/* Chooses the layout: how many work-items make a vector, and whether the kernel's own vector types stay
+ * packed. It also tells the autotuner which other choices are worth timing. "Native" is the width of one
+ * register of floats. */
 #include "compiler/simd/layout/cost.h"
 #include "compiler/simd/layout/tile.h"
 
 enum { MAX_PRIVATE_BYTES = 512 << 10, CACHED_PRIVATE_BYTES = 16 << 10 };
 
-/* In instructions on whole registers: more than this is not worth its compile time. */
+/* Code sizes, in instructions on whole registers. Short code gains nothing from a wider vector, and code
+ * beyond the other two limits is not worth its compile time. */
 enum { SHORT_CODE_SIZE = 50, WIDE_CODE_SIZE = 2000, WIDE_CODE_SIZE_WHEN_HOT = 12000 };
 
 static uint64_t private_size(const struct simd *simd)
@@ -17,7 +20,7 @@ static uint64_t private_size(const struct simd *simd)
     return size;
 }
 
-/* The most lanes that a tile of the group can fill, and whose private memory is bearable. */
+/* Returns the greatest width that a tile of the group can fill without too much private memory. */
 static unsigned widest(const struct simd *simd)
 {
     unsigned best = 1;
@@ -49,7 +52,7 @@ static float register_bits(const struct simd *simd)
     return 0.8F * (float)simd->machine.registers * (float)simd->machine.vector_bits;
 }
 
-/* The widest, down to `least`, whose values stay in registers. */
+/* Returns the greatest width from `least` to `most` at which the live values fit in the registers. */
 static unsigned fitting_width(const struct simd *simd, const struct workload *work, unsigned least,
                               unsigned most)
 {
@@ -72,8 +75,9 @@ static bool prefers_packing(const struct simd *simd, const struct workload *work
     return work->on_scalars * narrowing + work->on_vectors + 1.5F * work->crossings < split;
 }
 
-/* Several registers side by side hide the latency of each, and share the scalar work and the loads that are
- * uniform. They lose where lanes wait for each other, or each reads a row of its own. */
+/* Returns the greatest width that is likely to pay. A vector of several registers hides latency, and
+ * shares scalar work and uniform loads among more lanes. It loses where lanes wait for each other in
+ * divergent loops, or each reads a row of its own. */
 static unsigned most_lanes(const struct simd *simd, const struct workload *work, unsigned native)
 {
     bool has_barriers = primitive_is_used(simd, PRIMITIVE_BARRIER);
@@ -97,7 +101,7 @@ static unsigned most_lanes(const struct simd *simd, const struct workload *work,
     return MIN(factor * native, widest(simd));
 }
 
-/* As a sum of them. */
+/* Returns the widths worth timing, as a mask of powers of two. */
 static unsigned other_widths(const struct simd *simd, const struct workload *work, unsigned native)
 {
     unsigned width = simd->layout.width;
@@ -135,7 +139,8 @@ bool simd_choose_layout(struct simd *simd, struct analyses *analyses)
         return false;
     simd->layout.packed = packed;
 
-    /* A rival that splits a huge kernel's vectors would keep the others waiting while it compiles. */
+    /* Splitting the vector types of a huge kernel is not offered, because compiling that candidate would
+     * delay all the others. */
     if (work.on_vectors > work.on_scalars / 2 && (!packed || work.size <= WIDE_CODE_SIZE_WHEN_HOT))
         facts->tuning_flags |= TUNING_OTHER_PACKING;
     facts->other_widths =

@@ -16,8 +16,8 @@ static uint64_t vectors_per_group(const struct simd *simd, const struct simd_lay
     return count;
 }
 
-/* Those that waste few lanes, the likeliest first. Rows are only worth trying where full columns do not fit.
- */
+/* Lists the tiles of a width that waste few lanes, the most promising first, and returns their number.
+ * More rows are tried only while the columns do not divide the group's size. */
 static unsigned list_tiles(const struct simd *simd, unsigned width, struct simd_layout *tiles)
 {
     static const unsigned orders[6][3] = {{0, 1, 2}, {0, 2, 1}, {1, 0, 2}, {1, 2, 0}, {2, 0, 1}, {2, 1, 0}};
@@ -67,8 +67,9 @@ bool tile_choose(struct simd *simd, unsigned width, struct analyses *chosen)
     return true;
 }
 
-/* The innermost loop depth of the global accesses that stay in a cache line along one dimension and leave it
- * along the other, or -1. Elements under 4 bytes do not count: a square would use too little of each line. */
+/* Returns the greatest loop depth of the global accesses that stay in a cache line in the layout `along`
+ * and leave it in the layout `across`, or -1 if there are none. Elements under 4 bytes do not count,
+ * because a square group would use too little of each line. */
 static int depth_of_runs(const struct analysis *along, const struct analysis *across)
 {
     int depth = -1;

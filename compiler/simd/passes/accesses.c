@@ -1,9 +1,14 @@
-/* Fits loads, stores and atomics to a processor on which one thread runs a whole group.
+/* Relaxes loads, stores and atomics for a target on which one thread runs a whole group. It expects the
+ * final vector code, before that is split at barriers.
  *
- * - Atomics on local memory become plain accesses, and fences for the group hold only the compiler.
- * - Type-based alias information goes: it speaks of one work-item, and the barriers between them are about
- * to.
- * - Buffers in the host's own memory may be less aligned than their type. */
+ * - Atomics on local memory become plain accesses, since no other thread sees that memory.
+ * - Every synchronisation scope but the group's becomes the system's.
+ * - Type-based alias information is dropped: it holds within one work-item, and removing barriers puts
+ *   several in one function.
+ * - Vector accesses claim only their element's alignment, because a buffer in the application's own memory
+ *   may have no more.
+ *
+ *     load atomic i32, ptr addrspace(3) %p    =>    load i32, ptr addrspace(3) %p */
 #include "compiler/ir/llvm_ext.h"
 #include "compiler/simd/simd.h"
 

@@ -1,5 +1,8 @@
-/* Turns memcpy and memset into loads and stores, which can be widened: a short one into a few vectors, a long
- * one into a loop. A long memmove stays a call. */
+/* Expands memcpy, memmove and memset into loads and stores, which the emitter can widen. A short one of
+ * constant size becomes a few vector accesses, and any other a loop. Only a memmove that would need a loop
+ * stays a call. The pass adds blocks, so it runs before the control flow is normalised.
+ *
+ *     memcpy(p, q, 16)    =>    store (load <4 x i32> q), p */
 #include "compiler/ir/cfg.h"
 #include "compiler/simd/simd.h"
 
@@ -42,7 +45,7 @@ static void write_piece(const struct copy *copy, LLVMValueRef offset, LLVMValueR
                copy->unit);
 }
 
-/* All is read before anything is written, which serves memmove too. */
+/* Expands a short copy. It loads all pieces before it stores any, so it is right for memmove too. */
 static void expand_in_line(const struct copy *copy, unsigned units)
 {
     LLVMValueRef pieces[MAX_PIECES], offsets[MAX_PIECES];

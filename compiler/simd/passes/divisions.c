@@ -1,11 +1,13 @@
-/* Makes integer division total. OpenCL lets x / 0 and INT_MIN / -1 give any value, but not trap, and an
- * inactive lane may hold any divisor. No scalar pass may follow: it would drop a guard that one work-item
- * does not need.
+/* Keeps integer division from trapping. OpenCL lets x / 0 and INT_MIN / -1 give any value but not trap,
+ * and an inactive lane may hold any divisor. Afterwards no divisor is 0, and no signed one is -1. No LLVM
+ * pass may run between this one and the emitter, since it could drop a guard that only inactive lanes
+ * need.
  *
  *     udiv x, d    =>    udiv x, umax(freeze d, 1)
  *     sdiv x, d    =>    (sdiv x, d is 0 or -1 ? 1 : d) * (d is -1 ? -1 : 1) */
 #include "compiler/simd/simd.h"
 
+/* Returns 1, in every element if the type is a vector. */
 static LLVMValueRef ones(LLVMTypeRef type)
 {
     return LLVMConstNeg(LLVMConstAllOnes(type));

@@ -1,5 +1,6 @@
-/* With sub-groups, a vector holds consecutive linear local ids, and the ids in each dimension follow from
- * those.
+/* Computes local and global ids from the lane number, for a kernel that uses sub-groups. Its vectors hold
+ * consecutive linear local ids, not tiles. The pass expects all id queries to be in the kernel itself, and
+ * leaves none.
  *
  *     local_id(1)    =>    (sub_group_id() * width + lane()) / local_size(0) % local_size(1) */
 #include "compiler/simd/simd.h"

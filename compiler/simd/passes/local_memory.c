@@ -1,4 +1,6 @@
-/* Lays out a group's local variables in the worker's local memory, with the local arguments after them.
+/* Lays out the kernel's local variables in the worker's local memory, with the local arguments after them,
+ * and records their size. It expects only the kernel itself to name those variables, and leaves none in
+ * the module.
  *
  *     load @tile    =>    load (local_base() + offset) */
 #include "compiler/ir/llvm_ext.h"
@@ -7,6 +9,8 @@
 
 enum { AREA_ALIGNMENT = 128, LINE_SIZE = 64 };
 
+/* Replaces a variable by its address. One that needs more alignment than the area has is aligned at run
+ * time. */
 static void place(struct simd *simd, LLVMValueRef variable, uint64_t offset)
 {
     llvm_ext_expand_constant_users(variable);

@@ -1,5 +1,6 @@
-/* Joins neighbouring loads, or stores, of one work-item into one of a vector type, where each alone would be
- * gathered or sparse. The fields of a struct then come from whole lines and shuffles.
+/* Merges loads, or stores, of neighbouring addresses in one block into one access of a vector type, where
+ * each alone would be a gather or sparse. The fields of a struct then come from contiguous loads and
+ * shuffles. The pass expects current analyses, and leaves the control flow alone.
  *
  *     x = load p[3 * i]; y = load p[3 * i + 1]; z = load p[3 * i + 2]
  * becomes
@@ -16,7 +17,7 @@ struct member {
     int64_t offset;
 };
 
-/* Accesses, in their order, whose addresses differ only by constants. */
+/* A run is a list of loads, or of stores, in program order, whose addresses differ only by constants. */
 struct run {
     LLVMValueRef root;
     struct offset_sum sum;
@@ -35,8 +36,9 @@ struct merger {
 
 /* ---- Addresses ---- */
 
-/* Adds an index to `sum`, taken apart at its additions. Two places in a small object are never 2^32 apart, so
- * there it does not matter how a narrow index is extended, or whether it wraps. */
+/* Adds an index to `sum`, split at its additions up to a depth of `steps`. For a small object it also
+ * looks through extensions from 32 bits: two addresses in it are never 2^32 apart, so it does not matter
+ * how the index is extended or whether it wraps. */
 static void add_term(struct simd *simd, struct offset_sum *sum, struct offset_term term, bool is_small,
                      unsigned steps)
 {
@@ -116,7 +118,8 @@ static void close_run(struct merger *merger, unsigned index)
     merger->open[index] = merger->open[--merger->open_count];
 }
 
-/* A run's loads move up to its first, and its stores down to its last. */
+/* Tells whether an instruction ends a run. Merging moves the loads of a run up to its first, and the
+ * stores down to its last, and they must not pass anything that may alias them. */
 static bool is_in_the_way(const struct run *run, LLVMValueRef instruction)
 {
     if (!access_is_plain(instruction))
@@ -148,7 +151,7 @@ static void visit(struct merger *merger, LLVMValueRef instruction)
 
 /* ---- Rewriting ---- */
 
-/* The members of a run that lie in [start, end). */
+/* A window is the members of a run that lie in the bytes [start, end), and that become one access. */
 struct window {
     struct simd *simd;
     const struct run *run;
@@ -166,6 +169,7 @@ static bool is_inside(const struct window *window, const struct member *member)
     return member->access && member->offset >= window->start && member_end(window, member) <= window->end;
 }
 
+/* Inserts a member's stored value into the merged vector, or extracts its loaded value from there. */
 static void move_elements(const struct window *window, struct member *member, LLVMValueRef *whole)
 {
     struct simd *simd = window->simd;
@@ -218,7 +222,7 @@ static void merge_window(const struct window *window)
     }
 }
 
-/* Grows a window from `start`. Loads may leave a gap of an element or two. */
+/* Returns the longest window from `start` of at most `most` bytes. Loads may leave gaps of two elements. */
 static struct window find_window(struct simd *simd, const struct run *run, int64_t start, int64_t most)
 {
     struct window window = {simd, run, start, start, NULL, NULL};
@@ -255,7 +259,8 @@ static bool stores_overlap(const struct window *window)
     return false;
 }
 
-/* A window does not outgrow the stride, so that the lanes' vectors do not overlap. */
+/* Merges a run window by window. No window is longer than the stride, so those of two lanes do not
+ * overlap. */
 static void merge_run(const struct merger *merger, const struct run *run)
 {
     int64_t stride =

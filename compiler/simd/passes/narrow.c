@@ -1,9 +1,11 @@
-/* Ids are 64 bits wide, which takes twice the registers. Where a value is known to fit in 32, comparisons and
- * conversions use those. A uniform bound is clamped first, which cannot change the answer.
+/* Narrows integer operations that are not uniform. Ids have 64 bits, and so take twice the registers of an
+ * int. Comparisons and conversions to floating point use 32 bits where the value is known to fit. A
+ * uniform operand that may not fit is clamped first, which cannot change the answer.
  *
  *     icmp ult i64 %id, %n    =>    icmp ult i32 (trunc %id), (trunc (umin %n, INT_MAX))
  *
- * A product of 128 bits, which no vector unit has, is put together from products of 32. */
+ * A 128-bit product has no vector form, so it is built from products of 32-bit halves. The pass expects
+ * current analyses, and leaves the control flow alone. */
 #include "compiler/ir/llvm_ext.h"
 #include "compiler/simd/analysis/shape.h"
 
@@ -15,7 +17,7 @@ static LLVMValueRef truncate(struct simd *simd, LLVMValueRef value)
     return narrow;
 }
 
-/* Strictly inside the range of an int. */
+/* Tells whether a value lies strictly inside the range of an int, so that it never equals a clamped bound. */
 static bool fits(LLVMValueRef value, bool is_signed)
 {
     int64_t lowest = 0, highest = 0;
@@ -49,7 +51,7 @@ static void narrow_comparison(const struct analysis *analysis, LLVMValueRef comp
     ir_replace(comparison, LLVMBuildICmp(simd->builder, predicate, sides[0], sides[1], ""));
 }
 
-/* The 64 bits that a value of 128 was extended from in that way, or NULL. */
+/* Returns the 64-bit value of which a 128-bit one is that extension, or NULL. */
 static LLVMValueRef extended_from(struct simd *simd, LLVMValueRef value, LLVMOpcode extension)
 {
     if (!LLVMIsConstant(value))

@@ -1,27 +1,32 @@
-/* Gives every lane its own copy of each private variable. Where all that is done with the addresses can be
- * seen, the copies are interleaved in units, so that the lanes' elements at one index make a vector:
+/* Gives every lane its own copy of each private variable. It expects the final layout, and afterwards each
+ * alloca holds the variables of the whole vector.
+ *
+ * If all uses of a variable's address are known, the copies are interleaved in units of a few bytes, so
+ * that the lanes' elements at one index make a contiguous vector:
  *
  *     load (a + offset)    =>    load (a + offset / unit * unit * width + offset % unit + lane * unit)
  *
- * Otherwise they follow each other, and `a` becomes a + lane * size. Pointers that can stand in for each
- * other, or are passed to the same parameter, form a family that is treated alike. */
+ * If the address escapes, the copies follow each other, and `a` becomes a + lane * size. */
 #include "compiler/simd/simd.h"
 
 enum { MAX_UNIT_LOG = 6 };
 
 typedef ARRAY(LLVMValueRef) values;
 
+/* The pointers that are derived from some private variables. Variables whose pointers meet in a phi,
+ * select, comparison or parameter are in one set, because they must be laid out alike. */
 struct family {
     struct simd *simd;
-    struct map *members; /* of all families, to their family */
+    struct map *members; /* Maps each pointer of every set to its set. */
     values work, variables, accesses;
     values
-        passed_on; /* offset pointers that are used other than to access memory or to offset them further */
+        /* The getelementptrs that are used for something other than an access or a further offset. */
+        passed_on;
     bool escapes;
     unsigned unit;
 };
 
-/* ---- Finding a family ---- */
+/* ---- Finding the derived pointers ---- */
 
 static void add_member(struct family *family, LLVMValueRef pointer)
 {
@@ -63,7 +68,7 @@ static void examine_origin(struct family *family, LLVMValueRef pointer)
     }
 }
 
-/* Returns whether the pointer's value goes on to somewhere else. */
+/* Records one use of a pointer. Returns whether the use is neither an access nor a further offset. */
 static bool examine_user(struct family *family, LLVMValueRef pointer, LLVMValueRef user)
 {
     LLVMValueRef callee = ir_callee(user);
@@ -104,7 +109,8 @@ static void find_family(struct family *family, LLVMValueRef variable)
 
 /* ---- Choosing the unit ---- */
 
-/* Returns the pointer that the offsets start from, which is at the start of a unit. */
+/* Adds up a chain of getelementptrs, and returns the pointer that it starts from. That pointer is always
+ * at the start of a unit. */
 static LLVMValueRef sum_offsets(const struct simd *simd, LLVMValueRef pointer, struct offset_sum *sum)
 {
     for (; LLVMIsAGetElementPtrInst(pointer); pointer = LLVMGetOperand(pointer, 0))
@@ -120,7 +126,7 @@ static bool is_multiple(const struct offset_sum *sum, unsigned unit)
     return all;
 }
 
-/* How many low bits of an integer are sure to be zero, up to MAX_UNIT_LOG. */
+/* Returns how many low bits of an integer are known to be zero, up to MAX_UNIT_LOG. */
 static unsigned low_zeros(LLVMValueRef value, unsigned depth)
 {
     int64_t number = 0;
@@ -143,8 +149,8 @@ static unsigned low_zeros(LLVMValueRef value, unsigned depth)
     }
 }
 
-/* The alignment that the offsets of an access prove. The one that it states is not trusted, because programs
- * cast pointers to bytes into pointers to wider types, and x86 allows that. */
+/* Returns the alignment that the offsets of an access prove. The alignment that it states is not trusted,
+ * because programs cast byte pointers to wider types, which works where unaligned access is allowed. */
 static uint64_t proven_alignment(const struct family *family, LLVMValueRef access)
 {
     const unsigned depth = 4;
@@ -156,7 +162,7 @@ static uint64_t proven_alignment(const struct family *family, LLVMValueRef acces
     return bits & -bits;
 }
 
-/* An access is whole units, or lies inside one. */
+/* Tells whether an access covers whole units, or lies inside one. */
 static bool fits_unit(const struct family *family, LLVMValueRef access)
 {
     uint64_t size = LLVMStoreSizeOfType(family->simd->data, access_type(access));
@@ -184,7 +190,7 @@ static bool unit_serves(const struct family *family)
     return true;
 }
 
-/* The size of most elements, or less. */
+/* Chooses the unit: the most common size of the accessed elements, halved until all accesses fit it. */
 static void choose_unit(struct family *family)
 {
     size_t counts[MAX_UNIT_LOG + 1] = {0};
@@ -209,7 +215,7 @@ static LLVMValueRef advance(struct simd *simd, LLVMValueRef pointer, LLVMValueRe
     return LLVMBuildGEP2(simd->builder, LLVMArrayType2(simd->i8, scale), pointer, &index, 1, "");
 }
 
-/* The address of lane 0. */
+/* Builds the address that lane 0 has for `pointer` once the variables are interleaved. */
 static LLVMValueRef spread_pointer(const struct family *family, LLVMValueRef pointer)
 {
     struct simd *simd = family->simd;
@@ -247,6 +253,7 @@ static LLVMValueRef reinterpret(struct simd *simd, LLVMValueRef value, LLVMTypeR
     return LLVMBuildBitCast(simd->builder, value, type, "");
 }
 
+/* Replaces an access by one for each unit that it covers. */
 static void spread_access(const struct family *family, LLVMValueRef access)
 {
     struct simd *simd = family->simd;

@@ -1,9 +1,11 @@
-/* A loop in which each work-item walks along a row of its own gathers one element a round. Unrolled, it has
- * neighbouring loads, which merge_accesses.c turns into a short vector for each lane and a transposition.
+/* Finds row loops: loops of one block in which each work-item reads or writes consecutive elements of its
+ * own row. Vectorised as it is, such a loop gathers one element per iteration. The pass marks it for
+ * unrolling, so that merge_accesses.c can make a short vector access for each lane, and a transposition.
  *
  *     for (j = 0; j < n; j++) sum += a[id * n + j]    =>    the same, with !llvm.loop.unroll.count 8
  *
- * Where the rounds do not depend on each other, LLVM's loop vectoriser does better still, at width 1. */
+ * If the iterations are independent, LLVM's loop vectoriser does better still, at width 1. The pass
+ * expects the kernel's analysis, and changes only metadata. */
 #include "compiler/simd/analysis/shape.h"
 
 #include <stdlib.h>
@@ -11,7 +13,7 @@
 enum { MAX_BODY_SIZE = 48, MAX_STEPS = 6, RUN_BYTES = 32, MOST_COPIES = 16 };
 static const int64_t unknown = INT64_MAX;
 
-/* By how much an integer or pointer grows in each round of a loop of one block. */
+/* Returns by how much an integer or pointer grows in each iteration of a loop of one block, or `unknown`. */
 static int64_t growth(const struct simd *simd, LLVMBasicBlockRef loop, LLVMValueRef value, unsigned steps)
 {
     if (!LLVMIsAInstruction(value) || LLVMGetInstructionParent(value) != loop)
@@ -49,7 +51,7 @@ static int64_t growth(const struct simd *simd, LLVMBasicBlockRef loop, LLVMValue
     return total;
 }
 
-/* Zero if unrolling would gain nothing. */
+/* Returns the unroll count for a loop, or 0 if unrolling would gain nothing. */
 static unsigned copies_wanted(const struct analysis *analysis, LLVMBasicBlockRef loop)
 {
     unsigned size = 0, copies = 0;
@@ -77,8 +79,7 @@ static unsigned copies_for(const struct analysis *kernel, const struct cfg_block
                : 0;
 }
 
-/* Whether a value that goes round a loop is a counter, or an integer sum or the like that may be regrouped.
- */
+/* Tells whether a loop's phi is an induction variable, or an integer reduction that LLVM may reassociate. */
 static bool can_regroup(const struct simd *simd, LLVMBasicBlockRef loop, LLVMValueRef phi)
 {
     LLVMValueRef next = LLVMGetIncomingValue(phi, LLVMGetIncomingBlock(phi, 1) == loop);
@@ -90,6 +91,7 @@ static bool can_regroup(const struct simd *simd, LLVMBasicBlockRef loop, LLVMVal
     return type_is(LLVMTypeOf(phi), LLVMIntegerTypeKind);
 }
 
+/* Tells whether the kernel has loops, and all of them are row loops that LLVM can vectorise at width 1. */
 bool simd_loops_vectorise_better(const struct analysis *kernel)
 {
     bool found = false;

@@ -1,10 +1,13 @@
-/* Marks how the kernel's way through global memory may be helped.
+/* Marks the kernel's contiguous and strided accesses to global memory for prefetching or for non-temporal
+ * stores. It expects the kernel's final analysis, and only adds marks, on which emit/strided.c acts.
  *
- * The next vectors, and the next groups, go on along the rows that this one touches. A tile or a loop has
- * more such rows than the processor's own prefetcher can follow, so the code asks for them.
+ * Later vectors and groups continue along the rows that this vector touches. A tile or a loop can have
+ * more such streams than a hardware prefetcher follows, so the code prefetches them itself.
  *
  * A store to a buffer that the kernel does not read may bypass the cache. Whether that pays depends on the
- * size of the data, so it is a tactic that a variant asks for. */
+ * size of the data, so it happens only in a variant with TUNING_STREAM.
+ *
+ *     store x, p[id]    =>    store x, p[id], !weft.streaming */
 #include "compiler/ir/llvm_ext.h"
 #include "compiler/simd/analysis/shape.h"
 
@@ -18,8 +21,8 @@ static bool may_signal(LLVMValueRef instruction)
     return ir_accessed_pointer(instruction) || LLVMIsAFenceInst(instruction);
 }
 
-/* Such a store is not ordered with those that signal to other threads, so a kernel that may signal has none.
- */
+/* Tells whether a store may be non-temporal. The kernel must not read the data back. Nor may it signal to
+ * other threads, because a non-temporal store is not ordered with the signal. */
 static bool may_stream(const struct simd *simd, LLVMValueRef store)
 {
     FOR_EACH_BLOCK (block, simd->kernel) {
@@ -49,8 +52,8 @@ static bool has_short_rows(const struct simd *simd)
            simd_known_local_size(simd, dimensions[1]) > 2;
 }
 
-/* In two dimensions, a loop that only reads tends to share its data with other work-items, and to find it in
- * the cache. */
+/* Tells whether a loop stores to a stream. In two dimensions, a loop that only reads tends to share its
+ * data with other work-items, and to find it in the cache. */
 static bool loop_stores(const struct analysis *kernel, const struct cfg_loop *loop)
 {
     for (unsigned i = loop->header->index; i <= loop->header->last_dominated; i++)
@@ -69,7 +72,8 @@ static unsigned count_in(const struct analysis *kernel, const struct cfg_block *
     return count;
 }
 
-/* The processor keeps up with a few plain streams best on its own. */
+/* Tells whether to prefetch a block's streams. The hardware prefetcher does best alone on a few simple
+ * ones. */
 static bool wants_prefetch(const struct analysis *kernel, const struct cfg_block *block)
 {
     const struct simd *simd = kernel->simd;

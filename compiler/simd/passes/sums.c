@@ -1,10 +1,13 @@
-/* Takes constants off long chains of integer arithmetic, such as the rounds of a hash. LLVM adds a sum's
- * constant last, after the term that arrives latest. Read from memory, it stays where it is put.
+/* Shortens long dependency chains of integer vector arithmetic, such as the rounds of a hash. LLVM adds a
+ * sum's constant last, after the term that is ready latest, which lengthens the chain. This pass adds the
+ * terms in the order in which they are ready, and loads the constant from memory so that code generation
+ * cannot move it back. It must follow all of LLVM's IR passes.
  *
  *     (early + late) + 7    =>    (load (7) + early) + late */
 #include "compiler/simd/simd.h"
 
-/* The processor overlaps a shorter chain with the next one. */
+/* A chain shorter than LEAST_DEPTH is left alone, because out-of-order execution overlaps it with the
+ * next. */
 enum { LEAST_DEPTH = 32, MOST_TERMS = 8 };
 
 struct sum {
@@ -14,7 +17,7 @@ struct sum {
     unsigned term_count, addition_count;
 };
 
-/* The length of the longest chain within a block that ends in this value. */
+/* Returns the length of the longest dependency chain within `block` that ends in a value. */
 static uintptr_t depth_of(const struct map *depths, LLVMBasicBlockRef block, LLVMValueRef value)
 {
     bool is_here = LLVMIsAInstruction(value) && LLVMGetInstructionParent(value) == block;
@@ -42,7 +45,8 @@ static bool is_part_of_sum(LLVMValueRef value, LLVMBasicBlockRef block)
     return use && !LLVMGetNextUse(use) && is_addition(LLVMGetUser(use), block);
 }
 
-/* Keeps the terms in order of depth. Each addition comes before those that it uses. */
+/* Collects a tree of additions. The terms are sorted by depth, and each addition precedes those that it
+ * uses. */
 static void gather_terms(struct sum *sum, LLVMValueRef addition)
 {
     sum->additions[sum->addition_count++] = addition;
@@ -60,7 +64,7 @@ static void gather_terms(struct sum *sum, LLVMValueRef addition)
     }
 }
 
-/* The number in every lane of a constant, or NULL. */
+/* Returns the integer that a constant vector has in every element, or NULL. */
 static LLVMValueRef repeated_number(LLVMValueRef value)
 {
     LLVMValueRef first = LLVMIsConstant(value) ? LLVMGetAggregateElement(value, 0) : NULL;

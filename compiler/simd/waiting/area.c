@@ -1,4 +1,4 @@
-/* Finds the areas of a function that lie between the places where lanes wait for each other. */
+/* Finds the single-entry areas of a function that lie between the points where lanes must reconverge. */
 #include "compiler/simd/waiting/area.h"
 
 #include "compiler/ir/ir.h"
@@ -57,7 +57,7 @@ bool *area_from(struct arena *arena, const struct cfg *cfg, const bool *borders,
     return contains;
 }
 
-/* The function's first block holds its variables, and stays outside. */
+/* The function's entry block is never chosen, because the allocas in it must stay outside any loop. */
 const struct cfg_block *area_widest_entry(struct arena *arena, const struct cfg *cfg, const bool *borders,
                                           const struct cfg_block *block)
 {

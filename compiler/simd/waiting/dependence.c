@@ -1,5 +1,5 @@
-/* Follows what a loop or a function reads from other work-items to all that may depend on it. The answer errs
- * only towards dependence. */
+/* Finds all that may depend on what a loop or function reads from other work-items. The analysis is
+ * conservative: it may report a dependence that does not exist, but misses none. */
 #include "compiler/simd/waiting/dependence.h"
 
 #include "compiler/ir/llvm_ext.h"
@@ -55,13 +55,14 @@ bool region_always_runs(const struct region *region, LLVMValueRef instruction)
 
 /* ---- Kinds of instruction ---- */
 
-/* The private variable that an access is sure to reach, or NULL. */
+/* Returns the private variable that an access is sure to reach, or NULL. */
 static LLVMValueRef variable_of(LLVMValueRef access)
 {
     LLVMValueRef object = llvm_ext_underlying_object(ir_accessed_pointer(access));
     return object ? LLVMIsAAllocaInst(object) : NULL;
 }
 
+/* Tells whether an instruction is an atomic or volatile access to memory that may be shared. */
 static bool communicates(LLVMValueRef instruction)
 {
     return ir_accessed_pointer(instruction) && !access_is_plain(instruction) && !variable_of(instruction);
@@ -135,7 +136,7 @@ struct search {
     const struct region *region;
     struct map dependent;
     ARRAY(LLVMValueRef) work;
-    ARRAY(LLVMValueRef) readers; /* of memory, that no dependent store has reached yet */
+    ARRAY(LLVMValueRef) readers; /* The reads of memory that no dependent store has reached yet. */
     struct dependence result;
 };
 
@@ -147,7 +148,8 @@ static void mark(struct search *search, LLVMValueRef value)
     ARRAY_PUSH(search->region->simd->arena, search->work, value);
 }
 
-/* A branch decides all that runs before its ways meet, and the phis where they do. */
+/* Marks what is control dependent on a branch: all that runs before its post-dominator, and the phis
+ * there. */
 static void follow_branch(struct search *search, const struct cfg_block *block)
 {
     const struct region *region = search->region;
@@ -197,7 +199,7 @@ static void follow(struct search *search, LLVMValueRef instruction)
         mark(search, LLVMGetUser(use));
 }
 
-/* After a fence or a lock, plain loads too may see what others have written. */
+/* Tells whether the region has a fence or a yield, after which plain loads too may see others' writes. */
 static bool synchronises(const struct region *region)
 {
     for (size_t i = 0; i < region->instructions.count; i++)

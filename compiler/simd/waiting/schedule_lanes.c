@@ -1,27 +1,27 @@
-/* Lets the lanes of a sub-group wait for each other. Lanes that leave a divergent loop normally stand still
- * until the last has left, so one that had won a lock could never release it. Here a yield sends its lane
- * round a new loop, which encloses as much as can be had without a barrier or a sub-group function. The other
- * lanes run to the end of that loop meanwhile, and all meet again after it.
+/* Lets the lanes of a sub-group wait for each other. Lanes that leave a divergent loop normally stay
+ * inactive until the last has left, so a lane that won a lock could never release it. This pass builds a
+ * new loop around the largest area without a barrier or a sub-group function, and makes each yield a back
+ * edge of it. While one lane waits, the others run to the end of the area, and all reconverge after it.
  *
  *     a; do yield(); while (!lock()); b; unlock(); ballot();
  * becomes
  *     for (at = 0;; yield()) { if (at == 1 && lock()) { b; unlock(); break; } if (at == 0) a; at = 1; }
  *     ballot();
  *
- * The kernel must be in normal form, and leaves it. Values are kept in variables while the edges are moved.
- */
+ * The pass expects normal form, and the kernel must be normalised again after it. Values are demoted to
+ * variables while the edges are moved. */
 #include "compiler/simd/simd.h"
 #include "compiler/simd/waiting/area.h"
 
 #define MARK_SCHEDULED "weft.scheduled"
 
-/* A part of the kernel with one entry. */
+/* The part of the kernel that one new loop encloses, as area.h defines it. */
 struct area {
     struct simd *simd;
     struct cfg cfg;
     const struct cfg_block *entry;
-    const struct cfg_loop *collective; /* the spin loop, if that has sub-group functions of its own */
-    bool *contains;                    /* by the index of the block */
+    const struct cfg_loop *collective; /* The spin loop if it calls sub-group functions itself, or NULL. */
+    bool *contains;                    /* Whether each block is in the area, by the block's index. */
 };
 
 static bool is_open_yield(LLVMValueRef instruction)
@@ -29,7 +29,7 @@ static bool is_open_yield(LLVMValueRef instruction)
     return primitive_of(instruction) == PRIMITIVE_YIELD && !simd_is_marked(instruction, MARK_SCHEDULED);
 }
 
-/* After area_isolate, a yield is the first instruction of its block. */
+/* Tells whether a block has a yield left to schedule. After area_isolate, that is its first instruction. */
 static bool yields(const struct cfg_block *block)
 {
     return is_open_yield(LLVMGetFirstInstruction(block->ir));
@@ -49,7 +49,7 @@ static bool gathers_or_yields(LLVMValueRef instruction)
 
 /* ---- The area around a yield ---- */
 
-/* Whether the loop of a yield passes it in every iteration, and has a block at which lanes gather. */
+/* Tells whether the loop around a yield passes it in every iteration, and also contains a border. */
 static bool has_collective_loop(const struct area *area, const bool *borders, const struct cfg_block *yield)
 {
     const struct cfg_block *header = yield->loop->header;
@@ -68,7 +68,8 @@ static bool is_in_collective_loop(const struct area *area, const struct cfg_bloc
     return area->collective && cfg_loop_contains(area->collective, block);
 }
 
-/* A spin loop with sub-group functions is the start of its area, so that its lanes stay in one iteration. */
+/* Chooses the area around a yield. A spin loop with sub-group functions starts its own area, so that its
+ * lanes stay in the same iteration. */
 static void choose_area(struct area *area, const struct cfg_block *yield)
 {
     struct arena *arena = area->simd->arena;
@@ -83,11 +84,12 @@ static void choose_area(struct area *area, const struct cfg_block *yield)
 
 /* ---- The new loop ---- */
 
-/* A detour stores the number of its target and goes to `via`. Later `choice` leads to that target. */
+/* A junction routes several edges through one block. Each edge becomes a detour, which stores the number
+ * of its target in `variable` and goes to `via`. Later the switch `choice` branches to that target. */
 struct junction {
     LLVMValueRef variable, choice;
-    LLVMBasicBlockRef via, chooser; /* the second gets `choice` with the first detour */
-    struct map detours;             /* by target */
+    LLVMBasicBlockRef via, chooser; /* `chooser` is the block of `choice`, which the first detour creates. */
+    struct map detours;             /* Maps each target to its detour. */
 };
 
 static struct junction make_junction(struct simd *simd, const char *name)
@@ -120,8 +122,8 @@ static LLVMBasicBlockRef detour(struct simd *simd, struct junction *junction, LL
     return map_get(&junction->detours, target);
 }
 
-/* Of the lanes that try a lock together the first always wins, and could starve the others. So in every
- * second iteration just one lane runs, each in turn. Returns the header of the new loop. */
+/* Builds and returns the header of the new loop. Of the lanes that try a lock together the first always
+ * wins, and could starve the others. So every second iteration runs just one lane, each in turn. */
 static LLVMBasicBlockRef build_header(struct simd *simd, const struct junction *again, LLVMValueRef counter)
 {
     LLVMBuilderRef builder = simd->builder;
@@ -138,7 +140,8 @@ static LLVMBasicBlockRef build_header(struct simd *simd, const struct junction *
     return header;
 }
 
-/* Lanes that leave pass through the latch too. Otherwise their last blocks would lie after the loop. */
+/* Builds the latch of the new loop. Lanes that leave pass through it too; otherwise their last blocks
+ * would count as lying after the loop, and would wait for the other lanes. */
 static void build_latch(struct simd *simd, LLVMBasicBlockRef header, const struct junction *again,
                         const struct junction *leave)
 {
@@ -160,14 +163,15 @@ static void build_latch(struct simd *simd, LLVMBasicBlockRef header, const struc
         LLVMBuildUnreachable(simd->builder);
 }
 
-/* Whether a block's yield becomes a way round the new loop. */
+/* Tells whether a block's yield becomes a back edge of the new loop. */
 static bool takes_turn(const struct area *area, const struct cfg_block *block)
 {
     return area->contains[block->index] && yields(block) &&
            (!is_in_collective_loop(area, block) || block->loop == area->collective);
 }
 
-/* A loop around a spin loop would gain a second entry, so its back edge goes round the new loop too. */
+/* Tells whether an edge is the back edge of a loop around a spin loop. It must go through the new loop's
+ * header too, or that outer loop would gain a second entry. */
 static bool closes_outer_loop(const struct area *area, const struct cfg_block *from,
                               const struct cfg_block *to)
 {
@@ -209,7 +213,7 @@ static void build_loop(const struct area *area)
             LLVMInstructionEraseFromParent(LLVMGetFirstInstruction(blocks.items[i]->ir));
 }
 
-/* The first yield of those in the fewest loops, or NULL. */
+/* Returns the block of the first unscheduled yield at the least loop depth, or NULL. */
 static const struct cfg_block *next_yield(const struct cfg *cfg)
 {
     const struct cfg_block *best = NULL;

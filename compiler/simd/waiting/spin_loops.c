@@ -1,11 +1,12 @@
-/* Makes every loop whose exit may depend on another work-item yield in each iteration, unless it is proved to
- * end without help. Only the kernel can yield, so functions with such a loop are inlined. The kernel then
- * runs at width 1 or, if it has sub-groups, goes through simd_schedule_lanes.
+/* Makes every loop whose exit may depend on another work-item yield in each iteration, unless it is proved
+ * to end without help. It accepts any control flow. Afterwards all yields are in the kernel itself,
+ * because functions that yield are inlined. Such a kernel runs at width 1 or, if it has sub-groups, goes
+ * through simd_schedule_lanes.
  *
  *     while (atomic_load(flag) == 0) {}    =>    do yield(); while (atomic_load(flag) == 0);
  *
- * A loop that retries a compare-and-swap needs no yield. But of the lanes that swap at one address together
- * only one succeeds, so such a loop becomes a function that runs lane by lane. */
+ * A loop that retries a compare-and-swap needs no yield. But of the lanes that swap at one address
+ * together only one succeeds, so such a loop is extracted into a function that is scalarised. */
 #include "compiler/ir/llvm_ext.h"
 #include "compiler/simd/waiting/dependence.h"
 
@@ -27,8 +28,9 @@ static void yield_before(struct simd *simd, LLVMValueRef instruction)
     simd->job->code->facts.may_wait = true;
 }
 
-/* The yield comes just before an attempt, when the last one has been undone. The back edge of a rotated loop
- * may lie between the two, as in `while (atomic_inc(p)) atomic_dec(p)`, where a yield would keep all out. */
+/* Returns the instruction before which a loop should yield: the start of an attempt, when the previous one
+ * has been undone. The header will not do, since a rotated `while (atomic_inc(p)) atomic_dec(p)` would
+ * then yield with the counter raised, and lock all others out. */
 static LLVMValueRef start_of_attempt(const struct region *region)
 {
     for (size_t i = 0; i < region->instructions.count; i++) {
@@ -49,7 +51,7 @@ static bool always_calls(const struct region *region, enum primitive primitive)
     return false;
 }
 
-/* Empty unless the loop is innermost and calls only intrinsics. */
+/* Returns the blocks of a loop if it is innermost and calls only intrinsics, and otherwise none. */
 static block_list blocks_to_extract(const struct region *region)
 {
     block_list blocks = {0};
@@ -71,7 +73,7 @@ static void extract_update(block_list blocks)
         LLVMAddTargetDependentFunctionAttr(function, BY_LANE_ATTRIBUTE, "");
 }
 
-/* Returns the loop's blocks if it should run lane by lane. */
+/* Adds a yield to a loop if it needs one. Returns the loop's blocks if it should be scalarised instead. */
 static block_list mark_loop(const struct region *region)
 {
     if (!dependence_find(region, OBSERVE_ALL).exit || always_calls(region, PRIMITIVE_YIELD) ||
@@ -80,7 +82,8 @@ static block_list mark_loop(const struct region *region)
     if (loop_retries_swap(region))
         return blocks_to_extract(region);
 
-    /* A barrier lets the rest of the group run. A counted loop that polls is a wait with a time limit. */
+    /* A loop with a barrier needs no yield, since the barrier lets the rest of the group run. A counted
+     * loop that polls does need one, because it is a wait with a time limit. */
     bool polls = dependence_find(region, OBSERVE_POLLS).exit;
     if (always_calls(region, PRIMITIVE_BARRIER))
         region->simd->job->code->facts.may_wait |= polls;
@@ -89,7 +92,8 @@ static block_list mark_loop(const struct region *region)
     return (block_list){0};
 }
 
-/* A cycle with several entries is no loop of the graph, so it yields if any branch depends on others. */
+/* Adds a yield to each cycle with several entries. The analyses know only natural loops, so the caller
+ * does this whenever any branch of the function depends on other work-items. */
 static void mark_irreducible_cycles(const struct region *function)
 {
     for (size_t i = 0; i < function->cfg->blocks.count; i++) {
@@ -154,7 +158,8 @@ static bool inline_calls(struct simd *simd, call_list calls, uint64_t final_size
     return true;
 }
 
-/* Marks a function after all that it calls. The depth is bounded by the front end's limit on nesting. */
+/* Summarises a function and marks its loops, after doing so for its callees. The front end's limit on
+ * nested calls bounds the recursion. */
 static bool mark_function(struct marker *marker, LLVMValueRef function)
 {
     struct simd *simd = marker->simd;

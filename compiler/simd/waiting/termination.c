@@ -1,11 +1,11 @@
-/* Proofs that a loop is obstruction-free: it ends even if no other work-item runs. Each rests on a test that
- * every iteration must pass to start the next. A loop without a proof loses only speed. */
+/* Proves that a loop is obstruction-free: it ends even if no other work-item runs. Each proof looks at one
+ * exit test that every iteration must pass. A loop without a proof gets a yield, which costs only speed. */
 #include "compiler/ir/llvm_ext.h"
 #include "compiler/simd/waiting/dependence.h"
 
 enum { MAX_DEPTH = 6 };
 
-/* Whether a loop cannot go on for ever while `condition` has the value `stays`. */
+/* A proof tells whether the loop must end, given that it continues only while `condition` equals `stays`. */
 typedef bool proof(const struct region *region, LLVMValueRef condition, bool stays);
 
 static LLVMOpcode opcode_of(LLVMValueRef value)
@@ -18,7 +18,7 @@ static bool is_boolean(LLVMValueRef value, bool truth)
     return LLVMIsAConstantInt(value) && !LLVMIsNull(value) == truth;
 }
 
-/* Tries the proof on each part of a condition whose value follows from that of the whole. */
+/* Tries a proof on a condition, and on each operand whose value follows from that of the condition. */
 static bool proves(const struct region *region, proof *test, LLVMValueRef condition, bool stays,
                    unsigned depth)
 {
@@ -51,8 +51,8 @@ static bool some_exit_proves(const struct region *region, proof *test)
     return false;
 }
 
-/* The value that a phi of the loop's header gets from the iteration before, if there is just one. Any other
- * value stands for itself. */
+/* Returns the value that a phi of the loop's header gets from the previous iteration, if there is just
+ * one. Any other value is returned as it is. */
 static LLVMValueRef carried_value(const struct region *region, LLVMValueRef value)
 {
     if (!LLVMIsAPHINode(value) || region_block_of(region, value) != region->loop->header)
@@ -68,7 +68,7 @@ static LLVMValueRef carried_value(const struct region *region, LLVMValueRef valu
     return carried;
 }
 
-/* Whether two accesses have one base. If so, `distance` is that between them. */
+/* Tells whether two accesses are at constant offsets from one pointer, and if so stores their distance. */
 static bool have_one_base(const struct region *region, LLVMValueRef a, LLVMValueRef b, int64_t *distance)
 {
     int64_t first = 0, second = 0;
@@ -87,7 +87,7 @@ static LLVMValueRef same_bits(LLVMValueRef value)
     return value;
 }
 
-/* The compare-and-swap of whose result `value` is this field, or NULL. */
+/* Returns the compare-and-swap from whose result `value` extracts that field, or NULL. */
 static LLVMValueRef swap_behind(LLVMValueRef value, unsigned field)
 {
     return LLVMIsAExtractValueInst(value) && LLVMGetIndices(value)[0] == field
@@ -95,7 +95,7 @@ static LLVMValueRef swap_behind(LLVMValueRef value, unsigned field)
                : NULL;
 }
 
-/* The compare-and-swap that has failed if `condition` has that value, or NULL. */
+/* Returns the compare-and-swap that must have failed if `condition` equals `value`, or NULL. */
 static LLVMValueRef failed_swap(LLVMValueRef condition, bool value)
 {
     bool tells_difference = LLVMIsAICmpInst(condition)
@@ -119,7 +119,8 @@ static bool only_reads(LLVMValueRef access)
            LLVMIsNull(LLVMGetOperand(access, 1));
 }
 
-/* A swap that expects exactly what was last seen at its address fails only if another has changed that. */
+/* A swap that expects exactly the value last read at its address fails only if another work-item has
+ * written there since. So the loop ends when it runs alone. */
 static bool swap_must_succeed(const struct region *region, LLVMValueRef condition, bool stays)
 {
     LLVMValueRef swap = failed_swap(condition, stays);
@@ -145,14 +146,15 @@ bool loop_retries_swap(const struct region *region)
 
 /* ---- Counters ---- */
 
-/* A step that is not a constant, such as the size of the range, is taken to be positive. */
+/* Returns the sign of a counter's step, or 0 if it is unknown. An invariant step that is not a constant,
+ * such as the global size, is assumed to be positive. */
 static int sign_of_step(const struct region *region, LLVMValueRef step)
 {
     int64_t number = 0;
     return simd_is_constant(step, &number) ? (number > 0) - (number < 0) : region_is_invariant(region, step);
 }
 
-/* 1 if an instruction counts memory up, -1 if down, and otherwise 0. */
+/* Returns 1 if an instruction atomically counts a variable up, -1 if down, and otherwise 0. */
 static int direction_of_update(const struct region *region, LLVMValueRef update)
 {
     if (!LLVMIsAAtomicRMWInst(update))
@@ -172,6 +174,8 @@ static bool may_undo(const struct region *region, LLVMValueRef other, LLVMValueR
            (have_one_base(region, other, update, &distance) ? !distance : llvm_ext_may_alias(other, update));
 }
 
+/* Returns the direction of a ticket, or 0 if `value` is none. A ticket is the result of an atomic count
+ * that runs in every iteration at one address, and that nothing in the loop undoes. */
 static int direction_of_ticket(const struct region *region, LLVMValueRef value)
 {
     LLVMValueRef update = carried_value(region, value);
@@ -199,7 +203,8 @@ static int direction_of_induction(const struct region *region, LLVMValueRef valu
 
 typedef int counter_test(const struct region *region, LLVMValueRef value);
 
-/* The direction of a value that rises and falls with a counter, or 0. */
+/* Returns 1 or -1 if a value rises or falls steadily with a counter that `test` recognises, and otherwise
+ * 0. */
 static int direction_of(const struct region *region, counter_test *test, LLVMValueRef value, unsigned depth)
 {
     if (!depth || !region_block_of(region, value))
@@ -216,7 +221,7 @@ static int direction_of(const struct region *region, counter_test *test, LLVMVal
     return test(region, value);
 }
 
-/* Whether a comparison has that value only while a counter has not passed its bound. */
+/* Tells whether a comparison equals `stays` only until a counter has passed its bound. */
 static bool counter_nears_bound(const struct region *region, counter_test *test, LLVMValueRef condition,
                                 bool stays)
 {
