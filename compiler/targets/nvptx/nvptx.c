@@ -167,6 +167,7 @@ static bool transform(struct nvptx *gpu, LLVMValueRef prepared)
     nvptx_lower_fences(gpu);
     nvptx_distribute_products(gpu);
     nvptx_form_reductions(gpu);
+    nvptx_expose_polling(gpu);
     return nvptx_reconverge(gpu) && ir_checkpoint(job->ir, job->kernel->name, "optimised", job->log) &&
            check_intrinsics(job);
 }

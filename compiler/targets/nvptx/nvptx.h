@@ -28,6 +28,7 @@ void nvptx_build_entry(struct nvptx *gpu);
 /* These run on optimised code, in which `item` and `block` are gone. */
 void nvptx_distribute_products(struct nvptx *gpu);
 void nvptx_form_reductions(struct nvptx *gpu);
+void nvptx_expose_polling(struct nvptx *gpu);
 bool nvptx_reconverge(struct nvptx *gpu);
 
 /* The first step of nvptx_reconverge. */
