@@ -1,4 +1,4 @@
-/* Chores that the examples share. */
+/* Helper functions that the examples share. */
 #include "common.h"
 
 #include <err.h>

@@ -1,11 +1,11 @@
 /* The lattice Boltzmann method on a square that wraps around. Each cell holds how much fluid moves in each of
  * nine directions. Each direction has its own plane of the buffer, so that neighbours read neighbours. */
 #define SPEED 0.08f
-#define RELAXATION 1.95f /* The nearer to 2, the thinner the fluid. */
+#define RELAXATION 1.95f /* Nearer to 2 means less viscous. */
 
 constant int step_x[9] = {0, 1, 0, -1, 0, 1, -1, -1, 1};
 constant int step_y[9] = {0, 0, 1, 0, -1, 1, 1, -1, -1};
-constant float share[9] = {16, 4, 4, 4, 4, 1, 1, 1, 1}; /* In 36ths. */
+constant float share[9] = {16, 4, 4, 4, 4, 1, 1, 1, 1}; /* The weight of each direction, in 36ths. */
 
 int place(int direction, int x, int y)
 {
@@ -55,7 +55,7 @@ float2 momentum_at(global const float *cells, int x, int y)
     return sum;
 }
 
-/* Red where the fluid turns one way, blue where it turns the other. */
+/* Paints the vorticity: red where the fluid turns one way, and blue where it turns the other. */
 kernel void paint(global const float *cells, global uchar4 *pixels)
 {
     int x = get_global_id(0), y = get_global_id(1);

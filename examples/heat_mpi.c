@@ -14,7 +14,7 @@ enum { SIZE = 254, WIDTH = SIZE + 2, STEPS = 200, ROW_BYTES = WIDTH * sizeof(flo
 static float plate[WIDTH][WIDTH];
 static int rank, rank_count;
 
-/* Row 0 is the cold edge. */
+/* Returns the first row of the plate that a rank owns. Row 0 is the cold edge, which no rank owns. */
 static int first_row(int of_rank)
 {
     return 1 + SIZE * of_rank / rank_count;

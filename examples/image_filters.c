@@ -9,7 +9,7 @@ enum { WIDTH = 640, HEIGHT = 480, SPACING = 160, RADIUS = 60 };
 
 static cl_uchar4 pixels[HEIGHT][WIDTH];
 
-/* Coloured discs on grey. */
+/* Draws the input picture: coloured discs on grey. */
 static void draw(void)
 {
     for (int y = 0; y < HEIGHT; y++) {
@@ -52,7 +52,7 @@ int main(int argc, char **argv)
         CHECK(clSetKernelArg(kernel, 0, sizeof(cl_mem), &images[i % 2]));
         CHECK(clSetKernelArg(kernel, 1, sizeof(cl_mem), &images[1 - i % 2]));
         CHECK(clEnqueueNDRangeKernel(queue, kernel, 2, NULL, size, NULL, 0, NULL, NULL));
-        clReleaseKernel(kernel); /* The queue keeps it for as long as it needs it. */
+        clReleaseKernel(kernel); /* The enqueued launch keeps the kernel alive. */
     }
 
     CHECK(clEnqueueReadImage(queue, images[1], CL_TRUE, origin, size, 0, 0, pixels, 0, NULL, NULL));

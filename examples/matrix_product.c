@@ -11,7 +11,7 @@ enum { SIZE = 1024, TILE = 16, ROUNDS = 5 };
 
 static float a[SIZE][SIZE], b[SIZE][SIZE], expected[SIZE][SIZE], product[SIZE][SIZE];
 
-/* Both functions return the seconds of their fastest round. */
+/* multiply_in_c and multiply_on_device return the time of their fastest round, in seconds. */
 static double multiply_in_c(void)
 {
     double best = INFINITY;

@@ -12,11 +12,11 @@ kernel void multiply(global const float *a, global const float *b, global float 
     for (int start = 0; start < size; start += TILE) {
         a_tile[y][x] = a[row * size + start + x];
         b_tile[y][x] = b[(start + y) * size + column];
-        barrier(CLK_LOCAL_MEM_FENCE); /* The tiles are full. */
+        barrier(CLK_LOCAL_MEM_FENCE); /* Wait until both tiles are filled. */
 
         for (int k = 0; k < TILE; k++)
             sum += a_tile[y][k] * b_tile[k][x];
-        barrier(CLK_LOCAL_MEM_FENCE); /* Nobody reads them any more. */
+        barrier(CLK_LOCAL_MEM_FENCE); /* Wait until all have read the tiles. */
     }
     c[row * size + column] = sum;
 }

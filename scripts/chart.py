@@ -76,7 +76,7 @@ class Chart:
         return parts
 
     def dots(self, comparison: Comparison, middle: float) -> list[str]:
-        """Dots that would cover each other are stacked above and below the row's middle."""
+        """Draws a row's dots. Those that would cover each other are stacked above and below its middle."""
         columns = {name: round(self.place(ratio) / (2 * RADIUS)) for name, ratio in comparison.ratios.items()}
         step = min(2 * RADIUS, (ROW_HEIGHT - 20) / max(Counter(columns.values()).values()))
         stacked: Counter[int] = Counter()

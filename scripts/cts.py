@@ -64,7 +64,7 @@ class Results:
                 print(f"{outcome}: {suite.name}/{test}", flush=True)
 
     def keep_log(self, suite: Suite, test: str, log: bytes) -> None:
-        """Of a long log, keeps both ends and what surrounds the first error."""
+        """Shortens a long log to its two ends and the lines around the first error."""
         if len(log) > 3 * KEPT_LOG_BYTES:
             error = max(log.find(b"ERROR") - KEPT_LOG_BYTES // 2, 0)
             starts = sorted({0, error, len(log) - KEPT_LOG_BYTES})
@@ -110,7 +110,7 @@ class Runner:
         return arguments
 
     def extra_arguments(self, suite: Suite) -> list[str]:
-        """These follow the names of the sub-tests, which is where some suites look for them."""
+        """Returns a suite's options. They go after the sub-tests' names, where some suites expect them."""
         pairs = (each.partition("=") for each in self.options.extra)
         texts = [text for names, _, text in pairs if matches(suite.name, names.split(","))]
         return " ".join([suite.thin, *texts] if self.options.thin else texts).split()
@@ -144,7 +144,7 @@ class Runner:
         verdicts = json.loads(verdict_path.read_text())["results"]
         if status != 0 and "fail" not in verdicts.values():
             return "fail"
-        if batch.suite.name in verdicts and len(verdicts) == 1:  # One verdict for all that ran.
+        if batch.suite.name in verdicts and len(verdicts) == 1:  # The suite gave a single verdict.
             return str(verdicts[batch.suite.name])
         return {test: verdicts.get(test.split()[0], "fail") for test in batch.tests}
 

@@ -10,11 +10,11 @@ class Suite:
     arguments: str = ""
     # Patterns for the sub-tests to run.
     tests: str = "*"
-    # The quick selection takes every so many sub-tests; 0 takes none.
+    # The quick selection takes every nth sub-test, where n is this number; 0 takes none.
     quick_step: int = 1
     # How many sub-tests share a process.
     batch: int = 1
-    # Runs on a sample of its inputs, which --reduction thins further.
+    # The suite runs on a sample of its inputs, which --reduction thins further.
     reduced: bool = False
     # Arguments that --thin adds, to leave out some of the combinations that each sub-test tries.
     thin: str = ""
@@ -22,7 +22,7 @@ class Suite:
     thin_mebibytes: int = 1024
     # Arguments that each select a part of a sub-test named for an image shape.
     parts: tuple[str, ...] = ()
-    # Takes all of the memory, so runs with nothing beside it.
+    # The suite takes all of the device's memory, so nothing else runs at the same time.
     alone: bool = False
 
 
@@ -33,7 +33,7 @@ def image_suites(
     parts: tuple[str, ...] = (),
     thin: tuple[str, str, str] = ("CL_RGBA", "CL_RG", "CL_R"),
 ) -> list[Suite]:
-    """A suite at ordinary sizes, with padded rows, and at the largest sizes, each thinned in its own way."""
+    """Returns three suites: at ordinary sizes, with padded rows, and at the largest sizes."""
     program = f"images/{program}"
     return [
         Suite(
@@ -45,7 +45,8 @@ def image_suites(
             thin_mebibytes=128,
             parts=parts,
         ),
-        # Each size drawn in vain adds padding, so with less memory these may never find one that fits.
+        # These suites draw random sizes until an image fits, and add padding after each failed draw.
+        # With less memory they may never finish.
         Suite(
             f"{name}_pitch",
             program,

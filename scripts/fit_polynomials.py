@@ -76,7 +76,7 @@ def errors(fit: Fit, coefficients: list[Number], grid: list[Sample]) -> list[Num
 
 
 def extremes(error: list[Number], count: int) -> list[int]:
-    """The indices of up to `count` peaks of alternating sign."""
+    """Returns the indices of up to `count` peaks of alternating sign."""
     peaks = [0]
     for i, value in enumerate(error):
         if (value > 0) != (error[peaks[-1]] > 0):
@@ -91,7 +91,7 @@ def extremes(error: list[Number], count: int) -> list[int]:
 def level(
     fit: Fit, fixed: list[Number], previous: list[Number], points: list[Sample], flip: bool
 ) -> list[Number]:
-    """The coefficients whose errors at `points` are equal and alternate, but across zero if `flip`."""
+    """Returns coefficients whose errors at `points` are equal and alternate, except across zero if `flip`."""
     rows, sides = [], []
     for i, s in enumerate(points):
         row = [s.x**k for k in range(fit.terms)]
@@ -153,7 +153,7 @@ def exponential(name: str, base: Number, reach: Number, terms: int) -> Fit:
 
 
 def odd_tail(name: str, formula: str, function: Function, reach: Number, terms: int) -> Fit:
-    """For function(r) = r + r^3 * P(r^2)."""
+    """Fits P in function(r) = r + r^3 * P(r^2)."""
     return Fit(
         name,
         f"({formula}(r) - r) / r^3 in x = r^2",
@@ -165,7 +165,7 @@ def odd_tail(name: str, formula: str, function: Function, reach: Number, terms: 
 
 
 def even_tail(name: str, formula: str, function: Function, reach: Number, terms: int) -> Fit:
-    """For function(r) = 1 + r^2 * P(r^2)."""
+    """Fits P in function(r) = 1 + r^2 * P(r^2)."""
     return Fit(
         name,
         f"({formula}(r) - 1) / r^2 in x = r^2",
@@ -308,7 +308,7 @@ def two_over_pi(words: int) -> str:
 
 
 def two_over_pi_parts(name: str, skipped_bits: int) -> str:
-    """Three doubles, as their bits; the first is short enough for an exact product with a float."""
+    """Splits 2 / pi into three doubles, as bits. The first has an exact product with any float."""
     rest = mp.ldexp(mp.frac(mp.ldexp(2 / mp.pi, skipped_bits)), -skipped_bits)
     parts = []
     for bits in [29, 53, 53]:

@@ -8,7 +8,7 @@ add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(test_support PUBLIC cmocka OpenCL Threads::Threads m ${CMAKE_DL_LIBS})
 
-# Tests leave the sources of their GPU kernels in this folder, for cuda_ptx to compile after them.
+# The CPU cases of ON_EACH_DEVICE tests save their sources in this folder, and cuda_ptx compiles those for the GPU.
 set(kernel_folder ${PROJECT_BINARY_DIR}/tests/kernels)
 add_test(NAME clear_kernel_folder COMMAND ${CMAKE_COMMAND} -E rm -rf ${kernel_folder})
 set_tests_properties(clear_kernel_folder PROPERTIES FIXTURES_SETUP empty_kernel_folder)
@@ -73,6 +73,7 @@ foreach(source IN LISTS sources)
     cmake_path(GET source PARENT_PATH folder)
     cmake_path(GET folder FILENAME area)
     cmake_path(GET source STEM name)
+    # A CMakeLists.txt also covers the folders directly below it, such as devices/cuda/mock.
     set(folder ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
     cmake_path(GET folder PARENT_PATH parent)
     if(NOT EXISTS ${folder}/CMakeLists.txt

@@ -1,4 +1,4 @@
-/* Kernel arguments and the queries about them. */
+/* Tests kernel arguments and the queries about them. */
 #include "support/support.h"
 
 static const char mixed_source[] = SOURCE(kernel __attribute__((reqd_work_group_size(4, 1, 1))) void mixed(
@@ -168,8 +168,10 @@ static void queries_describe_the_kernel(void **state)
     assert_int_equal(local_size, 164);
 }
 
-/* ---- Arguments that reach the same bytes. Each kernel gives 2 if it sees its own store, and 1 if not. ----
- */
+/* ---- Aliasing arguments ---- */
+
+/* Each kernel stores through two pointers to the same bytes. It gives 2 if it sees the second store, and 1 if
+ * the compiler wrongly assumed that the pointers differ. */
 
 static const char aliasing_source[] = SOURCE(
     kernel void direct(global int *a, global int *b, global int *out) {

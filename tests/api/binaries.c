@@ -1,4 +1,4 @@
-/* Program binaries: saved, loaded, damaged, and written by earlier releases. */
+/* Tests program binaries: saving, loading, damaged ones, and those that earlier releases wrote. */
 #include "support/answers.h"
 
 /* The files data/format-N-*.bin were saved from data/saved*.cl by the first release to write format N, those
@@ -104,7 +104,7 @@ static struct binary read_binary(struct fixture *fixture, const char *path)
     return binary;
 }
 
-/* `kind` is "", "spirv-" or "object-". */
+/* Reads a binary that an earlier release saved. `kind` is "" for source, "spirv-" or "object-". */
 static struct binary saved_binary(struct fixture *fixture, int format, const char *kind, bool for_cpu)
 {
     return read_binary(fixture, built_path(fixture, format_text(fixture, "tests/data/api/format-%d-%s%s.bin",

@@ -1,4 +1,4 @@
-/* Buffers and sub-buffers, and the commands that move their bytes. */
+/* Tests buffers and sub-buffers, and the commands that move their bytes. */
 #include "support/objects.h"
 
 enum { COUNT = 1024, SIZE = COUNT * sizeof(cl_int) };

@@ -1,4 +1,4 @@
-/* Building, compiling and linking, and the states that a program passes through. */
+/* Tests building, compiling and linking, and the states that a program passes through. */
 #include "support/answers.h"
 
 #include <pthread.h>

@@ -1,4 +1,5 @@
-/* The disk cache: it is used, it notices what changed, and no fault in it changes a result. */
+/* Tests that the disk cache is used, that it notices changed inputs, and that no fault in it changes a
+ * result. */
 #include "support/answers.h"
 
 #include <errno.h>
@@ -185,8 +186,8 @@ enum fault { FAULT_NONE, FAULT_KILLED, FAULT_DISK_FULL, FAULT_FILE_SIZE_LIMIT, F
 
 static enum fault fault;
 
-/* Weft's calls come here, as this program's symbols come first. A fault strikes halfway through a cache
- * entry. */
+/* Replaces the C library's write for the whole process, Weft included, to inject the chosen fault halfway
+ * through a cache entry. */
 /* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 ssize_t write(int file, const void *data, size_t size)
 {
@@ -218,7 +219,7 @@ static pid_t start_process(cl_device_type type, int number)
     if (fault == FAULT_FILE_SIZE_LIMIT)
         assert_int_equal(setrlimit(RLIMIT_FSIZE, &(struct rlimit){100, 100}), 0);
     run_programs(type);
-    /* A program of its own makes sure that this process has something to write. */
+    /* Each process also builds a unique program, so that it always has an entry to write. */
     struct fixture *fixture = fixture_open(type);
     assert_int_equal(answer(fixture, source_giving(fixture, format_text(fixture, "%d", number)), NULL),
                      number);
@@ -226,7 +227,7 @@ static pid_t start_process(cl_device_type type, int number)
     _exit(EXIT_SUCCESS);
 }
 
-static void run_crowd(cl_device_type type)
+static void run_many_processes(cl_device_type type)
 {
     pid_t processes[32];
 
@@ -241,7 +242,7 @@ static void run_crowd(cl_device_type type)
 
 static void processes_share_a_cold_cache_while_writers_fail(void **state)
 {
-    assert_succeeded(run_child(*state, run_crowd, STRINGS(cache_setting(*state, "shared"))));
+    assert_succeeded(run_child(*state, run_many_processes, STRINGS(cache_setting(*state, "shared"))));
     assert_false(compiles(*state, "shared"));
 }
 

@@ -9,7 +9,8 @@ static cl_ulong number(struct fixture *fixture, cl_device_info name)
     return value;
 }
 
-/* `names` are separated by spaces, and each lacks `prefix`. */
+/* Asserts that a list query holds each of `names`, which are separated by spaces and get `prefix`
+ * prepended. */
 static void assert_lists(struct fixture *fixture, cl_device_info query, const char *prefix, const char *names)
 {
     cl_name_version list[128];

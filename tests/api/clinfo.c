@@ -1,4 +1,5 @@
-/* clinfo asks every query that it knows of the platform and its devices. */
+/* Runs clinfo, which makes every query that it knows of the platform and its devices, and expects no
+ * error. */
 #include "support/support.h"
 
 static void clinfo_meets_no_error(void **state)

@@ -1,4 +1,4 @@
-/* Recording, replaying and changing command buffers. */
+/* Tests recording, replaying and updating command buffers. */
 #include "support/objects.h"
 
 #define NO_SYNC_POINTS 0, NULL, NULL

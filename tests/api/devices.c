@@ -1,4 +1,4 @@
-/* The platform, devices, sub-devices, contexts and queues. */
+/* Tests the platform, devices, sub-devices, contexts and queues. */
 #include "support/objects.h"
 
 #include <CL/cl_icd.h>

@@ -1,4 +1,4 @@
-/* The order of commands, failure, callbacks and profiling. */
+/* Tests the order of commands, how failures propagate, callbacks and profiling. */
 #include "support/objects.h"
 
 static cl_event fill(struct fixture *fixture, cl_command_queue queue, cl_mem buffer, cl_int value,

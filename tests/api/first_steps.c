@@ -1,4 +1,4 @@
-/* The smallest programs that a user writes. */
+/* Tests the smallest programs that a new user writes. */
 #include "support/support.h"
 
 enum { COUNT = 1001 };

@@ -1,4 +1,4 @@
-/* Making images, and the commands that move their texels. */
+/* Tests creating images, and the commands that move their texels. */
 #include "support/images.h"
 
 enum { WIDTH = 5, HEIGHT = 4, DEPTH = 3, COUNT = WIDTH * HEIGHT * DEPTH };
@@ -7,7 +7,7 @@ static const cl_image_format words = {CL_R, CL_UNSIGNED_INT32};
 static const cl_image_desc volume = {.image_type = CL_MEM_OBJECT_IMAGE3D, WIDTH, HEIGHT, DEPTH};
 static const size_t zero[3], whole[3] = {WIDTH, HEIGHT, DEPTH};
 
-/* The texel at (x, y, z) is the number with the digits zyx. */
+/* Returns texels for the test volume, in which the one at (x, y, z) has the decimal digits zyx. */
 static uint32_t *numbered(struct fixture *fixture)
 {
     uint32_t *texels = host_memory(fixture, COUNT * sizeof *texels);

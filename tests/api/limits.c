@@ -1,5 +1,5 @@
-/* Input at a stated limit works, and input past it is refused with a message, quickly and in little memory.
- */
+/* Tests that input at a stated limit works, and that input past it is refused with a message, quickly and in
+ * little memory. */
 #include "support/support.h"
 
 #include <malloc.h>

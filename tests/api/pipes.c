@@ -1,4 +1,4 @@
-/* Pipes, which only the CPU has. */
+/* Tests pipes, which only the CPU has. */
 #include "support/support.h"
 
 static const char source[] = SOURCE(
@@ -41,7 +41,7 @@ static cl_mem make_pipe(struct fixture *fixture, cl_uint capacity)
     return pipe;
 }
 
-/* The capacity is no multiple of a round, so the packets wrap around. */
+/* The pipe's capacity is not a multiple of the packets per round, so the ring buffer wraps around. */
 static void each_packet_arrives_once(void **state)
 {
     enum { ROUND = 7001, ROUNDS = 3 };

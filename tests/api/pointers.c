@@ -1,4 +1,4 @@
-/* Memory that is known by its address: SVM, unified shared memory and device addresses. */
+/* Tests memory that is used by address: SVM, unified shared memory and device addresses. */
 #include "support/objects.h"
 
 enum { COUNT = 256, SIZE = COUNT * sizeof(cl_int) };

@@ -1,5 +1,5 @@
-/* What a build promises: its kernels can be launched as they ask to be, and what its macros and __has_builtin
- * report can be used. */
+/* Tests what a successful build guarantees: its kernels can be launched with the sizes that they require, and
+ * whatever the macros and __has_builtin report can be used. */
 #include "support/answers.h"
 
 #include <math.h>
@@ -82,7 +82,8 @@ static void operation_without_code_fails_the_build(void **state)
     assert_contains(failed_build_log(*state, source, NULL), "kernel 'get' cannot be compiled");
 }
 
-/* The expression may use x and n, which are zeros that the compiler cannot know. */
+/* Runs `statements` in a kernel and checks the value of `expression`. Both may use x and n, which are zeros
+ * that the compiler cannot fold. */
 static void assert_value(struct fixture *fixture, const char *statements, const char *expression,
                          int expected)
 {
@@ -112,7 +113,7 @@ static void long_double_is_double(void **state)
 
 static void integers_of_128_bits_convert(void **state)
 {
-    /* The last bit lifts a tie, which would otherwise be rounded down. */
+    /* The final + 1 breaks a rounding tie, so a conversion that drops the low bits rounds the wrong way. */
     assert_value(*state, "__int128 i = ((__int128)(n + 0x1000001) << 76) + 1", "(float)i == 0x1.000002p100f",
                  1);
     assert_value(*state, "", "(double)((n - 3LL) * (1LL << 90)) / 0x1p90 + (float)(n + 10ULL)", 7);

@@ -1,7 +1,7 @@
-/* The ranges of launches, and their local sizes. */
+/* Tests the ranges of launches, and their local sizes. */
 #include "support/support.h"
 
-/* Counts the visits to each work-item, and notes the first group's size. */
+/* This kernel counts how often each work-item runs, and stores the size of the first group. */
 static const char visit_source[] = SOURCE(kernel void visit(global int *visits, global int *local_size) {
     size_t index = 0;
     for (int d = 2; d >= 0; d--)
@@ -11,7 +11,7 @@ static const char visit_source[] = SOURCE(kernel void visit(global int *visits, 
         local_size[d] = get_local_size(d);
 });
 
-/* Returns the local size. */
+/* Asserts that a launch runs each work-item exactly once, and returns the local size that it used. */
 static int *assert_visits_once(struct fixture *fixture, cl_kernel kernel, struct range range)
 {
     size_t count = range.global[0] * MAX(range.global[1], 1) * MAX(range.global[2], 1);
@@ -80,7 +80,8 @@ static void required_local_size_is_used_and_enforced(void **state)
     assert_status(clEnqueueTask(fixture->queue, kernel, 0, NULL, NULL), CL_INVALID_WORK_GROUP_SIZE);
 }
 
-/* Twenty shapes are more than are compiled for at once, so some run on the general variant. */
+/* Twenty local sizes are more than Weft specializes a kernel for at once, so some of them run on the general
+ * variant. */
 static void every_shape_of_a_sweep_is_right(void **state)
 {
     cl_kernel kernel = build_kernel(*state, visit_source, NULL);

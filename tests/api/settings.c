@@ -1,4 +1,4 @@
-/* The WEFT_* variables: how their values are read, when, and which of them the cache depends on. */
+/* Tests the WEFT_* variables: how and when their values are read, and which of them the cache depends on. */
 #include "support/answers.h"
 
 #include <stdatomic.h>
@@ -20,7 +20,7 @@ static char *look_up(const char *name)
     return NULL;
 }
 
-/* These two replace the C library's for the whole process. */
+/* getenv and secure_getenv replace the C library's for the whole process, to see which threads call them. */
 char *getenv(const char *name)
 {
     return look_up(name);

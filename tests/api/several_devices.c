@@ -1,7 +1,8 @@
-/* Contexts of the CPU and GPUs, on the mock CUDA driver, whose GPUs have a gibibyte each. */
+/* Tests contexts that hold the CPU and two GPUs. The GPUs are the CUDA mock's, and have 1 GiB each. */
 #include "support/objects.h"
 
-/* Returns the timeline. */
+/* Runs `function` in a child with two mock GPUs, asserts that it succeeds, and returns its WEFT_TRACE
+ * output. */
 static char *assert_on_mock(struct fixture *fixture, void (*function)(cl_device_type))
 {
     const char *path = format_text(fixture, "LD_LIBRARY_PATH=%s", built_path(fixture, "tests/mock"));
@@ -13,13 +14,14 @@ static char *assert_on_mock(struct fixture *fixture, void (*function)(cl_device_
     return read_file(fixture, trace, NULL);
 }
 
-static void CL_CALLBACK dawdle(cl_event event, cl_int status, void *data)
+static void CL_CALLBACK sleep_in_callback(cl_event event, cl_int status, void *data)
 {
     (void)event, (void)status, (void)data;
     usleep(100000);
 }
 
-/* The buffers are released while in use, and the thread that would then free them is kept busy. */
+/* Each buffer takes most of the GPU's memory and is released while in use. A slow callback keeps busy the
+ * helper thread that would free it, yet the next buffer must fit once clFinish has returned. */
 static void reuse_most_of_the_memory(cl_device_type type)
 {
     struct fixture *fixture = fixture_open(CL_DEVICE_TYPE_GPU);
@@ -31,7 +33,7 @@ static void reuse_most_of_the_memory(cl_device_type type)
         cl_event gate = make_user_event(fixture);
         assert_ok(clEnqueueFillBuffer(fixture->queue, buffer, &zero, 4, 0, 4, 1, &gate, NULL));
         assert_ok(clReleaseMemObject(buffer));
-        assert_ok(clSetEventCallback(gate, CL_COMPLETE, dawdle, NULL));
+        assert_ok(clSetEventCallback(gate, CL_COMPLETE, sleep_in_callback, NULL));
         assert_ok(clSetUserEventStatus(gate, CL_COMPLETE));
         assert_ok(clFinish(fixture->queue));
     }
@@ -82,8 +84,8 @@ static void devices_write_different_sub_buffers_at_once(void **state)
     assert_on_mock(*state, write_thirds_at_once);
 }
 
-/* The bytes start on the host. They go once to each GPU, and what the first then writes goes by way of the
- * host to the second: four moves. */
+/* The buffer starts on the host and migrates once to each GPU. What the first GPU then writes reaches the
+ * second by way of the host, which makes four migrations in all. */
 static void read_twice_on_each_device(cl_device_type type)
 {
     cl_command_queue queues[3];

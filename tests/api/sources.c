@@ -1,4 +1,4 @@
-/* Source and options as people save and type them. */
+/* Tests source text and build options in the forms that editors save and people type. */
 #include "support/answers.h"
 
 #define BODY(end)                               \

@@ -1,11 +1,13 @@
-/* A kernel gives the same bits in all its variants, even where OpenCL allows more than one result. */
+/* Tests that a kernel gives the same bits in all its variants, even where OpenCL allows more than one
+ * result. */
 #include "support/support.h"
 
 #include <math.h>
 
-enum { COUNT = 8192, RIVAL_LAUNCHES = 3 };
+enum { COUNT = 8192, LAUNCHES = 3 };
 
-/* `x` and `y` run through all pairs of special numbers. The integers are arguments that a rival assumes. */
+/* In these expressions, `x` and `y` run through all pairs of special numbers. `zero` and `seven` are
+ * arguments, which a specialized variant turns into constants. */
 static const char *const expressions[] = {
     "as_uint(fmax(x, (float)zero))",
     "as_uint(fmin(-(float)zero, x))",
@@ -47,7 +49,8 @@ static cl_kernel build_expressions(struct fixture *fixture, const char *options)
     return build_kernel(fixture, format_text(fixture, "%s}", source), options);
 }
 
-/* Prints the results of the last launch, having compared them with those of the first. */
+/* Asserts that the last launch gives the same bits as the first, and prints a hash of each expression's
+ * results. */
 static void run_variants(struct fixture *fixture, const char *options)
 {
     static const float numbers[16] = {0,    -0.0F, 1,     -1,     300,      -300,      70000, 3e9F,
@@ -56,7 +59,7 @@ static void run_variants(struct fixture *fixture, const char *options)
     cl_mem in = make_buffer(fixture, sizeof numbers, numbers);
     cl_mem out = make_buffer(fixture, sizeof(uint32_t) * COUNT * COUNT_OF(expressions), NULL);
     const uint32_t *first = NULL, *last = NULL;
-    for (int turn = 0; turn < RIVAL_LAUNCHES; turn++) {
+    for (int turn = 0; turn < LAUNCHES; turn++) {
         RUN_KERNEL(fixture, kernel, RANGE(COUNT, 64), ARG(in), ARG(out), ARG(7), ARG(0));
         last = read_buffer(fixture, out);
         first = first ? first : last;
@@ -82,7 +85,7 @@ static void run_with_each_option(cl_device_type type)
     fixture_close(fixture);
 }
 
-static void a_rival_gives_the_bits_of_the_first_variant(void **state)
+static void a_candidate_gives_the_bits_of_the_first_variant(void **state)
 {
     assert_succeeded(run_child(*state, run_with_each_option, STRINGS("WEFT_CANDIDATE=1")));
 }
@@ -101,6 +104,6 @@ static void all_widths_give_the_same_bits(void **state)
 
 int main(int argc, char **argv)
 {
-    return RUN_TESTS(argc, argv, ON_EACH_DEVICE(a_rival_gives_the_bits_of_the_first_variant),
+    return RUN_TESTS(argc, argv, ON_EACH_DEVICE(a_candidate_gives_the_bits_of_the_first_variant),
                      ON_CPU(all_widths_give_the_same_bits));
 }

@@ -1,4 +1,4 @@
-/* Legal kernels that CPU drivers are known to get wrong, most of them for their barriers. */
+/* Tests legal kernels that CPU drivers are known to miscompile, most of them because of their barriers. */
 #include "support/support.h"
 
 #include <limits.h>

@@ -1,4 +1,4 @@
-/* The language as real kernels use it, in each of its versions. */
+/* Tests OpenCL C as real kernels use it, in each of its versions. */
 #include "support/answers.h"
 
 static void each_version_names_itself(void **state)

@@ -1,4 +1,4 @@
-/* Each channel order and type, with bytes and colours worked out by hand from the specification. */
+/* Tests each channel order and type, with bytes and colours worked out by hand from the specification. */
 #include "support/images.h"
 
 #include <math.h>

@@ -1,4 +1,5 @@
-/* Every sampler, on images of one to three axes, against the specification's formulas in double precision. */
+/* Tests every sampler, on images of one to three axes, against the specification's formulas in double
+ * precision. */
 #include "support/images.h"
 
 #include <math.h>
@@ -90,7 +91,8 @@ static cl_kernel build_sampling(struct fixture *fixture, int axes)
         options[axes]);
 }
 
-/* The points are multiples of 1/32 of the image, on texel edges and between them, inside and well outside. */
+/* Checks a sampler at multiples of 1/32 of the image: on texel edges and between them, inside the image and
+ * well outside. */
 static void check_sampler(struct fixture *fixture, cl_kernel kernel, cl_mem image, int axes,
                           struct sampling how)
 {
@@ -156,7 +158,8 @@ static void neighbouring_texels_clamp_at_the_edges(void **state)
     assert_buffer(fixture, out, expected, COUNT);
 }
 
-/* Their results are undefined, but the image fills its page, and the pages beside it cannot be touched. */
+/* Reads at wild coordinates have undefined results, but must not fault. The image fills one page between
+ * guard pages. */
 static void wild_coordinates_stay_inside_the_image(void **state)
 {
     enum { SIDE = 32 };

@@ -14,13 +14,13 @@ enum {
     MAX_OBJECTS = 32,
     MAX_BLOCKS = 4096,
     LINKER_SIZE = 1 << 17,
-    PATIENCE_SECONDS = 120,
+    TIMEOUT_SECONDS = 120,
     EXIT_NONE_LEFT = 100
 };
 
 /* ---- The allocator ---- */
 
-static atomic_long countdown; /* the allocation that takes it from 1 to 0 fails */
+static atomic_long countdown; /* The allocation that takes this from 1 to 0 fails. */
 static bool counts_other_threads;
 static _Thread_local bool is_application;
 static _Atomic(void *) live_blocks[MAX_BLOCKS];
@@ -63,13 +63,15 @@ static void forget(void *block)
         live_count -= swap_block(block, NULL);
 }
 
-/* The dynamic linker's blocks belong to threads, which outlive the objects that they serve. */
+/* Tells whether the dynamic linker is allocating. Its blocks are not counted as leaks: they belong to
+ * threads, which outlive the OpenCL objects. */
 static bool is_linker(const void *caller)
 {
     return (uintptr_t)caller - getauxval(AT_BASE) < LINKER_SIZE;
 }
 
-/* The linker ends the process if it gets no room for a thread's variables. */
+/* The dynamic linker's calls never fail, because it ends the process if it gets no memory for thread-local
+ * variables. */
 void *malloc(size_t size)
 {
     NEXT(malloc);
@@ -95,7 +97,8 @@ void *realloc(void *ptr, size_t size)
     return watch(next(ptr, size));
 }
 
-/* Weft keeps aligned blocks for reuse. Those that are in use hold their context, whose end is checked. */
+/* Aligned blocks are not tracked, because Weft caches them for reuse. A leaked one would keep its context
+ * alive, which the test checks. */
 void *aligned_alloc(size_t alignment, size_t size)
 {
     NEXT(aligned_alloc);
@@ -253,7 +256,8 @@ static bool is_out_of_memory(cl_int status)
     return status == CL_OUT_OF_HOST_MEMORY || status == CL_MEM_OBJECT_ALLOCATION_FAILURE;
 }
 
-/* Afterwards the program must work. */
+/* Runs the program with allocation `number` failing, then again without a failure. The second run must
+ * succeed, and nothing may leak. */
 static int fail_one(struct fixture *fixture, long number)
 {
     is_application = true;
@@ -275,7 +279,7 @@ static int fail_in_child(struct fixture *fixture, long number)
     int status = 0;
     pid_t child = fork();
     if (!child) {
-        alarm(PATIENCE_SECONDS);
+        alarm(TIMEOUT_SECONDS);
         _exit(fail_one(fixture, number));
     }
     assert_int_equal(waitpid(child, &status, 0), child);

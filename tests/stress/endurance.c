@@ -1,4 +1,5 @@
-/* Long runs leave memory flat, and long backlogs need no deep stack. TEST_SCALE multiplies the runs. */
+/* Tests that memory use stays flat over long runs, and that long chains of commands need no deep stack.
+ * TEST_SCALE multiplies the length of the runs. */
 #include "support/objects.h"
 
 #include <limits.h>
@@ -15,7 +16,8 @@ static long scale(void)
 }
 
 #ifdef __SANITIZE_ADDRESS__
-/* The sanitizer's own tables and free lists grow by megabytes, so its count of live blocks is taken. */
+/* Returns the size of the live blocks, because the sanitizer's own tables and free lists grow by
+ * megabytes. */
 static long bytes_in_use(struct fixture *fixture)
 {
     (void)fixture;
@@ -23,7 +25,7 @@ static long bytes_in_use(struct fixture *fixture)
     return (long)__sanitizer_get_current_allocated_bytes();
 }
 #else
-/* Resident, less the pages of files: the library's code comes and goes as the system sees fit. */
+/* Returns the resident memory without file-backed pages, which the system loads and evicts as it sees fit. */
 static long bytes_in_use(struct fixture *fixture)
 {
     malloc_trim(0);
@@ -33,9 +35,9 @@ static long bytes_in_use(struct fixture *fixture)
 }
 #endif
 
-/* The pools fill and the heap's gaps come and go, so the first quarter counts with its highest reading, and
- * the last with its lowest. The largest jump between them is left out: unlike a leak, a stack or a block of
- * CUDA's comes at once. */
+/* Returns the growth from the highest reading of the first quarter to the lowest of the last, which allows
+ * for caches that fill and for fragmentation. The largest jump in between is subtracted: a new thread's stack
+ * or a block of CUDA's comes at once, whereas a leak grows steadily. */
 static long growth_of(const long readings[READINGS])
 {
     long early = 0, late = LONG_MAX, jump = 0;
@@ -51,7 +53,8 @@ static long growth_of(const long readings[READINGS])
     return late - early - jump;
 }
 
-/* Live blocks show a small leak sooner than the memory in use, which also shows what is not on the heap. */
+/* Runs `round` `count` times, and asserts that memory does not grow. The size of the live heap blocks shows a
+ * small leak early, and the resident size also covers memory outside the heap. */
 static void assert_flat(struct fixture *fixture, void (*round)(struct fixture *, void *, long), void *data,
                         long count, long allowed)
 {
@@ -128,8 +131,9 @@ static void *end_gate(void *argument)
     return NULL;
 }
 
-/* Returns how many of the launches, each waiting for the one before, have run. */
-static cl_int run_backlog(struct fixture *fixture, cl_command_queue queue, long count, cl_int status)
+/* Enqueues a chain of launches behind a user event, sets that to `status` on a small stack, and returns how
+ * many of them ran. */
+static cl_int run_chain(struct fixture *fixture, cl_command_queue queue, long count, cl_int status)
 {
     cl_mem buffer = make_buffer(fixture, 4, NULL);
     cl_kernel kernel = SET_ARGUMENTS(build_kernel(fixture, count_source, ""), ARG(buffer));
@@ -154,21 +158,21 @@ static cl_int run_backlog(struct fixture *fixture, cl_command_queue queue, long 
     return *(cl_int *)read_buffer(fixture, buffer);
 }
 
-static void a_long_backlog_runs_or_fails_on_a_small_stack(void **state)
+static void a_long_chain_of_commands_runs_or_fails_on_a_small_stack(void **state)
 {
     struct fixture *fixture = *state;
     cl_command_queue out_of_order =
         make_queue(fixture, fixture->device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     long count = MIN(100000 * scale(), 1000000);
 
-    assert_int_equal(run_backlog(fixture, fixture->queue, count, CL_COMPLETE), count);
-    assert_int_equal(run_backlog(fixture, out_of_order, count, CL_COMPLETE), count);
-    assert_int_equal(run_backlog(fixture, fixture->queue, count, -1), 0);
+    assert_int_equal(run_chain(fixture, fixture->queue, count, CL_COMPLETE), count);
+    assert_int_equal(run_chain(fixture, out_of_order, count, CL_COMPLETE), count);
+    assert_int_equal(run_chain(fixture, fixture->queue, count, -1), 0);
 }
 
 int main(int argc, char **argv)
 {
     return RUN_TESTS(argc, argv, ON_EACH_DEVICE(commands_leave_memory_flat),
                      ON_EACH_DEVICE(builds_leave_memory_flat),
-                     ON_EACH_DEVICE(a_long_backlog_runs_or_fails_on_a_small_stack));
+                     ON_EACH_DEVICE(a_long_chain_of_commands_runs_or_fails_on_a_small_stack));
 }

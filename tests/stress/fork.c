@@ -1,4 +1,4 @@
-/* A process can fork in the middle of a compilation, and its child can build. */
+/* Tests that a process can fork in the middle of a compilation, and that its child can build. */
 #include "support/support.h"
 
 #include <fcntl.h>
@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { COUNT = 1 << 20, PATIENCE_SECONDS = 120, FORKS = 12 };
+enum { COUNT = 1 << 20, TIMEOUT_SECONDS = 120, FORKS = 12 };
 
 static void build_and_run(int number)
 {
@@ -28,7 +28,7 @@ static void fork_and_build(int number)
     pid_t child = fork();
 
     if (!child) {
-        alarm(PATIENCE_SECONDS);
+        alarm(TIMEOUT_SECONDS);
         build_and_run(number);
         _exit(EXIT_SUCCESS);
     }
@@ -46,7 +46,8 @@ static const char *pipe_for_stage(struct fixture *fixture, const char *stage)
     return path;
 }
 
-/* The compiler stops for good when it has filled a pipe that nobody reads. The kernel's IR is long enough. */
+/* Blocks a tuning compilation for good by making it dump its IR into a pipe that nobody reads, then forks.
+ * The kernel's IR is larger than the pipe. */
 static void fork_while_tuning_is_stuck(cl_device_type type)
 {
     struct fixture *fixture = fixture_open(type);
@@ -56,7 +57,7 @@ static void fork_while_tuning_is_stuck(cl_device_type type)
     cl_kernel kernel = build_kernel(fixture, source, NULL);
     cl_mem values = make_buffer(fixture, COUNT * sizeof(cl_uint), NULL);
 
-    alarm(PATIENCE_SECONDS);
+    alarm(TIMEOUT_SECONDS);
     RUN_KERNEL(fixture, kernel, RANGE(COUNT, 64), ARG(values), ARG(3));
     struct pollfd reader = {open(pipe_for_stage(fixture, "extracted"), O_RDONLY | O_NONBLOCK),
                             .events = POLLIN};

@@ -15,9 +15,9 @@ enum {
     MAX_GATES = 4
 };
 
-struct world {
+struct shared_state {
     cl_context context;
-    cl_command_queue queues[2 * MAX_DEVICES]; /* the CPU's come first */
+    cl_command_queue queues[2 * MAX_DEVICES]; /* The CPU's two queues come first. */
     size_t queue_count;
     cl_kernel kernel;
     atomic_int callbacks_set, callbacks_run;
@@ -29,8 +29,8 @@ struct cell {
     cl_int model[WORDS];
 };
 
-struct player {
-    struct world *world;
+struct submitter {
+    struct shared_state *shared;
     unsigned seed;
     cl_kernel kernel;
     struct cell cells[CELLS];
@@ -46,200 +46,202 @@ static unsigned setting(const char *name, unsigned fallback)
     return getenv(name) ? strtoul(getenv(name), NULL, 10) : fallback;
 }
 
-static size_t pick(struct player *player, size_t count)
+static size_t pick(struct submitter *submitter, size_t count)
 {
-    return rand_r(&player->seed) % count;
+    return rand_r(&submitter->seed) % count;
 }
 
-static cl_command_queue any_queue(struct player *player)
+static cl_command_queue any_queue(struct submitter *submitter)
 {
-    return player->world->queues[pick(player, player->world->queue_count)];
+    return submitter->shared->queues[pick(submitter, submitter->shared->queue_count)];
 }
 
-/* Takes the event of a command that has used the cell. */
-static void hand_over(struct cell *cell, cl_event event)
+/* Makes `event` the last use of the cell, and takes over the reference to it. */
+static void set_last_use(struct cell *cell, cl_event event)
 {
     assert_ok(clReleaseEvent(cell->last_use));
     cell->last_use = event;
 }
 
-static void open_gates(struct player *player)
+static void open_gates(struct submitter *submitter)
 {
-    for (; player->gate_count; player->gate_count--) {
-        assert_ok(clSetUserEventStatus(player->gates[player->gate_count - 1].event,
-                                       player->gates[player->gate_count - 1].status));
-        assert_ok(clReleaseEvent(player->gates[player->gate_count - 1].event));
+    for (; submitter->gate_count; submitter->gate_count--) {
+        assert_ok(clSetUserEventStatus(submitter->gates[submitter->gate_count - 1].event,
+                                       submitter->gates[submitter->gate_count - 1].status));
+        assert_ok(clReleaseEvent(submitter->gates[submitter->gate_count - 1].event));
     }
 }
 
-static cl_event add_gate(struct player *player, cl_int status)
+static cl_event add_gate(struct submitter *submitter, cl_int status)
 {
-    if (player->gate_count == MAX_GATES)
-        open_gates(player);
-    player->gates[player->gate_count].status = status;
-    return player->gates[player->gate_count++].event = clCreateUserEvent(player->world->context, NULL);
+    if (submitter->gate_count == MAX_GATES)
+        open_gates(submitter);
+    submitter->gates[submitter->gate_count].status = status;
+    return submitter->gates[submitter->gate_count++].event =
+               clCreateUserEvent(submitter->shared->context, NULL);
 }
 
-/* ---- Moves ---- */
+/* ---- Random steps ---- */
 
-static void fill(struct player *player, struct cell *cell)
+static void fill(struct submitter *submitter, struct cell *cell)
 {
-    size_t first = pick(player, WORDS), count = 1 + pick(player, WORDS - first);
-    cl_int value = (cl_int)pick(player, 1000000);
+    size_t first = pick(submitter, WORDS), count = 1 + pick(submitter, WORDS - first);
+    cl_int value = (cl_int)pick(submitter, 1000000);
     cl_event event = NULL;
 
-    assert_ok(clEnqueueFillBuffer(any_queue(player), cell->buffer, &value, 4, first * 4, count * 4, 1,
+    assert_ok(clEnqueueFillBuffer(any_queue(submitter), cell->buffer, &value, 4, first * 4, count * 4, 1,
                                   &cell->last_use, &event));
-    hand_over(cell, event);
+    set_last_use(cell, event);
     while (count--)
         cell->model[first + count] = value;
 }
 
-/* The bytes go by way of a buffer that is released before it is used. */
-static void copy(struct player *player, struct cell *to)
+/* Copies between cells through a temporary buffer, which is released before the copies have run. */
+static void copy(struct submitter *submitter, struct cell *to)
 {
-    struct cell *from = &player->cells[pick(player, CELLS)];
-    size_t count = 1 + pick(player, WORDS), source = pick(player, WORDS - count + 1),
-           target = pick(player, WORDS - count + 1);
-    cl_mem between = clCreateBuffer(player->world->context, 0, count * 4, NULL, NULL);
+    struct cell *from = &submitter->cells[pick(submitter, CELLS)];
+    size_t count = 1 + pick(submitter, WORDS), source = pick(submitter, WORDS - count + 1),
+           target = pick(submitter, WORDS - count + 1);
+    cl_mem between = clCreateBuffer(submitter->shared->context, 0, count * 4, NULL, NULL);
     cl_event event = NULL;
 
-    assert_ok(clEnqueueCopyBuffer(any_queue(player), from->buffer, between, source * 4, 0, count * 4, 1,
+    assert_ok(clEnqueueCopyBuffer(any_queue(submitter), from->buffer, between, source * 4, 0, count * 4, 1,
                                   &from->last_use, &event));
-    hand_over(from, event);
-    assert_ok(clEnqueueCopyBuffer(any_queue(player), between, to->buffer, 0, target * 4, count * 4, 2,
+    set_last_use(from, event);
+    assert_ok(clEnqueueCopyBuffer(any_queue(submitter), between, to->buffer, 0, target * 4, count * 4, 2,
                                   (cl_event[]){from->last_use, to->last_use}, &event));
-    hand_over(to, event);
+    set_last_use(to, event);
     assert_ok(clReleaseMemObject(between));
     memmove(to->model + target, from->model + source, count * 4);
 }
 
-static void run_kernel(struct player *player, struct cell *cell)
+static void run_kernel(struct submitter *submitter, struct cell *cell)
 {
     cl_event event = NULL;
-    assert_ok(clEnqueueNDRangeKernel(player->world->queues[pick(player, 2)],
-                                     SET_ARGUMENTS(player->kernel, ARG(cell->buffer)), 1, NULL,
+    assert_ok(clEnqueueNDRangeKernel(submitter->shared->queues[pick(submitter, 2)],
+                                     SET_ARGUMENTS(submitter->kernel, ARG(cell->buffer)), 1, NULL,
                                      &(size_t){WORDS}, NULL, 1, &cell->last_use, &event));
-    hand_over(cell, event);
+    set_last_use(cell, event);
     for (int i = 0; i < WORDS; i++)
         cell->model[i] += i;
 }
 
-static void migrate(struct player *player, struct cell *cell)
+static void migrate(struct submitter *submitter, struct cell *cell)
 {
     cl_event event = NULL;
-    assert_ok(clEnqueueMigrateMemObjects(any_queue(player), 1, &cell->buffer,
-                                         pick(player, 2) * CL_MIGRATE_MEM_OBJECT_HOST, 1, &cell->last_use,
+    assert_ok(clEnqueueMigrateMemObjects(any_queue(submitter), 1, &cell->buffer,
+                                         pick(submitter, 2) * CL_MIGRATE_MEM_OBJECT_HOST, 1, &cell->last_use,
                                          &event));
-    hand_over(cell, event);
+    set_last_use(cell, event);
 }
 
-static void hold_back(struct player *player, struct cell *cell)
+static void hold_back(struct submitter *submitter, struct cell *cell)
 {
-    cl_event waits[] = {cell->last_use, add_gate(player, CL_COMPLETE)}, event = NULL;
-    assert_ok((pick(player, 2) ? clEnqueueMarkerWithWaitList
-                               : clEnqueueBarrierWithWaitList)(any_queue(player), 2, waits, &event));
-    hand_over(cell, event);
+    cl_event waits[] = {cell->last_use, add_gate(submitter, CL_COMPLETE)}, event = NULL;
+    assert_ok((pick(submitter, 2) ? clEnqueueMarkerWithWaitList
+                                  : clEnqueueBarrierWithWaitList)(any_queue(submitter), 2, waits, &event));
+    set_last_use(cell, event);
 }
 
-/* Neither fill may happen. */
-static void fail_a_chain(struct player *player, struct cell *cell)
+/* Enqueues two fills that depend on a user event that fails, so neither may run. */
+static void fail_a_chain(struct submitter *submitter, struct cell *cell)
 {
-    cl_event waits[] = {cell->last_use, add_gate(player, -1)}, event = NULL;
+    cl_event waits[] = {cell->last_use, add_gate(submitter, -1)}, event = NULL;
     cl_int poison = -1;
 
     assert_ok(
-        clEnqueueFillBuffer(any_queue(player), cell->buffer, &poison, 4, 0, CELL_SIZE, 2, waits, &event));
+        clEnqueueFillBuffer(any_queue(submitter), cell->buffer, &poison, 4, 0, CELL_SIZE, 2, waits, &event));
     assert_ok(
-        clEnqueueFillBuffer(any_queue(player), cell->buffer, &poison, 4, 0, CELL_SIZE, 1, &event, NULL));
+        clEnqueueFillBuffer(any_queue(submitter), cell->buffer, &poison, 4, 0, CELL_SIZE, 1, &event, NULL));
     assert_ok(clReleaseEvent(event));
 }
 
 static void CL_CALLBACK enqueue_marker(cl_event event, cl_int status, void *data)
 {
-    struct world *world = data;
+    struct shared_state *shared = data;
     assert_true(status >= CL_COMPLETE);
-    assert_ok(clEnqueueMarkerWithWaitList(world->queues[world->callbacks_run % world->queue_count], 1, &event,
-                                          NULL));
-    world->callbacks_run++;
+    assert_ok(clEnqueueMarkerWithWaitList(shared->queues[shared->callbacks_run % shared->queue_count], 1,
+                                          &event, NULL));
+    shared->callbacks_run++;
 }
 
-static void set_callback(struct player *player, struct cell *cell)
+static void set_callback(struct submitter *submitter, struct cell *cell)
 {
-    player->world->callbacks_set++;
-    assert_ok(clSetEventCallback(cell->last_use, (cl_int)pick(player, 3), enqueue_marker, player->world));
+    submitter->shared->callbacks_set++;
+    assert_ok(
+        clSetEventCallback(cell->last_use, (cl_int)pick(submitter, 3), enqueue_marker, submitter->shared));
 }
 
-static void check_by_reading(struct player *player, struct cell *cell)
+static void check_by_reading(struct submitter *submitter, struct cell *cell)
 {
     cl_int actual[WORDS];
-    open_gates(player);
-    assert_ok(clEnqueueReadBuffer(any_queue(player), cell->buffer, CL_TRUE, 0, CELL_SIZE, actual, 1,
+    open_gates(submitter);
+    assert_ok(clEnqueueReadBuffer(any_queue(submitter), cell->buffer, CL_TRUE, 0, CELL_SIZE, actual, 1,
                                   &cell->last_use, NULL));
     assert_elements(actual, cell->model, WORDS);
 }
 
-static void change_by_mapping(struct player *player, struct cell *cell)
+static void change_by_mapping(struct submitter *submitter, struct cell *cell)
 {
     cl_event event = NULL;
-    size_t word = pick(player, WORDS);
-    open_gates(player);
-    cl_int *mapped = clEnqueueMapBuffer(any_queue(player), cell->buffer, CL_TRUE, CL_MAP_WRITE, 0, CELL_SIZE,
-                                        1, &cell->last_use, NULL, NULL);
+    size_t word = pick(submitter, WORDS);
+    open_gates(submitter);
+    cl_int *mapped = clEnqueueMapBuffer(any_queue(submitter), cell->buffer, CL_TRUE, CL_MAP_WRITE, 0,
+                                        CELL_SIZE, 1, &cell->last_use, NULL, NULL);
     assert_elements(mapped, cell->model, WORDS);
     mapped[word] = ++cell->model[word];
-    assert_ok(clEnqueueUnmapMemObject(any_queue(player), cell->buffer, mapped, 0, NULL, &event));
-    hand_over(cell, event);
+    assert_ok(clEnqueueUnmapMemObject(any_queue(submitter), cell->buffer, mapped, 0, NULL, &event));
+    set_last_use(cell, event);
 }
 
-static void finish_a_queue(struct player *player, struct cell *cell)
+static void finish_a_queue(struct submitter *submitter, struct cell *cell)
 {
     (void)cell;
-    open_gates(player);
-    assert_ok(clFinish(any_queue(player)));
+    open_gates(submitter);
+    assert_ok(clFinish(any_queue(submitter)));
 }
 
-static void *play(void *argument)
+static void *run_steps(void *argument)
 {
-    static void (*const moves[])(struct player *, struct cell *) = {fill,
-                                                                    fill,
-                                                                    copy,
-                                                                    copy,
-                                                                    copy,
-                                                                    run_kernel,
-                                                                    run_kernel,
-                                                                    migrate,
-                                                                    hold_back,
-                                                                    fail_a_chain,
-                                                                    set_callback,
-                                                                    check_by_reading,
-                                                                    change_by_mapping,
-                                                                    finish_a_queue};
-    struct player *player = argument;
+    static void (*const steps[])(struct submitter *, struct cell *) = {fill,
+                                                                       fill,
+                                                                       copy,
+                                                                       copy,
+                                                                       copy,
+                                                                       run_kernel,
+                                                                       run_kernel,
+                                                                       migrate,
+                                                                       hold_back,
+                                                                       fail_a_chain,
+                                                                       set_callback,
+                                                                       check_by_reading,
+                                                                       change_by_mapping,
+                                                                       finish_a_queue};
+    struct submitter *submitter = argument;
 
     for (unsigned step = setting("TEST_STEPS", 3000); step; step--)
-        moves[pick(player, COUNT_OF(moves))](player, &player->cells[pick(player, CELLS)]);
+        steps[pick(submitter, COUNT_OF(steps))](submitter, &submitter->cells[pick(submitter, CELLS)]);
     for (size_t i = 0; i < CELLS; i++) {
-        check_by_reading(player, &player->cells[i]);
-        assert_ok(clReleaseEvent(player->cells[i].last_use));
+        check_by_reading(submitter, &submitter->cells[i]);
+        assert_ok(clReleaseEvent(submitter->cells[i].last_use));
     }
-    assert_ok(clReleaseKernel(player->kernel));
+    assert_ok(clReleaseKernel(submitter->kernel));
     return NULL;
 }
 
 /* ---- Setting up ---- */
 
-static void seat_player(struct fixture *fixture, struct player *player)
+static void submitter_init(struct fixture *fixture, struct submitter *submitter)
 {
     cl_mem whole = make_buffer(fixture, CELLS * CELL_SIZE, NULL);
-    player->kernel = clCloneKernel(player->world->kernel, NULL);
+    submitter->kernel = clCloneKernel(submitter->shared->kernel, NULL);
     for (size_t i = 0; i < CELLS; i++) {
-        player->cells[i].buffer = make_sub_buffer(fixture, whole, i * CELL_SIZE, CELL_SIZE);
-        assert_ok(clEnqueueMarkerWithWaitList(fixture->queue, 0, NULL, &player->cells[i].last_use));
+        submitter->cells[i].buffer = make_sub_buffer(fixture, whole, i * CELL_SIZE, CELL_SIZE);
+        assert_ok(clEnqueueMarkerWithWaitList(fixture->queue, 0, NULL, &submitter->cells[i].last_use));
     }
 }
 
-static void play_on_all_devices(cl_device_type type)
+static void run_on_all_devices(cl_device_type type)
 {
     struct fixture *fixture = fixture_open(type);
     cl_device_id devices[MAX_DEVICES] = {fixture->device};
@@ -248,40 +250,40 @@ static void play_on_all_devices(cl_device_type type)
     gpu_count = MIN(gpu_count, MAX_DEVICES - 1);
     fixture_use_devices(fixture, devices, 1 + gpu_count);
 
-    struct world world = {fixture->context, .queue_count = 2 + 2 * gpu_count};
-    world.kernel = build_kernel(
+    struct shared_state shared = {fixture->context, .queue_count = 2 + 2 * gpu_count};
+    shared.kernel = build_kernel(
         fixture, "kernel void k(global int *a) { a[get_global_id(0)] += get_global_id(0); }", "");
-    for (size_t i = 0; i < world.queue_count; i++)
-        world.queues[i] =
+    for (size_t i = 0; i < shared.queue_count; i++)
+        shared.queues[i] =
             make_queue(fixture, devices[i / 2],
                        i % 2 * (CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE));
 
-    struct player players[THREADS];
+    struct submitter submitters[THREADS];
     pthread_t threads[THREADS];
     for (unsigned i = 0; i < THREADS; i++) {
-        players[i] = (struct player){.world = &world, .seed = setting("TEST_SEED", 1) * THREADS + i};
-        seat_player(fixture, &players[i]);
-        assert_int_equal(pthread_create(&threads[i], NULL, play, &players[i]), 0);
+        submitters[i] = (struct submitter){.shared = &shared, .seed = setting("TEST_SEED", 1) * THREADS + i};
+        submitter_init(fixture, &submitters[i]);
+        assert_int_equal(pthread_create(&threads[i], NULL, run_steps, &submitters[i]), 0);
     }
     for (size_t i = 0; i < THREADS; i++)
         pthread_join(threads[i], NULL);
-    await_count(&world.callbacks_run, world.callbacks_set);
-    for (size_t i = 0; i < world.queue_count; i++)
-        assert_ok(clFinish(world.queues[i]));
+    await_count(&shared.callbacks_run, shared.callbacks_set);
+    for (size_t i = 0; i < shared.queue_count; i++)
+        assert_ok(clFinish(shared.queues[i]));
     fixture_close(fixture);
     printf("%u GPUs", gpu_count);
 }
 
 static void graphs_on_the_devices_present(void **state)
 {
-    assert_succeeded(run_child(*state, play_on_all_devices, NULL));
+    assert_succeeded(run_child(*state, run_on_all_devices, NULL));
 }
 
 static void graphs_on_the_cpu_and_two_mock_gpus(void **state)
 {
     struct fixture *fixture = *state;
     const char *path = format_text(fixture, "LD_LIBRARY_PATH=%s", built_path(fixture, "tests/mock"));
-    struct child child = run_child(fixture, play_on_all_devices, STRINGS(path, "MOCK_GPUS=2"));
+    struct child child = run_child(fixture, run_on_all_devices, STRINGS(path, "MOCK_GPUS=2"));
 
     assert_succeeded(child);
     assert_string_equal(child.output, "2 GPUs");

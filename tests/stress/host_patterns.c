@@ -1,4 +1,4 @@
-/* Things that hosts do, and that drivers are known to trip over. */
+/* Tests things that applications do and that drivers are known to mishandle. */
 #include "support/support.h"
 
 #include <dlfcn.h>
@@ -10,7 +10,8 @@
 
 enum { COUNT = 1 << 20 };
 
-/* Large enough for every thread. To nearest the sum is 1, and upward it is more. */
+/* Runs a kernel large enough to use every thread, and checks its rounding: the sum is 1 when rounded to
+ * nearest, and more when rounded upward. */
 static void assert_computes(struct fixture *fixture)
 {
     cl_kernel kernel = build_kernel(

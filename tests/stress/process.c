@@ -1,4 +1,5 @@
-/* Weft does its host no harm: at exit, when it is unloaded, across a fork, and on small stacks. */
+/* Tests that Weft does not harm its process: at exit, when it is unloaded, across a fork, and on small
+ * stacks. */
 #include "support/objects.h"
 
 #include <CL/cl_icd.h>
@@ -129,7 +130,7 @@ static void CL_CALLBACK count_later(cl_event event, cl_int status, void *count)
     ++*(atomic_int *)count;
 }
 
-/* Goes past the loader, which would keep the library open. */
+/* Opens the library directly, because the ICD loader would keep it loaded. */
 static void load_and_unload(cl_device_type type)
 {
     struct fixture *fixture = fixture_open(0);

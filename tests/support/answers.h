@@ -1,9 +1,9 @@
-/* What the tests of programs share: kernels that write one number, and programs that the fixture owns. */
+/* Helpers for tests of programs: kernels that write one number, and programs that the fixture owns. */
 #pragma once
 
 #include "support/support.h"
 
-/* Runs one work-item of the kernel `get(global int *)`. */
+/* Runs one work-item of the kernel `get(global int *)`, and returns the number that it wrote. */
 static inline int answer_of(struct fixture *fixture, cl_program program)
 {
     cl_mem buffer = make_buffer(fixture, sizeof(int), NULL);

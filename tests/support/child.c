@@ -70,8 +70,8 @@ struct child run_command(struct fixture *fixture, const char *const *arguments, 
                           collect(fixture, output), collect(fixture, errors)};
 }
 
-/* The child is this program again, loaded at another address, so a function is named by its distance from
- * a known one. */
+/* The child is this program again, loaded at another address, so `function` is passed as its offset from
+ * child_dispatch. */
 struct child run_child(struct fixture *fixture, void (*function)(cl_device_type type),
                        const char *const *settings)
 {

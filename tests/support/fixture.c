@@ -1,4 +1,5 @@
-/* Opens a device of Weft's, and keeps the list of what a test must release. */
+/* The fixture: opens a context and a queue on a device, and keeps the list of cleanups to run when the test
+ * ends. */
 #include "support/internal.h"
 
 struct cleanup {

@@ -1,4 +1,4 @@
-/* What the tests of images share. */
+/* Helpers that the tests of images share. */
 #pragma once
 
 #include "support/support.h"
@@ -24,7 +24,7 @@ static inline cl_image_desc plane_of(size_t width, size_t height)
     return (cl_image_desc){.image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = width, .image_height = height};
 }
 
-/* Packed rows of a region that starts at the origin. */
+/* Reads a region that starts at the origin, and returns its texels in packed rows. */
 static inline void *read_texels(struct fixture *fixture, cl_mem image, const size_t region[3])
 {
     size_t texel_size = 0;

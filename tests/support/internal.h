@@ -1,4 +1,4 @@
-/* What the files of the test support share with one another. */
+/* Declarations that the files of the test support share with one another. */
 #pragma once
 
 #include "support/support.h"
@@ -20,7 +20,7 @@ cl_device_id find_device(struct device_choice choice);
 void sandbox_enter(void);
 void sandbox_leave(void);
 
-/* Where build_program leaves copies of its sources for tests/devices/cuda/ptx.c, or NULL. */
+/* The folder in which build_program saves its sources for tests/devices/cuda/ptx.c, or NULL. */
 extern const char *kernel_folder;
 
 /* If run_child started this process, runs its function and exits. */

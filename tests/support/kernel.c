@@ -33,7 +33,8 @@ char *build_log(struct fixture *fixture, cl_program program)
     return log;
 }
 
-/* Named by a hash, so that each is kept once. Included files would be gone by the time they are needed. */
+/* Saves a source and its options in kernel_folder, named by their hash so that each is kept once. A source
+ * that includes files is left out, because those will be gone when it is compiled again. */
 static void keep_source(struct fixture *fixture, const char *source, const char *options)
 {
     char *text = format_text(fixture, "%s%c%s", options, 0, source);

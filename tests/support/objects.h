@@ -1,4 +1,4 @@
-/* What the tests of the runtime share. The fixture owns what these return. */
+/* Helpers that make queues, events and memory objects. The fixture owns what they return. */
 #pragma once
 
 #include <CL/cl_weft.h>
@@ -9,13 +9,13 @@
 #include <time.h>
 #include <unistd.h>
 
-/* Calls a function of an extension. */
+/* Looks up an extension function, with its proper type. */
 #define EXTENSION(fixture, name) \
     ((__typeof__(name) *)clGetExtensionFunctionAddressForPlatform((fixture)->platform, #name))
 
 #define NO_EVENTS 0, NULL, NULL
 
-/* Asserts on the status that a call leaves in `status`, and that it makes nothing. */
+/* Asserts that `call`, which must store its error code in `status`, returns NULL with the expected code. */
 #define assert_refused(call, expected)   \
     do {                                 \
         cl_int status = CL_SUCCESS;      \
@@ -79,7 +79,7 @@ static inline cl_int status_of(cl_event event)
     return status;
 }
 
-/* 0, 1, 2 and so on. */
+/* Returns an array that holds 0, 1, 2 and so on. */
 static inline cl_int *counting(struct fixture *fixture, size_t count)
 {
     cl_int *values = host_memory(fixture, count * sizeof *values);
@@ -96,7 +96,7 @@ static inline void await_count(atomic_int *count, int expected)
     assert_int_equal(*count, expected);
 }
 
-/* A fixture whose context has these devices, and whose queue is on the first. */
+/* Replaces the fixture's context by one with these devices, and its queue by one on the first of them. */
 static inline void fixture_use_devices(struct fixture *fixture, const cl_device_id *devices, cl_uint count)
 {
     assert_ok(clReleaseCommandQueue(fixture->queue));

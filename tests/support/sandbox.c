@@ -1,5 +1,5 @@
-/* The files of a test run: its scratch folder, and the build folder, which is found from the program's own
- * path so that it can be moved. */
+/* The folders of a test run. The scratch folder is private to the run. The build folder is found from the
+ * program's own path, so that it can be moved. */
 #include "support/internal.h"
 
 #include <ftw.h>

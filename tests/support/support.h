@@ -27,7 +27,7 @@ struct fixture {
     cl_device_type type;
     cl_device_id device;
     cl_context context;
-    cl_command_queue queue; /* In order. */
+    cl_command_queue queue; /* The queue is in order. */
     char message[1024];     /* The last text that the context's callback received. */
     struct cleanup *cleanups;
 };
@@ -76,12 +76,12 @@ int run_tests(int argc, char **argv, const struct test *tests, size_t count);
 
 /* Fixtures */
 
-/* Returns NULL when Weft has no such device. */
+/* Opens a device of the type, or returns NULL if there is none. With type 0, the fixture has no device. */
 struct fixture *fixture_open(cl_device_type type);
 void fixture_close(struct fixture *fixture);
 void fixture_own(struct fixture *fixture, void *object, void (*release)(void *object));
 
-/* Zeroed memory, and formatted text. */
+/* These return zeroed memory and formatted text, which the fixture owns. */
 void *host_memory(struct fixture *fixture, size_t size);
 char *format_text(struct fixture *fixture, const char *format, ...) PRINTF_LIKE(2);
 
@@ -125,7 +125,7 @@ struct argument {
 #define SET_ARGUMENTS(kernel, ...) set_arguments(kernel, LIST_OF(struct argument, __VA_ARGS__))
 #define RUN_KERNEL(fixture, kernel, range, ...) launch(fixture, SET_ARGUMENTS(kernel, __VA_ARGS__), range)
 
-/* Returns `kernel`. */
+/* Sets the arguments from index 0 on, and returns `kernel`. */
 cl_kernel set_arguments(cl_kernel kernel, const struct argument *arguments, size_t count);
 void launch(struct fixture *fixture, cl_kernel kernel, struct range range);
 
@@ -147,13 +147,14 @@ void check_elements(const void *actual, const void *expected, size_t count, size
 
 /* Files */
 
-/* A path in this run's private folder, which is removed at the end. "cache" is XDG_CACHE_HOME. */
+/* Returns a path in this run's scratch folder, which is removed at the end. "cache" is XDG_CACHE_HOME. */
 char *scratch_path(struct fixture *fixture, const char *name);
-/* A path in the build folder, such as "libweft.so". tests/AREA/data/NAME is at "tests/data/AREA/NAME". */
+/* Returns a path in the build folder, such as "libweft.so". The file AREA/data/NAME is copied to
+ * "tests/data/AREA/NAME". */
 char *built_path(struct fixture *fixture, const char *name);
-/* Makes missing folders. */
+/* Writes a file, and creates any missing folders above it. */
 void write_file(const char *path, const void *bytes, size_t size);
-/* Appends a zero byte, which `size` (optional) does not count. */
+/* Returns a file's contents followed by a zero byte. `size` may be NULL, and does not count that byte. */
 char *read_file(struct fixture *fixture, const char *path, size_t *size);
 
 /* Child processes. `settings` is NULL or STRINGS("NAME=value", ...), added to the environment. */

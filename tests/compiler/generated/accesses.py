@@ -11,7 +11,7 @@ from statements import Statements, plain
 
 ACCESS_FEATURES = {"characters": 0.15, "components": 0.2, "misaligned": 0.15, "packed": 0.15}
 INPUT_BYTES = 4 * INPUT_COUNT
-OWN_BYTES = 11  # Of `bytes`, for each work-item.
+OWN_BYTES = 11  # Each work-item owns this many elements of the buffer `bytes`.
 SPARE_WORDS = 4
 SWIZZLED = ["uint4", "uchar4", "ulong4", "float4", "ushort8", "uchar16"]
 

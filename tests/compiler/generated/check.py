@@ -31,7 +31,7 @@ HOST_BUILD = "-cc1 -emit-obj -x cl -cl-std=CL3.0 -cl-opt-disable -O0 -w -mreloca
 REFERENCE = (HERE / "reference.cl").read_bytes() + (HERE / "reference_calls.h").read_bytes()
 # Starting Clang or the GPU's driver takes longer than many kernels do, so a batch shares one process.
 BATCH = 20
-WINDOW = 1000  # So many kernels are sorted by their settings at a time.
+WINDOW = 1000  # Kernels are sorted by their settings in windows of this size, to fill the batches.
 
 
 class Failure(NamedTuple):
@@ -69,7 +69,7 @@ def parse_options():
 
 
 def all_settings(options):
-    """Every combination of width and instruction set, as environment variables."""
+    """Returns every combination of width and instruction set, as environment variables."""
     names = ("WEFT_CPU_WIDTH", "WEFT_CPU_ISA")
     combinations = itertools.product(options.widths.split(","), options.isas.split(","))
     return [
@@ -78,7 +78,7 @@ def all_settings(options):
 
 
 def own_settings(options, text):
-    """The settings that a kernel's comments ask for, of those that matter on the device."""
+    """Returns the settings that a kernel's comments ask for, except those for another device."""
     found = re.findall(r"^// setting (\w+)=(.+)$", text, re.MULTILINE)
     return [(name, value) for name, value in found if options.device == "cpu" or "_CPU_" not in name]
 
@@ -166,7 +166,7 @@ def report(options, kernel, text, failure):
 
 
 def count_passes(options, batch):
-    """`batch` holds pairs of a kernel and its text."""
+    """Checks a batch of (kernel, text) pairs, reports those that fail, and returns how many passed."""
     settings_list = [] if options.prepare else all_settings(options)
     failures = first_failures(options, [text for _, text in batch], settings_list)
     for (kernel, text), failure in zip(batch, failures, strict=True):

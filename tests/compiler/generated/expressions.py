@@ -14,7 +14,7 @@ INTEGERS = list(BITS)
 REALS = ["float", "double"]
 VECTORS = ["uint2", "uint3", "uint4", "uint8", "uint16", "uchar4", "uchar16", "ushort8", "ulong2", "ulong4"]
 VECTORS += ["float2", "float3", "float4", "float8", "double2"]
-INPUT_COUNT = 4096  # Elements of each input: whole pages, so that both ends are guarded.
+INPUT_COUNT = 4096  # Each input has this many elements, which fill whole pages between guard pages.
 
 
 @dataclass(frozen=True)
@@ -30,8 +30,8 @@ class Array:
     name: str
     type: str
     count: int
-    level: int = ITEM  # Of an element at a uniform index.
-    in_rows: bool = False  # Of an output: each work-item's elements lie together.
+    level: int = ITEM  # How far an element that is read at a uniform index may vary.
+    in_rows: bool = False  # In such an output, each work-item's elements are contiguous.
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Scope:
 
     variables: tuple = ()
     constants: tuple = ()
-    counters: tuple = ()  # Of the loops around, the innermost last.
+    counters: tuple = ()  # The counters of the enclosing loops, the innermost last.
     inputs: tuple = ()
     privates: tuple = ()
     outputs: tuple = ()
@@ -49,7 +49,7 @@ class Scope:
     depth: int = 0
     loops: int = 0
     in_kernel: bool = False
-    in_order: bool = True  # The source says which lanes are active: no loop around has several entries.
+    in_order: bool = True  # The active lanes are defined: no enclosing loop has several entries.
 
     def but(self, **changes):
         return replace(self, **changes)
@@ -145,7 +145,7 @@ class Expressions:
         return convert(self.value(scope, other, level, depth), other, type_)
 
     def real(self, scope, type_, level, depth):
-        """Only operations that round correctly, and none whose result shows the sign of a zero or a NaN."""
+        """Returns a real expression that rounds correctly and never shows the sign of a zero or a NaN."""
         a, b, c = (self.value(scope, type_, level, depth) for _ in range(3))
         condition = self.condition(scope, level, depth)
         forms = [f"{a} + {b}", f"{a} - {b}", f"{a} * {b}", f"{a} * {b} + {c}", f"{condition} ? {a} : {b}"]
@@ -196,7 +196,7 @@ class Expressions:
         return f"({self.value(scope, type_, level, depth)} {comparison} {self.value(scope, type_, level, 0)})"
 
     def affine(self, scope, level):
-        """A sum of ids and counters in int arithmetic that cannot overflow, with its least and greatest."""
+        """Returns an int sum of ids and counters that cannot overflow, and its least and greatest value."""
         terms = [v for v in scope.constants if v.bound and v.level <= level and v.type == "int"]
         low = high = self.pick([0, 0, 0, 1, -1, -3, 7, 250])
         text = str(low)
@@ -208,7 +208,7 @@ class Expressions:
         return f"({text})", low, high
 
     def index(self, scope, count, level=ITEM, depth=0):
-        """An index below `count`: direct, reversed, wrapped, clamped or taken from data."""
+        """Returns an index below `count`: direct, reversed, wrapped, clamped or taken from data."""
         text, low, high = self.affine(scope, level)
         kind = self.pick(["int", "int", "uint", "long", "size_t"])
         forms = [
@@ -238,7 +238,7 @@ class Expressions:
         return f"({inside} ? {array.name}[{at}] : ({array.type})3)"
 
     def own_element(self, scope, output):
-        """One of the elements of `output` that belong to this work-item alone."""
+        """Returns one of the elements of `output` that belong to this work-item alone."""
         slot = self.random.randrange(output.count) if self.chance(0.7) else self.index(scope, output.count)
         return f"{output.name}[{output.name.upper()}({slot})]"
 

@@ -29,7 +29,8 @@ FEATURES = {
     "non_uniform": 0.3, "offsets": 0.3, "reals": 0.4, "rows": 0.4, "structs": 0.3, "sub_groups": 0.25,
     "switch": 0.4, "vectors": 0.4,
 }  # fmt: skip
-# They reach code that Weft otherwise makes only for hot kernels or other processors. Empty is the default.
+# These settings reach code that Weft otherwise makes only for hot kernels or for other processors.
+# An empty value leaves the default.
 SETTINGS = {
     "WEFT_CPU_TACTICS": ["", "", "", 1, 3, 5, 9, 15],
     "WEFT_CPU_WIDTH": ["", "", "", "", "", 4, 8, 16, 32, 64],
@@ -85,7 +86,7 @@ class Kernel(Accesses):
         self.choose_range()
         self.settings = {name: self.pick(values) for name, values in SETTINGS.items()}
         if self.vectors and self.settings["WEFT_CPU_WIDTH"] in (32, 64):
-            self.settings["WEFT_CPU_WIDTH"] = 2  # So many lanes of vectors take LLVM up to half a minute.
+            self.settings["WEFT_CPU_WIDTH"] = 2  # At a larger width, LLVM takes up to half a minute.
         if self.settings["WEFT_CPU_ISA"].startswith("sse") and self.settings["WEFT_CPU_WIDTH"] in (32, 64):
             self.settings["WEFT_CPU_WIDTH"] = 8  # Weft itself never gives a value so many registers.
 
@@ -114,7 +115,7 @@ class Kernel(Accesses):
         return tuple(Array(f"in_{type_}", type_, INPUT_COUNT, GROUP) for type_ in types)
 
     def outputs(self):
-        """The arrays, and for each a macro that shares its elements out among the work-items."""
+        """Chooses the output arrays, each with a macro that divides its elements among the work-items."""
         arrays, macros, n = [], [], self.count
         types = {*self.scalars, *map(element_of, self.vectors), *self.vectors}
         others = sorted(t for t in types if t != "uint" and element_of(t) != "double" and length_of(t) != 3)
@@ -130,7 +131,7 @@ class Kernel(Accesses):
         return tuple(arrays), macros
 
     def ids(self):
-        """The values that name the work-item, and the lines that declare them."""
+        """Returns the values that identify the work-item, and the lines that declare them."""
         values, lines, item = [], [], "0"
         for d in reversed(range(len(self.size))):
             offset = self.pick([f" - get_global_offset({d})", f" - {self.offset[d]}ul"]) * (
@@ -194,7 +195,7 @@ class Kernel(Accesses):
         return [f"{head} {{ FUNCTION", *["    " + line for line in body], f"return {returned}; }}"]
 
     def shared(self, inputs, outputs):
-        """What the kernel hands to its helpers: a scope, and the parameters."""
+        """Returns what the kernel passes to its helper functions: a scope, and the parameters."""
         scope = Scope(inputs=tuple(a for a in inputs if a.type == "uint"))
         scope = scope.but(constants=(Value("item", "int", ITEM, self.count), Value("n", "int", GROUP, 8)))
         parameters = ["global const uint *in_uint", "int item", "int n"]
@@ -244,7 +245,7 @@ class Kernel(Accesses):
         return scope, lines + self.access_variables()
 
     def body(self, scope):
-        """First what may hold barriers, then a part from which single work-items may return."""
+        """Generates a part that may hold barriers, then one from which single work-items may return."""
         self.budget = self.pick([4, 10, 20, 30])
         leave = f"{{ digests[item] = {self.target(scope)}; return; }}"
         lines = self.block(scope.but(jumps={leave: GROUP}), self.random.randint(2, 7))

@@ -1,6 +1,6 @@
-/* The oracle's scheduler. Each work-item of a group is a coroutine that runs until it must meet others; when
- * all are waiting, those in the narrowest kind of meeting go on. The active lanes of a sub-group are those
- * whose place in the source is earliest. */
+/* The scheduler of the reference build. Each work-item of a group is a coroutine that runs until it reaches a
+ * collective call. When all are waiting, those whose call has the narrowest scope resume. The active lanes of
+ * a sub-group are those whose position in the source is earliest. */
 #include "reference.h"
 
 #include "reference_calls.h"
@@ -11,10 +11,11 @@ enum { LARGEST_GROUP = 256, STACK_SIZE = 256 * 1024, LONGEST_PATH = 16 };
 
 struct item {
     ucontext_t context;
-    enum party party; /* NOBODY once it has returned. */
-    unsigned long brought, shown;
-    bool came;
-    uint64_t path[LONGEST_PATH]; /* Each step has a site in its upper half and a round in its lower. */
+    enum scope scope; /* The scope at which the item waits, or SCOPE_NONE once it has returned. */
+    unsigned long contributed, published;
+    bool took_part;
+    uint64_t
+        path[LONGEST_PATH]; /* Each entry has a site in its upper half and a loop iteration in its lower. */
     int depth;
     char stack[STACK_SIZE];
 };
@@ -25,22 +26,22 @@ static struct {
     void *kernel;
     const uintptr_t *arguments;
     struct range range;
-    size_t sub_group_size, group[3], size[3], count, member;
-    enum party party;
+    size_t sub_group_size, group[3], size[3], count, item;
+    enum scope scope;
 } now;
 
 static size_t local_id(unsigned dimension)
 {
-    size_t rest = now.member;
+    size_t rest = now.item;
 
     for (unsigned d = 0; d < dimension; d++)
         rest /= now.size[d];
     return rest % now.size[dimension];
 }
 
-static size_t first_of_party(enum party party)
+static size_t first_in_scope(enum scope scope)
 {
-    return party == WORK_GROUP ? 0 : now.member - now.member % now.sub_group_size;
+    return scope == SCOPE_WORK_GROUP ? 0 : now.item - now.item % now.sub_group_size;
 }
 
 unsigned long reference_id(enum id id, unsigned dimension)
@@ -48,15 +49,15 @@ unsigned long reference_id(enum id id, unsigned dimension)
     size_t offset = now.range.offset[dimension], group = now.group[dimension];
 
     switch (id) {
-    case GLOBAL_ID:      return offset + group * now.range.local[dimension] + local_id(dimension);
-    case GLOBAL_OFFSET:  return offset;
-    case LOCAL_ID:       return local_id(dimension);
-    case LOCAL_SIZE:     return now.size[dimension];
-    case GROUP_ID:       return group;
-    case MEMBER:         return now.member;
-    case SUB_GROUP_ID:   return now.member / now.sub_group_size;
-    case LANE:           return now.member % now.sub_group_size;
-    case SUB_GROUP_SIZE: return MIN(now.sub_group_size, now.count - first_of_party(SUB_GROUP));
+    case GLOBAL_ID:       return offset + group * now.range.local[dimension] + local_id(dimension);
+    case GLOBAL_OFFSET:   return offset;
+    case LOCAL_ID:        return local_id(dimension);
+    case LOCAL_SIZE:      return now.size[dimension];
+    case GROUP_ID:        return group;
+    case LOCAL_LINEAR_ID: return now.item;
+    case SUB_GROUP_ID:    return now.item / now.sub_group_size;
+    case LANE:            return now.item % now.sub_group_size;
+    case SUB_GROUP_SIZE:  return MIN(now.sub_group_size, now.count - first_in_scope(SCOPE_SUB_GROUP));
     }
     abort();
 }
@@ -64,40 +65,41 @@ unsigned long reference_id(enum id id, unsigned dimension)
 void reference_place(int depth, unsigned site)
 {
     assert_true(depth < LONGEST_PATH);
-    items[now.member].path[depth] = (uint64_t)site << 32;
-    items[now.member].depth = depth + 1;
+    items[now.item].path[depth] = (uint64_t)site << 32;
+    items[now.item].depth = depth + 1;
 }
 
 void reference_next_round(int depth)
 {
-    items[now.member].path[depth]++;
+    items[now.item].path[depth]++;
 }
 
 int reference_depth(void)
 {
-    return items[now.member].depth;
+    return items[now.item].depth;
 }
 
-void reference_meet(enum party party, unsigned long value)
+void reference_collective(enum scope scope, unsigned long value)
 {
-    struct item *item = &items[now.member];
+    struct item *item = &items[now.item];
 
-    item->party = party;
-    item->brought = value;
+    item->scope = scope;
+    item->contributed = value;
     swapcontext(&item->context, &scheduler);
 }
 
-int reference_came(unsigned long who)
+int reference_took_part(unsigned long who)
 {
-    return items[first_of_party(now.party) + who].came;
+    return items[first_in_scope(now.scope) + who].took_part;
 }
 
 unsigned long reference_value(unsigned long who)
 {
-    return items[first_of_party(now.party) + who].shown;
+    return items[first_in_scope(now.scope) + who].published;
 }
 
-/* A kernel ignores the arguments that it does not have. */
+/* Runs the current work-item. The kernel is passed MOST_ARGUMENTS values, and ignores those that it does not
+ * declare. */
 static void run_item(void)
 {
     const uintptr_t *a = now.arguments;
@@ -105,7 +107,7 @@ static void run_item(void)
 
     kernel(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10], a[11], a[12], a[13], a[14],
            a[15], a[16], a[17], a[18], a[19], a[20], a[21], a[22], a[23]);
-    items[now.member].party = NOBODY;
+    items[now.item].scope = SCOPE_NONE;
 }
 
 static void start_item(struct item *item)
@@ -113,7 +115,7 @@ static void start_item(struct item *item)
     getcontext(&item->context);
     item->context.uc_stack = (stack_t){.ss_sp = item->stack, .ss_size = STACK_SIZE};
     item->context.uc_link = &scheduler;
-    item->party = WORK_GROUP;
+    item->scope = SCOPE_WORK_GROUP;
     makecontext(&item->context, run_item, 0);
 }
 
@@ -130,26 +132,26 @@ static void admit_earliest_lanes(struct item *lanes, size_t count)
     const struct item *earliest = NULL;
 
     for (size_t i = 0; i < count; i++)
-        if (lanes[i].came && (!earliest || is_earlier(&lanes[i], earliest)))
+        if (lanes[i].took_part && (!earliest || is_earlier(&lanes[i], earliest)))
             earliest = &lanes[i];
     for (size_t i = 0; earliest && i < count; i++)
-        lanes[i].came &= !is_earlier(earliest, &lanes[i]);
+        lanes[i].took_part &= !is_earlier(earliest, &lanes[i]);
 }
 
-static bool hold_meeting(void)
+static bool choose_participants(void)
 {
-    now.party = NOBODY;
+    now.scope = SCOPE_NONE;
     for (size_t i = 0; i < now.count; i++)
-        now.party = MIN(now.party, items[i].party);
+        now.scope = MIN(now.scope, items[i].scope);
     for (size_t i = 0; i < now.count; i++) {
-        items[i].came = items[i].party == now.party;
-        items[i].shown = items[i].brought;
-        if (now.party == WORK_GROUP && !items[i].came)
+        items[i].took_part = items[i].scope == now.scope;
+        items[i].published = items[i].contributed;
+        if (now.scope == SCOPE_WORK_GROUP && !items[i].took_part)
             fail_msg("the kernel is undefined: a work-item returned while others wait at a barrier");
     }
-    for (size_t first = 0; now.party == ACTIVE_LANES && first < now.count; first += now.sub_group_size)
+    for (size_t first = 0; now.scope == SCOPE_ACTIVE_LANES && first < now.count; first += now.sub_group_size)
         admit_earliest_lanes(&items[first], MIN(now.sub_group_size, now.count - first));
-    return now.party != NOBODY;
+    return now.scope != SCOPE_NONE;
 }
 
 static void run_group(void)
@@ -162,10 +164,10 @@ static void run_group(void)
     assert_true(now.count <= LARGEST_GROUP);
     for (size_t i = 0; i < now.count; i++)
         start_item(&items[i]);
-    while (hold_meeting())
-        for (now.member = 0; now.member < now.count; now.member++)
-            if (items[now.member].came)
-                swapcontext(&scheduler, &items[now.member].context);
+    while (choose_participants())
+        for (now.item = 0; now.item < now.count; now.item++)
+            if (items[now.item].took_part)
+                swapcontext(&scheduler, &items[now.item].context);
 }
 
 void reference_run(void *kernel, const uintptr_t *arguments, struct range range, size_t sub_group_size)

@@ -18,8 +18,8 @@ typedef unsigned long size_t;
             v[i] = p[at * N + i];                       \
         return v;                                       \
     }
-#define VECTOR(T, N)                                    \
-    typedef T T##N __attribute__((ext_vector_type(N))); \
+#define VECTOR(T, N)                                                               \
+    typedef T T##N __attribute__((ext_vector_type(N)));                            \
     VECTOR_LOAD(T, N, global) VECTOR_LOAD(T, N, local) VECTOR_LOAD(T, N, constant) \
     OVERLOAD void vstore##N(T##N v, size_t at, global T *p) { for (int i = 0; i < N; i++) p[at * N + i] = v[i]; }
 
@@ -46,7 +46,7 @@ CONVERSION(uchar, uint, 16) CONVERSION(uint, uchar, 16)
 #define get_local_id(d) reference_id(LOCAL_ID, d)
 #define get_local_size(d) reference_id(LOCAL_SIZE, d)
 #define get_group_id(d) reference_id(GROUP_ID, d)
-#define get_local_linear_id() reference_id(MEMBER, 0)
+#define get_local_linear_id() reference_id(LOCAL_LINEAR_ID, 0)
 #define get_sub_group_id() ((uint)reference_id(SUB_GROUP_ID, 0))
 #define get_sub_group_local_id() ((uint)reference_id(LANE, 0))
 #define get_sub_group_size() ((uint)reference_id(SUB_GROUP_SIZE, 0))
@@ -91,14 +91,14 @@ INTEGER(ulong, ulong, 0, ~0ul)
 REAL(float, f)
 REAL(double, )
 
-/* Atomics: nothing else runs meanwhile. */
+/* Atomics are plain accesses, because only one work-item runs at a time. */
 
-#define ATOMIC(name, space, new)                         \
-    OVERLOAD uint atomic_##name(space uint *p, uint x)   \
-    {                                                    \
-        uint old = *p;                                   \
-        *p = new;                                        \
-        return old;                                      \
+#define ATOMIC(name, space, new)                       \
+    OVERLOAD uint atomic_##name(space uint *p, uint x) \
+    {                                                  \
+        uint old = *p;                                 \
+        *p = new;                                      \
+        return old;                                    \
     }
 
 ATOMIC(add, local, old + x)
@@ -124,48 +124,48 @@ enum { depth = 0 };
     const int loop_depth = depth, depth = loop_depth + 1;
 #define ROUND reference_next_round(loop_depth);
 
-#define barrier(flags) reference_meet(WORK_GROUP, 0)
-#define sub_group_barrier(flags) reference_meet(SUB_GROUP, 0)
+#define barrier(flags) reference_collective(SCOPE_WORK_GROUP, 0)
+#define sub_group_barrier(flags) reference_collective(SCOPE_SUB_GROUP, 0)
 
-/* Folds the values of those who meet, up to but without the one numbered `end`. */
-#define FOLD(name, T, who, end, start, step)              \
-    OVERLOAD T name(T value)                              \
-    {                                                     \
-        T all = start;                                    \
-        reference_meet(who, value);                       \
-        for (ulong i = 0; i < (end); i++)                 \
-            if (reference_came(i)) {                      \
-                T x = reference_value(i);                 \
-                all = step;                               \
-            }                                             \
-        return all;                                       \
+/* Defines a collective function that combines the values of the participants numbered below `end`. */
+#define FOLD(name, T, who, end, start, step) \
+    OVERLOAD T name(T value)                 \
+    {                                        \
+        T all = start;                       \
+        reference_collective(who, value);    \
+        for (ulong i = 0; i < (end); i++)    \
+            if (reference_took_part(i)) {    \
+                T x = reference_value(i);    \
+                all = step;                  \
+            }                                \
+        return all;                          \
     }
-#define FOLDS(prefix, T, who, end)                    \
-    FOLD(prefix##_add, T, who, end, 0, all + x)       \
+#define FOLDS(prefix, T, who, end)                     \
+    FOLD(prefix##_add, T, who, end, 0, all + x)        \
     FOLD(prefix##_min, T, who, end, ~0ul, min(all, x)) \
     FOLD(prefix##_max, T, who, end, 0, max(all, x))
-#define SUB_GROUP_FUNCTIONS(T)                                                                  \
-    FOLDS(sub_group_reduce, T, SUB_GROUP, get_sub_group_size())                                 \
-    FOLDS(sub_group_non_uniform_reduce, T, ACTIVE_LANES, get_sub_group_size())                  \
-    FOLDS(sub_group_scan_inclusive, T, SUB_GROUP, get_sub_group_local_id() + 1)                 \
-    FOLDS(sub_group_scan_exclusive, T, SUB_GROUP, get_sub_group_local_id())                     \
-    OVERLOAD T sub_group_shuffle(T x, uint lane) { return reference_meet(SUB_GROUP, x), reference_value(lane); } \
-    OVERLOAD T sub_group_broadcast(T x, uint lane) { return sub_group_shuffle(x, lane); }       \
-    OVERLOAD T sub_group_broadcast_first(T x)                                                   \
-    {                                                                                           \
-        ulong first = 0;                                                                        \
-        for (reference_meet(ACTIVE_LANES, x); !reference_came(first);)                          \
-            first++;                                                                            \
-        return reference_value(first);                                                          \
+#define SUB_GROUP_FUNCTIONS(T)                                                                               \
+    FOLDS(sub_group_reduce, T, SCOPE_SUB_GROUP, get_sub_group_size())                                        \
+    FOLDS(sub_group_non_uniform_reduce, T, SCOPE_ACTIVE_LANES, get_sub_group_size())                         \
+    FOLDS(sub_group_scan_inclusive, T, SCOPE_SUB_GROUP, get_sub_group_local_id() + 1)                        \
+    FOLDS(sub_group_scan_exclusive, T, SCOPE_SUB_GROUP, get_sub_group_local_id())                            \
+    OVERLOAD T sub_group_shuffle(T x, uint lane) { return reference_collective(SCOPE_SUB_GROUP, x), reference_value(lane); } \
+    OVERLOAD T sub_group_broadcast(T x, uint lane) { return sub_group_shuffle(x, lane); }                    \
+    OVERLOAD T sub_group_broadcast_first(T x)                                                                \
+    {                                                                                                        \
+        ulong first = 0;                                                                                     \
+        for (reference_collective(SCOPE_ACTIVE_LANES, x); !reference_took_part(first);)                      \
+            first++;                                                                                         \
+        return reference_value(first);                                                                       \
     }
 
 SUB_GROUP_FUNCTIONS(uchar)
 SUB_GROUP_FUNCTIONS(ushort)
 SUB_GROUP_FUNCTIONS(uint)
 SUB_GROUP_FUNCTIONS(ulong)
-FOLDS(work_group_reduce, uint, WORK_GROUP, get_local_size(0) * get_local_size(1) * get_local_size(2))
-FOLDS(work_group_scan_inclusive, uint, WORK_GROUP, get_local_linear_id() + 1)
-FOLDS(work_group_scan_exclusive, uint, WORK_GROUP, get_local_linear_id())
+FOLDS(work_group_reduce, uint, SCOPE_WORK_GROUP, get_local_size(0) * get_local_size(1) * get_local_size(2))
+FOLDS(work_group_scan_inclusive, uint, SCOPE_WORK_GROUP, get_local_linear_id() + 1)
+FOLDS(work_group_scan_exclusive, uint, SCOPE_WORK_GROUP, get_local_linear_id())
 
 #define sub_group_any(x) sub_group_reduce_max((uint)!!(x))
 #define sub_group_all(x) sub_group_reduce_min((uint)!!(x))

@@ -1,4 +1,4 @@
-/* What a kernel compiled for the host may ask of reference.c. Read as C and as OpenCL C. */
+/* The functions of reference.c that a kernel's host build calls. This file is both C and OpenCL C. */
 #pragma once
 
 enum id {
@@ -7,23 +7,25 @@ enum id {
     LOCAL_ID,
     LOCAL_SIZE,
     GROUP_ID,
-    MEMBER,
+    LOCAL_LINEAR_ID,
     SUB_GROUP_ID,
     LANE,
     SUB_GROUP_SIZE
 };
-enum party { ACTIVE_LANES, SUB_GROUP, WORK_GROUP, NOBODY };
+enum scope { SCOPE_ACTIVE_LANES, SCOPE_SUB_GROUP, SCOPE_WORK_GROUP, SCOPE_NONE };
 
 unsigned long reference_id(enum id id, unsigned dimension);
 
-/* A work-item's place in the source is a path: the calls and the rounds of loops that it is in, then its own
- * site. Sites are numbered in the order of the source. This sets one step of the path, and ends it there. */
+/* A work-item's position in the source is a path: the calls and loop iterations that it is in, then its own
+ * site. Sites are numbered in the order of the source. reference_place sets the entry at `depth`, and ends
+ * the path there. */
 void reference_place(int depth, unsigned site);
 void reference_next_round(int depth);
 int reference_depth(void);
 
-/* Waits for the rest of the party, each of whom brings a value. */
-void reference_meet(enum party party, unsigned long value);
-/* Of the last meeting. `who` counts from the start of the sub-group or work-group that met. */
-int reference_came(unsigned long who);
+/* Contributes `value` to a collective call, and waits for the other work-items of the scope. */
+void reference_collective(enum scope scope, unsigned long value);
+/* These return whether a work-item took part in the last collective call, and what it contributed. `who`
+ * counts from the start of the sub-group or work-group. */
+int reference_took_part(unsigned long who);
 unsigned long reference_value(unsigned long who);

@@ -19,7 +19,7 @@ def end_of_statement(lines, start):
 
 
 def smaller_statements(lines, start):
-    """Without the statement at `start` and up to seven after it, then without its condition."""
+    """Yields the kernel without up to eight statements from `start` on, or without that one's condition."""
     ends = [start]
     while len(ends) <= 8 and (end := end_of_statement(lines, ends[-1])):
         ends.append(end)
@@ -43,7 +43,7 @@ def closing(text, start):
 
 
 def smaller_expressions(text, match):
-    """With 1 in the expression's place, then with each operand of its own type."""
+    """Yields the kernel with the expression replaced by 1, then by each operand of the same type."""
     end = closing(text, match.end() - 1)
     operands = [m for m in EXPRESSION.finditer(text, match.end(), end) if m[1] == match[1]]
     for part in [f"{match[0]}1)"] + [text[m.start() : closing(text, m.end() - 1)] for m in operands[:4]]:

@@ -20,7 +20,7 @@ class Helper:
     level: int  # The most that control may diverge at a call.
     loops: int
     result: str
-    needs_order: bool  # It may ask which lanes are active.
+    needs_order: bool  # The function may ask which lanes are active.
 
 
 def plain(text, type_):
@@ -108,7 +108,7 @@ class Statements(Expressions):
         return [f"{self.own_element(scope, output)} = {plain(value, output.type)};"]
 
     def row(self, scope):
-        """Neighbouring elements, read and written in any order and with gaps."""
+        """Reads and writes neighbouring elements, in any order and with gaps."""
         output = self.pick(scope.outputs)
         source, stride = self.pick(scope.inputs), self.pick([2, 3, 3, 4, 5, 8])
         lines = [f"int at = {self.index(scope, source.count // stride)};"]
@@ -211,7 +211,7 @@ class Statements(Expressions):
         return [f"if {self.changing_condition(scope, level)} {{", *body, f"    {last[0]}", f"    {jump}", "}"]
 
     def changing_condition(self, scope, level):
-        """Most conditions give the same answer in every round of a loop. This one seldom does."""
+        """Returns a condition that, unlike most, tends to change from one loop iteration to the next."""
         counters = [counter for counter in scope.counters if counter.level <= level]
         if not counters or self.chance(0.2):
             return self.condition(scope, level)
@@ -256,7 +256,7 @@ class Statements(Expressions):
             (f"int {i} = 0; {i}_top: {{ ROUND", f"}} if (++{i} < 5 && {goes_on}) goto {i}_top;", []),
         ]
         head, tail, jumps = self.pick(forms * 2 + rare_forms)
-        # A `continue` of the loop around would now belong to this one.
+        # A `continue` of the enclosing loop would now belong to this one.
         outer = {jump: at for jump, at in scope.jumps.items() if not jumps or jump not in usual}
         body = self.nested(
             scope,
@@ -286,7 +286,7 @@ class Statements(Expressions):
         ]
 
     def tangle(self, scope):
-        """A loop with two entries."""
+        """Generates a loop with two entries."""
         level, name = self.some_level(scope), self.fresh("tangle")
         self.deepest_loops = max(self.deepest_loops, scope.loops + 1)
         return [
@@ -298,7 +298,7 @@ class Statements(Expressions):
         ]
 
     def graph(self, scope):
-        """Blocks that jump to each other at random. Each jump back uses up fuel."""
+        """Generates blocks that jump to each other at random. Each jump back uses up fuel."""
         level, fuel = self.some_level(scope), self.fresh("graph")
         self.deepest_loops = max(self.deepest_loops, scope.loops + 1)
         count = self.random.randint(2, 7)
@@ -368,7 +368,7 @@ class Statements(Expressions):
         return [self.pick(forms)]
 
     def active_lanes(self, scope):
-        """A sub-group function that any of the lanes may call."""
+        """Generates a call of a sub-group function that any subset of the lanes may reach."""
         value = self.value(scope, self.pick([t for t in self.integers if t[0] == "u"]), ITEM, 1)
         forms = [
             f"sub_group_non_uniform_reduce_{self.pick(['add', 'min', 'max'])}({value})",

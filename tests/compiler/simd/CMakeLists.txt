@@ -1,4 +1,4 @@
-# The vectoriser's tests run again for each way in which a later variant may be made, and on narrower vector units.
+# The vectoriser's tests run again with each tuning flag that the autotuner may try, and on narrower vector units.
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
 foreach(source IN LISTS sources)
     cmake_path(GET source STEM name)

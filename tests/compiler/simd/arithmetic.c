@@ -1,4 +1,4 @@
-/* Arithmetic that the vectoriser rewrites, most of it because a vector unit lacks the operation. */
+/* Tests arithmetic that the vectoriser rewrites, mostly because a vector unit lacks the operation. */
 #include "support/support.h"
 
 #include <inttypes.h>
@@ -8,7 +8,8 @@ __extension__ typedef unsigned __int128 unsigned_wide;
 
 enum { EDGES = 64 * 4, COUNT = EDGES * EDGES, RESULTS = 6 };
 
-/* Powers of two, their neighbours, and numbers with all their bits in use, of every length and both signs. */
+/* Returns an edge value: a power of two, a neighbour of one, or a number with all its bits in use. The
+ * indices cover every length and both signs. */
 static uint64_t edge(size_t index)
 {
     uint64_t power = UINT64_C(1) << index / 4,
@@ -38,7 +39,7 @@ static const char narrow_source[] = SOURCE(kernel void k(global const ulong *pai
     results[5] = mul_hi((int)a, (int)b);
 });
 
-/* Leaves alone the results that the language leaves open. */
+/* Computes the expected results on the host, and leaves unchanged those that the language does not define. */
 static void model(uint64_t a, uint64_t b, unsigned bits, uint64_t *results)
 {
     unsigned spare = 64 - bits;
@@ -57,7 +58,8 @@ static void model(uint64_t a, uint64_t b, unsigned bits, uint64_t *results)
     results[3] = (uint64_t)(x % y);
 }
 
-/* `divisor` is an expression; if it is the same in all work-items, `fixed` has its value. */
+/* Checks division by the OpenCL C expression `divisor`. If that is the same in all work-items, `fixed` points
+ * to its value. */
 static void check_divisor(struct fixture *fixture, unsigned bits, const char *divisor, const uint64_t *fixed)
 {
     size_t count = fixed ? EDGES : COUNT;
@@ -130,7 +132,8 @@ static void loops_of_compare_and_swap_add_floats(void **state)
     assert_buffer(fixture, sums, expected, COUNT_OF(expected));
 }
 
-/* The sums are of few terms and of many, with a term twice, and with a part that is used again. */
+/* This kernel has sums of few terms and of many, sums with a repeated term, and partial sums that are used
+ * again. */
 static const char chain_source[] = SOURCE(kernel void k(global uint *data) {
     uint a = data[get_global_id(0)], b = a * a, c = ~a;
     _Pragma("unroll") for (uint i = 1; i <= 40; i++)

@@ -1,10 +1,10 @@
-/* Lanes that part, work-items that pause, and work-items that wait for each other. */
+/* Tests vectorised control flow: divergent lanes, barriers, and work-items that wait for each other. */
 #include "support/support.h"
 
 enum { COUNT = 96 };
 
-/* The kernel takes a zeroed buffer of COUNT ints and the number 0. `model` gives what a work-item leaves
- * there. */
+/* Runs a kernel with several group sizes, on a zeroed buffer of COUNT ints and the number 0. `model` gives
+ * the value that each work-item must leave in the buffer. */
 static void check(struct fixture *fixture, const char *source, int (*model)(int id, int group_size))
 {
     static const int group_sizes[] = {3, 24, COUNT};
@@ -101,7 +101,8 @@ static int model_survivors(int id, int group_size)
     return id % group_size % 3 == 2 || id >= 90 ? 0 : id - (id % group_size) + 1;
 }
 
-/* The specification forbids this, and many programs do it. */
+/* The specification forbids returning before a barrier that other work-items reach, but many programs do
+ * it. */
 static void barrier_holds_those_that_have_not_returned(void **state)
 {
     check(*state, SOURCE(kernel void k(global int *out, int zero) {

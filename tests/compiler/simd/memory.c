@@ -1,4 +1,4 @@
-/* Accesses whose lanes must reach exactly the bytes that their work-items name. */
+/* Tests that vectorised loads and stores touch exactly the bytes that their work-items address. */
 #include "support/support.h"
 
 enum { COUNT = 96 };
@@ -171,7 +171,8 @@ static void neighbouring_fields_keep_their_order_and_their_gaps(void **state)
     }
 }
 
-/* Each row's eight bytes take half a register, and the loop leaves no room for the rows' masks. */
+/* The eight bytes of a row fill half a register, and the loop uses so many registers that the rows' masks are
+ * spilled. */
 static void masks_of_short_rows_survive_a_spill(void **state)
 {
     enum { COLUMNS = 10, ROWS = 24, BYTES = 8 };

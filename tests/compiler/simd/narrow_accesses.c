@@ -1,4 +1,4 @@
-/* Accesses to part of a vector, and to integers at any byte address. */
+/* Tests accesses to part of a vector, and to integers at any byte address. */
 #include "support/support.h"
 
 enum { COUNT = 64, PAGE = 4096 };
@@ -37,7 +37,8 @@ static void neighbours_store_components_in_local_memory(void **state)
         4 * (size_t)COUNT);
 }
 
-/* Each work-item's vector overlaps the next one's, which a store of whole vectors would undo. */
+/* Each work-item's vector overlaps the next one's, so storing whole vectors would overwrite the neighbour's
+ * components. */
 static void swizzles_store_only_their_components(void **state)
 {
     assert_counts_up(*state,
@@ -67,7 +68,8 @@ static void a_copy_restores_components_that_changed_meanwhile(void **state)
     assert_buffer(fixture, buffer, expected, 4);
 }
 
-/* The kernel reads `size` bytes at each offset. Both ends of the page are guarded, and both are read. */
+/* Checks a kernel that reads `size` bytes at each offset. The offsets reach both ends of `extent`, and the
+ * buffer lies between guard pages. */
 static void assert_reads_at_any_offset(struct fixture *fixture, const char *source, uint32_t size,
                                        uint32_t extent)
 {

@@ -1,4 +1,4 @@
-/* Ranges that the CPU cuts into other groups than it was given, and loops that it unrolls along rows. */
+/* Tests ranges that the CPU regroups into other work-group shapes, and loops that it unrolls along rows. */
 #include "support/objects.h"
 
 #include <time.h>
@@ -37,7 +37,7 @@ static void each_cell_is_visited_once_when_rows_follow_the_second_id(void **stat
     }
 }
 
-/* The ranges are large enough for square groups. */
+/* These ranges are large enough that the CPU regroups them into square groups. */
 static void transposing_kernel_visits_each_cell_once(void **state)
 {
     enum { SIDE = 1543, AREA = SIDE * SIDE };
@@ -66,8 +66,8 @@ static void transposing_kernel_visits_each_cell_once(void **state)
     }
 }
 
-/* Rival variants, with groups of other shapes, take turns once a kernel has run for a while. */
-static void replayed_launch_stays_whole_while_rivals_take_turns(void **state)
+/* Once a kernel has run for a while, the tuner alternates between candidates with other group shapes. */
+static void replayed_launch_stays_whole_while_candidates_alternate(void **state)
 {
     struct fixture *fixture = *state;
     struct range range = {.global = {288, 272}, .local = {16, 16}, .offset = {3, 29}};
@@ -131,6 +131,6 @@ int main(int argc, char **argv)
 {
     return RUN_TESTS(argc, argv, ON_EACH_DEVICE(each_cell_is_visited_once_when_rows_follow_the_second_id),
                      ON_EACH_DEVICE(transposing_kernel_visits_each_cell_once),
-                     ON_EACH_DEVICE(replayed_launch_stays_whole_while_rivals_take_turns),
+                     ON_EACH_DEVICE(replayed_launch_stays_whole_while_candidates_alternate),
                      ON_EACH_DEVICE(walk_along_a_row_ends_with_the_row));
 }

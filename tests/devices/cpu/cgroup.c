@@ -1,4 +1,4 @@
-/* The limits of control groups, read from a made-up tree. */
+/* Tests reading the limits of control groups, from a made-up file tree. */
 #include "devices/cpu/cgroup.h"
 #include "support/support.h"
 

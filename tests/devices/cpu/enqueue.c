@@ -1,4 +1,4 @@
-/* Kernels that enqueue kernels. */
+/* Tests kernels that enqueue kernels. */
 #include "support/support.h"
 
 #include <pthread.h>
@@ -204,7 +204,7 @@ static void child_shares_variables_images_and_output(void **state)
     assert_string_equal(child.output, "6 8\n");
 }
 
-/* Returns NULL after a failure. */
+/* Creates and releases the default device queue many times. Returns NULL after a failure. */
 static void *take_and_release_default_queue(void *fixture)
 {
     for (int i = 0; i < 100000; i++)

@@ -1,4 +1,5 @@
-/* Which thread runs a kernel on the CPU, in what order its groups start, and what memory the threads keep. */
+/* Tests which thread runs a kernel on the CPU, in what order its groups start, and what memory the threads
+ * keep. */
 #include "support/support.h"
 
 #include <signal.h>
@@ -93,7 +94,8 @@ static void brief_kernel_runs_on_another_thread_while_the_host_sleeps(void **sta
 
 /* ---- The order of groups ---- */
 
-/* A thread can be preempted for longer than the first group's head start, so a rare loss is allowed. */
+/* Group 0 clears a counter that all groups increment, which loses counts unless it starts first. Its thread
+ * can be preempted for longer than its head start, so a rare loss is allowed. */
 static void count_after_clearing(cl_device_type type)
 {
     enum { GROUPS = 4096, ROUNDS = 100, MOST_LOSSES = 2 };
@@ -180,7 +182,8 @@ static void many_threads_take_little_address_space(void **state)
         run_child(*state, start_all_threads, STRINGS("WEFT_CPU_THREADS=64", "MALLOC_ARENA_MAX=1")));
 }
 
-/* Each group needs at least 32 MiB, which lie on the stack unless they live across a barrier. */
+/* Runs groups that each need at least 32 MiB of private memory, and asserts that the process gives it back.
+ * The memory is on the stack, unless it is live across a barrier. */
 static void use_private_memory(struct fixture *fixture, const char *options)
 {
     enum { GROUP = 16, ITEMS = 4 * GROUP, MOST_KEPT = 24 };

@@ -1,5 +1,5 @@
-/* A race in joining a team that is too rare to meet through the API. A fault inside an atomic operation
- * brings it about, which ThreadSanitizer cannot follow. */
+/* Tests a race in joining a team that is too rare to provoke through the API. A page fault inside an atomic
+ * operation forces the interleaving. */
 #include "support/support.h"
 
 #include "devices/cpu/threads/team.h"
@@ -28,7 +28,8 @@ static void reuse_team_for_worker_only_task(int number)
     open_team(true);
 }
 
-/* The team is read-only, so a fault comes between the guest's look at it and its joining. */
+/* The team is on a read-only page, so the fault handler runs after the caller thread has read the team's
+ * state and before it joins. */
 static void caller_never_joins_task_that_needs_a_worker(void **state)
 {
     (void)state;

@@ -1,4 +1,5 @@
-/* A race in the CPU's thread pool that is too rare to meet through the API. The pool is linked in. */
+/* Tests a race in the CPU's thread pool that is too rare to provoke through the API. The pool's sources are
+ * linked into the program. */
 #include "support/support.h"
 
 #include "devices/cpu/threads/thread_pool.h"
@@ -57,7 +58,8 @@ static void wait_for_work(void)
         thread_pool_wait_and_run(pool, has_finished, NULL);
 }
 
-/* What the application may do on another thread once the work is in the queue. */
+/* Does what the application may do on another thread as soon as the task is queued: waits for it and releases
+ * the device. */
 static void finish_and_release_the_device(void)
 {
     wait_for_work();

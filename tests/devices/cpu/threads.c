@@ -1,4 +1,5 @@
-/* The CPU device's threads: how many there are, that they share work exactly, and that they go to sleep. */
+/* Tests the CPU device's threads: how many there are, that they share work exactly, and that they go to
+ * sleep. */
 #include "support/support.h"
 
 #include <dirent.h>
@@ -95,7 +96,8 @@ static void every_item_runs_once_however_threads_share(void **state)
     assert_succeeded(run_child(*state, count_from_several_threads, STRINGS("WEFT_CPU_THREADS=7")));
 }
 
-/* Each group waits for all the others and for the host. The first rounds are brief, as the host is early. */
+/* Each group waits for all the others and for the host. In the first rounds the host arrives early, so that
+ * the kernel is measured as a short one. */
 static void meet_the_host(cl_device_type type)
 {
     struct fixture *fixture = fixture_open(type);
@@ -170,7 +172,7 @@ static void helping_leaves_the_rounding_modes_apart(void **state)
     }
 }
 
-/* How often the other threads have been put on a processor, or -1 if one is on it now. */
+/* Returns the number of context switches of all other threads, or -1 if one of them is running. */
 static long count_turns(void)
 {
     long turns = 0;
@@ -215,8 +217,8 @@ static void idle_threads_never_wake(void **state)
     assert_succeeded(run_child(*state, work_and_rest, STRINGS("WEFT_CPU_THREADS=4")));
 }
 
-/* Without SSE4.1, floor is a call into the C library, and so are fma and halves without their instructions.
- */
+/* Without SSE4.1, floor is a call into the C library. So are fma and conversions of halves on a processor
+ * that lacks their instructions. */
 static void use_library_calls(cl_device_type type)
 {
     struct fixture *fixture = fixture_open(type);

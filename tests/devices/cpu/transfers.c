@@ -1,4 +1,5 @@
-/* Copies and fills that are large enough to be shared between threads and to pass the cache by. */
+/* Tests copies and fills that are large enough to be shared between threads and to use non-temporal
+ * stores. */
 #include "support/support.h"
 
 static cl_uchar byte_at(size_t index)
@@ -36,18 +37,19 @@ static void copy_keeps_odd_ends(void **state)
     }
 }
 
-static void box_is_cut_inside_its_rows(void **state)
+static void region_is_cut_inside_its_rows(void **state)
 {
     enum { WIDTH = 1001, HEIGHT = 37, DEPTH = 9, PITCH = 1100, SLICE = PITCH * 40 };
     struct fixture *fixture = *state;
     cl_mem buffer =
         make_buffer(fixture, (size_t)SLICE * DEPTH, numbered_bytes(fixture, (size_t)SLICE * DEPTH));
-    cl_uchar *box = host_memory(fixture, (size_t)WIDTH * HEIGHT * DEPTH);
+    cl_uchar *region = host_memory(fixture, (size_t)WIDTH * HEIGHT * DEPTH);
     assert_ok(clEnqueueReadBufferRect(fixture->queue, buffer, CL_TRUE, (size_t[]){7, 2, 0}, (size_t[3]){0},
-                                      (size_t[]){WIDTH, HEIGHT, DEPTH}, PITCH, SLICE, 0, 0, box, 0, NULL,
+                                      (size_t[]){WIDTH, HEIGHT, DEPTH}, PITCH, SLICE, 0, 0, region, 0, NULL,
                                       NULL));
     for (size_t i = 0; i < (size_t)WIDTH * HEIGHT * DEPTH; i++)
-        if (box[i] != byte_at(7 + i % WIDTH + (2 + i / WIDTH % HEIGHT) * PITCH + i / WIDTH / HEIGHT * SLICE))
+        if (region[i] !=
+            byte_at(7 + i % WIDTH + (2 + i / WIDTH % HEIGHT) * PITCH + i / WIDTH / HEIGHT * SLICE))
             fail_msg("byte %zu is wrong", i);
 }
 
@@ -71,6 +73,6 @@ static void fill_keeps_the_phase_of_its_pattern(void **state)
 
 int main(int argc, char **argv)
 {
-    return RUN_TESTS(argc, argv, ON_CPU(copy_keeps_odd_ends), ON_CPU(box_is_cut_inside_its_rows),
+    return RUN_TESTS(argc, argv, ON_CPU(copy_keeps_odd_ends), ON_CPU(region_is_cut_inside_its_rows),
                      ON_CPU(fill_keeps_the_phase_of_its_pattern));
 }

@@ -1,4 +1,5 @@
-/* Variants that are made while a kernel runs must be right for every launch that they are given. */
+/* Tests the CPU's autotuner: that it picks a faster variant, and that a variant is right for every launch
+ * that it is given. */
 #include "support/support.h"
 
 #include <stdatomic.h>
@@ -20,8 +21,8 @@ static void enqueue(cl_command_queue queue, cl_kernel kernel, size_t height)
                                      0, NULL, NULL));
 }
 
-/* The first launch lasts longer than its compilation, so its end calls for rivals. By then the launches
- * behind it have made another range the steady one, which square groups do not divide. */
+/* The first launch runs for longer than it took to compile, so its completion starts a tuning round. By then
+ * the later launches have made another range the stable one, and square groups do not divide that range. */
 static void outlast_later_launches(cl_device_type type)
 {
     struct fixture *fixture = fixture_open(type);
@@ -63,13 +64,14 @@ static void outlast_later_launches(cl_device_type type)
     fixture_close(fixture);
 }
 
-/* With one thread, the launches do not overlap. */
-static void groups_of_a_rival_divide_the_range_that_it_assumes(void **state)
+/* One worker thread keeps the launches of the out-of-order queue from overlapping. */
+static void groups_of_a_candidate_divide_the_range_that_it_assumes(void **state)
 {
     assert_succeeded(run_child(*state, outlast_later_launches, STRINGS("WEFT_CPU_THREADS=1")));
 }
 
-/* A child's standard error is a file, which it can read back. */
+/* Tells whether this child process has logged `part`. Its standard error is a file, which it can read
+ * back. */
 static bool log_contains(const char *part)
 {
     char text[8192] = "";
@@ -140,7 +142,7 @@ static void nothing_more_is_compiled_with_tuning_off(void **state)
 
 int main(int argc, char **argv)
 {
-    return RUN_TESTS(argc, argv, ON_CPU(groups_of_a_rival_divide_the_range_that_it_assumes),
+    return RUN_TESTS(argc, argv, ON_CPU(groups_of_a_candidate_divide_the_range_that_it_assumes),
                      ON_CPU(a_faster_variant_is_compiled_and_picked),
                      ON_CPU(nothing_more_is_compiled_with_tuning_off));
 }

@@ -1,4 +1,4 @@
-/* What NVIDIA's assembler makes of the PTX that Weft writes for each chip. No GPU is needed. */
+/* Checks the machine code that NVIDIA's assembler makes of Weft's PTX for each chip. No GPU is needed. */
 #include "support/support.h"
 
 static bool is_installed(struct fixture *fixture, const char *program)

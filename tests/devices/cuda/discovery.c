@@ -1,4 +1,4 @@
-/* Which GPUs the platform lists, and what it says of those that it leaves out. */
+/* Tests which GPUs the platform lists, and what it says of those that it leaves out. */
 #include "support/support.h"
 
 static void print_gpu_count(cl_device_type type)

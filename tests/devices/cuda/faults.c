@@ -1,4 +1,4 @@
-/* What goes wrong on a GPU is reported, and the process lives on. */
+/* Tests that failures on a GPU are reported, and that the process survives them. */
 #include "support/support.h"
 
 #include <sys/wait.h>

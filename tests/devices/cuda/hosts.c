@@ -1,5 +1,5 @@
-/* Weft leaves the host's own use of CUDA alone, and lets the process exit at any moment. All of these run on
- * the mock driver, which aborts where the real one would crash. */
+/* Tests that Weft leaves the application's own use of CUDA alone, and lets the process exit at any moment.
+ * All cases run on the mock driver, which aborts where the real one would crash. */
 #include "support/support.h"
 
 #include <dlfcn.h>
@@ -9,7 +9,7 @@
 
 enum { CHOSEN_STATUS = 7 };
 
-/* It stays open in the children that exit without releasing anything. */
+/* This fixture stays open in the children that exit without releasing anything. */
 static struct fixture *child_fixture;
 
 static struct child on_mock(struct fixture *fixture, void (*function)(cl_device_type), const char *setting)

@@ -1,4 +1,5 @@
-/* What only a GPU's launches have: NVIDIA's habits, the hardware's limits, and variants that are timed. */
+/* Tests what is particular to launches on a GPU: idioms from NVIDIA's platform, the hardware's limits, and
+ * autotuning. */
 #include "support/support.h"
 
 #include <math.h>
@@ -198,7 +199,8 @@ static void patterns_of_every_size_fill_only_their_range(void **state)
     }
 }
 
-/* Such runs are issued in batches, with kernels, shapes and arguments that change at every place in them. */
+/* The back end batches long runs of launches. The kernel, its range and its arguments change at every
+ * position of a batch. */
 static void long_runs_of_launches_keep_their_order(void **state)
 {
     enum { COUNT = 256 };

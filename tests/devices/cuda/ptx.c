@@ -4,7 +4,7 @@
 
 #include <glob.h>
 
-/* A work-group query makes a kernel's code. */
+/* Builds a source and generates the code of each kernel, which a work-group query forces. */
 static void generate_kernels(struct fixture *fixture, const char *path, const char *source,
                              const char *options)
 {
@@ -20,7 +20,8 @@ static void generate_kernels(struct fixture *fixture, const char *path, const ch
         if (clGetKernelWorkGroupInfo(kernels[i], fixture->device, CL_KERNEL_WORK_GROUP_SIZE, sizeof size,
                                      &size, NULL) == CL_SUCCESS)
             assert_true(size > 0);
-        else if (!strstr(fixture->message, "declares more local memory")) /* as the tests of that limit do */
+        else if (!strstr(fixture->message,
+                         "declares more local memory")) /* Some tests exceed it on purpose. */
             fail_msg("%s: %s", path, fixture->message);
         clReleaseKernel(kernels[i]);
     }
@@ -34,7 +35,7 @@ static void own_kernels_become_ptx(void **state)
     generate_kernels(fixture, path, read_file(fixture, path, NULL), "-cl-std=CL3.0");
 }
 
-/* A file holds the options, a NUL and the source. */
+/* Each saved file holds the build options, a zero byte and the source. */
 static void kernels_of_other_tests_become_ptx(void **state)
 {
     struct fixture *fixture = *state;

@@ -1,4 +1,5 @@
-/* Transfers to and from the GPU, on each side of the sizes at which their way changes, and their order. */
+/* Tests transfers to and from the GPU and their order, with sizes on each side of the thresholds at which the
+ * back end changes its method. */
 #include "support/support.h"
 
 #include <pthread.h>
@@ -56,7 +57,8 @@ static void tiny_reads_return_any_byte(void **state)
     }
 }
 
-/* The bytes go down and up again through the same host memory, with no wait in between. */
+/* Reads a buffer into host memory and writes that memory to the GPU again, with no wait on the host in
+ * between. */
 static void relay(struct fixture *fixture, const cl_command_queue *queues, size_t queue_count, size_t size)
 {
     enum { HOPS = 5 };
@@ -121,7 +123,7 @@ static void command_follows_transfers_of_several_queues(void **state)
         clReleaseEvent(written[i]);
 }
 
-static void boxes_are_cut_along_every_dimension(void **state)
+static void regions_are_cut_along_every_dimension(void **state)
 {
     struct fixture *fixture = *state;
     static const size_t regions[][3] = {{3, 5, 7},
@@ -240,7 +242,7 @@ int main(int argc, char **argv)
     return RUN_TESTS(
         argc, argv, ON_GPU(blocking_round_trips_keep_every_byte), ON_GPU(tiny_reads_return_any_byte),
         ON_GPU(one_queue_orders_uses_of_host_memory), ON_GPU(events_order_uses_of_host_memory_across_queues),
-        ON_GPU(command_follows_transfers_of_several_queues), ON_GPU(boxes_are_cut_along_every_dimension),
+        ON_GPU(command_follows_transfers_of_several_queues), ON_GPU(regions_are_cut_along_every_dimension),
         ON_GPU(shared_memory_is_copied_from_and_to_ordinary_memory),
         ON_GPU(flushed_command_ends_with_nobody_waiting), ON_GPU(threads_share_queues));
 }

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Packages: python3-opencv
-# OpenCV falls back with perfect results, so each function must also have left a binary.
+# OpenCV silently falls back to its CPU code, so each function must also have left a program binary.
 binaries=$XDG_CACHE_HOME/opencv
 mkdir -p "$binaries"
 OPENCV_OPENCL_DEVICE=:${DEVICE^^}:0 OPENCV_OPENCL_RAISE_ERROR=1 OPENCV_OPENCL_CACHE_DIR=$binaries \

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Packages: piglit
-# The whole cl profile, but for the tests that docs/applications.md shows to be at fault.
+# Runs the whole cl profile, except the tests that docs/applications.md shows to be faulty.
 piglit run cl --timeout 120 --overwrite \
     -x 'getdeviceinfo|getcommandqueueinfo|createprogramwithbinary|getextensionfunctionaddress|include-directories' \
     -x 'api@clsetkernelarg$|builtin-float-tanpi' \

@@ -14,7 +14,7 @@ static char *example_path(struct fixture *fixture, const char *name)
     return built_path(fixture, format_text(fixture, "examples/%s", name));
 }
 
-/* Runs it in the scratch folder. */
+/* Runs a command in the scratch folder, asserts that it succeeds, and returns its output. */
 static const char *output_of(struct fixture *fixture, const char *const *arguments)
 {
     assert_int_equal(chdir(scratch_path(fixture, "")), 0);
@@ -30,7 +30,7 @@ static const char *run_example(struct fixture *fixture, const char *name, const 
     return output_of(fixture, STRINGS(example_path(fixture, name), argument));
 }
 
-/* The rest of the line on which the fixture's device is first named. */
+/* Returns the rest of the line of `output` on which the fixture's device is first named. */
 static char *after_device(struct fixture *fixture, const char *output)
 {
     char name[256];
@@ -128,7 +128,7 @@ static void cpu_and_gpu_share_the_work(void **state)
 
 static const char *run_heat(struct fixture *fixture, const char *ranks, const char *binding)
 {
-    /* Open MPI refuses these unless it is told; MPICH does not. */
+    /* Unlike MPICH, Open MPI must be told to allow root, and more ranks than cores. */
     setenv("OMPI_ALLOW_RUN_AS_ROOT", "1", 1);
     setenv("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1", 1);
     setenv("OMPI_MCA_rmaps_base_oversubscribe", "1", 1);

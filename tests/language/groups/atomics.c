@@ -1,4 +1,5 @@
-/* Atomic functions under contention, and the other functions that depend on where a pointer points. */
+/* Tests atomic functions under contention, and the other functions that depend on a pointer's address
+ * space. */
 #include "support/support.h"
 
 enum { COUNT = 3000, GROUP_SIZE = 60 };
@@ -61,7 +62,8 @@ static void float_atomics_add_and_compare(void **state)
     assert_elements(run(*state, source, "-cl-std=CL3.0", sizeof expected), &expected, 1);
 }
 
-/* With no fence in the kernel, a GPU does not wait for the old values. */
+/* When a kernel has no fence, a GPU does not wait for the old values of its atomics, yet every update must
+ * count. */
 static void relaxed_atomics_with_unused_results_all_count(void **state)
 {
     const char *source = SOURCE(kernel void k(global atomic_double * wide) {

@@ -1,5 +1,5 @@
-/* Work-items that wait for each other, in many forms of loop. Each form runs in a kernel without sub-groups,
- * and in one where all lanes must have met again for a sub-group function afterwards. */
+/* Tests work-items that wait for each other, in many forms of loop. Each form runs in a kernel without
+ * sub-groups, and in one whose lanes must reconverge for a sub-group function afterwards. */
 #include "support/support.h"
 
 enum { GROUP_SIZE = 40, ITEMS = 2 * GROUP_SIZE, COUNT_AT = 4, RESULTS_AT = 8 };
@@ -21,7 +21,8 @@ static const char helpers[] =
             lock(w + 1);
         } HELPER void unlock(words w) { atomic_xchg(w, 0); });
 
-/* `body` must COUNT `times` in each work-item. It may use w[0] to w[3], and `turn`, which starts at 0. */
+/* Checks one form of lock. `body` must run the macro COUNT `times` times in each work-item. It may use w[0]
+ * to w[3], and `turn`, which starts at 0. */
 static void check_form(struct fixture *fixture, const char *body, int times, const char *options)
 {
     static const char *const endings[] = {"id", "id + sub_group_reduce_add(1) - get_sub_group_size()"};
@@ -100,7 +101,7 @@ static void lock_is_taken_in_an_outer_loop(void **state)
                3, "");
 }
 
-/* The work-items of a group go one by one, from the last to the first. */
+/* The work-items of a group take turns, from the last to the first. */
 static void work_items_wait_for_later_ones(void **state)
 {
     static const char *const waits[] = {

@@ -1,4 +1,4 @@
-/* printf in kernels. */
+/* Tests printf in kernels. */
 #include "support/support.h"
 
 static void run(cl_device_type type, const char *source, size_t count)

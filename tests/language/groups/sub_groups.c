@@ -1,17 +1,17 @@
-/* Sub-group functions, in groups whose last sub-group is full, partial or the only one. */
+/* Tests sub-group functions, in groups whose last sub-group is full, partial or the only one. */
 #include "support/support.h"
 
 enum { GROUPS = 2, MAX_SIZE = 70, MAX_RESULTS = 12 };
 
 static const size_t group_sizes[] = {1, 3, 64, MAX_SIZE};
 
-/* A work-item, and the inputs of its sub-group. */
+/* A model's input: one work-item, and the values of its whole sub-group. */
 struct item {
     const int64_t *inputs;
     unsigned lane, size, width;
 };
 
-/* Writes what the kernel should. It leaves alone the results that are undefined. */
+/* A model computes on the host what the kernel should write, and leaves undefined results unchanged. */
 typedef void model(struct item item, int64_t *results);
 
 static const char frame[] =
@@ -190,7 +190,7 @@ static void arm_that_leaves_a_loop_sees_the_lanes_of_its_round(void **state)
 {
     check(*state,
           "#define COUNT PUT(sub_group_non_uniform_reduce_add(1))\n"
-          "int keys[4] = {x & 3}, key = keys[0], i, j;\n" /* Clang fills the rest in a loop of its own. */
+          "int keys[4] = {x & 3}, key = keys[0], i, j;\n" /* Clang zeroes the rest in a loop of its own. */
           "for (i = 0;; i++) if (i == key) { COUNT; break; }\n"
           "for (i = 0;; i++) if (i == key) { COUNT; goto left; }\n"
           "left: i = 0; while (true) { if (i++ != key) continue; COUNT; break; }\n"

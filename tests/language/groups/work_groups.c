@@ -1,9 +1,9 @@
-/* What a work-group does together: collective functions and async copies. */
+/* Tests work-group collective functions and async copies. */
 #include "support/support.h"
 
 enum { COUNT = 700, RESULTS = 6 };
 
-/* None divides COUNT but the first, so the last group is smaller. */
+/* Only the first of these sizes divides COUNT, so with the others the last group is smaller. */
 static const size_t group_sizes[] = {1, 37, 64, 600};
 
 static int *make_inputs(struct fixture *fixture)

@@ -14,7 +14,7 @@ static const struct format half_format = {"half", 11, -14, 15};
 static const struct format float_format = {"float", 24, -126, 127};
 static const struct format double_format = {"double", 53, -1022, 1023};
 
-/* `y` is also given to the kernel as the integer `n`. */
+/* The arguments at which functions are evaluated. The kernel also gets `y` as the integer `n`. */
 struct samples {
     size_t count;
     double *x, *y;
@@ -55,7 +55,7 @@ static double random_argument(const struct format *format, uint64_t *state)
     }
 }
 
-/* All pairs of the edge values, then random ones. */
+/* Returns all pairs of the edge values, followed by random pairs. */
 static struct samples make_samples(struct fixture *fixture, const struct format *format)
 {
     double least = (double)spacing_at(format, 0), normal = ldexp(1, format->lowest_exponent);
@@ -75,7 +75,8 @@ static struct samples make_samples(struct fixture *fixture, const struct format 
             x = row % 2 ? -edges[row / 2] : edges[row / 2];
             y = column % 2 ? -edges[column / 2] : edges[column / 2];
         } else if (i % 8 == 0) {
-            y = uniform(&state) * format->highest_exponent / log2(fabs(x)); /* x^y spans the range. */
+            y = uniform(&state) * format->highest_exponent /
+                log2(fabs(x)); /* This makes x^y span the format's range. */
         }
         samples.x[i] = round_to(format, x);
         samples.y[i] = round_to(format, y);
@@ -83,7 +84,8 @@ static struct samples make_samples(struct fixture *fixture, const struct format 
     return samples;
 }
 
-/* In units of the last place. An infinity counts as the power of two after the largest number. */
+/* Returns the error in units of the last place. An infinity counts as the power of two after the largest
+ * finite number. */
 static double error_of(const struct format *format, double actual, long double expected)
 {
     if (isnan(actual) || isnan(expected))
@@ -183,7 +185,8 @@ static const char sweep_source[] = SOURCE(
         worst[get_global_id(0)] = found;
     });
 
-/* The device's double functions are the reference here. With MATHS_SAMPLES set, every float is tried. */
+/* Checks the float functions against the device's double functions. With MATHS_SAMPLES set, every float is
+ * tried. */
 static void floats_agree_with_doubles(void **state)
 {
     struct fixture *fixture = *state;

@@ -3,8 +3,8 @@
 
 #include "support/support.h"
 
-/* Builds one kernel of `claims`, which are conditions on a type T. V(x) is a T that the compiler cannot fold,
- * and `i` counts from 0 to below `count`. */
+/* Asserts `claims`, which are conditions in OpenCL C on a type T, by running them in one kernel. V(x) is a T
+ * that the compiler cannot fold, and `i` counts from 0 to below `count`. */
 static void check_claims(struct fixture *fixture, const char *type, const char *options, int count,
                          const char *const *claims)
 {

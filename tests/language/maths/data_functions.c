@@ -1,4 +1,4 @@
-/* The integer functions, conversions, relations, shuffles, loads and stores, at their edges. */
+/* Tests the integer functions, conversions, relations, shuffles, loads and stores at their edge cases. */
 #include "claims.h"
 
 static void integer_functions_neither_overflow_nor_wrap(void **state)

@@ -1,4 +1,4 @@
-/* Results that programs expect to the bit, whatever the error bounds would allow. */
+/* Tests results that programs expect to be exact, whatever the error bounds would allow. */
 #include "claims.h"
 
 static void check_wide_types(struct fixture *fixture, int count, const char *const *claims)

@@ -5,8 +5,8 @@
 #include <math.h>
 
 struct function {
-    const char *expression; /* in x, y and n, with `other` and `count` for second results */
-    double bound;           /* in ulp; 0.5 is correctly rounded */
+    const char *expression; /* Uses x, y and n, and `other` or `count` for a second result. */
+    double bound;           /* The largest error in ulp; 0.5 means correctly rounded. */
     long double (*unary)(long double x);
     long double (*binary)(long double x, long double y);
 };
@@ -45,7 +45,7 @@ static long double root(long double x, long double y)
     return copysignl(powl(fabsl(x), 1.0L / n), n % 2 ? x : 1);
 }
 
-/* The seven low bits of the rounded quotient, with its sign. */
+/* Returns the seven low bits of the rounded quotient with its sign, as remquo does. */
 static long double quotient_bits(long double x, long double y)
 {
     long double rest = fmodl(fabsl(x), 128 * fabsl(y));

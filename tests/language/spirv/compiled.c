@@ -1,11 +1,12 @@
-/* OpenCL C that Clang has compiled to SPIR-V, with and without optimisation. */
+/* Tests OpenCL C that Clang has compiled to SPIR-V, with and without optimisation. */
 #include "modules.h"
 
 enum { ITEMS = 8 };
 
 static const char *const levels[] = {"-O0", "-O2"};
 
-/* Kernel "k" takes the output and then `extra`, and runs as one group. */
+/* Runs the kernel "k" as one group, with the output buffer and then `extra` as arguments, and checks the
+ * output. */
 static void check(struct fixture *fixture, const char *source, const struct argument *extra,
                   const cl_int expected[ITEMS])
 {
@@ -98,7 +99,7 @@ static void library_functions_get_their_overloads(void **state)
           NULL, (cl_int[]){4, -8, 13, 32, 1, -1, -65534, 12});
 }
 
-/* The module does not say whether the texels are signed. */
+/* A SPIR-V module does not say whether texels are signed, so the image's format must decide. */
 static void integer_images_are_read_by_their_format(void **state)
 {
     struct fixture *fixture = *state;

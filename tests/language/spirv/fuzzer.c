@@ -35,7 +35,7 @@ static void build(const struct compiler_input *input, struct bytes *log)
     bool built =
         ir && executable_finish(&thread, ir) && executable_describe(&thread, &target, ir, &description);
     if (!built && !log->size)
-        abort(); /* every refusal names its cause */
+        abort(); /* Every refusal must name its cause. */
     LLVMContextDispose(thread.context);
     arena_free(&thread.arena);
 }

@@ -1,4 +1,4 @@
-/* Instructions that OpenCL C has no word for, specialisation constants, and linking. */
+/* Tests SPIR-V instructions that have no counterpart in OpenCL C, specialization constants, and linking. */
 #include "modules.h"
 
 enum { ITEMS = 4 };
@@ -67,7 +67,7 @@ static void built_in_variable_is_read_through_a_pointer(void **state)
           (cl_int[]){0, 1, 2, 3});
 }
 
-/* As early translators wrote it. */
+/* Early translators declared built-in variables in the UniformConstant storage class. */
 static void built_in_variable_may_be_a_constant(void **state)
 {
     check(*state,

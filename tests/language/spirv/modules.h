@@ -1,4 +1,4 @@
-/* Ways to a SPIR-V module, and from there to a program that the fixture owns. */
+/* Helpers that make SPIR-V modules, and programs from them that the fixture owns. */
 #pragma once
 
 #include "support/support.h"

@@ -1,4 +1,5 @@
-/* Modules that are malformed or need what Weft lacks get an error code and a message with the cause. */
+/* Tests that modules which are malformed, or need what Weft lacks, get an error code and a message with the
+ * cause. */
 #include "modules.h"
 
 static void check_not_created(struct fixture *fixture, const void *bytes, size_t size, const char *cause)
@@ -36,7 +37,7 @@ static void module_cut_anywhere_is_refused(void **state)
     check_not_created(fixture, module.bytes, module.size - 1, "truncated");
     check_not_built(fixture, (struct module){module.bytes, module.size - 4}, "truncated");
 
-    /* Up to the entry point, what is left can be a valid module with nothing in it. */
+    /* The cuts start at the entry point, because a shorter prefix can be a valid empty module. */
     size_t first = (char *)memmem(module.bytes, module.size, "k\0\0\0", 4) - module.bytes;
     for (size_t size = first; size < module.size; size += 4) {
         cl_int status;

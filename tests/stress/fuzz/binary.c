@@ -1,4 +1,5 @@
-/* Damages a program binary behind a checksum that holds. What the reader accepts must be safe to launch. */
+/* Fuzzes the reader of program binaries with damaged ones whose checksum is valid. What the reader accepts
+ * must be safe to launch. */
 #include "compiler/module/binary.h"
 
 #include "compiler/module/digest.h"
@@ -32,8 +33,8 @@ static void check_kernel(const struct kernel_description *kernel, struct span by
     }
 }
 
-/* The input is a list of edits: a place in two bytes, and what goes there. A last odd byte cuts off the end.
- */
+/* The input is a list of edits, each a two-byte offset and the byte to put there. If one byte is left over,
+ * it says how much to cut off the end. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct bytes saved = {0}, log = {0};

@@ -1,4 +1,4 @@
-/* Puts any bytes where a cache entry should be, and into the record of included files that an entry holds. */
+/* Fuzzes the disk cache with arbitrary bytes as an entry, and as an entry's record of included files. */
 #include "compiler/module/cache.h"
 
 #include "base/file.h"
@@ -45,7 +45,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     enter_folder();
     check_entry((struct span){copy, size});
-    /* The record's paths stay in the fuzzer's own folder. */
+    /* Without slashes and dots, the record's paths stay in the fuzzer's own folder. */
     for (size_t i = 0; i < size; i++)
         if (copy[i] == '/' || copy[i] == '.')
             copy[i] = '_';

@@ -1,4 +1,4 @@
-/* What the fuzzers share. */
+/* Helpers that the fuzzers share. */
 #pragma once
 
 #include "base/common.h"
@@ -19,7 +19,8 @@ static inline void require(bool holds, const char *condition)
     abort();
 }
 
-/* An allocation of exactly `size` plus `extra` bytes, so that the sanitizer sees a read past it. */
+/* Copies `data` into a block of exactly `size` plus `extra` bytes, so that the sanitizer sees any read past
+ * it. */
 static inline char *exact_copy(const void *data, size_t size, size_t extra)
 {
     char *copy = calloc(1, MAX(size + extra, 1));

@@ -1,5 +1,5 @@
-/* Splits any text as build options. A refusal has a message, and Clang gets only options of the kinds
- * allowed. */
+/* Fuzzes the parser of build options. A refusal must have a message, and Clang must get only the allowed
+ * kinds of option. */
 #include "compiler/pipeline/options.h"
 
 #include "fuzz.h"

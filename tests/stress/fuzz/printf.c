@@ -1,4 +1,5 @@
-/* Formats a printf buffer that a kernel has spoilt: all of it, or only the inside of one call. */
+/* Fuzzes printf formatting with a buffer that a kernel has corrupted, either all of it or the inside of one
+ * record. */
 #include "compiler/abi/printf_record.h"
 #include "fuzz.h"
 #include "runtime/program/printf_buffer.h"
@@ -15,7 +16,8 @@ static void format(struct bytes *buffer)
     free(copy);
 }
 
-/* The first three bytes describe an argument, and the rest are its elements and the texts. */
+/* Appends a well-formed record. The first three bytes of `data` describe an argument, and the rest are its
+ * elements and the strings. */
 static void append_call(struct bytes *buffer, const uint8_t *data, size_t size)
 {
     static const char zeros[16 * sizeof(uint64_t)];

@@ -1,5 +1,5 @@
-/* gdb and perf see kernels on the CPU. The program starts itself under gdb, on a stripped copy of the
- * library. */
+/* Tests that gdb and perf see kernels on the CPU. The program starts itself under gdb, on a stripped copy of
+ * the library. */
 #include "support/support.h"
 
 #include <unistd.h>

@@ -1,4 +1,5 @@
-/* WEFT_CHECK with memory and programs that come about in other ways than the plainest. */
+/* Tests WEFT_CHECK with memory other than plain buffers, and with programs that are not simply built from
+ * source. */
 #include "support/support.h"
 
 static const char poke[] = "kernel void poke(global int *cells, int index) { cells[index] = 7; }";

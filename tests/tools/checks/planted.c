@@ -44,7 +44,8 @@ static void run_file(cl_device_type type)
     fixture_close(fixture);
 }
 
-/* Returns the report: a JSON object on each line. */
+/* Runs the kernels of a file in data/ with checks on, and returns the report, which has a JSON object on each
+ * line. */
 static char *check_file(struct fixture *fixture, const char *name, const char *level)
 {
     char *path = scratch_path(fixture, "report");
@@ -56,7 +57,7 @@ static char *check_file(struct fixture *fixture, const char *name, const char *l
     return read_file(fixture, path, NULL);
 }
 
-/* The last record for a line, which has the final count; or NULL. */
+/* Returns the report's last record for a source line, which has the final count, or NULL if there is none. */
 static char *find_record(struct fixture *fixture, const char *report, int line)
 {
     const char *key = format_text(fixture, "\"line\":%d,", line), *found = NULL;
@@ -85,7 +86,7 @@ static void assert_record(struct fixture *fixture, const char *record, char *exp
     }
 }
 
-/* Returns the number of marks. */
+/* Asserts that the report matches the "finds" comments of a file, and returns how many of those there are. */
 static int assert_findings(struct fixture *fixture, const char *name, const char *level)
 {
     const char *report = check_file(fixture, name, level);

@@ -1,4 +1,4 @@
-/* cl_weft_explain, as a program of the user's calls it. */
+/* Tests the cl_weft_explain extension as an application calls it. */
 #include "CL/cl_weft.h"
 #include "support/support.h"
 

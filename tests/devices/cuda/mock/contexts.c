@@ -1,5 +1,4 @@
-/* The mock's life in a process: its start and its exit handlers, its contexts, and the host's captures.
- */
+/* The mock's initialisation, exit handlers and contexts, and the application's stream captures. */
 #include "mock.h"
 
 #include <stdatomic.h>
@@ -26,11 +25,14 @@ static _Thread_local cu_context stack[DEEPEST_STACK];
 static _Thread_local int depth, capture_mode;
 static _Thread_local bool is_exiting;
 
-/* Tests read and write these. The last two stand for a graph that the host captures in the global mode. */
+/* Tests read and write these variables. The last two model a graph that the application captures in the
+ * global mode. */
 atomic_int mock_assembling_threads;
 atomic_bool mock_host_is_capturing, mock_capture_is_spoiled;
 
-/* ---- Start and exit. Each handler takes a while, so that a thread which goes on calling is caught. ---- */
+/* ---- Start and exit ---- */
+
+/* Each exit handler takes a while, so that a thread which goes on calling the driver is caught. */
 
 static void shut_down(void)
 {
@@ -115,7 +117,8 @@ cu_result cuThreadExchangeStreamCaptureMode(int *mode)
     return driver_state();
 }
 
-/* The real driver forbids only some calls during a capture, and does not say which. */
+/* The real driver forbids only some calls during a capture, and does not say which, so the mock forbids
+ * all. */
 cu_result context_state(void)
 {
     CU_TRY(driver_state());

@@ -114,7 +114,8 @@ static cu_result allocate(uint64_t *address, size_t size, uint64_t tag)
     return memory ? CU_SUCCESS : CU_OUT_OF_MEMORY;
 }
 
-/* Called under the lock. Returns block_count if there is none. */
+/* Returns the index of the block that holds `address`, or block_count if there is none. The caller holds the
+ * lock. */
 static size_t find_block(uint64_t address)
 {
     size_t index = 0;
@@ -179,7 +180,9 @@ cu_result cuPointerGetAttributes(unsigned count, int *attributes, void **values,
     return CU_SUCCESS;
 }
 
-/* ---- Modules. A cubin is one byte: whether the kernel traps. ---- */
+/* ---- Modules ---- */
+
+/* The mock's cubin is one byte, which says whether the kernel traps. */
 
 struct cu_linker {
     struct cu_function kernel;

@@ -9,7 +9,7 @@
 
 #include "devices/cuda/driver.h"
 
-/* With the back end's own prototypes, under the driver's names. */
+/* Declares the driver's functions with the back end's own prototypes, so that the two cannot disagree. */
 #define DECLARE(name, symbol, parameters) cu_result symbol parameters;
 CUDA_FUNCTIONS(DECLARE)
 #undef DECLARE
@@ -26,13 +26,13 @@ void require(bool condition, const char *complaint);
 
 int setting(const char *name, int fallback);
 
-/* These enclose the work of the PTX assembler, which has exit handlers of its own. */
+/* These two calls enclose the work of the PTX assembler, which has exit handlers of its own. */
 void assembler_begin(void);
 void assembler_end(void);
 
-/* Requires that the thread has a context, and gives the error that any call would get. */
+/* Aborts unless the thread has a context, and returns the error that any call in that context would get. */
 cu_result context_state(void);
 void context_fault(void);
 
-/* Whether the GPU can reach this address. */
+/* Tells whether the GPU can access this address. */
 bool is_known_memory(uint64_t address);

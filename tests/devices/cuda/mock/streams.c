@@ -1,6 +1,6 @@
-/* The mock's streams, events and graphs. A stream is as lazy as it may be: it runs only when it is asked
- * about, and only as far as the answer needs. An order that nobody asked for therefore does not come about by
- * luck. */
+/* The mock's streams, events and graphs. A stream runs as late as CUDA allows: only when it is queried or
+ * synchronised, and only as far as the answer needs. A missing dependency in the back end therefore gives a
+ * wrong result instead of working by luck. */
 #include "mock.h"
 
 #include <pthread.h>
@@ -10,7 +10,7 @@
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
-/* The first `count` operations of a stream. */
+/* A position in a stream, which is reached when its first `count` operations have run. */
 struct position {
     cu_stream stream;
     uint64_t count;
@@ -24,9 +24,9 @@ struct operation {
     struct position awaited;
 };
 
-/* Also a graph, which is a stream that never runs. */
+/* A stream. A graph is represented as a stream that never runs. */
 struct cu_stream {
-    struct operation *operations; /* those from `first` on */
+    struct operation *operations; /* The operations numbered `first` and up. */
     uint64_t first, done, count;
     unsigned questions;
     cu_stream capture;
@@ -45,7 +45,7 @@ static char *row_of(const struct cu_box *box, size_t y, size_t z)
     return (char *)((box->address & ~DEVICE_BIT) + (z * box->height + y) * box->pitch);
 }
 
-/* The host may watch the bytes of a short row arrive. */
+/* Copies a row. The host may be polling the bytes of a short row while they arrive. */
 static void copy_row(char *to, const char *from, size_t size)
 {
     if (size > 64)
@@ -107,7 +107,8 @@ static cu_result enqueue(cu_stream stream, struct operation operation)
     return result;
 }
 
-/* Every other question about what has not run is answered with "not yet". */
+/* Answers a query or a wait for `end`. Every second query about operations that have not run gets "not
+ * ready". */
 static cu_result ask(struct position end, bool is_patient)
 {
     CU_TRY(context_state());
@@ -191,7 +192,7 @@ cu_result cuMemcpy3DAsync_v2(const struct cu_box_copy *copy, cu_stream stream)
     return enqueue(stream, (struct operation){COPY, .box = *copy});
 }
 
-/* Like the driver, this reads a pageable source at once. */
+/* Like the real driver, the mock reads a pageable source before the call returns. */
 cu_result cuMemcpyAsync(uint64_t to, uint64_t from, size_t size, cu_stream stream)
 {
     require(is_known_memory(to) && is_known_memory(to + size - 1), "a copy goes to unknown memory");
@@ -216,7 +217,7 @@ cu_result cuMemsetD32Async(uint64_t to, uint32_t value, size_t count, cu_stream 
     return set(to, value, count * 4, stream);
 }
 
-/* The host may watch this word while the stream runs. */
+/* The host may poll the written word while the stream runs. */
 cu_result cuStreamWriteValue32_v2(cu_stream stream, uint64_t to, uint32_t value, unsigned flags)
 {
     if (!setting("MOCK_STREAM_WRITE", 1))
@@ -276,7 +277,7 @@ cu_result cuGraphCreate(cu_graph *graph, unsigned flags)
     return cuStreamCreate((cu_stream *)graph, 0);
 }
 
-/* A node is its place in the chain, counted from 1. */
+/* A node's handle is its position in the graph's chain, counted from 1. */
 cu_result cuGraphAddKernelNode_v2(cu_node *node, cu_graph graph, const cu_node *after, size_t count,
                                   const struct cu_launch *launch)
 {
