@@ -30,18 +30,25 @@ endfunction()
 
 weft_layer(weft_base src/base)
 add_subdirectory(compiler)
-weft_layer(weft_devices devices)
+add_subdirectory(devices)
 weft_layer(weft_runtime runtime)
 weft_layer(weft_icd icd)
 
-add_library(weft SHARED)
-target_link_libraries(weft PRIVATE weft_icd weft_runtime weft_devices weft_compiler weft_base)
-target_link_options(weft PRIVATE
-    LINKER:-Bsymbolic LINKER:-z,nodelete LINKER:-z,defs
-    LINKER:-z,pack-relative-relocs LINKER:-z,keep-text-section-prefix # loading touches fewer pages
-    LINKER:--version-script=${PROJECT_SOURCE_DIR}/icd/exports.map)
-set_target_properties(weft PROPERTIES LINK_DEPENDS ${PROJECT_SOURCE_DIR}/icd/exports.map)
-file(GENERATE OUTPUT vendors/weft.icd CONTENT "$<TARGET_FILE:weft>\n")
+# Makes an OpenCL driver with the back ends that follow `vendors`, and its ICD file in that folder.
+function(weft_driver name vendors)
+    add_library(${name} SHARED)
+    target_link_libraries(${name} PRIVATE weft_icd weft_runtime weft_devices)
+    weft_link_backends(${name} ${ARGN})
+    target_link_libraries(${name} PRIVATE weft_compiler weft_base)
+    target_link_options(${name} PRIVATE
+        LINKER:-Bsymbolic LINKER:-z,nodelete LINKER:-z,defs
+        LINKER:-z,pack-relative-relocs LINKER:-z,keep-text-section-prefix # loading touches fewer pages
+        LINKER:--version-script=${PROJECT_SOURCE_DIR}/icd/exports.map)
+    set_target_properties(${name} PROPERTIES LINK_DEPENDS ${PROJECT_SOURCE_DIR}/icd/exports.map)
+    file(GENERATE OUTPUT ${vendors}/weft.icd CONTENT "$<TARGET_FILE:${name}>\n")
+endfunction()
+
+weft_driver(weft vendors ${WEFT_ENABLED_BACKENDS})
 
 add_subdirectory(src/cli)
 

@@ -1,5 +1,9 @@
-/* What a back end gives the runtime: a table of capabilities and a table of functions. The runtime never asks
- * which back end it has. Every function may be called from any thread, with no runtime lock held. */
+/* The interface between the runtime and a back end. A back end finds devices, and gives each a table of
+ * capabilities and a table of functions. The runtime decides everything from those two tables.
+ *
+ * The runtime may call any function from any thread, and holds only blocking locks (base/mutex.h)
+ * while it does. A back end prints nothing and never ends the process: it reports a failure as a
+ * device_status. */
 #pragma once
 
 #include "base/list.h"
@@ -15,33 +19,60 @@ enum device_status {
     DEVICE_FAULT,
 };
 
-/* The info queries, the extension string and the compiler's macros all derive from this. */
+/* ---- Capabilities ---- */
+
+/* What a device may lack. The lists of extensions and OpenCL C features (common/capabilities.h), the info
+ * queries and the API's refusals all follow from these bits. */
+enum device_feature {
+    FEATURE_FP16 = 1 << 0,
+    FEATURE_FP64 = 1 << 1,
+    FEATURE_IMAGES = 1 << 2,
+    FEATURE_GENERIC_ADDRESS_SPACE = 1 << 3,
+    FEATURE_INT64_ATOMICS = 1 << 4,
+    FEATURE_FLOAT_ATOMICS = 1 << 5,
+    FEATURE_SEQ_CST_ATOMICS = 1 << 6,
+    FEATURE_ALL_DEVICES_ATOMICS = 1 << 7, /* memory_scope_all_devices */
+    FEATURE_SUB_GROUP_FORWARD_PROGRESS = 1 << 8,
+    FEATURE_KERNEL_CLOCK = 1 << 9,
+    FEATURE_USM = 1 << 10,            /* needs SVM */
+    FEATURE_PIPES = 1 << 11,          /* needs the generic address space */
+    FEATURE_DEVICE_ENQUEUE = 1 << 12, /* needs the generic address space */
+    FEATURE_NATIVE_KERNELS = 1 << 13, /* the device runs OP_CALL; needs uses_host_memory */
+    FEATURE_PCI_BUS_INFO = 1 << 14,
+};
+
 struct device_capabilities {
-    struct compiler_target target; /* with the extensions and OpenCL C features */
-    uint64_t type;                 /* CL_DEVICE_TYPE_CPU or CL_DEVICE_TYPE_GPU */
+    struct compiler_target target; /* includes the lists of extensions and OpenCL C features */
+    uint32_t features;             /* a set of enum device_feature */
+    uint64_t type;                 /* a cl_device_type */
     char name[128], vendor[64];
     uint32_t vendor_id;
     uint8_t uuid[16];
     uint32_t compute_units, clock_mhz;
     uint32_t max_local_size[3];
-    uint32_t vector_bytes; /* what the native vector widths derive from; 0 means scalar */
+    uint32_t vector_bytes; /* gives the native vector widths; 0 for a scalar device */
+
+    /* Each is a cl_device_fp_config. Those of half and double count only with their feature. */
+    uint64_t half_fp_config, single_fp_config, double_fp_config;
+
     uint64_t memory_size, max_allocation, local_memory_size, constant_buffer_size;
     uint64_t private_memory_size; /* the most for one work-item, or 0 if the device sets no limit */
+    uint64_t printf_buffer_size;  /* the MEMORY_HOST that holds the printf records of one launch */
     uint64_t cache_size;
     uint32_t cache_line_size;
-    uint64_t svm; /* cl_device_svm_capabilities */
+
+    /* A cl_device_svm_capabilities. A device may offer SVM only if its addresses lie in the address space of
+     * the process, so that `address` equals `host` wherever memory has both, and if it needs no `handle`. */
+    uint64_t svm;
+
     bool has_dedicated_local_memory;
     bool has_error_correction;
-    bool uses_host_memory;    /* a host pointer is a device address, so buffers need no second copy */
-    bool has_streams;         /* see struct work */
-    bool runs_host_functions; /* OP_CALL, and so native kernels */
+    bool uses_host_memory;   /* every host pointer is a device address, so a buffer needs no second copy */
+    bool runs_on_host_cores; /* kernels compete with the compiler and the application for processors */
+    bool has_streams;        /* see struct device_op */
     struct {
         uint32_t domain, bus, device, function;
-    } pci; /* with cl_khr_pci_bus_info */
-    struct {
-        uint32_t major, minor, registers_per_block, copy_engines;
-        bool kernel_timeout, integrated;
-    } nvidia; /* with cl_nv_device_attribute_query */
+    } pci; /* with FEATURE_PCI_BUS_INFO */
 };
 
 /* Each back end embeds this in its own structure. */
@@ -50,30 +81,59 @@ struct device {
     struct device_capabilities capabilities;
 };
 
-struct device_stream;    /* orders the work of one queue */
+struct device_stream;    /* orders the ops of one queue */
 struct device_program;   /* a module's variants on one device */
-struct device_recording; /* a sequence of work, made ready to run many times */
+struct device_recording; /* a sequence of ops, made ready to run many times */
+
+/* ---- Memory ---- */
 
 enum { MEMORY_ALIGNMENT = 128 };
 
 enum memory_kind {
-    MEMORY_DEVICE, /* for kernels and copies only, unless the device uses host memory */
-    MEMORY_HOST,   /* host memory that kernels can address and copies reach at full speed */
-    MEMORY_SHARED, /* one address for the host and the device, moved to whichever uses it */
+    MEMORY_DEVICE, /* for kernels and copies; the host cannot reach it unless the device uses host memory */
+    MEMORY_HOST,   /* coherent host memory that kernels can address and that copies reach at full speed */
+    MEMORY_SHARED, /* moves to whichever of the host and the device uses it; only on a device with SVM */
 };
 
-/* The host's view of an address of MEMORY_HOST or MEMORY_SHARED. */
+/* The three names of one allocation. They need not have anything in common. */
+struct device_memory {
+    uint64_t address; /* where kernels find it */
+    void *host;       /* where the host finds it, or NULL if the host cannot reach it */
+    void *handle;     /* whatever else the back end needs to copy or free it, or NULL */
+};
+
+/* Describes host memory that the device did not allocate, such as the application's. It has no handle, and
+ * kernels can use its address only if the device uses host memory or the memory is SVM. */
+static inline struct device_memory device_memory_at(const void *pointer)
+{
+    return (struct device_memory){.address = (uintptr_t)pointer, .host = (void *)pointer};
+}
+
+/* Converts an address of a device whose addresses lie in the address space of the process. */
 static inline void *host_pointer_at(uint64_t address)
 {
     return (void *)(uintptr_t)address; /* NOLINT(performance-no-int-to-ptr) */
 }
 
-/* A box of bytes. Rows are contiguous. */
+/* Rows and slices of bytes that start at an offset into some memory. Each row is contiguous. */
 struct memory_region {
-    uint64_t address;
+    struct device_memory memory;
+    uint64_t offset;
     uint64_t row_pitch, slice_pitch;
-    bool on_host; /* any host pointer, MEMORY_HOST and MEMORY_SHARED included; otherwise MEMORY_DEVICE */
 };
+
+static inline uint64_t region_address(const struct memory_region *region)
+{
+    return region->memory.address + region->offset;
+}
+
+/* Returns NULL if the host cannot reach the region. */
+static inline char *region_host(const struct memory_region *region)
+{
+    return region->memory.host ? (char *)region->memory.host + region->offset : NULL;
+}
+
+/* ---- Ops ---- */
 
 struct copy_op {
     struct memory_region from, to;
@@ -93,11 +153,11 @@ struct launch_op {
     struct launch_header *block; /* kernel->block_size bytes; the back end may change the header */
     uint64_t dynamic_local_size;
     uint64_t exclusive_arguments; /* as in struct specialization */
-    uint64_t buffer_bytes;        /* of all arguments together */
+    uint64_t buffer_bytes;        /* the total size of the memory that the arguments point to */
     bool small_buffers;           /* as in struct specialization */
-    bool flush_denormals;         /* the module asks for it */
-    const void *default_queue;    /* of a kernel that enqueues; only a name, or NULL */
-    void *variant;                /* the back end's, from prepare_launch; valid as long as the program */
+    bool flush_denormals;         /* the module was built with -cl-denorms-are-zero */
+    const void *default_queue;    /* identifies the default device queue of a kernel that enqueues, or NULL */
+    void *variant;                /* set by prepare_launch, and valid as long as the program */
 };
 
 struct call_op {
@@ -107,10 +167,10 @@ struct call_op {
 
 enum op_kind { OP_NOTHING, OP_COPY, OP_FILL, OP_LAUNCH, OP_CALL, OP_REPLAY };
 
-/* One step for a device. The runtime keeps it, and all that it points to, alive until `finish`.
+/* One thing for a device to do. The runtime keeps the op, and all that it points to, alive until `finish`.
  *
- * A device without streams is given work only when its predecessors are complete. A device with streams runs
- * and finishes the work of one stream in the order of submission, so it is given work as soon as the
+ * A device without streams is given an op only when its predecessors are complete. A device with streams runs
+ * and finishes the ops of one stream in the order of submission, so it is given an op as soon as the
  * predecessors are submitted to the same stream, or to one that `order_streams` has put before it. */
 struct device_op {
     enum op_kind kind;
@@ -122,106 +182,158 @@ struct device_op {
         struct device_recording *recording;
     };
     struct device_stream *stream;
-    bool is_blocking; /* the submitting thread will wait for it at once, so it may as well do it */
-    bool needs_completion_signal; /* its own end can be seen; otherwise it may be reported a little late, with
-                                     later work */
-    bool timed;                   /* asks for `started` and `ended`, on the scale of clock_now */
 
-    /* The submitting thread is inside the call that enqueues this work, so it keeps the device alive and may
-     * wait next. The work may be held back for a moment, or until `wait_and_run` or `flush`. */
+    /* The submitting thread will wait for the op at once, so the back end may run it on that thread. */
+    bool is_blocking;
+
+    /* Something can observe when this op ends. Otherwise its end may be reported with that of a later op. */
+    bool needs_completion_signal;
+
+    /* The back end must set `started` and `ended`, on the scale of clock_now. */
+    bool timed;
+
+    /* The submitting thread is inside the call that enqueues this op, so it keeps the device alive and may
+     * wait next. The back end may defer the op for a moment, or until `wait_and_run` or `flush`. */
     bool deferrable;
+
     uint64_t started, ended;
 
-    /* Called once, on any thread, perhaps before `submit` returns, with no back-end lock held. It may submit.
-     * `message` explains a failure. */
+    /* The back end calls this once, on any thread, perhaps before `submit` returns. It holds no lock then,
+     * because `finish` may submit more ops. `message` explains a failure. */
     void (*finish)(struct device_op *op, enum device_status status, const char *message);
 
-    /* The back end's, between `submit` and `finish`. */
+    /* These belong to the back end between `submit` and `finish`. */
     struct list link;
     alignas(16) char scratch[96];
 };
+
+/* ---- Functions ---- */
 
 struct kernel_limits {
     uint32_t max_group_size, preferred_group_multiple;
     uint64_t private_size;
 };
 
-/* What a GPU's own assembler makes of a kernel's code. Sizes are in bytes. */
+/* A request to compile a kernel for `weft explain`. */
+struct explain_query {
+    struct module *module;
+    const struct kernel_description *kernel;
+    struct specialization specialization; /* what a typical launch allows on any device */
+    uint32_t width; /* the work-items per vector that the user asks for, or 0 to let the compiler choose */
+};
+
+/* The numbers of cl_explanation_weft. Those that do not apply to the device are 0. */
 struct code_resources {
-    uint32_t registers, spilled_size; /* per thread */
+    uint32_t width, lane_dimension;
+    uint64_t private_size;            /* the bytes of a work-item's variables that stay in memory */
+    uint32_t registers, spilled_size; /* per work-item */
     uint32_t group_size;
     uint32_t resident_threads, most_resident_threads; /* per compute unit; their ratio is the occupancy */
 };
 
-/* Functions that take a log say there why they failed. */
-struct device_functions {
-    /* Addresses are multiples of MEMORY_ALIGNMENT. `free` is given memory that no unfinished work uses. */
-    enum device_status (*allocate)(struct device *, enum memory_kind, uint64_t size, uint64_t *address);
-    void (*free)(struct device *, enum memory_kind, uint64_t size, uint64_t address);
+enum { DEVICE_INFO_CAPACITY = 256 };
 
-    /* All but `flush` are NULL on a device without streams. Work finishes with no further call; after
-     * `flush`, all that was submitted to the stream is reported promptly. `order_streams` holds the later
-     * work of `second` until the work so far of `first` is done. A stream is destroyed once it is idle,
-     * perhaps from inside a `finish`. */
+/* A function is required unless its comment says when it is NULL. One that takes a log says there why it
+ * failed. */
+struct device_functions {
+    /* Both the address and the host pointer are multiples of MEMORY_ALIGNMENT. `free` is given the same kind
+     * and size, once no unfinished op uses the memory. */
+    enum device_status (*allocate)(struct device *, enum memory_kind, uint64_t size, struct device_memory *);
+    void (*free)(struct device *, enum memory_kind, uint64_t size, struct device_memory);
+
+    /* Whether this device can use the MEMORY_HOST and MEMORY_SHARED of `other` as if it had allocated them.
+     * `other` may belong to any back end. NULL means never; such memory is then described as by
+     * device_memory_at. The runtime does not ask a device that uses host memory. */
+    bool (*can_access_host_memory_of)(const struct device *, const struct device *other);
+
+    /* These are NULL on a device without streams. `order_streams` makes the later ops of `second` wait for
+     * the ops that `first` has now. A stream is destroyed once it is idle, perhaps from inside a `finish`. */
     enum device_status (*create_stream)(struct device *, struct device_stream **);
     void (*destroy_stream)(struct device *, struct device_stream *);
     void (*order_streams)(struct device *, struct device_stream *first, struct device_stream *second);
+
+    /* An op finishes with no further call. After `flush`, all ops that were submitted to the stream start and
+     * are reported promptly. */
+    void (*submit)(struct device *, struct device_op *);
     void (*flush)(struct device *, struct device_stream *);
 
-    void (*submit)(struct device *, struct device_op *);
-
-    /* Lends a waiting thread to the device, to run its work or to poll the stream. Returns once `is_done`
-     * says so, or when the thread had better sleep. What was submitted to the stream then counts as flushed.
-     */
+    /* Lets a waiting thread run the device's ops or poll the stream. Returns once `is_done` says so, or when
+     * the thread had better sleep. The stream then counts as flushed. */
     void (*wait_and_run)(struct device *, struct device_stream *, bool (*is_done)(void *), void *argument);
 
-    /* Retains the module, which is an executable. Compiles nothing yet. */
+    /* Retains the module, which is an executable, and compiles nothing yet. */
     enum device_status (*create_program)(struct device *, struct module *, struct device_program **);
     void (*destroy_program)(struct device *, struct device_program *);
 
-    /* The answers hold for every variant. */
+    /* Gives limits that hold for every variant of the kernel. */
     enum device_status (*kernel_limits)(struct device *, struct device_program *,
                                         const struct kernel_description *, struct kernel_limits *,
                                         struct bytes *log);
 
-    /* NULL on a CPU. With a group size of 0 the back end takes the one that it likes best. */
-    enum device_status (*code_resources)(struct device *, const struct kernel_description *,
-                                         const struct kernel_code *, uint32_t group_size,
-                                         struct code_resources *, struct bytes *log);
-
-    /* Sets enqueued_local_size from dimensions and global_size. It divides the global size if the kernel
-     * observes groups. */
+    /* Sets enqueued_local_size from dimensions and global_size. The size divides the global size if the
+     * kernel observes groups. */
     enum device_status (*choose_local_size)(struct device *, const struct launch_op *, struct bytes *log);
 
-    /* Picks the variant, and compiles it if need be; called at enqueue. The block has the range, the enqueued
-     * local size and every slot but the addresses, which the runtime writes before `submit`. The back end
-     * derives the rest of the header: group_count, local_size and the pieces. */
+    /* Picks the variant at enqueue, and compiles it if need be. The block has the range, the enqueued local
+     * size and every argument; only the printf buffer and the check report are added later. The back end
+     * derives the rest of the header: group_count, local_size and the sub-ranges. */
     enum device_status (*prepare_launch)(struct device *, struct launch_op *, struct bytes *log);
 
-    /* Both NULL if the device gains nothing by it. Makes one step, for OP_REPLAY, of copies, fills and
-     * launches that run in order. They outlive the recording. After a failure they are submitted one by one.
-     */
+    /* Compiles a kernel with compiler_explain as the device would for a typical launch, and describes the
+     * code. The resources start zeroed, and the caller frees the explanation even after a failure. */
+    enum device_status (*explain)(struct device *, struct explain_query, struct explanation *,
+                                  struct code_resources *, struct bytes *log);
+
+    /* Answers a clGetDeviceInfo query of one of the back end's own extensions. Returns the size of the
+     * answer, or 0 for a name that it does not know. NULL if there are no such queries. */
+    size_t (*get_info)(struct device *, uint32_t name, char value[DEVICE_INFO_CAPACITY]);
+
+    /* Makes a recording for OP_REPLAY from copies, fills and launches that run in order and outlive it. If
+     * that fails, the runtime submits them one by one. Both are NULL if the device gains nothing by it. */
     enum device_status (*record)(struct device *, struct device_op *const *ops, size_t count,
                                  struct device_recording **);
     void (*destroy_recording)(struct device *, struct device_recording *);
 
-    /* Whether this is a forked child, which cannot use the device. NULL if a child always can. */
+    /* Whether this process is a forked child that cannot use the device. NULL if a child always can. */
     bool (*is_unusable_after_fork)(struct device *);
 
-    /* NULL if the device cannot be divided. A part has compute units [first, first + count) of its parent,
-     * and shares its memory and programs. */
+    /* A sub-device has the compute units [first, first + count) of its parent, and shares the parent's memory
+     * and programs. Both are NULL if the device cannot be divided. */
     enum device_status (*create_sub_device)(struct device *, uint32_t first, uint32_t count,
                                             struct device **);
     void (*destroy_sub_device)(struct device *);
 };
 
+static inline enum device_status device_status_from_compiler(enum compiler_status status)
+{
+    switch (status) {
+    case COMPILER_OK:        return DEVICE_OK;
+    case COMPILER_NO_MEMORY: return DEVICE_NO_HOST_MEMORY;
+    default:                 return DEVICE_NO_RESOURCES;
+    }
+}
+
+/* ---- Back ends ---- */
+
+/* The folder devices/NAME/ defines one of these as NAME_backend. */
+struct backend {
+    uint64_t type;     /* the cl_device_type of its devices */
+    uint32_t features; /* those that every one of its devices has */
+
+    /* Stores at most `capacity` devices, which last as long as the process, and returns how many. Appends a
+     * line to `unavailable_reasons` for each device or driver that cannot be used. Starts no thread. */
+    size_t (*discover)(struct device **found, size_t capacity, struct bytes *unavailable_reasons);
+};
+
+/* The back ends of this build, ending with NULL. CMake generates the list from WEFT_BACKENDS. */
+extern const struct backend *const backends[];
+
 enum { MAX_DEVICES = 32 };
 
-/* What every device has. Loaders ask for it in every process that uses OpenCL, so it needs no discovery. */
-extern const struct capability devices_common_extensions[];
+/* Finds the devices of the back ends whose type is among `types`, CPUs last, and returns how many. The other
+ * back ends load no driver. The runtime calls this once. */
+size_t devices_discover(struct device *found[MAX_DEVICES], uint64_t types, struct bytes *unavailable_reasons);
 
-/* Finds the devices of all back ends, GPUs first, and returns how many. Each reason for a missing one is a
- * line of `unavailable_reasons`. Without `wants_gpus`, no GPU's driver is loaded. Starts no thread. Called
- * once. */
-size_t devices_discover(struct device *found[MAX_DEVICES], bool wants_gpus,
-                        struct bytes *unavailable_reasons);
+/* The extensions that every device of every back end has. Loaders ask for them in each process that uses
+ * OpenCL, so the answer needs no discovery. */
+const struct capability *devices_common_extensions(void);

@@ -143,6 +143,7 @@ static cl_int validate_and_create(struct image_request request, cl_mem *image)
     struct image_shape shape;
 
     TRY(validate_object(request.context, OBJECT_CONTEXT));
+    TRY(validate_context_feature(request.context, FEATURE_IMAGES, "images"));
     if (memory->properties && memory->properties[0])
         return refuse(request.context, CL_INVALID_PROPERTY, "0x%lx is not a property of images",
                       memory->properties[0]);
@@ -236,7 +237,9 @@ cl_int clGetSupportedImageFormats(cl_context context, cl_mem_flags flags, cl_mem
     if (image_formats && !num_entries)
         return refuse(context, CL_INVALID_VALUE, "image_formats is given, but num_entries is 0");
 
-    cl_uint count = image_format_list(image_type, image_formats, image_formats ? num_entries : 0);
+    cl_uint count = context_has(context, FEATURE_IMAGES)
+                        ? image_format_list(image_type, image_formats, image_formats ? num_entries : 0)
+                        : 0;
     if (num_image_formats)
         *num_image_formats = count;
     return CL_SUCCESS;

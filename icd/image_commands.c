@@ -26,6 +26,7 @@ static cl_int open_window(cl_command_queue queue, cl_mem memory, const size_t *o
     TRY(validate_memory(queue, memory));
     if (!image)
         return refuse(queue->context, CL_INVALID_MEM_OBJECT, "the memory object is not an image");
+    TRY(validate_queue_feature(queue, FEATURE_IMAGES, "images"));
     if (!origin || !region)
         return refuse(queue->context, CL_INVALID_VALUE, "the origin or the region is NULL");
 

@@ -285,6 +285,7 @@ cl_int clSetKernelArgMemPointerINTEL(cl_kernel kernel, cl_uint arg_index, const 
     API_ENTRY();
     struct slot slot;
     TRY(find_slot(kernel, arg_index, &slot));
+    TRY(validate_context_feature(kernel->context, FEATURE_USM, "unified shared memory"));
     return set_address(slot, (uintptr_t)arg_value, CL_INVALID_ARG_VALUE);
 }
 
@@ -340,10 +341,12 @@ cl_int set_kernel_exec_info(cl_kernel kernel, cl_kernel_exec_info param_name, si
         TRY(read_switch(kernel, param_value_size, param_value, &is_on));
         return is_on ? validate_has_svm(kernel->context, CL_DEVICE_SVM_FINE_GRAIN_SYSTEM) : CL_SUCCESS;
     case CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL:
+        TRY(validate_context_feature(kernel->context, FEATURE_USM, "unified shared memory"));
         return validate_pointer_list(kernel, param_value_size, param_value);
     case CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL:
     case CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL:
     case CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL:
+        TRY(validate_context_feature(kernel->context, FEATURE_USM, "unified shared memory"));
         return read_switch(kernel, param_value_size, param_value, &is_on);
     case CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT:
         return set_device_pointers(kernel, param_value_size, param_value);

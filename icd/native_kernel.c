@@ -5,7 +5,7 @@
 static cl_int validate_call(cl_command_queue queue, const struct native_call *call)
 {
     cl_context context = queue->context;
-    if (!device_capabilities(queue->device)->runs_host_functions)
+    if (!device_has(queue->device, FEATURE_NATIVE_KERNELS))
         return refuse(context, CL_INVALID_OPERATION, "the device cannot run native kernels");
     if (!call->function)
         return refuse(context, CL_INVALID_VALUE, "the function is NULL");

@@ -3,20 +3,13 @@
 
 #include "icd/info.h"
 
-static cl_int validate_has_pipes(cl_context context)
-{
-    if (!context_has(context, "__opencl_c_pipes"))
-        return refuse(context, CL_INVALID_OPERATION, "no device of the context has pipes");
-    return CL_SUCCESS;
-}
-
 static cl_int create_pipe(cl_context context, cl_mem_flags flags, cl_uint packet_size, cl_uint capacity,
                           const cl_pipe_properties *properties, struct pipe **pipe)
 {
     cl_mem_flags allowed = CL_MEM_READ_WRITE | CL_MEM_HOST_NO_ACCESS;
 
     TRY(validate_object(context, OBJECT_CONTEXT));
-    TRY(validate_has_pipes(context));
+    TRY(validate_context_feature(context, FEATURE_PIPES, "pipes"));
     if (flags & ~allowed)
         return refuse(context, CL_INVALID_VALUE,
                       "a pipe takes only CL_MEM_READ_WRITE and CL_MEM_HOST_NO_ACCESS");

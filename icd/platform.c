@@ -35,14 +35,15 @@ cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info param_name, s
 
     struct info out = {NULL, param_value_size, param_value, param_value_size_ret};
     switch (param_name) {
-    case CL_PLATFORM_PROFILE:                 return info_text(out, "FULL_PROFILE");
-    case CL_PLATFORM_VERSION:                 return info_version_text(out, "OpenCL", OPENCL_VERSION);
-    case CL_PLATFORM_NUMERIC_VERSION:         return info_uint(out, OPENCL_VERSION);
+    case CL_PLATFORM_PROFILE:         return info_text(out, "FULL_PROFILE");
+    case CL_PLATFORM_VERSION:         return info_version_text(out, "OpenCL", OPENCL_VERSION);
+    case CL_PLATFORM_NUMERIC_VERSION: return info_uint(out, OPENCL_VERSION);
     case CL_PLATFORM_NAME:
-    case CL_PLATFORM_VENDOR:                  return info_text(out, "Weft");
-    case CL_PLATFORM_EXTENSIONS:              return info_names(out, devices_common_extensions);
-    case CL_PLATFORM_EXTENSIONS_WITH_VERSION: return info_names_with_versions(out, devices_common_extensions);
-    case CL_PLATFORM_HOST_TIMER_RESOLUTION:   return info_ulong(out, 1);
+    case CL_PLATFORM_VENDOR:          return info_text(out, "Weft");
+    case CL_PLATFORM_EXTENSIONS:      return info_names(out, devices_common_extensions());
+    case CL_PLATFORM_EXTENSIONS_WITH_VERSION:
+        return info_names_with_versions(out, devices_common_extensions());
+    case CL_PLATFORM_HOST_TIMER_RESOLUTION: return info_ulong(out, 1);
     case CL_PLATFORM_ABSENCES_WEFT:
         return info_text(out, bytes_text(&platform_with_devices()->unavailable_reasons));
     case CL_PLATFORM_ICD_SUFFIX_KHR: return info_text(out, "WEFT");

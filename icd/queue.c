@@ -36,7 +36,7 @@ static cl_int create_with_properties(cl_context context, cl_device_id device,
     if (!(settings.modes & CL_QUEUE_ON_DEVICE))
         return known[1].is_given ? refuse(context, CL_INVALID_VALUE, "only a device queue has a size")
                                  : queue_create(context, device, &settings, queue);
-    if (!device_has(device, "__opencl_c_device_enqueue"))
+    if (!device_has(device, FEATURE_DEVICE_ENQUEUE))
         return refuse(context, CL_INVALID_QUEUE_PROPERTIES, "the device has no device queues");
     if (settings.size > DEVICE_QUEUE_MAX_SIZE)
         return refuse(context, CL_INVALID_VALUE, "a device queue has at most %d bytes",
@@ -94,7 +94,7 @@ cl_int clSetDefaultDeviceCommandQueue(cl_context context, cl_device_id device, c
     API_ENTRY();
     TRY(validate_object(context, OBJECT_CONTEXT));
     TRY(validate_context_device(context, device));
-    if (!device_has(device, "__opencl_c_device_enqueue"))
+    if (!device_has(device, FEATURE_DEVICE_ENQUEUE))
         return refuse(context, CL_INVALID_OPERATION, "the device has no device queues");
     TRY(validate_object(command_queue, OBJECT_QUEUE));
     if (!(command_queue->properties & CL_QUEUE_ON_DEVICE) || command_queue->context != context ||

@@ -7,6 +7,7 @@
 static cl_int create_from_values(cl_context context, struct sampler_settings settings, cl_sampler *sampler)
 {
     TRY(validate_object(context, OBJECT_CONTEXT));
+    TRY(validate_context_feature(context, FEATURE_IMAGES, "images"));
     if (settings.is_normalized > CL_TRUE)
         return refuse(context, CL_INVALID_VALUE, "normalized_coords is neither CL_TRUE nor CL_FALSE");
     if (settings.addressing < CL_ADDRESS_NONE || settings.addressing > CL_ADDRESS_MIRRORED_REPEAT)

@@ -8,6 +8,14 @@
 
 enum { MAX_ALIGNMENT = 1 << 21 };
 
+static cl_int validate_has_svm(cl_command_queue queue)
+{
+    if (!device_capabilities(queue->device)->svm)
+        return refuse(queue->context, CL_INVALID_OPERATION,
+                      "the queue's device has no shared virtual memory");
+    return CL_SUCCESS;
+}
+
 static cl_int allocate(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment,
                        void **pointer)
 {
@@ -54,6 +62,7 @@ cl_int clEnqueueSVMFree(cl_command_queue command_queue, cl_uint num_svm_pointers
     API_ENTRY();
     struct event_list waits = {event_wait_list, num_events_in_wait_list};
     TRY(validate_enqueue(command_queue, waits));
+    TRY(validate_has_svm(command_queue));
     TRY(validate_list(command_queue->context, CL_INVALID_VALUE, "svm_pointers", (void *)svm_pointers,
                       num_svm_pointers));
 
@@ -65,6 +74,7 @@ cl_int clEnqueueSVMFree(cl_command_queue command_queue, cl_uint num_svm_pointers
 cl_int build_copy_pointer(cl_command_queue queue, void *to, const void *from, size_t size,
                           struct operation **operation)
 {
+    TRY(validate_has_svm(queue));
     TRY(validate_pointer_range(queue->context, to, size));
     TRY(validate_pointer_range(queue->context, from, size));
     if ((uintptr_t)to - (uintptr_t)from < size || (uintptr_t)from - (uintptr_t)to < size)
@@ -94,6 +104,7 @@ cl_int clEnqueueSVMMemcpy(cl_command_queue command_queue, cl_bool blocking_copy,
 cl_int build_fill_pointer(cl_command_queue queue, void *pointer, const void *pattern, size_t pattern_size,
                           size_t size, struct operation **operation)
 {
+    TRY(validate_has_svm(queue));
     TRY(validate_pointer_range(queue->context, pointer, size));
     TRY(validate_pattern(queue->context, pattern, pattern_size, (uintptr_t)pointer, size));
     return transfer_fill(queue, memory_ref_at(pointer), extent_linear(size), pattern, pattern_size,
@@ -126,6 +137,7 @@ cl_int clEnqueueSVMMap(cl_command_queue command_queue, cl_bool blocking_map, cl_
     API_ENTRY();
     struct event_list waits = {event_wait_list, num_events_in_wait_list};
     TRY(validate_enqueue(command_queue, waits));
+    TRY(validate_has_svm(command_queue));
     TRY(validate_pointer_range(command_queue->context, svm_ptr, size));
     TRY(validate_map_flags_alone(command_queue->context, flags));
     if (!size)
@@ -139,6 +151,7 @@ cl_int clEnqueueSVMUnmap(cl_command_queue command_queue, void *svm_ptr, cl_uint 
     API_ENTRY();
     struct event_list waits = {event_wait_list, num_events_in_wait_list};
     TRY(validate_enqueue(command_queue, waits));
+    TRY(validate_has_svm(command_queue));
     TRY(validate_pointer_range(command_queue->context, svm_ptr, 0));
     return queue_submit(command_queue, CL_COMMAND_SVM_UNMAP, NULL, waits, false, event);
 }
@@ -151,6 +164,7 @@ cl_int clEnqueueSVMMigrateMem(cl_command_queue command_queue, cl_uint num_svm_po
     API_ENTRY();
     struct event_list waits = {event_wait_list, num_events_in_wait_list};
     TRY(validate_enqueue(command_queue, waits));
+    TRY(validate_has_svm(command_queue));
     if (!num_svm_pointers || !svm_pointers)
         return refuse(command_queue->context, CL_INVALID_VALUE, "no pointer is given");
     for (cl_uint i = 0; i < num_svm_pointers; i++)

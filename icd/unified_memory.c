@@ -5,6 +5,12 @@
 
 #define PLACEMENTS (CL_MEM_ALLOC_INITIAL_PLACEMENT_DEVICE_INTEL | CL_MEM_ALLOC_INITIAL_PLACEMENT_HOST_INTEL)
 
+static cl_int validate_usm_queue(cl_command_queue queue)
+{
+    TRY(validate_queue(queue));
+    return validate_queue_feature(queue, FEATURE_USM, "unified shared memory");
+}
+
 static cl_int read_flags(cl_context context, const cl_mem_properties_intel *properties,
                          struct allocation *request)
 {
@@ -26,6 +32,9 @@ static cl_int validate_and_allocate(cl_context context, struct allocation reques
     TRY(validate_object(context, OBJECT_CONTEXT));
     if (device || request.kind == MEMORY_DEVICE)
         TRY(validate_context_device(context, device));
+    TRY(validate_context_feature(context, FEATURE_USM, "unified shared memory"));
+    if (device && !device_has(device, FEATURE_USM))
+        return refuse(context, CL_INVALID_OPERATION, "the device has no unified shared memory");
     if (alignment && (!is_power_of_two(alignment) || alignment > MEMORY_ALIGNMENT))
         return refuse(context, CL_INVALID_VALUE, "an alignment is a power of two up to %d, not %u",
                       MEMORY_ALIGNMENT, alignment);
@@ -134,6 +143,7 @@ cl_int clEnqueueMemFillINTEL(cl_command_queue command_queue, void *dst_ptr, cons
                              const cl_event *event_wait_list, cl_event *event)
 {
     API_ENTRY();
+    TRY(validate_usm_queue(command_queue));
     struct event_list waits = {event_wait_list, num_events_in_wait_list};
     return enqueue_fill_pointer(command_queue, CL_COMMAND_MEMFILL_INTEL, dst_ptr, pattern, pattern_size, size,
                                 waits, event);
@@ -143,6 +153,7 @@ cl_int clEnqueueMemsetINTEL(cl_command_queue command_queue, void *dst_ptr, cl_in
                             cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)
 {
     API_ENTRY();
+    TRY(validate_usm_queue(command_queue));
     struct event_list waits = {event_wait_list, num_events_in_wait_list};
     cl_uchar byte = value;
     return enqueue_fill_pointer(command_queue, CL_COMMAND_MEMFILL_INTEL, dst_ptr, &byte, 1, size, waits,
@@ -154,6 +165,7 @@ cl_int clEnqueueMemcpyINTEL(cl_command_queue command_queue, cl_bool blocking, vo
                             const cl_event *event_wait_list, cl_event *event)
 {
     API_ENTRY();
+    TRY(validate_usm_queue(command_queue));
     struct event_list waits = {event_wait_list, num_events_in_wait_list};
     return enqueue_copy_pointer(command_queue, CL_COMMAND_MEMCPY_INTEL, dst_ptr, src_ptr, size, waits,
                                 blocking, event);
@@ -165,6 +177,7 @@ cl_int clEnqueueMigrateMemINTEL(cl_command_queue command_queue, const void *ptr,
                                 const cl_event *event_wait_list, cl_event *event)
 {
     API_ENTRY();
+    TRY(validate_usm_queue(command_queue));
     struct event_list waits = {event_wait_list, num_events_in_wait_list};
     TRY(validate_enqueue(command_queue, waits));
     TRY(validate_pointer_range(command_queue->context, ptr, size));
@@ -177,6 +190,7 @@ cl_int clEnqueueMemAdviseINTEL(cl_command_queue command_queue, const void *ptr, 
                                const cl_event *event_wait_list, cl_event *event)
 {
     API_ENTRY();
+    TRY(validate_usm_queue(command_queue));
     struct event_list waits = {event_wait_list, num_events_in_wait_list};
     TRY(validate_enqueue(command_queue, waits));
     TRY(validate_pointer_range(command_queue->context, ptr, size));

@@ -68,6 +68,20 @@ cl_int validate_context_device(cl_context context, cl_device_id device)
 
 /* ---- Commands ---- */
 
+cl_int validate_queue_feature(cl_command_queue queue, uint32_t feature, const char *name)
+{
+    if (!device_has(queue->device, feature))
+        return refuse(queue->context, CL_INVALID_OPERATION, "the queue's device has no %s", name);
+    return CL_SUCCESS;
+}
+
+cl_int validate_context_feature(cl_context context, uint32_t feature, const char *name)
+{
+    if (!context_has(context, feature))
+        return refuse(context, CL_INVALID_OPERATION, "no device of the context has %s", name);
+    return CL_SUCCESS;
+}
+
 cl_int validate_queue(cl_command_queue queue)
 {
     TRY(validate_object(queue, OBJECT_QUEUE));

@@ -46,6 +46,11 @@ cl_int validate_platform(cl_platform_id platform);
 /* A device of the context, or a part of one. */
 cl_int validate_context_device(cl_context context, cl_device_id device);
 
+/* That the queue's device, or any device of the context, has an optional feature; CL_INVALID_OPERATION
+ * otherwise. `feature` is an enum device_feature, and `name` is what the message calls it. */
+cl_int validate_queue_feature(cl_command_queue queue, uint32_t feature, const char *name);
+cl_int validate_context_feature(cl_context context, uint32_t feature, const char *name);
+
 /* A queue that the host can enqueue to. */
 cl_int validate_queue(cl_command_queue queue);
 

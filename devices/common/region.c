@@ -44,8 +44,8 @@ struct copy_op region_cell(const struct region_grid *grid, uint64_t index)
         uint64_t start = index % grid->counts[d] * grid->cell[d];
         index /= grid->counts[d];
         cell.size[d] = MIN(grid->cell[d], cell.size[d] - start);
-        cell.from.address += start * from_steps[d];
-        cell.to.address += start * to_steps[d];
+        cell.from.offset += start * from_steps[d];
+        cell.to.offset += start * to_steps[d];
     }
     return cell;
 }
@@ -83,7 +83,7 @@ static void walk_on(struct walk *walk)
 static char *place_in(const struct memory_region *box, const struct walk *walk)
 {
     const uint64_t *at = walk->position;
-    return host_pointer_at(box->address + at[0] + at[1] * box->row_pitch + at[2] * box->slice_pitch);
+    return region_host(box) + at[0] + at[1] * box->row_pitch + at[2] * box->slice_pitch;
 }
 
 void region_copy(const struct copy_op *copy, uint64_t start, uint64_t end, bool bypass_cache)

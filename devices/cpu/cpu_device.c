@@ -23,9 +23,15 @@ enum { MAX_GROUP_SIZE = 4096, LOCAL_MEMORY_SIZE = 256 << 10, CONSTANT_BUFFER_SIZ
 /* A transfer this short is made by the thread that submits it, without a seat. */
 enum { TRIVIAL_NANOSECONDS = 1000 };
 
-static const struct capability extensions[] = {COMMON_EXTENSIONS, {NULL, 0}};
-static const struct capability features[] = {
-    COMMON_FEATURES, FEATURE(pipes), FEATURE(device_enqueue), {NULL, 0}};
+/* A printf buffer is ordinary memory, which costs nothing until it is touched. */
+enum { PRINTF_BUFFER_SIZE = 64 << 20 };
+
+enum {
+    CPU_FEATURES = FEATURE_FP16 | FEATURE_FP64 | FEATURE_IMAGES | FEATURE_GENERIC_ADDRESS_SPACE |
+                   FEATURE_INT64_ATOMICS | FEATURE_FLOAT_ATOMICS | FEATURE_SEQ_CST_ATOMICS |
+                   FEATURE_ALL_DEVICES_ATOMICS | FEATURE_SUB_GROUP_FORWARD_PROGRESS | FEATURE_KERNEL_CLOCK |
+                   FEATURE_USM | FEATURE_PIPES | FEATURE_DEVICE_ENQUEUE | FEATURE_NATIVE_KERNELS,
+};
 
 struct cpu_device {
     struct device device;
@@ -76,17 +82,18 @@ static struct thread_pool *pool_of(struct device *device)
 /* ---- Memory ---- */
 
 static enum device_status allocate(struct device *device, enum memory_kind kind, uint64_t size,
-                                   uint64_t *address)
+                                   struct device_memory *memory)
 {
     (void)device, (void)kind;
-    *address = (uintptr_t)cpu_memory_allocate(size);
-    return *address ? DEVICE_OK : DEVICE_NO_MEMORY;
+    *memory = device_memory_at(cpu_memory_allocate(size));
+    return memory->host ? DEVICE_OK : DEVICE_NO_MEMORY;
 }
 
-static void free_memory(struct device *device, enum memory_kind kind, uint64_t size, uint64_t address)
+static void free_memory(struct device *device, enum memory_kind kind, uint64_t size,
+                        struct device_memory memory)
 {
     (void)device, (void)kind;
-    cpu_memory_free(host_pointer_at(address), size);
+    cpu_memory_free(memory.host, size);
 }
 
 /* ---- Work ---- */
@@ -230,6 +237,7 @@ static const struct device_functions functions = {
     .kernel_limits = cpu_kernel_limits,
     .choose_local_size = cpu_choose_local_size,
     .prepare_launch = cpu_prepare_launch,
+    .explain = cpu_explain,
     .create_sub_device = create_sub_device,
     .destroy_sub_device = destroy_sub_device,
 };
@@ -242,35 +250,55 @@ static void derive_uuid(struct device_capabilities *capabilities)
         capabilities->uuid[8 + i % 8] = capabilities->uuid[8 + i % 8] * 31 + capabilities->name[i];
 }
 
-struct device *cpu_discover(void)
+static struct cpu_device root;
+
+static void create_root(void)
 {
-    static struct cpu_device cpu;
-    struct device_capabilities *capabilities = &cpu.device.capabilities;
-    cpu.device.functions = &functions;
+    static struct capability_lists lists;
+    capabilities_list(CPU_FEATURES, NULL, &lists);
+
+    struct device_capabilities *capabilities = &root.device.capabilities;
+    root.device.functions = &functions;
     *capabilities = (struct device_capabilities){
         .target = {.kind = TARGET_CPU,
-                   .extensions = extensions,
-                   .features = features,
+                   .extensions = lists.extensions,
+                   .features = lists.features,
                    .max_group_size = MAX_GROUP_SIZE,
                    .enqueue_functions = enqueue_functions},
+        .features = CPU_FEATURES,
         .type = CL_DEVICE_TYPE_CPU,
+        .half_fp_config = IEEE_HALF_FP_CONFIG,
+        .single_fp_config = IEEE_SINGLE_FP_CONFIG,
+        .double_fp_config = IEEE_DOUBLE_FP_CONFIG,
+        .printf_buffer_size = PRINTF_BUFFER_SIZE,
         .max_local_size = {MAX_GROUP_SIZE, MAX_GROUP_SIZE, MAX_GROUP_SIZE},
         .local_memory_size = LOCAL_MEMORY_SIZE,
         .constant_buffer_size = CONSTANT_BUFFER_SIZE,
         .svm = CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER |
                CL_DEVICE_SVM_FINE_GRAIN_SYSTEM | CL_DEVICE_SVM_ATOMICS,
         .uses_host_memory = true,
-        .runs_host_functions = true,
+        .runs_on_host_cores = true,
     };
     cpu_describe_host(&capabilities->target);
-    machine_describe(capabilities, &cpu.processors);
+    machine_describe(capabilities, &root.processors);
     capabilities->vector_bytes = capabilities->target.vector_bits / 8;
     /* The system and the process need memory too. */
     capabilities->max_allocation = capabilities->memory_size / 8 * 7;
     derive_uuid(capabilities);
     cpu_memory_start(capabilities->memory_size);
 
-    add_device(&cpu);
+    add_device(&root);
     pthread_atfork(take_lock, release_lock, forget_pools);
-    return &cpu.device;
 }
+
+/* Every call finds the same device, so that another back end can be layered on this one. */
+static size_t discover(struct device **found, size_t capacity, struct bytes *unavailable_reasons)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    (void)capacity, (void)unavailable_reasons;
+    pthread_once(&once, create_root);
+    found[0] = &root.device;
+    return 1;
+}
+
+const struct backend cpu_backend = {CL_DEVICE_TYPE_CPU, CPU_FEATURES, discover};

@@ -3,5 +3,5 @@
 
 #include "devices/device.h"
 
-/* The one device for all the processors that this process may use. */
-struct device *cpu_discover(void);
+/* Finds one device, which has all the processors that this process may use. */
+extern const struct backend cpu_backend;

@@ -43,7 +43,7 @@ static enum device_status load(struct device *device, const struct kernel_descri
         jit_load(&device->capabilities.target, generated, kernel->name, &code->loaded, log);
     if (status != COMPILER_OK) {
         free(code);
-        return status == COMPILER_NO_MEMORY ? DEVICE_NO_HOST_MEMORY : DEVICE_NO_RESOURCES;
+        return device_status_from_compiler(status);
     }
     code->entry = jit_entry(code->loaded);
     code->item_nanoseconds = INFINITY;
@@ -112,6 +112,28 @@ enum device_status cpu_prepare_launch(struct device *device, struct launch_op *l
     if (status == DEVICE_OK && cpu_follow_advice(device, launch->block, &variant->facts))
         return prepare_variant(device, launch, log);
     return status;
+}
+
+/* A typical launch has small buffers, and groups whose rows are whole vectors of any width. */
+enum device_status cpu_explain(struct device *device, struct explain_query query,
+                               struct explanation *explanation, struct code_resources *resources,
+                               struct bytes *log)
+{
+    enum { WIDEST_VECTOR = 64 };
+    (void)device;
+    struct specialization *assumed = &query.specialization;
+    assumed->small_buffers = true;
+    assumed->size_multiple[0] = assumed->local_size[0] ? 0 : WIDEST_VECTOR;
+    assumed->width = query.kernel->uses_sub_groups ? 0 : query.width;
+
+    struct kernel_code code = {0};
+    enum compiler_status status =
+        compiler_explain(query.module, query.kernel, assumed, explanation, &code, log);
+    resources->width = code.facts.width;
+    resources->lane_dimension = code.facts.lane_dimension;
+    resources->group_size = assumed->local_size[0] * assumed->local_size[1] * assumed->local_size[2];
+    bytes_free(&code.image);
+    return device_status_from_compiler(status);
 }
 
 /* ---- Running ---- */

@@ -10,6 +10,9 @@ enum device_status cpu_kernel_limits(struct device *device, struct device_progra
                                      const struct kernel_description *kernel, struct kernel_limits *limits,
                                      struct bytes *log);
 enum device_status cpu_prepare_launch(struct device *device, struct launch_op *launch, struct bytes *log);
+enum device_status cpu_explain(struct device *device, struct explain_query query,
+                               struct explanation *explanation, struct code_resources *resources,
+                               struct bytes *log);
 
 /* Fills in the task of a prepared OP_LAUNCH. */
 void cpu_launch_plan(struct device_op *op);

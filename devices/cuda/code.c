@@ -41,10 +41,8 @@ static cu_result assemble(const struct bytes *ptx, unsigned max_registers, struc
 static cu_result load_module(struct gpu *gpu, const struct bytes *ptx, unsigned max_registers,
                              cu_module *module, struct bytes *log)
 {
-    const struct device_capabilities *capabilities = &gpu->device.capabilities;
     struct bytes key = {0}, cubin = {0};
-    bytes_print(&key, "cubin %d %u.%u %u\n", cu.release, capabilities->nvidia.major,
-                capabilities->nvidia.minor, max_registers);
+    bytes_print(&key, "cubin %d %u.%u %u\n", cu.release, gpu->major, gpu->minor, max_registers);
     bytes_append(&key, ptx->data, ptx->size);
 
     cu_result result = key.failed ? CU_NO_HOST_MEMORY : CU_SUCCESS;
@@ -76,7 +74,7 @@ cu_result code_load_ptx(struct gpu *gpu, const struct bytes *ptx, unsigned max_r
 static cu_result load_crowded(struct gpu *gpu, struct code *code)
 {
     const struct device_capabilities *capabilities = &gpu->device.capabilities;
-    unsigned registers = capabilities->nvidia.registers_per_block / capabilities->target.max_group_size;
+    unsigned registers = gpu->registers_per_block / capabilities->target.max_group_size;
     struct bytes log = {0};
     mutex_lock(&gpu->code_lock);
     cu_result result =
@@ -217,9 +215,9 @@ static cu_result count_resources(struct gpu *gpu, const struct variant *variant,
     return CU_SUCCESS;
 }
 
-enum device_status code_resources(struct device *device, const struct kernel_description *kernel,
-                                  const struct kernel_code *generated, uint32_t group_size,
-                                  struct code_resources *resources, struct bytes *log)
+static enum device_status measure_code(struct device *device, const struct kernel_description *kernel,
+                                       const struct kernel_code *generated, uint32_t group_size,
+                                       struct code_resources *resources, struct bytes *log)
 {
     struct gpu *gpu = gpu_of(device);
     struct variant variant = {.facts = generated->facts};
@@ -228,6 +226,7 @@ enum device_status code_resources(struct device *device, const struct kernel_des
         return status;
     const struct code *code = variant.code;
     *resources = (struct code_resources){.group_size = group_size ? group_size : code->best_threads,
+                                         .private_size = generated->facts.private_size,
                                          .most_resident_threads = gpu->multiprocessor_threads};
     cu_result result = gpu_enter(gpu);
     if (!result) {
@@ -239,4 +238,19 @@ enum device_status code_resources(struct device *device, const struct kernel_des
                     driver_error_text(result));
     code_unload(device, &variant);
     return gpu_status(result);
+}
+
+enum device_status code_explain(struct device *device, struct explain_query query,
+                                struct explanation *explanation, struct code_resources *resources,
+                                struct bytes *log)
+{
+    const uint32_t *local_size = query.specialization.local_size;
+    struct kernel_code code = {0};
+    enum device_status status = device_status_from_compiler(
+        compiler_explain(query.module, query.kernel, &query.specialization, explanation, &code, log));
+    if (status == DEVICE_OK)
+        status = measure_code(device, query.kernel, &code, local_size[0] * local_size[1] * local_size[2],
+                              resources, log);
+    bytes_free(&code.image);
+    return status;
 }

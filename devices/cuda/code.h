@@ -31,6 +31,7 @@ enum device_status code_load(struct device *device, const struct kernel_descript
                              struct variant *variant, const struct kernel_code *generated, struct bytes *log);
 void code_unload(struct device *device, struct variant *variant);
 
-enum device_status code_resources(struct device *device, const struct kernel_description *kernel,
-                                  const struct kernel_code *generated, uint32_t group_size,
-                                  struct code_resources *resources, struct bytes *log);
+/* As `explain` in struct device_functions. */
+enum device_status code_explain(struct device *device, struct explain_query query,
+                                struct explanation *explanation, struct code_resources *resources,
+                                struct bytes *log);

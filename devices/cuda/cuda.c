@@ -1,9 +1,11 @@
 /* Finds the GPUs, and fills in the table of capabilities and the table of functions for each. */
 #include "devices/cuda/cuda.h"
 
+#include "CL/cl_weft.h"
 #include "base/log.h"
 #include "base/settings.h"
 #include "compiler/targets/nvptx/launch.h"
+#include "devices/common/capabilities.h"
 #include "devices/cuda/code.h"
 #include "devices/cuda/launch.h"
 #include "devices/cuda/memory/memory.h"
@@ -12,11 +14,13 @@
 #include "devices/cuda/stream/stream.h"
 #include "devices/cuda/target.h"
 
-#include <CL/cl.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { NVIDIA_VENDOR_ID = 0x10DE, CACHE_LINE_SIZE = 128, CONSTANT_BUFFER_SIZE = 64 << 20 };
+
+/* A printf buffer is pinned, so all of it takes up physical memory. */
+enum { PRINTF_BUFFER_SIZE = 4 << 20 };
 
 /* CUDA allows a thread 512 KiB, and keeps a little of that for itself. */
 enum { MOST_STACK_SIZE = 508 << 10 };
@@ -27,9 +31,47 @@ static bool is_unusable_after_fork(struct device *device)
     return process_is_forked();
 }
 
+/* Pinned and managed memory are portable, so every GPU of this back end reaches that of the others. */
+static bool can_access_host_memory_of(const struct device *device, const struct device *other)
+{
+    return other->functions == device->functions;
+}
+
+static uint32_t attribute(const struct gpu *gpu, int name)
+{
+    int value = 0;
+    cu.device_attribute(&value, name, gpu->handle);
+    return value;
+}
+
+/* Answers the queries of cl_nv_device_attribute_query. */
+static size_t get_info(struct device *device, uint32_t name, char value[DEVICE_INFO_CAPACITY])
+{
+    const struct gpu *gpu = gpu_of(device);
+    const struct device_capabilities *has = &device->capabilities;
+    cl_uint answer = 0;
+    switch (name) {
+    case CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV:     answer = gpu->major; break;
+    case CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV:     answer = gpu->minor; break;
+    case CL_DEVICE_REGISTERS_PER_BLOCK_NV:          answer = gpu->registers_per_block; break;
+    case CL_DEVICE_WARP_SIZE_NV:                    answer = has->target.sub_group_size; break;
+    case CL_DEVICE_GPU_OVERLAP_NV:                  answer = gpu->copy_engines > 0; break;
+    case CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV:          answer = gpu->has_kernel_timeout; break;
+    case CL_DEVICE_INTEGRATED_MEMORY_NV:            answer = gpu->is_integrated; break;
+    case CL_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT_NV: answer = gpu->copy_engines; break;
+    case CL_DEVICE_PCI_BUS_ID_NV:                   answer = has->pci.bus; break;
+    case CL_DEVICE_PCI_SLOT_ID_NV:                  answer = has->pci.device << 3 | has->pci.function; break;
+    case CL_DEVICE_PCI_DOMAIN_ID_NV:                answer = has->pci.domain; break;
+    default:                                        return 0;
+    }
+    memcpy(value, &answer, sizeof answer);
+    return sizeof answer;
+}
+
 static const struct device_functions functions = {
     .allocate = cuda_allocate,
     .free = cuda_free,
+    .can_access_host_memory_of = can_access_host_memory_of,
     .create_stream = cuda_create_stream,
     .destroy_stream = cuda_destroy_stream,
     .order_streams = cuda_order_streams,
@@ -39,7 +81,8 @@ static const struct device_functions functions = {
     .create_program = cuda_create_program,
     .destroy_program = variants_destroy,
     .kernel_limits = cuda_kernel_limits,
-    .code_resources = code_resources,
+    .explain = code_explain,
+    .get_info = get_info,
     .choose_local_size = cuda_choose_local_size,
     .prepare_launch = cuda_prepare_launch,
     .record = cuda_record,
@@ -47,14 +90,7 @@ static const struct device_functions functions = {
     .is_unusable_after_fork = is_unusable_after_fork,
 };
 
-static uint32_t attribute(const struct gpu *gpu, int name)
-{
-    int value = 0;
-    cu.device_attribute(&value, name, gpu->handle);
-    return value;
-}
-
-static void describe_chip(const struct gpu *gpu, struct device_capabilities *capabilities)
+static void describe_chip(struct gpu *gpu, struct device_capabilities *capabilities)
 {
     capabilities->compute_units = attribute(gpu, CU_DEVICE_MULTIPROCESSORS);
     capabilities->clock_mhz = attribute(gpu, CU_DEVICE_CLOCK_KHZ) / 1000;
@@ -67,19 +103,24 @@ static void describe_chip(const struct gpu *gpu, struct device_capabilities *cap
     capabilities->pci.domain = attribute(gpu, CU_DEVICE_PCI_DOMAIN);
     capabilities->pci.bus = attribute(gpu, CU_DEVICE_PCI_BUS);
     capabilities->pci.device = attribute(gpu, CU_DEVICE_PCI_DEVICE);
-    capabilities->nvidia.major = attribute(gpu, CU_DEVICE_MAJOR);
-    capabilities->nvidia.minor = attribute(gpu, CU_DEVICE_MINOR);
-    capabilities->nvidia.registers_per_block = attribute(gpu, CU_DEVICE_BLOCK_REGISTERS);
-    capabilities->nvidia.copy_engines = attribute(gpu, CU_DEVICE_COPY_ENGINES);
-    capabilities->nvidia.kernel_timeout = attribute(gpu, CU_DEVICE_KERNEL_TIMEOUT);
-    capabilities->nvidia.integrated = attribute(gpu, CU_DEVICE_INTEGRATED);
+    gpu->major = attribute(gpu, CU_DEVICE_MAJOR);
+    gpu->minor = attribute(gpu, CU_DEVICE_MINOR);
+    gpu->registers_per_block = attribute(gpu, CU_DEVICE_BLOCK_REGISTERS);
+    gpu->copy_engines = attribute(gpu, CU_DEVICE_COPY_ENGINES);
+    gpu->has_kernel_timeout = attribute(gpu, CU_DEVICE_KERNEL_TIMEOUT);
+    gpu->is_integrated = attribute(gpu, CU_DEVICE_INTEGRATED);
 }
 
 static cu_result describe(struct gpu *gpu, int ordinal)
 {
     struct device_capabilities *capabilities = &gpu->device.capabilities;
     *capabilities = (struct device_capabilities){
+        .features = CUDA_FEATURES,
         .type = CL_DEVICE_TYPE_GPU,
+        .half_fp_config = IEEE_HALF_FP_CONFIG,
+        .single_fp_config = IEEE_SINGLE_FP_CONFIG,
+        .double_fp_config = IEEE_DOUBLE_FP_CONFIG,
+        .printf_buffer_size = PRINTF_BUFFER_SIZE,
         .vendor = "NVIDIA Corporation",
         .vendor_id = NVIDIA_VENDOR_ID,
         .constant_buffer_size = CONSTANT_BUFFER_SIZE,
@@ -118,10 +159,10 @@ static bool set_up(struct gpu *gpu, int ordinal, struct bytes *unavailable_reaso
                      ordinal, driver_error_text(result));
         return false;
     }
-    if (!cuda_target(capabilities->nvidia.major * 10 + capabilities->nvidia.minor, &capabilities->target)) {
+    if (!cuda_target(gpu->major * 10 + gpu->minor, &capabilities->target)) {
         log_and_keep(unavailable_reasons, LOG_ERROR,
                      "%s is left out: its compute capability is %u.%u, and Weft needs 7.0",
-                     capabilities->name, capabilities->nvidia.major, capabilities->nvidia.minor);
+                     capabilities->name, gpu->major, gpu->minor);
         return false;
     }
     gpu->device.functions = &functions;
@@ -135,7 +176,7 @@ static bool set_up(struct gpu *gpu, int ordinal, struct bytes *unavailable_reaso
     return true;
 }
 
-size_t cuda_discover(struct device **found, size_t room, struct bytes *unavailable_reasons)
+static size_t discover(struct device **found, size_t room, struct bytes *unavailable_reasons)
 {
     int present = 0;
     if (!driver_load(unavailable_reasons) || cu.device_count(&present))
@@ -152,3 +193,5 @@ size_t cuda_discover(struct device **found, size_t room, struct bytes *unavailab
     }
     return count;
 }
+
+const struct backend cuda_backend = {CL_DEVICE_TYPE_GPU, CUDA_FEATURES, discover};

@@ -3,6 +3,5 @@
 
 #include "devices/device.h"
 
-/* Stores at most `room` devices and returns how many. Creates no CUDA context, and logs why a GPU is left
- * out. */
-size_t cuda_discover(struct device **found, size_t room, struct bytes *unavailable_reasons);
+/* Its discovery creates no CUDA context. */
+extern const struct backend cuda_backend;

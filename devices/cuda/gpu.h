@@ -47,7 +47,9 @@ struct gpu {
     struct device device;
     int handle;
     uint64_t max_grid[3], max_pitch;
-    uint32_t multiprocessor_threads;
+    uint32_t major, minor; /* the compute capability */
+    uint32_t multiprocessor_threads, registers_per_block, copy_engines;
+    bool has_kernel_timeout, is_integrated;
     bool has_managed_memory; /* that the host may touch while kernels run */
 
     atomic_bool lacks_stream_write; /* the driver has said so */

@@ -4,16 +4,12 @@
 #include "compiler/targets/nvptx/launch.h"
 #include "devices/common/capabilities.h"
 
-static const struct capability extensions[] = {
-    COMMON_EXTENSIONS,
-    EXTENSION(cl_khr_pci_bus_info),
-    EXTENSION(cl_nv_compiler_options),
-    EXTENSION(cl_nv_device_attribute_query),
-    EXTENSION(cl_nv_pragma_unroll),
+static const struct capability own_extensions[] = {
+    {"cl_nv_compiler_options", CL_MAKE_VERSION(1, 0, 0)},
+    {"cl_nv_device_attribute_query", CL_MAKE_VERSION(1, 0, 0)},
+    {"cl_nv_pragma_unroll", CL_MAKE_VERSION(1, 0, 0)},
     {NULL, 0},
 };
-
-static const struct capability features[] = {COMMON_FEATURES, {NULL, 0}};
 
 /* Newest first. PTX runs on the chip that it names and on all later ones. Those after sm_90 get no
  * dialect of their own: in it, ptxas 12.8 and 13.0 fuse mul.rn.f32x2 and add.rn.f32x2, which changes results.
@@ -25,13 +21,17 @@ static const struct {
 
 bool cuda_target(unsigned capability, struct compiler_target *target)
 {
+    /* All GPUs have the same lists, and only discovery, which runs on one thread, writes them. */
+    static struct capability_lists lists;
+    capabilities_list(CUDA_FEATURES, own_extensions, &lists);
+
     for (size_t i = 0; i < COUNT_OF(dialects); i++) {
         if (capability < dialects[i].capability)
             continue;
         *target = (struct compiler_target){
             .kind = TARGET_NVPTX,
-            .extensions = extensions,
-            .features = features,
+            .extensions = lists.extensions,
+            .features = lists.features,
             .processor = dialects[i].processor,
             .processor_features = "+ptx82", /* what CUDA 12.2, the oldest supported, reads */
             .sub_group_size = GPU_WARP_SIZE,

@@ -129,7 +129,7 @@ static void compile_entrants(const struct device *device, struct entrant *entran
     sem_init(&done, 0, 0);
     for (size_t i = 0; i < count; i++) {
         entrants[i].done = &done;
-        if (device->capabilities.uses_host_memory ||
+        if (device->capabilities.runs_on_host_cores ||
             !thread_start("weft-variant", COMPILE_STACK_SIZE, compile_entrant, &entrants[i]))
             compile_entrant(&entrants[i]);
     }
@@ -299,7 +299,7 @@ static struct variant_run watch_run(struct base_variant *base, const void *block
 static uint64_t price_of_candidates(const struct base_variant *base)
 {
     uint64_t generation = base->variant.facts.nanoseconds;
-    uint64_t delay = base->table->program->device->capabilities.uses_host_memory ? COMPILER_SHARE : 1;
+    uint64_t delay = base->table->program->device->capabilities.runs_on_host_cores ? COMPILER_SHARE : 1;
     uint64_t least = generation > CHEAP_NANOSECONDS ? generation * delay : LEAST_NANOSECONDS;
     return MAX(base->compile_nanoseconds, least) << base->tuning_round_count;
 }

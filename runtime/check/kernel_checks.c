@@ -18,7 +18,8 @@ static struct check_slots *slots_of(const struct launch_op *launch)
 /* ---- Arguments ---- */
 
 /* `slot` is an address, or the place of a local argument. */
-static struct check_argument describe_argument(cl_kernel kernel, uint32_t index, uint64_t slot)
+static struct check_argument describe_argument(cl_kernel kernel, cl_device_id device, uint32_t index,
+                                               uint64_t slot)
 {
     const struct kernel_argument *argument = &kernel->arguments[index];
     if (argument->memory) {
@@ -30,7 +31,7 @@ static struct check_argument describe_argument(cl_kernel kernel, uint32_t index,
         return (struct check_argument){0, argument->local_size, argument->local_size, slot};
 
     struct allocation found = {.address = slot - CHECK_UNKNOWN_OFFSET, .size = CHECK_UNKNOWN_SIZE};
-    allocations_find(kernel->context, host_pointer_at(slot), &found);
+    allocations_find_address(kernel->context, device, slot, &found);
     return (struct check_argument){
         .offset = slot - found.address, .size = found.size, .writable_size = found.size};
 }
@@ -45,7 +46,7 @@ void kernel_checks_describe(struct launch_op *launch, cl_device_id device, cl_ke
             argument->kind != ARGUMENT_LOCAL)
             continue;
         memcpy(&slot, (char *)launch->block + argument->offset, sizeof slot);
-        slots->arguments[index] = describe_argument(kernel, index, slot);
+        slots->arguments[index] = describe_argument(kernel, device, index, slot);
     }
 
     const struct compiler_target *target = &device_capabilities(device)->target;

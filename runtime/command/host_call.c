@@ -9,11 +9,12 @@ static cl_int write_addresses(struct operation *operation, const struct native_c
 {
     for (cl_uint i = 0; i < call->buffer_count; i++) {
         cl_mem buffer = call->buffers[i];
-        uint64_t address = 0;
+        struct memory_region start = {0};
         if (buffer)
-            TRY(operation_use(operation, buffer, 0, buffer->size, ACCESS_WRITE, &address));
+            TRY(operation_use(operation, buffer, 0, buffer->size, ACCESS_WRITE, &start));
+        void *pointer = region_host(&start);
         size_t offset = (const char *)call->slots[i] - (const char *)call->arguments;
-        memcpy((char *)operation->payload + offset, &address, sizeof address);
+        memcpy((char *)operation->payload + offset, (void *)&pointer, sizeof pointer);
     }
     return CL_SUCCESS;
 }

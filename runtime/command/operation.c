@@ -56,10 +56,10 @@ void operation_destroy(struct operation *operation)
 }
 
 cl_int operation_use(struct operation *operation, cl_mem memory, size_t offset, size_t size,
-                     enum access_mode mode, uint64_t *address)
+                     enum access_mode mode, struct memory_region *start)
 {
-    TRY(storage_address(memory->storage, operation_memory_node(operation), operation->device, address));
-    *address += memory->origin + offset;
+    TRY(storage_memory(memory->storage, operation_memory_node(operation), operation->device, &start->memory));
+    start->offset = memory->origin + offset;
     if (memory->storage->is_single)
         mode = ACCESS_NONE;
     operation->accesses[operation->access_count++] =

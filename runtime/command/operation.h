@@ -56,9 +56,9 @@ cl_int operation_create(cl_command_queue queue, uint32_t access_capacity, size_t
 /* Frees a whole chain. Accepts NULL. */
 void operation_destroy(struct operation *operation);
 
-/* Declares a range that the step uses, and gives the address of its first byte on the device. */
+/* Declares a range that the step uses, and sets the memory and offset of `start` to its first byte. */
 cl_int operation_use(struct operation *operation, cl_mem memory, size_t offset, size_t size,
-                     enum access_mode mode, uint64_t *address);
+                     enum access_mode mode, struct memory_region *start);
 
 /* The domain that its accesses are in. */
 static inline uint32_t operation_memory_node(const struct operation *operation)

@@ -61,10 +61,10 @@ bool context_has_device(cl_context context, cl_device_id device)
     return false;
 }
 
-bool context_has(cl_context context, const char *name)
+bool context_has(cl_context context, uint32_t features)
 {
     for (cl_uint i = 0; i < context->device_count; i++)
-        if (device_has(context->devices[i], name))
+        if (device_has(context->devices[i], features))
             return true;
     return false;
 }
@@ -79,16 +79,31 @@ uint64_t context_max_allocation(cl_context context)
 
 cl_device_svm_capabilities context_svm(cl_context context)
 {
-    cl_device_svm_capabilities shared = ~(cl_device_svm_capabilities)0;
-    for (cl_uint i = 0; i < context->device_count; i++)
-        shared &= device_capabilities(context->devices[i])->svm;
+    cl_device_svm_capabilities shared = 0;
+    for (cl_uint i = 0; i < context->device_count; i++) {
+        cl_device_svm_capabilities svm = device_capabilities(context->devices[i])->svm;
+        if (svm)
+            shared = shared ? shared & svm : svm;
+    }
     return shared;
+}
+
+static bool can_allocate_for_all(cl_context context, cl_device_id allocator)
+{
+    for (cl_uint i = 0; i < context->device_count; i++) {
+        cl_device_id device = context->devices[i];
+        if (device_capabilities(device)->svm && !device_can_access_host_memory_of(device, allocator))
+            return false;
+    }
+    return true;
 }
 
 cl_device_id context_allocator(cl_context context)
 {
-    for (cl_uint i = 0; i < context->device_count; i++)
-        if (context->devices[i]->memory_node != HOST_MEMORY_NODE)
-            return context->devices[i]->root;
-    return context->devices[0]->root;
+    for (cl_uint i = 0; i < context->device_count; i++) {
+        cl_device_id candidate = context->devices[i]->root;
+        if (device_capabilities(candidate)->svm && can_allocate_for_all(context, candidate))
+            return candidate;
+    }
+    return NULL;
 }

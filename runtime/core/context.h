@@ -31,14 +31,15 @@ cl_int context_create(const cl_device_id *devices, cl_uint device_count,
 /* Whether the context lists the device, or one that it is a part of. */
 bool context_has_device(cl_context context, cl_device_id device);
 
-/* Whether any of its devices lists this extension or OpenCL C feature. */
-bool context_has(cl_context context, const char *name);
+/* Whether any device of the context has all of `features`, a set of enum device_feature. */
+bool context_has(cl_context context, uint32_t features);
 
 /* The largest allocation that any of its devices allows. */
 uint64_t context_max_allocation(cl_context context);
 
-/* The SVM capabilities that all of its devices share. */
+/* The SVM capabilities that all devices of the context with any SVM share, or 0 if none has SVM. */
 cl_device_svm_capabilities context_svm(cl_context context);
 
-/* The device whose MEMORY_HOST and MEMORY_SHARED all of the context's devices can reach. */
+/* Returns a root device whose MEMORY_HOST and MEMORY_SHARED every device of the context with SVM can address,
+ * or NULL if there is none. */
 cl_device_id context_allocator(cl_context context);

@@ -9,18 +9,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool is_listed(const struct capability *list, const char *name)
+bool device_can_access_host_memory_of(cl_device_id device, cl_device_id allocator)
 {
-    for (; list->name; list++)
-        if (!strcmp(list->name, name))
-            return true;
-    return false;
-}
-
-bool device_has(cl_device_id device, const char *name)
-{
-    const struct compiler_target *target = &device_capabilities(device)->target;
-    return is_listed(target->extensions, name) || is_listed(target->features, name);
+    const struct device *backend = device->root->backend;
+    return device->root == allocator || backend->capabilities.uses_host_memory ||
+           (backend->functions->can_access_host_memory_of &&
+            backend->functions->can_access_host_memory_of(backend, allocator->backend));
 }
 
 bool device_is_available(cl_device_id device)
@@ -31,13 +25,13 @@ bool device_is_available(cl_device_id device)
 }
 
 cl_int device_allocate(cl_context context, cl_device_id device, enum memory_kind kind, uint64_t size,
-                       uint64_t *address)
+                       struct device_memory *memory)
 {
     struct device *backend = device->root->backend;
-    enum device_status status = backend->functions->allocate(backend, kind, size, address);
+    enum device_status status = backend->functions->allocate(backend, kind, size, memory);
     if (status == DEVICE_NO_MEMORY) {
         object_await_deferred();
-        status = backend->functions->allocate(backend, kind, size, address);
+        status = backend->functions->allocate(backend, kind, size, memory);
     }
     if (status == DEVICE_OK)
         return CL_SUCCESS;
@@ -48,10 +42,10 @@ cl_int device_allocate(cl_context context, cl_device_id device, enum memory_kind
     return report_device_status(context, status, message);
 }
 
-void device_free(cl_device_id device, enum memory_kind kind, uint64_t size, uint64_t address)
+void device_free(cl_device_id device, enum memory_kind kind, uint64_t size, struct device_memory memory)
 {
     struct device *backend = device->root->backend;
-    backend->functions->free(backend, kind, size, address);
+    backend->functions->free(backend, kind, size, memory);
 }
 
 /* ---- Running one step ---- */

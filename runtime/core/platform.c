@@ -56,19 +56,11 @@ static void find_devices(void)
 {
     pthread_atfork(NULL, NULL, reset_after_fork);
 
-    cl_device_type wanted = wanted_types();
     bool all_as_gpu = settings()->as_gpu;
     struct device *found[MAX_DEVICES];
-    bool wants_gpus = wanted & CL_DEVICE_TYPE_GPU;
-    if (!wants_gpus)
-        bytes_print(&platform.unavailable_reasons, "any GPU is left out: WEFT_DEVICES hides it\n");
-    size_t count = devices_discover(found, wants_gpus, &platform.unavailable_reasons);
+    size_t count = devices_discover(found, wanted_types(), &platform.unavailable_reasons);
     for (size_t i = 0; i < count; i++)
-        if (found[i]->capabilities.type & wanted)
-            add_device(found[i], all_as_gpu ? CL_DEVICE_TYPE_GPU : found[i]->capabilities.type);
-        else
-            bytes_print(&platform.unavailable_reasons, "%s is left out: WEFT_DEVICES hides it\n",
-                        found[i]->capabilities.name);
+        add_device(found[i], all_as_gpu ? CL_DEVICE_TYPE_GPU : found[i]->capabilities.type);
 }
 
 cl_platform_id platform_with_devices(void)

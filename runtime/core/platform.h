@@ -42,8 +42,15 @@ static inline const struct device_capabilities *device_capabilities(cl_device_id
     return &device->backend->capabilities;
 }
 
-/* Whether the device lists this extension or OpenCL C feature. */
-bool device_has(cl_device_id device, const char *name);
+/* Whether the device has all of `features`, a set of enum device_feature. */
+static inline bool device_has(cl_device_id device, uint32_t features)
+{
+    return (device_capabilities(device)->features & features) == features;
+}
+
+/* Whether kernels on `device` can address the MEMORY_HOST and MEMORY_SHARED of the root device `allocator`.
+ */
+bool device_can_access_host_memory_of(cl_device_id device, cl_device_id allocator);
 
 static inline bool device_is_divisible(cl_device_id device)
 {
@@ -55,8 +62,8 @@ bool device_is_available(cl_device_id device);
 
 /* Memory that belongs to no memory object. Failure is reported to `context`. */
 cl_int device_allocate(cl_context context, cl_device_id device, enum memory_kind kind, uint64_t size,
-                       uint64_t *address);
-void device_free(cl_device_id device, enum memory_kind kind, uint64_t size, uint64_t address);
+                       struct device_memory *memory);
+void device_free(cl_device_id device, enum memory_kind kind, uint64_t size, struct device_memory memory);
 
 /* Runs one step outside all queues and waits for it. Only its kind, that kind's member and `timed` need be
  * set. Not for operation hooks. Failure is reported to `context`. */

@@ -11,17 +11,25 @@
 static int compare_ranges(const void *left, const void *right)
 {
     const struct allocation *first = left, *second = right;
+    if (first->address_space != second->address_space)
+        return first->address_space < second->address_space ? -1 : 1;
     if (first->address + first->size <= second->address)
         return -1;
-    return second->address + second->size <= first->address;
+    return second->address + second->size <= first->address ? 1 : 0;
+}
+
+/* The addresses of a device without SVM may coincide with host pointers, or with another device's addresses.
+ */
+static uint32_t address_space_of(cl_device_id device)
+{
+    return device_capabilities(device)->svm ? HOST_MEMORY_NODE : device->memory_node;
 }
 
 static void free_allocation(void *argument)
 {
     struct allocation *allocation = argument;
     if (allocation->allocator)
-        device_free(allocation->allocator, allocation->kind, allocation->allocated_size,
-                    allocation->allocated_address);
+        device_free(allocation->allocator, allocation->kind, allocation->allocated_size, allocation->memory);
     free(allocation);
 }
 
@@ -45,10 +53,10 @@ static cl_int insert(cl_context context, const struct allocation *allocation)
 }
 
 /* Removes the allocation that starts at `address`, if it is that of `buffer`, which may be NULL. */
-static bool erase(cl_context context, uint64_t address, cl_mem buffer)
+static bool erase(cl_context context, uint32_t address_space, uint64_t address, cl_mem buffer)
 {
     struct allocation_table *table = &context->pointers;
-    struct allocation key = {.address = address, .size = 1};
+    struct allocation key = {.address_space = address_space, .address = address, .size = 1};
 
     mutex_lock(&table->lock);
     struct allocation **node = (struct allocation **)tfind(&key, &table->tree, compare_ranges);
@@ -70,48 +78,63 @@ cl_int allocations_allocate(cl_context context, struct allocation request, uint6
     alignment = MAX(alignment, MEMORY_ALIGNMENT);
     request.allocator =
         request.kind == MEMORY_DEVICE ? request.unified_device->root : context_allocator(context);
+    if (!request.allocator)
+        return refuse(context, CL_INVALID_OPERATION,
+                      "the devices of the context have no memory that all can address");
     request.allocated_size = request.size + alignment - MEMORY_ALIGNMENT;
-    TRY(device_allocate(context, request.allocator, request.kind, request.allocated_size,
-                        &request.allocated_address));
-    request.address = round_up(request.allocated_address, alignment);
+    TRY(device_allocate(context, request.allocator, request.kind, request.allocated_size, &request.memory));
+    request.address = round_up(request.memory.address, alignment);
 
     cl_int status = insert(context, &request);
     if (status == CL_SUCCESS)
         *pointer = host_pointer_at(request.address);
     else
-        device_free(request.allocator, request.kind, request.allocated_size, request.allocated_address);
+        device_free(request.allocator, request.kind, request.allocated_size, request.memory);
     return status;
 }
 
 bool allocations_free(cl_context context, const void *pointer)
 {
-    return erase(context, (uintptr_t)pointer, NULL);
+    return erase(context, HOST_MEMORY_NODE, (uintptr_t)pointer, NULL);
 }
 
-cl_int allocations_add_buffer(cl_mem buffer, uint64_t address)
+cl_int allocations_add_buffer(cl_mem buffer, cl_device_id device, uint64_t address)
 {
-    return insert(buffer->context,
-                  &(struct allocation){.address = address, .size = buffer->size, .buffer = buffer});
+    return insert(buffer->context, &(struct allocation){.address_space = address_space_of(device),
+                                                        .address = address,
+                                                        .size = buffer->size,
+                                                        .buffer = buffer});
 }
 
-void allocations_forget_buffer(cl_mem buffer, uint64_t address)
+void allocations_forget_buffer(cl_mem buffer, cl_device_id device, uint64_t address)
 {
-    erase(buffer->context, address, buffer);
+    erase(buffer->context, address_space_of(device), address, buffer);
 }
 
-bool allocations_find(cl_context context, const void *pointer, struct allocation *found)
+static bool find(cl_context context, uint32_t address_space, uint64_t address, struct allocation *found)
 {
     struct allocation_table *table = &context->pointers;
     if (!table->count)
         return false;
 
-    struct allocation key = {.address = (uintptr_t)pointer, .size = 1};
+    struct allocation key = {.address_space = address_space, .address = address, .size = 1};
     mutex_lock(&table->lock);
     struct allocation **node = (struct allocation **)tfind(&key, &table->tree, compare_ranges);
     if (node)
         *found = **node;
     mutex_unlock(&table->lock);
     return node;
+}
+
+bool allocations_find(cl_context context, const void *pointer, struct allocation *found)
+{
+    return find(context, HOST_MEMORY_NODE, (uintptr_t)pointer, found);
+}
+
+bool allocations_find_address(cl_context context, cl_device_id device, uint64_t address,
+                              struct allocation *found)
+{
+    return find(context, address_space_of(device), address, found);
 }
 
 bool allocations_range_overruns(cl_context context, const void *pointer, size_t size)

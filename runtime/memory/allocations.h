@@ -6,11 +6,14 @@
 #include "runtime/core/platform.h"
 
 struct allocation {
+    uint32_t
+        address_space; /* HOST_MEMORY_NODE for that of the process, or the node of a device without SVM */
     uint64_t address, size;
     enum memory_kind kind;
     cl_device_id allocator;
-    uint64_t allocated_address, allocated_size; /* with the room that its alignment took */
-    cl_mem buffer;                              /* if this is a buffer's device address; not held */
+    struct device_memory memory;
+    uint64_t allocated_size; /* with the room that its alignment took */
+    cl_mem buffer;           /* if this is a buffer's device address; not held */
 
     /* What unified shared memory was asked for. The type is 0 for SVM. */
     cl_uint unified_type;
@@ -34,11 +37,15 @@ cl_int allocations_allocate(cl_context context, struct allocation request, uint6
 bool allocations_free(cl_context context, const void *pointer);
 
 /* Makes the bytes of `buffer` on a device known by their address, and unknown again. */
-cl_int allocations_add_buffer(cl_mem buffer, uint64_t address);
-void allocations_forget_buffer(cl_mem buffer, uint64_t address);
+cl_int allocations_add_buffer(cl_mem buffer, cl_device_id device, uint64_t address);
+void allocations_forget_buffer(cl_mem buffer, cl_device_id device, uint64_t address);
 
 /* Finds the allocation that holds `pointer`. */
 bool allocations_find(cl_context context, const void *pointer, struct allocation *found);
+
+/* Finds the allocation that holds an address that kernels on `device` use. */
+bool allocations_find_address(cl_context context, cl_device_id device, uint64_t address,
+                              struct allocation *found);
 
 /* Whether a range starts in SVM or unified shared memory, and runs past the end of that allocation. */
 bool allocations_range_overruns(cl_context context, const void *pointer, size_t size);

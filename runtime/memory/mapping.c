@@ -91,13 +91,13 @@ static struct mapping *take_mapping(cl_mem memory, const void *pointer, const st
 
 /* An operation that does nothing but use the mapped range. */
 static cl_int build_use(cl_command_queue queue, cl_mem memory, const struct mapping *mapping, bool on_host,
-                        enum access_mode mode, struct operation **operation, uint64_t *address)
+                        enum access_mode mode, struct operation **operation, struct memory_region *start)
 {
     struct operation *use = NULL;
     TRY(operation_create(queue, 1, 0, &use));
     use->on_host = on_host;
     size_t size = memory_ref_span(mapping->ref, mapping->extent);
-    return operation_deliver(use, operation_use(use, memory, mapping->ref.offset, size, mode, address),
+    return operation_deliver(use, operation_use(use, memory, mapping->ref.offset, size, mode, start),
                              operation);
 }
 
@@ -114,10 +114,10 @@ cl_int mapping_open(cl_command_queue queue, cl_command_type type, struct memory_
     enum access_mode mode =
         flags & CL_MAP_WRITE_INVALIDATE_REGION && !has_gaps ? ACCESS_REPLACE : ACCESS_READ;
     struct operation *operation = NULL;
-    uint64_t address = 0;
-    cl_int status = build_use(queue, ref.memory, mapping, true, mode, &operation, &address);
+    struct memory_region start = {0};
+    cl_int status = build_use(queue, ref.memory, mapping, true, mode, &operation, &start);
     if (status == CL_SUCCESS) {
-        mapping->pointer = host_pointer_at(address);
+        mapping->pointer = region_host(&start);
         status = operation_deliver(operation, add_mapping(mapping), &operation);
     }
     if (status != CL_SUCCESS) {
@@ -127,9 +127,9 @@ cl_int mapping_open(cl_command_queue queue, cl_command_type type, struct memory_
 
     status = queue_submit(queue, type, operation, waits, blocking, event);
     if (status == CL_SUCCESS)
-        *pointer = host_pointer_at(address);
+        *pointer = region_host(&start);
     else
-        free(take_mapping(ref.memory, host_pointer_at(address), mapping));
+        free(take_mapping(ref.memory, region_host(&start), mapping));
     return status;
 }
 
@@ -137,13 +137,13 @@ cl_int mapping_open(cl_command_queue queue, cl_command_type type, struct memory_
 static cl_int build_unmap(cl_command_queue queue, cl_mem memory, const struct mapping *mapping,
                           struct operation **operation)
 {
-    uint64_t address = 0;
+    struct memory_region start = {0};
     struct operation *unmap = NULL;
     bool is_written = mapping->flags != CL_MAP_READ;
     bool moves = is_written && !storage_is_on_host(memory->storage, queue->device->memory_node);
-    TRY(build_use(queue, memory, mapping, true, is_written ? ACCESS_REPLACE : ACCESS_NONE, &unmap, &address));
+    TRY(build_use(queue, memory, mapping, true, is_written ? ACCESS_REPLACE : ACCESS_NONE, &unmap, &start));
     cl_int status =
-        moves ? build_use(queue, memory, mapping, false, ACCESS_READ, &unmap->next, &address) : CL_SUCCESS;
+        moves ? build_use(queue, memory, mapping, false, ACCESS_READ, &unmap->next, &start) : CL_SUCCESS;
     return operation_deliver(unmap, status, operation);
 }
 

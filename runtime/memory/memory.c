@@ -13,9 +13,12 @@ static void destroy_memory(struct object *object)
     cl_mem memory = (cl_mem)object;
     mapping_free_all(memory);
     if (!memory->parent) {
-        for (uint32_t memory_node = 0; memory->has_device_address && memory_node < MAX_MEMORY_NODES;
-             memory_node++)
-            allocations_forget_buffer(memory, memory->storage->addresses[memory_node]);
+        for (cl_uint i = 0; memory->has_device_address && i < memory->context->device_count; i++) {
+            cl_device_id device = memory->context->devices[i];
+            struct device_memory copy;
+            if (storage_find_memory(memory->storage, device->memory_node, device, &copy))
+                allocations_forget_buffer(memory, device, copy.address);
+        }
         storage_destroy(memory->storage);
     }
     destructor_run_all(&memory->destructors, memory);
@@ -50,7 +53,7 @@ static cl_int prepare_bytes(cl_mem memory, const struct memory_request *request)
     for (cl_uint i = 0; memory->has_device_address && i < context->device_count; i++) {
         uint64_t address = 0;
         TRY(memory_address(memory, context->devices[i], &address));
-        TRY(allocations_add_buffer(memory, address));
+        TRY(allocations_add_buffer(memory, context->devices[i], address));
     }
     if (request->host_pointer && request->flags & CL_MEM_COPY_HOST_PTR)
         return memory_initialize(memory_ref_in(memory, 0), memory_ref_at(request->host_pointer),
@@ -61,7 +64,7 @@ static cl_int prepare_bytes(cl_mem memory, const struct memory_request *request)
 cl_int memory_create(cl_context context, const struct memory_request *request, cl_mem *memory)
 {
     size_t structure_size = round_up(MAX(request->structure_size, sizeof **memory), alignof(struct storage));
-    cl_mem created = calloc(1, structure_size + (request->parent ? 0 : sizeof(struct storage)));
+    cl_mem created = calloc(1, structure_size + (request->parent ? 0 : storage_structure_size(context)));
     if (!created)
         return refuse_no_memory(context);
 
@@ -104,14 +107,13 @@ cl_int memory_initialize(struct memory_ref to, struct memory_ref from, struct ex
 {
     cl_mem memory = to.memory;
     cl_device_id device = first_home(memory->context);
-    uint64_t address = 0;
-    TRY(memory_address(memory, device, &address));
+    struct device_memory copy;
+    TRY(storage_memory(memory->storage, device->memory_node, device, &copy));
 
     struct device_op op = {.kind = OP_COPY};
     op.copy = (struct copy_op){
-        .from = memory_ref_region(from, extent, (uintptr_t)from.pointer + from.offset, true),
-        .to = memory_ref_region(to, extent, address + to.offset,
-                                storage_is_on_host(memory->storage, device->memory_node)),
+        .from = memory_ref_region(from, extent, device_memory_at(from.pointer), from.offset),
+        .to = memory_ref_region(to, extent, copy, memory->origin + to.offset),
         .size = {extent.bytes, extent.rows, extent.slices},
     };
     TRY(device_run(memory->context, device, &op));
@@ -121,8 +123,9 @@ cl_int memory_initialize(struct memory_ref to, struct memory_ref from, struct ex
 
 cl_int memory_address(cl_mem memory, cl_device_id device, uint64_t *address)
 {
-    TRY(storage_address(memory->storage, device->memory_node, device, address));
-    *address += memory->origin;
+    struct device_memory copy;
+    TRY(storage_memory(memory->storage, device->memory_node, device, &copy));
+    *address = copy.address + memory->origin;
     return CL_SUCCESS;
 }
 

@@ -69,14 +69,14 @@ static inline size_t memory_ref_span(struct memory_ref ref, struct extent extent
     return (extent.slices - 1) * ref.slice_pitch + (extent.rows - 1) * ref.row_pitch + extent.bytes;
 }
 
-/* A place as a back end sees it, given the address of its first byte. A pitch that is not used becomes the
- * tight one. */
+/* Gives a region the pitches of `ref`. A pitch that the extent does not use becomes the tight one, so that
+ * back ends can join rows and slices. */
 static inline struct memory_region memory_ref_region(struct memory_ref ref, struct extent extent,
-                                                     uint64_t address, bool on_host)
+                                                     struct device_memory memory, uint64_t offset)
 {
     size_t row_pitch = extent.rows > 1 ? ref.row_pitch : extent.bytes;
     size_t slice_pitch = extent.slices > 1 ? ref.slice_pitch : row_pitch * extent.rows;
-    return (struct memory_region){address, row_pitch, slice_pitch, on_host};
+    return (struct memory_region){memory, offset, row_pitch, slice_pitch};
 }
 
 /* Gives a new memory object its first bytes, from the host, and waits for that. */

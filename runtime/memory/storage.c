@@ -1,10 +1,40 @@
 /* Allocates the copies of a storage and keeps them coherent. */
 #include "runtime/memory/storage.h"
 
+#include "base/assert.h"
 #include "runtime/command/trace_op.h"
 #include "runtime/core/error.h"
 
-void storage_init(struct storage *storage, cl_context context, size_t size, void *memory)
+static bool all_devices_can_access(cl_context context, cl_device_id allocator)
+{
+    for (cl_uint i = 0; i < context->device_count; i++)
+        if (!device_can_access_host_memory_of(context->devices[i], allocator))
+            return false;
+    return true;
+}
+
+/* Makes the application's memory the first copy, and returns the memory node that it is in. Devices use SVM
+ * and unified shared memory in place if all of them can. */
+static uint32_t adopt_pointer(struct storage *storage, void *pointer)
+{
+    uint32_t memory_node = HOST_MEMORY_NODE;
+    struct allocation allocation;
+    if (allocations_find(storage->context, pointer, &allocation) && !allocation.buffer) {
+        if (allocation.kind == MEMORY_DEVICE)
+            memory_node = allocation.allocator->memory_node;
+        else if (all_devices_can_access(storage->context, allocation.allocator))
+            storage->is_single = true;
+    }
+
+    struct storage_copy *copy = &storage->copies[memory_node];
+    copy->memory = device_memory_at(pointer);
+    if (memory_node != HOST_MEMORY_NODE)
+        copy->memory.host = NULL;
+    atomic_init(&copy->exists, true);
+    return memory_node;
+}
+
+void storage_init(struct storage *storage, cl_context context, size_t size, void *pointer)
 {
     *storage = (struct storage){
         .context = context,
@@ -14,25 +44,10 @@ void storage_init(struct storage *storage, cl_context context, size_t size, void
         .write_mappings = LIST_INITIALIZER(storage->write_mappings),
         .fetch_lock = MUTEX_INITIALIZER(LOCK_STORAGE_FETCH),
     };
-
-    uint32_t memory_node = HOST_MEMORY_NODE;
-    struct allocation allocation;
-    if (memory && allocations_find(context, memory, &allocation) && !allocation.buffer) {
-        if (allocation.kind == MEMORY_DEVICE)
-            memory_node = allocation.allocator->memory_node;
-        else
-            storage->is_single = true;
-    }
-    storage->addresses[memory_node] = (uintptr_t)memory;
-    residency_init(&storage->residency, size, memory ? memory_node_bit(memory_node) : 0);
+    residency_init(&storage->residency, size, pointer ? memory_node_bit(adopt_pointer(storage, pointer)) : 0);
 }
 
-static cl_device_id allocator_of(const struct storage *storage, uint32_t memory_node)
-{
-    return memory_node == HOST_MEMORY_NODE ? storage->host_allocator
-                                           : platform_get()->memory_node_owners[memory_node];
-}
-
+/* A device with memory of its own allocates the host's copy as MEMORY_HOST. */
 static enum memory_kind kind_in(uint32_t memory_node, cl_device_id allocator)
 {
     return memory_node == allocator->memory_node ? MEMORY_DEVICE : MEMORY_HOST;
@@ -40,43 +55,61 @@ static enum memory_kind kind_in(uint32_t memory_node, cl_device_id allocator)
 
 void storage_destroy(struct storage *storage)
 {
-    for (uint64_t rest = storage->allocated; rest; rest &= rest - 1) {
-        uint32_t memory_node = __builtin_ctzll(rest);
-        cl_device_id allocator = allocator_of(storage, memory_node);
-        device_free(allocator, kind_in(memory_node, allocator), storage->size,
-                    storage->addresses[memory_node]);
+    for (uint32_t memory_node = 0; memory_node < storage_copy_count(storage->context); memory_node++) {
+        const struct storage_copy *copy = &storage->copies[memory_node];
+        if (copy->allocator)
+            device_free(copy->allocator, kind_in(memory_node, copy->allocator), storage->size, copy->memory);
     }
     residency_free(&storage->residency);
     mutex_destroy(&storage->lock);
     mutex_destroy(&storage->fetch_lock);
 }
 
-cl_int storage_address(struct storage *storage, uint32_t memory_node, cl_device_id user, uint64_t *address)
+bool storage_find_memory(const struct storage *storage, uint32_t memory_node, cl_device_id user,
+                         struct device_memory *memory)
 {
-    if (storage->is_single)
-        memory_node = HOST_MEMORY_NODE;
-    *address = atomic_load_explicit(&storage->addresses[memory_node], memory_order_acquire);
-    if (*address)
-        return CL_SUCCESS;
+    WEFT_ASSERT(memory_node == HOST_MEMORY_NODE || memory_node == user->memory_node);
+    const struct storage_copy *copy = &storage->copies[storage->is_single ? HOST_MEMORY_NODE : memory_node];
+    if (!atomic_load_explicit(&copy->exists, memory_order_acquire))
+        return false;
 
-    cl_device_id allocator =
-        memory_node == HOST_MEMORY_NODE ? user->root : allocator_of(storage, memory_node);
-    uint64_t allocated = 0;
-    TRY(device_allocate(storage->context, allocator, kind_in(memory_node, allocator), storage->size,
-                        &allocated));
+    /* The address and the handle that one device gave the host's copy may mean nothing to another. */
+    bool is_foreign = copy->allocator && copy->allocator != user->root &&
+                      (device_capabilities(user)->uses_host_memory ||
+                       !device_can_access_host_memory_of(user, copy->allocator));
+    *memory = is_foreign ? device_memory_at(copy->memory.host) : copy->memory;
+    return true;
+}
 
+/* Threads may race to allocate a copy, since `lock` cannot be held meanwhile. The first one's is kept. */
+static cl_int allocate_copy(struct storage *storage, uint32_t memory_node, cl_device_id allocator)
+{
+    WEFT_ASSERT(!storage->is_single || memory_node == HOST_MEMORY_NODE);
+    enum memory_kind kind = kind_in(memory_node, allocator);
+    struct device_memory memory;
+    TRY(device_allocate(storage->context, allocator, kind, storage->size, &memory));
+    WEFT_ASSERT(memory_node != HOST_MEMORY_NODE || memory.host);
+
+    struct storage_copy *copy = &storage->copies[memory_node];
     mutex_lock(&storage->lock);
-    if (!storage->addresses[memory_node]) {
-        storage->addresses[memory_node] = allocated;
-        storage->allocated |= memory_node_bit(memory_node);
-        if (memory_node == HOST_MEMORY_NODE)
-            storage->host_allocator = allocator;
+    bool is_first = !copy->exists;
+    if (is_first) {
+        copy->allocator = allocator;
+        copy->memory = memory;
+        atomic_store_explicit(&copy->exists, true, memory_order_release);
     }
-    *address = storage->addresses[memory_node];
     mutex_unlock(&storage->lock);
 
-    if (*address != allocated) /* another thread came first */
-        device_free(allocator, kind_in(memory_node, allocator), storage->size, allocated);
+    if (!is_first)
+        device_free(allocator, kind, storage->size, memory);
+    return CL_SUCCESS;
+}
+
+cl_int storage_memory(struct storage *storage, uint32_t memory_node, cl_device_id user,
+                      struct device_memory *memory)
+{
+    while (!storage_find_memory(storage, memory_node, user, memory))
+        TRY(allocate_copy(storage, memory_node, user->root));
     return CL_SUCCESS;
 }
 
@@ -107,18 +140,20 @@ bool storage_is_current(struct storage *storage, uint32_t memory_node, size_t of
     return !find_missing(storage, memory_node, offset, offset + size, &missing);
 }
 
-/* One of the two domains is the host. */
+/* Copies a run between the host's memory node and a device's, in either direction. That device does it. */
 static cl_int move_run(struct storage *storage, uint32_t to, uint32_t from, struct residency_run run)
 {
-    cl_device_id device = allocator_of(storage, to == HOST_MEMORY_NODE ? from : to);
-    uint64_t target = 0;
-    TRY(storage_address(storage, to, device, &target));
+    WEFT_ASSERT((to == HOST_MEMORY_NODE) != (from == HOST_MEMORY_NODE));
+    cl_device_id device = platform_get()->memory_node_owners[to == HOST_MEMORY_NODE ? from : to];
+    struct device_memory source, target;
+    TRY(storage_memory(storage, from, device, &source));
+    TRY(storage_memory(storage, to, device, &target));
 
     size_t size = run.end - run.start;
     struct device_op op = {.kind = OP_COPY, .timed = trace_is_on()};
     op.copy = (struct copy_op){
-        .from = {storage->addresses[from] + run.start, size, size, from == HOST_MEMORY_NODE},
-        .to = {target + run.start, size, size, to == HOST_MEMORY_NODE},
+        .from = {source, run.start, size, size},
+        .to = {target, run.start, size, size},
         .size = {size, 1, 1},
     };
     TRY(device_run(storage->context, device, &op));

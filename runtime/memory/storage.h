@@ -1,34 +1,60 @@
-/* The bytes behind a buffer and all that shares them: a copy in each domain that has used them, and the
- * record of which copies are up to date. Copies are made on first use and never move. */
+/* The bytes behind a buffer and all memory objects that share them. A storage has a copy of the bytes in each
+ * memory node that has used them, and records which copies are up to date. A copy is allocated on first use
+ * and never moves. */
 #pragma once
 
 #include "base/mutex.h"
 #include "runtime/core/context.h"
 #include "runtime/memory/residency.h"
 
+/* Once `exists` is set, the other members never change, so they are read without a lock. */
+struct storage_copy {
+    atomic_bool exists;
+    cl_device_id allocator; /* the root device that frees the copy, or NULL if it is the application's */
+    struct device_memory memory;
+};
+
 struct storage {
     cl_context context;
     size_t size;
-    bool is_single; /* every domain uses the host's copy, so nothing is tracked */
-    _Atomic uint64_t addresses[MAX_MEMORY_NODES];
+    bool is_single; /* every device uses the host's copy, so residency is not tracked */
 
-    struct mutex lock;  /* guards what follows, and is never held while bytes move */
-    uint64_t allocated; /* the domains whose copy is ours to free */
-    cl_device_id host_allocator;
+    /* Held while bytes move between copies. It is taken before `lock`. */
+    struct mutex fetch_lock;
+
+    /* Guards the members below, and is never held while bytes move. */
+    struct mutex lock;
     struct residency residency;
-    struct list write_mappings; /* of all the objects that share the storage */
-
-    struct mutex fetch_lock; /* held while bytes move */
+    struct list write_mappings;   /* of all the objects that share the storage */
+    struct storage_copy copies[]; /* indexed by memory node */
 };
 
-/* `memory` is the application's to use as a copy that is up to date, or NULL. */
-void storage_init(struct storage *storage, cl_context context, size_t size, void *memory);
+/* The number of copies that a storage has room for: one for each memory node up to the context's last. */
+static inline uint32_t storage_copy_count(cl_context context)
+{
+    return 64 - __builtin_clzll(context->memory_nodes);
+}
+
+static inline size_t storage_structure_size(cl_context context)
+{
+    return sizeof(struct storage) + storage_copy_count(context) * sizeof(struct storage_copy);
+}
+
+/* `storage` has storage_structure_size zeroed bytes. `pointer` is NULL, or the application's memory that
+ * serves as the first copy and holds the first bytes. */
+void storage_init(struct storage *storage, cl_context context, size_t size, void *pointer);
 void storage_destroy(struct storage *storage);
 
-/* The copy in `memory_node`. If that is the host's and does not exist yet, `user` allocates it. */
-cl_int storage_address(struct storage *storage, uint32_t memory_node, cl_device_id user, uint64_t *address);
+/* Gives the copy in `memory_node` as the device `user` must see it, and allocates the copy if need be. The
+ * node is the host's or that of `user`. */
+cl_int storage_memory(struct storage *storage, uint32_t memory_node, cl_device_id user,
+                      struct device_memory *memory);
 
-/* Whether the copy that `memory_node` uses is host memory. */
+/* Like storage_memory, but returns false if the copy does not exist. */
+bool storage_find_memory(const struct storage *storage, uint32_t memory_node, cl_device_id user,
+                         struct device_memory *memory);
+
+/* Whether the copy that `memory_node` uses is the host's. */
 static inline bool storage_is_on_host(const struct storage *storage, uint32_t memory_node)
 {
     return storage->is_single || memory_node == HOST_MEMORY_NODE;
@@ -37,8 +63,8 @@ static inline bool storage_is_on_host(const struct storage *storage, uint32_t me
 /* Whether the copy in `memory_node` has the newest bytes of a range. */
 bool storage_is_current(struct storage *storage, uint32_t memory_node, size_t offset, size_t size);
 
-/* Makes it so, and waits for that. The copy exists. */
+/* Brings the newest bytes of a range to the copy in `memory_node`, which exists, and waits for them. */
 cl_int storage_fetch(struct storage *storage, uint32_t memory_node, size_t offset, size_t size);
 
-/* Notes that only `memory_node` has the newest bytes of a range from now on. */
+/* Records that from now on only `memory_node` has the newest bytes of a range. */
 cl_int storage_mark_written(struct storage *storage, uint32_t memory_node, size_t offset, size_t size);

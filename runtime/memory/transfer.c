@@ -2,7 +2,6 @@
 #include "runtime/memory/transfer.h"
 
 #include "runtime/core/error.h"
-#include "runtime/memory/storage.h"
 
 #include <string.h>
 
@@ -15,25 +14,26 @@ static uint32_t memory_node_of_pointer(cl_context context, const void *pointer)
 }
 
 static cl_int resolve(struct operation *operation, struct memory_ref ref, struct extent extent,
-                      bool is_target, struct memory_region *box)
+                      bool is_target, struct memory_region *region)
 {
     if (!ref.memory) {
         uint32_t memory_node = memory_node_of_pointer(operation->context, ref.pointer);
         if (memory_node != HOST_MEMORY_NODE && memory_node != operation->device->memory_node)
             return refuse(operation->context, CL_INVALID_VALUE, "%p is in the memory of another device",
                           ref.pointer);
-        *box = memory_ref_region(ref, extent, (uintptr_t)ref.pointer + ref.offset,
-                                 memory_node == HOST_MEMORY_NODE);
+        struct device_memory memory = device_memory_at(ref.pointer);
+        if (memory_node != HOST_MEMORY_NODE)
+            memory.host = NULL;
+        *region = memory_ref_region(ref, extent, memory, ref.offset);
         return CL_SUCCESS;
     }
 
     size_t span = memory_ref_span(ref, extent);
     bool has_gaps = span != extent.bytes * extent.rows * extent.slices;
     enum access_mode mode = !is_target ? ACCESS_READ : has_gaps ? ACCESS_WRITE : ACCESS_REPLACE;
-    uint64_t address = 0;
-    TRY(operation_use(operation, ref.memory, ref.offset, span, mode, &address));
-    *box = memory_ref_region(ref, extent, address,
-                             storage_is_on_host(ref.memory->storage, operation_memory_node(operation)));
+    struct memory_region start;
+    TRY(operation_use(operation, ref.memory, ref.offset, span, mode, &start));
+    *region = memory_ref_region(ref, extent, start.memory, start.offset);
     return CL_SUCCESS;
 }
 
@@ -48,7 +48,8 @@ static cl_int describe_copy(struct operation *operation, struct memory_ref to, s
 
     /* Reading a buffer into the memory that it was made on is how applications bring that memory up to date.
      */
-    if (copy->from.address == copy->to.address && copy->from.row_pitch == copy->to.row_pitch &&
+    if (region_address(&copy->from) == region_address(&copy->to) &&
+        region_host(&copy->from) == region_host(&copy->to) && copy->from.row_pitch == copy->to.row_pitch &&
         copy->from.slice_pitch == copy->to.slice_pitch)
         operation->op.kind = OP_NOTHING;
     return CL_SUCCESS;
@@ -88,8 +89,8 @@ cl_int transfer_migrate(cl_command_queue queue, const cl_mem *objects, cl_uint c
     enum access_mode mode = flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED ? ACCESS_REPLACE : ACCESS_READ;
     cl_int status = CL_SUCCESS;
     for (cl_uint i = 0; i < count && status == CL_SUCCESS; i++) {
-        uint64_t address = 0;
-        status = operation_use(migration, objects[i], 0, objects[i]->size, mode, &address);
+        struct memory_region start;
+        status = operation_use(migration, objects[i], 0, objects[i]->size, mode, &start);
     }
     return operation_deliver(migration, status, operation);
 }

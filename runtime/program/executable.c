@@ -17,7 +17,7 @@ static void destroy_executable(struct object *object)
 
     if (executable->globals)
         device_free(executable->device, MEMORY_DEVICE, executable->description->globals_size,
-                    executable->globals);
+                    executable->globals_memory);
     launch_buffers_free_spares(executable);
     backend->functions->destroy_program(backend, executable->program);
     mutex_destroy(&executable->globals_lock);
@@ -96,18 +96,19 @@ static cl_int run_initializer(struct executable *executable, uint64_t address)
 
 static cl_int create_globals(struct executable *executable)
 {
-    uint64_t size = executable->description->globals_size, address = 0;
-    TRY(device_allocate(executable->context, executable->device, MEMORY_DEVICE, size, &address));
+    uint64_t size = executable->description->globals_size;
+    struct device_memory *memory = &executable->globals_memory;
+    TRY(device_allocate(executable->context, executable->device, MEMORY_DEVICE, size, memory));
 
     struct device_op zero = {.kind = OP_FILL};
-    zero.fill = (struct fill_op){.to = {address, size, size, false}, .size = {size, 1, 1}, .pattern_size = 1};
+    zero.fill = (struct fill_op){.to = {*memory, 0, size, size}, .size = {size, 1, 1}, .pattern_size = 1};
     cl_int status = device_run(executable->context, executable->device, &zero);
     if (status == CL_SUCCESS && executable->description->initializer)
-        status = run_initializer(executable, address);
+        status = run_initializer(executable, memory->address);
     if (status == CL_SUCCESS)
-        executable->globals = address;
+        executable->globals = memory->address;
     else
-        device_free(executable->device, MEMORY_DEVICE, size, address);
+        device_free(executable->device, MEMORY_DEVICE, size, *memory);
     return status;
 }
 

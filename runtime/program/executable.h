@@ -12,9 +12,10 @@ struct executable {
     struct module *module; /* which `program` keeps alive */
     const struct module_description *description;
     struct device_program *program;
-    _Atomic uint64_t globals;  /* their address, once they have their first values */
-    struct mutex globals_lock; /* held while they get them */
-    struct mutex spare_lock;   /* guards the lists below */
+    struct device_memory globals_memory; /* the program-scope variables; valid once `globals` is set */
+    _Atomic uint64_t globals;            /* their address, once they are initialised */
+    struct mutex globals_lock;           /* held while they are initialised */
+    struct mutex spare_lock;             /* guards the lists below */
     struct launch_buffer *spare_print_buffers, *spare_reports;
 };
 

@@ -12,8 +12,6 @@ _Static_assert(REMARK_UNIFORM_ACCESS == CL_REMARK_UNIFORM_ACCESS_WEFT &&
                    REMARK_LANE_BY_LANE == CL_REMARK_LANE_BY_LANE_WEFT,
                "the kinds of remarks are public");
 
-enum { ROUND_SIZE = 64 };
-
 static void assume_arguments(const struct kernel_description *kernel, struct specialization *shape)
 {
     for (uint32_t i = 0; i < kernel->argument_count; i++) {
@@ -37,11 +35,6 @@ static struct specialization typical_launch(const struct kernel_instance *instan
     assume_arguments(kernel, &shape);
     for (unsigned d = 0; d < 3; d++)
         shape.local_size[d] = request->local_size ? request->local_size[d] : kernel->required_local_size[d];
-    if (device_capabilities(instance->executable->device)->vector_bytes) {
-        shape.small_buffers = true;
-        shape.size_multiple[0] = shape.local_size[0] ? 0 : ROUND_SIZE;
-        shape.width = kernel->uses_sub_groups ? 0 : request->width;
-    }
     return shape;
 }
 
@@ -78,26 +71,18 @@ cl_int explain_kernel(const struct kernel_instance *instance, struct explain_req
     const struct executable *executable = instance->executable;
     const struct kernel_description *kernel = instance->description;
     struct device *backend = executable->device->backend;
-    struct specialization shape = typical_launch(instance, &request);
-    struct code_resources resources = {.group_size =
-                                           shape.local_size[0] * shape.local_size[1] * shape.local_size[2]};
+    struct explain_query query = {executable->module, kernel, typical_launch(instance, &request),
+                                  request.width};
+    struct code_resources resources = {0};
     struct explanation found = {0};
-    struct kernel_code code;
     struct bytes log = {0};
 
-    enum compiler_status compiled = compiler_explain(executable->module, kernel, &shape, &found, &code, &log);
-    enum device_status status = compiled == COMPILER_OK          ? DEVICE_OK
-                                : compiled == COMPILER_NO_MEMORY ? DEVICE_NO_HOST_MEMORY
-                                                                 : DEVICE_NO_RESOURCES;
-    if (status == DEVICE_OK && backend->functions->code_resources)
-        status = backend->functions->code_resources(backend, kernel, &code, resources.group_size, &resources,
-                                                    &log);
-
+    enum device_status status = backend->functions->explain(backend, query, &found, &resources, &log);
     cl_explanation_weft answer = {
         .local_size = kernel->static_local_size,
-        .private_size = backend->functions->code_resources ? code.facts.private_size : 0,
-        .width = backend->capabilities.vector_bytes ? code.facts.width : 0,
-        .lane_dimension = code.facts.lane_dimension,
+        .private_size = resources.private_size,
+        .width = resources.width,
+        .lane_dimension = resources.lane_dimension,
         .registers = resources.registers,
         .spilled_size = resources.spilled_size,
         .group_size = resources.group_size,
@@ -107,7 +92,6 @@ cl_int explain_kernel(const struct kernel_instance *instance, struct explain_req
     cl_int error = report_device_log(executable->context, status, &log);
     if (error == CL_SUCCESS)
         error = deliver(executable->context, &found, &answer, &request);
-    bytes_free(&code.image);
     explanation_free(&found);
     return error;
 }

@@ -56,12 +56,16 @@ static cl_int use_address(struct operation *operation, const char *ref, struct f
     uint64_t address = 0;
     struct allocation found = {.size = UINT64_MAX};
     memcpy(&address, ref, sizeof address);
-    allocations_find(operation->context, host_pointer_at(address), &found);
+    if (!allocations_find_address(operation->context, operation->device, address, &found) &&
+        allocations_find(operation->context, host_pointer_at(address), &found) && !found.buffer)
+        return refuse(operation->context, CL_INVALID_OPERATION,
+                      "%p is shared memory, which %s cannot address", host_pointer_at(address),
+                      device_capabilities(operation->device)->name);
     *footprint =
         (struct footprint){footprint->index, found.buffer, found.address, found.address + found.size};
-    return found.buffer
-               ? operation_use(operation, found.buffer, 0, found.buffer->size, ACCESS_WRITE, &address)
-               : CL_SUCCESS;
+    return found.buffer ? operation_use(operation, found.buffer, 0, found.buffer->size, ACCESS_WRITE,
+                                        &(struct memory_region){0})
+                        : CL_SUCCESS;
 }
 
 /* A pointer to the end of an allocation is as valid as one into it. */
@@ -92,7 +96,9 @@ static cl_int use_memory(struct operation *operation, cl_kernel kernel, struct f
                       kernel->description->name);
 
     uint64_t *address = (uint64_t *)((char *)operation->payload + argument->offset);
-    TRY(operation_use(operation, memory, 0, memory->size, access_for(argument, memory), address));
+    struct memory_region bytes;
+    TRY(operation_use(operation, memory, 0, memory->size, access_for(argument, memory), &bytes));
+    *address = region_address(&bytes);
     uint64_t start = memory->host_pointer ? (uintptr_t)memory->host_pointer : *address;
     *footprint = (struct footprint){footprint->index, memory, start, start + memory->size};
     return CL_SUCCESS;

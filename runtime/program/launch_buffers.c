@@ -13,7 +13,8 @@
 
 struct launch_buffer {
     struct launch_buffer *next;
-    uint64_t address, size;
+    struct device_memory memory;
+    uint64_t size;
 };
 
 /* The first `zeroed_size` bytes of new memory are zeroed. */
@@ -28,15 +29,15 @@ static cl_int take(struct executable *executable, struct launch_buffer **spares,
     if (*launch_buffer)
         return CL_SUCCESS;
 
-    uint64_t address = 0;
-    TRY(device_allocate(executable->context, executable->device, MEMORY_HOST, size, &address));
+    struct device_memory memory;
+    TRY(device_allocate(executable->context, executable->device, MEMORY_HOST, size, &memory));
     *launch_buffer = malloc(sizeof **launch_buffer);
     if (!*launch_buffer) {
-        device_free(executable->device, MEMORY_HOST, size, address);
+        device_free(executable->device, MEMORY_HOST, size, memory);
         return refuse_no_memory(executable->context);
     }
-    **launch_buffer = (struct launch_buffer){.address = address, .size = size};
-    memset(host_pointer_at(address), 0, zeroed_size);
+    **launch_buffer = (struct launch_buffer){.memory = memory, .size = size};
+    memset(memory.host, 0, zeroed_size);
     return CL_SUCCESS;
 }
 
@@ -52,13 +53,11 @@ static void give_back(struct executable *executable, struct launch_buffer **spar
 static cl_int lend_print_buffer(struct launch_buffers *launch_buffers, struct launch_header *header)
 {
     struct executable *executable = launch_buffers->executable;
-    /* Plain memory costs nothing until it is touched. A GPU's buffer is pinned. */
-    size_t size =
-        (size_t)PRINTF_STATED_SIZE * (device_capabilities(executable->device)->uses_host_memory ? 64 : 4);
+    size_t size = device_capabilities(executable->device)->printf_buffer_size;
 
     TRY(take(executable, &executable->spare_print_buffers, size, 0, &launch_buffers->print_buffer));
-    header->printf_buffer = launch_buffers->print_buffer->address;
-    printf_buffer_start(host_pointer_at(header->printf_buffer), size);
+    header->printf_buffer = launch_buffers->print_buffer->memory.address;
+    printf_buffer_start(launch_buffers->print_buffer->memory.host, size);
     return CL_SUCCESS;
 }
 
@@ -67,7 +66,7 @@ static cl_int lend_report(struct launch_buffers *launch_buffers, const struct la
     size_t size = sizeof(struct check_report);
     TRY(take(launch_buffers->executable, &launch_buffers->executable->spare_reports, size, size,
              &launch_buffers->report));
-    kernel_checks_set_report(launch, launch_buffers->report->address);
+    kernel_checks_set_report(launch, launch_buffers->report->memory.address);
     return CL_SUCCESS;
 }
 
@@ -89,7 +88,7 @@ cl_int launch_buffers_acquire(struct launch_buffers *launch_buffers, const struc
 static void print(const struct launch_buffer *buffer)
 {
     struct bytes text = {0};
-    printf_buffer_format(host_pointer_at(buffer->address), buffer->size, &text);
+    printf_buffer_format(buffer->memory.host, buffer->size, &text);
     if (text.size) {
         (void)fwrite(text.data, 1, text.size, stdout);
         (void)fflush(stdout);
@@ -107,7 +106,7 @@ void launch_buffers_release(const struct launch_buffers *launch_buffers, const s
         give_back(executable, &executable->spare_print_buffers, launch_buffers->print_buffer);
     }
     if (launch_buffers->report) {
-        kernel_checks_empty_report(launch->kernel->name, host_pointer_at(launch_buffers->report->address));
+        kernel_checks_empty_report(launch->kernel->name, launch_buffers->report->memory.host);
         give_back(executable, &executable->spare_reports, launch_buffers->report);
     }
 }
@@ -116,7 +115,7 @@ static void free_list(cl_device_id device, struct launch_buffer *launch_buffer)
 {
     for (struct launch_buffer *next; launch_buffer; launch_buffer = next) {
         next = launch_buffer->next;
-        device_free(device, MEMORY_HOST, launch_buffer->size, launch_buffer->address);
+        device_free(device, MEMORY_HOST, launch_buffer->size, launch_buffer->memory);
         free(launch_buffer);
     }
 }

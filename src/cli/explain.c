@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { WARP_SIZE = 32, TYPICAL_WIDTH = 8, MAX_SOURCE_SIZE = 64 << 20 };
+enum { TYPICAL_WIDTH = 8, MAX_SOURCE_SIZE = 64 << 20 };
 
 /* The file, built for one device. Its objects last until the command exits. */
 struct build {
@@ -183,12 +183,15 @@ static bool ask(const struct build *build, const char *name, const size_t *local
            explain(kernel, build->device, local_size, width, keep_explanation, answer) == CL_SUCCESS;
 }
 
-/* Work-items differ within a warp as they do within a CPU's vector of that width. */
-static void add_warp_remarks(const struct build *cpu, struct explained_kernel *kernel)
+/* Work-items differ within a GPU's sub-group as they do within a CPU's vector of that width. */
+static void add_sub_group_remarks(const struct build *gpu, const struct build *cpu,
+                                  struct explained_kernel *kernel)
 {
+    cl_uint width =
+        driver_device_number(gpu->driver, gpu->device, CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE);
     cl_explanation_weft vectors;
 
-    if (!ask(cpu, kernel->name, NULL, WARP_SIZE, &vectors)) {
+    if (!ask(cpu, kernel->name, NULL, width, &vectors)) {
         output_note("the lines of %s are not marked, since only the GPU can compile it", kernel->name);
         return;
     }
@@ -226,7 +229,7 @@ static void explain_kernels(const struct request *request, const struct build *b
         if (!ask(build, name, request->local_size[0] ? request->local_size : NULL, 0, &kernel.code))
             output_fail(EXIT_FAULT, "%s", build->message);
         if (cpu)
-            add_warp_remarks(cpu, &kernel);
+            add_sub_group_remarks(build, cpu, &kernel);
         else if (kernel.code.width == 1)
             add_vector_remarks(build, &kernel);
         ARRAY_PUSH(&lasting, kernels, kernel);

@@ -8,7 +8,7 @@ static bool is_pageable(const struct memory_region *box)
     int attribute = CU_POINTER_MEMORY_TYPE;
     unsigned type = 0;
     void *value = &type;
-    return box->on_host && (cu.pointer_attributes(1, &attribute, &value, box->address) || !type);
+    return box->memory.host && (cu.pointer_attributes(1, &attribute, &value, region_address(box)) || !type);
 }
 
 bool copy_reaches_pageable(const struct device_op *op)
@@ -29,7 +29,7 @@ static struct cu_box describe(const struct memory_region *box, const uint64_t si
 {
     return (struct cu_box){
         .memory_type = CU_MEMORY_UNIFIED,
-        .address = box->address + slice * box->slice_pitch,
+        .address = region_address(box) + slice * box->slice_pitch,
         .pitch = box->row_pitch,
         .height = slices > 1 ? box->slice_pitch / box->row_pitch : size[1],
     };
@@ -39,9 +39,10 @@ static cu_result copy_row_by_row(cu_stream stream, const struct copy_op *copy)
 {
     for (uint64_t z = 0; z < copy->size[2]; z++)
         for (uint64_t y = 0; y < copy->size[1]; y++)
-            CU_TRY(cu.copy(copy->to.address + z * copy->to.slice_pitch + y * copy->to.row_pitch,
-                           copy->from.address + z * copy->from.slice_pitch + y * copy->from.row_pitch,
-                           copy->size[0], stream));
+            CU_TRY(
+                cu.copy(region_address(&copy->to) + z * copy->to.slice_pitch + y * copy->to.row_pitch,
+                        region_address(&copy->from) + z * copy->from.slice_pitch + y * copy->from.row_pitch,
+                        copy->size[0], stream));
     return CU_SUCCESS;
 }
 

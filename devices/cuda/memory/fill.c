@@ -83,8 +83,11 @@ cu_result fill_issue(struct gpu *gpu, cu_stream stream, const struct fill_op *fi
 {
     struct copy_op box =
         region_join(&(struct copy_op){fill->to, fill->to, {fill->size[0], fill->size[1], fill->size[2]}});
-    struct fill_parameter parameter = {
-        {0}, box.to.address, box.to.row_pitch, box.to.slice_pitch, {box.size[0], box.size[1], box.size[2]}};
+    struct fill_parameter parameter = {{0},
+                                       region_address(&box.to),
+                                       box.to.row_pitch,
+                                       box.to.slice_pitch,
+                                       {box.size[0], box.size[1], box.size[2]}};
     const uint8_t *pattern = parameter.pattern;
     for (size_t at = 0; at < sizeof parameter.pattern; at += fill->pattern_size)
         memcpy(parameter.pattern + at, fill->pattern, fill->pattern_size);
@@ -94,10 +97,10 @@ cu_result fill_issue(struct gpu *gpu, cu_stream stream, const struct fill_op *fi
     bool is_line = box.size[1] * box.size[2] == 1;
     uint32_t word = 0;
     memcpy(&word, pattern, sizeof word);
-    if (is_line && (box.to.address | box.size[0]) % sizeof word == 0 &&
+    if (is_line && (region_address(&box.to) | box.size[0]) % sizeof word == 0 &&
         !memcmp(pattern, pattern + sizeof word, sizeof parameter.pattern - sizeof word))
-        return cu.set_words(box.to.address, word, box.size[0] / sizeof word, stream);
+        return cu.set_words(region_address(&box.to), word, box.size[0] / sizeof word, stream);
     if (is_line && !memcmp(pattern, pattern + 1, sizeof parameter.pattern - 1))
-        return cu.set_bytes(box.to.address, pattern[0], box.size[0], stream);
+        return cu.set_bytes(region_address(&box.to), pattern[0], box.size[0], stream);
     return fill_by_kernel(gpu, stream, &parameter);
 }

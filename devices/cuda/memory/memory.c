@@ -127,8 +127,8 @@ static cu_result allocate_fresh(struct gpu *gpu, enum memory_kind kind, uint64_t
     return CU_SUCCESS;
 }
 
-enum device_status cuda_allocate(struct device *device, enum memory_kind kind, uint64_t size,
-                                 uint64_t *address)
+static enum device_status allocate_block(struct device *device, enum memory_kind kind, uint64_t size,
+                                         uint64_t *address)
 {
     struct gpu *gpu = gpu_of(device);
     if (process_is_forked())
@@ -151,11 +151,22 @@ enum device_status cuda_allocate(struct device *device, enum memory_kind kind, u
     return gpu_status(result);
 }
 
-void cuda_free(struct device *device, enum memory_kind kind, uint64_t size, uint64_t address)
+/* CUDA has one address space for the host and all GPUs. */
+enum device_status cuda_allocate(struct device *device, enum memory_kind kind, uint64_t size,
+                                 struct device_memory *memory)
+{
+    uint64_t address = 0;
+    enum device_status status = allocate_block(device, kind, size, &address);
+    *memory = (struct device_memory){.address = address,
+                                     .host = kind == MEMORY_DEVICE ? NULL : host_pointer_at(address)};
+    return status;
+}
+
+void cuda_free(struct device *device, enum memory_kind kind, uint64_t size, struct device_memory memory)
 {
     struct gpu *gpu = gpu_of(device);
     struct memory_pool *pool = &gpu->pools[kind];
-    struct pool_block block = {address, block_size(size)};
+    struct pool_block block = {memory.address, block_size(size)};
     if (process_is_forked())
         return;
     if (block.size > pool_limit(gpu, kind)) {

@@ -4,8 +4,8 @@
 #include "devices/cuda/gpu.h"
 
 enum device_status cuda_allocate(struct device *device, enum memory_kind kind, uint64_t size,
-                                 uint64_t *address);
-void cuda_free(struct device *device, enum memory_kind kind, uint64_t size, uint64_t address);
+                                 struct device_memory *memory);
+void cuda_free(struct device *device, enum memory_kind kind, uint64_t size, struct device_memory memory);
 
 /* Gives all pooled memory back to the driver. */
 void cuda_empty_pools(struct gpu *gpu);

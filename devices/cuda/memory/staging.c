@@ -38,7 +38,7 @@ struct transfer {
 
 bool staging_is_needed(const struct device_op *op)
 {
-    if (op->kind == OP_COPY && !op->copy.to.on_host) {
+    if (op->kind == OP_COPY && !op->copy.to.memory.host) {
         struct copy_op joined = region_join(&op->copy);
         if (joined.size[1] * joined.size[2] == 1 && joined.size[0] <= INLINE_UPLOAD)
             return false;
@@ -66,7 +66,8 @@ static bool see_arrival(const _Atomic uint8_t *bytes, uint64_t size)
 static cu_result start_chunk(const struct transfer *transfer, uint64_t index, struct slot *slot)
 {
     struct copy_op in = region_cell(&transfer->chunks, index), out = in;
-    in.to = out.from = (struct memory_region){slot->address, in.size[0], in.size[0] * in.size[1], true};
+    in.to = out.from = (struct memory_region){device_memory_at(host_pointer_at(slot->address)), 0, in.size[0],
+                                              in.size[0] * in.size[1]};
     slot->by_host = transfer->is_upload ? in : out;
     if (transfer->is_upload)
         host_copy(&slot->by_host, false); /* The engine reads it soon, and from the cache if it is there. */
@@ -108,16 +109,17 @@ static cu_result move_chunks(struct transfer *transfer)
 
 static cu_result run_transfer(struct gpu *gpu, cu_stream stream, const struct copy_op *copy)
 {
-    uint64_t size = region_bytes(copy->size), memory = 0;
+    uint64_t size = region_bytes(copy->size);
+    struct device_memory memory;
     uint64_t chunk = size <= INLINE_UPLOAD    ? INLINE_UPLOAD
                      : size < 2 * LARGE_CHUNK ? SMALL_CHUNK
                                               : LARGE_CHUNK;
     if (cuda_allocate(&gpu->device, MEMORY_HOST, SLOTS * chunk, &memory) != DEVICE_OK)
         return CU_NO_HOST_MEMORY;
-    struct transfer transfer = {gpu, stream, copy->from.on_host, chunk == LARGE_CHUNK,
+    struct transfer transfer = {gpu, stream, copy->from.memory.host != NULL, chunk == LARGE_CHUNK,
                                 .chunks = region_cut(copy, chunk)};
     for (size_t i = 0; i < SLOTS; i++)
-        transfer.slots[i].address = memory + i * chunk;
+        transfer.slots[i].address = memory.address + i * chunk;
     cu_result result = move_chunks(&transfer);
     cuda_free(&gpu->device, MEMORY_HOST, SLOTS * chunk, memory);
     return result;
@@ -126,7 +128,7 @@ static cu_result run_transfer(struct gpu *gpu, cu_stream stream, const struct co
 cu_result staging_run(struct gpu *gpu, cu_stream stream, const struct device_op *op)
 {
     const struct copy_op *copy = &op->copy;
-    if (op->kind == OP_COPY && !(copy->from.on_host && copy->to.on_host) && region_bytes(copy->size))
+    if (op->kind == OP_COPY && !(copy->from.memory.host && copy->to.memory.host) && region_bytes(copy->size))
         return run_transfer(gpu, stream, copy);
     CU_TRY(events_await(gpu, stream, NULL));
     if (op->kind == OP_COPY)
