@@ -15,6 +15,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra $<$<BOOL:${WEFT_WERROR}>:-Werror> -ffunction-sections -fdata-sections)
 add_compile_definitions(_GNU_SOURCE CL_TARGET_OPENCL_VERSION=300)
+add_compile_definitions(WEFT_ARCH_HEADER="base/arch/${CMAKE_SYSTEM_PROCESSOR}.h")
 include_directories(include)
 
 set(LLVM_ROOT /usr/lib/llvm-22 CACHE PATH "Where LLVM and Clang 22 are installed")

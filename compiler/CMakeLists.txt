@@ -1,11 +1,19 @@
 # The compiler: the only layer that sees LLVM, which is linked statically with its C++ runtime.
-weft_layer(weft_compiler .)
+weft_layer(weft_compiler pipeline)
+foreach(folder IN ITEMS builtins checks executable frontend ir module passes simd spirv)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.c ${folder}/*.cpp)
+    target_sources(weft_compiler PRIVATE ${sources})
+endforeach()
 target_include_directories(weft_compiler SYSTEM PUBLIC ${LLVM_ROOT}/include)
 target_compile_options(weft_compiler PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions>)
 
+add_subdirectory(builtins)
+add_subdirectory(targets)
+
+get_target_property(target_components weft_compiler LLVM_COMPONENTS)
 execute_process(
     COMMAND ${LLVM_ROOT}/bin/llvm-config --link-static --libfiles
-        x86codegen x86asmparser nvptx orcjit orcdebugging passes linker bitreader bitwriter irreader option coverage lto
+        ${target_components} orcjit orcdebugging passes linker bitreader bitwriter irreader option coverage lto
         frontenddriver frontendhlsl frontendopenmp windowsdriver plugins
     OUTPUT_VARIABLE llvm_libraries OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 separate_arguments(llvm_libraries)
@@ -31,5 +39,3 @@ file(SHA256 ${prelude_header} prelude_hash) # so that a compiler cache sees it c
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${prelude_header})
 set_source_files_properties(frontend/frontend.c PROPERTIES OBJECT_DEPENDS ${base_header} COMPILE_DEFINITIONS
     "CLANG_BASE_HEADER=\"${base_header}\";PRELUDE_HEADER=\"${prelude_header}\";PRELUDE_HASH=${prelude_hash}")
-
-add_subdirectory(builtins)

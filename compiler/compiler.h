@@ -1,49 +1,15 @@
 /* The compiler's public face. Source, SPIR-V or a saved binary becomes a module of portable IR; a kernel of a
- * module becomes machine code or PTX. Any thread may call anything here: the work moves to the compiler's own
+ * module becomes a target's code. Any thread may call anything here: the work moves to the compiler's own
  * threads and is answered from the disk cache where it can be. */
 #pragma once
 
 #include "base/bytes.h"
 #include "base/settings.h"
 #include "compiler/abi/abi.h"
+#include "compiler/target.h"
 
 /* The version of OpenCL that devices report, as in __OPENCL_VERSION__. */
 enum { COMPILER_OPENCL_VERSION = 310 };
-
-enum target_kind { TARGET_CPU, TARGET_NVPTX };
-
-/* An extension or an __opencl_c_* feature. The version is a cl_version. */
-struct capability {
-    const char *name;
-    uint32_t version;
-};
-
-/* A function of the device's own that kernels may call. */
-struct host_function {
-    const char *name;
-    void (*address)(void);
-};
-
-/* What the compiler knows of a device. It outlives every module made for it. */
-struct compiler_target {
-    enum target_kind kind;
-    const struct capability *extensions, *features; /* each list ends with a NULL name */
-    const char *processor;                          /* LLVM's name: "znver3", "sm_90" */
-    const char *processor_features;                 /* LLVM's list: "+avx2,+fma", "+ptx80" */
-    uint32_t vector_bits;                           /* of a CPU's widest register */
-    uint32_t sub_group_size;                        /* at most 32 */
-    uint32_t max_group_size;
-    bool has_fma;
-    const struct host_function *enqueue_functions; /* NULL, or ends with a NULL name */
-};
-
-enum compiler_status {
-    COMPILER_OK,
-    COMPILER_BAD_OPTIONS,
-    COMPILER_BAD_INPUT, /* not a valid binary or SPIR-V module */
-    COMPILER_FAILED,    /* the program is at fault; the log says how */
-    COMPILER_NO_MEMORY,
-};
 
 /* What WEFT_CHECK compiles into kernels. Their argument blocks then end with a struct check_slots. */
 enum check_level compiler_check_level(void);
@@ -96,7 +62,7 @@ struct kernel_description {
     bool uses_printf;      /* it, or a block that it may enqueue */
     bool enqueues;         /* it calls one of the target's enqueue_functions */
     bool follows_pointers; /* it may use a pointer that comes from neither an argument nor a variable */
-    bool has_assembly;     /* inline PTX, which only the device can check */
+    bool has_assembly;     /* inline assembly, which only the device can check */
     bool needs_trial;      /* its target may have no code for it, so the build generates some to see */
 };
 
@@ -216,12 +182,17 @@ struct block_constant {
     uint64_t value;
 };
 
-/* Ways of making code that only a measurement can judge. None changes a result. */
-enum tuning_flag {
-    TUNING_STREAM = 1,            /* CPU: stores bypass the cache */
-    TUNING_OTHER_PACKING = 2,     /* CPU: vector types are split if the estimate packs them, or the reverse */
-    TUNING_OTHER_PREFETCHING = 4, /* CPU: likewise for prefetching */
-    TUNING_MORE_REGISTERS = 8, /* GPU: a thread keeps more loads in flight, though fewer threads then fit */
+/* What specialization.aligned_pointers promises, in bytes. */
+enum { SPECIALIZATION_POINTER_ALIGNMENT = 16 };
+
+/* The parts of a specialization and of code_facts that only one target and its back end understand. The
+ * target's public header gives them a type. Both start as zeros. */
+struct target_specialization {
+    uint64_t opaque[1];
+};
+
+struct target_facts {
+    uint64_t opaque[8];
 };
 
 /* What a variant of a kernel may assume. All zeros is the general variant. It is hashed and compared as
@@ -235,34 +206,26 @@ struct specialization {
     uint8_t dimensions;           /* 1 to 3, or 0 for any */
     uint8_t small_buffers;        /* every pointer argument points into an allocation of at most 1 GiB */
     uint8_t size_multiple[3]; /* a power of two up to 64 that divides the local size of every piece, or 0 */
-    uint16_t hot;             /* 1 if the kernel has run long enough to repay a slower compilation */
-    uint16_t tuning_flags;
-    uint32_t width; /* work-items per CPU vector or per GPU thread; 0 lets the compiler choose */
+    uint8_t aligned_pointers; /* global and constant arguments have SPECIALIZATION_POINTER_ALIGNMENT */
+    uint8_t hot;              /* 1 if the kernel has run long enough to repay a slower compilation */
+    uint16_t tuning_flags;    /* choices that only timing can judge; the target's header names them */
+    uint32_t width;           /* work-items per CPU vector or per GPU thread; 0 lets the compiler choose */
     uint32_t constant_count;
+    struct target_specialization target;
     struct block_constant constants[SPECIALIZATION_MAX_CONSTANTS];
 };
 
+/* What a back end needs to know of generated code in order to launch and tune it. */
 struct code_facts {
-    uint64_t static_local_size;     /* dynamic local memory starts here on a CPU; a multiple of 128 */
-    uint64_t private_size;          /* per work-item */
-    uint64_t stack_size;            /* CPU: an upper bound */
-    uint64_t state_size;            /* CPU: workspace.state needs this much, plus ... */
-    uint64_t state_size_per_vector; /* ... this much for each vector of a group: see cpu_state_size */
-    uint64_t nanoseconds;           /* that it took to generate, in whichever process did that */
-    uint32_t width;
-    uint32_t linear_lanes;   /* CPU: vectors run across the rows of a group instead of restarting at each */
-    uint32_t lane_dimension; /* CPU: what vectors run along */
-    uint32_t best_dimension; /* CPU: what groups should be long in, if the kernel cannot observe them */
-    uint32_t square_dimensions; /* CPU: as bits, two between which such a kernel transposes */
-    uint32_t tuning_flags;      /* CPU: those that would change this code */
-    uint32_t other_widths;      /* CPU: the next best guesses, as a sum */
-    uint32_t has_loop;          /* GPU: so even a small launch can take long */
-    uint32_t instruction_bound; /* CPU: the most that a work-item runs, or 0 if there is no bound */
-    uint32_t may_wait;          /* CPU: it has a loop that may poll for another group or for the host */
+    uint64_t static_local_size; /* a multiple of 128; on a CPU, dynamic local memory starts here */
+    uint64_t private_size;      /* per work-item */
+    uint64_t nanoseconds;       /* that it took to generate, in whichever process did that */
+    uint32_t width;             /* work-items per CPU vector or per GPU thread */
+    uint32_t lane_dimension;    /* in which those work-items are neighbours */
+    struct target_facts target;
 };
 
-/* An object file for the CPU, or PTX text. The entry is named KERNEL_ENTRY_NAME. On the GPU its one parameter
- * is the argument block. */
+/* The image is in the target's own format, such as an object file. Its entry is named KERNEL_ENTRY_NAME. */
 struct kernel_code {
     struct bytes image;
     struct code_facts facts;

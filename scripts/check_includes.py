@@ -13,7 +13,7 @@ from pathlib import Path
 INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^">]+)[">]')
 LLVM = ("llvm/*", "llvm-c/*", "clang/*")
 EVERYONE = ("src/base/*", "include/*")
-COMPILER = ("compiler/compiler.h", "compiler/*abi.h")
+COMPILER = ("compiler/compiler.h", "compiler/target.h", "compiler/*abi.h")
 LAYOUTS = ("compiler/abi/pipe_layout.h", "compiler/abi/texel.h")  # shared with the built-ins
 
 # What a folder may include besides its own files. The first folder that holds a file decides.

@@ -22,7 +22,7 @@ enum check_level compiler_check_level(void)
 
 bool compiler_checks_groups(const struct compiler_target *target)
 {
-    return target->kind == TARGET_CPU && compiler_check_level() == CHECK_EVERYTHING;
+    return target->isa->runs_group_on_one_thread && compiler_check_level() == CHECK_EVERYTHING;
 }
 
 /* The first instruction after the variables and the loads of the arguments. */

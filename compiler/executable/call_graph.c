@@ -89,8 +89,8 @@ static void scan_assembly(struct call_graph *call_graph, struct call_graph_node 
     /* An empty statement with no operand is only a barrier to the compiler. */
     if (!length && !LLVMGetNumArgOperands(call) && LLVMGetTypeKind(LLVMTypeOf(call)) == LLVMVoidTypeKind)
         return;
-    if (call_graph->target->kind != TARGET_NVPTX && !(node->traits & HAS_ASSEMBLY))
-        refuse(call_graph, "function", node->value, "has inline assembly, which only NVIDIA GPUs accept");
+    if (!call_graph->target->isa->accepts_inline_assembly && !(node->traits & HAS_ASSEMBLY))
+        refuse(call_graph, "function", node->value, "has inline assembly, which this device does not accept");
     node->traits |= HAS_ASSEMBLY | OBSERVES_GROUPS | FOLLOWS_POINTERS;
 }
 
@@ -189,7 +189,7 @@ static unsigned built_in_traits(LLVMValueRef function)
     if (is_collective || strstr(name, "sub_group") || ir_name_starts(function, "__weft_"))
         return OBSERVES_GROUPS | USES_SUB_GROUPS;
     if (strstr(name, "group") || strstr(name, "_local_") || strstr(name, "barrier") ||
-        ir_name_starts(function, "llvm.nvvm."))
+        ir_name_starts(function, PORTABLE_TRIPLE_INTRINSIC_PREFIX))
         return OBSERVES_GROUPS;
     return 0;
 }
@@ -203,6 +203,14 @@ static bool is_enqueue_function(const struct compiler_target *target, const char
     return false;
 }
 
+/* Whether a function is an intrinsic of the portable IR's triple that the target has no code for. */
+static bool is_foreign_intrinsic(const struct compiler_target *target, LLVMValueRef function)
+{
+    const char *accepted = target->isa->intrinsic_prefix;
+    return ir_name_starts(function, PORTABLE_TRIPLE_INTRINSIC_PREFIX) &&
+           !(accepted && ir_name_starts(function, accepted));
+}
+
 static void scan_declaration(struct call_graph *call_graph, struct call_graph_node *node)
 {
     LLVMValueRef function = node->value;
@@ -212,8 +220,8 @@ static void scan_declaration(struct call_graph *call_graph, struct call_graph_no
         node->traits = ENQUEUES;
     else if (ir_name_starts(function, "__enqueue_"))
         refuse(call_graph, "function", function, "enqueues a kernel, which only the CPU device can");
-    else if (ir_name_starts(function, "llvm.nvvm.") && call_graph->target->kind != TARGET_NVPTX)
-        refuse(call_graph, "function", function, "exists only on NVIDIA GPUs");
+    else if (is_foreign_intrinsic(call_graph->target, function))
+        refuse(call_graph, "function", function, "does not exist on this device");
     else if (!LLVMGetIntrinsicID(function) && !library_defines(name) &&
              !ir_name_starts(function, "__weft_") && strcmp(name, "printf") != 0 &&
              strcmp(name, GLOBALS_FUNCTION_NAME) != 0)
@@ -281,8 +289,9 @@ bool call_graph_analyze(struct compile_thread *thread, const struct compiler_tar
     *call_graph = (struct call_graph){thread, target, ir, .nodes.arena = &thread->arena, .walk = 1};
     size_t assembly_size = 0;
     LLVMGetModuleInlineAsm(ir, &assembly_size);
-    if (assembly_size && target->kind != TARGET_NVPTX) {
-        bytes_print(thread->log, "error: the program has inline assembly, which only NVIDIA GPUs accept\n");
+    if (assembly_size && !target->isa->accepts_inline_assembly) {
+        bytes_print(thread->log,
+                    "error: the program has inline assembly, which this device does not accept\n");
         call_graph->failed = true;
     }
     FOR_EACH_VARIABLE (variable, ir) {

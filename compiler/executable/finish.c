@@ -46,7 +46,7 @@ static LLVMValueRef create_initializer(LLVMModuleRef ir)
 
 static bool is_kernel(LLVMValueRef function)
 {
-    return LLVMGetFunctionCallConv(function) == LLVMPTXKernelCallConv && !LLVMIsDeclaration(function) &&
+    return LLVMGetFunctionCallConv(function) == PORTABLE_KERNEL_CONVENTION && !LLVMIsDeclaration(function) &&
            ir_function_metadata(function, "kernel_arg_addr_space");
 }
 
@@ -102,7 +102,7 @@ static void hide_everything(struct arena *arena, LLVMModuleRef ir)
             hide(arena, variable);
     }
     FOR_EACH_FUNCTION (function, ir) {
-        if (LLVMGetFunctionCallConv(function) == LLVMPTXKernelCallConv)
+        if (LLVMGetFunctionCallConv(function) == PORTABLE_KERNEL_CONVENTION)
             make_plain_function(function);
         hide(arena, function);
     }

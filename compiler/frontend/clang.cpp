@@ -151,7 +151,7 @@ class EmitPortableIR : public ASTFrontendAction
     void ExecuteAction() override
     {
         CompilerInstance &compiler = getCompilerInstance();
-        clang_builtins_restrict(compiler.getPreprocessor(), input.is_nvidia_gpu);
+        clang_builtins_restrict(compiler.getPreprocessor(), input.accepts_builtin);
         compiler.createSema(TU_Complete, nullptr);
         /* Clang warns of a pragma for an extension that needs none, or that is newer than the language. */
         compiler.getDiagnostics().setSeverity(diag::warn_pragma_unsupported_extension,

@@ -15,8 +15,8 @@ struct clang_input {
     const char *name; /* of the source, in messages and debug information */
     struct span source;
     struct includes *includes;
-    size_t stack_size; /* of the calling thread */
-    bool is_nvidia_gpu;
+    size_t stack_size;                                                /* of the calling thread */
+    bool (*accepts_builtin)(const char *name, const char *signature); /* as in struct target_class */
 };
 
 /* Runs none of LLVM's passes. Returns NULL if there were errors; they go to the log, with the warnings. */

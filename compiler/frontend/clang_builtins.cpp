@@ -30,23 +30,11 @@ constexpr StringRef host_prefixes[] = {
     "masked_", "ms_va_", "operator_",
     "os_log_", "preserve_access_index", "ptrauth_", "ptx_", "return_address", "set_flt_rounds", "setjmp",
     "stack_address", "stdarg_", "thread_pointer", "unwind_init", "va_", "warn_memset_", "xray_"};
-
-/* The starts of the names of NVIDIA's built-ins that have no instruction on the chips that Weft supports. */
-constexpr StringRef missing_nvidia_prefixes[] = {
-    "__nvvm_compiler_", "__nvvm_ex2_approx_d", "__nvvm_lg2_approx_d", "__nvvm_memcpy", "__nvvm_memset",
-    "__nvvm_shfl_", "__nvvm_vote_"};
 /* clang-format on */
 
 bool starts_with_any(StringRef name, ArrayRef<StringRef> prefixes)
 {
     return llvm::any_of(prefixes, [name](StringRef prefix) { return name.starts_with(prefix); });
-}
-
-/* Those that are declared with `long long`, "LL", expect it to have 64 bits, and Clang's OpenCL gives it 128.
- */
-bool works_on_nvidia_gpu(StringRef name, StringRef signature)
-{
-    return !starts_with_any(name, missing_nvidia_prefixes) && !signature.contains("LL");
 }
 
 bool is_provided_library_function(StringRef name)
@@ -63,10 +51,12 @@ bool has_feature(const Preprocessor &preprocessor, StringRef feature)
     return preprocessor.getTargetInfo().getSupportedOpenCLOpts().lookup(feature);
 }
 
-bool is_available(Preprocessor &preprocessor, unsigned id, StringRef name, bool is_nvidia_gpu)
+bool is_available(Preprocessor &preprocessor, unsigned id, StringRef name,
+                  bool (*target_accepts)(const char *, const char *))
 {
     const Builtin::Context &builtins = preprocessor.getBuiltinInfo();
-    if (builtins.isTSBuiltin(id) && !(is_nvidia_gpu && works_on_nvidia_gpu(name, builtins.getTypeString(id))))
+    if (builtins.isTSBuiltin(id) &&
+        !(target_accepts && target_accepts(name.str().c_str(), builtins.getTypeString(id))))
         return false;
     if (builtins.isPredefinedLibFunction(id))
         return builtins.isInStdNamespace(id) || name == "printf";
@@ -84,12 +74,12 @@ bool is_available(Preprocessor &preprocessor, unsigned id, StringRef name, bool 
 
 } // namespace
 
-void clang_builtins_restrict(Preprocessor &preprocessor, bool is_nvidia_gpu)
+void clang_builtins_restrict(Preprocessor &preprocessor, bool (*target_accepts)(const char *, const char *))
 {
     for (const auto &entry : preprocessor.getIdentifierTable()) {
         IdentifierInfo *identifier = entry.getValue();
         unsigned id = identifier->getBuiltinID();
-        if (id && !is_available(preprocessor, id, entry.getKey(), is_nvidia_gpu))
+        if (id && !is_available(preprocessor, id, entry.getKey(), target_accepts))
             identifier->clearBuiltinID();
     }
 }

@@ -5,4 +5,5 @@
 #include <clang/Lex/Preprocessor.h>
 
 /* Clang must have registered its built-in functions already. */
-void clang_builtins_restrict(clang::Preprocessor &preprocessor, bool is_nvidia_gpu);
+void clang_builtins_restrict(clang::Preprocessor &preprocessor,
+                             bool (*target_accepts)(const char *name, const char *signature));

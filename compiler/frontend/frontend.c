@@ -6,6 +6,7 @@
 #include "base/thread.h"
 #include "compiler/frontend/clang.h"
 #include "compiler/ir/ir.h"
+#include "compiler/ir/portable.h"
 #include "compiler/module/cache.h"
 
 #include <string.h>
@@ -27,7 +28,7 @@ struct command_line {
 
 static const char *const fixed_arguments[] = {
     "-triple",
-    "nvptx64--",
+    PORTABLE_TRIPLE,
     "-x",
     "cl",
     /* No pass runs: the level only asks for lifetime markers and the bodies of inline functions. */
@@ -94,15 +95,10 @@ static void add_capabilities(struct command_line *line, const struct compiler_ta
     for (const struct capability *feature = target->features; feature->name; feature++)
         add_capability(line, feature->name, version);
     add(line, arena_print(line->arena, "-D__OPENCL_VERSION__=%d", COMPILER_OPENCL_VERSION));
-    if (target->kind == TARGET_NVPTX) {
-        /* Kernels choose their inline PTX by this macro of NVIDIA's driver. */
-        add(line, arena_print(line->arena, "-D__NV_CL_C_VERSION=%u", version));
-        /* The language fuses only within an expression. NVIDIA's users expect it across statements too. */
-        add(line, "-ffp-contract=fast-honor-pragmas");
-    } else {
-        add(line, "-U__NVPTX__");
-        add(line, "-U__PTX__");
-    }
+    if (target->isa->version_macro)
+        add(line, arena_print(line->arena, "-D%s=%u", target->isa->version_macro, version));
+    for (const char *const *argument = target->isa->clang_arguments; *argument; argument++)
+        add(line, *argument);
     /* Clang leaves blocks out of the first version of C++ for OpenCL, and kernels are enqueued as blocks. */
     if (target->enqueue_functions && version == 200)
         add(line, "-fblocks");
@@ -187,7 +183,7 @@ LLVMModuleRef frontend_compile(struct compile_thread *thread, const struct compi
                                 source,
                                 includes,
                                 COMPILE_THREAD_STACK_SIZE,
-                                target->kind == TARGET_NVPTX};
+                                target->isa->accepts_clang_builtin};
     uint64_t start = clock_now();
     LLVMModuleRef ir = clang_compile(&clang, thread->context, thread->log);
     log_print(LOG_DEBUG, "ran the front end in %.1f ms", (double)(clock_now() - start) / 1e6);

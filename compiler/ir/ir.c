@@ -125,7 +125,6 @@ bool ir_emit(LLVMModuleRef ir, LLVMTargetMachineRef machine, LLVMCodeGenFileType
 {
     char *message = NULL;
     LLVMMemoryBufferRef buffer = NULL;
-    llvm_ext_protect_masks();
     if (LLVMTargetMachineEmitToMemoryBuffer(machine, ir, kind, &message, &buffer)) {
         bytes_print(log, "internal error: %s\n", message);
         LLVMDisposeMessage(message);

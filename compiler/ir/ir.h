@@ -2,11 +2,10 @@
 #pragma once
 
 #include "base/bytes.h"
+#include "compiler/ir/portable.h"
 
 #include <llvm-c/Core.h>
 #include <llvm-c/TargetMachine.h>
-
-enum address_space { SPACE_GENERIC = 0, SPACE_GLOBAL = 1, SPACE_LOCAL = 3, SPACE_CONSTANT = 4 };
 
 /* The body of each loop may delete the item that it was given. */
 #define IR_FOR_EACH(type, item, first, next)                                  \

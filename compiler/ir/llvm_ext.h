@@ -69,9 +69,6 @@ LLVMValueRef llvm_ext_underlying_object(LLVMValueRef pointer);
 /* Looks through constant offsets and casts. Returns the base, and the distance from it in `offset`. */
 LLVMValueRef llvm_ext_strip_offsets(LLVMModuleRef ir, LLVMValueRef pointer, int64_t *offset);
 
-/* From now on, x86 code keeps the zeros of a widened mask. Comes before any code is emitted. */
-void llvm_ext_protect_masks(void);
-
 struct llvm_ext_loop {
     LLVMValueRef latch; /* the branch back to its start */
     const LLVMBasicBlockRef *blocks;

@@ -159,7 +159,7 @@ void binary_write(const struct binary *binary, struct bytes *bytes)
     const bool *flags[] = MODULE_FLAGS(binary);
     bytes_append(bytes, magic, sizeof magic);
     serialize_u32(bytes, FORMAT_VERSION);
-    serialize_u32(bytes, binary->kind);
+    serialize_u32(bytes, binary->target_id);
     serialize_u32(bytes, binary->description.stage);
     put_flags(bytes, flags, COUNT_OF(flags));
     serialize_u32(bytes, binary->description.options.max_registers);
@@ -190,8 +190,8 @@ enum compiler_status binary_read(struct span bytes, struct arena *arena, struct 
     if (deserialize_u32(&reader) != FORMAT_VERSION)
         return refuse(log, "is from a newer release of Weft");
 
-    uint32_t kind = deserialize_u32(&reader), stage = deserialize_u32(&reader);
-    *binary = (struct binary){.kind = kind, .description.stage = stage};
+    uint32_t target_id = deserialize_u32(&reader), stage = deserialize_u32(&reader);
+    *binary = (struct binary){.target_id = target_id, .description.stage = stage};
     bool *flags[] = MODULE_FLAGS(binary);
     get_flags(&reader, flags, COUNT_OF(flags));
     binary->description.options.max_registers = deserialize_u32(&reader);
@@ -201,7 +201,7 @@ enum compiler_status binary_read(struct span bytes, struct arena *arena, struct 
     binary->has_kernels = writer.size == own.size && !memcmp(writer.data, own.data, own.size);
     if (binary->has_kernels && !get_kernels(&reader, arena, &binary->description))
         return COMPILER_NO_MEMORY;
-    if (reader.failed || kind > TARGET_NVPTX || stage > MODULE_EXECUTABLE)
+    if (reader.failed || stage > MODULE_EXECUTABLE)
         return refuse(log, "is malformed");
     return COMPILER_OK;
 }

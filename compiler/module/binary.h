@@ -7,7 +7,7 @@
 
 /* The spans and the strings of the description point into the bytes that were read. */
 struct binary {
-    enum target_kind kind;
+    uint32_t target_id; /* the binary_id of its target */
     struct module_description description;
     bool accepts_link_options;
     struct span bitcode;

@@ -87,8 +87,8 @@ static void add_capabilities(struct key_builder *key, const struct capability *l
 
 void key_add_target(struct key_builder *key, const struct compiler_target *target)
 {
-    uint32_t numbers[] = {target->kind, target->vector_bits, target->sub_group_size, target->max_group_size,
-                          target->has_fma};
+    uint32_t numbers[] = {target->isa->binary_id, target->vector_bits, target->sub_group_size,
+                          target->max_group_size, target->has_fma};
     key_add(key, numbers, sizeof numbers);
     key_add_text(key, target->processor);
     key_add_text(key, target->processor_features);

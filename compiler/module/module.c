@@ -40,6 +40,14 @@ struct span module_identity(const struct module *module)
                          sizeof(struct digest)};
 }
 
+static const char *target_name(uint32_t binary_id)
+{
+    for (const struct target_class *const *isa = target_classes; *isa; isa++)
+        if ((*isa)->binary_id == binary_id)
+            return (*isa)->name;
+    return "kind of device that this build of Weft lacks";
+}
+
 enum compiler_status module_from_binary(const struct compiler_target *target, struct span saved,
                                         struct module **module, struct bytes *log)
 {
@@ -52,8 +60,8 @@ enum compiler_status module_from_binary(const struct compiler_target *target, st
     enum compiler_status status = made->saved.failed
                                       ? COMPILER_NO_MEMORY
                                       : binary_read(span_of(&made->saved), &made->arena, &made->binary, log);
-    if (status == COMPILER_OK && made->binary.kind != target->kind) {
-        bytes_print(log, "error: the binary is for a %s\n", made->binary.kind == TARGET_CPU ? "CPU" : "GPU");
+    if (status == COMPILER_OK && made->binary.target_id != target->isa->binary_id) {
+        bytes_print(log, "error: the binary is for a %s\n", target_name(made->binary.target_id));
         status = COMPILER_BAD_INPUT;
     }
     if (status == COMPILER_OK)
@@ -74,7 +82,7 @@ enum compiler_status module_from_ir(struct compile_thread *thread, const struct 
 
     LLVMMemoryBufferRef bitcode = LLVMWriteBitcodeToMemoryBuffer(ir);
     struct bytes saved = {0};
-    binary.kind = target->kind;
+    binary.target_id = target->isa->binary_id;
     binary.bitcode = (struct span){LLVMGetBufferStart(bitcode), LLVMGetBufferSize(bitcode)};
     binary_write(&binary, &saved);
     LLVMDisposeMemoryBuffer(bitcode);

@@ -25,7 +25,7 @@ static bool can_fuse(const struct job *job, LLVMTypeRef type)
 {
     LLVMTypeRef element = LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetElementType(type) : type;
     return job->target->has_fma &&
-           (job->target->kind != TARGET_CPU || LLVMGetTypeKind(element) != LLVMHalfTypeKind);
+           (target_traits(job->target).has_native_half || LLVMGetTypeKind(element) != LLVMHalfTypeKind);
 }
 
 static LLVMValueRef build_fma(LLVMBuilderRef builder, LLVMValueRef operands[3])

@@ -21,7 +21,7 @@ static void define_extremum(const struct job *job, LLVMBuilderRef builder, LLVMV
 {
     LLVMValueRef x = LLVMGetOperand(call, 0), y = LLVMGetOperand(call, 1);
     LLVMTypeRef type = LLVMTypeOf(call);
-    if (job->target->kind != TARGET_CPU) {
+    if (target_traits(job->target).has_cheap_fmin) {
         const char *name = is_maximum ? "llvm.maximumnum" : "llvm.minimumnum";
         ir_replace(call, ir_call_intrinsic(builder, name, &type, 1, (LLVMValueRef[]){x, y}, 2));
         return;

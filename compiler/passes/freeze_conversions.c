@@ -39,7 +39,7 @@ static LLVMValueRef build_frozen(LLVMBuilderRef builder, LLVMOpcode opcode, LLVM
     return LLVMBuildFreeze(builder, LLVMBuildCast(builder, opcode, number, type, ""), "");
 }
 
-/* Before AVX-512, x86 converts only to signed integers. The second conversion serves from 2^31 on. */
+/* For a processor that converts only to signed integers. The second conversion serves from 2^31 on. */
 static LLVMValueRef build_unsigned(LLVMBuilderRef builder, LLVMValueRef number, LLVMTypeRef type)
 {
     LLVMValueRef limit = LLVMConstReal(LLVMTypeOf(number), 0x1p31);
@@ -54,24 +54,26 @@ static LLVMValueRef build_unsigned(LLVMBuilderRef builder, LLVMValueRef number, 
 static LLVMValueRef build_conversion(const struct job *job, LLVMBuilderRef builder, LLVMOpcode opcode,
                                      LLVMValueRef number, LLVMTypeRef type)
 {
-    bool on_cpu = job->target->kind == TARGET_CPU;
-    if (on_cpu && LLVMGetTypeKind(element_of(LLVMTypeOf(number))) == LLVMHalfTypeKind)
+    struct target_traits traits = target_traits(job->target);
+    if (!traits.has_native_half && LLVMGetTypeKind(element_of(LLVMTypeOf(number))) == LLVMHalfTypeKind)
         number =
             LLVMBuildFPExt(builder, number, with_element(type, LLVMFloatTypeInContext(job->context)), "");
 
     unsigned bits = LLVMGetIntTypeWidth(element_of(type));
     if (bits < 32) {
         LLVMTypeRef wide = with_element(type, LLVMInt32TypeInContext(job->context));
-        return LLVMBuildTrunc(builder, build_frozen(builder, on_cpu ? LLVMFPToSI : opcode, number, wide),
-                              type, "");
+        return LLVMBuildTrunc(
+            builder,
+            build_frozen(builder, traits.has_saturating_conversions ? opcode : LLVMFPToSI, number, wide),
+            type, "");
     }
     /* LLVM gives 0 where it can prove that the number is negative, and so does the GPU. */
-    if (opcode == LLVMFPToUI && on_cpu) {
+    if (opcode == LLVMFPToUI && !traits.has_saturating_conversions) {
         LLVMValueRef zero = LLVMConstNull(LLVMTypeOf(number));
         number =
             LLVMBuildSelect(builder, LLVMBuildFCmp(builder, LLVMRealOGT, number, zero, ""), number, zero, "");
     }
-    if (bits == 32 && opcode == LLVMFPToUI && on_cpu && job->target->vector_bits < 512)
+    if (bits == 32 && opcode == LLVMFPToUI && !traits.has_unsigned_conversions)
         return build_unsigned(builder, number, type);
     return build_frozen(builder, opcode, number, type);
 }

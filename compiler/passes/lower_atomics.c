@@ -39,9 +39,9 @@ static LLVMAtomicOrdering ordering_of(LLVMValueRef order, bool reads, bool write
 static unsigned scope_of(LLVMValueRef scope, bool is_local)
 {
     uint64_t value = constant_or_largest(scope);
-    const char *name = value == SCOPE_DEVICE ? "device" : "";
+    const char *name = value == SCOPE_DEVICE ? PORTABLE_SCOPE_DEVICE : PORTABLE_SCOPE_SYSTEM;
     if (is_local || value == SCOPE_WORK_ITEM || value == SCOPE_WORK_GROUP || value == SCOPE_SUB_GROUP)
-        name = "block";
+        name = PORTABLE_SCOPE_GROUP;
     return LLVMGetSyncScopeID(LLVMGetValueContext(scope), name, strlen(name));
 }
 

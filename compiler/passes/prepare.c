@@ -18,7 +18,8 @@ static bool run(struct job *job, const char *pipeline)
 /* Then variables stay in memory and branches as they were written, so that a debugger can follow. */
 static bool is_for_debugger(const struct job *job)
 {
-    return job->module->options.debug && job->target->kind == TARGET_CPU && !job->kernel->uses_sub_groups;
+    return job->module->options.debug && job->target->isa->runs_group_on_one_thread &&
+           !job->kernel->uses_sub_groups;
 }
 
 /* Built-ins have no debug information, and must lose their paths for other targets in any case. */
@@ -101,7 +102,7 @@ static LLVMValueRef build_work_item(struct job *job)
 
     /* From OpenCL C 2.0 on, built-ins take generic pointers. The GPU's target has its own use for the spaces.
      */
-    if (job->target->kind == TARGET_CPU && !is_for_debugger(job))
+    if (job->target->isa->wants_address_spaces_inferred && !is_for_debugger(job))
         llvm_ext_infer_address_spaces(work_item);
     return checkpoint(job, "inlined") ? work_item : NULL;
 }

@@ -56,9 +56,9 @@ static void describe_exchanges(struct job *job)
 
 void pass_resolve_traits(struct job *job)
 {
-    answer(job, "__weft_on_gpu", job->target->kind == TARGET_NVPTX);
+    answer(job, "__weft_on_gpu", !job->target->isa->runs_group_on_one_thread);
     answer(job, "__weft_has_fma", job->target->has_fma);
-    answer(job, "__weft_has_each", job->target->kind == TARGET_CPU && job->target->vector_bits == 512);
+    answer(job, "__weft_has_each", target_traits(job->target).has_exponent_instructions);
     answer(job, "__weft_relaxed_math", job->module->options.relaxed_math);
     answer(job, "__weft_sub_group_width", job->target->sub_group_size);
     describe_pure_primitives(job);

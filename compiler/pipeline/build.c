@@ -5,7 +5,6 @@
 #include "compiler/module/cache.h"
 #include "compiler/module/module.h"
 #include "compiler/spirv/spirv.h"
-#include "compiler/targets/cpu/cpu.h"
 
 #include <llvm-c/Analysis.h>
 #include <llvm-c/Linker.h>
@@ -121,19 +120,17 @@ static struct digest build_key(const struct build *build, const char *purpose, c
     return key_finish(&key);
 }
 
-/* Generates the kernel's general variant, and on the CPU links it, only to learn whether that can be done. */
+/* Generates the kernel's general variant, and has the target check it, only to learn whether that can be
+ * done. */
 static enum compiler_status try_kernel(struct module *module, const struct kernel_description *kernel,
                                        struct bytes *log)
 {
     if (!kernel || !kernel->needs_trial)
         return COMPILER_OK;
     struct kernel_code code;
-    struct jit_code *loaded = NULL;
     enum compiler_status status = compiler_generate(module, kernel, &(struct specialization){0}, &code, log);
-    if (status == COMPILER_OK && module->target->kind == TARGET_CPU)
-        status = jit_load(module->target, &code, kernel->name, &loaded, log);
-    if (loaded)
-        jit_unload(loaded);
+    if (status == COMPILER_OK && module->target->isa->check_code)
+        status = module->target->isa->check_code(module->target, &code, kernel->name, log);
     bytes_free(&code.image);
     if (status == COMPILER_FAILED)
         bytes_print(log, "error: kernel '%s' cannot be compiled for this device\n", kernel->name);

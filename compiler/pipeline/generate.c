@@ -17,11 +17,10 @@ struct generation {
 
 static bool run_target(struct job *job)
 {
-    switch (job->target->kind) {
-    case TARGET_CPU:   return target_cpu_generate(job);
-    case TARGET_NVPTX: return target_nvptx_generate(job);
-    }
-    return false;
+    const struct target_class *isa = job->target->isa;
+    if (isa->initialize_llvm)
+        isa->initialize_llvm();
+    return isa->generate(job);
 }
 
 static enum compiler_status generate_task(struct compile_thread *thread, void *argument)

@@ -24,8 +24,3 @@ struct job {
     struct kernel_code *code;
     struct explanation *explanation; /* NULL, unless the job comes from compiler_explain */
 };
-
-/* Each target sets job->machine, retargets job->ir, calls prepare_kernel and fills job->code. On failure it
- * returns false, with the reason in the log. */
-bool target_cpu_generate(struct job *job);
-bool target_nvptx_generate(struct job *job);

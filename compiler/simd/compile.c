@@ -126,7 +126,7 @@ static bool run_stages(struct simd *simd)
     if (optimises && !optimise(simd))
         return false;
     opaque_values_remove_unneeded(simd->job);
-    simd->job->code->facts.instruction_bound = simd_instruction_bound(simd);
+    simd->facts->instruction_bound = simd_instruction_bound(simd);
     simd_place_local_memory(simd);
     if (!simd_mark_spin_loops(simd) || !checkpoint(simd, "scalar") ||
         (!simd_is_scalar(simd) && !vectorise(simd)))
@@ -145,7 +145,6 @@ static bool run_stages(struct simd *simd)
         return false;
     if (optimises)
         simd_order_sums(simd);
-    simd_hide_store_masks(simd);
     return checkpoint(simd, "final");
 }
 
@@ -153,6 +152,7 @@ bool simd_compile(struct job *job, LLVMValueRef kernel, struct simd_machine mach
 {
     struct simd simd = {
         .job = job,
+        .facts = (struct cpu_facts *)&job->code->facts.target,
         .arena = &job->arena,
         .context = job->context,
         .builder = LLVMCreateBuilderInContext(job->context),

@@ -6,6 +6,7 @@
 #include "base/map.h"
 #include "compiler/ir/ir.h"
 #include "compiler/pipeline/job.h"
+#include "compiler/targets/cpu/cpu.h"
 
 #include <llvm-c/Target.h>
 
@@ -20,6 +21,7 @@ struct simd_machine {
     bool converts_longs; /* Vectors of 64-bit integers convert to and from doubles. */
     bool scatters_are_fast;
     const char *stream_fence; /* the intrinsic that orders stores that bypass the cache */
+    const char *clock;        /* the intrinsic that reads the counter behind cl_khr_kernel_clock */
 };
 
 /* Which work-items share a vector: a tile of the group, `columns` along one dimension by `rows` along
@@ -36,6 +38,7 @@ struct simd_layout {
 /* The state of one run of the vectoriser. */
 struct simd {
     struct job *job;
+    struct cpu_facts *facts; /* the CPU's part of job->code->facts */
     struct arena *arena;
     LLVMContextRef context;
     LLVMBuilderRef builder;
@@ -82,7 +85,6 @@ bool simd_emit(struct simd *simd);
 void simd_relax_accesses(struct simd *simd);
 bool simd_build_entry(struct simd *simd);
 void simd_order_sums(struct simd *simd);
-void simd_hide_store_masks(struct simd *simd);
 
 /* Runs LLVM passes on the module. The pipeline is written as for `opt -passes=`. */
 bool simd_run_passes(struct simd *simd, const char *pipeline);

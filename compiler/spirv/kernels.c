@@ -226,7 +226,7 @@ static LLVMValueRef create_kernel(struct reader *reader, const char *name, LLVMT
         LLVMSetLinkage(namesake, LLVMInternalLinkage);
     }
     LLVMValueRef kernel = LLVMAddFunction(reader->ir, name, type);
-    LLVMSetFunctionCallConv(kernel, LLVMPTXKernelCallConv);
+    LLVMSetFunctionCallConv(kernel, PORTABLE_KERNEL_CONVENTION);
     ir_add_attribute(kernel, LLVMAttributeFunctionIndex, "convergent", 0);
     ir_add_attribute(kernel, LLVMAttributeFunctionIndex, "nounwind", 0);
     LLVMAddTargetDependentFunctionAttr(kernel, "uniform-work-group-size",

@@ -4,10 +4,6 @@
 
 #include <llvm-c/Analysis.h>
 
-/* Those of Clang's output. */
-static const char triple[] = "nvptx64-unknown-unknown";
-static const char data_layout[] = "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64";
-
 #define FOR_EACH_OF(reader, wanted)                                                                  \
     for ((reader)->at = (reader)->instructions.items;                                                \
          (reader)->at < (reader)->instructions.items + (reader)->instructions.count; (reader)->at++) \
@@ -91,8 +87,8 @@ static LLVMModuleRef lower(struct compile_thread *thread, const struct compiler_
     if (!spirv_parse(&thread->arena, input->text, input->size, &reader.instructions, thread->log))
         return NULL;
     reader.ir = LLVMModuleCreateWithNameInContext("program", thread->context);
-    LLVMSetTarget(reader.ir, triple);
-    LLVMSetDataLayout(reader.ir, data_layout);
+    LLVMSetTarget(reader.ir, PORTABLE_TRIPLE);
+    LLVMSetDataLayout(reader.ir, PORTABLE_DATA_LAYOUT);
     reader.layout = LLVMGetModuleDataLayout(reader.ir);
     reader.builder = LLVMCreateBuilderInContext(thread->context);
     bool is_read = read_module(&reader);

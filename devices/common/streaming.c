@@ -1,21 +1,16 @@
-/* Non-temporal stores, on x86. */
+/* Copies to host memory with non-temporal stores. */
 #include "devices/common/streaming.h"
 
-#include <emmintrin.h>
+#include "base/arch.h"
+
 #include <string.h>
+
+_Static_assert((int)STREAMING_LINE == ARCH_NONTEMPORAL_SIZE, "one non-temporal store writes one line");
 
 void streaming_write_lines(char *to, const char *from, uint64_t mask, uint64_t size)
 {
-    for (uint64_t done = 0; done < size; done += STREAMING_LINE) {
-        const __m128i *source = (const __m128i *)(from + (done & mask));
-        __m128i *line = (__m128i *)(to + done);
-        __m128i a = _mm_loadu_si128(source), b = _mm_loadu_si128(source + 1);
-        __m128i c = _mm_loadu_si128(source + 2), d = _mm_loadu_si128(source + 3);
-        _mm_stream_si128(line, a);
-        _mm_stream_si128(line + 1, b);
-        _mm_stream_si128(line + 2, c);
-        _mm_stream_si128(line + 3, d);
-    }
+    for (uint64_t done = 0; done < size; done += STREAMING_LINE)
+        arch_store_nontemporal(to + done, from + (done & mask));
 }
 
 void streaming_copy(char *to, const char *from, uint64_t size, bool bypass_cache)
@@ -32,5 +27,5 @@ void streaming_copy(char *to, const char *from, uint64_t size, bool bypass_cache
 
 void streaming_fence(void)
 {
-    _mm_sfence();
+    arch_store_fence();
 }

@@ -2,6 +2,7 @@
  */
 #include "devices/cpu/candidates.h"
 
+#include "compiler/targets/cpu/cpu.h"
 #include "devices/common/range.h"
 #include "devices/cpu/local_size.h"
 
@@ -47,7 +48,7 @@ size_t cpu_propose_candidates(struct device *device, const struct kernel_descrip
                               struct specialization candidates[MAX_CANDIDATES])
 {
     struct proposals proposals = {candidates, 1};
-    const struct code_facts *facts = &base->facts;
+    const struct cpu_facts *facts = cpu_facts(&base->facts);
     candidates[0].hot = true;
     if (facts->tuning_flags & TUNING_STREAM && range_item_count(header) >= LEAST_STREAMED_ITEMS)
         add_copy(&proposals)->tuning_flags ^= TUNING_STREAM;

@@ -1,6 +1,7 @@
 /* The CPU device and its parts: what they can do, and where their work goes. */
 #include "devices/cpu/cpu_device.h"
 
+#include "base/arch.h"
 #include "base/mutex.h"
 #include "base/thread.h"
 #include "compiler/targets/cpu/cpu.h"
@@ -102,10 +103,10 @@ static enum device_status run_call(struct device_op *op, struct worker_scratch *
                                    uint64_t end)
 {
     (void)memory, (void)first, (void)end;
-    unsigned saved_state = machine_enter_default_state();
+    unsigned saved_state = arch_fp_mode_enter_default();
     WEFT_ASSERT(no_lock_is_held());
     op->call.function(op->call.argument);
-    machine_restore_state(saved_state);
+    arch_fp_mode_restore(saved_state);
     return DEVICE_OK;
 }
 
@@ -260,8 +261,7 @@ static void create_root(void)
     struct device_capabilities *capabilities = &root.device.capabilities;
     root.device.functions = &functions;
     *capabilities = (struct device_capabilities){
-        .target = {.kind = TARGET_CPU,
-                   .extensions = lists.extensions,
+        .target = {.extensions = lists.extensions,
                    .features = lists.features,
                    .max_group_size = MAX_GROUP_SIZE,
                    .enqueue_functions = enqueue_functions},

@@ -1,6 +1,7 @@
 /* A unit is a work-group. Groups are numbered piece after piece. */
 #include "devices/cpu/launch.h"
 
+#include "base/arch.h"
 #include "base/log.h"
 #include "base/settings.h"
 #include "compiler/targets/cpu/cpu.h"
@@ -109,7 +110,7 @@ enum device_status cpu_prepare_launch(struct device *device, struct launch_op *l
         cpu_lengthen_groups(device, launch->block);
     enum device_status status = prepare_variant(device, launch, log);
     const struct variant *variant = launch->variant;
-    if (status == DEVICE_OK && cpu_follow_advice(device, launch->block, &variant->facts))
+    if (status == DEVICE_OK && cpu_follow_advice(device, launch->block, cpu_facts(&variant->facts)))
         return prepare_variant(device, launch, log);
     return status;
 }
@@ -223,7 +224,7 @@ static enum device_status call_on_separate_stack(struct kernel_call call, uint64
 static enum device_status run_groups(struct device_op *op, struct worker_scratch *scratch, uint64_t first,
                                      uint64_t end)
 {
-    uint64_t stack_size = task_of(op)->launch.variant->facts.stack_size;
+    uint64_t stack_size = cpu_facts(&task_of(op)->launch.variant->facts)->stack_size;
     if (stack_size <= WORKER_KERNEL_STACK_SIZE)
         return call_kernel(op, scratch, first, end);
     return call_on_separate_stack((struct kernel_call){op, scratch, first, end, DEVICE_OK},
@@ -233,9 +234,9 @@ static enum device_status run_groups(struct device_op *op, struct worker_scratch
 static enum device_status run_groups_flushing(struct device_op *op, struct worker_scratch *scratch,
                                               uint64_t first, uint64_t end)
 {
-    unsigned saved = machine_enter_flushing_state();
+    unsigned saved = arch_fp_mode_enter_flushing();
     enum device_status status = run_groups(op, scratch, first, end);
-    machine_restore_state(saved);
+    arch_fp_mode_restore(saved);
     return status;
 }
 
@@ -265,7 +266,7 @@ void cpu_launch_plan(struct device_op *op)
                                        flushing = {run_groups_flushing, record_time};
     const struct launch_header *header = op->launch.block;
     struct variant_run run = variants_begin_run(&op->launch);
-    const struct code_facts *facts = &run.variant->facts;
+    const struct cpu_facts *facts = cpu_facts(&run.variant->facts);
     const struct cpu_code *code = run.variant->code;
     follow_variant(op->launch.block, &run.variant->specialization);
 

@@ -111,7 +111,7 @@ static bool square_groups(struct launch_header *header, unsigned dimensions)
 }
 
 bool cpu_follow_advice(const struct device *device, struct launch_header *header,
-                       const struct code_facts *facts)
+                       const struct cpu_facts *facts)
 {
     return (facts->square_dimensions && square_groups(header, facts->square_dimensions)) ||
            (facts->best_dimension && turn_groups(device, header, facts->best_dimension));

@@ -1,6 +1,7 @@
 /* The local size of a launch that leaves it to the device. */
 #pragma once
 
+#include "compiler/targets/cpu/cpu.h"
 #include "devices/device.h"
 
 /* As `choose_local_size` in struct device_functions. */
@@ -15,7 +16,7 @@ void cpu_lengthen_groups(const struct device *device, struct launch_header *head
 /* Makes groups that are squares, or rows along another dimension, where the code asks for them and the range
  * is long enough. Returns whether it did. */
 bool cpu_follow_advice(const struct device *device, struct launch_header *header,
-                       const struct code_facts *facts);
+                       const struct cpu_facts *facts);
 
 enum group_shape { GROUP_SQUARE, GROUP_ROW, GROUP_SHAPE_COUNT };
 

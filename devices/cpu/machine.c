@@ -1,6 +1,7 @@
 /* Describes the host from /proc, sysconf and its control groups. */
 #include "devices/cpu/machine.h"
 
+#include "base/arch.h"
 #include "base/settings.h"
 #include "devices/cpu/cgroup.h"
 
@@ -26,17 +27,18 @@ static void read_identity(struct device_capabilities *capabilities)
     FILE *file = fopen("/proc/cpuinfo", "re");
     if (!file)
         return;
+    struct arch_cpuinfo_keys keys = arch_cpuinfo_keys();
     char line[256];
-    while (fgets(line, sizeof line, file) && !value_of(line, "flags")) {
+    while (fgets(line, sizeof line, file) && !value_of(line, keys.end)) {
         size_t length = strlen(line);
         while (length && (line[length - 1] == '\n' || line[length - 1] == ' '))
             line[--length] = 0;
         const char *value;
-        if ((value = value_of(line, "model name")))
+        if ((value = value_of(line, keys.name)))
             snprintf(capabilities->name, sizeof capabilities->name, "%s", value);
-        else if ((value = value_of(line, "vendor_id")))
+        else if ((value = value_of(line, keys.vendor)))
             snprintf(capabilities->vendor, sizeof capabilities->vendor, "%s", value);
-        else if ((value = value_of(line, "cpu MHz")))
+        else if ((value = value_of(line, keys.clock_mhz)))
             capabilities->clock_mhz = strtoul(value, NULL, 10);
     }
     fclose(file);
@@ -78,7 +80,7 @@ void machine_describe(struct device_capabilities *capabilities, struct processor
     uint64_t top_clock_khz = read_number(FIRST_PROCESSOR "cpufreq/cpuinfo_max_freq");
     if (top_clock_khz)
         capabilities->clock_mhz = top_clock_khz / 1000;
-    capabilities->vendor_id = strcmp(capabilities->vendor, "AuthenticAMD") ? 0x8086 : 0x1022;
+    capabilities->vendor_id = arch_vendor_id(capabilities->vendor);
 
     capabilities->cache_line_size = system_value(_SC_LEVEL1_DCACHE_LINESIZE, 64);
     /* sysconf adds up the third-level caches of a whole socket, of which a core can reach only its own. */

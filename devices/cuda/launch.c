@@ -38,17 +38,17 @@ static size_t propose_wide(const struct gpu *gpu, const struct launch_header *he
     return count;
 }
 
-/* For a kernel that does not observe its groups, local_size only names a shape of block. */
+/* Proposes another shape of block for a kernel that does not observe its groups. */
 static size_t propose_block(const struct launch_header *header, struct specialization *candidates,
                             size_t count)
 {
-    static const uint32_t line[3] = {512, 1, 1}, wide[3] = {32, 8, 1}, tall[3] = {8, 32, 1};
-    const uint32_t *shape = header->global_size[1] < 32           ? line
-                            : header->enqueued_local_size[0] < 32 ? wide
-                                                                  : tall;
+    static const struct nvptx_specialization line = {{512, 1, 1}}, wide = {{32, 8, 1}}, tall = {{8, 32, 1}};
+    const struct nvptx_specialization *shape = header->global_size[1] < 32           ? &line
+                                               : header->enqueued_local_size[0] < 32 ? &wide
+                                                                                     : &tall;
     candidates[count] = candidates[0];
-    memcpy(candidates[count].local_size, shape, sizeof candidates[count].local_size);
-    return header->global_size[0] >= shape[0] ? count + 1 : count;
+    memcpy(&candidates[count].target, shape, sizeof *shape);
+    return header->global_size[0] >= shape->block_shape[0] ? count + 1 : count;
 }
 
 static size_t propose(struct device *device, const struct kernel_description *kernel,
@@ -56,7 +56,7 @@ static size_t propose(struct device *device, const struct kernel_description *ke
                       struct specialization candidates[MAX_CANDIDATES])
 {
     size_t count = 1;
-    if (!kernel->observes_groups && base->specialization.width)
+    if (!kernel->observes_groups && base->specialization.aligned_pointers)
         count = propose_block(header, candidates, propose_wide(gpu_of(device), header, candidates, count));
     candidates[count] = candidates[0];
     candidates[count++].hot = true;
@@ -101,7 +101,7 @@ static enum device_status prepare_variant(struct gpu *gpu, struct launch_op *lau
 {
     struct variant_request request = {
         .sub_range_count = range_cut(launch->block, gpu->max_grid),
-        .width = is_aligned,
+        .aligned_pointers = is_aligned,
         .any_local_size = !launch->kernel->observes_groups,
     };
     return variants_prepare(launch, request, log);
@@ -130,7 +130,7 @@ static bool has_aligned_pointers(const struct launch_op *launch)
         if (argument->kind == ARGUMENT_GLOBAL || argument->kind == ARGUMENT_CONSTANT)
             bits |= *(const uint64_t *)((const char *)launch->block + argument->offset);
     }
-    return bits % GPU_POINTER_ALIGNMENT == 0;
+    return bits % SPECIALIZATION_POINTER_ALIGNMENT == 0;
 }
 
 struct variant_run launch_begin(struct gpu *gpu, struct launch_op *launch)
@@ -143,8 +143,8 @@ struct variant_run launch_begin(struct gpu *gpu, struct launch_op *launch)
             return (struct variant_run){0};
     }
     const struct variant *variant = launch->variant;
-    bool is_tuned =
-        variant->facts.has_loop || range_item_count(launch->block) >= TUNED_ITEMS || settings()->candidate;
+    bool is_tuned = nvptx_facts(&variant->facts)->has_loop ||
+                    range_item_count(launch->block) >= TUNED_ITEMS || settings()->candidate;
     return is_tuned ? variants_begin_run(launch) : (struct variant_run){variant, NULL};
 }
 
@@ -184,14 +184,14 @@ static void shape_block(const struct gpu *gpu, const struct launch_header *heade
                         const struct variant *variant, uint32_t block[3])
 {
     const struct code *code = variant->code;
-    const uint32_t *wished = variant->specialization.local_size[0] ? variant->specialization.local_size
-                                                                   : header->enqueued_local_size;
-    uint32_t threads = thread_count(wished);
+    const uint16_t *tuned = nvptx_specialization(&variant->specialization)->block_shape;
+    for (unsigned d = 0; d < 3; d++)
+        block[d] = tuned[0] ? tuned[d] : header->enqueued_local_size[d];
+    uint32_t threads = thread_count(block);
     bool is_line = header->global_size[1] * header->global_size[2] == 1;
     bool is_full =
         threads >= FULL_BLOCK_THREADS && threads % GPU_WARP_SIZE == 0 && threads <= code->max_threads;
-    memcpy(block, wished, 3 * sizeof *block);
-    if (is_full && (!is_line || variant->specialization.local_size[0]))
+    if (is_full && (!is_line || tuned[0]))
         return;
 
     uint64_t extent[3] = {divide_up(header->global_size[0], variant->facts.width), header->global_size[1],

@@ -29,7 +29,7 @@ bool cuda_target(unsigned capability, struct compiler_target *target)
         if (capability < dialects[i].capability)
             continue;
         *target = (struct compiler_target){
-            .kind = TARGET_NVPTX,
+            .isa = &nvptx_target,
             .extensions = lists.extensions,
             .features = lists.features,
             .processor = dialects[i].processor,

@@ -220,6 +220,7 @@ static void describe_fallback(const struct launch_op *launch, struct variant_req
 {
     memset(shape, 0, offsetof(struct specialization, constants));
     shape->width = request.width;
+    shape->aligned_pointers = request.aligned_pointers;
     shape->hot = request.hot;
     shape->tuning_flags = request.tuning_flags;
     for (uint32_t i = 0; i < launch->kernel->argument_count; i++) {

@@ -48,6 +48,7 @@ struct variant_request {
     uint64_t sub_range_count;   /* from range_cut */
     uint32_t width;             /* as in struct specialization */
     uint16_t hot, tuning_flags; /* likewise */
+    bool aligned_pointers;      /* likewise */
     bool any_local_size;        /* one variant is to serve all local sizes */
     bool lanes_are_vectors;     /* small_buffers and size_multiple are worth a variant */
 };

@@ -30,7 +30,8 @@ static struct specialization typical_launch(const struct kernel_instance *instan
                                             const struct explain_request *request)
 {
     const struct kernel_description *kernel = instance->description;
-    struct specialization shape = {.zero_offset = true, .one_sub_range = true, .small_ids = true, .width = 1};
+    struct specialization shape = {
+        .zero_offset = true, .one_sub_range = true, .small_ids = true, .aligned_pointers = true};
 
     assume_arguments(kernel, &shape);
     for (unsigned d = 0; d < 3; d++)

@@ -75,7 +75,7 @@ static LLVMValueRef lower_primitive(const struct step *step, LLVMValueRef call)
     case PRIMITIVE_IS_PRIVATE:
         return is_in_area(step, LLVMGetOperand(call, 0), offsetof(struct cpu_workspace, state),
                           offsetof(struct cpu_workspace, state_size));
-    case PRIMITIVE_CLOCK:        return ir_call_intrinsic(simd->builder, "llvm.readcyclecounter", NULL, 0, NULL, 0);
+    case PRIMITIVE_CLOCK:        return ir_call_intrinsic(simd->builder, simd->machine.clock, NULL, 0, NULL, 0);
     case PRIMITIVE_LANE:         return simd_i32(simd, 0);
     case PRIMITIVE_ACTIVE_LANES: return simd_i32(simd, 1);
     case PRIMITIVE_BALLOT:       return LLVMBuildZExt(simd->builder, LLVMGetOperand(call, 1), simd->i32, "");

@@ -332,10 +332,10 @@ static void state_facts(const struct entry *entry, struct code_facts *facts)
         simd_is_constant(entry->extents[axis], &extent);
         vectors *= divide_up(extent, increments[axis]);
     }
-    facts->state_size = vectors * entry->vector_size;
-    facts->state_size_per_vector = vectors ? 0 : entry->vector_size;
+    entry->simd->facts->state_size = vectors * entry->vector_size;
+    entry->simd->facts->state_size_per_vector = vectors ? 0 : entry->vector_size;
     facts->width = layout->width;
-    facts->linear_lanes = layout->linear;
+    entry->simd->facts->linear_lanes = layout->linear;
     facts->lane_dimension = layout->dimensions[0];
 }
 
@@ -352,7 +352,7 @@ static void stack_facts(const struct entry *entry, struct code_facts *facts)
                 else if (LLVMTypeIsSized(LLVMTypeOf(instruction)))
                     values += LLVMABISizeOfType(simd->data, LLVMTypeOf(instruction));
             }
-    facts->stack_size = variables + values + FRAME_SLACK;
+    simd->facts->stack_size = variables + values + FRAME_SLACK;
     facts->private_size = (variables + entry->step.private_size) / simd->layout.width;
 }
 

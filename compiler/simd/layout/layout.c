@@ -117,7 +117,7 @@ bool simd_choose_layout(struct simd *simd, struct analyses *analyses)
     const struct specialization *wishes = simd->job->specialization;
     unsigned native = simd->machine.vector_bits / 32;
     unsigned fixed = simd->uses_sub_groups ? simd->job->target->sub_group_size : wishes->width;
-    struct code_facts *facts = &simd->job->code->facts;
+    struct cpu_facts *facts = simd->facts;
     if (!simd->job->kernel->observes_groups && wishes->dimensions > 1)
         tile_advise_groups(simd, native, facts);
     if (!tile_choose(simd, fixed ? fixed : MIN(native, widest(simd)), analyses))

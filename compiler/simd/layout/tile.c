@@ -94,7 +94,7 @@ static bool transposes(const struct analysis *first, const struct analysis *seco
     return depth >= 0 && depth == depth_of_runs(second, first);
 }
 
-void tile_advise_groups(struct simd *simd, unsigned width, struct code_facts *facts)
+void tile_advise_groups(struct simd *simd, unsigned width, struct cpu_facts *facts)
 {
     const struct analysis *kernels[3];
     unsigned count = simd->job->specialization->dimensions, best = 0;

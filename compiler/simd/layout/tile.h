@@ -8,7 +8,7 @@
 bool tile_choose(struct simd *simd, unsigned width, struct analyses *chosen);
 
 /* Tells the device, through `facts`, which shape of group would make the most accesses consecutive. */
-void tile_advise_groups(struct simd *simd, unsigned width, struct code_facts *facts);
+void tile_advise_groups(struct simd *simd, unsigned width, struct cpu_facts *facts);
 
 /* Halves `width`, though not below `native`, until groups fill its vectors nearly as well as those of the
  * current layout. */

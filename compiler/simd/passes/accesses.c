@@ -28,8 +28,8 @@ static void relax_access(struct simd *simd, LLVMValueRef access)
 
 void simd_relax_accesses(struct simd *simd)
 {
-    unsigned group = LLVMGetSyncScopeID(simd->context, "block", strlen("block"));
-    unsigned system = LLVMGetSyncScopeID(simd->context, "", 0);
+    unsigned group = LLVMGetSyncScopeID(simd->context, PORTABLE_SCOPE_GROUP, strlen(PORTABLE_SCOPE_GROUP));
+    unsigned system = LLVMGetSyncScopeID(simd->context, PORTABLE_SCOPE_SYSTEM, strlen(PORTABLE_SCOPE_SYSTEM));
     FOR_EACH_FUNCTION (function, simd->job->ir)
         FOR_EACH_BLOCK (block, function)
             FOR_EACH_INSTRUCTION (instruction, block) {

@@ -89,8 +89,7 @@ static void mark_stream(const struct analysis *kernel, LLVMValueRef access, cons
                         struct map *rows)
 {
     struct simd *simd = kernel->simd;
-    uint32_t *offered = &simd->job->code->facts.tuning_flags,
-             chosen = simd->job->specialization->tuning_flags;
+    uint32_t *offered = &simd->facts->tuning_flags, chosen = simd->job->specialization->tuning_flags;
     if (LLVMIsAStoreInst(access) && count_in(kernel, block, LLVMStore) <= FEW_STREAMS &&
         may_stream(simd, access)) {
         *offered |= TUNING_STREAM;

@@ -25,7 +25,7 @@ static void yield_before(struct simd *simd, LLVMValueRef instruction)
     LLVMPositionBuilderBefore(simd->builder, instruction);
     primitive_call(simd, PRIMITIVE_YIELD, 0);
     simd->spins = true;
-    simd->job->code->facts.may_wait = true;
+    simd->facts->may_wait = true;
 }
 
 /* Returns the instruction before which a loop should yield: the start of an attempt, when the previous one
@@ -86,7 +86,7 @@ static block_list mark_loop(const struct region *region)
      * loop that polls does need one, because it is a wait with a time limit. */
     bool polls = dependence_find(region, OBSERVE_POLLS).exit;
     if (always_calls(region, PRIMITIVE_BARRIER))
-        region->simd->job->code->facts.may_wait |= polls;
+        region->simd->facts->may_wait |= polls;
     else if (polls || !loop_is_counted(region))
         yield_before(region->simd, start_of_attempt(region));
     return (block_list){0};

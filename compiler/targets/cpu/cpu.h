@@ -1,11 +1,42 @@
-/* The compiler's public face for the CPU back end: the host's description, the JIT, and how its code is
- * called. */
+/* The compiler's interface to the CPU back end: the host's description, what is known of generated code, the
+ * JIT, and how the code is called. It is the same for every instruction set. */
 #pragma once
 
 #include "compiler/compiler.h"
 
-/* What one worker lends to the groups that it runs. Both areas are 128-byte aligned, and may be read up to
- * CPU_WORKSPACE_SLACK bytes past their ends. */
+/* Fills in `isa`, the processor, vector_bits, sub_group_size and has_fma for this host. */
+void cpu_describe_host(struct compiler_target *target);
+
+/* The bits of specialization.tuning_flags on a CPU. WEFT_CPU_TACTICS has the same bits, shifted left by one.
+ */
+enum cpu_tuning_flag {
+    TUNING_STREAM = 1,            /* Stores bypass the cache. */
+    TUNING_OTHER_PACKING = 2,     /* Vector types are split if the cost model packs them, and the reverse. */
+    TUNING_OTHER_PREFETCHING = 4, /* Loads are prefetched if the cost model says no, and the reverse. */
+};
+
+/* The CPU's part of struct code_facts. */
+struct TARGET_PART cpu_facts {
+    uint64_t stack_size;            /* an upper bound */
+    uint64_t state_size;            /* what workspace.state needs for any group; see cpu_state_size */
+    uint64_t state_size_per_vector; /* what it needs besides for each vector of the group */
+    uint32_t best_dimension;        /* in which groups should be long, if the kernel cannot observe them */
+    uint32_t square_dimensions;     /* as bits, the two dimensions between which such a kernel transposes */
+    uint32_t tuning_flags;          /* the flags that would change this code */
+    uint32_t other_widths;          /* the widths that are worth timing, as a mask of powers of two */
+    uint32_t instruction_bound;     /* the most instructions that a work-item runs, or 0 if that is unknown */
+    bool linear_lanes; /* Vectors run across the rows of a group instead of restarting at each. */
+    bool may_wait;     /* The code has a loop that may poll for another group or for the host. */
+};
+_Static_assert(sizeof(struct cpu_facts) <= sizeof(struct target_facts), "the CPU's facts must fit");
+
+static inline const struct cpu_facts *cpu_facts(const struct code_facts *facts)
+{
+    return (const struct cpu_facts *)&facts->target;
+}
+
+/* The memory that one thread provides for the groups that it runs. Both areas are 128-byte aligned, and may
+ * be read up to CPU_WORKSPACE_SLACK bytes past their ends. */
 struct cpu_workspace {
     char *local; /* static, then dynamic local memory */
     uint64_t local_size;
@@ -15,21 +46,21 @@ struct cpu_workspace {
 
 enum { CPU_WORKSPACE_SLACK = 4096 };
 
-/* Runs the groups [first, end) of the piece in `block`, counted with dimension 0 fastest. first < end. */
+/* The size of workspace.state that a group of `local_size` needs. */
+static inline uint64_t cpu_state_size(const struct code_facts *facts, const uint32_t local_size[3])
+{
+    const struct cpu_facts *own = cpu_facts(facts);
+    uint64_t rows = (uint64_t)local_size[1] * local_size[2];
+    uint64_t vectors = own->linear_lanes ? divide_up(local_size[0] * rows, facts->width)
+                                         : divide_up(local_size[0], facts->width) * rows;
+    return own->state_size + vectors * own->state_size_per_vector;
+}
+
+/* Runs the groups [first, end) of the sub-range in `block`, counted with dimension 0 fastest. first < end. */
 typedef void cpu_entry(const void *block, const struct cpu_workspace *workspace, uint64_t first,
                        uint64_t end);
 
-static inline uint64_t cpu_state_size(const struct code_facts *facts, const uint32_t local_size[3])
-{
-    uint64_t rows = (uint64_t)local_size[1] * local_size[2];
-    uint64_t vectors = facts->linear_lanes ? divide_up(local_size[0] * rows, facts->width)
-                                           : divide_up(local_size[0], facts->width) * rows;
-    return facts->state_size + vectors * facts->state_size_per_vector;
-}
-
-/* Fills in the processor, vector_bits, sub_group_size and has_fma for this host. */
-void cpu_describe_host(struct compiler_target *target);
-
+/* Generated code that is loaded into this process. */
 struct jit_code;
 
 /* Makes generated code callable. `name` is what profilers show. */

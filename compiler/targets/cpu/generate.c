@@ -1,51 +1,45 @@
-/* The CPU target: takes a kernel from portable IR, through the vectoriser, to an x86-64 object file. */
+/* Takes a kernel from portable IR, through the vectoriser, to an object file for any CPU. */
+#include "compiler/targets/cpu/generate.h"
+
 #include "compiler/passes/opaque_values.h"
 #include "compiler/passes/prepare.h"
 #include "compiler/pipeline/explain.h"
-#include "compiler/simd/simd.h"
-#include "compiler/targets/x86/host.h"
-#include "compiler/targets/x86/intrinsics.h"
+#include "compiler/targets/cpu/cpu.h"
 
-#include <string.h>
-
-static const char triple[] = "x86_64-unknown-linux-gnu";
-
-static void retarget(struct job *job)
+/* Creates job->machine, and gives the IR the CPU's triple and data layout. */
+static void retarget(struct job *job, const struct cpu_isa *isa)
 {
-    host_register_target();
     LLVMCodeGenOptLevel level = job->module->options.debug ? LLVMCodeGenLevelNone : LLVMCodeGenLevelDefault;
     job->machine =
-        LLVMCreateTargetMachine(LLVMGetTargetFromName("x86-64"), triple, job->target->processor,
+        LLVMCreateTargetMachine(LLVMGetTargetFromName(isa->llvm_name), isa->triple, job->target->processor,
                                 job->target->processor_features, level, LLVMRelocPIC, LLVMCodeModelSmall);
     LLVMSetTargetMachineAsmVerbosity(job->machine, false);
-    LLVMSetTarget(job->ir, triple);
+    LLVMSetTarget(job->ir, isa->triple);
     LLVMTargetDataRef data = LLVMCreateTargetDataLayout(job->machine);
     LLVMSetModuleDataLayout(job->ir, data);
     LLVMDisposeTargetData(data);
 }
 
-static struct simd_machine describe_machine(const struct compiler_target *target)
+bool cpu_generate(struct job *job, const struct cpu_isa *isa)
 {
-    unsigned vector_bits = target->vector_bits;
-    return (struct simd_machine){.vector_bits = vector_bits,
-                                 .registers = vector_bits == 512 ? 32 : 16,
-                                 .has_mask_registers = vector_bits == 512,
-                                 .has_masked_access = vector_bits >= 256,
-                                 .has_gathers = vector_bits >= 256,
-                                 .converts_longs = vector_bits == 512,
-                                 .stream_fence = "llvm.x86.sse.sfence",
-                                 .scatters_are_fast =
-                                     strncmp(target->processor, "znver", strlen("znver")) != 0};
-}
-
-bool target_cpu_generate(struct job *job)
-{
-    retarget(job);
+    retarget(job, isa);
     LLVMValueRef kernel = prepare_kernel(job);
-    if (!kernel || !simd_compile(job, kernel, describe_machine(job->target)))
+    if (!kernel || !simd_compile(job, kernel, isa->describe_machine(job->target)))
         return false;
     opaque_values_lower_to_intrinsics(job);
-    cpu_lower_each(job);
+    isa->lower(job);
+    if (!ir_checkpoint(job->ir, job->kernel->name, "lowered", job->log))
+        return false;
     explain_code(job);
     return ir_emit(job->ir, job->machine, LLVMObjectFile, &job->code->image, job->log);
+}
+
+enum compiler_status cpu_check_code(const struct compiler_target *target, const struct kernel_code *code,
+                                    const char *kernel_name, struct bytes *log)
+{
+    struct jit_code *loaded = NULL;
+    enum compiler_status status = jit_load(target, code, kernel_name, &loaded, log);
+    if (loaded)
+        jit_unload(loaded);
+    return status;
 }

@@ -35,10 +35,10 @@ static void order(struct nvptx *gpu, LLVMValueRef instruction)
 {
     if (!LLVMIsAtomic(instruction))
         return;
-    unsigned scope = scope_named(gpu, "block");
+    unsigned scope = scope_named(gpu, PORTABLE_SCOPE_GROUP);
     bool is_wider = !LLVMIsAtomicSingleThread(instruction) && LLVMGetAtomicSyncScopeID(instruction) != scope;
     if (is_wider || !gpu->job->kernel->observes_groups)
-        scope = scope_named(gpu, "device");
+        scope = scope_named(gpu, PORTABLE_SCOPE_DEVICE);
     LLVMSetAtomicSyncScopeID(instruction, scope);
     if (LLVMIsAAtomicRMWInst(instruction))
         surround_with_fences(gpu, instruction, scope);

@@ -28,7 +28,7 @@ static void move_variable(struct lowering *lowering, LLVMValueRef variable)
     LLVMSetInitializer(moved, LLVMGetInitializer(variable));
     LLVMSetGlobalConstant(moved, true);
     LLVMSetLinkage(moved, LLVMInternalLinkage);
-    LLVMSetAlignment(moved, MAX(LLVMGetAlignment(variable), GPU_POINTER_ALIGNMENT));
+    LLVMSetAlignment(moved, MAX(LLVMGetAlignment(variable), GPU_WIDEST_ACCESS));
     LLVMValueRef address =
         LLVMConstIntToPtr(LLVMConstPtrToInt(moved, lowering->gpu->i64), LLVMTypeOf(variable));
     map_put(&lowering->twins, address, moved);

@@ -21,8 +21,8 @@ static uint64_t lay_out(struct nvptx *gpu, LLVMValueRef base)
         uint64_t bytes = LLVMABISizeOfType(gpu->layout, LLVMGlobalGetValueType(variable));
         unsigned alignment =
             MAX(LLVMGetAlignment(variable), LLVMPreferredAlignmentOfGlobal(gpu->layout, variable));
-        if (bytes % GPU_POINTER_ALIGNMENT == 0)
-            alignment = MAX(alignment, GPU_POINTER_ALIGNMENT);
+        if (bytes % GPU_WIDEST_ACCESS == 0)
+            alignment = MAX(alignment, GPU_WIDEST_ACCESS);
         LLVMSetAlignment(variable, alignment);
         size = round_up(size, alignment);
         LLVMValueRef offset = LLVMConstInt(gpu->i64, size, false);

@@ -1,4 +1,4 @@
-/* The steps from a prepared kernel to PTX, in the order in which nvptx.c takes them. */
+/* The steps from a prepared kernel to PTX, in the order in which generate.c takes them. */
 #pragma once
 
 #include "compiler/ir/ir.h"
@@ -13,6 +13,9 @@ struct nvptx {
     LLVMValueRef item;  /* runs one work-item: void (ptr block, i64 global_id0, i64 id1, i64 id2) */
     LLVMValueRef block; /* its first parameter */
 };
+
+/* The target_class.generate of this target. */
+bool nvptx_generate(struct job *job);
 
 void nvptx_approximate(struct nvptx *gpu);
 void nvptx_fence_approximations(struct nvptx *gpu);

@@ -93,8 +93,8 @@ static void describe_argument(struct nvptx *gpu, const struct family *loads, uin
         if (!nvptx_block_offset(gpu, load, &offset) || offset != argument->offset)
             continue;
         add(&family, load);
-        if (variant->width)
-            set_metadata(load, "align", LLVMConstInt(gpu->i64, GPU_POINTER_ALIGNMENT, false));
+        if (variant->aligned_pointers)
+            set_metadata(load, "align", LLVMConstInt(gpu->i64, SPECIALIZATION_POINTER_ALIGNMENT, false));
     }
     if (index < 64 && variant->exclusive_arguments >> index & 1)
         mark_if_unchanging(&family);

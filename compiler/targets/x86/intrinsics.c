@@ -6,9 +6,9 @@
  *     call <16 x float> @__weft_each_exponent_float.16(<16 x float> %x)
  * becomes
  *     call <16 x float> @llvm.x86.avx512.mask.getexp.ps.512(<16 x float> %x, ...) */
-#include "compiler/targets/x86/intrinsics.h"
-
 #include "compiler/ir/ir.h"
+#include "compiler/pipeline/job.h"
+#include "compiler/targets/x86/x86.h"
 
 enum { MOST_OPERANDS = 2, CURRENT_ROUNDING = 4, UNSIGNED_OR_NAN = 3 << 2 };
 
@@ -58,7 +58,7 @@ static LLVMValueRef on_register(struct lowering *lowering, const LLVMValueRef *o
     LLVMValueRef arguments[MOST_OPERANDS + 4] = {0};
     for (unsigned i = 0; i < count; i++)
         arguments[i] = lanes(lowering, operands[i], operands[i], first, bits / size);
-    if (lowering->job->target->vector_bits < 512) {
+    if (lowering->job->target->vector_bits < X86_AVX512_BITS) {
         const char *name = bits == 256 ? "llvm.x86.avx.rsqrt.ps.256" : "llvm.x86.sse.rsqrt.ps";
         LLVMValueRef estimate = ir_call_intrinsic(lowering->builder, name, NULL, 0, arguments, count);
         return lanes(lowering, estimate, estimate, 0, length);
@@ -105,7 +105,7 @@ static void lower_call(struct lowering *lowering, LLVMValueRef call)
                          : LLVMBuildExtractElement(lowering->builder, result, integer(lowering, 0), ""));
 }
 
-void cpu_lower_each(struct job *job)
+void x86_lower_elementwise(struct job *job)
 {
     struct lowering lowering = {job, LLVMCreateBuilderInContext(job->context), NULL};
     FOR_EACH_FUNCTION (function, job->ir) {

@@ -3,7 +3,7 @@
  * access then reaches past its vector. An `or` clears the same bits, and is kept.
  *
  *     kmovb %k0, %k1    =>    korb %k0, %k0, %k1 */
-#include "compiler/ir/llvm_ext.h"
+#include "compiler/targets/x86/x86.h"
 
 #include <llvm/CodeGen/MachineFunctionPass.h>
 #include <llvm/CodeGen/MachineInstrBuilder.h>
@@ -53,7 +53,7 @@ struct MaskWidening : MachineFunctionPass {
 
 } // namespace
 
-void llvm_ext_protect_masks(void)
+void x86_protect_widened_masks(void)
 {
     static const RegisterTargetPassConfigCallback registration(
         [](TargetMachine &machine, PassManagerBase &, TargetPassConfig *passes) {

@@ -1,6 +1,7 @@
 /* Lets threads join a team, take chunks of its task and leave it, all without a lock. */
 #include "devices/cpu/threads/team.h"
 
+#include "base/arch.h"
 #include "base/assert.h"
 #include "base/thread.h"
 #include "devices/cpu/machine.h"
@@ -86,7 +87,7 @@ uint64_t team_wait_for_head_start(const struct team *team)
     for (; now < team->head_start_end; now = clock_now()) {
         if (now - arrived > YIELD_AFTER_NANOSECONDS)
             sched_yield();
-        machine_pause();
+        arch_spin_pause();
     }
     return now;
 }

@@ -22,6 +22,7 @@
  * no wake-up is lost. */
 #include "devices/cpu/threads/thread_pool.h"
 
+#include "base/arch.h"
 #include "base/assert.h"
 #include "base/thread.h"
 #include "devices/cpu/threads/pool_state.h"
@@ -84,7 +85,7 @@ static bool spin_for_work(const struct worker_slot *slot, unsigned wake_epoch, u
         for (int i = 0; i < 16; i++) {
             if (slot->pool->wake_epoch != wake_epoch || (slot->is_done && slot->is_done(slot->argument)))
                 return true;
-            machine_pause();
+            arch_spin_pause();
         }
         uint64_t waited = clock_now() - started;
         if (waited > timeout)
@@ -293,7 +294,7 @@ static bool enter_as_caller(struct thread_pool *pool, unsigned *saved_state)
 {
     if (!take_caller_slot(pool, OCCUPANT_CALLER))
         return false;
-    *saved_state = machine_enter_default_state();
+    *saved_state = arch_fp_mode_enter_default();
     return true;
 }
 
@@ -307,7 +308,7 @@ static void leave_as_caller(struct thread_pool *pool, unsigned saved_state)
     slot->is_done = NULL;
     own_slot = NULL;
     slot->occupant = OCCUPANT_NONE;
-    machine_restore_state(saved_state);
+    arch_fp_mode_restore(saved_state);
     if (next)
         enqueue(pool, next);
     else if (has_available_work(pool))

@@ -2,4 +2,3 @@
 add_executable(weft-compile main.c)
 target_link_libraries(weft-compile PRIVATE weft_compiler weft_base)
 set_target_properties(weft-compile PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-target_link_options(weft-compile PRIVATE LINKER:--unresolved-symbols=ignore-all)

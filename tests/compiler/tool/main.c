@@ -17,11 +17,12 @@ static const char usage[] =
     "Writes to standard output. With WEFT_DUMP=FOLDER, the IR after every stage goes there too.\n"
     "  -e WHAT        code (an object file or PTX; the default), ir (portable), kernels, facts or binary\n"
     "  -k NAME        the kernel (default: all)\n"
-    "  -t PROCESSOR   sm_NN for a GPU, x86-64-v3 or x86-64-v4; default: this CPU\n"
+    "  -t PROCESSOR   any that a target knows, such as sm_90 or x86-64-v3; default: this CPU\n"
     "  -b OPTIONS     build options\n"
     "What the variant may assume:\n"
     "  -l X[,Y[,Z]]   the local size; also that many dimensions, no offset, one piece and small ids\n"
     "  -x             that no arguments overlap\n"
+    "  -p             that pointer arguments are aligned\n"
     "  -c N=VALUE     that integer argument N has this value\n"
     "  -w WIDTH       work-items per vector or thread\n"
     "  -h             that the kernel is hot\n"
@@ -86,7 +87,7 @@ static void parse_constant(char *text, struct specialization *specialization)
 
 static bool parse_arguments(int count, char **arguments, struct request *request)
 {
-    for (int option; (option = getopt(count, arguments, "e:k:t:b:l:xc:w:ha:")) != -1;) {
+    for (int option; (option = getopt(count, arguments, "e:k:t:b:l:xpc:w:ha:")) != -1;) {
         switch (option) {
         case 'e': request->emit = optarg; break;
         case 'k': request->kernel = optarg; break;
@@ -94,6 +95,7 @@ static bool parse_arguments(int count, char **arguments, struct request *request
         case 'b': request->options = optarg; break;
         case 'l': parse_local_size(optarg, &request->specialization); break;
         case 'x': request->specialization.exclusive_arguments = UINT64_MAX; break;
+        case 'p': request->specialization.aligned_pointers = true; break;
         case 'c': parse_constant(optarg, &request->specialization); break;
         case 'h': request->specialization.hot = true; break;
         case 'a': request->specialization.tuning_flags = strtoul(optarg, NULL, 0); break;
@@ -105,20 +107,22 @@ static bool parse_arguments(int count, char **arguments, struct request *request
     return optind == count - 1;
 }
 
-static void describe_target(struct compiler_target *target)
+/* Returns false if no target knows the processor. */
+static bool describe_target(struct compiler_target *target)
 {
-    *target = (struct compiler_target){TARGET_NVPTX,           extensions,     features,
-                                       target->processor,      "+ptx80",       .sub_group_size = 32,
-                                       .max_group_size = 1024, .has_fma = true};
+    target->extensions = extensions;
+    target->features = features;
+    target->max_group_size = 1024;
     if (!target->processor) {
-        target->kind = TARGET_CPU;
         cpu_describe_host(target);
-    } else if (!strncmp(target->processor, "x86", strlen("x86"))) {
-        target->kind = TARGET_CPU;
-        target->processor_features = "+fast-gather";
-        target->vector_bits = strcmp(target->processor, "x86-64-v4") ? 256 : 512;
-        target->sub_group_size = target->vector_bits / 32;
+        return true;
     }
+    for (const struct target_class *const *isa = target_classes; *isa; isa++) {
+        target->isa = *isa;
+        if (target->isa->describe_processor(target))
+            return true;
+    }
+    return false;
 }
 
 static enum compiler_status read_ir(struct compile_thread *thread, void *argument)
@@ -174,6 +178,20 @@ static void print_kernel(const struct kernel_description *kernel)
                argument->size, argument->offset);
 }
 
+static void print_facts(const struct compiler_target *target, const struct kernel_description *kernel,
+                        const struct kernel_code *code)
+{
+    printf("%s: width %u, local %lu, private %lu", kernel->name, code->facts.width,
+           code->facts.static_local_size, code->facts.private_size);
+    if (target->isa->binary_id == TARGET_BINARY_ID_CPU) {
+        const struct cpu_facts *facts = cpu_facts(&code->facts);
+        printf(", stack %lu, state %lu + %lu per vector, %zu bytes, tactics %u, at most %u instructions",
+               facts->stack_size, facts->state_size, facts->state_size_per_vector, code->image.size,
+               facts->tuning_flags, facts->instruction_bound);
+    }
+    putchar('\n');
+}
+
 static enum compiler_status generate(const struct request *request, const struct kernel_description *kernel,
                                      struct bytes *log)
 {
@@ -191,11 +209,7 @@ static enum compiler_status generate(const struct request *request, const struct
     enum compiler_status status =
         compiler_explain(request->module, kernel, &specialization, NULL, &code, log);
     if (status == COMPILER_OK && !strcmp(request->emit, "facts"))
-        printf("%s: width %u, local %lu, private %lu, stack %lu, state %lu + %lu per vector, %zu bytes, "
-               "tactics %u, at most %u instructions\n",
-               kernel->name, code.facts.width, code.facts.static_local_size, code.facts.private_size,
-               code.facts.stack_size, code.facts.state_size, code.facts.state_size_per_vector,
-               code.image.size, code.facts.tuning_flags, code.facts.instruction_bound);
+        print_facts(&request->target, kernel, &code);
     else
         fwrite(bytes_text(&code.image), 1, code.image.size, stdout);
     bytes_free(&code.image);
@@ -236,7 +250,10 @@ int main(int count, char **arguments)
         fputs(usage, stderr);
         return 2;
     }
-    describe_target(&request.target);
+    if (!describe_target(&request.target)) {
+        fprintf(stderr, "no target knows the processor %s\n", request.target.processor);
+        return 2;
+    }
     struct bytes log = {0};
     enum compiler_status status = build(&request, &log);
     if (status == COMPILER_OK) {

@@ -6,7 +6,6 @@
 #include "compiler/targets/cpu/cpu.h"
 #include "compiler/targets/cpu/jit/library_calls.h"
 #include "compiler/targets/cpu/jit/perf_map.h"
-#include "compiler/targets/x86/host.h"
 
 #include <llvm-c/Core.h>
 #include <llvm-c/ExecutionEngine.h>
@@ -82,9 +81,9 @@ static LLVMOrcObjectLayerRef create_layer(void *context, LLVMOrcExecutionSession
     return layer;
 }
 
-static bool start_jit(void)
+static bool start_jit(const struct compiler_target *target)
 {
-    host_register_target();
+    target->isa->initialize_llvm();
     LLVMOrcLLJITBuilderRef builder = LLVMOrcCreateLLJITBuilder();
     LLVMOrcLLJITBuilderSetObjectLinkingLayerCreator(builder, create_layer, NULL);
     if (failed(LLVMOrcCreateLLJIT(&jit, builder)))
@@ -151,7 +150,7 @@ struct load {
 
 static enum compiler_status load_object(struct load *load)
 {
-    if (!jit && !start_jit())
+    if (!jit && !start_jit(load->target))
         return COMPILER_FAILED;
     struct jit_code *code = take_library();
     if (!code)

@@ -1,6 +1,6 @@
 // RUN: APART output -t sm_90 -l 64 -x
 // RUN: ANY output -t sm_90 -l 64
-// RUN: WIDE output -t sm_90 -l 64 -x -w 4
+// RUN: WIDE output -t sm_90 -l 64 -x -p -w 4
 // Only memory that nothing else reaches takes the read-only path. Neighbouring work-items share wide accesses.
 
 // APART: ld.global.nc

@@ -1,31 +1,19 @@
 /* The NVPTX target: takes a kernel from portable IR to PTX text. */
-#include "compiler/targets/nvptx/nvptx.h"
-
 #include "compiler/ir/llvm_ext.h"
 #include "compiler/passes/prepare.h"
 #include "compiler/passes/reducible.h"
 #include "compiler/passes/unrolling.h"
 #include "compiler/pipeline/explain.h"
+#include "compiler/targets/nvptx/nvptx.h"
 
 #include <llvm-c/DebugInfo.h>
 #include <llvm-c/Target.h>
-#include <pthread.h>
 #include <string.h>
 
 static const char triple[] = "nvptx64-nvidia-cuda";
 
-static void register_target(void)
-{
-    LLVMInitializeNVPTXTargetInfo();
-    LLVMInitializeNVPTXTarget();
-    LLVMInitializeNVPTXTargetMC();
-    LLVMInitializeNVPTXAsmPrinter();
-}
-
 static void retarget(struct job *job)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, register_target);
     job->machine = LLVMCreateTargetMachine(LLVMGetTargetFromName("nvptx64"), triple, job->target->processor,
                                            job->target->processor_features, LLVMCodeGenLevelAggressive,
                                            LLVMRelocDefault, LLVMCodeModelDefault);
@@ -154,7 +142,7 @@ static uint64_t private_size(const struct job *job)
 static void note_loop(const struct llvm_ext_loop *loop, void *facts)
 {
     (void)loop;
-    ((struct code_facts *)facts)->has_loop = true;
+    ((struct nvptx_facts *)facts)->has_loop = true;
 }
 
 static bool transform(struct nvptx *gpu, LLVMValueRef prepared)
@@ -172,7 +160,7 @@ static bool transform(struct nvptx *gpu, LLVMValueRef prepared)
            check_intrinsics(job);
 }
 
-bool target_nvptx_generate(struct job *job)
+bool nvptx_generate(struct job *job)
 {
     retarget(job);
     LLVMValueRef prepared = prepare_without_numbers(job);
@@ -195,7 +183,7 @@ bool target_nvptx_generate(struct job *job)
     job->code->facts.private_size = private_size(job);
     FOR_EACH_FUNCTION (function, job->ir)
         if (!LLVMIsDeclaration(function))
-            llvm_ext_visit_loops(function, note_loop, &job->code->facts);
+            llvm_ext_visit_loops(function, note_loop, &job->code->facts.target);
     explain_code(job);
     if (job->explanation)
         nvptx_mend_text(&job->explanation->assembly);

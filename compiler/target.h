@@ -1,0 +1,119 @@
+/* What the compiler knows of instruction sets and processors.
+ *
+ * Each folder compiler/targets/NAME/ defines one `const struct target_class NAME_target`. Shared code reads
+ * its fields and its traits, and never asks which target it has. docs/backends.md says how to add one. */
+#pragma once
+
+#include "base/bytes.h"
+
+struct builtin_library;
+struct compiler_target;
+struct job;
+struct kernel_code;
+
+enum compiler_status {
+    COMPILER_OK,
+    COMPILER_BAD_OPTIONS,
+    COMPILER_BAD_INPUT, /* not a valid binary or SPIR-V module */
+    COMPILER_FAILED,    /* the program is at fault; the log says how */
+    COMPILER_NO_MEMORY,
+};
+
+/* The properties of a processor by which the shared passes and the built-ins choose between forms of code.
+ * False or zero always selects a form that is correct everywhere, so a new target may start with none. */
+struct target_traits {
+    /* Half arithmetic, fma and conversions to integers included, needs no widening to float. */
+    bool has_native_half;
+    /* One instruction computes llvm.minimumnum, and one llvm.maximumnum. */
+    bool has_cheap_fmin;
+    /* A conversion to an integer clamps a number that is out of range. */
+    bool has_saturating_conversions;
+    /* One instruction converts a scalar or a vector to unsigned 32-bit integers. */
+    bool has_unsigned_conversions;
+    /* The target lowers the primitives that take and set the exponent and the mantissa. */
+    bool has_exponent_instructions;
+};
+
+/* The Device field of a program binary. Saved binaries hold these numbers, so none may change or be reused.
+ * All CPUs share this one, because their portable IR is the same. Any other target names its own. */
+enum { TARGET_BINARY_ID_CPU = 0 };
+
+/* One instruction set. A pointer may be NULL only where its comment says so. */
+struct target_class {
+    const char *name;   /* of the kind of device, for messages: "the binary is for a NAME" */
+    uint32_t binary_id; /* see TARGET_BINARY_ID_CPU */
+
+    /* ---- Processors ---- */
+
+    /* If target->processor names a processor of this instruction set, fills in the fields that follow from
+     * the name and returns true. This lets tools generate code with no device present. */
+    bool (*describe_processor)(struct compiler_target *target);
+    /* Fills in the same fields, and `processor`, for the CPU that runs this process. NULL unless that CPU has
+     * this instruction set. */
+    void (*describe_host)(struct compiler_target *target);
+    /* The answer may depend only on the fields of `target`, because only those are in the cache's keys. */
+    struct target_traits (*traits)(const struct compiler_target *target);
+
+    /* ---- What programs may contain ---- */
+
+    const char *const *clang_arguments; /* added to the `clang -cc1` command line; ends with NULL */
+    const char *version_macro;          /* is defined as the program's version of OpenCL C; or NULL */
+    /* Whether programs may call one of the built-ins that Clang has for the portable IR's triple, given its
+     * name and Clang's encoding of its type. NULL if they may call none. */
+    bool (*accepts_clang_builtin)(const char *name, const char *signature);
+    const char *intrinsic_prefix; /* of the target-specific LLVM intrinsics that programs may call; or NULL */
+    bool accepts_inline_assembly;
+
+    /* ---- Code generation ---- */
+
+    /* One thread runs all work-items of a group, which the race checks and source-level debugging need. */
+    bool runs_group_on_one_thread;
+    /* prepare_kernel moves accesses through generic pointers to their own address spaces where it can. */
+    bool wants_address_spaces_inferred;
+    /* The target's own built-ins, which are searched before the shared library; or NULL. */
+    const struct builtin_library *builtins;
+    /* Registers the target's back end with LLVM. Any thread may call this, any number of times. NULL if the
+     * target emits its code without an LLVM back end. */
+    void (*initialize_llvm)(void);
+    /* Takes job->ir, by way of prepare_kernel, to job->code. On failure the job's log has the reason. */
+    bool (*generate)(struct job *job);
+    /* Checks at build time that generated code can be loaded. NULL if only the device can tell. */
+    enum compiler_status (*check_code)(const struct compiler_target *target, const struct kernel_code *code,
+                                       const char *kernel_name, struct bytes *log);
+};
+
+/* An extension or an __opencl_c_* feature. The version is a cl_version. */
+struct capability {
+    const char *name;
+    uint32_t version;
+};
+
+/* A function of the device's own that kernels may call. */
+struct host_function {
+    const char *name;
+    void (*address)(void);
+};
+
+/* One processor, as its device presents it to programs. It outlives every module that is made for it. */
+struct compiler_target {
+    const struct target_class *isa;
+    const struct capability *extensions, *features; /* each list ends with a NULL name */
+    const char *processor;                          /* LLVM's name for it, as in -mcpu */
+    const char *processor_features;                 /* LLVM's list, as in -mattr */
+    uint32_t vector_bits;                           /* of a CPU's widest register; 0 on a GPU */
+    uint32_t sub_group_size;                        /* at most 32 */
+    uint32_t max_group_size;
+    bool has_fma;
+    const struct host_function *enqueue_functions; /* NULL, or ends with a NULL name */
+};
+
+/* The targets of this build, which compiler/targets/CMakeLists.txt lists. Ends with NULL. */
+extern const struct target_class *const target_classes[];
+
+static inline struct target_traits target_traits(const struct compiler_target *target)
+{
+    return target->isa->traits(target);
+}
+
+/* Defines a target's view of an opaque part of struct code_facts or struct specialization. */
+#define TARGET_PART __attribute__((may_alias))

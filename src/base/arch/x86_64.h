@@ -1,0 +1,60 @@
+/* The functions of base/arch.h for x86-64. */
+#pragma once
+
+#include <emmintrin.h>
+#include <string.h>
+
+static inline void arch_spin_pause(void)
+{
+    _mm_pause();
+}
+
+/* Bits of the MXCSR register. */
+enum { MXCSR_DENORMALS_ARE_ZERO = 0x40, MXCSR_MASK_EXCEPTIONS = 0x1f80, MXCSR_FLUSH_TO_ZERO = 0x8000 };
+
+static inline unsigned arch_fp_mode_enter_default(void)
+{
+    unsigned saved = _mm_getcsr();
+    _mm_setcsr(MXCSR_MASK_EXCEPTIONS);
+    return saved;
+}
+
+static inline unsigned arch_fp_mode_enter_flushing(void)
+{
+    unsigned saved = _mm_getcsr();
+    _mm_setcsr(MXCSR_MASK_EXCEPTIONS | MXCSR_DENORMALS_ARE_ZERO | MXCSR_FLUSH_TO_ZERO);
+    return saved;
+}
+
+static inline void arch_fp_mode_restore(unsigned saved)
+{
+    _mm_setcsr(saved);
+}
+
+static inline void arch_store_nontemporal(void *to, const void *from)
+{
+    const __m128i *source = from;
+    __m128i *line = to;
+    __m128i a = _mm_loadu_si128(source), b = _mm_loadu_si128(source + 1);
+    __m128i c = _mm_loadu_si128(source + 2), d = _mm_loadu_si128(source + 3);
+    _mm_stream_si128(line, a);
+    _mm_stream_si128(line + 1, b);
+    _mm_stream_si128(line + 2, c);
+    _mm_stream_si128(line + 3, d);
+}
+
+static inline void arch_store_fence(void)
+{
+    _mm_sfence();
+}
+
+static inline struct arch_cpuinfo_keys arch_cpuinfo_keys(void)
+{
+    return (struct arch_cpuinfo_keys){"model name", "vendor_id", "cpu MHz", "flags"};
+}
+
+static inline uint32_t arch_vendor_id(const char *vendor)
+{
+    enum { AMD = 0x1022, INTEL = 0x8086 };
+    return strcmp(vendor, "AuthenticAMD") ? INTEL : AMD;
+}
