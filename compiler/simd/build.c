@@ -80,9 +80,10 @@ bool simd_is_unlikely(LLVMBasicBlockRef from, LLVMBasicBlockRef to)
                  weights = LLVMGetMetadata(branch, ir_metadata_kind(branch, "prof"));
     if (!weights || LLVMGetNumSuccessors(branch) != 2)
         return false;
-    int first = LLVMGetNumOperands(weights) - 2, way = LLVMGetSuccessor(branch, 1) == to;
-    return 100 * LLVMConstIntGetZExtValue(LLVMGetOperand(weights, first + way)) <
-           LLVMConstIntGetZExtValue(LLVMGetOperand(weights, first + !way));
+    int count = LLVMGetNumOperands(weights);
+    uint64_t first = LLVMConstIntGetZExtValue(LLVMGetOperand(weights, count - 2));
+    uint64_t second = LLVMConstIntGetZExtValue(LLVMGetOperand(weights, count - 1));
+    return LLVMGetSuccessor(branch, 1) == to ? 100 * second < first : 100 * first < second;
 }
 
 LLVMValueRef simd_copy_alias_scopes(LLVMValueRef instruction, LLVMValueRef model)
@@ -233,7 +234,7 @@ bool instruction_is_pure(LLVMValueRef instruction)
     }
 }
 
-bool instruction_is_repeatable(LLVMValueRef instruction)
+bool instruction_is_rematerialisable(LLVMValueRef instruction)
 {
     return instruction_is_pure(instruction) ||
            (LLVMIsALoadInst(instruction) && simd_is_marked(instruction, "invariant.load"));
@@ -244,25 +245,34 @@ unsigned instruction_cost(LLVMValueRef instruction)
     LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
     if (opcode >= LLVMUDiv && opcode <= LLVMFRem)
         return 8;
-    if (opcode == LLVMCall)
-        return !ir_callee(instruction) || !LLVMIsDeclaration(ir_callee(instruction)) ? 50
-               : ir_name_starts(ir_callee(instruction), "llvm.sqrt")                 ? 8
-                                                                                     : 1;
-    return opcode != LLVMGetElementPtr && opcode != LLVMPHI && opcode != LLVMFreeze &&
-           opcode != LLVMBitCast && opcode != LLVMBr && opcode != LLVMExtractElement &&
-           opcode != LLVMInsertElement;
+    switch (opcode) {
+    case LLVMCall: {
+        LLVMValueRef callee = ir_callee(instruction);
+        if (!callee || !LLVMIsDeclaration(callee))
+            return 50;
+        return ir_name_starts(callee, "llvm.sqrt") ? 8 : 1;
+    }
+    case LLVMGetElementPtr:
+    case LLVMPHI:
+    case LLVMFreeze:
+    case LLVMBitCast:
+    case LLVMBr:
+    case LLVMExtractElement:
+    case LLVMInsertElement:  return 0;
+    default:                 return 1;
+    }
 }
 
-bool function_is_marked_by_lane(LLVMValueRef function)
+bool function_is_marked_scalarised(LLVMValueRef function)
 {
-    return LLVMGetStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, BY_LANE_ATTRIBUTE,
-                                         strlen(BY_LANE_ATTRIBUTE));
+    return LLVMGetStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, SCALARISED_ATTRIBUTE,
+                                         strlen(SCALARISED_ATTRIBUTE));
 }
 
-bool function_runs_by_lane(LLVMValueRef function)
+bool function_is_scalarised(LLVMValueRef function)
 {
     if (!ir_has_attribute(function, LLVMAttributeFunctionIndex, "cold"))
-        return function_is_marked_by_lane(function);
+        return function_is_marked_scalarised(function);
     FOR_EACH_BLOCK (block, function)
         FOR_EACH_INSTRUCTION (call, block)
             if (ir_callee(call) && !LLVMIsDeclaration(ir_callee(call)))

@@ -52,11 +52,11 @@ static bool checkpoint(struct simd *simd, const char *stage)
 
 static bool optimise(struct simd *simd)
 {
-    static const struct unrolling_limits limits[2] = {{.full = 400, .full_for_array = 1500, .growth = 3000},
-                                                      {.full = 600, .full_for_array = 4000, .growth = 12000}};
+    static const struct unrolling_limits usual = {.full = 400, .full_for_array = 1500, .growth = 3000};
+    static const struct unrolling_limits hot = {.full = 600, .full_for_array = 4000, .growth = 12000};
     if (!simd_run_passes(simd, prepare_loops))
         return false;
-    plan_unrolling(simd->job, &limits[simd->job->specialization->hot]);
+    plan_unrolling(simd->job, simd->job->specialization->hot ? &hot : &usual);
     return simd_run_passes(simd, optimise_scalars);
 }
 
@@ -77,7 +77,7 @@ static bool widen(struct simd *simd, struct analyses *analyses)
 {
     /* Row loops are not unrolled in a kernel that spins, because the passes that follow the unrolling
      * would remove the latch that simd_schedule_lanes built. */
-    if (!simd->layout.packed && !simd->spins && simd_mark_row_walks(analyses->functions.items[0])) {
+    if (!simd->layout.packed && !simd->spins && simd_mark_row_loops(analyses->functions.items[0])) {
         if (!simd_run_passes(simd, unroll_as_marked) || !normalise(simd))
             return false;
         if (!analyses_build(analyses, simd))

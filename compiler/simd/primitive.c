@@ -7,7 +7,7 @@ static const char *const names[] = {
     [PRIMITIVE_GLOBAL_ID] = "__weft_global_id",
     [PRIMITIVE_LOCAL_ID] = "__weft_local_id",
     [PRIMITIVE_SUB_GROUP_ID] = "__weft_sub_group_id",
-    [PRIMITIVE_ROOM] = "__weft_room",
+    [PRIMITIVE_REMAINING_LANES] = "__weft_remaining_lanes",
     [PRIMITIVE_GROUP_ID] = "__weft_group_id",
     [PRIMITIVE_LOCAL_BASE] = "__weft_local_base",
     [PRIMITIVE_LANE] = "__weft_lane",
@@ -51,8 +51,8 @@ static LLVMTypeRef primitive_type(const struct simd *simd, enum primitive primit
     switch (primitive) {
     case PRIMITIVE_GLOBAL_ID:
     case PRIMITIVE_LOCAL_ID:
-    case PRIMITIVE_GROUP_ID:  return LLVMFunctionType(simd->i64, &dimension, 1, false);
-    case PRIMITIVE_ROOM:      return LLVMFunctionType(simd->i32, &dimension, 1, false);
+    case PRIMITIVE_GROUP_ID:        return LLVMFunctionType(simd->i64, &dimension, 1, false);
+    case PRIMITIVE_REMAINING_LANES: return LLVMFunctionType(simd->i32, &dimension, 1, false);
     case PRIMITIVE_LOCAL_BASE:
         return LLVMFunctionType(LLVMPointerTypeInContext(simd->context, SPACE_LOCAL), NULL, 0, false);
     case PRIMITIVE_YIELD: return LLVMFunctionType(LLVMVoidTypeInContext(simd->context), NULL, 0, false);

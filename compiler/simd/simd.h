@@ -3,6 +3,7 @@
  * stages share. compile.c has their order, and docs/vectoriser.md explains them. */
 #pragma once
 
+#include "base/assert.h"
 #include "base/map.h"
 #include "compiler/ir/ir.h"
 #include "compiler/pipeline/job.h"
@@ -75,7 +76,7 @@ void simd_expand_block_copies(struct simd *simd);
 void simd_linearise_ids(struct simd *simd);
 bool simd_loops_vectorise_better(const struct analysis *kernel);
 bool simd_choose_layout(struct simd *simd, struct analyses *analyses);
-bool simd_mark_row_walks(const struct analysis *kernel); /* Returns whether it marked any loop. */
+bool simd_mark_row_loops(const struct analysis *kernel); /* Returns whether it marked any loop. */
 void simd_merge_accesses(struct simd *simd, const struct analyses *analyses);
 void simd_narrow(const struct analyses *analyses);
 void simd_widen_private_memory(struct simd *simd);
@@ -103,7 +104,7 @@ enum primitive {
     PRIMITIVE_SUB_GROUP_ID,
     /* i32 (i32 axis): how many columns (axis 0) or rows (axis 1) the group has from this vector's first
      * on. Lanes beyond that number are outside the group. */
-    PRIMITIVE_ROOM,
+    PRIMITIVE_REMAINING_LANES,
     PRIMITIVE_GROUP_ID,
     PRIMITIVE_LOCAL_BASE, /* ptr addrspace(3) (): the start of local memory */
     PRIMITIVE_LANE,
@@ -127,11 +128,6 @@ unsigned primitive_dimension(LLVMValueRef call);
 
 /* Builds a call of a primitive that takes no argument, or only a dimension. */
 LLVMValueRef primitive_call(struct simd *simd, enum primitive primitive, unsigned dimension);
-
-static inline bool primitive_tells_position(enum primitive primitive)
-{
-    return primitive >= PRIMITIVE_GLOBAL_ID && primitive <= PRIMITIVE_ROOM;
-}
 
 /* A function of the target's whose name starts so only computes, takes operands of its result's type, and has
  * a form for vectors of any length under its name with any suffix. */
@@ -188,7 +184,7 @@ static inline LLVMTypeRef type_element(LLVMTypeRef type)
 }
 
 /* Returns the smallest power of two that is at least `value`. */
-static inline uint64_t power_of_two_above(uint64_t value)
+static inline uint64_t power_of_two_ceiling(uint64_t value)
 {
     return value <= 1 ? 1 : (uint64_t)2 << (63 - __builtin_clzll(value - 1));
 }
@@ -273,17 +269,17 @@ bool access_is_plain(LLVMValueRef instruction);
 bool instruction_is_pure(LLVMValueRef instruction);
 
 /* Tells whether running an instruction again gives the same value: it is pure, or loads constant memory. */
-bool instruction_is_repeatable(LLVMValueRef instruction);
+bool instruction_is_rematerialisable(LLVMValueRef instruction);
 
 /* Estimates the time that an instruction takes, in units of a simple one. */
 unsigned instruction_cost(LLVMValueRef instruction);
 
 /* The attribute of a function that is not vectorised, but called once for each active lane. */
-#define BY_LANE_ATTRIBUTE "weft-by-lane"
-bool function_is_marked_by_lane(LLVMValueRef function);
+#define SCALARISED_ATTRIBUTE "weft-scalarised"
+bool function_is_marked_scalarised(LLVMValueRef function);
 
 /* Tells whether a function stays scalar: it has SCALARISED_ATTRIBUTE, or is cold and calls no other. */
-bool function_runs_by_lane(LLVMValueRef function);
+bool function_is_scalarised(LLVMValueRef function);
 
 /* A byte offset of the form constant + index * scale + index * scale + ... */
 struct offset_sum {

@@ -119,7 +119,7 @@ static bool collect(struct analyses *analyses, struct simd *simd, LLVMValueRef f
     for (size_t i = 0; i < analysis->flow.cfg.blocks.count; i++) {
         FOR_EACH_INSTRUCTION (call, analysis->flow.cfg.blocks.items[i]->ir) {
             LLVMValueRef callee = ir_callee(call);
-            if (callee && !LLVMIsDeclaration(callee) && !function_runs_by_lane(callee) &&
+            if (callee && !LLVMIsDeclaration(callee) && !function_is_scalarised(callee) &&
                 !map_get(&analyses->by_function, callee) && !collect(analyses, simd, callee))
                 return false;
         }

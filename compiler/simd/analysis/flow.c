@@ -1,5 +1,6 @@
 /* Builds the levels of a function, and follows a divergent branch to where its lanes reconverge. */
 #include "compiler/simd/analysis/flow.h"
+#include "base/assert.h"
 
 static struct flow_node *add_node(struct arena *arena, struct flow_level *level, struct cfg_block *block)
 {
@@ -110,25 +111,30 @@ bool flow_build(struct flow *flow, struct arena *arena, LLVMValueRef function)
 
 /* Passes a label to a node. Each successor of the divergent branch starts with its own label, so a node
  * that gets two labels is a join, and passes on a new one. Returns whether the node had no label before. */
-static unsigned reach(struct flow_node *node, const void *label)
+static bool reach(struct flow_node *node, const void *label)
 {
     if (!node->label) {
         node->label = label;
-        return 1;
+        return true;
     }
     if (node->label != label) {
         node->is_join = true;
         node->label = node;
     }
-    return 0;
+    return false;
 }
 
 void flow_diverge(struct flow *flow, struct flow_node *node)
 {
     struct flow_level *level = node->level;
     node->diverges = true;
-    unsigned open = reach(node->successors[0], &node->successors[0]);
-    open += reach(node->successors[1], &node->successors[1]);
+    WEFT_ASSERT(node->successor_count == 2);
+
+    /* `open` counts the labelled nodes ahead. When only one is left, all lanes reconverge there. */
+    unsigned open = 0;
+    for (unsigned i = 0; i < 2; i++)
+        if (reach(node->successors[i], &node->successors[i]))
+            open++;
 
     for (size_t i = node->index + 1; i < level->nodes.count; i++) {
         struct flow_node *next = level->nodes.items[i];
@@ -143,7 +149,8 @@ void flow_diverge(struct flow *flow, struct flow_node *node)
         }
         next->has_own_mask |= next->dominator->index <= node->index;
         for (unsigned j = 0; j < next->successor_count; j++)
-            open += reach(next->successors[j], label);
+            if (reach(next->successors[j], label))
+                open++;
     }
 
     level->diverges = true;

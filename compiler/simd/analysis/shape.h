@@ -14,7 +14,7 @@ enum shape_kind {
     SHAPE_AFFINE,  /* Each lane holds base + column * stride, modulo the size of the type. */
     /* The value is affine whenever its guard holds: a scalar test that is made at run time for each
      * vector. */
-    SHAPE_LIKELY,
+    SHAPE_GUARDED_AFFINE,
     SHAPE_VARYING,
 };
 
@@ -103,6 +103,6 @@ static inline int64_t shape_span(const struct simd *simd, struct shape shape)
  * all columns agree in all higher bits. */
 static inline uint64_t shape_column_bits(const struct simd *simd, struct shape shape)
 {
-    uint64_t bits = power_of_two_above(shape_span(simd, shape) + 1) - 1;
+    uint64_t bits = power_of_two_ceiling(shape_span(simd, shape) + 1) - 1;
     return shape.stride > 0 && !(bits >> shape.alignment) ? bits : 0;
 }

@@ -6,34 +6,34 @@
 #include "compiler/ir/cfg.h"
 #include "compiler/simd/simd.h"
 
-enum step_parameter {
-    STEP_BLOCK,
-    STEP_WORKSPACE,
-    STEP_LOCAL,
-    STEP_PRIVATE, /* Points to this vector's private variables. */
-    STEP_SAVED,   /* Points to this vector's values that are live across a suspend point. */
-    STEP_SHARED,  /* Points to two of `shared_type`: one to restore from, and one to save to. */
+enum coroutine_parameter {
+    COROUTINE_BLOCK,
+    COROUTINE_WORKSPACE,
+    COROUTINE_LOCAL,
+    COROUTINE_PRIVATE, /* Points to this vector's private variables. */
+    COROUTINE_SAVED,   /* Points to this vector's values that are live across a suspend point. */
+    COROUTINE_SHARED,  /* Points to two of `shared_type`: one to restore from, and one to save to. */
     /* The number of the suspend point to resume from. */
-    STEP_RESUME,
-    STEP_VECTOR, /* The vector's number in the group. */
+    COROUTINE_RESUME,
+    COROUTINE_VECTOR, /* The vector's number in the group. */
     /* There are two of these, one for each axis, and three of each id, one for each dimension. */
-    STEP_ROOM,
-    STEP_LOCAL_ID = STEP_ROOM + 2,
-    STEP_GLOBAL_ID = STEP_LOCAL_ID + 3,
-    STEP_GROUP_ID = STEP_GLOBAL_ID + 3,
-    STEP_PARAMETER_COUNT = STEP_GROUP_ID + 3,
+    COROUTINE_REMAINING_LANES,
+    COROUTINE_LOCAL_ID = COROUTINE_REMAINING_LANES + 2,
+    COROUTINE_GLOBAL_ID = COROUTINE_LOCAL_ID + 3,
+    COROUTINE_GROUP_ID = COROUTINE_GLOBAL_ID + 3,
+    COROUTINE_PARAMETER_COUNT = COROUTINE_GROUP_ID + 3,
 };
 
 /* Suspend points are numbered from 1, with barriers before yields. The coroutine returns the number of the
  * one that it has reached. Number 0 means the start when passed in, and the end when returned. */
-struct pause {
+struct suspend_point {
     LLVMBasicBlockRef before, after;
 };
 
-struct step {
+struct coroutine {
     struct simd *simd;
     LLVMValueRef function;
-    ARRAY(struct pause) pauses; /* Item i is suspend point i + 1. */
+    ARRAY(struct suspend_point) suspend_points; /* Item i is suspend point i + 1. */
     unsigned barrier_count;
     struct cfg cfg; /* The graph before the split, with an edge across each suspend point. */
 
@@ -47,23 +47,23 @@ struct step {
 };
 
 /* Moves the body of simd->kernel into a new coroutine, which takes its place. */
-void step_build(struct step *step, struct simd *simd);
+void coroutine_build(struct coroutine *coroutine, struct simd *simd);
 
 /* Runs the group uniformity analysis, which fills in `lockstep` and `per_vector`. */
-void step_find_agreement(struct step *step);
+void coroutine_find_group_uniformity(struct coroutine *coroutine);
 
 /* Turns each suspend point into a return and a place to resume, and saves the values that are live there. */
-void step_split(struct step *step);
+void coroutine_split(struct coroutine *coroutine);
 
 /* Removes each save of a value that was just restored from the same slot. Such pairs show once the
  * coroutine is inlined for a single suspend point. */
-void step_drop_idle_saves(LLVMValueRef function);
+void coroutine_drop_redundant_saves(LLVMValueRef function);
 
 /* Adds to `blocks` the region of a suspend point: the blocks that can run between it and the next. Returns
  * the number of their instructions. */
-size_t step_region(const struct step *step, unsigned pause, struct map *blocks);
+size_t coroutine_region(const struct coroutine *coroutine, unsigned point, struct map *blocks);
 
-static inline LLVMValueRef step_parameter(const struct step *step, unsigned parameter)
+static inline LLVMValueRef coroutine_parameter(const struct coroutine *coroutine, unsigned parameter)
 {
-    return LLVMGetParam(step->function, parameter);
+    return LLVMGetParam(coroutine->function, parameter);
 }

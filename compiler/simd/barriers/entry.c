@@ -12,9 +12,9 @@ enum { VECTOR_FINISHED = -1, RESUME_AREA = 128, FRAME_SLACK = 2 << 10 };
 
 struct entry {
     struct simd *simd;
-    struct step step;
+    struct coroutine coroutine;
     LLVMValueRef function, state, shared;
-    LLVMValueRef arguments[STEP_PARAMETER_COUNT];
+    LLVMValueRef arguments[COROUTINE_PARAMETER_COUNT];
     LLVMValueRef first_global_id[3];
     LLVMValueRef extents[3]; /* The group's size along the columns, the rows and the third axis. */
     uint64_t vector_size;    /* The bytes of state for one vector. */
@@ -70,33 +70,33 @@ static void set_position(struct entry *entry, const struct loop loops[3])
     LLVMValueRef *arguments = entry->arguments;
     for (unsigned axis = 0; axis < 3; axis++) {
         unsigned dimension = simd->layout.dimensions[axis];
-        arguments[STEP_LOCAL_ID + dimension] = loops[axis].index;
-        arguments[STEP_GLOBAL_ID + dimension] =
+        arguments[COROUTINE_LOCAL_ID + dimension] = loops[axis].index;
+        arguments[COROUTINE_GLOBAL_ID + dimension] =
             LLVMBuildAdd(builder, entry->first_global_id[dimension], loops[axis].index, "");
         if (axis < 2)
-            arguments[STEP_ROOM + axis] = LLVMBuildTrunc(
+            arguments[COROUTINE_REMAINING_LANES + axis] = LLVMBuildTrunc(
                 builder, LLVMBuildSub(builder, entry->extents[axis], loops[axis].index, ""), simd->i32, "");
     }
 
     LLVMValueRef vector = simd_read(simd, entry->vector);
     LLVMBuildStore(builder, LLVMBuildNUWAdd(builder, vector, simd_i64(simd, 1), ""), entry->vector);
-    arguments[STEP_VECTOR] = LLVMBuildTrunc(builder, vector, simd->i32, "");
-    uint64_t distance = entry->step.pauses.count ? entry->vector_size : 0;
+    arguments[COROUTINE_VECTOR] = LLVMBuildTrunc(builder, vector, simd->i32, "");
+    uint64_t distance = entry->coroutine.suspend_points.count ? entry->vector_size : 0;
     LLVMValueRef state = simd_offset_pointer(
         simd, entry->state, LLVMBuildNUWMul(builder, vector, simd_i64(simd, (int64_t)distance), ""));
-    arguments[STEP_SAVED] = state;
-    arguments[STEP_PRIVATE] =
-        simd_offset_pointer(simd, state, simd_i64(simd, (int64_t)entry->step.saved_size));
+    arguments[COROUTINE_SAVED] = state;
+    arguments[COROUTINE_PRIVATE] =
+        simd_offset_pointer(simd, state, simd_i64(simd, (int64_t)entry->coroutine.saved_size));
     entry->resume_slot = simd_offset_pointer(
-        simd, state, simd_i64(simd, (int64_t)(entry->step.saved_size + entry->step.private_size)));
+        simd, state, simd_i64(simd, (int64_t)(entry->coroutine.saved_size + entry->coroutine.private_size)));
 }
 
-static LLVMValueRef call_step(struct entry *entry, LLVMValueRef resume)
+static LLVMValueRef call_coroutine(struct entry *entry, LLVMValueRef resume)
 {
-    LLVMValueRef step = entry->step.function;
-    entry->arguments[STEP_RESUME] = resume;
-    LLVMValueRef call = LLVMBuildCall2(entry->simd->builder, LLVMGlobalGetValueType(step), step,
-                                       entry->arguments, STEP_PARAMETER_COUNT, "");
+    LLVMValueRef coroutine = entry->coroutine.function;
+    entry->arguments[COROUTINE_RESUME] = resume;
+    LLVMValueRef call = LLVMBuildCall2(entry->simd->builder, LLVMGlobalGetValueType(coroutine), coroutine,
+                                       entry->arguments, COROUTINE_PARAMETER_COUNT, "");
     ARRAY_PUSH(entry->simd->arena, entry->calls, call);
     return call;
 }
@@ -108,11 +108,11 @@ static void raise_flag(struct simd *simd, LLVMValueRef flag, LLVMValueRef condit
 
 /* Builds the scheduler's turn for one vector. Yields have higher numbers than barriers, and
  * VECTOR_FINISHED the lowest, so one comparison tells whether the vector may resume. */
-static void step_if_ready(struct entry *entry)
+static void resume_if_ready(struct entry *entry)
 {
     struct simd *simd = entry->simd;
     LLVMBuilderRef builder = simd->builder;
-    LLVMValueRef zero = simd_i32(simd, 0), last_barrier = simd_i32(simd, entry->step.barrier_count);
+    LLVMValueRef zero = simd_i32(simd, 0), last_barrier = simd_i32(simd, entry->coroutine.barrier_count);
     LLVMValueRef resume = LLVMBuildSelect(builder, entry->is_first_pass, zero,
                                           simd_load(simd, simd->i32, entry->resume_slot, 4), "");
     LLVMValueRef threshold =
@@ -121,7 +121,7 @@ static void step_if_ready(struct entry *entry)
     LLVMBuildCondBr(builder, LLVMBuildICmp(builder, LLVMIntSGT, resume, threshold, ""), run, after);
 
     LLVMPositionBuilderAtEnd(builder, run);
-    LLVMValueRef next = call_step(entry, resume);
+    LLVMValueRef next = call_coroutine(entry, resume);
     LLVMValueRef goes_on = LLVMBuildICmp(builder, LLVMIntNE, next, zero, "");
     simd_store(simd, LLVMBuildSelect(builder, goes_on, next, simd_i32(simd, VECTOR_FINISHED), ""),
                entry->resume_slot, 4);
@@ -134,7 +134,7 @@ static void step_if_ready(struct entry *entry)
 
 /* Builds the loops over a group's vectors. Given a suspend point, they resume every vector from it, and
  * the result is the next one. Given NULL, they resume each vector that is ready from its own. */
-static LLVMValueRef run_vectors(struct entry *entry, LLVMValueRef pause)
+static LLVMValueRef run_vectors(struct entry *entry, LLVMValueRef point)
 {
     struct simd *simd = entry->simd;
     unsigned increments[3] = {simd->layout.columns, simd->layout.rows, 1};
@@ -143,9 +143,9 @@ static LLVMValueRef run_vectors(struct entry *entry, LLVMValueRef pause)
     for (unsigned axis = 3; axis-- > 0;)
         loops[axis] = loop_open(simd, simd_i64(simd, 0), entry->extents[axis], increments[axis]);
     set_position(entry, loops);
-    LLVMValueRef next = pause ? call_step(entry, pause) : NULL;
-    if (!pause)
-        step_if_ready(entry);
+    LLVMValueRef next = point ? call_coroutine(entry, point) : NULL;
+    if (!point)
+        resume_if_ready(entry);
     for (unsigned axis = 0; axis < 3; axis++)
         loop_close(simd, loops[axis]);
     return next;
@@ -167,9 +167,9 @@ static void run_scheduled(struct entry *entry)
 
     LLVMPositionBuilderAtEnd(builder, pass);
     entry->is_first_pass = simd_read(simd, first);
-    LLVMValueRef held = simd_read(simd, entry->any_yielded);
-    entry->is_released = LLVMBuildNot(builder, held, "");
-    LLVMBuildStore(builder, LLVMBuildAnd(builder, held, simd_read(simd, entry->any_waiting), ""),
+    LLVMValueRef some_yielded = simd_read(simd, entry->any_yielded);
+    entry->is_released = LLVMBuildNot(builder, some_yielded, "");
+    LLVMBuildStore(builder, LLVMBuildAnd(builder, some_yielded, simd_read(simd, entry->any_waiting), ""),
                    entry->any_waiting);
     LLVMBuildStore(builder, no, entry->any_yielded);
     LLVMBuildStore(builder, no, first);
@@ -184,10 +184,10 @@ static void run_scheduled(struct entry *entry)
 
 /* Copies the shared values that a region saved to where the next region restores them from. The two places
  * are apart so that one vector's save cannot change what a later vector restores. */
-static void hand_over_shared(struct entry *entry)
+static void copy_shared_values(struct entry *entry)
 {
     struct simd *simd = entry->simd;
-    LLVMTypeRef type = entry->step.shared_type;
+    LLVMTypeRef type = entry->coroutine.shared_type;
     for (unsigned i = 0; i < LLVMCountStructElementTypes(type); i++) {
         LLVMValueRef fields[2];
         for (int side = 0; side < 2; side++)
@@ -199,22 +199,22 @@ static void hand_over_shared(struct entry *entry)
 }
 
 /* Adds a case to the switch `choice` for each suspend point at which the region of the given one can end. */
-static void add_successors(const struct entry *entry, LLVMValueRef choice, unsigned pause,
+static void add_successors(const struct entry *entry, LLVMValueRef choice, unsigned point,
                            LLVMBasicBlockRef *regions)
 {
-    const struct step *step = &entry->step;
+    const struct coroutine *coroutine = &entry->coroutine;
     struct map blocks = {.arena = entry->simd->arena};
-    if (step->pauses.count)
-        step_region(step, pause, &blocks);
-    for (size_t i = 0; i < step->pauses.count; i++)
-        if (map_get(&blocks, step->pauses.items[i].before))
+    if (coroutine->suspend_points.count)
+        coroutine_region(coroutine, point, &blocks);
+    for (size_t i = 0; i < coroutine->suspend_points.count; i++)
+        if (map_get(&blocks, coroutine->suspend_points.items[i].before))
             LLVMAddCase(choice, simd_i32(entry->simd, (int64_t)i + 1), regions[i + 1]);
 }
 
 static void run_in_lockstep(struct entry *entry)
 {
     struct simd *simd = entry->simd;
-    size_t count = entry->step.pauses.count + 1;
+    size_t count = entry->coroutine.suspend_points.count + 1;
     LLVMBasicBlockRef *regions = ARENA_NEW(simd->arena, LLVMBasicBlockRef, count);
     for (size_t i = 0; i < count; i++)
         regions[i] = simd_new_block(simd, "region");
@@ -223,7 +223,7 @@ static void run_in_lockstep(struct entry *entry)
     for (size_t i = 0; i < count; i++) {
         LLVMPositionBuilderAtEnd(simd->builder, regions[i]);
         LLVMValueRef next = run_vectors(entry, simd_i32(simd, (int64_t)i));
-        hand_over_shared(entry);
+        copy_shared_values(entry);
         add_successors(entry, LLVMBuildSwitch(simd->builder, next, after, 2), i, regions);
     }
     LLVMPositionBuilderAtEnd(simd->builder, after);
@@ -231,7 +231,7 @@ static void run_in_lockstep(struct entry *entry)
 
 /* ---- The groups ---- */
 
-static LLVMValueRef piece_field(struct simd *simd, size_t offset, unsigned dimension)
+static LLVMValueRef sub_range_field(struct simd *simd, size_t offset, unsigned dimension)
 {
     return simd_header_field(simd, offset + dimension * sizeof(uint64_t), simd->i64);
 }
@@ -242,10 +242,10 @@ static void enter_group(struct entry *entry, const LLVMValueRef position[3])
     for (unsigned i = 0; i < 3; i++) {
         LLVMValueRef id = simd_read(simd, position[i]);
         if (!simd->job->specialization->one_sub_range)
-            id =
-                LLVMBuildAdd(simd->builder, id,
-                             piece_field(simd, offsetof(struct launch_header, sub_range_first_group), i), "");
-        entry->arguments[STEP_GROUP_ID + i] = id;
+            id = LLVMBuildAdd(simd->builder, id,
+                              sub_range_field(simd, offsetof(struct launch_header, sub_range_first_group), i),
+                              "");
+        entry->arguments[COROUTINE_GROUP_ID + i] = id;
         entry->first_global_id[i] = simd_first_global_id(simd, i, id);
     }
 }
@@ -261,14 +261,14 @@ static void run_groups(struct entry *entry)
     for (unsigned i = 0; i < 3; i++) {
         position[i] = simd_variable(simd, simd->i64);
         counts[i] =
-            i < last ? piece_field(simd, offsetof(struct launch_header, sub_range_group_count), i) : NULL;
+            i < last ? sub_range_field(simd, offsetof(struct launch_header, sub_range_group_count), i) : NULL;
         LLVMBuildStore(builder, i < last ? LLVMBuildURem(builder, rest, counts[i], "") : rest, position[i]);
         rest = i < last ? LLVMBuildUDiv(builder, rest, counts[i], "") : simd_i64(simd, 0);
     }
 
     struct loop groups = loop_open(simd, first, LLVMGetParam(entry->function, 3), 1);
     enter_group(entry, position);
-    if (entry->step.lockstep)
+    if (entry->coroutine.lockstep)
         run_in_lockstep(entry);
     else
         run_scheduled(entry);
@@ -300,15 +300,15 @@ static void begin_function(struct entry *entry)
     ir_add_attribute(function, 1, "dereferenceable", simd->job->kernel->block_size);
     LLVMPositionBuilderAtEnd(simd->builder, LLVMAppendBasicBlockInContext(simd->context, function, ""));
 
-    LLVMValueRef workspace = entry->arguments[STEP_WORKSPACE] = LLVMGetParam(function, 1);
-    entry->arguments[STEP_BLOCK] = LLVMGetParam(function, 0);
-    entry->arguments[STEP_LOCAL] =
+    LLVMValueRef workspace = entry->arguments[COROUTINE_WORKSPACE] = LLVMGetParam(function, 1);
+    entry->arguments[COROUTINE_BLOCK] = LLVMGetParam(function, 0);
+    entry->arguments[COROUTINE_LOCAL] =
         simd_load(simd, LLVMPointerTypeInContext(simd->context, SPACE_LOCAL), workspace, 8);
     entry->state = simd_load(
         simd, simd->pointer,
         simd_offset_pointer(simd, workspace, simd_i64(simd, offsetof(struct cpu_workspace, state))), 8);
-    entry->shared = entry->arguments[STEP_SHARED] =
-        simd_variable(simd, LLVMArrayType2(entry->step.shared_type, 2));
+    entry->shared = entry->arguments[COROUTINE_SHARED] =
+        simd_variable(simd, LLVMArrayType2(entry->coroutine.shared_type, 2));
     entry->vector = simd_variable(simd, simd->i64);
 
     LLVMValueRef *extents = entry->extents;
@@ -327,7 +327,7 @@ static void state_facts(const struct entry *entry, struct code_facts *facts)
     const struct simd_layout *layout = &entry->simd->layout;
     unsigned increments[3] = {layout->columns, layout->rows, 1};
     uint64_t vectors = 1;
-    for (unsigned axis = 0; axis < 3 && entry->step.pauses.count; axis++) {
+    for (unsigned axis = 0; axis < 3 && entry->coroutine.suspend_points.count; axis++) {
         int64_t extent = 0;
         simd_is_constant(entry->extents[axis], &extent);
         vectors *= divide_up(extent, increments[axis]);
@@ -353,7 +353,7 @@ static void stack_facts(const struct entry *entry, struct code_facts *facts)
                     values += LLVMABISizeOfType(simd->data, LLVMTypeOf(instruction));
             }
     simd->facts->stack_size = variables + values + FRAME_SLACK;
-    facts->private_size = (variables + entry->step.private_size) / simd->layout.width;
+    facts->private_size = (variables + entry->coroutine.private_size) / simd->layout.width;
 }
 
 static void ignore_call(LLVMValueRef call, void *context)
@@ -362,7 +362,7 @@ static void ignore_call(LLVMValueRef call, void *context)
     (void)context;
 }
 
-static bool inline_steps(struct entry *entry)
+static bool inline_coroutine(struct entry *entry)
 {
     for (size_t i = 0; i < entry->calls.count; i++) {
         const char *failure = llvm_ext_inline(entry->calls.items[i], ignore_call, NULL);
@@ -371,28 +371,28 @@ static bool inline_steps(struct entry *entry)
             return false;
         }
     }
-    LLVMDeleteFunction(entry->step.function);
+    LLVMDeleteFunction(entry->coroutine.function);
     entry->simd->kernel = entry->function;
-    if (entry->step.lockstep)
-        step_drop_idle_saves(entry->function);
+    if (entry->coroutine.lockstep)
+        coroutine_drop_redundant_saves(entry->function);
     return simd_run_passes(entry->simd, "function(sroa)");
 }
 
 bool simd_build_entry(struct simd *simd)
 {
     struct entry entry = {.simd = simd};
-    step_build(&entry.step, simd);
+    coroutine_build(&entry.coroutine, simd);
     if (simd->for_debugger)
-        llvm_ext_anchor_variables(entry.step.function);
-    else if (entry.step.pauses.count && !simd_run_passes(simd, "function(mem2reg)"))
+        llvm_ext_anchor_variables(entry.coroutine.function);
+    else if (entry.coroutine.suspend_points.count && !simd_run_passes(simd, "function(mem2reg)"))
         return false;
-    entry.vector_size =
-        entry.step.saved_size + entry.step.private_size + (entry.step.lockstep ? 0 : RESUME_AREA);
+    entry.vector_size = entry.coroutine.saved_size + entry.coroutine.private_size +
+                        (entry.coroutine.lockstep ? 0 : RESUME_AREA);
 
     begin_function(&entry);
     run_groups(&entry);
     state_facts(&entry, &simd->job->code->facts);
-    if (!simd->for_debugger && !inline_steps(&entry))
+    if (!simd->for_debugger && !inline_coroutine(&entry))
         return false;
     stack_facts(&entry, &simd->job->code->facts);
     return true;

@@ -4,89 +4,91 @@
  * memory counts as differing, so a kernel with a data race cannot break the schedule. */
 #include "compiler/simd/barriers/coroutine.h"
 
-struct spread {
-    struct step *step;
+struct propagation {
+    struct coroutine *coroutine;
     ARRAY(LLVMValueRef) work;
     /* Tells for each block, by index, whether it lies between a branch that differs between vectors and
      * the post-dominator of that branch. */
     bool *controlled;
 };
 
-static void differs(struct spread *spread, LLVMValueRef value)
+static void mark_per_vector(struct propagation *propagation, LLVMValueRef value)
 {
-    if (map_get(&spread->step->per_vector, value))
+    if (map_get(&propagation->coroutine->per_vector, value))
         return;
-    map_put(&spread->step->per_vector, value, value);
-    ARRAY_PUSH(spread->step->simd->arena, spread->work, value);
+    map_put(&propagation->coroutine->per_vector, value, value);
+    ARRAY_PUSH(propagation->coroutine->simd->arena, propagation->work, value);
 }
 
-static void phis_differ(struct spread *spread, const struct cfg_block *block)
+static void mark_phis(struct propagation *propagation, const struct cfg_block *block)
 {
     for (LLVMValueRef phi = LLVMGetFirstInstruction(block->ir); LLVMIsAPHINode(phi);
          phi = LLVMGetNextInstruction(phi))
-        differs(spread, phi);
+        mark_per_vector(propagation, phi);
 }
 
-static void branch_differs(struct spread *spread, struct cfg_block *from)
+static void follow_branch(struct propagation *propagation, struct cfg_block *from)
 {
-    struct cfg_block *meeting = from->dominator[CFG_BACKWARD];
-    if (meeting)
-        phis_differ(spread, meeting);
-    if (spread->controlled[from->index])
+    struct cfg_block *post_dominator = from->dominator[CFG_BACKWARD];
+    if (post_dominator)
+        mark_phis(propagation, post_dominator);
+    if (propagation->controlled[from->index])
         return;
 
     cfg_blocks work = {0};
-    ARRAY_PUSH(spread->step->simd->arena, work, from);
+    ARRAY_PUSH(propagation->coroutine->simd->arena, work, from);
     while (work.count) {
         cfg_blocks targets = work.items[--work.count]->edges[CFG_FORWARD];
         for (size_t i = 0; i < targets.count; i++) {
             struct cfg_block *block = targets.items[i];
-            if (block == meeting || spread->controlled[block->index])
+            if (block == post_dominator || propagation->controlled[block->index])
                 continue;
-            spread->controlled[block->index] = true;
-            phis_differ(spread, block);
-            ARRAY_PUSH(spread->step->simd->arena, work, block);
+            propagation->controlled[block->index] = true;
+            mark_phis(propagation, block);
+            ARRAY_PUSH(propagation->coroutine->simd->arena, work, block);
         }
     }
 }
 
-static void seed(struct spread *spread)
+static void seed(struct propagation *propagation)
 {
-    const struct step *step = spread->step;
-    differs(spread, step_parameter(step, STEP_PRIVATE));
-    for (unsigned i = STEP_VECTOR; i < STEP_LOCAL_ID; i++)
-        differs(spread, step_parameter(step, i));
+    const struct coroutine *coroutine = propagation->coroutine;
+    mark_per_vector(propagation, coroutine_parameter(coroutine, COROUTINE_PRIVATE));
+    for (unsigned i = COROUTINE_VECTOR; i < COROUTINE_LOCAL_ID; i++)
+        mark_per_vector(propagation, coroutine_parameter(coroutine, i));
     for (unsigned dimension = 0; dimension < 3; dimension++) {
-        if (simd_known_local_size(step->simd, dimension) != 1) {
-            differs(spread, step_parameter(step, STEP_LOCAL_ID + dimension));
-            differs(spread, step_parameter(step, STEP_GLOBAL_ID + dimension));
+        if (simd_known_local_size(coroutine->simd, dimension) != 1) {
+            mark_per_vector(propagation, coroutine_parameter(coroutine, COROUTINE_LOCAL_ID + dimension));
+            mark_per_vector(propagation, coroutine_parameter(coroutine, COROUTINE_GLOBAL_ID + dimension));
         }
     }
-    for (size_t i = 0; i < step->cfg.blocks.count; i++)
-        FOR_EACH_INSTRUCTION (instruction, step->cfg.blocks.items[i]->ir)
-            if (!instruction_is_repeatable(instruction) && !LLVMIsAPHINode(instruction) &&
+    for (size_t i = 0; i < coroutine->cfg.blocks.count; i++)
+        FOR_EACH_INSTRUCTION (instruction, coroutine->cfg.blocks.items[i]->ir)
+            if (!instruction_is_rematerialisable(instruction) && !LLVMIsAPHINode(instruction) &&
                 !type_is(LLVMTypeOf(instruction), LLVMVoidTypeKind))
-                differs(spread, instruction);
+                mark_per_vector(propagation, instruction);
 }
 
-void step_find_agreement(struct step *step)
+void coroutine_find_group_uniformity(struct coroutine *coroutine)
 {
-    struct spread spread = {step, .controlled = ARENA_NEW(step->simd->arena, bool, step->cfg.blocks.count)};
-    seed(&spread);
-    while (spread.work.count) {
-        LLVMValueRef value = spread.work.items[--spread.work.count];
+    struct propagation propagation = {
+        coroutine, .controlled = ARENA_NEW(coroutine->simd->arena, bool, coroutine->cfg.blocks.count)};
+    seed(&propagation);
+    while (propagation.work.count) {
+        LLVMValueRef value = propagation.work.items[--propagation.work.count];
         struct cfg_block *block = LLVMIsAInstruction(value) && LLVMIsATerminatorInst(value)
-                                      ? cfg_find(&step->cfg, LLVMGetInstructionParent(value))
+                                      ? cfg_find(&coroutine->cfg, LLVMGetInstructionParent(value))
                                       : NULL;
         if (block)
-            branch_differs(&spread, block);
+            follow_branch(&propagation, block);
         FOR_EACH_USE (use, value)
-            differs(&spread, LLVMGetUser(use));
+            mark_per_vector(&propagation, LLVMGetUser(use));
     }
 
-    step->lockstep = step->barrier_count == step->pauses.count && !step->simd->for_debugger;
-    for (size_t i = 0; i < step->pauses.count; i++) {
-        const struct cfg_block *block = cfg_find(&step->cfg, step->pauses.items[i].before);
-        step->lockstep &= !block || !spread.controlled[block->index];
+    coroutine->lockstep =
+        coroutine->barrier_count == coroutine->suspend_points.count && !coroutine->simd->for_debugger;
+    for (size_t i = 0; i < coroutine->suspend_points.count; i++) {
+        const struct cfg_block *block = cfg_find(&coroutine->cfg, coroutine->suspend_points.items[i].before);
+        coroutine->lockstep &= !block || !propagation.controlled[block->index];
     }
 }

@@ -9,7 +9,7 @@
 
 #define MARK_SLOT "weft.slot"
 
-enum { MAX_REPEAT_COST = 6, MAX_REPEAT_DEPTH = 24, NOT_REPEATABLE = 1000, SAVED_ALIGNMENT = 128 };
+enum { MAX_REMAT_COST = 6, MAX_REMAT_DEPTH = 24, PROHIBITIVE_COST = 1000, SAVED_ALIGNMENT = 128 };
 
 /* A value that is live across some suspend point. The values that share a slot form a web. */
 struct crossing {
@@ -17,16 +17,16 @@ struct crossing {
     bool *live;           /* Whether the value is live, for each suspend point. */
     struct crossing *web; /* The parent in the web's union-find tree, or NULL for the root. */
     bool *occupied;       /* For a root, whether any value of the web is live at each suspend point. */
-    bool repeated, shared;
+    bool rematerialised, shared;
     uint64_t slot; /* A byte offset in the vector's state, or the number of a shared field. */
 };
 
 struct split {
-    struct step *step;
+    struct coroutine *coroutine;
     struct simd *simd;
     ARRAY(struct crossing *) crossings;
     struct map by_value, costs;
-    unsigned *pause_after;  /* For each block, the number of the suspend point that resumes there, or 0. */
+    unsigned *resumed_at;   /* For each block, the number of the suspend point that resumes there, or 0. */
     LLVMValueRef *visitors; /* For each block, the last value that was found live at its start. */
     cfg_blocks work;
 };
@@ -47,7 +47,7 @@ static struct crossing *crossing_of(struct split *split, LLVMValueRef value)
     struct crossing *crossing = map_get(&split->by_value, value);
     if (!crossing) {
         crossing = ARENA_NEW(arena, struct crossing, 1);
-        size_t count = split->step->pauses.count;
+        size_t count = split->coroutine->suspend_points.count;
         *crossing = (struct crossing){value, .live = ARENA_NEW(arena, bool, count),
                                       .occupied = ARENA_NEW(arena, bool, count)};
         map_put(&split->by_value, value, crossing);
@@ -59,7 +59,7 @@ static struct crossing *crossing_of(struct split *split, LLVMValueRef value)
 /* Walks back from the uses of a value to its definition, and records the suspend points on the way. */
 static void trace_value(struct split *split, LLVMValueRef value)
 {
-    const struct cfg *cfg = &split->step->cfg;
+    const struct cfg *cfg = &split->coroutine->cfg;
     FOR_EACH_USE (use, value) {
         LLVMValueRef user = LLVMGetUser(use);
         if (!LLVMIsAPHINode(user))
@@ -70,10 +70,10 @@ static void trace_value(struct split *split, LLVMValueRef value)
     }
     while (split->work.count) {
         const struct cfg_block *block = split->work.items[--split->work.count];
-        unsigned pause = split->pause_after[block->index];
-        if (pause) {
+        unsigned point = split->resumed_at[block->index];
+        if (point) {
             struct crossing *crossing = crossing_of(split, value);
-            crossing->live[pause - 1] = crossing->occupied[pause - 1] = true;
+            crossing->live[point - 1] = crossing->occupied[point - 1] = true;
         }
         for (size_t i = 0; i < block->edges[CFG_BACKWARD].count; i++)
             live_at_start(split, value, block->edges[CFG_BACKWARD].items[i]);
@@ -84,24 +84,24 @@ static void trace_value(struct split *split, LLVMValueRef value)
 
 /* Returns the cost of rematerialising a value with all its operands. What is the same in all vectors is
  * free, because LLVM hoists it out of the loop over them. */
-static unsigned repeat_cost(struct split *split, LLVMValueRef value, unsigned depth)
+static unsigned rematerialisation_cost(struct split *split, LLVMValueRef value, unsigned depth)
 {
     if (!LLVMIsAInstruction(value) || LLVMIsAAllocaInst(value))
         return 0;
     unsigned *cost = map_get(&split->costs, value);
     if (cost)
         return *cost;
-    if (depth == MAX_REPEAT_DEPTH || !instruction_is_repeatable(value))
-        return NOT_REPEATABLE;
+    if (depth == MAX_REMAT_DEPTH || !instruction_is_rematerialisable(value))
+        return PROHIBITIVE_COST;
 
     cost = ARENA_NEW(split->simd->arena, unsigned, 1);
     LLVMOpcode opcode = LLVMGetInstructionOpcode(value);
     bool is_slow = (opcode >= LLVMUDiv && opcode <= LLVMFRem) || opcode == LLVMCall || opcode == LLVMLoad;
     bool is_free = LLVMIsACastInst(value) && type_length(LLVMTypeOf(value)) == 1;
-    if (map_get(&split->step->per_vector, value) && !is_free)
-        *cost = is_slow ? MAX_REPEAT_COST : 1;
-    for (int i = 0; i < LLVMGetNumOperands(value) && *cost < NOT_REPEATABLE; i++)
-        *cost += repeat_cost(split, LLVMGetOperand(value, i), depth + 1);
+    if (map_get(&split->coroutine->per_vector, value) && !is_free)
+        *cost = is_slow ? MAX_REMAT_COST : 1;
+    for (int i = 0; i < LLVMGetNumOperands(value) && *cost < PROHIBITIVE_COST; i++)
+        *cost += rematerialisation_cost(split, LLVMGetOperand(value, i), depth + 1);
     map_put(&split->costs, value, cost);
     return *cost;
 }
@@ -115,8 +115,8 @@ static struct crossing *web_of(struct crossing *crossing)
 
 static void merge_webs(const struct split *split, struct crossing *a, struct crossing *b)
 {
-    size_t count = split->step->pauses.count;
-    if (a == b || a->repeated || b->repeated || a->shared || b->shared)
+    size_t count = split->coroutine->suspend_points.count;
+    if (a == b || a->rematerialised || b->rematerialised || a->shared || b->shared)
         return;
     for (size_t i = 0; i < count; i++)
         if (a->occupied[i] && b->occupied[i])
@@ -142,43 +142,43 @@ static void coalesce(struct split *split, struct crossing *crossing, LLVMValueRe
 
 static unsigned slot_alignment(const struct simd *simd, LLVMValueRef value)
 {
-    return MIN(power_of_two_above(LLVMStoreSizeOfType(simd->data, LLVMTypeOf(value))), 64);
+    return MIN(power_of_two_ceiling(LLVMStoreSizeOfType(simd->data, LLVMTypeOf(value))), 64);
 }
 
 static void assign_slots(struct split *split)
 {
-    struct step *step = split->step;
+    struct coroutine *coroutine = split->coroutine;
     ARRAY(LLVMTypeRef) fields = {0};
     for (size_t i = 0; i < split->crossings.count; i++) {
         struct crossing *crossing = split->crossings.items[i];
-        crossing->repeated = repeat_cost(split, crossing->value, 0) <= MAX_REPEAT_COST;
-        crossing->shared =
-            !crossing->repeated && step->lockstep && !map_get(&step->per_vector, crossing->value);
+        crossing->rematerialised = rematerialisation_cost(split, crossing->value, 0) <= MAX_REMAT_COST;
+        crossing->shared = !crossing->rematerialised && coroutine->lockstep &&
+                           !map_get(&coroutine->per_vector, crossing->value);
         crossing->slot = fields.count;
         if (crossing->shared)
             ARRAY_PUSH(split->simd->arena, fields, LLVMTypeOf(crossing->value));
     }
-    step->shared_type = LLVMStructTypeInContext(split->simd->context, fields.items, fields.count, false);
+    coroutine->shared_type = LLVMStructTypeInContext(split->simd->context, fields.items, fields.count, false);
 
     for (size_t i = 0; i < split->crossings.count; i++)
         coalesce(split, split->crossings.items[i], split->crossings.items[i]->value, 3);
     for (unsigned alignment = 64; alignment; alignment /= 2) {
         for (size_t i = 0; i < split->crossings.count; i++) {
             struct crossing *crossing = split->crossings.items[i];
-            if (crossing->repeated || crossing->shared || crossing->web ||
+            if (crossing->rematerialised || crossing->shared || crossing->web ||
                 slot_alignment(split->simd, crossing->value) != alignment)
                 continue;
-            crossing->slot = step->saved_size;
-            step->saved_size +=
+            crossing->slot = coroutine->saved_size;
+            coroutine->saved_size +=
                 round_up(LLVMStoreSizeOfType(split->simd->data, LLVMTypeOf(crossing->value)), alignment);
         }
     }
-    step->saved_size = round_up(step->saved_size, SAVED_ALIGNMENT);
+    coroutine->saved_size = round_up(coroutine->saved_size, SAVED_ALIGNMENT);
 }
 
 /* ---- Rewriting ---- */
 
-static LLVMValueRef repeat(struct split *split, LLVMValueRef value, struct map *copies)
+static LLVMValueRef rematerialise(struct split *split, LLVMValueRef value, struct map *copies)
 {
     if (!LLVMIsAInstruction(value) || LLVMIsAAllocaInst(value))
         return value;
@@ -186,7 +186,7 @@ static LLVMValueRef repeat(struct split *split, LLVMValueRef value, struct map *
     if (!copy) {
         copy = LLVMInstructionClone(value);
         for (int i = 0; i < LLVMGetNumOperands(value); i++)
-            LLVMSetOperand(copy, i, repeat(split, LLVMGetOperand(value, i), copies));
+            LLVMSetOperand(copy, i, rematerialise(split, LLVMGetOperand(value, i), copies));
         LLVMInsertIntoBuilder(split->simd->builder, copy);
         map_put(copies, value, copy);
     }
@@ -199,14 +199,16 @@ static LLVMValueRef access_slot(struct split *split, struct crossing *crossing, 
     struct simd *simd = split->simd;
     LLVMTypeRef type = LLVMTypeOf(crossing->value);
     if (crossing->shared) {
-        LLVMValueRef indices[] = {simd_i32(simd, value != NULL), simd_i32(simd, (int64_t)crossing->slot)};
-        LLVMValueRef field = LLVMBuildGEP2(simd->builder, split->step->shared_type,
-                                           step_parameter(split->step, STEP_SHARED), indices, 2, "");
+        LLVMValueRef indices[] = {simd_i32(simd, value ? 1 : 0), simd_i32(simd, (int64_t)crossing->slot)};
+        LLVMValueRef field =
+            LLVMBuildGEP2(simd->builder, split->coroutine->shared_type,
+                          coroutine_parameter(split->coroutine, COROUTINE_SHARED), indices, 2, "");
         return value ? LLVMBuildStore(simd->builder, value, field)
                      : LLVMBuildLoad2(simd->builder, type, field, "");
     }
     LLVMValueRef offset = simd_i64(simd, (int64_t)web_of(crossing)->slot);
-    LLVMValueRef slot = simd_offset_pointer(simd, step_parameter(split->step, STEP_SAVED), offset);
+    LLVMValueRef slot =
+        simd_offset_pointer(simd, coroutine_parameter(split->coroutine, COROUTINE_SAVED), offset);
     unsigned alignment = slot_alignment(simd, crossing->value);
     LLVMValueRef access =
         value ? simd_store(simd, value, slot, alignment) : simd_load(simd, type, slot, alignment);
@@ -216,42 +218,42 @@ static LLVMValueRef access_slot(struct split *split, struct crossing *crossing, 
     return access;
 }
 
-static void restore_values(struct split *split, size_t pause)
+static void restore_values(struct split *split, size_t point)
 {
     struct simd *simd = split->simd;
     struct map copies = {.arena = simd->arena};
-    LLVMPositionBuilderBefore(simd->builder,
-                              LLVMGetBasicBlockTerminator(split->step->pauses.items[pause].after));
+    LLVMPositionBuilderBefore(
+        simd->builder, LLVMGetBasicBlockTerminator(split->coroutine->suspend_points.items[point].after));
     for (size_t i = 0; i < split->crossings.count; i++) {
         struct crossing *crossing = split->crossings.items[i];
-        if (crossing->live[pause])
+        if (crossing->live[point])
             LLVMBuildStore(simd->builder,
-                           crossing->repeated ? repeat(split, crossing->value, &copies)
-                                              : access_slot(split, crossing, NULL),
+                           crossing->rematerialised ? rematerialise(split, crossing->value, &copies)
+                                                    : access_slot(split, crossing, NULL),
                            crossing->variable);
     }
 }
 
-static void save_values(struct split *split, size_t pause)
+static void save_values(struct split *split, size_t point)
 {
     struct simd *simd = split->simd;
-    LLVMBasicBlockRef block = split->step->pauses.items[pause].before;
+    LLVMBasicBlockRef block = split->coroutine->suspend_points.items[point].before;
     LLVMInstructionEraseFromParent(LLVMGetBasicBlockTerminator(block));
     LLVMPositionBuilderAtEnd(simd->builder, block);
     for (size_t i = 0; i < split->crossings.count; i++) {
         struct crossing *crossing = split->crossings.items[i];
-        if (crossing->live[pause] && !crossing->repeated)
+        if (crossing->live[point] && !crossing->rematerialised)
             access_slot(split, crossing, crossing->value);
     }
-    LLVMBuildRet(simd->builder, simd_i32(simd, (int64_t)pause + 1));
+    LLVMBuildRet(simd->builder, simd_i32(simd, (int64_t)point + 1));
 }
 
 /* Builds a new entry block, which takes over the allocas and branches to where the coroutine resumes. */
 static void build_dispatch(struct split *split)
 {
-    struct step *step = split->step;
+    struct coroutine *coroutine = split->coroutine;
     struct simd *simd = split->simd;
-    LLVMBasicBlockRef start = LLVMGetEntryBasicBlock(step->function);
+    LLVMBasicBlockRef start = LLVMGetEntryBasicBlock(coroutine->function);
     LLVMPositionBuilderAtEnd(simd->builder, LLVMInsertBasicBlockInContext(simd->context, start, "dispatch"));
     FOR_EACH_INSTRUCTION (variable, start) {
         if (LLVMIsAAllocaInst(variable)) {
@@ -259,25 +261,26 @@ static void build_dispatch(struct split *split)
             LLVMInsertIntoBuilder(simd->builder, variable);
         }
     }
-    LLVMValueRef dispatch =
-        LLVMBuildSwitch(simd->builder, step_parameter(step, STEP_RESUME), start, step->pauses.count);
-    for (size_t i = 0; i < step->pauses.count; i++)
-        LLVMAddCase(dispatch, simd_i32(simd, (int64_t)i + 1), step->pauses.items[i].after);
+    LLVMValueRef dispatch = LLVMBuildSwitch(simd->builder, coroutine_parameter(coroutine, COROUTINE_RESUME),
+                                            start, coroutine->suspend_points.count);
+    for (size_t i = 0; i < coroutine->suspend_points.count; i++)
+        LLVMAddCase(dispatch, simd_i32(simd, (int64_t)i + 1), coroutine->suspend_points.items[i].after);
 }
 
-void step_split(struct step *step)
+void coroutine_split(struct coroutine *coroutine)
 {
-    struct simd *simd = step->simd;
-    cfg_blocks blocks = step->cfg.blocks;
-    struct split split = {step,
+    struct simd *simd = coroutine->simd;
+    cfg_blocks blocks = coroutine->cfg.blocks;
+    struct split split = {coroutine,
                           simd,
                           .by_value.arena = simd->arena,
                           .costs.arena = simd->arena,
-                          .pause_after = ARENA_NEW(simd->arena, unsigned, blocks.count),
+                          .resumed_at = ARENA_NEW(simd->arena, unsigned, blocks.count),
                           .visitors = ARENA_NEW(simd->arena, LLVMValueRef, blocks.count)};
-    for (size_t i = 0; i < step->pauses.count; i++)
-        if (cfg_find(&step->cfg, step->pauses.items[i].after))
-            split.pause_after[cfg_find(&step->cfg, step->pauses.items[i].after)->index] = i + 1;
+    for (size_t i = 0; i < coroutine->suspend_points.count; i++)
+        if (cfg_find(&coroutine->cfg, coroutine->suspend_points.items[i].after))
+            split.resumed_at[cfg_find(&coroutine->cfg, coroutine->suspend_points.items[i].after)->index] =
+                i + 1;
     for (size_t i = 0; i < blocks.count; i++)
         FOR_EACH_INSTRUCTION (instruction, blocks.items[i]->ir)
             if (!LLVMIsAAllocaInst(instruction))
@@ -287,7 +290,7 @@ void step_split(struct step *step)
     build_dispatch(&split);
     for (size_t i = 0; i < split.crossings.count; i++)
         split.crossings.items[i]->variable = simd_variable(simd, LLVMTypeOf(split.crossings.items[i]->value));
-    for (size_t i = 0; i < step->pauses.count; i++) {
+    for (size_t i = 0; i < coroutine->suspend_points.count; i++) {
         restore_values(&split, i);
         save_values(&split, i);
     }
@@ -296,7 +299,7 @@ void step_split(struct step *step)
     LLVMSetCurrentDebugLocation2(simd->builder, NULL);
 }
 
-void step_drop_idle_saves(LLVMValueRef function)
+void coroutine_drop_redundant_saves(LLVMValueRef function)
 {
     unsigned kind = ir_metadata_kind(function, MARK_SLOT);
     FOR_EACH_BLOCK (block, function) {

@@ -23,16 +23,17 @@ LLVMValueRef access_plainly(const struct access *access, LLVMTypeRef type, LLVMV
 LLVMValueRef access_masked(const struct access *access, LLVMTypeRef type, LLVMValueRef pointer,
                            LLVMValueRef mask, LLVMValueRef value);
 
-typedef LLVMValueRef access_way(const struct access *);
+typedef LLVMValueRef access_strategy(const struct access *);
 /* Builds a run-time choice: `whole` if all lanes are active, and otherwise `partial`. */
-LLVMValueRef access_by_fullness(const struct access *access, access_way *whole, access_way *partial);
+LLVMValueRef access_by_fullness(const struct access *access, access_strategy *whole,
+                                access_strategy *partial);
 
 /* The strategy of strided.c accesses contiguous vectors of memory, and shuffles them. */
 bool strided_is_possible(const struct access *access);
-access_way strided_access;
+access_strategy strided_access;
 
 /* The strategy of scattered.c uses one address for each lane, and works for any access. */
-access_way scattered_access;
+access_strategy scattered_access;
 
 /* The lanes' addresses: base + offsets * scale or, if `offsets` is NULL, the vector of pointers `base`. */
 struct addresses {

@@ -179,17 +179,17 @@ static LLVMValueRef sampled_test(const struct affine *affine, const struct sampl
 static LLVMValueRef sampled_base(const struct affine *affine)
 {
     struct simd *simd = affine->emitter->simd;
-    struct sample sample = {.strided = !operand(affine, 0)->shape.stride};
+    struct sample sample = {.strided = operand(affine, 0)->shape.stride ? 0 : 1};
     const struct value *input = operand(affine, sample.strided);
     LLVMTypeRef type = LLVMTypeOf(input->source);
     sample.span = shape_span(simd, input->shape);
     sample.first = LLVMBuildTruncOrBitCast(affine->builder, input->bases[affine->row], type, "");
     sample.last = LLVMBuildAdd(affine->builder, sample.first, simd_constant(type, sample.span), "");
     sample.other =
-        LLVMIsACastInst(affine->instruction) ? NULL : operand(affine, !sample.strided)->bases[affine->row];
+        LLVMIsACastInst(affine->instruction) ? NULL : operand(affine, 1 - sample.strided)->bases[affine->row];
 
     LLVMValueRef base = apply_at(affine, &sample, sample.first);
-    if (affine->result->shape.kind == SHAPE_LIKELY)
+    if (affine->result->shape.kind == SHAPE_GUARDED_AFFINE)
         require(affine, LLVMBuildFreeze(affine->builder, sampled_test(affine, &sample, base), ""));
     return LLVMBuildSExtOrBitCast(affine->builder, base, base_type(affine->emitter, affine->instruction), "");
 }
@@ -230,8 +230,9 @@ void emit_affine(struct emitter *emitter, LLVMValueRef instruction, struct value
     struct affine affine = {
         emitter, emitter->builder, instruction, LLVMGetInstructionOpcode(instruction), value, 0};
     enum shape_rule rule = RULE_SAME;
-    shape_transfer(emitter->analysis, instruction, &rule);
-    if (value->shape.kind == SHAPE_LIKELY)
+    struct shape shape = shape_transfer(emitter->analysis, instruction, &rule);
+    WEFT_ASSERT(shape.kind == value->shape.kind && shape.stride == value->shape.stride);
+    if (value->shape.kind == SHAPE_GUARDED_AFFINE)
         inherit_guards(&affine);
 
     enum primitive primitive = primitive_of(instruction);
@@ -244,5 +245,6 @@ void emit_affine(struct emitter *emitter, LLVMValueRef instruction, struct value
         value->bases[affine.row] =
             LLVMBuildTruncOrBitCast(emitter->builder, base, base_type(emitter, instruction), "");
     }
+    WEFT_ASSERT((shape.kind == SHAPE_GUARDED_AFFINE) == (value->guard != NULL));
     value_fill_rows(emitter, value);
 }

@@ -55,9 +55,10 @@ static LLVMValueRef update_once(struct emitter *emitter, LLVMValueRef update, co
     struct simd *simd = emitter->simd;
     LLVMBuilderRef builder = emitter->builder;
     LLVMTypeRef type = LLVMTypeOf(update);
-    uint64_t sign = (uint64_t)combiner->flips_sign << (LLVMGetIntTypeWidth(type) - 1);
-    LLVMValueRef identity =
-        build_splat(emitter, simd_constant(type, (int64_t)(sign ^ -(uint64_t)combiner->starts_from_ones)));
+    uint64_t identity_bits = combiner->starts_from_ones ? UINT64_MAX : 0;
+    if (combiner->flips_sign)
+        identity_bits ^= UINT64_C(1) << (LLVMGetIntTypeWidth(type) - 1);
+    LLVMValueRef identity = build_splat(emitter, simd_constant(type, (int64_t)identity_bits));
     const struct value *operand = value_of(emitter, LLVMGetOperand(update, 1));
     LLVMValueRef scan = build_blend(emitter, emitter->mask, vector_of(emitter, operand->source), identity);
     for (unsigned distance = 1; distance < emitter->width; distance *= 2)
@@ -80,7 +81,7 @@ static LLVMValueRef update_once(struct emitter *emitter, LLVMValueRef update, co
 
 static LLVMValueRef update_in_loop(const struct access *access)
 {
-    return emit_lane_by_lane(access->emitter, access->instruction);
+    return emit_scalarised_loop(access->emitter, access->instruction);
 }
 
 static LLVMValueRef update_in_every_lane(const struct access *access)

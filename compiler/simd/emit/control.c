@@ -18,7 +18,7 @@ enum { COPY_ALLOWANCE = 250, COPY_ALLOWANCE_WHEN_HOT = 3000 };
 typedef ARRAY(const struct flow_node *) node_set; /* The nodes are sorted by index. */
 
 /* The state of a node in the copy of it that is being emitted. */
-struct place {
+struct node_state {
     LLVMBasicBlockRef block;
     /* The later nodes at which other lanes may be waiting while this one runs. */
     node_set waiting;
@@ -30,16 +30,16 @@ struct control {
     struct emitter *emitter;
     struct simd *simd;
     const struct flow *flow;
-    struct map places;
+    struct map states;
     unsigned allowance;
 };
 
 static void emit_range(struct control *control, const struct flow_node *node);
 static void emit_copy_for_full_mask(struct control *control, const struct flow_node *node);
 
-static struct place *place_of(const struct control *control, const struct flow_node *node)
+static struct node_state *state_of(const struct control *control, const struct flow_node *node)
 {
-    return map_get(&control->places, node);
+    return map_get(&control->states, node);
 }
 
 static bool node_dominates(const struct flow_node *above, const struct flow_node *below)
@@ -67,22 +67,22 @@ static void set_add(struct arena *arena, node_set *set, const struct flow_node *
 static LLVMBasicBlockRef next_block(struct control *control, const struct flow_node *from,
                                     struct flow_node *const *targets, unsigned count)
 {
-    node_set waiting = place_of(control, from)->waiting;
+    node_set waiting = state_of(control, from)->waiting;
     const struct flow_node *next = waiting.count ? waiting.items[0] : targets[0];
     for (unsigned i = 0; i < count; i++)
         next = targets[i]->index < next->index ? targets[i] : next;
-    struct place *place = place_of(control, next);
+    struct node_state *state = state_of(control, next);
     for (size_t i = 0; i < waiting.count + count; i++) {
         const struct flow_node *other = i < waiting.count ? waiting.items[i] : targets[i - waiting.count];
         if (other != next)
-            set_add(control->simd->arena, &place->waiting, other);
+            set_add(control->simd->arena, &state->waiting, other);
     }
-    return place->block;
+    return state->block;
 }
 
 static void add_lanes(struct control *control, const struct flow_node *target, LLVMValueRef mask)
 {
-    LLVMValueRef variable = place_of(control, target)->mask_variable;
+    LLVMValueRef variable = state_of(control, target)->mask_variable;
     if (variable)
         LLVMBuildStore(control->simd->builder,
                        LLVMBuildOr(control->simd->builder, simd_read(control->simd, variable), mask, ""),
@@ -94,7 +94,7 @@ static void add_lanes(struct control *control, const struct flow_node *target, L
 static void send_lanes(struct control *control, const struct flow_node *node, unsigned edge,
                        LLVMValueRef mask)
 {
-    const struct flow_node *target = node->successors[edge], *unguarded = place_of(control, node)->unguarded;
+    const struct flow_node *target = node->successors[edge], *unguarded = state_of(control, node)->unguarded;
     const struct cfg_block *to = node->block->edges[CFG_FORWARD].items[edge];
     bool leaves = to == node->level->exit;
     bool blends = target->block ? target->is_join || (unguarded && !node_dominates(unguarded, target))
@@ -110,7 +110,7 @@ static void take_edge(struct control *control, const struct flow_node *node, uns
     send_lanes(control, node, edge, control->emitter->mask);
     bool repeats = !node->successors[edge]->block && !level->diverges &&
                    node->block->edges[CFG_FORWARD].items[edge] != level->exit;
-    LLVMBuildBr(control->simd->builder, repeats ? place_of(control, level->nodes.items[0])->block
+    LLVMBuildBr(control->simd->builder, repeats ? state_of(control, level->nodes.items[0])->block
                                                 : next_block(control, node, &node->successors[edge], 1));
 }
 
@@ -125,23 +125,24 @@ static void emit_terminator(struct control *control, const struct flow_node *nod
     } else if (node->successor_count == 1) {
         take_edge(control, node, 0);
     } else if (node->diverges) {
-        bool ends_round = !node->successors[0]->block || !node->successors[1]->block;
+        bool ends_iteration = !node->successors[0]->block || !node->successors[1]->block;
         explain_remark(control->simd->job, terminator,
-                       node->level->loop && ends_round ? REMARK_DIVERGENT_LOOP : REMARK_DIVERGENT_BRANCH, 0);
+                       node->level->loop && ends_iteration ? REMARK_DIVERGENT_LOOP : REMARK_DIVERGENT_BRANCH,
+                       0);
         LLVMValueRef condition = vector_of(emitter, LLVMGetCondition(terminator));
         send_lanes(control, node, 0, mask_and(emitter, emitter->mask, condition));
         send_lanes(control, node, 1, mask_and(emitter, emitter->mask, LLVMBuildNot(builder, condition, "")));
         LLVMBuildBr(builder, next_block(control, node, node->successors, 2));
     } else {
         LLVMValueRef condition = value_of(emitter, LLVMGetCondition(terminator))->bases[0];
-        if (place_of(control, node)->unguarded)
+        if (state_of(control, node)->unguarded)
             condition = LLVMBuildFreeze(builder, condition, "");
-        LLVMBasicBlockRef ways[] = {simd_new_block(control->simd, ""), simd_new_block(control->simd, "")};
+        LLVMBasicBlockRef arms[] = {simd_new_block(control->simd, ""), simd_new_block(control->simd, "")};
         unsigned weights = ir_metadata_kind(terminator, "prof");
-        LLVMSetMetadata(LLVMBuildCondBr(builder, condition, ways[0], ways[1]), weights,
+        LLVMSetMetadata(LLVMBuildCondBr(builder, condition, arms[0], arms[1]), weights,
                         LLVMGetMetadata(terminator, weights));
         for (unsigned edge = 0; edge < 2; edge++) {
-            LLVMPositionBuilderAtEnd(builder, ways[edge]);
+            LLVMPositionBuilderAtEnd(builder, arms[edge]);
             take_edge(control, node, edge);
         }
     }
@@ -149,16 +150,16 @@ static void emit_terminator(struct control *control, const struct flow_node *nod
 
 /* ---- Nodes ---- */
 
-static void open_place(struct control *control, const struct flow_node *node, bool has_own_mask)
+static void open_node(struct control *control, const struct flow_node *node, bool has_own_mask)
 {
-    struct place *place = ARENA_NEW(control->simd->arena, struct place, 1);
-    map_put(&control->places, node, place);
-    place->block = simd_new_block(control->simd, "");
-    place->mask = control->emitter->mask;
+    struct node_state *state = ARENA_NEW(control->simd->arena, struct node_state, 1);
+    map_put(&control->states, node, state);
+    state->block = simd_new_block(control->simd, "");
+    state->mask = control->emitter->mask;
     if (has_own_mask) {
-        LLVMTypeRef type = LLVMTypeOf(place->mask);
-        place->mask_variable = simd_variable(control->simd, type);
-        LLVMBuildStore(control->simd->builder, LLVMConstNull(type), place->mask_variable);
+        LLVMTypeRef type = LLVMTypeOf(state->mask);
+        state->mask_variable = simd_variable(control->simd, type);
+        LLVMBuildStore(control->simd->builder, LLVMConstNull(type), state->mask_variable);
     }
 }
 
@@ -168,21 +169,21 @@ static void emit_level(struct control *control, const struct flow_level *level)
     struct emitter *emitter = control->emitter;
     const struct flow_node *first = level->nodes.items[0], *end = flow_end(level);
     bool narrows = level->loop && level->diverges;
-    open_place(control, first, narrows);
+    open_node(control, first, narrows);
     add_lanes(control, first, emitter->mask);
-    struct place *head = place_of(control, first);
+    struct node_state *head = state_of(control, first);
     LLVMBuildBr(emitter->builder, head->block);
 
     LLVMPositionBuilderAtEnd(emitter->builder, head->block);
     emitter->mask = narrows ? simd_read(control->simd, head->mask_variable) : head->mask;
-    open_place(control, end, narrows);
+    open_node(control, end, narrows);
     if (!level->loop && !mask_is_full(emitter) && emitter->analysis->function == control->simd->kernel)
         emit_copy_for_full_mask(control, first);
     emit_range(control, first);
 
-    LLVMPositionBuilderAtEnd(emitter->builder, place_of(control, end)->block);
+    LLVMPositionBuilderAtEnd(emitter->builder, state_of(control, end)->block);
     if (narrows) {
-        LLVMValueRef again = simd_read(control->simd, place_of(control, end)->mask_variable);
+        LLVMValueRef again = simd_read(control->simd, state_of(control, end)->mask_variable);
         LLVMBasicBlockRef after = simd_new_block(control->simd, "");
         LLVMBuildStore(emitter->builder, again, head->mask_variable);
         LLVMBuildCondBr(emitter->builder, mask_any(emitter, again), head->block, after);
@@ -191,12 +192,12 @@ static void emit_level(struct control *control, const struct flow_level *level)
     emitter->mask = head->mask;
 }
 
-static void open_dominated_places(struct control *control, const struct flow_node *node)
+static void open_dominated_nodes(struct control *control, const struct flow_node *node)
 {
     struct flow_node **nodes = node->level->nodes.items;
     for (unsigned i = node->index + 1; i <= node->last_dominated; i = nodes[i]->last_dominated + 1) {
-        open_place(control, nodes[i], nodes[i]->has_own_mask);
-        place_of(control, nodes[i])->unguarded = place_of(control, node)->unguarded;
+        open_node(control, nodes[i], nodes[i]->has_own_mask);
+        state_of(control, nodes[i])->unguarded = state_of(control, node)->unguarded;
         phis_reset(control->emitter, nodes[i]->block->ir);
     }
 }
@@ -205,7 +206,7 @@ static void emit_node(struct control *control, const struct flow_node *node)
 {
     struct emitter *emitter = control->emitter;
     if (node->inner) {
-        open_dominated_places(control, node);
+        open_dominated_nodes(control, node);
         emit_level(control, node->inner);
         add_lanes(control, node->successors[0], emitter->mask);
         LLVMBuildBr(emitter->builder, next_block(control, node, node->successors, 1));
@@ -217,7 +218,7 @@ static void emit_node(struct control *control, const struct flow_node *node)
         else if (!LLVMIsATerminatorInst(instruction))
             emit_instruction(emitter, instruction);
     }
-    open_dominated_places(control, node);
+    open_dominated_nodes(control, node);
     emit_terminator(control, node, LLVMGetBasicBlockTerminator(node->block->ir));
 }
 
@@ -298,7 +299,7 @@ static bool is_often_full(const struct control *control, const struct flow_node 
 {
     const struct flow_node *above = node->dominator;
     if (!above->diverges || node->block->edges[CFG_BACKWARD].count != 1 || is_rare(node) ||
-        place_of(control, node)->mask != mask_full(control->emitter))
+        state_of(control, node)->mask != mask_full(control->emitter))
         return false;
     LLVMValueRef condition = LLVMGetCondition(LLVMGetBasicBlockTerminator(above->block->ir));
     return shape_of(control->emitter->analysis, condition).kind != SHAPE_VARYING;
@@ -311,13 +312,13 @@ static bool is_often_full(const struct control *control, const struct flow_node 
 static void enter_node(struct control *control, const struct flow_node *node)
 {
     struct emitter *emitter = control->emitter;
-    struct place *place = place_of(control, node);
-    LLVMPositionBuilderAtEnd(emitter->builder, place->block);
-    emitter->mask = place->mask_variable ? simd_read(control->simd, place->mask_variable) : place->mask;
-    if (!place->mask_variable || !place->waiting.count)
+    struct node_state *state = state_of(control, node);
+    LLVMPositionBuilderAtEnd(emitter->builder, state->block);
+    emitter->mask = state->mask_variable ? simd_read(control->simd, state->mask_variable) : state->mask;
+    if (!state->mask_variable || !state->waiting.count)
         return;
     if (!is_worth_skipping(control, node)) {
-        place->unguarded = node;
+        state->unguarded = node;
         return;
     }
     if (is_often_full(control, node))
@@ -345,7 +346,7 @@ static void emit_range(struct control *control, const struct flow_node *node)
 void emit_control(struct emitter *emitter)
 {
     struct simd *simd = emitter->simd;
-    struct control control = {emitter, simd, &emitter->analysis->flow, .places.arena = simd->arena,
+    struct control control = {emitter, simd, &emitter->analysis->flow, .states.arena = simd->arena,
                               .allowance =
                                   simd->job->specialization->hot ? COPY_ALLOWANCE_WHEN_HOT : COPY_ALLOWANCE};
     emit_level(&control, control.flow->top);

@@ -33,7 +33,7 @@ static LLVMValueRef call_vector_function(struct emitter *emitter, LLVMValueRef c
     arguments[count] = mask_bits(emitter, emitter->mask);
     LLVMValueRef function = map_get(emitter->functions, callee->function);
     return LLVMBuildCall2(emitter->builder, LLVMGlobalGetValueType(function), function, arguments,
-                          count + callee->masked, "");
+                          callee->masked ? count + 1 : count, "");
 }
 
 /* Emits an instruction that is varying or has no result. Returns the widened result, if there is one. */
@@ -53,7 +53,7 @@ static LLVMValueRef emit_varying(struct emitter *emitter, LLVMValueRef instructi
     if (ir_accessed_pointer(instruction))
         return emit_atomic_update(emitter, instruction);
     return instruction_is_pure(instruction) ? emit_widened(emitter, instruction)
-                                            : emit_lane_by_lane(emitter, instruction);
+                                            : emit_scalarised_loop(emitter, instruction);
 }
 
 static LLVMValueRef copy_variable(struct emitter *emitter, LLVMValueRef variable)
@@ -97,7 +97,8 @@ static LLVMValueRef declare(const struct emitter *emitter, const struct analysis
                        : widen_type(emitter, LLVMTypeOf(parameter));
     }
     types[count] = LLVMIntTypeInContext(simd->context, emitter->width);
-    count += analysis->masked && analysis->function != simd->kernel;
+    if (analysis->masked && analysis->function != simd->kernel)
+        count++;
     LLVMTypeRef result = widen_type(emitter, LLVMGetReturnType(LLVMGlobalGetValueType(analysis->function)));
     LLVMValueRef function =
         LLVMAddFunction(simd->job->ir, arena_print(simd->arena, "%s.vector", ir_name(analysis->function)),
@@ -118,10 +119,11 @@ static LLVMValueRef kernel_mask(struct emitter *emitter)
         for (unsigned lane = 0; lane < emitter->width; lane++)
             positions[lane] =
                 simd_i32(simd, axis ? lane / simd->layout.columns : lane % simd->layout.columns);
-        LLVMValueRef room = build_splat(emitter, primitive_call(simd, PRIMITIVE_ROOM, axis));
+        LLVMValueRef remaining_lanes =
+            build_splat(emitter, primitive_call(simd, PRIMITIVE_REMAINING_LANES, axis));
         mask = mask_and(emitter, mask,
                         LLVMBuildICmp(emitter->builder, LLVMIntSLT,
-                                      LLVMConstVector(positions, emitter->width), room, ""));
+                                      LLVMConstVector(positions, emitter->width), remaining_lanes, ""));
     }
     return mask;
 }
@@ -134,7 +136,10 @@ static void emit_function(struct emitter emitter, const struct analysis *analysi
     LLVMPositionBuilderAtEnd(emitter.builder, LLVMAppendBasicBlockInContext(simd->context, function, ""));
     for (unsigned i = 0; i < LLVMCountParams(analysis->function); i++) {
         struct value *value = value_define(&emitter, LLVMGetParam(analysis->function, i));
-        *(shape_is_uniform(value->shape) ? &value->bases[0] : &value->vector) = LLVMGetParam(function, i);
+        if (shape_is_uniform(value->shape))
+            value->bases[0] = LLVMGetParam(function, i);
+        else
+            value->vector = LLVMGetParam(function, i);
         value_fill_rows(&emitter, value);
     }
     emitter.mask = mask_full(&emitter);
@@ -158,6 +163,7 @@ bool simd_emit(struct simd *simd)
     struct analyses analyses;
     if (!analyses_build(&analyses, simd))
         return false;
+    assert_normal_form(simd, &analyses);
     simd_mark_streams(analyses.functions.items[0]);
     struct map functions = {.arena = simd->arena};
     struct emitter emitter = {simd,

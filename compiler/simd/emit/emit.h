@@ -87,15 +87,15 @@ static inline bool mask_is_full(const struct emitter *emitter)
 /* An if-then-else in the emitted code, whose first arm is the likely one. diamond_open starts that arm,
  * diamond_switch ends it and starts the cold one, and diamond_close returns the phi of their results, if
  * they have any. */
-struct fork {
+struct diamond {
     LLVMBasicBlockRef other, after, from;
     LLVMValueRef first_result;
     bool was_cold;
 };
 
-struct fork fork_open(struct emitter *emitter, LLVMValueRef condition);
-void fork_switch(struct emitter *emitter, struct fork *fork, LLVMValueRef result);
-LLVMValueRef fork_close(struct emitter *emitter, struct fork *fork, LLVMValueRef result);
+struct diamond diamond_open(struct emitter *emitter, LLVMValueRef condition);
+void diamond_switch(struct emitter *emitter, struct diamond *diamond, LLVMValueRef result);
+LLVMValueRef diamond_close(struct emitter *emitter, struct diamond *diamond, LLVMValueRef result);
 
 /* ---- Components and pieces: transpose.c ---- */
 
@@ -124,6 +124,9 @@ LLVMValueRef build_lane_of_copy(struct emitter *emitter, LLVMValueRef copy, unsi
 LLVMValueRef build_repeated(struct emitter *emitter, LLVMValueRef vector, unsigned each, unsigned whole);
 
 /* ---- Instructions ---- */
+
+/* Asserts what the emitter expects of the layout and of the scalar functions (normal_form.c). */
+void assert_normal_form(const struct simd *simd, const struct analyses *analyses);
 
 /* Emits the whole body of the function, for the lanes of emitter->mask (control.c). */
 void emit_control(struct emitter *emitter);
@@ -158,8 +161,8 @@ LLVMValueRef build_bit_cast(struct emitter *emitter, LLVMValueRef widened, LLVMT
 /* These scalarise any instruction (scalarise.c). The first copies it for every lane, active or not. The
  * second builds a loop over the active lanes, of which there must be at least one. Both return NULL if
  * nothing uses the result. */
-LLVMValueRef emit_in_every_lane(struct emitter *emitter, LLVMValueRef instruction);
-LLVMValueRef emit_lane_by_lane(struct emitter *emitter, LLVMValueRef instruction);
+LLVMValueRef emit_scalarised_unrolled(struct emitter *emitter, LLVMValueRef instruction);
+LLVMValueRef emit_scalarised_loop(struct emitter *emitter, LLVMValueRef instruction);
 
 /* The first emits a load that is not varying, and the second any other load or store (memory.c). */
 void emit_row_load(struct emitter *emitter, LLVMValueRef load, struct value *value);

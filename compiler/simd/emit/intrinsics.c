@@ -100,7 +100,7 @@ LLVMValueRef emit_intrinsic(struct emitter *emitter, LLVMValueRef call)
                            form == FORM_MIXED ? LLVMTypeOf(arguments[1]) : NULL};
     LLVMValueRef function =
         LLVMGetIntrinsicDeclaration(emitter->simd->job->ir, LLVMGetIntrinsicID(callee),
-                                    types + (form != FORM_CONVERTS), form >= FORM_CONVERTS ? 2 : 1);
+                                    form == FORM_CONVERTS ? types : types + 1, form >= FORM_CONVERTS ? 2 : 1);
     return llvm_ext_copy_flags(
         LLVMBuildCall2(emitter->builder, LLVMGlobalGetValueType(function), function, arguments, count, ""),
         call);

@@ -16,27 +16,29 @@ LLVMValueRef access_plainly(const struct access *access, LLVMTypeRef type, LLVMV
 LLVMValueRef access_masked(const struct access *access, LLVMTypeRef type, LLVMValueRef pointer,
                            LLVMValueRef mask, LLVMValueRef value)
 {
-    static const char *const names[2][2] = {{"llvm.masked.load", "llvm.masked.store"},
-                                            {"llvm.masked.gather", "llvm.masked.scatter"}};
-    const char *name = names[type_is(LLVMTypeOf(pointer), LLVMVectorTypeKind)][value != NULL];
-    LLVMValueRef arguments[] = {value, pointer, mask, LLVMConstNull(type)};
-    LLVMValueRef call = ir_call_intrinsic(
-        access->emitter->builder, name, (LLVMTypeRef[]){type, LLVMTypeOf(pointer)}, 2, arguments + !value, 3);
+    const char *name = value ? "llvm.masked.store" : "llvm.masked.load";
+    if (type_is(LLVMTypeOf(pointer), LLVMVectorTypeKind))
+        name = value ? "llvm.masked.scatter" : "llvm.masked.gather";
+    LLVMValueRef store_arguments[] = {value, pointer, mask};
+    LLVMValueRef load_arguments[] = {pointer, mask, LLVMConstNull(type)};
+    LLVMValueRef call =
+        ir_call_intrinsic(access->emitter->builder, name, (LLVMTypeRef[]){type, LLVMTypeOf(pointer)}, 2,
+                          value ? store_arguments : load_arguments, 3);
     LLVMAttributeRef alignment = LLVMCreateEnumAttribute(access->emitter->simd->context,
                                                          ir_attribute_kind("align"), access->alignment);
     LLVMAddCallSiteAttribute(call, value ? 2 : 1, alignment);
     return simd_copy_alias_scopes(call, access->instruction);
 }
 
-LLVMValueRef access_by_fullness(const struct access *access, access_way *whole, access_way *partial)
+LLVMValueRef access_by_fullness(const struct access *access, access_strategy *whole, access_strategy *partial)
 {
     struct emitter *emitter = access->emitter;
     LLVMValueRef mask = emitter->mask;
-    struct fork fork = fork_open(emitter, mask_all(emitter, mask));
+    struct diamond diamond = diamond_open(emitter, mask_all(emitter, mask));
     emitter->mask = mask_full(emitter);
-    fork_switch(emitter, &fork, whole(access));
+    diamond_switch(emitter, &diamond, whole(access));
     emitter->mask = mask;
-    return fork_close(emitter, &fork, partial(access));
+    return diamond_close(emitter, &diamond, partial(access));
 }
 
 /* ---- One address for each row ---- */
@@ -112,7 +114,7 @@ static bool is_ordinary(const struct simd *simd, LLVMValueRef instruction)
     if (type_is_aggregate(type) || type_length(type) > MAX_COMPONENTS)
         return false;
     uint64_t bits = LLVMSizeOfTypeInBits(simd->data, type_element(type));
-    return bits >= 8 && bits <= 64 && bits == power_of_two_above(bits) &&
+    return bits >= 8 && bits <= 64 && bits == power_of_two_ceiling(bits) &&
            (access_is_plain(instruction) || simd_is_marked(instruction, MARK_PRIVATE) ||
             LLVMGetPointerAddressSpace(LLVMTypeOf(ir_accessed_pointer(instruction))) == SPACE_LOCAL);
 }
@@ -178,7 +180,7 @@ LLVMValueRef emit_access(struct emitter *emitter, LLVMValueRef load_or_store)
         return NULL;
     }
     if (!is_ordinary(emitter->simd, load_or_store))
-        return emit_lane_by_lane(emitter, load_or_store);
+        return emit_scalarised_loop(emitter, load_or_store);
 
     struct access access = describe(emitter, load_or_store);
     bool by_bases = shape.kind != SHAPE_VARYING &&
@@ -190,9 +192,9 @@ LLVMValueRef emit_access(struct emitter *emitter, LLVMValueRef load_or_store)
     } else if (shape.kind == SHAPE_AFFINE) {
         loaded = access_by_bases(&access);
     } else {
-        struct fork fork = fork_open(emitter, access.pointer->guard);
-        fork_switch(emitter, &fork, access_by_bases(&access));
-        loaded = fork_close(emitter, &fork, scattered_access(&access));
+        struct diamond diamond = diamond_open(emitter, access.pointer->guard);
+        diamond_switch(emitter, &diamond, access_by_bases(&access));
+        loaded = diamond_close(emitter, &diamond, scattered_access(&access));
     }
     return loaded ? build_bit_cast(emitter, loaded, access.type, LLVMTypeOf(load_or_store)) : NULL;
 }

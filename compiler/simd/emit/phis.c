@@ -19,7 +19,7 @@ void phis_reset(struct emitter *emitter, LLVMBasicBlockRef block)
         map_put(&emitter->phis, phi, variables);
         for (unsigned row = 0; shape.kind != SHAPE_VARYING && row < row_count(emitter, shape); row++)
             variables[row] = simd_variable(simd, base_type(emitter, phi));
-        if (shape.kind == SHAPE_LIKELY)
+        if (shape.kind == SHAPE_GUARDED_AFFINE)
             variables[SLOT_GUARD] = simd_variable(simd, simd->i1);
         if (shape.kind != SHAPE_AFFINE)
             variables[SLOT_VECTOR] = simd_variable(simd, widen_type(emitter, LLVMTypeOf(phi)));
@@ -68,10 +68,12 @@ void phi_read(struct emitter *emitter, LLVMValueRef phi)
 {
     struct value *value = value_define(emitter, phi);
     const LLVMValueRef *variables = map_get(&emitter->phis, phi);
-    for (unsigned slot = 0; slot < SLOT_COUNT; slot++)
-        if (variables[slot])
-            *(slot == SLOT_VECTOR  ? &value->vector
-              : slot == SLOT_GUARD ? &value->guard
-                                   : &value->bases[slot]) = simd_read(emitter->simd, variables[slot]);
+    for (unsigned row = 0; row < SIMD_MAX_ROWS; row++)
+        if (variables[row])
+            value->bases[row] = simd_read(emitter->simd, variables[row]);
+    if (variables[SLOT_GUARD])
+        value->guard = simd_read(emitter->simd, variables[SLOT_GUARD]);
+    if (variables[SLOT_VECTOR])
+        value->vector = simd_read(emitter->simd, variables[SLOT_VECTOR]);
     value_fill_rows(emitter, value);
 }

@@ -239,7 +239,7 @@ static LLVMValueRef access_in_every_lane(const struct access *access)
     struct emitter *emitter = access->emitter;
     LLVMValueRef pieces[MAX_COMPONENTS], components[MAX_COMPONENTS];
     struct addresses addresses = scattered_addresses(access);
-    if (access->count == power_of_two_above(access->count)) {
+    if (access->count == power_of_two_ceiling(access->count)) {
         if (access->stored)
             build_pieces(emitter, access->stored, pieces);
         access_run(access, addresses, 0, access->count, pieces);
@@ -248,7 +248,7 @@ static LLVMValueRef access_in_every_lane(const struct access *access)
     for (unsigned i = 0; access->stored && i < access->count; i++)
         components[i] = build_component(emitter, access->stored, i);
     for (unsigned first = 0, count = 0; first < access->count; first += count) {
-        count = power_of_two_above(access->count - first + 1) / 2;
+        count = power_of_two_ceiling(access->count - first + 1) / 2;
         if (access->stored)
             transpose_to_pieces(emitter, components + first, count, pieces);
         access_run(access, addresses, first, count, pieces);
@@ -260,7 +260,7 @@ static LLVMValueRef access_in_every_lane(const struct access *access)
 
 static LLVMValueRef access_in_loop(const struct access *access)
 {
-    LLVMValueRef loaded = emit_lane_by_lane(access->emitter, access->instruction);
+    LLVMValueRef loaded = emit_scalarised_loop(access->emitter, access->instruction);
     if (loaded)
         return build_bit_cast(access->emitter, loaded, LLVMTypeOf(access->instruction), access->type);
     return access->stored ? NULL : LLVMGetPoison(widen_type(access->emitter, access->type));

@@ -48,7 +48,7 @@ static struct cover plan_cover(const struct access *access)
                           .length = llabs(reach) + access->count};
     cover.is_dense = step == access->count;
     cover.chunk_length = columns;
-    if (cover.is_dense && access->count == power_of_two_above(access->count))
+    if (cover.is_dense && access->count == power_of_two_ceiling(access->count))
         cover.chunk_length = MIN(cover.length, emitter->simd->machine.vector_bits / 8 / access->element_size);
     cover.chunks_per_row = divide_up(cover.length, cover.chunk_length);
     bool is_local = LLVMGetPointerAddressSpace(LLVMTypeOf(pointer)) == SPACE_LOCAL &&
@@ -118,7 +118,7 @@ static LLVMValueRef value_from_dense_chunks(const struct cover *cover, const LLV
     struct emitter *emitter = cover->emitter;
     unsigned count = cover->access->count, per_piece = emitter->width / cover->chunk_length;
     LLVMValueRef pieces[MAX_COMPONENTS];
-    if (emitter->simd->layout.packed && count == power_of_two_above(count))
+    if (emitter->simd->layout.packed && count == power_of_two_ceiling(count))
         return build_concatenation(emitter, chunks, cover->rows * cover->chunks_per_row);
     for (unsigned i = 0, at = 0; i < count; i++, at += emitter->width)
         pieces[i] = per_piece ? build_concatenation(emitter, chunks + (size_t)i * per_piece, per_piece)
@@ -244,22 +244,22 @@ static void store_chunks(const struct cover *cover)
     LLVMValueRef *chunks = ARENA_NEW(simd->arena, LLVMValueRef, count);
     (cover->is_dense ? cut_dense_chunks : cut_sparse_chunks)(cover, chunks);
 
-    struct fork fork = {0};
+    struct diamond diamond = {0};
     if (can_stream(cover)) {
         LLVMValueRef address = LLVMBuildPtrToInt(emitter->builder, chunk_address(cover, 0), simd->i64, "");
-        fork = fork_open(
+        diamond = diamond_open(
             emitter,
             LLVMBuildIsNull(emitter->builder,
                             LLVMBuildAnd(emitter->builder, address, simd_i64(simd, LINE_SIZE - 1), ""), ""));
         stream_chunks(cover, chunks);
         /* The fence keeps LLVM from merging the two arms, which would drop the non-temporal hint. */
         LLVMBuildFence(emitter->builder, LLVMAtomicOrderingRelease, true, "");
-        fork_switch(emitter, &fork, NULL);
+        diamond_switch(emitter, &diamond, NULL);
     }
     for (unsigned n = 0; n < count; n++)
         store_chunk(cover, n, chunks[n]);
-    if (fork.after)
-        fork_close(emitter, &fork, NULL);
+    if (diamond.after)
+        diamond_close(emitter, &diamond, NULL);
 }
 
 static void prefetch_rows(const struct cover *cover, int64_t distance)

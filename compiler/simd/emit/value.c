@@ -43,7 +43,7 @@ LLVMValueRef build_concatenation(struct emitter *emitter, const LLVMValueRef *pa
 {
     if (count == 1)
         return parts[0];
-    unsigned half = power_of_two_above(count) / 2;
+    unsigned half = power_of_two_ceiling(count) / 2;
     LLVMValueRef low = build_concatenation(emitter, parts, half),
                  high = build_concatenation(emitter, parts + half, count - half);
     unsigned length = type_length(LLVMTypeOf(low)), high_length = type_length(LLVMTypeOf(high));
@@ -162,6 +162,8 @@ struct value *value_of(struct emitter *emitter, LLVMValueRef source)
 {
     struct value *value = map_get(&emitter->values, source);
     if (!value) {
+        /* Instructions are emitted before their uses, so only constants and the like are new here. */
+        WEFT_ASSERT(!LLVMIsAInstruction(source) && !LLVMIsAArgument(source));
         value = value_define(emitter, source);
         value->home = LLVMGetEntryBasicBlock(simd_current_function(emitter->simd));
         value->bases[0] = source;
@@ -275,34 +277,34 @@ LLVMValueRef mask_and(struct emitter *emitter, LLVMValueRef mask, LLVMValueRef c
 
 /* ---- Diamonds ---- */
 
-struct fork fork_open(struct emitter *emitter, LLVMValueRef condition)
+struct diamond diamond_open(struct emitter *emitter, LLVMValueRef condition)
 {
     LLVMBasicBlockRef expected = simd_new_block(emitter->simd, "");
-    struct fork fork = {simd_new_block(emitter->simd, "rare"), simd_new_block(emitter->simd, ""),
-                        .was_cold = emitter->cold};
-    simd_expect(LLVMBuildCondBr(emitter->builder, condition, expected, fork.other));
+    struct diamond diamond = {simd_new_block(emitter->simd, "rare"), simd_new_block(emitter->simd, ""),
+                              .was_cold = emitter->cold};
+    simd_expect(LLVMBuildCondBr(emitter->builder, condition, expected, diamond.other));
     LLVMPositionBuilderAtEnd(emitter->builder, expected);
-    return fork;
+    return diamond;
 }
 
-void fork_switch(struct emitter *emitter, struct fork *fork, LLVMValueRef result)
+void diamond_switch(struct emitter *emitter, struct diamond *diamond, LLVMValueRef result)
 {
-    fork->first_result = result;
-    fork->from = LLVMGetInsertBlock(emitter->builder);
-    LLVMBuildBr(emitter->builder, fork->after);
-    LLVMPositionBuilderAtEnd(emitter->builder, fork->other);
+    diamond->first_result = result;
+    diamond->from = LLVMGetInsertBlock(emitter->builder);
+    LLVMBuildBr(emitter->builder, diamond->after);
+    LLVMPositionBuilderAtEnd(emitter->builder, diamond->other);
     emitter->cold = true;
 }
 
-LLVMValueRef fork_close(struct emitter *emitter, struct fork *fork, LLVMValueRef result)
+LLVMValueRef diamond_close(struct emitter *emitter, struct diamond *diamond, LLVMValueRef result)
 {
-    LLVMBasicBlockRef sources[] = {fork->from, LLVMGetInsertBlock(emitter->builder)};
-    LLVMBuildBr(emitter->builder, fork->after);
-    LLVMPositionBuilderAtEnd(emitter->builder, fork->after);
-    emitter->cold = fork->was_cold;
+    LLVMBasicBlockRef sources[] = {diamond->from, LLVMGetInsertBlock(emitter->builder)};
+    LLVMBuildBr(emitter->builder, diamond->after);
+    LLVMPositionBuilderAtEnd(emitter->builder, diamond->after);
+    emitter->cold = diamond->was_cold;
     if (!result)
         return NULL;
     LLVMValueRef phi = LLVMBuildPhi(emitter->builder, LLVMTypeOf(result), "");
-    LLVMAddIncoming(phi, (LLVMValueRef[]){fork->first_result, result}, sources, 2);
+    LLVMAddIncoming(phi, (LLVMValueRef[]){diamond->first_result, result}, sources, 2);
     return phi;
 }

@@ -193,5 +193,5 @@ static LLVMValueRef try_to_widen(struct emitter *emitter, LLVMValueRef instructi
 LLVMValueRef emit_widened(struct emitter *emitter, LLVMValueRef instruction)
 {
     LLVMValueRef result = try_to_widen(emitter, instruction);
-    return result ? result : emit_in_every_lane(emitter, instruction);
+    return result ? result : emit_scalarised_unrolled(emitter, instruction);
 }

@@ -41,7 +41,7 @@ static float access_cost(const struct analysis *analysis, LLVMValueRef access)
     float rows = shape.by_row ? (float)simd->layout.rows : 1;
     float sparseness =
         (float)llabs(shape.stride) / (float)LLVMStoreSizeOfType(simd->data, access_type(access));
-    return rows * (shape.stride ? 1.5F * sparseness : 1) + (shape.kind == SHAPE_LIKELY ? rows : 0);
+    return rows * (shape.stride ? 1.5F * sparseness : 1) + (shape.kind == SHAPE_GUARDED_AFFINE ? rows : 0);
 }
 
 static float vector_block_cost(const struct analysis *analysis, const struct cfg_block *block)
@@ -127,8 +127,10 @@ static float peak_in_block(const struct analysis *analysis, const struct cfg_blo
                 continue;
             map_put(live, operand, (void *)block);
             const struct cfg_block *home = cfg_find(&analysis->flow.cfg, LLVMGetInstructionParent(operand));
-            *(block->loop && home && !cfg_loop_contains(block->loop, home) ? &kept : &now) +=
-                varying_bits(analysis, operand);
+            if (block->loop && home && !cfg_loop_contains(block->loop, home))
+                kept += varying_bits(analysis, operand);
+            else
+                now += varying_bits(analysis, operand);
         }
         peak = MAX(peak, now);
     }
@@ -212,7 +214,7 @@ static void survey_instruction(const struct analysis *analysis, LLVMValueRef ins
             survey_scattered(analysis, instruction, weight * SCATTERED_BITS, work);
         return;
     }
-    if (ir_callee(instruction) && function_is_marked_by_lane(ir_callee(instruction)))
+    if (ir_callee(instruction) && function_is_marked_scalarised(ir_callee(instruction)))
         work->scattered += weight * SCATTERED_BITS;
     float bits = weight * varying_bits(analysis, instruction);
     LLVMTypeRef type = LLVMTypeOf(instruction);
@@ -225,7 +227,7 @@ static void survey_instruction(const struct analysis *analysis, LLVMValueRef ins
     else
         *(type_is(type, LLVMVectorTypeKind) ? &work->on_vectors : &work->on_scalars) +=
             bits * (float)instruction_cost(instruction);
-    if (type_length(type) != power_of_two_above(type_length(type)))
+    if (type_length(type) != power_of_two_ceiling(type_length(type)))
         work->crossings += 4 * bits;
 }
 

@@ -26,12 +26,12 @@ static unsigned widest(const struct simd *simd)
     unsigned best = 1;
     for (unsigned along = 0; along < 3; along++) {
         unsigned columns = simd_known_local_size(simd, 0)
-                               ? power_of_two_above(simd_known_local_size(simd, along))
+                               ? power_of_two_ceiling(simd_known_local_size(simd, along))
                                : SIMD_MAX_WIDTH;
         for (unsigned across = 0; across < 3 && columns > 1; across++)
             best = MAX(best, across == along
                                  ? columns
-                                 : columns * MIN(power_of_two_above(simd_known_local_size(simd, across)),
+                                 : columns * MIN(power_of_two_ceiling(simd_known_local_size(simd, across)),
                                                  SIMD_MAX_ROWS));
     }
     for (uint64_t size = private_size(simd);
@@ -114,18 +114,18 @@ static unsigned other_widths(const struct simd *simd, const struct workload *wor
 
 bool simd_choose_layout(struct simd *simd, struct analyses *analyses)
 {
-    const struct specialization *wishes = simd->job->specialization;
+    const struct specialization *specialization = simd->job->specialization;
     unsigned native = simd->machine.vector_bits / 32;
-    unsigned fixed = simd->uses_sub_groups ? simd->job->target->sub_group_size : wishes->width;
+    unsigned fixed = simd->uses_sub_groups ? simd->job->target->sub_group_size : specialization->width;
     struct cpu_facts *facts = simd->facts;
-    if (!simd->job->kernel->observes_groups && wishes->dimensions > 1)
+    if (!simd->job->kernel->observes_groups && specialization->dimensions > 1)
         tile_advise_groups(simd, native, facts);
     if (!tile_choose(simd, fixed ? fixed : MIN(native, widest(simd)), analyses))
         return false;
 
     struct workload work = cost_survey(analyses);
     bool packed = work.on_vectors > 0 && prefers_packing(simd, &work, native) !=
-                                             ((wishes->tuning_flags & TUNING_OTHER_PACKING) != 0);
+                                             ((specialization->tuning_flags & TUNING_OTHER_PACKING) != 0);
     unsigned width = fixed;
     float gain = tile_speed_up(simd, analyses);
     bool stays_scalar = !fixed && ((gain < 0.75F && work.strided == 0) ||
@@ -143,8 +143,10 @@ bool simd_choose_layout(struct simd *simd, struct analyses *analyses)
      * delay all the others. */
     if (work.on_vectors > work.on_scalars / 2 && (!packed || work.size <= WIDE_CODE_SIZE_WHEN_HOT))
         facts->tuning_flags |= TUNING_OTHER_PACKING;
-    facts->other_widths =
-        stays_scalar ? MIN(native, widest(simd)) : other_widths(simd, &work, native) | (gain < 2);
-    facts->other_widths &= fixed ? 0 : ~width;
+    unsigned widths = stays_scalar ? MIN(native, widest(simd)) : other_widths(simd, &work, native);
+    /* Width 1 is worth timing too if the estimated gain over it is small. */
+    if (!stays_scalar && gain < 2)
+        widths |= 1;
+    facts->other_widths = fixed ? 0 : widths & ~width;
     return true;
 }

@@ -31,6 +31,7 @@ static unsigned list_tiles(const struct simd *simd, unsigned width, struct simd_
             struct simd_layout tile = {width, width / rows, rows, {order[0], order[1], order[2]},
                                        false, false};
             if (rows > 1 ? simd_known_local_size(simd, order[1]) > rows / 2 : order[1] < order[2]) {
+                WEFT_ASSERT(count < MAX_TILES);
                 tiles[count++] = tile;
                 fewest = MIN(fewest, vectors_per_group(simd, &tile));
             }

@@ -33,8 +33,7 @@ void simd_place_local_memory(struct simd *simd)
 {
     LLVMValueRef dynamic = LLVMGetNamedGlobal(simd->job->ir, DYNAMIC_LOCAL_NAME);
     uint64_t end = 0;
-    IR_FOR_EACH(LLVMValueRef, variable, LLVMGetFirstGlobal(simd->job->ir), LLVMGetNextGlobal)
-    {
+    FOR_EACH_VARIABLE (variable, simd->job->ir) {
         if (variable == dynamic || LLVMGetPointerAddressSpace(LLVMTypeOf(variable)) != SPACE_LOCAL)
             continue;
         LLVMTypeRef type = LLVMGlobalGetValueType(variable);

@@ -104,7 +104,7 @@ static bool is_candidate(const struct merger *merger, LLVMValueRef access)
     uint64_t bits = LLVMSizeOfTypeInBits(merger->simd->data, element);
     struct shape shape = shape_of(merger->analysis, ir_accessed_pointer(access));
     return !type_is(element, LLVMPointerTypeKind) && bits >= 8 && bits <= 64 &&
-           bits == power_of_two_above(bits) &&
+           bits == power_of_two_ceiling(bits) &&
            (shape.kind == SHAPE_VARYING ||
             (uint64_t)llabs(shape.stride) > LLVMStoreSizeOfType(merger->simd->data, access_type(access)));
 }

@@ -10,8 +10,14 @@
 
 #include <stdlib.h>
 
-enum { MAX_BODY_SIZE = 48, MAX_STEPS = 6, RUN_BYTES = 32, MOST_COPIES = 16 };
+enum { MAX_BODY_SIZE = 48, MAX_STEPS = 6, RUN_BYTES = 32, MAX_UNROLL_COUNT = 16 };
 static const int64_t unknown = INT64_MAX;
+
+/* Returns the value that a phi of a loop of one block gets from the back edge. */
+static LLVMValueRef next_value(LLVMBasicBlockRef loop, LLVMValueRef phi)
+{
+    return LLVMGetIncomingValue(phi, LLVMGetIncomingBlock(phi, 1) == loop ? 1 : 0);
+}
 
 /* Returns by how much an integer or pointer grows in each iteration of a loop of one block, or `unknown`. */
 static int64_t growth(const struct simd *simd, LLVMBasicBlockRef loop, LLVMValueRef value, unsigned steps)
@@ -19,8 +25,7 @@ static int64_t growth(const struct simd *simd, LLVMBasicBlockRef loop, LLVMValue
     if (!LLVMIsAInstruction(value) || LLVMGetInstructionParent(value) != loop)
         return 0;
     struct offset_sum sum = {0};
-    LLVMValueRef next =
-        LLVMIsAPHINode(value) ? LLVMGetIncomingValue(value, LLVMGetIncomingBlock(value, 1) == loop) : NULL;
+    LLVMValueRef next = LLVMIsAPHINode(value) ? next_value(loop, value) : NULL;
     if (next && LLVMIsAGetElementPtrInst(next) && LLVMGetOperand(next, 0) == value) {
         offset_sum_add(simd, &sum, next);
         return sum.terms.count ? unknown : sum.constant;
@@ -52,7 +57,7 @@ static int64_t growth(const struct simd *simd, LLVMBasicBlockRef loop, LLVMValue
 }
 
 /* Returns the unroll count for a loop, or 0 if unrolling would gain nothing. */
-static unsigned copies_wanted(const struct analysis *analysis, LLVMBasicBlockRef loop)
+static unsigned unroll_count(const struct analysis *analysis, LLVMBasicBlockRef loop)
 {
     unsigned size = 0, copies = 0;
     FOR_EACH_INSTRUCTION (instruction, loop) {
@@ -66,23 +71,24 @@ static unsigned copies_wanted(const struct analysis *analysis, LLVMBasicBlockRef
         int64_t bytes = (int64_t)LLVMABISizeOfType(analysis->simd->data, access_type(instruction));
         if ((shape.kind == SHAPE_VARYING || llabs(shape.stride) >= RUN_BYTES) &&
             growth(analysis->simd, loop, ir_accessed_pointer(instruction), MAX_STEPS) == bytes)
-            copies = MAX(copies, MIN(RUN_BYTES / bytes, MOST_COPIES));
+            copies = MAX(copies, MIN(RUN_BYTES / bytes, MAX_UNROLL_COUNT));
     }
     return copies;
 }
 
-static unsigned copies_for(const struct analysis *kernel, const struct cfg_block *block, bool may_diverge)
+static unsigned unroll_count_of_block(const struct analysis *kernel, const struct cfg_block *block,
+                                      bool may_diverge)
 {
     const struct flow_level *level = flow_node_of(&kernel->flow, block)->level;
     return level->loop && level->nodes.count == 2 && (may_diverge || !level->diverges)
-               ? copies_wanted(kernel, block->ir)
+               ? unroll_count(kernel, block->ir)
                : 0;
 }
 
 /* Tells whether a loop's phi is an induction variable, or an integer reduction that LLVM may reassociate. */
-static bool can_regroup(const struct simd *simd, LLVMBasicBlockRef loop, LLVMValueRef phi)
+static bool can_reassociate(const struct simd *simd, LLVMBasicBlockRef loop, LLVMValueRef phi)
 {
-    LLVMValueRef next = LLVMGetIncomingValue(phi, LLVMGetIncomingBlock(phi, 1) == loop);
+    LLVMValueRef next = next_value(loop, phi);
     if (growth(simd, loop, phi, 0) != unknown)
         return true;
     if (!LLVMIsAInstruction(next) || !LLVMGetFirstUse(phi) || LLVMGetNextUse(LLVMGetFirstUse(phi)) ||
@@ -99,14 +105,14 @@ bool simd_loops_vectorise_better(const struct analysis *kernel)
         const struct cfg_block *block = kernel->flow.cfg.blocks.items[i];
         if (!block->loop || block->loop->header != block)
             continue;
-        if (block->loop->parent || !copies_for(kernel, block, true))
+        if (block->loop->parent || !unroll_count_of_block(kernel, block, true))
             return false;
         FOR_EACH_INSTRUCTION (instruction, block->ir) {
             bool is_irregular =
                 access_is_plain(instruction) &&
                 growth(kernel->simd, block->ir, ir_accessed_pointer(instruction), MAX_STEPS) == unknown;
             if (is_irregular ||
-                (LLVMIsAPHINode(instruction) && !can_regroup(kernel->simd, block->ir, instruction)))
+                (LLVMIsAPHINode(instruction) && !can_reassociate(kernel->simd, block->ir, instruction)))
                 return false;
         }
         found = true;
@@ -114,13 +120,13 @@ bool simd_loops_vectorise_better(const struct analysis *kernel)
     return found;
 }
 
-bool simd_mark_row_walks(const struct analysis *kernel)
+bool simd_mark_row_loops(const struct analysis *kernel)
 {
     struct simd *simd = kernel->simd;
     bool found = false;
     for (size_t i = 0; i < kernel->flow.cfg.blocks.count; i++) {
         const struct cfg_block *block = kernel->flow.cfg.blocks.items[i];
-        unsigned copies = copies_for(kernel, block, false);
+        unsigned copies = unroll_count_of_block(kernel, block, false);
         if (copies > 1) {
             LLVMMetadataRef hint =
                 ir_hint(simd->context, "llvm.loop.unroll.count", LLVMValueAsMetadata(simd_i32(simd, copies)));

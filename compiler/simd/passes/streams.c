@@ -27,7 +27,7 @@ static bool may_stream(const struct simd *simd, LLVMValueRef store)
 {
     FOR_EACH_BLOCK (block, simd->kernel) {
         FOR_EACH_INSTRUCTION (other, block) {
-            if (access_is_plain(other) ? LLVMIsALoadInst(other) && !instruction_is_repeatable(other) &&
+            if (access_is_plain(other) ? LLVMIsALoadInst(other) && !instruction_is_rematerialisable(other) &&
                                              llvm_ext_may_alias(store, other)
                                        : may_signal(other))
                 return false;
@@ -36,7 +36,7 @@ static bool may_stream(const struct simd *simd, LLVMValueRef store)
     return true;
 }
 
-static bool walks_along_rows(const struct analysis *analysis, LLVMValueRef access)
+static bool is_stream_access(const struct analysis *analysis, LLVMValueRef access)
 {
     if (!access_is_plain(access) ||
         LLVMGetPointerAddressSpace(LLVMTypeOf(ir_accessed_pointer(access))) != SPACE_GLOBAL)
@@ -59,7 +59,7 @@ static bool loop_stores(const struct analysis *kernel, const struct cfg_loop *lo
     for (unsigned i = loop->header->index; i <= loop->header->last_dominated; i++)
         FOR_EACH_INSTRUCTION (store, kernel->flow.cfg.blocks.items[i]->ir)
             if (kernel->flow.cfg.blocks.items[i]->loop == loop && LLVMIsAStoreInst(store) &&
-                walks_along_rows(kernel, store))
+                is_stream_access(kernel, store))
                 return true;
     return false;
 }
@@ -68,7 +68,8 @@ static unsigned count_in(const struct analysis *kernel, const struct cfg_block *
 {
     unsigned count = 0;
     FOR_EACH_INSTRUCTION (access, block->ir)
-        count += LLVMGetInstructionOpcode(access) == opcode && walks_along_rows(kernel, access);
+        if (LLVMGetInstructionOpcode(access) == opcode && is_stream_access(kernel, access))
+            count++;
     return count;
 }
 
@@ -114,6 +115,6 @@ void simd_mark_streams(const struct analysis *kernel)
     unsigned count = 0;
     for (size_t i = 0; i < kernel->flow.cfg.blocks.count; i++)
         FOR_EACH_INSTRUCTION (access, kernel->flow.cfg.blocks.items[i]->ir)
-            if (walks_along_rows(kernel, access) && count++ < MOST_STREAMS)
+            if (is_stream_access(kernel, access) && count++ < MOST_STREAMS)
                 mark_stream(kernel, access, kernel->flow.cfg.blocks.items[i], &rows);
 }

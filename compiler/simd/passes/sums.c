@@ -47,13 +47,13 @@ static bool is_part_of_sum(LLVMValueRef value, LLVMBasicBlockRef block)
 
 /* Collects a tree of additions. The terms are sorted by depth, and each addition precedes those that it
  * uses. */
-static void gather_terms(struct sum *sum, LLVMValueRef addition)
+static void collect_terms(struct sum *sum, LLVMValueRef addition)
 {
     sum->additions[sum->addition_count++] = addition;
     for (unsigned i = 0; i < 2; i++) {
         LLVMValueRef term = LLVMGetOperand(addition, i);
         if (is_part_of_sum(term, sum->block) && sum->addition_count + 1 < MOST_TERMS) {
-            gather_terms(sum, term);
+            collect_terms(sum, term);
             continue;
         }
         uintptr_t depth = depth_of(sum->depths, sum->block, term);
@@ -65,7 +65,7 @@ static void gather_terms(struct sum *sum, LLVMValueRef addition)
 }
 
 /* Returns the integer that a constant vector has in every element, or NULL. */
-static LLVMValueRef repeated_number(LLVMValueRef value)
+static LLVMValueRef splat_value(LLVMValueRef value)
 {
     LLVMValueRef first = LLVMIsConstant(value) ? LLVMGetAggregateElement(value, 0) : NULL;
     for (unsigned i = 1; first && i < type_length(LLVMTypeOf(value)); i++)
@@ -74,7 +74,7 @@ static LLVMValueRef repeated_number(LLVMValueRef value)
     return first && LLVMIsAConstantInt(first) ? first : NULL;
 }
 
-static LLVMValueRef load_repeated(struct simd *simd, LLVMValueRef number, LLVMTypeRef type)
+static LLVMValueRef load_splat(struct simd *simd, LLVMValueRef number, LLVMTypeRef type)
 {
     LLVMValueRef variable = LLVMAddGlobal(simd->job->ir, LLVMTypeOf(number), "addend");
     LLVMSetInitializer(variable, number);
@@ -90,15 +90,15 @@ static LLVMValueRef load_repeated(struct simd *simd, LLVMValueRef number, LLVMTy
 static void reorder(struct simd *simd, struct map *depths, LLVMValueRef root)
 {
     struct sum sum = {depths, .block = LLVMGetInstructionParent(root)};
-    gather_terms(&sum, root);
+    collect_terms(&sum, root);
     unsigned constant = 0;
-    while (constant < sum.term_count && !repeated_number(sum.terms[constant]))
+    while (constant < sum.term_count && !splat_value(sum.terms[constant]))
         constant++;
     if (sum.term_count < 3 || constant == sum.term_count)
         return;
 
     LLVMPositionBuilderBefore(simd->builder, root);
-    LLVMValueRef total = load_repeated(simd, repeated_number(sum.terms[constant]), LLVMTypeOf(root));
+    LLVMValueRef total = load_splat(simd, splat_value(sum.terms[constant]), LLVMTypeOf(root));
     map_put(depths, total, NULL);
     for (unsigned i = 0; i < sum.term_count; i++)
         if (i != constant) {

@@ -29,7 +29,7 @@ static bool is_invariant(const struct region *region, LLVMValueRef value, unsign
 {
     if (!region_block_of(region, value))
         return true;
-    if (!depth || !instruction_is_repeatable(value))
+    if (!depth || !instruction_is_rematerialisable(value))
         return false;
     for (int i = 0; i < LLVMGetNumOperands(value); i++)
         if (!is_invariant(region, LLVMGetOperand(value, i), depth - 1))
@@ -106,7 +106,7 @@ static bool is_call_with_memory(LLVMValueRef instruction)
 
 static bool is_changing_load(LLVMValueRef instruction)
 {
-    return LLVMIsALoadInst(instruction) && !instruction_is_repeatable(instruction);
+    return LLVMIsALoadInst(instruction) && !instruction_is_rematerialisable(instruction);
 }
 
 static bool may_overlap(LLVMValueRef a, LLVMValueRef b)
@@ -153,7 +153,7 @@ static void mark(struct search *search, LLVMValueRef value)
 static void follow_branch(struct search *search, const struct cfg_block *block)
 {
     const struct region *region = search->region;
-    const struct cfg_block *meeting = block->dominator[CFG_BACKWARD];
+    const struct cfg_block *post_dominator = block->dominator[CFG_BACKWARD];
     search->result.exit |= !region->loop && block->edges[CFG_FORWARD].count > 1;
     struct map seen = {.arena = region->simd->arena};
     ARRAY(const struct cfg_block *) work = {0};
@@ -167,9 +167,10 @@ static void follow_branch(struct search *search, const struct cfg_block *block)
                 continue;
             map_put(&seen, target, target);
             FOR_EACH_INSTRUCTION (instruction, target->ir)
-                if (LLVMIsAPHINode(instruction) || (target != meeting && !LLVMIsABranchInst(instruction)))
+                if (LLVMIsAPHINode(instruction) ||
+                    (target != post_dominator && !LLVMIsABranchInst(instruction)))
                     mark(search, instruction);
-            if (target != meeting)
+            if (target != post_dominator)
                 ARRAY_PUSH(seen.arena, work, target);
         }
     }

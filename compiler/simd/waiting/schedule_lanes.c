@@ -35,16 +35,16 @@ static bool yields(const struct cfg_block *block)
     return is_open_yield(LLVMGetFirstInstruction(block->ir));
 }
 
-static bool gathers(LLVMValueRef instruction)
+static bool reconverges(LLVMValueRef instruction)
 {
     enum primitive primitive = primitive_of(instruction);
     return primitive == PRIMITIVE_BARRIER || primitive >= PRIMITIVE_SUB_GROUP_BARRIER ||
            LLVMIsAReturnInst(instruction) || simd_is_marked(instruction, MARK_SCHEDULED);
 }
 
-static bool gathers_or_yields(LLVMValueRef instruction)
+static bool reconverges_or_yields(LLVMValueRef instruction)
 {
-    return gathers(instruction) || is_open_yield(instruction);
+    return reconverges(instruction) || is_open_yield(instruction);
 }
 
 /* ---- The area around a yield ---- */
@@ -73,7 +73,7 @@ static bool is_in_collective_loop(const struct area *area, const struct cfg_bloc
 static void choose_area(struct area *area, const struct cfg_block *yield)
 {
     struct arena *arena = area->simd->arena;
-    bool *borders = area_find_borders(arena, &area->cfg, gathers);
+    bool *borders = area_find_borders(arena, &area->cfg, reconverges);
     area->collective = yield->loop && has_collective_loop(area, borders, yield) ? yield->loop : NULL;
     for (size_t i = 0; i < area->cfg.blocks.count; i++)
         borders[i] &= !is_in_collective_loop(area, area->cfg.blocks.items[i]);
@@ -145,7 +145,7 @@ static LLVMBasicBlockRef build_header(struct simd *simd, const struct junction *
 static void build_latch(struct simd *simd, LLVMBasicBlockRef header, const struct junction *again,
                         const struct junction *leave)
 {
-    LLVMBasicBlockRef latch = simd_new_block(simd, ""), pause = simd_new_block(simd, "");
+    LLVMBasicBlockRef latch = simd_new_block(simd, ""), yield = simd_new_block(simd, "");
     LLVMBasicBlockRef sources[] = {again->via, leave->via};
     LLVMValueRef repeats = simd_variable(simd, simd->i1);
     for (size_t i = 0; i < COUNT_OF(sources); i++) {
@@ -154,8 +154,8 @@ static void build_latch(struct simd *simd, LLVMBasicBlockRef header, const struc
         LLVMBuildBr(simd->builder, latch);
     }
     LLVMPositionBuilderAtEnd(simd->builder, latch);
-    LLVMBuildCondBr(simd->builder, simd_read(simd, repeats), pause, leave->chooser);
-    LLVMPositionBuilderAtEnd(simd->builder, pause);
+    LLVMBuildCondBr(simd->builder, simd_read(simd, repeats), yield, leave->chooser);
+    LLVMPositionBuilderAtEnd(simd->builder, yield);
     simd_mark(primitive_call(simd, PRIMITIVE_YIELD, 0), MARK_SCHEDULED);
     LLVMBuildBr(simd->builder, header);
     LLVMPositionBuilderAtEnd(simd->builder, leave->chooser);
@@ -188,7 +188,7 @@ static void build_loop(const struct area *area)
     struct simd *simd = area->simd;
     cfg_blocks blocks = area->cfg.blocks;
     LLVMPositionBuilderAtEnd(simd->builder, area->entry->ir);
-    struct junction again = make_junction(simd, "turn"), leave = make_junction(simd, "gather");
+    struct junction again = make_junction(simd, "turn"), leave = make_junction(simd, "reconverge");
     LLVMValueRef counter = simd_variable(simd, simd->i32);
     LLVMBasicBlockRef header = area->collective ? again.chooser : build_header(simd, &again, counter);
     LLVMBasicBlockRef start = build_detour(simd, &again, area->entry->ir, header);
@@ -227,7 +227,7 @@ static const struct cfg_block *next_yield(const struct cfg *cfg)
 bool simd_schedule_lanes(struct simd *simd)
 {
     LLVMSetCurrentDebugLocation2(simd->builder, NULL);
-    area_isolate(simd->arena, simd->kernel, gathers_or_yields);
+    area_isolate(simd->arena, simd->kernel, reconverges_or_yields);
     if (!simd_run_passes(simd, "function(reg2mem)"))
         return false;
     for (;;) {

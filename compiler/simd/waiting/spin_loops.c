@@ -70,7 +70,7 @@ static void extract_update(block_list blocks)
 {
     LLVMValueRef function = blocks.count ? llvm_ext_extract_function(blocks.items, blocks.count) : NULL;
     if (function)
-        LLVMAddTargetDependentFunctionAttr(function, BY_LANE_ATTRIBUTE, "");
+        LLVMAddTargetDependentFunctionAttr(function, SCALARISED_ATTRIBUTE, "");
 }
 
 /* Adds a yield to a loop if it needs one. Returns the loop's blocks if it should be scalarised instead. */

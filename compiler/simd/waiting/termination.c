@@ -151,7 +151,11 @@ bool loop_retries_swap(const struct region *region)
 static int sign_of_step(const struct region *region, LLVMValueRef step)
 {
     int64_t number = 0;
-    return simd_is_constant(step, &number) ? (number > 0) - (number < 0) : region_is_invariant(region, step);
+    if (!simd_is_constant(step, &number))
+        return region_is_invariant(region, step) ? 1 : 0;
+    if (number == 0)
+        return 0;
+    return number > 0 ? 1 : -1;
 }
 
 /* Returns 1 if an instruction atomically counts a variable up, -1 if down, and otherwise 0. */
@@ -160,8 +164,10 @@ static int direction_of_update(const struct region *region, LLVMValueRef update)
     if (!LLVMIsAAtomicRMWInst(update))
         return 0;
     LLVMAtomicRMWBinOp operation = LLVMGetAtomicRMWBinOp(update);
-    return ((operation == LLVMAtomicRMWBinOpAdd) - (operation == LLVMAtomicRMWBinOpSub)) *
-           sign_of_step(region, LLVMGetOperand(update, 1));
+    if (operation != LLVMAtomicRMWBinOpAdd && operation != LLVMAtomicRMWBinOpSub)
+        return 0;
+    int sign = sign_of_step(region, LLVMGetOperand(update, 1));
+    return operation == LLVMAtomicRMWBinOpAdd ? sign : -sign;
 }
 
 static bool may_undo(const struct region *region, LLVMValueRef other, LLVMValueRef update)
@@ -232,7 +238,8 @@ static bool counter_nears_bound(const struct region *region, counter_test *test,
     for (unsigned side = 0; side < 2; side++) {
         int direction = direction_of(region, test, LLVMGetOperand(condition, side), MAX_DEPTH);
         if (order != LLVMIntEQ && order != LLVMIntNE) {
-            if (direction == ((is_less == stays) == !side ? 1 : -1))
+            bool stays_while_below = side == 0 ? is_less == stays : is_less != stays;
+            if (direction == (stays_while_below ? 1 : -1))
                 return true;
         } else if (direction && test == direction_of_induction && stays == (order == LLVMIntNE) &&
                    region_is_invariant(region, LLVMGetOperand(condition, !side))) {

@@ -1,5 +1,5 @@
 // RUN: CHECK normal -t x86-64-v4 -l 64 -w 16 -x
-// A walk along a row is unrolled, so that its loads can be merged.
+// A row loop is unrolled, so that its loads can be merged.
 
 // CHECK: load <{{4|8|16}} x float>
 kernel void k(global float *out, global const float *rows, int length)

@@ -89,7 +89,7 @@ static bool has_result(LLVMValueRef instruction)
     return LLVMGetFirstUse(instruction) != NULL;
 }
 
-LLVMValueRef emit_in_every_lane(struct emitter *emitter, LLVMValueRef instruction)
+LLVMValueRef emit_scalarised_unrolled(struct emitter *emitter, LLVMValueRef instruction)
 {
     const struct source *sources = prepare_sources(emitter, instruction, false);
     LLVMValueRef result =
@@ -102,7 +102,7 @@ LLVMValueRef emit_in_every_lane(struct emitter *emitter, LLVMValueRef instructio
     return result;
 }
 
-LLVMValueRef emit_lane_by_lane(struct emitter *emitter, LLVMValueRef instruction)
+LLVMValueRef emit_scalarised_loop(struct emitter *emitter, LLVMValueRef instruction)
 {
     struct simd *simd = emitter->simd;
     LLVMBuilderRef builder = emitter->builder;
