@@ -34,8 +34,8 @@ static bool both_extensions_agree(const struct transfer *t)
  * Sound always, modulo 2^bits. The result is exact if the operands are and the operation does not wrap in
  * that signedness, since then extend(x op y) = extend(x) op extend(y).
  *
- * Two more operations are of this kind. A disjoint `or` is an addition that wraps in neither way. And ~x =
- * -1 - x, which never wraps as a signed number, but does not commute with zero extension. */
+ * Two more operations are of this kind. A disjoint `or` is an addition that wraps in neither way. And
+ * ~x is -1 - x, which never wraps as a signed number, but does not commute with zero extension. */
 static bool linear_rule(struct transfer *t, uint64_t stride, bool no_signed_wrap, bool no_unsigned_wrap)
 {
     t->rule = RULE_LINEAR;
@@ -163,7 +163,8 @@ static uint64_t column_bits(const struct transfer *t)
  * itself, since its guard would be dropped along with this one. */
 static bool sampled_index_rule(struct transfer *t, int64_t stride)
 {
-    t->result.exact_as_index = t->a.kind == SHAPE_AFFINE && !column_bits(t);
+    uint64_t span = llabs(shape_span(t->analysis->simd, (struct shape){.stride = stride}));
+    t->result.exact_as_index = t->a.kind == SHAPE_AFFINE && !column_bits(t) && span < UINT64_C(1) << 30;
     return sampled_rule(t, stride, column_bits(t));
 }
 

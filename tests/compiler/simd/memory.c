@@ -79,6 +79,35 @@ static void index_may_wrap_in_inactive_lanes(void **state)
     }
 }
 
+/* Only the last work-item of the group has a valid index. The first one's is just over 2^31. */
+static void index_with_a_huge_stride_is_valid_in_the_last_lane(void **state)
+{
+    enum { CELLS = 16, INDEX = 9 };
+    struct fixture *fixture = *state;
+    static const char source[] = SOURCE(kernel void k(global int *out, uint first, uint count) {
+        local int cells[16];
+        uint id = get_local_id(0), index = first - id * STRIDE;
+        for (uint i = id; i < count; i += get_local_size(0))
+            cells[i] = 0;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (index < count)
+            atomic_inc(cells + index);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        for (uint i = id; i < count; i += get_local_size(0))
+            out[i] = cells[i];
+    });
+    const int expected[CELLS] = {[INDEX] = 1};
+    for (uint32_t size = 4; size <= 16; size *= 2) {
+        uint32_t stride = INT32_MAX / (size - 1), first = INDEX + ((size - 1) * stride);
+        char options[32];
+        snprintf(options, sizeof options, "-DSTRIDE=%uu", stride);
+        cl_mem out = make_buffer(fixture, sizeof expected, NULL);
+        RUN_KERNEL(fixture, build_kernel(fixture, source, options), RANGE(size, size), ARG(out), ARG(first),
+                   ARG((uint32_t)CELLS));
+        assert_buffer(fixture, out, expected, CELLS);
+    }
+}
+
 static void host_memory_may_be_less_aligned_than_its_vectors(void **state)
 {
     enum { FLOATS = 4 * 4096 };
@@ -203,6 +232,7 @@ int main(int argc, char **argv)
     return RUN_TESTS(argc, argv, ON_EACH_DEVICE(narrowed_store_of_one_lane_leaves_its_neighbours),
                      ON_EACH_DEVICE(large_unsigned_index_comes_back_by_a_subtraction),
                      ON_EACH_DEVICE(index_may_wrap_in_inactive_lanes),
+                     ON_EACH_DEVICE(index_with_a_huge_stride_is_valid_in_the_last_lane),
                      ON_EACH_DEVICE(host_memory_may_be_less_aligned_than_its_vectors),
                      ON_CPU(huge_private_arrays_are_apart),
                      ON_EACH_DEVICE(private_bytes_and_words_overlap_through_a_chosen_pointer),
