@@ -1,7 +1,8 @@
-/* A few helper threads share one copy at a time with its caller, piece by piece. They spin for a moment after
- * each, since the next chunk of a transfer follows sooner than they could be woken. */
+/* A few helper threads share one copy at a time with its caller, chunk by chunk. They spin for a moment
+ * afterwards, since the next copy of a staged transfer follows sooner than they could be woken. */
 #include "devices/common/host_copy.h"
 
+#include "base/assert.h"
 #include "base/mutex.h"
 #include "base/os.h"
 #include "base/thread.h"
@@ -12,25 +13,26 @@
 #include <stdatomic.h>
 
 enum {
-    SMALL_PIECE = 16 << 10,
-    LARGE_PIECE = 64 << 10,
-    LEAST_SHARE = 32 << 10,
-    LEAST_SHARED_COPY = 128 << 10,
-    MOST_HELPERS = 11,
+    SMALL_CHUNK = 16 << 10,
+    LARGE_CHUNK = 64 << 10,
+    MIN_BYTES_PER_THREAD = 32 << 10,
+    MIN_PARALLEL_BYTES = 128 << 10,
+    MAX_HELPERS = 11,
     SPIN_NANOSECONDS = 300000,
     STACK_SIZE = 64 << 10
 };
 
 static struct {
-    struct mutex owner; /* held for a copy; guards `size` and `room` */
-    unsigned size, room;
+    struct mutex owner;         /* Held throughout a copy. Guards `size` and `max_threads`. */
+    unsigned size, max_threads; /* The helpers that exist, and the limit on them plus the caller. */
 
-    /* Written only while there are no pieces unfinished. */
+    /* The current copy. It is written only while no chunk is unfinished. */
     struct copy_op copy;
-    uint64_t piece_size, sub_range_count;
+    uint64_t chunk_size, chunk_count;
     bool bypasses_cache;
-    _Atomic int64_t unclaimed, unfinished;
+    _Atomic int64_t chunks_left, unfinished;
 
+    /* These let idle helpers sleep. */
     struct mutex lock;
     pthread_cond_t wake;
     atomic_uint sleepers;
@@ -38,25 +40,25 @@ static struct {
              .lock = MUTEX_INITIALIZER(LOCK_COPY_THREADS),
              .wake = PTHREAD_COND_INITIALIZER};
 
-static bool copy_pieces(void)
+static bool copy_chunks(void)
 {
     bool has_copied = false;
-    for (int64_t left = helpers.unclaimed; left > 0; left = helpers.unclaimed) {
-        if (!atomic_compare_exchange_weak(&helpers.unclaimed, &left, left - 1))
+    for (int64_t left = helpers.chunks_left; left > 0; left = helpers.chunks_left) {
+        if (!atomic_compare_exchange_weak(&helpers.chunks_left, &left, left - 1))
             continue;
-        uint64_t start = (helpers.sub_range_count - left) * helpers.piece_size;
-        region_copy(&helpers.copy, start, start + helpers.piece_size, helpers.bypasses_cache);
+        uint64_t start = (helpers.chunk_count - left) * helpers.chunk_size;
+        region_copy(&helpers.copy, start, start + helpers.chunk_size, helpers.bypasses_cache);
         helpers.unfinished--;
         has_copied = true;
     }
     return has_copied;
 }
 
-static void serve(void *argument)
+static void run_helper(void *argument)
 {
     (void)argument;
     for (uint64_t busy_at = clock_now();;) {
-        if (copy_pieces()) {
+        if (copy_chunks()) {
             busy_at = clock_now();
         } else if (clock_now() - busy_at < SPIN_NANOSECONDS) {
             sched_yield();
@@ -71,15 +73,15 @@ static void serve(void *argument)
     }
 }
 
-/* A helper that is missed as it falls asleep only makes this copy slower. */
-static void muster(uint64_t wanted)
+/* Starts or wakes `wanted` helpers. A lost wake-up is harmless here: it only makes this copy slower. */
+static void start_helpers(uint64_t wanted)
 {
     struct processor_set cores;
-    if (!helpers.room)
-        helpers.room =
-            os_get_thread_affinity(&cores) ? MIN(processor_set_count(&cores), MOST_HELPERS + 1) : 1;
-    while (helpers.size < wanted && helpers.size + 1 < helpers.room &&
-           thread_start("weft-copy", STACK_SIZE, serve, NULL))
+    if (!helpers.max_threads)
+        helpers.max_threads =
+            os_get_thread_affinity(&cores) ? MIN(processor_set_count(&cores), MAX_HELPERS + 1) : 1;
+    while (helpers.size < wanted && helpers.size + 1 < helpers.max_threads &&
+           thread_start("weft-copy", STACK_SIZE, run_helper, NULL))
         helpers.size++;
     if (helpers.sleepers && helpers.size - helpers.sleepers < wanted)
         pthread_cond_broadcast(&helpers.wake);
@@ -88,19 +90,20 @@ static void muster(uint64_t wanted)
 void host_copy(const struct copy_op *copy, bool bypass_cache)
 {
     struct copy_op joined = region_join(copy);
-    uint64_t bytes = region_bytes(copy->size), shares = bytes / LEAST_SHARE;
-    if (bytes < LEAST_SHARED_COPY || !mutex_try_lock(&helpers.owner)) {
+    uint64_t bytes = region_bytes(copy->size), threads = bytes / MIN_BYTES_PER_THREAD;
+    if (bytes < MIN_PARALLEL_BYTES || !mutex_try_lock(&helpers.owner)) {
         region_copy(&joined, 0, bytes, bypass_cache);
         return;
     }
+    WEFT_ASSERT(!helpers.chunks_left && !helpers.unfinished);
     helpers.copy = joined;
-    helpers.piece_size = bytes / LARGE_PIECE > 2 * MOST_HELPERS ? LARGE_PIECE : SMALL_PIECE;
-    helpers.sub_range_count = divide_up(bytes, helpers.piece_size);
+    helpers.chunk_size = bytes / LARGE_CHUNK > 2 * MAX_HELPERS ? LARGE_CHUNK : SMALL_CHUNK;
+    helpers.chunk_count = divide_up(bytes, helpers.chunk_size);
     helpers.bypasses_cache = bypass_cache;
-    helpers.unfinished = (int64_t)helpers.sub_range_count;
-    helpers.unclaimed = (int64_t)helpers.sub_range_count;
-    muster(shares - 1);
-    copy_pieces();
+    helpers.unfinished = (int64_t)helpers.chunk_count;
+    helpers.chunks_left = (int64_t)helpers.chunk_count;
+    start_helpers(threads - 1);
+    copy_chunks();
     while (helpers.unfinished)
         sched_yield();
     mutex_unlock(&helpers.owner);

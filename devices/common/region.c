@@ -1,4 +1,4 @@
-/* Joins and cuts boxes, and copies and fills those in host memory. */
+/* Merges and splits regions, and copies and fills those in host memory. */
 #include "devices/common/region.h"
 
 #include "devices/common/streaming.h"
@@ -23,41 +23,41 @@ struct copy_op region_join(const struct copy_op *copy)
     return joined;
 }
 
-struct region_grid region_cut(const struct copy_op *copy, uint64_t most_bytes)
+struct region_chunks region_split(const struct copy_op *copy, uint64_t max_bytes)
 {
-    struct region_grid grid = {region_join(copy), .count = 1};
+    struct region_chunks chunks = {region_join(copy), .count = 1};
     for (unsigned d = 0; d < 3; d++) {
-        grid.cell[d] = MIN(grid.whole.size[d], most_bytes);
-        grid.counts[d] = divide_up(grid.whole.size[d], grid.cell[d]);
-        grid.count *= grid.counts[d];
-        most_bytes /= grid.cell[d];
+        chunks.chunk[d] = MIN(chunks.whole.size[d], max_bytes);
+        chunks.counts[d] = divide_up(chunks.whole.size[d], chunks.chunk[d]);
+        chunks.count *= chunks.counts[d];
+        max_bytes /= chunks.chunk[d];
     }
-    return grid;
+    return chunks;
 }
 
-struct copy_op region_cell(const struct region_grid *grid, uint64_t index)
+struct copy_op region_chunk(const struct region_chunks *chunks, uint64_t index)
 {
-    struct copy_op cell = grid->whole;
-    const uint64_t from_steps[] = {1, cell.from.row_pitch, cell.from.slice_pitch};
-    const uint64_t to_steps[] = {1, cell.to.row_pitch, cell.to.slice_pitch};
+    struct copy_op chunk = chunks->whole;
+    const uint64_t from_steps[] = {1, chunk.from.row_pitch, chunk.from.slice_pitch};
+    const uint64_t to_steps[] = {1, chunk.to.row_pitch, chunk.to.slice_pitch};
     for (unsigned d = 0; d < 3; d++) {
-        uint64_t start = index % grid->counts[d] * grid->cell[d];
-        index /= grid->counts[d];
-        cell.size[d] = MIN(grid->cell[d], cell.size[d] - start);
-        cell.from.offset += start * from_steps[d];
-        cell.to.offset += start * to_steps[d];
+        uint64_t start = index % chunks->counts[d] * chunks->chunk[d];
+        index /= chunks->counts[d];
+        chunk.size[d] = MIN(chunks->chunk[d], chunk.size[d] - start);
+        chunk.from.offset += start * from_steps[d];
+        chunk.to.offset += start * to_steps[d];
     }
-    return cell;
+    return chunk;
 }
 
 /* ---- Copying and filling ---- */
 
-/* Walks over the parts of rows that a run of bytes covers. */
+/* An iterator over the parts of rows that a run of bytes covers. */
 struct walk {
     const uint64_t *size;
     uint64_t position[3];
-    uint64_t length; /* of the current part */
-    uint64_t left;   /* with it */
+    uint64_t length; /* The bytes in the current part. */
+    uint64_t left;   /* The bytes that remain, the current part included. */
 };
 
 static struct walk walk_start(const uint64_t size[3], uint64_t start, uint64_t end)
@@ -69,7 +69,7 @@ static struct walk walk_start(const uint64_t size[3], uint64_t start, uint64_t e
     return (struct walk){size, {x, row % size[1], row / size[1]}, MIN(end - start, size[0] - x), end - start};
 }
 
-static void walk_on(struct walk *walk)
+static void walk_advance(struct walk *walk)
 {
     walk->left -= walk->length;
     walk->length = MIN(walk->left, walk->size[0]);
@@ -80,16 +80,17 @@ static void walk_on(struct walk *walk)
     }
 }
 
-static char *place_in(const struct memory_region *box, const struct walk *walk)
+static char *address_in(const struct memory_region *region, const struct walk *walk)
 {
     const uint64_t *at = walk->position;
-    return region_host(box) + at[0] + at[1] * box->row_pitch + at[2] * box->slice_pitch;
+    return region_host(region) + at[0] + at[1] * region->row_pitch + at[2] * region->slice_pitch;
 }
 
 void region_copy(const struct copy_op *copy, uint64_t start, uint64_t end, bool bypass_cache)
 {
-    for (struct walk walk = walk_start(copy->size, start, end); walk.left; walk_on(&walk))
-        streaming_copy(place_in(&copy->to, &walk), place_in(&copy->from, &walk), walk.length, bypass_cache);
+    for (struct walk walk = walk_start(copy->size, start, end); walk.left; walk_advance(&walk))
+        streaming_copy(address_in(&copy->to, &walk), address_in(&copy->from, &walk), walk.length,
+                       bypass_cache);
     if (bypass_cache)
         streaming_fence();
 }
@@ -116,8 +117,8 @@ void region_fill(const struct fill_op *fill, uint64_t start, uint64_t end, bool 
     for (uint32_t size = fill->pattern_size; size < sizeof pattern; size *= 2)
         memcpy(pattern + size, pattern, size);
 
-    for (struct walk walk = walk_start(fill->size, start, end); walk.left; walk_on(&walk))
-        fill_bytes(place_in(&fill->to, &walk), pattern, walk.length, bypass_cache);
+    for (struct walk walk = walk_start(fill->size, start, end); walk.left; walk_advance(&walk))
+        fill_bytes(address_in(&fill->to, &walk), pattern, walk.length, bypass_cache);
     if (bypass_cache)
         streaming_fence();
 }

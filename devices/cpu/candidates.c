@@ -1,24 +1,27 @@
-/* Where the compiler's estimates can be wrong, the other choice is tried on the application's own launches.
- */
+/* Proposes the CPU's candidates. Where one of the compiler's estimates can be wrong, a candidate makes the
+ * other choice. */
 #include "devices/cpu/candidates.h"
 
+#include "base/assert.h"
 #include "compiler/targets/cpu/cpu.h"
 #include "devices/common/range.h"
 #include "devices/cpu/local_size.h"
 
 #include <string.h>
 
-/* Many threads may have several caches between them. */
-enum { LEAST_STREAMED_ITEMS = 1 << 18, CACHE_PER_THREAD = 4 << 20 };
+/* CACHE_PER_THREAD allows for many threads having several last-level caches between them. */
+enum { MIN_STREAMED_ITEMS = 1 << 18, CACHE_PER_THREAD = 4 << 20 };
 
 struct proposals {
     struct specialization *items;
     size_t count;
 };
 
-/* The first, three tactics, two widths and two shapes just fill MAX_CANDIDATES. */
+/* Appends a copy of the first candidate, for the caller to change. That one, three tuning flags, two
+ * widths and two shapes exactly fill MAX_CANDIDATES. */
 static struct specialization *add_copy(struct proposals *proposals)
 {
+    WEFT_ASSERT(proposals->count < MAX_CANDIDATES);
     proposals->items[proposals->count] = proposals->items[0];
     return &proposals->items[proposals->count++];
 }
@@ -34,12 +37,14 @@ static void propose_shapes(struct proposals *proposals, const struct device *dev
     }
 }
 
-static bool knows_global_size(const struct specialization *steady, uint32_t dimensions)
+/* Whether the specialization fixes the global size in every dimension. */
+static bool knows_global_size(const struct specialization *stable, uint32_t dimensions)
 {
     uint32_t known = 0;
-    for (uint32_t i = 0; i < steady->constant_count; i++)
-        known += steady->constants[i].offset - offsetof(struct launch_header, global_size) <
-                 dimensions * sizeof(uint64_t);
+    for (uint32_t i = 0; i < stable->constant_count; i++)
+        if (stable->constants[i].offset - offsetof(struct launch_header, global_size) <
+            dimensions * sizeof(uint64_t))
+            known++;
     return known == dimensions;
 }
 
@@ -50,7 +55,7 @@ size_t cpu_propose_candidates(struct device *device, const struct kernel_descrip
     struct proposals proposals = {candidates, 1};
     const struct cpu_facts *facts = cpu_facts(&base->facts);
     candidates[0].hot = true;
-    if (facts->tuning_flags & TUNING_STREAM && range_item_count(header) >= LEAST_STREAMED_ITEMS)
+    if (facts->tuning_flags & TUNING_STREAM && range_item_count(header) >= MIN_STREAMED_ITEMS)
         add_copy(&proposals)->tuning_flags ^= TUNING_STREAM;
     if (facts->tuning_flags & TUNING_OTHER_PACKING)
         add_copy(&proposals)->tuning_flags ^= TUNING_OTHER_PACKING;
@@ -68,5 +73,5 @@ bool cpu_outgrows_cache(const struct device *device, const struct launch_op *lau
 {
     uint64_t cached =
         MAX(device->capabilities.cache_size, device->capabilities.compute_units * (uint64_t)CACHE_PER_THREAD);
-    return launch->buffer_bytes > 2 * cached && range_item_count(launch->block) >= LEAST_STREAMED_ITEMS;
+    return launch->buffer_bytes > 2 * cached && range_item_count(launch->block) >= MIN_STREAMED_ITEMS;
 }

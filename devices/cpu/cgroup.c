@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A number that is missing or negative, or the word "max", reads as 0. */
+/* Reads two numbers from a file. One that is missing or negative, or the word "max", reads as 0. */
 static void read_numbers(const char *folder, const char *name, uint64_t numbers[2])
 {
     char path[PATH_MAX + 32], line[64] = "";

@@ -3,11 +3,11 @@
 
 #include "base/common.h"
 
-/* UINT64_MAX where there is no limit. */
+/* A field is UINT64_MAX if there is no such limit. */
 struct cgroup_limits {
-    uint64_t processors; /* the quota, rounded up */
+    uint64_t processors; /* The processor quota, rounded up. */
     uint64_t memory;
 };
 
-/* `membership` is /proc/self/cgroup, and `mount` is /sys/fs/cgroup. */
+/* Outside tests, `membership` is /proc/self/cgroup and `mount` is /sys/fs/cgroup. */
 struct cgroup_limits cgroup_read_limits(const char *membership, const char *mount);

@@ -1,4 +1,5 @@
-/* The CPU device and its parts: what they can do, and where their work goes. */
+/* The CPU device and its sub-devices: their capabilities, their table of functions, and the routing of ops
+ * to the thread pool. */
 #include "devices/cpu/cpu_device.h"
 
 #include "base/arch.h"
@@ -21,7 +22,7 @@
 
 enum { MAX_GROUP_SIZE = 4096, LOCAL_MEMORY_SIZE = 256 << 10, CONSTANT_BUFFER_SIZE = 1 << 20 };
 
-/* A transfer this short is made by the thread that submits it, without a seat. */
+/* A transfer this short is run by the thread that submits it, outside the thread pool. */
 enum { TRIVIAL_NANOSECONDS = 1000 };
 
 /* A printf buffer is ordinary memory, which costs nothing until it is touched. */
@@ -37,11 +38,11 @@ enum {
 struct cpu_device {
     struct device device;
     struct processor_set processors;
-    _Atomic(struct thread_pool *) pool; /* made on first use */
+    _Atomic(struct thread_pool *) pool; /* Created on first use. */
     struct list link;
 };
 
-/* Guards the list of all devices, and the making of their pools. */
+/* Guards the list of all CPU devices and sub-devices, and the creation of their pools. */
 static struct mutex lock = MUTEX_INITIALIZER(LOCK_DEVICE_LIST);
 static struct list devices = LIST_INITIALIZER(devices);
 
@@ -60,7 +61,8 @@ static void release_lock(void)
     mutex_unlock(&lock);
 }
 
-/* The parent's threads are not in the child, and may have left their pools in any state. */
+/* Runs in a forked child. The parent's threads do not exist there, and may have left their pools in any
+ * state, so the pools are abandoned. */
 static void forget_pools(void)
 {
     LIST_FOR_EACH (node, &devices)
@@ -97,7 +99,7 @@ static void free_memory(struct device *device, enum memory_kind kind, uint64_t s
     cpu_memory_free(memory.host, size);
 }
 
-/* ---- Work ---- */
+/* ---- Ops ---- */
 
 static enum device_status run_call(struct device_op *op, struct worker_scratch *memory, uint64_t first,
                                    uint64_t end)
@@ -110,6 +112,7 @@ static enum device_status run_call(struct device_op *op, struct worker_scratch *
     return DEVICE_OK;
 }
 
+/* Fills in the op's task. */
 static void plan(const struct device *device, struct device_op *op)
 {
     static const struct task_functions call = {run_call, NULL};
@@ -176,7 +179,7 @@ static void wait_and_run(struct device *device, struct device_stream *stream, bo
         thread_pool_wait_and_run(pool, is_done, argument);
 }
 
-/* ---- Parts ---- */
+/* ---- Sub-devices ---- */
 
 static void add_device(struct cpu_device *cpu)
 {
@@ -185,44 +188,45 @@ static void add_device(struct cpu_device *cpu)
     release_lock();
 }
 
-/* A part keeps to its own processors, unless the compute units are not one processor each. */
-static void choose_processors(const struct cpu_device *parent, uint32_t first, struct cpu_device *part)
+/* A sub-device is bound to its own processors, unless the parent's compute units are not one processor
+ * each. */
+static void choose_processors(const struct cpu_device *parent, uint32_t first, struct cpu_device *sub_device)
 {
-    part->processors = parent->processors;
+    sub_device->processors = parent->processors;
     if (processor_set_count(&parent->processors) != parent->device.capabilities.compute_units)
         return;
     for (uint32_t i = 0, unit = 0; i < MAX_PROCESSORS; i++) {
         if (!processor_set_has(&parent->processors, i))
             continue;
-        if (unit < first || unit >= first + part->device.capabilities.compute_units)
-            processor_set_remove(&part->processors, i);
+        if (unit < first || unit >= first + sub_device->device.capabilities.compute_units)
+            processor_set_remove(&sub_device->processors, i);
         unit++;
     }
 }
 
 static enum device_status create_sub_device(struct device *device, uint32_t first, uint32_t count,
-                                            struct device **made)
+                                            struct device **created)
 {
-    struct cpu_device *part = calloc(1, sizeof *part);
-    if (!part)
+    struct cpu_device *sub_device = calloc(1, sizeof *sub_device);
+    if (!sub_device)
         return DEVICE_NO_HOST_MEMORY;
-    part->device = *device;
-    part->device.capabilities.compute_units = count;
-    choose_processors(cpu_of(device), first, part);
-    add_device(part);
-    *made = &part->device;
+    sub_device->device = *device;
+    sub_device->device.capabilities.compute_units = count;
+    choose_processors(cpu_of(device), first, sub_device);
+    add_device(sub_device);
+    *created = &sub_device->device;
     return DEVICE_OK;
 }
 
 static void destroy_sub_device(struct device *device)
 {
-    struct cpu_device *part = cpu_of(device);
+    struct cpu_device *sub_device = cpu_of(device);
     take_lock();
-    list_remove(&part->link);
+    list_remove(&sub_device->link);
     release_lock();
-    if (part->pool)
-        thread_pool_destroy(part->pool);
-    free(part);
+    if (sub_device->pool)
+        thread_pool_destroy(sub_device->pool);
+    free(sub_device);
 }
 
 /* ---- Discovery ---- */
@@ -243,7 +247,7 @@ static const struct device_functions functions = {
     .destroy_sub_device = destroy_sub_device,
 };
 
-/* The same in every process on this kind of processor. */
+/* Derives a UUID that is the same in every process on this model of processor. */
 static void derive_uuid(struct device_capabilities *capabilities)
 {
     memcpy(capabilities->uuid, "Weft CPU", 8);

@@ -1,4 +1,5 @@
-/* A unit is a work-group. Groups are numbered piece after piece. */
+/* Loads kernels and runs them on the CPU. One iteration of a launch's task is one work-group. The groups
+ * are numbered sub-range after sub-range (see devices/common/range.h). */
 #include "devices/cpu/launch.h"
 
 #include "base/arch.h"
@@ -23,12 +24,13 @@ enum { STACK_MARGIN = 1 << 20 };
 /* A launch of this many instructions takes a few milliseconds even if each of them misses the cache. */
 enum { BOUNDED_INSTRUCTIONS = 1 << 15 };
 
-static const uint64_t any_number[3] = {UINT64_MAX, UINT64_MAX, UINT64_MAX};
+static const uint64_t no_group_limit[3] = {UINT64_MAX, UINT64_MAX, UINT64_MAX};
 
+/* The loaded code of one variant, to which variant->code points. */
 struct cpu_code {
     struct jit_code *loaded;
     cpu_entry *entry;
-    _Atomic float item_nanoseconds; /* of late, on one thread */
+    _Atomic float item_nanoseconds; /* What one work-item took on one thread, in the latest launch. */
 };
 
 /* ---- Variants ---- */
@@ -84,8 +86,9 @@ static uint32_t forced_width(const struct kernel_description *kernel)
     return kernel->uses_sub_groups ? 0 : settings()->cpu_width;
 }
 
-/* WEFT_CPU_TACTICS makes a kernel's first variant as its candidates are made. */
-static void force_tactics(struct variant_request *request)
+/* WEFT_CPU_TACTICS gives a kernel's first variant the options of a candidate. Bit 0 is `hot`, and the
+ * higher bits are tuning flags. */
+static void apply_forced_tuning_flags(struct variant_request *request)
 {
     request->hot = settings()->cpu_tactics & 1;
     request->tuning_flags |= settings()->cpu_tactics >> 1;
@@ -94,13 +97,13 @@ static void force_tactics(struct variant_request *request)
 static enum device_status prepare_variant(const struct device *device, struct launch_op *launch,
                                           struct bytes *log)
 {
-    struct variant_request request = {.sub_range_count = range_cut(launch->block, any_number),
+    struct variant_request request = {.sub_range_count = range_cut(launch->block, no_group_limit),
                                       .width = forced_width(launch->kernel),
                                       .lanes_are_vectors = true};
     if (cpu_outgrows_cache(device, launch))
         request.tuning_flags = TUNING_STREAM;
-    force_tactics(&request);
-    range_select_sub_range(launch->block, any_number, 0);
+    apply_forced_tuning_flags(&request);
+    range_select_sub_range(launch->block, no_group_limit, 0);
     return variants_prepare(launch, request, log);
 }
 
@@ -110,7 +113,7 @@ enum device_status cpu_prepare_launch(struct device *device, struct launch_op *l
         cpu_lengthen_groups(device, launch->block);
     enum device_status status = prepare_variant(device, launch, log);
     const struct variant *variant = launch->variant;
-    if (status == DEVICE_OK && cpu_follow_advice(device, launch->block, cpu_facts(&variant->facts)))
+    if (status == DEVICE_OK && cpu_apply_preferred_shape(device, launch->block, cpu_facts(&variant->facts)))
         return prepare_variant(device, launch, log);
     return status;
 }
@@ -149,12 +152,13 @@ static float group_size(const struct launch_header *header)
     return (float)(header->local_size[0] * header->local_size[1] * header->local_size[2]);
 }
 
-/* Other threads are on other pieces, so this one works on its own copy of the block. */
-static void run_pieces(const struct cpu_code *code, struct launch_header *block,
-                       const struct cpu_workspace *workspace, uint64_t first, uint64_t end)
+/* Runs groups that may lie in several sub-ranges. Selecting a sub-range changes the argument block, so
+ * `block` must be this thread's own copy. */
+static void run_sub_ranges(const struct cpu_code *code, struct launch_header *block,
+                           const struct cpu_workspace *workspace, uint64_t first, uint64_t end)
 {
-    for (uint64_t piece = 0, start = 0; start < end; piece++) {
-        range_select_sub_range(block, any_number, piece);
+    for (uint64_t sub_range = 0, start = 0; start < end; sub_range++) {
+        range_select_sub_range(block, no_group_limit, sub_range);
         uint64_t stop = start + product(block->sub_range_group_count);
         if (first < stop)
             code->entry(block, workspace, MAX(first, start) - start, MIN(end, stop) - start);
@@ -186,7 +190,7 @@ static enum device_status call_kernel(struct device_op *op, struct worker_scratc
     void *block = worker_scratch_reserve(&scratch->block, launch->kernel->block_size);
     if (!block)
         return DEVICE_NO_RESOURCES;
-    run_pieces(code, memcpy(block, launch->block, launch->kernel->block_size), &workspace, first, end);
+    run_sub_ranges(code, memcpy(block, launch->block, launch->kernel->block_size), &workspace, first, end);
     return DEVICE_OK;
 }
 
@@ -219,8 +223,8 @@ static enum device_status call_on_separate_stack(struct kernel_call call, uint64
     return swapcontext(&caller, &callee) ? DEVICE_NO_RESOURCES : pending_call.status;
 }
 
-/* A large stack is allocated only for the kernels that need one, so that threads take little address space.
- */
+/* Runs the groups [first, end). Only a kernel that needs a large stack gets one, so that threads take
+ * little address space. */
 static enum device_status run_groups(struct device_op *op, struct worker_scratch *scratch, uint64_t first,
                                      uint64_t end)
 {
@@ -250,14 +254,16 @@ static void record_time(struct device_op *op, float iteration_nanoseconds, uint6
         variants_report(run.timing, op->launch.block, nanoseconds);
 }
 
-static void follow_variant(struct launch_header *header, const struct specialization *assumed)
+/* A candidate may assume another local size than the launch was prepared with, in which case the range is
+ * cut again. */
+static void adopt_local_size(struct launch_header *header, const struct specialization *assumed)
 {
     if (!assumed->local_size[0] ||
         !memcmp(assumed->local_size, header->enqueued_local_size, sizeof assumed->local_size))
         return;
     memcpy(header->enqueued_local_size, assumed->local_size, sizeof assumed->local_size);
-    range_cut(header, any_number);
-    range_select_sub_range(header, any_number, 0);
+    range_cut(header, no_group_limit);
+    range_select_sub_range(header, no_group_limit, 0);
 }
 
 void cpu_launch_plan(struct device_op *op)
@@ -268,7 +274,7 @@ void cpu_launch_plan(struct device_op *op)
     struct variant_run run = variants_begin_run(&op->launch);
     const struct cpu_facts *facts = cpu_facts(&run.variant->facts);
     const struct cpu_code *code = run.variant->code;
-    follow_variant(op->launch.block, &run.variant->specialization);
+    adopt_local_size(op->launch.block, &run.variant->specialization);
 
     *task_of(op) = (struct task){
         .functions = op->launch.flush_denormals ? &flushing : &functions,

@@ -1,9 +1,9 @@
-/* Kernels on the CPU: their variants, and their groups as units for the pool. */
+/* Kernel launches on the CPU: their variants, and their work-groups as a task for the thread pool. */
 #pragma once
 
 #include "devices/cpu/threads/task.h"
 
-/* As in struct device_functions. */
+/* These implement the functions of the same names in struct device_functions. */
 enum device_status cpu_create_program(struct device *device, struct module *module,
                                       struct device_program **program);
 enum device_status cpu_kernel_limits(struct device *device, struct device_program *program,

@@ -1,20 +1,21 @@
-/* Groups are made long in dimension 0, to fill vectors and walk memory in order, and small enough that every
- * thread gets several. Powers of two are preferred, so that few variants serve all ranges. */
+/* Chooses local sizes. Groups are made long in dimension 0, to fill vectors and walk memory in order, and
+ * small enough that every thread gets several. Powers of two are preferred, so that few variants serve all
+ * ranges. */
 #include "devices/cpu/local_size.h"
 
 #include "devices/common/range.h"
 
 enum {
     GROUPS_PER_THREAD = 8,
-    LARGEST = 1024,
-    LARGEST_OBSERVED = 256, /* kernels size their local arrays for what GPUs choose */
-    LEAST_EVEN_ROW = 64,
+    MAX_CHOSEN_SIZE = 1024,
+    MAX_OBSERVED_SIZE = 256, /* Kernels size their local arrays for the groups that GPUs choose. */
+    MIN_EVEN_ROW = 64,
     LONG_ROW = 256,
     LONGEST_ROW = 4096,
     SQUARE_SIDE = 16,
     LONGEST_SIDE = 64,
-    LEAST_SQUARED_ITEMS =
-        1 << 21, /* below this, the lines that a row cuts across are still cached for the next */
+    /* In a smaller range, the cache lines that one row cuts across are still cached for the next row. */
+    MIN_SQUARED_ITEMS = 1 << 21,
 };
 
 static uint32_t power_of_two_below(uint64_t value)
@@ -30,7 +31,7 @@ static uint32_t choose_row(const struct kernel_description *kernel, uint64_t siz
     if (size <= limit)
         return size;
     uint64_t even = size & -size;
-    return even >= LEAST_EVEN_ROW ? MIN(even, limit) : limit;
+    return even >= MIN_EVEN_ROW ? MIN(even, limit) : limit;
 }
 
 enum device_status cpu_choose_local_size(struct device *device, const struct launch_op *launch,
@@ -40,7 +41,7 @@ enum device_status cpu_choose_local_size(struct device *device, const struct lau
     struct launch_header *header = launch->block;
     uint32_t lanes = device->capabilities.target.sub_group_size;
     uint64_t items = range_item_count(header) / GROUPS_PER_THREAD / device->capabilities.compute_units;
-    uint32_t largest = launch->kernel->observes_groups ? LARGEST_OBSERVED : LARGEST;
+    uint32_t largest = launch->kernel->observes_groups ? MAX_OBSERVED_SIZE : MAX_CHOSEN_SIZE;
     uint32_t limit = power_of_two_below(MIN(MAX(items, lanes), largest));
 
     uint32_t *local_size = header->enqueued_local_size;
@@ -52,37 +53,41 @@ enum device_status cpu_choose_local_size(struct device *device, const struct lau
     return DEVICE_OK;
 }
 
-static uint64_t most_items(const struct device *device, const struct launch_header *header)
+/* Returns the size of the largest group that still gives every thread several groups, or one full vector. */
+static uint64_t max_group_items(const struct device *device, const struct launch_header *header)
 {
-    uint64_t share = range_item_count(header) / device->capabilities.compute_units;
-    return MAX(share / GROUPS_PER_THREAD, MIN(share, device->capabilities.target.sub_group_size));
+    uint64_t per_thread = range_item_count(header) / device->capabilities.compute_units;
+    return MAX(per_thread / GROUPS_PER_THREAD, MIN(per_thread, device->capabilities.target.sub_group_size));
 }
 
-/* A divisor keeps the launch in one piece. A whole row of any length wastes at most one vector. */
+/* Returns the length of a group along a dimension of `size` work-items. A divisor of the size keeps the
+ * launch in one sub-range, and a whole row of any length wastes at most one vector. */
 static uint32_t long_row(uint64_t size, uint64_t most, uint32_t lanes)
 {
-    uint32_t row = power_of_two_below(MIN(MIN(size & -size, most), LARGEST));
+    uint32_t row = power_of_two_below(MIN(MIN(size & -size, most), MAX_CHOSEN_SIZE));
     if (row >= LONG_ROW || size <= row)
         return row;
-    return size <= MIN(most, LONGEST_ROW) ? size
-                                          : range_divisor(size, MIN(most, LARGEST), MIN(size & -size, lanes));
+    return size <= MIN(most, LONGEST_ROW)
+               ? size
+               : range_divisor(size, MIN(most, MAX_CHOSEN_SIZE), MIN(size & -size, lanes));
 }
 
 void cpu_lengthen_groups(const struct device *device, struct launch_header *header)
 {
     uint32_t *size = header->enqueued_local_size, lanes = device->capabilities.target.sub_group_size;
-    uint64_t most = most_items(device, header) / size[1] / size[2];
+    uint64_t most = max_group_items(device, header) / size[1] / size[2];
     if (size[0] >= LONG_ROW || most <= size[0] || !header->global_size[0])
         return;
     size[0] = MAX(size[0], long_row(header->global_size[0], most, lanes));
-    if (size[0] < lanes && header->global_size[0] >= LARGEST)
-        size[0] = power_of_two_below(MIN(most, LARGEST));
+    if (size[0] < lanes && header->global_size[0] >= MAX_CHOSEN_SIZE)
+        size[0] = power_of_two_below(MIN(most, MAX_CHOSEN_SIZE));
 }
 
+/* Makes each group a row along `dimension`, unless such rows would fill less than half a vector. */
 static bool turn_groups(const struct device *device, struct launch_header *header, unsigned dimension)
 {
     uint32_t lanes = device->capabilities.target.sub_group_size;
-    uint64_t most = most_items(device, header);
+    uint64_t most = max_group_items(device, header);
     uint32_t row = most ? long_row(header->global_size[dimension], most, lanes) : 0;
     if (row < lanes / 2)
         return false;
@@ -91,16 +96,17 @@ static bool turn_groups(const struct device *device, struct launch_header *heade
     return true;
 }
 
-/* A divisor keeps the launch in one piece. */
+/* Prefers a side that divides the size, which keeps the launch in one sub-range. */
 static uint32_t square_side(uint64_t size)
 {
     uint32_t side = range_divisor(size, LONGEST_SIDE, SQUARE_SIDE / 2);
     return size % SQUARE_SIDE && side > SQUARE_SIDE ? side : SQUARE_SIDE;
 }
 
+/* Makes the groups square in the dimensions whose bits are set in `dimensions`. */
 static bool square_groups(struct launch_header *header, unsigned dimensions)
 {
-    if (range_item_count(header) < LEAST_SQUARED_ITEMS)
+    if (range_item_count(header) < MIN_SQUARED_ITEMS)
         return false;
     for (unsigned d = 0; d < 3; d++)
         if (dimensions >> d & 1 && header->global_size[d] < SQUARE_SIDE)
@@ -110,8 +116,8 @@ static bool square_groups(struct launch_header *header, unsigned dimensions)
     return true;
 }
 
-bool cpu_follow_advice(const struct device *device, struct launch_header *header,
-                       const struct cpu_facts *facts)
+bool cpu_apply_preferred_shape(const struct device *device, struct launch_header *header,
+                               const struct cpu_facts *facts)
 {
     return (facts->square_dimensions && square_groups(header, facts->square_dimensions)) ||
            (facts->best_dimension && turn_groups(device, header, facts->best_dimension));
@@ -126,5 +132,5 @@ bool cpu_shape_groups(const struct device *device, const struct launch_header *h
     size[0] = range_divisor(header->global_size[0], sides[shape][0], lanes);
     size[1] = range_divisor(header->global_size[1], sides[shape][1], 1);
     size[2] = 1;
-    return size[0] % lanes == 0 && (uint64_t)size[0] * size[1] <= most_items(device, header);
+    return size[0] % lanes == 0 && (uint64_t)size[0] * size[1] <= max_group_items(device, header);
 }

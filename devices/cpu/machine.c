@@ -44,7 +44,7 @@ static void read_identity(struct device_capabilities *capabilities)
     fclose(file);
 }
 
-/* The number that a file starts with, or 0. */
+/* Returns the number that a file starts with, or 0. */
 static uint64_t read_number(const char *path)
 {
     char line[32] = "";
@@ -62,7 +62,8 @@ static uint64_t system_value(int name, uint64_t otherwise)
     return value > 0 ? (uint64_t)value : otherwise;
 }
 
-/* The main thread's mask: the caller may be a thread that its owner has pinned. */
+/* Reads the main thread's affinity, since the calling thread may have been pinned. Returns the number of
+ * processors. */
 static uint64_t read_affinity(struct processor_set *processors)
 {
     if (!os_get_process_affinity(processors))

@@ -1,8 +1,11 @@
-/* Small buffers come from malloc. A large one is a mapping that starts on a huge page. */
+/* Allocates buffers on the CPU. A small one comes from malloc, and a large one is a mapping that starts on
+ * a huge page. */
 #include "devices/cpu/memory.h"
 
+#include "base/assert.h"
 #include "base/mutex.h"
 #include "base/os.h"
+#include "devices/common/allocation_cache.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -11,70 +14,49 @@
 
 enum {
     ALIGNMENT = 128,
-    LEAST_MAPPED = 64 << 10,
+    MIN_MAPPED_SIZE = 64 << 10,
     HUGE_PAGE = 2 << 20,
-    MOST_KEPT = 32,
-    MOST_KEPT_BYTES = 512 << 20,
+    MAX_CACHED_MAPPINGS = 32,
+    MAX_CACHED_BYTES = 512 << 20,
 
     /* Buffers start at different offsets, or equal indices into them would all compete for one cache set. */
     COLOURS = 16,
     COLOUR_STEP = 4096 + 256,
 };
 
-struct mapping {
-    char *start;
-    uint64_t length;
-};
-
-/* Guards the kept mappings, which are ordered from oldest to newest. */
-static struct mutex lock = MUTEX_INITIALIZER(LOCK_DEVICE_FREE_LISTS);
-static struct mapping kept[MOST_KEPT];
-static size_t kept_count;
-static uint64_t kept_bytes, most_kept_bytes;
+static struct allocation_cache cache;
 
 static void take_lock(void)
 {
-    mutex_lock(&lock);
+    mutex_lock(&cache.lock);
 }
 
 static void release_lock(void)
 {
-    mutex_unlock(&lock);
+    mutex_unlock(&cache.lock);
+}
+
+static void unmap_block(struct allocation_cache *unused, struct cached_block block)
+{
+    (void)unused;
+    os_unmap(block.memory.host, block.size);
 }
 
 void cpu_memory_start(uint64_t memory_size)
 {
-    most_kept_bytes = MIN(memory_size / 16, MOST_KEPT_BYTES);
+    allocation_cache_init(&cache, MAX_CACHED_MAPPINGS, MIN(memory_size / 16, MAX_CACHED_BYTES), unmap_block);
     pthread_atfork(take_lock, release_lock, release_lock);
 }
 
-/* A huge page costs less to fault in than a few dozen small ones, so one that is half used pays. */
+/* Returns the length of the mapping for a buffer, with room for its colour. A huge page costs less to
+ * fault in than a few dozen small ones, so a last one that is half used pays. */
 static uint64_t mapping_length(uint64_t size)
 {
-    uint64_t length = round_up(size + (uint64_t)COLOURS * COLOUR_STEP, LEAST_MAPPED);
+    uint64_t length = round_up(size + (uint64_t)COLOURS * COLOUR_STEP, MIN_MAPPED_SIZE);
     return length % HUGE_PAGE >= HUGE_PAGE / 2 ? round_up(length, HUGE_PAGE) : length;
 }
 
-static struct mapping remove_kept(size_t index)
-{
-    struct mapping mapping = kept[index];
-    kept_count--;
-    kept_bytes -= mapping.length;
-    memmove(&kept[index], &kept[index + 1], (kept_count - index) * sizeof *kept);
-    return mapping;
-}
-
-static char *reuse(uint64_t length)
-{
-    char *start = NULL;
-    take_lock();
-    for (size_t i = kept_count; i-- && !start;)
-        if (kept[i].length == length)
-            start = remove_kept(i).start;
-    release_lock();
-    return start;
-}
-
+/* Maps more than is needed, and trims the mapping so that it starts on a huge page. */
 static char *map(uint64_t length)
 {
     char *area = os_map(length + HUGE_PAGE);
@@ -89,7 +71,8 @@ static char *map(uint64_t length)
     return area + lead;
 }
 
-/* Programs read flags and counters that nothing has set, and a GPU's fresh memory gives them zeros. */
+/* Tiny buffers are cleared, because programs read flags and counters that nothing has set, and a GPU's
+ * fresh memory gives them zeros. */
 static void *allocate_small(uint64_t size)
 {
     enum { LARGEST_CLEARED = 1024 };
@@ -100,48 +83,33 @@ static void *allocate_small(uint64_t size)
 void *cpu_memory_allocate(uint64_t size)
 {
     static atomic_uint next_colour;
-    if (size < LEAST_MAPPED)
+    if (size < MIN_MAPPED_SIZE)
         return allocate_small(size);
     if (size > INT64_MAX)
         return NULL;
 
     uint64_t length = mapping_length(size);
-    char *start = reuse(length);
-    if (!start)
-        start = map(length);
+    struct device_memory cached;
+    char *start = allocation_cache_take(&cache, length, &cached) ? cached.host : map(length);
     return start ? start + (size_t)(next_colour++ % COLOURS) * COLOUR_STEP : NULL;
 }
 
-static struct mapping mapping_of(void *memory, uint64_t size)
+static struct cached_block mapping_of(void *memory, uint64_t size)
 {
-    return (struct mapping){(char *)memory - (uintptr_t)memory % HUGE_PAGE, mapping_length(size)};
+    char *start = (char *)memory - (uintptr_t)memory % HUGE_PAGE;
+    return (struct cached_block){device_memory_at(start), mapping_length(size)};
 }
 
 void cpu_memory_unmap(void *memory, uint64_t size)
 {
-    struct mapping mapping = mapping_of(memory, size);
-    os_unmap(mapping.start, mapping.length);
+    WEFT_ASSERT(size >= MIN_MAPPED_SIZE);
+    unmap_block(&cache, mapping_of(memory, size));
 }
 
 void cpu_memory_free(void *memory, uint64_t size)
 {
-    if (size < LEAST_MAPPED) {
+    if (size < MIN_MAPPED_SIZE)
         free(memory);
-        return;
-    }
-    struct mapping mapping = mapping_of(memory, size);
-    struct mapping dropped[MOST_KEPT];
-    size_t dropped_count = 0;
-    if (mapping.length > most_kept_bytes) {
-        dropped[dropped_count++] = mapping;
-    } else {
-        take_lock();
-        while (kept_count == MOST_KEPT || kept_bytes + mapping.length > most_kept_bytes)
-            dropped[dropped_count++] = remove_kept(0);
-        kept[kept_count++] = mapping;
-        kept_bytes += mapping.length;
-        release_lock();
-    }
-    for (size_t i = 0; i < dropped_count; i++)
-        os_unmap(dropped[i].start, dropped[i].length);
+    else
+        allocation_cache_put(&cache, mapping_of(memory, size));
 }

@@ -1,9 +1,10 @@
-/* The bytes of a box are counted row after row, and a unit is a fixed number of them. */
+/* Runs copies and fills as tasks. The bytes of a region are counted row after row, and each iteration
+ * covers a fixed number of them. */
 #include "devices/cpu/transfer.h"
 
 #include "devices/common/region.h"
 
-enum { UNIT = 16 << 10 };
+enum { BYTES_PER_ITERATION = 16 << 10 };
 
 static const float nanoseconds_per_byte = 0.03F, nanoseconds_per_row = 5;
 
@@ -11,7 +12,8 @@ static enum device_status run_copy(struct device_op *op, struct worker_scratch *
                                    uint64_t end)
 {
     (void)scratch;
-    region_copy(&op->copy, first * UNIT, end * UNIT, task_of(op)->bypasses_cache);
+    region_copy(&op->copy, first * BYTES_PER_ITERATION, end * BYTES_PER_ITERATION,
+                task_of(op)->bypasses_cache);
     return DEVICE_OK;
 }
 
@@ -19,7 +21,8 @@ static enum device_status run_fill(struct device_op *op, struct worker_scratch *
                                    uint64_t end)
 {
     (void)scratch;
-    region_fill(&op->fill, first * UNIT, end * UNIT, task_of(op)->bypasses_cache);
+    region_fill(&op->fill, first * BYTES_PER_ITERATION, end * BYTES_PER_ITERATION,
+                task_of(op)->bypasses_cache);
     return DEVICE_OK;
 }
 
@@ -30,7 +33,8 @@ void transfer_plan(struct device_op *op, uint64_t cache_size)
     if (is_copy)
         op->copy = region_join(&op->copy);
     const uint64_t *size = is_copy ? op->copy.size : op->fill.size;
-    uint64_t rows = size[1] * size[2], bytes = region_bytes(size), iterations = divide_up(bytes, UNIT);
+    uint64_t rows = size[1] * size[2], bytes = region_bytes(size),
+             iterations = divide_up(bytes, BYTES_PER_ITERATION);
     float nanoseconds = (float)bytes * nanoseconds_per_byte + (float)rows * nanoseconds_per_row;
     *task_of(op) = (struct task){
         .functions = is_copy ? &copy : &fill,

@@ -1,7 +1,8 @@
-/* Copies and fills, cut into units for the pool. */
+/* Copies and fills on the CPU, as tasks for the thread pool. */
 #pragma once
 
 #include "devices/cpu/threads/task.h"
 
-/* Fills in the task of a OP_COPY or a OP_FILL. Its units need no seat. */
+/* Fills in the task of an OP_COPY or an OP_FILL. The task uses no scratch memory, so it can also run
+ * outside the pool. */
 void transfer_plan(struct device_op *op, uint64_t cache_size);

@@ -4,16 +4,17 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { ASSEMBLER_LOG_SIZE = 4096, USUAL_THREADS = 256, FEWEST_THREADS = 64 };
+enum { ASSEMBLER_LOG_SIZE = 4096, DEFAULT_BLOCK_THREADS = 256, MIN_BLOCK_THREADS = 64 };
 
 static cu_result run_linker(const struct bytes *ptx, unsigned max_registers, struct bytes *cubin,
                             struct bytes *log)
 {
-    char complaints[ASSEMBLER_LOG_SIZE] = "";
+    char error_log[ASSEMBLER_LOG_SIZE] = "";
     int options[] = {CU_JIT_ERROR_LOG, CU_JIT_ERROR_LOG_SIZE, CU_JIT_MAX_REGISTERS};
-    void *values[] = {complaints, (void *)(sizeof complaints - 1), (void *)(uintptr_t)max_registers};
+    void *values[] = {error_log, (void *)(sizeof error_log - 1), (void *)(uintptr_t)max_registers};
     cu_linker linker = NULL;
-    CU_TRY(cu.link_create(COUNT_OF(options) - !max_registers, options, values, &linker));
+    unsigned option_count = max_registers ? COUNT_OF(options) : COUNT_OF(options) - 1;
+    CU_TRY(cu.link_create(option_count, options, values, &linker));
 
     void *image = NULL;
     size_t size = 0;
@@ -22,8 +23,8 @@ static cu_result run_linker(const struct bytes *ptx, unsigned max_registers, str
         result = cu.link_complete(linker, &image, &size);
     if (!result)
         bytes_append(cubin, image, size);
-    else if (complaints[0])
-        bytes_print(log, "%s\n", complaints);
+    else if (error_log[0])
+        bytes_print(log, "%s\n", error_log);
     cu.link_destroy(linker);
     return cubin->failed ? CU_NO_HOST_MEMORY : result;
 }
@@ -61,24 +62,25 @@ static cu_result load_module(struct gpu *gpu, const struct bytes *ptx, unsigned 
 cu_result code_load_ptx(struct gpu *gpu, const struct bytes *ptx, unsigned max_registers,
                         struct loaded_function *loaded, struct bytes *log)
 {
-    struct loaded_function made = {0};
-    CU_TRY(load_module(gpu, ptx, max_registers, &made.module, log));
-    cu_result result = cu.module_function(&made.function, made.module, KERNEL_ENTRY_NAME);
+    struct loaded_function created = {0};
+    CU_TRY(load_module(gpu, ptx, max_registers, &created.module, log));
+    cu_result result = cu.module_function(&created.function, created.module, KERNEL_ENTRY_NAME);
     if (result)
-        cu.module_unload(made.module);
+        cu.module_unload(created.module);
     else
-        *loaded = made;
+        *loaded = created;
     return result;
 }
 
-static cu_result load_crowded(struct gpu *gpu, struct code *code)
+static cu_result load_register_capped(struct gpu *gpu, struct code *code)
 {
     const struct device_capabilities *capabilities = &gpu->device.capabilities;
     unsigned registers = gpu->registers_per_block / capabilities->target.max_group_size;
     struct bytes log = {0};
     mutex_lock(&gpu->code_lock);
-    cu_result result =
-        code->crowded.module ? CU_SUCCESS : code_load_ptx(gpu, &code->ptx, registers, &code->crowded, &log);
+    cu_result result = code->register_capped.module
+                           ? CU_SUCCESS
+                           : code_load_ptx(gpu, &code->ptx, registers, &code->register_capped, &log);
     mutex_unlock(&gpu->code_lock);
     bytes_free(&log);
     return result;
@@ -88,10 +90,10 @@ cu_result code_function(struct gpu *gpu, const struct variant *variant, uint32_t
                         uint32_t dynamic_shared, cu_function *function)
 {
     struct code *code = variant->code;
-    bool is_crowded = threads > code->max_threads;
-    if (is_crowded)
-        CU_TRY(load_crowded(gpu, code));
-    *function = is_crowded ? code->crowded.function : code->usual.function;
+    bool needs_register_cap = threads > code->max_threads;
+    if (needs_register_cap)
+        CU_TRY(load_register_capped(gpu, code));
+    *function = needs_register_cap ? code->register_capped.function : code->uncapped.function;
 
     uint64_t declared = variant->facts.static_local_size - gpu_displaced_local_size(&variant->facts);
     if (declared + dynamic_shared <= GPU_MAX_STATIC_SHARED)
@@ -100,17 +102,18 @@ cu_result code_function(struct gpu *gpu, const struct variant *variant, uint32_t
                                      (int)(gpu->device.capabilities.local_memory_size - declared));
 }
 
-/* Smaller blocks start more slowly, so they must hold clearly more threads to be chosen. */
+/* Reads the function's limits, and finds the block size with the best occupancy. Smaller blocks start more
+ * slowly, so one is chosen only if it keeps clearly more threads resident. */
 static cu_result measure(struct code *code)
 {
     int max_threads = 0, stack_size = 0, most_resident = -1;
-    CU_TRY(cu.function_attribute(&max_threads, CU_FUNCTION_MAX_THREADS, code->usual.function));
-    CU_TRY(cu.function_attribute(&stack_size, CU_FUNCTION_STACK_SIZE, code->usual.function));
+    CU_TRY(cu.function_attribute(&max_threads, CU_FUNCTION_MAX_THREADS, code->uncapped.function));
+    CU_TRY(cu.function_attribute(&stack_size, CU_FUNCTION_STACK_SIZE, code->uncapped.function));
     code->max_threads = code->best_threads = max_threads;
     code->stack_size = stack_size;
-    for (int threads = MIN(USUAL_THREADS, max_threads); threads >= FEWEST_THREADS; threads /= 2) {
+    for (int threads = MIN(DEFAULT_BLOCK_THREADS, max_threads); threads >= MIN_BLOCK_THREADS; threads /= 2) {
         int blocks = 0;
-        CU_TRY(cu.resident_blocks(&blocks, code->usual.function, threads, 0));
+        CU_TRY(cu.resident_blocks(&blocks, code->uncapped.function, threads, 0));
         if (blocks * threads > most_resident + most_resident / 16) {
             most_resident = blocks * threads;
             code->best_threads = threads;
@@ -119,9 +122,10 @@ static cu_result measure(struct code *code)
     return CU_SUCCESS;
 }
 
-/* Only the driver's linker hands out machine code for the cache, but it assembles for relocation, which costs
- * registers and keeps the unused results of atomics. A candidate can afford to go without the cache. */
-static cu_result load_whole(const struct bytes *ptx, struct loaded_function *loaded)
+/* Loads PTX directly, for a candidate. Only the driver's linker hands out machine code for the cache, but
+ * it assembles for relocation, which costs registers and keeps the unused results of atomics. Nobody waits
+ * for a candidate, so it can go without the cache. */
+static cu_result load_uncached(const struct bytes *ptx, struct loaded_function *loaded)
 {
     if (!process_enter_assembler(true))
         return CU_DEINITIALIZED;
@@ -132,13 +136,13 @@ static cu_result load_whole(const struct bytes *ptx, struct loaded_function *loa
     return result;
 }
 
-static cu_result fill_code(struct gpu *gpu, const struct variant *variant, const struct bytes *ptx,
-                           struct bytes *log)
+static cu_result load_and_measure(struct gpu *gpu, const struct variant *variant, const struct bytes *ptx,
+                                  struct bytes *log)
 {
     struct code *code = variant->code;
     CU_TRY(gpu_enter(gpu));
-    cu_result result =
-        variant->is_candidate ? load_whole(ptx, &code->usual) : code_load_ptx(gpu, ptx, 0, &code->usual, log);
+    cu_result result = variant->is_candidate ? load_uncached(ptx, &code->uncapped)
+                                             : code_load_ptx(gpu, ptx, 0, &code->uncapped, log);
     if (!result)
         result = measure(code);
     gpu_leave();
@@ -171,7 +175,7 @@ enum device_status code_load(struct device *device, const struct kernel_descript
     variant->code = calloc(1, sizeof(struct code));
     if (!variant->code)
         return DEVICE_NO_HOST_MEMORY;
-    cu_result result = fill_code(gpu_of(device), variant, &generated->image, log);
+    cu_result result = load_and_measure(gpu_of(device), variant, &generated->image, log);
     if (result) {
         bytes_print(log, "error: the NVIDIA driver cannot load kernel %s: %s\n", kernel->name,
                     driver_error_text(result));
@@ -184,13 +188,13 @@ void code_unload(struct device *device, struct variant *variant)
 {
     struct code *code = variant->code;
     struct gpu *gpu = gpu_of(device);
-    if (code->usual.module && gpu_enter(gpu) == CU_SUCCESS) {
+    if (code->uncapped.module && gpu_enter(gpu) == CU_SUCCESS) {
         mutex_lock(&gpu->unload_lock);
         gpu->unloads++;
         mutex_unlock(&gpu->unload_lock);
-        cu.module_unload(code->usual.module);
-        if (code->crowded.module)
-            cu.module_unload(code->crowded.module);
+        cu.module_unload(code->uncapped.module);
+        if (code->register_capped.module)
+            cu.module_unload(code->register_capped.module);
         gpu_leave();
     }
     bytes_free(&code->ptx);

@@ -23,7 +23,7 @@ enum { NVIDIA_VENDOR_ID = 0x10DE, CACHE_LINE_SIZE = 128, CONSTANT_BUFFER_SIZE = 
 enum { PRINTF_BUFFER_SIZE = 4 << 20 };
 
 /* CUDA allows a thread 512 KiB, and keeps a little of that for itself. */
-enum { MOST_STACK_SIZE = 508 << 10 };
+enum { MAX_STACK_SIZE = 508 << 10 };
 
 static bool is_unusable_after_fork(struct device *device)
 {
@@ -48,20 +48,20 @@ static uint32_t attribute(const struct gpu *gpu, int name)
 static size_t get_info(struct device *device, uint32_t name, char value[DEVICE_INFO_CAPACITY])
 {
     const struct gpu *gpu = gpu_of(device);
-    const struct device_capabilities *has = &device->capabilities;
+    const struct device_capabilities *capabilities = &device->capabilities;
     cl_uint answer = 0;
     switch (name) {
     case CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV:     answer = gpu->major; break;
     case CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV:     answer = gpu->minor; break;
     case CL_DEVICE_REGISTERS_PER_BLOCK_NV:          answer = gpu->registers_per_block; break;
-    case CL_DEVICE_WARP_SIZE_NV:                    answer = has->target.sub_group_size; break;
+    case CL_DEVICE_WARP_SIZE_NV:                    answer = capabilities->target.sub_group_size; break;
     case CL_DEVICE_GPU_OVERLAP_NV:                  answer = gpu->copy_engines > 0; break;
     case CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV:          answer = gpu->has_kernel_timeout; break;
     case CL_DEVICE_INTEGRATED_MEMORY_NV:            answer = gpu->is_integrated; break;
     case CL_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT_NV: answer = gpu->copy_engines; break;
-    case CL_DEVICE_PCI_BUS_ID_NV:                   answer = has->pci.bus; break;
-    case CL_DEVICE_PCI_SLOT_ID_NV:                  answer = has->pci.device << 3 | has->pci.function; break;
-    case CL_DEVICE_PCI_DOMAIN_ID_NV:                answer = has->pci.domain; break;
+    case CL_DEVICE_PCI_BUS_ID_NV:                   answer = capabilities->pci.bus; break;
+    case CL_DEVICE_PCI_SLOT_ID_NV:                  answer = capabilities->pci.device << 3 | capabilities->pci.function; break;
+    case CL_DEVICE_PCI_DOMAIN_ID_NV:                answer = capabilities->pci.domain; break;
     default:                                        return 0;
     }
     memcpy(value, &answer, sizeof answer);
@@ -145,7 +145,7 @@ static cu_result describe(struct gpu *gpu, int ordinal)
     /* A launch reserves a stack for every thread that the GPU can hold. */
     uint64_t threads = (uint64_t)capabilities->compute_units * gpu->multiprocessor_threads;
     capabilities->private_memory_size =
-        MIN(MOST_STACK_SIZE, cuda_largest_allocation(memory_size, memory_size) / threads);
+        MIN(MAX_STACK_SIZE, cuda_largest_allocation(memory_size, memory_size) / threads);
     gpu->has_managed_memory = attribute(gpu, CU_DEVICE_CONCURRENT_MANAGED_ACCESS);
     return CU_SUCCESS;
 }
@@ -166,7 +166,8 @@ static bool set_up(struct gpu *gpu, int ordinal, struct bytes *unavailable_reaso
         return false;
     }
     gpu->device.functions = &functions;
-    mutex_init(&gpu->lock, LOCK_DEVICE_FREE_LISTS);
+    cuda_memory_init(gpu);
+    mutex_init(&gpu->events_lock, LOCK_DEVICE_FREE_LISTS);
     mutex_init(&gpu->context_lock, LOCK_DEVICE_CONTEXT);
     mutex_init(&gpu->code_lock, LOCK_DEVICE_CODE);
     mutex_init(&gpu->unload_lock, LOCK_DEVICE_UNLOAD);
@@ -176,7 +177,7 @@ static bool set_up(struct gpu *gpu, int ordinal, struct bytes *unavailable_reaso
     return true;
 }
 
-static size_t discover(struct device **found, size_t room, struct bytes *unavailable_reasons)
+static size_t discover(struct device **found, size_t capacity, struct bytes *unavailable_reasons)
 {
     int present = 0;
     if (!driver_load(unavailable_reasons) || cu.device_count(&present))
@@ -184,7 +185,7 @@ static size_t discover(struct device **found, size_t room, struct bytes *unavail
     process_guard();
 
     size_t count = 0;
-    for (int ordinal = 0; ordinal < present && count < room; ordinal++) {
+    for (int ordinal = 0; ordinal < present && count < capacity; ordinal++) {
         struct gpu *gpu = calloc(1, sizeof *gpu);
         if (gpu && set_up(gpu, ordinal, unavailable_reasons))
             found[count++] = &gpu->device;

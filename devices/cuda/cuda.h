@@ -3,5 +3,5 @@
 
 #include "devices/device.h"
 
-/* Its discovery creates no CUDA context. */
+/* Finds the GPUs that the driver lists, without creating a CUDA context. */
 extern const struct backend cuda_backend;

@@ -1,11 +1,10 @@
-/* Loads the CUDA driver. */
+/* Loads the CUDA driver at run time, checks its version and finds its functions. */
 #include "devices/cuda/driver.h"
 
 #include "base/log.h"
 #include "base/os.h"
 
-/* The first release whose kernels take more than 4 KiB of arguments and that is supported for the long term.
- */
+/* CUDA 12.2 is the first release with long-term support whose kernels take more than 4 KiB of arguments. */
 enum { OLDEST_RELEASE = 12020, OLDEST_DRIVER = 535 };
 
 struct cuda_driver cu;

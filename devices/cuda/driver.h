@@ -27,7 +27,7 @@ enum {
     CU_ILLEGAL_ADDRESS = 700,
     CU_LAUNCH_OUT_OF_RESOURCES = 701,
     CU_NOT_SUPPORTED = 801,
-    CU_NO_HOST_MEMORY = -1, /* Weft's own */
+    CU_NO_HOST_MEMORY = -1, /* This code is Weft's own, not the driver's. */
 };
 
 enum cu_device_attribute {
@@ -72,7 +72,8 @@ enum {
     CU_CAPTURE_RELAXED = 2,
 };
 
-struct cu_box {
+/* One side of a CUDA_MEMCPY3D. */
+struct cu_region {
     size_t x, y, z, level;
     int memory_type;
     void *host;
@@ -81,19 +82,21 @@ struct cu_box {
     size_t pitch, height;
 };
 
-struct cu_box_copy {
-    struct cu_box from, to;
+/* CUDA_MEMCPY3D. */
+struct cu_region_copy {
+    struct cu_region from, to;
     size_t size[3];
 };
 
+/* CUDA_KERNEL_NODE_PARAMS_v2. */
 struct cu_launch {
     cu_function function;
     unsigned grid[3], block[3], dynamic_shared;
     void **parameters, **extra;
-    void *kernel, *context; /* in place of a function */
+    void *kernel, *context; /* The driver reads these only if `function` is NULL. */
 };
 
-/* X(our name, the driver's symbol, parameters) */
+/* The driver's functions, each as X(field of `cu`, the driver's symbol, parameters). */
 /* clang-format off */
 #define CUDA_FUNCTIONS(X) \
     X(start, cuInit, (unsigned flags)) \
@@ -116,7 +119,7 @@ struct cu_launch {
     X(free_pinned, cuMemFreeHost, (void *pointer)) \
     X(pointer_attributes, cuPointerGetAttributes, (unsigned count, int *attributes, void **values, uint64_t address)) \
     X(copy, cuMemcpyAsync, (uint64_t to, uint64_t from, size_t size, cu_stream stream)) \
-    X(copy_box, cuMemcpy3DAsync_v2, (const struct cu_box_copy *copy, cu_stream stream)) \
+    X(copy_region, cuMemcpy3DAsync_v2, (const struct cu_region_copy *copy, cu_stream stream)) \
     X(set_bytes, cuMemsetD8Async, (uint64_t to, uint8_t value, size_t count, cu_stream stream)) \
     X(set_words, cuMemsetD32Async, (uint64_t to, uint32_t value, size_t count, cu_stream stream)) \
     X(stream_create, cuStreamCreate, (cu_stream *stream, unsigned flags)) \

@@ -1,5 +1,5 @@
-/* Enters and leaves a GPU's CUDA context. The context is Weft's own, because the host may destroy or reset
- * the primary one, with all the memory and code in it. */
+/* Enters and leaves a GPU's CUDA context. The context is Weft's own, because the application may destroy
+ * or reset the primary one, with all the memory and code in it. */
 #include "devices/cuda/gpu.h"
 
 #include "base/thread.h"
@@ -8,22 +8,22 @@
 #include <unistd.h>
 
 enum {
-    EAGER_MICROSECONDS = 50,
-    SPIN_MICROSECONDS = 10000,
-    LONGEST_PAUSE_MICROSECONDS = 1000,
+    YIELD_AFTER_MICROSECONDS = 50,
+    SLEEP_AFTER_MICROSECONDS = 10000,
+    MAX_PAUSE_MICROSECONDS = 1000,
     PAUSE_DIVISOR = 256,
 };
 
 void gpu_pause(uint64_t since)
 {
     uint64_t microseconds = (clock_now() - since) / 1000;
-    if (microseconds > SPIN_MICROSECONDS)
-        usleep(MIN(microseconds / PAUSE_DIVISOR, LONGEST_PAUSE_MICROSECONDS));
-    else if (microseconds > EAGER_MICROSECONDS)
+    if (microseconds > SLEEP_AFTER_MICROSECONDS)
+        usleep(MIN(microseconds / PAUSE_DIVISOR, MAX_PAUSE_MICROSECONDS));
+    else if (microseconds > YIELD_AFTER_MICROSECONDS)
         sched_yield();
 }
 
-/* The driver makes a new context current. */
+/* The driver makes the new context current, so it needs no push. */
 static cu_result create_context(struct gpu *gpu)
 {
     cu_context context = NULL;

@@ -1,8 +1,10 @@
-/* One GPU: the state that the files of this back end share, and the way into its CUDA context. */
+/* One GPU: the state that the files of this back end share, and the functions that enter and leave its
+ * CUDA context. */
 #pragma once
 
 #include "base/mutex.h"
 #include "compiler/targets/nvptx/launch.h"
+#include "devices/common/allocation_cache.h"
 #include "devices/cuda/driver.h"
 #include "devices/cuda/process.h"
 #include "devices/device.h"
@@ -10,15 +12,13 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-enum { POOL_BLOCKS = 256, MAX_FREE_EVENTS = 1024, FILL_KERNELS = 2 };
+enum { MAX_FREE_EVENTS = 1024, FILL_KERNELS = 2 };
 
-/* Freed blocks of one kind of memory, oldest first. */
-struct memory_pool {
-    struct pool_block {
-        uint64_t address, size;
-    } blocks[POOL_BLOCKS];
-    size_t count;
-    uint64_t size;
+/* The freed blocks of one kind of memory. */
+struct gpu_memory_cache {
+    struct allocation_cache blocks;
+    struct gpu *gpu;
+    enum memory_kind kind;
 };
 
 struct event_free_list {
@@ -26,7 +26,7 @@ struct event_free_list {
     size_t count;
 };
 
-/* An event that ended at a known time of the host's clock. */
+/* Relates the GPU's clock to the host's: the GPU reached `origin` at the host time `origin_time`. */
 struct timeline {
     struct mutex lock;
     cu_stream stream;
@@ -34,44 +34,45 @@ struct timeline {
     uint64_t origin_time;
 };
 
-/* The thread that finishes work for which nobody waits. */
+/* The thread that finishes the ops for which no thread waits. See stream/progress.c. */
 struct completion_thread {
     struct mutex lock;
     pthread_cond_t wake;
     bool is_started;
-    atomic_int poll_rate;        /* enum watcher_pace */
-    _Atomic uint64_t flushed_at; /* when someone last asked for prompt news */
+    atomic_int poll_rate;        /* An enum poll_rate. */
+    _Atomic uint64_t flushed_at; /* When a stream was last flushed. */
 };
 
 struct gpu {
     struct device device;
     int handle;
     uint64_t max_grid[3], max_pitch;
-    uint32_t major, minor; /* the compute capability */
+    uint32_t major, minor; /* The compute capability. */
     uint32_t multiprocessor_threads, registers_per_block, copy_engines;
     bool has_kernel_timeout, is_integrated;
-    bool has_managed_memory; /* that the host may touch while kernels run */
+    bool has_managed_memory; /* The host may touch managed memory while kernels run. */
 
-    atomic_bool lacks_stream_write; /* the driver has said so */
+    atomic_bool lacks_stream_write; /* The driver cannot write a fence, so streams use events. */
 
-    struct mutex context_lock; /* held to create the context */
+    struct mutex context_lock; /* Held to create the context, on first use. */
     _Atomic(cu_context) context;
-    _Atomic(struct device_stream *) streams;    /* a list that only grows */
-    _Atomic uint64_t next_sequence;             /* numbers the work of all streams */
-    _Atomic uint64_t managed_size, device_size; /* allocated, pools included */
+    _Atomic(struct device_stream *) streams;    /* A list that only grows. */
+    _Atomic uint64_t next_sequence;             /* Numbers the ops of all streams in order of submission. */
+    _Atomic uint64_t managed_size, device_size; /* Bytes allocated, with those in the caches. */
     struct timeline timeline;
     struct completion_thread completion;
 
-    struct mutex code_lock; /* held to make code that is needed only now and then */
+    struct mutex code_lock; /* Held to load the fill kernels and register-capped functions, on first use. */
     _Atomic(cu_function) fill_kernels[FILL_KERNELS];
 
     struct mutex unload_lock;
-    uint64_t unloads; /* counted under that lock, before each */
+    /* Counts unloaded modules. It is incremented under unload_lock, before each unload. */
+    uint64_t unloads;
 
-    /* Guards what follows. Nothing is called under it. */
-    struct mutex lock;
-    struct memory_pool pools[MEMORY_SHARED + 1];
-    struct event_free_list free_events[2]; /* untimed, timed */
+    struct gpu_memory_cache caches[MEMORY_SHARED + 1];
+
+    struct mutex events_lock;              /* Guards free_events. Nothing is called under it. */
+    struct event_free_list free_events[2]; /* Indexed by whether the events are timed. */
 };
 
 static inline struct gpu *gpu_of(struct device *device)
@@ -79,13 +80,15 @@ static inline struct gpu *gpu_of(struct device *device)
     return CONTAINER_OF(device, struct gpu, device);
 }
 
-/* Called between polls. A wait that began at `since` spins at first, then sleeps for a share of its age. */
+/* Pauses between two polls of a wait that began at `since`. A wait spins at first, then yields, and then
+ * sleeps for a fraction of its age. */
 void gpu_pause(uint64_t since);
 
-/* Makes Weft's context on the GPU current, creating it if need be, until gpu_leave restores the host's.
- * Calls nest. Functions of this back end that
- * return a cu_result expect to be inside. */
+/* Makes Weft's context on the GPU current, creating it if need be, until gpu_leave restores the
+ * application's. Calls nest. gpu_leave is called only if gpu_enter succeeded. Every function of this back
+ * end that returns a cu_result expects to be called between the two. */
 cu_result gpu_enter(struct gpu *gpu);
 void gpu_leave(void);
 
+/* Translates the driver's result for the runtime. */
 enum device_status gpu_status(cu_result result);

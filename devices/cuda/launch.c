@@ -1,5 +1,5 @@
-/* Kernel launches: their variants, and the shapes of their blocks and grids
- * (compiler/targets/nvptx/launch.h). */
+/* Kernel launches on the GPU: picks their variants, proposes candidates, and shapes their blocks and
+ * grids. compiler/targets/nvptx/launch.h says how the generated code expects to be launched. */
 #include "devices/cuda/launch.h"
 
 #include "base/settings.h"
@@ -12,10 +12,14 @@
 #include <string.h>
 
 enum {
-    GROUP_THREADS = 256,       /* fits whatever registers a kernel needs */
-    FULL_BLOCK_THREADS = 128,  /* with fewer, a multiprocessor runs out of blocks before it is full */
-    TUNED_ITEMS = 1 << 13,     /* without a loop, a smaller launch takes less time than timing it */
-    WIDE_ITEMS_PER_THREAD = 2, /* of all that the GPU holds; with fewer, a width would leave it half empty */
+    GROUP_THREADS = 256, /* A block of this size fits whatever registers a kernel needs. */
+    /* With smaller blocks, a multiprocessor reaches its limit on blocks before it is full. */
+    FULL_BLOCK_THREADS = 128,
+    /* A smaller launch of a kernel without a loop takes less time than timing it. */
+    TUNED_ITEMS = 1 << 13,
+    /* A wide variant needs this many work-items for each thread that the GPU holds, or it would leave the
+     * GPU half empty. */
+    WIDE_ITEMS_PER_THREAD = 2,
 };
 
 static uint32_t thread_count(const uint32_t size[3])
@@ -165,21 +169,21 @@ enum device_status cuda_choose_local_size(struct device *device, const struct la
     (void)log;
     struct launch_header *header = launch->block;
     bool must_divide = launch->kernel->observes_groups;
-    uint32_t room = spread_threads(gpu_of(device), range_item_count(header), GROUP_THREADS);
+    uint32_t threads_left = spread_threads(gpu_of(device), range_item_count(header), GROUP_THREADS);
     for (unsigned d = 0; d < 3; d++) {
         uint64_t size = MAX(header->global_size[d], 1);
-        uint32_t limit = MIN(room, device->capabilities.max_local_size[d]);
-        if (d == 0 && header->global_size[1] * header->global_size[2] >= room / GPU_WARP_SIZE)
+        uint32_t limit = MIN(threads_left, device->capabilities.max_local_size[d]);
+        if (d == 0 && header->global_size[1] * header->global_size[2] >= threads_left / GPU_WARP_SIZE)
             limit = MIN(limit, GPU_WARP_SIZE);
         uint32_t divisor = range_divisor(size, limit, d ? 1 : GPU_WARP_SIZE);
         header->enqueued_local_size[d] = must_divide || divisor * 2 > limit ? divisor : MIN(size, limit);
-        room /= header->enqueued_local_size[d];
+        threads_left /= header->enqueued_local_size[d];
     }
     return DEVICE_OK;
 }
 
-/* The block for a kernel that cannot observe it. The program's own shape may suit its accesses, so it is kept
- * unless it is a line, or too small to fill a multiprocessor. */
+/* Chooses the block for a kernel that cannot observe its groups. The program's own shape may suit its
+ * accesses, so it is kept unless it is one-dimensional or too small to fill a multiprocessor. */
 static void shape_block(const struct gpu *gpu, const struct launch_header *header,
                         const struct variant *variant, uint32_t block[3])
 {
@@ -198,6 +202,7 @@ static void shape_block(const struct gpu *gpu, const struct launch_header *heade
                           header->global_size[2]};
     threads = spread_threads(gpu, extent[0] * extent[1] * extent[2], code->best_threads);
     block[0] = block[1] = block[2] = 1;
+    /* The block grows to a warp in x, then in y and z, and then further in x. */
     static const unsigned growth[] = {0, 1, 2, 0};
     for (size_t i = 0; i < COUNT_OF(growth); i++) {
         unsigned d = growth[i];
@@ -209,82 +214,88 @@ static void shape_block(const struct gpu *gpu, const struct launch_header *heade
 
 /* ---- Issuing ---- */
 
-/* Where a launch's grids go: to a stream or, if there is a description, only there. */
-struct outlet {
+/* Where a launch's grids go. If `description` is not NULL, the grid is written there instead of being
+ * launched on `stream`. */
+struct launch_sink {
     cu_stream stream;
     struct cu_launch *description;
 };
 
-static cu_result launch_grid(struct gpu *gpu, struct outlet outlet, struct launch_op *launch,
+static cu_result launch_grid(struct gpu *gpu, struct launch_sink sink, struct launch_op *launch,
                              const struct variant *variant, const uint64_t grid[3], const uint32_t block[3])
 {
     cu_function function = NULL;
     void **parameters = (void **)&launch->block;
     unsigned shared = gpu_displaced_local_size(&variant->facts) + launch->dynamic_local_size;
     CU_TRY(code_function(gpu, variant, thread_count(block), shared, &function));
-    if (outlet.description) {
-        bool is_first = !outlet.description->function;
-        *outlet.description = (struct cu_launch){function,
-                                                 {grid[0], grid[1], grid[2]},
-                                                 {block[0], block[1], block[2]},
-                                                 shared,
-                                                 .parameters = parameters};
+    if (sink.description) {
+        bool is_first = !sink.description->function;
+        *sink.description = (struct cu_launch){function,
+                                               {grid[0], grid[1], grid[2]},
+                                               {block[0], block[1], block[2]},
+                                               shared,
+                                               .parameters = parameters};
         return is_first ? CU_SUCCESS : CU_INVALID_VALUE;
     }
-    /* The driver makes room for the threads' stacks now. */
+    /* The driver allocates the threads' stacks at launch, so a launch that runs out of memory is retried
+     * with the caches emptied. */
     for (bool is_retry = false;; is_retry = true) {
         cu_result result = cu.launch(function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
-                                     shared, outlet.stream, parameters, NULL);
+                                     shared, sink.stream, parameters, NULL);
         if (result != CU_OUT_OF_MEMORY || is_retry)
             return result;
-        cuda_empty_pools(gpu);
+        cuda_empty_caches(gpu);
     }
 }
 
-static cu_result issue_groups(struct gpu *gpu, struct outlet outlet, struct launch_op *launch,
+/* Launches a kernel that observes its groups: each group is a block, and each sub-range is a grid. */
+static cu_result issue_groups(struct gpu *gpu, struct launch_sink sink, struct launch_op *launch,
                               const struct variant *variant)
 {
     struct launch_header *header = launch->block;
-    for (uint64_t piece = 0, count = range_cut(header, gpu->max_grid); piece < count; piece++) {
-        range_select_sub_range(header, gpu->max_grid, piece);
-        CU_TRY(launch_grid(gpu, outlet, launch, variant, header->sub_range_group_count, header->local_size));
+    for (uint64_t sub_range = 0, count = range_cut(header, gpu->max_grid); sub_range < count; sub_range++) {
+        range_select_sub_range(header, gpu->max_grid, sub_range);
+        CU_TRY(launch_grid(gpu, sink, launch, variant, header->sub_range_group_count, header->local_size));
     }
     return CU_SUCCESS;
 }
 
-static cu_result issue_items(struct gpu *gpu, struct outlet outlet, struct launch_op *launch,
+/* Launches a kernel that cannot observe its groups. Its range is cut by work-items, into as many grids as
+ * the GPU's limits demand. */
+static cu_result issue_items(struct gpu *gpu, struct launch_sink sink, struct launch_op *launch,
                              const struct variant *variant)
 {
     struct launch_header items = *launch->block;
     uint32_t block[3];
-    uint64_t span[3], most_items[3], grid[3];
+    uint64_t span[3], max_items[3], grid[3];
     shape_block(gpu, launch->block, variant, block);
     for (unsigned d = 0; d < 3; d++) {
         items.enqueued_local_size[d] = 1;
         span[d] = (uint64_t)block[d] * (d ? 1 : variant->facts.width);
-        most_items[d] = gpu->max_grid[d] * span[d];
+        max_items[d] = gpu->max_grid[d] * span[d];
     }
-    for (uint64_t piece = 0, count = range_cut(&items, most_items); piece < count; piece++) {
-        range_select_sub_range(&items, most_items, piece);
+    for (uint64_t sub_range = 0, count = range_cut(&items, max_items); sub_range < count; sub_range++) {
+        range_select_sub_range(&items, max_items, sub_range);
         for (unsigned d = 0; d < 3; d++) {
             launch->block->sub_range_first_group[d] = items.sub_range_first_group[d];
             grid[d] = divide_up(items.sub_range_group_count[d], span[d]);
         }
-        CU_TRY(launch_grid(gpu, outlet, launch, variant, grid, block));
+        CU_TRY(launch_grid(gpu, sink, launch, variant, grid, block));
     }
     return CU_SUCCESS;
 }
 
-static cu_result issue(struct gpu *gpu, struct outlet outlet, struct launch_op *launch,
+static cu_result issue(struct gpu *gpu, struct launch_sink sink, struct launch_op *launch,
                        const struct variant *variant)
 {
-    return (launch->kernel->observes_groups ? issue_groups : issue_items)(gpu, outlet, launch, variant);
+    return (launch->kernel->observes_groups ? issue_groups : issue_items)(gpu, sink, launch, variant);
 }
 
 cu_result launch_issue(struct gpu *gpu, cu_stream stream, struct launch_op *launch,
                        const struct variant *variant)
 {
-    return variant ? issue(gpu, (struct outlet){stream, NULL}, launch, variant) : CU_LAUNCH_OUT_OF_RESOURCES;
+    return variant ? issue(gpu, (struct launch_sink){stream, NULL}, launch, variant)
+                   : CU_LAUNCH_OUT_OF_RESOURCES;
 }
 
 bool launch_describe(struct gpu *gpu, struct launch_op *launch, const struct variant *variant,
@@ -292,6 +303,6 @@ bool launch_describe(struct gpu *gpu, struct launch_op *launch, const struct var
 {
     const struct code *code = variant ? variant->code : NULL;
     description->function = NULL;
-    return code && !code->stack_size && !issue(gpu, (struct outlet){NULL, description}, launch, variant) &&
-           description->function;
+    return code && !code->stack_size &&
+           !issue(gpu, (struct launch_sink){NULL, description}, launch, variant) && description->function;
 }

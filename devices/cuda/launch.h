@@ -4,6 +4,7 @@
 #include "devices/cuda/gpu.h"
 #include "devices/variants/variants.h"
 
+/* These implement the functions of the same names in struct device_functions. */
 enum device_status cuda_create_program(struct device *device, struct module *module,
                                        struct device_program **program);
 enum device_status cuda_kernel_limits(struct device *device, struct device_program *program,
@@ -20,6 +21,7 @@ struct variant_run launch_begin(struct gpu *gpu, struct launch_op *launch);
 cu_result launch_issue(struct gpu *gpu, cu_stream stream, struct launch_op *launch,
                        const struct variant *variant);
 
-/* Fails unless the launch is one grid whose threads need no stack. The description points into the launch. */
+/* Describes the launch as a graph node, which points into `launch`. Fails unless the launch is one grid
+ * whose threads need no stack. */
 bool launch_describe(struct gpu *gpu, struct launch_op *launch, const struct variant *variant,
                      struct cu_launch *description);

@@ -13,6 +13,7 @@
  * because the link discards those of atexit (see compiler/pipeline/compile_thread.c). */
 #include "devices/cuda/process.h"
 
+#include "base/assert.h"
 #include "base/os.h"
 #include "devices/cuda/driver.h"
 
@@ -22,9 +23,11 @@
 #include <unistd.h>
 
 /* A call may be waiting for a kernel that never ends, so an exit waits for a limited time. */
-enum { DRIVER_PATIENCE_MILLISECONDS = 2000, ASSEMBLER_PATIENCE_MILLISECONDS = 120000 };
+enum { DRIVER_TIMEOUT_MILLISECONDS = 2000, ASSEMBLER_TIMEOUT_MILLISECONDS = 120000 };
 
-/* A thread counts itself in before it reads `is_closed`, and the exiting thread does the reverse. */
+/* Counts the threads inside a library, and keeps new ones out once it is closed. A thread increments
+ * `users` and then reads `is_closed`, and the exiting thread does the reverse, so one always sees the
+ * other. */
 struct gate {
     atomic_int users;
     atomic_bool is_closed;
@@ -36,8 +39,8 @@ static bool is_forked;
 
 struct thread_state {
     int driver_depth, assembler_depth;
-    int host_capture_mode; /* saved while the thread is in the driver */
-    bool is_watched, is_exiting;
+    int host_capture_mode; /* The application's capture mode, saved while the thread is in the driver. */
+    bool has_destructor, is_exiting;
 };
 
 static _Thread_local struct thread_state this_thread;
@@ -57,7 +60,7 @@ static void stop_tuning(int status, void *unused)
 {
     (void)status, (void)unused;
     if (!atomic_exchange(&has_stopped_tuning, true))
-        wait_for_others(&assembler, this_thread.assembler_depth, ASSEMBLER_PATIENCE_MILLISECONDS);
+        wait_for_others(&assembler, this_thread.assembler_depth, ASSEMBLER_TIMEOUT_MILLISECONDS);
 }
 
 static void close_assembler(int status, void *unused)
@@ -65,14 +68,14 @@ static void close_assembler(int status, void *unused)
     (void)status, (void)unused;
     this_thread.is_exiting = true;
     if (!atomic_exchange(&assembler.is_closed, true))
-        wait_for_others(&assembler, this_thread.assembler_depth, ASSEMBLER_PATIENCE_MILLISECONDS);
+        wait_for_others(&assembler, this_thread.assembler_depth, ASSEMBLER_TIMEOUT_MILLISECONDS);
 }
 
 static void close_driver(int status, void *unused)
 {
     close_assembler(status, unused);
     if (!atomic_exchange(&driver.is_closed, true))
-        wait_for_others(&driver, this_thread.driver_depth > 0, DRIVER_PATIENCE_MILLISECONDS);
+        wait_for_others(&driver, this_thread.driver_depth ? 1 : 0, DRIVER_TIMEOUT_MILLISECONDS);
 }
 
 /* The main thread gets here only by exiting. Any other may merely be ending, so it registers a handler, which
@@ -85,12 +88,13 @@ static void on_thread_end(void *unused)
         on_exit(stop_tuning, NULL);
 }
 
-/* Each mention of a thread-local variable can cost a call, so frequent callers keep this pointer. */
-static __attribute__((noinline)) struct thread_state *watch_thread(void)
+/* Returns the calling thread's state, and registers its destructor on first use. It is not inlined,
+ * because each mention of a thread-local variable can cost a call. */
+static __attribute__((noinline)) struct thread_state *current_thread_state(void)
 {
     struct thread_state *self = &this_thread;
-    if (!self->is_watched) {
-        self->is_watched = true;
+    if (!self->has_destructor) {
+        self->has_destructor = true;
         __cxa_thread_atexit_impl(on_thread_end, NULL, &driver);
     }
     return self;
@@ -104,7 +108,7 @@ static void after_fork(void)
 void process_guard(void)
 {
     pthread_atfork(NULL, NULL, after_fork);
-    watch_thread();
+    current_thread_state();
     process_renew_guard();
 }
 
@@ -132,7 +136,7 @@ bool process_is_closing(void)
  * capture, unless the calling thread is in the relaxed mode. */
 bool process_enter_driver(void)
 {
-    struct thread_state *self = watch_thread();
+    struct thread_state *self = current_thread_state();
     if (!self->driver_depth) {
         driver.users++;
         if (is_forked || (driver.is_closed && !self->is_exiting)) {
@@ -148,7 +152,8 @@ bool process_enter_driver(void)
 
 void process_leave_driver(void)
 {
-    struct thread_state *self = watch_thread();
+    struct thread_state *self = current_thread_state();
+    WEFT_ASSERT(self->driver_depth > 0);
     if (--self->driver_depth)
         return;
     cu.exchange_capture_mode(&self->host_capture_mode);
@@ -169,6 +174,7 @@ bool process_enter_assembler(bool is_optional)
 void process_leave_assembler(void)
 {
     on_exit(close_assembler, NULL);
+    WEFT_ASSERT(this_thread.assembler_depth == 1);
     this_thread.assembler_depth--;
     assembler.users--;
 }

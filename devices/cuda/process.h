@@ -1,4 +1,5 @@
-/* Shares CUDA with the host process: keeps threads out of it in a forked child and during an exit. */
+/* Shares CUDA with the application's process: keeps threads out of the driver in a forked child and during
+ * an exit. */
 #pragma once
 
 #include "base/common.h"
@@ -9,15 +10,16 @@ void process_guard(void);
 /* Registers the exit handler again, so that it runs before any that the driver has registered since. */
 void process_renew_guard(void);
 
-/* CUDA does not survive a fork. */
+/* Whether this is a forked child, in which CUDA cannot be used. */
 bool process_is_forked(void);
 
-/* Whether the driver is about to shut down, and whether another thread is the one that exits. */
+/* process_is_exiting says that the driver is about to shut down. process_is_closing says so too, but only
+ * to threads other than the exiting one, which may no longer use the driver. */
 bool process_is_exiting(void);
 bool process_is_closing(void);
 
-/* These enclose every use of the driver, and may nest. The thread must stay out if the first returns false.
- * In between, its calls do not disturb a graph that the host is capturing. */
+/* These two enclose every use of the driver, and may nest. The thread must not use the driver if the first
+ * returns false. Between them, its calls do not disturb a graph that the application is capturing. */
 bool process_enter_driver(void);
 void process_leave_driver(void);
 

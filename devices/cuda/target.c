@@ -11,9 +11,9 @@ static const struct capability own_extensions[] = {
     {NULL, 0},
 };
 
-/* Newest first. PTX runs on the chip that it names and on all later ones. Those after sm_90 get no
- * dialect of their own: in it, ptxas 12.8 and 13.0 fuse mul.rn.f32x2 and add.rn.f32x2, which changes results.
- */
+/* The dialects of PTX, newest first. PTX runs on the chip that it names and on all later ones. Chips after
+ * sm_90 get no dialect of their own, because in theirs ptxas 12.8 and 13.0 fuse mul.rn.f32x2 and
+ * add.rn.f32x2, which changes results. */
 static const struct {
     unsigned capability;
     const char *processor;
@@ -33,7 +33,7 @@ bool cuda_target(unsigned capability, struct compiler_target *target)
             .extensions = lists.extensions,
             .features = lists.features,
             .processor = dialects[i].processor,
-            .processor_features = "+ptx82", /* what CUDA 12.2, the oldest supported, reads */
+            .processor_features = "+ptx82", /* The version of CUDA 12.2, the oldest supported. */
             .sub_group_size = GPU_WARP_SIZE,
             .max_group_size = GPU_MAX_BLOCK_THREADS,
             .has_fma = true,

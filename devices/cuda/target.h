@@ -10,5 +10,5 @@ enum {
                     FEATURE_USM | FEATURE_PCI_BUS_INFO,
 };
 
-/* `capability` is 90 for 9.0. Returns false if the GPU is too old. */
+/* Fills in the target for a compute capability, which is 90 for 9.0. Returns false if the GPU is too old. */
 bool cuda_target(unsigned capability, struct compiler_target *target);

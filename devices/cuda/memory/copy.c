@@ -1,14 +1,15 @@
-/* Copies of boxes by the GPU's copy engines. */
+/* Copies regions of memory with the GPU's copy engines. */
 #include "devices/cuda/memory/copy.h"
 
 #include "devices/common/region.h"
 
-static bool is_pageable(const struct memory_region *box)
+static bool is_pageable(const struct memory_region *region)
 {
     int attribute = CU_POINTER_MEMORY_TYPE;
     unsigned type = 0;
     void *value = &type;
-    return box->memory.host && (cu.pointer_attributes(1, &attribute, &value, region_address(box)) || !type);
+    return region->memory.host &&
+           (cu.pointer_attributes(1, &attribute, &value, region_address(region)) || !type);
 }
 
 bool copy_reaches_pageable(const struct device_op *op)
@@ -18,20 +19,20 @@ bool copy_reaches_pageable(const struct device_op *op)
     return op->kind == OP_FILL && is_pageable(&op->fill.to);
 }
 
-/* The driver counts a slice in whole rows. */
-static bool has_plain_slices(const struct memory_region *box, const uint64_t size[3])
+/* Whether the driver can step from slice to slice. It measures a slice pitch in whole rows. */
+static bool has_plain_slices(const struct memory_region *region, const uint64_t size[3])
 {
-    return box->slice_pitch % box->row_pitch == 0 && box->slice_pitch / box->row_pitch >= size[1];
+    return region->slice_pitch % region->row_pitch == 0 && region->slice_pitch / region->row_pitch >= size[1];
 }
 
-static struct cu_box describe(const struct memory_region *box, const uint64_t size[3], uint64_t slice,
-                              uint64_t slices)
+static struct cu_region describe(const struct memory_region *region, const uint64_t size[3], uint64_t slice,
+                                 uint64_t slices)
 {
-    return (struct cu_box){
+    return (struct cu_region){
         .memory_type = CU_MEMORY_UNIFIED,
-        .address = region_address(box) + slice * box->slice_pitch,
-        .pitch = box->row_pitch,
-        .height = slices > 1 ? box->slice_pitch / box->row_pitch : size[1],
+        .address = region_address(region) + slice * region->slice_pitch,
+        .pitch = region->row_pitch,
+        .height = slices > 1 ? region->slice_pitch / region->row_pitch : size[1],
     };
 }
 
@@ -58,9 +59,9 @@ cu_result copy_issue(const struct gpu *gpu, cu_stream stream, const struct copy_
 
     uint64_t slices = has_plain_slices(from, size) && has_plain_slices(to, size) ? size[2] : 1;
     for (uint64_t z = 0; z < size[2]; z += slices) {
-        struct cu_box_copy box = {
+        struct cu_region_copy region = {
             describe(from, size, z, slices), describe(to, size, z, slices), {size[0], size[1], slices}};
-        CU_TRY(cu.copy_box(&box, stream));
+        CU_TRY(cu.copy_region(&region, stream));
     }
     return CU_SUCCESS;
 }

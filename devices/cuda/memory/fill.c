@@ -1,20 +1,23 @@
-/* Fills a box with a pattern: by the driver where it can, otherwise by a small kernel. */
+/* Fills a region with a pattern: by the driver's memset where that can do it, and otherwise by a small
+ * kernel. */
 #include "devices/common/region.h"
 #include "devices/cuda/code.h"
 #include "devices/cuda/memory/copy.h"
 
 #include <string.h>
 
-enum { THREADS = 256, MOST_BLOCKS = 1 << 20, WIDE_UNIT = 16 };
+enum { THREADS = 256, MAX_BLOCKS = 1 << 20, WIDE_STORE = 16 };
 
+/* The argument of the fill kernel, whose text has the offsets of these fields. */
 struct fill_parameter {
-    uint8_t pattern[128]; /* repeated to its end */
+    uint8_t pattern[128]; /* The pattern, repeated to fill the array. */
     uint64_t address, row_pitch, slice_pitch;
     uint64_t size[3]; /* bytes, rows, slices */
 };
 
-/* Each thread stores one unit in each row that it visits, and strides over all three dimensions. The blanks
- * are the unit's size, then its type and registers for the load and for the store. */
+/* The fill kernel, as a printf format. A thread stores 1 or 16 bytes at a time, and strides over all three
+ * dimensions. The format's arguments are that size, and then the type and registers for the load and for
+ * the store. */
 static const char kernel_text[] =
     ".version 7.0\n.target sm_70\n.address_size 64\n"
     ".visible .entry " KERNEL_ENTRY_NAME "(.param .align 16 .b8 fill[176])\n"
@@ -51,7 +54,7 @@ static cu_result load_kernel(struct gpu *gpu, bool is_wide)
     const char *type = is_wide ? "v4.b32" : "u8", *registers = is_wide ? "{a, b, c, d}" : "a";
     struct bytes ptx = {0}, log = {0};
     struct loaded_function loaded = {0};
-    bytes_print(&ptx, kernel_text, is_wide ? WIDE_UNIT : 1, type, registers, type, registers);
+    bytes_print(&ptx, kernel_text, is_wide ? WIDE_STORE : 1, type, registers, type, registers);
     cu_result result = ptx.failed ? CU_NO_HOST_MEMORY : code_load_ptx(gpu, &ptx, 0, &loaded, &log);
     gpu->fill_kernels[is_wide] = loaded.function;
     bytes_free(&ptx);
@@ -64,43 +67,44 @@ static cu_result fill_by_kernel(struct gpu *gpu, cu_stream stream, struct fill_p
     uint64_t rows = fill->size[1] * fill->size[2];
     uint64_t pitches =
         (fill->size[1] > 1 ? fill->row_pitch : 0) | (fill->size[2] > 1 ? fill->slice_pitch : 0);
-    bool is_wide = (fill->address | fill->size[0] | pitches) % WIDE_UNIT == 0;
+    bool is_wide = (fill->address | fill->size[0] | pitches) % WIDE_STORE == 0;
     if (!gpu->fill_kernels[is_wide]) {
         mutex_lock(&gpu->code_lock);
         cu_result result = gpu->fill_kernels[is_wide] ? CU_SUCCESS : load_kernel(gpu, is_wide);
         mutex_unlock(&gpu->code_lock);
         CU_TRY(result);
     }
-    /* A thread keeps its unit for a whole row, so its stride is a multiple of the pattern. */
-    uint64_t across =
-        MIN(divide_up(fill->size[0], (uint64_t)THREADS * (is_wide ? WIDE_UNIT : 1) * 4), MOST_BLOCKS);
+    /* A thread stores the same bytes all along a row, so its stride must be a multiple of the pattern's
+     * size. Any multiple of THREADS is. */
+    uint64_t blocks_per_row =
+        MIN(divide_up(fill->size[0], (uint64_t)THREADS * (is_wide ? WIDE_STORE : 1) * 4), MAX_BLOCKS);
     void *parameters[] = {fill};
-    return cu.launch(gpu->fill_kernels[is_wide], across, MIN(rows, gpu->max_grid[1]), 1, THREADS, 1, 1, 0,
-                     stream, parameters, NULL);
+    return cu.launch(gpu->fill_kernels[is_wide], blocks_per_row, MIN(rows, gpu->max_grid[1]), 1, THREADS, 1,
+                     1, 0, stream, parameters, NULL);
 }
 
 cu_result fill_issue(struct gpu *gpu, cu_stream stream, const struct fill_op *fill)
 {
-    struct copy_op box =
+    struct copy_op region =
         region_join(&(struct copy_op){fill->to, fill->to, {fill->size[0], fill->size[1], fill->size[2]}});
     struct fill_parameter parameter = {{0},
-                                       region_address(&box.to),
-                                       box.to.row_pitch,
-                                       box.to.slice_pitch,
-                                       {box.size[0], box.size[1], box.size[2]}};
+                                       region_address(&region.to),
+                                       region.to.row_pitch,
+                                       region.to.slice_pitch,
+                                       {region.size[0], region.size[1], region.size[2]}};
     const uint8_t *pattern = parameter.pattern;
     for (size_t at = 0; at < sizeof parameter.pattern; at += fill->pattern_size)
         memcpy(parameter.pattern + at, fill->pattern, fill->pattern_size);
-    if (!region_bytes(box.size))
+    if (!region_bytes(region.size))
         return CU_SUCCESS;
 
-    bool is_line = box.size[1] * box.size[2] == 1;
+    bool is_line = region.size[1] * region.size[2] == 1;
     uint32_t word = 0;
     memcpy(&word, pattern, sizeof word);
-    if (is_line && (region_address(&box.to) | box.size[0]) % sizeof word == 0 &&
+    if (is_line && (region_address(&region.to) | region.size[0]) % sizeof word == 0 &&
         !memcmp(pattern, pattern + sizeof word, sizeof parameter.pattern - sizeof word))
-        return cu.set_words(region_address(&box.to), word, box.size[0] / sizeof word, stream);
+        return cu.set_words(region_address(&region.to), word, region.size[0] / sizeof word, stream);
     if (is_line && !memcmp(pattern, pattern + 1, sizeof parameter.pattern - 1))
-        return cu.set_bytes(region_address(&box.to), pattern[0], box.size[0], stream);
+        return cu.set_bytes(region_address(&region.to), pattern[0], region.size[0], stream);
     return fill_by_kernel(gpu, stream, &parameter);
 }

@@ -1,14 +1,19 @@
-/* Device, pinned and managed memory. */
+/* Allocates device, pinned and managed memory. */
 #pragma once
 
 #include "devices/cuda/gpu.h"
 
+/* Called once, when the GPU's capabilities are known. */
+void cuda_memory_init(struct gpu *gpu);
+
+/* These implement `allocate` and `free` of struct device_functions. */
 enum device_status cuda_allocate(struct device *device, enum memory_kind kind, uint64_t size,
                                  struct device_memory *memory);
 void cuda_free(struct device *device, enum memory_kind kind, uint64_t size, struct device_memory memory);
 
-/* Gives all pooled memory back to the driver. */
-void cuda_empty_pools(struct gpu *gpu);
+/* Gives all cached blocks back to the driver. */
+void cuda_empty_caches(struct gpu *gpu);
 
-/* The largest block that can be had on a GPU with `installed` bytes, of which Weft may use `allowed`. */
+/* Returns the size of the largest block that a GPU with `installed` bytes can give, if Weft may use
+ * `allowed` of them. */
 uint64_t cuda_largest_allocation(uint64_t installed, uint64_t allowed);

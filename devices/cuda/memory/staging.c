@@ -1,135 +1,106 @@
-/* Moves ordinary host memory through a ring of pinned slots, a chunk at a time: the host fills or empties one
- * slot while the copy engine works on the others. */
+/* Runs the copies and fills that touch pageable host memory. A copy to or from the GPU passes through pinned
+ * memory (devices/common/staged_copy.h), and the host does the others itself. */
 #include "devices/cuda/memory/staging.h"
 
 #include "base/thread.h"
 #include "devices/common/host_copy.h"
 #include "devices/common/region.h"
+#include "devices/common/staged_copy.h"
 #include "devices/cuda/memory/copy.h"
 #include "devices/cuda/memory/memory.h"
 #include "devices/cuda/stream/events.h"
 
 #include <string.h>
 
-enum {
-    INLINE_UPLOAD = 64 << 10, /* the driver takes this much along with the command, and does not wait */
-    SMALL_CHUNK = 512 << 10,
-    LARGE_CHUNK = 8 << 20,
-    SLOTS = 4,
-    MOST_WATCHED = 32, /* bytes */
-    UNLIKELY_BYTE = 0xA5,
-    WATCH_NANOSECONDS = 15000,
-};
+/* The driver takes an upload of this size along with the command, and does not wait. */
+enum { MAX_INLINE_UPLOAD = 64 << 10 };
 
-struct slot {
-    uint64_t address;
-    bool is_busy;
-    cu_event event; /* the end of the engine's copy; the last has none, as the stream ends with it */
-    struct copy_op by_host;
-};
+/* The bytes of a tiny download arrive well before the driver reports its end. Its slot is therefore filled
+ * with a sentinel and polled: once every byte has changed, all have arrived. If the data holds the sentinel,
+ * the poll times out and the driver is asked. */
+enum { MAX_POLLED_BYTES = 32, SENTINEL = 0xA5, POLL_NANOSECONDS = 15000 };
 
-struct transfer {
+struct cuda_engine {
+    struct copy_engine engine;
     struct gpu *gpu;
     cu_stream stream;
-    bool is_upload, is_large;
-    struct region_grid chunks;
-    struct slot slots[SLOTS];
+    cu_result result; /* The first failure. */
+
+    /* Where a tiny download arrives, which is the first slot. The size is 0 for any other copy. */
+    void *polled;
+    uint64_t polled_size;
+
+    /* The end of each slot's copy. The last chunk has none, since the stream ends with it. */
+    cu_event events[STAGING_SLOTS];
 };
 
 bool staging_is_needed(const struct device_op *op)
 {
     if (op->kind == OP_COPY && !op->copy.to.memory.host) {
         struct copy_op joined = region_join(&op->copy);
-        if (joined.size[1] * joined.size[2] == 1 && joined.size[0] <= INLINE_UPLOAD)
+        if (joined.size[1] * joined.size[2] == 1 && joined.size[0] <= MAX_INLINE_UPLOAD)
             return false;
     }
     return copy_reaches_pageable(op);
 }
 
-/* The bytes of a tiny download arrive well before the news of its end. Once each has changed, all are there.
- */
-static uint64_t watched_size(const struct transfer *transfer)
-{
-    uint64_t bytes = region_bytes(transfer->chunks.whole.size);
-    return !transfer->is_upload && bytes <= MOST_WATCHED ? bytes : 0;
-}
-
-static bool see_arrival(const _Atomic uint8_t *bytes, uint64_t size)
+static bool poll_for_arrival(const _Atomic uint8_t *bytes, uint64_t size)
 {
     uint64_t arrived = 0;
-    for (uint64_t since = clock_now(); arrived < size && clock_now() - since < WATCH_NANOSECONDS;)
-        while (arrived < size && bytes[arrived] != UNLIKELY_BYTE)
+    for (uint64_t since = clock_now(); arrived < size && clock_now() - since < POLL_NANOSECONDS;)
+        while (arrived < size && bytes[arrived] != SENTINEL)
             arrived++;
     return arrived == size;
 }
 
-static cu_result start_chunk(const struct transfer *transfer, uint64_t index, struct slot *slot)
+static bool note_result(struct cuda_engine *cuda, cu_result result)
 {
-    struct copy_op in = region_cell(&transfer->chunks, index), out = in;
-    in.to = out.from = (struct memory_region){device_memory_at(host_pointer_at(slot->address)), 0, in.size[0],
-                                              in.size[0] * in.size[1]};
-    slot->by_host = transfer->is_upload ? in : out;
-    if (transfer->is_upload)
-        host_copy(&slot->by_host, false); /* The engine reads it soon, and from the cache if it is there. */
-    memset((void *)slot->address, UNLIKELY_BYTE, watched_size(transfer));
-    slot->is_busy = true;
-    slot->event = NULL;
-    CU_TRY(copy_issue(transfer->gpu, transfer->stream, transfer->is_upload ? &out : &in));
-    return index + 1 < transfer->chunks.count
-               ? events_record(transfer->gpu, transfer->stream, false, &slot->event)
-               : CU_SUCCESS;
+    if (!cuda->result)
+        cuda->result = result;
+    return result == CU_SUCCESS;
 }
 
-static cu_result end_chunk(const struct transfer *transfer, struct slot *slot)
+static bool start_slot(struct copy_engine *engine, unsigned slot, const struct copy_op *copy, bool is_last)
 {
-    if (!slot->is_busy)
-        return CU_SUCCESS;
-    slot->is_busy = false;
-    uint64_t watched = watched_size(transfer);
-    if (!watched || !see_arrival((const _Atomic uint8_t *)slot->address, watched))
-        CU_TRY(events_await(transfer->gpu, transfer->stream, slot->event));
-    if (!transfer->is_upload)
-        host_copy(&slot->by_host, transfer->is_large);
-    return CU_SUCCESS;
+    struct cuda_engine *cuda = CONTAINER_OF(engine, struct cuda_engine, engine);
+    memset(cuda->polled, SENTINEL, cuda->polled_size);
+    cuda->events[slot] = NULL;
+    cu_result result = copy_issue(cuda->gpu, cuda->stream, copy);
+    if (!result && !is_last)
+        result = events_record(cuda->gpu, cuda->stream, false, &cuda->events[slot]);
+    return note_result(cuda, result);
 }
 
-/* Even after a failure it waits for the engine to let go of the slots. */
-static cu_result move_chunks(struct transfer *transfer)
+static bool wait_for_slot(struct copy_engine *engine, unsigned slot)
 {
-    cu_result result = CU_SUCCESS;
-    for (uint64_t index = 0; index < transfer->chunks.count + SLOTS; index++) {
-        struct slot *slot = &transfer->slots[index % SLOTS];
-        cu_result ending = end_chunk(transfer, slot);
-        result = result ? result : ending;
-        if (!result && index < transfer->chunks.count)
-            result = start_chunk(transfer, index, slot);
-    }
-    return result;
+    struct cuda_engine *cuda = CONTAINER_OF(engine, struct cuda_engine, engine);
+    if (cuda->polled_size && poll_for_arrival(cuda->polled, cuda->polled_size))
+        return true;
+    return note_result(cuda, events_await(cuda->gpu, cuda->stream, cuda->events[slot]));
 }
 
-static cu_result run_transfer(struct gpu *gpu, cu_stream stream, const struct copy_op *copy)
+static cu_result copy_through_pinned(struct gpu *gpu, cu_stream stream, const struct copy_op *copy)
 {
-    uint64_t size = region_bytes(copy->size);
-    struct device_memory memory;
-    uint64_t chunk = size <= INLINE_UPLOAD    ? INLINE_UPLOAD
-                     : size < 2 * LARGE_CHUNK ? SMALL_CHUNK
-                                              : LARGE_CHUNK;
-    if (cuda_allocate(&gpu->device, MEMORY_HOST, SLOTS * chunk, &memory) != DEVICE_OK)
+    uint64_t size = region_bytes(copy->size), buffer_size = staged_copy_buffer_size(copy);
+    struct device_memory buffer;
+    if (cuda_allocate(&gpu->device, MEMORY_HOST, buffer_size, &buffer) != DEVICE_OK)
         return CU_NO_HOST_MEMORY;
-    struct transfer transfer = {gpu, stream, copy->from.memory.host != NULL, chunk == LARGE_CHUNK,
-                                .chunks = region_cut(copy, chunk)};
-    for (size_t i = 0; i < SLOTS; i++)
-        transfer.slots[i].address = memory.address + i * chunk;
-    cu_result result = move_chunks(&transfer);
-    cuda_free(&gpu->device, MEMORY_HOST, SLOTS * chunk, memory);
-    return result;
+    bool is_tiny_download = copy->to.memory.host && size <= MAX_POLLED_BYTES;
+    struct cuda_engine cuda = {.engine = {start_slot, wait_for_slot},
+                               .gpu = gpu,
+                               .stream = stream,
+                               .polled = buffer.host,
+                               .polled_size = is_tiny_download ? size : 0};
+    bool is_ok = staged_copy_run(&cuda.engine, copy, buffer);
+    cuda_free(&gpu->device, MEMORY_HOST, buffer_size, buffer);
+    return is_ok ? CU_SUCCESS : cuda.result;
 }
 
 cu_result staging_run(struct gpu *gpu, cu_stream stream, const struct device_op *op)
 {
     const struct copy_op *copy = &op->copy;
     if (op->kind == OP_COPY && !(copy->from.memory.host && copy->to.memory.host) && region_bytes(copy->size))
-        return run_transfer(gpu, stream, copy);
+        return copy_through_pinned(gpu, stream, copy);
     CU_TRY(events_await(gpu, stream, NULL));
     if (op->kind == OP_COPY)
         host_copy(copy, false);

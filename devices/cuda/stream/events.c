@@ -10,9 +10,9 @@ enum { ORIGIN_NANOSECONDS = 500000000, ORIGIN_SAMPLES = 3 };
 cu_result events_record(struct gpu *gpu, cu_stream stream, bool timed, cu_event *event)
 {
     struct event_free_list *free_list = &gpu->free_events[timed];
-    mutex_lock(&gpu->lock);
+    mutex_lock(&gpu->events_lock);
     cu_event taken = free_list->count ? free_list->events[--free_list->count] : NULL;
-    mutex_unlock(&gpu->lock);
+    mutex_unlock(&gpu->events_lock);
     if (!taken)
         CU_TRY(cu.event_create(&taken, timed ? 0 : CU_EVENT_UNTIMED));
 
@@ -29,11 +29,11 @@ void events_recycle(struct gpu *gpu, bool timed, cu_event event)
     if (!event)
         return;
     struct event_free_list *free_list = &gpu->free_events[timed];
-    mutex_lock(&gpu->lock);
+    mutex_lock(&gpu->events_lock);
     bool has_room = free_list->count < MAX_FREE_EVENTS;
     if (has_room)
         free_list->events[free_list->count++] = event;
-    mutex_unlock(&gpu->lock);
+    mutex_unlock(&gpu->events_lock);
     if (!has_room)
         cu.event_destroy(event);
 }

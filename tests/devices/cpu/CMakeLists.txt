@@ -4,7 +4,8 @@ endforeach()
 weft_test(cpu_cgroup cgroup.c ${PROJECT_SOURCE_DIR}/devices/cpu/cgroup.c)
 target_include_directories(cpu_cgroup PRIVATE ${PROJECT_SOURCE_DIR})
 
-set(pool_sources memory.c threads/team.c threads/thread_pool.c threads/worker_scratch.c threads/worker_slot.c)
+set(pool_sources ../common/allocation_cache.c memory.c
+    threads/team.c threads/thread_pool.c threads/worker_scratch.c threads/worker_slot.c)
 list(TRANSFORM pool_sources PREPEND ${PROJECT_SOURCE_DIR}/devices/cpu/)
 foreach(name team thread_pool)
     weft_test(cpu_${name} ${name}.c ${pool_sources})

@@ -18,7 +18,7 @@ struct position {
 
 struct operation {
     enum { NOTHING, COPY, SET, STORE, WAIT, TRAP } kind;
-    struct cu_box_copy box;
+    struct cu_region_copy box;
     uint32_t value;
     void *owned;
     struct position awaited;
@@ -40,7 +40,7 @@ struct cu_event {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-static char *row_of(const struct cu_box *box, size_t y, size_t z)
+static char *row_of(const struct cu_region *box, size_t y, size_t z)
 {
     return (char *)((box->address & ~DEVICE_BIT) + (z * box->height + y) * box->pitch);
 }
@@ -59,7 +59,7 @@ static void run_until(struct position end);
 
 static void perform(const struct operation *operation)
 {
-    const struct cu_box_copy *box = &operation->box;
+    const struct cu_region_copy *box = &operation->box;
     for (size_t z = 0; operation->kind == COPY && z < box->size[2]; z++)
         for (size_t y = 0; y < box->size[1]; y++)
             copy_row(row_of(&box->to, y, z), row_of(&box->from, y, z), box->size[0]);
@@ -185,7 +185,7 @@ cu_result cuEventElapsedTime(float *milliseconds, cu_event start, cu_event end)
 
 /* ---- Work ---- */
 
-cu_result cuMemcpy3DAsync_v2(const struct cu_box_copy *copy, cu_stream stream)
+cu_result cuMemcpy3DAsync_v2(const struct cu_region_copy *copy, cu_stream stream)
 {
     require(is_known_memory(copy->from.address) && is_known_memory(copy->to.address), "a box is pageable");
     require(MIN(copy->from.pitch, copy->to.pitch) >= copy->size[0], "a pitch is too small");
@@ -198,7 +198,7 @@ cu_result cuMemcpyAsync(uint64_t to, uint64_t from, size_t size, cu_stream strea
     require(is_known_memory(to) && is_known_memory(to + size - 1), "a copy goes to unknown memory");
     void *saved = is_known_memory(from) ? NULL : memcpy(malloc(size), (void *)from, size);
     require(!saved || (size <= 64 << 10 && !stream->capture), "a copy from pageable memory would wait");
-    struct cu_box_copy box = {{.address = saved ? (uint64_t)saved : from}, {.address = to}, {size, 1, 1}};
+    struct cu_region_copy box = {{.address = saved ? (uint64_t)saved : from}, {.address = to}, {size, 1, 1}};
     return enqueue(stream, (struct operation){COPY, box, .owned = saved});
 }
 
