@@ -43,15 +43,15 @@ static bool has_feature(cl_device_id device, enum feature feature)
     cl_bool images;
 
     switch (feature) {
-    case FEATURE_DOUBLES:          return has_extension(device, "cl_khr_fp64");
-    case FEATURE_HALVES:           return has_extension(device, "cl_khr_fp16");
-    case FEATURE_INT64_ATOMICS:    return has_extension(device, "cl_khr_int64_base_atomics");
-    case FEATURE_USM:              return has_extension(device, "cl_intel_unified_shared_memory");
-    case FEATURE_DEVICE_ADDRESSES: return has_extension(device, "cl_ext_buffer_device_address");
-    case FEATURE_SVM:
+    case NEEDS_DOUBLES:          return has_extension(device, "cl_khr_fp64");
+    case NEEDS_HALVES:           return has_extension(device, "cl_khr_fp16");
+    case NEEDS_INT64_ATOMICS:    return has_extension(device, "cl_khr_int64_base_atomics");
+    case NEEDS_USM:              return has_extension(device, "cl_intel_unified_shared_memory");
+    case NEEDS_DEVICE_ADDRESSES: return has_extension(device, "cl_ext_buffer_device_address");
+    case NEEDS_SVM:
         assert_ok(clGetDeviceInfo(device, CL_DEVICE_SVM_CAPABILITIES, sizeof svm, &svm, NULL));
         return svm != 0;
-    case FEATURE_IMAGES:
+    case NEEDS_IMAGES:
         assert_ok(clGetDeviceInfo(device, CL_DEVICE_IMAGE_SUPPORT, sizeof images, &images, NULL));
         return images;
     }

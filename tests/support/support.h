@@ -34,13 +34,13 @@ struct fixture {
 
 /* The optional features that a test can require, as bits. */
 enum feature {
-    FEATURE_DOUBLES = 1 << 0,
-    FEATURE_HALVES = 1 << 1,
-    FEATURE_INT64_ATOMICS = 1 << 2,
-    FEATURE_IMAGES = 1 << 3,
-    FEATURE_SVM = 1 << 4,
-    FEATURE_USM = 1 << 5,
-    FEATURE_DEVICE_ADDRESSES = 1 << 6,
+    NEEDS_DOUBLES = 1 << 0,
+    NEEDS_HALVES = 1 << 1,
+    NEEDS_INT64_ATOMICS = 1 << 2,
+    NEEDS_IMAGES = 1 << 3,
+    NEEDS_SVM = 1 << 4,
+    NEEDS_USM = 1 << 5,
+    NEEDS_DEVICE_ADDRESSES = 1 << 6,
 };
 
 /* Tells whether the device has all of the features. */
