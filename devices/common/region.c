@@ -102,7 +102,7 @@ static void fill_bytes(char *to, const char *pattern, uint64_t size, bool bypass
     memcpy(to, pattern, done);
     pattern += done;
     uint64_t body = (size - done) / MAX_PATTERN * MAX_PATTERN;
-    if (bypass_cache && size >= STREAMING_LEAST)
+    if (bypass_cache && size >= STREAMING_MIN_SIZE)
         streaming_write_lines(to + done, pattern, MAX_PATTERN - 1, body);
     else
         for (uint64_t i = 0; i < body; i += MAX_PATTERN)

@@ -15,7 +15,7 @@ void streaming_write_lines(char *to, const char *from, uint64_t mask, uint64_t s
 
 void streaming_copy(char *to, const char *from, uint64_t size, bool bypass_cache)
 {
-    if (!bypass_cache || size < STREAMING_LEAST) {
+    if (!bypass_cache || size < STREAMING_MIN_SIZE) {
         memmove(to, from, size);
         return;
     }

@@ -2,8 +2,8 @@
  * other choice. */
 #include "devices/cpu/candidates.h"
 
-#include "base/assert.h"
 #include "compiler/targets/cpu/cpu.h"
+#include "devices/common/proposals.h"
 #include "devices/common/range.h"
 #include "devices/cpu/local_size.h"
 
@@ -12,18 +12,11 @@
 /* CACHE_PER_THREAD allows for many threads having several last-level caches between them. */
 enum { MIN_STREAMED_ITEMS = 1 << 18, CACHE_PER_THREAD = 4 << 20 };
 
-struct proposals {
-    struct specialization *items;
-    size_t count;
-};
-
 /* Appends a copy of the first candidate, for the caller to change. That one, three tuning flags, two
  * widths and two shapes exactly fill MAX_CANDIDATES. */
 static struct specialization *add_copy(struct proposals *proposals)
 {
-    WEFT_ASSERT(proposals->count < MAX_CANDIDATES);
-    proposals->items[proposals->count] = proposals->items[0];
-    return &proposals->items[proposals->count++];
+    return proposals_add(proposals, &proposals->items[0]);
 }
 
 static void propose_shapes(struct proposals *proposals, const struct device *device,

@@ -3,6 +3,7 @@
 #include "devices/cpu/cpu_device.h"
 
 #include "base/arch.h"
+#include "base/assert.h"
 #include "base/mutex.h"
 #include "base/thread.h"
 #include "compiler/targets/cpu/cpu.h"

@@ -4,6 +4,7 @@
 
 #include "base/settings.h"
 #include "compiler/targets/nvptx/launch.h"
+#include "devices/common/proposals.h"
 #include "devices/common/range.h"
 #include "devices/cuda/code.h"
 #include "devices/cuda/memory/memory.h"
@@ -29,49 +30,45 @@ static uint32_t thread_count(const uint32_t size[3])
 
 /* ---- Variants ---- */
 
-static size_t propose_wide(const struct gpu *gpu, const struct launch_header *header,
-                           struct specialization *candidates, size_t count)
+/* Proposes variants in which a thread runs several work-items. */
+static void propose_wide(struct proposals *proposals, const struct gpu *gpu,
+                         const struct launch_header *header)
 {
     uint64_t resident = (uint64_t)gpu->device.capabilities.compute_units * gpu->multiprocessor_threads;
     for (uint32_t width = 4; width >= 2; width /= 2)
         if (header->global_size[0] >= (uint64_t)GPU_WARP_SIZE * width &&
-            range_item_count(header) >= resident * WIDE_ITEMS_PER_THREAD) {
-            candidates[count] = candidates[0];
-            candidates[count++].width = width;
-        }
-    return count;
+            range_item_count(header) >= resident * WIDE_ITEMS_PER_THREAD)
+            proposals_add(proposals, &proposals->items[0])->width = width;
 }
 
 /* Proposes another shape of block for a kernel that does not observe its groups. */
-static size_t propose_block(const struct launch_header *header, struct specialization *candidates,
-                            size_t count)
+static void propose_block(struct proposals *proposals, const struct launch_header *header)
 {
     static const struct nvptx_specialization line = {{512, 1, 1}}, wide = {{32, 8, 1}}, tall = {{8, 32, 1}};
     const struct nvptx_specialization *shape = header->global_size[1] < 32           ? &line
                                                : header->enqueued_local_size[0] < 32 ? &wide
                                                                                      : &tall;
-    candidates[count] = candidates[0];
-    memcpy(&candidates[count].target, shape, sizeof *shape);
-    return header->global_size[0] >= shape->block_shape[0] ? count + 1 : count;
+    if (header->global_size[0] >= shape->block_shape[0])
+        memcpy(&proposals_add(proposals, &proposals->items[0])->target, shape, sizeof *shape);
 }
 
 static size_t propose(struct device *device, const struct kernel_description *kernel,
                       const struct variant *base, const struct launch_header *header,
                       struct specialization candidates[MAX_CANDIDATES])
 {
-    size_t count = 1;
-    if (!kernel->observes_groups && base->specialization.aligned_pointers)
-        count = propose_block(header, candidates, propose_wide(gpu_of(device), header, candidates, count));
-    candidates[count] = candidates[0];
-    candidates[count++].hot = true;
-    if (!kernel->observes_groups || base->specialization.local_size[0]) {
-        candidates[count] = candidates[count - 1];
-        candidates[count++].tuning_flags = TUNING_MORE_REGISTERS;
+    struct proposals proposals = {candidates, 1};
+    if (!kernel->observes_groups && base->specialization.aligned_pointers) {
+        propose_wide(&proposals, gpu_of(device), header);
+        propose_block(&proposals, header);
     }
-    /* Freedom to reorder accesses can cost registers. */
-    candidates[count] = base->specialization;
-    candidates[count].exclusive_arguments = 0;
-    return count + 1;
+    struct specialization *hot = proposals_add(&proposals, &candidates[0]);
+    hot->hot = true;
+    if (!kernel->observes_groups || base->specialization.local_size[0])
+        proposals_add(&proposals, hot)->tuning_flags = TUNING_MORE_REGISTERS;
+
+    /* The freedom to reorder accesses can cost registers, so one candidate goes without it. */
+    proposals_add(&proposals, &base->specialization)->exclusive_arguments = 0;
+    return proposals.count;
 }
 
 enum device_status cuda_create_program(struct device *device, struct module *module,

@@ -174,7 +174,7 @@ bool process_enter_assembler(bool is_optional)
 void process_leave_assembler(void)
 {
     on_exit(close_assembler, NULL);
-    WEFT_ASSERT(this_thread.assembler_depth == 1);
+    WEFT_ASSERT(this_thread.assembler_depth > 0);
     this_thread.assembler_depth--;
     assembler.users--;
 }

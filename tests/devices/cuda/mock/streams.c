@@ -18,7 +18,7 @@ struct position {
 
 struct operation {
     enum { NOTHING, COPY, SET, STORE, WAIT, TRAP } kind;
-    struct cu_region_copy box;
+    struct cu_region_copy region;
     uint32_t value;
     void *owned;
     struct position awaited;
@@ -40,9 +40,9 @@ struct cu_event {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-static char *row_of(const struct cu_region *box, size_t y, size_t z)
+static char *row_of(const struct cu_region *region, size_t y, size_t z)
 {
-    return (char *)((box->address & ~DEVICE_BIT) + (z * box->height + y) * box->pitch);
+    return (char *)((region->address & ~DEVICE_BIT) + (z * region->height + y) * region->pitch);
 }
 
 /* Copies a row. The host may be polling the bytes of a short row while they arrive. */
@@ -59,14 +59,14 @@ static void run_until(struct position end);
 
 static void perform(const struct operation *operation)
 {
-    const struct cu_region_copy *box = &operation->box;
-    for (size_t z = 0; operation->kind == COPY && z < box->size[2]; z++)
-        for (size_t y = 0; y < box->size[1]; y++)
-            copy_row(row_of(&box->to, y, z), row_of(&box->from, y, z), box->size[0]);
-    for (size_t x = 0; operation->kind == SET && x < box->size[0]; x++)
-        row_of(&box->to, 0, 0)[x] = (char)(operation->value >> x % 4 * 8);
+    const struct cu_region_copy *region = &operation->region;
+    for (size_t z = 0; operation->kind == COPY && z < region->size[2]; z++)
+        for (size_t y = 0; y < region->size[1]; y++)
+            copy_row(row_of(&region->to, y, z), row_of(&region->from, y, z), region->size[0]);
+    for (size_t x = 0; operation->kind == SET && x < region->size[0]; x++)
+        row_of(&region->to, 0, 0)[x] = (char)(operation->value >> x % 4 * 8);
     if (operation->kind == STORE)
-        *(_Atomic uint32_t *)row_of(&box->to, 0, 0) = operation->value;
+        *(_Atomic uint32_t *)row_of(&region->to, 0, 0) = operation->value;
     if (operation->kind == WAIT)
         run_until(operation->awaited);
     if (operation->kind == TRAP)
@@ -187,9 +187,9 @@ cu_result cuEventElapsedTime(float *milliseconds, cu_event start, cu_event end)
 
 cu_result cuMemcpy3DAsync_v2(const struct cu_region_copy *copy, cu_stream stream)
 {
-    require(is_known_memory(copy->from.address) && is_known_memory(copy->to.address), "a box is pageable");
+    require(is_known_memory(copy->from.address) && is_known_memory(copy->to.address), "a region is pageable");
     require(MIN(copy->from.pitch, copy->to.pitch) >= copy->size[0], "a pitch is too small");
-    return enqueue(stream, (struct operation){COPY, .box = *copy});
+    return enqueue(stream, (struct operation){COPY, .region = *copy});
 }
 
 /* Like the real driver, the mock reads a pageable source before the call returns. */
@@ -198,8 +198,9 @@ cu_result cuMemcpyAsync(uint64_t to, uint64_t from, size_t size, cu_stream strea
     require(is_known_memory(to) && is_known_memory(to + size - 1), "a copy goes to unknown memory");
     void *saved = is_known_memory(from) ? NULL : memcpy(malloc(size), (void *)from, size);
     require(!saved || (size <= 64 << 10 && !stream->capture), "a copy from pageable memory would wait");
-    struct cu_region_copy box = {{.address = saved ? (uint64_t)saved : from}, {.address = to}, {size, 1, 1}};
-    return enqueue(stream, (struct operation){COPY, box, .owned = saved});
+    struct cu_region_copy region = {
+        {.address = saved ? (uint64_t)saved : from}, {.address = to}, {size, 1, 1}};
+    return enqueue(stream, (struct operation){COPY, region, .owned = saved});
 }
 
 static cu_result set(uint64_t to, uint32_t value, size_t size, cu_stream stream)
