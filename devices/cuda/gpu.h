@@ -85,8 +85,9 @@ static inline struct gpu *gpu_of(struct device *device)
 void gpu_pause(uint64_t since);
 
 /* Makes Weft's context on the GPU current, creating it if need be, until gpu_leave restores the
- * application's. Calls nest. gpu_leave is called only if gpu_enter succeeded. Every function of this back
- * end that returns a cu_result expects to be called between the two. */
+ * application's. Calls nest, and gpu_leave follows only a gpu_enter that succeeded. A function of this
+ * back end that returns a cu_result expects to be called between the two, unless it enters by itself or
+ * only describes the device. */
 cu_result gpu_enter(struct gpu *gpu);
 void gpu_leave(void);
 

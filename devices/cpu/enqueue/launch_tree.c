@@ -58,14 +58,14 @@ static void note_failure(struct launch_tree *tree, enum device_status status, co
 
 static void count_finished(struct worklists *work, struct child_command *command)
 {
-    WEFT_ASSERT(command->unfinished > 0);
+    WEFT_ASSERT(mutex_is_held(&work->tree->lock) && command->unfinished > 0);
     if (!--command->unfinished)
         list_append(&work->complete, &command->in_worklist);
 }
 
 static void resolve_dependency(struct worklists *work, struct child_command *command)
 {
-    WEFT_ASSERT(command->pending_count > 0);
+    WEFT_ASSERT(mutex_is_held(&work->tree->lock) && command->pending_count > 0);
     if (--command->pending_count)
         return;
     if (command->op.kind == OP_LAUNCH && !command->has_failed) {

@@ -19,8 +19,8 @@ enum {
     MIN_PAUSE = 15000,
     MAX_PAUSE = 1000000,
     FAULT_CHECK_PERIOD = 100000,
-    IDLE_TIMEOUT =
-        200000000, /* The completion thread polls this long without work, since waking it is slow. */
+    /* The completion thread polls this long without work, since waking it is slow. */
+    IDLE_TIMEOUT = 200000000,
     TIMER_SLACK = 2000,
 };
 

@@ -115,6 +115,7 @@ static void fence_last_pending(struct device_stream *stream)
 static void make_pending(struct device_stream *stream, struct device_op *op, cu_result result)
 {
     submission_of(op)->result = result;
+    WEFT_ASSERT(mutex_is_held(&stream->lock));
     WEFT_ASSERT(list_is_empty(&stream->pending) ||
                 last_submission(&stream->pending)->sequence < submission_of(op)->sequence);
     list_append(&stream->pending, &op->link);
