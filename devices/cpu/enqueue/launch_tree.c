@@ -270,8 +270,11 @@ void child_command_release(struct child_command *command)
     mutex_lock(&tree->lock);
     /* A kernel that releases an event too often must not drop the tree's own reference. */
     uint64_t own_references = command->unfinished ? 1 : 0;
-    if (command->references > own_references && !--command->references)
-        free_command(command);
+    if (command->references > own_references) {
+        command->references--;
+        if (!command->references)
+            free_command(command);
+    }
     mutex_unlock(&tree->lock);
 }
 
