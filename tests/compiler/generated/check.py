@@ -108,7 +108,7 @@ def build_for_host(options, sources):
 def run_on_device(options, sources, defaults, settings):
     """Returns the failure of each source that fails. The runner starts again after each."""
     vendors = os.environ.get("TEST_VENDORS", str(options.build / "vendors"))
-    environment = dict(defaults) | dict(os.environ) | settings
+    environment = {"WEFT_VERIFY": "1"} | dict(defaults) | dict(os.environ) | settings
     environment |= {"OCL_ICD_VENDORS": f"{vendors}/", "WEFT_CACHE_SIZE": "0", "CUDA_CACHE_DISABLE": "1"}
     environment.pop("OCL_ICD_FILENAMES", None)
     failures = {}
