@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(weft VERSION 1.0.0 LANGUAGES C CXX ASM)
 
 option(BUILD_TESTING "Build the tests, examples and benchmark, which need cmocka and an ICD loader" ON)
-option(WEFT_WERROR "Treat the compiler's warnings as errors" ON)
+option(WEFT_WERROR "Treat the compiler's warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
