@@ -1,6 +1,6 @@
-/* The compiler's public face. Source, SPIR-V or a saved binary becomes a module of portable IR; a kernel of a
- * module becomes a target's code. Any thread may call anything here: the work moves to the compiler's own
- * threads and is answered from the disk cache where it can be. */
+/* The compiler's public interface. Source, SPIR-V or a saved binary becomes a module of portable IR, and a
+ * kernel of a module becomes a target's code. Any thread may call any function here: the work runs on a
+ * compile thread, or is answered from the disk cache. */
 #pragma once
 
 #include "base/bytes.h"
@@ -11,15 +11,17 @@
 /* The version of OpenCL that devices report, as in __OPENCL_VERSION__. */
 enum { COMPILER_OPENCL_VERSION = 310 };
 
-/* What WEFT_CHECK compiles into kernels. Their argument blocks then end with a struct check_slots. */
+/* The checks that WEFT_CHECK compiles into kernels. With any, an argument block ends with a struct
+ * check_slots. */
 enum check_level compiler_check_level(void);
 
-/* Whether that includes divisions, barriers and the shadow of local memory. */
+/* Whether kernels for this target also check divisions, barriers and the use of local memory. */
 bool compiler_checks_groups(const struct compiler_target *target);
 
 /* ---- Modules ---- */
 
-/* Of an argument block, of the block of program-scope variables, and of dynamic local memory. */
+/* The alignment of an argument block, of the block of program-scope variables, and of dynamic local
+ * memory. */
 enum { COMPILER_BLOCK_ALIGNMENT = 128 };
 
 enum argument_kind {
@@ -55,11 +57,11 @@ struct kernel_description {
     uint32_t required_sub_groups;    /* in each group, or 0 */
     uint64_t static_local_size;      /* of the local variables that it can reach */
     uint64_t private_size;           /* of the private variables that it can reach, before optimisation */
-    uint64_t instruction_count;      /* likewise, of the functions */
+    uint64_t instruction_count;      /* of the functions that it can reach, before optimisation */
     bool needs_uniform_groups;
     bool observes_groups; /* false if it cannot tell how its range is cut into groups, so any cut will do */
     bool uses_sub_groups;
-    bool uses_printf;      /* it, or a block that it may enqueue */
+    bool uses_printf;      /* true if it prints, or a block that it may enqueue does */
     bool enqueues;         /* it calls one of the target's enqueue_functions */
     bool follows_pointers; /* it may use a pointer that comes from neither an argument nor a variable */
     bool has_assembly;     /* inline assembly, which only the device can check */
@@ -79,7 +81,7 @@ struct module_options {
     uint32_t max_registers;        /* -cl-nv-maxrregcount, or 0 */
 };
 
-/* Only an executable has kernels. */
+/* What the runtime may know of a module. Only an executable has kernels. */
 struct module_description {
     enum module_stage stage;
     struct module_options options;
@@ -90,19 +92,19 @@ struct module_description {
     const struct kernel_description *initializer; /* sets up the zeroed block, as one work-item; or NULL */
 };
 
-/* Immutable and counted. */
+/* A compiled program for one target. It is immutable and reference-counted. */
 struct module;
 
 const struct module_description *module_describe(const struct module *module);
 void module_retain(struct module *module);
 void module_release(struct module *module);
 
-/* The saved form, which lives as long as the module. docs/limits.md gives the format. */
+/* Returns the program binary, which lives as long as the module. */
 const void *module_binary(const struct module *module, size_t *size);
 
 /* ---- Building ---- */
 
-/* Stated in docs/limits.md. */
+/* The limits on programs, which docs/limits.md states for users. */
 enum {
     COMPILER_MAX_SOURCE_SIZE = 64 << 20, /* of the source, and of all its included files together */
     COMPILER_MAX_OPTIONS_SIZE = 1 << 20,
@@ -134,10 +136,10 @@ struct compiler_input {
     size_t constant_count;
 };
 
-/* These make a module that the caller releases, and append warnings and errors to `log`. `options` is the
- * text that the application gave, and is not NULL. */
+/* The next three functions make a module that the caller releases, and append warnings and errors to
+ * `log`. `options` is the text that the application gave, and is not NULL. */
 
-/* `stage` is MODULE_OBJECT or MODULE_EXECUTABLE. */
+/* Compiles source or SPIR-V. `stage` is MODULE_OBJECT or MODULE_EXECUTABLE. */
 enum compiler_status compiler_compile(const struct compiler_target *target,
                                       const struct compiler_input *input, const char *options,
                                       enum module_stage stage, struct module **module, struct bytes *log);
@@ -147,11 +149,11 @@ enum compiler_status compiler_link(const struct compiler_target *target, struct 
                                    size_t input_count, const char *options, struct module **module,
                                    struct bytes *log);
 
-/* The reverse of module_binary. */
+/* Makes a module from bytes that module_binary gave, in this release or an earlier one. */
 enum compiler_status compiler_load(const struct compiler_target *target, const void *binary, size_t size,
                                    struct module **module, struct bytes *log);
 
-/* For the builds that compile nothing, which must still refuse bad options. */
+/* Checks options without compiling, for the builds from binaries, which must still refuse bad ones. */
 enum compiler_status compiler_check_options(const char *options, struct bytes *log);
 
 /* ---- SPIR-V ---- */
@@ -160,7 +162,7 @@ enum compiler_status compiler_check_options(const char *options, struct bytes *l
 enum compiler_status compiler_inspect_spirv(const void *il, size_t size, struct compiler_constant **constants,
                                             size_t *count, struct bytes *log);
 
-/* What modules may use on a target. The lists last as long as the process. */
+/* What SPIR-V modules may use on a target. The lists last as long as the process. */
 struct spirv_support {
     const char *const *instruction_sets;
     size_t instruction_set_count;
@@ -201,15 +203,15 @@ struct specialization {
     uint64_t exclusive_arguments; /* bit n: no other argument reaches the memory that argument n points to */
     uint32_t local_size[3];       /* of all groups, or zeros */
     uint8_t zero_offset;          /* global_offset is zero */
-    uint8_t one_sub_range;        /* the launch is one piece, so sub_range_first_group is zero */
+    uint8_t one_sub_range;        /* the launch is one sub-range, so sub_range_first_group is zero */
     uint8_t small_ids;            /* global offset plus global size is below 2^31 in each dimension */
     uint8_t dimensions;           /* 1 to 3, or 0 for any */
     uint8_t small_buffers;        /* every pointer argument points into an allocation of at most 1 GiB */
-    uint8_t size_multiple[3]; /* a power of two up to 64 that divides the local size of every piece, or 0 */
-    uint8_t aligned_pointers; /* global and constant arguments have SPECIALIZATION_POINTER_ALIGNMENT */
-    uint8_t hot;              /* 1 if the kernel has run long enough to repay a slower compilation */
-    uint16_t tuning_flags;    /* choices that only timing can judge; the target's header names them */
-    uint32_t width;           /* work-items per CPU vector or per GPU thread; 0 lets the compiler choose */
+    uint8_t size_multiple[3];     /* a power of two up to 64 that divides each local size, or 0 */
+    uint8_t aligned_pointers;     /* global and constant arguments have SPECIALIZATION_POINTER_ALIGNMENT */
+    uint8_t hot;                  /* 1 if the kernel has run long enough to repay a slower compilation */
+    uint16_t tuning_flags;        /* choices that only timing can judge; the target's header names them */
+    uint32_t width; /* work-items per CPU vector or per GPU thread; 0 lets the compiler choose */
     uint32_t constant_count;
     struct target_specialization target;
     struct block_constant constants[SPECIALIZATION_MAX_CONSTANTS];
@@ -221,7 +223,6 @@ struct code_facts {
     uint64_t private_size;      /* per work-item */
     uint64_t nanoseconds;       /* that it took to generate, in whichever process did that */
     uint32_t width;             /* work-items per CPU vector or per GPU thread */
-    uint32_t lane_dimension;    /* in which those work-items are neighbours */
     struct target_facts target;
 };
 
@@ -233,19 +234,21 @@ struct kernel_code {
 
 #define KERNEL_ENTRY_NAME "weft_kernel"
 
-/* `kernel` is one of the module's. The caller frees code->image, and `log`, which is filled on failure. */
+/* Generates one variant of one of the module's kernels, or takes it from the disk cache. The caller frees
+ * code->image, and `log`, which is filled on failure. */
 enum compiler_status compiler_generate(struct module *module, const struct kernel_description *kernel,
                                        const struct specialization *specialization, struct kernel_code *code,
                                        struct bytes *log);
 
-/* The same, past the cache, and with what the passes decided collected in `explanation`. */
+/* Like compiler_generate, but bypasses the cache. If `explanation` is not NULL, it receives what the
+ * passes decided. */
 struct explanation;
 enum compiler_status compiler_explain(struct module *module, const struct kernel_description *kernel,
                                       const struct specialization *specialization,
                                       struct explanation *explanation, struct kernel_code *code,
                                       struct bytes *log);
 
-/* Differs between any two builds of Weft that may generate different code. */
+/* Returns a number that differs between any two builds of Weft that may generate different code. */
 uint32_t compiler_build_number(void);
 
 /* The disk cache, for what a back end derives from generated code. The key is any bytes. */

@@ -22,7 +22,7 @@ struct remark {
     uint64_t file;  /* where its name starts in `files` */
 };
 
-/* Starts zeroed. */
+/* The caller zeroes an explanation, and frees it with explanation_free. */
 struct explanation {
     struct bytes remarks; /* of struct remark, for the program's own source; each once */
     struct bytes files;   /* names, each ending with a NUL */

@@ -4,10 +4,10 @@
 
 #include "base/integers.h"
 
-/* A back end runs a range as one or more pieces, each a box of groups of one size. Non-uniform groups and
- * the hardware's grid limits are both met that way. Unused dimensions have size 1 and offset 0.
+/* A back end runs a range as one or more sub-ranges, each a region of groups of one size. That serves both
+ * non-uniform groups and the hardware's limits on a grid. Unused dimensions have size 1 and offset 0.
  *
- *     group id  = sub_range_first_group + position in the piece
+ *     group id  = sub_range_first_group + position in the sub-range
  *     global id = global_offset + group id * enqueued_local_size + local id */
 struct launch_header {
     uint64_t global_size[3];
@@ -15,7 +15,7 @@ struct launch_header {
     uint64_t group_count[3]; /* of the whole range */
     uint64_t sub_range_first_group[3];
     uint64_t sub_range_group_count[3];
-    uint32_t local_size[3]; /* of the groups in this piece */
+    uint32_t local_size[3]; /* of the groups in this sub-range */
     uint32_t enqueued_local_size[3];
     uint32_t dimensions;
     uint64_t printf_buffer; /* address, if the kernel prints */

@@ -15,7 +15,8 @@ struct check_argument {
 #define CHECK_UNKNOWN_OFFSET (1UL << 62)
 #define CHECK_UNKNOWN_SIZE (1UL << 63)
 
-/* If `report` is zero, so is the rest, and the launch reports nothing. */
+/* The slots that follow the arguments of a checked kernel. If `report` is zero, so is the rest, and the
+ * launch reports nothing. */
 struct check_slots {
     uint64_t report;        /* address */
     uint64_t shadow_offset; /* in the dynamic local memory, after the arguments */
@@ -29,7 +30,7 @@ struct check_slots {
 
 enum { CHECK_SHADOW_ENTRY_SIZE = 16 };
 
-/* A stamp tells of an access to local memory. These are its fields, by their lowest bits. */
+/* A stamp records one access to local memory in 64 bits. Each field is named here by its lowest bit. */
 enum check_stamp_field {
     STAMP_DETAIL = 0,
     STAMP_LINE = 10, /* 0 if it is too large */
@@ -54,12 +55,12 @@ struct check_site {
     uint32_t text_size;
 };
 
-/* The comments say what `detail` is. */
+/* The kinds of fault. Each comment says what check_record.detail holds for that kind. */
 enum check_fault {
     CHECK_OUTSIDE, /* the size of the access */
     CHECK_UNINITIALIZED,
     CHECK_RACE_WITH_WRITE, /* the other access's stamp */
-    CHECK_RACE_WITH_READ,  /* likewise */
+    CHECK_RACE_WITH_READ,  /* the other access's stamp */
     CHECK_DIVERGENCE,      /* the linear local id of a work-item that is missing */
     CHECK_ZERO_DIVISOR,
     CHECK_FAULT_COUNT,
@@ -82,7 +83,7 @@ struct check_record {
     char text[CHECK_FILE_SIZE + CHECK_LINE_SIZE];
 };
 
-/* Starts zeroed. `record_count` may pass CHECK_RECORDS. */
+/* What a launch reports. The host zeroes it. `record_count` also counts the records that did not fit. */
 struct check_report {
     uint64_t record_count;
     uint64_t counters[CHECK_COUNTERS];

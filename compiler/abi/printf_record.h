@@ -5,20 +5,21 @@
 
 enum { PRINTF_ALIGNMENT = 8 }; /* of records and of arguments */
 
-/* Records follow. A call claims its room by adding to `used`, which may so pass `capacity`; the first call
- * that does not fit writes a size of 0. */
+/* The start of a printf buffer, which records follow. A call reserves its space by adding to `used`, so
+ * that may exceed `capacity`. The first call that does not fit writes a record of size 0. */
 struct printf_header {
     uint64_t used, capacity;
 };
 
-/* Followed by the arguments, then the format, then the text of each %s; every text ends with a NUL. */
+/* One call. It is followed by the arguments, the format, and the text of each %s; every text ends with a
+ * NUL. */
 struct printf_record {
     uint32_t size, arguments_size;
 };
 
 enum printf_kind { PRINTF_INTEGER, PRINTF_FLOAT, PRINTF_POINTER, PRINTF_CONSTANT_POINTER };
 
-/* Followed by its elements. */
+/* One argument of a call, followed by its elements. */
 struct printf_argument {
     uint8_t kind, element_size, element_count, unused;
     uint32_t size; /* of this and the elements, padded */

@@ -102,7 +102,7 @@ TEXEL_FUNCTION uint32_t format_channel_count(struct format format)
     return format.swizzle >> 16;
 }
 
-/* A channel, SOURCE_ZERO or SOURCE_ONE. */
+/* Returns where a component is read from: a channel, SOURCE_ZERO or SOURCE_ONE. */
 TEXEL_FUNCTION uint32_t component_source(struct format format, uint32_t component)
 {
     return format.swizzle >> (12 - 4 * component) & 15;
@@ -123,13 +123,14 @@ TEXEL_FUNCTION uint32_t channel_width(struct format format, uint32_t channel)
     return format.widths >> 8 * channel & 0xff;
 }
 
-/* In bits from the start of the texel, which is little-endian. The product sums the widths before it. */
+/* Returns the offset of a channel in bits from the start of the texel, which is little-endian. Byte n of
+ * the product is the sum of the widths before channel n. */
 TEXEL_FUNCTION uint32_t channel_position(struct format format, uint32_t channel)
 {
     return format.widths * 0x01010100 >> 8 * channel & 0xff;
 }
 
-/* In bytes: a power of two. */
+/* Returns the size of a texel in bytes, which is a power of two. */
 TEXEL_FUNCTION uint32_t texel_size(struct format format)
 {
     uint32_t last = format_channel_count(format) - 1;
@@ -191,7 +192,7 @@ TEXEL_FUNCTION uint32_t channel_from_float(struct format format, uint32_t channe
     }
     scaled = scaled < unit ? scaled : unit;
 
-    /* The sum is rounded to a whole number, which then stands in the low bits. */
+    /* Adding 1.5 * 2^23 rounds to a whole number, and leaves that in the low bits of the mantissa. */
     pun.whole = scaled + 0x1.8p23F;
     return pun.whole_bits & channel_mask(format, channel);
 }

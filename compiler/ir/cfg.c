@@ -24,7 +24,8 @@ static void connect(struct arena *arena, struct cfg_block *from, struct cfg_bloc
     ARRAY_PUSH(arena, to->edges[CFG_BACKWARD], from);
 }
 
-/* Ranks what `root` reaches, and returns it in reverse post-order. */
+/* Sets the rank of each block that `root` reaches, and returns those blocks in reverse post-order. `most`
+ * bounds their number. */
 static cfg_blocks rank_blocks(struct arena *arena, struct cfg_block *root, enum cfg_direction direction,
                               size_t most)
 {
@@ -67,7 +68,7 @@ static struct cfg_block *common_dominator(struct cfg_block *a, struct cfg_block 
     return a;
 }
 
-/* The root ends up as its own dominator. */
+/* Finds the immediate dominators of blocks in reverse post-order. The root becomes its own dominator. */
 static void find_dominators(cfg_blocks order, enum cfg_direction direction)
 {
     order.items[0]->dominator[direction] = order.items[0];
@@ -87,6 +88,8 @@ static void find_dominators(cfg_blocks order, enum cfg_direction direction)
     }
 }
 
+/* Post-dominators are the dominators of the reversed graph, from a temporary block that follows every
+ * exit. */
 static void find_post_dominators(struct arena *arena, cfg_blocks all)
 {
     struct cfg_block end = {0};
@@ -102,9 +105,10 @@ static void find_post_dominators(struct arena *arena, cfg_blocks all)
             all.items[i]->dominator[CFG_BACKWARD] = NULL;
 }
 
+/* Numbers the blocks in pre-order of the dominator tree, which makes cfg_dominates two comparisons. */
 static void order_by_dominance(struct cfg *cfg, struct arena *arena, cfg_blocks order)
 {
-    /* last_dominated first counts the descendants. */
+    /* Until the last loop below, last_dominated holds the number of a block's descendants in the tree. */
     for (size_t i = order.count - 1; i > 0; i--)
         order.items[i]->dominator[CFG_FORWARD]->last_dominated += order.items[i]->last_dominated + 1;
     for (size_t i = 1; i < order.count; i++)
@@ -124,7 +128,8 @@ static void order_by_dominance(struct cfg *cfg, struct arena *arena, cfg_blocks 
     order.items[0]->dominator[CFG_FORWARD] = NULL;
 }
 
-/* Walks back from the latches. Inner loops are known already, and are crossed in one step. */
+/* Finds the loop that `header` heads, if any, by walking back from its latches. Inner loops are known
+ * already, and each is crossed in one step. */
 static void find_loop(struct arena *arena, struct cfg_block *header, cfg_blocks *work)
 {
     cfg_blocks sources = header->edges[CFG_BACKWARD];

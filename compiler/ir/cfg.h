@@ -1,5 +1,5 @@
-/* A function's control-flow graph with its dominators and loops, which LLVM-C does not offer. It describes
- * the function as it was when built. */
+/* A function's control-flow graph with its dominators and loops, which LLVM's C interface does not offer.
+ * The graph is a snapshot: build it again after changing the function's branches. */
 #pragma once
 
 #include "base/map.h"
@@ -35,7 +35,7 @@ struct cfg {
 
 void cfg_build(struct cfg *cfg, struct arena *arena, LLVMValueRef function);
 
-/* NULL for an unreachable block. */
+/* Returns a block's node, or NULL if the block is unreachable. */
 static inline struct cfg_block *cfg_find(const struct cfg *cfg, LLVMBasicBlockRef block)
 {
     return map_get(&cfg->by_ir, block);

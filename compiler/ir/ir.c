@@ -1,4 +1,4 @@
-/* Short forms of the LLVM-C calls that passes make all the time. */
+/* Helpers over LLVM's C interface that many passes use. */
 #include "compiler/ir/ir.h"
 
 #include "base/log.h"

@@ -1,4 +1,4 @@
-/* Short forms of the LLVM-C calls that passes make all the time. */
+/* Helpers over LLVM's C interface that many passes use. */
 #pragma once
 
 #include "base/bytes.h"
@@ -28,7 +28,7 @@ bool ir_name_starts(LLVMValueRef value, const char *prefix);
 LLVMValueRef ir_callee(LLVMValueRef instruction);
 bool ir_calls(LLVMValueRef instruction, const char *name);
 
-/* Whether it marks the start or the end of a variable's life. */
+/* Whether an instruction marks the start or the end of a variable's life. */
 bool ir_is_lifetime_marker(LLVMValueRef instruction);
 
 /* The first instruction of a function after its leading allocas. */
@@ -68,8 +68,9 @@ bool ir_emit(LLVMModuleRef ir, LLVMTargetMachineRef machine, LLVMCodeGenFileType
  * broken. With WEFT_DUMP=FOLDER it saves the IR there, as NAME.STAGE.ll. */
 bool ir_checkpoint(LLVMModuleRef ir, const char *name, const char *stage, struct bytes *log);
 
-/* A node of a name and perhaps a value: an alias scope, or a hint such as "llvm.loop.unroll.full". */
+/* Makes a metadata node of a name and an optional value: an alias scope, or a hint such as
+ * "llvm.loop.unroll.full". */
 LLVMMetadataRef ir_hint(LLVMContextRef context, const char *name, LLVMMetadataRef value);
 
-/* Replaces the hints of the loop that `latch` closes. The second may be NULL. */
+/* Replaces the hints of the loop that the branch `latch` closes. `second_hint` may be NULL. */
 void ir_hint_loop(LLVMValueRef latch, LLVMMetadataRef hint, LLVMMetadataRef second_hint);

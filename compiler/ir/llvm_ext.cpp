@@ -1,4 +1,4 @@
-/* What LLVM's C interface cannot reach. */
+/* C functions for the parts of LLVM that its own C interface does not offer. */
 #include "compiler/ir/llvm_ext.h"
 
 #include <llvm/Analysis/AssumptionCache.h>

@@ -1,4 +1,4 @@
-/* What LLVM's C interface cannot reach. */
+/* C functions for the parts of LLVM that its own C interface does not offer. */
 #pragma once
 
 #include <llvm-c/Core.h>
@@ -29,7 +29,7 @@ void llvm_ext_drop_poison_flags(LLVMValueRef instruction);
  * tell. */
 bool llvm_ext_may_alias(LLVMValueRef a, LLVMValueRef b);
 
-/* Bounds on an integer of at most 64 bits. */
+/* Gives the signed bounds that LLVM can prove for an integer of at most 64 bits. */
 void llvm_ext_signed_range(LLVMValueRef value, int64_t *lowest, int64_t *highest);
 
 /* Moves blocks with one entry, the first, into a new function and calls that instead. Returns it, or NULL. */
@@ -45,7 +45,7 @@ void llvm_ext_expand_constant_users(LLVMValueRef global);
  * Returns the end of the block that runs instead, which is taken to be rare. */
 LLVMValueRef llvm_ext_guard(LLVMValueRef instruction, LLVMValueRef condition);
 
-/* The bytes that a getelementptr adds, whether or not they keep it in bounds. */
+/* Builds the number of bytes that a getelementptr adds, without assuming that it stays in bounds. */
 LLVMValueRef llvm_ext_build_offset(LLVMBuilderRef builder, LLVMValueRef element_pointer);
 
 /* Sets the name that a debugger knows a function by. */

@@ -1,4 +1,4 @@
-/* What LLVM's C interface cannot reach of debug information. */
+/* The functions of llvm_ext.h that edit debug information. */
 #include "compiler/ir/llvm_ext.h"
 
 #include <llvm/Analysis/ValueTracking.h>
@@ -16,7 +16,7 @@ void llvm_ext_name_subprogram(LLVMMetadataRef subprogram, const char *name)
     function->replaceOperandWith(name_operand, MDString::get(function->getContext(), name));
     function->replaceLinkageName(nullptr);
 
-    /* gdb believes where a prologue ends only if the producer starts like this. */
+    /* gdb trusts the marked end of a prologue only if the name of the producer starts with "clang". */
     function->getUnit()->replaceOperandWith(producer_operand,
                                             MDString::get(function->getContext(), "clang in Weft"));
 }

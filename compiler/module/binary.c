@@ -8,7 +8,8 @@
 static const char magic[8] = {'W', 'E', 'F', 'T', 'P', 'R', 'O', 'G'};
 enum { FORMAT_VERSION = 1, MAX_BLOCK_SIZE = 8 * COMPILER_MAX_ARGUMENTS_SIZE };
 
-/* A list of flags is saved as bits, the first lowest. New ones go at the end. */
+/* The flags of a module and of a kernel are saved as bits, the first lowest. A new flag goes at the end,
+ * so that older binaries stay readable. */
 #define MODULE_FLAGS(binary)                                  \
     {&(binary)->description.options.debug,                    \
      &(binary)->description.options.disable_optimization,     \
@@ -96,7 +97,7 @@ static void put_kernel(struct bytes *bytes, const struct kernel_description *ker
         put_argument(bytes, &kernel->arguments[i]);
 }
 
-/* Returns false only when memory runs out. */
+/* Reads one kernel. Malformed data sets reader->failed; the result is false only when memory runs out. */
 static bool get_kernel(struct deserializer *reader, struct arena *arena, struct kernel_description *kernel)
 {
     bool *flags[] = KERNEL_FLAGS(kernel);
@@ -135,7 +136,7 @@ static void put_kernels(struct bytes *bytes, const struct module_description *mo
         put_kernel(bytes, module->initializer);
 }
 
-/* Returns false only when memory runs out. */
+/* Reads the kernels, the blocks and the initialiser. The result is false only when memory runs out. */
 static bool get_kernels(struct deserializer *reader, struct arena *arena, struct module_description *module)
 {
     module->kernel_count = deserialize_count(reader);

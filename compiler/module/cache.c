@@ -1,5 +1,5 @@
-/* The disk cache. An entry is its value followed by a checksum of the key and the value. Entries are replaced
- * whole, so there are no locks. The least recently used go first. */
+/* The disk cache. An entry is its value followed by a checksum of the key and the value. Entries are
+ * replaced atomically, so no lock is needed. The least recently used entries are evicted first. */
 #include "compiler/module/cache.h"
 
 #include "base/cache_folder.h"
@@ -55,7 +55,8 @@ static bool strip_checksum(const struct digest *key, struct bytes *entry)
     return holds;
 }
 
-/* Anyone can work out a checksum, so code that another user could have written is never run. */
+/* Whether only this user can have written a file. Anyone can compute a checksum, so code from any other
+ * file is never run. */
 static bool is_private(const struct stat *status)
 {
     return status->st_uid == geteuid() && !(status->st_mode & (S_IWGRP | S_IWOTH));
@@ -63,7 +64,7 @@ static bool is_private(const struct stat *status)
 
 bool cache_load(const struct digest *key, struct bytes *value)
 {
-    /* A hit would leave nothing to dump. */
+    /* WEFT_DUMP turns hits off, because only a real compilation has IR to dump. */
     uint64_t limit = *settings()->dump_folder ? 0 : cache_folder_limit();
     struct bytes path = {0};
     struct stat status;
@@ -85,7 +86,7 @@ static int compare_newest_first(const void *left, const void *right)
     return (a.tv_nsec < b.tv_nsec) - (a.tv_nsec > b.tv_nsec);
 }
 
-/* Includes what killed writers left behind, and nothing that Weft did not name. */
+/* Lists the files that Weft has named, including the temporary files of writers that were killed. */
 static void list_entries(DIR *folder, struct bytes *entries)
 {
     for (const struct dirent *file; (file = readdir(folder));) {
@@ -102,7 +103,8 @@ static void list_entries(DIR *folder, struct bytes *entries)
     }
 }
 
-static void trim(uint64_t room)
+/* Deletes the least recently used entries until the rest fit in `kept_size` bytes. */
+static void trim(uint64_t kept_size)
 {
     struct bytes path = {0}, list = {0};
     DIR *folder = cache_folder_path(&path) ? opendir(path.data) : NULL;
@@ -117,20 +119,21 @@ static void trim(uint64_t room)
     uint64_t total = 0;
     for (size_t i = 0; i < count; i++) {
         total += entries[i].size;
-        if (total > room)
+        if (total > kept_size)
             unlinkat(dirfd(folder), entries[i].name, 0);
     }
     bytes_free(&list);
     closedir(folder);
 }
 
-/* Processes share no counter, so each write draws lots, weighted by its size, for the job of trimming. The
- * quarter that is kept free absorbs the writes between two trims. */
-static void trim_now_and_then(const struct digest *key, size_t written, uint64_t limit)
+/* Processes share no counter of bytes written, so each write trims the cache with a probability in
+ * proportion to its size. The bytes of the key that are not in the file name serve as the random number. A
+ * quarter of the limit is kept free for the writes between two trims. */
+static void maybe_trim(const struct digest *key, size_t written, uint64_t limit)
 {
-    uint64_t lot;
-    memcpy(&lot, key->bytes + CACHE_NAME_LENGTH / 2, sizeof lot);
-    if (lot % (limit / CHECKS_PER_FILLING + 1) < round_up(written + 1, BLOCK_SIZE))
+    uint64_t sample;
+    memcpy(&sample, key->bytes + CACHE_NAME_LENGTH / 2, sizeof sample);
+    if (sample % (limit / CHECKS_PER_FILLING + 1) < round_up(written + 1, BLOCK_SIZE))
         trim(limit - limit / 4);
 }
 
@@ -144,7 +147,7 @@ void cache_store(const struct digest *key, struct span value)
     bytes_append(&entry, value.data, value.size);
     bytes_append(&entry, &sum, sizeof sum);
     if (!entry.failed && entry_path(key, &path) && file_replace(path.data, entry.data, entry.size))
-        trim_now_and_then(key, entry.size, limit);
+        maybe_trim(key, entry.size, limit);
     bytes_free(&entry);
     bytes_free(&path);
 }
@@ -158,7 +161,7 @@ bool cache_keep_source(struct span source, struct bytes *path)
     bytes_print(path, ".cl");
     if (path->failed || !file_replace(path->data, source.data, source.size))
         return false;
-    trim_now_and_then(&key, source.size, limit);
+    maybe_trim(&key, source.size, limit);
     return true;
 }
 

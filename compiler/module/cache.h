@@ -1,9 +1,9 @@
-/* The disk cache: one file per key, shared by all of a user's processes. Whatever goes wrong is a miss. */
+/* The disk cache: one file per key, shared by all of a user's processes. Any failure counts as a miss. */
 #pragma once
 
 #include "compiler/module/digest.h"
 
-/* `value` starts empty. The caller frees it after a hit. */
+/* Returns whether the key was found. `value` must be empty, and the caller frees it after a hit. */
 bool cache_load(const struct digest *key, struct bytes *value);
 void cache_store(const struct digest *key, struct span value);
 

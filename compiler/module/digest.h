@@ -12,7 +12,7 @@ struct digest {
 
 struct digest digest_of(const void *data, size_t size);
 
-/* Changes whenever the code of this library does. */
+/* Returns the linker's build id of this library, which changes whenever its code does. */
 struct span digest_build_id(void);
 
 /* A key is the digest of a list of parts. */
@@ -20,7 +20,7 @@ struct key_builder {
     llvm_blake3_hasher hasher;
 };
 
-/* Starts with `purpose`, the build id and every setting that may affect generated code. */
+/* Starts a key with `purpose`, the build id and every setting that may affect generated code. */
 void key_start(struct key_builder *key, const char *purpose);
 void key_add(struct key_builder *key, const void *data, size_t size);
 void key_add_text(struct key_builder *key, const char *text);

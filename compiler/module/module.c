@@ -1,6 +1,7 @@
-/* The lifetime of modules, and their way to and from portable IR. */
+/* The lifetime of modules, and their conversion to and from portable IR. */
 #include "compiler/module/module.h"
 
+#include "base/assert.h"
 #include "compiler/executable/executable.h"
 
 #include <llvm-c/BitReader.h>
@@ -21,7 +22,9 @@ void module_retain(struct module *module)
 
 void module_release(struct module *module)
 {
-    if (atomic_fetch_sub(&module->references, 1) != 1)
+    unsigned references = atomic_fetch_sub(&module->references, 1);
+    WEFT_ASSERT(references > 0);
+    if (references != 1)
         return;
     bytes_free(&module->saved);
     arena_free(&module->arena);
@@ -99,7 +102,7 @@ LLVMModuleRef module_parse(struct compile_thread *thread, const struct module *m
     LLVMMemoryBufferRef buffer =
         LLVMCreateMemoryBufferWithMemoryRange(bitcode.data, bitcode.size, "program", false);
     LLVMModuleRef ir = NULL;
-    /* A lazy module owns its buffer. */
+    /* A module that is parsed lazily takes ownership of the buffer. */
     bool failed = lazily ? LLVMGetBitcodeModuleInContext2(thread->context, buffer, &ir)
                          : LLVMParseBitcodeInContext2(thread->context, buffer, &ir);
     if (failed || !lazily)

@@ -1,4 +1,5 @@
-/* A module is its saved form, with the description read out of it. Portable IR is parsed only by tasks. */
+/* A module is its program binary, with the description decoded. Only compile threads parse its portable
+ * IR. */
 #pragma once
 
 #include "compiler/module/binary.h"
@@ -15,11 +16,12 @@ struct module {
     struct arena arena;
 };
 
-/* Copies the bytes. Refuses a binary for another kind of device. */
+/* Makes a module from a copy of the bytes. Refuses a binary for another kind of device. */
 enum compiler_status module_from_binary(const struct compiler_target *target, struct span saved,
                                         struct module **module, struct bytes *log);
 
-/* `binary` gives the stage and the options. For an executable, `ir` has been through executable_finish. */
+/* Makes a module by saving `ir`. `binary` gives the stage and the options. For an executable, `ir` has
+ * been through executable_finish. */
 enum compiler_status module_from_ir(struct compile_thread *thread, const struct compiler_target *target,
                                     LLVMModuleRef ir, struct binary binary, struct module **module);
 

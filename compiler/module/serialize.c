@@ -4,28 +4,28 @@
 #include <endian.h>
 #include <string.h>
 
-void serialize_u32(struct bytes *record, uint32_t value)
+void serialize_u32(struct bytes *out, uint32_t value)
 {
     value = htole32(value);
-    bytes_append(record, &value, sizeof value);
+    bytes_append(out, &value, sizeof value);
 }
 
-void serialize_u64(struct bytes *record, uint64_t value)
+void serialize_u64(struct bytes *out, uint64_t value)
 {
     value = htole64(value);
-    bytes_append(record, &value, sizeof value);
+    bytes_append(out, &value, sizeof value);
 }
 
-void serialize_span(struct bytes *record, struct span span)
+void serialize_span(struct bytes *out, struct span span)
 {
-    serialize_u64(record, span.size);
-    bytes_append(record, span.data, span.size);
-    bytes_append(record, "", 1);
+    serialize_u64(out, span.size);
+    bytes_append(out, span.data, span.size);
+    bytes_append(out, "", 1);
 }
 
-void serialize_text(struct bytes *record, const char *text)
+void serialize_text(struct bytes *out, const char *text)
 {
-    serialize_span(record, (struct span){text, strlen(text)});
+    serialize_span(out, (struct span){text, strlen(text)});
 }
 
 static const char *take(struct deserializer *reader, uint64_t size)

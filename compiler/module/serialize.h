@@ -13,14 +13,15 @@ static inline struct span span_of(const struct bytes *bytes)
     return (struct span){bytes_text(bytes), bytes->size};
 }
 
-void serialize_u32(struct bytes *record, uint32_t value);
-void serialize_u64(struct bytes *record, uint64_t value);
+void serialize_u32(struct bytes *out, uint32_t value);
+void serialize_u64(struct bytes *out, uint64_t value);
 
-/* A 64-bit size, the bytes and a NUL. */
-void serialize_span(struct bytes *record, struct span span);
-void serialize_text(struct bytes *record, const char *text);
+/* Both write a 64-bit size, the bytes and a NUL. */
+void serialize_span(struct bytes *out, struct span span);
+void serialize_text(struct bytes *out, const char *text);
 
-/* Reading past the end is sticky and gives zeros and empty text, so callers check once. */
+/* A read past the end sets `failed`. From then on every read gives zero or empty text, so callers need to
+ * check only once. */
 struct deserializer {
     struct span rest;
     bool failed;
@@ -29,8 +30,9 @@ struct deserializer {
 uint32_t deserialize_u32(struct deserializer *reader);
 uint64_t deserialize_u64(struct deserializer *reader);
 
-/* The result points into the record, and is followed by a NUL. */
+/* The result points into the bytes that are being read, and is followed by a NUL. */
 struct span deserialize_span(struct deserializer *reader);
 
-/* A 32-bit count of the items that follow. It is never more than the bytes that are left. */
+/* Reads a 32-bit count of the items that follow. A count above the number of bytes left fails, so the
+ * result is safe to allocate for. */
 uint32_t deserialize_count(struct deserializer *reader);

@@ -1,4 +1,4 @@
-/* Compiling, linking and loading: the ways to a module. */
+/* Makes modules by compiling, linking or loading, and keeps the results in the disk cache. */
 #include "compiler/executable/executable.h"
 #include "compiler/frontend/frontend.h"
 #include "compiler/ir/ir.h"
@@ -29,7 +29,7 @@ static enum compiler_status finish(struct compile_thread *thread, struct build *
     return module_from_ir(thread, build->target, ir, build->binary, &build->result);
 }
 
-static enum compiler_status compile_task(struct compile_thread *thread, void *argument)
+static enum compiler_status compile_on_thread(struct compile_thread *thread, void *argument)
 {
     struct build *build = argument;
     if (build->input->is_spirv)
@@ -38,7 +38,7 @@ static enum compiler_status compile_task(struct compile_thread *thread, void *ar
                   frontend_compile(thread, build->target, build->input, &build->options, &build->includes));
 }
 
-static enum compiler_status link_task(struct compile_thread *thread, void *argument)
+static enum compiler_status link_on_thread(struct compile_thread *thread, void *argument)
 {
     struct build *build = argument;
     LLVMModuleRef whole = module_parse(thread, build->modules[0], false);
@@ -50,8 +50,9 @@ static enum compiler_status link_task(struct compile_thread *thread, void *argum
     return finish(thread, build, whole);
 }
 
-/* Takes up the IR of a binary that another build of Weft wrote. */
-static enum compiler_status reload_task(struct compile_thread *thread, void *argument)
+/* Describes the kernels of a binary again from its IR, for when the description in the binary cannot be
+ * used. */
+static enum compiler_status reload_on_thread(struct compile_thread *thread, void *argument)
 {
     struct build *build = argument;
     LLVMModuleRef ir = module_parse(thread, build->modules[0], false);
@@ -62,7 +63,8 @@ static enum compiler_status reload_task(struct compile_thread *thread, void *arg
     return module_from_ir(thread, build->target, ir, build->binary, &build->result);
 }
 
-/* An entry of the cache holds what the includes were, the warnings and the binary. */
+/* A cache entry holds the record of the included files, the warnings and the binary. It counts only if
+ * those files are unchanged. */
 static bool load_from_cache(struct build *build, const struct digest *key, struct bytes *log)
 {
     struct bytes entry = {0}, ignored = {0}, path = {0};
@@ -137,7 +139,7 @@ static enum compiler_status try_kernel(struct module *module, const struct kerne
     return status;
 }
 
-/* Releases the module if one of its kernels could not be launched. */
+/* Tries each kernel that needs a trial. If one has no code on this target, releases the module and fails. */
 static enum compiler_status try_kernels(struct module *module, struct bytes *log)
 {
     const struct module_description *description = module_describe(module);
@@ -150,7 +152,7 @@ static enum compiler_status try_kernels(struct module *module, struct bytes *log
     return status;
 }
 
-/* Answers from the cache, or runs the task and fills the cache. */
+/* Takes the module from the cache, or runs `function` on a compile thread and caches its result. */
 static enum compiler_status run_build(struct build *build, compile_function *function, struct digest key,
                                       struct module **module, struct bytes *log)
 {
@@ -184,13 +186,14 @@ enum compiler_status compiler_compile(const struct compiler_target *target,
         build.binary.description =
             (struct module_description){.stage = stage, .options = build.options.module};
         build.binary.accepts_link_options = true;
-        status = run_build(&build, compile_task, build_key(&build, "compile", options), module, log);
+        status = run_build(&build, compile_on_thread, build_key(&build, "compile", options), module, log);
     }
     options_free(&build.options);
     return status;
 }
 
-/* What relaxes arithmetic holds for the result only if every part allows it. */
+/* Merges the options of linked modules. An option that relaxes arithmetic holds only if every input allows
+ * it. */
 static struct binary merge_options(const struct options *link, struct module *const *inputs, size_t count)
 {
     struct module_options merged = link->module;
@@ -220,7 +223,7 @@ enum compiler_status compiler_link(const struct compiler_target *target, struct 
     enum compiler_status status = options_parse(options, OPTIONS_FOR_LINKING, &build.options, log);
     if (status == COMPILER_OK) {
         build.binary = merge_options(&build.options, inputs, input_count);
-        status = run_build(&build, link_task, build_key(&build, "link", options), module, log);
+        status = run_build(&build, link_on_thread, build_key(&build, "link", options), module, log);
     }
     options_free(&build.options);
     return status;
@@ -239,7 +242,7 @@ enum compiler_status compiler_load(const struct compiler_target *target, const v
         return COMPILER_OK;
     }
     struct build build = {.target = target, .modules = &saved, .module_count = 1, .binary = saved->binary};
-    status = run_build(&build, reload_task, build_key(&build, "reload", ""), module, log);
+    status = run_build(&build, reload_on_thread, build_key(&build, "reload", ""), module, log);
     module_release(saved);
     return status == COMPILER_FAILED ? COMPILER_BAD_INPUT : status;
 }

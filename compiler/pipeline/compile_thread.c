@@ -1,5 +1,6 @@
-/* The compiler's threads, and the net under LLVM's errors. A thread lasts for one task: starting it costs far
- * less than any task, its stack goes back to the system afterwards, and a forked child misses nothing. */
+/* Starts compile threads, and recovers from LLVM's fatal errors. A thread runs one function and ends:
+ * starting it costs far less than any compilation, its stack goes back to the system, and a forked child
+ * has no pool to rebuild. */
 #include "compiler/pipeline/compile_thread.h"
 
 #include "base/thread.h"
@@ -23,9 +24,9 @@ struct running_thread {
 
 static _Thread_local struct running_thread *current;
 
-/* The linker sends every registration of a static destructor here. LLVM's must never run: the host may exit
- * while a task is under way, and the library is never unloaded. Calls of atexit end here too, so Weft's own
- * exit handlers use on_exit. */
+/* The linker sends every registration of a static destructor here, and none is kept. LLVM's must never
+ * run, because the host may exit during a compilation, and the library is never unloaded. Calls of atexit
+ * end here too, so Weft's own exit handlers use on_exit. */
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
 int __wrap___cxa_atexit(void (*destructor)(void *), void *object, void *library)
 {
@@ -65,7 +66,8 @@ static void install_handlers(void)
     clang_on_out_of_memory(compile_thread_out_of_memory);
 }
 
-/* An abandoned task leaks its context, which may be in any state. */
+/* Runs the function in a new LLVM context. If it is abandoned, the context may be in any state, and is
+ * leaked. */
 static void run_in_context(struct running_thread *running)
 {
     struct compile_thread *thread = &running->thread;

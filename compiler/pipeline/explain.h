@@ -4,8 +4,9 @@
 #include "compiler/explanation.h"
 #include "compiler/pipeline/job.h"
 
-/* `instruction` is in the scalar code, and has a line if the program was built with line tables. */
+/* Records a remark on an instruction of the scalar code. It is dropped if the instruction has no source
+ * line. */
 void explain_remark(struct job *job, LLVMValueRef instruction, enum remark_kind kind, int64_t stride);
 
-/* Keeps job->ir, which is final, and its assembly. */
+/* Records job->ir, which must be final, and its assembly. */
 void explain_code(struct job *job);

@@ -24,7 +24,8 @@ void __real___cxa_guard_abort(void *guard);
 
 static pthread_rwlock_t fork_lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 
-/* Reading a key never allocates, as the first use of a thread-local variable of a loaded library may. */
+/* The guard is found through a pthread key, because the first use of a thread-local variable in a loaded
+ * library may allocate. */
 static pthread_key_t guard_key;
 static bool has_key;
 static atomic_uint guard_count;
@@ -62,7 +63,7 @@ bool fork_guard_begin(struct fork_guard *guard)
     return true;
 }
 
-/* A task that was abandoned may still hold locks. */
+/* A compile thread that was abandoned may still hold locks, so its hold on fork_lock is released here. */
 void fork_guard_end(struct fork_guard *guard)
 {
     pthread_setspecific(guard_key, NULL);

@@ -3,7 +3,7 @@
 
 #include "base/common.h"
 
-/* The calling thread's locks, between the two calls below. */
+/* Counts the locks that one thread holds between fork_guard_begin and fork_guard_end. */
 struct fork_guard {
     unsigned lock_count;
 };

@@ -1,4 +1,5 @@
-/* From one kernel of an executable to its code, by way of the cache or of a target. */
+/* Generates the code of one kernel variant through its target, and keeps the result in the disk cache. */
+#include "base/assert.h"
 #include "base/log.h"
 #include "base/thread.h"
 #include "compiler/executable/executable.h"
@@ -10,6 +11,11 @@
 #include <inttypes.h>
 #include <string.h>
 
+/* A specialization is hashed as bytes, so padding would make equal variants differ. */
+_Static_assert(offsetof(struct specialization, target) ==
+                   offsetof(struct specialization, constant_count) + sizeof(uint32_t),
+               "a specialization must have no padding");
+
 struct generation {
     struct module *module;
     struct job job;
@@ -20,10 +26,14 @@ static bool run_target(struct job *job)
     const struct target_class *isa = job->target->isa;
     if (isa->initialize_llvm)
         isa->initialize_llvm();
-    return isa->generate(job);
+    if (!isa->generate(job))
+        return false;
+    WEFT_ASSERT(is_power_of_two(job->code->facts.width));
+    WEFT_ASSERT(job->code->facts.static_local_size % COMPILER_BLOCK_ALIGNMENT == 0);
+    return true;
 }
 
-static enum compiler_status generate_task(struct compile_thread *thread, void *argument)
+static enum compiler_status generate_on_thread(struct compile_thread *thread, void *argument)
 {
     struct generation *generation = argument;
     struct job *job = &generation->job;
@@ -49,6 +59,9 @@ enum compiler_status compiler_explain(struct module *module, const struct kernel
                                       struct explanation *explanation, struct kernel_code *code,
                                       struct bytes *log)
 {
+    WEFT_ASSERT(module_describe(module)->stage == MODULE_EXECUTABLE);
+    WEFT_ASSERT(specialization->constant_count <= SPECIALIZATION_MAX_CONSTANTS);
+    WEFT_ASSERT(specialization->dimensions <= 3 && specialization->hot <= 1);
     *code = (struct kernel_code){0};
     struct generation generation = {module,
                                     {.target = module->target,
@@ -59,7 +72,7 @@ enum compiler_status compiler_explain(struct module *module, const struct kernel
                                      .code = code,
                                      .explanation = explanation}};
     uint64_t start = clock_now();
-    enum compiler_status status = compile_thread_run(generate_task, &generation, log);
+    enum compiler_status status = compile_thread_run(generate_on_thread, &generation, log);
     code->facts.nanoseconds = clock_now() - start;
     log_print(LOG_DEBUG, "generated code for %s, of %" PRIu64 " instructions, in %.1f ms", kernel->name,
               kernel->instruction_count, (double)code->facts.nanoseconds / 1e6);
@@ -82,7 +95,7 @@ static struct digest code_key(const struct module *module, const struct kernel_d
     return key_finish(&key);
 }
 
-/* An entry of the cache holds the image and then the facts. */
+/* A cache entry holds the image and then the facts. */
 static bool load_code(const struct digest *key, struct kernel_code *code)
 {
     *code = (struct kernel_code){0};

@@ -7,10 +7,12 @@
 #include <llvm-c/Core.h>
 #include <llvm-c/TargetMachine.h>
 
-/* Everything here belongs to compiler_generate, which runs the job on a compiler thread and frees it. An
- * error that LLVM reports meanwhile, fatal or not, goes to the log and fails the job.
+/* compiler_generate owns all of a job: it runs the job on a compile thread and frees it. Any error that
+ * LLVM reports meanwhile, fatal or not, goes to the log and fails the job.
  *
- * In `ir` only kernel->symbol is external. The program's own functions and variables are named __user_*. */
+ * The target sets `machine` if it has an LLVM back end, retargets `ir`, calls prepare_kernel and fills
+ * `code`. In `ir` only kernel->symbol is external, and the program's own functions and variables are named
+ * __user_*. */
 struct job {
     const struct compiler_target *target;
     const struct module_description *module;
@@ -19,7 +21,7 @@ struct job {
     LLVMContextRef context;
     LLVMModuleRef ir; /* the kernel and what it reaches, without built-ins; program-scope variables lowered */
     LLVMTargetMachineRef machine; /* made by the target */
-    struct arena arena;           /* has on_failure */
+    struct arena arena;           /* abandons the job if memory runs out */
     struct bytes *log;
     struct kernel_code *code;
     struct explanation *explanation; /* NULL, unless the job comes from compiler_explain */

@@ -9,7 +9,7 @@
 enum {
     COMPILE = OPTIONS_FOR_COMPILING,
     LINK = OPTIONS_FOR_LINKING,
-    CLANG = 4, /* passed on as it is */
+    CLANG = 4, /* The option is passed on to Clang. */
     MAX_REGISTERS = 255,
 };
 
@@ -19,7 +19,7 @@ enum {
 static const struct flag {
     const char *name;
     unsigned use;
-    size_t sets; /* a bool in struct options, or 0 */
+    size_t sets; /* SETS of a bool in struct options, or 0 */
 } flags[] = {
     {"-cl-single-precision-constant", COMPILE | CLANG, 0},
     {"-cl-denorms-are-zero", COMPILE | LINK, SETS(module.flush_denormals)},
@@ -47,7 +47,7 @@ static const struct flag {
     {"-enable-link-options", LINK, SETS(enable_link_options)},
 };
 
-/* The default comes first. */
+/* The values of -cl-std. The first is the default. */
 static const struct language languages[] = {
     {"CL1.2", "CL1.2", 120},    {"CL1.0", "CL1.0", 100},       {"CL1.1", "CL1.1", 110},
     {"CL2.0", "CL2.0", 200},    {"CL3.0", "CL3.0", 300},       {"CL3.1", "CL3.0", 310},

@@ -134,7 +134,7 @@ enum device_status cpu_explain(struct device *device, struct explain_query query
     enum compiler_status status =
         compiler_explain(query.module, query.kernel, assumed, explanation, &code, log);
     resources->width = code.facts.width;
-    resources->lane_dimension = code.facts.lane_dimension;
+    resources->lane_dimension = cpu_facts(&code.facts)->lane_dimension;
     resources->group_size = assumed->local_size[0] * assumed->local_size[1] * assumed->local_size[2];
     bytes_free(&code.image);
     return device_status_from_compiler(status);

@@ -336,7 +336,7 @@ static void state_facts(const struct entry *entry, struct code_facts *facts)
     entry->simd->facts->state_size_per_vector = vectors ? 0 : entry->vector_size;
     facts->width = layout->width;
     entry->simd->facts->linear_lanes = layout->linear;
-    facts->lane_dimension = layout->dimensions[0];
+    entry->simd->facts->lane_dimension = layout->dimensions[0];
 }
 
 /* Records an upper bound of the stack size: all variables, and one spill of every value. */

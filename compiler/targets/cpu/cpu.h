@@ -20,6 +20,7 @@ struct TARGET_PART cpu_facts {
     uint64_t stack_size;            /* an upper bound */
     uint64_t state_size;            /* what workspace.state needs for any group; see cpu_state_size */
     uint64_t state_size_per_vector; /* what it needs besides for each vector of the group */
+    uint32_t lane_dimension;        /* in which the work-items of a vector are neighbours */
     uint32_t best_dimension;        /* in which groups should be long, if the kernel cannot observe them */
     uint32_t square_dimensions;     /* as bits, the two dimensions between which such a kernel transposes */
     uint32_t tuning_flags;          /* the flags that would change this code */

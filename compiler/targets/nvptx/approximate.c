@@ -1,5 +1,7 @@
-/* Uses the hardware's fast division and square root where !fpmath allows their error, which LLVM's back end
- * ignores. It runs before any constant is bound, so that all variants of a kernel round alike.
+/* Uses the hardware's fast division and square root where !fpmath metadata allows their error. LLVM's back
+ * end ignores that metadata.
+ *
+ * Expects that no constant of the variant is bound yet, so that all variants of a kernel round alike.
  *
  *     fdiv float %a, %b, !fpmath
  * becomes
@@ -8,6 +10,7 @@
 
 #include <math.h>
 
+/* Calls the plain form of an intrinsic, or under -cl-denorms-are-zero the form that flushes denormals. */
 static LLVMValueRef call(struct nvptx *gpu, const char *plain, const char *flushing, LLVMValueRef *arguments,
                          unsigned count)
 {
@@ -76,7 +79,8 @@ static void approximate(struct nvptx *gpu, LLVMValueRef instruction)
         !LLVMGetMetadata(instruction, ir_metadata_kind(instruction, "fpmath")))
         return;
 
-    LLVMValueRef operands[] = {LLVMGetOperand(instruction, 0), LLVMGetOperand(instruction, is_division)};
+    LLVMValueRef operands[] = {LLVMGetOperand(instruction, 0),
+                               LLVMGetOperand(instruction, is_division ? 1 : 0)};
     ir_replace(instruction,
                (is_vector ? approximate_vector : approximate_scalar)(gpu, is_division, operands));
 }

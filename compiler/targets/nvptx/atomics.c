@@ -1,12 +1,13 @@
-/* Leaves only the atomic orders and scopes that LLVM's back end honours: it ignores the order of an
- * atomicrmw, and fails on a scope of one thread. Nothing outside the device shares atomics with
- * it, so the widest scope is the device. So is the narrowest in a kernel that does not observe its groups, as
- * a group may then be spread over several blocks.
+/* Leaves only the atomic orders and scopes that LLVM's back end honours. It ignores the order of an
+ * atomicrmw, so that becomes fences, and it fails on the scope of one thread.
+ *
+ * Nothing outside the device shares atomics with it, so the widest scope is the device. In a kernel that
+ * does not observe its groups, a group may be spread over several blocks, so every scope becomes the
+ * device.
  *
  *     atomicrmw add ptr %p, i32 1 acq_rel
- * becomes
- *     fence release;  atomicrmw add ptr %p, i32 1 monotonic;  fence acquire      all in syncscope("device")
- */
+ * becomes, all in syncscope("device"),
+ *     fence release;  atomicrmw add ptr %p, i32 1 monotonic;  fence acquire */
 #include "compiler/targets/nvptx/nvptx.h"
 
 #include <string.h>

@@ -1,5 +1,6 @@
-/* Moves constant memory to global memory, where any number of buffers of any size can be. Pointers keep their
- * type but hold global addresses, and every access goes through a twin of its pointer in the global space.
+/* Moves constant memory to global memory, which has no limit on the number or size of buffers. A constant
+ * pointer keeps its type but holds a global address, and every access goes through the pointer's global
+ * form: the same computation in the global address space.
  *
  *     %p = getelementptr float, ptr addrspace(4) @table, i64 %i;  load float, ptr addrspace(4) %p
  * becomes
@@ -11,8 +12,8 @@
 struct lowering {
     struct nvptx *gpu;
     LLVMTypeRef global_pointer;
-    struct map twins;
-    ARRAY(LLVMValueRef) unfinished; /* instructions whose twins lack their pointer operands */
+    struct map global_forms;
+    ARRAY(LLVMValueRef) unfinished; /* instructions whose global forms still lack their pointer operands */
 };
 
 static bool is_constant_pointer(LLVMValueRef value)
@@ -31,7 +32,7 @@ static void move_variable(struct lowering *lowering, LLVMValueRef variable)
     LLVMSetAlignment(moved, MAX(LLVMGetAlignment(variable), GPU_WIDEST_ACCESS));
     LLVMValueRef address =
         LLVMConstIntToPtr(LLVMConstPtrToInt(moved, lowering->gpu->i64), LLVMTypeOf(variable));
-    map_put(&lowering->twins, address, moved);
+    map_put(&lowering->global_forms, address, moved);
     LLVMReplaceAllUsesWith(variable, address);
     LLVMDeleteGlobal(variable);
 }
@@ -46,7 +47,7 @@ static LLVMValueRef copy_offset(struct lowering *lowering, LLVMValueRef original
                                        indices, count, "", LLVMGEPGetNoWrapFlags(original));
 }
 
-/* For a pointer that comes from memory, a call or a parameter. */
+/* Makes the global form of a pointer that comes from memory, a call or a parameter, by way of an integer. */
 static LLVMValueRef reinterpret(struct lowering *lowering, LLVMValueRef pointer)
 {
     LLVMBuilderRef builder = lowering->gpu->builder;
@@ -59,15 +60,16 @@ static LLVMValueRef reinterpret(struct lowering *lowering, LLVMValueRef pointer)
                              lowering->global_pointer, "");
 }
 
-static LLVMValueRef twin_of(struct lowering *lowering, LLVMValueRef pointer);
+static LLVMValueRef global_form_of(struct lowering *lowering, LLVMValueRef pointer);
 
-/* Chains of instructions may be long or circular, so their twins start from a stand-in. */
-static LLVMValueRef make_twin(struct lowering *lowering, LLVMValueRef pointer)
+/* Chains of instructions may be long or circular, so the global form of a phi or a getelementptr starts
+ * with placeholder operands, which finish_global_form replaces. */
+static LLVMValueRef make_global_form(struct lowering *lowering, LLVMValueRef pointer)
 {
     struct nvptx *gpu = lowering->gpu;
     uint64_t offset = 0;
     if (LLVMIsAConstantExpr(pointer) && LLVMGetConstOpcode(pointer) == LLVMGetElementPtr)
-        return copy_offset(lowering, pointer, twin_of(lowering, LLVMGetOperand(pointer, 0)));
+        return copy_offset(lowering, pointer, global_form_of(lowering, LLVMGetOperand(pointer, 0)));
     if (LLVMIsAInstruction(pointer))
         LLVMPositionBuilderBefore(gpu->builder, pointer);
     if (nvptx_block_offset(gpu, pointer, &offset))
@@ -82,33 +84,33 @@ static LLVMValueRef make_twin(struct lowering *lowering, LLVMValueRef pointer)
                        LLVMBuildFreeze(gpu->builder, LLVMGetPoison(lowering->global_pointer), ""));
 }
 
-static LLVMValueRef twin_of(struct lowering *lowering, LLVMValueRef pointer)
+static LLVMValueRef global_form_of(struct lowering *lowering, LLVMValueRef pointer)
 {
-    LLVMValueRef twin = map_get(&lowering->twins, pointer);
-    if (!twin) {
-        twin = make_twin(lowering, pointer);
-        map_put(&lowering->twins, pointer, twin);
+    LLVMValueRef global = map_get(&lowering->global_forms, pointer);
+    if (!global) {
+        global = make_global_form(lowering, pointer);
+        map_put(&lowering->global_forms, pointer, global);
     }
-    return twin;
+    return global;
 }
 
-static void finish_twin(struct lowering *lowering, LLVMValueRef original)
+static void finish_global_form(struct lowering *lowering, LLVMValueRef original)
 {
-    LLVMValueRef twin = twin_of(lowering, original);
+    LLVMValueRef global = global_form_of(lowering, original);
     if (LLVMIsAGetElementPtrInst(original)) {
-        LLVMSetOperand(twin, 0, twin_of(lowering, LLVMGetOperand(original, 0)));
+        LLVMSetOperand(global, 0, global_form_of(lowering, LLVMGetOperand(original, 0)));
         return;
     }
     for (unsigned i = 0; i < LLVMCountIncoming(original); i++) {
-        LLVMValueRef value = twin_of(lowering, LLVMGetIncomingValue(original, i));
+        LLVMValueRef value = global_form_of(lowering, LLVMGetIncomingValue(original, i));
         LLVMBasicBlockRef from = LLVMGetIncomingBlock(original, i);
-        LLVMAddIncoming(twin, &value, &from, 1);
+        LLVMAddIncoming(global, &value, &from, 1);
     }
 }
 
 static void lower_copy(struct lowering *lowering, LLVMValueRef copy)
 {
-    LLVMValueRef source = twin_of(lowering, LLVMGetOperand(copy, 1));
+    LLVMValueRef source = global_form_of(lowering, LLVMGetOperand(copy, 1));
     unsigned alignments[2] = {1, 1};
     for (unsigned i = 0; i < 2; i++) {
         LLVMAttributeRef alignment = LLVMGetCallSiteEnumAttribute(copy, i + 1, ir_attribute_kind("align"));
@@ -126,19 +128,20 @@ static void lower_access(struct lowering *lowering, LLVMValueRef instruction)
     const struct job *job = lowering->gpu->job;
     LLVMContextRef context = job->context;
     if (LLVMIsALoadInst(instruction) && is_constant_pointer(LLVMGetOperand(instruction, 0))) {
-        LLVMSetOperand(instruction, 0, twin_of(lowering, LLVMGetOperand(instruction, 0)));
-        /* The initialiser stores the constants that lie among the program-scope variables. */
+        LLVMSetOperand(instruction, 0, global_form_of(lowering, LLVMGetOperand(instruction, 0)));
+        /* Constant memory is invariant except in the initialiser, which stores the program-scope
+         * constants. */
         if (job->kernel != job->module->initializer)
             LLVMSetMetadata(instruction, ir_metadata_kind(instruction, "invariant.load"),
                             LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, NULL, 0)));
     } else if (LLVMIsAStoreInst(instruction) && is_constant_pointer(LLVMGetOperand(instruction, 1))) {
-        /* Only a cast gets a program here, but the back end would fail on it. */
-        LLVMSetOperand(instruction, 1, twin_of(lowering, LLVMGetOperand(instruction, 1)));
+        /* A program can store to constant memory only through a cast, but the back end would fail on it. */
+        LLVMSetOperand(instruction, 1, global_form_of(lowering, LLVMGetOperand(instruction, 1)));
     } else if (LLVMIsAAddrSpaceCastInst(instruction) && is_constant_pointer(LLVMGetOperand(instruction, 0))) {
-        LLVMValueRef twin = twin_of(lowering, LLVMGetOperand(instruction, 0));
+        LLVMValueRef global = global_form_of(lowering, LLVMGetOperand(instruction, 0));
         LLVMPositionBuilderBefore(lowering->gpu->builder, instruction);
         ir_replace(instruction,
-                   LLVMBuildPointerCast(lowering->gpu->builder, twin, LLVMTypeOf(instruction), ""));
+                   LLVMBuildPointerCast(lowering->gpu->builder, global, LLVMTypeOf(instruction), ""));
     } else if ((LLVMIsAMemCpyInst(instruction) || LLVMIsAMemMoveInst(instruction)) &&
                is_constant_pointer(LLVMGetOperand(instruction, 1))) {
         lower_copy(lowering, instruction);
@@ -148,7 +151,7 @@ static void lower_access(struct lowering *lowering, LLVMValueRef instruction)
 void nvptx_lower_constant_space(struct nvptx *gpu)
 {
     struct lowering lowering = {gpu, LLVMPointerTypeInContext(gpu->job->context, SPACE_GLOBAL),
-                                .twins.arena = &gpu->job->arena};
+                                .global_forms.arena = &gpu->job->arena};
     IR_FOR_EACH(LLVMValueRef, variable, LLVMGetFirstGlobal(gpu->job->ir), LLVMGetNextGlobal)
     {
         if (is_constant_pointer(variable))
@@ -159,5 +162,5 @@ void nvptx_lower_constant_space(struct nvptx *gpu)
             FOR_EACH_INSTRUCTION (instruction, block)
                 lower_access(&lowering, instruction);
     while (lowering.unfinished.count)
-        finish_twin(&lowering, lowering.unfinished.items[--lowering.unfinished.count]);
+        finish_global_form(&lowering, lowering.unfinished.items[--lowering.unfinished.count]);
 }

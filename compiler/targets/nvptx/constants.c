@@ -1,7 +1,7 @@
-/* Binds the integers that a variant assumes, except those that may become floating-point numbers: compilers
- * fold a division or a root exactly where the hardware approximates it, so such a variant would round
- * differently from the others. Of those it only says that they are modest, so that counters which stop at
- * them cannot wrap.
+/* Replaces loads of the integers that a variant assumes by constants, except for integers that may become
+ * floating-point numbers. Compilers fold a division or a square root exactly where the hardware
+ * approximates it, so with those bound a variant would round differently from the others. They only get a
+ * range, which proves that loop counters that stop at them cannot wrap.
  *
  *     %n = load i32, ptr %slot;  %last = sub i32 %n, 1
  * becomes
@@ -9,11 +9,11 @@
 #include "base/map.h"
 #include "compiler/targets/nvptx/nvptx.h"
 
-/* The values from which some floating-point number is made. */
+/* The backward slice of all conversions to floating point: the values from which some such number is made. */
 struct slice {
     struct map members;
     ARRAY(LLVMValueRef) pending;
-    bool *block_bytes; /* those of the argument block among them */
+    bool *block_bytes; /* by offset, whether a slot of the argument block is in the slice */
 };
 
 static void add(struct slice *slice, LLVMValueRef value)
@@ -30,7 +30,8 @@ static void add_operands(struct slice *slice, LLVMValueRef instruction)
         add(slice, LLVMGetOperand(instruction, i));
 }
 
-/* A loop with a known bound is unrolled, which makes its counter a constant too. */
+/* Adds the bounds that a counter is compared with. A loop with a known bound is unrolled, which would make
+ * its counter a constant too. */
 static void add_loop_bounds(struct slice *slice, LLVMValueRef counter)
 {
     FOR_EACH_USE (use, counter) {
@@ -93,7 +94,8 @@ static bool find_constant(const struct specialization *variant, uint64_t offset,
     return size == sizeof(uint32_t) && find_local_size(variant, offset, value);
 }
 
-static void note_if_modest(LLVMValueRef load, uint64_t value)
+/* Marks a load as non-negative and below a quarter of the range of its type, if its known value is. */
+static void add_range(LLVMValueRef load, uint64_t value)
 {
     LLVMTypeRef type = LLVMTypeOf(load);
     LLVMContextRef context = LLVMGetTypeContext(type);
@@ -120,7 +122,7 @@ void nvptx_bind_constants(struct nvptx *gpu)
                 !find_constant(job->specialization, offset, LLVMStoreSizeOfType(gpu->layout, type), &value))
                 continue;
             if (slice.block_bytes[offset])
-                note_if_modest(load, value);
+                add_range(load, value);
             else
                 ir_replace(load, LLVMConstInt(type, value, false));
         }

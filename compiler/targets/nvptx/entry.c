@@ -55,6 +55,8 @@ static void call_item(const struct entry *entry, LLVMValueRef first_id)
     LLVMSetInstructionCallConv(call, LLVMGetFunctionCallConv(gpu->item));
 }
 
+/* Builds the body for a kernel that observes its groups: each thread is one work-item of its block's
+ * group. */
 static void run_group_member(struct entry *entry)
 {
     struct nvptx *gpu = entry->gpu;
@@ -87,7 +89,8 @@ static void return_unless(const struct entry *entry, LLVMValueRef condition)
     LLVMPositionBuilderAtEnd(builder, go_on);
 }
 
-/* A loop rather than several calls, since inlining gives each call alias scopes of its own. */
+/* Runs the `width` work-items of a thread. They are a loop and not several calls, because inlining would
+ * give each call alias scopes of its own. */
 static void run_items(const struct entry *entry, unsigned width, bool is_interior)
 {
     struct nvptx *gpu = entry->gpu;
@@ -133,6 +136,8 @@ static uint64_t guess_edge(const struct specialization *variant, unsigned dimens
     return edge;
 }
 
+/* Builds the test that a thread's work-items are all in the range and, if its edge can be guessed, at
+ * least STENCIL_MARGIN from both ends. */
 static LLVMValueRef is_interior(const struct entry *entry, unsigned dimension, unsigned width)
 {
     LLVMBuilderRef builder = entry->gpu->builder;
@@ -145,6 +150,8 @@ static LLVMValueRef is_interior(const struct entry *entry, unsigned dimension, u
                          id_constant(entry, edge - (uint64_t)2 * STENCIL_MARGIN - width), "");
 }
 
+/* Builds the body for a kernel that does not observe its groups: each thread runs `width` work-items,
+ * wherever the block's shape puts it. */
 static void run_any_items(struct entry *entry, unsigned width)
 {
     struct nvptx *gpu = entry->gpu;

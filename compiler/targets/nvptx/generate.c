@@ -1,4 +1,4 @@
-/* The NVPTX target: takes a kernel from portable IR to PTX text. */
+/* Takes a kernel from portable IR to PTX text: the order of the passes of this target. */
 #include "compiler/ir/llvm_ext.h"
 #include "compiler/passes/prepare.h"
 #include "compiler/passes/reducible.h"
@@ -21,6 +21,8 @@ static void retarget(struct job *job)
     LLVMSetTarget(job->ir, triple);
 }
 
+/* Whether the constant at `offset` of the argument block is a size or an integer argument, and not a
+ * sampler or an image's format. */
 static bool is_plain_number(const struct kernel_description *kernel, uint32_t offset)
 {
     for (uint32_t i = 0; i < kernel->argument_count; i++) {
@@ -33,7 +35,8 @@ static bool is_plain_number(const struct kernel_description *kernel, uint32_t of
     return true;
 }
 
-/* Sizes and integer arguments are left to nvptx_bind_constants. */
+/* Runs prepare_kernel without the sizes and the integer arguments that the variant assumes.
+ * nvptx_bind_constants binds those later, where that cannot change how the kernel rounds. */
 static LLVMValueRef prepare_without_numbers(struct job *job)
 {
     const struct specialization *whole = job->specialization;
@@ -50,8 +53,8 @@ static LLVMValueRef prepare_without_numbers(struct job *job)
     return prepared;
 }
 
-/* Moves the prepared body to a function that also receives the global ids. */
-static void adopt(struct nvptx *gpu, LLVMValueRef prepared)
+/* Moves the prepared body to gpu->item, a function that also receives the global ids. */
+static void create_item_function(struct nvptx *gpu, LLVMValueRef prepared)
 {
     struct job *job = gpu->job;
     LLVMTypeRef parameters[] = {LLVMTypeOf(LLVMGetParam(prepared, 0)), gpu->i64, gpu->i64, gpu->i64};
@@ -69,8 +72,8 @@ static void adopt(struct nvptx *gpu, LLVMValueRef prepared)
     LLVMDeleteFunction(prepared);
 }
 
-/* Clang's __builtin_sinf and its like become intrinsics on which the back end fails with no useful message.
- */
+/* Refuses the intrinsics that Clang's __builtin_sinf and its like become, on which the back end would fail
+ * with no useful message. */
 static bool check_intrinsics(const struct job *job)
 {
     static const char *const missing[] = {
@@ -92,9 +95,9 @@ static bool check_intrinsics(const struct job *job)
 
 static void lower(struct nvptx *gpu, LLVMValueRef prepared)
 {
-    adopt(gpu, prepared);
+    create_item_function(gpu, prepared);
     nvptx_approximate(gpu);
-    nvptx_fence_approximations(gpu);
+    nvptx_hide_approximated_operands(gpu);
     nvptx_bind_constants(gpu);
     nvptx_lower_constant_space(gpu);
     nvptx_describe_pointers(gpu);
@@ -113,18 +116,20 @@ static bool optimize(struct job *job)
 {
     if (job->module->options.disable_optimization)
         return run(job, "always-inline,function(sroa,instcombine<no-verify-fixpoint>),globaldce");
-    /* The test at the top of a loop proves that its counter does not wrap, so that comes before rotation. */
+    /* The test at the top of a loop proves that its counter does not wrap, so correlated-propagation must
+     * run before loop-rotate moves the test. */
     if (!run(job, "always-inline,function(sroa,early-cse,correlated-propagation,"
                   "instcombine<no-verify-fixpoint>,simplifycfg,loop(loop-rotate))"))
         return false;
-    /* A GPU has many registers and runs in order, so it gains from straight code. */
+    /* A GPU has many registers and issues in order, so it gains from unrolling. Hot variants get the
+     * higher limits. */
     static const struct unrolling_limits limits[2] = {{600, 4000, 40000, 200, 4},
                                                       {3000, 4000, 40000, 600, 16}};
     plan_unrolling(job, &limits[job->specialization->hot]);
     return run(job, "default<O3>");
 }
 
-/* Of the variables that did not become registers. */
+/* Returns the size of the private variables that did not become registers. */
 static uint64_t private_size(const struct job *job)
 {
     const uint64_t frame_alignment = 8;
@@ -152,7 +157,7 @@ static bool transform(struct nvptx *gpu, LLVMValueRef prepared)
     if (!ir_checkpoint(job->ir, job->kernel->name, "lowered", job->log) || !optimize(job) ||
         !make_reducible(job))
         return false;
-    nvptx_lower_fences(gpu);
+    nvptx_lower_opaque_values(gpu);
     nvptx_distribute_products(gpu);
     nvptx_form_reductions(gpu);
     nvptx_expose_polling(gpu);
@@ -186,9 +191,9 @@ bool nvptx_generate(struct job *job)
             llvm_ext_visit_loops(function, note_loop, &job->code->facts.target);
     explain_code(job);
     if (job->explanation)
-        nvptx_mend_text(&job->explanation->assembly);
+        nvptx_patch_ptx(&job->explanation->assembly);
     if (!ir_emit(job->ir, job->machine, LLVMAssemblyFile, &job->code->image, job->log))
         return false;
-    nvptx_mend_text(&job->code->image);
+    nvptx_patch_ptx(&job->code->image);
     return !job->code->image.failed;
 }

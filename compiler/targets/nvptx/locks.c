@@ -9,8 +9,9 @@
 #include "compiler/simd/waiting/area.h"
 #include "compiler/targets/nvptx/nvptx.h"
 
-/* The program's functions with sub-group functions are all inlined, so only intrinsics and assembly wait. */
-static bool gathers(LLVMValueRef instruction)
+/* Whether lanes may wait for each other at an instruction. Every function that uses sub-groups has been
+ * inlined, so only convergent intrinsics, inline assembly and the kernel's return count. */
+static bool synchronizes_lanes(LLVMValueRef instruction)
 {
     LLVMValueRef callee = ir_callee(instruction);
     if (!callee)
@@ -58,7 +59,8 @@ static exit_list exits_of(struct arena *arena, const struct cfg *cfg, const bool
     return exits;
 }
 
-/* The exits to one block share a way, so that their lanes arrive there together. */
+/* Sends all exits through one block that switches on `way`. Exits to the same block share a case, so that
+ * their lanes arrive there together. */
 static void join_exits(struct nvptx *gpu, LLVMValueRef kernel, exit_list exits)
 {
     LLVMContextRef context = gpu->job->context;
@@ -95,7 +97,7 @@ bool nvptx_release_before_waiting(struct nvptx *gpu, LLVMValueRef kernel)
         return true;
 
     /* With one latch, a loop that has a sub-group function goes round only outside the areas. */
-    area_isolate(arena, kernel, gathers);
+    area_isolate(arena, kernel, synchronizes_lanes);
     if (!ir_run_passes(job->ir, job->machine, "function(loop-simplify,reg2mem)", job->log))
         return false;
     for (;;) {
@@ -103,7 +105,7 @@ bool nvptx_release_before_waiting(struct nvptx *gpu, LLVMValueRef kernel)
         const struct cfg_block *lock = next_lock(&cfg, &handled);
         if (!lock)
             return ir_run_passes(job->ir, job->machine, "function(mem2reg,adce)", job->log);
-        const bool *borders = area_find_borders(arena, &cfg, gathers);
+        const bool *borders = area_find_borders(arena, &cfg, synchronizes_lanes);
         const bool *contains = area_from(arena, &cfg, borders, area_widest_entry(arena, &cfg, borders, lock));
         for (size_t i = 0; i < cfg.blocks.count; i++)
             if (contains[i] || i == lock->index)

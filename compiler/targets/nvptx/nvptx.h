@@ -1,4 +1,4 @@
-/* The steps from a prepared kernel to PTX, in the order in which generate.c takes them. */
+/* The passes from a prepared kernel to PTX, in the order in which generate.c runs them. */
 #pragma once
 
 #include "compiler/ir/ir.h"
@@ -18,8 +18,8 @@ struct nvptx {
 bool nvptx_generate(struct job *job);
 
 void nvptx_approximate(struct nvptx *gpu);
-void nvptx_fence_approximations(struct nvptx *gpu);
-void nvptx_lower_fences(struct nvptx *gpu);
+void nvptx_hide_approximated_operands(struct nvptx *gpu);
+void nvptx_lower_opaque_values(struct nvptx *gpu);
 void nvptx_bind_constants(struct nvptx *gpu);
 void nvptx_lower_constant_space(struct nvptx *gpu);
 void nvptx_describe_pointers(struct nvptx *gpu);
@@ -28,7 +28,7 @@ void nvptx_order_atomics(struct nvptx *gpu);
 void nvptx_lower_primitives(struct nvptx *gpu);
 void nvptx_build_entry(struct nvptx *gpu);
 
-/* These run on optimised code, in which `item` and `block` are gone. */
+/* The passes below run on optimised code, in which gpu->item and gpu->block no longer exist. */
 void nvptx_distribute_products(struct nvptx *gpu);
 void nvptx_form_reductions(struct nvptx *gpu);
 void nvptx_expose_polling(struct nvptx *gpu);
@@ -38,7 +38,7 @@ bool nvptx_reconverge(struct nvptx *gpu);
 bool nvptx_release_before_waiting(struct nvptx *gpu, LLVMValueRef kernel);
 
 /* Rewrites the text that the back end has emitted. */
-void nvptx_mend_text(struct bytes *ptx);
+void nvptx_patch_ptx(struct bytes *ptx);
 
 /* Calls `visit` with the builder just before each instruction of the module. It may delete that instruction.
  */
@@ -60,7 +60,7 @@ LLVMValueRef nvptx_header_id(struct nvptx *gpu, LLVMValueRef block, size_t array
     nvptx_header_id(gpu, block, offsetof(struct launch_header, field), \
                     sizeof(((struct launch_header *)NULL)->field[0]), dimension)
 
-/* a * b + c, of ids; it does not wrap. */
+/* Builds a * b + c in the type of ids. The caller guarantees that it does not wrap. */
 LLVMValueRef nvptx_multiply_add(struct nvptx *gpu, LLVMValueRef a, LLVMValueRef b, LLVMValueRef c);
 
 /* The group id of this block, as an id. */

@@ -8,18 +8,18 @@
 #include "base/map.h"
 #include "compiler/targets/nvptx/nvptx.h"
 
-/* Pointers that derive from some roots. */
-struct family {
+/* A set of pointers, in the order in which they were added. */
+struct pointer_set {
     struct map members;
     ARRAY(LLVMValueRef) list;
 };
 
-static void add(struct family *family, LLVMValueRef pointer)
+static void add(struct pointer_set *derived, LLVMValueRef pointer)
 {
-    if (map_get(&family->members, pointer))
+    if (map_get(&derived->members, pointer))
         return;
-    map_put(&family->members, pointer, pointer);
-    ARRAY_PUSH(family->members.arena, family->list, pointer);
+    map_put(&derived->members, pointer, pointer);
+    ARRAY_PUSH(derived->members.arena, derived->list, pointer);
 }
 
 static bool derives_pointer(LLVMValueRef user)
@@ -33,15 +33,16 @@ static bool is_plain_load(LLVMValueRef user)
     return LLVMIsALoadInst(user) && !LLVMGetVolatile(user) && !LLVMIsAtomic(user);
 }
 
-/* Completes the family, and returns whether nothing is done with it but reading. */
-static bool is_only_read(struct family *family)
+/* Adds all pointers that derive from those in the set, and returns whether they are only read through and
+ * compared. */
+static bool is_only_read(struct pointer_set *derived)
 {
-    for (size_t i = 0; i < family->list.count; i++) {
-        LLVMValueRef pointer = family->list.items[i];
+    for (size_t i = 0; i < derived->list.count; i++) {
+        LLVMValueRef pointer = derived->list.items[i];
         FOR_EACH_USE (use, pointer) {
             LLVMValueRef user = LLVMGetUser(use);
             if (derives_pointer(user))
-                add(family, user);
+                add(derived, user);
             else if (!is_plain_load(user) && !LLVMIsAICmpInst(user) &&
                      !(LLVMIsAMemCpyInst(user) && LLVMGetOperand(user, 0) != pointer))
                 return false;
@@ -50,12 +51,13 @@ static bool is_only_read(struct family *family)
     return true;
 }
 
-static bool joins_stranger(const struct family *family, LLVMValueRef pointer)
+/* Whether a phi or a select may also give a pointer from outside the set, whose memory may change. */
+static bool merges_other_pointer(const struct pointer_set *derived, LLVMValueRef pointer)
 {
     if (!LLVMIsAPHINode(pointer) && !LLVMIsASelectInst(pointer))
         return false;
     for (int i = LLVMIsASelectInst(pointer) ? 1 : 0; i < LLVMGetNumOperands(pointer); i++)
-        if (!map_get(&family->members, LLVMGetOperand(pointer, i)))
+        if (!map_get(&derived->members, LLVMGetOperand(pointer, i)))
             return true;
     return false;
 }
@@ -68,41 +70,42 @@ static void set_metadata(LLVMValueRef instruction, const char *kind, LLVMValueRe
                     LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, &operand, value ? 1 : 0)));
 }
 
-static void mark_if_unchanging(struct family *family)
+static void mark_if_unchanging(struct pointer_set *derived)
 {
-    if (!is_only_read(family))
+    if (!is_only_read(derived))
         return;
-    for (size_t i = 0; i < family->list.count; i++)
-        if (joins_stranger(family, family->list.items[i]))
+    for (size_t i = 0; i < derived->list.count; i++)
+        if (merges_other_pointer(derived, derived->list.items[i]))
             return;
-    for (size_t i = 0; i < family->list.count; i++)
-        FOR_EACH_USE (use, family->list.items[i])
+    for (size_t i = 0; i < derived->list.count; i++)
+        FOR_EACH_USE (use, derived->list.items[i])
             if (LLVMIsALoadInst(LLVMGetUser(use)))
                 set_metadata(LLVMGetUser(use), "invariant.load", NULL);
 }
 
-static void describe_argument(struct nvptx *gpu, const struct family *loads, uint32_t index)
+/* `loads` holds every load of a pointer from the argument block. */
+static void describe_argument(struct nvptx *gpu, const struct pointer_set *loads, uint32_t index)
 {
     const struct specialization *variant = gpu->job->specialization;
     const struct argument_description *argument = &gpu->job->kernel->arguments[index];
     bool is_buffer = argument->kind == ARGUMENT_GLOBAL || argument->kind == ARGUMENT_CONSTANT;
-    struct family family = {.members.arena = &gpu->job->arena};
+    struct pointer_set derived = {.members.arena = &gpu->job->arena};
     for (size_t i = 0; is_buffer && i < loads->list.count; i++) {
         uint64_t offset = 0;
         LLVMValueRef load = loads->list.items[i];
         if (!nvptx_block_offset(gpu, load, &offset) || offset != argument->offset)
             continue;
-        add(&family, load);
+        add(&derived, load);
         if (variant->aligned_pointers)
             set_metadata(load, "align", LLVMConstInt(gpu->i64, SPECIALIZATION_POINTER_ALIGNMENT, false));
     }
     if (index < 64 && variant->exclusive_arguments >> index & 1)
-        mark_if_unchanging(&family);
+        mark_if_unchanging(&derived);
 }
 
 void nvptx_describe_pointers(struct nvptx *gpu)
 {
-    struct family loads = {.members.arena = &gpu->job->arena};
+    struct pointer_set loads = {.members.arena = &gpu->job->arena};
     uint64_t offset = 0;
     FOR_EACH_BLOCK (block, gpu->item)
         FOR_EACH_INSTRUCTION (instruction, block)

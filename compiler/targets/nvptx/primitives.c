@@ -42,7 +42,8 @@ static LLVMValueRef local_id(struct nvptx *gpu, LLVMValueRef call)
     return LLVMBuildZExt(gpu->builder, thread_id(gpu, dimension_of(call)), gpu->i64, "");
 }
 
-/* Not %warpid, which names a slot in the multiprocessor and may change. */
+/* Computes the sub-group id from the thread ids. The register %warpid would not do: it names a slot in the
+ * multiprocessor, and may change. */
 static LLVMValueRef sub_group_id(struct nvptx *gpu, LLVMValueRef call)
 {
     (void)call;

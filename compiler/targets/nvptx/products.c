@@ -19,7 +19,8 @@ static bool is_product(LLVMValueRef value, LLVMValueRef a, LLVMValueRef b)
     return (first == a && second == b) || (first == b && second == a);
 }
 
-/* Tries each operand as the sum, and each of its terms as the known product. */
+/* Tries each operand of a product as the sum, and each term of that sum as the product that is already
+ * known. */
 static void distribute(struct nvptx *gpu, LLVMValueRef product)
 {
     for (unsigned i = 0; i < 4 && is_operation(product, LLVMMul); i++) {

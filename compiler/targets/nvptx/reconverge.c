@@ -1,8 +1,10 @@
-/* Makes "the active lanes" mean those that the program's control flow brings to a place. The hardware's
- * answer is only those that happen to be there: lanes that leave a loop with atomics, for one, run on without
- * the others. So lanes that part after some block, and must all come to a later one, wait for each other
- * there. Where only some of them must come, as after `a || b` or a loop with a `return`, the control flow is
- * first made structured, so that all pass through one block that sends them on.
+/* Makes "the active lanes" mean all lanes that the program's control flow brings to a place. The hardware
+ * gives only those that happen to be there together: lanes that leave a loop with atomics, for example,
+ * run on without the others.
+ *
+ * So lanes that diverge after some block, the head, and must all reach a later one, wait for each other
+ * there. Where only some of them must reach it, as after `a || b` or a loop with a `return`, the control
+ * flow is first structurised, so that all lanes pass through one block that then branches.
  *
  *     do old = *p; while (!cas(p, old));  %lanes = activemask()
  * becomes
@@ -17,9 +19,9 @@ struct reconvergence {
     LLVMBuilderRef builder;
     struct cfg cfg;
     ARRAY(LLVMValueRef) calls; /* that ask for the active lanes */
-    struct map masks;          /* of the blocks that head others */
-    cfg_blocks pending;        /* blocks that lead to such a head */
-    struct map gathered;
+    struct map masks;          /* from each head to the mask that is read at its start */
+    cfg_blocks pending;        /* predecessors of heads, which must reconverge before they branch */
+    struct map reconverged;
     unsigned *marks, search; /* by index: the last search that came by */
     const struct cfg_block **stack;
 };
@@ -47,7 +49,7 @@ static bool bypasses(struct reconvergence *state, const struct cfg_block *start,
     return false;
 }
 
-/* The earliest block that every lane runs in strict alternation with this one. */
+/* Returns the head of a block: the earliest block that every lane runs in strict alternation with it. */
 static struct cfg_block *find_head(struct reconvergence *state, struct cfg_block *block)
 {
     for (struct cfg_block *above = block; above->index;) {
@@ -58,6 +60,7 @@ static struct cfg_block *find_head(struct reconvergence *state, struct cfg_block
     return block;
 }
 
+/* Returns the mask of the lanes that will reach `block`, which is read at the start of its head. */
 static LLVMValueRef lanes_of(struct reconvergence *state, struct cfg_block *block)
 {
     struct cfg_block *head = find_head(state, block);
@@ -75,7 +78,8 @@ static LLVMValueRef lanes_of(struct reconvergence *state, struct cfg_block *bloc
     return mask;
 }
 
-static LLVMValueRef gather_before(struct reconvergence *state, LLVMValueRef instruction)
+/* Makes the lanes that will reach an instruction wait for each other before it, and returns their mask. */
+static LLVMValueRef reconverge_before(struct reconvergence *state, LLVMValueRef instruction)
 {
     LLVMValueRef mask = lanes_of(state, cfg_find(&state->cfg, LLVMGetInstructionParent(instruction)));
     LLVMPositionBuilderBefore(state->builder, instruction);
@@ -97,7 +101,7 @@ static bool has_one_way_in(const struct cfg_block *head)
     return entries <= 1 && latches <= 1;
 }
 
-/* Whether that holds for all heads that the calls depend on. */
+/* Whether every head that the calls depend on has one way in, so that no structurising is needed. */
 static bool is_structured(struct reconvergence *state)
 {
     cfg_blocks work = {0};
@@ -141,7 +145,7 @@ bool nvptx_reconverge(struct nvptx *gpu)
     if (!nvptx_release_before_waiting(gpu, kernel))
         return false;
     struct arena *arena = &job->arena;
-    struct reconvergence state = {arena, gpu->builder, .masks.arena = arena, .gathered.arena = arena};
+    struct reconvergence state = {arena, gpu->builder, .masks.arena = arena, .reconverged.arena = arena};
     analyse(&state, kernel);
     if (!is_structured(&state)) {
         if (!ir_run_passes(job->ir, job->machine, structure, job->log))
@@ -149,13 +153,13 @@ bool nvptx_reconverge(struct nvptx *gpu)
         analyse(&state, kernel);
     }
     for (size_t i = 0; i < state.calls.count; i++)
-        ir_replace(state.calls.items[i], gather_before(&state, state.calls.items[i]));
+        ir_replace(state.calls.items[i], reconverge_before(&state, state.calls.items[i]));
 
     while (state.pending.count) {
         struct cfg_block *block = state.pending.items[--state.pending.count];
-        if (!map_get(&state.gathered, block))
-            gather_before(&state, LLVMGetBasicBlockTerminator(block->ir));
-        map_put(&state.gathered, block, block);
+        if (!map_get(&state.reconverged, block))
+            reconverge_before(&state, LLVMGetBasicBlockTerminator(block->ir));
+        map_put(&state.reconverged, block, block);
     }
     return true;
 }

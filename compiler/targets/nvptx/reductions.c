@@ -1,6 +1,7 @@
-/* An atomic whose result is unused need not wait for the memory's answer. NVIDIA's assembler sees that only
- * when it assembles a whole program, and code for the cache is assembled to be linked. A reduction is no
- * read, so it cannot pair with a fence; kernels that have one are left alone.
+/* Turns atomics whose results are unused into PTX reductions, which need not wait for the memory's answer.
+ * NVIDIA's assembler does that itself only for a whole program, and code for the cache is assembled to be
+ * linked. A reduction does not count as a read, so it cannot synchronise through a fence; kernels that
+ * have a fence are left alone.
  *
  *     atomicrmw add ptr addrspace(1) %p, i32 1 monotonic
  * becomes
@@ -9,7 +10,7 @@
 
 #include <string.h>
 
-/* The operation and the letter of its type, or NULL. */
+/* Returns PTX's name for an operation with the letter of its type, or NULL if it has no reduction. */
 static const char *reduction_name(LLVMAtomicRMWBinOp operation)
 {
     switch (operation) {

@@ -1,5 +1,5 @@
-/* What the steps towards PTX share: walking the module, and reading the launch header and special registers.
- */
+/* What the passes of this target share: walking the module, and reading the launch header and special
+ * registers. */
 #include "compiler/targets/nvptx/nvptx.h"
 
 void nvptx_visit(struct nvptx *gpu, void (*visit)(struct nvptx *, LLVMValueRef instruction))

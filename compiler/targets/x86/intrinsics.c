@@ -34,7 +34,7 @@ static LLVMValueRef integer(const struct lowering *lowering, unsigned value)
     return LLVMConstInt(LLVMInt32TypeInContext(lowering->job->context), value, false);
 }
 
-/* `count` lanes from `first` on, of `low` followed by `high`. */
+/* Returns `count` lanes, from `first` on, of `low` followed by `high`. The indices wrap around. */
 static LLVMValueRef lanes(struct lowering *lowering, LLVMValueRef low, LLVMValueRef high, unsigned first,
                           unsigned count)
 {
@@ -77,6 +77,7 @@ static LLVMValueRef on_register(struct lowering *lowering, const LLVMValueRef *o
     return lanes(lowering, result, result, 0, length);
 }
 
+/* Applies the instruction to vectors of any length, one register at a time, and concatenates the results. */
 static LLVMValueRef on_vectors(struct lowering *lowering, const LLVMValueRef *operands, unsigned count)
 {
     unsigned total = LLVMGetVectorSize(LLVMTypeOf(operands[0]));

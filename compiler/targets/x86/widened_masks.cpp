@@ -1,6 +1,7 @@
-/* Steps around a fault in LLVM 22's x86 back end. It widens a mask with zeros by moving its low part to
- * another register, then takes that move for a plain copy, and drops it when the result is spilled. A masked
- * access then reaches past its vector. An `or` clears the same bits, and is kept.
+/* Works around a fault in LLVM 22's x86 back end. The back end widens a mask with zeros by moving its low
+ * part to another register. It later takes that move for a plain copy, and drops it when the result is
+ * spilled, so a masked access reaches past its vector. This machine pass runs after instruction selection
+ * and replaces the move by an `or`, which clears the same bits and is kept.
  *
  *     kmovb %k0, %k1    =>    korb %k0, %k0, %k1 */
 #include "compiler/targets/x86/x86.h"
@@ -26,7 +27,7 @@ const MCInstrDesc &instruction_named(const TargetInstrInfo &instructions, String
     return instructions.get(opcode);
 }
 
-/* Copies have not become moves yet, so every move between mask registers is there to widen. */
+/* At this stage copies have not become moves yet, so every move between mask registers is a widening. */
 struct MaskWidening : MachineFunctionPass {
     static inline char id;
 

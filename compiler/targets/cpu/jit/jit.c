@@ -1,5 +1,6 @@
-/* Loads object files with ORC, and registers them with gdb. All entries have the same name, so each object
- * gets a library to itself. ORC's C interface cannot remove a library: emptied ones are used again. */
+/* Loads object files with ORC, LLVM's JIT linker, and registers them with gdb. All entries have the same
+ * name, so each object gets a JITDylib, here called a library, to itself. ORC's C interface cannot remove
+ * a library, so emptied ones are kept in a free list. */
 #include "base/log.h"
 #include "base/mutex.h"
 #include "compiler/pipeline/compile_thread.h"
@@ -18,41 +19,42 @@ struct jit_code {
     LLVMOrcLLJITRef jit;
     LLVMOrcJITDylibRef library;
     LLVMOrcExecutorAddress entry;
-    struct jit_code *next_unused;
+    struct jit_code *next_free;
 };
 
-/* Guards all that follows. It is only taken inside tasks, so no fork finds it held. */
+/* Guards the variables below. Only compile threads take it, so a fork never finds it held (see
+ * pipeline/fork.c). */
 static struct mutex lock = MUTEX_INITIALIZER(LOCK_JIT);
 static LLVMOrcLLJITRef jit;
-static struct jit_code *unused;
+static struct jit_code *free_libraries;
 static size_t library_count;
 static struct bytes *current_log;
 static bool has_abandoned_jit;
 
-/* The session, and the listener that all sessions share, may be locked or half changed, so neither is touched
- * again. The code that is loaded stays. */
+/* Runs after a fatal error inside the JIT. The session, and the gdb listener that all sessions share, may
+ * then be locked or half changed, so neither is used again. Code that is already loaded stays valid. */
 static void abandon_jit(void)
 {
     jit = NULL;
-    unused = NULL;
+    free_libraries = NULL;
     has_abandoned_jit = true;
     mutex_unlock(&lock);
 }
 
-static void enter(struct compile_thread *thread)
+static void lock_jit(struct compile_thread *thread)
 {
     mutex_lock(&lock);
     thread->on_abandon = abandon_jit;
     current_log = thread->log;
 }
 
-static void leave(struct compile_thread *thread)
+static void unlock_jit(struct compile_thread *thread)
 {
     thread->on_abandon = NULL;
     mutex_unlock(&lock);
 }
 
-/* Consumes the error. Returns whether there was one. */
+/* Logs and consumes an error. Returns whether there was one. */
 static bool failed(LLVMErrorRef error)
 {
     if (!error)
@@ -69,7 +71,8 @@ static void report_error(void *context, LLVMErrorRef error)
     failed(error);
 }
 
-/* Unlike JITLink's plugin, this layer also tells gdb when code goes away. */
+/* Creates the RuntimeDyld linking layer which, unlike JITLink's plugin, also tells gdb when code is
+ * unloaded. */
 static LLVMOrcObjectLayerRef create_layer(void *context, LLVMOrcExecutionSessionRef session,
                                           const char *triple)
 {
@@ -94,9 +97,9 @@ static bool start_jit(const struct compiler_target *target)
 
 static struct jit_code *take_library(void)
 {
-    struct jit_code *code = unused;
+    struct jit_code *code = free_libraries;
     if (code) {
-        unused = code->next_unused;
+        free_libraries = code->next_free;
         return code;
     }
     code = calloc(1, sizeof *code);
@@ -112,8 +115,8 @@ static struct jit_code *take_library(void)
 static void return_library(struct jit_code *code)
 {
     failed(LLVMOrcJITDylibClear(code->library));
-    code->next_unused = unused;
-    unused = code;
+    code->next_free = free_libraries;
+    free_libraries = code;
 }
 
 static void note_entry(LLVMErrorRef error, LLVMOrcCSymbolMapPairs symbols, size_t count, void *context)
@@ -122,7 +125,7 @@ static void note_entry(LLVMErrorRef error, LLVMOrcCSymbolMapPairs symbols, size_
     code->entry = !failed(error) && count ? symbols[0].Sym.Address : 0;
 }
 
-/* The session has no threads, so the lookup links the object before it returns. */
+/* Links an object and finds its entry. The session has no threads, so the lookup is done when it returns. */
 static bool link_object(struct jit_code *code, const struct compiler_target *target,
                         const struct bytes *object, const char *name)
 {
@@ -164,11 +167,11 @@ static enum compiler_status load_object(struct load *load)
     return COMPILER_OK;
 }
 
-static enum compiler_status load_task(struct compile_thread *thread, void *load)
+static enum compiler_status load_on_thread(struct compile_thread *thread, void *load)
 {
-    enter(thread);
+    lock_jit(thread);
     enum compiler_status status = load_object(load);
-    leave(thread);
+    unlock_jit(thread);
     return status;
 }
 
@@ -176,7 +179,7 @@ enum compiler_status jit_load(const struct compiler_target *target, const struct
                               const char *name, struct jit_code **loaded, struct bytes *log)
 {
     struct load load = {target, &code->image, name, NULL};
-    enum compiler_status status = compile_thread_run(load_task, &load, log);
+    enum compiler_status status = compile_thread_run(load_on_thread, &load, log);
     *loaded = load.code;
     return status;
 }
@@ -186,22 +189,22 @@ cpu_entry *jit_entry(const struct jit_code *code)
     return (cpu_entry *)(uintptr_t)code->entry; /* NOLINT(performance-no-int-to-ptr) */
 }
 
-static enum compiler_status unload_task(struct compile_thread *thread, void *argument)
+static enum compiler_status unload_on_thread(struct compile_thread *thread, void *argument)
 {
     struct jit_code *code = argument;
-    enter(thread);
+    lock_jit(thread);
     if (code->jit == jit)
         return_library(code);
     else
         free(code);
-    leave(thread);
+    unlock_jit(thread);
     return COMPILER_OK;
 }
 
 void jit_unload(struct jit_code *code)
 {
     struct bytes log = {0};
-    compile_thread_run(unload_task, code, &log);
+    compile_thread_run(unload_on_thread, code, &log);
     if (log.size)
         log_print(LOG_ERROR, "%s", bytes_text(&log));
     bytes_free(&log);

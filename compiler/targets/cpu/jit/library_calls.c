@@ -1,6 +1,8 @@
-/* The table of what LLVM's back end calls where the processor has no instruction. */
+/* The C library and compiler runtime functions that LLVM's back end calls where the processor has no
+ * instruction. */
 #include "compiler/targets/cpu/jit/library_calls.h"
 
+#include "base/assert.h"
 #include "base/common.h"
 
 /* clang-format off */
@@ -18,7 +20,7 @@
     X(__divti3) X(__udivti3) X(__modti3) X(__umodti3)
 /* clang-format on */
 
-/* Only their addresses matter, so all are declared alike, under other names. */
+/* Only the addresses of the functions matter, so all are declared with one type, under names of their own. */
 #define DECLARE(name) void library_call_##name(void) __asm__(#name);
 LIBRARY_CALLS(DECLARE)
 
@@ -31,6 +33,7 @@ static LLVMErrorRef define(LLVMOrcExecutionSessionRef session, LLVMOrcJITDylibRe
     LLVMOrcCSymbolMapPair symbols[MAX(COUNT_OF(calls), 64)];
     size_t count = 0;
     for (; functions[count].name; count++) {
+        WEFT_ASSERT(count < COUNT_OF(symbols));
         symbols[count].Name = LLVMOrcExecutionSessionIntern(session, functions[count].name);
         symbols[count].Sym = (LLVMJITEvaluatedSymbol){
             (uintptr_t)functions[count].address,

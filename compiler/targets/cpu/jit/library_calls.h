@@ -5,6 +5,7 @@
 
 #include <llvm-c/Orc.h>
 
-/* `more` is NULL, or a list of at most 64 that ends with a NULL name. */
+/* Defines those functions in `library`, and the functions of `more`, which is NULL or a list of at most 64
+ * that ends with a NULL name. */
 LLVMErrorRef library_calls_define(LLVMOrcExecutionSessionRef session, LLVMOrcJITDylibRef library,
                                   const struct host_function *more);

@@ -3,5 +3,5 @@
 
 #include "base/bytes.h"
 
-/* `object` has been loaded with its entry at `entry`. */
+/* Adds the code of `object`, which has been loaded with its entry at the address `entry`. */
 void perf_map_add(const struct bytes *object, uint64_t entry, const char *name);

@@ -1,26 +1,32 @@
-/* Works round two faults of NVIDIA's assembler, ptxas 13.0, in the PTX text.
+/* Works around two faults of NVIDIA's assembler, ptxas 13.0, by rewriting lines of the PTX text.
  *
- * A store may take the low bits of a wider register, but if a floating-point instruction wrote that register,
- * the assembler converts its value instead.
+ * A store may take the low bits of a wider register, but if a floating-point instruction wrote that
+ * register, the assembler converts its value instead. So the bits are first moved to a register of their
+ * own.
  *
  *     add.rn.f32 %r2, %r1, %r1;  st.global.b16 [%rd1], %r2;
  * becomes
  *     add.rn.f32 %r2, %r1, %r1;  { .reg .b32 low0; cvt.u16.u32 low0, %r2;  st.global.b16 [%rd1], low0; }
  *
- * Where only half of an operation on two shorts is used, the assembler takes the wrong half of a constant. So
- * add.s16x2 and its like become two operations. */
+ * Where only half of an operation on two shorts is used, the assembler takes the wrong half of a constant.
+ * So add.s16x2 and its like become two operations. */
 #include "compiler/targets/nvptx/nvptx.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Of one of LLVM's registers, or 0. */
+/* Returns the width of the integer register that `name` starts with, going by LLVM's names, or 0 for
+ * anything else. */
 static unsigned register_bits(const char *name)
 {
     if (strncmp(name, "%r", 2) != 0)
         return 0;
-    return name[2] == 's' ? 16 : name[2] == 'd' ? 64 : name[2] >= '0' && name[2] <= '9' ? 32 : 0;
+    if (name[2] == 's')
+        return 16;
+    if (name[2] == 'd')
+        return 64;
+    return name[2] >= '0' && name[2] <= '9' ? 32 : 0;
 }
 
 /* Where the values of a store begin and how many bits each gets, or NULL if the line is anything but one
@@ -35,6 +41,7 @@ static const char *parse_store(const char *line, const char *end, unsigned *bits
     return *bits ? values + 3 : NULL;
 }
 
+/* Copies a line. If it stores registers that are wider than its type, they are truncated first. */
 static void narrow_store(const char *line, const char *end, struct bytes *text)
 {
     unsigned bits = 0, count = 0;
@@ -62,7 +69,8 @@ static void narrow_store(const char *line, const char *end, struct bytes *text)
     bytes_print(text, " }");
 }
 
-/* Returns false, having written nothing, if the line is anything but one such operation. */
+/* Writes an operation on two packed shorts as two operations. Returns false, having written nothing, for
+ * any other line. */
 static bool split_pair(const char *line, const char *end, struct bytes *text)
 {
     char copy[128] = "", name[4], sign[2], result[16], a[16], b[16];
@@ -79,7 +87,7 @@ static bool split_pair(const char *line, const char *end, struct bytes *text)
     return true;
 }
 
-void nvptx_mend_text(struct bytes *ptx)
+void nvptx_patch_ptx(struct bytes *ptx)
 {
     struct bytes text = {.failed = ptx->failed};
     for (const char *line = bytes_text(ptx); *line;) {

@@ -1,7 +1,8 @@
-/* Carries the fences of passes/opaque_values.c into the PTX, where NVIDIA's compiler would fold the constants
- * that they hide. It folds an approximate instruction exactly, so the operands of those are fenced too.
+/* Carries the opaque values of passes/opaque_values.c into the PTX, where NVIDIA's assembler would
+ * otherwise fold the constants that they hide. It folds an approximate instruction exactly, so the
+ * operands of those are made opaque too.
  *
- *     call float @fence(float 3.0)
+ *     an opaque 3.0
  * becomes
  *     bitcast (xor 0x40400000, %dynamic_smem_size >> 31) to float */
 #include "compiler/passes/opaque_values.h"
@@ -11,8 +12,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* An operand that is a constant already is one in every variant. */
-static void fence_operands(struct nvptx *gpu, LLVMValueRef call)
+/* Makes the operands of an approximate instruction opaque. One that is already a constant is so in every
+ * variant, and may stay. */
+static void hide_operands(struct nvptx *gpu, LLVMValueRef call)
 {
     LLVMValueRef callee = ir_callee(call);
     if (!callee || !ir_name_starts(callee, "llvm.nvvm.") ||
@@ -23,12 +25,12 @@ static void fence_operands(struct nvptx *gpu, LLVMValueRef call)
             LLVMSetOperand(call, i, opaque_value_build(gpu->job, gpu->builder, LLVMGetOperand(call, i)));
 }
 
-void nvptx_fence_approximations(struct nvptx *gpu)
+void nvptx_hide_approximated_operands(struct nvptx *gpu)
 {
-    nvptx_visit(gpu, fence_operands);
+    nvptx_visit(gpu, hide_operands);
 }
 
-/* The reciprocal of a modest power of two is exact, so a division by one may be folded. */
+/* The reciprocal of a power of two between 2^-64 and 2^64 is exact, so a division by one may be folded. */
 static void reveal_exact_divisor(struct nvptx *gpu, LLVMValueRef call)
 {
     (void)gpu;
@@ -43,13 +45,14 @@ static void reveal_exact_divisor(struct nvptx *gpu, LLVMValueRef call)
         LLVMSetOperand(call, 1, divisor);
 }
 
-/* No compiler can know that the size of shared memory is below 2^31. */
-static void lower_fence(struct nvptx *gpu, LLVMValueRef fence)
+/* Replaces an opaque value by an exclusive or with the sign of the size of shared memory. That is zero,
+ * but no compiler can prove it. */
+static void lower_opaque_value(struct nvptx *gpu, LLVMValueRef opaque)
 {
-    if (!is_opaque_value(fence))
+    if (!is_opaque_value(opaque))
         return;
     LLVMBuilderRef builder = gpu->builder;
-    LLVMTypeRef type = LLVMTypeOf(fence);
+    LLVMTypeRef type = LLVMTypeOf(opaque);
     bool is_vector = LLVMGetTypeKind(type) == LLVMVectorTypeKind;
     LLVMTypeRef element = is_vector ? LLVMGetElementType(type) : type;
     LLVMTypeRef bits = LLVMIntTypeInContext(gpu->job->context, LLVMSizeOfTypeInBits(gpu->layout, element));
@@ -64,13 +67,13 @@ static void lower_fence(struct nvptx *gpu, LLVMValueRef fence)
                                       LLVMConstNull(LLVMVectorType(gpu->i32, LLVMGetVectorSize(type))), "");
     }
     LLVMValueRef hidden =
-        LLVMBuildXor(builder, LLVMBuildBitCast(builder, LLVMGetOperand(fence, 0), bits, ""), zero, "");
-    ir_replace(fence, LLVMBuildBitCast(builder, hidden, type, ""));
+        LLVMBuildXor(builder, LLVMBuildBitCast(builder, LLVMGetOperand(opaque, 0), bits, ""), zero, "");
+    ir_replace(opaque, LLVMBuildBitCast(builder, hidden, type, ""));
 }
 
-void nvptx_lower_fences(struct nvptx *gpu)
+void nvptx_lower_opaque_values(struct nvptx *gpu)
 {
     nvptx_visit(gpu, reveal_exact_divisor);
     opaque_values_remove_unneeded(gpu->job);
-    nvptx_visit(gpu, lower_fence);
+    nvptx_visit(gpu, lower_opaque_value);
 }
