@@ -1,6 +1,8 @@
 #!/usr/bin/env python3
 """Checks that includes point one way: icd, runtime, devices, compiler, base.
 
+Also checks that no back end or target is included by shared code, or by another of its kind.
+
 Takes the files to check, as paths from the repository's root, which is the working folder.
 """
 
@@ -13,15 +15,12 @@ from pathlib import Path
 INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^">]+)[">]')
 LLVM = ("llvm/*", "llvm-c/*", "clang/*")
 EVERYONE = ("src/base/*", "include/*")
-COMPILER = ("compiler/compiler.h", "compiler/target.h", "compiler/*abi.h")
-LAYOUTS = ("compiler/abi/pipe_layout.h", "compiler/abi/texel.h")  # shared with the built-ins
+COMPILER = ("compiler/compiler.h", "compiler/target.h", "compiler/abi/*")
 
 # What a folder may include besides its own files. The first folder that holds a file decides.
 ALLOWED = {
     "icd/": ("runtime/*",),
-    "runtime/": ("devices/device.h", "compiler/explanation.h", *COMPILER, *LAYOUTS),
-    "devices/cpu/": ("devices/*.h", "compiler/targets/cpu/cpu.h", *COMPILER, *LAYOUTS),
-    "devices/cuda/": ("devices/*.h", "compiler/targets/nvptx/launch.h", *COMPILER, *LAYOUTS),
+    "runtime/": ("devices/device.h", "compiler/explanation.h", *COMPILER),
     "devices/": COMPILER,
     "compiler/": LLVM,
     "src/base/": (),
@@ -29,9 +28,22 @@ ALLOWED = {
     "include/": (),
     "bench/": (),
     "examples/": (),
-    "tests/": ("compiler/*", "devices/*", *LLVM),
+    "tests/": ("compiler/*", "devices/*", "runtime/*", *LLVM),
 }
-FORBIDDEN = {"devices/cpu/": "devices/cuda/*", "devices/cuda/": "devices/cpu/*"}
+
+# Every other folder directly below these is one back end or one target, which the rest may not include.
+SHARED_FOLDERS = {"devices": ("common", "variants"), "compiler/targets": ("cpu",)}
+# What a back end may also include. A target that is not a CPU has its interface in launch.h.
+FOR_BACK_ENDS = ("compiler/targets/cpu/cpu.h", "compiler/targets/*/launch.h")
+
+
+def plug_in_folder(path: str) -> str | None:
+    """The folder of the back end or the target that a file belongs to, or None for shared code."""
+    for parent, shared in SHARED_FOLDERS.items():
+        match = re.match(rf"{parent}/([^/]+)/", path)
+        if match and match[1] not in shared:
+            return match[0]
+    return None
 
 
 def resolve(source: str, name: str) -> str | None:
@@ -50,7 +62,12 @@ def resolve(source: str, name: str) -> str | None:
 
 def is_allowed(source: str, header: str) -> bool:
     folder = next((folder for folder in ALLOWED if source.startswith(folder)), None)
-    if folder is None or fnmatchcase(header, FORBIDDEN.get(folder, "")):
+    if folder is None or header.startswith("src/base/arch/"):  # Only base/arch.h chooses among those.
+        return False
+    own, owner = plug_in_folder(source), plug_in_folder(header)
+    if folder == "devices/" and own and any(fnmatchcase(header, pattern) for pattern in FOR_BACK_ENDS):
+        return True
+    if owner not in (None, own) and folder != "tests/":
         return False
     return any(fnmatchcase(header, pattern) for pattern in (f"{folder}*", *EVERYONE, *ALLOWED[folder]))
 
