@@ -20,7 +20,7 @@ static const char usage[] =
     "  -t PROCESSOR   any that a target knows, such as sm_90 or x86-64-v3; default: this CPU\n"
     "  -b OPTIONS     build options\n"
     "What the variant may assume:\n"
-    "  -l X[,Y[,Z]]   the local size; also that many dimensions, no offset, one piece and small ids\n"
+    "  -l X[,Y[,Z]]   the local size; also that many dimensions, no offset, one sub-range and small ids\n"
     "  -x             that no arguments overlap\n"
     "  -p             that pointer arguments are aligned\n"
     "  -c N=VALUE     that integer argument N has this value\n"

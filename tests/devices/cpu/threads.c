@@ -214,6 +214,9 @@ static void work_and_rest(cl_device_type type)
 
 static void idle_threads_never_wake(void **state)
 {
+#ifdef __SANITIZE_THREAD__
+    skip(); /* The thread sanitizer has a thread of its own, which wakes ten times a second. */
+#endif
     assert_succeeded(run_child(*state, work_and_rest, STRINGS("WEFT_CPU_THREADS=4")));
 }
 

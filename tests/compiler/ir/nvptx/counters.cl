@@ -1,6 +1,6 @@
 // RUN: MODEST optimised -t sm_90 -l 64 -c 2=1000
 // RUN: HUGE optimised -t sm_90 -l 64 -c 2=4294967290
-// A counter cannot wrap on its way to a steady bound, even one that is left unbound, unless that is huge.
+// A counter cannot wrap on its way to a stable bound, even one that is left unbound, unless that is huge.
 
 // MODEST: add nuw nsw i{{32|64}} %{{.*}}, 256
 // HUGE-NOT: add nuw nsw i{{32|64}} %{{.*}}, 256

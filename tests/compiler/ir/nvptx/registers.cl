@@ -1,7 +1,7 @@
 // RUN: USUAL output -t sm_90 -l 64
 // RUN: ANY_BLOCK output -t sm_90 -l 64 -a 8 -k items
 // RUN: OWN_BLOCK output -t sm_90 -l 64 -a 8 -k groups
-// The tactic of more registers bounds the block, by the group's size if the kernel can observe it.
+// The tuning flag for more registers bounds the block, by the group's size if the kernel can observe it.
 
 // USUAL-NOT: .minnctapersm
 // ANY_BLOCK: .maxntid 256

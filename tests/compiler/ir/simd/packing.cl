@@ -1,6 +1,6 @@
 // RUN: SHORT output -t x86-64-v4 -e facts -l 64 -b -DROUNDS=4
 // RUN: HUGE output -t x86-64-v4 -e facts -l 64 -b -DROUNDS=400
-// A packed kernel offers a rival with its vectors split, tactic 2, unless that would be huge.
+// A packed kernel offers a candidate with its vectors split, tuning flag 2, unless that would be huge.
 
 // SHORT: tactics {{[2367],}}
 // HUGE: tactics {{[0145],}}
