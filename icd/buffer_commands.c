@@ -123,7 +123,7 @@ static cl_int region_extent(cl_context context, const size_t *region, struct ext
     return CL_SUCCESS;
 }
 
-/* Sets the offset and the pitches of a place. */
+/* Validates one end of a rectangular copy, and sets the offset and the pitches of `ref` from it. */
 static cl_int locate(cl_context context, struct rectangle rectangle, struct extent extent,
                      struct memory_ref *ref)
 {

@@ -14,5 +14,5 @@ struct sync_points {
     cl_uint count;
 };
 
-/* The arguments that every recording call has. */
+/* Validates the arguments that every call that records a command has. */
 cl_int validate_recording(cl_command_buffer_khr buffer, cl_command_queue queue, struct sync_points waits);

@@ -18,7 +18,8 @@ static cl_int validate_property(cl_context_properties name, const cl_context_pro
     return CL_SUCCESS;
 }
 
-/* Counts the entries too, with the final 0. */
+/* Validates the properties and the callback of a new context. `count` gets the length of the list with its
+ * final 0. */
 static cl_int validate_request(const cl_context_properties *properties, context_notify notify, void *data,
                                size_t *count)
 {

@@ -2,15 +2,16 @@
 #include "base/thread.h"
 #include "icd/validate.h"
 
-/* Parts of consecutive compute units: `count` of `equal_size` each, or of the sizes listed. */
+/* A division into `count` sub-devices of consecutive compute units, which have either `equal_size` units each
+ * or the listed `sizes`. */
 struct partition {
     cl_uint count, equal_size;
     const cl_device_partition_property *sizes;
-    size_t length; /* of the property list, with its final 0 */
+    size_t length; /* The length of the property list, with its final 0. */
 };
 
-static cl_int parse_equal_parts(cl_uint units, const cl_device_partition_property *properties,
-                                struct partition *partition)
+static cl_int parse_equal_partition(cl_uint units, const cl_device_partition_property *properties,
+                                    struct partition *partition)
 {
     if (properties[1] <= 0 || properties[2])
         return refuse(NULL, CL_INVALID_VALUE, "CL_DEVICE_PARTITION_EQUALLY takes one size above 0");
@@ -22,8 +23,8 @@ static cl_int parse_equal_parts(cl_uint units, const cl_device_partition_propert
     return CL_SUCCESS;
 }
 
-static cl_int parse_counted_parts(cl_uint units, const cl_device_partition_property *properties,
-                                  struct partition *partition)
+static cl_int parse_counted_partition(cl_uint units, const cl_device_partition_property *properties,
+                                      struct partition *partition)
 {
     *partition = (struct partition){.sizes = properties + 1};
     for (cl_uint left = units; partition->sizes[partition->count]; partition->count++) {
@@ -46,22 +47,22 @@ static cl_int parse_partition(cl_device_id device, const cl_device_partition_pro
     if (!device_is_divisible(device))
         return refuse(NULL, CL_INVALID_VALUE, "the device cannot be divided");
     switch (properties ? properties[0] : 0) {
-    case CL_DEVICE_PARTITION_EQUALLY:   return parse_equal_parts(units, properties, partition);
-    case CL_DEVICE_PARTITION_BY_COUNTS: return parse_counted_parts(units, properties, partition);
+    case CL_DEVICE_PARTITION_EQUALLY:   return parse_equal_partition(units, properties, partition);
+    case CL_DEVICE_PARTITION_BY_COUNTS: return parse_counted_partition(units, properties, partition);
     default:                            return refuse(NULL, CL_INVALID_VALUE, "the device is divided either equally or by counts");
     }
 }
 
-static cl_int create_parts(cl_device_id device, const cl_device_partition_property *properties,
-                           struct partition partition, cl_device_id *parts)
+static cl_int create_sub_devices(cl_device_id device, const cl_device_partition_property *properties,
+                                 struct partition partition, cl_device_id *sub_devices)
 {
     for (cl_uint i = 0, first = 0; i < partition.count; i++) {
         cl_uint size = partition.sizes ? partition.sizes[i] : partition.equal_size;
         cl_int status =
-            device_create_sub_device(device, first, size, properties, partition.length, &parts[i]);
+            device_create_sub_device(device, first, size, properties, partition.length, &sub_devices[i]);
         if (status != CL_SUCCESS) {
             while (i--)
-                object_release(parts[i]);
+                object_release(sub_devices[i]);
             return status;
         }
         first += size;
@@ -81,7 +82,7 @@ cl_int clCreateSubDevices(cl_device_id in_device, const cl_device_partition_prop
                       partition.count);
 
     if (out_devices)
-        TRY(create_parts(in_device, properties, partition, out_devices));
+        TRY(create_sub_devices(in_device, properties, partition, out_devices));
     if (num_devices_ret)
         *num_devices_ret = partition.count;
     return CL_SUCCESS;

@@ -4,35 +4,38 @@
 #include <CL/cl_icd.h>
 #include <string.h>
 
-/* ---- Sharing with graphics APIs, which Weft lacks. Only the place of the status matters to these. ---- */
+/* ---- Extensions that Weft lacks ---- */
+
+/* Every entry of the table must be callable. These refuse the call; the number in a name is the position of
+ * errcode_ret among the parameters, and no other parameter is read. */
 
 #define IGNORED __attribute__((unused)) uintptr_t
 
-static cl_int do_nothing(void)
+static cl_int refuse_call(void)
 {
     report_entry_point = "an extension function";
     return refuse(NULL, CL_INVALID_OPERATION, "Weft lacks the extension");
 }
 
-static void *create_nothing_3(IGNORED a, IGNORED b, cl_int *status)
+static void *refuse_creation_3(IGNORED a, IGNORED b, cl_int *status)
 {
-    set_status(status, do_nothing());
+    set_status(status, refuse_call());
     return NULL;
 }
 
-static void *create_nothing_4(IGNORED a, IGNORED b, IGNORED c, cl_int *status)
+static void *refuse_creation_4(IGNORED a, IGNORED b, IGNORED c, cl_int *status)
 {
-    return create_nothing_3(0, 0, status);
+    return refuse_creation_3(0, 0, status);
 }
 
-static void *create_nothing_5(IGNORED a, IGNORED b, IGNORED c, IGNORED d, cl_int *status)
+static void *refuse_creation_5(IGNORED a, IGNORED b, IGNORED c, IGNORED d, cl_int *status)
 {
-    return create_nothing_3(0, 0, status);
+    return refuse_creation_3(0, 0, status);
 }
 
-static void *create_nothing_6(IGNORED a, IGNORED b, IGNORED c, IGNORED d, IGNORED e, cl_int *status)
+static void *refuse_creation_6(IGNORED a, IGNORED b, IGNORED c, IGNORED d, IGNORED e, cl_int *status)
 {
-    return create_nothing_3(0, 0, status);
+    return refuse_creation_3(0, 0, status);
 }
 
 /* ---- Extension functions ---- */
@@ -44,7 +47,7 @@ static const struct {
     void *address;
 } extension_functions[] = {
     FUNCTION(clIcdGetPlatformIDsKHR),
-    FUNCTION(clGetPlatformInfo), /* some loaders look it up here */
+    FUNCTION(clGetPlatformInfo), /* Some loaders look it up here. */
     {"clCreateCommandQueueWithPropertiesKHR", (void *)clCreateCommandQueueWithProperties},
     {"clCreateProgramWithILKHR", (void *)clCreateProgramWithIL},
     {"clGetKernelSubGroupInfoKHR", (void *)clGetKernelSubGroupInfo},
@@ -166,21 +169,21 @@ static const cl_icd_dispatch entries_3_0 = {
     .clEnqueueWaitForEvents = clEnqueueWaitForEvents,
     .clEnqueueBarrier = clEnqueueBarrier,
     .clGetExtensionFunctionAddress = clGetExtensionFunctionAddress,
-    .clCreateFromGLBuffer = (void *)create_nothing_4,
-    .clCreateFromGLTexture2D = (void *)create_nothing_6,
-    .clCreateFromGLTexture3D = (void *)create_nothing_6,
-    .clCreateFromGLRenderbuffer = (void *)create_nothing_4,
-    .clGetGLObjectInfo = (void *)do_nothing,
-    .clGetGLTextureInfo = (void *)do_nothing,
-    .clEnqueueAcquireGLObjects = (void *)do_nothing,
-    .clEnqueueReleaseGLObjects = (void *)do_nothing,
-    .clGetGLContextInfoKHR = (void *)do_nothing,
-    .clGetDeviceIDsFromD3D10KHR = (void *)do_nothing,
-    .clCreateFromD3D10BufferKHR = (void *)create_nothing_4,
-    .clCreateFromD3D10Texture2DKHR = (void *)create_nothing_5,
-    .clCreateFromD3D10Texture3DKHR = (void *)create_nothing_5,
-    .clEnqueueAcquireD3D10ObjectsKHR = (void *)do_nothing,
-    .clEnqueueReleaseD3D10ObjectsKHR = (void *)do_nothing,
+    .clCreateFromGLBuffer = (void *)refuse_creation_4,
+    .clCreateFromGLTexture2D = (void *)refuse_creation_6,
+    .clCreateFromGLTexture3D = (void *)refuse_creation_6,
+    .clCreateFromGLRenderbuffer = (void *)refuse_creation_4,
+    .clGetGLObjectInfo = (void *)refuse_call,
+    .clGetGLTextureInfo = (void *)refuse_call,
+    .clEnqueueAcquireGLObjects = (void *)refuse_call,
+    .clEnqueueReleaseGLObjects = (void *)refuse_call,
+    .clGetGLContextInfoKHR = (void *)refuse_call,
+    .clGetDeviceIDsFromD3D10KHR = (void *)refuse_call,
+    .clCreateFromD3D10BufferKHR = (void *)refuse_creation_4,
+    .clCreateFromD3D10Texture2DKHR = (void *)refuse_creation_5,
+    .clCreateFromD3D10Texture3DKHR = (void *)refuse_creation_5,
+    .clEnqueueAcquireD3D10ObjectsKHR = (void *)refuse_call,
+    .clEnqueueReleaseD3D10ObjectsKHR = (void *)refuse_call,
     .clSetEventCallback = clSetEventCallback,
     .clCreateSubBuffer = clCreateSubBuffer,
     .clSetMemObjectDestructorCallback = clSetMemObjectDestructorCallback,
@@ -189,10 +192,10 @@ static const cl_icd_dispatch entries_3_0 = {
     .clEnqueueReadBufferRect = clEnqueueReadBufferRect,
     .clEnqueueWriteBufferRect = clEnqueueWriteBufferRect,
     .clEnqueueCopyBufferRect = clEnqueueCopyBufferRect,
-    .clCreateSubDevicesEXT = (void *)do_nothing,
+    .clCreateSubDevicesEXT = (void *)refuse_call,
     .clRetainDeviceEXT = clRetainDevice,
     .clReleaseDeviceEXT = clReleaseDevice,
-    .clCreateEventFromGLsyncKHR = (void *)create_nothing_3,
+    .clCreateEventFromGLsyncKHR = (void *)refuse_creation_3,
     .clCreateSubDevices = clCreateSubDevices,
     .clRetainDevice = clRetainDevice,
     .clReleaseDevice = clReleaseDevice,
@@ -208,21 +211,21 @@ static const cl_icd_dispatch entries_3_0 = {
     .clEnqueueMarkerWithWaitList = clEnqueueMarkerWithWaitList,
     .clEnqueueBarrierWithWaitList = clEnqueueBarrierWithWaitList,
     .clGetExtensionFunctionAddressForPlatform = clGetExtensionFunctionAddressForPlatform,
-    .clCreateFromGLTexture = (void *)create_nothing_6,
-    .clGetDeviceIDsFromD3D11KHR = (void *)do_nothing,
-    .clCreateFromD3D11BufferKHR = (void *)create_nothing_4,
-    .clCreateFromD3D11Texture2DKHR = (void *)create_nothing_5,
-    .clCreateFromD3D11Texture3DKHR = (void *)create_nothing_5,
-    .clCreateFromDX9MediaSurfaceKHR = (void *)create_nothing_6,
-    .clEnqueueAcquireD3D11ObjectsKHR = (void *)do_nothing,
-    .clEnqueueReleaseD3D11ObjectsKHR = (void *)do_nothing,
-    .clGetDeviceIDsFromDX9MediaAdapterKHR = (void *)do_nothing,
-    .clEnqueueAcquireDX9MediaSurfacesKHR = (void *)do_nothing,
-    .clEnqueueReleaseDX9MediaSurfacesKHR = (void *)do_nothing,
-    .clCreateFromEGLImageKHR = (void *)create_nothing_6,
-    .clEnqueueAcquireEGLObjectsKHR = (void *)do_nothing,
-    .clEnqueueReleaseEGLObjectsKHR = (void *)do_nothing,
-    .clCreateEventFromEGLSyncKHR = (void *)create_nothing_4,
+    .clCreateFromGLTexture = (void *)refuse_creation_6,
+    .clGetDeviceIDsFromD3D11KHR = (void *)refuse_call,
+    .clCreateFromD3D11BufferKHR = (void *)refuse_creation_4,
+    .clCreateFromD3D11Texture2DKHR = (void *)refuse_creation_5,
+    .clCreateFromD3D11Texture3DKHR = (void *)refuse_creation_5,
+    .clCreateFromDX9MediaSurfaceKHR = (void *)refuse_creation_6,
+    .clEnqueueAcquireD3D11ObjectsKHR = (void *)refuse_call,
+    .clEnqueueReleaseD3D11ObjectsKHR = (void *)refuse_call,
+    .clGetDeviceIDsFromDX9MediaAdapterKHR = (void *)refuse_call,
+    .clEnqueueAcquireDX9MediaSurfacesKHR = (void *)refuse_call,
+    .clEnqueueReleaseDX9MediaSurfacesKHR = (void *)refuse_call,
+    .clCreateFromEGLImageKHR = (void *)refuse_creation_6,
+    .clEnqueueAcquireEGLObjectsKHR = (void *)refuse_call,
+    .clEnqueueReleaseEGLObjectsKHR = (void *)refuse_call,
+    .clCreateEventFromEGLSyncKHR = (void *)refuse_creation_4,
     .clCreateCommandQueueWithProperties = clCreateCommandQueueWithProperties,
     .clCreatePipe = clCreatePipe,
     .clGetPipeInfo = clGetPipeInfo,

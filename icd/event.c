@@ -28,7 +28,8 @@ cl_int clWaitForEvents(cl_uint num_events, const cl_event *event_list)
     return status;
 }
 
-/* Applications poll without having flushed. */
+/* Returns the event's status. It flushes the queue first, because applications poll without having
+ * flushed. */
 static cl_int poll_status(cl_event event)
 {
     if (event->queue && !event_has_ended(event))
@@ -122,7 +123,7 @@ cl_int clSetEventCallback(cl_event event, cl_int command_exec_callback_type, eve
         return refuse(event->context, CL_INVALID_VALUE,
                       "a callback is for CL_SUBMITTED, CL_RUNNING or CL_COMPLETE");
 
-    /* Applications wait for a callback without having flushed. */
+    /* The queue is flushed because applications wait for a callback without having flushed. */
     if (event->queue && !event->queue->stream)
         queue_flush(event->queue);
     return event_add_callback(event, command_exec_callback_type, pfn_notify, user_data);

@@ -1,5 +1,5 @@
-/* What clSetKernelArg, clSetKernelArgSVMPointer and clSetKernelExecInfo do, for other entry points, whose own
- * names then stay in the messages. */
+/* The bodies of clSetKernelArg, clSetKernelArgSVMPointer and clSetKernelExecInfo. Other entry points call
+ * these, so that error messages keep the name of the call that the application made. */
 #pragma once
 
 #include "icd/validate.h"

@@ -35,7 +35,8 @@ static cl_kernel_arg_address_qualifier address_qualifier(enum argument_kind kind
     }
 }
 
-/* The specification withholds it from a source that was built without asking for it. */
+/* The specification withholds argument information from a source that was built without
+ * -cl-kernel-arg-info. */
 static bool has_argument_info(cl_kernel kernel)
 {
     const struct kernel_instance *instance = kernel->instances;
@@ -69,7 +70,8 @@ cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint arg_indx, cl_kernel_arg_info
     }
 }
 
-/* `device` may be NULL if the kernel has only one. */
+/* Validates a kernel and a device, and finds the kernel's instance there. `device` may be NULL if the program
+ * has only one. */
 static cl_int find_instance(cl_kernel kernel, cl_device_id device, struct kernel_instance **instance)
 {
     TRY(validate_object(kernel, OBJECT_KERNEL));
@@ -155,7 +157,10 @@ cl_int clExplainKernelWEFT(cl_kernel kernel, cl_device_id device, const size_t *
     return explain_kernel(instance, (struct explain_request){local_work_size, width, receive, user_data});
 }
 
-/* ---- Sub-groups. All but a group's last have the device's size, in the order of linear ids. ---- */
+/* ---- Sub-groups ---- */
+
+/* Work-items form sub-groups in the order of their linear ids, and all but the last have the device's size.
+ */
 
 struct query_input {
     const void *value;

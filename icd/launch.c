@@ -36,7 +36,7 @@ static cl_int validate_kernel(const struct launch_call *call, struct kernel_inst
     return CL_SUCCESS;
 }
 
-/* No global size is an empty range. */
+/* Validates and reads the global range. A NULL global size gives an empty range. */
 static cl_int read_range(const struct launch_call *call, struct launch_range *range)
 {
     cl_context context = call->queue->context;
@@ -103,7 +103,7 @@ static cl_int validate_local_size(const struct launch_call *call, const struct k
     return CL_SUCCESS;
 }
 
-/* Zeros if the kernel has no requirement. */
+/* Gives the local size that the kernel's attributes require, or zeros if they require none. */
 static void required_local_size(cl_command_queue queue, const struct kernel_description *kernel,
                                 uint32_t size[3])
 {
@@ -114,7 +114,7 @@ static void required_local_size(cl_command_queue queue, const struct kernel_desc
     size[1] = size[2] = 1;
 }
 
-/* Leaves zeros if neither the call nor the kernel names a local size. */
+/* Validates and sets the range's local size. It stays zeros if neither the call nor the kernel names one. */
 static cl_int read_local_size(const struct launch_call *call, const struct kernel_instance *instance,
                               struct launch_range *range)
 {

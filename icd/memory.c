@@ -83,9 +83,10 @@ cl_mem clCreateSubBuffer(cl_mem buffer, cl_mem_flags flags, cl_buffer_create_typ
                          const void *buffer_create_info, cl_int *errcode_ret)
 {
     API_ENTRY();
-    cl_mem part = NULL;
-    set_status(errcode_ret, create_sub_buffer(buffer, flags, buffer_create_type, buffer_create_info, &part));
-    return part;
+    cl_mem sub_buffer = NULL;
+    set_status(errcode_ret,
+               create_sub_buffer(buffer, flags, buffer_create_type, buffer_create_info, &sub_buffer));
+    return sub_buffer;
 }
 
 cl_int clRetainMemObject(cl_mem memobj)

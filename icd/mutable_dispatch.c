@@ -9,19 +9,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* ---- Recipes ---- */
+/* ---- Parameters ---- */
 
-static void change_range(struct launch_recipe *recipe, const size_t *offset, const size_t *size,
+static void change_range(struct launch_parameters *parameters, const size_t *offset, const size_t *size,
                          const size_t *local)
 {
-    size_t bytes = recipe->dimensions * sizeof(size_t);
+    size_t bytes = parameters->dimensions * sizeof(size_t);
     if (offset)
-        memcpy(recipe->offset, offset, bytes);
+        memcpy(parameters->offset, offset, bytes);
     if (size)
-        memcpy(recipe->size, size, bytes);
+        memcpy(parameters->size, size, bytes);
     if (local)
-        memcpy(recipe->local_size, local, bytes);
-    recipe->has_local_size |= local != NULL;
+        memcpy(parameters->local_size, local, bytes);
+    parameters->has_local_size |= local != NULL;
 }
 
 static cl_int clone_privately(cl_kernel kernel, cl_kernel *clone)
@@ -39,15 +39,17 @@ static bool has_all_arguments(cl_kernel kernel)
     return true;
 }
 
-/* Leaves `operation` alone if an update may still bring the arguments that are missing. */
-static cl_int build_recipe(cl_mutable_command_khr launch, const struct launch_recipe *recipe,
-                           struct operation **operation)
+/* Builds the launch's operation. It leaves `operation` unset if arguments are missing that an update may
+ * still supply. */
+static cl_int build_operation(cl_mutable_command_khr launch, const struct launch_parameters *parameters,
+                              struct operation **operation)
 {
     if (launch->buffer->flags & CL_COMMAND_BUFFER_MUTABLE_KHR &&
-        launch->updatable & CL_MUTABLE_DISPATCH_ARGUMENTS_KHR && !has_all_arguments(recipe->arguments))
+        launch->updatable & CL_MUTABLE_DISPATCH_ARGUMENTS_KHR && !has_all_arguments(parameters->arguments))
         return CL_SUCCESS;
-    return build_launch(launch->buffer->queue, recipe->arguments, recipe->dimensions, recipe->offset,
-                        recipe->size, recipe->has_local_size ? recipe->local_size : NULL, operation);
+    return build_launch(launch->buffer->queue, parameters->arguments, parameters->dimensions,
+                        parameters->offset, parameters->size,
+                        parameters->has_local_size ? parameters->local_size : NULL, operation);
 }
 
 /* ---- Recording ---- */
@@ -60,7 +62,7 @@ static cl_int read_properties(cl_mutable_command_khr launch, const cl_command_pr
         {CL_MUTABLE_DISPATCH_ASSERTS_KHR, .bits = CL_MUTABLE_DISPATCH_ASSERT_NO_ADDITIONAL_WORK_GROUPS_KHR},
     };
     TRY(properties_parse(context, properties, known, COUNT_OF(known), CL_INVALID_VALUE));
-    if ((known[1].value || launch->buffer->asserts) && !launch->recipe.has_local_size)
+    if ((known[1].value || launch->buffer->asserts) && !launch->parameters.has_local_size)
         return refuse(context, CL_INVALID_VALUE,
                       "an assertion on the number of work-groups needs a local size");
     launch->updatable = known[0].value;
@@ -79,16 +81,17 @@ static cl_int validate_launch(cl_command_buffer_khr buffer, cl_kernel kernel, cl
     return CL_SUCCESS;
 }
 
-/* Takes the model's clone of the kernel. */
+/* Appends a copy of `model` to its command buffer. It takes ownership of the model's clone of the kernel even
+ * when it fails. */
 static cl_int append_launch(cl_mutable_command_khr model, cl_sync_point_khr *sync_point,
                             cl_mutable_command_khr *handle)
 {
     struct operation *operation = NULL;
     cl_mutable_command_khr launch = malloc(sizeof *launch);
-    cl_int status =
-        launch ? build_recipe(model, &model->recipe, &operation) : refuse_no_memory(model->buffer->context);
+    cl_int status = launch ? build_operation(model, &model->parameters, &operation)
+                           : refuse_no_memory(model->buffer->context);
     if (status != CL_SUCCESS) {
-        object_unref_internal(model->recipe.arguments);
+        object_unref_internal(model->parameters.arguments);
         free(launch);
         return status;
     }
@@ -116,10 +119,10 @@ cl_int clCommandNDRangeKernelKHR(cl_command_buffer_khr command_buffer, cl_comman
     TRY(validate_launch(command_buffer, kernel, work_dim));
 
     struct _cl_mutable_command_khr model = {
-        .buffer = command_buffer, .kernel = kernel, .recipe.dimensions = work_dim};
-    change_range(&model.recipe, global_work_offset, global_work_size, local_work_size);
+        .buffer = command_buffer, .kernel = kernel, .parameters.dimensions = work_dim};
+    change_range(&model.parameters, global_work_offset, global_work_size, local_work_size);
     TRY(read_properties(&model, properties));
-    TRY(clone_privately(kernel, &model.recipe.arguments));
+    TRY(clone_privately(kernel, &model.parameters.arguments));
     return append_launch(&model, sync_point, mutable_handle);
 }
 
@@ -136,7 +139,7 @@ static cl_int validate_change(cl_command_buffer_khr buffer, const cl_mutable_dis
     cl_mutable_command_khr launch = change->command;
     if (!is_launch(launch) || launch->buffer != buffer)
         return refuse(context, CL_INVALID_MUTABLE_COMMAND_KHR, "the command is not of this command buffer");
-    if (change->work_dim && change->work_dim != launch->recipe.dimensions)
+    if (change->work_dim && change->work_dim != launch->parameters.dimensions)
         return refuse(context, CL_INVALID_OPERATION, "the number of dimensions cannot change");
 
     cl_mutable_dispatch_fields_khr fields =
@@ -169,10 +172,10 @@ static cl_int change_arguments(cl_kernel kernel, const cl_mutable_dispatch_confi
     return CL_SUCCESS;
 }
 
-static bool is_uniform(const struct launch_recipe *recipe)
+static bool is_uniform(const struct launch_parameters *parameters)
 {
-    for (cl_uint d = 0; d < recipe->dimensions; d++)
-        if (recipe->local_size[d] && recipe->size[d] % recipe->local_size[d])
+    for (cl_uint d = 0; d < parameters->dimensions; d++)
+        if (parameters->local_size[d] && parameters->size[d] % parameters->local_size[d])
             return false;
     return true;
 }
@@ -180,11 +183,11 @@ static bool is_uniform(const struct launch_recipe *recipe)
 static cl_int draft_change(const cl_mutable_dispatch_config_khr *change)
 {
     cl_mutable_command_khr launch = change->command;
-    struct launch_recipe *draft = &launch->draft;
+    struct launch_parameters *draft = &launch->draft;
     if (!draft->arguments) {
         cl_kernel clone = NULL;
-        TRY(clone_privately(launch->recipe.arguments, &clone));
-        *draft = launch->recipe;
+        TRY(clone_privately(launch->parameters.arguments, &clone));
+        *draft = launch->parameters;
         draft->arguments = clone;
     }
     change_range(draft, change->global_work_offset, change->global_work_size, change->local_work_size);
@@ -194,14 +197,15 @@ static cl_int draft_change(const cl_mutable_dispatch_config_khr *change)
 static cl_int build_draft(cl_mutable_command_khr launch)
 {
     if (!launch->draft_operation)
-        TRY(build_recipe(launch, &launch->draft, &launch->draft_operation));
-    if (is_uniform(&launch->draft) != is_uniform(&launch->recipe))
+        TRY(build_operation(launch, &launch->draft, &launch->draft_operation));
+    if (is_uniform(&launch->draft) != is_uniform(&launch->parameters))
         return refuse(launch->buffer->context, CL_INVALID_OPERATION,
                       "whether the groups are uniform cannot change");
     return CL_SUCCESS;
 }
 
-/* All the changes take effect, or none. */
+/* Applies all the changes or none: each launch is first changed in a draft, and the drafts are committed only
+ * if all are valid. */
 static cl_int apply_changes(cl_command_buffer_khr buffer,
                             const cl_mutable_dispatch_config_khr *const *changes, cl_uint count)
 {
@@ -243,18 +247,18 @@ cl_int clGetMutableCommandInfoKHR(cl_mutable_command_khr command, cl_mutable_com
     if (!is_launch(command))
         return refuse(NULL, CL_INVALID_MUTABLE_COMMAND_KHR, "%p is no mutable command", (void *)command);
 
-    const struct launch_recipe *recipe = &command->recipe;
-    size_t range_size = recipe->dimensions * sizeof(size_t);
+    const struct launch_parameters *parameters = &command->parameters;
+    size_t range_size = parameters->dimensions * sizeof(size_t);
     struct info out = {command->buffer->context, param_value_size, param_value, param_value_size_ret};
     switch (param_name) {
     case CL_MUTABLE_COMMAND_COMMAND_QUEUE_KHR:       return info_pointer(out, command->buffer->queue);
     case CL_MUTABLE_COMMAND_COMMAND_BUFFER_KHR:      return info_pointer(out, command->buffer);
     case CL_MUTABLE_COMMAND_COMMAND_TYPE_KHR:        return info_uint(out, CL_COMMAND_NDRANGE_KERNEL);
     case CL_MUTABLE_DISPATCH_KERNEL_KHR:             return info_pointer(out, command->kernel);
-    case CL_MUTABLE_DISPATCH_DIMENSIONS_KHR:         return info_uint(out, recipe->dimensions);
-    case CL_MUTABLE_DISPATCH_GLOBAL_WORK_OFFSET_KHR: return info_bytes(out, recipe->offset, range_size);
-    case CL_MUTABLE_DISPATCH_GLOBAL_WORK_SIZE_KHR:   return info_bytes(out, recipe->size, range_size);
-    case CL_MUTABLE_DISPATCH_LOCAL_WORK_SIZE_KHR:    return info_bytes(out, recipe->local_size, range_size);
+    case CL_MUTABLE_DISPATCH_DIMENSIONS_KHR:         return info_uint(out, parameters->dimensions);
+    case CL_MUTABLE_DISPATCH_GLOBAL_WORK_OFFSET_KHR: return info_bytes(out, parameters->offset, range_size);
+    case CL_MUTABLE_DISPATCH_GLOBAL_WORK_SIZE_KHR:   return info_bytes(out, parameters->size, range_size);
+    case CL_MUTABLE_DISPATCH_LOCAL_WORK_SIZE_KHR:    return info_bytes(out, parameters->local_size, range_size);
     case CL_MUTABLE_COMMAND_PROPERTIES_ARRAY_KHR:
         return info_bytes(out, command->properties, command->property_count * sizeof *command->properties);
     default: return info_unknown(out, param_name);

@@ -12,8 +12,9 @@ struct info;
 /* Answers with "<prefix> <major>.<minor> Weft <version>". */
 cl_int info_version_text(struct info out, const char *prefix, cl_version version);
 
-/* Lists the devices of a type, and refuses if there are none. */
+/* Lists the available devices of a type. Returns CL_DEVICE_NOT_FOUND if there are none. */
 cl_int find_devices_of_type(cl_device_type type, cl_device_id found[MAX_DEVICES], cl_uint *count);
 
-/* Every platform handle comes from here, so that objects get their dispatch table. */
+/* Returns the platform, after setting the dispatch table that all objects get. The loader's platform handle
+ * must come from here. */
 cl_platform_id dispatch_platform(void);

@@ -203,7 +203,7 @@ cl_int clSetProgramSpecializationConstant(cl_program program, cl_uint spec_id, s
     return CL_SUCCESS;
 }
 
-/* ---- Building. It is over when the call returns, and the callback comes just before that. ---- */
+/* ---- Building ---- */
 
 static cl_int validate_callback(cl_context context, build_notify notify, const void *data)
 {
@@ -225,12 +225,14 @@ static cl_int validate_build(cl_program program, struct device_list list, build_
     return CL_SUCCESS;
 }
 
+/* Whether a call with this status got as far as building, so that there is a log and the callback is due. */
 static bool has_begun(cl_int status)
 {
     return status == CL_SUCCESS || status == CL_BUILD_PROGRAM_FAILURE ||
            status == CL_COMPILE_PROGRAM_FAILURE || status == CL_LINK_PROGRAM_FAILURE;
 }
 
+/* Builds are synchronous: the callback runs on the calling thread, just before the call returns. */
 static cl_int build_and_notify(cl_program program, struct build_request request, build_notify notify,
                                void *data)
 {
@@ -290,7 +292,7 @@ cl_int clCompileProgram(cl_program program, cl_uint num_devices, const cl_device
     TRY(validate_build(program, request.devices, pfn_notify, user_data));
     if (program->origin != PROGRAM_SOURCE && program->origin != PROGRAM_IL)
         return refuse(program->context, CL_INVALID_OPERATION, "the program has neither source nor IL");
-    /* IL includes nothing, and the headers that come with it are ignored. */
+    /* IL cannot include headers, so any that are given with it are ignored. */
     request.header_count = program->origin == PROGRAM_SOURCE ? num_input_headers : 0;
     if (program->origin == PROGRAM_SOURCE)
         TRY(validate_headers(program->context, input_headers, header_include_names, num_input_headers));
@@ -339,7 +341,7 @@ cl_program clLinkProgram(cl_context context, cl_uint num_devices, const cl_devic
     return has_begun(status) ? program : deliver(program, status, errcode_ret);
 }
 
-/* The compiler keeps nothing between builds. */
+/* The compiler keeps nothing between builds, so there is nothing to unload. */
 cl_int clUnloadPlatformCompiler(cl_platform_id platform)
 {
     API_ENTRY();

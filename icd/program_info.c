@@ -1,5 +1,5 @@
-/* The queries of programs. An answer is copied out under the program's lock, and given after it: a refusal
- * calls the application. */
+/* The queries of programs. An answer is copied under the program's lock and returned after the lock is
+ * released, because a refusal calls the application's callback. */
 #include "icd/info.h"
 #include "runtime/program/program.h"
 

@@ -1,5 +1,6 @@
-/* The commands that several entry points share, such as those that can be enqueued or recorded in a command
- * buffer. Each build_ function checks its arguments, all but the queue, and builds the operation. */
+/* The operations that several entry points share, such as those that can be either enqueued or recorded in a
+ * command buffer. Each build_ function validates all its arguments except the queue, and builds the
+ * operation. */
 #pragma once
 
 #include "icd/validate.h"
@@ -10,7 +11,8 @@ struct rectangle {
     size_t row_pitch, slice_pitch;
 };
 
-/* A read or a write. `inside` is a range of a buffer or an image that has been checked. */
+/* Builds a read or a write. `inside` is a validated range of a buffer or an image, and `outside` is the
+ * application's memory. */
 cl_int build_host_copy(cl_command_queue queue, bool reads, struct memory_ref inside,
                        struct memory_ref outside, struct extent extent, struct operation **operation);
 
@@ -35,11 +37,11 @@ cl_int build_copy_buffer_to_image(cl_command_queue queue, cl_mem buffer, cl_mem 
 cl_int build_fill_image(cl_command_queue queue, cl_mem image, const void *color, const size_t *origin,
                         const size_t *region, struct operation **operation);
 
-/* Takes the kernel's arguments as they are now. */
+/* Builds a launch with a copy of the kernel's current arguments. */
 cl_int build_launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *global_offset,
                     const size_t *global_size, const size_t *local_size, struct operation **operation);
 
-/* The whole of a copy and of a fill of SVM or unified shared memory. */
+/* These validate, build and enqueue a copy or a fill of SVM or unified shared memory. */
 cl_int enqueue_copy_pointer(cl_command_queue queue, cl_command_type type, void *to, const void *from,
                             size_t size, struct event_list waits, bool blocking, cl_event *event);
 cl_int enqueue_fill_pointer(cl_command_queue queue, cl_command_type type, void *pointer, const void *pattern,

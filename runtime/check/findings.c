@@ -1,4 +1,4 @@
-/* Prints, records and folds findings. */
+/* Prints and records findings, and counts their repeats. */
 #include "runtime/check/findings.h"
 
 #include "base/append_log.h"
@@ -29,13 +29,13 @@ static const char *report_path(void)
 
 static struct append_log report = {.setting = "WEFT_REPORT", .path = report_path, .preamble = ""};
 
-static struct mutex lock = MUTEX_INITIALIZER(LOCK_FINDINGS); /* guards the two below */
+static struct mutex lock = MUTEX_INITIALIZER(LOCK_FINDINGS); /* Guards the two variables below. */
 static struct list entries = LIST_INITIALIZER(entries);
 static uint64_t entry_count;
 
 bool findings_are_on(void)
 {
-    static atomic_int state; /* 0 until it is known */
+    static atomic_int state; /* It is 0 until the first call, and then 1 for on or -1 for off. */
 
     if (!atomic_load_explicit(&state, memory_order_relaxed)) {
         bool is_on = compiler_check_level() != CHECK_NOTHING;
@@ -152,7 +152,8 @@ void findings_add(const struct finding *finding)
     bytes_free(&key);
 }
 
-/* Runs after the destructor that adds the leaks. The lock may be held for ever in a forked child. */
+/* Reports the totals of repeated findings at exit, after report_leaks has run. It does not wait for the lock,
+ * which a forked child may have inherited locked. */
 __attribute__((destructor(101))) static void count_repeats(void)
 {
     if (!mutex_try_lock(&lock))

@@ -15,13 +15,13 @@
 
 struct live_object {
     struct object *object;
-    const char *maker; /* the entry point */
+    const char *entry_point; /* The call that created the object. */
 };
 
 /* The leaks of one kind from one entry point. */
 struct tally {
     enum object_kind kind;
-    const char *maker;
+    const char *entry_point;
     uint64_t count, size;
 };
 
@@ -30,9 +30,10 @@ struct tallies {
     size_t count;
 };
 
-static struct mutex lock = MUTEX_INITIALIZER(LOCK_LEAKS); /* guards `live` */
-static void *live;                                        /* a search tree of struct live_object */
-static _Atomic pid_t owner;                               /* a forked child's copies are not its leaks */
+static struct mutex lock = MUTEX_INITIALIZER(LOCK_LEAKS); /* Guards `live`. */
+static void *live;                                        /* A search tree of struct live_object. */
+/* The process that reports leaks. A forked child does not, since it has copies of its parent's objects. */
+static _Atomic pid_t owner;
 
 static int compare_objects(const void *first, const void *second)
 {
@@ -96,12 +97,12 @@ static void count_object(const void *node, VISIT visit, void *argument)
     if ((visit != postorder && visit != leaf) || !is_leak(object))
         return;
     while (i < tallies->count &&
-           (tallies->items[i].kind != object->kind || tallies->items[i].maker != entry->maker))
+           (tallies->items[i].kind != object->kind || tallies->items[i].entry_point != entry->entry_point))
         i++;
     if (i == COUNT_OF(tallies->items))
         return;
     if (i == tallies->count)
-        tallies->items[tallies->count++] = (struct tally){object->kind, entry->maker, 0, 0};
+        tallies->items[tallies->count++] = (struct tally){object->kind, entry->entry_point, 0, 0};
     tallies->items[i].count++;
     if (object->kind == OBJECT_MEMORY && !((cl_mem)object)->parent)
         tallies->items[i].size += ((cl_mem)object)->size;
@@ -120,11 +121,12 @@ static void report_tally(const struct tally *tally)
         bytes_print(&message, " of %" PRIu64 " bytes", tally->size);
     bytes_print(&message, " never released");
     findings_add(
-        &(struct finding){"leak", bytes_text(&message), .call = tally->maker, .count = tally->count});
+        &(struct finding){"leak", bytes_text(&message), .call = tally->entry_point, .count = tally->count});
     bytes_free(&message);
 }
 
-/* Runs after the application's own exit handlers and destructors, which may still release objects. */
+/* Reports leaks after the application's own exit handlers and destructors, which may still release
+ * objects. */
 __attribute__((destructor(102))) static void report_leaks(void)
 {
     struct tallies tallies = {.count = 0};

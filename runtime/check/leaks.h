@@ -3,6 +3,6 @@
 
 #include "runtime/core/object.h"
 
-/* Called when an object is made, and just before it is destroyed. */
+/* object.c calls these when an object is created, and just before it is destroyed. */
 void leaks_watch(struct object *object);
 void leaks_forget(struct object *object);

@@ -11,7 +11,7 @@ static void free_command(struct recorded_command command)
     operation_destroy(command.operation);
     if (!command.launch)
         return;
-    object_unref_internal(command.launch->recipe.arguments);
+    object_unref_internal(command.launch->parameters.arguments);
     object_unref_internal(command.launch->kernel);
     free(command.launch);
 }
@@ -65,8 +65,9 @@ cl_int command_buffer_append(cl_command_buffer_khr buffer, struct operation *ope
         if (launch)
             launch->index = buffer->count;
         if (index)
-            *index = buffer->count + 1; /* applications take 0 for none */
-        buffer->incomplete_count += !operation;
+            *index = buffer->count + 1; /* Applications take 0 to mean no sync point. */
+        if (!operation)
+            buffer->incomplete_count++;
         buffer->commands[buffer->count++] = command;
     }
     mutex_unlock(&buffer->lock);
@@ -79,6 +80,7 @@ cl_int command_buffer_append(cl_command_buffer_khr buffer, struct operation *ope
 
 void command_buffer_discard(cl_mutable_command_khr launch)
 {
+    WEFT_ASSERT(mutex_is_held(&launch->buffer->lock));
     operation_destroy(launch->draft_operation);
     object_unref_internal(launch->draft.arguments);
     launch->draft_operation = NULL;
@@ -88,16 +90,18 @@ void command_buffer_discard(cl_mutable_command_khr launch)
 void command_buffer_commit(cl_mutable_command_khr launch)
 {
     cl_command_buffer_khr buffer = launch->buffer;
+    WEFT_ASSERT(mutex_is_held(&buffer->lock));
     if (!launch->draft.arguments)
         return;
 
     struct operation **operation = &buffer->commands[launch->index].operation, *old_operation = *operation;
-    struct launch_recipe old_recipe = launch->recipe;
-    buffer->incomplete_count -= !old_operation && launch->draft_operation;
+    struct launch_parameters old_parameters = launch->parameters;
+    if (!old_operation && launch->draft_operation)
+        buffer->incomplete_count--;
     *operation = launch->draft_operation;
-    launch->recipe = launch->draft;
+    launch->parameters = launch->draft;
     launch->draft_operation = old_operation;
-    launch->draft = old_recipe;
+    launch->draft = old_parameters;
     command_buffer_discard(launch);
 
     operation_destroy(buffer->replay);
@@ -123,14 +127,15 @@ static bool duplicate_commands(cl_command_buffer_khr buffer, struct operation **
     return true;
 }
 
-/* A recording costs more than a run, so it is made only for commands that have come back unchanged. */
+/* A replay costs more to record than a run, so one is made only when the commands run a second time
+ * unchanged. */
 cl_int command_buffer_instantiate(cl_command_buffer_khr buffer, struct operation **operations)
 {
-    struct operation *steps = NULL;
+    struct operation *chain = NULL;
     mutex_lock(&buffer->lock);
     if (buffer->unchanged_runs++ == 1 && replay_is_offered(buffer->queue->device) &&
-        duplicate_commands(buffer, &steps))
-        buffer->replay = replay_create(buffer->queue, steps);
+        duplicate_commands(buffer, &chain))
+        buffer->replay = replay_create(buffer->queue, chain);
     bool is_made = buffer->replay ? (*operations = operation_duplicate(buffer->replay)) != NULL
                                   : duplicate_commands(buffer, operations);
     mutex_unlock(&buffer->lock);

@@ -1,9 +1,9 @@
 /* Keeps track of the default device queues of a context. */
 #include "runtime/command/device_queue.h"
 
-/* The caller has the context's lock. */
 static cl_command_queue find_default(cl_context context, cl_device_id device)
 {
+    WEFT_ASSERT(mutex_is_held(&context->lock));
     LIST_FOR_EACH (node, &context->queues) {
         cl_command_queue queue = CONTAINER_OF(node, struct _cl_command_queue, in_context);
         if (queue->is_default && queue->device == device && object_references(queue))

@@ -16,8 +16,8 @@ struct event_waiter {
 struct event_callback {
     struct event_callback *next;
     struct deferred_call deferred_call;
-    cl_event event; /* held */
-    cl_int status;  /* to wait for, and then to pass */
+    cl_event event; /* An internal reference. */
+    cl_int status;  /* The status to wait for, and then the one to pass to the function. */
     event_function function;
     void *data;
 };
@@ -104,7 +104,7 @@ static void run_callback(struct deferred_call *deferred_call)
     free(callback);
 }
 
-/* Puts a callback that is due after those for earlier stages, and before younger ones for its own. */
+/* Inserts a due callback after those for earlier statuses, and before younger ones for the same status. */
 static void insert_due(struct event_callback **list, struct event_callback *callback)
 {
     while (*list && (*list)->status > callback->status)
@@ -138,13 +138,13 @@ static struct event_callback *take_due_callbacks(cl_event event)
     return due;
 }
 
-void event_send(struct event_notices notices)
+void event_send(struct event_notifications notifications)
 {
-    for (struct event_callback *callback = notices.callbacks, *next; callback; callback = next) {
+    for (struct event_callback *callback = notifications.callbacks, *next; callback; callback = next) {
         next = callback->next;
         helper_thread_post(CALLBACK_THREAD, &callback->deferred_call);
     }
-    for (struct event_waiter *waiter = notices.waiters, *next; waiter; waiter = next) {
+    for (struct event_waiter *waiter = notifications.waiters, *next; waiter; waiter = next) {
         next = waiter->next;
         sem_post(&waiter->ended);
     }
@@ -164,14 +164,14 @@ cl_int event_add_callback(cl_event event, cl_int status, event_function function
     graph_lock();
     callback->next = atomic_load(&event->callbacks);
     atomic_store(&event->callbacks, callback);
-    struct event_notices notices = {.callbacks = take_due_callbacks(event)};
+    struct event_notifications notifications = {.callbacks = take_due_callbacks(event)};
     graph_unlock();
-    event_send(notices);
+    event_send(notifications);
     return CL_SUCCESS;
 }
 
-/* This stores the status and then looks for callbacks, and event_add_callback does the reverse, so one of the
- * two sees both without the lock being taken for every command. */
+/* This stores the status and then looks for callbacks, and event_add_callback does the reverse. At least one
+ * of the two therefore sees both writes, and a command without callbacks needs no lock here. */
 void event_progress(cl_event event, cl_int status)
 {
     atomic_store(&event->status, status);
@@ -179,17 +179,17 @@ void event_progress(cl_event event, cl_int status)
         return;
 
     graph_lock();
-    struct event_notices notices = {.callbacks = take_due_callbacks(event)};
+    struct event_notifications notifications = {.callbacks = take_due_callbacks(event)};
     graph_unlock();
-    event_send(notices);
+    event_send(notifications);
 }
 
-struct event_notices event_end(cl_event event, cl_int status)
+struct event_notifications event_end(cl_event event, cl_int status)
 {
     WEFT_ASSERT(graph_is_locked());
     WEFT_ASSERT(!event_has_ended(event) && status <= CL_COMPLETE);
     atomic_store_explicit(&event->status, status, memory_order_release);
-    struct event_notices notices = {event->waiters, take_due_callbacks(event)};
+    struct event_notifications notifications = {event->waiters, take_due_callbacks(event)};
     event->waiters = NULL;
-    return notices;
+    return notifications;
 }

@@ -3,14 +3,17 @@
 
 #include "runtime/command/queue.h"
 
-/* From a command to a younger one that waits for it. */
+/* A dependency from a command to a younger one that waits for it. */
 struct edge {
-    struct edge *next; /* among the older one's successors */
+    struct edge *next; /* The next edge from the same command. */
     cl_event successor;
+    /* The successor fails if the older command does, as for a wait list. */
     bool passes_failure;
-    bool opens_on_submission;     /* the device keeps the order, so the older one need not have ended */
-    bool is_open;                 /* it no longer keeps the successor from being dispatched */
-    cl_command_queue other_queue; /* whose stream must be put before the successor's; held until then */
+    /* The device keeps the order, so the older command need only have been submitted. */
+    bool opens_on_submission;
+    bool is_open; /* The edge no longer keeps the successor from being dispatched. */
+    /* A queue whose stream must be ordered before the successor's, referenced until then; or NULL. */
+    cl_command_queue other_queue;
 };
 
 enum event_time { TIME_QUEUED, TIME_SUBMITTED, TIME_STARTED, TIME_ENDED, TIME_COUNT };
@@ -23,28 +26,28 @@ struct _cl_event {
     cl_command_queue queue; /* NULL for a user event */
     cl_command_type type;
     _Atomic cl_int status;
-    _Atomic cl_int error;   /* that it will end with */
-    atomic_uint unready;    /* edges that are not open; at 0 it is dispatched */
-    atomic_uint unfinished; /* predecessors and steps that have not ended, and 1 until all are submitted */
+    _Atomic cl_int error;   /* The status that the command will end with. */
+    atomic_uint unready;    /* The number of edges to it that are not open. At 0 the command is ready. */
+    atomic_uint unfinished; /* What must happen before the command ends; schedule.c gives the rules. */
 
-    /* Fixed at enqueue. */
+    /* These fields are fixed when the command is enqueued. */
     bool is_profiled;
-    bool is_timed;    /* for the profile or the trace */
-    bool is_streamed; /* its steps go to the queue's stream together, without waiting for each other */
-    bool is_observed; /* the application has the event */
+    bool is_timed;    /* Its times are needed for the profile or the trace. */
+    bool is_streamed; /* Its operations go to the queue's stream together, without waiting for each other. */
+    bool is_observed; /* The application has the event, or blocks on it. */
     bool follows_all; /* It ends only after all earlier commands of its queue. */
     cl_uint wait_count;
     struct operation *operations;
 
-    /* For the one thread that is moving it on. */
+    /* These fields belong to the one thread that is advancing the command. */
     struct operation *next_operation;
     cl_event next_in_ready_list;
     struct deferred_call deferred_call;
     uint64_t times[TIME_COUNT];
 
-    /* Guarded by the graph's lock. */
-    bool is_submitted; /* all its steps are in the stream */
-    uint64_t number;   /* in its queue */
+    /* The graph's lock guards the remaining fields. */
+    bool is_submitted; /* All its operations are in the stream. */
+    uint64_t number;   /* Its position in its queue, from 0. */
     struct list in_commands, in_leaves;
     struct edge *successors;
     struct event_waiter *waiters;
@@ -52,7 +55,7 @@ struct _cl_event {
     struct edge to_next_in_order, from_barrier, from_waits[];
 };
 
-/* A command of the queue or, with no queue, a user event. */
+/* Creates a command of the queue or, if `queue` is NULL, a user event. */
 cl_int event_create(cl_context context, cl_command_queue queue, cl_command_type type, cl_uint wait_count,
                     cl_event *event);
 
@@ -61,20 +64,21 @@ static inline bool event_has_ended(cl_event event)
     return atomic_load(&event->status) <= CL_COMPLETE;
 }
 
-/* Returns the status that it ends with. */
+/* Waits for the event to end, and returns its final status. */
 cl_int event_wait(cl_event event);
 
 cl_int event_add_callback(cl_event event, cl_int status, event_function function, void *data);
 
-/* Moves on to CL_SUBMITTED or CL_RUNNING. */
+/* Sets the status to CL_SUBMITTED or CL_RUNNING, and posts the callbacks that are then due. */
 void event_progress(cl_event event, cl_int status);
 
-/* What is owed to the application once the lock has been given up. */
-struct event_notices {
+/* The threads to wake and the callbacks to post once the graph's lock has been released. */
+struct event_notifications {
     struct event_waiter *waiters;
     struct event_callback *callbacks;
 };
 
-/* Sets the last status. The caller has the graph's lock, and sends the notices after giving it up. */
-struct event_notices event_end(cl_event event, cl_int status);
-void event_send(struct event_notices notices);
+/* Sets the final status. The caller holds the graph's lock, and passes the result to event_send after
+ * releasing it. */
+struct event_notifications event_end(cl_event event, cl_int status);
+void event_send(struct event_notifications notifications);

@@ -1,5 +1,5 @@
-/* Links commands, and counts down what each waits for. Only the thread that takes a count to zero acts on it.
- */
+/* Links commands, and counts down what each waits for. Only the thread that takes a count to zero acts on
+ * it. */
 #include "runtime/command/graph.h"
 
 #include "base/mutex.h"
@@ -28,16 +28,16 @@ void graph_reset_after_fork(void)
 
 /* ---- Adding ---- */
 
-/* No other thread counts down until the lock is given up. */
-static void count_up(atomic_uint *count, unsigned step)
+/* Adds 1 to a count of a command that is being added. No other thread can reach that command until the
+ * graph's lock is released, so no atomic addition is needed. */
+static void count_up(atomic_uint *count)
 {
-    atomic_store_explicit(count, atomic_load_explicit(count, memory_order_relaxed) + step,
-                          memory_order_relaxed);
+    atomic_store_explicit(count, atomic_load_explicit(count, memory_order_relaxed) + 1, memory_order_relaxed);
 }
 
-/* `older` has not ended. */
 static void add_edge(struct edge *edge, cl_event older, cl_event younger, bool passes_failure)
 {
+    WEFT_ASSERT(graph_is_locked() && !event_has_ended(older));
     bool same_device =
         older->is_streamed && younger->is_streamed && older->queue->device == younger->queue->device;
     *edge = (struct edge){
@@ -50,8 +50,9 @@ static void add_edge(struct edge *edge, cl_event older, cl_event younger, bool p
             same_device && older->queue != younger->queue ? object_ref_internal(older->queue) : NULL,
     };
     older->successors = edge;
-    count_up(&younger->unfinished, 1);
-    count_up(&younger->unready, !edge->is_open);
+    count_up(&younger->unfinished);
+    if (!edge->is_open)
+        count_up(&younger->unready);
 }
 
 static void follow_wait_list(cl_event command, struct event_list waits)
@@ -66,8 +67,9 @@ static void follow_wait_list(cl_event command, struct event_list waits)
     }
 }
 
-/* A command that follows all earlier ones needs an edge only from those that nothing else follows yet. Each
- * command has one such edge in it, so this allocates nothing and takes constant time per command. */
+/* Orders a command within its queue. One that follows all earlier commands needs edges only from the queue's
+ * leaves. Each leaf has room for that edge in itself, so this allocates nothing and takes amortised constant
+ * time. */
 static void follow_queue(cl_event command)
 {
     cl_command_queue queue = command->queue;
@@ -112,7 +114,7 @@ void graph_note_submitted(cl_event command, struct ready_list *ready_list)
     command->is_submitted = true;
     for (struct edge *edge = command->successors; edge; edge = edge->next) {
         edge->is_open = edge->opens_on_submission;
-        if (edge->is_open && atomic_fetch_sub(&edge->successor->unready, 1) == 1)
+        if (edge->is_open && count_down(&edge->successor->unready))
             ready_list_push(ready_list, edge->successor);
     }
     graph_unlock();
@@ -126,19 +128,20 @@ static void leave_queue(cl_event command)
         command->queue->barrier = NULL;
 }
 
-/* The edge may lie in the successor, which another thread may end as soon as its counts are down. */
+/* The edge is passed by value because it may be stored in the successor, which another thread may end and
+ * free as soon as its counts are down. */
 static void end_edge(struct edge edge, bool failed, struct ready_list *ready_list)
 {
     cl_event successor = edge.successor;
     if (failed && edge.passes_failure)
         successor->error = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
 
-    bool has_nothing_left = atomic_fetch_sub(&successor->unfinished, 1) == 1;
-    if (edge.is_open ? has_nothing_left : atomic_fetch_sub(&successor->unready, 1) == 1)
+    bool has_nothing_left = count_down(&successor->unfinished);
+    if (edge.is_open ? has_nothing_left : count_down(&successor->unready))
         ready_list_push(ready_list, successor);
 }
 
-/* Edges were put in front, and the oldest successor should go first. */
+/* A list of successors has the newest first, and the oldest should be dispatched first. */
 static struct edge *reverse(struct edge *edge)
 {
     struct edge *reversed = NULL;
@@ -156,10 +159,10 @@ void graph_end(cl_event event, cl_int status, struct ready_list *ready_list)
     if (event->queue)
         leave_queue(event);
     struct edge *successors = event->successors;
-    struct event_notices notices = event_end(event, status);
+    struct event_notifications notifications = event_end(event, status);
     graph_unlock();
 
-    event_send(notices);
+    event_send(notifications);
     for (struct edge *edge = reverse(successors), *next; edge; edge = next) {
         next = edge->next;
         end_edge(*edge, status != CL_COMPLETE, ready_list);

@@ -1,20 +1,20 @@
-/* The command graph: edges always lead from an older command to a younger one, so there are no cycles. */
+/* The command graph. An edge always leads from an older command to a younger one, so there are no cycles. */
 #pragma once
 
 #include "runtime/command/event.h"
 
-/* One lock guards the whole graph. Under it there is no allocation, release, back-end call, application code
- * or other lock. */
+/* One lock guards the whole graph. A thread that holds it does not allocate, release an object, call a back
+ * end or the application, or take another lock. */
 void graph_lock(void);
 void graph_unlock(void);
-bool graph_is_locked(void); /* by the calling thread; only for WEFT_ASSERT */
+bool graph_is_locked(void); /* Tells WEFT_ASSERT whether the calling thread holds the lock. */
 void graph_reset_after_fork(void);
 
-/* Puts a command in its queue, after all that it must wait for. Returns whether it can be dispatched at once;
- * otherwise graph_note_submitted or graph_end will hand it out. */
+/* Adds a command to its queue, with an edge from each command that it must wait for. Returns whether it is
+ * ready now; otherwise graph_note_submitted or graph_end will put it on a ready list. */
 bool graph_add(cl_event command, struct event_list waits);
 
-/* Commands that a thread has to move on, in order. Starts zeroed. */
+/* The commands that one thread has yet to advance, in order. It starts zeroed. */
 struct ready_list {
     cl_event first, last;
 };
@@ -26,11 +26,19 @@ static inline void ready_list_push(struct ready_list *ready_list, cl_event comma
     ready_list->last = command;
 }
 
-/* Both add to `ready_list` the successors that can now be dispatched, or that have nothing left to do but
- * end.
- */
+/* Subtracts 1 from a command's `unready` or `unfinished`. Returns true to the one thread that reaches 0. */
+static inline bool count_down(atomic_uint *count)
+{
+    unsigned before = atomic_fetch_sub(count, 1);
+    WEFT_ASSERT(before > 0);
+    return before == 1;
+}
+
+/* These record that a command is wholly in its stream, and that an event has ended. Both add to `ready_list`
+ * the successors that can now be dispatched or ended. */
 void graph_note_submitted(cl_event command, struct ready_list *ready_list);
 void graph_end(cl_event event, cl_int status, struct ready_list *ready_list);
 
-/* A command among the first `count` of the queue that has not ended, with a hold on it; or NULL. */
+/* Returns an internal reference to one of the queue's first `count` commands that has not ended, or NULL if
+ * all have. */
 cl_event graph_ref_unfinished(cl_command_queue queue, uint64_t count);

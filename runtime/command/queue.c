@@ -1,4 +1,4 @@
-/* Command queues, and the way of a command into the graph. */
+/* Creates command queues, enqueues commands and waits for them. */
 #include "runtime/command/queue.h"
 
 #include "base/thread.h"
@@ -9,7 +9,7 @@
 
 #include <stdlib.h>
 
-/* Every command holds its queue, so the stream is idle. */
+/* Every command references its queue, so the stream is idle when the queue is destroyed. */
 static void destroy_queue(struct object *object)
 {
     cl_command_queue queue = (cl_command_queue)object;
@@ -59,9 +59,8 @@ cl_int queue_create(cl_context context, cl_device_id device, const struct queue_
     return CL_SUCCESS;
 }
 
-/* Takes the operations even when it fails. The command comes with the hold that the scheduler drops at its
- * end.
- */
+/* Takes ownership of the operations even when it fails. The command starts with one internal reference, which
+ * the scheduler drops when the command ends. */
 static cl_int create_command(cl_command_queue queue, cl_command_type type, struct operation *operations,
                              cl_uint wait_count, cl_event *created)
 {
@@ -82,7 +81,8 @@ static cl_int create_command(cl_command_queue queue, cl_command_type type, struc
     return CL_SUCCESS;
 }
 
-/* A stream may report an end late unless it is told that someone waits for it. */
+/* Flushes the queues that a new command waits for, because a stream may report an end late unless it is
+ * flushed. */
 static void flush_predecessors(cl_command_queue queue, bool is_streamed, struct event_list waits)
 {
     if (queue->stream && !is_streamed)
@@ -94,7 +94,7 @@ static void flush_predecessors(cl_command_queue queue, bool is_streamed, struct 
     }
 }
 
-/* Hands the command to the application, unless a blocking call has to report that it failed. */
+/* Waits for the command of a blocking call. The application gets its event only if it has succeeded. */
 static cl_int wait_for_command(cl_event command, cl_event *event)
 {
     cl_int status = event_wait(command);
@@ -151,7 +151,8 @@ cl_int queue_finish(cl_command_queue queue)
     return queue->fault ? atomic_exchange(&queue->fault, CL_SUCCESS) : CL_SUCCESS;
 }
 
-static cl_event hold_awaited_command(cl_context context, bool is_first)
+/* Returns a reference to an unfinished command that was enqueued before the call with `is_first`, or NULL. */
+static cl_event ref_awaited_command(cl_context context, bool is_first)
 {
     cl_event found = NULL;
     mutex_lock(&context->lock);
@@ -168,8 +169,8 @@ static cl_event hold_awaited_command(cl_context context, bool is_first)
 
 void queue_finish_all(cl_context context)
 {
-    for (cl_event command = hold_awaited_command(context, true); command;
-         command = hold_awaited_command(context, false)) {
+    for (cl_event command = ref_awaited_command(context, true); command;
+         command = ref_awaited_command(context, false)) {
         event_wait(command);
         object_unref_internal(command);
     }

@@ -1,10 +1,11 @@
-/* A replay owns the chain that was recorded, and uses all that any step of it uses. */
+/* Records replays. A replay owns the chain that was recorded, and its accesses are those of the whole
+ * chain. */
 #include "runtime/command/replay.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static struct operation **steps_of(const struct operation *replay)
+static struct operation **chain_of(const struct operation *replay)
 {
     return (struct operation **)replay->payload;
 }
@@ -14,7 +15,7 @@ static void destroy_replay(struct operation *replay)
     struct device *backend = replay->device->backend;
     if (replay->op.kind == OP_REPLAY)
         backend->functions->destroy_recording(backend, replay->op.recording);
-    operation_destroy(*steps_of(replay));
+    operation_destroy(*chain_of(replay));
 }
 
 static const struct operation_hooks replay_hooks = {.destroy = destroy_replay};
@@ -24,15 +25,16 @@ static int compare_ranges(const void *first, const void *second)
     return memcmp(first, second, offsetof(struct access, mode));
 }
 
-/* The steps hold their objects already, so only the ranges that may have to move are listed, each once. */
+/* The chain already references its objects, so the replay lists only the ranges that may have to migrate,
+ * each once. */
 static void merge_accesses(struct operation *replay)
 {
     struct access *list = replay->accesses;
     size_t count = 0;
-    for (const struct operation *step = *steps_of(replay); step; step = step->next)
-        for (uint32_t i = 0; i < step->access_count; i++)
-            if (step->accesses[i].mode != ACCESS_NONE)
-                list[count++] = step->accesses[i];
+    for (const struct operation *operation = *chain_of(replay); operation; operation = operation->next)
+        for (uint32_t i = 0; i < operation->access_count; i++)
+            if (operation->accesses[i].mode != ACCESS_NONE)
+                list[count++] = operation->accesses[i];
     qsort(list, count, sizeof *list, compare_ranges);
 
     for (size_t i = 0; i < count; i++) {
@@ -45,14 +47,14 @@ static void merge_accesses(struct operation *replay)
     }
 }
 
-static bool record_steps(struct operation *replay, size_t step_count)
+static bool record_chain(struct operation *replay, size_t length)
 {
-    struct device_op **ops = (struct device_op **)malloc(step_count * sizeof *ops);
+    struct device_op **ops = (struct device_op **)malloc(length * sizeof *ops);
     if (!ops)
         return false;
     size_t count = 0;
-    for (struct operation *step = *steps_of(replay); step; step = step->next)
-        ops[count++] = &step->op;
+    for (struct operation *operation = *chain_of(replay); operation; operation = operation->next)
+        ops[count++] = &operation->op;
 
     struct device *backend = replay->device->backend;
     if (backend->functions->record(backend, ops, count, &replay->op.recording) == DEVICE_OK)
@@ -61,26 +63,26 @@ static bool record_steps(struct operation *replay, size_t step_count)
     return replay->op.kind == OP_REPLAY;
 }
 
-struct operation *replay_create(cl_command_queue queue, struct operation *steps)
+struct operation *replay_create(cl_command_queue queue, struct operation *chain)
 {
-    size_t step_count = 0, access_count = 0;
+    size_t length = 0, access_count = 0;
     bool needs_host = false;
-    for (const struct operation *step = steps; step; step = step->next) {
-        step_count++;
-        access_count += step->access_count;
-        needs_host |= step->hooks->start || step->hooks->complete;
+    for (const struct operation *operation = chain; operation; operation = operation->next) {
+        length++;
+        access_count += operation->access_count;
+        needs_host |= operation->hooks->start || operation->hooks->complete;
     }
 
     struct operation *replay = NULL;
-    if (step_count < 2 || needs_host ||
-        operation_create(queue, access_count, sizeof steps, &replay) != CL_SUCCESS) {
-        operation_destroy(steps);
+    if (length < 2 || needs_host ||
+        operation_create(queue, access_count, sizeof chain, &replay) != CL_SUCCESS) {
+        operation_destroy(chain);
         return NULL;
     }
-    *steps_of(replay) = steps;
+    *chain_of(replay) = chain;
     replay->hooks = &replay_hooks;
     merge_accesses(replay);
-    if (record_steps(replay, step_count))
+    if (record_chain(replay, length))
         return replay;
     operation_destroy(replay);
     return NULL;

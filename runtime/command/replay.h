@@ -1,4 +1,4 @@
-/* Turns a chain of operations into one step, on a device that gains by that. */
+/* Turns a chain of operations into a single one, on a device that can record and replay them. */
 #pragma once
 
 #include "runtime/command/operation.h"
@@ -8,5 +8,6 @@ static inline bool replay_is_offered(cl_device_id device)
     return device->backend->functions->record;
 }
 
-/* Takes the chain. Returns NULL if its operations had better run one by one. */
-struct operation *replay_create(cl_command_queue queue, struct operation *steps);
+/* Takes ownership of the chain. Returns NULL if it cannot be recorded or is too short to gain by it; the
+ * operations must then run one by one. */
+struct operation *replay_create(cl_command_queue queue, struct operation *chain);

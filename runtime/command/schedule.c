@@ -1,5 +1,33 @@
-/* Moves commands on. A thread keeps a ready list and works through it in a loop, so a back end that finishes
- * a step inside `submit` causes no recursion, however long the chain. */
+/* The scheduler: takes each command from ready to ended. There is no scheduler thread. A thread that makes
+ * a command ready puts it on its own ready list and runs that list in a loop, so a back end that calls
+ * `finish` inside `submit` causes no recursion, however long the chain of commands.
+ *
+ *                graph_add
+ *     WAITING <-------------- enqueue
+ *        |                       |
+ *        | `unready` reaches 0   | it waits for nothing
+ *        v                       |
+ *      READY <-------------------+
+ *        |  ^
+ *        |  +---- MIGRATING    the migration thread takes over, fetches the bytes and goes on
+ *        |  +---- EXECUTING    without a stream: one operation is on the device or the callback
+ *        |  |                  thread, and its `finish` makes the command ready again
+ *        v  |
+ *    ADVANCING -------------> IN STREAM    with a stream: every operation has been submitted, so
+ *        |                       |         successors on the same device may follow it
+ *        | without a stream:     | `unfinished` reaches 0
+ *        | no operation is left  |
+ *        v                       |
+ *      ENDED <-------------------+         graph_end sets the status and counts its successors down
+ *
+ * A failed command skips the operations that it has left, and still ends only after its predecessors and the
+ * operations that it has submitted. The application sees CL_QUEUED until the command first advances, and then
+ * CL_SUBMITTED with a stream or CL_RUNNING without.
+ *
+ * One thread at a time owns a command that is ready or advancing. `unfinished` counts its predecessors that
+ * have not ended, plus 1. With a stream it also counts each submitted operation until its `finish`, and the 1
+ * is dropped after the last submission, so the thread that takes the count to 0 ends the command. Without a
+ * stream the 1 is never dropped. */
 #include "runtime/command/schedule.h"
 
 #include "base/thread.h"
@@ -7,17 +35,20 @@
 #include "runtime/command/trace_op.h"
 #include "runtime/core/error.h"
 
+/* The scheduler's state for one thread. */
 struct scheduler {
     struct ready_list ready_list;
-    bool is_active;    /* a call further up this thread's stack will work through the ready list */
-    bool may_wait;     /* the thread is not a device's, and has nothing better to do than wait for a fetch */
-    cl_event enqueued; /* the command that this thread is enqueueing */
+    bool is_active; /* A call further up this thread's stack is running the ready list. */
+    /* The thread may block on a migration: it is the migration thread, or in a blocking enqueue. */
+    bool may_wait;
+    cl_event enqueued; /* The command that this thread is enqueueing, or NULL. */
 };
 
 static _Thread_local struct scheduler this_thread;
 
-static void work_through_ready_list(struct scheduler *scheduler);
+static void run_ready_list(struct scheduler *scheduler);
 
+/* Records the error for the command, which keeps its first, and for the queue's next clFinish. */
 static void fail(cl_event command, cl_int error)
 {
     cl_int none = CL_SUCCESS;
@@ -37,9 +68,12 @@ static void collect_times(cl_event command)
     times[TIME_ENDED] = MAX(last->op.ended, times[TIME_STARTED]);
 }
 
-/* Its memory objects are let go first, so that a release after a wait frees them there and then. */
+/* The command's memory objects are unreferenced before its waiters wake, so that a release after a wait frees
+ * them at once. */
 static void end_command(struct scheduler *scheduler, cl_event command)
 {
+    WEFT_ASSERT(command->unfinished == (command->is_streamed ? 0 : 1));
+    WEFT_ASSERT(!command->next_operation || command->error);
     if (command->is_timed)
         collect_times(command);
     operation_destroy(command->operations);
@@ -47,7 +81,8 @@ static void end_command(struct scheduler *scheduler, cl_event command)
     object_unref_internal(command);
 }
 
-static void finish_step(struct device_op *op, enum device_status status, const char *message)
+/* The `finish` callback of every op of a command. It may run on a back end's thread, so it never waits. */
+static void finish_operation(struct device_op *op, enum device_status status, const char *message)
 {
     WEFT_ASSERT(only_blocking_locks_are_held());
     struct operation *operation = CONTAINER_OF(op, struct operation, op);
@@ -63,15 +98,16 @@ static void finish_step(struct device_op *op, enum device_status status, const c
     if (operation->hooks->complete)
         operation->hooks->complete(operation, error);
 
-    if (command->is_streamed && atomic_fetch_sub(&command->unfinished, 1) != 1)
+    if (command->is_streamed && !count_down(&command->unfinished))
         return;
     struct scheduler *scheduler = &this_thread;
     ready_list_push(&scheduler->ready_list, command);
-    work_through_ready_list(scheduler);
+    run_ready_list(scheduler);
 }
 
 /* ---- Dispatching ---- */
 
+/* Makes the command's stream wait for the other streams of its device that its wait list names. */
 static void order_streams(cl_event command)
 {
     struct device *backend = command->queue->device->backend;
@@ -92,12 +128,12 @@ static void begin_command(cl_event command)
     event_progress(command, command->is_streamed || command->error ? CL_SUBMITTED : CL_RUNNING);
 }
 
-static void resume_on_mover(struct deferred_call *deferred_call)
+static void resume_on_migration_thread(struct deferred_call *deferred_call)
 {
     struct scheduler *scheduler = &this_thread;
     scheduler->may_wait = true;
     ready_list_push(&scheduler->ready_list, CONTAINER_OF(deferred_call, struct _cl_event, deferred_call));
-    work_through_ready_list(scheduler);
+    run_ready_list(scheduler);
 }
 
 static void call_on_host(struct deferred_call *deferred_call)
@@ -110,31 +146,35 @@ static void call_on_host(struct deferred_call *deferred_call)
     WEFT_ASSERT(no_lock_is_held());
     operation->op.call.function(operation->op.call.argument);
     operation->op.ended = clock_now();
-    finish_step(&operation->op, DEVICE_OK, NULL);
+    finish_operation(&operation->op, DEVICE_OK, NULL);
 }
 
-/* Returns false, having failed the command, if the thread cannot be started. */
-static bool hand_over(cl_event command, enum helper_thread_id service, void (*run)(struct deferred_call *))
+/* Passes the command to a helper thread, which calls `run`. If that thread cannot be started, this fails the
+ * command and returns false. */
+static bool post_to_helper(cl_event command, enum helper_thread_id thread,
+                           void (*run)(struct deferred_call *))
 {
-    if (!helper_thread_start(service)) {
+    if (!helper_thread_start(thread)) {
         fail(command, refuse_no_memory(command->context));
         return false;
     }
     command->deferred_call.run = run;
-    helper_thread_post(service, &command->deferred_call);
+    helper_thread_post(thread, &command->deferred_call);
     return true;
 }
 
 static cl_int start_operation(struct operation *operation, bool must_fetch)
 {
+    WEFT_ASSERT(!must_fetch || this_thread.may_wait);
     if (must_fetch)
         TRY(operation_fetch(operation));
     TRY(operation_mark_written(operation));
     return operation->hooks->start ? operation->hooks->start(operation) : CL_SUCCESS;
 }
 
-/* A step with nothing for the device to do, outside a stream. Its time is that of its fetch. */
-static void skip_step(cl_event command, struct operation *operation)
+/* Completes an operation that has no stream and nothing for the device to do. Its profiled time is that of
+ * its fetch. */
+static void skip_operation(cl_event command, struct operation *operation)
 {
     if (command->is_timed)
         operation->op.ended = clock_now();
@@ -142,7 +182,7 @@ static void skip_step(cl_event command, struct operation *operation)
         operation->hooks->complete(operation, CL_SUCCESS);
 }
 
-static void submit_step(const struct scheduler *scheduler, cl_event command, struct operation *operation)
+static void submit_operation(const struct scheduler *scheduler, cl_event command, struct operation *operation)
 {
     struct device_op *op = &operation->op;
     operation->command = command;
@@ -151,7 +191,7 @@ static void submit_step(const struct scheduler *scheduler, cl_event command, str
     op->deferrable = scheduler->enqueued == command;
     op->needs_completion_signal = (command->is_observed && !operation->next) || operation->hooks->complete;
     op->timed = command->is_timed && (operation == command->operations || !operation->next || trace_is_on());
-    op->finish = finish_step;
+    op->finish = finish_operation;
     if (command->is_streamed)
         atomic_fetch_add(&command->unfinished, 1);
 
@@ -160,8 +200,9 @@ static void submit_step(const struct scheduler *scheduler, cl_event command, str
     backend->functions->submit(backend, op);
 }
 
-/* Returns false once the command has passed to the device or another thread, and may be gone. */
-static bool take_step(const struct scheduler *scheduler, cl_event command)
+/* Starts the command's next operation. Returns false once the command belongs to the device or to another
+ * thread, after which it may be freed at any moment. */
+static bool dispatch_operation(const struct scheduler *scheduler, cl_event command)
 {
     struct operation *operation = command->next_operation;
     bool is_skipped = operation->op.kind == OP_NOTHING && !command->is_streamed;
@@ -170,9 +211,9 @@ static bool take_step(const struct scheduler *scheduler, cl_event command)
 
     bool must_fetch = !operation_has_its_bytes(operation);
     if (must_fetch && !scheduler->may_wait)
-        return !hand_over(command, MIGRATION_THREAD, resume_on_mover);
+        return !post_to_helper(command, MIGRATION_THREAD, resume_on_migration_thread);
     if (operation->on_host && operation->op.kind == OP_CALL)
-        return !hand_over(command, CALLBACK_THREAD, call_on_host);
+        return !post_to_helper(command, CALLBACK_THREAD, call_on_host);
 
     cl_int status = start_operation(operation, must_fetch);
     if (status != CL_SUCCESS) {
@@ -181,15 +222,16 @@ static bool take_step(const struct scheduler *scheduler, cl_event command)
     }
 
     command->next_operation = operation->next;
-    bool goes_on = is_skipped || command->is_streamed;
+    bool is_still_owned = is_skipped || command->is_streamed;
     if (is_skipped)
-        skip_step(command, operation);
+        skip_operation(command, operation);
     else
-        submit_step(scheduler, command, operation);
-    return goes_on;
+        submit_operation(scheduler, command, operation);
+    return is_still_owned;
 }
 
-/* Whoever waits for a command that was held back has flushed its queue too early. */
+/* A deferred command reaches the stream after its waiter's flush, so this flushes again, unless the next
+ * ready command is for the same queue. */
 static void note_submitted(struct scheduler *scheduler, cl_event command)
 {
     graph_note_submitted(command, &scheduler->ready_list);
@@ -198,21 +240,24 @@ static void note_submitted(struct scheduler *scheduler, cl_event command)
         queue_flush(command->queue);
 }
 
+/* Dispatches as many of the command's operations as can start now, and ends it if nothing is left to wait
+ * for. */
 static void advance(struct scheduler *scheduler, cl_event command)
 {
+    WEFT_ASSERT(!command->unready && !event_has_ended(command));
     if (atomic_load_explicit(&command->status, memory_order_relaxed) == CL_QUEUED)
         begin_command(command);
     while (command->next_operation && !command->error)
-        if (!take_step(scheduler, command))
+        if (!dispatch_operation(scheduler, command))
             return;
 
     if (command->is_streamed && !command->error)
         note_submitted(scheduler, command);
-    if (!command->is_streamed || atomic_fetch_sub(&command->unfinished, 1) == 1)
+    if (!command->is_streamed || count_down(&command->unfinished))
         end_command(scheduler, command);
 }
 
-static void work_through_ready_list(struct scheduler *scheduler)
+static void run_ready_list(struct scheduler *scheduler)
 {
     if (scheduler->is_active)
         return;
@@ -237,7 +282,7 @@ void schedule_new(cl_event command, bool is_blocking)
         scheduler->may_wait = is_blocking;
     }
     ready_list_push(&scheduler->ready_list, command);
-    work_through_ready_list(scheduler);
+    run_ready_list(scheduler);
 }
 
 bool schedule_end_user_event(cl_event event, cl_int status)
@@ -248,7 +293,7 @@ bool schedule_end_user_event(cl_event event, cl_int status)
     /* A callback may release the application's reference before this returns. */
     struct scheduler *scheduler = &this_thread;
     graph_end(object_ref_internal(event), status, &scheduler->ready_list);
-    work_through_ready_list(scheduler);
+    run_ready_list(scheduler);
     object_unref_internal(event);
     return true;
 }

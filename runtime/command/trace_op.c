@@ -1,4 +1,4 @@
-/* Names steps for the timeline. */
+/* Describes ops as spans of the timeline. */
 #include "runtime/command/trace_op.h"
 
 #include <inttypes.h>
@@ -35,7 +35,8 @@ void trace_op(cl_device_id device, cl_command_queue queue, cl_command_type type,
     if (!trace_is_on() || op->kind == OP_NOTHING || type == CL_COMMAND_SVM_FREE)
         return;
 
-    /* Each queue has a row, and so have the moves of each device, numbered above all thread ids. */
+    /* Each queue has a track, and so do the migrations of each device. Their numbers are above all thread
+     * ids. */
     struct trace_span span = {
         "transfer", .device = device_capabilities(device)->name, .started = op->started, .ended = op->ended,
         .track = 1 << 30 | (uint32_t)((queue ? (uintptr_t)queue : (uintptr_t)device) >> 4 & 0x3fffffff)};

@@ -1,4 +1,4 @@
-/* Free lists by size. */
+/* Keeps freed blocks in one free list for each size class. */
 #include "runtime/core/block_cache.h"
 
 #include "base/mutex.h"
@@ -8,9 +8,10 @@
 
 enum { SIZE_CLASSES = 64, MAX_BYTES_PER_CLASS = 4 << 20, CACHE_LINE_SIZE = 64 };
 
-/* The link lies at the end of a free block, so that a stale event still reads as an invalid one. */
+/* The link is stored at the end of a free block, so that the header of a released event stays intact and a
+ * stale handle is still refused. */
 struct free_list {
-    alignas(64) struct mutex lock; /* guards the rest */
+    alignas(64) struct mutex lock; /* Guards the other fields. */
     void *first;
     size_t bytes;
 };
@@ -29,7 +30,8 @@ static struct free_list *list_for(size_t size)
     return size / BLOCK_CACHE_ALIGNMENT < SIZE_CLASSES ? &lists[size / BLOCK_CACHE_ALIGNMENT] : NULL;
 }
 
-/* In a long chain of commands, a free block was last used long ago or by another thread. */
+/* The next block is prefetched because, in a long chain of commands, it was last used long ago or by another
+ * thread. */
 static void prefetch_block(const char *block, size_t size)
 {
     for (size_t at = 0; block && at < size; at += CACHE_LINE_SIZE)

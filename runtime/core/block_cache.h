@@ -5,7 +5,8 @@
 
 enum { BLOCK_CACHE_ALIGNMENT = 128 };
 
-/* Not zeroed. Returns NULL when the host is out of memory. */
+/* Returns a block that is not zeroed, or NULL when the host is out of memory. block_cache_give must be told
+ * the same size. */
 void *block_cache_take(size_t size);
 void block_cache_give(void *block, size_t size);
 

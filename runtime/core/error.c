@@ -1,4 +1,4 @@
-/* Error messages. */
+/* Formats error messages and sends them to the log, the findings and the context's callback. */
 #include "runtime/core/error.h"
 
 #include "base/log.h"

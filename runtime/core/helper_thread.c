@@ -1,4 +1,4 @@
-/* The runtime's two threads. */
+/* Starts the helper threads and runs their queues of deferred calls. */
 #include "runtime/core/helper_thread.h"
 
 #include "base/mutex.h"
@@ -7,73 +7,72 @@
 #include <pthread.h>
 
 /* Callbacks are the application's code, so they get the stack that its own threads would. */
-enum { SERVICE_STACK_SIZE = 8 << 20 };
+enum { HELPER_STACK_SIZE = 8 << 20 };
 
-struct service {
-    struct mutex lock; /* guards the rest */
+struct helper_thread {
+    struct mutex lock; /* Guards the other fields. */
     pthread_cond_t posted;
     struct deferred_call *first, *last;
     bool started;
 };
 
-#define IDLE_SERVICE {.lock = MUTEX_INITIALIZER(LOCK_HELPER_THREAD), .posted = PTHREAD_COND_INITIALIZER}
+#define IDLE_HELPER {.lock = MUTEX_INITIALIZER(LOCK_HELPER_THREAD), .posted = PTHREAD_COND_INITIALIZER}
 
-static struct service services[HELPER_THREAD_COUNT] = {IDLE_SERVICE, IDLE_SERVICE};
+static struct helper_thread helpers[HELPER_THREAD_COUNT] = {IDLE_HELPER, IDLE_HELPER};
 
-static struct deferred_call *take_all(struct service *service)
+static struct deferred_call *take_all(struct helper_thread *helper)
 {
-    mutex_lock(&service->lock);
-    while (!service->first)
-        mutex_wait(&service->lock, &service->posted);
-    struct deferred_call *deferred_calls = service->first;
-    service->first = NULL;
-    mutex_unlock(&service->lock);
-    return deferred_calls;
+    mutex_lock(&helper->lock);
+    while (!helper->first)
+        mutex_wait(&helper->lock, &helper->posted);
+    struct deferred_call *calls = helper->first;
+    helper->first = NULL;
+    mutex_unlock(&helper->lock);
+    return calls;
 }
 
-static void serve(void *service)
+static void run_helper(void *helper)
 {
     for (;;) {
-        for (struct deferred_call *deferred_call = take_all(service), *next; deferred_call;
-             deferred_call = next) {
-            next = deferred_call->next;
-            deferred_call->run(deferred_call);
+        for (struct deferred_call *call = take_all(helper), *next; call; call = next) {
+            next = call->next;
+            call->run(call);
         }
     }
 }
 
-bool helper_thread_start(enum helper_thread_id name)
+bool helper_thread_start(enum helper_thread_id id)
 {
-    static const char *const thread_names[HELPER_THREAD_COUNT] = {"weft-callbacks", "weft-mover"};
-    struct service *service = &services[name];
+    static const char *const thread_names[HELPER_THREAD_COUNT] = {"weft-callbacks", "weft-migration"};
+    struct helper_thread *helper = &helpers[id];
 
-    mutex_lock(&service->lock);
-    if (!service->started)
-        service->started = thread_start(thread_names[name], SERVICE_STACK_SIZE, serve, service);
-    bool started = service->started;
-    mutex_unlock(&service->lock);
+    mutex_lock(&helper->lock);
+    if (!helper->started)
+        helper->started = thread_start(thread_names[id], HELPER_STACK_SIZE, run_helper, helper);
+    bool started = helper->started;
+    mutex_unlock(&helper->lock);
     return started;
 }
 
-void helper_thread_post(enum helper_thread_id name, struct deferred_call *deferred_call)
+void helper_thread_post(enum helper_thread_id id, struct deferred_call *call)
 {
-    struct service *service = &services[name];
-    deferred_call->next = NULL;
+    struct helper_thread *helper = &helpers[id];
+    call->next = NULL;
 
-    mutex_lock(&service->lock);
-    *(service->first ? &service->last->next : &service->first) = deferred_call;
-    service->last = deferred_call;
-    bool started = service->started;
-    mutex_unlock(&service->lock);
+    mutex_lock(&helper->lock);
+    *(helper->first ? &helper->last->next : &helper->first) = call;
+    helper->last = call;
+    bool started = helper->started;
+    mutex_unlock(&helper->lock);
 
     if (started)
-        pthread_cond_signal(&service->posted);
+        pthread_cond_signal(&helper->posted);
     else
-        helper_thread_start(name);
+        helper_thread_start(id);
 }
 
 void helper_thread_reset_after_fork(void)
 {
     for (size_t i = 0; i < HELPER_THREAD_COUNT; i++)
-        services[i] = (struct service)IDLE_SERVICE;
+        helpers[i] = (struct helper_thread)IDLE_HELPER;
 }

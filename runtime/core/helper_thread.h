@@ -1,24 +1,28 @@
-/* The runtime's two threads, which do what a device's thread may not. Each starts on first use. */
+/* The runtime's two helper threads, which do the work that may block and so must not run on a back end's
+ * thread. Each starts on first use. */
 #pragma once
 
 #include "base/common.h"
 
 enum helper_thread_id {
-    CALLBACK_THREAD,  /* calls the application and destroys objects */
-    MIGRATION_THREAD, /* waits while bytes move between devices */
+    CALLBACK_THREAD,  /* It calls the application and destroys objects. */
+    MIGRATION_THREAD, /* It waits while bytes move between memory nodes. */
     HELPER_THREAD_COUNT,
 };
 
+/* A call for a helper thread to make. It is embedded in the object that it concerns, so posting cannot
+ * fail. */
 struct deferred_call {
     struct deferred_call *next;
     void (*run)(struct deferred_call *);
 };
 
-/* Returns false if the thread cannot be started. */
-bool helper_thread_start(enum helper_thread_id name);
+/* Starts the thread unless it is running. Returns false if it cannot be started. */
+bool helper_thread_start(enum helper_thread_id id);
 
-/* Errands run in order. If the thread cannot be started, they wait until it can. */
-void helper_thread_post(enum helper_thread_id name, struct deferred_call *deferred_call);
+/* Queues a call; a thread makes its calls in order. If the thread cannot be started, they wait until it
+ * can. */
+void helper_thread_post(enum helper_thread_id id, struct deferred_call *deferred_call);
 
-/* A forked child starts with no threads and no errands. */
+/* Forgets the threads and their queued calls, which a forked child does not have. */
 void helper_thread_reset_after_fork(void);

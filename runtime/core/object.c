@@ -1,6 +1,7 @@
-/* Reference counts. */
+/* Counts references, and destroys an object when it has none. */
 #include "runtime/core/object.h"
 
+#include "base/assert.h"
 #include "runtime/check/leaks.h"
 
 #include <unistd.h>
@@ -28,11 +29,11 @@ static void destroy_deferred(struct deferred_call *deferred_call)
     deferred_count--;
 }
 
-/* The callback thread may be this one, or be waiting for it, so there is a limit. */
+/* The wait is limited because the callback thread may be the caller, or may be waiting for it. */
 void object_await_deferred(void)
 {
-    enum { PATIENCE_MILLISECONDS = 1000 };
-    for (int i = 0; deferred_count && i < PATIENCE_MILLISECONDS; i++)
+    enum { TIMEOUT_MILLISECONDS = 1000 };
+    for (int i = 0; deferred_count && i < TIMEOUT_MILLISECONDS; i++)
         usleep(1000);
 }
 
@@ -43,6 +44,7 @@ void object_reset_after_fork(void)
 
 static void dispose(struct object *object)
 {
+    WEFT_ASSERT(object->kind != OBJECT_KIND_END);
     bool is_event = object->kind == OBJECT_EVENT;
     leaks_forget(object);
     object->kind = OBJECT_KIND_END;
@@ -102,6 +104,10 @@ void *object_ref_internal(void *handle)
 void object_unref_internal(void *handle)
 {
     struct object *object = handle;
-    if (object && atomic_fetch_sub(&object->counts, 1) == 1)
+    if (!object)
+        return;
+    uint64_t before = atomic_fetch_sub(&object->counts, 1);
+    WEFT_ASSERT(before % ONE_REFERENCE > 0);
+    if (before == 1)
         dispose(object);
 }

@@ -14,7 +14,7 @@
             return try_status;        \
     } while (0)
 
-/* The values are unlikely in memory that is not an object. */
+/* The kinds start at an unusual number, so that memory that is not an object is unlikely to pass for one. */
 enum object_kind {
     OBJECT_PLATFORM = 0x57ef7c00,
     OBJECT_DEVICE,
@@ -29,30 +29,30 @@ enum object_kind {
     OBJECT_KIND_END,
 };
 
-/* The first member of every struct _cl_*. The application's references and Weft's own holds are counted
- * apart, and the object lives while it has either. */
+/* The first member of every struct _cl_*. The application's references and Weft's internal references are
+ * counted separately, and the object lives while it has either. */
 struct object {
     const void *dispatch;
     enum object_kind kind;
-    _Atomic uint64_t counts; /* references << 32 | holds */
+    _Atomic uint64_t counts; /* The application's references << 32 | internal references. */
     void (*destroy)(struct object *);
     struct deferred_call disposal;
 };
 
-/* The table that new objects point to. The entry layer sets it before it makes the platform. */
+/* The dispatch table that new objects point to. The ICD layer sets it before it makes the platform. */
 extern const void *object_dispatch;
 
-/* While a thread sets this, what it drops for the last time is destroyed on the callback thread. Events are
- * exempt. */
+/* While a thread has this set, an object whose last reference it drops is destroyed on the callback thread.
+ * Events are destroyed at once, since that neither waits nor calls the application. */
 extern _Thread_local bool object_defers_destruction;
 
-/* Waits a short while for those destructions, which may be about to free memory. */
+/* Waits up to a second for deferred destructions, which may be about to free memory. */
 void object_await_deferred(void);
 
 void object_reset_after_fork(void);
 
-/* Starts with one reference. `destroy` frees the object; it never runs on a device's thread, so it may call
- * the application and wait for devices. */
+/* Initialises an object with one reference of the application's. `destroy` frees the object. It never runs
+ * inside the scheduler unless the object is an event, so it may call the application and wait for devices. */
 void object_init(struct object *object, enum object_kind kind, void (*destroy)(struct object *));
 
 static inline bool object_is(const void *handle, enum object_kind kind)
@@ -60,17 +60,18 @@ static inline bool object_is(const void *handle, enum object_kind kind)
     return handle && ((const struct object *)handle)->kind == kind;
 }
 
-/* The application's references. Releasing one that it does not have does nothing and returns false. */
+/* These count the application's references. Releasing one that it does not have does nothing and returns
+ * false. */
 void object_retain(void *handle);
-bool object_retain_if_referenced(void *handle); /* for a handle that another thread may be releasing */
+bool object_retain_if_referenced(void *handle); /* It is for a handle that another thread may be releasing. */
 bool object_release(void *handle);
 cl_uint object_references(const void *handle);
 
-/* Weft's own holds. Both accept NULL; object_ref_internal returns its argument. */
+/* These count Weft's internal references. Both accept NULL; object_ref_internal returns its argument. */
 void *object_ref_internal(void *handle);
 void object_unref_internal(void *handle);
 
-/* Turns the reference of a new object into a hold, for one that the application is not given. */
+/* Makes the first reference of a new object internal, for an object that the application is not given. */
 static inline void object_keep_private(struct object *object)
 {
     atomic_init(&object->counts, 1);

@@ -3,7 +3,7 @@
 
 #include "runtime/program/kernel.h"
 
-/* The checked arguments of clExplainKernelWEFT. */
+/* The validated arguments of clExplainKernelWEFT. */
 struct explain_request {
     const size_t *local_size;
     uint32_t width;

@@ -1,4 +1,4 @@
-/* Makes kernel objects, and answers what they can do. */
+/* Creates and clones kernel objects, and works out their limits and local memory. */
 #include "runtime/program/kernel.h"
 
 #include "runtime/core/error.h"
@@ -12,6 +12,7 @@ static void destroy_kernel(struct object *object)
     cl_program program = kernel->program;
 
     mutex_lock(&program->lock);
+    WEFT_ASSERT(program->kernel_count > 0);
     program->kernel_count--;
     mutex_unlock(&program->lock);
     for (cl_uint i = 0; i < program->device_count; i++)
@@ -145,8 +146,8 @@ cl_int kernel_limits(struct kernel_instance *instance, struct kernel_limits *lim
     return CL_SUCCESS;
 }
 
-/* Kernels cast local pointers, so the size counts too: an array's size is a multiple of its type's alignment.
- */
+/* Kernels cast local pointers to wider types, so the alignment also follows from the size: an array's size is
+ * a multiple of its element's alignment. */
 static uint64_t local_alignment(const struct argument_description *argument, uint64_t size)
 {
     uint64_t from_size = MIN(size & -size, 128);

@@ -4,20 +4,23 @@
 #include "runtime/memory/memory.h"
 #include "runtime/program/program.h"
 
-enum { MAX_EXCLUSIVE_ARGUMENTS = 64 }; /* the bits of a specialization's exclusive_arguments */
+/* It is the number of bits in a specialization's exclusive_arguments. */
+enum { MAX_EXCLUSIVE_ARGUMENTS = 64 };
 
 /* The kernel on one of the program's devices. */
 struct kernel_instance {
-    struct executable *executable; /* held; NULL if the program has none with this kernel there */
+    /* An internal reference, or NULL if the device has no build with this kernel. */
+    struct executable *executable;
     const struct kernel_description *description;
-    atomic_uint max_group_size; /* 0 until the limits have been asked for */
+    atomic_uint max_group_size; /* It is 0 until kernel_limits has been called. */
 };
 
-/* What an argument's slot cannot hold. Objects are not held, as the specification demands. */
+/* What an argument's slot in the block cannot hold. As the specification demands, setting an argument does
+ * not retain its object. */
 struct kernel_argument {
     bool is_set;
-    bool is_address; /* the slot has an address that the application gave */
-    bool is_svm;     /* that address was given as an SVM pointer */
+    bool is_address; /* The slot has an address that the application gave. */
+    bool is_svm;     /* That address was given as an SVM pointer. */
     cl_mem memory;
     size_t local_size;
 };
@@ -26,11 +29,12 @@ struct _cl_kernel {
     struct object object;
     cl_context context;
     cl_program program;
-    const struct kernel_description *description; /* the arguments are the same on every device */
-    struct kernel_instance *instances;            /* as the program's builds */
+    const struct kernel_description *description; /* The arguments are the same on every device. */
+    /* One for each of the program's builds, in the same order. */
+    struct kernel_instance *instances;
     struct kernel_argument *arguments;
-    char *block;                  /* only its slots are used */
-    struct bytes device_pointers; /* as CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT gave them */
+    char *block;                  /* An argument block, of which only the arguments' slots are used. */
+    struct bytes device_pointers; /* The list that CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT gave. */
 };
 
 cl_int kernel_create(cl_program program, const char *name, cl_kernel *kernel);
@@ -39,7 +43,7 @@ cl_int kernel_clone(cl_kernel original, cl_kernel *kernel);
 /* Returns NULL if the kernel has not been built for the device. */
 struct kernel_instance *kernel_find_instance(cl_kernel kernel, cl_device_id device);
 
-/* May compile the kernel's general variant. */
+/* Asks the device for the kernel's limits, which may compile its general variant. */
 cl_int kernel_limits(struct kernel_instance *instance, struct kernel_limits *limits);
 
 /* Returns the size of the local arguments together, at most UINT64_MAX. If `block` is not NULL, their offsets

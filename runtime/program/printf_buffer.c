@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <string.h>
 
-/* A larger width or precision is cut to this. */
+/* A larger width or precision is reduced to this. */
 enum { LARGEST_FIELD = 4096 };
 
 struct span {
@@ -18,8 +18,8 @@ struct span {
 
 struct conversion {
     char flags[8];
-    int width, precision; /* the precision is negative if there is none */
-    int vector_size;      /* 1 for a scalar */
+    int width, precision; /* The precision is negative if there is none. */
+    int vector_size;      /* It is 1 for a scalar. */
     size_t integer_size;
     char letter;
 };
@@ -30,7 +30,7 @@ void printf_buffer_start(void *buffer, size_t size)
     memcpy(buffer, &header, sizeof header);
 }
 
-/* Returns NULL if the span has not so many bytes. */
+/* Consumes `size` bytes and returns their start, or NULL if the span is shorter. */
 static const char *take(struct span *span, size_t size)
 {
     if ((size_t)(span->end - span->next) < size)
@@ -67,7 +67,8 @@ static int parse_number(const char **text)
 static bool skip(const char **text, const char *prefix)
 {
     bool found = !strncmp(*text, prefix, strlen(prefix));
-    *text += found ? strlen(prefix) : 0;
+    if (found)
+        *text += strlen(prefix);
     return found;
 }
 
@@ -111,11 +112,11 @@ static double float_value(uint64_t bits, size_t size)
     union {
         uint64_t bits;
         float single;
-        double twice;
+        double wide;
     } value = {bits};
     if (size == 2)
         return half_value(bits);
-    return size == sizeof(float) ? value.single : value.twice;
+    return size == sizeof(float) ? value.single : value.wide;
 }
 
 static void print_integer(struct bytes *text, const struct conversion *conversion, uint64_t bits, size_t size)
@@ -161,7 +162,8 @@ static bool fits(const struct conversion *conversion, const struct printf_argume
            wants_float == (argument->kind == PRINTF_FLOAT);
 }
 
-/* Takes the conversion's argument and text, as the kernel did, even if it cannot be printed. */
+/* Prints one conversion, or returns false if it is invalid. Its argument and string are consumed either way,
+ * since the kernel recorded them. */
 static bool print_conversion(struct bytes *text, const char *start, const char *letter,
                              struct span *arguments, struct span *texts)
 {
@@ -181,7 +183,8 @@ static bool print_conversion(struct bytes *text, const char *start, const char *
     for (size_t index = 0; index < argument.element_count; index++) {
         uint64_t bits = 0;
         memcpy(&bits, elements + index * argument.element_size, argument.element_size);
-        bytes_append(text, ",", index != 0);
+        if (index > 0)
+            bytes_append(text, ",", 1);
         print_element(text, &conversion, bits, argument.element_size);
     }
     return true;
@@ -191,11 +194,11 @@ static void print_call(struct bytes *text, struct span arguments, struct span te
 {
     const char *format = take_text(&texts);
     while (format && *format) {
-        const char *percent = strchrnul(format, '%'), *letter = percent + (*percent != 0);
+        const char *percent = strchrnul(format, '%'), *letter = *percent ? percent + 1 : percent;
         while (*letter && !printf_is_conversion(*letter))
             letter++;
         bytes_append(text, format, (size_t)(percent - format));
-        format = letter + (*letter != 0);
+        format = *letter ? letter + 1 : letter;
 
         if (*letter == '%')
             bytes_append(text, "%", 1);

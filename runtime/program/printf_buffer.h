@@ -3,8 +3,9 @@
 
 #include "base/bytes.h"
 
-/* Readies `size` bytes, 8-byte aligned, for a launch. Only the first few are touched. */
+/* Initialises a buffer of `size` bytes, aligned to 8, for a launch. Only its header is written. */
 void printf_buffer_start(void *buffer, size_t size);
 
-/* Appends what the launch printed to `text`. Trusts nothing in the buffer, which a kernel may have spoilt. */
+/* Appends what the launch printed to `text`. It validates the whole buffer, which a faulty kernel may have
+ * overwritten. */
 void printf_buffer_format(const void *buffer, size_t size, struct bytes *text);

@@ -1,4 +1,4 @@
-/* The lifetime of programs. */
+/* Creates and destroys programs, and loads their binaries. */
 #include "runtime/program/program.h"
 
 #include "runtime/core/error.h"

@@ -1,5 +1,5 @@
-/* Builds, compiles and links programs. A call claims its devices, works with no lock held, and publishes the
- * results together. */
+/* Builds, compiles and links programs. A call marks its devices' builds as in progress, compiles with no lock
+ * held, and then publishes all the results at once. */
 #include "base/thread.h"
 #include "base/trace.h"
 #include "runtime/core/error.h"
@@ -9,24 +9,24 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The work for one of the program's devices. */
+/* The build for one of the program's devices, while it is in progress. */
 struct attempt {
     bool is_wanted;
     cl_int status;
-    struct module **inputs; /* when linking; retained */
+    struct module **inputs; /* The retained modules to link. */
     struct program_build result;
 };
 
 struct builder {
     cl_program program;
     const struct build_request *request;
-    struct attempt *attempts; /* as the program's builds */
+    struct attempt *attempts; /* One for each of the program's builds, in the same order. */
     struct compiler_constant *constants;
 };
 
 /* ---- Claiming ---- */
 
-/* Sets the attempt's inputs, and wants it only if there is something to link. */
+/* Collects the modules to link for one device. The attempt is wanted only if there are some. */
 static cl_int gather_inputs(const struct builder *builder, struct attempt *attempt)
 {
     const struct build_request *request = builder->request;
@@ -56,7 +56,8 @@ static cl_int gather_inputs(const struct builder *builder, struct attempt *attem
     return CL_SUCCESS;
 }
 
-/* What is built for a device is built for its parts. */
+/* Whether the list names the device or an ancestor, since a build for a device covers its sub-devices. An
+ * empty list names every device. */
 static bool is_listed(struct device_list listed, cl_device_id device)
 {
     for (; device; device = device->parent)
@@ -88,10 +89,12 @@ static cl_int choose_devices(const struct builder *builder)
     return CL_SUCCESS;
 }
 
-/* Returns what stands in the way, or NULL. */
+/* Marks the wanted builds as in progress and copies the specialization constants. Returns NULL, or the reason
+ * why the program cannot be built now. */
 static const char *claim(const struct builder *builder)
 {
     cl_program program = builder->program;
+    WEFT_ASSERT(mutex_is_held(&program->lock));
     if (program->kernel_count)
         return "the program still has kernels";
     for (cl_uint i = 0; i < program->device_count; i++)
@@ -106,7 +109,7 @@ static const char *claim(const struct builder *builder)
     return NULL;
 }
 
-/* ---- Working ---- */
+/* ---- Compiling ---- */
 
 static enum compiler_status build_binary(const struct compiler_target *target, struct module *loaded,
                                          const char *options, struct program_build *result)
@@ -182,7 +185,8 @@ static bool local_variables_fit(const struct device_capabilities *device,
 }
 
 /* Only the device can check inline assembly and unusual operations, and only compiling shows how much private
- * memory is left after optimisation. Kernels in doubt are therefore compiled as part of the build. */
+ * memory is left after optimisation. A kernel that might fail for these reasons is therefore compiled as part
+ * of the build. */
 static enum compiler_status check_on_device(const struct executable *executable, struct bytes *log)
 {
     struct device *backend = executable->device->backend;
@@ -198,13 +202,13 @@ static enum compiler_status check_on_device(const struct executable *executable,
          kernel < module->kernels + module->kernel_count; kernel++) {
         struct kernel_limits limits;
         uint64_t private_limit = backend->capabilities.private_memory_size;
-        bool is_in_doubt = kernel->has_assembly || kernel->needs_trial ||
-                           (private_limit && kernel->private_size > private_limit);
+        bool must_compile = kernel->has_assembly || kernel->needs_trial ||
+                            (private_limit && kernel->private_size > private_limit);
         if (!required_group_fits(&backend->capabilities, kernel, log) ||
             !local_variables_fit(&backend->capabilities, kernel, log))
             return COMPILER_FAILED;
-        if (is_in_doubt && backend->functions->kernel_limits(backend, executable->program, kernel, &limits,
-                                                             log) != DEVICE_OK)
+        if (must_compile && backend->functions->kernel_limits(backend, executable->program, kernel, &limits,
+                                                              log) != DEVICE_OK)
             return COMPILER_FAILED;
     }
     return COMPILER_OK;
@@ -226,8 +230,9 @@ static cl_int run_attempt(const struct builder *builder, cl_uint index)
     return CL_SUCCESS;
 }
 
-/* The parts of one device share what they compile from the same text. */
-static const struct attempt *find_twin(const struct builder *builder, cl_uint index)
+/* Returns an earlier attempt for the same root device, or NULL. Sub-devices share the module that one source
+ * or IL compiles to. */
+static const struct attempt *find_equivalent_attempt(const struct builder *builder, cl_uint index)
 {
     enum program_origin origin = builder->program->origin;
     const struct attempt *attempts = builder->attempts;
@@ -245,14 +250,14 @@ static cl_int build_for_device(const struct builder *builder, cl_uint index)
     if (result->options.failed)
         return refuse_no_memory(builder->program->context);
 
-    const struct attempt *twin = find_twin(builder, index);
-    if (twin) {
-        bytes_append(&result->log, bytes_text(&twin->result.log), twin->result.log.size);
-        result->executable = object_ref_internal(twin->result.executable);
-        result->module = twin->result.module;
+    const struct attempt *equivalent = find_equivalent_attempt(builder, index);
+    if (equivalent) {
+        bytes_append(&result->log, bytes_text(&equivalent->result.log), equivalent->result.log.size);
+        result->executable = object_ref_internal(equivalent->result.executable);
+        result->module = equivalent->result.module;
         if (result->module)
             module_retain(result->module);
-        return twin->status;
+        return equivalent->status;
     }
     uint64_t started = clock_now();
     cl_int status = run_attempt(builder, index);
@@ -262,9 +267,11 @@ static cl_int build_for_device(const struct builder *builder, cl_uint index)
 
 /* ---- Publishing ---- */
 
-/* Leaves in the attempt what the program no longer needs. A loaded binary survives a failed build. */
+/* Moves an attempt's result into the program, and what it replaces into the attempt, to be freed outside the
+ * lock. A loaded binary survives a failed build. */
 static void publish(cl_program program, struct program_build *build, struct attempt *attempt)
 {
+    WEFT_ASSERT(mutex_is_held(&program->lock) && build->status == CL_BUILD_IN_PROGRESS);
     struct program_build old = *build, *result = &attempt->result;
     build->status = attempt->status == CL_SUCCESS ? CL_BUILD_SUCCESS : CL_BUILD_ERROR;
     build->options = result->options;
@@ -300,10 +307,10 @@ static cl_int run_builder(const struct builder *builder)
     cl_program program = builder->program;
     TRY(choose_devices(builder));
     mutex_lock(&program->lock);
-    const char *obstacle = claim(builder);
+    const char *refusal = claim(builder);
     mutex_unlock(&program->lock);
-    if (obstacle)
-        return refuse(program->context, CL_INVALID_OPERATION, "%s", obstacle);
+    if (refusal)
+        return refuse(program->context, CL_INVALID_OPERATION, "%s", refusal);
 
     cl_int status = CL_SUCCESS;
     for (cl_uint i = 0; i < program->device_count; i++) {

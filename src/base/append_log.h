@@ -6,15 +6,17 @@
 
 #include <stdatomic.h>
 
-/* Starts zeroed but for the first three members. */
+/* A log is defined by its first three members; `state` starts as 0. */
 struct append_log {
-    const char *setting;       /* its name, for messages */
-    const char *(*path)(void); /* gives an empty text if there is to be no file */
-    const char *preamble;      /* what an empty file gets first */
-    atomic_int state;          /* 0 until the first use; then the descriptor plus 1, or -1 */
+    const char *setting;       /* The name of the setting, for messages. */
+    const char *(*path)(void); /* Returns the file's path, or an empty text for no file. */
+    const char *preamble;      /* The text that a new file starts with. */
+    /* It is 0 until the first use, and then the descriptor plus 1, or -1 for no file. */
+    atomic_int state;
 };
 
-bool append_log_is_on(struct append_log *append_log);
+/* Whether the log has a file. The first call opens it. */
+bool append_log_is_on(struct append_log *log);
 
-/* Frees the record. */
-void append_log_append(struct append_log *append_log, struct bytes *record);
+/* Appends the record in one write, if the log has a file, and frees the record. */
+void append_log_append(struct append_log *log, struct bytes *record);

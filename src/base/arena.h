@@ -5,14 +5,15 @@
 
 #include <setjmp.h>
 
-/* Starts zeroed. With `on_failure` set, running out of memory jumps there; otherwise it returns NULL. */
+/* An arena starts zeroed. When memory runs out, an allocation jumps to `on_failure` if that is set, and
+ * otherwise returns NULL. */
 struct arena {
     struct arena_block *newest;
     size_t used;
     jmp_buf *on_failure;
 };
 
-/* Zeroed, and aligned for any type. */
+/* Returns zeroed memory that is aligned for any type. */
 void *arena_allocate(struct arena *arena, size_t count, size_t size);
 void *arena_copy(struct arena *arena, const void *data, size_t size);
 char *arena_print(struct arena *arena, const char *format, ...) PRINTF_LIKE(2);

@@ -4,14 +4,14 @@
 
 #include "base/common.h"
 
-/* Set when the settings are read, which is before any object or thread exists, and never changed afterwards.
- */
+/* This is set when the settings are read, before any object or thread exists, and never changes
+ * afterwards. */
 extern bool assertions_are_on;
 
 /* Prints the condition and its place, and aborts the process. */
 _Noreturn void assertion_failed(const char *condition, const char *file, int line);
 
-/* The condition must have no side effect. */
+/* Aborts if assertions are on and the condition is false. The condition must have no side effect. */
 #define WEFT_ASSERT(condition)                                   \
     (__builtin_expect(assertions_are_on, false) && !(condition)  \
          ? assertion_failed(#condition, __FILE_NAME__, __LINE__) \

@@ -1,4 +1,4 @@
-/* A growing run of bytes or text. */
+/* A growing buffer of bytes or text. */
 #include "base/bytes.h"
 
 #include <stdio.h>

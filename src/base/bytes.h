@@ -1,11 +1,12 @@
-/* A growing run of bytes or text. Running out of memory is sticky, so callers check once, at the end. */
+/* A growing buffer of bytes or text. Once memory runs out, `failed` stays set and appending does nothing, so
+ * callers check once, at the end. */
 #pragma once
 
 #include "base/common.h"
 
 #include <stdarg.h>
 
-/* Starts zeroed. Once anything has been appended, data[size] is a NUL. */
+/* A buffer starts zeroed. Once anything has been appended, data[size] is a NUL. */
 struct bytes {
     char *data;
     size_t size, capacity;
@@ -17,7 +18,7 @@ void bytes_print(struct bytes *bytes, const char *format, ...) PRINTF_LIKE(2);
 void bytes_print_list(struct bytes *bytes, const char *format, va_list arguments);
 void bytes_free(struct bytes *bytes);
 
-/* The contents as a C string; never NULL. */
+/* Returns the contents as a C string, which is never NULL. */
 static inline const char *bytes_text(const struct bytes *bytes)
 {
     return bytes->data ? bytes->data : "";

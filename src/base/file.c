@@ -44,7 +44,8 @@ static void make_folders(char *path)
     }
 }
 
-/* `name` ends in six letters, which are replaced. */
+/* Creates a temporary file, and the folders on its path if they are missing. `name` ends in XXXXXX, which is
+ * replaced. */
 static int create_temporary(char *name)
 {
     int file = mkostemp(name, O_CLOEXEC);
@@ -57,7 +58,7 @@ static int create_temporary(char *name)
 
 static bool write_all(int file, const char *data, size_t size)
 {
-    /* Writing past this limit would send the host a signal that ends it. */
+    /* Writing past the file size limit would raise SIGXFSZ, which ends the host process. */
     struct rlimit limit;
     if (!getrlimit(RLIMIT_FSIZE, &limit) && size > limit.rlim_cur)
         return false;

@@ -6,7 +6,7 @@
 /* WEFT_LOG=error|info|debug prints that level and those before it. */
 enum log_level { LOG_NOTHING, LOG_ERROR, LOG_INFO, LOG_DEBUG };
 
-/* Prints one line; the format has no newline. */
+/* Prints one line if WEFT_LOG asks for its level. The format has no newline. */
 void log_print(enum log_level level, const char *format, ...) PRINTF_LIKE(2);
 
 /* Prints one line whatever WEFT_LOG says. */

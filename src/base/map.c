@@ -36,6 +36,7 @@ void map_put(struct map *map, const void *key, void *value)
     if (2 * map->count >= map->capacity)
         grow(map);
     struct map_entry *entry = find(map, key);
-    map->count += !entry->key;
+    if (!entry->key)
+        map->count++;
     *entry = (struct map_entry){key, value};
 }

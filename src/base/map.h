@@ -3,7 +3,7 @@
 
 #include "base/arena.h"
 
-/* Starts zeroed but for `arena`. */
+/* A map starts zeroed except for `arena`. */
 struct map {
     struct arena *arena;
     struct map_entry *entries;

@@ -1,4 +1,4 @@
-/* Weft's own threads. */
+/* Starts Weft's threads, and reads the clock. */
 #include "base/thread.h"
 
 #include <fenv.h>
@@ -23,7 +23,8 @@ static void *thread_main(void *argument)
     return NULL;
 }
 
-/* The host's signals belong to the host's threads. Faults stay open, so that its crash handlers see them. */
+/* Asynchronous signals are left to the application's threads. Faults stay unblocked, so that its crash
+ * handlers see them. */
 static void fill_blocked_signals(sigset_t *signals)
 {
     static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGSYS};

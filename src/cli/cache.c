@@ -1,4 +1,5 @@
-/* `weft cache`. Only files that Weft has named are counted or deleted. */
+/* `weft cache`: shows or clears the disk cache. It counts and deletes only files whose names Weft could have
+ * made. */
 #include "base/cache_folder.h"
 #include "cli/command.h"
 #include "cli/output.h"
@@ -15,7 +16,7 @@ struct usage {
     uint64_t files, bytes;
 };
 
-/* Another process may delete entries meanwhile. */
+/* Counts the cache's entries, and deletes them if asked. Another process may delete entries meanwhile. */
 static struct usage visit_entries(const char *path, bool deletes)
 {
     struct usage usage = {0};

@@ -1,4 +1,5 @@
-/* `weft check`. The driver prints each finding as it comes; this sums them up afterwards. */
+/* `weft check`: runs a program with checks on. The driver prints each finding as it occurs, and this file
+ * sums them up afterwards. */
 #include "cli/json_reader.h"
 #include "cli/output.h"
 #include "cli/program.h"
@@ -17,7 +18,7 @@ struct findings {
     size_t error_count;
 };
 
-/* A later record of the same finding has the final count. */
+/* Adds a finding. A later record of the same finding has its final count, and so replaces the earlier one. */
 static void add_record(struct findings *findings, const char *record)
 {
     struct bytes severity = {0};
@@ -34,25 +35,26 @@ static void add_record(struct findings *findings, const char *record)
         }
     }
     ARRAY_PUSH(&lasting, findings->list, finding);
-    findings->error_count += finding.is_error;
+    if (finding.is_error)
+        findings->error_count++;
 }
 
-static void read_findings(FILE *append_log, struct findings *findings)
+static void read_findings(FILE *records, struct findings *findings)
 {
     char *line = NULL;
     size_t capacity = 0;
 
-    for (ssize_t length; (length = getline(&line, &capacity, append_log)) > 0;)
+    for (ssize_t length; (length = getline(&line, &capacity, records)) > 0;)
         if (strstr(line, "\"severity\"") && strstr(line, "}\n"))
             add_record(findings, arena_print(&lasting, "%.*s", (int)length - 1, line));
     free(line);
-    (void)fclose(append_log);
+    (void)fclose(records);
 }
 
 static void print_json(const struct findings *findings, struct outcome outcome)
 {
     printf("{\"checked\":%s,\"status\":%d,\"errors\":%zu,\"warnings\":%zu,\"findings\":[",
-           outcome.append_log ? "true" : "false", outcome.status, findings->error_count,
+           outcome.records ? "true" : "false", outcome.status, findings->error_count,
            findings->list.count - findings->error_count);
     for (size_t i = 0; i < findings->list.count; i++)
         printf("%s\n%s", i ? "," : "", findings->list.items[i].record);
@@ -73,8 +75,8 @@ int command_check(const struct request *request)
 
     setenv("WEFT_CHECK", request->bounds_only ? "bounds" : "1", true);
     struct outcome outcome = program_watch(request, "WEFT_REPORT");
-    if (outcome.append_log) {
-        read_findings(outcome.append_log, &findings);
+    if (outcome.records) {
+        read_findings(outcome.records, &findings);
         print_summary(&findings);
     } else {
         output_note("nothing was checked: %s did not use Weft", request->operands[0]);
@@ -83,5 +85,5 @@ int command_check(const struct request *request)
         print_json(&findings, outcome);
     if (findings.error_count)
         return EXIT_FAULT;
-    return outcome.status || outcome.append_log ? outcome.status : EXIT_FAULT;
+    return outcome.status || outcome.records ? outcome.status : EXIT_FAULT;
 }

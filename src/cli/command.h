@@ -4,23 +4,23 @@
 #include "base/common.h"
 
 enum exit_status {
-    EXIT_FAULT = 1, /* in the user's kernels, or in doing what was asked */
+    EXIT_FAULT = 1, /* The user's kernels have a fault, or the command failed. */
     EXIT_USAGE = 2,
     EXIT_CANNOT_RUN = 126,
     EXIT_NOT_FOUND = 127,
     EXIT_SIGNAL_BASE = 128,
 };
 
-/* Texts are NULL unless they were given. */
+/* The parsed command line. A text is NULL unless its option was given. */
 struct request {
     const char *device; /* "cpu" or "gpu" */
     const char *output, *emit, *kernel, *build_options;
-    size_t local_size[3]; /* or zeros */
+    size_t local_size[3]; /* It is zeros unless it was given. */
     bool as_gpu, bounds_only, json;
-    char **operands; /* ends with NULL */
+    char **operands; /* The list ends with NULL. */
 };
 
-/* Each returns the exit status. */
+/* Each subcommand returns the exit status. */
 int command_run(const struct request *request);
 int command_info(const struct request *request);
 int command_check(const struct request *request);

@@ -11,7 +11,7 @@ struct driver {
     cl_platform_id platform;
 };
 
-/* These end the command if they fail. */
+/* Every function here ends the command if it fails. */
 
 /* The absolute path of libweft.so. */
 const char *driver_path(void);
@@ -19,5 +19,5 @@ struct driver driver_load(void);
 const char *driver_platform_text(struct driver driver, cl_platform_info name);
 const char *driver_device_text(struct driver driver, cl_device_id device, cl_device_info name);
 
-/* An integer of any size. */
+/* Queries a device for a cl_uint or a cl_ulong. */
 cl_ulong driver_device_number(struct driver driver, cl_device_id device, cl_device_info name);

@@ -16,13 +16,13 @@ struct survey {
     struct driver driver;
     cl_device_id devices[MAX_DEVICES];
     cl_uint device_count;
-    const char *registration; /* what leads loaders to this copy of Weft, or NULL */
+    const char *registration; /* The file or variable that leads loaders to this copy of Weft, or NULL. */
     ARRAY(const char *) problems;
 };
 
 /* ---- Whether programs find Weft ---- */
 
-/* Resolves the name as a loader would, but loads no other driver. */
+/* Whether a library name, resolved as a loader would, is this copy of Weft. No other driver is loaded. */
 static bool names_this_weft(const char *library)
 {
     void *handle = *library ? os_library_open(library, LIBRARY_ONLY_IF_LOADED) : NULL;
@@ -85,14 +85,13 @@ static void find_registration(struct survey *survey)
 
 static void find_devices(struct survey *survey)
 {
-    const char *absences = driver_platform_text(survey->driver, CL_PLATFORM_ABSENCES_WEFT);
+    const char *reasons = driver_platform_text(survey->driver, CL_PLATFORM_ABSENCES_WEFT);
 
     survey->driver.cl->clGetDeviceIDs(survey->driver.platform, CL_DEVICE_TYPE_ALL, MAX_DEVICES,
                                       survey->devices, &survey->device_count);
     survey->device_count = MIN(survey->device_count, MAX_DEVICES);
-    for (const char *end; (end = strchr(absences, '\n')); absences = end + 1)
-        ARRAY_PUSH(&lasting, survey->problems,
-                   arena_print(&lasting, "%.*s", (int)(end - absences), absences));
+    for (const char *end; (end = strchr(reasons, '\n')); reasons = end + 1)
+        ARRAY_PUSH(&lasting, survey->problems, arena_print(&lasting, "%.*s", (int)(end - reasons), reasons));
 }
 
 /* ---- Printing ---- */

@@ -9,7 +9,7 @@ static bool ends_line(char character)
     return character == '\0' || character == '\n';
 }
 
-/* From just after an opening quote to the closing one, or to the end of the line. */
+/* Given the character after an opening quote, returns the closing quote or the end of the line. */
 static const char *string_end(const char *at)
 {
     while (*at != '"' && !ends_line(*at))
@@ -60,7 +60,8 @@ const char *json_text(const char *record, const char *name, struct bytes *text)
             append_latin_1(text, at + 2);
             at += 5;
         } else {
-            at += *at == '\\' && at + 1 < end;
+            if (*at == '\\' && at + 1 < end)
+                at++;
             bytes_append(text, at, 1);
         }
     }

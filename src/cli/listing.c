@@ -55,10 +55,13 @@ static const char *path_of(const struct listing *listing, const cl_remark_weft *
 static const char *next_line(const char *line)
 {
     line += strcspn(line, "\r\n");
-    return line + (line[0] == '\r' && line[1] == '\n' ? 2 : line[0] != 0);
+    if (line[0] == '\r' && line[1] == '\n')
+        return line + 2;
+    return line[0] ? line + 1 : line;
 }
 
-/* The columns that a byte takes. Tabs are expanded, so that marks line up, and other controls are blanked. */
+/* Returns the columns that a byte takes when printed at `column`. Tabs are expanded so that the marks line
+ * up, and a UTF-8 continuation byte takes none. */
 static unsigned columns_of(char byte, unsigned column)
 {
     return byte == '\t' ? TAB_WIDTH - column % TAB_WIDTH : (byte & 0xc0) != 0x80;
@@ -80,7 +83,8 @@ static void print_line(const char *line, unsigned number)
     putchar('\n');
 }
 
-/* `skipped` bytes come before `line` in the count of the remark's column. */
+/* Prints a remark's mark under its line. The remark's column also counts `skipped` bytes that come before
+ * `line`. */
 static void print_remark(const char *line, size_t skipped, const cl_remark_weft *remark)
 {
     size_t length = strcspn(line, "\r\n");
@@ -111,8 +115,9 @@ static const char *text_of_file(const struct listing *listing, const char *file)
     return text;
 }
 
-/* Among several kernels, each shows the functions that hold its remarks: from the line after a brace in the
- * first column to the next such brace. */
+/* Whether line `wanted` is in the top-level definition that starts at `line`. A definition ends with a brace
+ * in the first column. In a file with several kernels, each kernel shows only the definitions that have its
+ * remarks. */
 static bool starts_wanted_part(const char *line, unsigned number, unsigned wanted)
 {
     for (; number < wanted && *line; line = next_line(line), number++)
@@ -121,7 +126,7 @@ static bool starts_wanted_part(const char *line, unsigned number, unsigned wante
     return true;
 }
 
-/* Takes the remarks on one file. */
+/* Prints one file, with the remarks from `remark` to `end`, which are all on that file. */
 static void print_file(const struct listing *listing, const cl_remark_weft *remark, const cl_remark_weft *end)
 {
     bool is_whole = listing->has_one_kernel && !strcmp(remark->file, SOURCE_NAME);
@@ -141,7 +146,7 @@ static void print_file(const struct listing *listing, const cl_remark_weft *rema
             print_remark(line, number == 1 ? mark_size : 0, remark);
         starts_part = *line == '}' || (starts_part && is_blank);
     }
-    /* What #line has renumbered, or a file that cannot be read. */
+    /* Remarks are left over if #line has renumbered the source, or if the file cannot be read. */
     for (; remark < end; remark++) {
         print_line("", remark->line);
         print_remark("", 0, remark);

@@ -1,4 +1,4 @@
-/* Prints what `weft explain` has learnt. */
+/* Prints the report of `weft explain`. */
 #pragma once
 
 #include "CL/cl_weft.h"
@@ -9,13 +9,13 @@
 
 struct explained_kernel {
     const char *name;
-    cl_explanation_weft code; /* its remarks are in the order of the source */
+    cl_explanation_weft code; /* Its remarks are in source order. */
 };
 
 struct listing {
     const char *path, *source, *device;
     bool is_gpu;
-    bool has_one_kernel; /* the file, whichever kernels were asked for */
+    bool has_one_kernel; /* The file has one kernel, however many were asked for. */
     const struct explained_kernel *kernels;
     size_t kernel_count;
 };

@@ -83,7 +83,8 @@ static void print_help(const struct command *command)
 
 /* ---- Options ---- */
 
-/* The flag's value lists the choices, between bars. */
+/* Returns `value` if it is one of the choices that flag->value lists between bars, and ends the command
+ * otherwise. */
 static const char *read_choice(const struct flag *flag, const char *value)
 {
     for (const char *choice = flag->value; *choice; choice += *choice == '|') {
@@ -127,7 +128,8 @@ static void apply_flag(const struct flag *flag, const char *value, struct reques
     }
 }
 
-/* What follows a program's name is the program's. Returns false if only help was asked for. */
+/* Parses the options; those after a program's name belong to that program. Returns false if help was asked
+ * for. */
 static bool read_flags(const struct command *command, int count, char **words, struct request *request)
 {
     struct option known[COUNT_OF(flags) + 1] = {0};

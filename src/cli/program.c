@@ -1,4 +1,4 @@
-/* `weft run`, and the same for the subcommands that report afterwards. */
+/* Runs the user's program on Weft, for `weft run` and for the subcommands that report afterwards. */
 #include "cli/program.h"
 
 #include "base/settings.h"
@@ -57,7 +57,7 @@ static int wait_for(pid_t child, const sigset_t *blocked)
     return EXIT_SIGNAL_BASE + WTERMSIG(status);
 }
 
-/* Returns 0 or an error number. */
+/* Runs the program to its end. Returns 0, or the error number if it cannot be started. */
 static int run_and_wait(const struct request *request, int *status)
 {
     static const int signals[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
@@ -87,7 +87,7 @@ static int run_and_wait(const struct request *request, int *status)
     return error;
 }
 
-struct outcome program_watch(const struct request *request, const char *append_log_setting)
+struct outcome program_watch(const struct request *request, const char *path_setting)
 {
     /* The program may change its working folder, so the path has to be absolute. */
     const char *parent = environment_text("TMPDIR");
@@ -97,11 +97,11 @@ struct outcome program_watch(const struct request *request, const char *append_l
     choose_weft(request);
     if (!mkdtemp(folder))
         output_fail(EXIT_FAULT, "cannot make the folder %s: %s", folder, strerror(errno));
-    const char *path = arena_print(&lasting, "%s/journal", folder);
-    setenv(append_log_setting, path, true);
+    const char *path = arena_print(&lasting, "%s/records", folder);
+    setenv(path_setting, path, true);
 
     int error = run_and_wait(request, &outcome.status);
-    outcome.append_log = fopen(path, "re");
+    outcome.records = fopen(path, "re");
     unlink(path);
     rmdir(folder);
     if (error)

@@ -1,4 +1,5 @@
-/* `weft trace`. Turns the driver's open list of spans into a finished timeline, and adds them up. */
+/* `weft trace`: runs a program, turns the driver's open list of spans into a finished timeline, and sums the
+ * spans up. */
 #include "cli/json_reader.h"
 #include "cli/output.h"
 #include "cli/program.h"
@@ -19,7 +20,7 @@ static const struct {
     {"build", "Build", "builds"},
 };
 
-/* The spans that agree in section, name and device. */
+/* The totals of the spans that agree in section, name and device. */
 struct row {
     enum section section;
     const char *name, *device;
@@ -35,7 +36,7 @@ struct summary {
     ARRAY(struct row) rows;
     ARRAY(struct track) tracks;
     double totals[SECTION_COUNT];
-    struct bytes category, name, device; /* of the span at hand */
+    struct bytes category, name, device; /* The texts of the span that is being read. */
 };
 
 static struct row *find_row(struct summary *summary, enum section section, const char *name,
@@ -82,38 +83,40 @@ static void name_new_track(struct summary *summary, const char *span, const stru
         track.process, track.number, text_as_json(*row->device ? row->device : "compiler"));
 }
 
-/* A span that a full disk cut short is left out. */
-static void copy_spans(FILE *append_log, FILE *timeline, struct summary *summary)
+/* Copies the driver's spans to the timeline and counts them. A span that a full disk cut short is left
+ * out. */
+static void copy_spans(FILE *records, FILE *timeline, struct summary *summary)
 {
     static const char ending[] = "}},\n";
     char *span = NULL;
     size_t capacity = 0;
 
-    for (ssize_t length; (length = getline(&span, &capacity, append_log)) > 0;) {
+    for (ssize_t length; (length = getline(&span, &capacity, records)) > 0;) {
         if ((size_t)length < sizeof ending || strcmp(span + length - strlen(ending), ending) != 0)
             continue;
         (void)fprintf(timeline, "%s\n%.*s", summary->rows.count ? "," : "", (int)length - 2, span);
         name_new_track(summary, span, count_span(summary, span), timeline);
     }
     free(span);
-    (void)fclose(append_log);
+    (void)fclose(records);
 }
 
-static bool write_timeline(const char *path, FILE *append_log, struct summary *summary)
+static bool write_timeline(const char *path, FILE *records, struct summary *summary)
 {
     FILE *timeline = fopen(path, "we");
 
     if (!timeline)
         return false;
     (void)fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", timeline);
-    if (append_log)
-        copy_spans(append_log, timeline, summary);
+    if (records)
+        copy_spans(records, timeline, summary);
     (void)fputs("\n]}\n", timeline);
     bool failed = ferror(timeline);
     return !fclose(timeline) && !failed;
 }
 
-/* Before the program runs, and without touching an earlier timeline. */
+/* Ends the command if the timeline cannot be written. It is called before the program runs, and leaves an
+ * earlier timeline as it is. */
 static void check_writable(const char *path)
 {
     bool existed = !access(path, F_OK);
@@ -203,7 +206,7 @@ int command_trace(const struct request *request)
 
     check_writable(path);
     struct outcome outcome = program_watch(request, "WEFT_TRACE");
-    if (!write_timeline(path, outcome.append_log, &summary))
+    if (!write_timeline(path, outcome.records, &summary))
         output_fail(EXIT_FAULT, "cannot write %s: %s", path, strerror(errno));
     if (summary.rows.count)
         qsort(summary.rows.items, summary.rows.count, sizeof(struct row), compare_rows);
