@@ -1,5 +1,5 @@
 /* The entry points that read, write, copy, fill and map buffers. */
-#include "icd/record.h"
+#include "icd/operations.h"
 #include "runtime/memory/mapping.h"
 #include "runtime/memory/transfer.h"
 

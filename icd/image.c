@@ -10,7 +10,7 @@ struct image_request {
     struct memory_request memory;
     const cl_image_format *format;
     const cl_image_desc *description;
-    cl_int bad_pitch; /* the older entry points have another code for this */
+    cl_int bad_pitch; /* The error for a bad pitch, which differs for the older entry points. */
 };
 
 static cl_int validate_format(cl_context context, const cl_image_format *format, cl_mem_object_type type)
@@ -94,7 +94,7 @@ static cl_int validate_parent_buffer(const struct image_request *request, const 
     return CL_SUCCESS;
 }
 
-/* Takes over the parent's pitches. */
+/* Validates an image that is made from another image, and gives `shape` the parent's pitches. */
 static cl_int validate_parent_image(const struct image_request *request, struct image_shape *shape)
 {
     const struct image *parent = image_from(request->memory.parent);

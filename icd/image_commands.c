@@ -1,25 +1,27 @@
-/* The entry points that read, write, copy, fill and map images. Each turns texels into a box of bytes. */
-#include "icd/record.h"
+/* The entry points that read, write, copy, fill and map images. Each turns a region of texels into a region
+ * of bytes. */
+#include "icd/operations.h"
 #include "runtime/memory/image.h"
 #include "runtime/memory/image_format.h"
 #include "runtime/memory/mapping.h"
 #include "runtime/memory/transfer.h"
 
-/* A region of an image. */
-struct window {
+/* A validated region of an image, in bytes. */
+struct image_region {
     const struct image *image;
     struct memory_ref ref;
     struct extent extent;
 };
 
-/* The API puts the layer of a 1D array second. */
+/* Maps an axis of the API's origin and region to one of the image's. They differ for a 1D array, whose layer
+ * the API puts second. */
 static size_t region_axis(const struct image *image, size_t axis)
 {
     return image->shape.type == CL_MEM_OBJECT_IMAGE1D_ARRAY && axis ? 3 - axis : axis;
 }
 
-static cl_int open_window(cl_command_queue queue, cl_mem memory, const size_t *origin, const size_t *region,
-                          struct window *window)
+static cl_int locate_region(cl_command_queue queue, cl_mem memory, const size_t *origin, const size_t *region,
+                            struct image_region *area)
 {
     const struct image *image = image_from(memory);
 
@@ -43,20 +45,20 @@ static cl_int open_window(cl_command_queue queue, cl_mem memory, const size_t *o
     size_t y = region_axis(image, 1), z = region_axis(image, 2);
     size_t offset =
         origin[0] * image->texel_size + origin[y] * shape->row_pitch + origin[z] * shape->slice_pitch;
-    *window = (struct window){image,
-                              {memory, NULL, offset, shape->row_pitch, shape->slice_pitch},
-                              {region[0] * image->texel_size, region[y], region[z]}};
+    *area = (struct image_region){image,
+                                  {memory, NULL, offset, shape->row_pitch, shape->slice_pitch},
+                                  {region[0] * image->texel_size, region[y], region[z]}};
     return CL_SUCCESS;
 }
 
-/* Checks the pitches of the application's side of a read or a write, and replaces those that are 0. */
-static cl_int complete_pitches(const struct window *window, struct memory_ref *ref)
+/* Validates the pitches of the application's side of a read or a write, and replaces those that are 0. */
+static cl_int complete_pitches(const struct image_region *area, struct memory_ref *ref)
 {
-    cl_context context = window->image->memory.context;
-    struct extent extent = window->extent;
+    cl_context context = area->image->memory.context;
+    struct extent extent = area->extent;
     size_t row_pitch = ref->row_pitch, slice_pitch = ref->slice_pitch;
 
-    if (slice_pitch && !image_type_has_slices(window->image->shape.type))
+    if (slice_pitch && !image_type_has_slices(area->image->shape.type))
         return refuse(context, CL_INVALID_VALUE, "a slice pitch is given, but the image has no slices");
     row_pitch = row_pitch ? row_pitch : extent.bytes;
     if (row_pitch < extent.bytes || row_pitch > PTRDIFF_MAX / extent.rows / extent.slices)
@@ -71,36 +73,37 @@ static cl_int complete_pitches(const struct window *window, struct memory_ref *r
     return CL_SUCCESS;
 }
 
-/* The buffer's side of a copy, where rows have no gaps. */
-static cl_int buffer_place(cl_command_queue queue, const struct window *window, cl_mem buffer, size_t offset,
-                           struct memory_ref *ref)
+/* Validates and describes the buffer's side of a copy, where the rows are tightly packed. */
+static cl_int locate_in_buffer(cl_command_queue queue, const struct image_region *area, cl_mem buffer,
+                               size_t offset, struct memory_ref *ref)
 {
-    struct extent extent = window->extent;
+    struct extent extent = area->extent;
 
-    if (buffer && buffer == window->image->memory.parent &&
-        window->image->shape.type == CL_MEM_OBJECT_IMAGE1D_BUFFER)
+    if (buffer && buffer == area->image->memory.parent &&
+        area->image->shape.type == CL_MEM_OBJECT_IMAGE1D_BUFFER)
         return refuse(queue->context, CL_INVALID_MEM_OBJECT, "the image was made from this buffer");
     *ref = (struct memory_ref){buffer, NULL, offset, extent.bytes, extent.bytes * extent.rows};
     return validate_buffer_range(queue, buffer, offset, memory_ref_span(*ref, extent));
 }
 
-/* A copy between a 1D array and another type pairs layers with rows. Both then count them as rows. */
-static void count_layers_as_rows(struct window *window)
+/* A copy between a 1D array and another type of image pairs layers with rows, so the array's layers are
+ * described as rows. */
+static void count_layers_as_rows(struct image_region *area)
 {
-    if (window->image->shape.type != CL_MEM_OBJECT_IMAGE1D_ARRAY)
+    if (area->image->shape.type != CL_MEM_OBJECT_IMAGE1D_ARRAY)
         return;
-    window->extent = (struct extent){window->extent.bytes, window->extent.slices, 1};
-    window->ref.row_pitch = window->ref.slice_pitch;
-    window->ref.slice_pitch = window->image->memory.size;
+    area->extent = (struct extent){area->extent.bytes, area->extent.slices, 1};
+    area->ref.row_pitch = area->ref.slice_pitch;
+    area->ref.slice_pitch = area->image->memory.size;
 }
 
 cl_int build_copy_image(cl_command_queue queue, cl_mem from, cl_mem to, const size_t *from_origin,
                         const size_t *to_origin, const size_t *region, struct operation **operation)
 {
-    struct window source, target;
+    struct image_region source, target;
 
-    TRY(open_window(queue, from, from_origin, region, &source));
-    TRY(open_window(queue, to, to_origin, region, &target));
+    TRY(locate_region(queue, from, from_origin, region, &source));
+    TRY(locate_region(queue, to, to_origin, region, &target));
     if (image_format_code(source.image->format) != image_format_code(target.image->format))
         return refuse(queue->context, CL_IMAGE_FORMAT_MISMATCH, "the images have different formats");
     count_layers_as_rows(&source);
@@ -112,32 +115,32 @@ cl_int build_copy_image(cl_command_queue queue, cl_mem from, cl_mem to, const si
 cl_int build_copy_image_to_buffer(cl_command_queue queue, cl_mem image, cl_mem buffer, const size_t *origin,
                                   const size_t *region, size_t offset, struct operation **operation)
 {
-    struct window source;
+    struct image_region source;
     struct memory_ref target;
 
-    TRY(open_window(queue, image, origin, region, &source));
-    TRY(buffer_place(queue, &source, buffer, offset, &target));
+    TRY(locate_region(queue, image, origin, region, &source));
+    TRY(locate_in_buffer(queue, &source, buffer, offset, &target));
     return transfer_copy(queue, target, source.ref, source.extent, operation);
 }
 
 cl_int build_copy_buffer_to_image(cl_command_queue queue, cl_mem buffer, cl_mem image, size_t offset,
                                   const size_t *origin, const size_t *region, struct operation **operation)
 {
-    struct window target;
+    struct image_region target;
     struct memory_ref source;
 
-    TRY(open_window(queue, image, origin, region, &target));
-    TRY(buffer_place(queue, &target, buffer, offset, &source));
+    TRY(locate_region(queue, image, origin, region, &target));
+    TRY(locate_in_buffer(queue, &target, buffer, offset, &source));
     return transfer_copy(queue, target.ref, source, target.extent, operation);
 }
 
 cl_int build_fill_image(cl_command_queue queue, cl_mem image, const void *color, const size_t *origin,
                         const size_t *region, struct operation **operation)
 {
-    struct window target;
+    struct image_region target;
     uint8_t texel[MAX_TEXEL_SIZE];
 
-    TRY(open_window(queue, image, origin, region, &target));
+    TRY(locate_region(queue, image, origin, region, &target));
     if (!color)
         return refuse(queue->context, CL_INVALID_VALUE, "fill_color is NULL");
     image_format_pack(target.image->format, color, texel);
@@ -147,9 +150,9 @@ cl_int build_fill_image(cl_command_queue queue, cl_mem image, const void *color,
 static cl_int build_host_region(cl_command_queue queue, bool reads, cl_mem image, const size_t *origin,
                                 const size_t *region, struct memory_ref outside, struct operation **operation)
 {
-    struct window inside;
+    struct image_region inside;
 
-    TRY(open_window(queue, image, origin, region, &inside));
+    TRY(locate_region(queue, image, origin, region, &inside));
     TRY(complete_pitches(&inside, &outside));
     return build_host_copy(queue, reads, inside.ref, outside, inside.extent, operation);
 }
@@ -241,17 +244,18 @@ cl_int clEnqueueFillImage(cl_command_queue command_queue, cl_mem image, const vo
 }
 
 static cl_int prepare_map(cl_command_queue queue, cl_mem image, cl_map_flags flags, const size_t *origin,
-                          const size_t *region, size_t *row_pitch, size_t *slice_pitch, struct window *window)
+                          const size_t *region, size_t *row_pitch, size_t *slice_pitch,
+                          struct image_region *area)
 {
-    TRY(open_window(queue, image, origin, region, window));
+    TRY(locate_region(queue, image, origin, region, area));
     TRY(validate_map_flags(image, flags));
 
     bool has_slices = image_type_has_slices(image->type);
     if (!row_pitch || (has_slices && !slice_pitch))
         return refuse(queue->context, CL_INVALID_VALUE, "image_row_pitch or image_slice_pitch is NULL");
-    *row_pitch = window->ref.row_pitch;
+    *row_pitch = area->ref.row_pitch;
     if (slice_pitch)
-        *slice_pitch = has_slices ? window->ref.slice_pitch : 0;
+        *slice_pitch = has_slices ? area->ref.slice_pitch : 0;
     return CL_SUCCESS;
 }
 
@@ -262,16 +266,16 @@ void *clEnqueueMapImage(cl_command_queue command_queue, cl_mem image, cl_bool bl
 {
     API_ENTRY();
     struct event_list waits = {event_wait_list, num_events_in_wait_list};
-    struct window window;
+    struct image_region area;
     void *pointer = NULL;
 
     cl_int status = validate_enqueue(command_queue, waits);
     if (status == CL_SUCCESS)
         status = prepare_map(command_queue, image, map_flags, origin, region, image_row_pitch,
-                             image_slice_pitch, &window);
+                             image_slice_pitch, &area);
     if (status == CL_SUCCESS)
-        status = mapping_open(command_queue, CL_COMMAND_MAP_IMAGE, window.ref, window.extent, map_flags,
-                              waits, blocking_map, event, &pointer);
+        status = mapping_open(command_queue, CL_COMMAND_MAP_IMAGE, area.ref, area.extent, map_flags, waits,
+                              blocking_map, event, &pointer);
     set_status(errcode_ret, status);
     return status == CL_SUCCESS ? pointer : NULL;
 }

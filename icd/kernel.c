@@ -26,7 +26,7 @@ cl_kernel clCreateKernel(cl_program program, const char *kernel_name, cl_int *er
     return kernel;
 }
 
-/* Leaves out the kernels whose arguments differ from device to device. */
+/* Creates every kernel of the module except those whose arguments differ between devices. */
 static cl_int create_all_kernels(cl_program program, const struct module_description *module,
                                  cl_uint capacity, cl_kernel *kernels, cl_uint *count)
 {
@@ -36,8 +36,9 @@ static cl_int create_all_kernels(cl_program program, const struct module_descrip
     *count = 0;
     for (uint32_t i = 0; i < module->kernel_count; i++) {
         cl_int status = kernel_create(program, module->kernels[i].name, &kernels[*count]);
-        *count += status == CL_SUCCESS;
-        if (status != CL_SUCCESS && status != CL_INVALID_KERNEL_DEFINITION) {
+        if (status == CL_SUCCESS) {
+            ++*count;
+        } else if (status != CL_INVALID_KERNEL_DEFINITION) {
             while (*count)
                 object_release(kernels[--*count]);
             return status;
@@ -51,7 +52,7 @@ cl_int clCreateKernelsInProgram(cl_program program, cl_uint num_kernels, cl_kern
 {
     API_ENTRY();
     TRY(validate_object(program, OBJECT_PROGRAM));
-    struct executable *executable = program_hold_executable(program);
+    struct executable *executable = program_ref_executable(program);
     if (!executable)
         return refuse(program->context, CL_INVALID_PROGRAM_EXECUTABLE, "the program has not been built");
 
@@ -111,7 +112,7 @@ static cl_int find_slot(cl_kernel kernel, cl_uint index, struct slot *slot)
     return CL_SUCCESS;
 }
 
-/* `bytes` fill the slot. */
+/* Sets an argument. `bytes` has the size of its slot. */
 static cl_int store(struct slot slot, const void *bytes, struct kernel_argument argument)
 {
     memcpy(slot.kernel->block + slot.description->offset, bytes, slot.description->size);
@@ -148,7 +149,7 @@ static cl_int set_local(struct slot slot, size_t size, const void *value)
     return store_address(slot, 0, (struct kernel_argument){.local_size = size});
 }
 
-/* `value` need not be aligned. NULL reads as a NULL handle. */
+/* Reads the handle at `value`, which need not be aligned. A NULL `value` gives a NULL handle. */
 static cl_int read_handle(struct slot slot, size_t size, const void *value, void **handle)
 {
     TRY(validate_size(slot, size, sizeof *handle));
@@ -256,7 +257,7 @@ static cl_int validate_has_svm(cl_context context, cl_device_svm_capabilities wa
                   "no device of the context has that kind of shared virtual memory");
 }
 
-/* `error` is for an argument that is not a pointer to global or constant memory. */
+/* Sets an argument to an address. `error` is returned if it is not a pointer to global or constant memory. */
 static cl_int set_address(struct slot slot, uint64_t address, cl_int error)
 {
     if (slot.description->kind != ARGUMENT_GLOBAL && slot.description->kind != ARGUMENT_CONSTANT)
@@ -297,7 +298,10 @@ cl_int clSetKernelArgDevicePointerEXT(cl_kernel kernel, cl_uint arg_index, cl_ul
     return set_address(slot, arg_value, CL_INVALID_ARG_INDEX);
 }
 
-/* ---- What a kernel may reach through pointers. Only buffers have to be moved for it. ---- */
+/* ---- Execution information ---- */
+
+/* These settings list the memory that a kernel reaches through pointers. Only buffers ever need to migrate,
+ * so the other lists are validated and not kept. */
 
 static cl_int validate_pointer_list(cl_kernel kernel, size_t size, const void *value)
 {

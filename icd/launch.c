@@ -1,7 +1,7 @@
 /* The entry points that launch kernels. */
 #include "runtime/program/launch.h"
 
-#include "icd/record.h"
+#include "icd/operations.h"
 
 #include <inttypes.h>
 #include <string.h>

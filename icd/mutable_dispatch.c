@@ -2,8 +2,8 @@
 #include "icd/command_buffer.h"
 #include "icd/info.h"
 #include "icd/kernel.h"
+#include "icd/operations.h"
 #include "icd/properties.h"
-#include "icd/record.h"
 #include "runtime/program/kernel.h"
 
 #include <stdlib.h>

@@ -60,15 +60,16 @@ cl_int find_devices_of_type(cl_device_type type, cl_device_id found[MAX_DEVICES]
 
     cl_platform_id platform = platform_with_devices();
     *count = 0;
-    for (cl_uint i = 0, seen = 0; i < platform->device_count; i++) {
+    cl_device_type default_type = CL_DEVICE_TYPE_DEFAULT; /* Only the first available device has it. */
+    for (cl_uint i = 0; i < platform->device_count; i++) {
         cl_device_id device = platform->devices[i];
         if (!device_is_available(device))
             continue;
-        if (type & (device->type | (seen ? 0 : CL_DEVICE_TYPE_DEFAULT)))
+        if (type & (device->type | default_type))
             found[(*count)++] = device;
-        seen++;
+        default_type = 0;
     }
-    /* Asking for a type that is not there is how programs choose, so it is not reported. */
+    /* Programs choose a device by trying types, so a type without devices is not reported as an error. */
     return *count ? CL_SUCCESS : CL_DEVICE_NOT_FOUND;
 }
 

@@ -45,7 +45,7 @@ static cl_int answer_from_module(struct info out, const struct module_descriptio
 
 static cl_int answer_from_executable(struct info out, cl_program program, cl_program_info name)
 {
-    struct executable *executable = program_hold_executable(program);
+    struct executable *executable = program_ref_executable(program);
     if (!executable)
         return refuse(program->context, CL_INVALID_PROGRAM_EXECUTABLE, "the program has not been built");
     cl_int status = answer_from_module(out, executable->description, name);

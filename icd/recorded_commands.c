@@ -1,6 +1,6 @@
 /* The entry points that record barriers, copies and fills in a command buffer. */
 #include "icd/command_buffer.h"
-#include "icd/record.h"
+#include "icd/operations.h"
 
 static cl_int validate_fixed_command(cl_command_buffer_khr buffer, cl_command_queue queue,
                                      const cl_command_properties_khr *properties, struct sync_points waits,

@@ -1,6 +1,6 @@
 /* The entry points for shared virtual memory. The host and the devices reach it at one address, so mapping
  * and migrating it only order commands. */
-#include "icd/record.h"
+#include "icd/operations.h"
 #include "runtime/command/host_call.h"
 #include "runtime/memory/transfer.h"
 

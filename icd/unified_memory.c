@@ -1,7 +1,7 @@
 /* The entry points of cl_intel_unified_shared_memory. */
 #include "icd/info.h"
+#include "icd/operations.h"
 #include "icd/properties.h"
-#include "icd/record.h"
 
 #define PLACEMENTS (CL_MEM_ALLOC_INITIAL_PLACEMENT_DEVICE_INTEL | CL_MEM_ALLOC_INITIAL_PLACEMENT_HOST_INTEL)
 
@@ -86,7 +86,7 @@ void *clSharedMemAllocINTEL(cl_context context, cl_device_id device,
     return allocate(context, request, properties, alignment, errcode_ret);
 }
 
-/* All zeros if the pointer is not in unified shared memory. */
+/* Returns the allocation of unified shared memory that holds the pointer, or all zeros if there is none. */
 static struct allocation find_unified(cl_context context, const void *pointer)
 {
     struct allocation found;
@@ -171,7 +171,7 @@ cl_int clEnqueueMemcpyINTEL(cl_command_queue command_queue, cl_bool blocking, vo
                                 blocking, event);
 }
 
-/* Shared memory moves to whoever uses it, so this command only takes its place in the order. */
+/* Shared memory migrates on use, so this command only orders others. */
 cl_int clEnqueueMigrateMemINTEL(cl_command_queue command_queue, const void *ptr, size_t size,
                                 cl_mem_migration_flags flags, cl_uint num_events_in_wait_list,
                                 const cl_event *event_wait_list, cl_event *event)

@@ -1,4 +1,4 @@
-/* The checks that entry points share. */
+/* The validation that entry points share. */
 #include "icd/validate.h"
 
 #include "runtime/command/event.h"

@@ -1,11 +1,11 @@
-/* The checks that entry points share. Each returns CL_SUCCESS, or reports what is wrong and returns its code.
- */
+/* The validation that entry points share. Each function returns CL_SUCCESS, or reports what is wrong and
+ * returns the error code. */
 #pragma once
 
 #include "runtime/command/queue.h"
 #include "runtime/core/error.h"
 
-/* The first statement of every entry point. */
+/* Every entry point starts with this, so that error messages can name it. */
 #define API_ENTRY() (report_entry_point = __func__)
 
 /* Stores the status of a call that returns an object. */
@@ -23,14 +23,14 @@ static inline cl_int validate_object(const void *handle, enum object_kind kind)
     return object_is(handle, kind) ? CL_SUCCESS : refuse_handle(handle, kind);
 }
 
-/* The whole of a clRetain* and a clRelease* call. */
+/* These implement the clRetain* and clRelease* calls. */
 cl_int retain_handle(void *handle, enum object_kind kind);
 cl_int release_handle(void *handle, enum object_kind kind);
 
-/* The whole of a clSet*DestructorCallback call, once its handle has been checked. */
+/* Implements a clSet*DestructorCallback call whose handle has been validated. */
 cl_int add_destructor(cl_context context, destructor_stack *stack, destructor_function function, void *data);
 
-/* That a list is NULL exactly when its length is 0; `error` otherwise. */
+/* Requires that a list is NULL exactly when its length is 0, and returns `error` otherwise. */
 static inline cl_int validate_list(cl_context context, cl_int error, const char *name, const void *list,
                                    size_t length)
 {
@@ -40,10 +40,10 @@ static inline cl_int validate_list(cl_context context, cl_int error, const char 
     return CL_SUCCESS;
 }
 
-/* NULL stands for the one platform. */
+/* Requires Weft's platform or NULL, which stands for it. */
 cl_int validate_platform(cl_platform_id platform);
 
-/* A device of the context, or a part of one. */
+/* Requires a device of the context, or a sub-device of one. */
 cl_int validate_context_device(cl_context context, cl_device_id device);
 
 /* That the queue's device, or any device of the context, has an optional feature; CL_INVALID_OPERATION
@@ -51,46 +51,48 @@ cl_int validate_context_device(cl_context context, cl_device_id device);
 cl_int validate_queue_feature(cl_command_queue queue, uint32_t feature, const char *name);
 cl_int validate_context_feature(cl_context context, uint32_t feature, const char *name);
 
-/* A queue that the host can enqueue to. */
+/* Requires a queue that the host can enqueue to. */
 cl_int validate_queue(cl_command_queue queue);
 
-/* The queue and the wait list. */
+/* Requires a queue that the host can enqueue to, and a wait list of events of its context. */
 cl_int validate_enqueue(cl_command_queue queue, struct event_list waits);
 
-/* A memory object of the queue's context. */
+/* Requires a memory object of the queue's context. */
 cl_int validate_memory(cl_command_queue queue, cl_mem memory);
 
-/* The same, and that it is a buffer. */
+/* Requires a buffer of the queue's context. */
 cl_int validate_buffer(cl_command_queue queue, cl_mem buffer);
 
-/* A buffer of the queue's context, and a range in it, which may be empty. */
+/* Requires a buffer of the queue's context, and a range inside it, which may be empty. */
 cl_int validate_buffer_range(cl_command_queue queue, cl_mem buffer, size_t offset, size_t size);
 
 cl_int validate_host_may_read(cl_mem memory);
 cl_int validate_host_may_write(cl_mem memory);
 
-/* The flags themselves; and also that the host may use the object so. */
+/* Both require valid map flags. The second also requires that the object's flags allow the host that
+ * access. */
 cl_int validate_map_flags_alone(cl_context context, cl_map_flags flags);
 cl_int validate_map_flags(cl_mem memory, cl_map_flags flags);
 
-/* The flags of a new memory object, and that `host_pointer` is given exactly when they call for it. */
+/* Requires valid flags for a new memory object, and `host_pointer` exactly when they call for one. */
 cl_int validate_memory_flags(cl_context context, cl_mem_flags flags, const void *host_pointer);
 
-/* The flags of an object that shares the bytes of `parent`. Adds those that it inherits. */
+/* Validates the flags of an object that shares the bytes of `parent`, and adds those that it inherits. */
 cl_int inherit_memory_flags(cl_mem parent, cl_mem_flags *flags);
 
-/* That the two ends of a copy share no byte; CL_MEM_COPY_OVERLAP otherwise. */
+/* Requires that the two ends of a copy share no byte, and returns CL_MEM_COPY_OVERLAP otherwise. */
 cl_int validate_no_overlap(cl_context context, struct memory_ref to, struct memory_ref from,
                            struct extent extent);
 
 cl_int validate_migration_flags(cl_context context, cl_mem_migration_flags flags);
 
-/* A fill's pattern, and that its size divides the fill's start and size. */
+/* Requires a valid fill pattern, whose size divides the fill's start and size. */
 cl_int validate_pattern(cl_context context, const void *pattern, size_t pattern_size, size_t start,
                         size_t size);
 
-/* The size of a new buffer or allocation; CL_INVALID_BUFFER_SIZE if it is 0 or above the limit. */
+/* Requires a size from 1 to `limit`, and returns CL_INVALID_BUFFER_SIZE otherwise. */
 cl_int validate_allocation_size(cl_context context, uint64_t size, uint64_t limit);
 
-/* A pointer that is not NULL, and that the range stays in its allocation if it is in one of the context. */
+/* Requires a pointer that is not NULL. If it is in an allocation of the context, the range must end inside
+ * that allocation. */
 cl_int validate_pointer_range(cl_context context, const void *pointer, size_t size);

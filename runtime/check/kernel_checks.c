@@ -17,7 +17,7 @@ static struct check_slots *slots_of(const struct launch_op *launch)
 
 /* ---- Arguments ---- */
 
-/* `slot` is an address, or the place of a local argument. */
+/* Returns the bounds of one argument. `slot` is its address, or its offset if it is a local argument. */
 static struct check_argument describe_argument(cl_kernel kernel, cl_device_id device, uint32_t index,
                                                uint64_t slot)
 {
@@ -88,7 +88,8 @@ static const char *explain_outside(struct bytes *message, const struct check_rec
     return "out-of-bounds";
 }
 
-/* Of several earlier readers the shadow knows only the last, which may be the writer itself. */
+/* The shadow memory keeps only the last of several earlier readers, which may be the writer itself, so the
+ * message names no work-item. */
 static const char *explain_race(struct bytes *message, const struct check_record *record)
 {
     uint64_t line = STAMP_GET(record->detail, STAMP_LINE, STAMP_IS_ATOMIC);
@@ -101,7 +102,7 @@ static const char *explain_race(struct bytes *message, const struct check_record
     return "data-race";
 }
 
-/* Returns the kind of the finding. */
+/* Writes the message for a record, and returns the kind of the finding. */
 static const char *explain(struct bytes *message, const struct check_record *record)
 {
     switch (record->fault) {
@@ -123,7 +124,7 @@ static const char *explain(struct bytes *message, const struct check_record *rec
 
 static void add_finding(const char *kernel, struct check_record *record, uint64_t count)
 {
-    /* An access that no check covers may have spoilt the record. */
+    /* An unchecked access may have overwritten the record, so its strings are terminated here. */
     record->name[sizeof record->name - 1] = record->text[sizeof record->text - 1] = 0;
     size_t file_length = strnlen(record->text, CHECK_FILE_SIZE);
     const char *source = record->text + file_length + 1;
@@ -145,7 +146,8 @@ static void add_finding(const char *kernel, struct check_record *record, uint64_
     bytes_free(&message);
 }
 
-/* Once a group's work-items have passed different numbers of barriers, the shadow tells nothing true. */
+/* Once a group's work-items have passed different numbers of barriers, the shadow memory is meaningless, so
+ * later records that rely on it are dropped. */
 void kernel_checks_empty_report(const char *kernel, struct check_report *report)
 {
     bool has_diverged = false;

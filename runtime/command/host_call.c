@@ -29,7 +29,7 @@ cl_int host_call_native(cl_command_queue queue, const struct native_call *call, 
     return operation_deliver(native, write_addresses(native, call), operation);
 }
 
-struct freeing {
+struct free_request {
     cl_command_queue queue;
     free_function function;
     void *data;
@@ -39,24 +39,24 @@ struct freeing {
 
 static void free_pointers(void *argument)
 {
-    struct freeing *freeing = argument;
-    if (freeing->function)
-        freeing->function(freeing->queue, freeing->count, freeing->pointers, freeing->data);
-    for (cl_uint i = 0; !freeing->function && i < freeing->count; i++)
-        allocations_free(freeing->queue->context, freeing->pointers[i]);
+    struct free_request *request = argument;
+    if (request->function)
+        request->function(request->queue, request->count, request->pointers, request->data);
+    for (cl_uint i = 0; !request->function && i < request->count; i++)
+        allocations_free(request->queue->context, request->pointers[i]);
 }
 
 cl_int host_call_free(cl_command_queue queue, void *const *pointers, cl_uint count, free_function function,
                       void *data, struct operation **operation)
 {
-    TRY(operation_create(queue, 0, sizeof(struct freeing) + count * sizeof *pointers, operation));
-    struct freeing *freeing = (*operation)->payload;
-    *freeing = (struct freeing){queue, function, data, count};
+    TRY(operation_create(queue, 0, sizeof(struct free_request) + count * sizeof *pointers, operation));
+    struct free_request *request = (*operation)->payload;
+    *request = (struct free_request){queue, function, data, count};
     for (cl_uint i = 0; i < count; i++)
-        freeing->pointers[i] = pointers[i];
+        request->pointers[i] = pointers[i];
 
     (*operation)->on_host = true;
     (*operation)->op.kind = OP_CALL;
-    (*operation)->op.call = (struct call_op){free_pointers, freeing};
+    (*operation)->op.call = (struct call_op){free_pointers, request};
     return CL_SUCCESS;
 }

@@ -32,9 +32,10 @@ cl_int operation_create(cl_command_queue queue, uint32_t access_capacity, size_t
     return CL_SUCCESS;
 }
 
-static void leave_original(struct operation *operation)
+static void unref_original(struct operation *operation)
 {
-    /* The only user needs no atomic write. */
+    WEFT_ASSERT(operation->users > 0);
+    /* The last user skips the atomic write, since no other thread can change the count. */
     if (atomic_load(&operation->users) != 1 && atomic_fetch_sub(&operation->users, 1) != 1)
         return;
     if (operation->hooks->destroy)
@@ -51,8 +52,14 @@ void operation_destroy(struct operation *operation)
         struct operation *original = operation->original;
         if (original)
             block_cache_give(operation, operation->size);
-        leave_original(original ? original : operation);
+        unref_original(original ? original : operation);
     }
+}
+
+static void add_access(struct operation *operation, struct access access)
+{
+    WEFT_ASSERT((void *)(operation->accesses + operation->access_count + 1) <= operation->payload);
+    operation->accesses[operation->access_count++] = access;
 }
 
 cl_int operation_use(struct operation *operation, cl_mem memory, size_t offset, size_t size,
@@ -62,14 +69,13 @@ cl_int operation_use(struct operation *operation, cl_mem memory, size_t offset, 
     start->offset = memory->origin + offset;
     if (memory->storage->is_single)
         mode = ACCESS_NONE;
-    operation->accesses[operation->access_count++] =
-        (struct access){object_ref_internal(memory), offset, size, mode};
+    add_access(operation, (struct access){object_ref_internal(memory), offset, size, mode});
     return CL_SUCCESS;
 }
 
 void operation_ref_object(struct operation *operation, void *object)
 {
-    operation->accesses[operation->access_count++] = (struct access){.object = object_ref_internal(object)};
+    add_access(operation, (struct access){.object = object_ref_internal(object)});
 }
 
 struct operation *operation_duplicate(struct operation *original)
@@ -97,7 +103,7 @@ struct operation *operation_duplicate(struct operation *original)
     return copy;
 }
 
-bool operation_has_its_bytes(const struct operation *operation)
+bool operation_is_resident(const struct operation *operation)
 {
     for (uint32_t i = 0; i < operation->access_count; i++) {
         struct access access = operation->accesses[i];

@@ -1,33 +1,33 @@
-/* What a command does, apart from when: one step for a device, and the memory that the step uses. Operations
- * are built complete, and then either enqueued or recorded in a command buffer. A command runs a chain of
- * them in order. */
+/* An operation is one op for a device together with the memory that the op uses. It is built complete, and
+ * then either enqueued or recorded in a command buffer. A command runs a chain of operations in order. */
 #pragma once
 
 #include "runtime/memory/memory.h"
 
 enum access_mode {
-    ACCESS_NONE = 0,    /* only keeps the object alive */
-    ACCESS_READ = 1,    /* the device needs the newest bytes */
-    ACCESS_REPLACE = 2, /* every byte of the range is written, so the old ones need not be fetched */
-    ACCESS_WRITE = ACCESS_READ | ACCESS_REPLACE, /* any byte may be read or written */
+    ACCESS_NONE = 0,    /* The access only keeps the object alive. */
+    ACCESS_READ = 1,    /* The device needs the newest bytes. */
+    ACCESS_REPLACE = 2, /* Every byte is written, so the old ones need not be fetched. */
+    ACCESS_WRITE = ACCESS_READ | ACCESS_REPLACE, /* Any byte may be read or written. */
 };
 
 struct access {
-    void *object; /* held; a memory object unless the mode is ACCESS_NONE */
+    void *object; /* An internal reference. It is to a memory object unless the mode is ACCESS_NONE. */
     size_t offset, size;
     enum access_mode mode;
 };
 
 struct operation;
 
-/* Each may be NULL. `start` and `complete` may run on a device's thread, so they wait for nothing. A recorded
- * operation runs many times, and perhaps as several bytewise copies at once: what one run needs for itself is
- * taken in `start` and given back in `complete`, and a payload holds no pointer into itself. */
+/* Host code that runs around an operation; any hook may be NULL. `start` and `complete` may run on a back
+ * end's thread, so they must not wait. A recorded operation runs many times, perhaps as several bytewise
+ * copies at once. What one run needs is therefore acquired in `start` and released in `complete`, and a
+ * payload must not point into itself. */
 struct operation_hooks {
-    cl_int (*start)(struct operation *); /* just before the step is submitted */
-    void (*complete)(struct operation *,
-                     cl_int status);     /* after a `start` that succeeded, before the event ends */
-    void (*destroy)(struct operation *); /* once, for the original */
+    cl_int (*start)(struct operation *); /* Runs just before the op is submitted. */
+    /* Runs after a `start` that succeeded, before the event ends. */
+    void (*complete)(struct operation *, cl_int status);
+    void (*destroy)(struct operation *); /* Runs once, for the original and not for its copies. */
 };
 
 struct operation {
@@ -35,50 +35,52 @@ struct operation {
     const struct operation_hooks *hooks;
     cl_context context;
     cl_device_id device;
-    struct device_op op; /* the builder sets the kind and that kind's member */
-    void *payload;       /* 128-byte aligned and not zeroed; a launch's block lies inside it */
+    struct device_op op; /* Whoever builds the operation sets the kind and that kind's member. */
+    void *payload;       /* It is 128-byte aligned and not zeroed, and holds a launch's argument block. */
     struct access *accesses;
     uint32_t access_count;
 
-    /* The scheduler's. */
-    bool on_host; /* whatever the device, it uses the host's copies, and a call runs on the callback thread */
+    /* The remaining fields are for scheduling and for sharing between copies. */
+    /* The operation uses the host's memory node whatever the device, and a call runs on the callback
+     * thread. */
+    bool on_host;
     size_t size;
     cl_event command;
-    struct operation *original; /* of a copy */
-    atomic_uint users;          /* of an original: its owner and its copies */
+    struct operation *original; /* In a copy, the operation that it was made from. */
+    atomic_uint users;          /* In an original, 1 for its owner and 1 for each copy. */
 };
 
-/* An operation that does nothing yet, with room for `access_capacity` calls of operation_use and
- * operation_ref_object. It comes from a pool. */
+/* Creates an operation that does nothing yet, with room for `access_capacity` calls of operation_use and
+ * operation_ref_object. Its memory comes from the block cache. */
 cl_int operation_create(cl_command_queue queue, uint32_t access_capacity, size_t payload_size,
                         struct operation **operation);
 
 /* Frees a whole chain. Accepts NULL. */
 void operation_destroy(struct operation *operation);
 
-/* Declares a range that the step uses, and sets the memory and offset of `start` to its first byte. */
+/* Declares a range that the operation uses, and gives the place of its first byte on the device. */
 cl_int operation_use(struct operation *operation, cl_mem memory, size_t offset, size_t size,
                      enum access_mode mode, struct memory_region *start);
 
-/* The domain that its accesses are in. */
+/* The memory node in which the operation accesses memory. */
 static inline uint32_t operation_memory_node(const struct operation *operation)
 {
     return operation->on_host ? HOST_MEMORY_NODE : operation->device->memory_node;
 }
 
-/* Whether the bytes that it reads are in its domain already. */
-bool operation_has_its_bytes(const struct operation *operation);
+/* Whether the newest bytes of all that the operation reads are in its memory node. */
+bool operation_is_resident(const struct operation *operation);
 
-/* Brings them there, and waits for that. */
+/* Copies the bytes that the operation reads to its memory node, and waits for the copies. */
 cl_int operation_fetch(const struct operation *operation);
 
-/* Notes that the bytes that it writes are up to date in its domain alone. */
+/* Records that the bytes that the operation writes are up to date in its memory node alone. */
 cl_int operation_mark_written(const struct operation *operation);
 
 /* Keeps any object alive as long as the operation. */
 void operation_ref_object(struct operation *operation, void *object);
 
-/* A bytewise copy of one operation, which keeps the original alive; or NULL. */
+/* Returns a bytewise copy of one operation, which keeps the original alive, or NULL if memory runs out. */
 struct operation *operation_duplicate(struct operation *original);
 
 /* Returns `status`, having stored the operation in `result` on success and destroyed it otherwise. */

@@ -209,7 +209,7 @@ static bool dispatch_operation(const struct scheduler *scheduler, cl_event comma
     if (is_skipped && command->is_timed)
         operation->op.started = clock_now();
 
-    bool must_fetch = !operation_has_its_bytes(operation);
+    bool must_fetch = !operation_is_resident(operation);
     if (must_fetch && !scheduler->may_wait)
         return !post_to_helper(command, MIGRATION_THREAD, resume_on_migration_thread);
     if (operation->on_host && operation->op.kind == OP_CALL)

@@ -1,4 +1,4 @@
-/* Contexts. */
+/* Creates contexts, and answers what their devices can do together. */
 #include "runtime/core/context.h"
 
 #include "runtime/core/error.h"
@@ -9,7 +9,7 @@
 static void destroy_context(struct object *object)
 {
     cl_context context = (cl_context)object;
-    allocations_destroy(&context->pointers);
+    allocations_destroy(&context->allocations);
     destructor_run_all(&context->destructors, context);
     for (cl_uint i = 0; i < context->device_count; i++)
         object_unref_internal(context->devices[i]);
@@ -46,7 +46,7 @@ cl_int context_create(const cl_device_id *devices, cl_uint device_count,
     created->property_count = property_count;
     created->notify = notify;
     created->notify_data = notify_data;
-    mutex_init(&created->pointers.lock, LOCK_ALLOCATIONS);
+    mutex_init(&created->allocations.lock, LOCK_ALLOCATIONS);
     mutex_init(&created->lock, LOCK_CONTEXT);
     list_init(&created->queues);
     *context = created;

@@ -48,9 +48,9 @@ void device_free(cl_device_id device, enum memory_kind kind, uint64_t size, stru
     backend->functions->free(backend, kind, size, memory);
 }
 
-/* ---- Running one step ---- */
+/* ---- Running one op ---- */
 
-struct lone_work {
+struct blocking_op {
     struct device_op op;
     enum device_status status;
     char message[256];
@@ -58,23 +58,23 @@ struct lone_work {
     sem_t done;
 };
 
-static void finish_lone_work(struct device_op *op, enum device_status status, const char *message)
+static void finish_blocking_op(struct device_op *op, enum device_status status, const char *message)
 {
     WEFT_ASSERT(only_blocking_locks_are_held());
-    struct lone_work *lone = CONTAINER_OF(op, struct lone_work, op);
-    lone->status = status;
-    snprintf(lone->message, sizeof lone->message, "%s", message ? message : "");
-    atomic_store(&lone->is_done, true);
-    sem_post(&lone->done);
+    struct blocking_op *blocking = CONTAINER_OF(op, struct blocking_op, op);
+    blocking->status = status;
+    snprintf(blocking->message, sizeof blocking->message, "%s", message ? message : "");
+    atomic_store(&blocking->is_done, true);
+    sem_post(&blocking->done);
 }
 
-static bool lone_work_is_done(void *argument)
+static bool blocking_op_is_done(void *argument)
 {
-    struct lone_work *lone = argument;
-    return atomic_load(&lone->is_done);
+    struct blocking_op *blocking = argument;
+    return atomic_load(&blocking->is_done);
 }
 
-static enum device_status find_service_stream(cl_device_id device, struct device_stream **stream)
+static enum device_status find_internal_stream(cl_device_id device, struct device_stream **stream)
 {
     struct device *backend = device->backend;
     *stream = atomic_load(&device->internal_stream);
@@ -95,48 +95,49 @@ static enum device_status find_service_stream(cl_device_id device, struct device
 cl_int device_run(cl_context context, cl_device_id device, struct device_op *op)
 {
     struct device_stream *stream = NULL;
-    TRY(report_device_status(context, find_service_stream(device->root, &stream), "cannot create a stream"));
+    TRY(report_device_status(context, find_internal_stream(device->root, &stream), "cannot create a stream"));
 
-    struct lone_work lone = {.op = *op};
-    lone.op.stream = stream;
-    lone.op.is_blocking = lone.op.needs_completion_signal = true;
+    struct blocking_op blocking = {.op = *op};
+    blocking.op.stream = stream;
+    blocking.op.is_blocking = blocking.op.needs_completion_signal = true;
 
-    lone.op.finish = finish_lone_work;
-    sem_init(&lone.done, 0, 0);
+    blocking.op.finish = finish_blocking_op;
+    sem_init(&blocking.done, 0, 0);
 
     struct device *backend = device->backend;
     WEFT_ASSERT(only_blocking_locks_are_held());
-    backend->functions->submit(backend, &lone.op);
-    if (!lone_work_is_done(&lone))
-        backend->functions->wait_and_run(backend, stream, lone_work_is_done, &lone);
-    while (sem_wait(&lone.done))
+    backend->functions->submit(backend, &blocking.op);
+    if (!blocking_op_is_done(&blocking))
+        backend->functions->wait_and_run(backend, stream, blocking_op_is_done, &blocking);
+    while (sem_wait(&blocking.done))
         continue;
-    sem_destroy(&lone.done);
-    op->started = lone.op.started;
-    op->ended = lone.op.ended;
-    return report_device_status(context, lone.status, lone.message);
+    sem_destroy(&blocking.done);
+    op->started = blocking.op.started;
+    op->ended = blocking.op.ended;
+    return report_device_status(context, blocking.status, blocking.message);
 }
 
 /* ---- Sub-devices ---- */
 
 static void destroy_sub_device(struct object *object)
 {
-    cl_device_id part = (cl_device_id)object;
-    part->backend->functions->destroy_sub_device(part->backend);
-    object_unref_internal(part->parent);
-    free(part);
+    cl_device_id sub_device = (cl_device_id)object;
+    sub_device->backend->functions->destroy_sub_device(sub_device->backend);
+    object_unref_internal(sub_device->parent);
+    free(sub_device);
 }
 
 cl_int device_create_sub_device(cl_device_id parent, uint32_t first, uint32_t count,
                                 const cl_device_partition_property *partition, size_t partition_length,
-                                cl_device_id *part)
+                                cl_device_id *sub_device)
 {
     cl_device_id device = calloc(1, sizeof *device + partition_length * sizeof *partition);
     if (!device)
         return refuse_no_memory(NULL);
 
-    struct device *whole = parent->backend;
-    enum device_status status = whole->functions->create_sub_device(whole, first, count, &device->backend);
+    struct device *backend = parent->backend;
+    enum device_status status =
+        backend->functions->create_sub_device(backend, first, count, &device->backend);
     if (status != DEVICE_OK) {
         free(device);
         return report_device_status(NULL, status, "cannot create the sub-device");
@@ -149,6 +150,6 @@ cl_int device_create_sub_device(cl_device_id parent, uint32_t first, uint32_t co
     device->memory_node = parent->memory_node;
     device->partition = memcpy(device + 1, partition, partition_length * sizeof *partition);
     device->partition_length = partition_length;
-    *part = device;
+    *sub_device = device;
     return CL_SUCCESS;
 }

@@ -40,7 +40,7 @@ static cl_int insert(cl_context context, const struct allocation *allocation)
         return refuse_no_memory(context);
     *entry = *allocation;
 
-    struct allocation_table *table = &context->pointers;
+    struct allocation_table *table = &context->allocations;
     mutex_lock(&table->lock);
     struct allocation **node = (struct allocation **)tsearch(entry, &table->tree, compare_ranges);
     bool is_new = node && *node == entry;
@@ -55,7 +55,7 @@ static cl_int insert(cl_context context, const struct allocation *allocation)
 /* Removes the allocation that starts at `address`, if it is that of `buffer`, which may be NULL. */
 static bool erase(cl_context context, uint32_t address_space, uint64_t address, cl_mem buffer)
 {
-    struct allocation_table *table = &context->pointers;
+    struct allocation_table *table = &context->allocations;
     struct allocation key = {.address_space = address_space, .address = address, .size = 1};
 
     mutex_lock(&table->lock);
@@ -113,7 +113,7 @@ void allocations_forget_buffer(cl_mem buffer, cl_device_id device, uint64_t addr
 
 static bool find(cl_context context, uint32_t address_space, uint64_t address, struct allocation *found)
 {
-    struct allocation_table *table = &context->pointers;
+    struct allocation_table *table = &context->allocations;
     if (!table->count)
         return false;
 

@@ -1,4 +1,4 @@
-/* Executables, and the first values of their program-scope variables. */
+/* Creates executables, and initialises their program-scope variables. */
 #include "runtime/program/executable.h"
 
 #include "compiler/abi/check_abi.h"
@@ -18,10 +18,10 @@ static void destroy_executable(struct object *object)
     if (executable->globals)
         device_free(executable->device, MEMORY_DEVICE, executable->description->globals_size,
                     executable->globals_memory);
-    launch_buffers_free_spares(executable);
+    launch_buffers_destroy_free_lists(executable);
     backend->functions->destroy_program(backend, executable->program);
     mutex_destroy(&executable->globals_lock);
-    mutex_destroy(&executable->spare_lock);
+    mutex_destroy(&executable->free_list_lock);
     object_unref_internal(executable->context);
     free(executable);
 }
@@ -47,7 +47,7 @@ cl_int executable_create(cl_context context, cl_device_id device, struct module 
     created->module = module;
     created->description = module_describe(module);
     mutex_init(&created->globals_lock, LOCK_PROGRAM_GLOBALS);
-    mutex_init(&created->spare_lock, LOCK_LAUNCH_BUFFERS);
+    mutex_init(&created->free_list_lock, LOCK_LAUNCH_BUFFERS);
     *executable = created;
     return CL_SUCCESS;
 }
@@ -79,7 +79,7 @@ static cl_int run_launch(struct executable *executable, struct device_op *op)
 
 static cl_int run_initializer(struct executable *executable, uint64_t address)
 {
-    /* It has no arguments, so its block ends with the slots for the checks. */
+    /* The initialiser has no arguments, so its block is the header and the slots for the checks. */
     alignas(128) union {
         char bytes[sizeof(struct launch_header) + CHECK_SLOTS_SIZE(0)];
         struct launch_header header;

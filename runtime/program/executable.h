@@ -1,22 +1,23 @@
-/* A built program on one device: its code, its program-scope variables and what its launches borrow.
- * Launches hold it, so it outlives a program that is released or built again while they run. */
+/* A built program on one device: its code, its program-scope variables and the buffers that its launches
+ * reuse. Launches reference it, so it outlives a program that is released or rebuilt while they run. */
 #pragma once
 
 #include "base/mutex.h"
 #include "runtime/core/context.h"
 
 struct executable {
-    struct object object; /* only ever held */
+    struct object object; /* It has only internal references. */
     cl_context context;
-    cl_device_id device;   /* a root device */
-    struct module *module; /* which `program` keeps alive */
+    cl_device_id device;   /* It is never a sub-device. */
+    struct module *module; /* `program` keeps it alive. */
     const struct module_description *description;
     struct device_program *program;
     struct device_memory globals_memory; /* the program-scope variables; valid once `globals` is set */
-    _Atomic uint64_t globals;            /* their address, once they are initialised */
-    struct mutex globals_lock;           /* held while they are initialised */
-    struct mutex spare_lock;             /* guards the lists below */
-    struct launch_buffer *spare_print_buffers, *spare_reports;
+    /* The address of the program-scope variables, once they are initialised. */
+    _Atomic uint64_t globals;
+    struct mutex globals_lock;   /* It is held while they are initialised. */
+    struct mutex free_list_lock; /* Guards the two free lists. */
+    struct launch_buffer *free_print_buffers, *free_reports;
 };
 
 cl_int executable_create(cl_context context, cl_device_id device, struct module *module,

@@ -1,5 +1,5 @@
-/* There are no arguments to look at, so the code is that of a typical launch: buffers that do not overlap, a
- * round range with no offset, and images of four floats. */
+/* Implements clExplainKernelWEFT. The kernel has no argument values yet, so it is compiled for a typical
+ * launch: buffers that do not overlap, a round range with no offset, and images of four floats. */
 #include "runtime/program/explain.h"
 
 #include "compiler/explanation.h"

@@ -15,23 +15,24 @@ enum { SMALL_BUFFER_SIZE = 1 << 30 };
 
 /* ---- Printing and checking ---- */
 
-/* They follow the block in the payload. */
+/* The launch buffers follow the argument block in the operation's payload. */
 static struct launch_buffers *launch_buffers_of(const struct operation *operation)
 {
     return (struct launch_buffers *)((char *)operation->payload + operation->op.launch.kernel->block_size);
 }
 
-static void take_back(struct operation *operation, cl_int status)
+static void release_buffers(struct operation *operation, cl_int status)
 {
     launch_buffers_release(launch_buffers_of(operation), &operation->op.launch, status == CL_SUCCESS);
 }
 
-static cl_int lend(struct operation *operation)
+static cl_int acquire_buffers(struct operation *operation)
 {
     return launch_buffers_acquire(launch_buffers_of(operation), &operation->op.launch);
 }
 
-static const struct operation_hooks lending_hooks = {.start = lend, .complete = take_back};
+static const struct operation_hooks launch_buffer_hooks = {.start = acquire_buffers,
+                                                           .complete = release_buffers};
 
 /* ---- Memory ---- */
 
@@ -50,7 +51,8 @@ struct footprint {
     uint64_t start, end;
 };
 
-/* An address may be that of a buffer, whose newest bytes the device then needs. */
+/* Finds the footprint of an address. If it lies in a buffer, the operation uses that buffer, so that the
+ * device gets its newest bytes. */
 static cl_int use_address(struct operation *operation, const char *ref, struct footprint *footprint)
 {
     uint64_t address = 0;
@@ -69,7 +71,7 @@ static cl_int use_address(struct operation *operation, const char *ref, struct f
 }
 
 /* A pointer to the end of an allocation is as valid as one into it. */
-static cl_int check_svm_argument(const struct operation *operation, cl_kernel kernel, uint32_t index)
+static cl_int validate_svm_argument(const struct operation *operation, cl_kernel kernel, uint32_t index)
 {
     const struct argument_description *argument = &kernel->description->arguments[index];
     struct allocation found;
@@ -85,7 +87,8 @@ static cl_int check_svm_argument(const struct operation *operation, cl_kernel ke
         argument->name, kernel->description->name);
 }
 
-/* An image's descriptor starts with its address too. */
+/* Writes a memory object's address into its argument's slot. An image's descriptor starts with the address
+ * too. */
 static cl_int use_memory(struct operation *operation, cl_kernel kernel, struct footprint *footprint)
 {
     const struct argument_description *argument = &kernel->description->arguments[footprint->index];
@@ -116,6 +119,7 @@ static bool has_known_address(const struct footprint *footprint)
     return !footprint->memory || footprint->memory->host_pointer || footprint->memory->has_device_address;
 }
 
+/* Returns a bit for each argument whose bytes the kernel can reach through that argument alone. */
 static uint64_t find_exclusive_arguments(const struct footprint *footprints, uint32_t count,
                                          bool follows_pointers)
 {
@@ -124,7 +128,8 @@ static uint64_t find_exclusive_arguments(const struct footprint *footprints, uin
         bool is_alone = !follows_pointers || !has_known_address(&footprints[i]);
         for (uint32_t other = 0; is_alone && other < count; other++)
             is_alone = other == i || !footprints_overlap(&footprints[i], &footprints[other]);
-        exclusive |= (uint64_t)is_alone << footprints[i].index;
+        if (is_alone)
+            exclusive |= (uint64_t)1 << footprints[i].index;
     }
     return exclusive;
 }
@@ -132,7 +137,7 @@ static uint64_t find_exclusive_arguments(const struct footprint *footprints, uin
 static cl_int use_arguments(struct operation *operation, cl_kernel kernel)
 {
     struct launch_op *launch = &operation->op.launch;
-    struct footprint footprints[MAX_EXCLUSIVE_ARGUMENTS + 1]; /* all further ones overwrite the last */
+    struct footprint footprints[MAX_EXCLUSIVE_ARGUMENTS + 1]; /* Any further ones overwrite the last. */
     uint32_t count = 0;
 
     launch->small_buffers = true;
@@ -141,7 +146,7 @@ static cl_int use_arguments(struct operation *operation, cl_kernel kernel)
         if (!kernel->arguments[i].memory && !kernel->arguments[i].is_address)
             continue;
         if (kernel->arguments[i].is_svm)
-            TRY(check_svm_argument(operation, kernel, i));
+            TRY(validate_svm_argument(operation, kernel, i));
         struct footprint *footprint = &footprints[MIN(count, MAX_EXCLUSIVE_ARGUMENTS)];
         count++;
         footprint->index = i;
@@ -214,7 +219,7 @@ static cl_int fill_operation(struct operation *operation, cl_kernel kernel,
         kernel_checks_describe(launch, operation->device, kernel);
     if (launch_buffers_are_needed(launch->kernel)) {
         *launch_buffers_of(operation) = (struct launch_buffers){.executable = instance->executable};
-        operation->hooks = &lending_hooks;
+        operation->hooks = &launch_buffer_hooks;
     }
 
     struct device *backend = operation->device->backend;

@@ -1,4 +1,4 @@
-/* Lends printf buffers and reports from the spares of an executable, and reads them afterwards. */
+/* Takes printf buffers and check reports from an executable's free lists, and reads them after the launch. */
 #include "runtime/program/launch_buffers.h"
 
 #include "compiler/abi/check_abi.h"
@@ -17,15 +17,15 @@ struct launch_buffer {
     uint64_t size;
 };
 
-/* The first `zeroed_size` bytes of new memory are zeroed. */
-static cl_int take(struct executable *executable, struct launch_buffer **spares, uint64_t size,
-                   size_t zeroed_size, struct launch_buffer **launch_buffer)
+/* Takes a buffer from the free list, or else allocates one and zeroes its first `zeroed_size` bytes. */
+static cl_int take_buffer(struct executable *executable, struct launch_buffer **free_list, uint64_t size,
+                          size_t zeroed_size, struct launch_buffer **launch_buffer)
 {
-    mutex_lock(&executable->spare_lock);
-    *launch_buffer = *spares;
+    mutex_lock(&executable->free_list_lock);
+    *launch_buffer = *free_list;
     if (*launch_buffer)
-        *spares = (*launch_buffer)->next;
-    mutex_unlock(&executable->spare_lock);
+        *free_list = (*launch_buffer)->next;
+    mutex_unlock(&executable->free_list_lock);
     if (*launch_buffer)
         return CL_SUCCESS;
 
@@ -41,31 +41,31 @@ static cl_int take(struct executable *executable, struct launch_buffer **spares,
     return CL_SUCCESS;
 }
 
-static void give_back(struct executable *executable, struct launch_buffer **spares,
-                      struct launch_buffer *launch_buffer)
+static void return_buffer(struct executable *executable, struct launch_buffer **free_list,
+                          struct launch_buffer *launch_buffer)
 {
-    mutex_lock(&executable->spare_lock);
-    launch_buffer->next = *spares;
-    *spares = launch_buffer;
-    mutex_unlock(&executable->spare_lock);
+    mutex_lock(&executable->free_list_lock);
+    launch_buffer->next = *free_list;
+    *free_list = launch_buffer;
+    mutex_unlock(&executable->free_list_lock);
 }
 
-static cl_int lend_print_buffer(struct launch_buffers *launch_buffers, struct launch_header *header)
+static cl_int acquire_print_buffer(struct launch_buffers *launch_buffers, struct launch_header *header)
 {
     struct executable *executable = launch_buffers->executable;
     size_t size = device_capabilities(executable->device)->printf_buffer_size;
 
-    TRY(take(executable, &executable->spare_print_buffers, size, 0, &launch_buffers->print_buffer));
+    TRY(take_buffer(executable, &executable->free_print_buffers, size, 0, &launch_buffers->print_buffer));
     header->printf_buffer = launch_buffers->print_buffer->memory.address;
     printf_buffer_start(launch_buffers->print_buffer->memory.host, size);
     return CL_SUCCESS;
 }
 
-static cl_int lend_report(struct launch_buffers *launch_buffers, const struct launch_op *launch)
+static cl_int acquire_report(struct launch_buffers *launch_buffers, const struct launch_op *launch)
 {
     size_t size = sizeof(struct check_report);
-    TRY(take(launch_buffers->executable, &launch_buffers->executable->spare_reports, size, size,
-             &launch_buffers->report));
+    TRY(take_buffer(launch_buffers->executable, &launch_buffers->executable->free_reports, size, size,
+                    &launch_buffers->report));
     kernel_checks_set_report(launch, launch_buffers->report->memory.address);
     return CL_SUCCESS;
 }
@@ -78,8 +78,8 @@ bool launch_buffers_are_needed(const struct kernel_description *kernel)
 cl_int launch_buffers_acquire(struct launch_buffers *launch_buffers, const struct launch_op *launch)
 {
     if (launch->kernel->uses_printf)
-        TRY(lend_print_buffer(launch_buffers, launch->block));
-    cl_int status = findings_are_on() ? lend_report(launch_buffers, launch) : CL_SUCCESS;
+        TRY(acquire_print_buffer(launch_buffers, launch->block));
+    cl_int status = findings_are_on() ? acquire_report(launch_buffers, launch) : CL_SUCCESS;
     if (status != CL_SUCCESS)
         launch_buffers_release(launch_buffers, launch, false);
     return status;
@@ -103,15 +103,15 @@ void launch_buffers_release(const struct launch_buffers *launch_buffers, const s
     if (launch_buffers->print_buffer) {
         if (has_run)
             print(launch_buffers->print_buffer);
-        give_back(executable, &executable->spare_print_buffers, launch_buffers->print_buffer);
+        return_buffer(executable, &executable->free_print_buffers, launch_buffers->print_buffer);
     }
     if (launch_buffers->report) {
         kernel_checks_empty_report(launch->kernel->name, launch_buffers->report->memory.host);
-        give_back(executable, &executable->spare_reports, launch_buffers->report);
+        return_buffer(executable, &executable->free_reports, launch_buffers->report);
     }
 }
 
-static void free_list(cl_device_id device, struct launch_buffer *launch_buffer)
+static void free_buffers(cl_device_id device, struct launch_buffer *launch_buffer)
 {
     for (struct launch_buffer *next; launch_buffer; launch_buffer = next) {
         next = launch_buffer->next;
@@ -120,8 +120,8 @@ static void free_list(cl_device_id device, struct launch_buffer *launch_buffer)
     }
 }
 
-void launch_buffers_free_spares(struct executable *executable)
+void launch_buffers_destroy_free_lists(struct executable *executable)
 {
-    free_list(executable->device, executable->spare_print_buffers);
-    free_list(executable->device, executable->spare_reports);
+    free_buffers(executable->device, executable->free_print_buffers);
+    free_buffers(executable->device, executable->free_reports);
 }

@@ -23,4 +23,4 @@ cl_int launch_buffers_acquire(struct launch_buffers *launch_buffers, const struc
 void launch_buffers_release(const struct launch_buffers *launch_buffers, const struct launch_op *launch,
                             bool has_run);
 
-void launch_buffers_free_spares(struct executable *executable);
+void launch_buffers_destroy_free_lists(struct executable *executable);

@@ -69,7 +69,7 @@ cl_int program_load(cl_program program, cl_uint index, const void *binary, size_
     return status;
 }
 
-struct executable *program_hold_executable(cl_program program)
+struct executable *program_ref_executable(cl_program program)
 {
     struct executable *executable = NULL;
     mutex_lock(&program->lock);

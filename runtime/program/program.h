@@ -45,7 +45,7 @@ struct program_build *program_find_build(cl_program program, cl_device_id device
 cl_int program_load(cl_program program, cl_uint index, const void *binary, size_t size);
 
 /* Returns an internal reference to the program's first executable, or NULL if it has none. */
-struct executable *program_hold_executable(cl_program program);
+struct executable *program_ref_executable(cl_program program);
 
 struct build_request {
     struct device_list devices; /* An empty list means all of the program's devices. */

@@ -16,11 +16,11 @@ enum { TYPICAL_WIDTH = 8, MAX_SOURCE_SIZE = 64 << 20 };
 struct build {
     struct driver driver;
     cl_device_id device;
-    cl_program program; /* NULL if it failed */
-    char message[1024]; /* why the last call did */
+    cl_program program; /* It is NULL if the build failed. */
+    char message[1024]; /* Why the last failed call failed. */
 };
 
-/* A pipe will do. Returns the size. */
+/* Reads a file, which may be a pipe, and returns its size. */
 static size_t read_source(const char *path, const char **source)
 {
     FILE *file = fopen(path, "re");
@@ -109,7 +109,7 @@ static struct build *build_for(struct driver driver, cl_device_id device, const 
     return build;
 }
 
-/* With a semicolon between them. */
+/* Returns the names of the program's kernels, separated by semicolons. */
 static char *kernel_names(const struct build *build)
 {
     size_t size = 0;
@@ -120,7 +120,7 @@ static char *kernel_names(const struct build *build)
     return names;
 }
 
-/* ---- Asking ---- */
+/* ---- Explaining ---- */
 
 static int compare_remarks(const void *left, const void *right)
 {
@@ -136,8 +136,8 @@ static int compare_remarks(const void *left, const void *right)
     return (int)(first->is_store * 8 + first->kind) - (int)(second->is_store * 8 + second->kind);
 }
 
-/* A loop's first test is also a branch, which says nothing more. Takes sorted remarks; returns how many stay.
- */
+/* Drops the remark on a divergent branch that is only the first test of a divergent loop. The remarks must be
+ * sorted. Returns how many are left. */
 static size_t drop_loop_guards(cl_remark_weft *remarks, size_t count)
 {
     size_t kept = 0;
@@ -169,8 +169,8 @@ static void keep_explanation(const cl_explanation_weft *explanation, void *desti
     kept->assembly = arena_print(&lasting, "%s", explanation->assembly);
 }
 
-static bool ask(const struct build *build, const char *name, const size_t *local_size, cl_uint width,
-                cl_explanation_weft *answer)
+static bool request_explanation(const struct build *build, const char *name, const size_t *local_size,
+                                cl_uint width, cl_explanation_weft *answer)
 {
     const cl_icd_dispatch *cl = build->driver.cl;
     __typeof__(clExplainKernelWEFT) *explain =
@@ -191,7 +191,7 @@ static void add_sub_group_remarks(const struct build *gpu, const struct build *c
         driver_device_number(gpu->driver, gpu->device, CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE);
     cl_explanation_weft vectors;
 
-    if (!ask(cpu, kernel->name, NULL, width, &vectors)) {
+    if (!request_explanation(cpu, kernel->name, NULL, width, &vectors)) {
         output_note("the lines of %s are not marked, since only the GPU can compile it", kernel->name);
         return;
     }
@@ -202,12 +202,13 @@ static void add_sub_group_remarks(const struct build *gpu, const struct build *c
             remarks[kernel->code.remark_count++] = vectors.remarks[i];
 }
 
-/* Code of width 1 has no remarks, but those of wider code tell why the compiler chose it. */
+/* Code of width 1 has no remarks, so those of wider code are shown: they tell why the compiler did not
+ * vectorise. */
 static void add_vector_remarks(const struct build *cpu, struct explained_kernel *kernel)
 {
     cl_explanation_weft vectors;
 
-    if (ask(cpu, kernel->name, NULL, TYPICAL_WIDTH, &vectors)) {
+    if (request_explanation(cpu, kernel->name, NULL, TYPICAL_WIDTH, &vectors)) {
         kernel->code.remarks = vectors.remarks;
         kernel->code.remark_count = vectors.remark_count;
     }
@@ -226,7 +227,8 @@ static void explain_kernels(const struct request *request, const struct build *b
         struct explained_kernel kernel = {.name = name};
         if (request->kernel && strcmp(request->kernel, name) != 0)
             continue;
-        if (!ask(build, name, request->local_size[0] ? request->local_size : NULL, 0, &kernel.code))
+        if (!request_explanation(build, name, request->local_size[0] ? request->local_size : NULL, 0,
+                                 &kernel.code))
             output_fail(EXIT_FAULT, "%s", build->message);
         if (cpu)
             add_sub_group_remarks(build, cpu, &kernel);
