@@ -162,13 +162,15 @@ enum compiler_status compiler_check_options(const char *options, struct bytes *l
 enum compiler_status compiler_inspect_spirv(const void *il, size_t size, struct compiler_constant **constants,
                                             size_t *count, struct bytes *log);
 
-/* What SPIR-V modules may use on a target. The lists last as long as the process. */
+enum { SPIRV_MAX_EXTENSIONS = 16, SPIRV_MAX_CAPABILITIES = 64 };
+
+/* What SPIR-V modules may use on a target. The strings last as long as the process. */
 struct spirv_support {
     const char *const *instruction_sets;
     size_t instruction_set_count;
-    const char *const *extensions;
+    const char *extensions[SPIRV_MAX_EXTENSIONS];
     size_t extension_count;
-    const uint32_t *capabilities;
+    uint32_t capabilities[SPIRV_MAX_CAPABILITIES];
     size_t capability_count;
 };
 

@@ -107,6 +107,9 @@ struct compiler_target {
     const struct host_function *enqueue_functions; /* NULL, or ends with a NULL name */
 };
 
+/* Whether the target lists this extension or __opencl_c_* feature. */
+bool compiler_target_has(const struct compiler_target *target, const char *name);
+
 /* The targets of this build, which compiler/targets/CMakeLists.txt lists. Ends with NULL. */
 extern const struct target_class *const target_classes[];
 

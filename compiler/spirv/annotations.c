@@ -1,4 +1,5 @@
-/* What a module says about itself: its needs, names and decorations. */
+/* Translates the preamble of a SPIR-V module: checks its capabilities, extensions and memory model, and
+ * records names and decorations. */
 #include "compiler/spirv/reader.h"
 
 #include <string.h>
@@ -13,29 +14,32 @@ static bool is_listed(const char *const *list, size_t count, const char *name)
 
 static void check_capability(struct reader *reader)
 {
-    struct spirv_support support = compiler_spirv_support(reader->target);
+    const struct spirv_support *support = &reader->support;
     uint32_t capability = spirv_word(reader, 0);
-    for (size_t i = 0; i < support.capability_count; i++)
-        if (support.capabilities[i] == capability)
+    for (size_t i = 0; i < support->capability_count; i++)
+        if (support->capabilities[i] == capability)
             return;
     if (capability == SpvCapabilityShader || capability == SpvCapabilityMatrix)
         spirv_fail(reader, "this is a shader for Vulkan or OpenGL, and OpenCL takes only kernels");
+    const char *needs = spirv_capability_needs(capability);
+    if (needs)
+        spirv_fail(reader, "this device does not support capability %u, which needs %s", capability, needs);
     spirv_fail(reader, "this device does not support capability %u", capability);
 }
 
 static void check_extension(struct reader *reader)
 {
-    struct spirv_support support = compiler_spirv_support(reader->target);
+    const struct spirv_support *support = &reader->support;
     const char *name = spirv_text(reader, 0, NULL);
-    if (!is_listed(support.extensions, support.extension_count, name))
+    if (!is_listed(support->extensions, support->extension_count, name))
         spirv_fail(reader, "extension %.100s is not supported", name);
 }
 
 static void import_set(struct reader *reader)
 {
-    struct spirv_support support = compiler_spirv_support(reader->target);
+    const struct spirv_support *support = &reader->support;
     const char *name = spirv_text(reader, 0, NULL);
-    if (!is_listed(support.instruction_sets, support.instruction_set_count, name) &&
+    if (!is_listed(support->instruction_sets, support->instruction_set_count, name) &&
         strncmp(name, "NonSemantic.", strlen("NonSemantic.")) != 0)
         spirv_fail(reader, "instruction set %.100s is not supported", name);
     spirv_create(reader, ENTITY_SET)->is_ignored = strcmp(name, "OpenCL.std") != 0;
@@ -63,10 +67,11 @@ static void decorate(struct reader *reader, struct decorations *to)
         to->linkage_name = spirv_text(reader, 2, &next);
         to->linkage = spirv_word(reader, next);
         break;
-    default: break; /* the others are hints */
+    default: break; /* The other decorations are hints. */
     }
 }
 
+/* Adds the decorations of a decoration group to those of one of its targets. */
 static void merge(struct decorations *to, const struct decorations *group)
 {
     if (group->linkage_name) {
@@ -117,7 +122,7 @@ bool spirv_read_annotation(struct reader *reader)
     case SpvOpEntryPoint:
     case SpvOpExecutionMode:
     case SpvOpExecutionModeId:
-    case SpvOpString:               /* read with the kernels */
+    case SpvOpString:               /* spirv_read_kernel reads these four. The rest have no effect. */
     case SpvOpNop:
     case SpvOpSource:
     case SpvOpSourceContinued:

@@ -1,10 +1,10 @@
-/* Arithmetic, logic and comparisons. */
+/* Translates SPIR-V's arithmetic, logical and relational instructions. */
 #include "compiler/spirv/reader.h"
 
 struct operation {
     SpvOp opcode;
-    enum type_kind kind; /* of the operands */
-    int ir;              /* an LLVMOpcode or a predicate */
+    enum type_kind kind; /* The kind of the operands' scalar type. */
+    int ir;              /* An LLVMOpcode, or the predicate of a comparison. */
 };
 
 static const struct operation binaries[] = {
@@ -84,15 +84,16 @@ static LLVMFastMathFlags flags_of(struct reader *reader)
 }
 
 /* Adds the fast-math flags that the options and the result's decorations allow. */
-static LLVMValueRef relax(struct reader *reader, LLVMValueRef value)
+static LLVMValueRef add_fast_math_flags(struct reader *reader, LLVMValueRef value)
 {
     if (LLVMIsAInstruction(value) && LLVMCanValueUseFastMathFlags(value))
         LLVMSetFastMathFlags(value, flags_of(reader));
     return value;
 }
 
-/* As Clang marks a division that need not be correctly rounded. */
-static void allow_error(struct reader *reader, LLVMValueRef division, const struct type *type)
+/* Allows a single-precision division an error of 2.5 ulp, with the metadata that Clang uses, unless the build
+ * options ask for correct rounding. */
+static void set_division_accuracy(struct reader *reader, LLVMValueRef division, const struct type *type)
 {
     if (spirv_scalar(type)->bits != 32 || reader->options->module.correctly_rounded_divide)
         return;
@@ -111,14 +112,14 @@ static LLVMValueRef build_binary(struct reader *reader, LLVMOpcode opcode, struc
         LLVMSetNSW(result, spirv_result_decorations(reader)->no_signed_wrap);
         LLVMSetNUW(result, spirv_result_decorations(reader)->no_unsigned_wrap);
     } else if (opcode == LLVMFDiv) {
-        allow_error(reader, result, left.type);
+        set_division_accuracy(reader, result, left.type);
     }
-    return relax(reader, result);
+    return add_fast_math_flags(reader, result);
 }
 
 static LLVMValueRef read_binary(struct reader *reader, const struct operation *operation)
 {
-    struct value left = spirv_lanes_of(reader, 0, operation->kind);
+    struct value left = spirv_scalar_or_vector(reader, 0, operation->kind);
     bool is_shift = operation->ir == LLVMShl || operation->ir == LLVMLShr || operation->ir == LLVMAShr;
     LLVMValueRef right =
         is_shift ? spirv_integer(reader, 1, left.type).ir : spirv_value_as(reader, 1, left.type);
@@ -127,7 +128,7 @@ static LLVMValueRef read_binary(struct reader *reader, const struct operation *o
 
 static LLVMValueRef read_comparison(struct reader *reader, const struct operation *operation)
 {
-    struct value left = spirv_lanes_of(reader, 0, operation->kind);
+    struct value left = spirv_scalar_or_vector(reader, 0, operation->kind);
     LLVMValueRef right = spirv_value_as(reader, 1, left.type);
     if (operation->kind == TYPE_FLOAT)
         return LLVMBuildFCmp(reader->builder, operation->ir, left.ir, right, "");
@@ -136,79 +137,89 @@ static LLVMValueRef read_comparison(struct reader *reader, const struct operatio
 
 static LLVMValueRef read_negation(struct reader *reader)
 {
-    struct value value = spirv_lanes_of(reader, 0, TYPE_INTEGER);
+    struct value value = spirv_scalar_or_vector(reader, 0, TYPE_INTEGER);
     return build_binary(reader, LLVMSub, (struct value){LLVMConstNull(value.type->ir), value.type}, value.ir);
 }
 
-/* The remainder with the sign of the divisor. */
+/* Translates OpSMod, whose result has the sign of the divisor. */
 static LLVMValueRef read_integer_modulus(struct reader *reader)
 {
     LLVMBuilderRef builder = reader->builder;
-    struct value left = spirv_lanes_of(reader, 0, TYPE_INTEGER);
+    struct value left = spirv_scalar_or_vector(reader, 0, TYPE_INTEGER);
     LLVMValueRef right = spirv_value_as(reader, 1, left.type), zero = LLVMConstNull(left.type->ir);
-    LLVMValueRef rest = LLVMBuildSRem(builder, left.ir, right, "");
+    LLVMValueRef remainder = LLVMBuildSRem(builder, left.ir, right, "");
     LLVMValueRef differs =
-        LLVMBuildICmp(builder, LLVMIntSLT, LLVMBuildXor(builder, rest, right, ""), zero, "");
-    LLVMValueRef is_off = LLVMBuildAnd(builder, differs, LLVMBuildIsNotNull(builder, rest, ""), "");
-    return LLVMBuildSelect(builder, is_off, LLVMBuildAdd(builder, rest, right, ""), rest, "");
+        LLVMBuildICmp(builder, LLVMIntSLT, LLVMBuildXor(builder, remainder, right, ""), zero, "");
+    LLVMValueRef needs_adjustment =
+        LLVMBuildAnd(builder, differs, LLVMBuildIsNotNull(builder, remainder, ""), "");
+    return LLVMBuildSelect(builder, needs_adjustment, LLVMBuildAdd(builder, remainder, right, ""), remainder,
+                           "");
 }
 
+/* Translates OpFRem, whose result has the sign of the dividend, and OpFMod, whose result has that of the
+ * divisor. */
 static LLVMValueRef read_float_remainder(struct reader *reader)
 {
     LLVMBuilderRef builder = reader->builder;
-    struct value left = spirv_lanes_of(reader, 0, TYPE_FLOAT);
+    struct value left = spirv_scalar_or_vector(reader, 0, TYPE_FLOAT);
     struct value right = {spirv_value_as(reader, 1, left.type), left.type};
-    struct value rest = spirv_call(reader, left.type, "fmod", "s", SPIRV_LIST(left, right));
+    struct value remainder = spirv_call(reader, left.type, "fmod", "s", SPIRV_LIST(left, right));
     if (reader->at->opcode == SpvOpFRem)
-        return rest.ir;
-    struct value signed_alike = spirv_call(reader, left.type, "copysign", "s", SPIRV_LIST(rest, right));
-    LLVMValueRef is_off = LLVMBuildFCmp(builder, LLVMRealONE, signed_alike.ir, rest.ir, "");
-    return LLVMBuildSelect(builder, is_off, LLVMBuildFAdd(builder, rest.ir, right.ir, ""), signed_alike.ir,
-                           "");
+        return remainder.ir;
+    struct value with_divisor_sign =
+        spirv_call(reader, left.type, "copysign", "s", SPIRV_LIST(remainder, right));
+    LLVMValueRef needs_adjustment =
+        LLVMBuildFCmp(builder, LLVMRealONE, with_divisor_sign.ir, remainder.ir, "");
+    return LLVMBuildSelect(builder, needs_adjustment, LLVMBuildFAdd(builder, remainder.ir, right.ir, ""),
+                           with_divisor_sign.ir, "");
 }
 
 static LLVMValueRef read_scaling(struct reader *reader)
 {
-    struct value vector = spirv_lanes_of(reader, 0, TYPE_FLOAT);
+    struct value vector = spirv_scalar_or_vector(reader, 0, TYPE_FLOAT);
     LLVMValueRef factor = spirv_value_as(reader, 1, spirv_scalar(vector.type)), factors = NULL;
-    for (uint32_t lane = 0; lane < spirv_lanes(vector.type); lane++)
-        factors = spirv_set_lane(reader, vector.type, factors, lane, factor);
+    for (uint32_t component = 0; component < spirv_components(vector.type); component++)
+        factors = spirv_set_component(reader, vector.type, factors, component, factor);
     return build_binary(reader, LLVMFMul, vector, factors);
 }
 
 static LLVMValueRef reduce(struct reader *reader, LLVMOpcode opcode, struct value vector)
 {
-    struct value total = spirv_get_lane(reader, vector, 0);
-    for (uint32_t lane = 1; lane < spirv_lanes(vector.type); lane++)
-        total.ir = build_binary(reader, opcode, total, spirv_get_lane(reader, vector, lane).ir);
+    struct value total = spirv_get_component(reader, vector, 0);
+    for (uint32_t component = 1; component < spirv_components(vector.type); component++)
+        total.ir = build_binary(reader, opcode, total, spirv_get_component(reader, vector, component).ir);
     return total.ir;
 }
 
 static LLVMValueRef read_dot(struct reader *reader)
 {
-    struct value left = spirv_lanes_of(reader, 0, TYPE_FLOAT);
+    struct value left = spirv_scalar_or_vector(reader, 0, TYPE_FLOAT);
     struct value right = {spirv_value_as(reader, 1, left.type), left.type};
-    if (spirv_lanes(left.type) <= 4)
+    if (spirv_components(left.type) <= 4)
         return spirv_call(reader, spirv_scalar(left.type), "dot", "s", SPIRV_LIST(left, right)).ir;
     return reduce(reader, LLVMFAdd,
                   (struct value){build_binary(reader, LLVMFMul, left, right.ir), left.type});
 }
 
-/* OpenCL C answers with an int for a scalar, and with integers as wide as the components for a vector. */
+/* Translates OpIsNan and the like. The built-in function returns an int for a scalar, and for a vector
+ * integers as wide as its components. */
 static LLVMValueRef read_class_test(struct reader *reader, const char *name)
 {
-    struct value value = spirv_lanes_of(reader, 0, TYPE_FLOAT);
-    uint32_t lanes = spirv_lanes(value.type), bits = lanes > 1 ? value.type->element->bits : 32;
-    const struct type *type = spirv_vector_type(reader, spirv_number_type(reader, TYPE_INTEGER, bits), lanes);
+    struct value value = spirv_scalar_or_vector(reader, 0, TYPE_FLOAT);
+    uint32_t components = spirv_components(value.type),
+             bits = components > 1 ? value.type->element->bits : 32;
+    const struct type *type =
+        spirv_vector_type(reader, spirv_number_type(reader, TYPE_INTEGER, bits), components);
     return LLVMBuildIsNotNull(reader->builder, spirv_call(reader, type, name, "s", &value, 1).ir, "");
 }
 
 static LLVMValueRef read_select(struct reader *reader)
 {
-    struct value condition = spirv_lanes_of(reader, 0, TYPE_BOOL), chosen = spirv_value(reader, 1);
-    spirv_require(
-        reader, condition.type->kind == TYPE_BOOL || spirv_lanes(condition.type) == spirv_lanes(chosen.type),
-        "the condition has the wrong number of components");
+    struct value condition = spirv_scalar_or_vector(reader, 0, TYPE_BOOL), chosen = spirv_value(reader, 1);
+    spirv_require(reader,
+                  condition.type->kind == TYPE_BOOL ||
+                      spirv_components(condition.type) == spirv_components(chosen.type),
+                  "the condition has the wrong number of components");
     return LLVMBuildSelect(reader->builder, condition.ir, chosen.ir, spirv_value_as(reader, 2, chosen.type),
                            "");
 }
@@ -219,16 +230,17 @@ static LLVMValueRef read_other(struct reader *reader)
     switch (reader->at->opcode) {
     case SpvOpSNegate: return read_negation(reader);
     case SpvOpFNegate:
-        return relax(reader, LLVMBuildFNeg(builder, spirv_lanes_of(reader, 0, TYPE_FLOAT).ir, ""));
-    case SpvOpNot:               return LLVMBuildNot(builder, spirv_lanes_of(reader, 0, TYPE_INTEGER).ir, "");
-    case SpvOpLogicalNot:        return LLVMBuildNot(builder, spirv_lanes_of(reader, 0, TYPE_BOOL).ir, "");
+        return add_fast_math_flags(
+            reader, LLVMBuildFNeg(builder, spirv_scalar_or_vector(reader, 0, TYPE_FLOAT).ir, ""));
+    case SpvOpNot:               return LLVMBuildNot(builder, spirv_scalar_or_vector(reader, 0, TYPE_INTEGER).ir, "");
+    case SpvOpLogicalNot:        return LLVMBuildNot(builder, spirv_scalar_or_vector(reader, 0, TYPE_BOOL).ir, "");
     case SpvOpSMod:              return read_integer_modulus(reader);
     case SpvOpFRem:
     case SpvOpFMod:              return read_float_remainder(reader);
     case SpvOpVectorTimesScalar: return read_scaling(reader);
     case SpvOpDot:               return read_dot(reader);
-    case SpvOpAny:               return reduce(reader, LLVMOr, spirv_lanes_of(reader, 0, TYPE_BOOL));
-    case SpvOpAll:               return reduce(reader, LLVMAnd, spirv_lanes_of(reader, 0, TYPE_BOOL));
+    case SpvOpAny:               return reduce(reader, LLVMOr, spirv_scalar_or_vector(reader, 0, TYPE_BOOL));
+    case SpvOpAll:               return reduce(reader, LLVMAnd, spirv_scalar_or_vector(reader, 0, TYPE_BOOL));
     case SpvOpIsNan:             return read_class_test(reader, "isnan");
     case SpvOpIsInf:             return read_class_test(reader, "isinf");
     case SpvOpIsFinite:          return read_class_test(reader, "isfinite");

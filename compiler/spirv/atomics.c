@@ -1,10 +1,14 @@
-/* Atomics, barriers and the clock. builtins/spirv.cl translates their scopes and semantics. */
+/* Translates SPIR-V's atomics, barriers and clock reads into calls of built-in functions. The __spirv_*
+ * functions of the built-in library convert the scopes and the memory semantics. */
 #include "compiler/builtins/atomic_operation.h"
 #include "compiler/spirv/reader.h"
 
+/* The positions of an atomic instruction's operands. A compare-exchange has two memory semantics, and then
+ * the value and the comparator. */
 enum { POINTER, SCOPE, SEMANTICS, VALUE };
+enum { UNEQUAL_SEMANTICS = SEMANTICS + 1, EXCHANGED_VALUE, COMPARATOR };
 
-/* Where the value to combine comes from. */
+/* Where the operand of an atomic operation comes from: the instruction gives it, or implies 0 or 1. */
 enum source { GIVEN, ZERO, ONE };
 
 static const struct atomic {
@@ -59,20 +63,21 @@ static void read_atomic(struct reader *reader, const struct atomic *atomic)
     struct value expected = {LLVMConstNull(bits->ir), bits}, value = expected;
     if (compares) {
         semantics.ir =
-            LLVMBuildOr(builder, semantics.ir, spirv_integer(reader, SEMANTICS + 1, reader->i32).ir, "");
-        expected.ir = LLVMBuildBitCast(builder, spirv_value_as(reader, VALUE + 2, type), bits->ir, "");
+            LLVMBuildOr(builder, semantics.ir, spirv_integer(reader, UNEQUAL_SEMANTICS, reader->i32).ir, "");
+        expected.ir = LLVMBuildBitCast(builder, spirv_value_as(reader, COMPARATOR, type), bits->ir, "");
     }
     if (atomic->source == GIVEN)
-        value.ir = LLVMBuildBitCast(builder, spirv_value_as(reader, VALUE + compares, type), bits->ir, "");
+        value.ir = LLVMBuildBitCast(builder, spirv_value_as(reader, compares ? EXCHANGED_VALUE : VALUE, type),
+                                    bits->ir, "");
     else if (atomic->source == ONE)
         value = spirv_number(bits, 1);
 
     const char *name = arena_print(reader->arena, "__spirv_atomic_%s", spirv_type_name(reader, bits, false));
     struct value pointer = spirv_to_generic(reader, spirv_value_of(reader, POINTER, TYPE_POINTER));
     LLVMValueRef found =
-        spirv_call_plain(reader, bits, name,
-                         SPIRV_LIST(spirv_number(reader->i32, atomic->operation), pointer, value, expected,
-                                    spirv_integer(reader, SCOPE, reader->i32), semantics))
+        spirv_call_symbol(reader, bits, name,
+                          SPIRV_LIST(spirv_number(reader->i32, atomic->operation), pointer, value, expected,
+                                     spirv_integer(reader, SCOPE, reader->i32), semantics))
             .ir;
     if (reader->at->opcode == SpvOpAtomicFlagTestAndSet)
         spirv_define(reader, LLVMBuildIsNotNull(builder, found, ""));
@@ -80,10 +85,11 @@ static void read_atomic(struct reader *reader, const struct atomic *atomic)
         spirv_define(reader, LLVMBuildBitCast(builder, found, type->ir, ""));
 }
 
-/* The scope and the semantics start at operand `first`. */
+/* Calls a barrier or a fence. Operand `first` is the memory scope, and the next one is the memory
+ * semantics. */
 static void order_memory(struct reader *reader, const char *name, uint32_t first)
 {
-    spirv_call_plain(
+    spirv_call_symbol(
         reader, reader->void_type, name,
         SPIRV_LIST(spirv_integer(reader, first, reader->i32), spirv_integer(reader, first + 1, reader->i32)));
 }

@@ -1,32 +1,37 @@
-/* Bit fields, arithmetic with a double-width result, and dot products of bytes. */
+/* Translates SPIR-V's bit instructions, its arithmetic with a double-width result, and its integer dot
+ * products. */
 #include "compiler/spirv/reader.h"
 
 static LLVMValueRef read_count(struct reader *reader)
 {
-    struct value value = spirv_lanes_of(reader, 0, TYPE_INTEGER);
+    struct value value = spirv_scalar_or_vector(reader, 0, TYPE_INTEGER);
     const struct type *type = spirv_result_type(reader);
     spirv_require(reader,
-                  spirv_scalar(type)->kind == TYPE_INTEGER && spirv_lanes(type) == spirv_lanes(value.type),
+                  spirv_scalar(type)->kind == TYPE_INTEGER &&
+                      spirv_components(type) == spirv_components(value.type),
                   "its result type does not fit its operand");
     LLVMValueRef count = spirv_call(reader, value.type, "popcount", "u", &value, 1).ir;
     return LLVMBuildIntCast2(reader->builder, count, type->ir, false, "");
 }
 
-/* The operands are `integers` values of one type, then the offset and the count if `has_field`. */
+/* Calls the bit-field function `name`. The instruction has `integers` operands of one type, followed by an
+ * offset and a count if `has_field` is set. */
 static LLVMValueRef read_field(struct reader *reader, const char *name, uint32_t integers, bool has_field)
 {
-    struct value arguments[4] = {spirv_lanes_of(reader, 0, TYPE_INTEGER)};
+    struct value arguments[4] = {spirv_scalar_or_vector(reader, 0, TYPE_INTEGER)};
     uint32_t count = integers + (has_field ? 2 : 0);
     for (uint32_t i = 1; i < count; i++)
         arguments[i] = spirv_integer(reader, i, i < integers ? arguments[0].type : reader->i32);
     return spirv_call(reader, arguments[0].type, name, "u", arguments, count).ir;
 }
 
-static LLVMValueRef read_pair(struct reader *reader)
+/* Translates the instructions that return a structure of two integers: the low half of the result, and then
+ * the carry, the borrow or the high half. */
+static LLVMValueRef read_extended_arithmetic(struct reader *reader)
 {
     LLVMBuilderRef builder = reader->builder;
     SpvOp opcode = reader->at->opcode;
-    struct value left = spirv_lanes_of(reader, 0, TYPE_INTEGER);
+    struct value left = spirv_scalar_or_vector(reader, 0, TYPE_INTEGER);
     struct value right = {spirv_value_as(reader, 1, left.type), left.type};
     const struct type *type = spirv_result_type(reader);
     spirv_require(reader,
@@ -51,9 +56,9 @@ static LLVMValueRef read_pair(struct reader *reader)
 
 static struct value packed_bytes(struct reader *reader, uint32_t index)
 {
-    struct value value = spirv_lanes_of(reader, index, TYPE_INTEGER);
-    uint32_t lanes = spirv_lanes(value.type);
-    spirv_require(reader, lanes != 2 && lanes * spirv_scalar(value.type)->bits == 32,
+    struct value value = spirv_scalar_or_vector(reader, index, TYPE_INTEGER);
+    uint32_t components = spirv_components(value.type);
+    spirv_require(reader, components != 2 && components * spirv_scalar(value.type)->bits == 32,
                   "only four bytes can be multiplied");
     return (struct value){LLVMBuildBitCast(reader->builder, value.ir, reader->i32->ir, ""), reader->i32};
 }
@@ -84,7 +89,7 @@ static LLVMValueRef read_result(struct reader *reader)
     case SpvOpIAddCarry:
     case SpvOpISubBorrow:
     case SpvOpUMulExtended:
-    case SpvOpSMulExtended:     return read_pair(reader);
+    case SpvOpSMulExtended:     return read_extended_arithmetic(reader);
     case SpvOpSDot:
     case SpvOpSDotAccSat:       return read_dot(reader, "dot_4x8packed_ss_int", "s", opcode != SpvOpSDot);
     case SpvOpUDot:

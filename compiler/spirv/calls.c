@@ -1,5 +1,6 @@
-/* Calls into the built-in library, whose overloads have the names that Clang's Itanium mangling gives them.
- */
+/* Emits calls of the built-in library. Its overloads are compiled by Clang, so this file reproduces the part
+ * of the Itanium C++ name mangling that they need. */
+#include "base/assert.h"
 #include "compiler/builtins/library.h"
 #include "compiler/spirv/reader.h"
 
@@ -7,36 +8,40 @@
 
 enum { MAX_ARGUMENTS = 12 };
 
-/* The compound types met so far, spelt in full. A second mention is replaced by its number. */
+/* The state of mangling one name. `seen` lists the compound types so far, in full, because the mangling
+ * replaces each repetition by a substitution: S_, S0_, S1_ and so on. */
 struct mangler {
     struct reader *reader;
     const char *seen[3 * MAX_ARGUMENTS];
     size_t count;
 };
 
-struct spelling {
-    const char *full, *brief;
+/* A mangled type, without and with substitutions. */
+struct mangled_type {
+    const char *full, *compressed;
 };
 
-static struct spelling wrap(struct mangler *mangler, const char *prefix, struct spelling inner)
+/* Mangles the compound type that `prefix` makes of `inner`. */
+static struct mangled_type mangle_compound(struct mangler *mangler, const char *prefix,
+                                           struct mangled_type inner)
 {
     struct arena *arena = mangler->reader->arena;
     const char *full = arena_print(arena, "%s%s", prefix, inner.full);
     for (size_t i = 0; i < mangler->count; i++)
         if (!strcmp(mangler->seen[i], full))
-            return (struct spelling){full, i ? arena_print(arena, "S%zu_", i - 1) : "S_"};
+            return (struct mangled_type){full, i ? arena_print(arena, "S%zu_", i - 1) : "S_"};
     mangler->seen[mangler->count++] = full;
-    return (struct spelling){full, arena_print(arena, "%s%s", prefix, inner.brief)};
+    return (struct mangled_type){full, arena_print(arena, "%s%s", prefix, inner.compressed)};
 }
 
-static struct spelling spell_handle(struct mangler *mangler, const char *name)
+static struct mangled_type mangle_handle(struct mangler *mangler, const char *name)
 {
     const char *prefix =
         arena_print(mangler->reader->arena, "%zuocl_%s", strlen(name) + strlen("ocl_"), name);
-    return wrap(mangler, prefix, (struct spelling){"", ""});
+    return mangle_compound(mangler, prefix, (struct mangled_type){"", ""});
 }
 
-static struct spelling spell_data(struct mangler *mangler, const struct type *type, char sign)
+static struct mangled_type mangle_data(struct mangler *mangler, const struct type *type, char sign)
 {
     static const char *const letters[][4] = {
         {"c", "s", "i", "l"}, {"h", "t", "j", "m"}, {NULL, "Dh", "f", "d"}};
@@ -47,30 +52,32 @@ static struct spelling spell_data(struct mangler *mangler, const struct type *ty
     case TYPE_FLOAT:   {
         const char *letter =
             letters[type->kind == TYPE_FLOAT ? 2 : sign == 'u'][__builtin_ctz(type->bits / 8)];
-        return (struct spelling){letter, letter};
+        return (struct mangled_type){letter, letter};
     }
     case TYPE_VECTOR:
-        return wrap(mangler, arena_print(arena, "Dv%u_", spirv_lanes(type)),
-                    spell_data(mangler, type->element, sign));
+        return mangle_compound(mangler, arena_print(arena, "Dv%u_", spirv_components(type)),
+                               mangle_data(mangler, type->element, sign));
     case TYPE_IMAGE:
-        return spell_handle(mangler, arena_print(arena, "%s_%s", type->name, accesses[type->access]));
-    case TYPE_SAMPLER:     return spell_handle(mangler, "sampler");
-    case TYPE_EVENT:       return spell_handle(mangler, "event");
-    case TYPE_RESERVATION: return spell_handle(mangler, "reserveid");
-    case TYPE_VOID:        return (struct spelling){"v", "v"};
+        return mangle_handle(mangler, arena_print(arena, "%s_%s", type->name, accesses[type->access]));
+    case TYPE_SAMPLER:     return mangle_handle(mangler, "sampler");
+    case TYPE_EVENT:       return mangle_handle(mangler, "event");
+    case TYPE_RESERVATION: return mangle_handle(mangler, "reserveid");
+    case TYPE_VOID:        return (struct mangled_type){"v", "v"};
     default:               spirv_fail(mangler->reader, "an operand has a type that it does not take");
     }
 }
 
-static const char *spell(struct mangler *mangler, const struct type *type, char sign)
+static const char *mangle_parameter(struct mangler *mangler, const struct type *type, char sign)
 {
     if (type->kind != TYPE_POINTER)
-        return spell_data(mangler, type, sign).brief;
-    struct spelling pointee = spell_data(mangler, type->element, sign);
+        return mangle_data(mangler, type, sign).compressed;
+    struct mangled_type pointee = mangle_data(mangler, type->element, sign);
     unsigned space = LLVMGetPointerAddressSpace(type->ir);
     const char *qualifiers =
         arena_print(mangler->reader->arena, "%s%.0u%s", space ? "U3AS" : "", space, sign == 'k' ? "K" : "");
-    return wrap(mangler, "P", *qualifiers ? wrap(mangler, qualifiers, pointee) : pointee).brief;
+    return mangle_compound(mangler, "P",
+                           *qualifiers ? mangle_compound(mangler, qualifiers, pointee) : pointee)
+        .compressed;
 }
 
 struct value spirv_call(struct reader *reader, const struct type *result, const char *name, const char *signs,
@@ -79,18 +86,22 @@ struct value spirv_call(struct reader *reader, const struct type *result, const 
     spirv_require(reader, count <= MAX_ARGUMENTS, "it has too many operands");
     struct mangler mangler = {.reader = reader};
     const char *symbol = arena_print(reader->arena, "_Z%zu%s%s", strlen(name), name, count ? "" : "v");
-    for (size_t i = 0; i < count; i++, signs += signs[1] != 0)
-        symbol = arena_print(reader->arena, "%s%s", symbol, spell(&mangler, arguments[i].type, *signs));
+    for (size_t i = 0; i < count; i++) {
+        char sign = signs[MIN(i, strlen(signs) - 1)];
+        symbol =
+            arena_print(reader->arena, "%s%s", symbol, mangle_parameter(&mangler, arguments[i].type, sign));
+    }
     if (!library_defines(symbol))
         spirv_fail(reader, "%s is not supported for operands of these types (%s)", name, symbol);
-    return spirv_call_plain(reader, result, symbol, arguments, count);
+    return spirv_call_symbol(reader, result, symbol, arguments, count);
 }
 
-struct value spirv_call_plain(struct reader *reader, const struct type *result, const char *symbol,
-                              const struct value *arguments, size_t count)
+struct value spirv_call_symbol(struct reader *reader, const struct type *result, const char *symbol,
+                               const struct value *arguments, size_t count)
 {
     LLVMTypeRef types[MAX_ARGUMENTS];
     LLVMValueRef values[MAX_ARGUMENTS];
+    WEFT_ASSERT(count <= MAX_ARGUMENTS);
     for (size_t i = 0; i < count; i++) {
         types[i] = arguments[i].type->ir;
         values[i] = arguments[i].ir;

@@ -1,8 +1,9 @@
-/* Building and taking apart vectors, arrays and structures that are values. */
+/* Translates the SPIR-V instructions that build and take apart vectors, arrays and structures held as
+ * values. */
 #include "compiler/spirv/reader.h"
 
-/* LLVM works on such values part by part, so a large one would take it very long. */
-enum { MAX_LEAVES = 1 << 16 };
+/* LLVM handles an aggregate value one scalar at a time, so a larger one would take very long to compile. */
+enum { MAX_SCALARS = 1 << 16 };
 
 static const struct type *part_type(struct reader *reader, const struct type *type, uint32_t index)
 {
@@ -24,23 +25,24 @@ static LLVMValueRef set_part(struct reader *reader, struct value whole, uint32_t
 {
     spirv_require(reader, LLVMTypeOf(part) == part_type(reader, whole.type, index)->ir,
                   "a part has the wrong type");
-    spirv_require(reader, whole.type->leaves <= MAX_LEAVES, "the composite is too large to be a value");
+    spirv_require(reader, whole.type->scalar_count <= MAX_SCALARS,
+                  "the composite is too large to be a value");
     if (whole.type->kind != TYPE_VECTOR)
         return LLVMBuildInsertValue(reader->builder, whole.ir, part, index, "");
     return LLVMBuildInsertElement(reader->builder, whole.ir, part, spirv_number(reader->i32, index).ir, "");
 }
 
-struct value spirv_get_lane(struct reader *reader, struct value value, uint32_t lane)
+struct value spirv_get_component(struct reader *reader, struct value value, uint32_t component)
 {
-    return value.type->kind == TYPE_VECTOR ? get_part(reader, value, lane) : value;
+    return value.type->kind == TYPE_VECTOR ? get_part(reader, value, component) : value;
 }
 
-LLVMValueRef spirv_set_lane(struct reader *reader, const struct type *type, LLVMValueRef whole, uint32_t lane,
-                            LLVMValueRef scalar)
+LLVMValueRef spirv_set_component(struct reader *reader, const struct type *type, LLVMValueRef whole,
+                                 uint32_t component, LLVMValueRef scalar)
 {
     if (type->kind != TYPE_VECTOR)
         return scalar;
-    return set_part(reader, (struct value){whole ? whole : LLVMGetPoison(type->ir), type}, lane, scalar);
+    return set_part(reader, (struct value){whole ? whole : LLVMGetPoison(type->ir), type}, component, scalar);
 }
 
 static struct value empty_value(struct reader *reader, const struct type *type)
@@ -57,8 +59,8 @@ static LLVMValueRef read_construction(struct reader *reader)
         if (whole.type->kind != TYPE_VECTOR)
             whole.ir = set_part(reader, whole, filled++, part.ir);
         else
-            for (uint32_t lane = 0; lane < spirv_lanes(part.type); lane++)
-                whole.ir = set_part(reader, whole, filled++, spirv_get_lane(reader, part, lane).ir);
+            for (uint32_t component = 0; component < spirv_components(part.type); component++)
+                whole.ir = set_part(reader, whole, filled++, spirv_get_component(reader, part, component).ir);
     }
     spirv_require(reader, filled == whole.type->count, "it has too few parts");
     return whole.ir;
@@ -72,7 +74,7 @@ static LLVMValueRef read_extraction(struct reader *reader)
     return value.ir;
 }
 
-/* Follows the indices from operand `next` on. */
+/* Returns `whole` with operand 0 inserted at the place that the indices from operand `next` on select. */
 static LLVMValueRef insert(struct reader *reader, struct value whole, uint32_t next)
 {
     if (next == reader->at->count)
@@ -81,18 +83,20 @@ static LLVMValueRef insert(struct reader *reader, struct value whole, uint32_t n
     return set_part(reader, whole, index, insert(reader, get_part(reader, whole, index), next + 1));
 }
 
-/* The two vectors may differ in length, so the result is put together lane by lane. */
+/* Translates OpVectorShuffle one component at a time, because LLVM's shufflevector needs two vectors of equal
+ * length and SPIR-V's does not. */
 static LLVMValueRef read_shuffle(struct reader *reader)
 {
     struct value first = spirv_value_of(reader, 0, TYPE_VECTOR),
                  second = spirv_value_of(reader, 1, TYPE_VECTOR);
     struct value whole = empty_value(reader, spirv_result_type(reader));
     for (uint32_t i = 2; i < reader->at->count; i++) {
-        uint32_t lane = spirv_word(reader, i), lanes = first.type->count;
-        if (lane != UINT32_MAX)
-            whole.ir = set_part(
-                reader, whole, i - 2,
-                get_part(reader, lane < lanes ? first : second, lane < lanes ? lane : lane - lanes).ir);
+        uint32_t component = spirv_word(reader, i), components = first.type->count;
+        if (component != UINT32_MAX)
+            whole.ir = set_part(reader, whole, i - 2,
+                                get_part(reader, component < components ? first : second,
+                                         component < components ? component : component - components)
+                                    .ir);
     }
     return whole.ir;
 }

@@ -1,8 +1,9 @@
-/* Constants, specialisation constants, and the variables outside functions. */
+/* Translates SPIR-V constants, specialisation constants and program-scope variables. */
 #include "compiler/spirv/reader.h"
 
-/* The value that the application gave the current result, or else `preset`. */
-static uint64_t specialized(struct reader *reader, uint64_t preset)
+/* Returns the value that the application set for the current specialisation constant, or else
+ * `default_value`. */
+static uint64_t specialized(struct reader *reader, uint64_t default_value)
 {
     uint64_t id = spirv_result_decorations(reader)->spec_id;
     for (size_t i = 0; id && i < reader->input->constant_count; i++) {
@@ -10,7 +11,7 @@ static uint64_t specialized(struct reader *reader, uint64_t preset)
         if (given->id == id - 1 && given->is_set)
             return given->value;
     }
-    return preset;
+    return default_value;
 }
 
 static LLVMValueRef read_number(struct reader *reader)
@@ -42,7 +43,7 @@ static LLVMValueRef read_composite(struct reader *reader)
                                     : LLVMConstVector(parts, type->count);
 }
 
-/* A sampler is a pointer whose value is its CLK_* bits. */
+/* Translates OpConstantSampler. In portable IR a sampler is a pointer whose address is its CLK_* bits. */
 static LLVMValueRef read_sampler(struct reader *reader)
 {
     enum { NEAREST = 0x10, LINEAR = 0x20 };
@@ -52,6 +53,7 @@ static LLVMValueRef read_sampler(struct reader *reader)
                              LLVMPointerTypeInContext(reader->context, SPACE_CONSTANT));
 }
 
+/* Translates OpSpecConstantOp as the instruction that it wraps. LLVM's builder folds that to a constant. */
 static void read_operation(struct reader *reader)
 {
     const struct instruction *outer = reader->at;
@@ -66,7 +68,7 @@ static void read_operation(struct reader *reader)
     reader->at = outer;
 }
 
-static LLVMValueRef first_value(struct reader *reader, const struct type *pointer)
+static LLVMValueRef initial_value(struct reader *reader, const struct type *pointer)
 {
     const struct type *type = spirv_sized(reader, pointer->element);
     if (pointer->storage == SpvStorageClassWorkgroup)
@@ -93,7 +95,7 @@ static void read_variable(struct reader *reader)
     LLVMTypeRef contents = spirv_sized(reader, type->element)->ir;
     LLVMValueRef variable = LLVMAddGlobalInAddressSpace(reader->ir, contents, "", space);
     if (!decorations->linkage_name || decorations->linkage != SpvLinkageTypeImport)
-        LLVMSetInitializer(variable, first_value(reader, type));
+        LLVMSetInitializer(variable, initial_value(reader, type));
     LLVMSetGlobalConstant(variable,
                           space == SPACE_CONSTANT || (space == SPACE_GLOBAL && decorations->is_constant));
     LLVMSetAlignment(variable, MAX(spirv_stated_alignment(reader, entity),

@@ -1,4 +1,4 @@
-/* Conversions between numbers and between pointers. */
+/* Translates SPIR-V's conversions between numeric types and between pointer types. */
 #include "compiler/spirv/reader.h"
 
 static const struct conversion {
@@ -26,10 +26,11 @@ const char *spirv_rounding_suffix(struct reader *reader, uint64_t mode)
 
 static LLVMValueRef convert_number(struct reader *reader, const struct conversion *conversion)
 {
-    struct value value = spirv_lanes_of(reader, 0, conversion->from);
+    struct value value = spirv_scalar_or_vector(reader, 0, conversion->from);
     const struct type *type = spirv_result_type(reader);
     spirv_require(reader,
-                  spirv_scalar(type)->kind == conversion->to && spirv_lanes(type) == spirv_lanes(value.type),
+                  spirv_scalar(type)->kind == conversion->to &&
+                      spirv_components(type) == spirv_components(value.type),
                   "its result type does not fit its operand");
     const struct decorations *decorations = spirv_result_decorations(reader);
     bool saturates = conversion->saturates || (decorations->is_saturated && conversion->to == TYPE_INTEGER);
@@ -54,7 +55,7 @@ static const struct type *result_of_kind(struct reader *reader, enum type_kind k
 
 static uint32_t bits_in(const struct type *type)
 {
-    return spirv_scalar(type)->kind == TYPE_BOOL ? 0 : spirv_scalar(type)->bits * spirv_lanes(type);
+    return spirv_scalar(type)->kind == TYPE_BOOL ? 0 : spirv_scalar(type)->bits * spirv_components(type);
 }
 
 static bool is_address(const struct type *type)
@@ -78,18 +79,22 @@ static LLVMValueRef read_bitcast(struct reader *reader)
     return plain == type ? result : LLVMBuildIntToPtr(builder, result, type->ir, "");
 }
 
-static LLVMValueRef read_tested_cast(struct reader *reader)
+/* Translates OpGenericCastToPtrExplicit, which gives a null pointer if the operand points into another
+ * space. */
+static LLVMValueRef read_explicit_cast(struct reader *reader)
 {
     struct value pointer = spirv_to_generic(reader, spirv_value_of(reader, 0, TYPE_POINTER));
     SpvStorageClass storage = spirv_word(reader, 1);
     const char *name = storage == SpvStorageClassCrossWorkgroup ? "__to_global"
                        : storage == SpvStorageClassWorkgroup    ? "__to_local"
                                                                 : "__to_private";
-    return spirv_call_plain(reader, spirv_pointer_type(reader, storage, reader->void_type), name, &pointer, 1)
+    return spirv_call_symbol(reader, spirv_pointer_type(reader, storage, reader->void_type), name, &pointer,
+                             1)
         .ir;
 }
 
-/* The bits for local and global memory are those of a fence, eight places higher. */
+/* Translates OpGenericPtrMemSemantics. SPIR-V's bits for Workgroup and CrossWorkgroup memory are
+ * CLK_LOCAL_MEM_FENCE and CLK_GLOBAL_MEM_FENCE shifted left by 8. */
 static LLVMValueRef read_semantics(struct reader *reader)
 {
     struct value pointer = spirv_to_generic(reader, spirv_value_of(reader, 0, TYPE_POINTER));
@@ -116,7 +121,7 @@ static LLVMValueRef read_result(struct reader *reader)
     case SpvOpGenericCastToPtr:
         return LLVMBuildPointerCast(builder, spirv_value_of(reader, 0, TYPE_POINTER).ir,
                                     result_of_kind(reader, TYPE_POINTER)->ir, "");
-    case SpvOpGenericCastToPtrExplicit: return read_tested_cast(reader);
+    case SpvOpGenericCastToPtrExplicit: return read_explicit_cast(reader);
     case SpvOpGenericPtrMemSemantics:   return read_semantics(reader);
     default:                            return NULL;
     }

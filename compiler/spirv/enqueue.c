@@ -1,14 +1,16 @@
-/* Device-side enqueue. Most instructions are one function of the device's. */
+/* Translates SPIR-V's instructions for device-side enqueue. Most become one call of a function that the
+ * device provides. */
 #include "compiler/spirv/reader.h"
 
+/* RANGE_SIZE is the size of ndrange_t in bytes. */
 enum { RANGE_SIZE = 80, MAX_OPERANDS = 4 };
 
 static const struct enqueue_function {
     SpvOp opcode;
     const char *symbol;
 
-    /* q is a queue, e an event, * a generic pointer, g a global one, i an integer and b a boolean. A hyphen
-     * stands for none. */
+    /* One letter for each operand and for the result: q is a queue, e an event, * a generic pointer, g a
+     * global pointer, i an integer, b a boolean, and - no result. */
     const char *operands;
     char result;
 } functions[] = {
@@ -48,7 +50,7 @@ static void read_function(struct reader *reader, const struct enqueue_function *
                               : function->result == 'b' ? reader->boolean
                               : function->result == '*' ? any_pointer(reader)
                                                         : reader->void_type;
-    struct value result = spirv_call_plain(reader, type, function->symbol, arguments, count);
+    struct value result = spirv_call_symbol(reader, type, function->symbol, arguments, count);
     if (type->kind != TYPE_VOID)
         spirv_define(reader, result.ir);
 }
@@ -60,7 +62,7 @@ static void require_range(struct reader *reader, const struct type *type)
                   "the range is not laid out as ndrange_t is");
 }
 
-/* Compilers give either the range or its address. */
+/* Returns the address of an ndrange_t operand. Some producers pass the structure, and others its address. */
 static struct value range_address(struct reader *reader, uint32_t index)
 {
     struct value range = spirv_value(reader, index);
@@ -80,7 +82,8 @@ static LLVMValueRef word_at(struct reader *reader, LLVMValueRef words, uint32_t 
 
 static LLVMValueRef build_range(struct reader *reader)
 {
-    static const uint32_t places[] = {4, 7, 1}; /* in words: the size, the local size and the offset */
+    /* Where ndrange_t has the global size, the local size and the global offset, in 64-bit words. */
+    static const uint32_t offsets[] = {4, 7, 1};
     const struct type *type = spirv_result_type(reader), *sizes = spirv_value(reader, 0).type;
     require_range(reader, type);
     bool is_array = sizes->kind == TYPE_ARRAY;
@@ -89,13 +92,14 @@ static LLVMValueRef build_range(struct reader *reader)
     LLVMValueRef range = spirv_allocate(reader, type);
     LLVMBuildStore(reader->builder, LLVMConstNull(type->ir), range);
     LLVMBuildStore(reader->builder, spirv_number(reader->i32, is_array ? sizes->count : 1).ir, range);
-    for (uint32_t i = 0; i < COUNT_OF(places); i++)
-        LLVMBuildStore(reader->builder, spirv_value_as(reader, i, sizes), word_at(reader, range, places[i]));
+    for (uint32_t i = 0; i < COUNT_OF(offsets); i++)
+        LLVMBuildStore(reader->builder, spirv_value_as(reader, i, sizes), word_at(reader, range, offsets[i]));
     return LLVMBuildLoad2(reader->builder, type->ir, range, "");
 }
 
-/* Compilers give either each size or its address. */
-static struct value gather_sizes(struct reader *reader, uint32_t first)
+/* Stores the sizes of a block's local arguments, which start at operand `first`, in a private array, and
+ * returns its address. Some producers pass each size, and others its address. */
+static struct value store_local_sizes(struct reader *reader, uint32_t first)
 {
     struct type array = {.kind = TYPE_ARRAY,
                          .ir = LLVMArrayType2(reader->i64->ir, reader->at->count - first + 1)};
@@ -122,15 +126,16 @@ static LLVMValueRef enqueue_kernel(struct reader *reader)
     const struct entity *block = spirv_find(reader, spirv_word(reader, FUNCTION), ENTITY_FUNCTION);
     arguments[FUNCTION] = (struct value){block->value.ir, any_pointer(reader)};
     arguments[LOCAL_SIZES] = spirv_number(reader->i32, reader->at->count - LOCAL_SIZES);
-    arguments[LOCAL_SIZES + 1] = gather_sizes(reader, LOCAL_SIZES);
-    return spirv_call_plain(reader, reader->i32, "__enqueue_block", arguments, COUNT_OF(arguments)).ir;
+    arguments[LOCAL_SIZES + 1] = store_local_sizes(reader, LOCAL_SIZES);
+    return spirv_call_symbol(reader, reader->i32, "__enqueue_block", arguments, COUNT_OF(arguments)).ir;
 }
 
-/* No answer depends on the block. */
-static LLVMValueRef ask_of_range(struct reader *reader, const char *symbol)
+/* Calls a sub-group query for an ND-range. The result does not depend on the block, so none is passed. */
+static LLVMValueRef query_range(struct reader *reader, const char *symbol)
 {
     struct value none = {LLVMConstNull(any_pointer(reader)->ir), any_pointer(reader)};
-    return spirv_call_plain(reader, reader->i32, symbol, SPIRV_LIST(range_address(reader, 0), none, none)).ir;
+    return spirv_call_symbol(reader, reader->i32, symbol, SPIRV_LIST(range_address(reader, 0), none, none))
+        .ir;
 }
 
 static LLVMValueRef size_for_sub_groups(struct reader *reader)
@@ -138,10 +143,10 @@ static LLVMValueRef size_for_sub_groups(struct reader *reader)
     LLVMBuilderRef builder = reader->builder;
     const struct compiler_target *target = reader->target;
     LLVMValueRef count = spirv_integer(reader, 0, reader->i32).ir;
-    LLVMValueRef most = spirv_number(reader->i32, target->max_group_size / target->sub_group_size).ir;
+    LLVMValueRef max_count = spirv_number(reader->i32, target->max_group_size / target->sub_group_size).ir;
     LLVMValueRef size =
         LLVMBuildMul(builder, count, spirv_number(reader->i32, target->sub_group_size).ir, "");
-    return LLVMBuildSelect(builder, LLVMBuildICmp(builder, LLVMIntULE, count, most, ""), size,
+    return LLVMBuildSelect(builder, LLVMBuildICmp(builder, LLVMIntULE, count, max_count, ""), size,
                            spirv_number(reader->i32, 0).ir, "");
 }
 
@@ -152,9 +157,9 @@ static LLVMValueRef read_result(struct reader *reader)
     case SpvOpBuildNDRange:  return build_range(reader);
     case SpvOpEnqueueKernel: return enqueue_kernel(reader);
     case SpvOpGetKernelNDrangeSubGroupCount:
-        return ask_of_range(reader, "__get_kernel_sub_group_count_for_ndrange_impl");
+        return query_range(reader, "__get_kernel_sub_group_count_for_ndrange_impl");
     case SpvOpGetKernelNDrangeMaxSubGroupSize:
-        return ask_of_range(reader, "__get_kernel_max_sub_group_size_for_ndrange_impl");
+        return query_range(reader, "__get_kernel_max_sub_group_size_for_ndrange_impl");
     case SpvOpGetKernelWorkGroupSize: return spirv_number(reader->i32, target->max_group_size).ir;
     case SpvOpGetKernelPreferredWorkGroupSizeMultiple:
         return spirv_number(reader->i32, target->sub_group_size).ir;

@@ -1,11 +1,12 @@
-/* The OpenCL.std instructions, which are OpenCL C's built-in functions with the signs spelt out. */
+/* Translates the OpenCL.std extended instructions. They are the built-in functions of OpenCL C, with separate
+ * instructions for signed and unsigned operands. */
 #include "compiler/spirv/reader.h"
 
 #include <spirv/unified1/OpenCL.std.h>
 
 enum { FIRST_OPERAND = 2, MAX_OPERANDS = 4 };
 
-/* By number. The signs are as spirv_call takes them. */
+/* The built-in function for each instruction number, with the `signs` that spirv_call takes. */
 /* clang-format off */
 static const struct {
     const char *name, *signs;
@@ -43,6 +44,8 @@ static const struct {
 };
 /* clang-format on */
 
+/* Returns the type that the built-in function returns. It is derived from the arguments, because the result
+ * type in the module is not yet checked. */
 static const struct type *result_for(struct reader *reader, uint32_t number, const struct value *arguments,
                                      uint32_t count)
 {
@@ -62,7 +65,7 @@ static const struct type *result_for(struct reader *reader, uint32_t number, con
     case OpenCLstd_Shuffle2:      break;
     default:                      return arguments[0].type;
     }
-    return spirv_vector_type(reader, scalar, spirv_lanes(last));
+    return spirv_vector_type(reader, scalar, spirv_components(last));
 }
 
 static LLVMValueRef read_function(struct reader *reader, uint32_t number)
@@ -81,11 +84,11 @@ static LLVMValueRef read_function(struct reader *reader, uint32_t number)
 
 static const char *width_suffix(struct reader *reader, const struct type *type)
 {
-    return type->kind == TYPE_VECTOR ? arena_print(reader->arena, "%u", spirv_lanes(type)) : "";
+    return type->kind == TYPE_VECTOR ? arena_print(reader->arena, "%u", spirv_components(type)) : "";
 }
 
-/* Compilers do not always cast the pointer to the type of the elements, so that type is taken from the data.
- */
+/* Reads the pointer operand of a vector load or store. Producers do not always cast it to the element type,
+ * so that type is taken from the data. */
 static struct value pointer_to_data(struct reader *reader, uint32_t index, const struct type *data,
                                     bool is_half)
 {
@@ -125,13 +128,16 @@ static LLVMValueRef read_printf(struct reader *reader)
     spirv_require(reader, spirv_value(reader, FIRST_OPERAND).type->ir == format,
                   "the format is not in constant memory");
 
+    /* As in OpenCL C, floating-point arguments are promoted to the widest type that the device has. */
+    LLVMTypeRef promoted = compiler_target_has(reader->target, "cl_khr_fp64")
+                               ? LLVMDoubleTypeInContext(reader->context)
+                               : LLVMFloatTypeInContext(reader->context);
     uint32_t count = reader->at->count - FIRST_OPERAND;
     LLVMValueRef *arguments = ARENA_NEW(reader->arena, LLVMValueRef, count);
     for (uint32_t i = 0; i < count; i++) {
         struct value value = spirv_value(reader, FIRST_OPERAND + i);
         if (value.type->kind == TYPE_FLOAT)
-            value.ir =
-                LLVMBuildFPCast(reader->builder, value.ir, LLVMDoubleTypeInContext(reader->context), "");
+            value.ir = LLVMBuildFPCast(reader->builder, value.ir, promoted, "");
         else if (value.type->kind == TYPE_BOOL)
             value.ir = LLVMBuildZExt(reader->builder, value.ir, reader->i32->ir, "");
         arguments[i] = value.ir;
@@ -146,8 +152,8 @@ static LLVMValueRef read_result(struct reader *reader, uint32_t number)
     case OpenCLstd_Vload_half:
     case OpenCLstd_Vload_halfn: return read_load(reader, "vload_half", true);
     case OpenCLstd_Vloada_halfn:
-        return read_load(reader, spirv_lanes(spirv_result_type(reader)) > 1 ? "vloada_half" : "vload_half",
-                         true);
+        return read_load(
+            reader, spirv_components(spirv_result_type(reader)) > 1 ? "vloada_half" : "vload_half", true);
     case OpenCLstd_Vstoren:         return read_store(reader, "vstore", false);
     case OpenCLstd_Vstore_half:
     case OpenCLstd_Vstore_half_r:

@@ -1,5 +1,5 @@
-/* Functions: their parameters, blocks, branches and calls. The entry block is our own, and holds variables.
- */
+/* Translates SPIR-V functions: their parameters, blocks, branches and calls. Each function gets an extra
+ * entry block, which holds its variables. */
 #include "compiler/spirv/reader.h"
 
 static bool is_at_end(const struct reader *reader, const struct instruction *instruction)
@@ -145,13 +145,13 @@ static bool has_no_effect(struct reader *reader)
 
 static void read_instruction(struct reader *reader)
 {
-    static bool (*const families[])(struct reader *) = {
+    static bool (*const classes[])(struct reader *) = {
         spirv_read_memory,    spirv_read_arithmetic, read_control,    spirv_read_conversion,
         spirv_read_composite, spirv_read_extended,   spirv_read_bits, spirv_read_atomic,
         spirv_read_group,     spirv_read_image,      spirv_read_pipe, spirv_read_enqueue,
     };
-    for (size_t i = 0; i < COUNT_OF(families); i++)
-        if (families[i](reader))
+    for (size_t i = 0; i < COUNT_OF(classes); i++)
+        if (classes[i](reader))
             return;
     spirv_fail(reader, "this instruction is not supported");
 }
@@ -175,7 +175,8 @@ static void read_blocks(struct reader *reader)
     spirv_require(reader, !label, "the last block has no end");
 }
 
-/* LLVM wants a value for each edge, where SPIR-V has one for each block. */
+/* Adds the incoming values of the current OpPhi, once the whole function is translated. SPIR-V lists each
+ * predecessor once, but LLVM needs an entry for each edge, and a switch may have several to one block. */
 static void complete_phi(struct reader *reader)
 {
     struct value phi = spirv_entity(reader, reader->at->result)->value;
@@ -190,6 +191,7 @@ static void complete_phi(struct reader *reader)
     }
 }
 
+/* Creates all blocks of the function in advance, because a branch may name a later one. */
 static void create_blocks(struct reader *reader)
 {
     for (; reader->at->opcode != SpvOpFunctionEnd; reader->at++) {

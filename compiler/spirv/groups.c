@@ -1,10 +1,13 @@
-/* What the work-items of a group or a sub-group do together. Operand 0 is always the scope. */
+/* Translates SPIR-V's work-group and sub-group instructions. Operand 0 of each is the execution scope. */
 #include "compiler/spirv/reader.h"
 
-static const struct combination {
-    SpvOp whole, active; /* the instructions for all work-items, and for the active ones */
+/* The reductions and scans, with the `signs` that spirv_call takes. */
+static const struct reduction {
+    /* The instruction that all work-items must reach, or SpvOpMax if there is none, and the one that
+     * combines only the active work-items. */
+    SpvOp uniform, non_uniform;
     const char *name, *sign;
-} combinations[] = {
+} reductions[] = {
     {SpvOpGroupIAdd, SpvOpGroupNonUniformIAdd, "add", "u"},
     {SpvOpGroupFAdd, SpvOpGroupNonUniformFAdd, "add", "u"},
     {SpvOpGroupFMin, SpvOpGroupNonUniformFMin, "min", "u"},
@@ -23,7 +26,7 @@ static const struct combination {
     {SpvOpMax, SpvOpGroupNonUniformLogicalXor, "logical_xor", "su"},
 };
 
-/* The others that take a value, then perhaps 32-bit numbers, and give a value of the same type. */
+/* The sub-group instructions that take a value and perhaps 32-bit integers, and return the value's type. */
 static const struct exchange {
     SpvOp opcode;
     const char *name, *signs;
@@ -56,7 +59,7 @@ static const char *scoped(struct reader *reader, const char *name)
     return arena_print(reader->arena, "%s_group_%s", is_for_work_group(reader) ? "work" : "sub", name);
 }
 
-/* OpenCL C has an int where SPIR-V has a boolean. */
+/* Converts a boolean to the int that the built-in functions take. Any other value is returned as it is. */
 static struct value widen(struct reader *reader, struct value value)
 {
     if (value.type->kind != TYPE_BOOL)
@@ -64,28 +67,29 @@ static struct value widen(struct reader *reader, struct value value)
     return (struct value){LLVMBuildZExt(reader->builder, value.ir, reader->i32->ir, ""), reader->i32};
 }
 
-static LLVMValueRef truth(struct reader *reader, struct value value)
+static LLVMValueRef to_boolean(struct reader *reader, struct value value)
 {
     return LLVMBuildIsNotNull(reader->builder, value.ir, "");
 }
 
-/* Calls a built-in on each lane of arguments[0]. */
-static LLVMValueRef call_on_lanes(struct reader *reader, const char *name, const char *signs,
-                                  struct value *arguments, size_t count)
+/* Calls a scalar built-in function on each component of arguments[0], and returns the vector of the
+ * results. */
+static LLVMValueRef call_per_component(struct reader *reader, const char *name, const char *signs,
+                                       struct value *arguments, size_t count)
 {
     struct value whole = arguments[0];
     LLVMValueRef results = NULL;
-    for (uint32_t lane = 0; lane < spirv_lanes(whole.type); lane++) {
-        arguments[0] = widen(reader, spirv_get_lane(reader, whole, lane));
+    for (uint32_t component = 0; component < spirv_components(whole.type); component++) {
+        arguments[0] = widen(reader, spirv_get_component(reader, whole, component));
         struct value result = spirv_call(reader, arguments[0].type, name, signs, arguments, count);
         bool is_boolean = spirv_scalar(whole.type)->kind == TYPE_BOOL;
-        results =
-            spirv_set_lane(reader, whole.type, results, lane, is_boolean ? truth(reader, result) : result.ir);
+        results = spirv_set_component(reader, whole.type, results, component,
+                                      is_boolean ? to_boolean(reader, result) : result.ir);
     }
     return results;
 }
 
-/* The value is operand `first`, and the rest are numbers. */
+/* Calls a built-in function on operand `first`, with the operands after it as 32-bit integers. */
 static LLVMValueRef call_with_numbers(struct reader *reader, const char *name, const char *signs,
                                       uint32_t first)
 {
@@ -94,18 +98,19 @@ static LLVMValueRef call_with_numbers(struct reader *reader, const char *name, c
     spirv_require(reader, count <= COUNT_OF(arguments), "it has too many operands");
     for (uint32_t i = 1; i < count; i++)
         arguments[i] = spirv_integer(reader, first + i, reader->i32);
-    return call_on_lanes(reader, name, signs, arguments, count);
+    return call_per_component(reader, name, signs, arguments, count);
 }
 
-static LLVMValueRef read_combination(struct reader *reader, const struct combination *combination)
+static LLVMValueRef read_reduction(struct reader *reader, const struct reduction *reduction)
 {
     static const char *const results[] = {"reduce", "scan_inclusive", "scan_exclusive", "clustered_reduce"};
     uint32_t result = spirv_word(reader, 1);
     spirv_require(reader, result < COUNT_OF(results), "its group operation is not supported");
-    bool is_partial = reader->at->opcode == combination->active && result != SpvGroupOperationClusteredReduce;
-    const char *name = arena_print(reader->arena, "%s%s_%s", is_partial ? "non_uniform_" : "",
-                                   results[result], combination->name);
-    return call_with_numbers(reader, scoped(reader, name), combination->sign, 2);
+    bool is_non_uniform =
+        reader->at->opcode == reduction->non_uniform && result != SpvGroupOperationClusteredReduce;
+    const char *name = arena_print(reader->arena, "%s%s_%s", is_non_uniform ? "non_uniform_" : "",
+                                   results[result], reduction->name);
+    return call_with_numbers(reader, scoped(reader, name), reduction->sign, 2);
 }
 
 static LLVMValueRef read_broadcast(struct reader *reader)
@@ -113,46 +118,47 @@ static LLVMValueRef read_broadcast(struct reader *reader)
     if (!is_for_work_group(reader))
         return call_with_numbers(reader, "sub_group_broadcast", "u", 1);
     struct value arguments[4] = {spirv_value(reader, 1)};
-    uint32_t lanes = spirv_lanes(spirv_lanes_of(reader, 2, TYPE_INTEGER).type);
-    spirv_require(reader, lanes <= 3, "the id has more than three components");
-    struct value id = spirv_integer(reader, 2, spirv_vector_type(reader, reader->i64, lanes));
-    for (uint32_t i = 0; i < lanes; i++)
-        arguments[1 + i] = spirv_get_lane(reader, id, i);
+    uint32_t components = spirv_components(spirv_scalar_or_vector(reader, 2, TYPE_INTEGER).type);
+    spirv_require(reader, components <= 3, "the id has more than three components");
+    struct value id = spirv_integer(reader, 2, spirv_vector_type(reader, reader->i64, components));
+    for (uint32_t i = 0; i < components; i++)
+        arguments[1 + i] = spirv_get_component(reader, id, i);
 
-    /* There is no built-in for narrow integers. */
+    /* work_group_broadcast has no overloads for 8-bit and 16-bit integers, so those are widened. */
     const struct type *type = arguments[0].type;
     if (spirv_scalar(type)->kind != TYPE_INTEGER || spirv_scalar(type)->bits >= 32)
-        return call_on_lanes(reader, "work_group_broadcast", "u", arguments, 1 + lanes);
-    arguments[0] = spirv_integer(reader, 1, spirv_vector_type(reader, reader->i32, spirv_lanes(type)));
+        return call_per_component(reader, "work_group_broadcast", "u", arguments, 1 + components);
+    arguments[0] = spirv_integer(reader, 1, spirv_vector_type(reader, reader->i32, spirv_components(type)));
     return LLVMBuildTrunc(reader->builder,
-                          call_on_lanes(reader, "work_group_broadcast", "u", arguments, 1 + lanes), type->ir,
-                          "");
+                          call_per_component(reader, "work_group_broadcast", "u", arguments, 1 + components),
+                          type->ir, "");
 }
 
 static LLVMValueRef read_all_equal(struct reader *reader)
 {
     struct value value = spirv_value(reader, 1);
     LLVMValueRef all = spirv_number(reader->boolean, true).ir;
-    for (uint32_t lane = 0; lane < spirv_lanes(value.type); lane++) {
-        struct value part = widen(reader, spirv_get_lane(reader, value, lane));
+    for (uint32_t component = 0; component < spirv_components(value.type); component++) {
+        struct value part = widen(reader, spirv_get_component(reader, value, component));
         struct value equal =
             spirv_call(reader, reader->i32, "sub_group_non_uniform_all_equal", "u", &part, 1);
-        all = LLVMBuildAnd(reader->builder, all, truth(reader, equal), "");
+        all = LLVMBuildAnd(reader->builder, all, to_boolean(reader, equal), "");
     }
     return all;
 }
 
-/* The ballot is operand `index`, and a number may follow. */
-static LLVMValueRef ask_ballot(struct reader *reader, const char *name, uint32_t index)
+/* Calls a built-in function on the ballot in operand `index`, and on the bit index after it if there is
+ * one. */
+static LLVMValueRef query_ballot(struct reader *reader, const char *name, uint32_t index)
 {
     struct value arguments[2] = {spirv_value(reader, index)};
     bool has_number = index + 1 < reader->at->count;
     if (has_number)
         arguments[1] = spirv_integer(reader, index + 1, reader->i32);
-    struct value answer = spirv_call(reader, reader->i32, name, "u", arguments, 1 + has_number);
+    struct value answer = spirv_call(reader, reader->i32, name, "u", arguments, has_number ? 2 : 1);
     const struct type *type = spirv_result_type(reader);
     return type->kind == TYPE_INTEGER ? LLVMBuildIntCast2(reader->builder, answer.ir, type->ir, false, "")
-                                      : truth(reader, answer);
+                                      : to_boolean(reader, answer);
 }
 
 static LLVMValueRef read_sub_group(struct reader *reader)
@@ -164,7 +170,7 @@ static LLVMValueRef read_sub_group(struct reader *reader)
             return call_with_numbers(reader, exchanges[i].name, exchanges[i].signs, 1);
     switch (reader->at->opcode) {
     case SpvOpGroupNonUniformElect:
-        return truth(reader, spirv_call(reader, reader->i32, "sub_group_elect", "s", NULL, 0));
+        return to_boolean(reader, spirv_call(reader, reader->i32, "sub_group_elect", "s", NULL, 0));
     case SpvOpGroupNonUniformAllEqual: return read_all_equal(reader);
     case SpvOpGroupNonUniformRotateKHR:
         return call_with_numbers(
@@ -173,14 +179,14 @@ static LLVMValueRef read_sub_group(struct reader *reader)
         return spirv_call(reader, spirv_vector_type(reader, reader->i32, 4), "sub_group_ballot", "s",
                           SPIRV_LIST(widen(reader, spirv_value_of(reader, 1, TYPE_BOOL))))
             .ir;
-    case SpvOpGroupNonUniformInverseBallot:    return ask_ballot(reader, "sub_group_inverse_ballot", 1);
-    case SpvOpGroupNonUniformBallotBitExtract: return ask_ballot(reader, "sub_group_ballot_bit_extract", 1);
-    case SpvOpGroupNonUniformBallotFindLSB:    return ask_ballot(reader, "sub_group_ballot_find_lsb", 1);
-    case SpvOpGroupNonUniformBallotFindMSB:    return ask_ballot(reader, "sub_group_ballot_find_msb", 1);
+    case SpvOpGroupNonUniformInverseBallot:    return query_ballot(reader, "sub_group_inverse_ballot", 1);
+    case SpvOpGroupNonUniformBallotBitExtract: return query_ballot(reader, "sub_group_ballot_bit_extract", 1);
+    case SpvOpGroupNonUniformBallotFindLSB:    return query_ballot(reader, "sub_group_ballot_find_lsb", 1);
+    case SpvOpGroupNonUniformBallotFindMSB:    return query_ballot(reader, "sub_group_ballot_find_msb", 1);
     case SpvOpGroupNonUniformBallotBitCount:
         spirv_require(reader, spirv_word(reader, 1) < COUNT_OF(counts),
                       "its group operation is not supported");
-        return ask_ballot(reader, counts[spirv_word(reader, 1)], 2);
+        return query_ballot(reader, counts[spirv_word(reader, 1)], 2);
     default: return NULL;
     }
 }
@@ -200,9 +206,9 @@ static LLVMValueRef read_async_copy(struct reader *reader)
 static LLVMValueRef read_result(struct reader *reader)
 {
     SpvOp opcode = reader->at->opcode;
-    for (size_t i = 0; i < COUNT_OF(combinations); i++)
-        if (combinations[i].whole == opcode || combinations[i].active == opcode)
-            return read_combination(reader, &combinations[i]);
+    for (size_t i = 0; i < COUNT_OF(reductions); i++)
+        if (reductions[i].uniform == opcode || reductions[i].non_uniform == opcode)
+            return read_reduction(reader, &reductions[i]);
     switch (opcode) {
     case SpvOpGroupAll:       return call_with_numbers(reader, scoped(reader, "all"), "s", 1);
     case SpvOpGroupAny:       return call_with_numbers(reader, scoped(reader, "any"), "s", 1);
@@ -220,8 +226,8 @@ bool spirv_read_group(struct reader *reader)
 {
     if (reader->at->opcode == SpvOpGroupWaitEvents) {
         struct value events = spirv_to_generic(reader, spirv_value_of(reader, 2, TYPE_POINTER));
-        spirv_call_plain(reader, reader->void_type, "_Z17wait_group_eventsiP9ocl_event",
-                         SPIRV_LIST(spirv_integer(reader, 1, reader->i32), events));
+        spirv_call_symbol(reader, reader->void_type, "_Z17wait_group_eventsiP9ocl_event",
+                          SPIRV_LIST(spirv_integer(reader, 1, reader->i32), events));
         return true;
     }
     return spirv_define_if_read(reader, read_result(reader));

@@ -1,15 +1,16 @@
-/* Reading, writing and measuring images. */
+/* Translates SPIR-V's image reads, writes and queries. */
 #include "compiler/spirv/reader.h"
 
 #include <CL/cl.h>
 
+/* The members of the structure that stands for a sampled image. */
 enum { IMAGE_PART, SAMPLER_PART };
 
-/* What a read or a write works on. */
+/* The arguments of a call of read_image* or write_image*. */
 struct texel {
     struct value arguments[3];
     size_t count;
-    const struct type *color; /* as the built-in has it */
+    const struct type *color; /* The type of the colour that the built-in function reads or writes. */
     bool is_write;
 };
 
@@ -22,24 +23,25 @@ static const struct type *color_type(struct reader *reader, const struct type *i
     return spirv_vector_type(reader, scalar, image->is_depth ? 1 : 4);
 }
 
-/* Drops lanes, or adds lanes of zero. */
-static struct value resize(struct reader *reader, struct value value, uint32_t lanes)
+/* Returns `value` with this many components, by dropping the last ones or appending zeros. */
+static struct value resize(struct reader *reader, struct value value, uint32_t components)
 {
     const struct type *scalar = spirv_scalar(value.type);
-    struct value resized = {NULL, spirv_vector_type(reader, scalar, lanes)};
+    struct value resized = {NULL, spirv_vector_type(reader, scalar, components)};
     if (resized.type->ir == value.type->ir)
         return value;
-    for (uint32_t i = 0; i < lanes; i++)
-        resized.ir = spirv_set_lane(reader, resized.type, resized.ir, i,
-                                    i < spirv_lanes(value.type) ? spirv_get_lane(reader, value, i).ir
-                                                                : LLVMConstNull(scalar->ir));
+    for (uint32_t i = 0; i < components; i++)
+        resized.ir =
+            spirv_set_component(reader, resized.type, resized.ir, i,
+                                i < spirv_components(value.type) ? spirv_get_component(reader, value, i).ir
+                                                                 : LLVMConstNull(scalar->ir));
     return resized;
 }
 
 static struct value coordinates_in(struct reader *reader, const struct type *image)
 {
-    uint32_t lanes = image->axes + image->is_array;
-    return resize(reader, spirv_value(reader, 1), lanes == 3 ? 4 : lanes);
+    uint32_t components = image->axes + image->is_array;
+    return resize(reader, spirv_value(reader, 1), components == 3 ? 4 : components);
 }
 
 static LLVMValueRef access_as(struct reader *reader, const struct texel *texel, const char *suffix)
@@ -50,8 +52,8 @@ static LLVMValueRef access_as(struct reader *reader, const struct texel *texel, 
         .ir;
 }
 
-/* Where the module does not say whether integers are signed, the image's format does. Launches fix the
- * format. */
+/* Reads or writes integers whose sign the module does not state, by branching on the image's channel type.
+ * The branch folds in a variant that is specialised on the format. */
 static LLVMValueRef access_by_format(struct reader *reader, const struct texel *texel)
 {
     LLVMBuilderRef builder = reader->builder;
@@ -78,7 +80,8 @@ static LLVMValueRef access_by_format(struct reader *reader, const struct texel *
     return color;
 }
 
-/* The image operands are at `index`. A level of detail can only be zero. */
+/* Emits a read or a write. `index` is the position of the optional mask of image operands. A level of detail
+ * is ignored, because images have only one level. */
 static LLVMValueRef access_texel(struct reader *reader, const struct texel *texel, uint32_t index)
 {
     uint32_t operands = index < reader->at->count ? spirv_word(reader, index) : 0;
@@ -109,7 +112,9 @@ static LLVMValueRef read_texel(struct reader *reader, bool is_sampled)
     if (is_sampled)
         texel.arguments[texel.count++] = part_of(reader, SAMPLER_PART);
     texel.arguments[texel.count++] = coordinates_in(reader, image.type);
-    return resize(reader, (struct value){access_texel(reader, &texel, 2), texel.color}, spirv_lanes(type)).ir;
+    return resize(reader, (struct value){access_texel(reader, &texel, 2), texel.color},
+                  spirv_components(type))
+        .ir;
 }
 
 static void write_texel(struct reader *reader)
@@ -117,7 +122,10 @@ static void write_texel(struct reader *reader)
     struct value image = spirv_value_of(reader, 0, TYPE_IMAGE), color = spirv_value(reader, 2);
     const struct type *type = color_type(reader, image.type, color.type);
     struct texel texel = {
-        {image, coordinates_in(reader, image.type), resize(reader, color, spirv_lanes(type))}, 3, type, true};
+        {image, coordinates_in(reader, image.type), resize(reader, color, spirv_components(type))},
+        3,
+        type,
+        true};
     access_texel(reader, &texel, 3);
 }
 
@@ -138,21 +146,21 @@ static LLVMValueRef query_size(struct reader *reader)
     const struct type *type = spirv_result_type(reader);
     spirv_require(reader,
                   spirv_scalar(type)->kind == TYPE_INTEGER &&
-                      spirv_lanes(type) <= image.type->axes + image.type->is_array,
+                      spirv_components(type) <= image.type->axes + image.type->is_array,
                   "its result type does not fit the image");
     LLVMValueRef sizes = NULL;
-    for (uint32_t i = 0; i < spirv_lanes(type); i++) {
+    for (uint32_t i = 0; i < spirv_components(type); i++) {
         bool is_axis = i < image.type->axes;
         struct value size = spirv_call(reader, is_axis ? reader->i32 : reader->i64,
                                        is_axis ? names[i] : "get_image_array_size", "s", &image, 1);
-        sizes =
-            spirv_set_lane(reader, type, sizes, i,
-                           LLVMBuildIntCast2(reader->builder, size.ir, spirv_scalar(type)->ir, false, ""));
+        sizes = spirv_set_component(
+            reader, type, sizes, i,
+            LLVMBuildIntCast2(reader->builder, size.ir, spirv_scalar(type)->ir, false, ""));
     }
     return sizes;
 }
 
-/* SPIR-V numbers the codes from zero. */
+/* Queries an image's channel order or channel type. SPIR-V numbers these from 0, and OpenCL from `first`. */
 static LLVMValueRef query_code(struct reader *reader, const char *name, uint32_t first)
 {
     LLVMValueRef code =

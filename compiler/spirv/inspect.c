@@ -1,12 +1,14 @@
-/* What can be said of a module before it is built: whether it parses, and its specialisation constants. */
+/* Inspects a SPIR-V module before it is built: checks that it parses, and lists its specialisation
+ * constants. */
 #include "base/map.h"
 #include "compiler/compiler.h"
 #include "compiler/spirv/parse.h"
 
 struct inspection {
     struct arena arena;
-    struct map types, ids; /* by result id: the instruction, and the operand of its SpecId */
-    struct map listed;
+    struct map types;  /* Maps the id of a numeric type to the word that holds its width. */
+    struct map ids;    /* Maps a decorated id to the word that holds its SpecId. */
+    struct map listed; /* The SpecIds that are in the list already. */
 };
 
 static const void *key_of(uint32_t id)
@@ -14,8 +16,8 @@ static const void *key_of(uint32_t id)
     return (const void *)((uintptr_t)id + 1); /* NOLINT(performance-no-int-to-ptr) */
 }
 
-static void note(struct inspection *inspection, const struct instruction *instruction,
-                 struct bytes *constants)
+static void inspect_instruction(struct inspection *inspection, const struct instruction *instruction,
+                                struct bytes *constants)
 {
     const uint32_t *operands = instruction->operands;
     switch (instruction->opcode) {
@@ -54,7 +56,7 @@ static enum compiler_status inspect(struct inspection *inspection, const void *i
     if (!spirv_parse(&inspection->arena, il, size, &instructions, log))
         return COMPILER_BAD_INPUT;
     for (size_t i = 0; i < instructions.count; i++)
-        note(inspection, &instructions.items[i], constants);
+        inspect_instruction(inspection, &instructions.items[i], constants);
     return constants->failed ? COMPILER_NO_MEMORY : COMPILER_OK;
 }
 

@@ -1,9 +1,10 @@
-/* Entry points. Each becomes a function with Clang's kernel metadata that calls the module's function. */
+/* Translates SPIR-V entry points. Each becomes a kernel that has the metadata that Clang would give it, and
+ * that calls the module's function. */
 #include "compiler/spirv/reader.h"
 
 #include <string.h>
 
-/* The numbers in !kernel_arg_addr_space. */
+/* The numbers by which !kernel_arg_addr_space names address spaces. */
 enum { METADATA_PRIVATE, METADATA_GLOBAL, METADATA_CONSTANT, METADATA_LOCAL };
 
 enum { SPACES, ACCESSES, TYPES, BASE_TYPES, QUALIFIERS, NAMES, LIST_COUNT };
@@ -83,7 +84,8 @@ static const char *qualifiers_of(struct reader *reader, const struct entity *par
                        parameter->decorations.is_volatile ? "volatile" : "");
 }
 
-/* SPIR-V's integers have no sign, except where a parameter says how it is extended. */
+/* Returns the name of a parameter's type. SPIR-V's integers have no sign, so an integer is called unsigned
+ * only if the parameter is marked as zero-extended. */
 static const char *type_of(struct reader *reader, const struct entity *parameter)
 {
     const struct type *type = parameter->value.type;
@@ -95,7 +97,8 @@ static const char *type_of(struct reader *reader, const struct entity *parameter
                : arena_print(reader->arena, "%s*", pointee);
 }
 
-/* Khronos's translator keeps what the source said in a string: "KIND.KERNEL.first,second,". */
+/* Replaces `items` by the source's own spellings, if the module has them. The Khronos LLVM/SPIR-V translator
+ * saves them in an OpString of the form "KIND.KERNEL.first,second,". */
 static void restore_list(struct reader *reader, const char *kind, const char *kernel, LLVMMetadataRef *items,
                          size_t count)
 {
@@ -159,11 +162,11 @@ static void attach_sizes(struct reader *reader, LLVMValueRef kernel, const char 
 static void attach_type_hint(struct reader *reader, LLVMValueRef kernel)
 {
     static const uint32_t bits[] = {8, 16, 32, 64, 16, 32, 64};
-    uint32_t scalar = mode_operand(reader, 0) & 0xffff, lanes = mode_operand(reader, 0) >> 16;
+    uint32_t scalar = mode_operand(reader, 0) & 0xffff, components = mode_operand(reader, 0) >> 16;
     spirv_require(reader, scalar < COUNT_OF(bits), "the hinted type is unknown");
     const struct type *type = spirv_number_type(reader, scalar < 4 ? TYPE_INTEGER : TYPE_FLOAT, bits[scalar]);
     LLVMMetadataRef hint[] = {
-        LLVMValueAsMetadata(LLVMGetPoison(spirv_vector_type(reader, type, MAX(lanes, 1))->ir)),
+        LLVMValueAsMetadata(LLVMGetPoison(spirv_vector_type(reader, type, MAX(components, 1))->ir)),
         number_node(reader, 1)};
     attach(reader, kernel, "vec_type_hint", hint, COUNT_OF(hint));
 }
@@ -171,10 +174,10 @@ static void attach_type_hint(struct reader *reader, LLVMValueRef kernel)
 static void attach_sub_group_count(struct reader *reader, LLVMValueRef kernel)
 {
     uint32_t count = mode_operand(reader, 0),
-             most = reader->target->max_group_size / reader->target->sub_group_size;
-    if (!count || count > most)
+             max_count = reader->target->max_group_size / reader->target->sub_group_size;
+    if (!count || count > max_count)
         spirv_fail(reader, "the kernel needs %u sub-groups in a group, and this device has 1 to %u", count,
-                   most);
+                   max_count);
     attach(reader, kernel, "required_sub_groups", (LLVMMetadataRef[]){number_node(reader, count)}, 1);
 }
 
@@ -212,18 +215,19 @@ static void apply_modes(struct reader *reader, uint32_t function, LLVMValueRef k
 
 /* ---- The function ---- */
 
-/* A kernel that is also called has a function of the same name, which other programs now reach through it. */
+/* Declares a kernel. If the source also calls the kernel, the module exports a function of the same name.
+ * That function is renamed and made internal, and other programs call the kernel instead. */
 static LLVMValueRef create_kernel(struct reader *reader, const char *name, LLVMTypeRef type)
 {
     spirv_require(reader, *name && strncmp(name, "llvm.", strlen("llvm.")) != 0,
                   "a kernel cannot have this name");
-    LLVMValueRef namesake = LLVMGetNamedFunction(reader->ir, name);
+    LLVMValueRef existing = LLVMGetNamedFunction(reader->ir, name);
     if (LLVMGetNamedGlobal(reader->ir, name) ||
-        (namesake && LLVMGetFunctionCallConv(namesake) != LLVMCCallConv))
+        (existing && LLVMGetFunctionCallConv(existing) != LLVMCCallConv))
         spirv_fail(reader, "the name '%.100s' is used twice", name);
-    if (namesake) {
-        LLVMSetValueName2(namesake, "spirv.kernel", strlen("spirv.kernel"));
-        LLVMSetLinkage(namesake, LLVMInternalLinkage);
+    if (existing) {
+        LLVMSetValueName2(existing, "spirv.kernel", strlen("spirv.kernel"));
+        LLVMSetLinkage(existing, LLVMInternalLinkage);
     }
     LLVMValueRef kernel = LLVMAddFunction(reader->ir, name, type);
     LLVMSetFunctionCallConv(kernel, PORTABLE_KERNEL_CONVENTION);
@@ -234,19 +238,21 @@ static LLVMValueRef create_kernel(struct reader *reader, const char *name, LLVMT
     return kernel;
 }
 
-/* The parameters' attributes move to the kernel, so that a structure is not copied a second time. */
+/* Makes the kernel call the module's function. The attributes of the parameters move to the kernel, so that a
+ * structure passed by value is not copied twice. If an earlier entry point has the same function, the
+ * attributes are copied from its kernel. */
 static void call_body(struct reader *reader, LLVMValueRef kernel, const struct entity *function)
 {
     struct value body = function->value;
     LLVMValueRef *arguments = ARENA_NEW(reader->arena, LLVMValueRef, body.type->count);
     LLVMGetParams(kernel, arguments);
     LLVMValueRef first_kernel = LLVMGetFirstUse(body.ir) ? LLVMGetUser(LLVMGetFirstUse(body.ir)) : NULL;
-    LLVMValueRef model =
+    LLVMValueRef attribute_source =
         first_kernel ? LLVMGetBasicBlockParent(LLVMGetInstructionParent(first_kernel)) : body.ir;
     for (unsigned i = 1; i <= body.type->count; i++) {
         LLVMAttributeRef attributes[3];
-        unsigned count = LLVMGetAttributeCountAtIndex(model, i);
-        LLVMGetAttributesAtIndex(model, i, attributes);
+        unsigned count = LLVMGetAttributeCountAtIndex(attribute_source, i);
+        LLVMGetAttributesAtIndex(attribute_source, i, attributes);
         for (unsigned k = 0; k < count; k++) {
             LLVMAddAttributeAtIndex(kernel, i, attributes[k]);
             LLVMRemoveEnumAttributeAtIndex(body.ir, i, LLVMGetEnumAttributeKind(attributes[k]));
@@ -257,7 +263,8 @@ static void call_body(struct reader *reader, LLVMValueRef kernel, const struct e
     LLVMBuildRetVoid(reader->builder);
 }
 
-/* Compilers list the blocks that kernels enqueue as entry points, but the host cannot launch them. */
+/* Whether an entry point is a block for device-side enqueue, whose first parameter points to the block
+ * literal. Producers list blocks as entry points, but the host cannot launch them. */
 static bool is_block(const struct type *function)
 {
     return function->count && function->members[0]->kind == TYPE_POINTER &&
@@ -267,7 +274,7 @@ static bool is_block(const struct type *function)
 void spirv_read_kernel(struct reader *reader)
 {
     spirv_require(reader, spirv_word(reader, 0) == SpvExecutionModelKernel,
-                  "its execution model is not Kernel");
+                  "its execution attribute_source is not Kernel");
     const struct entity *function = spirv_find(reader, spirv_word(reader, 1), ENTITY_FUNCTION);
     spirv_require(reader, reader->at < function->definition, "it comes after its function");
     spirv_require(reader, function->value.type->element->kind == TYPE_VOID, "a kernel cannot return a value");

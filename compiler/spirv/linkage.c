@@ -1,11 +1,12 @@
-/* The names by which a module's functions and variables meet those of other programs. */
+/* Gives the functions and variables of a SPIR-V module the names by which they link with other programs. */
 #include "compiler/builtins/library.h"
 #include "compiler/spirv/reader.h"
 
 #include <string.h>
 
-/* Compilers leave built-ins that have no instruction as imports. Their names count address spaces as SPIR
- * does: 2 is constant and 4 is generic. */
+/* Returns the built-in library's name for an import, or `name` if the import is not a built-in function.
+ * Producers import the built-ins for which SPIR-V has no instruction, and mangle them with SPIR's address
+ * spaces, where 2 is constant and 4 is generic. In portable IR those spaces are 4 and 0. */
 static const char *library_name(struct reader *reader, const char *name)
 {
     char *changed = arena_print(reader->arena, "%s", name);

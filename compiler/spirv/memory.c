@@ -1,10 +1,10 @@
-/* Private variables, addresses, loads, stores and copies. */
+/* Translates SPIR-V's private variables, access chains, loads, stores and copies. */
 #include "compiler/spirv/reader.h"
 
 enum { MAX_ALIGNMENT = 1 << 16 };
 
 struct access {
-    uint32_t alignment; /* 0 if none is stated */
+    uint32_t alignment; /* 0 stands for the natural alignment of the type. */
     bool is_volatile;
 };
 
@@ -43,7 +43,7 @@ static void read_variable(struct reader *reader)
     uint32_t alignment = spirv_stated_alignment(reader, spirv_entity(reader, reader->at->result));
     LLVMSetAlignment(variable, MAX(alignment, LLVMGetAlignment(variable)));
     if (reader->at->count > 1) {
-        /* Copied from a constant, as LLVM would store a large value one scalar at a time. */
+        /* A constant aggregate is copied from a global, because LLVM would store it one scalar at a time. */
         LLVMValueRef value = spirv_value_as(reader, 1, type->element);
         if (type->element->depth && LLVMIsConstant(value)) {
             LLVMValueRef source =
@@ -62,13 +62,15 @@ static void read_variable(struct reader *reader)
     spirv_define(reader, variable);
 }
 
-/* Reads the memory operands at *next, if there are any, for the pointer that is operand `pointer`. */
+/* Reads the optional memory operands that start at *next, and advances *next past them. They apply to the
+ * pointer in operand `pointer`. */
 static struct access read_access(struct reader *reader, uint32_t pointer, uint32_t *next)
 {
     const struct entity *entity = spirv_entity(reader, spirv_word(reader, pointer));
     uint32_t mask = *next < reader->at->count ? spirv_word(reader, (*next)++) : 0;
-    struct access access = {entity->is_unaligned,
-                            entity->decorations.is_volatile || mask & SpvMemoryAccessVolatileMask};
+    struct access access = {.alignment = entity->is_unaligned ? 1 : 0,
+                            .is_volatile =
+                                entity->decorations.is_volatile || mask & SpvMemoryAccessVolatileMask};
     if (mask & SpvMemoryAccessAlignedMask)
         access.alignment = checked_alignment(reader, spirv_word(reader, (*next)++));
     return access;
@@ -109,12 +111,15 @@ static void read_copy(struct reader *reader, bool is_sized)
                                 LLVMABISizeOfType(reader->layout, spirv_sized(reader, to.type->element)->ir));
     uint32_t first = is_sized ? 3 : 2, next = first;
     struct access writing = read_access(reader, 0, &next);
+    /* A single set of memory operands applies to both pointers. */
     struct access reading = read_access(reader, 1, next < reader->at->count ? &next : &first);
     LLVMValueRef copy = LLVMBuildMemCpy(reader->builder, to.ir, MAX(writing.alignment, 1), from.ir,
                                         MAX(reading.alignment, 1), size.ir);
     LLVMSetOperand(copy, 3, spirv_number(reader->boolean, writing.is_volatile || reading.is_volatile).ir);
 }
 
+/* Translates an access chain. With `has_element`, the first index steps over whole objects, as in
+ * OpPtrAccessChain. */
 static void read_chain(struct reader *reader, bool has_element, bool is_in_bounds)
 {
     struct value base = spirv_value_of(reader, 0, TYPE_POINTER);
@@ -124,7 +129,7 @@ static void read_chain(struct reader *reader, bool has_element, bool is_in_bound
     unsigned count = 0;
     indices[count++] =
         has_element ? spirv_value_of(reader, 1, TYPE_INTEGER).ir : spirv_number(reader->i64, 0).ir;
-    for (uint32_t i = 1 + has_element; i < reader->at->count; i++) {
+    for (uint32_t i = has_element ? 2 : 1; i < reader->at->count; i++) {
         if (type->kind == TYPE_STRUCT) {
             uint64_t member = spirv_constant(reader, spirv_word(reader, i));
             spirv_require(reader, member < type->count, "an index is outside its structure");

@@ -1,4 +1,5 @@
-/* Lowers a module: first what comes before its functions, then their declarations, kernels and bodies. */
+/* Translates a whole SPIR-V module, in this order: the instructions before the first function, the
+ * declarations of the functions, the kernels, and the bodies of the functions. */
 #include "compiler/spirv/reader.h"
 #include "compiler/spirv/spirv.h"
 
@@ -9,7 +10,8 @@
          (reader)->at < (reader)->instructions.items + (reader)->instructions.count; (reader)->at++) \
         if ((reader)->at->opcode == (wanted))
 
-/* Functions are shared by kernels, those of other modules too, so one objection counts for all. */
+/* Marks the entry points, and decides whether operations may be contracted. Kernels share functions, also
+ * with other modules, so contraction needs at least one kernel and none with ContractionOff. */
 static void note_entry_points(struct reader *reader)
 {
     FOR_EACH_OF (reader, SpvOpEntryPoint) {
@@ -20,7 +22,8 @@ static void note_entry_points(struct reader *reader)
         reader->may_contract &= spirv_word(reader, 1) != SpvExecutionModeContractionOff;
 }
 
-/* Constant operations are lowered like any other, into a function that must stay empty. */
+/* Translates the instructions before the first function. OpSpecConstantOp needs a builder, so a scratch
+ * function is provided. An instruction that appears in it shows that an operation did not fold. */
 static void read_globals(struct reader *reader)
 {
     LLVMValueRef scratch =
@@ -62,7 +65,8 @@ static bool read_module(struct reader *reader)
     return true;
 }
 
-/* Lowering leaves to LLVM the rules about the shape of functions, such as dominance. */
+/* Runs LLVM's verifier, which checks the rules of control flow, such as dominance, that the reader does
+ * not. */
 static bool verify(LLVMModuleRef ir, struct bytes *log)
 {
     char *message = NULL;
@@ -73,7 +77,7 @@ static bool verify(LLVMModuleRef ir, struct bytes *log)
     return !is_broken;
 }
 
-/* Needs no validator: it checks for itself all that it relies on. */
+/* Translates a module that has not been validated. The reader checks everything that it relies on. */
 static LLVMModuleRef lower(struct compile_thread *thread, const struct compiler_target *target,
                            const struct compiler_input *input, const struct options *options)
 {
@@ -81,6 +85,7 @@ static LLVMModuleRef lower(struct compile_thread *thread, const struct compiler_
                             .target = target,
                             .input = input,
                             .options = options,
+                            .support = compiler_spirv_support(target),
                             .log = thread->log,
                             .entities.arena = &thread->arena,
                             .context = thread->context};
@@ -96,7 +101,8 @@ static LLVMModuleRef lower(struct compile_thread *thread, const struct compiler_
     return is_read && verify(reader.ir, thread->log) ? reader.ir : NULL;
 }
 
-/* Lowering comes first: it names what is not supported, where the validator would call it invalid. */
+/* The translation runs before the validator because its messages are more exact: it names a feature that is
+ * not supported, where the validator would call the module invalid. */
 LLVMModuleRef spirv_compile(struct compile_thread *thread, const struct compiler_target *target,
                             const struct compiler_input *input, const struct options *options)
 {

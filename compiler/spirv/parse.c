@@ -1,4 +1,4 @@
-/* The only file that calls SPIRV-Tools. */
+/* Parses and validates SPIR-V. This is the only file that calls SPIRV-Tools. */
 #include "compiler/spirv/parse.h"
 
 #include "compiler/compiler.h"
@@ -27,7 +27,8 @@ static bool check_header(const uint32_t *words, size_t size, struct bytes *log)
     return false;
 }
 
-/* Counted beforehand, since no allocation may fail, and jump, inside SPIRV-Tools. */
+/* Counts the instructions, so that their array can be allocated before parsing. A failed allocation from an
+ * arena calls longjmp, which must not happen inside a callback of SPIRV-Tools. */
 static bool count_instructions(const uint32_t *words, size_t word_count, size_t *count, struct bytes *log)
 {
     for (size_t at = HEADER_WORDS; at < word_count; ++*count) {
@@ -51,21 +52,21 @@ struct collector {
 static spv_result_t collect(void *argument, const spv_parsed_instruction_t *parsed)
 {
     struct collector *collector = argument;
-    uint32_t lead = 1 + (parsed->type_id != 0) + (parsed->result_id != 0);
+    uint32_t prefix_words = 1 + (parsed->type_id != 0) + (parsed->result_id != 0);
     collector->instructions->items[collector->instructions->count++] = (struct instruction){
         .opcode = parsed->opcode,
         .type = parsed->type_id,
         .result = parsed->result_id,
-        .operands = collector->words + collector->position + lead,
-        .count = parsed->num_words - lead,
+        .operands = collector->words + collector->position + prefix_words,
+        .count = parsed->num_words - prefix_words,
         .position = collector->position,
     };
     collector->position += parsed->num_words;
     return SPV_SUCCESS;
 }
 
-/* Consumes the diagnostic. */
-static bool conclude(bool succeeded, spv_diagnostic diagnostic, struct bytes *log)
+/* Logs the diagnostic of a failure, destroys the diagnostic in any case, and returns `succeeded`. */
+static bool report_result(bool succeeded, spv_diagnostic diagnostic, struct bytes *log)
 {
     if (!succeeded) {
         const char *message = diagnostic ? diagnostic->error : "it breaks a rule of the specification";
@@ -90,20 +91,21 @@ bool spirv_parse(struct arena *arena, const void *words, size_t size, struct ins
     spv_diagnostic diagnostic = NULL;
     spv_result_t result = spvBinaryParse(context, &collector, words, word_count, NULL, collect, &diagnostic);
     spvContextDestroy(context);
-    return conclude(result == SPV_SUCCESS, diagnostic, log);
+    return report_result(result == SPV_SUCCESS, diagnostic, log);
 }
 
-/* Rules that Clang's modules break, and that lowering does not need. */
-static bool is_harmless(spv_diagnostic diagnostic)
+/* Whether the validator objects to a rule that Clang's own modules break. The translation relies on none of
+ * these rules. */
+static bool is_tolerated(spv_diagnostic diagnostic)
 {
-    static const char *const complaints[] = {
+    static const char *const messages[] = {
         "printf: expected Format data type to be 8-bit int",
         "to index into a structure must be an OpConstant",
         "expected operand P data type to be",
         "Expected input to have different bit width from Result Type",
     };
-    for (size_t i = 0; diagnostic && i < COUNT_OF(complaints); i++)
-        if (strstr(diagnostic->error, complaints[i]))
+    for (size_t i = 0; diagnostic && i < COUNT_OF(messages); i++)
+        if (strstr(diagnostic->error, messages[i]))
             return true;
     return false;
 }
@@ -116,7 +118,7 @@ bool spirv_validate(const void *words, size_t size, struct bytes *log)
     spv_diagnostic diagnostic = NULL;
     spv_result_t result = spvValidateBinary(context, words, size / sizeof(uint32_t), &diagnostic);
     spvContextDestroy(context);
-    return conclude(result == SPV_SUCCESS || is_harmless(diagnostic), diagnostic, log);
+    return report_result(result == SPV_SUCCESS || is_tolerated(diagnostic), diagnostic, log);
 }
 
 const char *spirv_opcode_name(SpvOp opcode)

@@ -1,4 +1,5 @@
-/* Pipes. The instructions have the operands of the functions that Clang calls, in the same order. */
+/* Translates SPIR-V's pipe instructions. Each has the operands of the function that Clang calls for the same
+ * operation, in the same order. */
 #include "compiler/spirv/reader.h"
 
 enum { MAX_OPERANDS = 6 };
@@ -7,7 +8,8 @@ static const struct pipe_function {
     SpvOp opcode;
     const char *name;
 
-    /* g is the scope, p the pipe, r a reservation, * a pointer and i an integer. A hyphen stands for none. */
+    /* One letter for each operand and for the result: g is the scope, p the pipe, r a reservation, * a
+     * pointer, i an integer, and - no result. */
     const char *operands;
     char result;
 } functions[] = {
@@ -50,7 +52,7 @@ static void read_function(struct reader *reader, const struct pipe_function *fun
                               : function->result == 'r'
                                   ? spirv_pointer_type(reader, SpvStorageClassGeneric, reader->void_type)
                                   : reader->void_type;
-    struct value result = spirv_call_plain(
+    struct value result = spirv_call_symbol(
         reader, type, arena_print(reader->arena, "__%s%s", group, function->name), arguments, count);
     if (type->kind != TYPE_VOID)
         spirv_define(reader, result.ir);

@@ -1,4 +1,4 @@
-/* Checked access to ids and operands. */
+/* Checked access to the ids of a SPIR-V module and to the operands of its current instruction. */
 #include "compiler/spirv/reader.h"
 
 #include <string.h>
@@ -15,14 +15,15 @@ void spirv_fail(struct reader *reader, const char *format, ...)
     longjmp(reader->failure, 1);
 }
 
-void spirv_require(struct reader *reader, bool condition, const char *complaint)
+void spirv_require(struct reader *reader, bool condition, const char *message)
 {
     if (!condition)
-        spirv_fail(reader, "%s", complaint);
+        spirv_fail(reader, "%s", message);
 }
 
 struct entity *spirv_entity(struct reader *reader, uint32_t id)
 {
+    /* The map's keys are pointers other than NULL, so the id is made to look like an aligned address. */
     const void *key = (const void *)(((uintptr_t)id + 1) * 16); /* NOLINT(performance-no-int-to-ptr) */
     struct entity *entity = map_get(&reader->entities, key);
     if (!entity) {
@@ -91,8 +92,8 @@ const char *spirv_text(struct reader *reader, uint32_t index, uint32_t *next_ind
 {
     spirv_word(reader, index);
     const char *text = (const char *)&reader->at->operands[index];
-    size_t room = (reader->at->count - index) * sizeof(uint32_t), length = strnlen(text, room);
-    spirv_require(reader, length < room, "a string has no end");
+    size_t available = (reader->at->count - index) * sizeof(uint32_t), length = strnlen(text, available);
+    spirv_require(reader, length < available, "a string has no end");
     if (next_index)
         *next_index = index + length / sizeof(uint32_t) + 1;
     return text;
@@ -103,7 +104,8 @@ const struct type *spirv_type(struct reader *reader, uint32_t index)
     return spirv_find(reader, spirv_word(reader, index), ENTITY_TYPE)->value.type;
 }
 
-/* A built-in variable that is not simply loaded gets a private copy. */
+/* Returns the address of a private copy of a built-in variable. Such a variable has no memory of its own, so
+ * every use other than a load needs a copy. */
 static struct value copy_built_in(struct reader *reader, const struct entity *variable)
 {
     spirv_require(reader, reader->at->opcode != SpvOpPhi, "a built-in variable cannot be an operand");
@@ -124,7 +126,7 @@ struct value spirv_value(struct reader *reader, uint32_t index)
     return spirv_find(reader, id, ENTITY_VALUE)->value;
 }
 
-static struct value checked(struct reader *reader, uint32_t index, struct value value, bool fits)
+static struct value check_operand(struct reader *reader, uint32_t index, struct value value, bool fits)
 {
     if (!fits)
         spirv_fail(reader, "%%%u has the wrong type", spirv_word(reader, index));
@@ -134,25 +136,25 @@ static struct value checked(struct reader *reader, uint32_t index, struct value 
 LLVMValueRef spirv_value_as(struct reader *reader, uint32_t index, const struct type *type)
 {
     struct value value = spirv_value(reader, index);
-    return checked(reader, index, value, value.type->ir == type->ir).ir;
+    return check_operand(reader, index, value, value.type->ir == type->ir).ir;
 }
 
 struct value spirv_value_of(struct reader *reader, uint32_t index, enum type_kind kind)
 {
     struct value value = spirv_value(reader, index);
-    return checked(reader, index, value, value.type->kind == kind);
+    return check_operand(reader, index, value, value.type->kind == kind);
 }
 
-struct value spirv_lanes_of(struct reader *reader, uint32_t index, enum type_kind kind)
+struct value spirv_scalar_or_vector(struct reader *reader, uint32_t index, enum type_kind kind)
 {
     struct value value = spirv_value(reader, index);
-    return checked(reader, index, value, spirv_scalar(value.type)->kind == kind);
+    return check_operand(reader, index, value, spirv_scalar(value.type)->kind == kind);
 }
 
 struct value spirv_integer(struct reader *reader, uint32_t index, const struct type *converted_to)
 {
-    struct value value = spirv_lanes_of(reader, index, TYPE_INTEGER);
-    checked(reader, index, value, spirv_lanes(value.type) == spirv_lanes(converted_to));
+    struct value value = spirv_scalar_or_vector(reader, index, TYPE_INTEGER);
+    check_operand(reader, index, value, spirv_components(value.type) == spirv_components(converted_to));
     return (struct value){LLVMBuildIntCast2(reader->builder, value.ir, converted_to->ir, false, ""),
                           converted_to};
 }

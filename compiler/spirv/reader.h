@@ -1,5 +1,7 @@
-/* The state of lowering one module, and checked access to it. Nothing here trusts the module: whatever does
- * not fit ends in spirv_fail, so that LLVM is never handed operands of the wrong type. */
+/* The state of translating one SPIR-V module, and checked access to its ids and operands.
+ *
+ * The translation runs before the validator, so it trusts nothing in the module. Every mismatch ends in
+ * spirv_fail, and LLVM is never given an operand of the wrong type. */
 #pragma once
 
 #include "base/map.h"
@@ -33,17 +35,18 @@ enum type_kind {
 struct type {
     enum type_kind kind;
     LLVMTypeRef ir;
-    const struct type *element;  /* also the pointee, the result of a function, or the sampled image */
-    const struct type **members; /* or parameters */
-    uint64_t count;              /* of elements or members */
-    uint64_t leaves;             /* the scalars in it, with an empty structure as one */
-    uint32_t depth;              /* of nesting */
-    uint32_t bits;               /* of a number */
+    /* The type of an element, of a pointee, of a function's result, or of the image that is sampled. */
+    const struct type *element;
+    const struct type **members; /* The members of a structure, or a function's parameters. */
+    uint64_t count;              /* The number of elements, members or parameters. */
+    uint64_t scalar_count;       /* Bounds the scalars in the type; each aggregate adds one. */
+    uint32_t depth;              /* How deeply arrays and structures nest in the type. */
+    uint32_t bits;               /* The width of a number or a boolean; otherwise 0. */
     SpvStorageClass storage;
     SpvAccessQualifier access;
-    uint32_t axes; /* of an image */
+    uint32_t axes; /* The dimensions of an image, without the array index. */
     bool is_array, is_depth, is_packed;
-    const char *name; /* of an image as in "image2d_array", or of a structure if it has one */
+    const char *name; /* "image2d_array" for an image; a structure's name, or NULL. */
 };
 
 struct value {
@@ -51,13 +54,14 @@ struct value {
     const struct type *type;
 };
 
-/* A zero stands for none, so numbers that may be zero are stored plus one. */
+/* The decorations of an id. Zero means that a decoration is absent, so `spec_id`, `built_in` and `rounding`,
+ * for which zero is a valid operand, hold the operand plus one. */
 struct decorations {
     const char *linkage_name;
     SpvLinkageType linkage;
     uint64_t spec_id, built_in, rounding;
     uint32_t alignment, alignment_id, fast_math;
-    uint32_t parameter; /* a bit for each SpvFunctionParameterAttribute */
+    uint32_t parameter; /* One bit for each SpvFunctionParameterAttribute. */
     bool is_packed, is_saturated, is_constant, is_volatile, is_restricted, no_signed_wrap, no_unsigned_wrap;
 };
 
@@ -71,19 +75,20 @@ enum entity_kind {
     ENTITY_SET
 };
 
-/* What an id stands for. */
+/* What an id stands for. Names and decorations precede definitions in a module, so an entity may have them
+ * while its kind is still ENTITY_NONE. */
 struct entity {
     enum entity_kind kind;
     const char *name;
     struct decorations decorations;
-    struct value value;      /* a type has only value.type */
-    LLVMValueRef function;   /* that it belongs to, or NULL */
-    bool is_unaligned;       /* a pointer into a packed structure */
-    bool is_kernel;          /* a function that is an entry point */
-    bool is_ignored;         /* an instruction set with no effect on what a kernel does */
-    LLVMBasicBlockRef block; /* of a label */
-    LLVMBasicBlockRef last_block;
-    const struct instruction *definition; /* of a function */
+    struct value value;                   /* For a type, only value.type is set. */
+    LLVMValueRef function;                /* The function that the id is local to, or NULL. */
+    bool is_unaligned;                    /* The value points into a packed structure. */
+    bool is_kernel;                       /* The function is an entry point. */
+    bool is_ignored;                      /* The instruction set does not affect what a kernel computes. */
+    LLVMBasicBlockRef block;              /* The block that a label starts. */
+    LLVMBasicBlockRef last_block;         /* The block that ends it: one instruction may add blocks. */
+    const struct instruction *definition; /* A function's OpFunction. */
 };
 
 struct reader {
@@ -91,51 +96,64 @@ struct reader {
     const struct compiler_target *target;
     const struct compiler_input *input;
     const struct options *options;
+    struct spirv_support support;
     struct bytes *log;
-    jmp_buf failure;
+    jmp_buf failure; /* Where spirv_fail jumps to. */
 
     struct instructions instructions;
-    const struct instruction *at; /* the one being lowered */
-    struct map entities;
-    bool may_contract;
+    const struct instruction *at; /* The current instruction. */
+    struct map entities;          /* Maps an id to its struct entity. */
+    bool may_contract;            /* A multiplication and an addition may be fused. */
 
     LLVMContextRef context;
     LLVMModuleRef ir;
     LLVMTargetDataRef layout;
     LLVMBuilderRef builder;
-    LLVMValueRef function;
+    LLVMValueRef function; /* The function whose body is being translated, or NULL. */
     const struct type *void_type, *boolean, *i32, *i64;
 };
 
 /* ---- reader.c ---- */
 
+/* Logs an error about the current instruction, and abandons the translation. spirv_require does so unless
+ * `condition` holds. */
 _Noreturn void spirv_fail(struct reader *reader, const char *format, ...) PRINTF_LIKE(2);
-void spirv_require(struct reader *reader, bool condition, const char *complaint);
+void spirv_require(struct reader *reader, bool condition, const char *message);
 
-/* The entity of an id, made on first mention. */
+/* Returns the entity of an id, and creates an empty one if the id is new. */
 struct entity *spirv_entity(struct reader *reader, uint32_t id);
 
-/* The entity that an id must already be. */
+/* Returns the entity of an id. Fails unless it is defined, has this kind, and is visible in the current
+ * function. */
 struct entity *spirv_find(struct reader *reader, uint32_t id, enum entity_kind kind);
 
-/* The current instruction's result, which must be new. */
+/* Creates the entity for the current instruction's result. Fails if that id is defined already. */
 struct entity *spirv_create(struct reader *reader, enum entity_kind kind);
 const struct type *spirv_result_type(struct reader *reader);
 const struct decorations *spirv_result_decorations(struct reader *reader);
+
+/* Makes `value` the current instruction's result. Fails unless it has the instruction's result type. */
 void spirv_define(struct reader *reader, LLVMValueRef value);
-/* Returns false for NULL, which stands for an instruction of another family. */
+
+/* Calls spirv_define and returns true, unless `value` is NULL, which means that the caller did not recognise
+ * the instruction. */
 bool spirv_define_if_read(struct reader *reader, LLVMValueRef value);
 
-/* Operands of the current instruction. */
+/* These functions read operand word `index` of the current instruction, and fail if it is missing or has the
+ * wrong type. spirv_text also gives the index of the word after the string, unless `next_index` is NULL. */
 uint32_t spirv_word(struct reader *reader, uint32_t index);
 const char *spirv_text(struct reader *reader, uint32_t index, uint32_t *next_index);
 const struct type *spirv_type(struct reader *reader, uint32_t index);
 struct value spirv_value(struct reader *reader, uint32_t index);
 LLVMValueRef spirv_value_as(struct reader *reader, uint32_t index, const struct type *type);
 struct value spirv_value_of(struct reader *reader, uint32_t index, enum type_kind kind);
-/* The same, or a vector of that kind. */
-struct value spirv_lanes_of(struct reader *reader, uint32_t index, enum type_kind kind);
+
+struct value spirv_scalar_or_vector(struct reader *reader, uint32_t index, enum type_kind kind);
+
+/* Reads an integer operand, and truncates or zero-extends it to the type `converted_to`. */
 struct value spirv_integer(struct reader *reader, uint32_t index, const struct type *converted_to);
+
+/* Returns the value of the integer constant with this id. */
 uint64_t spirv_constant(struct reader *reader, uint32_t id);
 
 static inline const struct type *spirv_scalar(const struct type *type)
@@ -143,7 +161,7 @@ static inline const struct type *spirv_scalar(const struct type *type)
     return type->kind == TYPE_VECTOR ? type->element : type;
 }
 
-static inline uint32_t spirv_lanes(const struct type *type)
+static inline uint32_t spirv_components(const struct type *type)
 {
     return type->kind == TYPE_VECTOR ? type->count : 1;
 }
@@ -153,34 +171,44 @@ static inline struct value spirv_number(const struct type *type, uint64_t number
     return (struct value){LLVMConstInt(type->ir, number, false), type};
 }
 
+/* ---- support.c ---- */
+
+/* Returns the OpenCL extension or feature on which a capability depends, or NULL if there is none. */
+const char *spirv_capability_needs(uint32_t capability);
+
 /* ---- types.c ---- */
 
 const struct type *spirv_number_type(struct reader *reader, enum type_kind kind, uint32_t bits);
-const struct type *spirv_vector_type(struct reader *reader, const struct type *scalar, uint32_t lanes);
+const struct type *spirv_vector_type(struct reader *reader, const struct type *scalar, uint32_t components);
 const struct type *spirv_pointer_type(struct reader *reader, SpvStorageClass storage,
                                       const struct type *pointee);
+
+/* Returns `type`, or fails if it has no size. */
 const struct type *spirv_sized(struct reader *reader, const struct type *type);
 
-/* As OpenCL C spells it. */
+/* Returns the name of a type in OpenCL C. */
 const char *spirv_type_name(struct reader *reader, const struct type *type, bool is_signed);
 
 /* ---- calls.c ---- */
 
-/* Calls an overloaded built-in. `signs` has a letter for each argument, and its last one repeats: s for
- * signed, u for unsigned, and k for a pointer to constant signed data. */
+/* Calls an overloaded built-in function, and fails if the library has no such overload. SPIR-V's integers
+ * have no sign, so `signs` gives a letter for each argument: s for signed, u for unsigned, and k for a
+ * pointer to const signed data. The last letter applies to all further arguments. */
 struct value spirv_call(struct reader *reader, const struct type *result, const char *name, const char *signs,
                         const struct value *arguments, size_t count);
 
-/* Calls a built-in by its symbol. */
-struct value spirv_call_plain(struct reader *reader, const struct type *result, const char *symbol,
-                              const struct value *arguments, size_t count);
+/* Calls the built-in function with exactly this symbol. */
+struct value spirv_call_symbol(struct reader *reader, const struct type *result, const char *symbol,
+                               const struct value *arguments, size_t count);
 
+/* Expands to the `arguments` and `count` of the two functions above. */
 #define SPIRV_LIST(...) (struct value[]){__VA_ARGS__}, COUNT_OF(((struct value[]){__VA_ARGS__}))
 
 struct value spirv_to_generic(struct reader *reader, struct value pointer);
 
-/* ---- The families of instructions. Each returns false for an instruction that is not its own. ---- */
+/* ---- The classes of instructions ---- */
 
+/* Each function translates the current instruction, or returns false if that is not of its class. */
 bool spirv_read_annotation(struct reader *reader);
 bool spirv_read_type(struct reader *reader);
 bool spirv_read_constant(struct reader *reader);
@@ -196,29 +224,34 @@ bool spirv_read_atomic(struct reader *reader);
 bool spirv_read_pipe(struct reader *reader);
 bool spirv_read_enqueue(struct reader *reader);
 
-/* ---- What families share ---- */
+/* ---- Functions that several classes use ---- */
 
-/* conversions.c: "_rte" and so on. */
+/* Returns the suffix, such as "_rte", for an SpvFPRoundingMode. */
 const char *spirv_rounding_suffix(struct reader *reader, uint64_t mode);
 
-/* composites.c: a scalar is its own only lane. Setting a lane of NULL starts a value. */
-struct value spirv_get_lane(struct reader *reader, struct value value, uint32_t lane);
-LLVMValueRef spirv_set_lane(struct reader *reader, const struct type *type, LLVMValueRef whole, uint32_t lane,
-                            LLVMValueRef scalar);
+/* These functions treat a scalar as a vector of one component. To start a new vector, pass NULL as
+ * `whole`. */
+struct value spirv_get_component(struct reader *reader, struct value value, uint32_t component);
+LLVMValueRef spirv_set_component(struct reader *reader, const struct type *type, LLVMValueRef whole,
+                                 uint32_t component, LLVMValueRef scalar);
 
-/* memory.c: a variable of the current function. */
+/* Adds a private variable to the entry block of the current function. */
 LLVMValueRef spirv_allocate(struct reader *reader, const struct type *type);
+
+/* Returns the alignment that an entity's decorations state, or 0. */
 uint32_t spirv_stated_alignment(struct reader *reader, const struct entity *entity);
 
-/* work_items.c: the present value of a built-in variable. */
+/* Returns the value of a built-in variable, by calling the matching work-item function. */
 LLVMValueRef spirv_load_built_in(struct reader *reader, const struct entity *variable);
 
-/* linkage.c: names a function or variable, and sets its linkage. */
+/* Gives a function or a variable the name and the linkage that its decorations ask for. */
 void spirv_link(struct reader *reader, const struct entity *entity, LLVMValueRef global);
 
-/* functions.c: both start at OpFunction, and the second stops at OpFunctionEnd. */
+/* Both functions expect the reader at an OpFunction. spirv_declare_function leaves it there, and
+ * spirv_read_function leaves it at the OpFunctionEnd. */
 void spirv_declare_function(struct reader *reader);
 void spirv_read_function(struct reader *reader);
 
-/* kernels.c: at OpEntryPoint, once the functions are declared. */
+/* Creates the kernel for the current OpEntryPoint. All functions must be declared, and none translated
+ * yet. */
 void spirv_read_kernel(struct reader *reader);

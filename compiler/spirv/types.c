@@ -1,16 +1,16 @@
-/* Types, laid out as Clang lays out those of OpenCL C. */
+/* Translates SPIR-V types. They get the layout that Clang gives to the types of OpenCL C. */
 #include "compiler/spirv/reader.h"
 
 #include <string.h>
 
-/* Together they keep every size within 64 bits, and recursion over a type shallow. */
+/* These limits keep the size of every type within 64 bits, and recursion over a type shallow. */
 enum { MAX_DEPTH = 255 };
-static const uint64_t max_leaves = 1ULL << 40;
+static const uint64_t max_scalars = 1ULL << 40;
 
 static struct type *new_type(struct reader *reader, enum type_kind kind, LLVMTypeRef ir)
 {
     struct type *type = ARENA_NEW(reader->arena, struct type, 1);
-    *type = (struct type){.kind = kind, .ir = ir, .leaves = 1};
+    *type = (struct type){.kind = kind, .ir = ir, .scalar_count = 1};
     return type;
 }
 
@@ -35,16 +35,16 @@ const struct type *spirv_number_type(struct reader *reader, enum type_kind kind,
     return type;
 }
 
-const struct type *spirv_vector_type(struct reader *reader, const struct type *scalar, uint32_t lanes)
+const struct type *spirv_vector_type(struct reader *reader, const struct type *scalar, uint32_t components)
 {
-    if (lanes == 1)
+    if (components == 1)
         return scalar;
     spirv_require(reader, scalar->bits, "a vector must be of numbers or booleans");
-    spirv_require(reader, (lanes >= 2 && lanes <= 4) || lanes == 8 || lanes == 16,
+    spirv_require(reader, (components >= 2 && components <= 4) || components == 8 || components == 16,
                   "a vector must have 2, 3, 4, 8 or 16 components");
-    struct type *type = new_type(reader, TYPE_VECTOR, LLVMVectorType(scalar->ir, lanes));
+    struct type *type = new_type(reader, TYPE_VECTOR, LLVMVectorType(scalar->ir, components));
     type->element = scalar;
-    type->count = lanes;
+    type->count = components;
     return type;
 }
 
@@ -82,11 +82,13 @@ const struct type *spirv_sized(struct reader *reader, const struct type *type)
     return type;
 }
 
-static void contain(struct reader *reader, struct type *type, const struct type *part, uint64_t times)
+/* Accounts for `times` members of type `part` in `type`, and fails if that passes a limit. */
+static void add_member_size(struct reader *reader, struct type *type, const struct type *part, uint64_t times)
 {
-    spirv_require(reader, times <= (max_leaves - type->leaves) / part->leaves, "the type is too large");
+    spirv_require(reader, times <= (max_scalars - type->scalar_count) / part->scalar_count,
+                  "the type is too large");
     spirv_require(reader, part->depth < MAX_DEPTH, "types are nested too deeply");
-    type->leaves += part->leaves * times;
+    type->scalar_count += part->scalar_count * times;
     type->depth = MAX(type->depth, part->depth + 1);
 }
 
@@ -95,7 +97,7 @@ static const struct type *read_array(struct reader *reader)
     struct type *type = new_type(reader, TYPE_ARRAY, NULL);
     type->element = spirv_sized(reader, spirv_type(reader, 0));
     type->count = spirv_constant(reader, spirv_word(reader, 1));
-    contain(reader, type, type->element, type->count);
+    add_member_size(reader, type, type->element, type->count);
     type->ir = LLVMArrayType2(type->element->ir, type->count);
     return type;
 }
@@ -108,7 +110,7 @@ static LLVMTypeRef *read_members(struct reader *reader, struct type *type, uint3
     LLVMTypeRef *members = ARENA_NEW(reader->arena, LLVMTypeRef, type->count);
     for (uint32_t i = 0; i < type->count; i++) {
         type->members[i] = spirv_sized(reader, spirv_type(reader, first + i));
-        contain(reader, type, type->members[i], 1);
+        add_member_size(reader, type, type->members[i], 1);
         members[i] = type->members[i]->ir;
     }
     return members;
@@ -121,7 +123,8 @@ static const struct type *read_struct(struct reader *reader)
     type->is_packed = spirv_result_decorations(reader)->is_packed;
     type->name = spirv_entity(reader, reader->at->result)->name;
 
-    /* Named, so that types which look alike stay apart and messages stay short. */
+    /* The LLVM structure is a named one, so that distinct types with equal members stay distinct, and so that
+     * the verifier's messages stay short. */
     type->ir = LLVMStructCreateNamed(reader->context, "struct");
     LLVMStructSetBody(type->ir, members, type->count, type->is_packed);
     return type;
@@ -148,18 +151,19 @@ static SpvAccessQualifier read_access(struct reader *reader, uint32_t index)
 static const struct type *read_image(struct reader *reader)
 {
     struct type *type = new_handle(reader, TYPE_IMAGE, SPACE_GLOBAL);
-    uint32_t shape = spirv_word(reader, 1);
-    type->axes = shape == SpvDimBuffer ? 1 : shape + 1;
+    uint32_t dimensionality = spirv_word(reader, 1);
+    type->axes = dimensionality == SpvDimBuffer ? 1 : dimensionality + 1;
     type->is_depth = spirv_word(reader, 2) == 1;
     type->is_array = spirv_word(reader, 3);
     type->access = read_access(reader, 7);
     spirv_require(reader,
-                  (shape <= SpvDim3D || shape == SpvDimBuffer) && !spirv_word(reader, 4) &&
-                      (!type->is_depth || shape == SpvDim2D) && (!type->is_array || shape <= SpvDim2D),
+                  (dimensionality <= SpvDim3D || dimensionality == SpvDimBuffer) && !spirv_word(reader, 4) &&
+                      (!type->is_depth || dimensionality == SpvDim2D) &&
+                      (!type->is_array || dimensionality <= SpvDim2D),
                   "this kind of image is not supported");
-    type->name =
-        arena_print(reader->arena, "image%ud%s%s%s", type->axes, shape == SpvDimBuffer ? "_buffer" : "",
-                    type->is_array ? "_array" : "", type->is_depth ? "_depth" : "");
+    type->name = arena_print(reader->arena, "image%ud%s%s%s", type->axes,
+                             dimensionality == SpvDimBuffer ? "_buffer" : "", type->is_array ? "_array" : "",
+                             type->is_depth ? "_depth" : "");
     return type;
 }
 
@@ -188,8 +192,8 @@ static const struct type *read_opaque(struct reader *reader)
     return type;
 }
 
-/* A pointer that is announced points to void until it is defined. */
-static void announce_pointer(struct reader *reader)
+/* A pointer type that is declared ahead points to void until read_pointer meets its definition. */
+static void read_forward_pointer(struct reader *reader)
 {
     struct entity *entity = spirv_entity(reader, spirv_word(reader, 0));
     if (entity->kind != ENTITY_NONE)
@@ -207,19 +211,19 @@ static void read_pointer(struct reader *reader)
         spirv_create(reader, ENTITY_TYPE)->value.type = type;
         return;
     }
-    struct type *announced = (struct type *)entity->value.type;
+    struct type *declared = (struct type *)entity->value.type;
     spirv_require(reader,
-                  announced->kind == TYPE_POINTER && announced->storage == spirv_word(reader, 0) &&
-                      announced->element == reader->void_type,
+                  declared->kind == TYPE_POINTER && declared->storage == spirv_word(reader, 0) &&
+                      declared->element == reader->void_type,
                   "it differs from its forward declaration");
-    announced->element = pointee;
+    declared->element = pointee;
 }
 
 bool spirv_read_type(struct reader *reader)
 {
     const struct type *type;
     switch (reader->at->opcode) {
-    case SpvOpTypeForwardPointer: announce_pointer(reader); return true;
+    case SpvOpTypeForwardPointer: read_forward_pointer(reader); return true;
     case SpvOpTypePointer:        read_pointer(reader); return true;
     case SpvOpTypeVoid:           type = spirv_number_type(reader, TYPE_VOID, 0); break;
     case SpvOpTypeBool:           type = reader->boolean; break;
@@ -258,7 +262,7 @@ const char *spirv_type_name(struct reader *reader, const struct type *type, bool
     case TYPE_FLOAT: return floats[__builtin_ctz(type->bits / 8)];
     case TYPE_VECTOR:
         return arena_print(reader->arena, "%s%u", spirv_type_name(reader, type->element, is_signed),
-                           spirv_lanes(type));
+                           spirv_components(type));
     case TYPE_ARRAY:  return spirv_type_name(reader, type->element, is_signed);
     case TYPE_STRUCT:
     case TYPE_OPAQUE: {

@@ -1,11 +1,12 @@
-/* Built-in variables, which are OpenCL C's work-item functions. */
+/* Translates loads of SPIR-V's built-in variables into calls of OpenCL C's work-item functions. */
 #include "compiler/spirv/reader.h"
 
-enum shape { ONE_SIZE, THREE_SIZES, ONE_NUMBER, BALLOT };
+/* The type of a variable: size_t, a vector of three size_t, uint, or uint4. */
+enum form { ONE_SIZE, THREE_SIZES, ONE_NUMBER, BALLOT };
 
 static const struct built_in {
     SpvBuiltIn variable;
-    enum shape shape;
+    enum form form;
     const char *function;
 } built_ins[] = {
     {SpvBuiltInGlobalInvocationId, THREE_SIZES, "get_global_id"},
@@ -34,16 +35,16 @@ static const struct built_in {
 
 static struct value call(struct reader *reader, const struct built_in *built_in)
 {
-    if (built_in->shape != THREE_SIZES) {
-        const struct type *scalar = built_in->shape == ONE_SIZE ? reader->i64 : reader->i32;
-        return spirv_call(reader, spirv_vector_type(reader, scalar, built_in->shape == BALLOT ? 4 : 1),
+    if (built_in->form != THREE_SIZES) {
+        const struct type *scalar = built_in->form == ONE_SIZE ? reader->i64 : reader->i32;
+        return spirv_call(reader, spirv_vector_type(reader, scalar, built_in->form == BALLOT ? 4 : 1),
                           built_in->function, "u", NULL, 0);
     }
     struct value sizes = {NULL, spirv_vector_type(reader, reader->i64, 3)};
     for (uint32_t dimension = 0; dimension < 3; dimension++) {
         struct value size = spirv_call(reader, reader->i64, built_in->function, "u",
                                        SPIRV_LIST(spirv_number(reader->i32, dimension)));
-        sizes.ir = spirv_set_lane(reader, sizes.type, sizes.ir, dimension, size.ir);
+        sizes.ir = spirv_set_component(reader, sizes.type, sizes.ir, dimension, size.ir);
     }
     return sizes;
 }
@@ -56,9 +57,10 @@ LLVMValueRef spirv_load_built_in(struct reader *reader, const struct entity *var
         if (built_ins[i].variable != wanted)
             continue;
         struct value value = call(reader, &built_ins[i]);
-        spirv_require(
-            reader, spirv_scalar(type)->kind == TYPE_INTEGER && spirv_lanes(type) == spirv_lanes(value.type),
-            "a built-in variable has the wrong type");
+        spirv_require(reader,
+                      spirv_scalar(type)->kind == TYPE_INTEGER &&
+                          spirv_components(type) == spirv_components(value.type),
+                      "a built-in variable has the wrong type");
         return LLVMBuildIntCast2(reader->builder, value.ir, type->ir, false, "");
     }
     spirv_fail(reader, "built-in variable %u is not one of OpenCL's", wanted);
