@@ -1,4 +1,5 @@
-/* The program binary: the saved form of a module. Every later release must read what this one writes. */
+/* The program binary: the saved form of a module. docs/binaries.md gives the format. Every later release must
+ * read what this one writes. */
 #pragma once
 
 #include "base/arena.h"
