@@ -1,5 +1,5 @@
-/* Makes a job's inputs and outputs. Random inputs are windows on pools that all jobs share, since filling
- * fresh memory would take longer than everything else at GPU sizes. */
+/* Creates a job's inputs and outputs. Random inputs are slices of pools that all jobs share, because at GPU
+ * sizes filling fresh memory would take longer than everything else. */
 #include "job.h"
 
 #include <stdlib.h>

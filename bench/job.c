@@ -136,7 +136,7 @@ void job_launch(struct job *job, struct range range, const struct argument *argu
 void job_enqueue_kernel(struct job *job)
 {
     const struct range *range = &job->range;
-    cl_uint dimensions = 1 + (range->global[1] != 0) + (range->global[2] != 0);
+    cl_uint dimensions = range->global[2] ? 3 : range->global[1] ? 2 : 1;
 
     CHECK(clEnqueueNDRangeKernel(job->target->queue, job->kernel, dimensions, NULL, range->global,
                                  range->local[0] ? range->local : NULL, 0, NULL, NULL));

@@ -49,7 +49,7 @@ static struct launch_times await_launches(struct job *job, struct launch_plan pl
             times.after_short_run = times.total;
         if (times.count % MEDIUM_RUN == 0)
             times.after_hundreds[times.count / MEDIUM_RUN - 1] = times.total;
-    } while (times.count < plan.least || (times.count < plan.most && times.total < plan.seconds));
+    } while (times.count < plan.min_count || (times.count < plan.max_count && times.total < plan.seconds));
 
     int quarter = (times.count + 3) / 4;
     for (int i = 1; i < times.count; i++)
@@ -66,6 +66,6 @@ struct launch_times time_launches(struct job *job, struct launch_plan plan)
     job_set_up_kernel(job);
     if (plan.awaited)
         return await_launches(job, plan, start);
-    job_time(job, plan.most);
-    return (struct launch_times){.count = plan.most, .total = seconds_now() - start};
+    job_time(job, plan.max_count);
+    return (struct launch_times){.count = plan.max_count, .total = seconds_now() - start};
 }

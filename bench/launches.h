@@ -1,4 +1,5 @@
-/* The timed part of a whole run: building a job's kernel and launching it many times. */
+/* The timed part of a whole run. A whole run builds a job's kernel in a fresh process, and launches it many
+ * times. */
 #pragma once
 
 #include "job.h"
@@ -6,8 +7,10 @@
 enum { SHORT_RUN = 10, MEDIUM_RUN = 100, LONG_RUN = 1000 };
 
 struct launch_plan {
-    bool awaited;    /* The host waits for each launch; otherwise it waits once, after queuing all of them. */
-    int least, most; /* Launches. An awaited run stops between the two when `seconds` have passed. */
+    bool awaited; /* The host waits for each launch; otherwise it waits once, after queuing all of them. */
+    /* An awaited run has at least `min_count` launches, and then goes on until `seconds` have passed or it
+     * has `max_count`. A queued run has `max_count`. */
+    int min_count, max_count;
     double seconds;
 };
 
@@ -16,10 +19,10 @@ struct launch_times {
     int count;
     double total;
 
-    /* Only an awaited run has these. */
+    /* Only an awaited run sets the remaining members. */
     double after_short_run;
     double after_hundreds[LONG_RUN / MEDIUM_RUN];
-    double longest;  /* Of the launches after the first, which may have to compile. */
+    double longest;  /* The longest launch after the first, which may have to compile. */
     double steady;   /* The median of the last quarter of the launches. */
     int steady_from; /* The number, from 1, of the launch with which the steady speed was reached. */
 };

@@ -1,5 +1,5 @@
-/* Decides what is timed when. Drivers take turns within each row, so that a slow spell of the machine falls
- * on all of them. */
+/* Schedules the measurements. The drivers take turns within each row, so that a period in which the machine
+ * is slow affects all of them. */
 #include "run.h"
 
 #include <fnmatch.h>
@@ -38,7 +38,7 @@ struct result *add_result(struct run *run, enum section section, const char *nam
     return result;
 }
 
-/* Keeps a reply's failure, and returns whether there was none. */
+/* Records the failure if the reply is one. Returns true if it is not. */
 static bool accept_reply(struct measurement *measurement, struct reply reply)
 {
     if (reply.failed) {
@@ -76,7 +76,7 @@ void discard_worker(struct worker *worker)
     free((char *)worker->cache_folder);
 }
 
-/* Untimed work, which all drivers do at once. */
+/* Sends a request to all drivers at once, so it suits only work that is not timed. */
 static void ask_all(const struct run *run, struct worker *workers, struct result *result,
                     enum request_kind kind, const struct row *row)
 {
@@ -94,7 +94,8 @@ static void ask_all(const struct run *run, struct worker *workers, struct result
     }
 }
 
-/* The result is verified again at the end, since a driver may have changed to other code meanwhile. */
+/* Measures one row on all drivers. The result is verified again at the end, because a driver may have
+ * switched to other code while it was timed. */
 static void measure_row(struct run *run, struct worker *workers, enum section section, const struct row *row)
 {
     struct result *result = add_result(run, section, row->name, UNIT_SECONDS);
@@ -169,7 +170,8 @@ static void measure_builds(struct run *run)
     report_result(run, again);
 }
 
-/* The workers have compiled before, so that starting a compiler is not counted. */
+/* Times the build of a long source. Each worker builds a small kernel first, so that starting its compiler is
+ * not counted. */
 static void measure_long_source(struct run *run, struct worker *workers, const struct row *row)
 {
     struct result *result = add_result(run, SECTION_BUILDS, row->name, UNIT_SECONDS);

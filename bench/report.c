@@ -13,7 +13,7 @@ static int compare_doubles(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-/* NaN for a failed measurement. */
+/* Returns the sample at this fraction of the sorted samples, or NaN if the measurement failed. */
 static double quantile(const struct measurement *measurement, double share)
 {
     struct measurement sorted = *measurement;
@@ -39,7 +39,7 @@ static double ratio(const struct run *run, const struct result *result, int othe
     return best / figure(run, result, 0);
 }
 
-/* The best rates per second that any driver reached on a probe. */
+/* Returns the best rates per second that any driver reached in the rows that measure peaks. */
 static struct work machine_peaks(const struct run *run)
 {
     struct work peaks = {NAN, NAN, NAN};
@@ -75,7 +75,8 @@ static void print_rate(const struct run *run, const struct result *result)
         printf(" %3.0f%% of peak", 100 * share);
 }
 
-/* A question mark follows a figure whose quartiles are more than a fifth apart. */
+/* Prints one driver's figure. A question mark follows it if the upper quartile is over 20% above the
+ * lower. */
 static void print_figure(const struct run *run, const struct result *result, int driver)
 {
     const struct measurement *measurement = &result->of[driver];

@@ -13,7 +13,7 @@ extern const struct row streaming_rows[], stencil_rows[], matrix_rows[], group_r
     maths_rows[], integer_rows[], picture_rows[];
 extern const struct row peak_rows[], runtime_rows[];
 
-/* Timed from source to first result. */
+/* These rows are timed from their source to their first result. */
 extern const struct row long_source_rows[];
 
 /* The reference for a row whose output equals its first input, as words. */

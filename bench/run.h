@@ -38,7 +38,7 @@ struct measurement {
 struct result {
     char name[80];
     enum section section;
-    enum series series; /* For SECTION_RUNS. */
+    enum series series; /* Only a result in SECTION_RUNS has a series. */
     enum unit unit;
     struct work work;
     struct measurement of[MAX_DRIVERS];
@@ -53,7 +53,7 @@ struct run {
     double run_limit; /* The seconds after which a run of more than 100 launches is cut short. */
     bool quick, use_fastest;
     const char *only;    /* Patterns for rows and sections, separated by commas; NULL for all. */
-    const char *scratch; /* Holds the drivers' caches. */
+    const char *scratch; /* The temporary folder that holds the drivers' caches. */
 
     char devices[MAX_DRIVERS][sizeof(struct reply)];
     struct result results[MAX_RESULTS];

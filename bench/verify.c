@@ -1,14 +1,16 @@
-/* Checks a job's output against its reference function: every element if time allows, otherwise the two ends
- * and a sample spread over the whole. Every real number is also checked for having been written. */
+/* Checks a job's output against its reference function: every element if time allows, and otherwise the
+ * first, the last and a sample spread over the rest. Every floating-point element is also checked for having
+ * been written. */
 #include "job.h"
 
 #include <stdlib.h>
 
-enum { LEAST_CHECKED = 256, SPOILED_BYTE = 0xFF /* Makes NaNs. */ };
+/* A floating-point number that consists of POISON_BYTE is a NaN. */
+enum { MIN_CHECKED = 256, POISON_BYTE = 0xFF };
 
 static const double seconds_allowed[] = {[SCALE_SMALL] = INFINITY, [SCALE_CPU] = 0.04, [SCALE_GPU] = 0.02};
 
-void job_spoil_output(const struct job *job)
+void job_poison_output(const struct job *job)
 {
     const struct output *output = &job->output;
     cl_command_queue queue = job->target->queue;
@@ -17,7 +19,7 @@ void job_spoil_output(const struct job *job)
         CHECK(clEnqueueFillImage(queue, output->memory, (float[]){-1, -1, -1, -1}, (size_t[3]){0},
                                  (size_t[]){output->image_side, output->image_side, 1}, 0, NULL, NULL));
     else
-        CHECK(clEnqueueFillBuffer(queue, output->memory, &(cl_uchar){SPOILED_BYTE}, 1, 0,
+        CHECK(clEnqueueFillBuffer(queue, output->memory, &(cl_uchar){POISON_BYTE}, 1, 0,
                                   output->count * element_size(output->element), 0, NULL, NULL));
     CHECK(clFinish(queue));
 }
@@ -77,7 +79,7 @@ static void compare(const struct job *job, const void *elements)
         if (!(fabs(element_at(elements, output->element, index) - expected) <= output->tolerance * scale) &&
             wrong++ == 0)
             first_wrong = index;
-        if (checked >= LEAST_CHECKED && checked % 64 == 0 && seconds_now() > deadline)
+        if (checked >= MIN_CHECKED && checked % 64 == 0 && seconds_now() > deadline)
             break;
     }
     if ((double)wrong > output->outliers * (double)checked)
@@ -99,7 +101,7 @@ double job_verify(struct job *job)
     if (!job->output.memory)
         return job_time(job, 1);
 
-    job_spoil_output(job);
+    job_poison_output(job);
     double seconds = job_time(job, 1);
     job_check_output(job);
     return seconds;

@@ -5,7 +5,7 @@
 
 #include <signal.h>
 
-enum { LEAST_SECOND_LAUNCHES = 20 };
+enum { MIN_SECOND_LAUNCHES = 20 };
 
 /* The processes before PROCESS_QUEUED_LONG form the first batch. The others depend on the awaited run, for
  * their length or their cache. */
@@ -91,7 +91,7 @@ static void run_batch(const struct batch *batch, const struct row *row)
         send_signal(batch->runs[i], SIGCONT);
     ask_batch(batch, REQUEST_CHECK, NULL);
     for (int i = 0; i < batch->count; i++)
-        worker_dismiss(&batch->runs[i]->worker);
+        worker_request_exit(&batch->runs[i]->worker);
     for (int i = 0; i < batch->count; i++)
         keep_failure(batch->runs[i], worker_stop(&batch->runs[i]->worker));
 }
@@ -113,7 +113,7 @@ static void run_round(struct round *round, int first_driver)
 {
     const struct run *run = round->run;
     struct launch_plan awaited = {true, MAX(MEDIUM_RUN, round->long_count), LONG_RUN, run->run_limit};
-    struct launch_plan second = {true, LEAST_SECOND_LAUNCHES, LONG_RUN, run->run_limit / 2};
+    struct launch_plan second = {true, MIN_SECOND_LAUNCHES, LONG_RUN, run->run_limit / 2};
     struct batch early = {0}, late = {0};
 
     for (int d = 0; d < run->driver_count; d++) {
@@ -122,15 +122,17 @@ static void run_round(struct round *round, int first_driver)
         round->of[PROCESS_SECOND][d] = round->of[PROCESS_AWAITED][d]; /* The two share a cache folder. */
     }
     add_to_batch(&early, round, PROCESS_AWAITED, first_driver, awaited);
-    add_to_batch(&early, round, PROCESS_QUEUED_10, first_driver, (struct launch_plan){.most = SHORT_RUN});
-    add_to_batch(&early, round, PROCESS_QUEUED_100, first_driver, (struct launch_plan){.most = MEDIUM_RUN});
+    add_to_batch(&early, round, PROCESS_QUEUED_10, first_driver,
+                 (struct launch_plan){.max_count = SHORT_RUN});
+    add_to_batch(&early, round, PROCESS_QUEUED_100, first_driver,
+                 (struct launch_plan){.max_count = MEDIUM_RUN});
     run_batch(&early, round->row);
 
     if (!round->long_count)
         round->long_count = common_count(round);
     if (round->long_count > MEDIUM_RUN)
         add_to_batch(&late, round, PROCESS_QUEUED_LONG, first_driver,
-                     (struct launch_plan){.most = round->long_count});
+                     (struct launch_plan){.max_count = round->long_count});
     add_to_batch(&late, round, PROCESS_SECOND, first_driver, second);
     run_batch(&late, round->row);
 
@@ -165,7 +167,7 @@ static struct reply sample_of(const struct round *round, enum series series, int
     return reply;
 }
 
-/* A long run's row is named for the launches that it really has. */
+/* Adds a result for each series. The name of a long run has the number of launches that it really made. */
 static void add_results(struct run *run, const struct round *round)
 {
     for (enum series series = 0; series < SERIES_COUNT; series++) {

@@ -1,5 +1,5 @@
-/* Both ends of the conversation with a worker. The parent never touches OpenCL, so a plain fork is enough,
- * and pointers to rows mean the same on both sides. */
+/* Both ends of the protocol between the benchmark and a worker process. The parent never calls OpenCL, so a
+ * plain fork is enough, and a pointer to a row is valid in both processes. */
 #include "worker.h"
 
 #include <limits.h>
@@ -15,7 +15,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { REPLY_TIME_LIMIT_MS = 120000, LEAST_WARM_RUNS = 4 };
+enum { REPLY_TIME_LIMIT_MS = 120000, MIN_WARM_RUNS = 4 };
 
 struct request {
     enum request_kind kind;
@@ -85,7 +85,7 @@ static void load(struct job *job, const struct target *target, const struct row 
     row->prepare(job);
     if (job->program)
         job_fail("the row builds its kernel before the clock starts");
-    job_spoil_output(job);
+    job_poison_output(job);
 }
 
 static struct reply prepare(struct job *job, const struct target *target, const struct row *row)
@@ -101,11 +101,12 @@ static struct reply prepare(struct job *job, const struct target *target, const 
 /* Gives a driver the time to tune itself, and returns how many runs take `seconds`. */
 static int warm_up(struct job *job, double seconds)
 {
-    const double gpu_seconds = 0.5; /* Its samples are short beside the time that compiling takes. */
+    /* A GPU gets a fixed time, because its samples are much shorter than a compilation. */
+    const double gpu_seconds = 0.5;
     double warm_seconds = job->target->scale == SCALE_GPU ? gpu_seconds : 4 * seconds;
     double start = seconds_now(), fastest = INFINITY;
 
-    for (int runs = 0, batch = 1; runs < LEAST_WARM_RUNS || seconds_now() < start + warm_seconds;) {
+    for (int runs = 0, batch = 1; runs < MIN_WARM_RUNS || seconds_now() < start + warm_seconds;) {
         double taken = job_time(job, batch);
         fastest = fmin(fastest, taken / batch);
         runs += batch;
@@ -153,7 +154,8 @@ static _Noreturn void serve(const struct worker *worker)
         case REQUEST_PREPARE: reply = prepare(&job, &target, request.row); break;
         case REQUEST_WARM:    repeats = warm_up(&job, worker->sample_seconds); break;
         case REQUEST_SAMPLE:
-            job_time(&job, repeats > 1); /* Wakes the driver's threads. */
+            /* If the job is short, an untimed run first wakes the driver's threads. */
+            job_time(&job, repeats > 1 ? 1 : 0);
             reply.value = job_time(&job, repeats) / repeats / job.operations;
             break;
         case REQUEST_VERIFY: job_verify(&job); break;
@@ -244,7 +246,7 @@ struct reply worker_ask(struct worker *worker, enum request_kind kind, const str
     return worker_receive(worker);
 }
 
-void worker_dismiss(struct worker *worker)
+void worker_request_exit(struct worker *worker)
 {
     if (worker->process)
         shutdown(worker->socket, SHUT_WR);
@@ -254,8 +256,8 @@ struct reply worker_stop(struct worker *worker)
 {
     if (!worker->process)
         return (struct reply){0};
-    worker_dismiss(worker);
-    bool in_time = wait_for_socket(worker); /* It closes when the process has ended. */
+    worker_request_exit(worker);
+    bool in_time = wait_for_socket(worker); /* The socket closes when the process ends. */
     int status = reap(worker);
     return status == 0 ? (struct reply){0} : describe_failure(in_time, status);
 }

@@ -60,7 +60,7 @@ static double expect_inclusive_scan(const struct job *job, size_t i)
     return (cl_uint)expect_exclusive_scan(job, i) + ((const cl_uint *)job->inputs[0])[i];
 }
 
-/* Each work-group turns GROUP words into as many others. */
+/* Prepares a row in which each work-group reads GROUP words and writes GROUP words. */
 static void transform_blocks(struct job *job, int words_per_item, reference_function *reference)
 {
     int n = job->n;
@@ -83,7 +83,7 @@ static void scan_tree(struct job *job)
     transform_blocks(job, 2, expect_exclusive_scan);
 }
 
-/* The smallest key that has more than i keys at or below it. */
+/* Returns the key at position i in sorted order: the smallest that has more than i keys at or below it. */
 static double expect_sorted(const struct job *job, size_t i)
 {
     const cl_uint *block = (const cl_uint *)job->inputs[0] + i - i % GROUP;

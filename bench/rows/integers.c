@@ -59,7 +59,8 @@ static double expect_sha256(const struct job *job, size_t index)
     return initial[index % SHA_WORDS] + state[index % SHA_WORDS];
 }
 
-/* The fractions of the cube and square roots of the first primes. */
+/* Computes the constants of SHA-256, which are the fractional parts of the cube roots and square roots of the
+ * first primes. */
 static void fill_sha256_constants(cl_uint *constants)
 {
     for (int count = 0, candidate = 2; count < SHA_ROUNDS; candidate++) {

@@ -1,4 +1,4 @@
-/* Kernels whose time goes to transcendental functions. Their work counts memory traffic alone. */
+/* Kernels whose time goes to transcendental functions. Their struct work counts only memory traffic. */
 #include "rows.h"
 
 enum { WALK_STEPS = 64 };

@@ -18,7 +18,7 @@ static double expect_product(const struct job *job, size_t i)
     return dot(a + i / n * n, b + i % n, n, n);
 }
 
-/* Each work-item computes `block` by `block` elements. */
+/* Prepares a matrix product in which each work-item computes `block` by `block` elements. */
 static void product(struct job *job, int block, size_t local_side)
 {
     int n = job_size(job, 64, 448, 2048);
@@ -70,7 +70,7 @@ static double expect_sparse_rows(const struct job *job, size_t row)
     return sum;
 }
 
-/* Rows have 4 to 27 entries in a band. */
+/* The sparse matrix is banded, with 4 to 27 entries in each row. */
 static void sparse_rows(struct job *job)
 {
     int n = job_size(job, 500, 250000, 1000000);

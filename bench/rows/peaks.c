@@ -1,4 +1,5 @@
-/* Probes of memory bandwidth and arithmetic. The best rate of any driver stands for the machine's. */
+/* Rows that measure peak memory bandwidth and arithmetic. The best rate of any driver counts as the machine's
+ * peak. */
 #include "rows.h"
 
 #include <stdlib.h>
@@ -45,7 +46,8 @@ static double expect_limit(const struct job *job, size_t index)
     return 2;
 }
 
-/* The row's name ends with its number of chains. */
+/* Prepares a row of arithmetic. The number of independent chains of operations is the end of the row's
+ * name. */
 static double arithmetic(struct job *job, enum element element)
 {
     int items = job_size(job, GROUP, 2048, 1 << 18);

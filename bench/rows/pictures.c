@@ -151,7 +151,7 @@ static void rgb_to_grey(struct job *job)
     job->work.bytes = 4.0 * n;
 }
 
-/* One of the nine pixels round pixel i, in a picture that has a border. */
+/* Returns pixel `tap` of the 3 by 3 window around pixel i. The input picture has a border. */
 static int window_pixel(const struct job *job, size_t i, int tap)
 {
     return ((const cl_uchar *)job->inputs[0])[(i / job->n + tap / 3) * (job->n + 2) + i % job->n + tap % 3];

@@ -84,7 +84,7 @@ static void wave_3d(struct job *job)
     job->work.bytes = 8.0 * n * n * n;
 }
 
-/* With no weights, the mean. */
+/* Returns the weighted sum of the cells around cell i, or their mean if `weights` is NULL. */
 static double filter(const struct job *job, size_t i, int radius, const float *weights)
 {
     int n = job->n, x = (int)(i % n), y = (int)(i / n), side = 2 * radius + 1;

@@ -1,5 +1,5 @@
-/* The OpenCL API as Weft implements it: the system's headers, and the declarations that are newer than they
- * may be. Include it before any other OpenCL header. */
+/* The OpenCL API as Weft implements it: the system's OpenCL headers, the declarations that older versions of
+ * them lack, and Weft's own extension. Include this file before any other OpenCL header. */
 #pragma once
 
 #define CL_USE_DEPRECATED_OPENCL_1_0_APIS
@@ -10,7 +10,8 @@
 #define CL_USE_DEPRECATED_OPENCL_2_2_APIS
 #include <CL/cl.h>
 
-/* Older headers have a revision of command buffers with other parameters and members, which is set aside. */
+/* Older system headers declare an earlier revision of cl_khr_command_buffer, whose functions and structure
+ * differ. These macros hide those declarations, and the current ones follow below. */
 #define CL_ENABLE_BETA_EXTENSIONS
 #define CL_NO_PROTOTYPES
 #define cl_mutable_dispatch_config_khr cl_mutable_dispatch_config_of_system_khr
@@ -58,14 +59,14 @@ typedef cl_ulong cl_mem_device_address_ext;
 cl_int clSetKernelArgDevicePointerEXT(cl_kernel kernel, cl_uint arg_index,
                                       cl_mem_device_address_ext arg_value);
 
-/* cl_nv_device_attribute_query has more than the Khronos headers list. */
+/* The queries of cl_nv_device_attribute_query that the Khronos headers do not list. */
 #define CL_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT_NV 0x4007
 #define CL_DEVICE_PCI_BUS_ID_NV 0x4008
 #define CL_DEVICE_PCI_SLOT_ID_NV 0x4009
 #define CL_DEVICE_PCI_DOMAIN_ID_NV 0x400A
 
-/* cl_khr_command_buffer 0.9.8 and cl_khr_command_buffer_mutable_dispatch 0.9.5. An application finds the
- * functions from here on with clGetExtensionFunctionAddressForPlatform. */
+/* cl_khr_command_buffer 0.9.8 and cl_khr_command_buffer_mutable_dispatch 0.9.5. An application gets the
+ * functions in the rest of this file from clGetExtensionFunctionAddressForPlatform. */
 
 #ifndef CL_COMMAND_BUFFER_STATE_FINALIZED_KHR
 #define CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR 0x129A
@@ -206,10 +207,10 @@ cl_int clEnqueueMemsetINTEL(cl_command_queue command_queue, void *dst_ptr, cl_in
 
 /* cl_weft_explain 1.0.0, which `weft info` and `weft explain` are built on. docs/tuning.md describes it. */
 
-/* char[]: a line for each reason why the platform lacks a device that it could have. */
+/* A query of clGetPlatformInfo that returns char[]: one line for each reason why a device is unavailable. */
 #define CL_PLATFORM_ABSENCES_WEFT 0x10F00
 
-/* How the work-items of one vector differ at a place in the source. */
+/* The kinds of remark. Each says how the work-items of one vector behave at a place in the source. */
 #define CL_REMARK_UNIFORM_ACCESS_WEFT 0
 #define CL_REMARK_CONTIGUOUS_ACCESS_WEFT 1
 #define CL_REMARK_STRIDED_ACCESS_WEFT 2
@@ -219,29 +220,30 @@ cl_int clEnqueueMemsetINTEL(cl_command_queue command_queue, void *dst_ptr, cl_in
 #define CL_REMARK_LANE_BY_LANE_WEFT 6
 
 typedef struct {
-    const char *file; /* as the build log names it */
+    const char *file; /* The file's name, as in the build log. */
     cl_uint line, column;
-    cl_uint kind;
+    cl_uint kind; /* One of CL_REMARK_*_WEFT. */
     cl_bool is_store;
-    cl_long stride; /* in bytes, of a strided access */
+    cl_long stride; /* The stride of a strided access, in bytes. */
 } cl_remark_weft;
 
-/* Sizes are in bytes. What does not apply to the device is 0. */
+/* What the compiler made of a kernel. Sizes are in bytes. A member that does not apply to the device is 0. */
 typedef struct {
-    const cl_remark_weft *remarks; /* from a CPU, for a program built with -gline-tables-only or -g */
+    const cl_remark_weft *remarks; /* Only a CPU gives remarks, and only with -gline-tables-only or -g. */
     size_t remark_count;
     const char *ir, *assembly;
-    cl_ulong local_size,
-        private_size; /* of a group's variables; on a GPU, of a work-item's that stay in memory */
-    cl_uint width, lane_dimension;   /* work-items per vector, and the dimension that they run along */
-    cl_uint registers, spilled_size; /* per work-item */
+    /* The size of a work-group's local variables, and on a GPU that of the private variables of a work-item
+     * that stay in memory. */
+    cl_ulong local_size, private_size;
+    cl_uint width, lane_dimension;   /* The work-items per vector, and the dimension of the lanes. */
+    cl_uint registers, spilled_size; /* Both are per work-item. */
     cl_uint group_size;
-    cl_uint resident_items, most_resident_items; /* per compute unit; their ratio is the occupancy */
+    cl_uint resident_items, most_resident_items; /* Per compute unit. Their ratio is the occupancy. */
 } cl_explanation_weft;
 
-/* Compiles the kernel as for a typical launch, and calls `receive` once before it returns. The explanation
- * lasts as long as that call. `local_work_size` has three elements or is NULL. `width` is a power of two up
- * to 64, or 0 to leave it to the compiler; only a CPU heeds it. */
+/* Compiles the kernel as for a typical launch, and calls `receive` once before returning. The explanation is
+ * valid only during that call. `local_work_size` has three elements or is NULL. `width` is a power of two up
+ * to 64, or 0 to let the compiler choose; only a CPU uses it. */
 cl_int clExplainKernelWEFT(cl_kernel kernel, cl_device_id device, const size_t *local_work_size,
                            cl_uint width,
                            void (*receive)(const cl_explanation_weft *explanation, void *user_data),
