@@ -1,5 +1,8 @@
-/* Makes a kernel of each block that the program enqueues, and names it by its place among them, from 1.
- * Blocks are only ever called directly, so no address of a function is left.
+/* Makes a kernel of each block that the program enqueues.
+ *
+ * Expects the program's functions to have USER_PREFIX. Afterwards, an enqueue call names its block by number:
+ * N + 1 for __block_N. Every other use of a block's address becomes null, which is safe because OpenCL C only
+ * ever calls a block directly.
  *
  *     store ptr @invoke, ptr %literal                 store ptr null, ptr %literal
  *     call @__enqueue_*(..., @invoke_kernel)    =>    call @__enqueue_*(..., ptr 1)
@@ -10,6 +13,8 @@
 
 #include <string.h>
 
+/* Whether a function has the parameters of an enqueued block: a generic pointer to the block literal, and
+ * then only pointers to local memory. */
 static bool takes_literal_and_local_memory(LLVMValueRef function)
 {
     LLVMContextRef context = LLVMGetValueContext(function);
@@ -56,7 +61,7 @@ static bool is_enqueued(LLVMValueRef function)
     return false;
 }
 
-/* Everywhere but in direct calls. */
+/* Replaces every use of a function other than a direct call. */
 static void replace_address(LLVMValueRef function, LLVMValueRef replacement, struct arena *arena)
 {
     ARRAY(LLVMValueRef) calls = {0};

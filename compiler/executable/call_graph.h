@@ -1,4 +1,5 @@
-/* What each function of an executable reaches, and whether the target can run it. */
+/* The call graph of an executable. It tells whether the target can run the program, and what the code that
+ * each kernel reaches needs. */
 #pragma once
 
 #include "base/map.h"
@@ -8,16 +9,18 @@ struct call_graph {
     struct compile_thread *thread;
     const struct compiler_target *target;
     LLVMModuleRef ir;
-    struct map nodes; /* function or variable to struct call_graph_node */
-    unsigned walk;    /* counts the walks over the nodes */
+    struct map nodes; /* Maps a function or a variable to its struct call_graph_node. */
+    unsigned walk;    /* The number of the current traversal, from 1. */
     bool failed;
 };
 
-/* Returns false, with the reasons in the log, for what LLVM's back ends would not survive: undefined names,
- * recursion, calls through pointers, and assembly or intrinsics of another target. */
+/* Builds the graph. Returns false, with the reasons in the log, if the program has something that must not
+ * reach code generation: an undefined name, recursion, a call through a pointer, or assembly, an intrinsic or
+ * a type that the target lacks. */
 bool call_graph_analyze(struct compile_thread *thread, const struct compiler_target *target, LLVMModuleRef ir,
                         struct call_graph *call_graph);
 
-/* Fills in what a description says of the code that a kernel reaches. False if that is past a limit. */
+/* Fills in the members of `kernel` that depend on the code that `function` reaches. Returns false, with the
+ * reason in the log, if its private variables exceed the limit. */
 bool call_graph_describe(struct call_graph *call_graph, LLVMValueRef function,
                          struct kernel_description *kernel);

@@ -1,6 +1,9 @@
-/* Removes the questions about groups whose answers go unused. Many kernels ask them out of habit, and a
- * kernel that asks none can be cut into groups of any size. Code with debug information keeps them, for the
- * debugger.
+/* Removes the calls of get_local_id, get_local_size, get_group_id and get_num_groups whose results are
+ * unused.
+ *
+ * Many kernels make such calls out of habit. Without them a kernel may be unable to observe its work-groups,
+ * and the device can then choose any group size. Expects unoptimised IR, so it follows a result through
+ * casts, private variables and parameters. A call with a debug location stays, for the debugger.
  *
  *     %id = call i64 @_Z12get_local_idj(i32 0)   =>   store i64 0, ptr %never_read
  *     store i64 %id, ptr %never_read */
@@ -10,7 +13,7 @@
 
 #include <llvm-c/DebugInfo.h>
 
-/* Of uses followed from one call. Past it, the answer counts as used. */
+/* How many uses are followed from one call. If there are more, the result counts as used. */
 enum { SEARCH_BUDGET = 256 };
 
 static bool is_unused(LLVMValueRef value, int *budget);

@@ -9,38 +9,38 @@
 #include <llvm-c/Target.h>
 #include <string.h>
 
-/* The operands of a metadata node. Those past the end read as empty. */
-struct list_of_values {
+/* The operands of a metadata node. number_at and text_at return 0 and "" for an index past the end. */
+struct metadata_list {
     LLVMValueRef *items;
     unsigned count;
 };
 
 struct argument_metadata {
-    struct list_of_values accesses, types, base_types, qualifiers, names;
+    struct metadata_list accesses, types, base_types, qualifiers, names;
 };
 
-static struct list_of_values operands_of(struct arena *arena, LLVMValueRef node)
+static struct metadata_list operands_of(struct arena *arena, LLVMValueRef node)
 {
-    struct list_of_values list = {.count = node ? LLVMGetMDNodeNumOperands(node) : 0};
+    struct metadata_list list = {.count = node ? LLVMGetMDNodeNumOperands(node) : 0};
     list.items = ARENA_NEW(arena, LLVMValueRef, list.count);
     if (node)
         LLVMGetMDNodeOperands(node, list.items);
     return list;
 }
 
-static struct list_of_values metadata_of(struct arena *arena, LLVMValueRef function, const char *kind)
+static struct metadata_list metadata_of(struct arena *arena, LLVMValueRef function, const char *kind)
 {
     return operands_of(arena, ir_function_metadata(function, kind));
 }
 
-static uint64_t number_at(struct list_of_values list, unsigned index)
+static uint64_t number_at(struct metadata_list list, unsigned index)
 {
     return index < list.count && LLVMIsAConstantInt(list.items[index])
                ? LLVMConstIntGetZExtValue(list.items[index])
                : 0;
 }
 
-static const char *text_at(struct arena *arena, struct list_of_values list, unsigned index)
+static const char *text_at(struct arena *arena, struct metadata_list list, unsigned index)
 {
     unsigned length = 0;
     const char *text =
@@ -53,8 +53,9 @@ static LLVMAttributeRef parameter_attribute(LLVMValueRef function, unsigned inde
     return LLVMGetEnumAttributeAtIndex(function, index + 1, ir_attribute_kind(name));
 }
 
-/* Clang's metadata gives a C++ reference no address space, and before OpenCL C 2.0 a program may have a
- * queue_t of its own. So the parameter's type comes first. */
+/* Returns the kind of an argument. The parameter's LLVM type decides before the metadata does, because
+ * Clang's metadata gives a C++ reference no address space, and because a program older than OpenCL C 2.0 may
+ * define its own queue_t. */
 static enum argument_kind kind_of(LLVMValueRef function, unsigned index, const char *base_type,
                                   uint32_t qualifiers)
 {
@@ -131,7 +132,7 @@ static uint64_t place_argument(LLVMValueRef function, unsigned index, uint64_t e
     return round_up(end, alignment) + size;
 }
 
-/* The slots begin at `start`. */
+/* Describes a kernel's arguments, and lays out their slots from offset `start` of the argument block. */
 static bool describe_arguments(struct compile_thread *thread, LLVMValueRef function, uint64_t start,
                                struct kernel_description *kernel)
 {
@@ -189,10 +190,10 @@ static const char *scalar_name(LLVMTypeRef type)
     }
 }
 
-/* Each attribute is followed by a space. */
+/* Returns the kernel's vec_type_hint attribute followed by a space, or "" if it has none. */
 static const char *type_hint_text(struct arena *arena, LLVMValueRef function)
 {
-    struct list_of_values hint = metadata_of(arena, function, "vec_type_hint");
+    struct metadata_list hint = metadata_of(arena, function, "vec_type_hint");
     if (!hint.count || !hint.items[0])
         return "";
     LLVMTypeRef type = LLVMTypeOf(hint.items[0]);
@@ -203,15 +204,17 @@ static const char *type_hint_text(struct arena *arena, LLVMValueRef function)
                        is_vector ? LLVMGetVectorSize(type) : 0);
 }
 
+/* Reads an attribute with three sizes into `sizes`. Returns its text followed by a space, or "" if the kernel
+ * lacks it. */
 static const char *sizes_text(struct arena *arena, LLVMValueRef function, const char *name, uint32_t sizes[3])
 {
-    struct list_of_values list = metadata_of(arena, function, name);
+    struct metadata_list list = metadata_of(arena, function, name);
     for (unsigned i = 0; i < 3; i++)
         sizes[i] = number_at(list, i);
     return list.count ? arena_print(arena, "%s(%u,%u,%u) ", name, sizes[0], sizes[1], sizes[2]) : "";
 }
 
-/* Zero if the kernel takes any. */
+/* Returns the sub-group size that the kernel requires, or 0 if any will do. */
 static unsigned required_sub_group_size(struct arena *arena, LLVMValueRef function)
 {
     return number_at(metadata_of(arena, function, "intel_reqd_sub_group_size"), 0);
@@ -282,8 +285,9 @@ static uint64_t globals_size(struct arena *arena, LLVMModuleRef ir)
 
 typedef ARRAY(struct kernel_description) kernel_list;
 
-/* A block inherits the slots of the kernel that the host launched, for the images among them, and its printf
- * buffer. */
+/* Appends the descriptions of the enqueued blocks. A block inherits the argument slots of the kernel that the
+ * host launched, because the image descriptors are there, so its own slots come after those of every kernel
+ * that enqueues. It also uses that kernel's printf buffer. */
 static bool describe_blocks(struct call_graph *call_graph, kernel_list *kernels)
 {
     uint64_t start = sizeof(struct launch_header);

@@ -1,11 +1,15 @@
-/* The portable IR of an executable. Program binaries hold it, so its conventions are part of their format:
+/* Turns a linked program into an executable, describes its kernels, and extracts one of them.
  *
- * - The body of kernel NAME is the external function __kernel_NAME, with Clang's kernel metadata. If the
- *   program-scope variables need more than zeros, the external function __initializer sets them up.
- * - Each block that it enqueues is an external function __block_N, numbered in order.
- * - Everything else that the program defines is internal, named __user_*, and reached by one of those.
- * - The variables lie at constant offsets from the address that __program_globals() returns, rounded up if
- *   one is aligned beyond COMPILER_BLOCK_ALIGNMENT. The named metadata weft.globals_size holds their size. */
+ * Program binaries hold the portable IR of an executable, so these conventions are part of their format:
+ *
+ * - The body of kernel NAME is the external function __kernel_NAME, with Clang's kernel metadata.
+ * - Each block that a kernel enqueues is an external function __block_N, numbered from 0.
+ * - Everything else that the program defines is internal, is named __user_*, and is reachable from an
+ *   external function.
+ * - The program-scope variables lie at constant offsets from the address that __program_globals() returns.
+ *   That address is first rounded up if a variable is aligned beyond COMPILER_BLOCK_ALIGNMENT. The named
+ *   metadata weft.globals_size holds their total size.
+ * - If those variables are not all zero at first, the external function __initializer sets them up. */
 #pragma once
 
 #include "compiler/pipeline/compile_thread.h"
@@ -17,21 +21,21 @@
 #define GLOBALS_FUNCTION_NAME "__program_globals"
 #define GLOBALS_SIZE_NAME "weft.globals_size"
 
-/* Brings a linked program into that form. */
+/* Brings a linked program into the form described above. Returns false, with the reason in the log, if one of
+ * LLVM's passes or the verifier fails. */
 bool executable_finish(struct compile_thread *thread, LLVMModuleRef ir);
 
-/* Part of executable_finish. Puts the variables' first values before the code in `initializer`. */
-void executable_lower_globals(struct compile_thread *thread, LLVMModuleRef ir, LLVMValueRef initializer);
-
-/* Parts of executable_finish. */
+/* The steps of executable_finish, in their order. The file of each describes it. */
 void executable_lower_library_calls(struct compile_thread *thread, LLVMModuleRef ir);
 void executable_drop_dead_queries(LLVMModuleRef ir);
+void executable_lower_globals(struct compile_thread *thread, LLVMModuleRef ir, LLVMValueRef initializer);
 bool executable_lower_blocks(struct compile_thread *thread, LLVMModuleRef ir);
 
-/* Fills in the kernels and the globals, in the task's arena. Returns false, with the reasons in the log, if
- * the target cannot run the program. */
+/* Fills in the description's kernels and the size of its program-scope variables, allocating from the
+ * thread's arena. Returns false, with the reasons in the log, if the target cannot run the program. */
 bool executable_describe(struct compile_thread *thread, const struct compiler_target *target,
                          LLVMModuleRef ir, struct module_description *description);
 
-/* Consumes `whole`, which may be lazy, and returns one kernel with what it reaches, or NULL. */
+/* Returns a module with the kernel `symbol` and everything that it reaches, or NULL. Consumes `whole`, which
+ * may be lazily loaded. */
 LLVMModuleRef executable_extract(LLVMModuleRef whole, const char *symbol);

@@ -1,4 +1,4 @@
-/* Cuts one kernel out of an executable. The linker does the work: it takes from a lazy module only the
+/* Extracts one kernel from an executable. LLVM's linker does the work: it loads from a lazy module only the
  * bodies that are needed, so the cost does not grow with the rest of the program. */
 #include "compiler/executable/executable.h"
 
@@ -7,6 +7,8 @@
 #include <llvm-c/Linker.h>
 #include <llvm-c/Target.h>
 
+/* Replaces each call of __program_globals() by a read of the launch header. Executables keep the call so that
+ * program binaries do not depend on the header's layout. */
 static void read_globals_from_header(LLVMModuleRef ir)
 {
     static const char name[] = "__weft_header_u64";

@@ -1,10 +1,14 @@
-/* Moves the program-scope variables into one block, which all kernels and all their variants share.
+/* Moves the program-scope variables into one block of device memory, which all kernels and variants of the
+ * program share.
+ *
+ * Afterwards the functions address each variable at an offset from __program_globals(), and `initializer`
+ * starts by storing the initial values that are not zero.
  *
  *     @n = addrspace(1) global i32 3     =>   %block = inttoptr (call @__program_globals())
  *     load i32, ptr addrspace(1) @n           load i32, (getelementptr i8, %block, OFFSET)
  *
- * Constants that point to such a variable, or that one may point to, move as well: every variant has its own
- * copy of those that stay. */
+ * Every variant has its own copy of the constants that stay in the module. A constant therefore moves too if
+ * it points to a moved variable, or if a moved variable may point to it. */
 #include "compiler/executable/executable.h"
 
 #include "base/map.h"
@@ -25,13 +29,14 @@ struct lowering {
     LLVMBuilderRef builder;
     ARRAY(struct variable *) variables;
     uint64_t size, alignment;
-    struct map moved;    /* global to struct variable */
-    struct map affected; /* the moved globals and the constants made of them, each to itself */
-    struct map rebuilt;  /* in the current function: constant to value */
-    LLVMValueRef block;  /* in the current function: the address, as an integer */
+    struct map moved;    /* Maps each moved global to its struct variable. */
+    struct map affected; /* The set of the moved globals and of the constants that contain one. */
+    struct map rebuilt;  /* Maps an affected constant to its value in the current function. */
+    LLVMValueRef block;  /* The block's address in the current function, as an integer, or NULL. */
 };
 
-/* Clang's descriptor of a block is the one constant in global memory that names a function. */
+/* Whether a constant refers to a function. Only Clang's literals for OpenCL C blocks do, and they stay in the
+ * module. */
 static bool names_function(LLVMValueRef constant)
 {
     if (LLVMIsAGlobalValue(constant))
@@ -122,7 +127,7 @@ static void choose_variables(struct lowering *lowering)
     }
 }
 
-/* New values go at the top of the function, where they dominate every use. */
+/* Starts on a function. New instructions go at its top, where they dominate every use. */
 static void enter_function(struct lowering *lowering, LLVMValueRef function)
 {
     LLVMPositionBuilderBefore(lowering->builder, ir_body_start(function));
@@ -130,7 +135,7 @@ static void enter_function(struct lowering *lowering, LLVMValueRef function)
     lowering->block = NULL;
 }
 
-static LLVMValueRef find_block(struct lowering *lowering)
+static LLVMValueRef emit_block_address(struct lowering *lowering)
 {
     LLVMBuilderRef builder = lowering->builder;
     LLVMTypeRef i64 = LLVMInt64TypeInContext(lowering->thread->context),
@@ -149,7 +154,7 @@ static LLVMValueRef address_at(struct lowering *lowering, unsigned space, uint64
     LLVMContextRef context = lowering->thread->context;
     LLVMTypeRef i64 = LLVMInt64TypeInContext(context);
     if (!lowering->block)
-        lowering->block = find_block(lowering);
+        lowering->block = emit_block_address(lowering);
     LLVMValueRef base =
         LLVMBuildIntToPtr(lowering->builder, lowering->block, LLVMPointerTypeInContext(context, space), "");
     LLVMValueRef index = LLVMConstInt(i64, offset, false);
@@ -178,7 +183,8 @@ static LLVMValueRef rebuild_from(struct lowering *lowering, LLVMValueRef constan
     return whole;
 }
 
-/* The value of a constant, computed by instructions if it depends on a moved variable. */
+/* Returns the value of a constant in the current function. A constant that depends on a moved variable is
+ * computed by instructions. */
 static LLVMValueRef rebuild(struct lowering *lowering, LLVMValueRef constant)
 {
     if (!map_get(&lowering->affected, constant))
@@ -223,7 +229,9 @@ static void copy_from_table(struct lowering *lowering, LLVMValueRef address, LLV
     LLVMBuildMemCpy(lowering->builder, address, 1, table, 1, size);
 }
 
-static void store_first_value(struct lowering *lowering, uint64_t offset, LLVMValueRef value)
+/* Emits the code that stores `value` at this offset in the block. The block starts zeroed, so zeros are
+ * skipped. */
+static void store_initial_value(struct lowering *lowering, uint64_t offset, LLVMValueRef value)
 {
     LLVMTypeRef type = LLVMTypeOf(value);
     bool is_structure = LLVMGetTypeKind(type) == LLVMStructTypeKind;
@@ -238,7 +246,7 @@ static void store_first_value(struct lowering *lowering, uint64_t offset, LLVMVa
         for (int i = 0; i < LLVMGetNumOperands(value); i++) {
             uint64_t inner = is_structure ? LLVMOffsetOfElement(lowering->layout, type, i)
                                           : i * LLVMABISizeOfType(lowering->layout, LLVMGetElementType(type));
-            store_first_value(lowering, offset + inner, LLVMGetOperand(value, i));
+            store_initial_value(lowering, offset + inner, LLVMGetOperand(value, i));
         }
     }
 }
@@ -258,7 +266,7 @@ void executable_lower_globals(struct compile_thread *thread, LLVMModuleRef ir, L
     enter_function(&lowering, initializer);
     for (size_t i = 0; i < lowering.variables.count; i++) {
         const struct variable *variable = lowering.variables.items[i];
-        store_first_value(&lowering, variable->offset, LLVMGetInitializer(variable->global));
+        store_initial_value(&lowering, variable->offset, LLVMGetInitializer(variable->global));
     }
     LLVMDisposeBuilder(lowering.builder);
 

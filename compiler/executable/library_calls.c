@@ -38,7 +38,8 @@ static bool is_integer(LLVMTypeRef type, unsigned width)
     return LLVMGetTypeKind(type) == LLVMIntegerTypeKind && LLVMGetIntTypeWidth(type) == width;
 }
 
-/* How a type, or the element of a vector type, appears in a mangled name. No built-in has "?" in its name. */
+/* Returns the mangled name of a type, or of a vector's element type. For a type that no built-in takes it
+ * returns "?", so the call is later refused as undefined. */
 static const char *mangled(LLVMTypeRef type)
 {
     type = is_vector(type) ? LLVMGetElementType(type) : type;
@@ -50,7 +51,7 @@ static const char *mangled(LLVMTypeRef type)
     }
 }
 
-/* `second` is NULL for a function of one argument. */
+/* Emits a call of the function `name`. `second` is NULL if it takes one argument. */
 static LLVMValueRef call(struct lowering *lowering, const char *name, LLVMTypeRef result, LLVMValueRef first,
                          LLVMValueRef second)
 {
@@ -84,7 +85,7 @@ static LLVMValueRef call_for_each_element(struct lowering *lowering, const char 
     return result;
 }
 
-/* The intrinsic returns a pair, and the built-in stores its second result through a pointer. */
+/* Replaces an intrinsic that returns a pair by a built-in that stores its second result through a pointer. */
 static LLVMValueRef call_with_output(struct lowering *lowering, const char *built_in,
                                      LLVMValueRef instruction)
 {
@@ -103,13 +104,15 @@ static LLVMValueRef call_with_output(struct lowering *lowering, const char *buil
     return LLVMBuildInsertValue(builder, result, LLVMBuildLoad2(builder, second_type, output, ""), 1, "");
 }
 
-/* A half is converted by way of float, which holds every half and every integer in its range. */
+/* Returns the type through which `real` converts to and from a 128-bit integer. For half that is float, which
+ * holds every half and every integer in half's range exactly. */
 static LLVMTypeRef conversion_type(LLVMTypeRef real)
 {
     return LLVMGetTypeKind(real) == LLVMDoubleTypeKind ? real
                                                        : LLVMFloatTypeInContext(LLVMGetTypeContext(real));
 }
 
+/* Returns the letter for a floating-point type in names such as __floattidf and __fixsfti. */
 static char mode_letter(LLVMTypeRef real)
 {
     return LLVMGetTypeKind(real) == LLVMDoubleTypeKind ? 'd' : 's';

@@ -1,4 +1,5 @@
-/* The lists of ordinary types, instructions and intrinsics. Whatever they lack only makes a build slower. */
+/* Lists the ordinary types, instructions and intrinsics. An omission here is safe: it only makes a build
+ * slower. */
 #include "compiler/executable/unusual.h"
 
 #include "compiler/builtins/library.h"

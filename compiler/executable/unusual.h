@@ -1,9 +1,10 @@
-/* Tells the operations that OpenCL C and SPIR-V ordinarily make, for which every target has code, from the
- * rest. A kernel with one of the rest is compiled during the build, to see whether its target can. */
+/* Classifies operations as ordinary or unusual. OpenCL C and SPIR-V normally produce only ordinary ones, for
+ * which every target has code. A kernel with an unusual one is compiled to machine code during the build, so
+ * that a failure appears in the build log and not at its first launch. */
 #pragma once
 
 #include <llvm-c/Types.h>
 #include <stdbool.h>
 
-/* `value` is an instruction, a function or a variable. */
+/* Whether an instruction, a function or a variable is unusual. */
 bool is_unusual(LLVMValueRef value);

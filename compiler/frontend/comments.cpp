@@ -20,9 +20,9 @@ StringRef take_line(StringRef &text)
 
 bool ends_in_double_byte_backslash(StringRef line)
 {
-    constexpr unsigned char least_first_byte = 0x81;
+    constexpr unsigned char min_lead_byte = 0x81;
     return line.consume_back("\\") && !line.empty() &&
-           static_cast<unsigned char>(line.back()) >= least_first_byte;
+           static_cast<unsigned char>(line.back()) >= min_lead_byte;
 }
 
 bool is_code(StringRef line)
@@ -57,7 +57,8 @@ class CommentWatcher : public CommentHandler, public PPCallbacks
         return false;
     }
 
-    /* Where a conditional skips the text, only the loss of another conditional changes the program. */
+    /* Checks text that a conditional directive skips. There, only the loss of another conditional directive
+     * can change the program. */
     void SourceRangeSkipped(SourceRange range, SourceLocation) override
     {
         check(range, is_conditional_directive);
@@ -73,7 +74,8 @@ class CommentWatcher : public CommentHandler, public PPCallbacks
                                     preprocessor.getLangOpts());
     }
 
-    /* In UTF-8 a backslash is never part of another character, so the author wrote it. */
+    /* Whether the file at this location is valid UTF-8. A backslash in such a file is never part of another
+     * character, so its author meant it. */
     bool is_in_utf8_file(SourceLocation location)
     {
         const SourceManager &sources = preprocessor.getSourceManager();
@@ -83,6 +85,7 @@ class CommentWatcher : public CommentHandler, public PPCallbacks
         return entry->second;
     }
 
+    /* Refuses each line in the range that is joined to a comment by accident, if `matters` holds for it. */
     void check(SourceRange range, bool (*matters)(StringRef line))
     {
         const StringRef text = text_of(range);

@@ -1,8 +1,9 @@
-/* The limits on a source, counted token by token. */
+/* Counts tokens, macro expansions, operators and stack depth while Clang reads a source, and ends the input
+ * when one of them passes its limit. */
 #include "compiler/frontend/guard.h"
 
-/* The linker sends Clang's note of where the stack starts here. With none, Clang never moves deep recursion
- * to a small stack of its own. */
+/* The linker's --wrap option replaces clang::noteBottomOfStack by this empty function. If Clang does not know
+ * where the stack starts, it never moves deep recursion to a small stack of its own. */
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
 extern "C" void __wrap__ZN5clang17noteBottomOfStackEb(bool)
 {
@@ -13,27 +14,35 @@ namespace
 
 using namespace clang;
 
-constexpr uint64_t max_tokens = 8'000'000;          /* after preprocessing */
-constexpr uint64_t max_steps = 100'000'000;         /* tokens and expansions within the preprocessor */
-constexpr uint64_t max_expansion_steps = 4'000'000; /* the same, with no token or directive coming of them */
-constexpr uint64_t max_operators = 100'000;         /* in a statement, whose tree may be as deep */
-constexpr unsigned comma_weight = 10;               /* Clang takes quadratic time over a chain of commas */
-constexpr unsigned bytes_per_step = 16;             /* pasting can double a token's length */
-constexpr size_t parser_share_of_stack = 16;        /* later stages need more for the same depth */
+/* The tokens that reach the parser. */
+constexpr uint64_t max_tokens = 8'000'000;
+/* A step is a token that the preprocessor reads, or a macro that it expands. */
+constexpr uint64_t max_steps = 100'000'000;
+/* The steps in a row that neither give the parser a token nor end a directive. */
+constexpr uint64_t max_expansion_steps = 4'000'000;
+/* The operators in one statement. Its syntax tree can be as deep as their number. */
+constexpr uint64_t max_operators = 100'000;
+/* A comma counts as this many operators, because Clang takes quadratic time over a chain of commas. */
+constexpr unsigned comma_weight = 10;
+/* A long token counts as several steps, because each use of ## can double its length. */
+constexpr unsigned bytes_per_step = 16;
+/* The parser may use the stack's size divided by this. Later stages need more stack for the same depth. */
+constexpr size_t parser_stack_divisor = 16;
 
 class Guard : public PPCallbacks
 {
   public:
     Guard(Preprocessor &preprocessor, size_t stack_size)
-        : preprocessor(preprocessor), stack_floor(stack_position() - stack_size / parser_share_of_stack)
+        : preprocessor(preprocessor), stack_floor(stack_position() - stack_size / parser_stack_divisor)
     {
     }
 
-    void see(Token &token)
+    void on_token(Token &token)
     {
         if (!has_refused && !token.isAnnotation()) {
             count(token);
-            /* Clang has looked ahead at the parenthesis after a macro's name, and relies on getting it. */
+            /* An opening parenthesis is never replaced. Clang may have looked ahead at it after a macro's
+             * name, and then relies on getting it. */
             if (token.is(tok::l_paren))
                 return;
         }
@@ -56,7 +65,7 @@ class Guard : public PPCallbacks
     Preprocessor &preprocessor;
     uintptr_t stack_floor;
     uint64_t tokens = 0, steps = 0, expansion_steps = 0, operators = 0;
-    uint64_t initializer_depth = 0, parenthesis_depth = 0; /* the second, within an initialiser */
+    uint64_t initializer_depth = 0, parenthesis_depth = 0; /* Both count only inside initialisers. */
     tok::TokenKind previous = tok::unknown;
     bool has_refused = false, is_discarding = false;
 
@@ -86,7 +95,8 @@ class Guard : public PPCallbacks
             lexer->seek(lexer->getBuffer().size(), false);
     }
 
-    /* The expansions that are under way read their macros' bodies in place, so blanks stop their growth. */
+    /* Undefines all macros. Expansions that are in progress read their macro's body in place, so each body is
+     * also overwritten with semicolons, which expand to nothing further. */
     void erase_macros()
     {
         for (const auto &entry : preprocessor.macros(false)) {
@@ -99,7 +109,7 @@ class Guard : public PPCallbacks
         }
     }
 
-    /* Whoever asked for the token gets the end of what it was reading: an argument, a directive or the
+    /* Replaces `token` by the end of whatever Clang is reading: a macro argument, a directive or the
      * source. */
     void discard_to_end(Token &token)
     {
@@ -134,7 +144,8 @@ class Guard : public PPCallbacks
             refuse(token, "the program is nested deeper than the compiler's limit");
     }
 
-    /* The elements of an initialiser are side by side in the tree, so each counts for itself. */
+    /* Counts the operators of the current statement. The elements of an initialiser are siblings in the
+     * syntax tree, so the count restarts at each. */
     void count_operators(const Token &token)
     {
         if (token.is(tok::l_brace) && (initializer_depth || previous == tok::equal))
@@ -147,8 +158,9 @@ class Guard : public PPCallbacks
             parenthesis_depth--;
         else if (token.is(tok::semi) || (token.is(tok::comma) && initializer_depth && !parenthesis_depth))
             operators = 0;
-        else if (tok::getPunctuatorSpelling(token.getKind()) && !token.isOneOf(tok::r_paren, tok::r_square) &&
-                 (operators += token.is(tok::comma) ? comma_weight : 1) > max_operators)
+        else if (tok::getPunctuatorSpelling(token.getKind()) && !token.isOneOf(tok::r_paren, tok::r_square))
+            operators += token.is(tok::comma) ? comma_weight : 1;
+        if (operators > max_operators)
             refuse(token, "the statement has more than the limit of 100000 operators");
     }
 };
@@ -159,8 +171,9 @@ void guard_install(Preprocessor &preprocessor, size_t stack_size)
 {
     auto guard = std::make_unique<Guard>(preprocessor, stack_size);
     preprocessor.setPreprocessToken(true);
-    /* The token that the watcher is shown is the variable in which Clang returns it. */
+    /* The watcher's argument is the variable in which Clang returns the token, so changing it changes what
+     * Clang reads. */
     preprocessor.setTokenWatcher(
-        [watcher = guard.get()](const Token &token) { watcher->see(const_cast<Token &>(token)); });
+        [watcher = guard.get()](const Token &token) { watcher->on_token(const_cast<Token &>(token)); });
     preprocessor.addPPCallbacks(std::move(guard));
 }

@@ -1,4 +1,4 @@
-/* The files that a compilation sees, and the record of them. */
+/* Finds included files, records the look-ups, and checks a record against the file system. */
 #include "compiler/frontend/includes.h"
 
 #include "base/file.h"
@@ -6,9 +6,11 @@
 
 #include <string.h>
 
-/* No real device has this number. */
+/* The st_dev of embedded headers, which no file system has. Their folders use the numbers just below it. */
 static const uint64_t embedded_device = UINT64_MAX;
 
+/* Whether the normalised path from `start` to `end` has a last component that ".." can remove. If so, *folder
+ * is where that component starts. */
 static bool ends_in_plain_folder(const char *start, const char *end, const char **folder)
 {
     *folder = end;
@@ -19,7 +21,8 @@ static bool ends_in_plain_folder(const char *start, const char *end, const char 
     return strncmp(*folder, "../", 3) != 0;
 }
 
-/* Drops "." and "folder/.." from a path, and ends it with a slash so that a prefix of it is a folder. */
+/* Removes "." and "folder/.." from a path, and appends a slash. A folder's normalised path is then a prefix
+ * of the paths of everything in it. */
 static const char *normalize(struct arena *arena, const char *path)
 {
     char *start = arena_allocate(arena, strlen(path) + 2, 1), *end = start;
@@ -62,7 +65,8 @@ static struct include find_embedded(const struct includes *includes, const char 
     return found;
 }
 
-/* Pipes and devices count as missing: they could hold the build up for ever. */
+/* Reads a path from the file system. A pipe or a device counts as missing, because reading it could block the
+ * build for ever. */
 static struct include look_up(const char *path, size_t limit, struct bytes *text)
 {
     struct stat status;
@@ -76,7 +80,7 @@ static struct include look_up(const char *path, size_t limit, struct bytes *text
     return (struct include){kind, path, span_of(text), status.st_dev, status.st_ino};
 }
 
-static void put_outcome(struct bytes *record, const struct include *include)
+static void record_look_up(struct bytes *record, const struct include *include)
 {
     struct digest digest = digest_of(include->text.data, include->text.size);
     serialize_text(record, include->path);
@@ -99,7 +103,7 @@ struct include includes_find(struct includes *includes, const char *path)
     found.text.data = arena_copy(includes->arena, found.text.data, found.text.size + 1);
     bytes_free(&text);
     includes->total_size += found.text.size;
-    put_outcome(&includes->record, &found);
+    record_look_up(&includes->record, &found);
     ARRAY_PUSH(includes->arena, includes->seen, found);
     return found;
 }
@@ -111,7 +115,7 @@ bool includes_are_unchanged(struct span record)
     while (reader.rest.size && !reader.failed) {
         struct bytes text = {0};
         struct include include = look_up(deserialize_span(&reader).data, COMPILER_MAX_SOURCE_SIZE, &text);
-        put_outcome(&now, &include);
+        record_look_up(&now, &include);
         bytes_free(&text);
         deserialize_u32(&reader);
         deserialize_span(&reader);

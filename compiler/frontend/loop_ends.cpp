@@ -27,24 +27,24 @@ void add_increment(ASTContext &context, Stmt *&loop)
 
 void end_loops(ASTContext &context, Stmt *body)
 {
-    struct Place {
+    struct Node {
         Stmt **statement;
-        size_t loop; /* the index of the innermost one around it, or 0 */
-        bool is_continued;
+        size_t loop;       /* The index of the innermost loop around the statement, or 0. */
+        bool is_continued; /* The statement is a loop that has a `continue`. */
     };
-    std::vector<Place> places = {{&body, 0, false}};
-    for (size_t i = 0; i < places.size(); i++) {
-        Stmt *statement = *places[i].statement;
-        size_t loop = isa<WhileStmt, ForStmt, DoStmt>(statement) ? i : places[i].loop;
-        places[loop].is_continued |= isa<ContinueStmt>(statement);
+    std::vector<Node> nodes = {{&body, 0, false}};
+    for (size_t i = 0; i < nodes.size(); i++) {
+        Stmt *statement = *nodes[i].statement;
+        size_t loop = isa<WhileStmt, ForStmt, DoStmt>(statement) ? i : nodes[i].loop;
+        nodes[loop].is_continued |= isa<ContinueStmt>(statement);
         for (Stmt *&child : statement->children())
             if (child)
-                places.push_back({&child, loop, false});
+                nodes.push_back({&child, loop, false});
     }
-    /* Inner loops come first, because replacing a loop moves the place of its body. */
-    for (const Place &place : llvm::reverse(places))
-        if (place.is_continued)
-            add_increment(context, *place.statement);
+    /* Inner loops are rewritten first, because replacing a loop moves the pointer to its body. */
+    for (const Node &node : llvm::reverse(nodes))
+        if (node.is_continued)
+            add_increment(context, *node.statement);
 }
 
 class LoopEnder : public ASTConsumer
