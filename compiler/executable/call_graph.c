@@ -1,8 +1,11 @@
-/* The graph of which function names which function or variable, and the checks on it. */
+/* Builds the graph of which function or variable refers to which, refuses what the target cannot run, and
+ * sums up the properties of the code that each kernel reaches. */
 #include "compiler/executable/call_graph.h"
 
+#include "base/assert.h"
 #include "compiler/builtins/library.h"
 #include "compiler/executable/executable.h"
+#include "compiler/executable/optional_types.h"
 #include "compiler/executable/unusual.h"
 #include "compiler/ir/ir.h"
 
@@ -13,7 +16,9 @@
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
 char *__cxa_demangle(const char *name, char *buffer, size_t *size, int *status);
 
-enum trait {
+/* What a function does by itself. A kernel has the properties of every function that it reaches, and struct
+ * kernel_description explains them. */
+enum property {
     OBSERVES_GROUPS = 1,
     USES_SUB_GROUPS = 2,
     USES_PRINTF = 4,
@@ -23,7 +28,7 @@ enum trait {
     IS_UNUSUAL = 64,
 };
 
-/* Generous guesses at the instructions that a call of a built-in becomes. */
+/* High estimates of the number of instructions that a call of a built-in function becomes. */
 enum { PLAIN_BUILT_IN_SIZE = 16, WORK_ITEM_BUILT_IN_SIZE = 400 };
 
 struct edge {
@@ -34,11 +39,11 @@ struct edge {
 struct call_graph_node {
     LLVMValueRef value;
     ARRAY(struct edge) edges;
-    unsigned traits;
+    unsigned properties;
     uint64_t private_size, instruction_count;
-    uint64_t inlined_size; /* an estimate, with the callees that must be inlined */
-    unsigned walk;         /* the last that came here */
-    bool is_running, must_be_inlined;
+    uint64_t inlined_size; /* Estimated instructions, with the callees that must be inlined. */
+    unsigned walk;         /* The last traversal that visited this node. */
+    bool is_on_stack, must_be_inlined;
 };
 
 static struct call_graph_node *node_of(struct call_graph *call_graph, LLVMValueRef value)
@@ -52,7 +57,7 @@ static struct call_graph_node *node_of(struct call_graph *call_graph, LLVMValueR
     return node;
 }
 
-/* The name as the program's author wrote it. */
+/* Returns the name of a function or variable as the program's author wrote it. */
 static const char *source_name(struct call_graph *call_graph, LLVMValueRef value)
 {
     const char *name = ir_name(value);
@@ -89,9 +94,9 @@ static void scan_assembly(struct call_graph *call_graph, struct call_graph_node 
     /* An empty statement with no operand is only a barrier to the compiler. */
     if (!length && !LLVMGetNumArgOperands(call) && LLVMGetTypeKind(LLVMTypeOf(call)) == LLVMVoidTypeKind)
         return;
-    if (!call_graph->target->isa->accepts_inline_assembly && !(node->traits & HAS_ASSEMBLY))
+    if (!call_graph->target->isa->accepts_inline_assembly && !(node->properties & HAS_ASSEMBLY))
         refuse(call_graph, "function", node->value, "has inline assembly, which this device does not accept");
-    node->traits |= HAS_ASSEMBLY | OBSERVES_GROUPS | FOLLOWS_POINTERS;
+    node->properties |= HAS_ASSEMBLY | OBSERVES_GROUPS | FOLLOWS_POINTERS;
 }
 
 static void scan_call(struct call_graph *call_graph, struct call_graph_node *node, LLVMValueRef call)
@@ -112,8 +117,8 @@ static bool is_pointer(LLVMTypeRef type)
     return LLVMGetTypeKind(type) == LLVMPointerTypeKind;
 }
 
-/* Whether anything but the assignment of a pointer can change the variable. */
-static bool is_punned(LLVMValueRef variable)
+/* Whether a private pointer variable may be changed by anything other than the store of a pointer. */
+static bool is_type_punned(LLVMValueRef variable)
 {
     for (LLVMUseRef use = LLVMGetFirstUse(variable); use; use = LLVMGetNextUse(use)) {
         LLVMValueRef user = LLVMGetUser(use),
@@ -126,6 +131,9 @@ static bool is_punned(LLVMValueRef variable)
     return false;
 }
 
+/* Whether an instruction may yield a pointer that derives from neither an argument nor a variable. The IR is
+ * not optimised yet, so a load of a private pointer variable does not count, unless that variable may be
+ * type-punned. */
 static bool may_make_pointer(LLVMValueRef instruction)
 {
     LLVMTypeKind kind = LLVMGetTypeKind(LLVMTypeOf(instruction));
@@ -134,13 +142,13 @@ static bool may_make_pointer(LLVMValueRef instruction)
     case LLVMExtractValue:
     case LLVMExtractElement:
     case LLVMAtomicRMW:      return kind == LLVMPointerTypeKind;
-    case LLVMAlloca:         return is_pointer(LLVMGetAllocatedType(instruction)) && is_punned(instruction);
+    case LLVMAlloca:         return is_pointer(LLVMGetAllocatedType(instruction)) && is_type_punned(instruction);
     case LLVMLoad:           break;
     default:                 return false;
     }
-    LLVMValueRef place = LLVMGetOperand(instruction, 0);
+    LLVMValueRef address = LLVMGetOperand(instruction, 0);
     return kind == LLVMPointerTypeKind &&
-           !(LLVMIsAAllocaInst(place) && is_pointer(LLVMGetAllocatedType(place)));
+           !(LLVMIsAAllocaInst(address) && is_pointer(LLVMGetAllocatedType(address)));
 }
 
 static void scan_variable(struct call_graph *call_graph, struct call_graph_node *node, LLVMValueRef variable)
@@ -155,6 +163,12 @@ static void scan_variable(struct call_graph *call_graph, struct call_graph_node 
 
 static void scan_function(struct call_graph *call_graph, struct call_graph_node *node)
 {
+    const char *missing = optional_types_missing_extension(call_graph->target, node->value);
+    if (missing)
+        refuse(
+            call_graph, "function", node->value,
+            arena_print(&call_graph->thread->arena, "needs %s, which this device does not support", missing));
+
     FOR_EACH_BLOCK (block, node->value) {
         FOR_EACH_INSTRUCTION (instruction, block) {
             int count = LLVMGetNumOperands(instruction);
@@ -162,9 +176,9 @@ static void scan_function(struct call_graph *call_graph, struct call_graph_node 
             if (LLVMIsAAllocaInst(instruction))
                 scan_variable(call_graph, node, instruction);
             if (is_unusual(instruction))
-                node->traits |= IS_UNUSUAL;
+                node->properties |= IS_UNUSUAL;
             if (may_make_pointer(instruction))
-                node->traits |= FOLLOWS_POINTERS;
+                node->properties |= FOLLOWS_POINTERS;
             if (LLVMIsACallInst(instruction)) {
                 scan_call(call_graph, node, instruction);
                 count--;
@@ -178,8 +192,8 @@ static void scan_function(struct call_graph *call_graph, struct call_graph_node 
     }
 }
 
-/* Goes by the name, and errs towards saying that groups are observed. */
-static unsigned built_in_traits(LLVMValueRef function)
+/* Derives the properties of a built-in function from its name. In doubt, the function observes groups. */
+static unsigned built_in_properties(LLVMValueRef function)
 {
     const char *name = ir_name(function);
     if (strstr(name, "printf"))
@@ -215,11 +229,11 @@ static void scan_declaration(struct call_graph *call_graph, struct call_graph_no
 {
     LLVMValueRef function = node->value;
     const char *name = ir_name(function);
-    node->traits = built_in_traits(function);
+    node->properties = built_in_properties(function);
     if (is_enqueue_function(call_graph->target, name))
-        node->traits = ENQUEUES;
+        node->properties = ENQUEUES;
     else if (ir_name_starts(function, "__enqueue_"))
-        refuse(call_graph, "function", function, "enqueues a kernel, which only the CPU device can");
+        refuse(call_graph, "function", function, "enqueues a kernel, which this device cannot");
     else if (is_foreign_intrinsic(call_graph->target, function))
         refuse(call_graph, "function", function, "does not exist on this device");
     else if (!LLVMGetIntrinsicID(function) && !library_defines(name) &&
@@ -228,15 +242,15 @@ static void scan_declaration(struct call_graph *call_graph, struct call_graph_no
         refuse(call_graph, "function", function, "is called but never defined");
 }
 
-/* Whether a built-in depends on the work-item or the launch, so that its callers are inlined. Goes by the
- * name. */
+/* Whether a built-in function depends on the work-item or the launch, so that its callers must be inlined.
+ * This is judged by its name. */
 static bool needs_work_item(const struct call_graph_node *node)
 {
     static const char *const parts[] = {"get_", "atom", "fence", "image", "pipe", "clock"};
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         if (strstr(ir_name(node->value), parts[i]))
             return true;
-    return node->traits;
+    return node->properties;
 }
 
 static bool is_copied_into_callers(const struct call_graph_node *node)
@@ -246,7 +260,8 @@ static bool is_copied_into_callers(const struct call_graph_node *node)
     return node->must_be_inlined || ir_has_attribute(node->value, LLVMAttributeFunctionIndex, "alwaysinline");
 }
 
-/* Follows what pass_inline does, and errs towards too large a size. The callees have been estimated. */
+/* Estimates the size of a function after pass_inline, erring towards too large. Its callees must have been
+ * estimated already. */
 static void estimate_inlining(struct call_graph_node *node)
 {
     if (LLVMIsDeclaration(node->value)) {
@@ -266,21 +281,21 @@ static void estimate_inlining(struct call_graph_node *node)
     node->inlined_size = MIN(node->inlined_size, COMPILER_MAX_INSTRUCTIONS);
 }
 
-/* Refuses recursion, and estimates each function after its callees. The depth is that of the program's calls,
- * which the size of its source bounds. */
+/* Walks the calls depth first, refuses recursion, and estimates each function after its callees. The walk is
+ * as deep as the program's calls, which the limit on the source's size bounds. */
 static void walk_calls(struct call_graph *call_graph, struct call_graph_node *node)
 {
-    if (node->is_running && !call_graph->failed)
+    if (node->is_on_stack && !call_graph->failed)
         refuse(call_graph, "function", node->value, "is recursive, which OpenCL does not allow");
     if (node->walk == call_graph->walk)
         return;
     node->walk = call_graph->walk;
-    node->is_running = true;
+    node->is_on_stack = true;
     for (size_t i = 0; i < node->edges.count; i++)
         if (node->edges.items[i].is_call)
             walk_calls(call_graph, node->edges.items[i].to);
     estimate_inlining(node);
-    node->is_running = false;
+    node->is_on_stack = false;
 }
 
 bool call_graph_analyze(struct compile_thread *thread, const struct compiler_target *target, LLVMModuleRef ir,
@@ -311,13 +326,15 @@ bool call_graph_analyze(struct compile_thread *thread, const struct compiler_tar
     return !call_graph->failed;
 }
 
-static unsigned gather(struct call_graph *call_graph, struct call_graph_node *node,
-                       struct kernel_description *kernel)
+/* Adds the sizes of everything that `node` reaches to `kernel`, and returns the union of their properties.
+ * Each node counts once in a traversal. */
+static unsigned accumulate(struct call_graph *call_graph, struct call_graph_node *node,
+                           struct kernel_description *kernel)
 {
     if (node->walk == call_graph->walk)
         return 0;
     node->walk = call_graph->walk;
-    unsigned traits = node->traits | (is_unusual(node->value) ? IS_UNUSUAL : 0);
+    unsigned properties = node->properties | (is_unusual(node->value) ? IS_UNUSUAL : 0);
     kernel->private_size += node->private_size;
     kernel->instruction_count += node->instruction_count;
     LLVMValueRef value = node->value;
@@ -325,26 +342,27 @@ static unsigned gather(struct call_graph *call_graph, struct call_graph_node *no
         kernel->static_local_size =
             round_up(kernel->static_local_size, MAX(LLVMGetAlignment(value), 1)) +
             LLVMABISizeOfType(LLVMGetModuleDataLayout(call_graph->ir), LLVMGlobalGetValueType(value));
-        traits |= OBSERVES_GROUPS;
+        properties |= OBSERVES_GROUPS;
     }
     for (size_t i = 0; i < node->edges.count; i++)
-        traits |= gather(call_graph, node->edges.items[i].to, kernel);
-    return traits;
+        properties |= accumulate(call_graph, node->edges.items[i].to, kernel);
+    return properties;
 }
 
 bool call_graph_describe(struct call_graph *call_graph, LLVMValueRef function,
                          struct kernel_description *kernel)
 {
+    WEFT_ASSERT(!call_graph->failed);
     call_graph->walk++;
-    unsigned traits = gather(call_graph, node_of(call_graph, function), kernel);
-    kernel->observes_groups |= (traits & OBSERVES_GROUPS) != 0;
-    kernel->uses_sub_groups = traits & USES_SUB_GROUPS;
-    kernel->uses_printf = traits & USES_PRINTF;
-    kernel->enqueues = traits & ENQUEUES;
-    kernel->follows_pointers = traits & FOLLOWS_POINTERS;
-    kernel->has_assembly = traits & HAS_ASSEMBLY;
+    unsigned properties = accumulate(call_graph, node_of(call_graph, function), kernel);
+    kernel->observes_groups |= (properties & OBSERVES_GROUPS) != 0;
+    kernel->uses_sub_groups = properties & USES_SUB_GROUPS;
+    kernel->uses_printf = properties & USES_PRINTF;
+    kernel->enqueues = properties & ENQUEUES;
+    kernel->follows_pointers = properties & FOLLOWS_POINTERS;
+    kernel->has_assembly = properties & HAS_ASSEMBLY;
     kernel->needs_trial =
-        (traits & IS_UNUSUAL) ||
+        (properties & IS_UNUSUAL) ||
         node_of(call_graph, function)->inlined_size + kernel->instruction_count >= COMPILER_MAX_INSTRUCTIONS;
     if (kernel->private_size > COMPILER_MAX_PRIVATE_SIZE)
         bytes_print(call_graph->thread->log,

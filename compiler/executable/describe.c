@@ -264,6 +264,21 @@ static bool check_required_sizes(struct call_graph *call_graph, LLVMValueRef fun
     return true;
 }
 
+/* Before OpenCL C 3.0, Clang accepts the image types whether or not the target has images. */
+static bool check_image_arguments(struct call_graph *call_graph, const struct kernel_description *kernel)
+{
+    for (uint32_t i = 0; i < kernel->argument_count; i++) {
+        if (kernel->arguments[i].kind == ARGUMENT_IMAGE &&
+            !compiler_target_has(call_graph->target, "__opencl_c_images")) {
+            bytes_print(call_graph->thread->log,
+                        "error: kernel '%s' takes an image, and this device does not support images\n",
+                        kernel->name);
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool describe_kernel(struct call_graph *call_graph, LLVMValueRef function, const char *name,
                             uint64_t start, struct kernel_description *kernel)
 {
@@ -272,7 +287,8 @@ static bool describe_kernel(struct call_graph *call_graph, LLVMValueRef function
     kernel->observes_groups = kernel->required_local_size[0];
     return check_required_sizes(call_graph, function, kernel) &&
            call_graph_describe(call_graph, function, kernel) &&
-           describe_arguments(call_graph->thread, function, start, kernel);
+           describe_arguments(call_graph->thread, function, start, kernel) &&
+           check_image_arguments(call_graph, kernel);
 }
 
 static uint64_t globals_size(struct arena *arena, LLVMModuleRef ir)

@@ -1,7 +1,9 @@
-/* Turns a linked program into an executable: finds its kernels, and moves its names out of the way of the
- * built-ins and the C library.
+/* Turns a linked program into an executable, in the form that executable.h describes.
  *
- *     define ptx_kernel void @k()   { call @__clang_ocl_kern_imp_k() }
+ * Expects the output of a front end or of the linker. Finds the kernels, and gives every definition a prefix,
+ * so that none collides with a built-in function or with the C library.
+ *
+ *     define <kernel> void @k() { call @__clang_ocl_kern_imp_k() }
  *     define void @__clang_ocl_kern_imp_k() { call @memcpy() }     =>   define void @__kernel_k() {
  *     define i32 @memcpy()                                                  call @__user_memcpy() } */
 #include "compiler/executable/executable.h"
@@ -23,7 +25,7 @@ static void make_plain_function(LLVMValueRef function)
             LLVMSetInstructionCallConv(LLVMGetUser(use), LLVMCCallConv);
 }
 
-/* Calls the constructors of C++ for OpenCL's program-scope objects. Destructors never run. */
+/* Creates a function that calls the constructors of the program-scope objects of C++ for OpenCL. */
 static LLVMValueRef create_initializer(LLVMModuleRef ir)
 {
     LLVMContextRef context = LLVMGetModuleContext(ir);
@@ -50,12 +52,14 @@ static bool is_kernel(LLVMValueRef function)
            ir_function_metadata(function, "kernel_arg_addr_space");
 }
 
-/* Clang makes a stub that calls the body. Inlining the body into it would copy structures byte by byte. */
+/* Returns a kernel's name and body. Clang emits each kernel as a stub that calls the body. The body itself
+ * becomes the kernel, because inlining it into the stub would copy structure arguments byte by byte. */
 static struct kernel find_body(struct arena *arena, LLVMValueRef stub)
 {
     static const char uniform[] = "uniform-work-group-size";
     const char *name = arena_print(arena, "%s", ir_name(stub));
-    /* The body's name is mangled in C++. SPIR-V has no stubs. */
+    /* In C++ the body's name is mangled, so only a part of it is matched. A kernel from SPIR-V has no such
+     * callee, and is its own body. */
     LLVMValueRef body = stub;
     FOR_EACH_INSTRUCTION (instruction, LLVMGetEntryBasicBlock(stub)) {
         LLVMValueRef callee = ir_callee(instruction);
@@ -78,7 +82,7 @@ static void set_name(struct arena *arena, LLVMValueRef value, const char *prefix
     LLVMSetValueName2(value, whole, strlen(whole));
 }
 
-static void hide(struct arena *arena, LLVMValueRef value)
+static void internalize(struct arena *arena, LLVMValueRef value)
 {
     if (LLVMIsDeclaration(value))
         return;
@@ -88,7 +92,7 @@ static void hide(struct arena *arena, LLVMValueRef value)
     set_name(arena, value, USER_PREFIX, ir_name(value));
 }
 
-static void hide_everything(struct arena *arena, LLVMModuleRef ir)
+static void internalize_all(struct arena *arena, LLVMModuleRef ir)
 {
     IR_FOR_EACH(LLVMValueRef, alias, LLVMGetFirstGlobalAlias(ir), LLVMGetNextGlobalAlias)
     {
@@ -99,12 +103,12 @@ static void hide_everything(struct arena *arena, LLVMModuleRef ir)
         if (ir_name_starts(variable, "llvm.") && !LLVMGetFirstUse(variable))
             LLVMDeleteGlobal(variable);
         else
-            hide(arena, variable);
+            internalize(arena, variable);
     }
     FOR_EACH_FUNCTION (function, ir) {
         if (LLVMGetFunctionCallConv(function) == PORTABLE_KERNEL_CONVENTION)
             make_plain_function(function);
-        hide(arena, function);
+        internalize(arena, function);
     }
 }
 
@@ -116,7 +120,7 @@ bool executable_finish(struct compile_thread *thread, LLVMModuleRef ir)
         if (is_kernel(function))
             ARRAY_PUSH(&thread->arena, kernels, find_body(&thread->arena, function));
 
-    hide_everything(&thread->arena, ir);
+    internalize_all(&thread->arena, ir);
     for (size_t i = 0; i < kernels.count; i++) {
         set_name(&thread->arena, kernels.items[i].body, KERNEL_PREFIX, kernels.items[i].name);
         LLVMSetLinkage(kernels.items[i].body, LLVMExternalLinkage);

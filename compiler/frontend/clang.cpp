@@ -1,4 +1,4 @@
-/* Runs Clang in this process, on files that `struct includes` supplies. */
+/* Runs Clang in this process. Clang sees only the files that includes_find supplies. */
 #include "compiler/frontend/clang.h"
 
 #include "compiler/frontend/clang_builtins.h"
@@ -94,7 +94,8 @@ class IncludedFiles : public llvm::vfs::ProxyFileSystem
     includes *files;
 };
 
-/* Clang emits no body for a plain `inline` function that is also `noinline`. */
+/* Drops `noinline` from plain `inline` functions, because Clang would emit no body for a function with
+ * both. */
 class InlineBodyKeeper : public ASTConsumer
 {
     bool HandleTopLevelDecl(DeclGroupRef group) override
@@ -107,7 +108,8 @@ class InlineBodyKeeper : public ASTConsumer
     }
 };
 
-/* Unlike Clang's own actions, this one links in none of the pass pipelines, and asks for no target. */
+/* Parses a source and generates IR. Unlike Clang's own actions, this one does not pull LLVM's pass pipelines
+ * into the library, and needs no back end for the triple. */
 class EmitPortableIR : public ASTFrontendAction
 {
   public:
@@ -153,7 +155,8 @@ class EmitPortableIR : public ASTFrontendAction
         CompilerInstance &compiler = getCompilerInstance();
         clang_builtins_restrict(compiler.getPreprocessor(), input.accepts_builtin);
         compiler.createSema(TU_Complete, nullptr);
-        /* Clang warns of a pragma for an extension that needs none, or that is newer than the language. */
+        /* Clang would warn about a pragma for an extension that needs none, or that is newer than the
+         * language version. Kernels have many such pragmas. */
         compiler.getDiagnostics().setSeverity(diag::warn_pragma_unsupported_extension,
                                               diag::Severity::Ignored, {});
         for (const auto &extension : compiler.getTarget().getSupportedOpenCLOpts())
@@ -171,9 +174,9 @@ class EmitPortableIR : public ASTFrontendAction
     }
 };
 
-/* Clang makes the comparisons errors by default, though they are valid, and is silent about a `//` comment
- * that goes on to the next line. The program's own -W options are applied again, so that they have the last
- * word. */
+/* Makes three diagnostics ordinary warnings. By default Clang treats two about chained comparisons as errors,
+ * though such code is valid, and says nothing about a `//` comment that continues on the next line. The
+ * program's own -W options are then applied again, so that they take precedence. */
 void make_plain_warnings(CompilerInstance &compiler)
 {
     const diag::kind warnings[] = {diag::warn_consecutive_comparison,

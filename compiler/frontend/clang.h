@@ -1,4 +1,4 @@
-/* The C face of Clang. */
+/* The C interface to Clang. */
 #pragma once
 
 #ifdef __cplusplus
@@ -10,19 +10,21 @@ extern "C" {
 #include <llvm-c/Types.h>
 
 struct clang_input {
-    const char *const *arguments; /* as for `clang -cc1`, without a file */
+    const char *const *arguments; /* The arguments of `clang -cc1`, without an input file. */
     size_t argument_count;
-    const char *name; /* of the source, in messages and debug information */
+    const char *name; /* The source's name in messages and debug information. */
     struct span source;
     struct includes *includes;
-    size_t stack_size;                                                /* of the calling thread */
+    size_t stack_size; /* The stack size of the calling thread. */
     bool (*accepts_builtin)(const char *name, const char *signature); /* as in struct target_class */
 };
 
-/* Runs none of LLVM's passes. Returns NULL if there were errors; they go to the log, with the warnings. */
+/* Compiles the source without running any LLVM pass. Errors and warnings go to the log. Returns NULL if there
+ * was an error. */
 LLVMModuleRef clang_compile(const struct clang_input *input, LLVMContextRef context, struct bytes *log);
 
-/* Names what to call when Clang or LLVM cannot allocate. */
+/* Sets the function to call when an allocation fails in Clang or LLVM. Only the first call's handler is
+ * used. */
 void clang_on_out_of_memory(void (*handler)(void));
 
 #ifdef __cplusplus

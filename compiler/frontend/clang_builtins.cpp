@@ -1,4 +1,4 @@
-/* Which of Clang's built-in functions each device has. */
+/* Decides which of Clang's built-in functions a device has. */
 #include "compiler/frontend/clang_builtins.h"
 
 #include <clang/Basic/Builtins.h>
@@ -21,15 +21,14 @@ constexpr StringRef library_functions[] = {
     "memmove", "mempcpy", "memset", "modf", "nan", "nans", "nearbyint", "pow", "powi", "printf", "rint",
     "round", "roundeven", "signbit", "sin", "sincos", "sinh", "sqrt", "tan", "tanh", "trunc"};
 
-/* The starts of the names, after "__builtin_" or "__", that need a call stack, a heap, an operating system or
- * another processor. */
+/* The prefixes, after "__builtin_" or "__", of the functions that need a call stack, a heap, an operating
+ * system or a particular processor. */
 constexpr StringRef host_prefixes[] = {
     "__", "allow_", "c23_va_", "call_with_static_chain", "char_memchr", "cpu_", "dump_struct", "dwarf_",
     "eh_", "extend_pointer", "extract_return_addr", "flt_rounds", "frame_address", "frob_return_addr",
-    "function_start", "hip_", "infer_alloc_token", "init_dwarf_", "longjmp",
-    "masked_", "ms_va_", "operator_",
-    "os_log_", "preserve_access_index", "ptrauth_", "ptx_", "return_address", "set_flt_rounds", "setjmp",
-    "stack_address", "stdarg_", "thread_pointer", "unwind_init", "va_", "warn_memset_", "xray_"};
+    "function_start", "hip_", "infer_alloc_token", "init_dwarf_", "longjmp", "masked_", "ms_va_",
+    "operator_", "os_log_", "preserve_access_index", "ptrauth_", "return_address", "set_flt_rounds",
+    "setjmp", "stack_address", "stdarg_", "thread_pointer", "unwind_init", "va_", "warn_memset_", "xray_"};
 /* clang-format on */
 
 bool starts_with_any(StringRef name, ArrayRef<StringRef> prefixes)

@@ -1,5 +1,5 @@
-/* Steps around faults in Clang that a mistake in a program would turn into a crash. The linker sends Clang's
- * own calls here. */
+/* Works around faults in Clang by which a mistake in a program would crash the process. The linker's --wrap
+ * option redirects Clang's own calls to the functions here. */
 #include <clang/Sema/Sema.h>
 
 using namespace clang;
@@ -23,7 +23,8 @@ static void refuse_kernel_qualifier(Sema *sema, Decl *declaration, const ParsedA
     }
 }
 
-/* For NVPTX, Clang takes whatever is qualified `kernel` for a function. */
+/* Replaces Sema::ProcessDeclAttributes. For the portable IR's triple, Clang assumes that every declaration
+ * with the `kernel` qualifier is a function, and crashes on any other. */
 void check_attributes(Sema *sema, Scope *scope, Decl *declaration, const Declarator &declarator)
 {
     if (!isa<FunctionDecl>(declaration)) {

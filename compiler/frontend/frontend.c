@@ -1,4 +1,4 @@
-/* Turns a target and the build options into Clang's command line, and tidies what Clang makes. */
+/* Builds Clang's command line from a target and the build options, and runs Clang. */
 #include "compiler/frontend/frontend.h"
 
 #include "base/log.h"
@@ -31,7 +31,7 @@ static const char *const fixed_arguments[] = {
     PORTABLE_TRIPLE,
     "-x",
     "cl",
-    /* No pass runs: the level only asks for lifetime markers and the bodies of inline functions. */
+    /* No pass runs. The level only makes Clang emit lifetime markers and the bodies of inline functions. */
     "-O2",
     "-fdeclare-opencl-builtins",
     "-fgnu-keywords",
@@ -40,11 +40,12 @@ static const char *const fixed_arguments[] = {
     "-nobuiltininc",
     "-include",
     (HEADER_FOLDER "prelude.h"),
-    /* Passing on a variable that was never set must not delete the code around it. */
+    /* The next three options keep LLVM from deleting code around common undefined behaviour. The first is for
+     * passing an uninitialised variable to a function. */
     "-no-enable-noundef-analysis",
-    /* Nor must a C++ function that lacks its `return`. */
+    /* This one is for a C++ function that lacks its `return`. */
     "-fno-strict-return",
-    /* Nor must a cast of a number that is out of range; see pass_freeze_conversions. */
+    /* This one is for casting a number that is out of range; see pass_freeze_conversions. */
     "-fno-strict-float-cast-overflow",
     /* No device has a wider floating-point type than double. */
     "-mlong-double-64",
@@ -53,11 +54,10 @@ static const char *const fixed_arguments[] = {
     "-ferror-limit",
     "50",
     "-fdebug-compilation-dir=.",
-    /* Many kernels in use were written for compilers that let these pass. */
+    /* Many existing kernels were written for compilers that accept these mistakes. */
     "-Wno-error=incompatible-pointer-types",
     "-Wno-error=int-conversion",
     "-Wno-error=implicit-int",
-    "-D__IMAGE_SUPPORT__=1",
 };
 
 static void add(struct command_line *line, const char *argument)
@@ -65,8 +65,9 @@ static void add(struct command_line *line, const char *argument)
     ARRAY_PUSH(line->arena, line->arguments, argument);
 }
 
-/* The extensions and features that the first versions of OpenCL C lack the types for, by how their names
- * start. The first match counts. Before 2.0 only the features of extensions have macros. */
+/* The first version of OpenCL C in which the macro of an extension or a feature is defined, by the start of
+ * its name. The first match applies, and a name with no match is defined in every version. Before 2.0, only
+ * the features that belong to an extension have macros. */
 static const struct {
     const char *prefix;
     uint32_t version;
@@ -99,13 +100,15 @@ static void add_capabilities(struct command_line *line, const struct compiler_ta
         add(line, arena_print(line->arena, "-D%s=%u", target->isa->version_macro, version));
     for (const char *const *argument = target->isa->clang_arguments; *argument; argument++)
         add(line, *argument);
-    /* Clang leaves blocks out of the first version of C++ for OpenCL, and kernels are enqueued as blocks. */
+    /* Device-side enqueue needs blocks, which Clang does not enable by itself in C++ for OpenCL 1.0. */
     if (target->enqueue_functions && version == 200)
         add(line, "-fblocks");
-    if (target->has_fma) {
+    if (compiler_target_has(target, "__opencl_c_images"))
+        add(line, "-D__IMAGE_SUPPORT__=1");
+    if (target->has_fma)
         add(line, "-DFP_FAST_FMAF");
+    if (target->has_fma && compiler_target_has(target, "cl_khr_fp64"))
         add(line, "-DFP_FAST_FMA");
-    }
 }
 
 static void add_options(struct command_line *line, const struct options *options)
@@ -115,12 +118,13 @@ static void add_options(struct command_line *line, const struct options *options
         add(line, "-U__OPENCL_C_VERSION__");
         add(line, arena_print(line->arena, "-D__OPENCL_C_VERSION__=%u", options->language->version));
     }
-    /* Kernels cast between pointer types freely, and launches prove what does not overlap. */
+    /* Type-based alias analysis is off by default, because kernels cast between pointer types freely. Little
+     * is lost, since a launch finds out which arguments do not overlap. */
     if (!options->strict_aliasing)
         add(line, "-relaxed-aliasing");
     bool is_uniform = options->uniform_groups || options->language->version < 200;
     add(line, is_uniform ? "-foffload-uniform-block" : "-fno-offload-uniform-block");
-    /* The checks quote the source. */
+    /* The reports of WEFT_CHECK quote source lines, so the source is embedded in the debug information. */
     bool has_checks = compiler_check_level() != CHECK_NOTHING;
     if (has_checks)
         add(line, "-gembed-source");
@@ -135,7 +139,8 @@ static void add_options(struct command_line *line, const struct options *options
         add(line, own->data + at);
 }
 
-/* A debugger needs a file to show. */
+/* Returns the file name for messages and debug information. A debugger needs a real file, so with -g this is
+ * the path of a copy in the cache. */
 static const char *source_name(struct arena *arena, struct span source, const struct options *options)
 {
     struct bytes path = {0};
@@ -145,7 +150,8 @@ static const char *source_name(struct arena *arena, struct span source, const st
     return name;
 }
 
-/* In C99 a plain `inline` function has no body to call. Kernels are written as if it had. */
+/* Gives plain `inline` functions a definition that can be called. By C99's rules they have none, but kernels
+ * are written as if they had. */
 static void keep_inline_bodies(LLVMModuleRef ir)
 {
     FOR_EACH_FUNCTION (function, ir)
@@ -170,7 +176,8 @@ LLVMModuleRef frontend_compile(struct compile_thread *thread, const struct compi
     for (size_t i = 0; i < COUNT_OF(fixed_arguments); i++)
         add(&line, fixed_arguments[i]);
     add_capabilities(&line, target, options->language->version);
-    /* Embedded headers lie in the working folder, and come before the folders in the options. */
+    /* The application's embedded headers appear to be in the working folder, and must be found before those
+     * in the folders of the -I options. */
     if (input->header_count)
         add(&line, "-I.");
     add_options(&line, options);

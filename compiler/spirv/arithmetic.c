@@ -119,7 +119,7 @@ static LLVMValueRef build_binary(struct reader *reader, LLVMOpcode opcode, struc
 
 static LLVMValueRef read_binary(struct reader *reader, const struct operation *operation)
 {
-    struct value left = spirv_scalar_or_vector(reader, 0, operation->kind);
+    struct value left = spirv_vector_of(reader, 0, operation->kind);
     bool is_shift = operation->ir == LLVMShl || operation->ir == LLVMLShr || operation->ir == LLVMAShr;
     LLVMValueRef right =
         is_shift ? spirv_integer(reader, 1, left.type).ir : spirv_value_as(reader, 1, left.type);
@@ -128,7 +128,7 @@ static LLVMValueRef read_binary(struct reader *reader, const struct operation *o
 
 static LLVMValueRef read_comparison(struct reader *reader, const struct operation *operation)
 {
-    struct value left = spirv_scalar_or_vector(reader, 0, operation->kind);
+    struct value left = spirv_vector_of(reader, 0, operation->kind);
     LLVMValueRef right = spirv_value_as(reader, 1, left.type);
     if (operation->kind == TYPE_FLOAT)
         return LLVMBuildFCmp(reader->builder, operation->ir, left.ir, right, "");
@@ -137,7 +137,7 @@ static LLVMValueRef read_comparison(struct reader *reader, const struct operatio
 
 static LLVMValueRef read_negation(struct reader *reader)
 {
-    struct value value = spirv_scalar_or_vector(reader, 0, TYPE_INTEGER);
+    struct value value = spirv_vector_of(reader, 0, TYPE_INTEGER);
     return build_binary(reader, LLVMSub, (struct value){LLVMConstNull(value.type->ir), value.type}, value.ir);
 }
 
@@ -145,7 +145,7 @@ static LLVMValueRef read_negation(struct reader *reader)
 static LLVMValueRef read_integer_modulus(struct reader *reader)
 {
     LLVMBuilderRef builder = reader->builder;
-    struct value left = spirv_scalar_or_vector(reader, 0, TYPE_INTEGER);
+    struct value left = spirv_vector_of(reader, 0, TYPE_INTEGER);
     LLVMValueRef right = spirv_value_as(reader, 1, left.type), zero = LLVMConstNull(left.type->ir);
     LLVMValueRef remainder = LLVMBuildSRem(builder, left.ir, right, "");
     LLVMValueRef differs =
@@ -161,7 +161,7 @@ static LLVMValueRef read_integer_modulus(struct reader *reader)
 static LLVMValueRef read_float_remainder(struct reader *reader)
 {
     LLVMBuilderRef builder = reader->builder;
-    struct value left = spirv_scalar_or_vector(reader, 0, TYPE_FLOAT);
+    struct value left = spirv_vector_of(reader, 0, TYPE_FLOAT);
     struct value right = {spirv_value_as(reader, 1, left.type), left.type};
     struct value remainder = spirv_call(reader, left.type, "fmod", "s", SPIRV_LIST(left, right));
     if (reader->at->opcode == SpvOpFRem)
@@ -176,7 +176,7 @@ static LLVMValueRef read_float_remainder(struct reader *reader)
 
 static LLVMValueRef read_scaling(struct reader *reader)
 {
-    struct value vector = spirv_scalar_or_vector(reader, 0, TYPE_FLOAT);
+    struct value vector = spirv_vector_of(reader, 0, TYPE_FLOAT);
     LLVMValueRef factor = spirv_value_as(reader, 1, spirv_scalar(vector.type)), factors = NULL;
     for (uint32_t component = 0; component < spirv_components(vector.type); component++)
         factors = spirv_set_component(reader, vector.type, factors, component, factor);
@@ -193,7 +193,7 @@ static LLVMValueRef reduce(struct reader *reader, LLVMOpcode opcode, struct valu
 
 static LLVMValueRef read_dot(struct reader *reader)
 {
-    struct value left = spirv_scalar_or_vector(reader, 0, TYPE_FLOAT);
+    struct value left = spirv_vector_of(reader, 0, TYPE_FLOAT);
     struct value right = {spirv_value_as(reader, 1, left.type), left.type};
     if (spirv_components(left.type) <= 4)
         return spirv_call(reader, spirv_scalar(left.type), "dot", "s", SPIRV_LIST(left, right)).ir;
@@ -205,7 +205,7 @@ static LLVMValueRef read_dot(struct reader *reader)
  * integers as wide as its components. */
 static LLVMValueRef read_class_test(struct reader *reader, const char *name)
 {
-    struct value value = spirv_scalar_or_vector(reader, 0, TYPE_FLOAT);
+    struct value value = spirv_vector_of(reader, 0, TYPE_FLOAT);
     uint32_t components = spirv_components(value.type),
              bits = components > 1 ? value.type->element->bits : 32;
     const struct type *type =
@@ -215,7 +215,7 @@ static LLVMValueRef read_class_test(struct reader *reader, const char *name)
 
 static LLVMValueRef read_select(struct reader *reader)
 {
-    struct value condition = spirv_scalar_or_vector(reader, 0, TYPE_BOOL), chosen = spirv_value(reader, 1);
+    struct value condition = spirv_vector_of(reader, 0, TYPE_BOOL), chosen = spirv_value(reader, 1);
     spirv_require(reader,
                   condition.type->kind == TYPE_BOOL ||
                       spirv_components(condition.type) == spirv_components(chosen.type),
@@ -230,17 +230,17 @@ static LLVMValueRef read_other(struct reader *reader)
     switch (reader->at->opcode) {
     case SpvOpSNegate: return read_negation(reader);
     case SpvOpFNegate:
-        return add_fast_math_flags(
-            reader, LLVMBuildFNeg(builder, spirv_scalar_or_vector(reader, 0, TYPE_FLOAT).ir, ""));
-    case SpvOpNot:               return LLVMBuildNot(builder, spirv_scalar_or_vector(reader, 0, TYPE_INTEGER).ir, "");
-    case SpvOpLogicalNot:        return LLVMBuildNot(builder, spirv_scalar_or_vector(reader, 0, TYPE_BOOL).ir, "");
+        return add_fast_math_flags(reader,
+                                   LLVMBuildFNeg(builder, spirv_vector_of(reader, 0, TYPE_FLOAT).ir, ""));
+    case SpvOpNot:               return LLVMBuildNot(builder, spirv_vector_of(reader, 0, TYPE_INTEGER).ir, "");
+    case SpvOpLogicalNot:        return LLVMBuildNot(builder, spirv_vector_of(reader, 0, TYPE_BOOL).ir, "");
     case SpvOpSMod:              return read_integer_modulus(reader);
     case SpvOpFRem:
     case SpvOpFMod:              return read_float_remainder(reader);
     case SpvOpVectorTimesScalar: return read_scaling(reader);
     case SpvOpDot:               return read_dot(reader);
-    case SpvOpAny:               return reduce(reader, LLVMOr, spirv_scalar_or_vector(reader, 0, TYPE_BOOL));
-    case SpvOpAll:               return reduce(reader, LLVMAnd, spirv_scalar_or_vector(reader, 0, TYPE_BOOL));
+    case SpvOpAny:               return reduce(reader, LLVMOr, spirv_vector_of(reader, 0, TYPE_BOOL));
+    case SpvOpAll:               return reduce(reader, LLVMAnd, spirv_vector_of(reader, 0, TYPE_BOOL));
     case SpvOpIsNan:             return read_class_test(reader, "isnan");
     case SpvOpIsInf:             return read_class_test(reader, "isinf");
     case SpvOpIsFinite:          return read_class_test(reader, "isfinite");

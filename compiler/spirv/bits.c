@@ -4,7 +4,7 @@
 
 static LLVMValueRef read_count(struct reader *reader)
 {
-    struct value value = spirv_scalar_or_vector(reader, 0, TYPE_INTEGER);
+    struct value value = spirv_vector_of(reader, 0, TYPE_INTEGER);
     const struct type *type = spirv_result_type(reader);
     spirv_require(reader,
                   spirv_scalar(type)->kind == TYPE_INTEGER &&
@@ -18,7 +18,7 @@ static LLVMValueRef read_count(struct reader *reader)
  * offset and a count if `has_field` is set. */
 static LLVMValueRef read_field(struct reader *reader, const char *name, uint32_t integers, bool has_field)
 {
-    struct value arguments[4] = {spirv_scalar_or_vector(reader, 0, TYPE_INTEGER)};
+    struct value arguments[4] = {spirv_vector_of(reader, 0, TYPE_INTEGER)};
     uint32_t count = integers + (has_field ? 2 : 0);
     for (uint32_t i = 1; i < count; i++)
         arguments[i] = spirv_integer(reader, i, i < integers ? arguments[0].type : reader->i32);
@@ -31,7 +31,7 @@ static LLVMValueRef read_extended_arithmetic(struct reader *reader)
 {
     LLVMBuilderRef builder = reader->builder;
     SpvOp opcode = reader->at->opcode;
-    struct value left = spirv_scalar_or_vector(reader, 0, TYPE_INTEGER);
+    struct value left = spirv_vector_of(reader, 0, TYPE_INTEGER);
     struct value right = {spirv_value_as(reader, 1, left.type), left.type};
     const struct type *type = spirv_result_type(reader);
     spirv_require(reader,
@@ -56,7 +56,7 @@ static LLVMValueRef read_extended_arithmetic(struct reader *reader)
 
 static struct value packed_bytes(struct reader *reader, uint32_t index)
 {
-    struct value value = spirv_scalar_or_vector(reader, index, TYPE_INTEGER);
+    struct value value = spirv_vector_of(reader, index, TYPE_INTEGER);
     uint32_t components = spirv_components(value.type);
     spirv_require(reader, components != 2 && components * spirv_scalar(value.type)->bits == 32,
                   "only four bytes can be multiplied");

@@ -26,7 +26,7 @@ const char *spirv_rounding_suffix(struct reader *reader, uint64_t mode)
 
 static LLVMValueRef convert_number(struct reader *reader, const struct conversion *conversion)
 {
-    struct value value = spirv_scalar_or_vector(reader, 0, conversion->from);
+    struct value value = spirv_vector_of(reader, 0, conversion->from);
     const struct type *type = spirv_result_type(reader);
     spirv_require(reader,
                   spirv_scalar(type)->kind == conversion->to &&

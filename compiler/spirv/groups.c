@@ -118,7 +118,7 @@ static LLVMValueRef read_broadcast(struct reader *reader)
     if (!is_for_work_group(reader))
         return call_with_numbers(reader, "sub_group_broadcast", "u", 1);
     struct value arguments[4] = {spirv_value(reader, 1)};
-    uint32_t components = spirv_components(spirv_scalar_or_vector(reader, 2, TYPE_INTEGER).type);
+    uint32_t components = spirv_components(spirv_vector_of(reader, 2, TYPE_INTEGER).type);
     spirv_require(reader, components <= 3, "the id has more than three components");
     struct value id = spirv_integer(reader, 2, spirv_vector_type(reader, reader->i64, components));
     for (uint32_t i = 0; i < components; i++)

@@ -145,7 +145,7 @@ struct value spirv_value_of(struct reader *reader, uint32_t index, enum type_kin
     return check_operand(reader, index, value, value.type->kind == kind);
 }
 
-struct value spirv_scalar_or_vector(struct reader *reader, uint32_t index, enum type_kind kind)
+struct value spirv_vector_of(struct reader *reader, uint32_t index, enum type_kind kind)
 {
     struct value value = spirv_value(reader, index);
     return check_operand(reader, index, value, spirv_scalar(value.type)->kind == kind);
@@ -153,7 +153,7 @@ struct value spirv_scalar_or_vector(struct reader *reader, uint32_t index, enum 
 
 struct value spirv_integer(struct reader *reader, uint32_t index, const struct type *converted_to)
 {
-    struct value value = spirv_scalar_or_vector(reader, index, TYPE_INTEGER);
+    struct value value = spirv_vector_of(reader, index, TYPE_INTEGER);
     check_operand(reader, index, value, spirv_components(value.type) == spirv_components(converted_to));
     return (struct value){LLVMBuildIntCast2(reader->builder, value.ir, converted_to->ir, false, ""),
                           converted_to};

@@ -148,7 +148,8 @@ struct value spirv_value(struct reader *reader, uint32_t index);
 LLVMValueRef spirv_value_as(struct reader *reader, uint32_t index, const struct type *type);
 struct value spirv_value_of(struct reader *reader, uint32_t index, enum type_kind kind);
 
-struct value spirv_scalar_or_vector(struct reader *reader, uint32_t index, enum type_kind kind);
+/* Reads an operand that is a scalar of this kind, or a vector of such scalars. */
+struct value spirv_vector_of(struct reader *reader, uint32_t index, enum type_kind kind);
 
 /* Reads an integer operand, and truncates or zero-extends it to the type `converted_to`. */
 struct value spirv_integer(struct reader *reader, uint32_t index, const struct type *converted_to);

@@ -38,7 +38,7 @@ static bool accepts_clang_builtin(const char *name, const char *signature)
     /* The built-ins whose names start so have no instruction on the chips that Weft supports. */
     static const char *const missing[] = {"__nvvm_compiler_", "__nvvm_ex2_approx_d", "__nvvm_lg2_approx_d",
                                           "__nvvm_memcpy",    "__nvvm_memset",       "__nvvm_shfl_",
-                                          "__nvvm_vote_"};
+                                          "__nvvm_vote_",     "__builtin_ptx_"};
     for (size_t i = 0; i < COUNT_OF(missing); i++)
         if (starts_with(name, missing[i]))
             return false;

@@ -18,6 +18,7 @@ static const char usage[] =
     "  -e WHAT        code (an object file or PTX; the default), ir (portable), kernels, facts or binary\n"
     "  -k NAME        the kernel (default: all)\n"
     "  -t PROCESSOR   any that a target knows, such as sm_90 or x86-64-v3; default: this CPU\n"
+    "  -n TEXT        the target lacks the extensions and features whose names contain TEXT\n"
     "  -b OPTIONS     build options\n"
     "What the variant may assume:\n"
     "  -l X[,Y[,Z]]   the local size; also that many dimensions, no offset, one sub-range and small ids\n"
@@ -28,36 +29,36 @@ static const char usage[] =
     "  -h             that the kernel is hot\n"
     "  -a TACTICS     a sum of tactics\n";
 
-static const struct capability extensions[] = {{"cl_khr_byte_addressable_store", 0},
-                                               {"cl_khr_global_int32_base_atomics", 0},
-                                               {"cl_khr_global_int32_extended_atomics", 0},
-                                               {"cl_khr_local_int32_base_atomics", 0},
-                                               {"cl_khr_local_int32_extended_atomics", 0},
-                                               {"cl_khr_int64_base_atomics", 0},
-                                               {"cl_khr_int64_extended_atomics", 0},
-                                               {"cl_khr_fp16", 0},
-                                               {"cl_khr_fp64", 0},
-                                               {"cl_khr_3d_image_writes", 0},
-                                               {"cl_khr_depth_images", 0},
-                                               {"cl_khr_subgroups", 0},
-                                               {"cl_khr_subgroup_ballot", 0},
-                                               {"cl_khr_subgroup_shuffle", 0},
-                                               {"cl_khr_subgroup_non_uniform_arithmetic", 0},
-                                               {NULL, 0}};
+static struct capability extensions[] = {{"cl_khr_byte_addressable_store", 0},
+                                         {"cl_khr_global_int32_base_atomics", 0},
+                                         {"cl_khr_global_int32_extended_atomics", 0},
+                                         {"cl_khr_local_int32_base_atomics", 0},
+                                         {"cl_khr_local_int32_extended_atomics", 0},
+                                         {"cl_khr_int64_base_atomics", 0},
+                                         {"cl_khr_int64_extended_atomics", 0},
+                                         {"cl_khr_fp16", 0},
+                                         {"cl_khr_fp64", 0},
+                                         {"cl_khr_3d_image_writes", 0},
+                                         {"cl_khr_depth_images", 0},
+                                         {"cl_khr_subgroups", 0},
+                                         {"cl_khr_subgroup_ballot", 0},
+                                         {"cl_khr_subgroup_shuffle", 0},
+                                         {"cl_khr_subgroup_non_uniform_arithmetic", 0},
+                                         {NULL, 0}};
 
-static const struct capability features[] = {{"__opencl_c_fp64", 0},
-                                             {"__opencl_c_images", 0},
-                                             {"__opencl_c_3d_image_writes", 0},
-                                             {"__opencl_c_read_write_images", 0},
-                                             {"__opencl_c_subgroups", 0},
-                                             {"__opencl_c_generic_address_space", 0},
-                                             {"__opencl_c_program_scope_global_variables", 0},
-                                             {"__opencl_c_work_group_collective_functions", 0},
-                                             {"__opencl_c_atomic_order_acq_rel", 0},
-                                             {"__opencl_c_atomic_order_seq_cst", 0},
-                                             {"__opencl_c_atomic_scope_device", 0},
-                                             {"__opencl_c_atomic_scope_all_devices", 0},
-                                             {NULL, 0}};
+static struct capability features[] = {{"__opencl_c_fp64", 0},
+                                       {"__opencl_c_images", 0},
+                                       {"__opencl_c_3d_image_writes", 0},
+                                       {"__opencl_c_read_write_images", 0},
+                                       {"__opencl_c_subgroups", 0},
+                                       {"__opencl_c_generic_address_space", 0},
+                                       {"__opencl_c_program_scope_global_variables", 0},
+                                       {"__opencl_c_work_group_collective_functions", 0},
+                                       {"__opencl_c_atomic_order_acq_rel", 0},
+                                       {"__opencl_c_atomic_order_seq_cst", 0},
+                                       {"__opencl_c_atomic_scope_device", 0},
+                                       {"__opencl_c_atomic_scope_all_devices", 0},
+                                       {NULL, 0}};
 
 struct request {
     const char *emit, *kernel, *options, *path;
@@ -85,13 +86,26 @@ static void parse_constant(char *text, struct specialization *specialization)
     constant->value = strtoull(text + (*text == '='), NULL, 0);
 }
 
+static void remove_capabilities(struct capability *list, const char *text)
+{
+    struct capability *kept = list;
+    for (; list->name; list++)
+        if (!strstr(list->name, text))
+            *kept++ = *list;
+    kept->name = NULL;
+}
+
 static bool parse_arguments(int count, char **arguments, struct request *request)
 {
-    for (int option; (option = getopt(count, arguments, "e:k:t:b:l:xpc:w:ha:")) != -1;) {
+    for (int option; (option = getopt(count, arguments, "e:k:t:n:b:l:xpc:w:ha:")) != -1;) {
         switch (option) {
         case 'e': request->emit = optarg; break;
         case 'k': request->kernel = optarg; break;
         case 't': request->target.processor = optarg; break;
+        case 'n':
+            remove_capabilities(extensions, optarg);
+            remove_capabilities(features, optarg);
+            break;
         case 'b': request->options = optarg; break;
         case 'l': parse_local_size(optarg, &request->specialization); break;
         case 'x': request->specialization.exclusive_arguments = UINT64_MAX; break;

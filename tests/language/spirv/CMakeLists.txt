@@ -8,7 +8,7 @@ endforeach()
 file(GLOB fuzzed CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/compiler/spirv/*.c ${PROJECT_SOURCE_DIR}/compiler/executable/*.c)
 set(objects)
 foreach(source IN LISTS fuzzed ITEMS ${CMAKE_CURRENT_SOURCE_DIR}/fuzzer.c ${PROJECT_SOURCE_DIR}/compiler/ir/ir.c
-        ${PROJECT_SOURCE_DIR}/compiler/builtins/library.c ${PROJECT_SOURCE_DIR}/compiler/frontend/capabilities.c)
+        ${PROJECT_SOURCE_DIR}/compiler/builtins/library.c)
     cmake_path(GET source STEM name)
     add_custom_command(OUTPUT ${name}.o DEPENDS ${source} DEPFILE ${name}.d
         COMMAND ${LLVM_ROOT}/bin/clang -O1 -g -fsanitize=fuzzer,address -D_GNU_SOURCE -DCL_TARGET_OPENCL_VERSION=300

@@ -9,11 +9,16 @@
 
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t capacity);
 
-static const struct capability features[] = {
-    {"__opencl_c_pipes", 0}, {"__opencl_c_device_enqueue", 0}, {NULL, 0}};
 static const struct target_class isa = {.name = "CPU"};
-static const struct compiler_target target = {
-    .isa = &isa, .extensions = features, .features = features, .sub_group_size = 16, .max_group_size = 4096};
+static const struct compiler_target target = {.isa = &isa, .sub_group_size = 16, .max_group_size = 4096};
+
+/* The target has every feature, so that inputs reach all of the reader. */
+bool compiler_target_has(const struct compiler_target *any, const char *name)
+{
+    (void)any;
+    (void)name;
+    return true;
+}
 
 enum check_level compiler_check_level(void)
 {
