@@ -21,8 +21,8 @@ struct simd_machine {
     bool has_gathers;
     bool converts_longs; /* Vectors of 64-bit integers convert to and from doubles. */
     bool scatters_are_fast;
-    const char *stream_fence; /* the intrinsic that orders stores that bypass the cache */
-    const char *clock;        /* the intrinsic that reads the counter behind cl_khr_kernel_clock */
+    const char *stream_fence; /* The intrinsic that orders non-temporal stores. */
+    const char *clock;        /* The intrinsic that reads the counter behind cl_khr_kernel_clock. */
 };
 
 /* Which work-items share a vector: a tile of the group, `columns` along one dimension by `rows` along
@@ -39,7 +39,7 @@ struct simd_layout {
 /* The state of one run of the vectoriser. */
 struct simd {
     struct job *job;
-    struct cpu_facts *facts; /* the CPU's part of job->code->facts */
+    struct cpu_facts *facts; /* The CPU's part of job->code->facts. */
     struct arena *arena;
     LLVMContextRef context;
     LLVMBuilderRef builder;
@@ -129,8 +129,8 @@ unsigned primitive_dimension(LLVMValueRef call);
 /* Builds a call of a primitive that takes no argument, or only a dimension. */
 LLVMValueRef primitive_call(struct simd *simd, enum primitive primitive, unsigned dimension);
 
-/* A function of the target's whose name starts so only computes, takes operands of its result's type, and has
- * a form for vectors of any length under its name with any suffix. */
+/* The prefix of the elementwise primitives. Such a function is pure, and its operands have the type of its
+ * result. The target implements it for vectors of any length, under its name with any suffix. */
 #define ELEMENTWISE_PREFIX "__weft_each_"
 
 /* Declares a function that touches no memory and may be speculated. */
