@@ -24,9 +24,11 @@ weft_test_on_mock(cuda_transfers.mock cuda_transfers "")
 weft_test_on_mock(cuda_transfers.mock_without_stream_write cuda_transfers "" ENVIRONMENT MOCK_STREAM_WRITE=0)
 
 # These cases from other folders need no kernel's result either.
-weft_test_on_mock(stress_fork.mock stress_fork fork_does_not_wait ENVIRONMENT MOCK_KERNEL_MS=1000)
 weft_test_on_mock(api_capabilities.mock api_capabilities largest_buffer ENVIRONMENT MOCK_KERNEL_MS=1000)
 weft_test_on_mock(api_pointers.mock api_pointers system_pointers ENVIRONMENT MOCK_KERNEL_MS=1000)
+# This one has no label, because the thread sanitizer does not let the child of a fork start threads.
+weft_test_cases(stress_fork.mock stress_fork "fork_does_not_wait*(gpu)"
+    ENVIRONMENT MOCK_KERNEL_MS=1000 ENVIRONMENT_MODIFICATION ${use_mock})
 
 # cuda_ptx compiles the kernels that the CPU's cases have saved, so it runs after them.
 set_tests_properties(cuda_ptx.gpu PROPERTIES FIXTURES_REQUIRED test_kernels
