@@ -241,5 +241,5 @@ int main(int argc, char **argv)
                      ON_EACH_DEVICE(launches_and_clones_keep_the_arguments_they_had),
                      ON_CPU(wrong_arguments_get_their_codes), ON_EACH_DEVICE(queries_describe_the_kernel),
                      ON_EACH_DEVICE(buffers_that_overlap_are_not_assumed_apart),
-                     ON_EACH_DEVICE(pointers_found_in_memory_may_reach_any_argument));
+                     ON_EACH_DEVICE_WITH(pointers_found_in_memory_may_reach_any_argument, NEEDS_SVM));
 }

@@ -117,7 +117,7 @@ static void foreign_binaries_are_refused(void **state)
 
     try_to_load(fixture, read_binary(fixture, "/proc/self/exe"), CL_INVALID_BINARY);
     assert_contains(fixture->message, "not a Weft program");
-    try_to_load(fixture, saved_binary(fixture, NEWEST_FORMAT, "", fixture->type != CL_DEVICE_TYPE_CPU),
+    try_to_load(fixture, saved_binary(fixture, NEWEST_FORMAT, "", fixture->type == CL_DEVICE_TYPE_GPU),
                 CL_INVALID_BINARY);
     assert_contains(fixture->message, "the binary is for a");
 }
@@ -136,7 +136,7 @@ static void every_format_still_runs(void **state)
         expected[i] = 2 * (COUNT - 1 - i) + 100 + 1000 + 10 * (i % 2 + 1);
     for (int format = 1; format <= NEWEST_FORMAT; format++) {
         cl_program program =
-            load_and_build(fixture, saved_binary(fixture, format, "", fixture->type == CL_DEVICE_TYPE_CPU));
+            load_and_build(fixture, saved_binary(fixture, format, "", fixture->type != CL_DEVICE_TYPE_GPU));
         cl_mem out = make_buffer(fixture, sizeof expected, NULL);
         RUN_KERNEL(fixture, program_kernel(fixture, program, "mirror"), RANGE(COUNT, COUNT), ARG(out),
                    ARG_LOCAL(sizeof expected), ARG(settings));
@@ -150,7 +150,7 @@ static void every_format_made_from_spirv_still_runs(void **state)
 
     for (int format = 1; format <= NEWEST_FORMAT; format++) {
         cl_program program = load_and_build(
-            fixture, saved_binary(fixture, format, "spirv-", fixture->type == CL_DEVICE_TYPE_CPU));
+            fixture, saved_binary(fixture, format, "spirv-", fixture->type != CL_DEVICE_TYPE_GPU));
         cl_mem totals = make_buffer(fixture, sizeof(cl_int[2]), NULL);
         RUN_KERNEL(fixture, program_kernel(fixture, program, "count"), RANGE(16, 8), ARG(totals));
         assert_buffer(fixture, totals, ((cl_int[]){2 * (8 + 32), 2 * (4 + 32)}), 2);
@@ -165,7 +165,7 @@ static void objects_of_every_format_still_link(void **state)
 
     for (int format = 1; format <= NEWEST_FORMAT; format++) {
         cl_program object =
-            load(fixture, saved_binary(fixture, format, "object-", fixture->type == CL_DEVICE_TYPE_CPU));
+            load(fixture, saved_binary(fixture, format, "object-", fixture->type != CL_DEVICE_TYPE_GPU));
         assert_int_equal(answer_of(fixture, LINK(fixture, NULL, object, rest)), 42);
     }
 }

@@ -101,7 +101,8 @@ static void has_what_only_a_gpu_has(void **state)
 
 int main(int argc, char **argv)
 {
-    return RUN_TESTS(argc, argv, ON_EACH_DEVICE(largest_buffer_can_be_used),
-                     ON_EACH_DEVICE(has_its_extensions), ON_EACH_DEVICE(has_the_features_of_opencl_3_1),
-                     ON_CPU(has_what_only_a_cpu_has), ON_GPU(has_what_only_a_gpu_has));
+    return RUN_TESTS(argc, argv, ON_EACH_DEVICE(largest_buffer_can_be_used), ON_CPU(has_its_extensions),
+                     ON_GPU(has_its_extensions), ON_CPU(has_the_features_of_opencl_3_1),
+                     ON_GPU(has_the_features_of_opencl_3_1), ON_CPU(has_what_only_a_cpu_has),
+                     ON_GPU(has_what_only_a_gpu_has));
 }

@@ -99,9 +99,11 @@ static void bad_pipes_are_refused(void **state)
 {
     struct fixture *fixture = *state;
     cl_int status = CL_SUCCESS;
+    cl_bool has_pipes = CL_FALSE;
 
+    assert_ok(clGetDeviceInfo(fixture->device, CL_DEVICE_PIPE_SUPPORT, sizeof has_pipes, &has_pipes, NULL));
     assert_null(clCreatePipe(fixture->context, 0, sizeof(int), 0, NULL, &status));
-    assert_status(status, fixture->type == CL_DEVICE_TYPE_CPU ? CL_INVALID_PIPE_SIZE : CL_INVALID_OPERATION);
+    assert_status(status, has_pipes ? CL_INVALID_PIPE_SIZE : CL_INVALID_OPERATION);
 }
 
 int main(int argc, char **argv)

@@ -176,10 +176,11 @@ static void system_pointers_need_system_svm(void **state)
 
 int main(int argc, char **argv)
 {
-    return RUN_TESTS(
-        argc, argv, ON_EACH_DEVICE(kernels_follow_pointers_stored_in_svm),
-        ON_EACH_DEVICE(an_enqueued_free_takes_its_turn), ON_EACH_DEVICE(a_buffer_on_svm_shares_its_bytes),
-        ON_EACH_DEVICE(each_kind_of_unified_memory_serves_kernels_and_copies),
-        ON_EACH_DEVICE(bad_allocations_are_refused), ON_EACH_DEVICE(system_pointers_need_system_svm),
-        ON_EACH_DEVICE(kernels_reach_a_buffer_by_its_device_address));
+    return RUN_TESTS(argc, argv, ON_EACH_DEVICE_WITH(kernels_follow_pointers_stored_in_svm, NEEDS_SVM),
+                     ON_EACH_DEVICE_WITH(an_enqueued_free_takes_its_turn, NEEDS_SVM),
+                     ON_EACH_DEVICE_WITH(a_buffer_on_svm_shares_its_bytes, NEEDS_SVM),
+                     ON_EACH_DEVICE_WITH(each_kind_of_unified_memory_serves_kernels_and_copies, NEEDS_USM),
+                     ON_EACH_DEVICE_WITH(bad_allocations_are_refused, NEEDS_USM),
+                     ON_EACH_DEVICE_WITH(system_pointers_need_system_svm, NEEDS_SVM),
+                     ON_EACH_DEVICE(kernels_reach_a_buffer_by_its_device_address));
 }

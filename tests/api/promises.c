@@ -211,14 +211,17 @@ static void cxx_can_enqueue_as_its_macro_says(void **state)
 
 int main(int argc, char **argv)
 {
-    return RUN_TESTS(
-        argc, argv, ON_EACH_DEVICE(required_sub_group_size_is_given_or_refused),
-        ON_EACH_DEVICE(required_group_size_must_fit_the_device),
-        ON_EACH_DEVICE(local_variables_must_fit_the_device),
-        ON_EACH_DEVICE(program_scope_variables_must_fit_the_device),
-        ON_EACH_DEVICE(kernel_too_large_to_inline_fails_the_build),
-        ON_EACH_DEVICE(operation_without_code_fails_the_build), ON_EACH_DEVICE(clangs_maths_built_ins_work),
-        ON_EACH_DEVICE(long_double_is_double), ON_EACH_DEVICE(integers_of_128_bits_convert),
-        ON_EACH_DEVICE(complex_numbers_multiply_and_divide), ON_EACH_DEVICE(has_builtin_knows_the_device),
-        ON_EACH_DEVICE(macros_know_the_device_and_the_version), ON_CPU(cxx_can_enqueue_as_its_macro_says));
+    return RUN_TESTS(argc, argv, ON_EACH_DEVICE(required_sub_group_size_is_given_or_refused),
+                     ON_EACH_DEVICE(required_group_size_must_fit_the_device),
+                     ON_EACH_DEVICE(local_variables_must_fit_the_device),
+                     ON_EACH_DEVICE(program_scope_variables_must_fit_the_device),
+                     ON_EACH_DEVICE(kernel_too_large_to_inline_fails_the_build),
+                     ON_EACH_DEVICE(operation_without_code_fails_the_build),
+                     ON_EACH_DEVICE_WITH(clangs_maths_built_ins_work, NEEDS_DOUBLES),
+                     ON_EACH_DEVICE_WITH(long_double_is_double, NEEDS_DOUBLES),
+                     ON_EACH_DEVICE_WITH(integers_of_128_bits_convert, NEEDS_DOUBLES),
+                     ON_EACH_DEVICE_WITH(complex_numbers_multiply_and_divide, NEEDS_DOUBLES),
+                     ON_EACH_DEVICE(has_builtin_knows_the_device),
+                     ON_EACH_DEVICE(macros_know_the_device_and_the_version),
+                     ON_CPU(cxx_can_enqueue_as_its_macro_says));
 }

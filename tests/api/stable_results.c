@@ -104,6 +104,7 @@ static void all_widths_give_the_same_bits(void **state)
 
 int main(int argc, char **argv)
 {
-    return RUN_TESTS(argc, argv, ON_EACH_DEVICE(a_candidate_gives_the_bits_of_the_first_variant),
+    return RUN_TESTS(argc, argv,
+                     ON_EACH_DEVICE_WITH(a_candidate_gives_the_bits_of_the_first_variant, NEEDS_DOUBLES),
                      ON_CPU(all_widths_give_the_same_bits));
 }
