@@ -1,4 +1,4 @@
-/* A search tree of the allocations of a context. */
+/* Keeps the allocations of a context in a search tree, ordered by address space and address. */
 #include "runtime/memory/allocations.h"
 
 #include "runtime/core/error.h"
@@ -7,7 +7,7 @@
 #include <search.h>
 #include <stdlib.h>
 
-/* Ranges that overlap are equal, so a range of one byte finds its allocation. */
+/* Ranges that overlap compare equal, so a key of one byte finds the allocation that holds it. */
 static int compare_ranges(const void *left, const void *right)
 {
     const struct allocation *first = left, *second = right;
@@ -33,6 +33,8 @@ static void free_allocation(void *argument)
     free(allocation);
 }
 
+/* An allocation that overlaps an existing entry adds none. That happens when devices share a copy of a
+ * buffer, or when a buffer uses SVM as its host pointer. */
 static cl_int insert(cl_context context, const struct allocation *allocation)
 {
     struct allocation *entry = malloc(sizeof *entry);
@@ -44,7 +46,8 @@ static cl_int insert(cl_context context, const struct allocation *allocation)
     mutex_lock(&table->lock);
     struct allocation **node = (struct allocation **)tsearch(entry, &table->tree, compare_ranges);
     bool is_new = node && *node == entry;
-    table->count += is_new;
+    if (is_new)
+        table->count++;
     mutex_unlock(&table->lock);
 
     if (!is_new)
@@ -52,7 +55,8 @@ static cl_int insert(cl_context context, const struct allocation *allocation)
     return node ? CL_SUCCESS : refuse_no_memory(context);
 }
 
-/* Removes the allocation that starts at `address`, if it is that of `buffer`, which may be NULL. */
+/* Removes and frees the allocation that starts at `address`, provided that it belongs to `buffer`, which is
+ * NULL for SVM and unified shared memory. Returns whether there was one. */
 static bool erase(cl_context context, uint32_t address_space, uint64_t address, cl_mem buffer)
 {
     struct allocation_table *table = &context->allocations;
@@ -83,6 +87,8 @@ cl_int allocations_allocate(cl_context context, struct allocation request, uint6
                       "the devices of the context have no memory that all can address");
     request.allocated_size = request.size + alignment - MEMORY_ALIGNMENT;
     TRY(device_allocate(context, request.allocator, request.kind, request.allocated_size, &request.memory));
+    WEFT_ASSERT(request.kind == MEMORY_DEVICE ||
+                request.memory.host == host_pointer_at(request.memory.address));
     request.address = round_up(request.memory.address, alignment);
 
     cl_int status = insert(context, &request);

@@ -12,10 +12,10 @@ struct allocation {
     enum memory_kind kind;
     cl_device_id allocator;
     struct device_memory memory;
-    uint64_t allocated_size; /* with the room that its alignment took */
-    cl_mem buffer;           /* if this is a buffer's device address; not held */
+    uint64_t allocated_size; /* including the padding for alignment */
+    cl_mem buffer;           /* the buffer whose device address this is, or NULL; not referenced */
 
-    /* What unified shared memory was asked for. The type is 0 for SVM. */
+    /* The arguments of a unified shared memory allocation. The type is 0 for SVM. */
     cl_uint unified_type;
     cl_bitfield unified_flags;
     cl_device_id unified_device;
@@ -23,24 +23,23 @@ struct allocation {
 
 struct allocation_table {
     struct mutex lock;
-    void *tree; /* of struct allocation, for tsearch */
-    atomic_size_t count;
+    void *tree;          /* of struct allocation, for tsearch */
+    atomic_size_t count; /* read without the lock, so that a search of an empty table takes none */
 };
 
-/* Allocates what `request` describes, by its size, kind and unified members. The alignment is a power of two,
- * or 0.
- */
+/* Allocates SVM or unified shared memory, as the size, kind and unified members of `request` describe it. The
+ * alignment is a power of two, or 0. */
 cl_int allocations_allocate(cl_context context, struct allocation request, uint64_t alignment,
                             void **pointer);
 
-/* Returns false if no allocation starts there. */
+/* Frees SVM or unified shared memory. Returns false if no such allocation starts at `pointer`. */
 bool allocations_free(cl_context context, const void *pointer);
 
-/* Makes the bytes of `buffer` on a device known by their address, and unknown again. */
+/* These add and remove the entry by which a launch finds `buffer` from its address on `device`. */
 cl_int allocations_add_buffer(cl_mem buffer, cl_device_id device, uint64_t address);
 void allocations_forget_buffer(cl_mem buffer, cl_device_id device, uint64_t address);
 
-/* Finds the allocation that holds `pointer`. */
+/* Finds the allocation that holds a pointer in the address space of the process. */
 bool allocations_find(cl_context context, const void *pointer, struct allocation *found);
 
 /* Finds the allocation that holds an address that kernels on `device` use. */
@@ -50,4 +49,5 @@ bool allocations_find_address(cl_context context, cl_device_id device, uint64_t 
 /* Whether a range starts in SVM or unified shared memory, and runs past the end of that allocation. */
 bool allocations_range_overruns(cl_context context, const void *pointer, size_t size);
 
+/* Frees all that the application has not freed. */
 void allocations_destroy(struct allocation_table *table);

@@ -30,6 +30,7 @@ cl_int image_create(cl_context context, struct memory_request request, cl_image_
     struct memory_ref given = {NULL, request.host_pointer, 0, shape.row_pitch, shape.slice_pitch};
     bool copies = !request.parent && (request.flags & CL_MEM_COPY_HOST_PTR);
 
+    /* An image that copies the application's texels stores them without gaps, whatever their pitches. */
     if (copies) {
         request.host_pointer = NULL;
         shape.row_pitch = extent.bytes;

@@ -1,4 +1,5 @@
-/* Images: memory objects whose bytes are rows of texels. Every device supports the same ones. */
+/* Images: memory objects whose bytes are rows of texels. All devices with images have the same limits and
+ * formats. */
 #pragma once
 
 #include "runtime/memory/memory.h"
@@ -12,11 +13,12 @@ enum {
     IMAGE_PITCH_ALIGNMENT = 1,
     IMAGE_BASE_ALIGNMENT = 1,
     IMAGE_MAX_READ_ARGUMENTS = 128,
-    IMAGE_MAX_WRITE_ARGUMENTS = 64, /* also of read_write images */
+    IMAGE_MAX_WRITE_ARGUMENTS = 64, /* also the limit for read_write images */
     IMAGE_MAX_SAMPLERS = 32,
 };
 
-/* Every type of image is a box. The layers of an array are its slices, also those of a 1D array. */
+/* Every type of image is described in three dimensions. The layers of an array, even of a 1D array, are its
+ * slices. */
 struct image_shape {
     cl_mem_object_type type;
     size_t width, height, slices; /* each at least 1 */
@@ -35,7 +37,7 @@ static inline bool image_type_is_array(cl_mem_object_type type)
     return type == CL_MEM_OBJECT_IMAGE1D_ARRAY || type == CL_MEM_OBJECT_IMAGE2D_ARRAY;
 }
 
-/* The number of coordinates, not counting a layer; 0 if the type is not an image's. */
+/* Returns the number of coordinates, not counting the layer, or 0 if the type is not an image's. */
 unsigned image_type_axes(cl_mem_object_type type);
 
 static inline bool image_type_has_slices(cl_mem_object_type type)
@@ -43,13 +45,13 @@ static inline bool image_type_has_slices(cl_mem_object_type type)
     return type == CL_MEM_OBJECT_IMAGE3D || image_type_is_array(type);
 }
 
-/* NULL unless the handle is an image. */
+/* Returns NULL unless the handle is an image. */
 struct image *image_from(cl_mem memory);
 
-/* The shape has been checked, and has the pitches of the request's host pointer or parent, if it has one. The
- * request's flags, host pointer, parent and properties are used. */
+/* The caller has validated the shape, which has the pitches of the request's host pointer or parent, if there
+ * is one. Of the request, only the flags, host pointer, parent and properties are used. */
 cl_int image_create(cl_context context, struct memory_request request, cl_image_format format,
                     struct image_shape shape, cl_mem *memory);
 
-/* Fills an argument's slot, but for `pixels`, which is the address of the memory object. */
+/* Fills the slot of a kernel's image argument, except for `pixels`, which each launch sets for its device. */
 void image_describe(cl_mem memory, struct image_descriptor *descriptor);

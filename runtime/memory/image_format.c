@@ -1,4 +1,4 @@
-/* The table of image formats. */
+/* The table of image formats, and the conversion of fill colours. */
 #include "runtime/memory/image_format.h"
 
 #include "compiler/abi/texel.h"
@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-/* Sets of channel types. */
+/* A set of channel types is a bit mask, with one bit for each cl_channel_type. */
 #define TYPE(name) (1U << (CL_##name - CL_SNORM_INT8))
 enum {
     SIGNED_TYPES = TYPE(SIGNED_INT8) | TYPE(SIGNED_INT16) | TYPE(SIGNED_INT32),
@@ -21,7 +21,7 @@ enum {
 static const struct order {
     cl_channel_order order;
     uint32_t supported_types, other_valid_types;
-    cl_channel_order twin; /* an order that reads the same bytes */
+    cl_channel_order view_order; /* another order in which an image of this one may be viewed, or 0 */
 } orders[] = {
     {CL_R, PLAIN_TYPES, 0, CL_DEPTH},
     {CL_RG, PLAIN_TYPES, 0, 0},
@@ -92,7 +92,7 @@ bool image_format_can_view(cl_image_format first, cl_image_format second)
 {
     return first.image_channel_data_type == second.image_channel_data_type &&
            (first.image_channel_order == second.image_channel_order ||
-            find_order(first).twin == second.image_channel_order);
+            find_order(first).view_order == second.image_channel_order);
 }
 
 size_t image_format_size(cl_image_format format)

@@ -1,4 +1,4 @@
-/* Which image formats exist, which of them Weft supports, and how the host makes a texel. */
+/* Says which image formats are valid and which Weft supports, and converts colours to texels on the host. */
 #pragma once
 
 #include "runtime/core/object.h"
@@ -17,9 +17,9 @@ cl_uint image_format_list(cl_mem_object_type type, cl_image_format *formats, cl_
 /* Whether an image of one format may be made from an image of the other. */
 bool image_format_can_view(cl_image_format first, cl_image_format second);
 
-/* The rest take a supported format. */
+/* The functions below take a supported format. */
 
-/* As struct image_descriptor has it. */
+/* Encodes a format as struct image_descriptor holds it. */
 static inline uint32_t image_format_code(cl_image_format format)
 {
     return format.image_channel_order << 16 | format.image_channel_data_type;
@@ -27,5 +27,5 @@ static inline uint32_t image_format_code(cl_image_format format)
 
 size_t image_format_size(cl_image_format format);
 
-/* Converts a fill colour as a kernel's write would. */
+/* Converts a fill colour to a texel, exactly as a kernel's write would. */
 void image_format_pack(cl_image_format format, const void *color, uint8_t texel[MAX_TEXEL_SIZE]);

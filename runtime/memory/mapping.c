@@ -1,4 +1,5 @@
-/* Maps and unmaps are accesses to the host's copy, so coherence does all the moving. */
+/* Maps and unmaps memory objects. Both are operations that only declare an access to the host's copy, so the
+ * storage's coherence moves all the bytes. */
 #include "runtime/memory/mapping.h"
 
 #include "runtime/core/error.h"
@@ -15,32 +16,32 @@ struct mapping {
     cl_map_flags flags;
 };
 
-/* Two such mappings must not overlap. */
+/* Two mappings for writing must not overlap. */
 static bool is_exclusive(const struct mapping *mapping)
 {
     return mapping->flags & (CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION);
 }
 
-/* The storage's lock is held. */
 static void link_mapping(struct mapping *mapping)
 {
     cl_mem memory = mapping->ref.memory;
+    WEFT_ASSERT(mutex_is_held(&memory->storage->lock));
     list_append(&memory->mappings, &mapping->link);
     if (is_exclusive(mapping))
         list_append(&memory->storage->write_mappings, &mapping->write_link);
 }
 
-/* The storage's lock is held. */
 static void unlink_mapping(struct mapping *mapping)
 {
+    WEFT_ASSERT(mutex_is_held(&mapping->ref.memory->storage->lock));
     list_remove(&mapping->link);
     if (is_exclusive(mapping))
         list_remove(&mapping->write_link);
 }
 
-/* The storage's lock is held. */
 static bool overlaps_write_mapping(struct storage *storage, const struct mapping *mapping)
 {
+    WEFT_ASSERT(mutex_is_held(&storage->lock));
     LIST_FOR_EACH (node, &storage->write_mappings) {
         const struct mapping *other = CONTAINER_OF(node, struct mapping, write_link);
         if (memory_refs_overlap(mapping->ref, mapping->extent, other->ref, other->extent))
@@ -63,7 +64,7 @@ static cl_int add_mapping(struct mapping *mapping)
     return CL_SUCCESS;
 }
 
-/* For a mapping whose unmap could not be enqueued. */
+/* Puts back a mapping whose unmap could not be enqueued. */
 static void restore_mapping(struct mapping *mapping)
 {
     struct storage *storage = mapping->ref.memory->storage;
@@ -72,7 +73,8 @@ static void restore_mapping(struct mapping *mapping)
     mutex_unlock(&storage->lock);
 }
 
-/* Several mappings may start at one address, and nothing says which is meant: the oldest goes first. */
+/* Unlinks and returns a mapping that starts at `pointer`, or returns NULL. Several may start there, and the
+ * API does not say which an unmap means, so it takes the oldest unless `exactly` names one. */
 static struct mapping *take_mapping(cl_mem memory, const void *pointer, const struct mapping *exactly)
 {
     struct mapping *found = NULL;
@@ -89,7 +91,8 @@ static struct mapping *take_mapping(cl_mem memory, const void *pointer, const st
     return found;
 }
 
-/* An operation that does nothing but use the mapped range. */
+/* Builds an operation that only accesses the mapped range, in the host's copy or in that of the queue's
+ * device. */
 static cl_int build_use(cl_command_queue queue, cl_mem memory, const struct mapping *mapping, bool on_host,
                         enum access_mode mode, struct operation **operation, struct memory_region *start)
 {
@@ -110,6 +113,7 @@ cl_int mapping_open(cl_command_queue queue, cl_command_type type, struct memory_
         return refuse_no_memory(queue->context);
     *mapping = (struct mapping){.ref = ref, .extent = extent, .flags = flags};
 
+    /* The gaps between rows are not mapped, so their bytes must survive an invalidating map. */
     bool has_gaps = memory_ref_span(ref, extent) != extent.bytes * extent.rows * extent.slices;
     enum access_mode mode =
         flags & CL_MAP_WRITE_INVALIDATE_REGION && !has_gaps ? ACCESS_REPLACE : ACCESS_READ;
@@ -133,7 +137,8 @@ cl_int mapping_open(cl_command_queue queue, cl_command_type type, struct memory_
     return status;
 }
 
-/* What the host wrote goes on to the queue's device at once, where it is most likely wanted. */
+/* An unmap also sends what the host wrote on to the queue's device, which is the most likely to need it next.
+ */
 static cl_int build_unmap(cl_command_queue queue, cl_mem memory, const struct mapping *mapping,
                           struct operation **operation)
 {

@@ -1,4 +1,4 @@
-/* Memory objects. */
+/* Creates and destroys memory objects, and finds where they overlap. */
 #include "runtime/memory/memory.h"
 
 #include "runtime/core/error.h"
@@ -8,17 +8,23 @@
 #include <stdlib.h>
 #include <string.h>
 
+static void forget_device_addresses(cl_mem memory)
+{
+    for (cl_uint i = 0; i < memory->context->device_count; i++) {
+        cl_device_id device = memory->context->devices[i];
+        struct device_memory copy;
+        if (storage_find_memory(memory->storage, device->memory_node, device, &copy))
+            allocations_forget_buffer(memory, device, copy.address);
+    }
+}
+
 static void destroy_memory(struct object *object)
 {
     cl_mem memory = (cl_mem)object;
     mapping_free_all(memory);
     if (!memory->parent) {
-        for (cl_uint i = 0; memory->has_device_address && i < memory->context->device_count; i++) {
-            cl_device_id device = memory->context->devices[i];
-            struct device_memory copy;
-            if (storage_find_memory(memory->storage, device->memory_node, device, &copy))
-                allocations_forget_buffer(memory, device, copy.address);
-        }
+        if (memory->has_device_address)
+            forget_device_addresses(memory);
         storage_destroy(memory->storage);
     }
     destructor_run_all(&memory->destructors, memory);
@@ -29,6 +35,7 @@ static void destroy_memory(struct object *object)
 
 static void share_storage(cl_mem memory, cl_mem parent, size_t offset)
 {
+    WEFT_ASSERT(offset <= parent->size);
     memory->parent = object_ref_internal(parent);
     memory->storage = parent->storage;
     memory->origin = parent->origin + offset;
@@ -43,9 +50,12 @@ static void copy_properties(cl_mem memory, const cl_mem_properties *properties)
     while (properties[count])
         count += 2;
     memory->property_count = count + 1;
+    WEFT_ASSERT(memory->property_count <= COUNT_OF(memory->properties));
     memcpy(memory->properties, properties, memory->property_count * sizeof *properties);
 }
 
+/* A buffer with a device address is allocated on every device at once, so that its addresses can be looked
+ * up. */
 static cl_int prepare_bytes(cl_mem memory, const struct memory_request *request)
 {
     cl_context context = memory->context;
@@ -63,6 +73,7 @@ static cl_int prepare_bytes(cl_mem memory, const struct memory_request *request)
 
 cl_int memory_create(cl_context context, const struct memory_request *request, cl_mem *memory)
 {
+    /* An object without a parent has its storage in the same allocation. */
     size_t structure_size = round_up(MAX(request->structure_size, sizeof **memory), alignof(struct storage));
     cl_mem created = calloc(1, structure_size + (request->parent ? 0 : storage_structure_size(context)));
     if (!created)
@@ -93,9 +104,9 @@ cl_int memory_create(cl_context context, const struct memory_request *request, c
     return status;
 }
 
-/* Where first bytes go: straight to the context's only domain, or else to the host, from where any can fetch.
- */
-static cl_device_id first_home(cl_context context)
+/* Chooses the device that receives an object's first bytes. One that uses host memory is best, because every
+ * other device can fetch from the host in one copy. */
+static cl_device_id initializing_device(cl_context context)
 {
     for (cl_uint i = 0; i < context->device_count; i++)
         if (context->devices[i]->memory_node == HOST_MEMORY_NODE)
@@ -106,7 +117,7 @@ static cl_device_id first_home(cl_context context)
 cl_int memory_initialize(struct memory_ref to, struct memory_ref from, struct extent extent)
 {
     cl_mem memory = to.memory;
-    cl_device_id device = first_home(memory->context);
+    cl_device_id device = initializing_device(memory->context);
     struct device_memory copy;
     TRY(storage_memory(memory->storage, device->memory_node, device, &copy));
 
@@ -149,7 +160,8 @@ static size_t row_start(struct memory_ref ref, struct extent extent, size_t row)
            row % extent.rows * ref.row_pitch;
 }
 
-/* The rows of each place lie in rising order, so one walk along both finds any two that meet. */
+/* The rows of each region lie at rising offsets, so one merge-like pass over both finds any two that overlap.
+ */
 bool memory_refs_overlap(struct memory_ref first, struct extent first_extent, struct memory_ref second,
                          struct extent second_extent)
 {

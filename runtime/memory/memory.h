@@ -1,4 +1,5 @@
-/* Memory objects. Each is a range of a storage; buffers, images and pipes differ only in how they read it. */
+/* Memory objects. Each is a range of a storage (storage.h). Buffers, images and pipes differ only in how they
+ * interpret its bytes. */
 #pragma once
 
 #include "runtime/core/context.h"
@@ -11,28 +12,29 @@ struct _cl_mem {
     cl_mem_flags flags;
     size_t size;
     void *host_pointer;      /* as CL_MEM_HOST_PTR gives it */
-    cl_mem parent;           /* as CL_MEM_ASSOCIATED_MEMOBJECT gives it; held */
+    cl_mem parent;           /* as CL_MEM_ASSOCIATED_MEMOBJECT gives it; referenced */
     struct storage *storage; /* shared with the parent */
-    size_t origin;           /* in the storage */
+    size_t origin;           /* the offset of its first byte in the storage */
     cl_mem_properties properties[3];
-    size_t property_count; /* with the final 0 */
+    size_t property_count; /* including the final 0 */
     bool has_device_address;
     struct list mappings; /* guarded by the storage's lock */
     destructor_stack destructors;
 };
 
 struct memory_request {
-    size_t structure_size; /* of the larger structure, which starts zeroed; or 0 */
+    size_t structure_size; /* of the image or pipe structure, which starts zeroed; 0 for a buffer */
     cl_mem_object_type type;
-    cl_mem_flags flags; /* with those inherited from the parent */
+    cl_mem_flags flags; /* including those inherited from the parent */
     size_t size;
     void *host_pointer; /* used or copied as the flags say; NULL leaves the bytes undefined */
-    cl_mem parent;      /* whose bytes it shares, from `offset` on; or NULL */
+    cl_mem parent;      /* the object whose bytes it shares from `offset` on, or NULL */
     size_t offset;
-    const cl_mem_properties *properties; /* checked; or NULL */
+    const cl_mem_properties *properties; /* already validated, or NULL */
     bool has_device_address;             /* kernels may reach it by address, on any device */
 };
 
+/* The request has been validated. */
 cl_int memory_create(cl_context context, const struct memory_request *request, cl_mem *memory);
 
 /* One end of a copy or a fill: rows in a memory object, or at a pointer if `memory` is NULL. */
@@ -53,7 +55,7 @@ static inline struct memory_ref memory_ref_at(const void *pointer)
     return (struct memory_ref){.pointer = pointer};
 }
 
-/* The size of a copy or a fill. Only `bytes` may be 0. */
+/* The size of a copy or a fill. Only `bytes`, the length of a row, may be 0. */
 struct extent {
     size_t bytes, rows, slices;
 };
@@ -63,7 +65,7 @@ static inline struct extent extent_linear(size_t bytes)
     return (struct extent){bytes, 1, 1};
 }
 
-/* The distance from the first byte to just past the last. */
+/* Returns the distance from the first byte of a region to just past its last, gaps included. */
 static inline size_t memory_ref_span(struct memory_ref ref, struct extent extent)
 {
     return (extent.slices - 1) * ref.slice_pitch + (extent.rows - 1) * ref.row_pitch + extent.bytes;
@@ -79,15 +81,16 @@ static inline struct memory_region memory_ref_region(struct memory_ref ref, stru
     return (struct memory_region){memory, offset, row_pitch, slice_pitch};
 }
 
-/* Gives a new memory object its first bytes, from the host, and waits for that. */
+/* Copies the first bytes of a new memory object from a host pointer, and waits for the copy. */
 cl_int memory_initialize(struct memory_ref to, struct memory_ref from, struct extent extent);
 
-/* Where the object's bytes are for `device`, allocating them on first use. The address never changes. */
+/* Gives the address at which kernels on `device` find the object, allocating its bytes there on first use.
+ * The address never changes. */
 cl_int memory_address(cl_mem memory, cl_device_id device, uint64_t *address);
 
-/* Whether a byte can be reached through both. */
+/* Whether two memory objects share a byte, through a common storage or through their host pointers. */
 bool memory_overlaps(cl_mem first, cl_mem second);
 
-/* Whether two boxes, each in a memory object, share a byte. */
+/* Whether two regions, each in a memory object, share a byte. */
 bool memory_refs_overlap(struct memory_ref first, struct extent first_extent, struct memory_ref second,
                          struct extent second_extent);

@@ -1,5 +1,7 @@
-/* A sorted array of runs. */
+/* Keeps the runs of a storage in a sorted array, splitting and merging them as their sets change. */
 #include "runtime/memory/residency.h"
+
+#include "base/assert.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -18,7 +20,7 @@ void residency_free(struct residency *residency)
         free(residency->runs);
 }
 
-/* The run that holds the byte, or the count for the byte after the last. */
+/* Returns the index of the run that holds the byte, or the number of runs for the offset of the end. */
 static size_t run_at(const struct residency *residency, size_t offset)
 {
     size_t low = 0, high = residency->count;
@@ -45,6 +47,7 @@ bool residency_find_missing(const struct residency *residency, size_t start, siz
     return false;
 }
 
+/* A change splits at most two runs: one at each end of its range. */
 static bool make_room_for_two(struct residency *residency)
 {
     if (residency->count + 2 <= residency->capacity)
@@ -60,7 +63,7 @@ static bool make_room_for_two(struct residency *residency)
     return true;
 }
 
-/* Makes a run start at `offset`, and returns its index. */
+/* Splits a run if need be, so that one starts at `offset`, and returns that one's index. */
 static size_t split_at(struct residency *residency, size_t offset)
 {
     size_t index = run_at(residency, offset);
@@ -68,12 +71,14 @@ static size_t split_at(struct residency *residency, size_t offset)
     if (index == residency->count || run->start == offset)
         return index;
 
-    memmove(run + 1, run, (residency->count++ - index) * sizeof *run);
+    WEFT_ASSERT(residency->count < residency->capacity);
+    memmove(run + 1, run, (residency->count - index) * sizeof *run);
+    residency->count++;
     run[0].end = run[1].start = offset;
     return index + 1;
 }
 
-/* Joins equal neighbours among the runs [first, end). */
+/* Merges the neighbours with equal sets among the runs [first, end). */
 static void merge(struct residency *residency, size_t first, size_t end)
 {
     struct residency_run *runs = residency->runs;
@@ -90,6 +95,7 @@ static void merge(struct residency *residency, size_t first, size_t end)
 
 bool residency_change(struct residency *residency, size_t start, size_t end, uint64_t kept, uint64_t added)
 {
+    WEFT_ASSERT(start <= end && end <= residency->runs[residency->count - 1].end);
     const struct residency_run *run = &residency->runs[run_at(residency, start)];
     if (run->end >= end && ((run->memory_nodes & kept) | added) == run->memory_nodes)
         return true;

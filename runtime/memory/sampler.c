@@ -5,7 +5,8 @@
 
 #include <stdlib.h>
 
-/* OpenCL C's CLK_* constants count in the same order as the API's. */
+/* Encodes the settings as OpenCL C's CLK_* bits, whose values rise in the same order as the API's constants.
+ */
 static uint32_t kernel_bits(const struct sampler_settings *settings)
 {
     return settings->is_normalized | (settings->addressing - CL_ADDRESS_NONE) << 1 |

@@ -161,9 +161,10 @@ static cl_int move_run(struct storage *storage, uint32_t to, uint32_t from, stru
     return change_residency(storage, run.start, run.end, UINT64_MAX, to);
 }
 
-/* Bytes go from one device to another by way of the host. */
+/* Fetches one run. Bytes go from one device to another by way of the host's copy. */
 static cl_int fetch_run(struct storage *storage, uint32_t memory_node, struct residency_run run)
 {
+    WEFT_ASSERT(mutex_is_held(&storage->fetch_lock) && run.memory_nodes);
     if (!(run.memory_nodes & memory_node_bit(HOST_MEMORY_NODE)))
         TRY(move_run(storage, HOST_MEMORY_NODE, __builtin_ctzll(run.memory_nodes), run));
     return memory_node == HOST_MEMORY_NODE ? CL_SUCCESS

@@ -5,6 +5,7 @@
 
 #include <string.h>
 
+/* Only unified shared memory of the device kind lies outside the host's memory node. */
 static uint32_t memory_node_of_pointer(cl_context context, const void *pointer)
 {
     struct allocation found;
@@ -13,6 +14,7 @@ static uint32_t memory_node_of_pointer(cl_context context, const void *pointer)
     return is_on_device ? found.allocator->memory_node : HOST_MEMORY_NODE;
 }
 
+/* Describes one end of a copy or fill to the device, and declares the access if it is in a memory object. */
 static cl_int resolve(struct operation *operation, struct memory_ref ref, struct extent extent,
                       bool is_target, struct memory_region *region)
 {
@@ -28,6 +30,7 @@ static cl_int resolve(struct operation *operation, struct memory_ref ref, struct
         return CL_SUCCESS;
     }
 
+    /* A target with gaps keeps the bytes in them, so those must be fetched too. */
     size_t span = memory_ref_span(ref, extent);
     bool has_gaps = span != extent.bytes * extent.rows * extent.slices;
     enum access_mode mode = !is_target ? ACCESS_READ : has_gaps ? ACCESS_WRITE : ACCESS_REPLACE;
@@ -46,8 +49,8 @@ static cl_int describe_copy(struct operation *operation, struct memory_ref to, s
     TRY(resolve(operation, from, extent, false, &copy->from));
     TRY(resolve(operation, to, extent, true, &copy->to));
 
-    /* Reading a buffer into the memory that it was made on is how applications bring that memory up to date.
-     */
+    /* Applications read a CL_MEM_USE_HOST_PTR buffer into its own host pointer to bring that up to date. If
+     * the device uses those bytes in place, there is nothing to copy. */
     if (region_address(&copy->from) == region_address(&copy->to) &&
         region_host(&copy->from) == region_host(&copy->to) && copy->from.row_pitch == copy->to.row_pitch &&
         copy->from.slice_pitch == copy->to.slice_pitch)
@@ -75,6 +78,7 @@ cl_int transfer_fill(cl_command_queue queue, struct memory_ref to, struct extent
     fill->op.kind = OP_FILL;
     fill->op.fill =
         (struct fill_op){.size = {extent.bytes, extent.rows, extent.slices}, .pattern_size = pattern_size};
+    WEFT_ASSERT(is_power_of_two(pattern_size) && pattern_size <= sizeof fill->op.fill.pattern);
     memcpy(fill->op.fill.pattern, pattern, pattern_size);
     return operation_deliver(fill, resolve(fill, to, extent, true, &fill->op.fill.to), operation);
 }

@@ -1,4 +1,5 @@
-/* The operations that move bytes, for buffers, images and pointers alike. Ranges have been checked. */
+/* Builds the operations that move bytes, for buffers, images and pointers alike. The caller has validated the
+ * ranges. */
 #pragma once
 
 #include "runtime/command/operation.h"
