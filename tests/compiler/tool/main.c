@@ -27,7 +27,7 @@ static const char usage[] =
     "  -c N=VALUE     that integer argument N has this value\n"
     "  -w WIDTH       work-items per vector or thread\n"
     "  -h             that the kernel is hot\n"
-    "  -a TACTICS     a sum of tactics\n";
+    "  -a FLAGS       a sum of the target's tuning flags\n";
 
 static struct capability extensions[] = {{"cl_khr_byte_addressable_store", 0},
                                          {"cl_khr_global_int32_base_atomics", 0},
@@ -199,7 +199,7 @@ static void print_facts(const struct compiler_target *target, const struct kerne
            code->facts.static_local_size, code->facts.private_size);
     if (target->isa->binary_id == TARGET_BINARY_ID_CPU) {
         const struct cpu_facts *facts = cpu_facts(&code->facts);
-        printf(", stack %lu, state %lu + %lu per vector, %zu bytes, tactics %u, at most %u instructions",
+        printf(", stack %lu, state %lu + %lu per vector, %zu bytes, tuning flags %u, at most %u instructions",
                facts->stack_size, facts->state_size, facts->state_size_per_vector, code->image.size,
                facts->tuning_flags, facts->instruction_bound);
     }
