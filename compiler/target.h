@@ -20,18 +20,37 @@ enum compiler_status {
 };
 
 /* The properties of a processor by which the shared passes and the built-ins choose between forms of code.
- * False or zero always selects a form that is correct everywhere, so a new target may start with none. */
+ * False or zero always selects a form that is correct everywhere, so a new target may start with none.
+ * A built-in reads the trait NAME by calling __weft_NAME(), which builtins/primitives.h declares. */
 struct target_traits {
-    /* Half arithmetic, fma and conversions to integers included, needs no widening to float. */
-    bool has_native_half;
-    /* One instruction computes llvm.minimumnum, and one llvm.maximumnum. */
-    bool has_cheap_fmin;
-    /* A conversion to an integer clamps a number that is out of range. */
-    bool has_saturating_conversions;
-    /* One instruction converts a scalar or a vector to unsigned 32-bit integers. */
-    bool has_unsigned_conversions;
-    /* The target lowers the primitives that take and set the exponent and the mantissa. */
+    /* The target's library defines the __weft_approx_* primitives, which are faster than a series. */
+    bool has_hardware_transcendentals;
+    /* The target's library defines the __weft_dot4x8_* primitives. */
+    bool has_dot4x8;
+    /* The target lowers __weft_elementwise_scale, _exponent and _mantissa. Its estimate of the reciprocal
+     * square root then also exists for doubles, and accepts subnormal numbers. */
     bool has_exponent_instructions;
+    /* The number of correct bits of __weft_elementwise_rsqrt, or 0 if the target does not lower it. */
+    uint8_t rsqrt_estimate_bits;
+    /* Arithmetic on halves, fma included, and conversions between halves and all other types are
+     * instructions. Other targets compute with halves as floats. */
+    bool has_native_half;
+    /* One instruction gives the minimum or maximum that ignores a NaN and orders -0 below +0. */
+    bool has_cheap_fmin;
+    /* Converting a floating-point number to an unsigned 32-bit integer is an instruction. */
+    bool has_unsigned_conversions;
+    /* A conversion to an integer gives the nearest value of its type for a number that is out of range. */
+    bool has_saturating_conversions;
+    /* An atomic exchange costs the same with acquire-release order as with relaxed order. */
+    bool has_cheap_acq_rel;
+    /* The atomic addition of floats handles subnormal numbers, instead of taking them as zero. */
+    bool has_exact_atomic_float_add;
+    /* A 64-bit integer occupies two registers, so a test of its upper half is cheaper than one of all of it.
+     */
+    bool has_32_bit_registers;
+    /* The vectoriser runs work-items in the lanes of vectors. A call or a table look-up is then done lane by
+     * lane, and a value that is known to be uniform is cheaper than one that merely happens to be. */
+    bool vectorizes_work_items;
 };
 
 /* The Device field of a program binary. Saved binaries hold these numbers, so none may change or be reused.

@@ -1,4 +1,4 @@
-/* What the atomic primitives can do. This file is read both as C and as OpenCL C. */
+/* The operations of the atomic primitives. This file is compiled both as C and as OpenCL C. */
 #pragma once
 
 enum atomic_operation {

@@ -1,24 +1,29 @@
-/* What the checks in compiler/checks call: reporting, and the shadow of a group's barriers and local memory.
- */
+/* The run-time half of the checks that compiler/checks adds to kernels. It reports faults, and keeps the
+ * shadow memory that records a group's barriers and its accesses to local memory.
+ *
+ * An epoch is the time between two barriers of the group, and a sub-epoch that between two barriers of a
+ * sub-group. A stamp records an access: its epoch, sub-epoch, work-item and source line. */
 #include "compiler/builtins/groups/launch.h"
 #include "compiler/abi/check_abi.h"
 
 #define SUB_EPOCH_LIMIT STAMP_LARGEST(STAMP_SUB_EPOCH, STAMP_EPOCH)
 #define EPOCH_LIMIT STAMP_LARGEST(STAMP_EPOCH, STAMP_END)
 
-/* A work-item's own. The pass gives it 64 bytes. */
+/* The state of one work-item. It must fit the 64 bytes that pass_add_checks allocates for it. */
 struct state {
     global struct check_report *report;
     local ulong *arrivals, *shadow;
-    uint granule_shift; /* the shadow has an entry for so many bytes, as a power of two */
+    uint granule_shift; /* log2 of the number of bytes that one shadow entry covers */
     uint epoch, sub_epoch;
 };
+
+_Static_assert(sizeof(struct state) <= 64, "the state must fit its allocation");
 
 typedef constant struct check_site *site_t;
 
 /* ---- Reporting ---- */
 
-/* This touches no primitive, so a kernel has one copy of it. */
+/* write_record calls no primitive, so it need not be inlined, and a kernel has one copy of it. */
 static __attribute__((noinline, cold)) void write_record(global struct check_report *report, site_t site,
                                                          uint fault, constant char *name, ulong offset,
                                                          ulong size, ulong detail, ulong x, ulong y, ulong z)
@@ -67,7 +72,7 @@ void __weft_check_divisor(const struct state *state, site_t site, uint is_zero)
 
 /* ---- Barriers ---- */
 
-void __weft_check_start_group(struct state *state, local ulong *memory, ulong watched_size,
+void __weft_check_start_group(struct state *state, local ulong *memory, ulong shadowed_size,
                               uint granule_shift)
 {
     state->arrivals = memory;
@@ -76,15 +81,16 @@ void __weft_check_start_group(struct state *state, local ulong *memory, ulong wa
     state->epoch = 1;
     state->sub_epoch = 0;
 
-    ulong words = state->report ? 2 * (group_size() + (watched_size >> granule_shift)) : 0;
+    ulong words = state->report ? 2 * (group_size() + (shadowed_size >> granule_shift)) : 0;
     for (ulong first = 0; first < words; first += group_size())
         if (first + local_linear_id() < words)
             memory[first + local_linear_id()] = 0;
     __weft_barrier();
 }
 
-/* If only some work-items come, one of them misses its neighbour. That neighbour may already be at the next
- * barrier, so there are two sets of arrivals. */
+/* Each work-item records its arrival and checks that of its neighbour: if only some reach the barrier, one
+ * of them finds a mismatch. The neighbour may already be at the next barrier, so consecutive barriers use
+ * different arrays. */
 void __weft_check_barrier(struct state *state, site_t site, uint number)
 {
     local ulong *arrivals = state->arrivals + state->epoch % 2 * group_size();
@@ -106,11 +112,12 @@ void __weft_check_sub_group_barrier(struct state *state)
 
 /* ---- Local memory. An entry of the shadow is the stamps of the last write and of the last read. ---- */
 
-/* The detail of a write's stamp is a hash of the value, or 0. That of a read's tells of the earlier readers
- * in its epoch: those of its own sub-epoch, and those of other sub-groups. */
-enum { READ_NEARBY = 1, READ_AFAR = 2 };
+/* The detail field of a write's stamp is a hash of the value, or 0. That of a read's stamp says which
+ * other work-items read earlier in the epoch: some of the same sub-group in the same sub-epoch, or some of
+ * other sub-groups. */
+enum { SAME_SUB_GROUP = 1, OTHER_SUB_GROUP = 2 };
 
-/* What `watch` returns: another stamp, with the fault for its detail. */
+/* record_access reports a race as the stamp of the other access, with the fault in its detail field. */
 #define FOUND(fault, stamp) ((stamp) >> STAMP_LINE << STAMP_LINE | (fault))
 #define DETAIL(stamp) STAMP_GET(stamp, STAMP_DETAIL, STAMP_LINE)
 
@@ -124,18 +131,19 @@ HELPER bool share_sub_epoch(ulong a, ulong b)
     return (a ^ b) >> STAMP_SUB_EPOCH == 0 && STAMP_GET(a, STAMP_SUB_EPOCH, STAMP_EPOCH) != SUB_EPOCH_LIMIT;
 }
 
-/* Whether nothing orders the accesses of two work-items: as READ_AFAR, as READ_NEARBY, or 0. */
-HELPER uint disorder(ulong a, ulong b, uint width)
+/* Returns 0 if two accesses are ordered. Otherwise it tells whether they come from the same sub-group. */
+HELPER uint conflict(ulong a, ulong b, uint width)
 {
     uint id_difference = STAMP_GET(a ^ b, STAMP_WORK_ITEM, STAMP_SUB_EPOCH);
     if (id_difference >= width)
-        return share_epoch(a, b) ? READ_AFAR : 0;
-    return id_difference && share_sub_epoch(a, b) ? READ_NEARBY : 0;
+        return share_epoch(a, b) ? OTHER_SUB_GROUP : 0;
+    return id_difference && share_sub_epoch(a, b) ? SAME_SUB_GROUP : 0;
 }
 
 HELPER uint earlier_readers(ulong read, ulong now)
 {
-    return read & ((share_epoch(read, now) ? READ_AFAR : 0) | (share_sub_epoch(read, now) ? READ_NEARBY : 0));
+    return read & ((share_epoch(read, now) ? OTHER_SUB_GROUP : 0) |
+                   (share_sub_epoch(read, now) ? SAME_SUB_GROUP : 0));
 }
 
 HELPER bool is_atomic(ulong stamp)
@@ -143,54 +151,54 @@ HELPER bool is_atomic(ulong stamp)
     return stamp >> STAMP_IS_ATOMIC & 1;
 }
 
-/* The lanes of a vector may meet in one entry; atomic instructions make them take turns. */
+/* Shadow entries are updated atomically, because several lanes of a vector may access the same entry. */
 HELPER ulong update(enum atomic_operation operation, local ulong *word, ulong stamp)
 {
     return __weft_atomic_ulong(operation, word, stamp, 0, memory_order_relaxed, memory_scope_work_group);
 }
 
-HELPER ulong watch_read(local ulong *entry, ulong stamp, uint width)
+HELPER ulong record_read(local ulong *entry, ulong stamp, uint width)
 {
     ulong write = entry[0];
     if (!is_atomic(stamp)) {
         ulong read = update(ATOMIC_EXCHANGE, &entry[1], stamp);
-        update(ATOMIC_OR, &entry[1], disorder(read, stamp, width) | earlier_readers(read, stamp));
+        update(ATOMIC_OR, &entry[1], conflict(read, stamp, width) | earlier_readers(read, stamp));
     }
-    return disorder(write, stamp, width) && !is_atomic(write & stamp) ? FOUND(CHECK_RACE_WITH_WRITE, write)
+    return conflict(write, stamp, width) && !is_atomic(write & stamp) ? FOUND(CHECK_RACE_WITH_WRITE, write)
                                                                       : 0;
 }
 
-/* Work-items may all write the same value. An atomic write leaves a plain one on record for the others to
- * meet. */
-HELPER ulong watch_write(local ulong *entry, ulong stamp, uint width)
+/* Writes of the same value do not race. An atomic write does not replace the stamp of a plain write of the
+ * same epoch, so that later accesses are still compared with the plain one. */
+HELPER ulong record_write(local ulong *entry, ulong stamp, uint width)
 {
     ulong write = entry[0], read = entry[1];
     if (!is_atomic(stamp) || is_atomic(write) || !share_epoch(write, stamp))
         write = update(ATOMIC_EXCHANGE, &entry[0], stamp);
     bool is_harmless = is_atomic(write & stamp) || (DETAIL(stamp) && DETAIL(stamp) == DETAIL(write));
-    if (disorder(write, stamp, width) && !is_harmless)
+    if (conflict(write, stamp, width) && !is_harmless)
         return FOUND(CHECK_RACE_WITH_WRITE, write);
-    return disorder(read, stamp, width) || earlier_readers(read, stamp) ? FOUND(CHECK_RACE_WITH_READ, read)
+    return conflict(read, stamp, width) || earlier_readers(read, stamp) ? FOUND(CHECK_RACE_WITH_READ, read)
                                                                         : 0;
 }
 
-/* This too touches no primitive, once its atomics are lowered. */
-static __attribute__((noinline)) ulong watch(local ulong *shadow, uint first, uint last, ulong stamp,
-                                             uint access, uint width)
+/* record_access calls no primitive once its atomics are lowered, so a kernel has one copy of it. */
+static __attribute__((noinline)) ulong record_access(local ulong *shadow, uint first, uint last, ulong stamp,
+                                                     uint access, uint width)
 {
     ulong found = 0;
     for (uint index = first; index <= last; index++) {
         local ulong *entry = shadow + 2 * index;
         bool is_unset = (access & (CHECK_READS | CHECK_IS_COPY)) == CHECK_READS && !entry[0];
         ulong race =
-            access & CHECK_WRITES ? watch_write(entry, stamp, width) : watch_read(entry, stamp, width);
+            access & CHECK_WRITES ? record_write(entry, stamp, width) : record_read(entry, stamp, width);
         found = is_unset ? CHECK_UNINITIALIZED : race ? race : found;
     }
     return found;
 }
 
-/* `place` is that of the object among the watched bytes, and negative if it is not local. `value` is 0 if it
- * is not known, and otherwise the same for equal values. */
+/* Checks one access to local memory. `place` is the offset of the object among the shadowed bytes, or
+ * negative if the object is not local. `value` is a hash of the stored value, or 0 if that is unknown. */
 void __weft_check_local(const struct state *state, site_t site, constant char *name, ulong offset, ulong size,
                         long place, ulong length, uint access, uint line, ulong value, uint finds_races)
 {
@@ -203,8 +211,8 @@ void __weft_check_local(const struct state *state, site_t site, constant char *n
                   (ulong)((access & CHECK_IS_ATOMIC) != 0) << STAMP_IS_ATOMIC |
                   (line > STAMP_LARGEST(STAMP_LINE, STAMP_IS_ATOMIC) ? 0 : line) << STAMP_LINE | hash;
     uint start = place + offset, shift = state->granule_shift;
-    ulong found = watch(state->shadow, start >> shift, (start + (uint)length - 1) >> shift, stamp, access,
-                        __weft_sub_group_width());
+    ulong found = record_access(state->shadow, start >> shift, (start + (uint)length - 1) >> shift, stamp,
+                                access, __weft_sub_group_width());
     if (found == CHECK_UNINITIALIZED || (found && finds_races && epoch < EPOCH_LIMIT))
         __weft_check_report(state, site, DETAIL(found), name, offset, size, found);
 }

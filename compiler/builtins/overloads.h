@@ -1,6 +1,8 @@
-/* Macros that write a built-in once for many types. A generic pointer and a private one have the same mangled
- * name, so the generic overload serves both. Once a file declares one overload of a name, Clang no longer
- * supplies the others: define an overload before calling it. */
+/* Macros that define a built-in for many types and vector widths at once.
+ *
+ * A generic pointer and a private one have the same mangled name, so the generic overload serves both.
+ * Once a file declares one overload of a name, Clang no longer declares the others, so a file must define
+ * an overload before it calls it. */
 #pragma once
 
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
@@ -55,7 +57,8 @@
 #define SIGNED_ulong long
 #define SIGNED_double long
 
-/* The same bits as another type, and the same value as another type of width N. */
+/* AS reinterprets the bits of `x` as type T. CAST converts its value to the vector of N elements of type
+ * T. */
 #define AS(T, x) __builtin_astype((x), T)
 #define CAST(T, N, x) CAST_##N((x), T##N)
 #define CAST_(x, T) ((T)(x))
@@ -67,7 +70,7 @@
 
 /* ---- Vector forms from the scalar form ---- */
 
-/* M(lane, ...) for each lane, with commas between. */
+/* LANES expands to M(index, ...) for each of N vector components, separated by commas. */
 #define LANES(N, M, ...) LANES_##N(M, ##__VA_ARGS__)
 #define LANES_2(M, ...) M(0, ##__VA_ARGS__), M(1, ##__VA_ARGS__)
 #define LANES_3(M, ...) LANES_2(M, ##__VA_ARGS__), M(2, ##__VA_ARGS__)

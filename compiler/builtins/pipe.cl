@@ -1,11 +1,11 @@
-/* The pipe functions, under the names that Clang calls. It adds the size and alignment of a packet to each.
- */
+/* The pipe functions, under the names that Clang calls. Clang appends the size and the alignment of a
+ * packet to the arguments of each. */
 #include "compiler/builtins/overloads.h"
 #include "compiler/abi/pipe_layout.h"
 
 typedef global struct pipe_header *pipe_pointer;
 
-/* A reservation is count << 32 | first slot, in a pointer. */
+/* A reservation is a pointer whose integer value is count << 32 | first slot. */
 #define NO_RESERVATION ((void *)ULONG_MAX)
 #define PACKET uint size, __attribute__((unused)) uint alignment
 #define ANY_PACKET __attribute__((unused)) uint size, __attribute__((unused)) uint alignment
@@ -20,14 +20,15 @@ HELPER ulong advance(pipe_pointer ring, ulong position, uint count)
 HELPER bool slots_are_ready(pipe_pointer ring, ulong position, uint count, bool for_reading)
 {
     for (uint i = 0; i < count; i++) {
-        ulong each = advance(ring, position, i);
-        if (LOAD(&ring->states[(uint)each]) != 2 * (uint)(each >> 32) + for_reading)
+        ulong slot = advance(ring, position, i);
+        if (LOAD(&ring->states[(uint)slot]) != 2 * (uint)(slot >> 32) + for_reading)
             return false;
     }
     return true;
 }
 
-/* An attempt is repeated only after another work-item has succeeded. */
+/* Reserves `count` slots. It is lock-free: an attempt is repeated only after another work-item has
+ * succeeded. */
 static void *reserve(pipe_pointer ring, uint count, bool for_reading)
 {
     global ulong *cursor = for_reading ? &ring->read_position : &ring->write_position;

@@ -1,12 +1,12 @@
-/* The few operations that built-ins cannot write in OpenCL C. Everything else is written once, on top of
- * these.
+/* The primitives: the few operations that built-ins cannot write in OpenCL C. Every built-in is written once,
+ * in terms of these.
  *
- * Besides them a built-in may use plain IR, and the LLVM intrinsics that are an instruction or a few on
- * every target: fma, sqrt, fabs, copysign, minnum, maxnum, floor, ceil, trunc, rint, roundeven, and the
- * integer ones. NVVM intrinsics and inline PTX are allowed under `if (__weft_on_gpu())`.
+ * A built-in may also use plain IR, and the LLVM intrinsics that take one or a few instructions on every
+ * target: fma, sqrt, fabs, copysign, minnum, maxnum, floor, ceil, trunc, rint, roundeven, and the integer
+ * ones. A target's own intrinsics and inline assembly belong in that target's library.
  *
- * On the CPU a built-in is vectorised with its caller, so it is scalar code. A short `if` becomes a select; a
- * long one is skipped when no lane takes it; a table look-up becomes a gather, which is slow. */
+ * A built-in is scalar code, which the vectoriser widens together with its caller. There a short `if` becomes
+ * a select, a long one is skipped when no lane takes it, and a table look-up becomes a slow gather. */
 #pragma once
 
 #include "compiler/builtins/atomic_operation.h"
@@ -16,28 +16,49 @@
 #define PURE __attribute__((const))
 #define CONVERGENT __attribute__((convergent))
 
-/* ---- Resolved by prepare_kernel ---- */
+/* A set of lanes of a sub-group, in which bit n stands for lane n. Its width limits the size of sub-groups.
+ */
+typedef uint lane_mask;
 
-PURE bool __weft_on_gpu(void);
+/* ---- Constants that pass_resolve_traits supplies ---- */
+
+/* Each of these is the field of the same name in struct target_traits; see compiler/target.h. */
+PURE bool __weft_has_hardware_transcendentals(void);
+PURE bool __weft_has_dot4x8(void);
+PURE bool __weft_has_exponent_instructions(void);
+PURE uint __weft_rsqrt_estimate_bits(void);
+PURE bool __weft_has_native_half(void);
+PURE bool __weft_has_cheap_fmin(void);
+PURE bool __weft_has_cheap_acq_rel(void);
+PURE bool __weft_has_32_bit_registers(void);
+PURE bool __weft_vectorizes_work_items(void);
+
+/* This is the opposite of the trait has_exact_atomic_float_add. */
+PURE bool __weft_atomic_add_may_flush(void);
+
+/* These two come from struct compiler_target. */
 PURE bool __weft_has_fma(void);
-PURE bool __weft_has_each(void);
-PURE bool __weft_relaxed_math(void);
 PURE uint __weft_sub_group_width(void);
 
-/* A field of struct launch_header, at an offset that is constant after inlining. */
+/* Whether the program's build options allow the accuracy of -cl-fast-relaxed-math. */
+PURE bool __weft_relaxed_math(void);
+
+/* ---- Primitives that the shared passes lower ---- */
+
+/* These read a field of struct launch_header. The offset must be constant after inlining. */
 PURE uint __weft_header_u32(uint offset);
 PURE ulong __weft_header_u64(uint offset);
 
-/* A field of the struct image_descriptor of an image. Built-ins receive an image as a global pointer, which
- * only these two may look into, and a sampler as a constant pointer whose integer value is its CLK_* bits. */
+/* These read a field of an image's struct image_descriptor. Built-ins receive an image as a global pointer
+ * that they must not dereference, and a sampler as a constant pointer whose integer value is its CLK_* bits.
+ */
 PURE uint __weft_image_u32(const global void *image, uint offset);
 PURE ulong __weft_image_u64(const global void *image, uint offset);
 
 /* Local memory for work-group functions: 8 bytes for each sub-group that a group can have, and 8 more. */
 PURE local ulong *__weft_group_scratch(void);
 
-/* An atomic instruction, which returns what it found; the operation is a constant. The targets see the sync
- * scopes "block", "device" and the default, system. */
+/* An atomic instruction, which returns the value that it found. The operation must be a constant. */
 #define ATOMIC_PRIMITIVE(T)                                                                        \
     T __weft_atomic_##T(enum atomic_operation, volatile void *, T value, T expected, memory_order, \
                         memory_scope)
@@ -49,40 +70,72 @@ ATOMIC_PRIMITIVE(float);
 ATOMIC_PRIMITIVE(double);
 void __weft_fence(memory_order, memory_scope);
 
-/* ---- Resolved by the target ---- */
+/* ---- Primitives that every target lowers ---- */
 
-/* The dimension is a constant below 3. */
+/* The ids of the work-item. The dimension must be a constant below 3. */
 PURE ulong __weft_global_id(uint dimension);
 PURE ulong __weft_group_id(uint dimension);
 PURE ulong __weft_local_id(uint dimension);
 
-/* Holds the whole group, and orders its local and global accesses. */
+/* Waits for all work-items of the group, and orders their accesses to local and global memory. */
 CONVERGENT void __weft_barrier(void);
 
-/* Sub-group n is the work-items whose linear local id, divided by the width, is n. */
+/* Sub-group n is the work-items whose linear local id, divided by the width, is n. The remainder is the lane.
+ */
 PURE uint __weft_sub_group_id(void);
 PURE uint __weft_lane(void);
 
-/* `members` has a bit for each lane that makes the same call. Shuffling from any other gives any value. */
-CONVERGENT uint __weft_active_lanes(void);
-CONVERGENT uint __weft_ballot(uint members, bool predicate);
-CONVERGENT uint __weft_shuffle(uint members, uint value, uint lane);
-CONVERGENT void __weft_sub_group_barrier(uint members);
+/* `members` are the lanes that make the same call. A shuffle from any other lane gives an unspecified value.
+ */
+CONVERGENT lane_mask __weft_active_lanes(void);
+CONVERGENT lane_mask __weft_ballot(lane_mask members, bool predicate);
+CONVERGENT uint __weft_shuffle(lane_mask members, uint value, uint lane);
+CONVERGENT void __weft_sub_group_barrier(lane_mask members);
 
-/* Where a generic pointer points. Whatever is neither is global. */
+/* These tell where a generic pointer points. A pointer that is neither local nor private is global. */
 PURE bool __weft_is_local(const void *pointer);
 PURE bool __weft_is_private(const void *pointer);
 
-/* Instructions of some CPUs, allowed under `if (__weft_has_each())`, that act on each lane by itself. All
- * their operands have the type of the result. Subnormal numbers count as if they were normal.
- * Any other CPU with fma has __weft_each_rsqrt_float, to 11 bits and with subnormal numbers as zero. */
-#define DECLARE_EACH(T)                                                                          \
-    PURE T __weft_each_scale_##T(T x, T n); /* x * 2^n, for a whole or infinite n */             \
-    PURE T __weft_each_exponent_##T(T x);   /* as logb */                                        \
-    PURE T __weft_each_mantissa_##T(T x);   /* in [1, 2); NaN for x < 0, 1 for 0 and infinity */ \
-    PURE T __weft_each_rsqrt_##T(T x);      /* to 14 bits */
-DECLARE_EACH(float)
-DECLARE_EACH(double)
-
-/* Ticks that never go back, as seen from anywhere on the device. */
+/* A count of ticks that never decreases, whichever part of the device reads it. */
 ulong __weft_clock(void);
+
+/* ---- Optional primitives that a target lowers ---- */
+
+/* The vectoriser widens a call of an elementwise primitive into one call on vectors, so all operands have the
+ * type of the result. The first three need has_exponent_instructions, and accept subnormal numbers. The last
+ * is as accurate as rsqrt_estimate_bits says. Without has_exponent_instructions it exists only for floats,
+ * and may take subnormal numbers as zero. */
+#define DECLARE_ELEMENTWISE(T)                                                                          \
+    PURE T __weft_elementwise_scale_##T(T x, T n); /* x * 2^n, for a whole or infinite n */             \
+    PURE T __weft_elementwise_exponent_##T(T x);   /* logb(x) */                                        \
+    PURE T __weft_elementwise_mantissa_##T(T x);   /* in [1, 2); NaN for x < 0, 1 for 0 and infinity */ \
+    PURE T __weft_elementwise_rsqrt_##T(T x);      /* an estimate of 1 / sqrt(x) */
+DECLARE_ELEMENTWISE(float)
+DECLARE_ELEMENTWISE(double)
+
+/* ---- Optional primitives that a target's library defines ---- */
+
+/* The approximations need has_hardware_transcendentals. The built-ins rely on the error bounds given here,
+ * and on the results of IEEE 754 for zeros, infinities and NaN. This first group may take subnormal operands
+ * and results as zero. */
+PURE float __weft_approx_exp2(float x);            /* 2 ulp */
+PURE float __weft_approx_log2(float x);            /* 2^-22: absolute for x in (1/2, 2), else relative */
+PURE float __weft_approx_sin(float x);             /* 2^-20 absolute, for |x| <= 2 pi */
+PURE float __weft_approx_cos(float x);             /* 2^-20 absolute, for |x| <= 2 pi */
+PURE float __weft_approx_rcp(float x);             /* 1 ulp */
+PURE double __weft_approx_rcp_double(double x);    /* 2^-19 relative */
+PURE float __weft_approx_rsqrt(float x);           /* 2 ulp */
+PURE float __weft_approx_sqrt(float x);            /* 2^-23 relative */
+PURE float __weft_approx_divide(float x, float y); /* 2 ulp, for |y| in [2^-126, 2^126] */
+
+/* These approximations keep their bound for subnormal operands and results too. */
+PURE float __weft_approx_exp2_full_range(float x);           /* 2 ulp */
+PURE float __weft_approx_rsqrt_full_range(float x);          /* 2 ulp */
+PURE double __weft_approx_rsqrt_full_range_double(double x); /* 2 ulp */
+
+/* The exact sum of the four products of the bytes of `x` and `y`. The suffix says whether the bytes of each
+ * are unsigned or signed. These need has_dot4x8. */
+PURE uint __weft_dot4x8_uu(uint x, uint y);
+PURE int __weft_dot4x8_ss(uint x, uint y);
+PURE int __weft_dot4x8_us(uint x, uint y);
+PURE int __weft_dot4x8_su(uint x, uint y);

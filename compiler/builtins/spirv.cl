@@ -1,4 +1,5 @@
-/* Atomics and barriers as SPIR-V states them: with a scope and semantics, which need not be constants. */
+/* Atomics and barriers as SPIR-V states them: with a scope and semantics, which need not be constants.
+ * Saved program binaries call the __spirv_* functions, so their names and types must not change. */
 #include "compiler/builtins/groups/launch.h"
 
 #define ENTRY __attribute__((always_inline))
@@ -30,7 +31,8 @@ HELPER cl_mem_fence_flags flags_of(uint semantics)
            (semantics & IMAGE_MEMORY ? CLK_IMAGE_MEM_FENCE : 0);
 }
 
-/* Compilers give the atomics of OpenCL C 1.x the scope of a work-group, though they hold across the device. */
+/* SPIR-V producers give the atomics of OpenCL C 1.x the scope of a work-group, although those are atomic
+ * across the device. So every atomic gets at least the scope of the device. */
 #define ATOMIC(T)                                                                                              \
     ENTRY T __spirv_atomic_##T(uint operation, void *object, T value, T expected, uint scope, uint semantics) \
     {                                                                                                          \

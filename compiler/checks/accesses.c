@@ -1,4 +1,5 @@
-/* Lets an access happen only inside its object, and shows those to local memory to the shadow.
+/* Guards each memory access so that it happens only inside its object, and records accesses to local
+ * memory in the shadow memory.
  *
  *     %x = load float, ptr %p      =>      if (%p.offset < %p.size - 3) %x = load float, ptr %p
  *                                          else { report; %x = 0 } */
@@ -69,7 +70,8 @@ static bool may_be_local(LLVMValueRef pointer)
     return space == SPACE_LOCAL || space == SPACE_GENERIC;
 }
 
-/* What a lock or a flag in local memory is made of. The shadow does not follow the order that they give. */
+/* Whether an access could implement a lock or a flag. The shadow memory does not model the order that
+ * those give, so races are not reported in a kernel that has one. */
 static bool synchronizes(LLVMValueRef instruction, struct access access)
 {
     if (LLVMIsAAtomicCmpXchgInst(instruction))
@@ -99,7 +101,7 @@ bool checks_survey_local_memory(struct checks *checks, const LLVMValueRef *instr
     return is_used;
 }
 
-/* A number that is the same for equal values of a plain store, and 0 for other accesses. */
+/* Builds a hash of the value of a plain store. Other accesses get 0. */
 static LLVMValueRef stored_value(struct checks *checks, LLVMValueRef instruction)
 {
     LLVMValueRef value =
@@ -126,7 +128,7 @@ static LLVMValueRef stored_value(struct checks *checks, LLVMValueRef instruction
     return hash;
 }
 
-static void watch(struct checks *checks, LLVMValueRef instruction, struct access access)
+static void record_local_access(struct checks *checks, LLVMValueRef instruction, struct access access)
 {
     struct origin origin = checks_origin(checks, access.pointer);
     LLVMPositionBuilderBefore(checks->builder, instruction);
@@ -186,7 +188,7 @@ void checks_guard_access(struct checks *checks, LLVMValueRef instruction)
     struct accesses accesses = accesses_of(checks, instruction);
     for (unsigned index = 0; index < accesses.count; index++)
         guard(checks, instruction, accesses.items[index]);
-    for (unsigned index = 0; checks->watches_groups && index < accesses.count; index++)
+    for (unsigned index = 0; checks->shadows_groups && index < accesses.count; index++)
         if (may_be_local(accesses.items[index].pointer))
-            watch(checks, instruction, accesses.items[index]);
+            record_local_access(checks, instruction, accesses.items[index]);
 }

@@ -1,7 +1,8 @@
-/* Adds the checks to a kernel, as calls of built-ins that are still to be linked.
+/* Adds the checks of WEFT_CHECK to a kernel, as calls of the functions in builtins/checks.cl.
  *
- * Expects the program's functions inlined, atomics lowered, and nothing optimised but by mem2reg: LLVM would
- * delete an access that it knows to be wrong.
+ * Expects the program's functions to be inlined, its atomics to be lowered, and no optimisation but
+ * mem2reg to have run, because LLVM would delete an access that it can prove wrong. The new calls must be
+ * linked afterwards.
  *
  *     call void @__weft_barrier()      =>      call void @__weft_check_barrier(ptr %state, ptr @site, i32 1)
  */
@@ -13,6 +14,7 @@
 
 #include <string.h>
 
+/* The space for a struct state of builtins/checks.cl, in 64-bit words. */
 enum { STATE_WORDS = 8 };
 
 enum check_level compiler_check_level(void)
@@ -25,7 +27,7 @@ bool compiler_checks_groups(const struct compiler_target *target)
     return target->isa->runs_group_on_one_thread && compiler_check_level() == CHECK_EVERYTHING;
 }
 
-/* The first instruction after the variables and the loads of the arguments. */
+/* Returns the first instruction after the allocas and the loads of the pointer arguments. */
 static LLVMValueRef find_body_start(struct checks *checks)
 {
     LLVMValueRef start = LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(checks->work_item));
@@ -52,15 +54,15 @@ static void start(struct checks *checks)
         block_load(builder, checks->i64, slots + offsetof(struct check_slots, shadow_offset));
     checks_list_objects(checks);
     CHECKS_CALL(checks, "__weft_check_start", checks->report);
-    if (!checks->watches_groups)
+    if (!checks->shadows_groups)
         return;
 
     LLVMValueRef shadow =
         LLVMBuildGEP2(builder, LLVMInt8TypeInContext(checks->job->context),
                       block_dynamic_local_memory(checks->job), &checks->shadow_offset, 1, "");
-    LLVMValueRef watched_size =
-        LLVMBuildAdd(builder, checks->shadow_offset, checks_i64(checks, checks->static_watched_size), "");
-    CHECKS_CALL(checks, "__weft_check_start_group", shadow, watched_size,
+    LLVMValueRef shadowed_size =
+        LLVMBuildAdd(builder, checks->shadow_offset, checks_i64(checks, checks->static_shadowed_size), "");
+    CHECKS_CALL(checks, "__weft_check_start_group", shadow, shadowed_size,
                 checks_i32(checks, checks->granule_shift));
 }
 
@@ -71,11 +73,11 @@ static void check_instruction(struct checks *checks, LLVMValueRef instruction)
         CHECKS_CALL(checks, "__weft_check_divisor", checks_site(checks, instruction, 0),
                     LLVMGetOperand(instruction, 0));
         LLVMInstructionEraseFromParent(instruction);
-    } else if (checks->watches_groups && ir_calls(instruction, "__weft_barrier")) {
+    } else if (checks->shadows_groups && ir_calls(instruction, "__weft_barrier")) {
         LLVMValueRef site = checks_site(checks, instruction, 0);
         CHECKS_CALL(checks, "__weft_check_barrier", site, checks_i32(checks, checks->site_count));
         LLVMInstructionEraseFromParent(instruction);
-    } else if (checks->watches_groups && ir_calls(instruction, "__weft_sub_group_barrier")) {
+    } else if (checks->shadows_groups && ir_calls(instruction, "__weft_sub_group_barrier")) {
         checks_call(checks, "__weft_check_sub_group_barrier", &checks->state, 1);
     } else {
         checks_guard_access(checks, instruction);
@@ -101,13 +103,13 @@ void pass_add_checks(struct job *job, LLVMValueRef work_item)
         }
     }
     bool has_local_memory = checks_survey_local_memory(&checks, instructions.items, instructions.count);
-    checks.watches_groups = compiler_checks_groups(job->target) && job->kernel->observes_groups &&
+    checks.shadows_groups = compiler_checks_groups(job->target) && job->kernel->observes_groups &&
                             (has_barrier || has_local_memory);
     start(&checks);
 
     for (size_t index = 0; index < instructions.count; index++)
         checks_follow_access(&checks, instructions.items[index]);
-    /* From the end, so that splitting a block moves few instructions. */
+    /* The instructions are checked from last to first, so that splitting a block moves few of them. */
     for (size_t index = instructions.count; index-- > 0;)
         check_instruction(&checks, instructions.items[index]);
     LLVMDisposeBuilder(checks.builder);

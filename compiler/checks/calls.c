@@ -1,4 +1,4 @@
-/* Calls of builtins/checks.cl, and the constants that tell it where in the source it is. */
+/* Builds calls of builtins/checks.cl, and the constants that give them a source location or a name. */
 #include "compiler/checks/checks.h"
 
 #include <llvm-c/DebugInfo.h>
@@ -43,7 +43,7 @@ LLVMValueRef checks_name(struct checks *checks, const char *name, size_t length)
     return constant_bytes(checks, name, MIN(length, CHECK_NAME_SIZE - 1), 1);
 }
 
-/* A line ends as Clang sees it: with LF, CRLF or CR. */
+/* Splits source text into lines as Clang does, at LF, CRLF or CR. */
 static void split_lines(struct arena *arena, struct file *file, const char *next, const char *end)
 {
     while (next < end) {

@@ -1,5 +1,5 @@
-/* The checks that WEFT_CHECK compiles into kernels: what their parts share. builtins/checks.cl has their
- * other half. */
+/* The state and the functions that the files of pass_add_checks share. builtins/checks.cl has the code
+ * that runs in the kernel. */
 #pragma once
 
 #include "base/map.h"
@@ -7,12 +7,13 @@
 #include "compiler/ir/ir.h"
 #include "compiler/pipeline/job.h"
 
-/* What is known of the object that a pointer is derived from. It starts as struct check_argument does. */
+/* The origin of a pointer describes the object that it is derived from. The first fields are in the order
+ * of struct check_argument. */
 enum origin_field {
     ORIGIN_OFFSET,
     ORIGIN_SIZE,
     ORIGIN_WRITABLE_SIZE,
-    ORIGIN_PLACE, /* among the watched bytes of local memory, or -1 */
+    ORIGIN_PLACE, /* the offset among the shadowed bytes of local memory, or -1 */
     ORIGIN_NAME,
     ORIGIN_FIELD_COUNT,
 };
@@ -21,7 +22,8 @@ struct origin {
     LLVMValueRef fields[ORIGIN_FIELD_COUNT];
 };
 
-/* An argument or a local variable: what a pointer that comes out of memory may be found to point into. */
+/* An argument or a local variable. A pointer that is loaded from memory is compared with each of these to
+ * find its origin. */
 struct check_object {
     LLVMValueRef pointer;
     struct origin origin;
@@ -33,12 +35,12 @@ struct checks {
     LLVMBuilderRef builder;
     LLVMTargetDataRef layout;
     LLVMTypeRef i32, i64;
-    LLVMValueRef body_start; /* what is put before this runs first, once */
+    LLVMValueRef body_start; /* code that is inserted before this runs first, and once */
     LLVMValueRef state;      /* the struct state of builtins/checks.cl */
     LLVMValueRef report, shadow_offset;
-    uint64_t static_watched_size; /* the local variables lie after the arguments among the watched bytes */
-    unsigned granule_shift;       /* every access to local memory covers whole granules */
-    bool watches_groups, finds_races;
+    uint64_t static_shadowed_size; /* of the local variables, which follow the local arguments */
+    unsigned granule_shift;        /* every access to local memory covers whole granules */
+    bool shadows_groups, finds_races;
     uint32_t site_count;
     ARRAY(struct check_object) objects;
     struct map origins, files;
@@ -62,16 +64,17 @@ static inline LLVMValueRef checks_i64(const struct checks *checks, uint64_t valu
                 COUNT_OF(((LLVMValueRef[]){(checks)->state, __VA_ARGS__})))
 void checks_call(struct checks *checks, const char *name, LLVMValueRef *arguments, unsigned count);
 
-/* A struct check_site for the line of `instruction`, and a name, both in constant memory. */
+/* These create constants: a struct check_site for the source line of `instruction`, and a name. */
 LLVMValueRef checks_site(struct checks *checks, LLVMValueRef instruction, unsigned access);
 LLVMValueRef checks_name(struct checks *checks, const char *name, size_t length);
 
 /* ---- origins.c ---- */
 
-/* Fills in `objects` and `static_watched_size`. */
+/* Fills in `objects` and `static_shadowed_size`. */
 void checks_list_objects(struct checks *checks);
 
-/* Moves the builder. The values are there wherever the pointer is. */
+/* Returns the origin of a pointer, as values that are available wherever the pointer is. It moves the
+ * builder. */
 struct origin checks_origin(struct checks *checks, LLVMValueRef pointer);
 
 /* ---- accesses.c ---- */
@@ -79,6 +82,7 @@ struct origin checks_origin(struct checks *checks, LLVMValueRef pointer);
 /* Sets `granule_shift` and `finds_races`. Returns whether any of the instructions may access local memory. */
 bool checks_survey_local_memory(struct checks *checks, const LLVMValueRef *instructions, size_t count);
 
-/* All accesses are followed before any is guarded, which replaces the pointers that it loads. */
+/* checks_follow_access must see all accesses before checks_guard_access sees any, because guarding a load
+ * replaces the pointer that it loads. */
 void checks_follow_access(struct checks *checks, LLVMValueRef instruction);
 void checks_guard_access(struct checks *checks, LLVMValueRef instruction);

@@ -1,5 +1,6 @@
-/* Follows each pointer back to the object that it is derived from, with values that run beside it. The offset
- * is added up apart from the address, so an access that lands in another object is still outside its own.
+/* Traces each pointer back to the object that it is derived from, and computes its origin in values beside
+ * it. The offset is summed separately from the address, so an access that lands in another object is still
+ * found to be outside its own.
  *
  *     %p = getelementptr float, ptr %a, i64 %i      =>      %p.offset = %a.offset + 4 * %i */
 #include "compiler/checks/checks.h"
@@ -50,7 +51,7 @@ static unsigned space_of(LLVMValueRef pointer)
 
 /* ---- Objects ---- */
 
-/* 0 if `object` is no variable that the program declares. */
+/* Returns the size of a variable that the program declares, or 0 for any other value. */
 static uint64_t variable_size(const struct checks *checks, LLVMValueRef object)
 {
     if (LLVMIsAGlobalVariable(object) && ir_name_starts(object, USER_PREFIX))
@@ -61,7 +62,8 @@ static uint64_t variable_size(const struct checks *checks, LLVMValueRef object)
            LLVMConstIntGetZExtValue(LLVMGetOperand(object, 0));
 }
 
-/* A static variable is named FUNCTION.NAME, and either kind may have suffixes that make it unique. */
+/* Returns a variable's name as the source has it. In the IR a static variable is named FUNCTION.NAME, and
+ * any variable may have suffixes that make it unique. */
 static LLVMValueRef variable_name(struct checks *checks, LLVMValueRef variable)
 {
     const char *name = ir_name(variable);
@@ -84,7 +86,8 @@ static void add_argument(struct checks *checks, LLVMValueRef load, uint32_t inde
     const struct argument_description *argument = &kernel->arguments[index];
     uint32_t slot = kernel->block_size - ((kernel->argument_count - index) * sizeof(struct check_argument));
     struct origin origin = unknown(checks);
-    for (unsigned field = 0; field < ORIGIN_PLACE + (argument->kind == ARGUMENT_LOCAL); field++)
+    unsigned last_field = argument->kind == ARGUMENT_LOCAL ? ORIGIN_PLACE : ORIGIN_WRITABLE_SIZE;
+    for (unsigned field = 0; field <= last_field; field++)
         origin.fields[field] = block_load(checks->builder, checks->i64, slot + (field * sizeof(uint64_t)));
     origin = choose(checks, LLVMBuildIsNotNull(checks->builder, checks->report, ""), origin, unknown(checks));
     origin.fields[ORIGIN_NAME] = checks_name(checks, argument->name, strlen(argument->name));
@@ -96,8 +99,8 @@ static void add_local_variable(struct checks *checks, LLVMValueRef variable)
 {
     struct origin origin = variable_origin(checks, variable);
     origin.fields[ORIGIN_PLACE] = LLVMBuildAdd(checks->builder, checks->shadow_offset,
-                                               checks_i64(checks, checks->static_watched_size), "");
-    checks->static_watched_size += round_up(variable_size(checks, variable), 1U << checks->granule_shift);
+                                               checks_i64(checks, checks->static_shadowed_size), "");
+    checks->static_shadowed_size += round_up(variable_size(checks, variable), 1U << checks->granule_shift);
     ARRAY_PUSH(&checks->job->arena, checks->objects,
                (struct check_object){variable, remember(checks, variable, origin)});
 }
@@ -124,8 +127,8 @@ static LLVMValueRef address_of(struct checks *checks, LLVMValueRef pointer)
                              checks->i64, "");
 }
 
-/* A pointer with no history belongs to the object that it points into; where sub-buffers overlap, to the
- * largest. */
+/* Finds the origin of a pointer that cannot be traced, by its address. Where sub-buffers overlap, it takes
+ * the largest. */
 static struct origin look_up(struct checks *checks, LLVMValueRef pointer)
 {
     LLVMBuilderRef builder = checks->builder;
@@ -158,7 +161,8 @@ static bool is_program_scope_block(LLVMValueRef address)
            LLVMConstIntGetZExtValue(LLVMGetOperand(address, 0)) == offsetof(struct launch_header, globals);
 }
 
-/* Images and the like are reached through integers too, and those are left alone. */
+/* Finds the origin of a pointer that is made from an integer. A global one stays unchecked, because images
+ * are reached that way too. */
 static struct origin follow_integer(struct checks *checks, LLVMValueRef pointer)
 {
     static const char name[] = "program-scope variables";
@@ -187,7 +191,7 @@ static struct origin follow_select(struct checks *checks, LLVMValueRef select)
     return choose(checks, LLVMGetOperand(select, 0), first, second);
 }
 
-/* Where all ways lead to one variable or argument, only the offset needs a phi. */
+/* If all incoming values derive from one variable or argument, only the offset needs a phi. */
 static struct origin follow_phi(struct checks *checks, LLVMValueRef phi)
 {
     LLVMValueRef object = llvm_ext_underlying_object(phi);

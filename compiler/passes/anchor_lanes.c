@@ -1,11 +1,12 @@
-/* Keeps a function of the active lanes inside the loops in which the program wrote it.
+/* Keeps each call that depends on the set of active lanes inside the loops in which the program wrote it.
  *
- * An arm that ends with `break` lies on no cycle, so both targets would run it once, after the loop, with the
- * lanes of all rounds. LLVM can also move an arm off the cycle when it learns that the loop ends after it. So
- * the call gets an edge to the loop's latch that no lane takes and no pass can remove. The latch gets a
- * convergent call, which keeps it from being copied.
+ * A branch arm that ends with `break` lies on no cycle of the control-flow graph, so a target would run it
+ * once, after the loop, with the lanes of all iterations together. LLVM can also move an arm off the cycle
+ * when it learns that the loop ends after it.
  *
  * Expects the built-ins to be linked, and the program's blocks to be in the order of its source.
+ * Afterwards each such call is anchored: it is followed by an edge to the loop's latch that no lane takes
+ * and that no pass can remove. The latch has a convergent call, which keeps LLVM from duplicating it.
  *
  *     for (;;) if (c) { elect(); break; }
  * becomes
@@ -27,9 +28,9 @@ struct anchoring {
     struct arena *arena;
     LLVMBuilderRef builder;
     LLVMValueRef active_lanes;
-    struct map readers; /* the functions that reach active_lanes */
+    struct map readers; /* the functions that call active_lanes, directly or not */
     struct cfg cfg;
-    struct map positions; /* of the blocks in the function */
+    struct map positions; /* from each block to its position in the function */
     struct map optimised; /* the headers of loops whose blocks may not be in the order of the source */
     ARRAY(struct anchor) anchors;
     struct map marks; /* from a loop's header to the call in its latch */
@@ -76,7 +77,8 @@ static uintptr_t position_of(const struct anchoring *state, const struct cfg_blo
     return (uintptr_t)map_get(&state->positions, block->ir);
 }
 
-/* In the source, a loop reaches from its header to the last jump back to it. */
+/* Whether the source has `block` inside the loop, which there extends from its header to the last jump
+ * back to it. */
 static bool is_written_inside(const struct anchoring *state, const struct cfg_block *header,
                               const struct cfg_block *block)
 {
@@ -92,7 +94,8 @@ static bool is_written_inside(const struct anchoring *state, const struct cfg_bl
     return false;
 }
 
-/* What runs in every round needs no anchor. To an outer loop, an inner one counts as a whole. */
+/* Lists the loops in which `call` needs an anchor. A call that runs in every iteration needs none. For an
+ * outer loop, the header of the inner loop stands for the call. */
 static void list_anchors_of(struct anchoring *state, LLVMValueRef call, const struct cfg_block *block)
 {
     const struct cfg_block *place = block;
@@ -115,7 +118,8 @@ static void list_anchors(struct anchoring *state, LLVMValueRef function)
     state->anchors.count = 0;
     for (size_t i = 0; i < state->cfg.blocks.count; i++) {
         const struct cfg_block *block = state->cfg.blocks.items[i];
-        /* A loop that the program wrote has phis there only after an optimiser, which also moves blocks. */
+        /* The header of a loop has phis only if an optimiser has run, and that may also have reordered the
+         * blocks. */
         if (is_header(block) && LLVMIsAPHINode(LLVMGetFirstInstruction(block->ir)))
             map_put(&state->optimised, block->ir, block->ir);
     }
@@ -177,7 +181,7 @@ static void anchor_function(struct anchoring *state, LLVMValueRef function)
     if (!state->anchors.count)
         return;
 
-    /* Once no value lives across blocks, edges can be added freely. */
+    /* After reg2mem no SSA value lives across blocks, so new edges cannot break dominance. */
     LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
     LLVMCantFail(LLVMRunPassesOnFunction(function, "reg2mem", NULL, options));
     LLVMDisposePassBuilderOptions(options);

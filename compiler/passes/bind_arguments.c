@@ -1,7 +1,8 @@
-/* Turns the kernel's body into the work-item function, which reads its arguments from the block.
+/* Turns the kernel into the work-item function, which reads its arguments from the argument block.
  *
- * Expects no byval parameter. A local pointer is loaded as if its slot held an address, so that it has the
- * same shape as the other pointers until pass_specialize. An image is the offset of its descriptor.
+ * Expects no byval parameter. Afterwards the kernel's own function is gone. A local pointer is loaded as
+ * if its slot held an address, so that it looks like the other pointers until pass_specialize. An image
+ * becomes the offset of its descriptor in the block.
  *
  *     define void @k(i32 %n)   =>   define void @weft_work_item(ptr %block)
  *                                     %slot = getelementptr inbounds i8, ptr %block, i64 168
@@ -29,7 +30,7 @@ static LLVMValueRef declare_work_item(struct job *job, LLVMValueRef body)
     ir_add_attribute(work_item, LLVMAttributeFunctionIndex, "convergent", 0);
     ir_add_attribute(work_item, LLVMAttributeFunctionIndex, "nounwind", 0);
 
-    /* The floating-point modes are string attributes. */
+    /* The kernel's string attributes are copied, because they hold its floating-point modes. */
     unsigned count = LLVMGetAttributeCountAtIndex(body, LLVMAttributeFunctionIndex);
     LLVMAttributeRef *attributes = ARENA_NEW(&job->arena, LLVMAttributeRef, count + 1);
     LLVMGetAttributesAtIndex(body, LLVMAttributeFunctionIndex, attributes);

@@ -1,4 +1,5 @@
-/* Reading the argument block, which is the one parameter of the work-item function. */
+/* Builds and recognises reads of the argument block, which is the only parameter of the work-item
+ * function. */
 #include "compiler/passes/block.h"
 
 #include "compiler/ir/ir.h"

@@ -1,7 +1,8 @@
-/* Makes all functions plain and internal, whichever front end or library they came from.
+/* Gives all functions the same linkage and conventions, whichever front end or library they came from.
  *
- * Expects a linked module. Afterwards no function names a processor or refuses optimisation, and no parameter
- * is byval, or noalias, which would let accesses cross the barriers in a function.
+ * Expects a linked module. Afterwards every definition is internal, no function names a processor or has
+ * optnone, and no parameter is byval. No parameter is noalias either, because that would let LLVM move
+ * accesses across the barriers in a function.
  *
  *     define void @f(ptr byval(%S) %s) optnone      define internal void @f(ptr %s)
  *                                              =>     %copy = alloca %S
@@ -29,7 +30,7 @@ static void copy_parameter(struct arena *arena, LLVMBuilderRef builder, LLVMValu
     LLVMSetAlignment(copy, alignment);
     LLVMReplaceAllUsesWith(parameter, copy);
 
-    /* The inliner takes only the leading allocas for static ones. */
+    /* The copy goes after all allocas, because the inliner treats only the leading ones as static. */
     LLVMPositionBuilderBefore(builder, ir_body_start(function));
     LLVMSetCurrentDebugLocation2(builder, NULL);
     LLVMValueRef size = LLVMConstInt(LLVMInt64TypeInContext(LLVMGetTypeContext(type)),
@@ -71,7 +72,7 @@ static void clean_attributes(LLVMValueRef function)
                                          (unsigned)strlen(names[index]));
     ir_remove_attribute(function, LLVMAttributeFunctionIndex, "optnone");
 
-    /* Clang marks every call convergent; the callee knows better. */
+    /* Clang marks every call as convergent. The callee's own attribute is more precise. */
     unsigned convergent = ir_attribute_kind("convergent");
     FOR_EACH_USE (use, function)
         if (ir_callee(LLVMGetUser(use)) == function)

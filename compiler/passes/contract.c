@@ -1,8 +1,9 @@
-/* Settles which multiplies and adds are fused, so that no later pass decides it differently for each variant.
+/* Decides which multiplications and additions are fused, so that no later pass decides it differently for
+ * each variant.
  *
- * Expects SSA values that nothing has been specialised into. Where the target has the instruction,
- * llvm.fmuladd is fused, and so is a multiply whose only use is an add or a subtraction in its block, if both
- * allow contraction. Elsewhere nothing is. No fast-math flag or attribute is left, not even under
+ * Expects SSA form, before specialisation. If the target has fma, the pass fuses llvm.fmuladd, and a
+ * multiplication whose only use is an addition or a subtraction in its block, provided that both allow
+ * contraction. Otherwise it fuses nothing. Afterwards no fast-math flag or attribute is left, even under
  * relaxed maths, because what LLVM does with them depends on the constants and the width of a variant.
  *
  *     %product = fmul contract float %a, %b
@@ -20,7 +21,7 @@ static bool may_contract(LLVMValueRef value, LLVMOpcode opcode)
            (LLVMGetFastMathFlags(value) & LLVMFastMathAllowContract);
 }
 
-/* A CPU has no arithmetic on halves: fusing them would mean a trip through double. */
+/* Without native halves, a fused operation on them would have to be computed in double. */
 static bool can_fuse(const struct job *job, LLVMTypeRef type)
 {
     LLVMTypeRef element = LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetElementType(type) : type;
@@ -34,7 +35,7 @@ static LLVMValueRef build_fma(LLVMBuilderRef builder, LLVMValueRef operands[3])
     return ir_call_intrinsic(builder, "llvm.fma", &type, 1, operands, 3);
 }
 
-static void settle_fmuladd(const struct job *job, LLVMBuilderRef builder, LLVMValueRef call)
+static void lower_fmuladd(const struct job *job, LLVMBuilderRef builder, LLVMValueRef call)
 {
     LLVMValueRef operands[] = {LLVMGetOperand(call, 0), LLVMGetOperand(call, 1), LLVMGetOperand(call, 2)};
     LLVMPositionBuilderBefore(builder, call);
@@ -70,7 +71,7 @@ static void fuse_sum(LLVMBuilderRef builder, LLVMValueRef sum)
     LLVMInstructionEraseFromParent(product);
 }
 
-static void settle_block(const struct job *job, LLVMBuilderRef builder, LLVMBasicBlockRef block)
+static void contract_block(const struct job *job, LLVMBuilderRef builder, LLVMBasicBlockRef block)
 {
     FOR_EACH_INSTRUCTION (instruction, block)
         if ((may_contract(instruction, LLVMFAdd) || may_contract(instruction, LLVMFSub)) &&
@@ -82,7 +83,7 @@ static void settle_block(const struct job *job, LLVMBuilderRef builder, LLVMBasi
         for (unsigned i = 0; callee && i <= LLVMGetNumArgOperands(instruction); i++)
             LLVMRemoveCallSiteEnumAttribute(instruction, i, ir_attribute_kind("nofpclass"));
         if (callee && ir_name_starts(callee, "llvm.fmuladd."))
-            settle_fmuladd(job, builder, instruction);
+            lower_fmuladd(job, builder, instruction);
         else if (LLVMCanValueUseFastMathFlags(instruction))
             llvm_ext_set_fast_math_flags(instruction, LLVMFastMathNone);
     }
@@ -104,7 +105,7 @@ void pass_contract(struct job *job)
     FOR_EACH_FUNCTION (function, job->ir) {
         remove_attributes(function);
         FOR_EACH_BLOCK (block, function)
-            settle_block(job, builder, block);
+            contract_block(job, builder, block);
     }
     LLVMDisposeBuilder(builder);
 }

@@ -1,11 +1,11 @@
-/* Gives one result to operations whose result LLVM leaves open, so that it is the same whether LLVM folds the
- * operation or the processor runs it, at any vector width.
+/* Fixes the result of operations for which LLVM allows several, so that it is the same whether LLVM folds
+ * the operation or the processor runs it, at any vector width.
  *
- * Expects SSA values that nothing has been specialised into, and the program's fast-math flags.
+ * Expects SSA form, before specialisation, with the program's fast-math flags still in place. Afterwards:
  *
- * - A minimum or maximum picks among zeros by a fixed rule.
- * - The smallest integer divided by -1 is itself.
- * - Where relaxed maths allows it, a division by a value that all work-items share becomes a product.
+ * - A minimum or maximum chooses between -0 and +0 by a fixed rule.
+ * - The smallest integer divided by -1 is itself, if specialisation could make it a constant.
+ * - Where relaxed maths allows it, a division by a value that all work-items share is a multiplication.
  *
  *     call float @llvm.maxnum(float %x, float 0.0)      =>      select (fcmp ogt %x, 0.0), %x, 0.0 */
 #include "compiler/passes/passes.h"
@@ -15,8 +15,8 @@
 
 enum { LONGEST_SEARCH = 6 };
 
-/* The GPU's instructions put -0 below +0. On the CPU the first form below is one instruction, and the whole
- * is three, or one if `y` is a constant. */
+/* A target with a cheap fmin orders -0 below +0. Other targets get two selects, which take three
+ * instructions, or one if an operand is a constant. */
 static void define_extremum(const struct job *job, LLVMBuilderRef builder, LLVMValueRef call, bool is_maximum)
 {
     LLVMValueRef x = LLVMGetOperand(call, 0), y = LLVMGetOperand(call, 1);
@@ -26,7 +26,8 @@ static void define_extremum(const struct job *job, LLVMBuilderRef builder, LLVMV
         ir_replace(call, ir_call_intrinsic(builder, name, &type, 1, (LLVMValueRef[]){x, y}, 2));
         return;
     }
-    /* The result waits longer for `y`, so that should not be the value that a loop carries. */
+    /* The latency from `y` to the result is the longer one, so `y` should not be the value that a loop
+     * carries. */
     if (LLVMIsConstant(x) || (LLVMIsAPHINode(y) && !LLVMIsAPHINode(x))) {
         y = x;
         x = LLVMGetOperand(call, 1);
@@ -53,7 +54,7 @@ static bool is_made_of_arguments(LLVMValueRef value, LLVMValueRef work_item, uns
     return true;
 }
 
-/* Both processors give the dividend, but LLVM folds this quotient of two constants to poison. */
+/* LLVM folds the smallest integer divided by -1 to poison. Dividing by 1 instead gives the wrapped result. */
 static void define_overflow(LLVMBuilderRef builder, LLVMValueRef division)
 {
     LLVMValueRef dividend = LLVMGetOperand(division, 0), divisor = LLVMGetOperand(division, 1);

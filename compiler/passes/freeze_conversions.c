@@ -1,8 +1,10 @@
-/* Gives a conversion to an integer some value when the number is out of range, as OpenCL does. To LLVM the
- * result is poison, and it would delete the code that depends on it. Only conversions that the processor has
- * as one instruction are left, because LLVM builds the others differently for each vector width.
+/* Gives a conversion from floating point to integer some value when the number is out of range, as OpenCL
+ * does. In LLVM that result is poison, which lets it delete the code that depends on it.
  *
- * Runs once the built-ins are linked. Clang is told to saturate casts only so that it does not fold them.
+ * Expects the built-ins to be linked. Afterwards each such conversion is frozen, and is of a kind that the
+ * target has as one instruction, because LLVM expands the others differently for each vector width. Clang
+ * emits the program's casts as saturating intrinsics only so that it does not fold them; they become plain
+ * conversions here.
  *
  *     fptoui float %x to i32      =>      freeze (fptoui float %x to i32) */
 #include "compiler/passes/passes.h"
@@ -12,7 +14,7 @@
 
 #include <string.h>
 
-/* LLVMFPToSI, LLVMFPToUI, or something else for any other instruction. */
+/* Returns LLVMFPToSI or LLVMFPToUI for a conversion, and another opcode for any other instruction. */
 static LLVMOpcode conversion_of(LLVMValueRef instruction, bool is_programs_own)
 {
     LLVMValueRef callee = is_programs_own ? ir_callee(instruction) : NULL;
@@ -39,7 +41,8 @@ static LLVMValueRef build_frozen(LLVMBuilderRef builder, LLVMOpcode opcode, LLVM
     return LLVMBuildFreeze(builder, LLVMBuildCast(builder, opcode, number, type, ""), "");
 }
 
-/* For a processor that converts only to signed integers. The second conversion serves from 2^31 on. */
+/* Builds a conversion to an unsigned 32-bit integer from two signed ones, of which the second serves from
+ * 2^31 on. */
 static LLVMValueRef build_unsigned(LLVMBuilderRef builder, LLVMValueRef number, LLVMTypeRef type)
 {
     LLVMValueRef limit = LLVMConstReal(LLVMTypeOf(number), 0x1p31);
@@ -62,12 +65,11 @@ static LLVMValueRef build_conversion(const struct job *job, LLVMBuilderRef build
     unsigned bits = LLVMGetIntTypeWidth(element_of(type));
     if (bits < 32) {
         LLVMTypeRef wide = with_element(type, LLVMInt32TypeInContext(job->context));
-        return LLVMBuildTrunc(
-            builder,
-            build_frozen(builder, traits.has_saturating_conversions ? opcode : LLVMFPToSI, number, wide),
-            type, "");
+        LLVMOpcode wide_opcode = traits.has_saturating_conversions ? opcode : LLVMFPToSI;
+        return LLVMBuildTrunc(builder, build_frozen(builder, wide_opcode, number, wide), type, "");
     }
-    /* LLVM gives 0 where it can prove that the number is negative, and so does the GPU. */
+    /* LLVM folds the conversion to 0 where it can prove that the number is negative, so the code must give
+     * 0 too. */
     if (opcode == LLVMFPToUI && !traits.has_saturating_conversions) {
         LLVMValueRef zero = LLVMConstNull(LLVMTypeOf(number));
         number =

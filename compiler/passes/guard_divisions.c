@@ -1,8 +1,9 @@
-/* Keeps a divisor of zero from LLVM, which would delete the code that leads to it. In OpenCL the quotient is
- * any value, and the program goes on. The count of a shift, which SPIR-V does not bound, is taken modulo the
- * width for the same reason.
+/* Removes the undefined behaviour of integer divisions and shifts. LLVM may delete the code that leads to
+ * a division by zero, whereas in OpenCL the quotient is unspecified and the program goes on.
  *
- * Runs on the program's own functions. Where the checks look for such divisions, each gets a mark.
+ * Expects only the program's own functions, before the built-ins are linked. Afterwards no divisor is
+ * zero, and the count of each shift, which SPIR-V does not bound, is taken modulo the width. If WEFT_CHECK
+ * looks for divisions by zero, each division is preceded by a call of DIVISOR_MARK_NAME.
  *
  *     udiv i32 %x, %d      =>      %is_zero = icmp eq i32 %d, 0
  *                                  udiv i32 %x, (select %is_zero, 1, %d) */

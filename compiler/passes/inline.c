@@ -1,11 +1,15 @@
-/* Inlines what must be inlined, and what is worth it within a budget that is linear in the kernel's size.
+/* Inlines the functions that must be inlined, and those that are worth it within a budget that is linear
+ * in the kernel's size.
  *
- * Must: every function that reaches a primitive or a local variable. Worth it: functions that are called
- * once, and all up to the largest size that the budget allows. Those that stay calls are marked noinline.
- * Calls are inlined from the top down, so that constant arguments prune each body while it is copied.
+ * A function must be inlined if it uses a local variable or a primitive that needs the work-item, directly
+ * or not. It is worth inlining if it is called once, or is no larger than the budget allows. Calls are
+ * inlined from the top down, so that constant arguments prune each body while it is copied.
  *
- * A function named __weft_fold_* is a large choice on its first argument. It is left alone until `fold` is
- * set, and then inlined wherever that argument is constant.
+ * A function named __weft_fold_* is a large switch on its first argument. It is left alone unless `fold`
+ * is set, and is then inlined wherever that argument is constant.
+ *
+ * Expects the built-ins to be linked. Afterwards the functions that are still called are marked noinline.
+ * Recursion and indirect calls are errors.
  *
  *     %id = call i64 @get_global_id(i32 0)      =>      %id = call i64 @__weft_global_id(i32 0) */
 #include "compiler/passes/passes.h"
@@ -15,7 +19,7 @@
 #include "compiler/ir/ir.h"
 #include "compiler/ir/llvm_ext.h"
 
-/* In instructions. */
+/* These sizes count instructions. */
 enum {
     SMALL_FUNCTION = 32,
     LARGEST_COPIED_FUNCTION = 32768,
@@ -45,6 +49,15 @@ struct inliner {
 static bool is_foldable(LLVMValueRef function)
 {
     return ir_name_starts(function, "__weft_fold_");
+}
+
+/* Whether a declared function is a primitive that can only be lowered in the work-item function. The
+ * arithmetic primitives can be anywhere. Those that a target's library defines are still declared for other
+ * targets, on paths that are dead. */
+static bool needs_work_item(LLVMValueRef function)
+{
+    return ir_name_starts(function, "__weft_") && !ir_name_starts(function, "__weft_elementwise_") &&
+           !ir_name_starts(function, "__weft_approx_") && !ir_name_starts(function, "__weft_dot4x8_");
 }
 
 static bool has_attribute(const struct node *node, const char *name)
@@ -89,7 +102,7 @@ static bool note_call(struct inliner *inliner, struct node *caller, LLVMValueRef
         return false;
     }
     if (LLVMIsDeclaration(callee)) {
-        caller->is_required |= ir_name_starts(callee, "__weft_") && !ir_name_starts(callee, "__weft_each_");
+        caller->is_required |= needs_work_item(callee);
         return true;
     }
     struct node *node = node_of(inliner, callee);
@@ -111,6 +124,8 @@ static bool open_node(struct inliner *inliner, struct node *node)
     return true;
 }
 
+/* Lists the functions that `root` reaches, callees first, by a depth-first search. A node is open while it
+ * is on the path. */
 static bool order_functions(struct inliner *inliner, struct node *root)
 {
     struct arena *arena = &inliner->job->arena;
@@ -143,7 +158,7 @@ static bool order_functions(struct inliner *inliner, struct node *root)
     return true;
 }
 
-/* The checks look only at the work-item function. */
+/* Whether a function must be inlined for WEFT_CHECK, which instruments only the work-item function. */
 static bool needs_checks(const struct node *node)
 {
     bool takes_pointer = false;
@@ -168,7 +183,8 @@ static bool is_worth_inlining(const struct inliner *inliner, const struct node *
     return node->call_count == 1 || node->inlined_size <= size_limit;
 }
 
-/* Decides on every function, and returns the size of all that would remain. */
+/* Decides for every function whether it is inlined, and returns the total size of the code that would
+ * remain. */
 static uint64_t plan(struct inliner *inliner, uint64_t size_limit)
 {
     uint64_t total = 0;

@@ -1,7 +1,8 @@
-/* Turns the atomic primitives into instructions. Clang cannot write a sync scope for this dialect of IR.
+/* Lowers the atomic and fence primitives to LLVM's instructions. The built-ins cannot use those directly,
+ * because Clang cannot emit the sync scopes of the portable IR.
  *
- * Expects inlined code in SSA form. An order or a scope that is not a constant becomes the strongest, and an
- * access to local memory never reaches beyond the group.
+ * Expects inlined code in SSA form. An order or a scope that is not a constant becomes the strongest one.
+ * An access to local memory gets the scope of the work-group at most.
  *
  *     call i32 @__weft_atomic_uint(ATOMIC_ADD, ptr %p, i32 1, i32 0, relaxed, device)
  *         =>   atomicrmw add ptr addrspace(1) %p, i32 1 syncscope("device") monotonic */
@@ -14,7 +15,7 @@
 
 enum operand { OPERATION, POINTER, VALUE, EXPECTED, ORDER, SCOPE };
 
-/* OpenCL C's memory_order and memory_scope. */
+/* The values of OpenCL C's memory_order and memory_scope. */
 enum { ORDER_RELAXED = 0, ORDER_ACQUIRE = 2, ORDER_RELEASE, ORDER_ACQUIRE_RELEASE };
 enum { SCOPE_WORK_ITEM, SCOPE_WORK_GROUP, SCOPE_DEVICE, SCOPE_ALL_DEVICES, SCOPE_SUB_GROUP };
 

@@ -1,6 +1,7 @@
 /* Replaces each variadic call of printf by a call of a built-in that takes the arguments in memory.
  *
- * Runs before the built-ins are linked. The layout is that of compiler/abi/printf_record.h.
+ * Expects the built-ins not to be linked yet. The arguments are stored in the layout of
+ * compiler/abi/printf_record.h.
  *
  *     call i32 (...) @printf(%format, i32 %n)   =>   store {kind, sizes, %n} into %arguments
  *                                                    call i32 @__weft_printf(%format, ptr %arguments, i32 16)
@@ -12,7 +13,8 @@
 
 #include <string.h>
 
-/* An argument that no conversion could print, such as a structure, has no elements. */
+/* Describes an argument of this type. One that no conversion can print, such as a structure, gets no
+ * elements. */
 static struct printf_argument describe(LLVMTargetDataRef layout, LLVMTypeRef type)
 {
     bool is_vector = LLVMGetTypeKind(type) == LLVMVectorTypeKind;
@@ -87,7 +89,7 @@ static void lower_call(struct job *job, LLVMBuilderRef builder, LLVMValueRef cal
     ir_replace(call, LLVMBuildCall2(builder, type, built_in, operands, COUNT_OF(operands), ""));
 }
 
-/* The calls of one function share an area. */
+/* Lowers the calls in one function, which share one private array for their arguments. */
 static void lower_calls(struct job *job, LLVMBuilderRef builder, LLVMValueRef function, LLVMValueRef variadic)
 {
     ARRAY(LLVMValueRef) calls = {0};

@@ -1,11 +1,13 @@
-/* Keeps what only some variants know from being folded into floating-point arithmetic. Folding does not give
- * the processor's bits for a NaN, a flushed subnormal number, an approximation or a conversion out of range.
+/* Hides from constant folding the floating-point values that only some variants know. LLVM's folding does
+ * not give the processor's bits for a NaN, a flushed subnormal number, an approximation or a conversion
+ * out of range, so variants would otherwise give different results.
  *
- * Before anything is specialised, a fence goes on each floating-point value that is made from, or chosen by,
- * an integer that depends on the launch. LLVM folds nothing through a fence. Once the code is optimised, the
- * fences that hide no constant go, and the rest of the kernel is as if they had never been there.
+ * An opaque value is a call of an identity function whose body LLVM cannot see. opaque_values_insert
+ * expects inlined code in SSA form, before specialisation. It wraps each floating-point value that is made
+ * from, or chosen by, an integer that depends on the launch. After optimisation the calls that hide no
+ * constant are removed, so they cost nothing.
  *
- *     %x = sitofp i32 %n to float      =>      %x = call float @fence(sitofp i32 %n to float) */
+ *     %x = sitofp i32 %n to float      =>      %x = call float @opaque(sitofp i32 %n to float) */
 #include "compiler/passes/opaque_values.h"
 
 #include "base/map.h"
@@ -14,9 +16,10 @@
 
 #include <stdio.h>
 
-/* A fence is a pure function that the vectoriser applies to each lane. LLVM's own would not do before code is
- * emitted, because the optimiser sees through it that a number is infinite, and then folds a conversion. */
-#define FENCE_PREFIX "__weft_each_fence_"
+/* The identity function is an elementwise primitive, so the vectoriser widens it. llvm.arithmetic.fence
+ * cannot be used until code is emitted, because the optimiser can still tell that its result is infinite,
+ * and then folds a conversion of it. */
+#define OPAQUE_PREFIX "__weft_elementwise_opaque_"
 
 enum { LONGEST_PATH = 16 };
 
@@ -25,7 +28,7 @@ struct search {
     struct map dependent;  /* the values that depend on the launch */
     struct map headers;    /* the first blocks of loops */
     struct map loops_left; /* from a branch to the header of the innermost loop that it may leave */
-    ARRAY(LLVMValueRef) pending, to_fence;
+    ARRAY(LLVMValueRef) pending, to_hide;
 };
 
 static bool is_floating_point(LLVMValueRef value)
@@ -36,7 +39,7 @@ static bool is_floating_point(LLVMValueRef value)
     return kind == LLVMHalfTypeKind || kind == LLVMFloatTypeKind || kind == LLVMDoubleTypeKind;
 }
 
-/* Whether it is a select or a phi that may yield a constant. */
+/* Whether `value` is a select or a phi that may yield a constant. */
 static bool chooses_constant(LLVMValueRef value)
 {
     if (!LLVMIsASelectInst(value) && !LLVMIsAPHINode(value))
@@ -58,7 +61,8 @@ static bool may_become_constant(LLVMValueRef instruction)
            chooses_constant(instruction);
 }
 
-/* The search ends at floating-point values, because the fence hides them. */
+/* Notes that `value` depends on the launch. The search stops at a floating-point value, because that is
+ * hidden from its users. */
 static void add(struct search *search, LLVMValueRef value)
 {
     if (map_get(&search->dependent, value))
@@ -67,7 +71,7 @@ static void add(struct search *search, LLVMValueRef value)
     if (!is_floating_point(value))
         ARRAY_PUSH(search->arena, search->pending, value);
     else if (may_become_constant(value))
-        ARRAY_PUSH(search->arena, search->to_fence, value);
+        ARRAY_PUSH(search->arena, search->to_hide, value);
 }
 
 static void add_phis(struct search *search, LLVMBasicBlockRef block)
@@ -77,8 +81,8 @@ static void add_phis(struct search *search, LLVMBasicBlockRef block)
         add(search, phi);
 }
 
-/* A branch decides the phis where its arms end, and those of a loop that it ends. It does not decide the
- * counter of a loop inside an arm, which all variants may unroll and fold. */
+/* A branch decides the phis where its arms meet, and those of a loop that it leaves. It does not decide
+ * the counter of a loop inside one of its arms, which every variant may unroll and fold. */
 static void add_decided_phis(struct search *search, LLVMValueRef branch)
 {
     LLVMBasicBlockRef header = map_get(&search->loops_left, branch);
@@ -125,7 +129,8 @@ static void note_loop(const struct llvm_ext_loop *loop, void *context)
     }
 }
 
-/* The argument block is the work-item function's parameter, and the primitives give the ids. */
+/* The search starts from the function's parameters, which include the argument block, and from the results
+ * of primitives, which include the ids. */
 static void add_sources(struct search *search, LLVMValueRef function)
 {
     for (LLVMValueRef parameter = LLVMGetFirstParam(function); parameter;
@@ -142,7 +147,7 @@ LLVMValueRef opaque_value_build(struct job *job, LLVMBuilderRef builder, LLVMVal
     LLVMTypeRef type = LLVMTypeOf(value), signature = LLVMFunctionType(type, &type, 1, false);
     char *type_name = LLVMPrintTypeToString(type);
     char name[64];
-    snprintf(name, sizeof name, FENCE_PREFIX "%s", type_name);
+    snprintf(name, sizeof name, OPAQUE_PREFIX "%s", type_name);
     LLVMDisposeMessage(type_name);
 
     LLVMValueRef function = LLVMGetNamedFunction(job->ir, name);
@@ -156,15 +161,15 @@ LLVMValueRef opaque_value_build(struct job *job, LLVMBuilderRef builder, LLVMVal
     return LLVMBuildCall2(builder, signature, function, &value, 1, "");
 }
 
-static void fence_result(struct job *job, LLVMBuilderRef builder, LLVMValueRef instruction)
+static void hide_result(struct job *job, LLVMBuilderRef builder, LLVMValueRef instruction)
 {
     LLVMValueRef next = LLVMGetNextInstruction(instruction);
     while (LLVMIsAPHINode(next))
         next = LLVMGetNextInstruction(next);
     LLVMPositionBuilderBefore(builder, next);
-    LLVMValueRef fence = opaque_value_build(job, builder, instruction);
-    LLVMReplaceAllUsesWith(instruction, fence);
-    LLVMSetOperand(fence, 0, instruction);
+    LLVMValueRef opaque = opaque_value_build(job, builder, instruction);
+    LLVMReplaceAllUsesWith(instruction, opaque);
+    LLVMSetOperand(opaque, 0, instruction);
 }
 
 void opaque_values_insert(struct job *job)
@@ -172,7 +177,8 @@ void opaque_values_insert(struct job *job)
     struct arena *arena = &job->arena;
     struct search search = {arena, {.arena = arena}, {.arena = arena}, .loops_left = {.arena = arena}};
     FOR_EACH_FUNCTION (function, job->ir) {
-        /* The image functions are meant to be folded, for formats that are the same in all rivals. */
+        /* The image functions are meant to be folded, and all candidates of a tuning round have the same
+         * image formats. */
         if (LLVMIsDeclaration(function) || ir_name_starts(function, "__weft_fold_"))
             continue;
         llvm_ext_visit_loops(function, note_loop, &search);
@@ -185,25 +191,25 @@ void opaque_values_insert(struct job *job)
     }
 
     LLVMBuilderRef builder = LLVMCreateBuilderInContext(job->context);
-    for (size_t i = 0; i < search.to_fence.count; i++)
-        fence_result(job, builder, search.to_fence.items[i]);
+    for (size_t i = 0; i < search.to_hide.count; i++)
+        hide_result(job, builder, search.to_hide.items[i]);
     LLVMDisposeBuilder(builder);
 }
 
 bool is_opaque_value(LLVMValueRef instruction)
 {
-    return ir_callee(instruction) && ir_name_starts(ir_callee(instruction), FENCE_PREFIX);
+    return ir_callee(instruction) && ir_name_starts(ir_callee(instruction), OPAQUE_PREFIX);
 }
 
 /* LLVM also folds a conversion or a division into the constant arm of a select or a phi. */
-static bool hides_constant(LLVMValueRef fence)
+static bool hides_constant(LLVMValueRef opaque)
 {
-    LLVMValueRef hidden = LLVMGetOperand(fence, 0);
+    LLVMValueRef hidden = LLVMGetOperand(opaque, 0);
     if (LLVMIsConstant(hidden))
         return !LLVMIsUndef(hidden);
     if (!chooses_constant(hidden) || LLVMGetTypeKind(LLVMTypeOf(hidden)) == LLVMVectorTypeKind)
         return false;
-    FOR_EACH_USE (use, fence) {
+    FOR_EACH_USE (use, opaque) {
         LLVMValueRef user = LLVMGetUser(use);
         if (LLVMIsAFPToSIInst(user) || LLVMIsAFPToUIInst(user) ||
             (LLVMGetInstructionOpcode(user) == LLVMFDiv &&
@@ -213,16 +219,16 @@ static bool hides_constant(LLVMValueRef fence)
     return false;
 }
 
-/* A value that is only stored, compared or carried into a loop needs no fence. */
-static void bypass(LLVMValueRef fence)
+/* Gives the plain value to stores, comparisons and phis, whose results folding cannot change. */
+static void bypass(LLVMValueRef opaque)
 {
-    FOR_EACH_USE (use, fence) {
+    FOR_EACH_USE (use, opaque) {
         LLVMValueRef user = LLVMGetUser(use);
         if (!LLVMIsAPHINode(user) && !LLVMIsAStoreInst(user) && !LLVMIsAFCmpInst(user))
             continue;
         for (int i = 0; i < LLVMGetNumOperands(user); i++)
             if (LLVMGetOperandUse(user, i) == use)
-                LLVMSetOperand(user, i, LLVMGetOperand(fence, 0));
+                LLVMSetOperand(user, i, LLVMGetOperand(opaque, 0));
     }
 }
 
@@ -243,13 +249,13 @@ void opaque_values_lower_to_intrinsics(struct job *job)
 {
     LLVMBuilderRef builder = LLVMCreateBuilderInContext(job->context);
     FOR_EACH_FUNCTION (function, job->ir) {
-        if (!ir_name_starts(function, FENCE_PREFIX))
+        if (!ir_name_starts(function, OPAQUE_PREFIX))
             continue;
         FOR_EACH_USE (use, function) {
-            LLVMValueRef fence = LLVMGetUser(use), hidden = LLVMGetOperand(fence, 0);
-            LLVMTypeRef type = LLVMTypeOf(fence);
-            LLVMPositionBuilderBefore(builder, fence);
-            ir_replace(fence, ir_call_intrinsic(builder, "llvm.arithmetic.fence", &type, 1, &hidden, 1));
+            LLVMValueRef opaque = LLVMGetUser(use), hidden = LLVMGetOperand(opaque, 0);
+            LLVMTypeRef type = LLVMTypeOf(opaque);
+            LLVMPositionBuilderBefore(builder, opaque);
+            ir_replace(opaque, ir_call_intrinsic(builder, "llvm.arithmetic.fence", &type, 1, &hidden, 1));
         }
     }
     LLVMDisposeBuilder(builder);

@@ -1,16 +1,19 @@
-/* Fences, which keep the constants of one variant out of floating-point arithmetic. */
+/* Opaque values, which keep the constants of one variant from being folded into floating-point arithmetic. */
 #pragma once
 
 #include "compiler/pipeline/job.h"
 
-/* Runs just before the kernel is specialised. */
+/* Hides the values that specialisation could make constant. It runs just before pass_specialize. */
 void opaque_values_insert(struct job *job);
 
-/* Each target runs this once it has unrolled loops and folded constants. */
+/* Removes the opaque values that hide no constant. Each target calls this once it has unrolled loops and
+ * folded constants. */
 void opaque_values_remove_unneeded(struct job *job);
 
-/* Leaves the remaining fences to LLVM's back end, which makes no instruction of them. */
+/* Replaces the remaining opaque values by llvm.arithmetic.fence, for which LLVM's back end emits no
+ * instruction. */
 void opaque_values_lower_to_intrinsics(struct job *job);
 
+/* Returns an opaque copy of a floating-point value. */
 LLVMValueRef opaque_value_build(struct job *job, LLVMBuilderRef builder, LLVMValueRef value);
 bool is_opaque_value(LLVMValueRef instruction);

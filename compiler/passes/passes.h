@@ -1,10 +1,12 @@
-/* The passes that prepare_kernel runs, in its order. Each file says what its pass expects and guarantees.
- * Those that return false or NULL have put the reason in the log. */
+/* The passes that prepare_kernel runs, in the order in which it runs them. Each pass has a file of its
+ * name, which says what it expects and guarantees. A pass that returns false or NULL has put the reason in
+ * the log. */
 #pragma once
 
 #include "compiler/pipeline/job.h"
 
-/* void (i32 is_zero): what pass_guard_divisions leaves for pass_add_checks. */
+/* pass_guard_divisions marks a division for pass_add_checks with a call of this function, of type void
+ * (i32 is_zero). */
 #define DIVISOR_MARK_NAME "__weft_divisor_mark"
 
 void pass_split_components(struct job *job);
@@ -25,3 +27,4 @@ void pass_contract(struct job *job);
 void pass_scope_aliases(struct job *job, LLVMValueRef work_item);
 void pass_resolve_primitives(struct job *job);
 void pass_specialize(struct job *job, LLVMValueRef work_item);
+bool pass_verify_prepared(struct job *job, LLVMValueRef work_item);

@@ -1,4 +1,4 @@
-/* The part of code generation that all targets share: the order of the passes. */
+/* Runs the passes that all targets share, in order. prepare.h describes the result. */
 #include "compiler/passes/prepare.h"
 
 #include "compiler/builtins/library.h"
@@ -15,14 +15,16 @@ static bool run(struct job *job, const char *pipeline)
     return ir_run_passes(job->ir, job->machine, pipeline, job->log);
 }
 
-/* Then variables stay in memory and branches as they were written, so that a debugger can follow. */
+/* Whether the kernel is compiled for a debugger. Its variables then stay in memory and its branches stay
+ * as they were written. */
 static bool is_for_debugger(const struct job *job)
 {
     return job->module->options.debug && job->target->isa->runs_group_on_one_thread &&
            !job->kernel->uses_sub_groups;
 }
 
-/* Built-ins have no debug information, and must lose their paths for other targets in any case. */
+/* Runs a pipeline of simplifications. For a debugger only the built-ins are simplified: they have no debug
+ * information, and their paths for other targets must always be removed. */
 static bool simplify(struct job *job, const char *pipeline)
 {
     if (!is_for_debugger(job))
@@ -52,14 +54,15 @@ static bool defines_function(const struct job *job, LLVMValueRef besides, const 
 
 static bool link_built_ins(struct job *job)
 {
-    if (!library_link(job->ir, job->log))
+    if (!library_link(job->ir, job->target->isa->builtins, job->log))
         return false;
     pass_clean_functions(job);
     pass_resolve_traits(job);
     return true;
 }
 
-/* The checks see the program as it was written, and then bring built-ins of their own. */
+/* Inlines and adds the checks before anything is optimised, so that they see the program as it was
+ * written. The checks call built-ins of their own, which are linked afterwards. */
 static bool inline_with_checks(struct job *job, LLVMValueRef work_item)
 {
     static const char tidy[] = "globaldce,function(unreachableblockelim,mem2reg)";
@@ -74,7 +77,7 @@ static bool inline_with_checks(struct job *job, LLVMValueRef work_item)
     return true;
 }
 
-/* Nothing here depends on the variant, so all variants round alike. */
+/* Builds the work-item function. No step here depends on the variant, so all variants round alike. */
 static LLVMValueRef build_work_item(struct job *job)
 {
     pass_split_components(job);
@@ -100,8 +103,8 @@ static LLVMValueRef build_work_item(struct job *job)
     pass_define_operations(job, work_item);
     pass_contract(job);
 
-    /* From OpenCL C 2.0 on, built-ins take generic pointers. The GPU's target has its own use for the spaces.
-     */
+    /* From OpenCL C 2.0 on, built-ins take generic pointers, which hide the address spaces of their
+     * accesses. */
     if (job->target->isa->wants_address_spaces_inferred && !is_for_debugger(job))
         llvm_ext_infer_address_spaces(work_item);
     return checkpoint(job, "inlined") ? work_item : NULL;
@@ -132,5 +135,7 @@ LLVMValueRef prepare_kernel(struct job *job)
     FOR_EACH_VARIABLE (global, job->ir)
         if (ir_space_of(global) == SPACE_LOCAL)
             llvm_ext_expand_constant_users(global);
-    return checkpoint(job, "prepared") ? work_item : NULL;
+    if (!checkpoint(job, "prepared") || (settings()->verify && !pass_verify_prepared(job, work_item)))
+        return NULL;
+    return work_item;
 }

@@ -1,5 +1,6 @@
-/* Gives every loop one entry. The vectoriser knows no other loops. NVIDIA's assembler may not bring the
- * lanes of a warp together again before a barrier near a loop with two, and the kernel hangs.
+/* Makes the control flow reducible, so that every loop has one entry. The vectoriser handles no other
+ * loops. On a GPU, lanes may fail to reconverge before a barrier near a loop with two entries, and the
+ * kernel then hangs.
  *
  *     if (c) goto middle;  top: f();  middle: g();  if (d) goto top;
  * becomes

@@ -1,7 +1,7 @@
-/* Control flow in which every loop has one entry, which both targets need. */
+/* Makes control flow reducible, so that every loop has one entry. */
 #pragma once
 
 #include "compiler/pipeline/job.h"
 
-/* Leaves the module as it is if all its loops have one entry. Otherwise its switches become branches too. */
+/* Leaves the module unchanged if it is reducible already. Otherwise its switches also become branches. */
 bool make_reducible(struct job *job);

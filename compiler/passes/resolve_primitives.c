@@ -1,6 +1,7 @@
-/* Resolves the primitives that read the argument block, and the scratch memory of work-group functions.
+/* Lowers the primitives that read the argument block, and allocates the scratch memory of the work-group
+ * functions.
  *
- * Expects them all in the work-item function, in SSA form.
+ * Expects all their calls to be in the work-item function, in SSA form. Afterwards none is left.
  *
  *     %size = call i32 @__weft_header_u32(i32 120)   =>   %field = getelementptr i8, ptr %block, i64 120
  *                                                         %size = load i32, ptr %field, !invariant.load !{}
@@ -10,7 +11,8 @@
 #include "compiler/ir/ir.h"
 #include "compiler/passes/block.h"
 
-/* The last argument is the field's offset. One before it is an image, which stands for an offset too. */
+/* Builds the load for a call whose last argument is the field's offset. An image primitive has the image
+ * before that, whose value is the offset of its descriptor. */
 static LLVMValueRef read_field(LLVMBuilderRef builder, LLVMValueRef call)
 {
     LLVMTypeRef type = LLVMTypeOf(call), wide = LLVMInt64TypeInContext(LLVMGetTypeContext(type));

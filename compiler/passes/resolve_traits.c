@@ -1,10 +1,11 @@
-/* Answers the built-ins' questions about the target, and tells LLVM what the other primitives can do.
+/* Replaces the built-ins' queries of the target's traits by constants, and gives the other primitives the
+ * attributes that describe their effects.
  *
- * Runs before inlining, so that paths meant for other targets count for nothing. No answer depends on the
- * variant.
+ * Expects the built-ins to be linked. It runs before inlining, so that the paths for other targets do not
+ * count towards the size of a function. No constant depends on the variant.
  *
- *     %gpu = call i1 @__weft_on_gpu()
- *     br i1 %gpu, label %a, label %b      =>      br i1 false, label %a, label %b */
+ *     %native = call i1 @__weft_has_native_half()
+ *     br i1 %native, label %a, label %b      =>      br i1 false, label %a, label %b */
 #include "compiler/passes/passes.h"
 
 #include "compiler/ir/ir.h"
@@ -41,7 +42,8 @@ static void describe_pure_primitives(struct job *job)
     }
 }
 
-/* These touch no memory, but two calls under different branches must never be taken for one. */
+/* The sub-group primitives access no memory, but are declared to access inaccessible memory, so that LLVM
+ * never merges two calls that are under different branches. */
 static void describe_exchanges(struct job *job)
 {
     static const char *const names[] = {"__weft_active_lanes", "__weft_ballot", "__weft_shuffle"};
@@ -54,11 +56,27 @@ static void describe_exchanges(struct job *job)
     }
 }
 
+static void answer_traits(struct job *job)
+{
+    struct target_traits traits = target_traits(job->target);
+#define ANSWER(trait) answer(job, "__weft_" #trait, traits.trait)
+    ANSWER(has_hardware_transcendentals);
+    ANSWER(has_dot4x8);
+    ANSWER(has_exponent_instructions);
+    ANSWER(rsqrt_estimate_bits);
+    ANSWER(has_native_half);
+    ANSWER(has_cheap_fmin);
+    ANSWER(has_cheap_acq_rel);
+    ANSWER(has_32_bit_registers);
+    ANSWER(vectorizes_work_items);
+#undef ANSWER
+    answer(job, "__weft_atomic_add_may_flush", !traits.has_exact_atomic_float_add);
+}
+
 void pass_resolve_traits(struct job *job)
 {
-    answer(job, "__weft_on_gpu", !job->target->isa->runs_group_on_one_thread);
+    answer_traits(job);
     answer(job, "__weft_has_fma", job->target->has_fma);
-    answer(job, "__weft_has_each", target_traits(job->target).has_exponent_instructions);
     answer(job, "__weft_relaxed_math", job->module->options.relaxed_math);
     answer(job, "__weft_sub_group_width", job->target->sub_group_size);
     describe_pure_primitives(job);

@@ -1,8 +1,9 @@
-/* Tells LLVM which arguments cannot overlap: local ones, `restrict` ones and those the launch found
- * exclusive.
+/* Tells LLVM which arguments cannot overlap any other: local ones, `restrict` ones, and those that the
+ * launch found to be exclusive.
  *
- * Expects an inlined function in SSA form. Each such argument gets a scope, and an access that is traced to
- * one argument lies outside the scopes of all others. Calls get nothing, so no access crosses a barrier.
+ * Expects an inlined function in SSA form. Each such argument gets an alias scope, and an access that can
+ * be traced to one argument is marked as outside the scopes of all others. Calls get no metadata, so no
+ * access moves across a barrier.
  *
  *     store float %x, ptr addrspace(1) %a   =>   store ... %a, !alias.scope !{!a}, !noalias !{!b, !c} */
 #include "compiler/passes/passes.h"
@@ -13,7 +14,7 @@
 
 #include <CL/cl.h>
 
-/* The lists are quadratic in the number of arguments. */
+/* The number of scopes is limited, because the total size of their lists is quadratic in it. */
 enum { MAX_SCOPES = 64 };
 
 struct scope_lists {

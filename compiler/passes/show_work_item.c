@@ -1,7 +1,7 @@
-/* Gives a debugger the kernel's own name, its local variables, and the work-item's ids as a variable
- * `work_item` of the kernel.
+/* Describes the work-item function to a debugger.
  *
- * Expects a work-item function with debug information.
+ * Expects that function to have debug information. Afterwards it has the kernel's name, the kernel's local
+ * variables are among its own, and a variable `work_item` holds the ids.
  *
  *     %work_item = alloca [9 x i64]
  *       #dbg_declare(ptr %work_item, ...)
@@ -18,7 +18,7 @@
 
 enum { DIMENSIONS = 3, ID_BITS = 64, MEMBER_BITS = DIMENSIONS * ID_BITS, DWARF_UNSIGNED = 7 };
 
-/* The members are named as their primitives end. */
+/* Each member of `work_item` has the name of its primitive, without the prefix. */
 static const char *const primitives[] = {"__weft_global_id", "__weft_local_id", "__weft_group_id"};
 
 static LLVMMetadataRef describe_type(LLVMDIBuilderRef describer, LLVMMetadataRef file)

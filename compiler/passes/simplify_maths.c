@@ -1,7 +1,8 @@
-/* Replaces calls to maths built-ins by cheaper code that keeps their error bounds and special cases: powers
- * with a small constant exponent, and quotients of a float square root.
+/* Replaces calls of maths built-ins by cheaper code that keeps their error bounds and special cases. It
+ * handles powers with a small constant exponent, and divisions by a float square root.
  *
- * Runs before the built-ins are linked, so that all variants round alike.
+ * Expects the built-ins not to be linked yet, and nothing to be specialised, so that all variants round
+ * alike.
  *
  *     %cube = call float @pow(float %x, float 3.0)      =>      %square = fmul float %x, %x
  *                                                               %cube = fmul float %square, %x */
@@ -13,7 +14,7 @@
 #include <math.h>
 #include <string.h>
 
-/* Each multiplication adds up to 1 ulp, and a power may be off by 16. */
+/* The exponent is limited because each multiplication adds up to 1 ulp of error, and pow may have 16. */
 enum { LARGEST_EXPONENT = 16 };
 
 static LLVMTypeKind element_kind(LLVMValueRef value)
@@ -28,7 +29,8 @@ static bool calls_built_in(LLVMValueRef value, const char *prefix)
     return callee && LLVMIsDeclaration(callee) && ir_name_starts(callee, prefix);
 }
 
-/* The number in a constant, or in all its lanes; otherwise NaN. */
+/* Returns the value of a constant scalar, or of a vector whose elements are one constant. Returns NaN
+ * otherwise. */
 static double constant_number(LLVMValueRef value)
 {
     LLVMTypeRef type = LLVMTypeOf(value);
@@ -56,7 +58,7 @@ static LLVMValueRef whole_power(LLVMBuilderRef builder, LLVMValueRef x, unsigned
     return result;
 }
 
-/* Unlike the square root, this power of -0 is +0, and that of -infinity is +infinity. */
+/* Builds pow(x, 0.5). It differs from the square root in giving +0 for -0, and +infinity for -infinity. */
 static LLVMValueRef half_power(LLVMBuilderRef builder, LLVMValueRef x)
 {
     LLVMTypeRef type = LLVMTypeOf(x);
@@ -83,7 +85,8 @@ static void simplify_power(LLVMBuilderRef builder, LLVMValueRef call)
         ir_replace(call, whole_power(builder, x, (unsigned)exponent));
 }
 
-/* Only a division that need not be correctly rounded has !fpmath. */
+/* Turns a / sqrt(x) into a * rsqrt(x). Only a division that need not be correctly rounded has the !fpmath
+ * that allows this. */
 static void simplify_quotient(struct job *job, LLVMBuilderRef builder, LLVMValueRef division)
 {
     static const char root_prefix[] = "_Z4sqrt";

@@ -1,7 +1,8 @@
-/* Puts what the variant knows of its launches into the code: constants where it knows a value, ranges
- * elsewhere.
+/* Specialises the work-item function for its variant: values that the variant fixes become constants, and
+ * the other sizes and ids get ranges.
  *
- * Expects the block to be read by plain loads. Local pointers become offsets from the dynamic local memory.
+ * Expects the argument block to be read by plain loads. Afterwards local pointer arguments are offsets
+ * from the dynamic local memory.
  *
  *     %size = load i32, ptr %local_size            %size = 64
  *     %id = call i64 @__weft_local_id(i32 0)  =>   %id = call range(i64 0, 64) i64 @__weft_local_id(i32 0) */
@@ -12,7 +13,7 @@
 
 #define FIELD(name) ((uint32_t)offsetof(struct launch_header, name))
 
-/* Both ends are included. */
+/* A range of values that includes both ends. */
 struct range {
     uint64_t lowest, highest;
 };
@@ -29,7 +30,8 @@ static bool is_unused(const struct job *job, unsigned dimension)
     return job->specialization->dimensions && dimension >= job->specialization->dimensions;
 }
 
-/* For a field that is an array over the dimensions. */
+/* Whether `offset` lies in a header field that has an element of `size` bytes for each dimension, and in
+ * which element. */
 static bool is_in_field(uint32_t offset, uint32_t field, uint32_t size, unsigned *dimension)
 {
     *dimension = (offset - field) / size;
@@ -103,7 +105,8 @@ static void place_local_argument(struct job *job, LLVMValueRef load, uint32_t sl
     specialize_load(job, offset, slot);
 }
 
-/* The highest value of an id, or UINT64_MAX if the call gives none or nothing is known. */
+/* Returns the highest value of the id that `call` reads, or UINT64_MAX if it reads no id or no bound is
+ * known. */
 static uint64_t highest_id(const struct job *job, LLVMValueRef call)
 {
     if (ir_calls(call, "__weft_lane"))

@@ -1,8 +1,9 @@
-/* Makes an assignment to some components of a vector in memory store only those. Clang, and so most SPIR-V,
- * loads the vector, changes it and stores all of it, which undoes other work-items' stores to the rest.
+/* Makes an assignment to some components of a vector in memory store only those components. Clang, and so
+ * most SPIR-V, loads the vector, changes it and stores all of it, which undoes other work-items' stores to
+ * the other components.
  *
- * Runs first, on the program's own functions. When checks are on, loads shrink to the components that are
- * used, so that reading one component is not reported as a read of the others.
+ * Expects the program's own functions, unoptimised. Under WEFT_CHECK, loads also shrink to the components
+ * that are used, so that reading one component is not reported as a read of the others.
  *
  *     %old = load <4 x float>, ptr %p
  *     %new = insertelement %old, float %y, 1      =>      store float %y, ptr (%p + 4)
@@ -94,7 +95,8 @@ static component_set written_by(const struct job *job, LLVMValueRef instruction,
     int64_t size = (int64_t)size_of(job, LLVMGetElementType(type));
     component_set written = 0;
     for (unsigned i = 0; i < LLVMGetVectorSize(type); i++)
-        written |= (component_set)(start < first + (i + 1) * size && first + i * size < end) << i;
+        if (start < first + (i + 1) * size && first + i * size < end)
+            written |= 1U << i;
     return written;
 }
 
@@ -147,7 +149,8 @@ static LLVMValueRef build_part(const struct job *job, LLVMBuilderRef builder, LL
     return part;
 }
 
-/* Neighbouring components stay together, in aligned runs of a power of two. */
+/* Stores the changed components. Neighbours are stored together, in aligned runs whose length is a power
+ * of two. */
 static void store_components(const struct job *job, LLVMBuilderRef builder, LLVMValueRef store,
                              component_set changed)
 {

@@ -1,5 +1,8 @@
-/* Asks for more unrolling than LLVM's thresholds give. A private array leaves memory only when all its
- * indices are constant. Loops on which the program has put a pragma are left alone.
+/* Marks loops for more unrolling than LLVM's thresholds allow. This matters most for private arrays, which
+ * move to registers only when all their indices are constant.
+ *
+ * Expects SSA form. The pass adds only metadata, which LLVM's unroller reads later, and leaves
+ * alone the loops that have an unroll pragma.
  *
  *     for (i = 16; i < 64; i++) w[i] = w[i - 16] + ...
  * becomes
@@ -17,7 +20,7 @@ enum { LARGEST_REGISTER_ARRAY = 1024 };
 struct plan {
     struct job *job;
     const struct unrolling_limits *limits;
-    struct map copies; /* how many there will be of each block; also holds the latches of loops that stay */
+    struct map copies; /* from a block to its number of copies; also holds the latches of remaining loops */
     uint64_t growth;
 };
 
@@ -71,8 +74,8 @@ static struct body measure(const struct plan *plan, const struct llvm_ext_loop *
     return body;
 }
 
-/* Without a follow-up, LLVM would forbid NVIDIA's assembler to unroll the result further. Any hint will do.
- */
+/* Without follow-up metadata, LLVM marks the unrolled loop so that a driver's assembler may not unroll it
+ * further. Any hint prevents that. */
 static void unroll_partly(LLVMContextRef context, LLVMValueRef latch, uint64_t copies)
 {
     LLVMMetadataRef count = LLVMValueAsMetadata(LLVMConstInt(LLVMInt32TypeInContext(context), copies, false));

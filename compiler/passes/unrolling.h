@@ -1,13 +1,13 @@
-/* Which loops a target wants unrolled beyond LLVM's own thresholds. */
+/* Marks the loops that a target wants unrolled beyond LLVM's own thresholds. */
 #pragma once
 
 #include "compiler/pipeline/job.h"
 
-/* Sizes are in instructions, after unrolling. */
+/* The sizes count instructions after unrolling. */
 struct unrolling_limits {
-    uint64_t full, full_for_array;
-    uint64_t growth;               /* of the whole kernel */
-    uint64_t partial, most_copies; /* zeros for no partial unrolling */
+    uint64_t full, full_for_array; /* of a fully unrolled loop; the second if it indexes a private array */
+    uint64_t growth;               /* by which the whole kernel may grow */
+    uint64_t partial, most_copies; /* of a partly unrolled loop; zeros turn partial unrolling off */
 };
 
 void plan_unrolling(struct job *job, const struct unrolling_limits *limits);

@@ -131,7 +131,7 @@ LLVMValueRef primitive_call(struct simd *simd, enum primitive primitive, unsigne
 
 /* The prefix of the elementwise primitives. Such a function is pure, and its operands have the type of its
  * result. The target implements it for vectors of any length, under its name with any suffix. */
-#define ELEMENTWISE_PREFIX "__weft_each_"
+#define ELEMENTWISE_PREFIX "__weft_elementwise_"
 
 /* Declares a function that touches no memory and may be speculated. */
 LLVMValueRef simd_declare_pure(struct simd *simd, const char *name, LLVMTypeRef type);

@@ -1,8 +1,9 @@
-/* cl_khr_extended_bit_ops. A shift by the type's whole width would wrap, so an empty field is a case apart.
- */
+/* cl_khr_extended_bit_ops. An empty field is a special case, because a shift by the whole width of a type
+ * wraps around. */
 #include "compiler/builtins/overloads.h"
 
-/* The field, moved to the top and back down as type R, which decides how it is extended. */
+/* An extraction shifts the field to the top and back down as type R, whose signedness decides the
+ * extension. */
 #define EXTRACT(N, T, name, R)                            \
     OVERLOAD R name(T##N base, uint offset, uint count)   \
     {                                                     \

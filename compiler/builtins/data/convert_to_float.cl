@@ -1,5 +1,5 @@
-/* Conversions from type S to a floating-point type D. A directed rounding rounds to nearest, and steps to the
- * neighbour if that went the wrong way. */
+/* Conversions from type S to a floating-point type D. A conversion with a directed rounding mode first
+ * rounds to nearest, and then steps to the neighbouring number if that rounded the wrong way. */
 #include "compiler/builtins/overloads.h"
 #include "compiler/builtins/primitives.h"
 
@@ -61,10 +61,11 @@ FOR_EACH_WIDTH(NEAREST, half, float)
 DIRECTED(DIRECTED_FROM_FLOAT, float, double)
 DIRECTED(DIRECTED_FROM_FLOAT, half, float)
 
-/* A CPU has no instruction for this. Rounding to an odd float first keeps the second rounding right. */
+/* Without an instruction for this conversion, the double is first rounded to odd as a float, which makes
+ * the second rounding correct. */
 OVERLOAD half convert_half(double x)
 {
-    if (__weft_on_gpu())
+    if (__weft_has_native_half())
         return x;
     float truncated = convert_float_rtz(x);
     return as_float(as_uint(truncated) | (truncated != x));

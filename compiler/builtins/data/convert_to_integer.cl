@@ -1,7 +1,7 @@
 /* Conversions from type S to an integer type D. */
 #include "compiler/builtins/overloads.h"
 
-/* The preprocessor does not expand a list inside itself. */
+/* This repeats FOR_EACH_INTEGER, because the preprocessor does not expand a macro inside itself. */
 #define FOR_EACH_DESTINATION(M, ...)                                                      \
     M(char, __VA_ARGS__)                                                                  \
     M(uchar, __VA_ARGS__)                                                                 \

@@ -20,29 +20,30 @@ FOR_EACH_FLOAT(AT_EACH_WIDTH, ROUNDINGS)
     DEFINE_1(T##N, nan, UNSIGNED(T, N), AS(T##N, (UNSIGNED(T, N))(x | AS(UNSIGNED(T, ), (T)NAN))))
 FOR_EACH_FLOAT(AT_EACH_WIDTH, SIGNS)
 
-/* min and max need not mind NaN. A comparison is one instruction on a CPU, and fmin is one on a GPU. */
+/* min and max are undefined for NaN, so they use a comparison unless fmin and fmax are as cheap. */
 #define EXTREMES(N, T)                                                                               \
     DEFINE_2(T##N, fmin, T##N, T##N, __builtin_elementwise_minnum(x, y))                             \
     DEFINE_2(T##N, fmax, T##N, T##N, __builtin_elementwise_maxnum(x, y))                             \
-    DEFINE_2(T##N, min, T##N, T##N, __weft_on_gpu() ? fmin(x, y) : (y < x ? y : x))                  \
-    DEFINE_2(T##N, max, T##N, T##N, __weft_on_gpu() ? fmax(x, y) : (x < y ? y : x))                  \
+    DEFINE_2(T##N, min, T##N, T##N, __weft_has_cheap_fmin() ? fmin(x, y) : (y < x ? y : x))          \
+    DEFINE_2(T##N, max, T##N, T##N, __weft_has_cheap_fmin() ? fmax(x, y) : (x < y ? y : x))          \
     DEFINE_3(T##N, clamp, T##N, T##N, T##N, min(max(y, x), z))                                       \
     DEFINE_2(T##N, minmag, T##N, T##N, fabs(x) < fabs(y) ? x : (fabs(y) < fabs(x) ? y : fmin(x, y))) \
     DEFINE_2(T##N, maxmag, T##N, T##N, fabs(x) > fabs(y) ? x : (fabs(y) > fabs(x) ? y : fmax(x, y))) \
     DEFINE_2(T##N, fdim, T##N, T##N, x <= y ? (T##N)0 : x - y)
 FOR_EACH_FLOAT(AT_EACH_WIDTH, EXTREMES)
 
-/* A CPU computes halves in a wider type, which for fma must be wide enough to round only once. */
+/* A target without native halves computes in a wider type, which for fma must be wide enough that the
+ * result is rounded only once. */
 #pragma OPENCL FP_CONTRACT ON
-#define MULTIPLY_ADD(N, T)                          \
-    DEFINE_3(T##N, mad, T##N, T##N, T##N, x * y + z)\
+#define MULTIPLY_ADD(N, T)                           \
+    DEFINE_3(T##N, mad, T##N, T##N, T##N, x * y + z) \
     DEFINE_3(T##N, fma, T##N, T##N, T##N, __builtin_elementwise_fma(x, y, z))
 #define MULTIPLY_ADD_IN(W, N) convert_half##N(CAST(W, N, x) * CAST(W, N, y) + CAST(W, N, z))
-#define MULTIPLY_ADD_HALVES(N)                                       \
-    DEFINE_3(half##N, mad, half##N, half##N, half##N,                \
-             __weft_on_gpu() ? x * y + z : MULTIPLY_ADD_IN(float, N)) \
-    DEFINE_3(half##N, fma, half##N, half##N, half##N,                \
-             __weft_on_gpu() ? __builtin_elementwise_fma(x, y, z) : MULTIPLY_ADD_IN(double, N))
+#define MULTIPLY_ADD_HALVES(N)                                                 \
+    DEFINE_3(half##N, mad, half##N, half##N, half##N,                          \
+             __weft_has_native_half() ? x * y + z : MULTIPLY_ADD_IN(float, N)) \
+    DEFINE_3(half##N, fma, half##N, half##N, half##N,                          \
+             __weft_has_native_half() ? __builtin_elementwise_fma(x, y, z) : MULTIPLY_ADD_IN(double, N))
 FOR_EACH_WIDTH(MULTIPLY_ADD, float)
 FOR_EACH_WIDTH(MULTIPLY_ADD, double)
 FOR_EACH_WIDTH(MULTIPLY_ADD_HALVES)
@@ -71,7 +72,7 @@ FOR_EACH_FLOAT(AT_EACH_WIDTH, COMMON)
     DEFINE_3(T##N, smoothstep, T, T, T##N, smoothstep((T##N)x, (T##N)y, z))
 FOR_EACH_FLOAT(AT_EACH_VECTOR_WIDTH, WITH_SCALARS)
 
-/* An infinity is all whole part, and a zero keeps its sign in both parts. */
+/* The whole part of an infinity is the infinity itself, and both parts of a zero keep its sign. */
 #define PARTS(space, N, T)                                                            \
     OVERLOAD T##N modf(T##N x, space T##N *whole)                                     \
     {                                                                                 \

@@ -28,7 +28,7 @@ FOR_EACH_INTEGER(AT_EACH_WIDTH, ARITHMETIC)
     DEFINE_3(T##N, clamp, T##N, T, T, clamp(x, (T##N)y, (T##N)z))
 FOR_EACH_INTEGER(AT_EACH_VECTOR_WIDTH, SCALAR_BOUNDS)
 
-/* W is twice as wide as T. */
+/* In these definitions, W is the type that is twice as wide as T. */
 #define WIDENING(N, T, W)                                                                         \
     DEFINE_2(T##N, mul_hi, T##N, T##N, CAST(T, N, (CAST(W, N, x) * CAST(W, N, y)) >> (W)BITS(T))) \
     OVERLOAD T##N mad_sat(T##N x, T##N y, T##N z)                                                 \
@@ -50,7 +50,7 @@ NARROW_TYPE(uint, ulong)
 WIDEST_TYPE(long, __int128_t)
 WIDEST_TYPE(ulong, __uint128_t)
 
-/* A full multiplication is as fast on every target. */
+/* mul24 and mad24 multiply all 32 bits, which is no slower on any target. */
 #define MULTIPLY_24(N, T)                                      \
     DEFINE_2(T##N, mul24, T##N, T##N, WRAPPING(T, N, x, *, y)) \
     DEFINE_3(T##N, mad24, T##N, T##N, T##N, WRAPPING(T, N, mul24(x, y), +, z))

@@ -1,11 +1,11 @@
 /* vload and vstore in all their forms. */
 #include "compiler/builtins/overloads.h"
 
-/* The address of a vector that is aligned only as its elements are. */
+/* loose_Tn is a vector type that needs only the alignment of its elements. */
 #define DECLARE_LOOSE(N, T) typedef T##N __attribute__((aligned(sizeof(T)))) loose_##T##N;
 FOR_EACH_SCALAR(AT_EACH_VECTOR_WIDTH, DECLARE_LOOSE)
 
-/* Three elements go one by one, since a vector of three has the size of four. */
+/* A vector of three is accessed element by element, because its type has the size of four. */
 #define LOAD(space, N, T)                                           \
     OVERLOAD T##N vload##N(size_t offset, const space T *pointer)   \
     {                                                               \

@@ -1,4 +1,5 @@
-/* The functions that ask where a generic pointer points. Clang calls to_global and its like by these names. */
+/* The functions that tell where a generic pointer points. Clang calls to_global, to_local and to_private
+ * by the names that they have here. */
 #include "compiler/builtins/groups/launch.h"
 
 global void *__to_global(void *pointer)

@@ -1,5 +1,5 @@
-/* Copies between global and local memory. Each work-item copies its share at once, and waiting is a barrier.
- */
+/* Asynchronous copies between global and local memory. Each work-item copies its part immediately, so
+ * waiting for a copy is only a barrier. */
 #include "compiler/builtins/groups/launch.h"
 
 /* A vector of three is copied with its padding. */
@@ -45,7 +45,7 @@ OVERLOAD void wait_group_events(int count UNUSED, event_t *events UNUSED)
 
 /* ---- cl_khr_extended_async_copies. Offsets, lengths and areas count elements. ---- */
 
-#define BOX_COPIES(to_space, from_space)                                                                     \
+#define REGION_COPIES(to_space, from_space)                                                                  \
     OVERLOAD event_t async_work_group_copy_3D3D(                                                             \
         to_space void *to, size_t to_offset, const from_space void *from, size_t from_offset,                \
         size_t element_size, size_t width, size_t height, size_t depth, size_t from_line, size_t from_plane, \
@@ -70,5 +70,5 @@ OVERLOAD void wait_group_events(int count UNUSED, event_t *events UNUSED)
                                           from_line, 0, to_line, 0, event);                                  \
     }
 
-BOX_COPIES(local, global)
-BOX_COPIES(global, local)
+REGION_COPIES(local, global)
+REGION_COPIES(global, local)

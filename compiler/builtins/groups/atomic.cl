@@ -4,47 +4,48 @@
 #define MIN_OF(T) ((T)-1 < 0 ? ATOMIC_MIN : ATOMIC_UNSIGNED_MIN)
 #define MAX_OF(T) ((T)-1 < 0 ? ATOMIC_MAX : ATOMIC_UNSIGNED_MAX)
 
-/* An operation on the bits of a T. */
-#define ON_BITS(T, operation, object, value, expected, order, scope)                                       \
-    AS(T, PASTE(__weft_atomic_, UNSIGNED(T, ))(operation, object, AS(UNSIGNED(T, ), (T)(value)),           \
+/* Applies an atomic operation to the bits of a T, as an unsigned integer. */
+#define ON_BITS(T, operation, object, value, expected, order, scope)                             \
+    AS(T, PASTE(__weft_atomic_, UNSIGNED(T, ))(operation, object, AS(UNSIGNED(T, ), (T)(value)), \
                                                AS(UNSIGNED(T, ), (T)(expected)), order, scope))
 
 /* ---- OpenCL C 1.x ---- */
 
-/* These promise no order, but programs build locks from exchanges, and on a CPU the order costs nothing. */
+/* The atomics of OpenCL C 1.x promise no memory order, but programs build locks from their exchanges. So
+ * exchanges get acquire-release order where that costs nothing. */
 HELPER memory_order legacy_order(enum atomic_operation operation)
 {
     bool is_exchange = operation == ATOMIC_EXCHANGE || operation == ATOMIC_COMPARE_EXCHANGE;
-    return is_exchange && !__weft_on_gpu() ? memory_order_acq_rel : memory_order_relaxed;
+    return is_exchange && __weft_has_cheap_acq_rel() ? memory_order_acq_rel : memory_order_relaxed;
 }
 
-#define LEGACY(space, T, name, operation, value, expected, ...)                                    \
-    OVERLOAD T name(volatile space T *object, ##__VA_ARGS__)                                       \
-    {                                                                                              \
-        return ON_BITS(T, operation, object, value, expected, legacy_order(operation),             \
-                       memory_scope_device);                                                       \
+#define LEGACY(space, T, name, operation, value, expected, ...)                        \
+    OVERLOAD T name(volatile space T *object, ##__VA_ARGS__)                           \
+    {                                                                                  \
+        return ON_BITS(T, operation, object, value, expected, legacy_order(operation), \
+                       memory_scope_device);                                           \
     }
 
-#define LEGACY_FAMILY(space, T, prefix)                                                            \
-    LEGACY(space, T, prefix##_add, ATOMIC_ADD, value, 0, T value)                                  \
-    LEGACY(space, T, prefix##_sub, ATOMIC_SUBTRACT, value, 0, T value)                             \
-    LEGACY(space, T, prefix##_inc, ATOMIC_ADD, 1, 0)                                               \
-    LEGACY(space, T, prefix##_dec, ATOMIC_SUBTRACT, 1, 0)                                          \
-    LEGACY(space, T, prefix##_min, MIN_OF(T), value, 0, T value)                                   \
-    LEGACY(space, T, prefix##_max, MAX_OF(T), value, 0, T value)                                   \
-    LEGACY(space, T, prefix##_and, ATOMIC_AND, value, 0, T value)                                  \
-    LEGACY(space, T, prefix##_or, ATOMIC_OR, value, 0, T value)                                    \
-    LEGACY(space, T, prefix##_xor, ATOMIC_XOR, value, 0, T value)                                  \
-    LEGACY(space, T, prefix##_xchg, ATOMIC_EXCHANGE, value, 0, T value)                            \
+#define LEGACY_FUNCTIONS(space, T, prefix)                              \
+    LEGACY(space, T, prefix##_add, ATOMIC_ADD, value, 0, T value)       \
+    LEGACY(space, T, prefix##_sub, ATOMIC_SUBTRACT, value, 0, T value)  \
+    LEGACY(space, T, prefix##_inc, ATOMIC_ADD, 1, 0)                    \
+    LEGACY(space, T, prefix##_dec, ATOMIC_SUBTRACT, 1, 0)               \
+    LEGACY(space, T, prefix##_min, MIN_OF(T), value, 0, T value)        \
+    LEGACY(space, T, prefix##_max, MAX_OF(T), value, 0, T value)        \
+    LEGACY(space, T, prefix##_and, ATOMIC_AND, value, 0, T value)       \
+    LEGACY(space, T, prefix##_or, ATOMIC_OR, value, 0, T value)         \
+    LEGACY(space, T, prefix##_xor, ATOMIC_XOR, value, 0, T value)       \
+    LEGACY(space, T, prefix##_xchg, ATOMIC_EXCHANGE, value, 0, T value) \
     LEGACY(space, T, prefix##_cmpxchg, ATOMIC_COMPARE_EXCHANGE, value, expected, T expected, T value)
 
-#define LEGACY_IN(space)                                                                           \
-    LEGACY_FAMILY(space, int, atomic)                                                              \
-    LEGACY_FAMILY(space, uint, atomic)                                                             \
-    LEGACY_FAMILY(space, int, atom)                                                                \
-    LEGACY_FAMILY(space, uint, atom)                                                               \
-    LEGACY_FAMILY(space, long, atom)                                                               \
-    LEGACY_FAMILY(space, ulong, atom)                                                              \
+#define LEGACY_IN(space)                  \
+    LEGACY_FUNCTIONS(space, int, atomic)  \
+    LEGACY_FUNCTIONS(space, uint, atomic) \
+    LEGACY_FUNCTIONS(space, int, atom)    \
+    LEGACY_FUNCTIONS(space, uint, atom)   \
+    LEGACY_FUNCTIONS(space, long, atom)   \
+    LEGACY_FUNCTIONS(space, ulong, atom)  \
     LEGACY(space, float, atomic_xchg, ATOMIC_EXCHANGE, value, 0, float value)
 
 FOR_EACH_WRITABLE_SPACE(LEGACY_IN)
@@ -54,18 +55,18 @@ FOR_EACH_WRITABLE_SPACE(LEGACY_IN)
 #define UNWRAP(...) __VA_ARGS__
 
 /* The three forms of a function: with a scope, with an order alone, and with neither. */
-#define FORMS(R, name, parameters, arguments, result)                                              \
-    OVERLOAD R name##_explicit(UNWRAP parameters, memory_order order, memory_scope scope)          \
-    {                                                                                              \
-        return (R)(result);                                                                        \
-    }                                                                                              \
-    OVERLOAD R name##_explicit(UNWRAP parameters, memory_order order)                              \
-    {                                                                                              \
-        return name##_explicit(UNWRAP arguments, order, memory_scope_device);                      \
-    }                                                                                              \
-    OVERLOAD R name(UNWRAP parameters)                                                             \
-    {                                                                                              \
-        return name##_explicit(UNWRAP arguments, memory_order_seq_cst, memory_scope_device);       \
+#define FORMS(R, name, parameters, arguments, result)                                        \
+    OVERLOAD R name##_explicit(UNWRAP parameters, memory_order order, memory_scope scope)    \
+    {                                                                                        \
+        return (R)(result);                                                                  \
+    }                                                                                        \
+    OVERLOAD R name##_explicit(UNWRAP parameters, memory_order order)                        \
+    {                                                                                        \
+        return name##_explicit(UNWRAP arguments, order, memory_scope_device);                \
+    }                                                                                        \
+    OVERLOAD R name(UNWRAP parameters)                                                       \
+    {                                                                                        \
+        return name##_explicit(UNWRAP arguments, memory_order_seq_cst, memory_scope_device); \
     }
 
 #define UPDATE(space, R, name, T, Operand, result) \
@@ -75,13 +76,14 @@ FOR_EACH_WRITABLE_SPACE(LEGACY_IN)
 #define UPDATE_FLOAT(space, name, T, operation, operand) \
     UPDATE(space, T, name, T, T, __weft_atomic_##T(operation, object, operand, 0, order, scope))
 
-#define ACCESSES(space, T)                                                   \
-    FORMS(T, atomic_load, (volatile space atomic_##T * object), (object),    \
-          ON_BITS(T, ATOMIC_LOAD, object, 0, 0, order, scope))               \
-    UPDATE_BITS(space, void, atomic_store, T, T, ATOMIC_STORE)               \
+#define ACCESSES(space, T)                                                \
+    FORMS(T, atomic_load, (volatile space atomic_##T * object), (object), \
+          ON_BITS(T, ATOMIC_LOAD, object, 0, 0, order, scope))            \
+    UPDATE_BITS(space, void, atomic_store, T, T, ATOMIC_STORE)            \
     UPDATE_BITS(space, T, atomic_exchange, T, T, ATOMIC_EXCHANGE)
 
-/* The primitive has one order, from which it derives that of a failure. */
+/* Returns an order that is as strong as both, because the primitive takes one order and derives the order
+ * of a failure from it. */
 HELPER memory_order covering_order(memory_order success, memory_order failure)
 {
     if (success == memory_order_release && failure == memory_order_acquire)
@@ -89,26 +91,26 @@ HELPER memory_order covering_order(memory_order success, memory_order failure)
     return success > failure ? success : failure;
 }
 
-#define COMPARE_EXCHANGE(name, T)                                                                          \
-    OVERLOAD bool name##_explicit(volatile atomic_##T *object, T *expected, T desired,                     \
-                                  memory_order success, memory_order failure, memory_scope scope)          \
-    {                                                                                                      \
-        T wanted = *expected;                                                                              \
-        T found = ON_BITS(T, ATOMIC_COMPARE_EXCHANGE, object, desired, wanted,                             \
-                          covering_order(success, failure), scope);                                        \
-        if (AS(UNSIGNED(T, ), found) == AS(UNSIGNED(T, ), wanted))                                         \
-            return true;                                                                                   \
-        *expected = found;                                                                                 \
-        return false;                                                                                      \
-    }                                                                                                      \
-    OVERLOAD bool name##_explicit(volatile atomic_##T *object, T *expected, T desired,                     \
-                                  memory_order success, memory_order failure)                              \
-    {                                                                                                      \
-        return name##_explicit(object, expected, desired, success, failure, memory_scope_device);          \
-    }                                                                                                      \
-    OVERLOAD bool name(volatile atomic_##T *object, T *expected, T desired)                                \
-    {                                                                                                      \
-        return name##_explicit(object, expected, desired, memory_order_seq_cst, memory_order_seq_cst);     \
+#define COMPARE_EXCHANGE(name, T)                                                                      \
+    OVERLOAD bool name##_explicit(volatile atomic_##T *object, T *expected, T desired,                 \
+                                  memory_order success, memory_order failure, memory_scope scope)      \
+    {                                                                                                  \
+        T wanted = *expected;                                                                          \
+        T found = ON_BITS(T, ATOMIC_COMPARE_EXCHANGE, object, desired, wanted,                         \
+                          covering_order(success, failure), scope);                                    \
+        if (AS(UNSIGNED(T, ), found) == AS(UNSIGNED(T, ), wanted))                                     \
+            return true;                                                                               \
+        *expected = found;                                                                             \
+        return false;                                                                                  \
+    }                                                                                                  \
+    OVERLOAD bool name##_explicit(volatile atomic_##T *object, T *expected, T desired,                 \
+                                  memory_order success, memory_order failure)                          \
+    {                                                                                                  \
+        return name##_explicit(object, expected, desired, success, failure, memory_scope_device);      \
+    }                                                                                                  \
+    OVERLOAD bool name(volatile atomic_##T *object, T *expected, T desired)                            \
+    {                                                                                                  \
+        return name##_explicit(object, expected, desired, memory_order_seq_cst, memory_order_seq_cst); \
     }
 
 /* Every device has the generic address space, so Clang declares no other form of these. */
@@ -121,14 +123,14 @@ HELPER memory_order covering_order(memory_order success, memory_order failure)
     COMPARE_EXCHANGE(atomic_compare_exchange_strong, T)             \
     COMPARE_EXCHANGE(atomic_compare_exchange_weak, T)
 
-#define INTEGER(T)                                                    \
-    COMMON(T)                                                         \
-    UPDATE_BITS(generic, T, atomic_fetch_add, T, T, ATOMIC_ADD)       \
-    UPDATE_BITS(generic, T, atomic_fetch_sub, T, T, ATOMIC_SUBTRACT)  \
-    UPDATE_BITS(generic, T, atomic_fetch_and, T, T, ATOMIC_AND)       \
-    UPDATE_BITS(generic, T, atomic_fetch_or, T, T, ATOMIC_OR)         \
-    UPDATE_BITS(generic, T, atomic_fetch_xor, T, T, ATOMIC_XOR)       \
-    UPDATE_BITS(generic, T, atomic_fetch_min, T, T, MIN_OF(T))        \
+#define INTEGER(T)                                                   \
+    COMMON(T)                                                        \
+    UPDATE_BITS(generic, T, atomic_fetch_add, T, T, ATOMIC_ADD)      \
+    UPDATE_BITS(generic, T, atomic_fetch_sub, T, T, ATOMIC_SUBTRACT) \
+    UPDATE_BITS(generic, T, atomic_fetch_and, T, T, ATOMIC_AND)      \
+    UPDATE_BITS(generic, T, atomic_fetch_or, T, T, ATOMIC_OR)        \
+    UPDATE_BITS(generic, T, atomic_fetch_xor, T, T, ATOMIC_XOR)      \
+    UPDATE_BITS(generic, T, atomic_fetch_min, T, T, MIN_OF(T))       \
     UPDATE_BITS(generic, T, atomic_fetch_max, T, T, MAX_OF(T))
 
 INTEGER(int)
@@ -138,7 +140,7 @@ INTEGER(ulong)
 COMMON(float)
 COMMON(double)
 
-/* An atomic_uintptr_t with a ptrdiff_t. */
+/* These overloads add a ptrdiff_t to an atomic_uintptr_t, or subtract one. */
 UPDATE_BITS(generic, ulong, atomic_fetch_add, ulong, long, ATOMIC_ADD)
 UPDATE_BITS(generic, ulong, atomic_fetch_sub, ulong, long, ATOMIC_SUBTRACT)
 
@@ -149,10 +151,11 @@ FORMS(void, atomic_flag_clear, (volatile atomic_flag * object), (object),
 
 /* ---- cl_ext_float_atomics ---- */
 
-/* A GPU's atomic addition flushes subnormal floats. That can show only if the value added is tiny. */
+/* An atomic addition that flushes subnormal numbers can give a wrong sum only if the addend is tiny. Such
+ * an addend takes a compare-and-exchange loop instead. */
 HELPER float add_float(volatile void *object, float value, memory_order order, memory_scope scope)
 {
-    if (!__weft_on_gpu() || !(__builtin_fabsf(value) < 0x1p-100f))
+    if (!__weft_atomic_add_may_flush() || !(__builtin_fabsf(value) < 0x1p-100f))
         return __weft_atomic_float(ATOMIC_FLOAT_ADD, object, value, 0, order, scope);
     uint found = __weft_atomic_uint(ATOMIC_LOAD, object, 0, 0, memory_order_relaxed, scope);
     for (;;) {
@@ -170,18 +173,18 @@ HELPER float add_float(volatile void *object, float value, memory_order order, m
 #define FLOAT_ARITHMETIC(T, space)                                                  \
     UPDATE(space, T, atomic_fetch_add, T, T, add_##T(object, value, order, scope))  \
     UPDATE(space, T, atomic_fetch_sub, T, T, add_##T(object, -value, order, scope)) \
-    UPDATE_FLOAT(space, atomic_fetch_min, T, ATOMIC_FLOAT_MIN, value)  \
+    UPDATE_FLOAT(space, atomic_fetch_min, T, ATOMIC_FLOAT_MIN, value)               \
     UPDATE_FLOAT(space, atomic_fetch_max, T, ATOMIC_FLOAT_MAX, value)
 #define FLOATS_IN(space) ACCESSES(space, half) FOR_EACH_FLOAT(FLOAT_ARITHMETIC, space)
 
 FOR_EACH_WRITABLE_SPACE(FLOATS_IN)
 
 /* Clang declares the value of these stores as an atomic_half, which shows only in their names. */
-#define MISDECLARED_STORE(space, function, name, scope, order, ...)                       \
-    void function(volatile space atomic_half *, half, ##__VA_ARGS__) __asm__(name);       \
-    void function(volatile space atomic_half *object, half value, ##__VA_ARGS__)          \
-    {                                                                                     \
-        atomic_store_explicit(object, value, order, scope);                               \
+#define MISDECLARED_STORE(space, function, name, scope, order, ...)                 \
+    void function(volatile space atomic_half *, half, ##__VA_ARGS__) __asm__(name); \
+    void function(volatile space atomic_half *object, half value, ##__VA_ARGS__)    \
+    {                                                                               \
+        atomic_store_explicit(object, value, order, scope);                         \
     }
 #define MISDECLARED_STORES(space, code)                                                                     \
     MISDECLARED_STORE(space, store_##space, "_Z12atomic_storeP" code "VU7_AtomicDhS_", memory_scope_device, \

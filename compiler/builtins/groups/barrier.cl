@@ -1,7 +1,7 @@
 /* Barriers and fences. */
 #include "compiler/builtins/groups/launch.h"
 
-/* A barrier itself orders memory only within the group. */
+/* A barrier orders memory only within the group, so a wider scope needs a fence as well. */
 HELPER void fence_beyond_group(cl_mem_fence_flags flags, memory_order order, memory_scope scope)
 {
     if ((flags & ~CLK_LOCAL_MEM_FENCE) && (scope == memory_scope_device || scope == memory_scope_all_devices))
@@ -42,7 +42,8 @@ OVERLOAD void atomic_work_item_fence(cl_mem_fence_flags flags, memory_order orde
     __weft_fence(order, flags == CLK_LOCAL_MEM_FENCE ? memory_scope_work_group : scope);
 }
 
-/* The specification promises only the group, but programs use these to hand data to other groups. */
+/* The specification gives the OpenCL C 1.x fences the scope of a group, but programs use them to pass data
+ * to other groups, so they have the scope of the device. */
 #define LEGACY_FENCE(name, order)                                  \
     OVERLOAD void name(cl_mem_fence_flags flags)                   \
     {                                                              \

@@ -3,29 +3,29 @@
 
 #include "compiler/builtins/groups/launch.h"
 
-/* A helper that stays a function of the library, so that a kernel inlines only what its constants leave of
- * it. */
+/* A SHARED helper is not inlined when the library is built. A kernel inlines it later, and copies only the
+ * paths that its constant arguments select. */
 #define SHARED static __attribute__((overloadable, unused))
 
-HELPER uint all_lanes(void)
+HELPER lane_mask all_lanes(void)
 {
     return first_lanes(sub_group_size());
 }
 
-HELPER uint lanes_below(void)
+HELPER lane_mask lanes_below(void)
 {
-    return (1U << __weft_lane()) - 1;
+    return ((lane_mask)1 << __weft_lane()) - 1;
 }
 
-/* The value that `x` has in another lane. */
+/* from_lane returns the value that `x` has in another lane. */
 #define NARROW_FROM_LANE(T)                                                                               \
-    HELPER T from_lane(uint members, T x, uint lane)                                                      \
+    HELPER T from_lane(lane_mask members, T x, uint lane)                                                 \
     {                                                                                                     \
         uint bits = __weft_shuffle(members, AS(UNSIGNED(T, ), x), lane & (__weft_sub_group_width() - 1)); \
         return AS(T, (UNSIGNED(T, ))bits);                                                                \
     }
 #define WIDE_FROM_LANE(T)                                                  \
-    HELPER T from_lane(uint members, T x, uint lane)                       \
+    HELPER T from_lane(lane_mask members, T x, uint lane)                  \
     {                                                                      \
         ulong low = from_lane(members, (uint)AS(ulong, x), lane);          \
         ulong high = from_lane(members, (uint)(AS(ulong, x) >> 32), lane); \
@@ -44,7 +44,7 @@ WIDE_FROM_LANE(long)
 WIDE_FROM_LANE(ulong)
 WIDE_FROM_LANE(double)
 
-/* ---- Operations. They are named as the built-ins end. ---- */
+/* ---- Operations, named after the suffixes of the built-ins ---- */
 
 enum operation {
     OPERATION_add,
@@ -101,39 +101,41 @@ FOR_EACH_FLOAT(FLOAT_OPERATIONS)
 
 enum result { RESULT_reduce, RESULT_scan_inclusive, RESULT_scan_exclusive };
 
-/* Who takes part: the whole sub-group, which makes the lanes to read from constant, or the active lanes. */
-enum party { WHOLE, ACTIVE };
+/* The lanes that take part in a reduction or scan: the whole sub-group, or only its active lanes. With the
+ * whole sub-group, the lanes to read from are constants. */
+enum participants { WHOLE, ACTIVE };
 
-enum { NO_CLUSTERS = 32 };
+enum { NO_CLUSTERS = BITS(lane_mask) };
 
 /* Finds a member in the aligned block of `size` lanes that pairs with this lane's block. */
-HELPER bool find_partner(enum party party, uint members, uint size, uint *partner)
+HELPER bool find_partner(enum participants who, lane_mask members, uint size, uint *partner)
 {
     uint first = (__weft_lane() ^ size) & -size;
-    if (party == WHOLE) {
+    if (who == WHOLE) {
         *partner = first;
         return first < sub_group_size();
     }
-    uint present = members >> first & first_lanes(size);
-    *partner = first + (size > 1 ? __builtin_ctz(present | 1U << (size - 1)) : 0);
+    lane_mask present = members >> first & first_lanes(size);
+    *partner = first + (size > 1 ? __builtin_ctzg(present | (lane_mask)1 << (size - 1)) : 0);
     return present;
 }
 
-/* Blocks of lanes double in each step. All members of a block hold its total, with the same bits, and each
- * holds what lies before it in the block. */
+/* A reduction or scan merges pairs of aligned blocks of lanes, doubling their size in each step. After a
+ * step, every member holds the total of its block, with identical bits, and the prefix of the lanes before
+ * it in that block. */
 #define ACROSS_LANES(T)                                                                                      \
-    SHARED void double_blocks(enum operation operation, enum party party, uint members, uint size, T *total, \
-                              T *prefix)                                                                     \
+    SHARED void double_blocks(enum operation operation, enum participants who, lane_mask members, uint size, \
+                              T *total, T *prefix)                                                           \
     {                                                                                                        \
         uint partner;                                                                                        \
-        bool is_present = find_partner(party, members, size, &partner);                                      \
+        bool is_present = find_partner(who, members, size, &partner);                                        \
         T other = from_lane(members, *total, partner);                                                       \
         T new_total = combine(operation, other, *total), new_prefix = combine(operation, other, *prefix);    \
         *total = is_present ? new_total : *total;                                                            \
         *prefix = (is_present & ((__weft_lane() & size) != 0)) ? new_prefix : *prefix;                       \
     }                                                                                                        \
-    SHARED T across_members(enum result result, enum operation operation, enum party party, uint members,    \
-                            T x, uint cluster)                                                               \
+    SHARED T across_members(enum result result, enum operation operation, enum participants who,             \
+                            lane_mask members, T x, uint cluster)                                            \
     {                                                                                                        \
         T prefix = result == RESULT_scan_inclusive ? x : identity(operation, x);                             \
         DOUBLE_BLOCKS(1);                                                                                    \
@@ -143,21 +145,23 @@ HELPER bool find_partner(enum party party, uint members, uint size, uint *partne
         DOUBLE_BLOCKS(16);                                                                                   \
         if (result != RESULT_reduce)                                                                         \
             return prefix;                                                                                   \
-        /* This tells the vectoriser that the lanes agree. */                                                \
-        return party == WHOLE && !__weft_on_gpu() ? from_lane(members, x, 0) : x;                            \
+        /* Reading lane 0 tells the vectoriser that the total is uniform. */                                 \
+        return who == WHOLE && __weft_vectorizes_work_items() ? from_lane(members, x, 0) : x;                \
     }                                                                                                        \
-    HELPER T across_lanes(enum result result, enum operation operation, enum party party, T x, uint cluster) \
+    HELPER T across_lanes(enum result result, enum operation operation, enum participants who, T x,          \
+                          uint cluster)                                                                      \
     {                                                                                                        \
-        uint members = party == WHOLE ? all_lanes() : __weft_active_lanes();                                 \
-        return across_members(result, operation, party, members, x, cluster);                                \
+        lane_mask members = who == WHOLE ? all_lanes() : __weft_active_lanes();                              \
+        return across_members(result, operation, who, members, x, cluster);                                  \
     }
+_Static_assert(BITS(lane_mask) == 32, "across_members needs one step for each doubling");
 #define DOUBLE_BLOCKS(size)                                \
     if (size < __weft_sub_group_width() && size < cluster) \
-    double_blocks(operation, party, members, size, &x, &prefix)
+    double_blocks(operation, who, members, size, &x, &prefix)
 
 FOR_EACH_SCALAR(ACROSS_LANES)
 
-/* M(result, operation, ...) for the three results of an operation. */
+/* Expands to M(result, operation, ...) for the reduction and the two scans of an operation. */
 #define FOR_EACH_RESULT(M, operation, ...) \
     M(reduce, operation, __VA_ARGS__)      \
     M(scan_inclusive, operation, __VA_ARGS__) M(scan_exclusive, operation, __VA_ARGS__)

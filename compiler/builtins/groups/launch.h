@@ -30,7 +30,8 @@ HELPER uint sub_groups_in(uint work_items)
     return (work_items + __weft_sub_group_width() - 1) / __weft_sub_group_width();
 }
 
-/* The first test makes this a constant in most variants. */
+/* Returns the size of this work-item's sub-group. The test of the remainder makes it a constant in most
+ * variants. */
 HELPER uint sub_group_size(void)
 {
     uint width = __weft_sub_group_width(), remainder = group_size() % width;
@@ -38,8 +39,8 @@ HELPER uint sub_group_size(void)
     return is_full ? width : remainder;
 }
 
-/* The mask of the first `count` lanes, 1 to 32. */
-HELPER uint first_lanes(uint count)
+/* Returns the mask of the first `count` lanes. `count` must be at least 1. */
+HELPER lane_mask first_lanes(uint count)
 {
-    return UINT_MAX >> (32 - count);
+    return ~(lane_mask)0 >> (BITS(lane_mask) - count);
 }

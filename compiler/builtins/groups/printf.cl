@@ -2,7 +2,8 @@
 #include "compiler/builtins/groups/launch.h"
 #include "compiler/abi/printf_record.h"
 
-/* Each of these returns the size of its text, NUL included, and copies it if `to` is not NULL. */
+/* copy_text and copy_texts return the size of the text, including each NUL, and copy it unless `to` is
+ * NULL. */
 
 static uint copy_text(global char *to, ulong address, bool is_constant)
 {
@@ -35,7 +36,7 @@ static uint copy_texts(global char *to, constant char *format, const ulong *argu
     return size;
 }
 
-/* This touches no primitive, so a kernel with many calls has one copy of it. */
+/* write_record calls no primitive, so it need not be inlined, and all calls of printf share one copy. */
 static __attribute__((noinline)) int write_record(global struct printf_header *buffer, constant char *format,
                                                   const ulong *arguments, uint arguments_size)
 {

@@ -30,14 +30,14 @@ FOR_EACH_INTEGER(BITWISE)
 
 /* ---- The logical operations need only a ballot. ---- */
 
-HELPER int vote(enum operation operation, int predicate, uint voters)
+HELPER int vote(enum operation operation, int predicate, lane_mask voters)
 {
     bool is_and = operation == OPERATION_and;
-    uint votes = __weft_ballot(__weft_active_lanes(), !predicate == is_and) & voters;
-    return operation == OPERATION_xor ? __builtin_popcount(votes) & 1 : !votes == is_and;
+    lane_mask votes = __weft_ballot(__weft_active_lanes(), !predicate == is_and) & voters;
+    return operation == OPERATION_xor ? __builtin_popcountg(votes) & 1 : !votes == is_and;
 }
 
-#define VOTERS_reduce UINT_MAX
+#define VOTERS_reduce (~(lane_mask)0)
 #define VOTERS_scan_inclusive (lanes_below() << 1 | 1)
 #define VOTERS_scan_exclusive lanes_below()
 

@@ -1,6 +1,8 @@
 /* Votes and ballots. A sub-group has at most 32 lanes, so a ballot fills only its first word. */
 #include "compiler/builtins/groups/lanes.h"
 
+_Static_assert(sizeof(lane_mask) == sizeof(uint), "a lane mask must fit the first word of a ballot");
+
 OVERLOAD int sub_group_all(int predicate)
 {
     return !__weft_ballot(all_lanes(), !predicate);
@@ -26,22 +28,22 @@ OVERLOAD int sub_group_non_uniform_any(int predicate)
     return __weft_ballot(__weft_active_lanes(), predicate) != 0;
 }
 
-#define ALL_EQUAL(T)                                                                            \
-    OVERLOAD int sub_group_non_uniform_all_equal(T x)                                           \
-    {                                                                                           \
-        uint members = __weft_active_lanes();                                                   \
-        return !__weft_ballot(members, x != from_lane(members, x, __builtin_ctz(members)));     \
+#define ALL_EQUAL(T)                                                                         \
+    OVERLOAD int sub_group_non_uniform_all_equal(T x)                                        \
+    {                                                                                        \
+        lane_mask members = __weft_active_lanes();                                           \
+        return !__weft_ballot(members, x != from_lane(members, x, __builtin_ctzg(members))); \
     }
 
 FOR_EACH_SCALAR(ALL_EQUAL)
 
-/* A ballot spans the largest sub-group, even in a smaller one. */
-HELPER uint possible_lanes(void)
+/* Returns the lanes that a ballot covers: those of a full sub-group, even if this one is smaller. */
+HELPER lane_mask possible_lanes(void)
 {
     return first_lanes(__weft_sub_group_width());
 }
 
-HELPER uint4 as_ballot(uint lanes)
+HELPER uint4 as_ballot(lane_mask lanes)
 {
     return (uint4)(lanes, 0, 0, 0);
 }
@@ -87,13 +89,13 @@ OVERLOAD uint sub_group_ballot_find_msb(uint4 ballot)
     return 31 - __builtin_clzg(ballot.x & possible_lanes(), 32);
 }
 
-#define MASK(relation, lanes)                               \
-    OVERLOAD uint4 get_sub_group_##relation##_mask(void)    \
-    {                                                       \
-        return as_ballot(lanes);                            \
+#define MASK(relation, lanes)                            \
+    OVERLOAD uint4 get_sub_group_##relation##_mask(void) \
+    {                                                    \
+        return as_ballot(lanes);                         \
     }
 
-MASK(eq, 1U << __weft_lane())
+MASK(eq, (lane_mask)1 << __weft_lane())
 MASK(lt, lanes_below())
 MASK(le, first_lanes(__weft_lane() + 1))
 MASK(ge, possible_lanes() & ~lanes_below())

@@ -1,70 +1,70 @@
-/* The work-group collective functions.
+/* The work-group collective functions. Each has two barriers.
  *
- * The scratch memory has a slot for the group, which is written only between the two barriers of a function, and
- * one for each sub-group, which outside them only that sub-group touches. So a function needs no third barrier to
- * keep clear of the next. */
+ * The scratch memory has one slot for the group and one for each sub-group. The group's slot is written
+ * only between the two barriers. Outside them, a sub-group's slot is accessed only by that sub-group. So
+ * two functions in a row need no third barrier between them. */
 #include "compiler/builtins/groups/lanes.h"
 
 #define GROUP_SLOT(T) (*(local T *)__weft_group_scratch())
 #define SUB_GROUP_SLOT(T, index) (((local T *)(__weft_group_scratch() + 1))[(index) * (8 / sizeof(T))])
 
-#define ACROSS_GROUP(T)                                                                                     \
-    /* One sub-group turns the sub-groups' totals into what lies before each, and into the group's total. */ \
-    SHARED void across_sub_groups(enum result result, enum operation operation, T nothing)                  \
-    {                                                                                                       \
-        uint count = sub_groups_in(group_size());                                                           \
-        T total = nothing;                                                                                  \
-        for (uint first = 0; first < count; first += __weft_sub_group_width()) {                            \
-            uint index = first + __weft_lane();                                                             \
-            T x = index < count ? SUB_GROUP_SLOT(T, index) : nothing;                                       \
-            if (result != RESULT_reduce) {                                                                  \
-                T before = across_lanes(RESULT_scan_exclusive, operation, WHOLE, x, NO_CLUSTERS);           \
-                if (index < count)                                                                          \
-                    SUB_GROUP_SLOT(T, index) = combine(operation, total, before);                           \
-            }                                                                                               \
+#define ACROSS_GROUP(T)                                                                                       \
+    /* One sub-group computes the prefix of each sub-group's total, and the total of the group. */            \
+    SHARED void across_sub_groups(enum result result, enum operation operation, T nothing)                    \
+    {                                                                                                         \
+        uint count = sub_groups_in(group_size());                                                             \
+        T total = nothing;                                                                                    \
+        for (uint first = 0; first < count; first += __weft_sub_group_width()) {                              \
+            uint index = first + __weft_lane();                                                               \
+            T x = index < count ? SUB_GROUP_SLOT(T, index) : nothing;                                         \
+            if (result != RESULT_reduce) {                                                                    \
+                T before = across_lanes(RESULT_scan_exclusive, operation, WHOLE, x, NO_CLUSTERS);             \
+                if (index < count)                                                                            \
+                    SUB_GROUP_SLOT(T, index) = combine(operation, total, before);                             \
+            }                                                                                                 \
             total = combine(operation, total, across_lanes(RESULT_reduce, operation, WHOLE, x, NO_CLUSTERS)); \
-        }                                                                                                   \
-        if (result == RESULT_reduce && __weft_lane() == 0)                                                  \
-            GROUP_SLOT(T) = total;                                                                          \
-    }                                                                                                       \
-    SHARED T across_group(enum result result, enum operation operation, T x)                                \
-    {                                                                                                       \
-        T within = across_lanes(result, operation, WHOLE, x, NO_CLUSTERS);                                  \
-        __weft_sub_group_barrier(all_lanes());                                                              \
-        if (__weft_lane() == sub_group_size() - 1)                                                          \
-            SUB_GROUP_SLOT(T, __weft_sub_group_id()) =                                                      \
-                result == RESULT_scan_exclusive ? combine(operation, within, x) : within;                   \
-        __weft_barrier();                                                                                   \
-        if (__weft_sub_group_id() == 0)                                                                     \
-            across_sub_groups(result, operation, identity(operation, x));                                   \
-        __weft_barrier();                                                                                   \
-        if (result == RESULT_reduce)                                                                        \
-            return GROUP_SLOT(T);                                                                           \
-        return combine(operation, SUB_GROUP_SLOT(T, __weft_sub_group_id()), within);                        \
+        }                                                                                                     \
+        if (result == RESULT_reduce && __weft_lane() == 0)                                                    \
+            GROUP_SLOT(T) = total;                                                                            \
+    }                                                                                                         \
+    SHARED T across_group(enum result result, enum operation operation, T x)                                  \
+    {                                                                                                         \
+        T within = across_lanes(result, operation, WHOLE, x, NO_CLUSTERS);                                    \
+        __weft_sub_group_barrier(all_lanes());                                                                \
+        if (__weft_lane() == sub_group_size() - 1)                                                            \
+            SUB_GROUP_SLOT(T, __weft_sub_group_id()) =                                                        \
+                result == RESULT_scan_exclusive ? combine(operation, within, x) : within;                     \
+        __weft_barrier();                                                                                     \
+        if (__weft_sub_group_id() == 0)                                                                       \
+            across_sub_groups(result, operation, identity(operation, x));                                     \
+        __weft_barrier();                                                                                     \
+        if (result == RESULT_reduce)                                                                          \
+            return GROUP_SLOT(T);                                                                             \
+        return combine(operation, SUB_GROUP_SLOT(T, __weft_sub_group_id()), within);                          \
     }
 
-#define OVER_GROUP(result, operation, T)                                    \
-    OVERLOAD T work_group_##result##_##operation(T x)                       \
-    {                                                                       \
-        return across_group(RESULT_##result, OPERATION_##operation, x);     \
+#define OVER_GROUP(result, operation, T)                                \
+    OVERLOAD T work_group_##result##_##operation(T x)                   \
+    {                                                                   \
+        return across_group(RESULT_##result, OPERATION_##operation, x); \
     }
 
-#define BROADCASTS(T)                                                                   \
-    OVERLOAD T work_group_broadcast(T value, size_t x, size_t y, size_t z)              \
-    {                                                                                   \
-        __weft_barrier();                                                               \
-        if (local_linear_id() == linear_id(x, y, z))                                    \
-            GROUP_SLOT(T) = value;                                                      \
-        __weft_barrier();                                                               \
-        return GROUP_SLOT(T);                                                           \
-    }                                                                                   \
-    OVERLOAD T work_group_broadcast(T value, size_t x, size_t y)                        \
-    {                                                                                   \
-        return work_group_broadcast(value, x, y, 0);                                    \
-    }                                                                                   \
-    OVERLOAD T work_group_broadcast(T value, size_t x)                                  \
-    {                                                                                   \
-        return work_group_broadcast(value, x, 0, 0);                                    \
+#define BROADCASTS(T)                                                      \
+    OVERLOAD T work_group_broadcast(T value, size_t x, size_t y, size_t z) \
+    {                                                                      \
+        __weft_barrier();                                                  \
+        if (local_linear_id() == linear_id(x, y, z))                       \
+            GROUP_SLOT(T) = value;                                         \
+        __weft_barrier();                                                  \
+        return GROUP_SLOT(T);                                              \
+    }                                                                      \
+    OVERLOAD T work_group_broadcast(T value, size_t x, size_t y)           \
+    {                                                                      \
+        return work_group_broadcast(value, x, y, 0);                       \
+    }                                                                      \
+    OVERLOAD T work_group_broadcast(T value, size_t x)                     \
+    {                                                                      \
+        return work_group_broadcast(value, x, 0, 0);                       \
     }
 
 #define COLLECTIVES(T)                  \

@@ -7,7 +7,7 @@
 #define LOCAL_SIZE(dimension) HEADER_U32(local_size[dimension])
 #define ENQUEUED_LOCAL_SIZE(dimension) HEADER_U32(enqueued_local_size[dimension])
 
-/* All three are asked for, so that each primitive gets a constant. */
+/* A function reads all three dimensions and selects one, because the primitives need a constant dimension. */
 #define BY_DIMENSION(name, value, beyond)                \
     OVERLOAD size_t name(uint dimension)                 \
     {                                                    \

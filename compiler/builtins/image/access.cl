@@ -1,5 +1,5 @@
-/* Addressing, filtering and format conversion of images in plain memory. No coordinate, however wild, makes
- * an access outside the image. */
+/* Addressing, filtering and format conversion of images in plain memory. No coordinate, not even NaN,
+ * causes an access outside the image. */
 #include "compiler/builtins/image/access.h"
 
 #define FOR_CHANNELS(function, ...) \
@@ -42,7 +42,7 @@ HELPER void store_texel(struct format format, global void *address, uint4 words)
     }
 }
 
-/* Every format's border colour is the texel of zeros. */
+/* Returns the texel's bits. Outside the image they are zeros, which is the border colour of every format. */
 HELPER uint4 fetch_texel(IMAGE_PARAMETERS, struct format format, bool has_border, int3 at)
 {
     if (has_border && !is_inside(size, at))
@@ -65,14 +65,15 @@ HELPER uint channel_bits(struct format format, bool is_signed, uint4 words, uint
     return is_signed ? (uint)((int)highest >> spare) : highest >> spare;
 }
 
-/* Takes the channel's code, 0 to 255, and gives linear light on the same scale. */
+/* Converts an sRGB code from 0 to 255 into linear light on the same scale. */
 HELPER float linear_from_srgb(float code)
 {
     float curve = 255 * half_powr(1 - (255 - code) * (1 / (255 * 1.055f)), 2.4f);
     return code <= 10 ? code * (1 / 12.92f) : code == 255 ? code : curve;
 }
 
-/* A normalised channel is left undivided, so that a filter divides once. */
+/* Returns the value of a channel. A normalised channel is not yet divided by its largest code, so that a
+ * filter divides only once. */
 HELPER float channel_level(struct format format, uint4 words, uint channel)
 {
     bool is_signed = format_is_signed_normalized(format);
@@ -104,7 +105,7 @@ HELPER uint4 color_from_levels(struct format format, float4 levels)
     return (uint4)(FOR_CHANNELS(component_of, format, as_uint4(levels), as_uint(1.0f)));
 }
 
-/* The texel with only this channel set. */
+/* Returns a texel in which only this channel is set. */
 HELPER uint4 place_channel(struct format format, enum color_kind kind, uint4 color, uint channel)
 {
     uint value = pick(color, channel_component(format, channel));
@@ -171,7 +172,8 @@ HELPER float4 multiply_add(float4 a, float4 b, float4 c)
     return __weft_has_fma() ? __builtin_elementwise_fma(a, b, c) : a * b + c;
 }
 
-/* The form for codes is exact between equal neighbours; the other cannot overflow. */
+/* Interpolates linearly. The form for normalised formats is exact between equal neighbours, and the form
+ * for floating-point formats cannot overflow. */
 HELPER float4 blend(struct format format, float4 low, float4 high, float weight)
 {
     if (format_is_floating(format))

@@ -13,11 +13,11 @@ __attribute__((always_inline)) constant void *__translate_sampler_initializer(in
     return (constant void *)(ulong)bits;
 }
 
-/* ---- From a type of image to a box: `axes` coordinates, and then a layer if it is an array. ---- */
+/* ---- Each type of image in three dimensions: `axes` coordinates, then the layer of an array ---- */
 
 #define SHAPE_PARAMETERS const global void *image, uint axes, bool is_array
 #define SHAPE_ARGUMENTS image, axes, is_array
-#define BOX FIELD(image, format), memory_of(image), size_of(SHAPE_ARGUMENTS)
+#define LAYOUT FIELD(image, format), memory_of(image), size_of(SHAPE_ARGUMENTS)
 
 HELPER ulong3 memory_of(const global void *image)
 {
@@ -58,7 +58,8 @@ HELPER int3 texel_of(SHAPE_PARAMETERS, int3 at)
     return (int3)(at.x, axes > 1 ? at.y : 0, bound_index(axes > 1 ? at.z : at.y, FIELD(image, layers)));
 }
 
-/* With no addressing mode the border stands in, since that keeps a row of work-items on a row of texels. */
+/* CLK_ADDRESS_NONE is treated as CLK_ADDRESS_CLAMP. That leaves the coordinates unchanged, so consecutive
+ * work-items still read consecutive texels. */
 HELPER uint4 read_color(SHAPE_PARAMETERS, enum color_kind kind, uint sampler, int3 at)
 {
     uint mode = sampler & ADDRESS_MODE_BITS;
@@ -67,19 +68,19 @@ HELPER uint4 read_color(SHAPE_PARAMETERS, enum color_kind kind, uint sampler, in
     at = texel_of(SHAPE_ARGUMENTS, at);
     if (!has_border)
         at = (int3)(bound_index(at.x, size.x), bound_index(at.y, size.y), bound_index(at.z, size.z));
-    return __weft_fold_read(BOX, kind, has_border, at);
+    return __weft_fold_read(LAYOUT, kind, has_border, at);
 }
 
 HELPER uint4 read_color(SHAPE_PARAMETERS, enum color_kind kind, uint sampler, float3 point)
 {
     float layer = __builtin_elementwise_roundeven(axes > 1 ? point.z : point.y);
     layer = is_array ? bound(layer, 0, (float)(FIELD(image, layers) - 1)) : 0;
-    return __weft_fold_sample(BOX, kind, sampler, axes, point, (int)layer);
+    return __weft_fold_sample(LAYOUT, kind, sampler, axes, point, (int)layer);
 }
 
 HELPER void write_color(SHAPE_PARAMETERS, enum color_kind kind, int3 at, uint4 color)
 {
-    __weft_fold_write(BOX, kind, texel_of(SHAPE_ARGUMENTS, at), color);
+    __weft_fold_write(LAYOUT, kind, texel_of(SHAPE_ARGUMENTS, at), color);
 }
 
 /* ---- The types of colour: to and from four 32-bit components. ---- */

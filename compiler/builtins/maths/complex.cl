@@ -14,7 +14,7 @@ HELPER bool is_finite(real x, real y)
     return fabs(x) < INFINITY && fabs(y) < INFINITY;
 }
 
-/* A part of an infinite number shrinks to 1 or 0, which keeps the number's direction. A NaN becomes 0. */
+/* Reduces a part of an infinite number to 1 or 0, which keeps the number's direction. A NaN becomes 0. */
 HELPER real direction(real part, bool of_infinite_number)
 {
     return of_infinite_number || part != part ? copysign(fabs(part) == INFINITY, part) : part;
@@ -31,7 +31,7 @@ complex PICK(__mulsc3, __muldc3)(real a, real b, real c, real d)
     return __builtin_complex(x, y);
 }
 
-/* The exponent of the larger part, within a range where 2 to its negative is a normal number. */
+/* Returns the exponent of the larger part, limited so that 2^-exponent is a normal number. */
 HELPER int scale_of(real x, real y)
 {
     int exponent = (int)(bits_of(__builtin_elementwise_max(fabs(x), fabs(y))) >> MANTISSA) - BIAS;

@@ -1,11 +1,12 @@
 /* Functions of the exponent, and remainders. All their results are exact or correctly rounded. */
 #include "compiler/builtins/maths/real.h"
 
-/* A step down stops short of the subnormal numbers, so that only the last multiplication rounds. */
+/* Without exponent instructions, a large `n` is applied in up to three steps. A downward step stops above
+ * the subnormal numbers, so that only the last multiplication rounds. */
 OVERLOAD real ldexp(real x, int n)
 {
-    if (__weft_has_each())
-        return EACH(scale)(x, (real)n);
+    if (__weft_has_exponent_instructions())
+        return ELEMENTWISE(scale)(x, (real)n);
     const int lowest = 1 - BIAS;
     if (RARELY((n < lowest) | (n > BIAS))) {
 #pragma unroll
@@ -68,7 +69,7 @@ OTHER_FORMS(UNARY, logb)
 
 struct division {
     real rest;
-    uint count; /* At least its seven low bits are right. */
+    uint count; /* the quotient, of which at least the seven low bits are right */
 };
 
 HELPER struct division divide_once(real x, real y)
@@ -79,7 +80,8 @@ HELPER struct division divide_once(real x, real y)
     return (struct division){x < y ? x : rest < 0 ? rest + y : rest, count};
 }
 
-/* Divides |x| by |y|. A long quotient is first shortened by multiples of 128 * y. */
+/* Divides |x| by |y|. While the quotient is too long for one step, multiples of 128 * y are subtracted,
+ * which leaves its seven low bits unchanged. */
 HELPER struct division divide(real x, real y)
 {
     x = fabs(x);

@@ -2,23 +2,24 @@
 #include "compiler/builtins/maths/exponential.h"
 
 #if IS_FLOAT
-/* 2^(x * (high + low)). With n held to the normal exponents, the rest overflows or underflows by itself. */
-HELPER float gpu_exponential(float x, float high, float low)
+/* Returns 2^(x * (high + low)). The whole part of the exponent is clamped to that of normal numbers, so
+ * the remaining factor overflows or underflows when the result should. */
+HELPER float hardware_exponential(float x, float high, float low)
 {
     float shifted =
         __builtin_fminf(__builtin_fmaxf(mul_add(x, high, SHIFTER + BIAS), SHIFTER + 1), SHIFTER + 2 * BIAS);
     float rest = mul_add(x, low, mul_add(x, high, SHIFTER + BIAS - shifted));
-    return __nvvm_ex2_approx_ftz_f(rest) * from_bits(bits_of(shifted) << MANTISSA);
+    return __weft_approx_exp2(rest) * from_bits(bits_of(shifted) << MANTISSA);
 }
 #endif
 
 OVERLOAD real exp(real x)
 {
 #if IS_FLOAT
-    if (__weft_relaxed_math() && __weft_on_gpu())
+    if (__weft_relaxed_math() && __weft_has_hardware_transcendentals())
         return native_exp(x);
-    if (__weft_on_gpu())
-        return gpu_exponential(x, LOG2_E_1, LOG2_E_2);
+    if (__weft_has_hardware_transcendentals())
+        return hardware_exponential(x, LOG2_E_1, LOG2_E_2);
 #endif
     real shifted = mul_add(x, M_LOG2E, SHIFTER);
     return scale(POLYNOMIAL(natural_rest(x, shifted), 1, EXP_SERIES), shifted);
@@ -28,8 +29,8 @@ OTHER_FORMS(UNARY, exp)
 OVERLOAD real exp2(real x)
 {
 #if IS_FLOAT
-    if (__weft_on_gpu())
-        return __weft_relaxed_math() ? native_exp2(x) : __nvvm_ex2_approx_f(x);
+    if (__weft_has_hardware_transcendentals())
+        return __weft_relaxed_math() ? native_exp2(x) : __weft_approx_exp2_full_range(x);
 #endif
     real shifted = x + SHIFTER;
     return exp2_of_parts(shifted, x - (shifted - SHIFTER));
@@ -41,8 +42,8 @@ OVERLOAD real exp10(real x)
 #if IS_FLOAT
     if (__weft_relaxed_math())
         return native_exp10(x);
-    if (__weft_on_gpu())
-        return gpu_exponential(x, LOG2_10_1, LOG2_10_2);
+    if (__weft_has_hardware_transcendentals())
+        return hardware_exponential(x, LOG2_10_1, LOG2_10_2);
 #endif
     real shifted = mul_add(x, LOG2_10_1, SHIFTER), n = shifted - SHIFTER;
     real rest = mul_add(n, -LOG10_2_2, fused(n, -LOG10_2_1, x));
@@ -50,7 +51,7 @@ OVERLOAD real exp10(real x)
 }
 OTHER_FORMS(UNARY, exp10)
 
-/* Computes half the result, since 2^n may overflow where the result does not. */
+/* expm1 computes half of its result and doubles that, because 2^n may overflow where the result does not. */
 OVERLOAD real expm1(real x)
 {
     real held = at_most(at_least(x, -40), PICK(89, 710));
@@ -60,7 +61,8 @@ OVERLOAD real expm1(real x)
 }
 OTHER_FORMS(UNARY, expm1)
 
-/* sinh|x| for a sign of -1 and cosh|x| for +1, by the addition theorem on n * log(2) and the rest. */
+/* Returns sinh|x| if `sign` is -1 and cosh|x| if it is +1. It splits |x| into n * log(2) and a rest, and
+ * applies the addition theorem. */
 HELPER real hyperbolic(real x, real sign)
 {
     real held = at_most(fabs(x), PICK(89.5, 710.5));
@@ -89,14 +91,15 @@ OVERLOAD real tanh(real x)
 {
     real size = fabs(x);
 #if IS_FLOAT
-    if (__weft_on_gpu()) {
+    if (__weft_has_hardware_transcendentals()) {
         float small = mul_add(size * (x * x), POLYNOMIAL(x * x, TANH_SERIES), size);
-        float large = mul_add(reciprocal(__nvvm_ex2_approx_ftz_f(size * (2 * M_LOG2E)) + 1), -2, 1);
+        float large = mul_add(reciprocal(__weft_approx_exp2(size * (2 * M_LOG2E)) + 1), -2, 1);
         return copysign(size < 0.5625 ? small : large, x);
     }
 #endif
     real grown = moderate_expm1(2 * at_most(size, 20));
     real result = quotient(grown, grown + 2);
-    return copysign(__weft_on_gpu() && size > 19.1 ? 1 : result, x);
+    /* An approximate quotient may miss the exact 1 that large arguments must give. */
+    return copysign(__weft_has_hardware_transcendentals() && size > 19.1 ? 1 : result, x);
 }
 OTHER_FORMS(UNARY, tanh)

@@ -19,15 +19,16 @@
 PRODUCTS(real)
 FLOAT_ONLY(PRODUCTS(half))
 
-/* A sum of squares that has neither overflowed nor lost bits to underflow. */
-HELPER bool is_sound(real sum)
+/* Whether a sum of squares has neither overflowed nor lost bits to underflow. */
+HELPER bool is_in_range(real sum)
 {
     const real lowest = SMALLEST_NORMAL / EPSILON;
     return (IS_FLOAT && __weft_relaxed_math()) ||
            bits_of(sum) - bits_of(lowest) < bits_of((real)INFINITY) - bits_of(lowest);
 }
 
-/* These bring a sum into range. Shrinking any further would round off the small elements of a vector. */
+/* These factors scale a vector so that its sum of squares is in range. A smaller SHRINK would round off
+ * the vector's small elements. */
 #define GROW PICK(0x1p100, 0x1p600)
 #define SHRINK PICK(0x1p-65, 0x1p-513)
 
@@ -35,7 +36,7 @@ HELPER bool is_sound(real sum)
     OVERLOAD T length(T##N x)                                                                 \
     {                                                                                         \
         T sum = dot(x, x), unit = 1;                                                          \
-        if (RARELY(!is_sound(sum))) {                                                         \
+        if (RARELY(!is_in_range(sum))) {                                                      \
             x *= sum < 1 ? GROW : SHRINK;                                                     \
             unit = sum < 1 ? 1 / GROW : 1 / SHRINK;                                           \
             sum = dot(x, x);                                                                  \
@@ -46,7 +47,7 @@ HELPER bool is_sound(real sum)
     OVERLOAD T##N normalize(T##N x)                                                           \
     {                                                                                         \
         T sum = dot(x, x);                                                                    \
-        if (RARELY(!is_sound(sum))) {                                                         \
+        if (RARELY(!is_in_range(sum))) {                                                      \
             x *= sum < 1 ? GROW : SHRINK;                                                     \
             if (ANY_##N(fabs(x) == INFINITY))                                                 \
                 x = fabs(x) == INFINITY ? __builtin_elementwise_copysign((T##N)1, x) : x * 0; \
@@ -60,7 +61,7 @@ FOR_EACH_DIMENSION(LENGTHS, real)
 OVERLOAD real hypot(real x, real y)
 {
     real sum = mul_add(x, x, y * y), unit = 1;
-    if (RARELY(!is_sound(sum))) {
+    if (RARELY(!is_in_range(sum))) {
         real2 scaled = (real2)(x, y) * (sum < 1 ? GROW : SHRINK);
         unit = sum < 1 ? 1 / GROW : 1 / SHRINK;
         sum = (fabs(x) == INFINITY) | (fabs(y) == INFINITY) ? INFINITY : dot(scaled, scaled);

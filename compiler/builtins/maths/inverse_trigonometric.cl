@@ -13,13 +13,14 @@ HELPER real half_turn(enum unit unit)
     return unit == RADIANS ? M_PI : 1;
 }
 
-/* Near 1 the series is too slow, and asin(x) = pi / 2 - 2 * asin(sqrt((1 - x) / 2)) takes over. */
+/* Whether |x| is so near 1 that the series converges too slowly. The functions then use the identity
+ * asin(x) = pi / 2 - 2 * asin(sqrt((1 - x) / 2)). */
 HELPER bool is_steep(real x)
 {
     return fabs(x) > PICK(0.5625, 0.5);
 }
 
-/* asin|x|, or half of acos|x| where that is steep. */
+/* Returns asin|x|, or half of acos|x| if is_steep(x). */
 HELPER real reduced_asin(real x, enum unit unit)
 {
     real square = is_steep(x) ? mul_add(fabs(x), -0.5, 0.5) : x * x;
@@ -41,7 +42,7 @@ HELPER real arc_cosine(real x, enum unit unit)
     return is_steep(x) ? steep : half_turn(unit) / 2 - angle;
 }
 
-/* For a ratio from 0 to 1, which is that of the other angle of the triangle if `is_swapped`. */
+/* Returns atan(ratio) for a ratio from 0 to 1, or the complementary angle if `is_swapped`. */
 HELPER real reduced_atan(real ratio, bool is_swapped, enum unit unit)
 {
     real square = ratio * ratio;
@@ -52,7 +53,9 @@ HELPER real reduced_atan(real ratio, bool is_swapped, enum unit unit)
 
 HELPER real arc_tangent(real x, enum unit unit)
 {
-    real size = fabs(x), inverse = reciprocal(IS_FLOAT || !__weft_on_gpu() ? size : at_most(size, 0x1p64));
+    /* Refining the estimated reciprocal of an infinite double would give NaN. */
+    real size = fabs(x);
+    real inverse = reciprocal(IS_FLOAT || !__weft_has_hardware_transcendentals() ? size : at_most(size, 0x1p64));
     return copysign(reduced_atan(size > 1 ? inverse : size, size > 1, unit), x);
 }
 

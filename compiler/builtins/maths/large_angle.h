@@ -1,16 +1,17 @@
-/* Reduces angles of any size by multiples of pi / 2. Only those bits of 2 / pi count that decide the angle
- * within a turn (Payne and Hanek's method). */
+/* Reduces angles of any size by multiples of pi / 2, with Payne and Hanek's method: the angle is
+ * multiplied by only those bits of 2 / pi that affect its position within a turn. */
 #pragma once
 
 #include "compiler/builtins/maths/real.h"
 
-/* Quarter turns, of which the two low bits count, and a rest within about an eighth of a turn. */
+/* An angle as a number of quarter turns, of which only the two low bits matter, and a rest of at most
+ * about an eighth of a turn. */
 struct angle {
     real rest;
     word quarters;
 };
 
-/* The 64 bits that start `shift` bits into `high`. */
+/* Returns the 64 bits of high:low that start `shift` bits below the top. */
 HELPER ulong window(ulong high, ulong low, uint shift)
 {
     return __builtin_elementwise_fshl(high, low, (ulong)shift);
@@ -39,7 +40,7 @@ HELPER struct angle reduce_in_integers(real x)
 }
 
 #if IS_FLOAT
-/* With neither a table nor a call, so that all lanes go at once. */
+/* This reduction uses neither a table nor a call, so the vectoriser can run it in all lanes at once. */
 HELPER struct angle reduce_in_doubles(real x)
 {
     const ulong near[] = {TWO_OVER_PI_PARTS}, far[] = {TWO_OVER_PI_FAR_PARTS};
@@ -56,7 +57,8 @@ HELPER struct angle reduce_in_doubles(real x)
 }
 #endif
 
-/* The angle within a quarter turn whose sine is that of `angle` with `quarters` added. */
+/* Returns the angle of at most a quarter turn that has the same sine as `angle` plus `quarters` quarter
+ * turns. */
 HELPER real with_same_sine(struct angle angle, uint quarters)
 {
     angle.quarters += quarters;
@@ -80,7 +82,7 @@ OUT_OF_LINE real same_sine_out_of_line(real x, uint quarters)
 HELPER struct angle reduce_large(real x)
 {
 #if IS_FLOAT
-    if (!__weft_on_gpu() && __weft_has_fma())
+    if (__weft_vectorizes_work_items() && __weft_has_fma())
         return reduce_in_doubles(x);
 #endif
     real2 reduced = angle_out_of_line(x);
@@ -90,7 +92,7 @@ HELPER struct angle reduce_large(real x)
 HELPER real reduce_large_for_sine(real x, uint quarters)
 {
 #if IS_FLOAT
-    if (!__weft_on_gpu() && __weft_has_fma())
+    if (__weft_vectorizes_work_items() && __weft_has_fma())
         return with_same_sine(reduce_in_doubles(x), quarters);
 #endif
     return same_sine_out_of_line(x, quarters);

@@ -4,7 +4,7 @@
 OVERLOAD real log(real x)
 {
 #if IS_FLOAT
-    if (__weft_relaxed_math() && __weft_on_gpu())
+    if (__weft_relaxed_math() && __weft_has_hardware_transcendentals())
         return native_log(x);
 #endif
     struct split parts = split(x);
@@ -15,7 +15,7 @@ OTHER_FORMS(UNARY, log)
 OVERLOAD real log2(real x)
 {
 #if IS_FLOAT
-    if (__weft_relaxed_math() && __weft_on_gpu())
+    if (__weft_relaxed_math() && __weft_has_hardware_transcendentals())
         return native_log2(x);
 #endif
     struct split parts = split(x);
@@ -26,7 +26,7 @@ OTHER_FORMS(UNARY, log2)
 OVERLOAD real log10(real x)
 {
 #if IS_FLOAT
-    if (__weft_relaxed_math() && __weft_on_gpu())
+    if (__weft_relaxed_math() && __weft_has_hardware_transcendentals())
         return native_log10(x);
 #endif
     struct split parts = split(x);
@@ -35,13 +35,13 @@ OVERLOAD real log10(real x)
 }
 OTHER_FORMS(UNARY, log10)
 
-/* log((1 + x) * 2^doublings) */
+/* Returns log((1 + x) * 2^doublings). */
 HELPER real scaled_log1p(real x, real doublings)
 {
     real sum = 1 + x;
     struct split parts = split(sum);
     real lost = (x - (sum - 1)) * shifted_power_of_two(SHIFTER - parts.exponent);
-    /* What rounding took from the sum counts by the slope of the logarithm, 1 / (1 + rest). */
+    /* The rounding error of the sum is added back, times the slope of the logarithm, 1 / (1 + rest). */
     real slope = POLYNOMIAL(parts.rest, 1, -1, 0.8), exponent = parts.exponent + doublings;
     real low = mul_add(fabs(parts.exponent) < 64 ? lost : 0, slope, exponent * LN2_2);
     return fused(exponent, LN2_1, small_log1p(parts.rest) + low);
@@ -53,7 +53,7 @@ OVERLOAD real log1p(real x)
 }
 OTHER_FORMS(UNARY, log1p)
 
-/* From here on, x^2 + 1 and x^2 - 1 are both x^2. */
+/* Above this argument, x^2 + 1 and x^2 - 1 both round to x^2. */
 #define HUGE_ARGUMENT 0x1p28
 
 OVERLOAD real asinh(real x)

@@ -1,4 +1,4 @@
-/* The parts that logarithms and powers share. */
+/* Helpers that logarithms and powers share. */
 #pragma once
 
 #include "compiler/builtins/maths/real.h"
@@ -13,16 +13,19 @@ HELPER struct split split_ordinary(real x)
     const word lowest = bits_of(M_SQRT1_2) >> (BITS(word) - 32) << (BITS(word) - 32);
     signed_word exponent = (signed_word)(bits_of(x) - lowest) >> MANTISSA;
     real rest = from_bits(bits_of(x) - ((word)exponent << MANTISSA)) - 1;
-    if (IS_FLOAT && !__weft_on_gpu())
+    /* A unit for transcendentals usually does conversions too, and as slowly, so two additions are faster
+     * there. */
+    if (IS_FLOAT && !__weft_has_hardware_transcendentals())
         return (struct split){rest, (real)exponent};
     return (struct split){rest, from_bits(bits_of(SHIFTER) + exponent) - SHIFTER};
 }
 
-/* Where the logarithm of `x` is infinite or NaN, so is the exponent; or else the rest is NaN. */
+/* Splits any `x`. If its logarithm is infinite or NaN, then either the exponent is too, or the rest is
+ * NaN. */
 HELPER struct split split(real x)
 {
-    if (__weft_has_each()) {
-        real mantissa = EACH(mantissa)(x), exponent = EACH(exponent)(x);
+    if (__weft_has_exponent_instructions()) {
+        real mantissa = ELEMENTWISE(mantissa)(x), exponent = ELEMENTWISE(exponent)(x);
         bool is_high = mantissa > M_SQRT2;
         return (struct split){(is_high ? mantissa * 0.5 : mantissa) - 1, is_high ? exponent + 1 : exponent};
     }
@@ -34,24 +37,25 @@ HELPER struct split split(real x)
     return parts;
 }
 
-/* log(1 + rest) */
+/* Returns log(1 + rest), for the rest of a struct split. */
 HELPER real small_log1p(real rest)
 {
 #if IS_FLOAT
     return mul_add(rest * rest, POLYNOMIAL(rest, LOG_SERIES), rest);
 #else
-    /* That is 2 * atanh(ratio), written so that the error of the ratio hardly counts. */
+    /* The logarithm is 2 * atanh(ratio), arranged so that the rounding error of the ratio has little
+     * effect. */
     real ratio = quotient(rest, rest + 2), square = ratio * ratio;
     return mul_add(ratio, mul_add(2 * square, POLYNOMIAL(square, LOG_SERIES), -rest), rest);
 #endif
 }
 
-/* high + low */
+/* A number with extra precision, as the sum high + low. */
 struct extended {
     real high, low;
 };
 
-/* log2(x) with about 8 more bits than a real has. Where `high` is not finite, `low` may be anything. */
+/* Returns log2(x) with about 8 more bits than a real has. If `high` is not finite, `low` is unspecified. */
 HELPER struct extended extended_log2(real x)
 {
     struct split parts = split(x);

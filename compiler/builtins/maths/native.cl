@@ -1,5 +1,5 @@
-/* The native_ and half_ functions, which exist for floats alone. The native ones take subnormal numbers as
- * zero, and are as accurate as -cl-fast-relaxed-math asks, which uses them. */
+/* The native_ and half_ functions, which exist only for floats. The native ones may take subnormal numbers
+ * as zero. They are as accurate as -cl-fast-relaxed-math requires, because that option uses them. */
 #include "compiler/builtins/maths/exponential.h"
 #include "compiler/builtins/maths/logarithm.h"
 
@@ -7,8 +7,8 @@
 
 OVERLOAD float native_exp2(float x)
 {
-    if (__weft_on_gpu())
-        return __nvvm_ex2_approx_ftz_f(x);
+    if (__weft_has_hardware_transcendentals())
+        return __weft_approx_exp2(x);
     float shifted = x + SHIFTER;
     return scale(POLYNOMIAL(x - (shifted - SHIFTER), 1, ROUGH_EXP2_SERIES), shifted);
 }
@@ -17,8 +17,8 @@ DEFINE_1(float, native_exp10, float, native_exp2((LOG2_10_1 + LOG2_10_2) * x))
 
 OVERLOAD float native_log2(float x)
 {
-    if (__weft_on_gpu())
-        return __nvvm_lg2_approx_ftz_f(x);
+    if (__weft_has_hardware_transcendentals())
+        return __weft_approx_log2(x);
     struct split parts = split(x);
     return mul_add(parts.rest, POLYNOMIAL(parts.rest, ROUGH_LOG2_SERIES), parts.exponent);
 }
@@ -26,7 +26,8 @@ DEFINE_1(float, native_log, float, native_log2(x) * M_LN2)
 DEFINE_1(float, native_log10, float, native_log2(x) * (LOG10_2_1 + LOG10_2_2))
 DEFINE_2(float, native_powr, float, float, native_exp2(native_log2(x) * y))
 
-/* sin(x - count * pi), negated if `shifted` holds an odd number. It stays near 1 at most for any angle. */
+/* Returns sin(x - count * pi), negated if `shifted` holds an odd number. The reduced angle is clamped, so
+ * that the result never exceeds 1 by much, however large `x` is. */
 HELPER float rough_sine(float x, float count, float shifted)
 {
     float rest = mul_add(count, -PI_2, fused(count, -PI_1, x));
@@ -37,20 +38,23 @@ HELPER float rough_sine(float x, float count, float shifted)
 OVERLOAD float native_sin(float x)
 {
     float shifted = mul_add(x, M_1_PI, SHIFTER);
-    return __weft_on_gpu() ? __nvvm_sin_approx_ftz_f(x) : rough_sine(x, shifted - SHIFTER, shifted);
+    return __weft_has_hardware_transcendentals() ? __weft_approx_sin(x)
+                                                 : rough_sine(x, shifted - SHIFTER, shifted);
 }
 
 OVERLOAD float native_cos(float x)
 {
     float shifted = mul_add(x, M_1_PI, 0.5) + SHIFTER;
-    return __weft_on_gpu() ? __nvvm_cos_approx_ftz_f(x) : rough_sine(x, shifted - SHIFTER - 0.5, shifted);
+    return __weft_has_hardware_transcendentals() ? __weft_approx_cos(x)
+                                                 : rough_sine(x, shifted - SHIFTER - 0.5, shifted);
 }
 
 DEFINE_1(float, native_recip, float, reciprocal(x))
-DEFINE_2(float, native_divide, float, float, __weft_on_gpu() ? __nvvm_div_approx_ftz_f(x, y) : x / y)
+DEFINE_2(float, native_divide, float, float,
+         __weft_has_hardware_transcendentals() ? __weft_approx_divide(x, y) : x / y)
 DEFINE_1(float, native_tan, float, quotient(native_sin(x), native_cos(x)))
-DEFINE_1(float, native_sqrt, float, __weft_on_gpu() ? __nvvm_sqrt_approx_ftz_f(x) : quick_root(x))
-DEFINE_1(float, native_rsqrt, float, __weft_on_gpu() ? __nvvm_rsqrt_approx_ftz_f(x) : rsqrt(x))
+DEFINE_1(float, native_sqrt, float, __weft_has_hardware_transcendentals() ? __weft_approx_sqrt(x) : quick_root(x))
+DEFINE_1(float, native_rsqrt, float, __weft_has_hardware_transcendentals() ? __weft_approx_rsqrt(x) : rsqrt(x))
 
 /* A half_ function is the native one where that keeps 11 bits over the whole domain. */
 #define REDUCED(name, source) \

@@ -2,7 +2,7 @@
 #include "compiler/builtins/maths/exponential.h"
 #include "compiler/builtins/maths/logarithm.h"
 
-/* 2^(logarithm * y + correction). NaN where the product is infinity times zero. */
+/* Returns 2^(logarithm * y + correction), or NaN if the product is infinity times zero. */
 HELPER real raise(struct extended logarithm, real y, real correction)
 {
     real shifted = mul_add(logarithm.high, y, SHIFTER);
@@ -29,14 +29,15 @@ OVERLOAD real pow(real x, real y)
         result = !is_whole & (x < 0) & (x > -INFINITY) ? NAN : result;
         result = (y == 0) | (x == 1) | ((x == -1) & (fabs(y) == INFINITY)) ? 1 : result;
     }
-    /* Squares are common enough to deserve an exact answer, and are all that is left of a constant 2. */
+    /* Squares are common, so they get an exact answer. With a constant exponent of 2, only the product
+     * remains. */
     return y == 2 ? x * x : result;
 }
 OTHER_FORMS(BINARY, pow)
 
 OVERLOAD real pown(real x, int n)
 {
-    /* A float does not hold every int. */
+    /* A float cannot hold every int, so the low bits of a large `n` are applied as a correction. */
     int low = IS_FLOAT && (n > 1 << 24 || n < -(1 << 24)) ? n & 0xff : 0;
     struct extended logarithm = extended_log2(fabs(x));
     real result = raise(logarithm, (real)(n - low), IS_FLOAT ? logarithm.high * (real)low : -0.0);
@@ -61,16 +62,18 @@ OTHER_FORMS(UNARY, sqrt)
 
 OVERLOAD real rsqrt(real x)
 {
-    if (__weft_on_gpu())
-        return PICK(__nvvm_rsqrt_approx_f, __nvvm_rsqrt_approx_d)(x);
-    if (!__weft_has_fma() || !(IS_FLOAT || __weft_has_each()))
+    if (__weft_has_hardware_transcendentals())
+        return PICK(__weft_approx_rsqrt_full_range, __weft_approx_rsqrt_full_range_double)(x);
+    /* The series below are too short for an estimate with fewer bits. */
+    if (!__weft_has_fma() || __weft_rsqrt_estimate_bits() < PICK(11, 14) ||
+        !(IS_FLOAT || __weft_has_exponent_instructions()))
         return 1 / square_root(x);
-    /* Corrects an estimate by the series of (1 - error)^(-1/2). */
-    real estimate = EACH(rsqrt)(x), error = mul_add(-x * estimate, estimate, 1);
-    real series = PICK(__weft_has_each() ? 0.5 : POLYNOMIAL(error, 0.5, 3.0 / 8),
+    /* The estimate is corrected by the series of (1 - error)^(-1/2). */
+    real estimate = ELEMENTWISE(rsqrt)(x), error = mul_add(-x * estimate, estimate, 1);
+    real series = PICK(__weft_rsqrt_estimate_bits() >= 14 ? 0.5 : POLYNOMIAL(error, 0.5, 3.0 / 8),
                        POLYNOMIAL(error, 0.5, 3.0 / 8, 5.0 / 16, 35.0 / 128));
     real result = mul_add(estimate * series, error, estimate);
-    if (__weft_has_each())
+    if (__weft_has_exponent_instructions())
         return error == error ? result : estimate;
     if (RARELY(!(fabs(error) < 1)))
         result = 1 / square_root(x);
@@ -78,8 +81,8 @@ OVERLOAD real rsqrt(real x)
 }
 OTHER_FORMS(UNARY, rsqrt)
 
-/* Takes a power of 8 out of `x`, estimates the inverse cube root of what is left, and applies Newton's
- * method. */
+/* cbrt divides `x` by a power of 8, estimates the inverse cube root of the quotient, and refines that by
+ * Newton's method. */
 OVERLOAD real cbrt(real x)
 {
     struct split parts = split(fabs(x));

@@ -1,8 +1,9 @@
-/* Every file in this folder is compiled twice: with `real` as float, and as double. Literals have that type.
- * The float build also defines the half functions, which round a float result.
+/* The types and helpers of the maths built-ins. Every file in this folder is compiled twice, with `real`
+ * as float and as double, and its literals have that type. The float build also defines the half
+ * functions, which round a float result.
  *
- * A function's usual path is straight code. What few arguments need lies behind RARELY, which a CPU skips
- * unless a lane takes it. */
+ * The usual path of a function has no branch. Code that few arguments need is guarded by RARELY, so that
+ * vectorised code skips it unless some lane takes it. */
 #pragma once
 
 #include "compiler/builtins/maths/coefficients.h"
@@ -32,10 +33,11 @@ typedef UNSIGNED(real, ) word;
 #define SMALLEST_NORMAL PICK(FLT_MIN, DBL_MIN)
 #define SIGN_BIT ((word)1 << (BITS(word) - 1))
 
-#define EACH(name) PICK(__weft_each_##name##_float, __weft_each_##name##_double)
+#define ELEMENTWISE(name) PICK(__weft_elementwise_##name##_float, __weft_elementwise_##name##_double)
 #define RARELY(condition) __builtin_expect((condition), false)
 
-/* Straight to the instructions, which spares a program from linking their built-ins. */
+/* These macros name the intrinsics directly, so that a program need not link the built-ins of the same
+ * names. */
 #define fabs __builtin_elementwise_abs
 #define copysign(x, y) __builtin_elementwise_copysign((real)(x), y)
 #define rint __builtin_elementwise_rint
@@ -52,7 +54,8 @@ typedef UNSIGNED(real, ) word;
 #define WITH_INTEGER(T, name) VECTORS_2(T, name, T, int)
 #define WITH_INTEGER_OF_HALF(name) DEFINE_2(half, name, half, int, (half)name((float)x, y))
 
-/* For a function that stores a second result, of type S, through a generic pointer. ARITY is ONE or TWO. */
+/* Defines the other forms of a function that stores a second result, of type S, through a generic pointer.
+ * ARITY is ONE or TWO. */
 #define WITH_OUTPUT(T, name, ARITY, S)                         \
     FOR_EACH_VECTOR_WIDTH(OUTPUT_BY_LANE, T, name, ARITY, S)   \
     FOR_EACH_WIDTH(OUTPUT_IN_SPACE, global, T, name, ARITY, S) \
@@ -92,7 +95,7 @@ HELPER real from_bits(word bits)
     return AS(real, bits);
 }
 
-/* The sign, the exponent and the top of the mantissa: one register on a GPU. */
+/* Returns the upper 32 bits of `x`: the sign, the exponent and the top of the mantissa. */
 HELPER uint top_bits(real x)
 {
     return bits_of(x) >> (BITS(word) - 32);
@@ -108,24 +111,25 @@ HELPER real flip_sign(real x, word sign)
     return from_bits(bits_of(x) ^ (sign & SIGN_BIT));
 }
 
-/* `x` is positive, finite and no subnormal. */
+/* Whether `x` is positive, finite and normal. */
 HELPER bool is_ordinary(real x)
 {
-    if (__weft_on_gpu())
+    if (__weft_has_32_bit_registers())
         return top_bits(x) - top_bits(SMALLEST_NORMAL) < top_bits((real)INFINITY) - top_bits(SMALLEST_NORMAL);
     return bits_of(x) - bits_of(SMALLEST_NORMAL) < bits_of((real)INFINITY) - bits_of(SMALLEST_NORMAL);
 }
 
-/* For the exponents of normal numbers. */
+/* Returns 2^exponent. The result must be a normal number. */
 HELPER real power_of_two(signed_word exponent)
 {
     return from_bits((word)(exponent + BIAS) << MANTISSA);
 }
 
-/* Adding this rounds a small number to an integer, and leaves that in the low bits of the sum. */
+/* Adding SHIFTER to a small number rounds it to an integer, which the low bits of the sum then hold. A
+ * variable named `shifted` is such a sum. */
 #define SHIFTER PICK(0x1.8p23, 0x1.8p52)
 
-/* 2^n from n + SHIFTER. */
+/* Returns 2^n, given n + SHIFTER. */
 HELPER real shifted_power_of_two(real shifted)
 {
     return from_bits((bits_of(shifted) << MANTISSA) + bits_of(1.0));
@@ -133,7 +137,7 @@ HELPER real shifted_power_of_two(real shifted)
 
 /* ---- Arithmetic ---- */
 
-/* Both keep a NaN in `x`. */
+/* at_most and at_least return NaN if `x` is NaN. */
 HELPER real at_most(real x, real limit)
 {
     return x > limit ? limit : x;
@@ -144,19 +148,20 @@ HELPER real at_least(real x, real limit)
     return x < limit ? limit : x;
 }
 
-/* Fused where that is free. */
+/* Returns x * y + z, which is fused only if the target has the instruction. */
 HELPER real mul_add(real x, real y, real z)
 {
 #pragma OPENCL FP_CONTRACT ON
     return x * y + z;
 }
 
+/* Rounds `x` to half of its mantissa bits, so that the product of two such numbers is exact. */
 HELPER real upper_half(real x)
 {
     return from_bits((bits_of(x) + ((word)1 << (MANTISSA / 2))) & ((word)-2 << (MANTISSA / 2)));
 }
 
-/* For a product and an addend that cancel: no bit of the product is lost, with or without the instruction. */
+/* Returns x * y + z where the two terms nearly cancel. No bit of the product is lost, even without fma. */
 HELPER real fused(real x, real y, real z)
 {
     if (__weft_has_fma())
@@ -181,31 +186,32 @@ HELPER real horner(real x, const real *coefficients, int count)
 #define POLYNOMIAL(x, ...) \
     horner(x, (const real[]){__VA_ARGS__}, sizeof((const real[]){__VA_ARGS__}) / sizeof(real))
 
-/* Within 1 ulp, where `x` and the result are normal. */
+/* Returns 1 / x within 1 ulp, provided that `x` and the result are normal. */
 HELPER real reciprocal(real x)
 {
-    if (!__weft_on_gpu())
+    if (!__weft_has_hardware_transcendentals())
         return 1 / x;
 #if IS_FLOAT
-    return __nvvm_rcp_approx_ftz_f(x);
+    return __weft_approx_rcp(x);
 #else
-    real estimate = __nvvm_rcp_approx_ftz_d(x), error = mul_add(-x, estimate, 1);
+    real estimate = __weft_approx_rcp_double(x), error = mul_add(-x, estimate, 1);
     return mul_add(estimate, mul_add(error, error, error), estimate);
 #endif
 }
 
-/* Within 2 ulp, where `y` and its reciprocal are normal. */
+/* Returns x / y within 2 ulp, provided that `y` and its reciprocal are normal. */
 HELPER real quotient(real x, real y)
 {
-    return __weft_on_gpu() ? x * reciprocal(y) : x / y;
+    return __weft_has_hardware_transcendentals() ? x * reciprocal(y) : x / y;
 }
 
-/* Within 1 ulp, and exact for squares. It does not wait for a CPU's divider. */
+/* Returns sqrt(x) within 1 ulp, and exactly for a square. Where the target has a good estimate, refining
+ * that is faster than the square root instruction. */
 HELPER real quick_root(real x)
 {
-    if (!__weft_has_each())
+    if (!__weft_has_exponent_instructions() || __weft_rsqrt_estimate_bits() < 14)
         return square_root(x);
-    real inverse = EACH(rsqrt)(x), root = x * inverse, slope = 0.5 * inverse;
+    real inverse = ELEMENTWISE(rsqrt)(x), root = x * inverse, slope = 0.5 * inverse;
     if (!IS_FLOAT) {
         real error = mul_add(-root, slope, 0.5);
         root = mul_add(root, error, root);

@@ -25,7 +25,8 @@ OVERLOAD real erfc(real x)
 }
 OTHER_FORMS(UNARY, erfc)
 
-/* Below this size the recurrence serves, which is exact for factorials; from it on, Stirling's series. */
+/* Below this magnitude, the gamma functions use the recurrence, which is exact for factorials. From it on
+ * they use Stirling's series. */
 #define STIRLING_FROM PICK(14, 24)
 
 /* gamma(x) is product / (1 + excess) for x > 1/2, and otherwise 1 / (product * (1 + excess)). */
@@ -87,7 +88,7 @@ OVERLOAD real lgamma(real x)
 }
 OTHER_FORMS(UNARY, lgamma)
 
-/* The sign is 0 at the poles. */
+/* lgamma_r stores a sign of 0 at the poles. */
 OVERLOAD real lgamma_r(real x, int *sign)
 {
     real whole = trunc(x);

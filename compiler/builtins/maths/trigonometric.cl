@@ -1,10 +1,10 @@
 /* Sines, cosines and tangents. */
 #include "compiler/builtins/maths/large_angle.h"
 
-/* Up to here, three parts of pi reduce an angle exactly enough. */
+/* Below this angle, subtracting multiples of pi in three parts is accurate enough. */
 #define LARGE_ANGLE PICK(0x1p16, 0x1p38)
 
-/* x - count * unit * pi */
+/* Returns x - count * unit * pi. */
 HELPER real less_multiple_of_pi(real x, real count, real unit)
 {
     return mul_add(count, -PI_3 * unit, fused(count, -PI_2 * unit, fused(count, -PI_1 * unit, x)));
@@ -13,13 +13,14 @@ HELPER real less_multiple_of_pi(real x, real count, real unit)
 /* Adding zero to the cube keeps the sign of a zero argument. */
 #define ODD_SERIES(x, series) mul_add(mul_add(x *x, x, 0), POLYNOMIAL(x *x, series), x)
 
-/* For up to a quarter turn. Rounding may take the series a step off at its peak, except for fused floats. */
+/* Returns sin(x) for up to a quarter turn. Near the peak, rounding may take the series 1 ulp past 1, so
+ * the result is clamped. Floats that are computed with fma need no clamp. */
 HELPER real wide_sine(real x)
 {
     real result = ODD_SERIES(x, WIDE_SIN_SERIES);
     if (IS_FLOAT && __weft_has_fma())
         return result;
-    if (__weft_on_gpu())
+    if (__weft_has_32_bit_registers())
         return top_bits(result) << 1 == top_bits(1.0) << 1 ? from_bits(bits_of(result) & ~(word)UINT_MAX)
                                                            : result;
     if (!__weft_has_fma())
@@ -27,7 +28,7 @@ HELPER real wide_sine(real x)
     return at_most(at_least(result, -1), 1);
 }
 
-/* sin(x + quarters * pi / 2), from the nearest zero of that function. */
+/* Returns sin(x + quarters * pi / 2), reducing `x` to its distance from the nearest zero of that function. */
 HELPER real shifted_sine(real x, int quarters)
 {
     real shifted = quarters ? mul_add(x, M_1_PI, 0.5) + SHIFTER : mul_add(x, M_1_PI, SHIFTER);
@@ -93,7 +94,7 @@ OVERLOAD real tan(real x)
 }
 OTHER_FORMS(UNARY, tan)
 
-/* Half turns, reduced exactly to between -1 and 1. */
+/* Reduces a number of half turns exactly to the range from -1 to 1. */
 HELPER real within_turn(real x)
 {
     return mul_add(rint(0.5 * x), -2, x);

@@ -26,10 +26,13 @@ static struct target_traits traits(const struct compiler_target *target)
 {
     (void)target;
     return (struct target_traits){
+        .has_hardware_transcendentals = true,
+        .has_dot4x8 = true,
         .has_native_half = true,
         .has_cheap_fmin = true,
         .has_saturating_conversions = true,
         .has_unsigned_conversions = true,
+        .has_32_bit_registers = true,
     };
 }
 
@@ -61,6 +64,8 @@ static void initialize_llvm(void)
     pthread_once(&once, register_back_end);
 }
 
+extern const struct builtin_library nvptx_builtins;
+
 const struct target_class nvptx_target = {
     .name = "GPU",
     .binary_id = 1,
@@ -73,6 +78,7 @@ const struct target_class nvptx_target = {
     .accepts_clang_builtin = accepts_clang_builtin,
     .intrinsic_prefix = "llvm.nvvm.",
     .accepts_inline_assembly = true,
+    .builtins = &nvptx_builtins,
     .initialize_llvm = initialize_llvm,
     .generate = nvptx_generate,
 };

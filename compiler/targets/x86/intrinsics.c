@@ -1,9 +1,9 @@
-/* Turns the __weft_each_* primitives into x86 instructions, a register at a time.
+/* Turns the __weft_elementwise_* primitives into x86 instructions, a register at a time.
  *
  * Expects calls on a float or a double, or on a vector of them whose length is a power of two. Without
- * AVX-512 it expects only __weft_each_rsqrt_float.
+ * AVX-512 it expects only __weft_elementwise_rsqrt_float.
  *
- *     call <16 x float> @__weft_each_exponent_float.16(<16 x float> %x)
+ *     call <16 x float> @__weft_elementwise_exponent_float.16(<16 x float> %x)
  * becomes
  *     call <16 x float> @llvm.x86.avx512.mask.getexp.ps.512(<16 x float> %x, ...) */
 #include "compiler/ir/ir.h"
@@ -17,10 +17,10 @@ static const struct instruction {
     unsigned immediate; /* follows the operands, unless it is 0 */
     bool rounds;        /* the 512-bit form ends with a rounding mode */
 } instructions[] = {
-    {"__weft_each_scale_", "mask.scalef", 0, true},
-    {"__weft_each_exponent_", "mask.getexp", 0, true},
-    {"__weft_each_mantissa_", "mask.getmant", UNSIGNED_OR_NAN, true},
-    {"__weft_each_rsqrt_", "rsqrt14", 0, false},
+    {"__weft_elementwise_scale_", "mask.scalef", 0, true},
+    {"__weft_elementwise_exponent_", "mask.getexp", 0, true},
+    {"__weft_elementwise_mantissa_", "mask.getmant", UNSIGNED_OR_NAN, true},
+    {"__weft_elementwise_rsqrt_", "rsqrt14", 0, false},
 };
 
 struct lowering {

@@ -13,6 +13,10 @@ static struct target_traits traits(const struct compiler_target *target)
     return (struct target_traits){
         .has_unsigned_conversions = has_avx512,
         .has_exponent_instructions = has_avx512,
+        .rsqrt_estimate_bits = has_avx512 ? 14 : 11,
+        .has_cheap_acq_rel = true,
+        .has_exact_atomic_float_add = true,
+        .vectorizes_work_items = true,
     };
 }
 

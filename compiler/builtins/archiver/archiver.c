@@ -1,5 +1,6 @@
-/* A build tool: tidies the bitcode of one source file of the built-in library and writes it as a pack. */
-#include "compiler/builtins/pack.h"
+/* A build tool: simplifies the bitcode of one source file of a built-in library and writes it as an archive.
+ */
+#include "compiler/builtins/archive.h"
 #include "compiler/ir/ir.h"
 
 #include <llvm-c/BitReader.h>
@@ -10,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Only helpers are inlined, so that a vector form stays a few calls to its scalar form. */
+/* The pipeline inlines only HELPER functions, so that a vector form stays a few calls of its scalar form. */
 #define PIPELINE                                                                                          \
     "always-inline,function(lower-expect,sroa,simplifycfg,loop(loop-rotate,loop-unroll-full),sroa,early-" \
     "cse,"                                                                                                \
@@ -20,7 +21,7 @@ static void require(bool condition, const char *action)
 {
     if (condition)
         return;
-    (void)fprintf(stderr, "packer: cannot %s\n", action);
+    (void)fprintf(stderr, "archiver: cannot %s\n", action);
     _Exit(EXIT_FAILURE);
 }
 
@@ -35,7 +36,7 @@ static bool is_exported(LLVMValueRef function)
     return !LLVMIsDeclaration(function) && LLVMGetLinkage(function) != LLVMInternalLinkage;
 }
 
-/* Leaves no attribute that would keep the function from being inlined into a caller on any target. */
+/* Removes the attributes that would keep the function from being inlined into a caller on some target. */
 static void make_portable(LLVMValueRef function)
 {
     static const char *const unwanted[] = {"target-cpu", "target-features", "stack-protector-buffer-size",
@@ -67,7 +68,7 @@ static void spread_convergence(LLVMModuleRef ir)
     }
 }
 
-static LLVMModuleRef read_and_tidy(LLVMContextRef context, const char *path)
+static LLVMModuleRef read_and_simplify(LLVMContextRef context, const char *path)
 {
     LLVMMemoryBufferRef bitcode = NULL;
     LLVMModuleRef ir = NULL;
@@ -83,7 +84,7 @@ static LLVMModuleRef read_and_tidy(LLVMContextRef context, const char *path)
     require(!LLVMRunPasses(ir, PIPELINE, NULL, options), "run the passes");
     LLVMDisposePassBuilderOptions(options);
 
-    /* The linker copies such a function only if it is asked for. */
+    /* The linker copies a linkonce_odr function only into a module that refers to it. */
     FOR_EACH_FUNCTION (function, ir) {
         if (is_exported(function))
             LLVMSetLinkage(function, LLVMLinkOnceODRLinkage);
@@ -111,64 +112,65 @@ static LLVMValueRef *sorted_exports(LLVMModuleRef ir, uint32_t *count)
     return exports;
 }
 
-/* Writes a module of `members` and of all that they reach in `whole`, the bitcode of their module. */
-static void write_family(FILE *out, LLVMMemoryBufferRef whole, const LLVMValueRef *members, uint32_t count)
+/* Writes a module with `members` and all that they refer to. `whole` is the bitcode of their module. */
+static void write_shard(FILE *out, LLVMMemoryBufferRef whole, const LLVMValueRef *members, uint32_t count)
 {
     LLVMContextRef context = LLVMGetValueContext(members[0]);
-    LLVMModuleRef family = LLVMModuleCreateWithNameInContext("", context);
+    LLVMModuleRef shard = LLVMModuleCreateWithNameInContext("", context);
     for (uint32_t i = 0; i < count; i++)
-        LLVMAddFunction(family, name_of(members[i]), LLVMGlobalGetValueType(members[i]));
+        LLVMAddFunction(shard, name_of(members[i]), LLVMGlobalGetValueType(members[i]));
 
     LLVMMemoryBufferRef view =
         LLVMCreateMemoryBufferWithMemoryRange(LLVMGetBufferStart(whole), LLVMGetBufferSize(whole), "", false);
     LLVMModuleRef source = NULL;
     require(!LLVMGetBitcodeModuleInContext2(context, view, &source), "reopen the input");
-    require(!LLVMLinkModules2(family, source), "extract a family");
+    require(!LLVMLinkModules2(shard, source), "extract a shard");
 
-    LLVMMemoryBufferRef bitcode = LLVMWriteBitcodeToMemoryBuffer(family);
-    require(fwrite(LLVMGetBufferStart(bitcode), LLVMGetBufferSize(bitcode), 1, out), "write a family");
+    LLVMMemoryBufferRef bitcode = LLVMWriteBitcodeToMemoryBuffer(shard);
+    require(fwrite(LLVMGetBufferStart(bitcode), LLVMGetBufferSize(bitcode), 1, out), "write a shard");
     LLVMDisposeMemoryBuffer(bitcode);
-    LLVMDisposeModule(family);
+    LLVMDisposeModule(shard);
 }
 
-static void write_pack(FILE *out, LLVMModuleRef ir)
+static void write_archive(FILE *out, LLVMModuleRef ir)
 {
     uint32_t count = 0;
     LLVMValueRef *exports = sorted_exports(ir, &count);
-    size_t header_size = sizeof(struct pack) + ((count + pack_family_count(count) + 1) * sizeof(uint32_t));
-    struct pack *pack = calloc(1, header_size);
-    require(pack && !fseek(out, (long)header_size, SEEK_SET), "start the pack");
+    size_t header_size =
+        sizeof(struct builtin_archive) + ((count + archive_shard_count(count) + 1) * sizeof(uint32_t));
+    struct builtin_archive *archive = calloc(1, header_size);
+    require(archive && !fseek(out, (long)header_size, SEEK_SET), "start the archive");
 
-    uint32_t *offset = pack->offsets;
+    uint32_t *offset = archive->offsets;
     for (uint32_t i = 0; i < count; i++) {
         *offset++ = ftell(out);
         require(fwrite(name_of(exports[i]), strlen(name_of(exports[i])) + 1, 1, out), "write a name");
     }
-    require(!fseek(out, (long)round_up(ftell(out), 4), SEEK_SET), "align the families");
+    require(!fseek(out, (long)round_up(ftell(out), 4), SEEK_SET), "align the shards");
 
     LLVMMemoryBufferRef whole = LLVMWriteBitcodeToMemoryBuffer(ir);
-    for (uint32_t first = 0; first < count; first += PACK_FAMILY_SIZE) {
+    for (uint32_t first = 0; first < count; first += ARCHIVE_NAMES_PER_SHARD) {
         *offset++ = ftell(out);
-        write_family(out, whole, exports + first, MIN(count - first, PACK_FAMILY_SIZE));
+        write_shard(out, whole, exports + first, MIN(count - first, ARCHIVE_NAMES_PER_SHARD));
     }
-    pack->size = *offset = ftell(out);
-    pack->name_count = count;
-    require(!fseek(out, 0, SEEK_SET) && fwrite(pack, header_size, 1, out), "write the index");
+    archive->size = *offset = ftell(out);
+    archive->name_count = count;
+    require(!fseek(out, 0, SEEK_SET) && fwrite(archive, header_size, 1, out), "write the index");
     LLVMDisposeMemoryBuffer(whole);
-    free(pack);
+    free(archive);
     free((void *)exports);
 }
 
 int main(int argument_count, char **arguments)
 {
-    require(argument_count == 3, "run without two arguments: INPUT.bc OUTPUT.pack");
+    require(argument_count == 3, "run without two arguments: INPUT.bc OUTPUT.archive");
     LLVMContextRef context = LLVMContextCreate();
     LLVMContextSetDiscardValueNames(context, true);
-    LLVMModuleRef ir = read_and_tidy(context, arguments[1]);
+    LLVMModuleRef ir = read_and_simplify(context, arguments[1]);
 
     FILE *out = fopen(arguments[2], "wb");
     require(out, "create the output");
-    write_pack(out, ir);
+    write_archive(out, ir);
     require(!fclose(out), "close the output");
     LLVMContextDispose(context);
     return EXIT_SUCCESS;
