@@ -57,7 +57,7 @@ static void register_back_end(void)
     LLVMInitializeX86Target();
     LLVMInitializeX86TargetMC();
     LLVMInitializeX86AsmPrinter();
-    x86_protect_widened_masks();
+    x86_protect_masks();
 }
 
 static void initialize_llvm(void)

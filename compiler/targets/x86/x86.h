@@ -19,10 +19,10 @@ enum { X86_SSE_BITS = 128, X86_AVX2_BITS = 256, X86_AVX512_BITS = 512 };
 
 void x86_lower_elementwise(struct job *job);
 
-/* The workarounds for LLVM's back end, which docs/backends.md lists. The second registers a machine pass for
+/* The workarounds for LLVM's back end, which docs/backends.md lists. The second registers machine passes for
  * the whole process, and must be called once, before any code is emitted. */
 void x86_hide_store_masks(struct job *job);
-void x86_protect_widened_masks(void);
+void x86_protect_masks(void);
 
 #ifdef __cplusplus
 }
