@@ -1,7 +1,7 @@
 #!/bin/bash
 # Runs the linters on every file that git does not ignore, and fails if any of them finds something.
 #
-#     lint.sh BUILD_FOLDER [format|includes|shell|python|tidy]...
+#     lint.sh BUILD_FOLDER [format|includes|names|shell|python|tidy]...
 set -uo pipefail
 
 build=$(realpath "${1:?usage: lint.sh BUILD_FOLDER [LINTER]...}")
@@ -19,6 +19,10 @@ lint_format() {
 
 lint_includes() {
     files '*.c' '*.h' '*.cpp' '*.cl' | xargs -0 scripts/check_includes.py
+}
+
+lint_names() {
+    files CMakeLists.txt compiler devices icd include runtime src | xargs -0 scripts/check_names.py
 }
 
 lint_shell() {
@@ -40,13 +44,14 @@ lint_tidy() {
         --extra-arg=-I"$PWD" --extra-arg=-isystem"$llvm/include" 2>&1 | { grep -v "Processing file" || true; }
 }
 
-[ $# -gt 0 ] || set -- format includes shell python tidy
+[ $# -gt 0 ] || set -- format includes names shell python tidy
 failed=()
 for linter in "$@"; do
     echo "lint: $linter"
     case $linter in
     format) lint_format ;;
     includes) lint_includes ;;
+    names) lint_names ;;
     shell) lint_shell ;;
     python) lint_python ;;
     tidy) lint_tidy ;;
