@@ -253,6 +253,11 @@ enum compiler_status compiler_explain(struct module *module, const struct kernel
 /* Returns a number that differs between any two builds of Weft that may generate different code. */
 uint32_t compiler_build_number(void);
 
+/* Names the code that compiler_generate would make, for the keys of what is derived from it. */
+enum { COMPILER_CODE_KEY_SIZE = 32 };
+void compiler_code_key(const struct module *module, const struct kernel_description *kernel,
+                       const struct specialization *specialization, uint8_t key[COMPILER_CODE_KEY_SIZE]);
+
 /* The disk cache, for what a back end derives from generated code. The key is any bytes. */
 bool compiler_cache_load(const void *key, size_t key_size, struct bytes *value);
 void compiler_cache_store(const void *key, size_t key_size, const void *value, size_t value_size);

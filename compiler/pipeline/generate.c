@@ -95,6 +95,14 @@ static struct digest code_key(const struct module *module, const struct kernel_d
     return key_finish(&key);
 }
 
+void compiler_code_key(const struct module *module, const struct kernel_description *kernel,
+                       const struct specialization *specialization, uint8_t key[COMPILER_CODE_KEY_SIZE])
+{
+    struct digest digest = code_key(module, kernel, specialization);
+    _Static_assert(sizeof digest.bytes == COMPILER_CODE_KEY_SIZE, "a code key is a digest");
+    memcpy(key, digest.bytes, sizeof digest.bytes);
+}
+
 /* A cache entry holds the image and then the facts. */
 static bool load_code(const struct digest *key, struct kernel_code *code)
 {

@@ -65,7 +65,8 @@ static void unload(struct device *device, struct variant *variant)
 enum device_status cpu_create_program(struct device *device, struct module *module,
                                       struct device_program **program)
 {
-    static const struct variant_functions functions = {load, unload, cpu_propose_candidates};
+    static const struct variant_functions functions = {load, unload, cpu_propose_candidates,
+                                                       .timing_nanoseconds = 100};
     return variants_create(device, &functions, module, program);
 }
 
@@ -250,8 +251,8 @@ static void record_time(struct device_op *op, float iteration_nanoseconds, uint6
     struct cpu_code *code = run.variant->code;
     atomic_store_explicit(&code->item_nanoseconds, iteration_nanoseconds / group_size(op->launch.block),
                           memory_order_relaxed);
-    if (run.timing)
-        variants_report(run.timing, op->launch.block, nanoseconds);
+    if (run.meter)
+        variants_report(&run, op->launch.block, nanoseconds);
 }
 
 /* A candidate may assume another local size than the launch was prepared with, in which case the range is

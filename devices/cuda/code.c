@@ -122,18 +122,21 @@ static cu_result measure(struct code *code)
     return CU_SUCCESS;
 }
 
-/* Loads PTX directly, for a candidate. Only the driver's linker hands out machine code for the cache, but
- * it assembles for relocation, which costs registers and keeps the unused results of atomics. Nobody waits
- * for a candidate, so it can go without the cache. */
-static cu_result load_uncached(const struct bytes *ptx, struct loaded_function *loaded)
+/* Only the driver's linker hands out machine code for the cache, but it assembles for relocation, which costs
+ * registers and keeps the unused results of atomics. A candidate is therefore assembled whole, and left to
+ * the driver's own cache. It is loaded as a library, because assembling a module holds the context's lock and
+ * stalls every launch. Only the last step involves the context; it waits for running kernels, but blocks no
+ * other thread. */
+static cu_result load_whole(const struct bytes *ptx, struct code *code)
 {
     if (!process_enter_assembler(true))
         return CU_DEINITIALIZED;
-    cu_result result = cu.module_load(&loaded->module, ptx->data);
+    cu_kernel kernel = NULL;
+    cu_result result = cu.library_load(&code->library, ptx->data, NULL, NULL, 0, NULL, NULL, 0);
     if (!result)
-        result = cu.module_function(&loaded->function, loaded->module, KERNEL_ENTRY_NAME);
+        result = cu.library_kernel(&kernel, code->library, KERNEL_ENTRY_NAME);
     process_leave_assembler();
-    return result;
+    return result ? result : cu.kernel_function(&code->uncapped.function, kernel);
 }
 
 static cu_result load_and_measure(struct gpu *gpu, const struct variant *variant, const struct bytes *ptx,
@@ -141,8 +144,8 @@ static cu_result load_and_measure(struct gpu *gpu, const struct variant *variant
 {
     struct code *code = variant->code;
     CU_TRY(gpu_enter(gpu));
-    cu_result result = variant->is_candidate ? load_uncached(ptx, &code->uncapped)
-                                             : code_load_ptx(gpu, ptx, 0, &code->uncapped, log);
+    cu_result result =
+        variant->is_candidate ? load_whole(ptx, code) : code_load_ptx(gpu, ptx, 0, &code->uncapped, log);
     if (!result)
         result = measure(code);
     gpu_leave();
@@ -188,11 +191,14 @@ void code_unload(struct device *device, struct variant *variant)
 {
     struct code *code = variant->code;
     struct gpu *gpu = gpu_of(device);
-    if (code->uncapped.module && gpu_enter(gpu) == CU_SUCCESS) {
+    if ((code->uncapped.module || code->library) && gpu_enter(gpu) == CU_SUCCESS) {
         mutex_lock(&gpu->unload_lock);
         gpu->unloads++;
         mutex_unlock(&gpu->unload_lock);
-        cu.module_unload(code->uncapped.module);
+        if (code->library)
+            cu.library_unload(code->library);
+        else
+            cu.module_unload(code->uncapped.module);
         if (code->register_capped.module)
             cu.module_unload(code->register_capped.module);
         gpu_leave();

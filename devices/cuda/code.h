@@ -12,6 +12,7 @@ struct loaded_function {
 /* The loaded code of one variant, to which variant->code points. */
 struct code {
     struct loaded_function uncapped;
+    cu_library library; /* Holds a candidate's uncapped function, which then has no module. */
     /* The largest block of `uncapped`, and the block that gives it the best occupancy. */
     uint32_t max_threads, best_threads;
     uint32_t stack_size;

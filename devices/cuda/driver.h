@@ -8,6 +8,8 @@ typedef struct cu_context *cu_context;
 typedef struct cu_stream *cu_stream;
 typedef struct cu_event *cu_event;
 typedef struct cu_module *cu_module;
+typedef struct cu_library *cu_library;
+typedef struct cu_kernel *cu_kernel;
 typedef struct cu_function *cu_function;
 typedef struct cu_linker *cu_linker;
 typedef struct cu_graph *cu_graph;
@@ -140,6 +142,10 @@ struct cu_launch {
     X(module_load, cuModuleLoadData, (cu_module *module, const void *image)) \
     X(module_unload, cuModuleUnload, (cu_module module)) \
     X(module_function, cuModuleGetFunction, (cu_function *function, cu_module module, const char *name)) \
+    X(library_load, cuLibraryLoadData, (cu_library *library, const void *image, int *jit_options, void **jit_values, unsigned jit_count, int *options, void **values, unsigned count)) \
+    X(library_unload, cuLibraryUnload, (cu_library library)) \
+    X(library_kernel, cuLibraryGetKernel, (cu_kernel *kernel, cu_library library, const char *name)) \
+    X(kernel_function, cuKernelGetFunction, (cu_function *function, cu_kernel kernel)) \
     X(function_attribute, cuFuncGetAttribute, (int *value, int attribute, cu_function function)) \
     X(function_set_attribute, cuFuncSetAttribute, (cu_function function, int attribute, int value)) \
     X(resident_blocks, cuOccupancyMaxActiveBlocksPerMultiprocessor, (int *count, cu_function function, int threads, size_t dynamic_shared)) \

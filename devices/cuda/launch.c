@@ -74,7 +74,9 @@ static size_t propose(struct device *device, const struct kernel_description *ke
 enum device_status cuda_create_program(struct device *device, struct module *module,
                                        struct device_program **program)
 {
-    static const struct variant_functions functions = {code_load, code_unload, propose};
+    /* A launch is timed by two events. */
+    static const struct variant_functions functions = {
+        code_load, code_unload, propose, .timing_nanoseconds = 4000, .exit_waits_for_load = true};
     return variants_create(device, &functions, module, program);
 }
 
@@ -97,32 +99,6 @@ enum device_status cuda_kernel_limits(struct device *device, struct device_progr
     return DEVICE_OK;
 }
 
-static enum device_status prepare_variant(struct gpu *gpu, struct launch_op *launch, bool is_aligned,
-                                          struct bytes *log)
-{
-    struct variant_request request = {
-        .sub_range_count = range_cut(launch->block, gpu->max_grid),
-        .aligned_pointers = is_aligned,
-        .any_local_size = !launch->kernel->observes_groups,
-    };
-    return variants_prepare(launch, request, log);
-}
-
-enum device_status cuda_prepare_launch(struct device *device, struct launch_op *launch, struct bytes *log)
-{
-    enum device_status status =
-        process_is_forked() ? DEVICE_FAULT : prepare_variant(gpu_of(device), launch, true, log);
-    if (status != DEVICE_OK)
-        return status;
-    const struct variant *variant = launch->variant;
-    uint64_t local_size = variant->facts.static_local_size + launch->dynamic_local_size;
-    if (local_size <= device->capabilities.local_memory_size)
-        return DEVICE_OK;
-    bytes_print(log, "the launch needs %" PRIu64 " bytes of local memory, and the GPU has %" PRIu64,
-                local_size, device->capabilities.local_memory_size);
-    return DEVICE_NO_RESOURCES;
-}
-
 static bool has_aligned_pointers(const struct launch_op *launch)
 {
     uint64_t bits = 0;
@@ -134,19 +110,37 @@ static bool has_aligned_pointers(const struct launch_op *launch)
     return bits % SPECIALIZATION_POINTER_ALIGNMENT == 0;
 }
 
-struct variant_run launch_begin(struct gpu *gpu, struct launch_op *launch)
+static enum device_status prepare_variant(struct gpu *gpu, struct launch_op *launch, struct bytes *log)
 {
-    if (!has_aligned_pointers(launch)) {
-        struct bytes log = {0};
-        enum device_status status = prepare_variant(gpu, launch, false, &log);
-        bytes_free(&log);
-        if (status != DEVICE_OK)
-            return (struct variant_run){0};
-    }
+    struct variant_request request = {
+        .sub_range_count = range_cut(launch->block, gpu->max_grid),
+        .aligned_pointers = has_aligned_pointers(launch),
+        .any_local_size = !launch->kernel->observes_groups,
+    };
+    return variants_prepare(launch, request, log);
+}
+
+enum device_status cuda_prepare_launch(struct device *device, struct launch_op *launch, struct bytes *log)
+{
+    enum device_status status =
+        process_is_forked() ? DEVICE_FAULT : prepare_variant(gpu_of(device), launch, log);
+    if (status != DEVICE_OK)
+        return status;
+    const struct variant *variant = launch->variant;
+    uint64_t local_size = variant->facts.static_local_size + launch->dynamic_local_size;
+    if (local_size <= device->capabilities.local_memory_size)
+        return DEVICE_OK;
+    bytes_print(log, "the launch needs %" PRIu64 " bytes of local memory, and the GPU has %" PRIu64,
+                local_size, device->capabilities.local_memory_size);
+    return DEVICE_NO_RESOURCES;
+}
+
+struct variant_run launch_begin(const struct launch_op *launch)
+{
     const struct variant *variant = launch->variant;
     bool is_tuned = nvptx_facts(&variant->facts)->has_loop ||
                     range_item_count(launch->block) >= TUNED_ITEMS || settings()->candidate;
-    return is_tuned ? variants_begin_run(launch) : (struct variant_run){variant, NULL};
+    return is_tuned ? variants_begin_run(launch) : (struct variant_run){.variant = variant};
 }
 
 /* ---- Shapes ---- */
@@ -291,15 +285,14 @@ static cu_result issue(struct gpu *gpu, struct launch_sink sink, struct launch_o
 cu_result launch_issue(struct gpu *gpu, cu_stream stream, struct launch_op *launch,
                        const struct variant *variant)
 {
-    return variant ? issue(gpu, (struct launch_sink){stream, NULL}, launch, variant)
-                   : CU_LAUNCH_OUT_OF_RESOURCES;
+    return issue(gpu, (struct launch_sink){stream, NULL}, launch, variant);
 }
 
 bool launch_describe(struct gpu *gpu, struct launch_op *launch, const struct variant *variant,
                      struct cu_launch *description)
 {
-    const struct code *code = variant ? variant->code : NULL;
+    const struct code *code = variant->code;
     description->function = NULL;
-    return code && !code->stack_size &&
-           !issue(gpu, (struct launch_sink){NULL, description}, launch, variant) && description->function;
+    return !code->stack_size && !issue(gpu, (struct launch_sink){NULL, description}, launch, variant) &&
+           description->function;
 }

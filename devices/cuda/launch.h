@@ -14,9 +14,8 @@ enum device_status cuda_choose_local_size(struct device *device, const struct la
                                           struct bytes *log);
 enum device_status cuda_prepare_launch(struct device *device, struct launch_op *launch, struct bytes *log);
 
-/* Picks the variant for one run, now that the addresses are known. It may have to compile; if that fails
- * there is no variant, and the functions below fail. */
-struct variant_run launch_begin(struct gpu *gpu, struct launch_op *launch);
+/* Picks the variant for one run. */
+struct variant_run launch_begin(const struct launch_op *launch);
 
 cu_result launch_issue(struct gpu *gpu, cu_stream stream, struct launch_op *launch,
                        const struct variant *variant);

@@ -1,74 +1,67 @@
-/* What the two halves of devices/variants/variants.h share: variants.c keeps the base variants, tuning
- * rounds.c their candidates. Back ends do not include this. */
+/* The tables of a program's variants, which the files of this folder share. Back ends do not include this. */
 #pragma once
 
 #include "base/mutex.h"
+#include "devices/variants/run_meter.h"
+#include "devices/variants/value_profile.h"
 #include "devices/variants/variants.h"
 
-#include <stdatomic.h>
+enum { MAX_BASES = 64, MAX_TUNING_ROUNDS = 6 };
 
-enum { MAX_BASES = 64, MAX_TUNING_ROUNDS = 4 };
-
-struct timing {
-    struct base_variant *base;
-    struct tuning_round *tuning_round; /* NULL while the base is only being watched */
-    atomic_uint reports;
-    _Atomic float best; /* nanoseconds per work-item */
-};
-
-/* What launches of a base variant have shown since its last tuning round. Threads race on it freely: a
- * candidate is only ever used for a launch that was compared with it. */
-struct watch {
-    atomic_uint runs;
-    _Atomic uint64_t values[SPECIALIZATION_MAX_CONSTANTS]; /* each candidate's latest */
-    atomic_uint since[SPECIALIZATION_MAX_CONSTANTS];       /* the run that first had that value */
-    _Atomic uint64_t nanoseconds;
-    struct timing timing;
-};
-
+/* A variant for one shape of launch, and all that the tuner knows about such launches. */
 struct base_variant {
     struct variant variant;
     struct kernel_variants *table;
     atomic_bool is_compiled;
-    atomic_uint requests; /* while it is not compiled */
-    uint64_t compile_nanoseconds;
-    struct watch watch;
-    atomic_uint tuning_round_count;
-    struct tuning_round *tuning_rounds[MAX_TUNING_ROUNDS];
+    atomic_uint requests; /* launches that would have used it while it was not compiled */
+
+    /* Of the launches that fit no tuning round. */
+    struct value_profile profile;
+    struct run_meter meter;
+    uint32_t opened_count; /* rounds that this process has opened; guarded by the meter's flag */
+
+    atomic_uint round_count;
+    struct tuning_round *rounds[MAX_TUNING_ROUNDS];
 };
 
-/* An entry of `bases` or `tuning_rounds` is complete before the count covers it, and never changes
- * afterwards. */
+/* The base variants of one kernel. An entry of `bases`, or of a base's `rounds`, is complete before the count
+ * covers it and is never removed, so both are read without a lock. */
 struct kernel_variants {
     struct device_program *program;
     const struct kernel_description *kernel;
     struct mutex lock; /* held to add or compile a base */
     atomic_uint base_count;
     struct base_variant *bases[MAX_BASES];
-    uint32_t watched_field_count; /* the places in the block that may hold steady values */
-    struct block_constant watched_fields[SPECIALIZATION_MAX_CONSTANTS];
+    struct watched_fields watched;
 };
 
 struct device_program {
     struct device *device;
     const struct variant_functions *functions;
     struct module *module;
-    atomic_uint references; /* the runtime's, and one for each tuning round being compiled */
+    atomic_uint references;  /* the runtime's, and one for each background thread */
+    atomic_bool is_released; /* the runtime has dropped its reference, so further compiling is useless */
     uint32_t table_count;
-    /* By kernel and block, then the initializer's; made on first use. */
+
+    /* One for each kernel and block, then the initializer's. Each is made on first use. */
     _Atomic(struct kernel_variants *) tables[];
 };
 
-uint64_t variant_read_block(const void *block, uint32_t offset, uint32_t size);
+/* Drops a reference, and frees the program with the last. */
+void variants_unref(struct device_program *program);
+
 bool variant_same_specialization(const struct specialization *a, const struct specialization *b);
 
-/* Fills in the facts and the code from the specialization. */
+/* Fills in the facts and the code of a variant from its specialization. */
 enum device_status variant_compile(const struct kernel_variants *table, struct variant *variant,
                                    struct bytes *log);
 
-void autotune_list_watched_fields(struct kernel_variants *table);
-/* For WEFT_CANDIDATE: once the base has run, compiles that candidate and makes it the winner. The caller
- * holds the table's lock. */
-enum device_status tuning_rounds_appoint(struct base_variant *base, const struct launch_header *header,
-                                         struct bytes *log);
+/* Prepares the tuning of a base that has just been compiled, and takes up what earlier processes found.
+ * `block` is that of its first launch, or NULL. The caller holds the table's lock. */
+void autotune_start(struct base_variant *base, const struct launch_header *block);
 void autotune_free(struct base_variant *base);
+
+/* For WEFT_CANDIDATE: once the base has run, compiles that candidate and makes it the incumbent. The caller
+ * holds the table's lock. */
+enum device_status autotune_force_candidate(struct base_variant *base, const struct launch_header *header,
+                                            struct bytes *log);

@@ -1,11 +1,11 @@
-/* The base variants of each kernel: finds the one for a launch, and decides when another is worth compiling.
- */
+/* The base variants of each kernel: finds the one for a launch, and decides when a new shape of launch is
+ * worth a compilation. */
 #include "base/log.h"
 #include "base/settings.h"
 #include "base/thread.h"
 #include "base/trace.h"
 #include "devices/common/range.h"
-#include "devices/variants/variant_table.h"
+#include "devices/variants/tuning_round.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -14,19 +14,9 @@
  * compiling, so later ones must be large or come back often. The rest of the table is for the fallbacks. */
 enum { EAGER_SHAPES = 4, LARGE_LAUNCH = 1 << 17, FREQUENT_REQUESTS = 32, MAX_SHAPES = MAX_BASES / 2 };
 
-/* Instructions. Such a kernel is slow to compile, and gains little from the sizes that the back end chose. */
+/* A kernel with more instructions than this is slow to compile, and gains little from knowing a local size
+ * that the back end chose, so one variant serves all such sizes. */
 enum { LARGE_KERNEL = 8000 };
-
-uint64_t variant_read_block(const void *block, uint32_t offset, uint32_t size)
-{
-    const char *place = (const char *)block + offset;
-    switch (size) {
-    case 1:  return *(const uint8_t *)place;
-    case 2:  return *(const uint16_t *)place;
-    case 4:  return *(const uint32_t *)place;
-    default: return *(const uint64_t *)place;
-    }
-}
 
 static size_t used_size(const struct specialization *specialization)
 {
@@ -66,6 +56,7 @@ enum device_status variants_create(struct device *device, const struct variant_f
     struct device_program *made = calloc(1, sizeof *made + table_count * sizeof made->tables[0]);
     if (!made)
         return DEVICE_NO_HOST_MEMORY;
+    background_start_clock();
     module_retain(module);
     made->device = device;
     made->functions = functions;
@@ -89,9 +80,8 @@ static void free_table(struct kernel_variants *table)
     free(table);
 }
 
-void variants_destroy(struct device *device, struct device_program *program)
+void variants_unref(struct device_program *program)
 {
-    (void)device;
     if (--program->references)
         return;
     for (uint32_t i = 0; i < program->table_count; i++)
@@ -99,6 +89,13 @@ void variants_destroy(struct device *device, struct device_program *program)
             free_table(program->tables[i]);
     module_release(program->module);
     free(program);
+}
+
+void variants_destroy(struct device *device, struct device_program *program)
+{
+    (void)device;
+    program->is_released = true;
+    variants_unref(program);
 }
 
 const struct module_description *variants_module(const struct device_program *program)
@@ -122,7 +119,7 @@ static struct kernel_variants *table_of(struct device_program *program,
     made->program = program;
     made->kernel = kernel;
     mutex_init(&made->lock, LOCK_VARIANT_TABLE);
-    autotune_list_watched_fields(made);
+    value_profile_list_fields(kernel, &made->watched);
     if (atomic_compare_exchange_strong(&program->tables[index], &table, made))
         return made;
     free_table(made);
@@ -146,7 +143,6 @@ static struct base_variant *append(struct kernel_variants *table, const struct s
         return NULL;
     memcpy(&base->variant.specialization, wanted, used_size(wanted));
     base->table = table;
-    base->watch.timing.base = base;
     table->bases[table->base_count] = base;
     table->base_count++;
     return base;
@@ -167,7 +163,9 @@ static struct base_variant *find_or_add(struct kernel_variants *table, const str
     return base;
 }
 
-static enum device_status ensure_compiled(struct base_variant *base, struct bytes *log)
+/* `block` is that of the launch that needs the variant, or NULL. A NULL base means that memory ran out. */
+static enum device_status ensure_compiled(struct base_variant *base, const struct launch_header *block,
+                                          struct bytes *log)
 {
     if (!base)
         return DEVICE_NO_HOST_MEMORY;
@@ -179,10 +177,11 @@ static enum device_status ensure_compiled(struct base_variant *base, struct byte
     if (!base->is_compiled) {
         uint64_t started = clock_now();
         status = variant_compile(base->table, &base->variant, log);
-        base->compile_nanoseconds = clock_now() - started;
-        base->is_compiled = status == DEVICE_OK;
         log_print(LOG_DEBUG, "kernel %s: a variant of width %u took %.2f ms", base->table->kernel->name,
-                  base->variant.facts.width, (double)base->compile_nanoseconds / 1e6);
+                  base->variant.facts.width, (double)(clock_now() - started) / 1e6);
+        if (status == DEVICE_OK)
+            autotune_start(base, block);
+        base->is_compiled = status == DEVICE_OK;
     }
     mutex_unlock(&base->table->lock);
     return status;
@@ -199,7 +198,7 @@ enum device_status variants_general(struct device_program *program, const struct
 {
     struct kernel_variants *table = table_of(program, kernel);
     struct base_variant *base = table ? general_base(table) : NULL;
-    enum device_status status = ensure_compiled(base, log);
+    enum device_status status = ensure_compiled(base, NULL, log);
     if (status == DEVICE_OK)
         *variant = &base->variant;
     return status;
@@ -211,10 +210,12 @@ static void assume(struct specialization *shape, const void *block, uint32_t off
 {
     if (shape->constant_count < SPECIALIZATION_MAX_CONSTANTS)
         shape->constants[shape->constant_count++] =
-            (struct block_constant){offset, size, variant_read_block(block, offset, size)};
+            (struct block_constant){offset, size, block_field(block, offset, size)};
 }
 
-/* Leaves the unused constants unset: clearing them would be most of the cost of a look-up. */
+/* Describes the least that a variant is to assume: image formats and samplers, without which image functions
+ * are very slow. The unused constants stay unset, since clearing them would be most of the cost of a look-up.
+ */
 static void describe_fallback(const struct launch_op *launch, struct variant_request request,
                               struct specialization *shape)
 {
@@ -233,7 +234,8 @@ static void describe_fallback(const struct launch_op *launch, struct variant_req
     }
 }
 
-/* Sizes are told apart coarsely, by whether they fill vectors, to keep the variants few. */
+/* Adds what only vectorised code gains from. Local sizes are told apart only by whether they fill whole
+ * vectors, which keeps the variants few. */
 static void describe_for_vectors(const struct launch_op *launch, struct specialization *shape)
 {
     const struct launch_header *header = launch->block;
@@ -297,10 +299,10 @@ enum device_status variants_prepare(struct launch_op *launch, struct variant_req
     if (!base)
         base = general_base(table);
 
-    enum device_status status = ensure_compiled(base, log);
+    enum device_status status = ensure_compiled(base, launch->block, log);
     if (status == DEVICE_OK && settings()->candidate) {
         mutex_lock(&table->lock);
-        status = tuning_rounds_appoint(base, launch->block, log);
+        status = autotune_force_candidate(base, launch->block, log);
         mutex_unlock(&table->lock);
     }
     if (status == DEVICE_OK)

@@ -1,38 +1,43 @@
-/* The compiled variants of a module's kernels on one device.
+/* The compiled variants of a module's kernels on one device, and the tuner that chooses among them.
  *
- * A launch is prepared with a base variant, compiled on the spot for the launch's shape: local size, offset,
- * exclusive arguments, image formats, samplers and local arguments. Once a base variant has run long enough
- * to repay more compiling, candidates are made for it on another thread; they also assume the integers and
- * sizes that have stayed the same. Launches that fit them take turns among them and the base, and the fastest
- * is kept. Finding a variant that exists takes no lock. */
+ * A launch is prepared with a base variant, which is compiled on the spot for the launch's shape: its local
+ * size, offset, exclusive arguments, image formats, samplers and local arguments. For a base that runs for
+ * long, the tuner compiles candidates in the background. They also assume the integers and sizes that have
+ * stayed the same, and are timed on the application's own launches. Finding a variant that exists takes no
+ * lock. docs/autotuning.md describes the policy. */
 #pragma once
 
 #include "devices/device.h"
 
 enum { MAX_CANDIDATES = 8 };
 
-/* Lives as long as its program. */
+/* One compilation of a kernel. It lives as long as its program. */
 struct variant {
     struct specialization specialization;
     struct code_facts facts;
-    bool is_candidate; /* nobody waits for its code */
-    void *code;        /* the back end's */
+    bool is_candidate; /* it is compiled in the background, so no launch waits for its code */
+    void *code;        /* belongs to the back end */
 };
 
+/* What the variants need from a back end. */
 struct variant_functions {
-    /* Sets variant->code. Runs on any thread. A candidate that fails to load is left out. */
+    /* Sets variant->code, on any thread. Loading a candidate must not hold up other threads' launches, and a
+     * candidate that fails to load is left out. */
     enum device_status (*load)(struct device *, const struct kernel_description *, struct variant *,
                                const struct kernel_code *, struct bytes *log);
     void (*unload)(struct device *, struct variant *);
 
-    /* May be NULL. candidates[0] is the base's specialization with the steady values added. Changes it or
-     * adds others, such as other widths, and returns how many there are. `header` is that of a typical
-     * launch, with the steady sizes. */
+    /* Proposes the candidates, the most promising first, and returns their number. On entry, candidates[0] is
+     * the base's specialization with the stable values added, and `header` is that of a typical launch. The
+     * same input must give the same proposals, because the disk cache names a winner by its index. */
     size_t (*propose)(struct device *, const struct kernel_description *, const struct variant *base,
                       const struct launch_header *header, struct specialization candidates[MAX_CANDIDATES]);
+
+    uint32_t timing_nanoseconds; /* what it costs to time one launch and report it */
+    bool exit_waits_for_load;    /* the process cannot exit while a candidate is being loaded */
 };
 
-/* These two serve as create_program and destroy_program. */
+/* A back end implements create_program and destroy_program with these two. */
 enum device_status variants_create(struct device *device, const struct variant_functions *functions,
                                    struct module *module, struct device_program **program);
 void variants_destroy(struct device *device, struct device_program *program);
@@ -53,18 +58,24 @@ struct variant_request {
     bool lanes_are_vectors;     /* small_buffers and size_multiple are worth a variant */
 };
 
-/* Sets launch->variant to a base variant. Past the cap on variants it assumes less than was wished. */
+/* Sets launch->variant to a base variant. Past the limit on variants, that assumes less than was requested.
+ */
 enum device_status variants_prepare(struct launch_op *launch, struct variant_request request,
                                     struct bytes *log);
 
 /* One run of a prepared launch. */
 struct variant_run {
     const struct variant *variant; /* the base or a candidate */
-    struct timing *timing;         /* if not NULL, the run is to be timed and reported */
+    struct run_meter *meter;       /* if not NULL, the run is to be timed and reported */
+    uint32_t number;               /* tells the tuner which launch a report is about */
 };
 
-/* Called for each run, as late as possible. It neither blocks nor allocates. */
+/* Picks the variant for one run. Call it as late as possible. It neither blocks nor allocates. */
 struct variant_run variants_begin_run(const struct launch_op *launch);
 
-/* May start a thread. A timed run that is never reported does no harm. */
-void variants_report(struct timing *timing, const struct launch_header *header, uint64_t nanoseconds);
+/* The best variant known so far, for a launch that is recorded and cannot be timed. */
+const struct variant *variants_incumbent(const struct launch_op *launch);
+
+/* Reports the time of a run that has a meter. It may allocate and start a thread, but does not block. A run
+ * that is never reported does no harm. */
+void variants_report(const struct variant_run *run, const struct launch_header *block, uint64_t nanoseconds);

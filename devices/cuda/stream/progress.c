@@ -41,8 +41,8 @@ static void read_times(struct gpu *gpu, struct device_op *op)
         submission->result = events_time(gpu, submission->start, &op->started);
         op->ended = op->started + duration;
     }
-    if (!submission->result && submission->run.timing)
-        variants_report(submission->run.timing, op->launch.block, duration);
+    if (!submission->result && submission->run.meter)
+        variants_report(&submission->run, op->launch.block, duration);
 }
 
 /* Reads the op's times, if it was timed, and recycles its events. */

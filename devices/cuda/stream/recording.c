@@ -21,13 +21,10 @@ cu_result recording_issue_op(struct gpu *gpu, cu_stream stream, struct device_op
 static cu_result capture_ops(struct gpu *gpu, cu_stream stream, struct device_op *const *ops, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        struct variant_run run = {0};
         if (copy_reaches_pageable(ops[i]))
             return CU_INVALID_VALUE;
-        if (ops[i]->kind == OP_LAUNCH)
-            run = launch_begin(gpu, &ops[i]->launch);
-        /* A candidate that is still being timed must not be fixed in a recording. */
-        const struct variant *variant = run.timing ? ops[i]->launch.variant : run.variant;
+        const struct variant *variant =
+            ops[i]->kind == OP_LAUNCH ? variants_incumbent(&ops[i]->launch) : NULL;
         CU_TRY(recording_issue_op(gpu, stream, ops[i], variant));
     }
     return CU_SUCCESS;

@@ -152,7 +152,7 @@ static bool try_batch(struct device_stream *stream, struct device_op *op)
 {
     WEFT_ASSERT(stream->batched_count < BATCH_SIZE && list_is_empty(&stream->deferred));
     const struct variant_run *run = &submission_of(op)->run;
-    if (op->kind != OP_LAUNCH || op->needs_completion_signal || op->timed || run->timing)
+    if (op->kind != OP_LAUNCH || op->needs_completion_signal || op->timed || run->meter)
         return false;
     bool is_quick = !stream->burst_length || clock_now() - stream->submitted_at < BURST_GAP_NANOSECONDS;
     stream->burst_length = is_quick ? stream->burst_length + 1 : 0;
@@ -232,7 +232,7 @@ static cu_result issue(struct device_stream *stream, struct device_op *op, bool 
 {
     struct gpu *gpu = stream->gpu;
     struct submission *submission = submission_of(op);
-    if (op->timed || submission->run.timing)
+    if (op->timed || submission->run.meter)
         CU_TRY(events_record(gpu, stream->handle, true, &submission->start));
     CU_TRY(is_staged ? staging_run(gpu, stream->handle, op)
                      : recording_issue_op(gpu, stream->handle, op, submission->run.variant));
@@ -316,7 +316,7 @@ void cuda_submit(struct device *device, struct device_op *op)
         return;
     }
     bool is_staged = staging_is_needed(op);
-    struct variant_run run = op->kind == OP_LAUNCH ? launch_begin(gpu, &op->launch) : (struct variant_run){0};
+    struct variant_run run = op->kind == OP_LAUNCH ? launch_begin(&op->launch) : (struct variant_run){0};
 
     mutex_lock(&stream->lock);
     *submission_of(op) = (struct submission){.sequence = gpu->next_sequence++,

@@ -129,6 +129,31 @@ static void a_faster_variant_is_compiled_and_picked(void **state)
     assert_contains(child.errors, "kernel k: a variant wins");
 }
 
+/* The outcome is written on another thread, which needs a moment. */
+static void launch_until_saved(cl_device_type type)
+{
+    launch_until_tuned(type);
+    sleep(1);
+}
+
+static void launch_once(cl_device_type type)
+{
+    launch_repeatedly(type, 0);
+    for (int i = 0; i < 10000 && !log_contains("won in an earlier process"); i++)
+        usleep(1000);
+}
+
+static void the_next_process_starts_with_the_winner(void **state)
+{
+    const char *cache = format_text(*state, "XDG_CACHE_HOME=%s", scratch_path(*state, "winners"));
+    assert_succeeded(run_child(*state, launch_until_saved, STRINGS("WEFT_LOG=debug", cache)));
+    struct child second = run_child(*state, launch_once, STRINGS("WEFT_LOG=debug", cache));
+
+    assert_succeeded(second);
+    assert_contains(second.errors, "won in an earlier process");
+    assert_null(strstr(second.errors, "generated code"));
+}
+
 static void nothing_more_is_compiled_with_tuning_off(void **state)
 {
     struct child child = run_child(*state, launch_long_enough_for_tuning,
@@ -144,5 +169,6 @@ int main(int argc, char **argv)
 {
     return RUN_TESTS(argc, argv, ON_CPU(groups_of_a_candidate_divide_the_range_that_it_assumes),
                      ON_CPU(a_faster_variant_is_compiled_and_picked),
+                     ON_CPU(the_next_process_starts_with_the_winner),
                      ON_CPU(nothing_more_is_compiled_with_tuning_off));
 }

@@ -161,7 +161,7 @@ static void variants_agree_and_run_each_item_once(void **state)
 {
     struct child child = run_child(*state, smooth_many_times, STRINGS("WEFT_LOG=debug"));
     assert_succeeded(child);
-    assert_contains(child.errors, "of the first one's time");
+    assert_contains(child.errors, "of the time: number");
 }
 
 static void pointers_need_only_their_own_alignment(void **state)

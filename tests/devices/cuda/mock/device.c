@@ -230,18 +230,51 @@ cu_result cuLinkDestroy(cu_linker linker)
     return CU_SUCCESS;
 }
 
+static cu_function make_function(bool traps)
+{
+    cu_function function = malloc(sizeof *function);
+    function->traps = traps;
+    return function;
+}
+
+/* The real driver would assemble PTX here with the context locked, so the mock takes only its linker's
+ * output, which is one byte: 1 for a kernel that traps, and 0 for any other. */
 cu_result cuModuleLoadData(cu_module *module, const void *image)
 {
     CU_TRY(context_state());
-    if (*(const char *)image > 1) {
-        assembler_begin();
-        usleep(setting("MOCK_LOAD_MS", 0) * 1000);
-        assembler_end();
-    }
-    cu_function kernel = malloc(sizeof *kernel);
-    kernel->traps = *(const char *)image == 1 || (*(const char *)image && strstr(image, "trap;"));
-    *module = (cu_module)kernel;
+    if (*(const char *)image > 1)
+        abort();
+    *module = (cu_module)make_function(*(const char *)image);
     return CU_SUCCESS;
+}
+
+cu_result cuLibraryLoadData(cu_library *library, const void *image, int *jit_options, void **jit_values,
+                            unsigned jit_count, int *options, void **values, unsigned count)
+{
+    CU_TRY(context_state());
+    assembler_begin();
+    usleep(setting("MOCK_LOAD_MS", 0) * 1000);
+    assembler_end();
+    *library = (cu_library)make_function(strstr(image, "trap;"));
+    return CU_SUCCESS;
+}
+
+cu_result cuLibraryUnload(cu_library library)
+{
+    free(library);
+    return context_state();
+}
+
+cu_result cuLibraryGetKernel(cu_kernel *kernel, cu_library library, const char *name)
+{
+    *kernel = (cu_kernel)library;
+    return context_state();
+}
+
+cu_result cuKernelGetFunction(cu_function *function, cu_kernel kernel)
+{
+    *function = (cu_function)kernel;
+    return context_state();
 }
 
 cu_result cuModuleUnload(cu_module module)
