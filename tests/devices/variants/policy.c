@@ -157,14 +157,16 @@ static void trials_of_slow_candidates_cost_little(void **state)
         }
 }
 
-/* Candidate 1 is faster on the light launches only. With one buffer, nothing tells the two kinds apart. */
+/* Candidate 1 is faster on the light launches only. With one buffer, nothing tells the two kinds apart, so
+ * candidate 2 may lose its first trial by chance. */
 static void light_launches_do_not_decide_for_heavy_ones(void **state)
 {
     for (unsigned seed = 0; seed < 20; seed++)
         for (uint64_t other_buffer = 1; other_buffer <= 2; other_buffer++) {
             struct simulation *simulation = simulate(*state, seed);
             RUN(simulation, seed, {1, {1, 8, 0.7}});
-            assert_int_equal(RUN(simulation, 10000, {1, {1, 8, 0.7}}, {other_buffer, {0.05, 0.01, 0.06}}), 2);
+            assert_int_equal(RUN(simulation, 50000, {1, {1, 8, 0.7}}, {other_buffer, {0.05, 0.01, 0.06}}), 2);
+            assert_true(simulation->total < 0.85 * simulation->untuned_total);
         }
 }
 
