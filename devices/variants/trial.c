@@ -9,7 +9,7 @@
 
 enum {
     LEAST_CHALLENGER_SAMPLES = 3, /* in a stratum, for that stratum to count */
-    LEAST_INCUMBENT_SAMPLES = 6,  /* likewise; these cost nothing, and show how much launches vary */
+    LEAST_INCUMBENT_SAMPLES = 10, /* likewise; these cost nothing, and show how much launches vary */
     MOST_SAMPLES = 128,           /* of a challenger; then it is judged on weaker evidence */
 };
 
@@ -36,24 +36,29 @@ struct estimate {
     uint32_t usual_count; /* of all the incumbent's */
 };
 
+/* The variance of a set over the square of its mean. */
+static double relative_variance(const struct sample_set *set)
+{
+    return set->count < 2 ? 0 : set->squares / (set->count - 1) / (set->mean * set->mean);
+}
+
 void trial_start(struct trial *trial, uint32_t incumbent, uint32_t challengers)
 {
     WEFT_ASSERT(!trial->challengers && !(challengers >> incumbent & 1) && !(challengers >> TRIAL_ARMS));
     trial->incumbent = incumbent;
     trial->challengers = challengers;
-    memset(trial->samples, 0, sizeof trial->samples);
     for (unsigned stratum = 0; stratum < TRIAL_STRATA; stratum++) {
         trial->stratum_items[stratum] *= stratum_memory;
         trial->stratum_nanoseconds[stratum] *= stratum_memory;
+        trial->earlier_spread[stratum] = relative_variance(&trial->samples[incumbent][stratum]);
     }
+    memset(trial->samples, 0, sizeof trial->samples);
 }
 
 double trial_add(struct trial *trial, struct trial_sample sample)
 {
     trial->stratum_items[sample.stratum] += sample.items;
     trial->stratum_nanoseconds[sample.stratum] += sample.nanoseconds;
-    if (!trial->challengers)
-        return 0;
 
     /* Welford's update. */
     struct sample_set *set = &trial->samples[sample.arm][sample.stratum];
@@ -63,17 +68,12 @@ double trial_add(struct trial *trial, struct trial_sample sample)
     set->squares += deviation * (time - set->mean);
 
     const struct sample_set *usual = &trial->samples[trial->incumbent][sample.stratum];
-    bool is_comparable = sample.arm != trial->incumbent && usual->count;
+    bool is_comparable = trial->challengers && sample.arm != trial->incumbent && usual->count;
     return is_comparable ? sample.nanoseconds - usual->mean * sample.items : 0;
 }
 
-/* The variance of a set over the square of its mean. The set has two samples or more. */
-static double relative_variance(const struct sample_set *set)
-{
-    return set->squares / (set->count - 1) / (set->mean * set->mean);
-}
-
-/* A few samples can agree by chance, so a challenger is taken to vary at least as much as the incumbent. */
+/* A few samples can agree by chance, so a challenger is taken to vary at least as much as the incumbent does
+ * now or did before the trial. */
 static struct estimate compare(const struct trial *trial, uint32_t arm)
 {
     struct estimate estimate = {.ratio = 1};
@@ -89,11 +89,12 @@ static struct estimate compare(const struct trial *trial, uint32_t arm)
 
         double own_time = own->mean * trial->stratum_items[stratum];
         double usual_time = usual->mean * trial->stratum_items[stratum];
-        double spread = relative_variance(usual);
+        double spread = fmax(relative_variance(usual), trial->earlier_spread[stratum]);
+        double variance = usual_time * usual_time * spread;
         own_total += own_time;
-        own_variance += own_time * own_time * fmax(relative_variance(own), spread) / own->count;
+        own_variance += fmax(own_time * own_time * relative_variance(own), variance) / own->count;
         usual_total += usual_time;
-        usual_variance += usual_time * usual_time * spread / usual->count;
+        usual_variance += variance / usual->count;
         covered += trial->stratum_nanoseconds[stratum];
     }
     if (!covered)
@@ -101,8 +102,7 @@ static struct estimate compare(const struct trial *trial, uint32_t arm)
 
     estimate.coverage = covered / whole;
     estimate.ratio = own_total / usual_total;
-    estimate.standard_error = estimate.ratio * sqrt(own_variance / (own_total * own_total) +
-                                                    usual_variance / (usual_total * usual_total));
+    estimate.standard_error = sqrt(own_variance + usual_variance) / usual_total;
     return estimate;
 }
 
@@ -130,8 +130,7 @@ static enum trial_outcome outcome_of(struct estimate estimate)
     if (estimate.ratio < winning_ratio && estimate.ratio + margin < 1)
         return TRIAL_WINS;
 
-    /* The error grows with the ratio, so a clear loss is tested on the ratio's inverse. */
-    bool cannot_win = estimate.ratio / (1 + margin / estimate.ratio) > winning_ratio;
+    bool cannot_win = estimate.ratio - margin > winning_ratio;
     return is_final || cannot_win ? TRIAL_LOSES : TRIAL_UNDECIDED;
 }
 
