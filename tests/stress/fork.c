@@ -102,6 +102,9 @@ static void fork_among_builds(cl_device_type type)
 
 static void children_build_whatever_the_parent_was_compiling(void **state)
 {
+#ifdef __SANITIZE_ADDRESS__
+    skip(); /* GCC 12's sanitizer leaves its allocator locked in the child if another thread was inside it. */
+#endif
     assert_succeeded(run_child(*state, fork_among_builds, NULL));
 }
 
