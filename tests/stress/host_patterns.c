@@ -143,7 +143,7 @@ static void commands_complete_after_their_owners_are_released(void **state)
     assert_ok(clReleaseEvent(read));
 }
 
-struct errand {
+struct request {
     cl_command_queue queue;
     cl_mem buffer;
     cl_event done;
@@ -151,13 +151,13 @@ struct errand {
 
 static void CL_CALLBACK fill_and_signal(cl_event event, cl_int status, void *argument)
 {
-    const struct errand *errand = argument;
+    const struct request *request = argument;
 
-    status |= clEnqueueFillBuffer(errand->queue, errand->buffer, &(int){7}, sizeof(int), 0, sizeof(int), 0,
+    status |= clEnqueueFillBuffer(request->queue, request->buffer, &(int){7}, sizeof(int), 0, sizeof(int), 0,
                                   NULL, NULL);
-    status |= clFlush(errand->queue);
+    status |= clFlush(request->queue);
     status |= clReleaseEvent(event);
-    clSetUserEventStatus(errand->done, status);
+    clSetUserEventStatus(request->done, status);
 }
 
 static void callback_may_enqueue_and_release_its_event(void **state)
@@ -165,18 +165,18 @@ static void callback_may_enqueue_and_release_its_event(void **state)
     struct fixture *fixture = *state;
 
     for (int is_late = 0; is_late < 2; is_late++) {
-        struct errand errand = {fixture->queue, make_buffer(fixture, sizeof(int), NULL),
+        struct request request = {fixture->queue, make_buffer(fixture, sizeof(int), NULL),
                                 clCreateUserEvent(fixture->context, NULL)};
         cl_event gate = clCreateUserEvent(fixture->context, NULL), marker;
         assert_ok(clEnqueueMarkerWithWaitList(fixture->queue, !is_late, is_late ? NULL : &gate, &marker));
         if (is_late)
             assert_ok(clFinish(fixture->queue));
-        assert_ok(clSetEventCallback(marker, CL_COMPLETE, fill_and_signal, &errand));
+        assert_ok(clSetEventCallback(marker, CL_COMPLETE, fill_and_signal, &request));
         assert_ok(clSetUserEventStatus(gate, CL_COMPLETE));
-        assert_ok(clWaitForEvents(1, &errand.done));
-        assert_int_equal(*(int *)read_buffer(fixture, errand.buffer), 7);
+        assert_ok(clWaitForEvents(1, &request.done));
+        assert_int_equal(*(int *)read_buffer(fixture, request.buffer), 7);
         assert_ok(clReleaseEvent(gate));
-        assert_ok(clReleaseEvent(errand.done));
+        assert_ok(clReleaseEvent(request.done));
     }
 }
 
