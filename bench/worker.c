@@ -101,9 +101,8 @@ static struct reply prepare(struct job *job, const struct target *target, const 
 /* Gives a driver the time to tune itself, and returns how many runs take `seconds`. */
 static int warm_up(struct job *job, double seconds)
 {
-    /* A GPU gets a fixed time, because its samples are much shorter than a compilation. */
-    const double gpu_seconds = 0.5;
-    double warm_seconds = job->target->scale == SCALE_GPU ? gpu_seconds : 4 * seconds;
+    /* The time is fixed, because samples are much shorter than a compilation. */
+    double warm_seconds = job->target->scale == SCALE_SMALL ? 0 : 0.5;
     double start = seconds_now(), fastest = INFINITY;
 
     for (int runs = 0, batch = 1; runs < MIN_WARM_RUNS || seconds_now() < start + warm_seconds;) {
