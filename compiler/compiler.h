@@ -223,7 +223,7 @@ struct specialization {
 struct code_facts {
     uint64_t static_local_size; /* a multiple of 128; on a CPU, dynamic local memory starts here */
     uint64_t private_size;      /* per work-item */
-    uint64_t nanoseconds;       /* that it took to generate, in whichever process did that */
+    uint64_t nanoseconds;       /* of processor time that generating took, in whichever process did that */
     uint32_t width;             /* work-items per CPU vector or per GPU thread */
     struct target_facts target;
 };

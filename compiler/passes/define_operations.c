@@ -4,7 +4,7 @@
  * Expects SSA form, before specialisation, with the program's fast-math flags still in place. Afterwards:
  *
  * - A minimum or maximum chooses between -0 and +0 by a fixed rule.
- * - The smallest integer divided by -1 is itself, if specialisation could make it a constant.
+ * - INT_MIN / -1 gives INT_MIN, in each division whose operands a variant could know.
  * - Where relaxed maths allows it, a division by a value that all work-items share is a multiplication.
  *
  *     call float @llvm.maxnum(float %x, float 0.0)      =>      select (fcmp ogt %x, 0.0), %x, 0.0 */

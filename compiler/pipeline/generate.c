@@ -49,6 +49,7 @@ static enum compiler_status generate_on_thread(struct compile_thread *thread, vo
     bool done = ir_checkpoint(job->ir, job->kernel->name, "extracted", job->log) && run_target(job);
     if (job->machine)
         LLVMDisposeTargetMachine(job->machine);
+    job->code->facts.nanoseconds = clock_thread_time();
     if (job->code->image.failed)
         return COMPILER_NO_MEMORY;
     return done ? COMPILER_OK : COMPILER_FAILED;
@@ -71,9 +72,7 @@ enum compiler_status compiler_explain(struct module *module, const struct kernel
                                      .log = log,
                                      .code = code,
                                      .explanation = explanation}};
-    uint64_t start = clock_now();
     enum compiler_status status = compile_thread_run(generate_on_thread, &generation, log);
-    code->facts.nanoseconds = clock_now() - start;
     log_print(LOG_DEBUG, "generated code for %s, of %" PRIu64 " instructions, in %.1f ms", kernel->name,
               kernel->instruction_count, (double)code->facts.nanoseconds / 1e6);
     arena_free(&generation.job.arena);

@@ -8,13 +8,15 @@
 #include <unistd.h>
 
 enum {
-    LEAST_LAUNCHES = 2, /* before any value counts as stable */
+    LEAST_LAUNCHES = 2,          /* before any value counts as stable */
+    LEAST_SAMPLED_LAUNCHES = 32, /* the same for launches that have a round already */
 
-    /* What launches must have taken before their first round opens; each further round waits twice as long.
-     * A new thread gets one time slice at once whatever its priority, which on the host's cores has to be a
-     * small part of this. */
+    /* What launches must have taken before their first round opens; each further look at the profile waits
+     * twice as long, up to a limit. A new thread gets one time slice at once whatever its priority, which on
+     * the host's cores has to be a small part of this. */
     LEAST_NANOSECONDS = 5000000,
     LEAST_HOST_NANOSECONDS = 100000000,
+    MOST_DOUBLINGS = 8,
 
     /* A first launch waits this long for the winner of an earlier process, which is usually in the cache. */
     RESTORE_NANOSECONDS = 4000000,
@@ -26,20 +28,26 @@ static bool is_tuning(void)
     return settings()->tune && !settings()->candidate;
 }
 
+/* Of the rounds that fit a launch, returns the one that assumes the most. */
 static struct tuning_round *find_round(const struct base_variant *base, const void *block)
 {
-    for (unsigned i = 0, count = base->round_count; i < count; i++)
-        if (round_fits(base->rounds[i], block))
-            return base->rounds[i];
-    return NULL;
+    struct tuning_round *found = NULL;
+    for (unsigned i = 0, count = base->round_count; i < count; i++) {
+        struct tuning_round *round = base->rounds[i];
+        if ((!found || round->summary.stable.constant_count > found->summary.stable.constant_count) &&
+            round_fits(round, block))
+            found = round;
+    }
+    return found;
 }
 
-/* The header is that of the reported launch, which may be older than those that made the sizes stable. */
-static struct tuning_round *open_round(struct base_variant *base, const struct launch_header *header)
+/* Starts the profile again, and returns a round's summary with the values that were stable. The header is
+ * that of the reported launch, which may be older than those that made the sizes stable. */
+static struct round_summary take_profile(struct base_variant *base, const struct launch_header *header)
 {
     struct round_summary summary = {base->variant.specialization, *header, .base_ratio = 1};
     value_profile_take(&base->profile, &base->table->watched, &summary.stable, &summary.header);
-    return round_create(base, &summary, atomic_exchange(&base->meter.nanoseconds, 0));
+    return summary;
 }
 
 void autotune_start(struct base_variant *base, const struct launch_header *block)
@@ -68,7 +76,8 @@ enum device_status autotune_force_candidate(struct base_variant *base, const str
 {
     if (base->round_count || !base->profile.launches)
         return DEVICE_OK;
-    struct tuning_round *round = open_round(base, header);
+    struct round_summary summary = take_profile(base, header);
+    struct tuning_round *round = round_create(base, &summary, 0);
     if (!round)
         return DEVICE_NO_HOST_MEMORY;
     uint32_t count = round->arm_count - 1;
@@ -107,13 +116,50 @@ struct variant_run variants_begin_run(const struct launch_op *launch)
     return (struct variant_run){&base->variant, is_timed ? &base->meter : NULL, number};
 }
 
-static bool deserves_round(const struct base_variant *base)
+static bool has_run_long_enough(const struct base_variant *base)
 {
     bool uses_host = base->table->program->device->capabilities.runs_on_host_cores;
     uint64_t least =
         MAX(uses_host ? LEAST_HOST_NANOSECONDS : LEAST_NANOSECONDS, base->variant.facts.nanoseconds / 2);
     return base->round_count < MAX_TUNING_ROUNDS && base->profile.launches >= LEAST_LAUNCHES &&
-           base->meter.nanoseconds >= least << base->opened_count;
+           base->meter.nanoseconds >= least << MIN(base->profile_count, MOST_DOUBLINGS);
+}
+
+static bool has_round_for(const struct base_variant *base, const struct specialization *stable)
+{
+    for (unsigned i = 0; i < base->round_count; i++)
+        if (variant_same_specialization(stable, &base->rounds[i]->summary.stable))
+            return true;
+    return false;
+}
+
+/* Opens a round if the profile has values that `current`, the round of the reported launch, does not assume.
+ * The caller holds the flag of the base's meter. */
+static void review_profile(struct base_variant *base, const struct launch_header *header,
+                           const struct tuning_round *current)
+{
+    if (!has_run_long_enough(base))
+        return;
+    struct round_summary summary = take_profile(base, header);
+    uint64_t nanoseconds = atomic_exchange(&base->meter.nanoseconds, 0);
+    base->profile_count++;
+    if ((!current || summary.stable.constant_count > current->summary.stable.constant_count) &&
+        !has_round_for(base, &summary.stable))
+        round_create(base, &summary, nanoseconds);
+}
+
+/* A round's timed launches are profiled too, since values that varied when it opened may settle later. */
+static void profile_in_round(const struct tuning_round *round, const struct launch_header *block,
+                             uint64_t elapsed)
+{
+    struct base_variant *base = round->base;
+    if (atomic_flag_test_and_set(&base->meter.is_reporting))
+        return;
+    value_profile_add(&base->profile, &base->table->watched, block);
+    base->meter.nanoseconds += elapsed;
+    if (base->profile.launches >= LEAST_SAMPLED_LAUNCHES)
+        review_profile(base, block, round);
+    atomic_flag_clear(&base->meter.is_reporting);
 }
 
 void variants_report(const struct variant_run *run, const struct launch_header *block, uint64_t nanoseconds)
@@ -125,9 +171,11 @@ void variants_report(const struct variant_run *run, const struct launch_header *
     nanoseconds = MAX(nanoseconds, 1);
     uint64_t elapsed =
         run_meter_add(meter, run->number, nanoseconds, base->table->program->functions->timing_nanoseconds);
-    if (meter->round)
+    if (meter->round) {
         round_report(meter->round, run, block, nanoseconds, elapsed);
-    else if (deserves_round(base) && open_round(base, block))
-        base->opened_count++;
+        profile_in_round(meter->round, block, elapsed);
+    } else {
+        review_profile(base, block, NULL);
+    }
     atomic_flag_clear(&meter->is_reporting);
 }

@@ -66,13 +66,13 @@ static bool is_affordable(const struct tuning_round *round)
     return paid <= (int64_t)now && (round->compilations + 1) * generation * COST_FACTOR <= limit;
 }
 
-static void pay(struct tuning_round *round)
+/* A negative amount of processor time is a refund. */
+static void pay(int64_t nanoseconds)
 {
-    int64_t cost = (int64_t)round->base->variant.facts.nanoseconds * COST_FACTOR * WALL_PER_PROCESSOR_TIME;
     int64_t earliest = (int64_t)clock_now() - allowance, paid = paid_until;
-    while (!atomic_compare_exchange_weak(&paid_until, &paid, MAX(paid, earliest) + cost))
+    while (!atomic_compare_exchange_weak(&paid_until, &paid,
+                                         MAX(paid, earliest) + nanoseconds * WALL_PER_PROCESSOR_TIME))
         continue;
-    round->compilations++;
 }
 
 static bool reserve_thread(uint32_t most)
@@ -127,8 +127,14 @@ static void compile_wanted_arms(void *argument)
     struct device_program *program = round->base->table->program;
     os_lower_thread_priority(NICENESS);
     for (uint32_t arm; !program->is_released && is_affordable(round) && claim_arm(round, &arm);) {
-        pay(round);
+        /* The expected cost is paid first, so that other threads see it. The real one is that of generating
+         * the code on a compile thread, and of loading it on this one. */
+        int64_t expected = (int64_t)round->base->variant.facts.nanoseconds * COST_FACTOR;
+        uint64_t started = clock_thread_time();
+        round->compilations++;
+        pay(expected);
         compile_arm(round, arm);
+        pay((int64_t)(clock_thread_time() - started + round->arms[arm]->facts.nanoseconds) - expected);
     }
     running_threads--;
     variants_unref(program);

@@ -14,7 +14,7 @@ struct run_meter {
     atomic_uint sampling_mask;  /* a launch is timed if its random number has none of these bits */
     _Atomic uint64_t nanoseconds;
 
-    /* Held during a report. A report that finds it taken is dropped, so nobody ever waits for it. */
+    /* Held during a report. A report that finds it taken is dropped, so no launch waits for it. */
     atomic_flag is_reporting;
     uint32_t latest_report; /* the number of the newest launch that was reported */
 };

@@ -68,8 +68,7 @@ double trial_add(struct trial *trial, struct trial_sample sample)
     set->squares += deviation * (time - set->mean);
 
     const struct sample_set *usual = &trial->samples[trial->incumbent][sample.stratum];
-    bool is_comparable = trial->challengers && sample.arm != trial->incumbent && usual->count;
-    return is_comparable ? sample.nanoseconds - usual->mean * sample.items : 0;
+    return usual->count ? usual->mean * sample.items : NAN;
 }
 
 /* A few samples can agree by chance, so a challenger is taken to vary at least as much as the incumbent does

@@ -45,8 +45,8 @@ struct trial_verdict {
 
 void trial_start(struct trial *trial, uint32_t incumbent, uint32_t challengers);
 
-/* Takes the time of any launch, also between trials. Returns how much longer it took than the incumbent
- * usually does in this trial, which is 0 if that is not known. */
+/* Takes the time of any launch, also between trials. Returns what the incumbent usually takes for such a
+ * launch, or NAN if that is not known. */
 double trial_add(struct trial *trial, struct trial_sample sample);
 
 /* Takes one challenger out of the trial, if there is evidence for a verdict on any. One that wins becomes the

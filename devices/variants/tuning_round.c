@@ -21,8 +21,9 @@ enum {
 
 static const double share_of_time = 0.01, share_of_savings = 0.25;
 
-/* The credit that a challenger needs for a turn, in launches: this while its speed is unknown, and afterwards
- * twice its expected loss, up to the second figure. One that looks faster than the incumbent needs none. */
+/* A turn is one launch that a challenger runs, and its stake is the credit that must be there first, in units
+ * of the incumbent's time for a launch. The stake is first_stake while the challenger's speed is unknown, and
+ * then twice its expected loss, up to highest_stake. One that looks faster than the incumbent needs none. */
 static const double first_stake = 0.5, highest_stake = 2;
 
 /* Credit is saved up to this many nanoseconds, or to the highest stake, so that trials stay spread out. */
@@ -163,7 +164,10 @@ static void add_sample(struct tuning_round *round, const struct variant *variant
     const struct kernel_variants *table = round->base->table;
     struct trial_sample sample = {arm, stratum_of(table->kernel, block),
                                   (double)MAX(range_item_count(block), 1), (double)nanoseconds};
-    round->credit -= trial_add(&round->trial, sample);
+    double usual = trial_add(&round->trial, sample);
+    if (arm != round->incumbent)
+        round->credit -= isnan(usual) ? fmax(sample.nanoseconds - round->usual_nanoseconds, 0)
+                                      : sample.nanoseconds - usual;
     if (round->trial.challengers && round->turns > 0)
         round->credit -= table->program->functions->timing_nanoseconds;
 }
@@ -197,6 +201,8 @@ static bool judge(struct tuning_round *round)
             double base_ratio = loser == BASE_ARM ? 1 : summary->base_ratio;
             summary->base_ratio = verdict.arm == BASE_ARM ? 1 : base_ratio / verdict.ratio;
             summary->incumbent = round->incumbent = verdict.arm;
+        } else if (verdict.arm == BASE_ARM) {
+            summary->base_ratio = fmax(verdict.ratio, 1);
         }
         round->challengers &= round->trial.challengers;
     }

@@ -15,10 +15,10 @@ struct base_variant {
     atomic_bool is_compiled;
     atomic_uint requests; /* launches that would have used it while it was not compiled */
 
-    /* Of the launches that fit no tuning round. */
+    /* These cover the launches that fit no tuning round, and a sample of those that do. */
     struct value_profile profile;
     struct run_meter meter;
-    uint32_t opened_count; /* rounds that this process has opened; guarded by the meter's flag */
+    uint32_t profile_count; /* how often the profile has been taken; guarded by the meter's flag */
 
     atomic_uint round_count;
     struct tuning_round *rounds[MAX_TUNING_ROUNDS];

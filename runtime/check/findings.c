@@ -39,7 +39,8 @@ bool findings_are_on(void)
 
     if (!atomic_load_explicit(&state, memory_order_relaxed)) {
         bool is_on = compiler_check_level() != CHECK_NOTHING;
-        /* An empty report shows that the program was checked. */
+        /* The report file is created now, so that a tool can tell a clean run from one that was not checked.
+         */
         if (is_on)
             append_log_is_on(&report);
         atomic_store(&state, is_on ? 1 : -1);

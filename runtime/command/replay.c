@@ -1,5 +1,5 @@
-/* Records replays. A replay owns the chain that was recorded, and its accesses are those of the whole
- * chain. */
+/* Has a device record a chain of operations as one op, a replay. A replay owns the chain that was recorded,
+ * and its accesses are those of the whole chain. */
 #include "runtime/command/replay.h"
 
 #include <stdlib.h>

@@ -56,9 +56,19 @@ bool thread_start(const char *name, size_t stack_size, void (*run)(void *), void
     return started;
 }
 
-uint64_t clock_now(void)
+static uint64_t read_clock(clockid_t clock)
 {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (uint64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+uint64_t clock_now(void)
+{
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+uint64_t clock_thread_time(void)
+{
+    return read_clock(CLOCK_THREAD_CPUTIME_ID);
 }

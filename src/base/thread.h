@@ -9,3 +9,6 @@ bool thread_start(const char *name, size_t stack_size, void (*run)(void *), void
 
 /* Nanoseconds of the monotonic clock: the time base of every device and of profiling. */
 uint64_t clock_now(void);
+
+/* Nanoseconds of processor time that the calling thread has used. */
+uint64_t clock_thread_time(void);

@@ -166,7 +166,7 @@ static void callback_may_enqueue_and_release_its_event(void **state)
 
     for (int is_late = 0; is_late < 2; is_late++) {
         struct request request = {fixture->queue, make_buffer(fixture, sizeof(int), NULL),
-                                clCreateUserEvent(fixture->context, NULL)};
+                                  clCreateUserEvent(fixture->context, NULL)};
         cl_event gate = clCreateUserEvent(fixture->context, NULL), marker;
         assert_ok(clEnqueueMarkerWithWaitList(fixture->queue, !is_late, is_late ? NULL : &gate, &marker));
         if (is_late)

@@ -20,7 +20,8 @@ struct task_functions {
 
 enum start_order {
     START_ANY_ORDER,
-    START_FIRST_AHEAD, /* Iteration 0 gets a head start, since kernels clear totals in their first group. */
+    /* Iteration 0 gets a head start. Some kernels rely on the first group to zero a sum that all add to. */
+    START_FIRST_AHEAD,
     /* As above, and iterations start in ascending order, so one may wait for another. */
     START_IN_ORDER,
 };

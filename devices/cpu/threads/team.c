@@ -56,8 +56,8 @@ bool team_open(struct team *team, struct device_op *op, uint64_t first, uint32_t
     return has_head_start;
 }
 
-/* Returns how long other threads wait for iteration 0. It may run to its end where that delays the task by
- * little; otherwise it gets a small part of the task's expected time. There is always a limit, because
+/* Returns how long other threads wait for iteration 0. They wait for its end if it is only a small part of
+ * the task; otherwise for a small part of the task's expected time. There is always a limit, because
  * iteration 0 may be waiting for another iteration. */
 static uint64_t head_start_nanoseconds(const struct team *team)
 {

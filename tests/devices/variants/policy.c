@@ -35,7 +35,7 @@ enum device_status variant_compile(const struct kernel_variants *table, struct v
 
 bool variant_same_specialization(const struct specialization *a, const struct specialization *b)
 {
-    return a->width == b->width;
+    return a->width == b->width && a->constant_count == b->constant_count;
 }
 
 /* A variant's width is the number of its arm. */
@@ -198,11 +198,30 @@ static void short_launches_are_rarely_timed(void **state)
     assert_in_range(timed, 10, 100);
 }
 
+static void a_value_that_settles_late_is_still_assumed(void **state)
+{
+    struct simulation *simulation = simulate(*state, 0);
+    struct block block = {.header.global_size = {ITEMS, 1, 1}};
+    struct launch_op launch = {.block = &block.header, .variant = &simulation->base.variant};
+
+    simulation->table.watched =
+        (struct watched_fields){1, {{offsetof(struct block, buffer), sizeof block.buffer, 0}}};
+    for (unsigned i = 0; i < 5000; i++) {
+        block.buffer = MIN(i, 200);
+        struct variant_run run = variants_begin_run(&launch);
+        if (run.meter)
+            variants_report(&run, &block.header,
+                            run.variant->specialization.constant_count ? MILLISECOND / 2 : MILLISECOND);
+    }
+    assert_int_equal(simulation->base.round_count, 2);
+    assert_int_equal(variants_incumbent(&launch)->specialization.constants[0].value, 200);
+}
+
 int main(int argc, char **argv)
 {
-    return RUN_TESTS(argc, argv, ON_HOST(the_fastest_candidate_wins),
-                     ON_HOST(trials_of_slow_candidates_cost_little),
-                     ON_HOST(light_launches_do_not_decide_for_heavy_ones),
-                     ON_HOST(one_slow_sample_does_not_rule_a_candidate_out),
-                     ON_HOST(a_winner_that_turns_slow_is_replaced), ON_HOST(short_launches_are_rarely_timed));
+    return RUN_TESTS(
+        argc, argv, ON_HOST(the_fastest_candidate_wins), ON_HOST(trials_of_slow_candidates_cost_little),
+        ON_HOST(light_launches_do_not_decide_for_heavy_ones),
+        ON_HOST(one_slow_sample_does_not_rule_a_candidate_out), ON_HOST(a_winner_that_turns_slow_is_replaced),
+        ON_HOST(a_value_that_settles_late_is_still_assumed), ON_HOST(short_launches_are_rarely_timed));
 }
