@@ -68,6 +68,13 @@ bool os_is_main_thread(void);
 void *os_map(size_t size);
 void os_unmap(void *start, size_t size);
 
+/* Maps zeroed pages that are executable and read-only, or returns NULL. Neighbours among them remain one
+ * mapping after they have been writable for a while. */
+void *os_reserve_code(size_t size);
+
+/* Frees the memory of whole pages, which stay mapped. */
+void os_discard_pages(void *start, size_t size);
+
 /* Asks for huge pages in a mapped range. The system may ignore it. */
 void os_prefer_huge_pages(void *start, size_t size);
 

@@ -72,6 +72,18 @@ void os_unmap(void *start, size_t size)
     munmap(start, size);
 }
 
+/* Without MAP_NORESERVE, Linux keeps pages that have been writable in mappings apart from the others. */
+void *os_reserve_code(size_t size)
+{
+    void *start = mmap(NULL, size, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return start == MAP_FAILED ? NULL : start;
+}
+
+void os_discard_pages(void *start, size_t size)
+{
+    madvise(start, size, MADV_DONTNEED);
+}
+
 void os_prefer_huge_pages(void *start, size_t size)
 {
     madvise(start, size, MADV_HUGEPAGE);

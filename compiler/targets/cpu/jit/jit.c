@@ -5,6 +5,7 @@
 #include "base/mutex.h"
 #include "compiler/pipeline/compile_thread.h"
 #include "compiler/targets/cpu/cpu.h"
+#include "compiler/targets/cpu/jit/code_memory.h"
 #include "compiler/targets/cpu/jit/library_calls.h"
 #include "compiler/targets/cpu/jit/perf_map.h"
 
@@ -15,10 +16,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+/* An object's sections take less room than its file. The linker's stubs and table of addresses take less than
+ * twice the room of the relocations that ask for them, and this margin is for alignment. */
+enum { LINKED_SIZE_FACTOR = 2, LINKED_SIZE_MARGIN = 4096 };
+
 struct jit_code {
     LLVMOrcLLJITRef jit;
     LLVMOrcJITDylibRef library;
     LLVMOrcExecutorAddress entry;
+    struct code_block block;
     struct jit_code *next_free;
 };
 
@@ -29,6 +35,7 @@ static LLVMOrcLLJITRef jit;
 static struct jit_code *free_libraries;
 static size_t library_count;
 static struct bytes *current_log;
+static struct code_block *current_block;
 static bool has_abandoned_jit;
 
 /* Runs after a fatal error inside the JIT. The session, and the gdb listener that all sessions share, may
@@ -71,14 +78,47 @@ static void report_error(void *context, LLVMErrorRef error)
     failed(error);
 }
 
+/* The next five functions are the linker's memory manager. It only divides the current block, which
+ * load_object opens and seals. Generated code writes no data section, since a program's variables are in
+ * buffers. */
+static void *begin_object(void *context)
+{
+    (void)context;
+    return current_block;
+}
+
+static uint8_t *allocate_code(void *block, uintptr_t size, unsigned alignment, unsigned id, const char *name)
+{
+    (void)id, (void)name;
+    return code_block_take(block, size, alignment);
+}
+
+static uint8_t *allocate_data(void *block, uintptr_t size, unsigned alignment, unsigned id, const char *name,
+                              LLVMBool is_read_only)
+{
+    (void)is_read_only;
+    return allocate_code(block, size, alignment, id, name);
+}
+
+static LLVMBool finalize_object(void *block, char **error)
+{
+    (void)block, (void)error;
+    return false;
+}
+
+static void ignore_end(void *context)
+{
+    (void)context;
+}
+
 /* Creates the RuntimeDyld linking layer which, unlike JITLink's plugin, also tells gdb when code is
  * unloaded. */
 static LLVMOrcObjectLayerRef create_layer(void *context, LLVMOrcExecutionSessionRef session,
                                           const char *triple)
 {
     (void)context, (void)triple;
-    LLVMOrcObjectLayerRef layer =
-        LLVMOrcCreateRTDyldObjectLinkingLayerWithSectionMemoryManagerReserveAlloc(session, true);
+    LLVMOrcObjectLayerRef layer = LLVMOrcCreateRTDyldObjectLinkingLayerWithMCJITMemoryManagerLikeCallbacks(
+        session, NULL, begin_object, ignore_end, allocate_code, allocate_data, finalize_object, ignore_end);
     if (!has_abandoned_jit)
         LLVMOrcRTDyldObjectLinkingLayerRegisterJITEventListener(layer, LLVMCreateGDBRegistrationListener());
     return layer;
@@ -115,6 +155,7 @@ static struct jit_code *take_library(void)
 static void return_library(struct jit_code *code)
 {
     failed(LLVMOrcJITDylibClear(code->library));
+    code_block_free(&code->block);
     code->next_free = free_libraries;
     free_libraries = code;
 }
@@ -155,12 +196,20 @@ static enum compiler_status load_object(struct load *load)
 {
     if (!jit && !start_jit(load->target))
         return COMPILER_FAILED;
-    struct jit_code *code = take_library();
-    if (!code)
+    struct code_block block;
+    if (!code_block_open(&block, LINKED_SIZE_FACTOR * load->object->size + LINKED_SIZE_MARGIN))
         return COMPILER_NO_MEMORY;
-    if (!link_object(code, load->target, load->object, load->name)) {
+    struct jit_code *code = take_library();
+    if (!code) {
+        code_block_free(&block);
+        return COMPILER_NO_MEMORY;
+    }
+    code->block = block;
+    current_block = &code->block;
+    bool is_linked = link_object(code, load->target, load->object, load->name);
+    if (!is_linked || !code_block_seal(&code->block)) {
         return_library(code);
-        return COMPILER_FAILED;
+        return is_linked ? COMPILER_NO_MEMORY : COMPILER_FAILED;
     }
     perf_map_add(load->object, code->entry, load->name);
     load->code = code;
