@@ -156,6 +156,7 @@ struct launch_op {
     uint64_t buffer_bytes;        /* the total size of the memory that the arguments point to */
     bool small_buffers;           /* as in struct specialization */
     bool flush_denormals;         /* the module was built with -cl-denorms-are-zero */
+    bool may_defer;               /* prepare_launch may leave the compiling to a second call */
     const void *default_queue;    /* identifies the default device queue of a kernel that enqueues, or NULL */
     void *variant;                /* set by prepare_launch, and valid as long as the program */
 };
@@ -209,10 +210,7 @@ struct device_op {
 
 /* ---- Functions ---- */
 
-struct kernel_limits {
-    uint32_t max_group_size, preferred_group_multiple;
-    uint64_t private_size;
-};
+enum kernel_limit { KERNEL_MAX_GROUP_SIZE, KERNEL_GROUP_MULTIPLE, KERNEL_PRIVATE_SIZE };
 
 /* A request to compile a kernel for `weft explain`. */
 struct explain_query {
@@ -265,10 +263,11 @@ struct device_functions {
     enum device_status (*create_program)(struct device *, struct module *, struct device_program **);
     void (*destroy_program)(struct device *, struct device_program *);
 
-    /* Gives limits that hold for every variant of the kernel. */
-    enum device_status (*kernel_limits)(struct device *, struct device_program *,
-                                        const struct kernel_description *, struct kernel_limits *,
-                                        struct bytes *log);
+    /* Gives a limit that holds for every variant of the kernel. A device that must see the code to know
+     * whether a kernel fits compiles it for KERNEL_PRIVATE_SIZE. */
+    enum device_status (*kernel_limit)(struct device *, struct device_program *,
+                                       const struct kernel_description *, enum kernel_limit, uint64_t *value,
+                                       struct bytes *log);
 
     /* Sets enqueued_local_size from dimensions and global_size. The size divides the global size if the
      * kernel observes groups. */
@@ -276,8 +275,15 @@ struct device_functions {
 
     /* Picks the variant at enqueue, and compiles it if need be. The block has the range, the enqueued local
      * size and every argument; only the printf buffer and the check report are added later. The back end
-     * derives the rest of the header: group_count, local_size and the sub-ranges. */
+     * derives the rest of the header: group_count, local_size and the sub-ranges.
+     *
+     * With `may_defer`, it may succeed and leave `variant` NULL instead of compiling. The runtime then calls
+     * it again without `may_defer`, on another thread, with the header as the first call left it. */
     enum device_status (*prepare_launch)(struct device *, struct launch_op *, struct bytes *log);
+
+    /* Follows that second call, once the launch has been submitted or waits only for other commands. It may
+     * be NULL. */
+    void (*end_deferral)(struct device *);
 
     /* Compiles a kernel with compiler_explain as the device would for a typical launch, and describes the
      * code. The resources start zeroed, and the caller frees the explanation even after a failure. */

@@ -24,7 +24,7 @@ static void assert_consistent(const struct backend *backend, const struct device
     WEFT_ASSERT(has->printf_buffer_size && has->single_fp_config);
     WEFT_ASSERT(functions->allocate && functions->free && functions->submit && functions->flush &&
                 functions->wait_and_run);
-    WEFT_ASSERT(functions->create_program && functions->destroy_program && functions->kernel_limits &&
+    WEFT_ASSERT(functions->create_program && functions->destroy_program && functions->kernel_limit &&
                 functions->choose_local_size && functions->prepare_launch && functions->explain);
     WEFT_ASSERT(!has->has_streams ||
                 (functions->create_stream && functions->destroy_stream && functions->order_streams));

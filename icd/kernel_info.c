@@ -85,15 +85,11 @@ static cl_int find_instance(cl_kernel kernel, cl_device_id device, struct kernel
     return CL_SUCCESS;
 }
 
-static cl_int answer_from_limits(struct info out, struct kernel_instance *instance,
-                                 cl_kernel_work_group_info name)
+static cl_int answer_limit(struct info out, struct kernel_instance *instance, enum kernel_limit limit)
 {
-    struct kernel_limits limits;
-    TRY(kernel_limits(instance, &limits));
-    if (name == CL_KERNEL_PRIVATE_MEM_SIZE)
-        return info_ulong(out, limits.private_size);
-    return info_size(out, name == CL_KERNEL_WORK_GROUP_SIZE ? limits.max_group_size
-                                                            : limits.preferred_group_multiple);
+    uint64_t value = 0;
+    TRY(kernel_limit(instance, limit, &value));
+    return limit == KERNEL_PRIVATE_SIZE ? info_ulong(out, value) : info_size(out, value);
 }
 
 cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info param_name,
@@ -107,9 +103,10 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel
     const uint32_t *required = instance->description->required_local_size;
     uint64_t fixed = instance->description->static_local_size;
     switch (param_name) {
-    case CL_KERNEL_WORK_GROUP_SIZE:
+    case CL_KERNEL_WORK_GROUP_SIZE: return answer_limit(out, instance, KERNEL_MAX_GROUP_SIZE);
     case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
-    case CL_KERNEL_PRIVATE_MEM_SIZE:                   return answer_from_limits(out, instance, param_name);
+        return answer_limit(out, instance, KERNEL_GROUP_MULTIPLE);
+    case CL_KERNEL_PRIVATE_MEM_SIZE: return answer_limit(out, instance, KERNEL_PRIVATE_SIZE);
     case CL_KERNEL_LOCAL_MEM_SIZE:
         return info_ulong(out, fixed + MIN(kernel_place_local_arguments(kernel, NULL), UINT64_MAX - fixed));
     case CL_KERNEL_COMPILE_WORK_GROUP_SIZE:
@@ -191,9 +188,9 @@ static cl_int answer_for_count(struct info out, struct kernel_instance *instance
         return refuse(out.context, CL_INVALID_VALUE, "input_value is not a number of sub-groups");
     memcpy(&count, input.value, sizeof count);
 
-    struct kernel_limits limits;
-    TRY(kernel_limits(instance, &limits));
-    if (count && count <= limits.max_group_size / sub_group_size(instance)) {
+    uint64_t max_group_size = 0;
+    TRY(kernel_limit(instance, KERNEL_MAX_GROUP_SIZE, &max_group_size));
+    if (count && count <= max_group_size / sub_group_size(instance)) {
         sizes[0] = count * sub_group_size(instance);
         sizes[1] = sizes[2] = 1;
     }
@@ -211,15 +208,15 @@ cl_int clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_
 
     struct info out = {kernel->context, param_value_size, param_value, param_value_size_ret};
     struct query_input input = {input_value, input_value_size};
-    struct kernel_limits limits;
+    uint64_t max_group_size = 0;
     switch (param_name) {
     case CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE:
     case CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE:
         return answer_for_local_size(out, instance, param_name, input);
     case CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT: return answer_for_count(out, instance, input);
     case CL_KERNEL_MAX_NUM_SUB_GROUPS:
-        TRY(kernel_limits(instance, &limits));
-        return info_size(out, divide_up(limits.max_group_size, sub_group_size(instance)));
+        TRY(kernel_limit(instance, KERNEL_MAX_GROUP_SIZE, &max_group_size));
+        return info_size(out, divide_up(max_group_size, sub_group_size(instance)));
     case CL_KERNEL_COMPILE_NUM_SUB_GROUPS: return info_size(out, instance->description->required_sub_groups);
     default:                               return info_unknown(out, param_name);
     }

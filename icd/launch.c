@@ -134,17 +134,22 @@ static cl_int read_local_size(const struct launch_call *call, const struct kerne
     return validate_local_size(call, instance, range, local);
 }
 
+static cl_int read_launch(const struct launch_call *call, bool may_defer, struct operation **operation)
+{
+    struct kernel_instance *instance = NULL;
+    struct launch_range range;
+
+    TRY(validate_kernel(call, &instance));
+    TRY(read_range(call, &range));
+    TRY(read_local_size(call, instance, &range));
+    return launch_create(call->queue, call->kernel, instance, &range, may_defer, operation);
+}
+
 cl_int build_launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *global_offset,
                     const size_t *global_size, const size_t *local_size, struct operation **operation)
 {
     struct launch_call call = {queue, kernel, dimensions, global_offset, global_size, local_size};
-    struct kernel_instance *instance = NULL;
-    struct launch_range range;
-
-    TRY(validate_kernel(&call, &instance));
-    TRY(read_range(&call, &range));
-    TRY(read_local_size(&call, instance, &range));
-    return launch_create(queue, kernel, instance, &range, operation);
+    return read_launch(&call, false, operation);
 }
 
 cl_int clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim,
@@ -157,8 +162,9 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, 
     struct operation *operation = NULL;
 
     TRY(validate_enqueue(command_queue, waits));
-    TRY(build_launch(command_queue, kernel, work_dim, global_work_offset, global_work_size, local_work_size,
-                     &operation));
+    struct launch_call call = {command_queue,      kernel,           work_dim,
+                               global_work_offset, global_work_size, local_work_size};
+    TRY(read_launch(&call, true, &operation));
     return queue_submit(command_queue, CL_COMMAND_NDRANGE_KERNEL, operation, waits, false, event);
 }
 
@@ -171,7 +177,7 @@ cl_int clEnqueueTask(cl_command_queue command_queue, cl_kernel kernel, cl_uint n
     const size_t one = 1;
 
     TRY(validate_enqueue(command_queue, waits));
-    TRY(build_launch(command_queue, kernel, 1, NULL, &one, &one, &operation));
+    TRY(read_launch(&(struct launch_call){command_queue, kernel, 1, NULL, &one, &one}, true, &operation));
     return queue_submit(command_queue, CL_COMMAND_TASK, operation, waits, false, event);
 }
 

@@ -93,6 +93,7 @@ cl_int validate_queue(cl_command_queue queue)
 cl_int validate_enqueue(cl_command_queue queue, struct event_list waits)
 {
     TRY(validate_queue(queue));
+    TRY(queue_take_compile_error(queue));
     TRY(validate_list(queue->context, CL_INVALID_EVENT_WAIT_LIST, "the wait list", waits.events,
                       waits.count));
     for (cl_uint i = 0; i < waits.count; i++) {

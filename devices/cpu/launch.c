@@ -71,13 +71,17 @@ enum device_status cpu_create_program(struct device *device, struct module *modu
 }
 
 /* No limit depends on the code, so a query compiles nothing. */
-enum device_status cpu_kernel_limits(struct device *device, struct device_program *program,
-                                     const struct kernel_description *kernel, struct kernel_limits *limits,
-                                     struct bytes *log)
+enum device_status cpu_kernel_limit(struct device *device, struct device_program *program,
+                                    const struct kernel_description *kernel, enum kernel_limit limit,
+                                    uint64_t *value, struct bytes *log)
 {
     (void)program, (void)log;
     const struct compiler_target *target = &device->capabilities.target;
-    *limits = (struct kernel_limits){target->max_group_size, target->sub_group_size, kernel->private_size};
+    switch (limit) {
+    case KERNEL_MAX_GROUP_SIZE: *value = target->max_group_size; break;
+    case KERNEL_GROUP_MULTIPLE: *value = target->sub_group_size; break;
+    case KERNEL_PRIVATE_SIZE:   *value = kernel->private_size; break;
+    }
     return DEVICE_OK;
 }
 
@@ -110,12 +114,18 @@ static enum device_status prepare_variant(const struct device *device, struct la
 
 enum device_status cpu_prepare_launch(struct device *device, struct launch_op *launch, struct bytes *log)
 {
+    uint32_t enqueued[3];
+    memcpy(enqueued, launch->block->enqueued_local_size, sizeof enqueued);
     if (!launch->kernel->observes_groups)
         cpu_lengthen_groups(device, launch->block);
     enum device_status status = prepare_variant(device, launch, log);
     const struct variant *variant = launch->variant;
-    if (status == DEVICE_OK && cpu_apply_preferred_shape(device, launch->block, cpu_facts(&variant->facts)))
-        return prepare_variant(device, launch, log);
+    if (status == DEVICE_OK && variant &&
+        cpu_apply_preferred_shape(device, launch->block, cpu_facts(&variant->facts)))
+        status = prepare_variant(device, launch, log);
+    /* A deferred launch is prepared again from the start. */
+    if (!launch->variant)
+        memcpy(launch->block->enqueued_local_size, enqueued, sizeof enqueued);
     return status;
 }
 

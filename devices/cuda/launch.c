@@ -21,6 +21,9 @@ enum {
     /* A wide variant needs this many work-items for each thread that the GPU holds, or it would leave the
      * GPU half empty. */
     WIDE_ITEMS_PER_THREAD = 2,
+    /* A kernel within both of these, before optimisation, is taken to fit the largest block. */
+    SMALL_KERNEL_INSTRUCTIONS = 400,
+    SMALL_KERNEL_PRIVATE_SIZE = 128,
 };
 
 static uint32_t thread_count(const uint32_t size[3])
@@ -80,23 +83,34 @@ enum device_status cuda_create_program(struct device *device, struct module *mod
     return variants_create(device, &functions, module, program);
 }
 
-enum device_status cuda_kernel_limits(struct device *device, struct device_program *program,
-                                      const struct kernel_description *kernel, struct kernel_limits *limits,
-                                      struct bytes *log)
+/* Whether the program should be told of a group size at which the kernel's registers fit. Any larger group
+ * runs too, with code that spills (see code_function), so a wrong "no" costs only speed. */
+static bool may_lack_registers(const struct kernel_description *kernel)
 {
+    return kernel->observes_groups && !kernel->required_local_size[0] &&
+           (kernel->instruction_count > SMALL_KERNEL_INSTRUCTIONS ||
+            kernel->private_size > SMALL_KERNEL_PRIVATE_SIZE);
+}
+
+enum device_status cuda_kernel_limit(struct device *device, struct device_program *program,
+                                     const struct kernel_description *kernel, enum kernel_limit limit,
+                                     uint64_t *value, struct bytes *log)
+{
+    if (limit == KERNEL_GROUP_MULTIPLE) {
+        *value = GPU_WARP_SIZE;
+        return DEVICE_OK;
+    }
+    if (limit == KERNEL_MAX_GROUP_SIZE && !may_lack_registers(kernel)) {
+        *value = device->capabilities.target.max_group_size;
+        return DEVICE_OK;
+    }
     const struct variant *general = NULL;
     enum device_status status = variants_general(program, kernel, &general, log);
-    if (status != DEVICE_OK)
-        return status;
-    const struct code *code = general->code;
-    *limits = (struct kernel_limits){
-        .max_group_size =
-            kernel->observes_groups ? code->max_threads : device->capabilities.target.max_group_size,
-        .preferred_group_multiple = GPU_WARP_SIZE,
-        .private_size = code->stack_size,
-    };
-    limits->max_group_size = MAX(limits->max_group_size, thread_count(kernel->required_local_size));
-    return DEVICE_OK;
+    if (status == DEVICE_OK) {
+        const struct code *code = general->code;
+        *value = limit == KERNEL_PRIVATE_SIZE ? code->stack_size : code->max_threads;
+    }
+    return status;
 }
 
 static bool has_aligned_pointers(const struct launch_op *launch)
@@ -120,10 +134,30 @@ static enum device_status prepare_variant(struct gpu *gpu, struct launch_op *lau
     return variants_prepare(launch, request, log);
 }
 
+/* Only the code tells exactly how much local memory a launch needs. One that comes near the limit is not
+ * deferred, so that the enqueue itself can refuse it. */
+static bool surely_fits(const struct device *device, const struct launch_op *launch)
+{
+    return launch->kernel->static_local_size + launch->dynamic_local_size <=
+           device->capabilities.local_memory_size / 2;
+}
+
+void cuda_end_deferral(struct device *device)
+{
+    (void)device;
+    process_end_deferral();
+}
+
 enum device_status cuda_prepare_launch(struct device *device, struct launch_op *launch, struct bytes *log)
 {
     enum device_status status =
         process_is_forked() ? DEVICE_FAULT : prepare_variant(gpu_of(device), launch, log);
+    if (status == DEVICE_OK && !launch->variant) {
+        if (surely_fits(device, launch) && process_begin_deferral())
+            return DEVICE_OK;
+        launch->may_defer = false;
+        status = prepare_variant(gpu_of(device), launch, log);
+    }
     if (status != DEVICE_OK)
         return status;
     const struct variant *variant = launch->variant;

@@ -5,7 +5,8 @@
  * use and that may register more handlers in any call. An exit therefore has up to three steps:
  *
  * 1. The destructors of the exiting thread's thread-local objects run before all exit handlers. Each thread
- *    that has used the driver has one, which stops tuning and waits for the assembler.
+ *    that has used the driver has one, which waits for the code of enqueued launches, stops tuning and
+ *    waits for the assembler.
  * 2. A handler that is registered again after each use of the assembler closes it to other threads.
  * 3. A handler that is registered after the driver starts, and after it makes a context, closes the driver.
  *
@@ -33,7 +34,7 @@ struct gate {
     atomic_bool is_closed;
 };
 
-static struct gate driver, assembler;
+static struct gate driver, assembler, deferrals;
 static atomic_bool has_stopped_tuning;
 static bool is_forked;
 
@@ -56,10 +57,20 @@ static void wait_for_others(const struct gate *gate, int own_uses, int milliseco
         usleep(1000);
 }
 
+/* The application's exit handlers may wait for launches that it has enqueued, so those get their code first.
+ */
+static void finish_deferrals(void)
+{
+    if (!atomic_exchange(&deferrals.is_closed, true))
+        wait_for_others(&deferrals, 0, ASSEMBLER_TIMEOUT_MILLISECONDS);
+}
+
 static void stop_tuning(int status, void *unused)
 {
     (void)status, (void)unused;
-    if (!atomic_exchange(&has_stopped_tuning, true))
+    bool had_stopped = atomic_exchange(&has_stopped_tuning, true);
+    finish_deferrals();
+    if (!had_stopped)
         wait_for_others(&assembler, this_thread.assembler_depth, ASSEMBLER_TIMEOUT_MILLISECONDS);
 }
 
@@ -67,6 +78,7 @@ static void close_assembler(int status, void *unused)
 {
     (void)status, (void)unused;
     this_thread.is_exiting = true;
+    finish_deferrals();
     if (!atomic_exchange(&assembler.is_closed, true))
         wait_for_others(&assembler, this_thread.assembler_depth, ASSEMBLER_TIMEOUT_MILLISECONDS);
 }
@@ -158,6 +170,21 @@ void process_leave_driver(void)
         return;
     cu.exchange_capture_mode(&self->host_capture_mode);
     driver.users--;
+}
+
+bool process_begin_deferral(void)
+{
+    current_thread_state();
+    deferrals.users++;
+    if (!deferrals.is_closed)
+        return true;
+    deferrals.users--;
+    return false;
+}
+
+void process_end_deferral(void)
+{
+    deferrals.users--;
 }
 
 bool process_enter_assembler(bool is_optional)

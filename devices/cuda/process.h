@@ -23,6 +23,11 @@ bool process_is_closing(void);
 bool process_enter_driver(void);
 void process_leave_driver(void);
 
+/* These two enclose the time from the enqueue of a launch until another thread has compiled its code. An exit
+ * waits for that, and the first returns false once an exit has begun. */
+bool process_begin_deferral(void);
+void process_end_deferral(void);
+
 /* These also enclose every call that may run the driver's PTX assembler, and do not nest. Optional work is
  * work that the application does not wait for; it is refused earlier in an exit. */
 bool process_enter_assembler(bool is_optional);

@@ -187,9 +187,10 @@ static enum device_status ensure_compiled(struct base_variant *base, const struc
     return status;
 }
 
+static const struct specialization nothing;
+
 static struct base_variant *general_base(struct kernel_variants *table)
 {
-    static const struct specialization nothing;
     return find_or_add(table, &nothing, MAX_BASES);
 }
 
@@ -273,11 +274,28 @@ static void describe_shape(const struct launch_op *launch, struct variant_reques
         memset(shape->size_multiple, 0, sizeof shape->size_multiple);
 }
 
-static bool is_worth_compiling(struct base_variant *base, const struct launch_header *header)
+/* Returns the general variant if a query has had it compiled and the launch needs nothing more, or NULL. */
+static struct base_variant *queried_base(const struct kernel_variants *table, const struct launch_op *launch,
+                                         struct variant_request request)
+{
+    struct base_variant *general = find(table, &nothing);
+    if (!general || !general->is_compiled || settings()->candidate)
+        return NULL;
+    struct specialization least;
+    request.aligned_pointers = false;
+    describe_fallback(launch, request, &least);
+    return variant_same_specialization(&least, &nothing) ? general : NULL;
+}
+
+static bool is_worth_compiling(struct base_variant *base, const struct launch_header *header,
+                               bool has_other_code)
 {
     if (base->is_compiled || range_item_count(header) >= LARGE_LAUNCH)
         return true;
-    return base->table->base_count <= EAGER_SHAPES || ++base->requests >= FREQUENT_REQUESTS;
+    /* The answer must hold for a deferred launch, which asks again when the table may have grown. */
+    if (!has_other_code && base->table->base_count <= EAGER_SHAPES)
+        base->requests = FREQUENT_REQUESTS;
+    return ++base->requests >= FREQUENT_REQUESTS;
 }
 
 enum device_status variants_prepare(struct launch_op *launch, struct variant_request request,
@@ -292,12 +310,17 @@ enum device_status variants_prepare(struct launch_op *launch, struct variant_req
     struct specialization shape;
     describe_shape(launch, request, &shape);
     struct base_variant *base = find_or_add(table, &shape, MAX_SHAPES);
-    if (!base || !is_worth_compiling(base, launch->block)) {
+    struct base_variant *queried = base && base->is_compiled ? NULL : queried_base(table, launch, request);
+    if (!base || !is_worth_compiling(base, launch->block, queried)) {
         describe_fallback(launch, request, &shape);
-        base = find_or_add(table, &shape, MAX_BASES - 1);
+        base = queried ? queried : find_or_add(table, &shape, MAX_BASES - 1);
     }
     if (!base)
         base = general_base(table);
+    if (base && !base->is_compiled && launch->may_defer) {
+        launch->variant = NULL;
+        return DEVICE_OK;
+    }
 
     enum device_status status = ensure_compiled(base, launch->block, log);
     if (status == DEVICE_OK && settings()->candidate) {

@@ -1,6 +1,6 @@
 /* The compiled variants of a module's kernels on one device, and the tuner that chooses among them.
  *
- * A launch is prepared with a base variant, which is compiled on the spot for the launch's shape: its local
+ * A launch is prepared with a base variant, which is compiled for the launch's shape: its local
  * size, offset, exclusive arguments, image formats, samplers and local arguments. For a base that runs for
  * long, the tuner compiles candidates in the background. They also assume the integers and sizes that have
  * stayed the same, and are timed on the application's own launches. Finding a variant that exists takes no
@@ -59,7 +59,7 @@ struct variant_request {
 };
 
 /* Sets launch->variant to a base variant. Past the limit on variants, that assumes less than was requested.
- */
+ * If the launch may be deferred and its variant has no code yet, this sets NULL and compiles nothing. */
 enum device_status variants_prepare(struct launch_op *launch, struct variant_request request,
                                     struct bytes *log);
 

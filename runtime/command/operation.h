@@ -44,6 +44,7 @@ struct operation {
     /* The operation uses the host's memory node whatever the device, and a call runs on the callback
      * thread. */
     bool on_host;
+    cl_int compile_error; /* Why a deferred launch has no code. */
     size_t size;
     cl_event command;
     struct operation *original; /* In a copy, the operation that it was made from. */

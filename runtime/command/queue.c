@@ -3,6 +3,7 @@
 
 #include "base/thread.h"
 #include "base/trace.h"
+#include "runtime/command/compile_queue.h"
 #include "runtime/command/graph.h"
 #include "runtime/command/schedule.h"
 #include "runtime/core/error.h"
@@ -101,7 +102,7 @@ static cl_int wait_for_command(cl_event command, cl_event *event)
     if (status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
         report_error(command->context, status, "an event in the wait list has failed");
     else if (status != CL_COMPLETE)
-        command->queue->fault = CL_SUCCESS;
+        command->queue->fault = command->queue->compile_error = CL_SUCCESS;
 
     if (status == CL_COMPLETE && event)
         *event = command;
@@ -120,16 +121,29 @@ cl_int queue_submit(cl_command_queue queue, cl_command_type type, struct operati
         object_retain(command);
 
     bool is_streamed = command->is_streamed;
+    const struct device_op *op = &command->operations->op;
+    bool is_deferred = op->kind == OP_LAUNCH && op->launch.may_defer && !op->launch.variant;
+    atomic_store_explicit(&command->unready, is_deferred, memory_order_relaxed);
     if (graph_add(command, waits))
         schedule_new(command, blocking);
     else
         flush_predecessors(queue, is_streamed, waits);
+    if (is_deferred)
+        compile_queue_add(command);
 
     if (blocking)
         return wait_for_command(command, event);
     if (event)
         *event = command;
     return CL_SUCCESS;
+}
+
+cl_int queue_take_compile_error(cl_command_queue queue)
+{
+    cl_int error = queue->compile_error ? atomic_exchange(&queue->compile_error, CL_SUCCESS) : CL_SUCCESS;
+    if (error)
+        report_error(queue->context, error, "the code of an earlier launch in this queue could not be made");
+    return error;
 }
 
 void queue_flush(cl_command_queue queue)
@@ -148,7 +162,10 @@ cl_int queue_finish(cl_command_queue queue)
         if (was_last)
             break;
     }
-    return queue->fault ? atomic_exchange(&queue->fault, CL_SUCCESS) : CL_SUCCESS;
+    if (!queue->fault)
+        return CL_SUCCESS;
+    queue->compile_error = CL_SUCCESS;
+    return atomic_exchange(&queue->fault, CL_SUCCESS);
 }
 
 /* Returns a reference to an unfinished command that was enqueued before the call with `is_first`, or NULL. */

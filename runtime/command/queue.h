@@ -30,6 +30,7 @@ struct _cl_command_queue {
 
     struct device_stream *stream; /* NULL on a device without streams */
     _Atomic cl_int fault;         /* The error of a command that has failed since the last queue_finish. */
+    _Atomic cl_int compile_error; /* Why a deferred launch has failed, until a call has returned that. */
 
     /* The context's lock guards these three fields. */
     struct list in_context;
@@ -58,3 +59,6 @@ cl_int queue_finish(cl_command_queue queue);
 
 /* Waits for all that has been enqueued to any queue of the context. */
 void queue_finish_all(cl_context context);
+
+/* Returns, once, the error of a launch whose compilation failed after its enqueue had returned. */
+cl_int queue_take_compile_error(cl_command_queue queue);

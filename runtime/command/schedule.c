@@ -20,6 +20,8 @@
  *        v                       |
  *      ENDED <-------------------+         graph_end sets the status and counts its successors down
  *
+ * A launch whose code is still being compiled is WAITING too, with an extra 1 in `unready`.
+ *
  * A failed command skips the operations that it has left, and still ends only after its predecessors and the
  * operations that it has submitted. The application sees CL_QUEUED until the command first advances, and then
  * CL_SUBMITTED with a stream or CL_RUNNING without.
@@ -119,8 +121,21 @@ static void order_streams(cl_event command)
     }
 }
 
+/* A launch without code has not run, though its enqueue succeeded. The commands behind it fail too until a
+ * call has returned the error, so that the application cannot take stale bytes for results. */
+static void pass_on_compile_error(cl_event command)
+{
+    cl_command_queue queue = command->queue;
+    if (command->operations->compile_error)
+        queue->compile_error = command->operations->compile_error;
+    cl_int error = queue->compile_error;
+    if (error)
+        fail(command, error);
+}
+
 static void begin_command(cl_event command)
 {
+    pass_on_compile_error(command);
     if (command->is_timed)
         command->times[TIME_SUBMITTED] = clock_now();
     if (command->is_streamed)
@@ -283,6 +298,15 @@ void schedule_new(cl_event command, bool is_blocking)
     }
     ready_list_push(&scheduler->ready_list, command);
     run_ready_list(scheduler);
+}
+
+void schedule_compiled(cl_event command, cl_int status)
+{
+    command->operations->compile_error = status;
+    if (!count_down(&command->unready))
+        return;
+    ready_list_push(&this_thread.ready_list, command);
+    run_ready_list(&this_thread);
 }
 
 bool schedule_end_user_event(cl_event event, cl_int status)

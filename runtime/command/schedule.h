@@ -11,3 +11,6 @@ void schedule_new(cl_event command, bool is_blocking);
 /* Sets the status of a user event and dispatches the commands that waited for it. Returns false if the status
  * had been set before. */
 bool schedule_end_user_event(cl_event event, cl_int status);
+
+/* Lets a deferred launch go on, or fail with `status`, once its compilation has ended. */
+void schedule_compiled(cl_event command, cl_int status);

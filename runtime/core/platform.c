@@ -2,6 +2,7 @@
 #include "runtime/core/platform.h"
 
 #include "base/settings.h"
+#include "runtime/command/compile_queue.h"
 #include "runtime/command/graph.h"
 #include "runtime/core/block_cache.h"
 
@@ -16,6 +17,7 @@ static void reset_after_fork(void)
     object_reset_after_fork();
     block_cache_reset_after_fork();
     helper_thread_reset_after_fork();
+    compile_queue_reset_after_fork();
 }
 
 static void create_platform(void)

@@ -129,20 +129,22 @@ struct kernel_instance *kernel_find_instance(cl_kernel kernel, cl_device_id devi
     return NULL;
 }
 
-cl_int kernel_limits(struct kernel_instance *instance, struct kernel_limits *limits)
+cl_int kernel_limit(struct kernel_instance *instance, enum kernel_limit limit, uint64_t *value)
 {
     const struct executable *executable = instance->executable;
     struct device *backend = executable->device->backend;
     struct bytes log = {0};
-    enum device_status status =
-        backend->functions->kernel_limits(backend, executable->program, instance->description, limits, &log);
+    enum device_status status = backend->functions->kernel_limit(backend, executable->program,
+                                                                 instance->description, limit, value, &log);
     TRY(report_device_log(executable->context, status, &log));
+
+    if (limit != KERNEL_MAX_GROUP_SIZE)
+        return CL_SUCCESS;
 
     const uint32_t *required = instance->description->required_local_size;
     if (required[0])
-        limits->max_group_size =
-            MIN(limits->max_group_size, (uint64_t)required[0] * required[1] * required[2]);
-    instance->max_group_size = limits->max_group_size;
+        *value = MIN(*value, (uint64_t)required[0] * required[1] * required[2]);
+    instance->max_group_size = *value;
     return CL_SUCCESS;
 }
 

@@ -12,7 +12,7 @@ struct kernel_instance {
     /* An internal reference, or NULL if the device has no build with this kernel. */
     struct executable *executable;
     const struct kernel_description *description;
-    atomic_uint max_group_size; /* It is 0 until kernel_limits has been called. */
+    atomic_uint max_group_size; /* It is 0 until it has been queried. */
 };
 
 /* What an argument's slot in the block cannot hold. As the specification demands, setting an argument does
@@ -43,8 +43,8 @@ cl_int kernel_clone(cl_kernel original, cl_kernel *kernel);
 /* Returns NULL if the kernel has not been built for the device. */
 struct kernel_instance *kernel_find_instance(cl_kernel kernel, cl_device_id device);
 
-/* Asks the device for the kernel's limits, which may compile its general variant. */
-cl_int kernel_limits(struct kernel_instance *instance, struct kernel_limits *limits);
+/* Asks the device for one of the kernel's limits, which may compile its general variant. */
+cl_int kernel_limit(struct kernel_instance *instance, enum kernel_limit limit, uint64_t *value);
 
 /* Returns the size of the local arguments together, at most UINT64_MAX. If `block` is not NULL, their offsets
  * go into its slots. */

@@ -206,11 +206,13 @@ static cl_int describe_launch(struct operation *operation, cl_kernel kernel,
 }
 
 static cl_int fill_operation(struct operation *operation, cl_kernel kernel,
-                             const struct kernel_instance *instance, const struct launch_range *range)
+                             const struct kernel_instance *instance, const struct launch_range *range,
+                             bool may_defer)
 {
     struct launch_op *launch = &operation->op.launch;
     operation_ref_object(operation, instance->executable);
     TRY(describe_launch(operation, kernel, instance, range));
+    launch->may_defer = may_defer;
     TRY(use_arguments(operation, kernel));
     TRY(executable_globals(instance->executable, &launch->block->globals));
     if (launch->kernel->enqueues)
@@ -229,7 +231,7 @@ static cl_int fill_operation(struct operation *operation, cl_kernel kernel,
 }
 
 cl_int launch_create(cl_command_queue queue, cl_kernel kernel, const struct kernel_instance *instance,
-                     const struct launch_range *range, struct operation **operation)
+                     const struct launch_range *range, bool may_defer, struct operation **operation)
 {
     if (launch_range_is_empty(range))
         return operation_create(queue, 0, 0, operation);
@@ -239,7 +241,7 @@ cl_int launch_create(cl_command_queue queue, cl_kernel kernel, const struct kern
     struct operation *created = NULL;
     TRY(operation_create(queue, access_count, description->block_size + sizeof(struct launch_buffers),
                          &created));
-    return operation_deliver(created, fill_operation(created, kernel, instance, range), operation);
+    return operation_deliver(created, fill_operation(created, kernel, instance, range, may_defer), operation);
 }
 
 cl_int launch_suggest_local_size(cl_command_queue queue, cl_kernel kernel,

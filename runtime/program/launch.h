@@ -18,9 +18,9 @@ static inline bool launch_range_is_empty(const struct launch_range *range)
 }
 
 /* Builds a launch of a kernel whose arguments are all set. An empty range gives an operation that does
- * nothing. */
+ * nothing. With `may_defer`, the launch may lack its code, and must go straight to queue_submit. */
 cl_int launch_create(cl_command_queue queue, cl_kernel kernel, const struct kernel_instance *instance,
-                     const struct launch_range *range, struct operation **operation);
+                     const struct launch_range *range, bool may_defer, struct operation **operation);
 
 /* Sets the local size of a non-empty range to the one that the device would choose for a launch. */
 cl_int launch_suggest_local_size(cl_command_queue queue, cl_kernel kernel,

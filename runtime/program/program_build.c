@@ -200,15 +200,16 @@ static enum compiler_status check_on_device(const struct executable *executable,
     }
     for (const struct kernel_description *kernel = module->kernels;
          kernel < module->kernels + module->kernel_count; kernel++) {
-        struct kernel_limits limits;
+        uint64_t private_size = 0;
         uint64_t private_limit = backend->capabilities.private_memory_size;
         bool must_compile = kernel->has_assembly || kernel->needs_trial ||
                             (private_limit && kernel->private_size > private_limit);
         if (!required_group_fits(&backend->capabilities, kernel, log) ||
             !local_variables_fit(&backend->capabilities, kernel, log))
             return COMPILER_FAILED;
-        if (must_compile && backend->functions->kernel_limits(backend, executable->program, kernel, &limits,
-                                                              log) != DEVICE_OK)
+        if (must_compile &&
+            backend->functions->kernel_limit(backend, executable->program, kernel, KERNEL_PRIVATE_SIZE,
+                                             &private_size, log) != DEVICE_OK)
             return COMPILER_FAILED;
     }
     return COMPILER_OK;

@@ -45,6 +45,7 @@ enum lock_rank {
     /* The runtime's global locks, under which no other lock is taken. */
     LOCK_GRAPH,
     LOCK_HELPER_THREAD,
+    LOCK_COMPILE_QUEUE,
     LOCK_BLOCK_CACHE,
     LOCK_LEAKS,
     LOCK_FINDINGS,

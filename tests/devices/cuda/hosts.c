@@ -125,6 +125,32 @@ static void exit_handlers_of_the_host_can_use_the_gpu(void **state)
     assert_string_equal(child.output, "42");
 }
 
+static void launch_and_read_kept_buffer(void)
+{
+    launch(child_fixture, build_kernel(child_fixture, "kernel void late(void) {}", NULL), RANGE(1, 0));
+    read_kept_buffer();
+}
+
+static void exit_while_launches_compile(cl_device_type type)
+{
+    child_fixture = fixture_open(type);
+    kept_buffer = upload(child_fixture, 42);
+    cl_program program = build_program(child_fixture, "kernel void a(void) {} kernel void b(void) {}", NULL);
+    assert_int_equal(atexit(launch_and_read_kept_buffer), 0);
+    assert_ok(
+        clEnqueueTask(child_fixture->queue, program_kernel(child_fixture, program, "a"), 0, NULL, NULL));
+    assert_ok(
+        clEnqueueTask(child_fixture->queue, program_kernel(child_fixture, program, "b"), 0, NULL, NULL));
+    exit(CHOSEN_STATUS);
+}
+
+static void exit_handlers_can_wait_for_launches_that_were_compiling(void **state)
+{
+    struct child child = on_mock(*state, exit_while_launches_compile, "MOCK_LATE_HANDLERS=1");
+    assert_ends_silently(child, CHOSEN_STATUS);
+    assert_string_equal(child.output, "42");
+}
+
 /* ---- The host's own CUDA ---- */
 
 static void work_during_a_capture(cl_device_type type)
@@ -180,9 +206,11 @@ static void cuda_is_not_loaded_for_the_cpu_alone(void **state)
 
 int main(int argc, char **argv)
 {
-    return RUN_TESTS(
-        argc, argv, ON_CPU(exit_comes_before_handlers_that_the_assembler_has_just_registered),
-        ON_CPU(thread_that_never_used_opencl_may_exit_during_tuning),
-        ON_CPU(exit_handlers_of_the_host_can_use_the_gpu), ON_CPU(graph_capture_of_the_host_is_undisturbed),
-        ON_CPU(buffers_outlive_the_primary_context), ON_CPU(cuda_is_not_loaded_for_the_cpu_alone));
+    return RUN_TESTS(argc, argv, ON_CPU(exit_comes_before_handlers_that_the_assembler_has_just_registered),
+                     ON_CPU(thread_that_never_used_opencl_may_exit_during_tuning),
+                     ON_CPU(exit_handlers_of_the_host_can_use_the_gpu),
+                     ON_CPU(exit_handlers_can_wait_for_launches_that_were_compiling),
+                     ON_CPU(graph_capture_of_the_host_is_undisturbed),
+                     ON_CPU(buffers_outlive_the_primary_context),
+                     ON_CPU(cuda_is_not_loaded_for_the_cpu_alone));
 }

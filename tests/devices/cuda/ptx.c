@@ -16,12 +16,11 @@ static void generate_kernels(struct fixture *fixture, const char *path, const ch
     cl_kernel *kernels = host_memory(fixture, count * sizeof(cl_kernel));
     assert_ok(clCreateKernelsInProgram(program, count, kernels, NULL));
     for (cl_uint i = 0; i < count; i++) {
-        size_t size = 0;
-        if (clGetKernelWorkGroupInfo(kernels[i], fixture->device, CL_KERNEL_WORK_GROUP_SIZE, sizeof size,
-                                     &size, NULL) == CL_SUCCESS)
-            assert_true(size > 0);
-        else if (!strstr(fixture->message,
-                         "declares more local memory")) /* Some tests exceed it on purpose. */
+        /* Only the code can answer this query. */
+        cl_ulong size = 0;
+        if (clGetKernelWorkGroupInfo(kernels[i], fixture->device, CL_KERNEL_PRIVATE_MEM_SIZE, sizeof size,
+                                     &size, NULL) != CL_SUCCESS &&
+            !strstr(fixture->message, "declares more local memory")) /* Some tests exceed it on purpose. */
             fail_msg("%s: %s", path, fixture->message);
         clReleaseKernel(kernels[i]);
     }

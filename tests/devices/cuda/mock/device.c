@@ -2,6 +2,7 @@
 #include "mock.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -199,10 +200,19 @@ cu_result cuLinkCreate_v2(unsigned count, int *options, void **values, cu_linker
     return CU_SUCCESS;
 }
 
+/* Through these, a test counts the uses of the linker, makes them wait, and makes them fail. */
+atomic_int mock_link_count;
+atomic_bool mock_linker_waits, mock_linker_fails;
+
 cu_result cuLinkAddData_v2(cu_linker linker, int kind, const void *data, size_t size, const char *name,
                            unsigned count, int *options, void **values)
 {
+    mock_link_count++;
+    if (mock_linker_fails)
+        return CU_INVALID_PTX;
     assembler_begin();
+    while (mock_linker_waits)
+        usleep(1000);
     FILE *ptx = tmpfile();
     char command[256];
     linker->kernel.traps = strstr(data, "trap;");

@@ -247,12 +247,12 @@ static void destroy_program(struct device *device, struct device_program *progra
     cpu->functions->destroy_program(cpu, program);
 }
 
-static enum device_status kernel_limits(struct device *device, struct device_program *program,
-                                        const struct kernel_description *kernel, struct kernel_limits *limits,
-                                        struct bytes *log)
+static enum device_status kernel_limit(struct device *device, struct device_program *program,
+                                       const struct kernel_description *kernel, enum kernel_limit limit,
+                                       uint64_t *value, struct bytes *log)
 {
     (void)device;
-    return cpu->functions->kernel_limits(cpu, program, kernel, limits, log);
+    return cpu->functions->kernel_limit(cpu, program, kernel, limit, value, log);
 }
 
 static enum device_status choose_local_size(struct device *device, const struct launch_op *launch,
@@ -293,7 +293,7 @@ static const struct device_functions functions = {
     .wait_and_run = wait_and_run,
     .create_program = create_program,
     .destroy_program = destroy_program,
-    .kernel_limits = kernel_limits,
+    .kernel_limit = kernel_limit,
     .choose_local_size = choose_local_size,
     .prepare_launch = prepare_launch,
     .explain = explain,
