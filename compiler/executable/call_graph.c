@@ -242,15 +242,28 @@ static void scan_declaration(struct call_graph *call_graph, struct call_graph_no
         refuse(call_graph, "function", function, "is called but never defined");
 }
 
-/* Whether a built-in function depends on the work-item or the launch, so that its callers must be inlined.
- * This is judged by its name. */
+static bool name_has_any(const struct call_graph_node *node, const char *const *parts)
+{
+    for (; *parts; parts++)
+        if (strstr(ir_name(node->value), *parts))
+            return true;
+    return false;
+}
+
+/* Whether a built-in function may be large, because it depends on the work-item or the launch. This is judged
+ * by its name. */
+static bool uses_launch(const struct call_graph_node *node)
+{
+    static const char *const parts[] = {"get_", "atom", "fence", "image", "pipe", "clock", NULL};
+    return name_has_any(node, parts) || node->properties;
+}
+
+/* Whether the callers of a built-in function may have to be inlined. This is judged by its name. */
 static bool needs_work_item(const struct call_graph_node *node)
 {
-    static const char *const parts[] = {"get_", "atom", "fence", "image", "pipe", "clock"};
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        if (strstr(ir_name(node->value), parts[i]))
-            return true;
-    return node->properties;
+    static const char *const parts[] = {"barrier", "sub_group", "work_group", "wait_group", "clock",
+                                        "get_fence", "__to_", "__weft_", NULL};
+    return name_has_any(node, parts);
 }
 
 static bool is_copied_into_callers(const struct call_graph_node *node)
@@ -266,7 +279,7 @@ static void estimate_inlining(struct call_graph_node *node)
 {
     if (LLVMIsDeclaration(node->value)) {
         node->must_be_inlined = needs_work_item(node);
-        node->inlined_size = node->must_be_inlined ? WORK_ITEM_BUILT_IN_SIZE : PLAIN_BUILT_IN_SIZE;
+        node->inlined_size = uses_launch(node) ? WORK_ITEM_BUILT_IN_SIZE : PLAIN_BUILT_IN_SIZE;
         return;
     }
     node->must_be_inlined = compiler_check_level() != CHECK_NOTHING;

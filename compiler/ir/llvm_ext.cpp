@@ -85,6 +85,57 @@ LLVMValueRef llvm_ext_extract_function(const LLVMBasicBlockRef *blocks, size_t c
                     .extractCodeRegion(cache));
 }
 
+static AttributeList shift_attributes(LLVMContext &context, AttributeList old, unsigned own, unsigned added)
+{
+    SmallVector<AttributeSet> parameters(added);
+    for (unsigned index = 0; index < own; index++)
+        parameters.push_back(old.getParamAttrs(index));
+    return AttributeList::get(context, old.getFnAttrs().removeAttribute(context, Attribute::Memory),
+                              old.getRetAttrs(), parameters);
+}
+
+static void prepend_arguments(CallInst *old, Function *callee, ArrayRef<Type *> added)
+{
+    SmallVector<Value *> arguments;
+    for (Type *type : added)
+        arguments.push_back(PoisonValue::get(type));
+    append_range(arguments, old->args());
+    CallInst *call = CallInst::Create(callee, arguments, "", old->getIterator());
+    call->setAttributes(
+        shift_attributes(old->getContext(), old->getAttributes(), old->arg_size(), added.size()));
+    call->setCallingConv(old->getCallingConv());
+    call->copyMetadata(*old);
+    call->takeName(old);
+    old->replaceAllUsesWith(call);
+    old->eraseFromParent();
+}
+
+LLVMValueRef llvm_ext_prepend_parameters(LLVMValueRef function, LLVMTypeRef *types, unsigned count)
+{
+    Function *old = unwrap<Function>(function);
+    ArrayRef<Type *> added(unwrap(types), count);
+    SmallVector<Type *> parameters(added);
+    append_range(parameters, old->getFunctionType()->params());
+    Function *result = Function::Create(FunctionType::get(old->getReturnType(), parameters, old->isVarArg()),
+                                        old->getLinkage(), old->getAddressSpace());
+    old->getParent()->getFunctionList().insert(old->getIterator(), result);
+    result->copyAttributesFrom(old);
+    result->setAttributes(shift_attributes(old->getContext(), old->getAttributes(), old->arg_size(), count));
+    result->copyMetadata(old, 0);
+    result->takeName(old);
+    result->splice(result->begin(), old);
+    for (Argument &parameter : old->args()) {
+        parameter.replaceAllUsesWith(result->getArg(count + parameter.getArgNo()));
+        result->getArg(count + parameter.getArgNo())->takeName(&parameter);
+    }
+    for (Use &use : make_early_inc_range(old->uses()))
+        if (auto *call = dyn_cast<CallInst>(use.getUser()); call && call->isCallee(&use))
+            prepend_arguments(call, result, added);
+    old->replaceAllUsesWith(result);
+    old->eraseFromParent();
+    return wrap(result);
+}
+
 void llvm_ext_make_plain(LLVMValueRef access)
 {
     if (auto *update = dyn_cast<AtomicRMWInst>(unwrap(access))) {

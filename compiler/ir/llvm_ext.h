@@ -35,6 +35,10 @@ void llvm_ext_signed_range(LLVMValueRef value, int64_t *lowest, int64_t *highest
 /* Moves blocks with one entry, the first, into a new function and calls that instead. Returns it, or NULL. */
 LLVMValueRef llvm_ext_extract_function(const LLVMBasicBlockRef *blocks, size_t count);
 
+/* Replaces a function by one with more parameters before its own, and returns that. Its calls pass poison for
+ * them. What the function and its calls claimed about memory is dropped, as it may now read more. */
+LLVMValueRef llvm_ext_prepend_parameters(LLVMValueRef function, LLVMTypeRef *types, unsigned count);
+
 /* Replaces an atomic or volatile access by plain ones. */
 void llvm_ext_make_plain(LLVMValueRef access);
 

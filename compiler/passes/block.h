@@ -4,8 +4,8 @@
 
 #include "compiler/pipeline/job.h"
 
-/* These three need the builder to be in the work-item function. The loads are marked invariant. The offset
- * of block_load_at is an i64 and a multiple of `alignment`. */
+/* These three need the builder to be in a function whose first parameter is the block. The loads are marked
+ * invariant. The offset of block_load_at is an i64 and a multiple of `alignment`. */
 LLVMValueRef block_load_at(LLVMBuilderRef builder, LLVMTypeRef type, LLVMValueRef offset, unsigned alignment);
 LLVMValueRef block_load(LLVMBuilderRef builder, LLVMTypeRef type, uint32_t offset);
 LLVMValueRef block_address(LLVMBuilderRef builder, uint32_t offset);

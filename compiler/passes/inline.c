@@ -1,8 +1,14 @@
 /* Inlines the functions that must be inlined, and those that are worth it within a budget that is linear
  * in the kernel's size.
  *
- * A function must be inlined if it uses a local variable or a primitive that needs the work-item, directly
- * or not. It is worth inlining if it is called once, or is no larger than the budget allows. Calls are
+ * A function must be inlined if it names a local variable or reaches a primitive that only the work-item
+ * function may call, such as a barrier. So must a built-in that calls any other primitive, whose operands
+ * have to become constants. The program's own functions may read ids and the launch header, which
+ * pass_hidden_parameters passes to them.
+ *
+ * A function is worth inlining if it is called once, or is no larger than the budget allows. The attribute
+ * noinline prevents that, unless the function uses images or atomics: an image's format is known only in
+ * the work-item function, and a loop is proved not to spin only if its atomics are in view. Calls are
  * inlined from the top down, so that constant arguments prune each body while it is copied.
  *
  * A function named __weft_fold_* is a large switch on its first argument. It is left alone unless `fold`
@@ -34,7 +40,9 @@ struct node {
     size_t visited_callees;
     uint64_t own_size, inlined_size;
     unsigned call_count;
-    bool is_open, is_required, is_inlined, is_kept;
+    /* These three also cover the functions that this one calls. */
+    bool needs_work_item, calls_primitive, uses_images_or_atomics;
+    bool is_open, is_inlined, is_kept;
 };
 
 struct inliner {
@@ -51,13 +59,44 @@ static bool is_foldable(LLVMValueRef function)
     return ir_name_starts(function, "__weft_fold_");
 }
 
-/* Whether a declared function is a primitive that can only be lowered in the work-item function. The
- * arithmetic primitives can be anywhere. Those that a target's library defines are still declared for other
- * targets, on paths that are dead. */
-static bool needs_work_item(LLVMValueRef function)
+static bool is_built_in(LLVMValueRef function)
 {
-    return ir_name_starts(function, "__weft_") && !ir_name_starts(function, "__weft_elementwise_") &&
-           !ir_name_starts(function, "__weft_approx_") && !ir_name_starts(function, "__weft_dot4x8_");
+    return !ir_name_starts(function, USER_PREFIX) && !ir_name_starts(function, KERNEL_PREFIX) &&
+           !ir_name_starts(function, BLOCK_PREFIX);
+}
+
+/* Notes what the call of a declared function means for its caller. The arithmetic primitives can be
+ * anywhere. Those that a target's library defines are still declared for other targets, on paths that are
+ * dead. */
+static void note_declared_callee(struct node *caller, LLVMValueRef call)
+{
+    LLVMValueRef callee = ir_callee(call);
+    if (!ir_name_starts(callee, "__weft_") || ir_name_starts(callee, "__weft_elementwise_") ||
+        ir_name_starts(callee, "__weft_approx_") || ir_name_starts(callee, "__weft_dot4x8_"))
+        return;
+
+    bool is_image_or_atomic = ir_name_starts(callee, "__weft_image_") ||
+                              ir_name_starts(callee, "__weft_atomic_") || ir_calls(call, "__weft_fence");
+    bool gets_constants = is_built_in(caller->function) || !LLVMGetNumArgOperands(call) ||
+                          LLVMIsAConstantInt(LLVMGetOperand(call, 0));
+    caller->calls_primitive = true;
+    caller->uses_images_or_atomics |= is_image_or_atomic;
+    caller->needs_work_item |= !gets_constants || !(is_image_or_atomic || is_launch_query(callee));
+}
+
+static void inherit_from_callees(struct node *node)
+{
+    for (size_t index = 0; index < node->callees.count; index++) {
+        const struct node *callee = node->callees.items[index];
+        node->needs_work_item |= callee->needs_work_item;
+        node->calls_primitive |= callee->calls_primitive;
+        node->uses_images_or_atomics |= callee->uses_images_or_atomics;
+    }
+}
+
+static bool must_be_inlined(const struct node *node)
+{
+    return node->needs_work_item || (node->calls_primitive && is_built_in(node->function));
 }
 
 static bool has_attribute(const struct node *node, const char *name)
@@ -85,7 +124,7 @@ static void require_users_of_local_memory(struct inliner *inliner)
         FOR_EACH_USE (use, global)
             if (LLVMIsAInstruction(LLVMGetUser(use)))
                 node_of(inliner, LLVMGetBasicBlockParent(LLVMGetInstructionParent(LLVMGetUser(use))))
-                    ->is_required = true;
+                    ->needs_work_item = true;
     }
 }
 
@@ -102,7 +141,7 @@ static bool note_call(struct inliner *inliner, struct node *caller, LLVMValueRef
         return false;
     }
     if (LLVMIsDeclaration(callee)) {
-        caller->is_required |= needs_work_item(callee);
+        note_declared_callee(caller, call);
         return true;
     }
     struct node *node = node_of(inliner, callee);
@@ -137,8 +176,7 @@ static bool order_functions(struct inliner *inliner, struct node *root)
     while (path.count) {
         struct node *node = path.items[path.count - 1];
         if (node->visited_callees == node->callees.count) {
-            for (size_t index = 0; index < node->callees.count; index++)
-                node->is_required |= node->callees.items[index]->is_required;
+            inherit_from_callees(node);
             node->is_open = false;
             ARRAY_PUSH(arena, inliner->order, node);
             path.count--;
@@ -166,7 +204,7 @@ static bool needs_checks(const struct node *node)
          parameter = LLVMGetNextParam(parameter))
         takes_pointer |= LLVMGetTypeKind(LLVMTypeOf(parameter)) == LLVMPointerTypeKind;
     return ir_name_starts(node->function, USER_PREFIX) || ir_name_starts(node->function, KERNEL_PREFIX) ||
-           (takes_pointer && !has_attribute(node, "noinline"));
+           node->calls_primitive ||           (takes_pointer && !has_attribute(node, "noinline"));
 }
 
 static bool is_worth_inlining(const struct inliner *inliner, const struct node *node, uint64_t size_limit)
@@ -178,7 +216,8 @@ static bool is_worth_inlining(const struct inliner *inliner, const struct node *
         return true;
     if (has_attribute(node, "alwaysinline") && node->inlined_size <= LARGEST_COPIED_FUNCTION)
         return true;
-    if (options->debug || options->disable_optimization || has_attribute(node, "noinline"))
+    bool stays_a_call = options->debug || options->disable_optimization || has_attribute(node, "noinline");
+    if (stays_a_call && !node->uses_images_or_atomics)
         return false;
     return node->call_count == 1 || node->inlined_size <= size_limit;
 }
@@ -196,7 +235,7 @@ static uint64_t plan(struct inliner *inliner, uint64_t size_limit)
                 node->inlined_size += node->callees.items[index]->inlined_size;
         node->inlined_size = MIN(node->inlined_size, LARGEST_KERNEL + 1);
         node->is_inlined =
-            node->call_count && (node->is_required || is_worth_inlining(inliner, node, size_limit));
+            node->call_count && (must_be_inlined(node) || is_worth_inlining(inliner, node, size_limit));
         if (!node->is_inlined)
             total += node->inlined_size;
     }

@@ -9,6 +9,13 @@
  * (i32 is_zero). */
 #define DIVISOR_MARK_NAME "__weft_divisor_mark"
 
+/* The string attribute of the parameters that pass_hidden_parameters adds. All calls pass the same value of
+ * the launch for such a parameter. */
+#define HIDDEN_PARAMETER_ATTRIBUTE "weft-hidden"
+
+/* Whether pass_hidden_parameters can pass on the result of a primitive: an id or a field of the header. */
+bool is_launch_query(LLVMValueRef primitive);
+
 void pass_split_components(struct job *job);
 void pass_guard_divisions(struct job *job);
 void pass_lower_printf(struct job *job);
@@ -25,6 +32,7 @@ void pass_add_checks(struct job *job, LLVMValueRef work_item);
 void pass_define_operations(struct job *job, LLVMValueRef work_item);
 void pass_contract(struct job *job);
 void pass_scope_aliases(struct job *job, LLVMValueRef work_item);
+void pass_hidden_parameters(struct job *job, LLVMValueRef work_item);
 void pass_resolve_primitives(struct job *job);
 void pass_specialize(struct job *job, LLVMValueRef work_item);
 bool pass_verify_prepared(struct job *job, LLVMValueRef work_item);

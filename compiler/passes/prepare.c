@@ -106,13 +106,16 @@ static LLVMValueRef build_work_item(struct job *job)
     /* From OpenCL C 2.0 on, built-ins take generic pointers, which hide the address spaces of their
      * accesses. */
     if (job->target->isa->wants_address_spaces_inferred && !is_for_debugger(job))
-        llvm_ext_infer_address_spaces(work_item);
+        FOR_EACH_FUNCTION (function, job->ir)
+            if (!LLVMIsDeclaration(function))
+                llvm_ext_infer_address_spaces(function);
     return checkpoint(job, "inlined") ? work_item : NULL;
 }
 
 static bool specialize_work_item(struct job *job, LLVMValueRef work_item)
 {
     pass_scope_aliases(job, work_item);
+    pass_hidden_parameters(job, work_item);
     pass_resolve_primitives(job);
     if (!is_for_debugger(job))
         opaque_values_insert(job);

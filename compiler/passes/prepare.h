@@ -27,6 +27,8 @@
  * The following also holds:
  *
  * - Arguments and header fields are constants, or are read from %block, which nothing writes.
+ * - The other functions get the ids and header fields that they use as parameters, and %block if they
+ *   use images.
  * - No function is recursive; pass_inline refuses a kernel that has one.
  * - Accesses through exclusive arguments and local arguments have scoped alias metadata.
  * - Floating-point values that depend on the variant are opaque values, which the target must lower.

@@ -1,7 +1,8 @@
 /* Lowers the primitives that read the argument block, and allocates the scratch memory of the work-group
  * functions.
  *
- * Expects all their calls to be in the work-item function, in SSA form. Afterwards none is left.
+ * Expects SSA form, and the block to be the first parameter of each function that reads it. Afterwards no
+ * such call is left.
  *
  *     %size = call i32 @__weft_header_u32(i32 120)   =>   %field = getelementptr i8, ptr %block, i64 120
  *                                                         %size = load i32, ptr %field, !invariant.load !{}

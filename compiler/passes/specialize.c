@@ -2,7 +2,7 @@
  * the other sizes and ids get ranges.
  *
  * Expects the argument block to be read by plain loads. Afterwards local pointer arguments are offsets
- * from the dynamic local memory.
+ * from the dynamic local memory. Hidden parameters get the constants and ranges of their arguments.
  *
  *     %size = load i32, ptr %local_size            %size = 64
  *     %id = call i64 @__weft_local_id(i32 0)  =>   %id = call range(i64 0, 64) i64 @__weft_local_id(i32 0) */
@@ -10,6 +10,8 @@
 
 #include "compiler/ir/ir.h"
 #include "compiler/passes/block.h"
+
+#include <string.h>
 
 #define FIELD(name) ((uint32_t)offsetof(struct launch_header, name))
 
@@ -76,6 +78,36 @@ static struct range block_range(const struct job *job, uint32_t offset, uint32_t
     return header_range(job, offset);
 }
 
+static void add_range_attribute(LLVMValueRef value, LLVMValueRef owner, LLVMAttributeIndex index,
+                                struct range range)
+{
+    uint64_t end = range.highest + 1;
+    LLVMAttributeRef attribute =
+        LLVMCreateConstantRangeAttribute(LLVMGetValueContext(value), ir_attribute_kind("range"),
+                                         LLVMGetIntTypeWidth(LLVMTypeOf(value)), &range.lowest, &end);
+    (LLVMIsAFunction(owner) ? LLVMAddAttributeAtIndex : LLVMAddCallSiteAttribute)(owner, index, attribute);
+}
+
+/* Gives the range of a value to the hidden parameters that it is passed for, in callees at any depth. */
+static void specialize_hidden_parameters(LLVMValueRef value, struct range range)
+{
+    FOR_EACH_USE (use, value) {
+        LLVMValueRef call = LLVMGetUser(use), callee = ir_callee(call);
+        for (unsigned index = 0;
+             callee && LLVMGetStringAttributeAtIndex(callee, index + 1, HIDDEN_PARAMETER_ATTRIBUTE,
+                                                     strlen(HIDDEN_PARAMETER_ATTRIBUTE));
+             index++) {
+            if (LLVMGetOperand(call, index) != value || ir_has_attribute(callee, index + 1, "range"))
+                continue;
+            LLVMValueRef parameter = LLVMGetParam(callee, index);
+            add_range_attribute(parameter, callee, index + 1, range);
+            specialize_hidden_parameters(parameter, range);
+            if (range.lowest == range.highest)
+                LLVMReplaceAllUsesWith(parameter, LLVMConstInt(LLVMTypeOf(parameter), range.lowest, false));
+        }
+    }
+}
+
 static void specialize_load(struct job *job, LLVMValueRef load, uint32_t offset)
 {
     LLVMTypeRef type = LLVMTypeOf(load);
@@ -84,6 +116,8 @@ static void specialize_load(struct job *job, LLVMValueRef load, uint32_t offset)
 
     unsigned bits = LLVMGetIntTypeWidth(type);
     struct range range = block_range(job, offset, bits / 8);
+    if (bits <= 64 && range.highest < UINT64_MAX >> (64 - bits))
+        specialize_hidden_parameters(load, range);
     if (range.lowest == range.highest) {
         ir_replace(load, LLVMConstInt(type, range.lowest & (UINT64_MAX >> (64 - bits)), false));
     } else if (range.highest != UINT64_MAX) {
@@ -132,15 +166,14 @@ static uint64_t highest_id(const struct job *job, LLVMValueRef call)
 
 static void specialize_call(struct job *job, LLVMValueRef call)
 {
-    uint64_t highest = highest_id(job, call), first = 0, end = highest + 1;
-    if (highest == 0) {
+    struct range range = {0, highest_id(job, call)};
+    if (range.highest == UINT64_MAX)
+        return;
+    specialize_hidden_parameters(call, range);
+    if (range.highest == 0)
         ir_replace(call, LLVMConstNull(LLVMTypeOf(call)));
-    } else if (highest != UINT64_MAX) {
-        LLVMAddCallSiteAttribute(call, LLVMAttributeReturnIndex,
-                                 LLVMCreateConstantRangeAttribute(job->context, ir_attribute_kind("range"),
-                                                                  LLVMGetIntTypeWidth(LLVMTypeOf(call)),
-                                                                  &first, &end));
-    }
+    else
+        add_range_attribute(call, call, LLVMAttributeReturnIndex, range);
 }
 
 void pass_specialize(struct job *job, LLVMValueRef work_item)

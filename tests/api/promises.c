@@ -66,7 +66,7 @@ static void program_scope_variables_must_fit_the_device(void **state)
 static void kernel_too_large_to_inline_fails_the_build(void **state)
 {
     struct fixture *fixture = *state;
-    char *source = "void f0(global int *p) { p[get_global_id(0)]++; }";
+    char *source = "void f0(global int *p) { p[get_global_id(0)]++; barrier(CLK_GLOBAL_MEM_FENCE); }";
 
     for (int i = 1; i <= 24; i++)
         source =

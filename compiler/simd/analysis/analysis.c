@@ -86,8 +86,8 @@ bool analysis_is_masked(const struct analysis *analysis, const struct flow_node 
     return analysis->masked;
 }
 
-/* Passes the masks and argument shapes of a block's calls to the callees. A parameter is uniform if every
- * call passes a uniform value, and otherwise varying. */
+/* Passes the masks and argument shapes of a block's calls to the callees. A parameter is affine if every
+ * call passes an affine value of the same stride, and otherwise varying. Guards are not passed on. */
 static void pass_arguments(const struct analyses *analyses, const struct analysis *caller,
                            const struct cfg_block *block)
 {
@@ -101,7 +101,7 @@ static void pass_arguments(const struct analyses *analyses, const struct analysi
             struct shape shape = shape_of(caller, LLVMGetOperand(call, i));
             set_shape(callee, parameter,
                       shape_join(shape_of(callee, parameter),
-                                 shape_is_uniform(shape) ? shape : made_varying(shape)));
+                                 shape.kind == SHAPE_AFFINE ? shape : made_varying(shape)));
         }
     }
 }

@@ -2,8 +2,8 @@
  * instruction by its shape and kind. It expects the normal form that normal_form.c asserts, and replaces
  * simd->kernel.
  *
- * A uniform parameter stays scalar. A callee that may run with inactive lanes takes its mask as a last
- * parameter, of integer type. */
+ * An affine parameter is passed as its scalar bases, so a uniform one stays as it is. A callee that may run
+ * with inactive lanes takes its mask as a last parameter, of integer type. */
 #include "compiler/simd/emit/emit.h"
 
 #include <llvm-c/DebugInfo.h>
@@ -22,13 +22,15 @@ static bool is_hint(LLVMValueRef call)
 static LLVMValueRef call_vector_function(struct emitter *emitter, LLVMValueRef call,
                                          const struct analysis *callee)
 {
-    unsigned count = LLVMGetNumArgOperands(call);
-    LLVMValueRef *arguments = ARENA_NEW(emitter->simd->arena, LLVMValueRef, count + 1);
-    for (unsigned i = 0; i < count; i++) {
+    unsigned count = 0;
+    LLVMValueRef *arguments =
+        ARENA_NEW(emitter->simd->arena, LLVMValueRef, LLVMGetNumArgOperands(call) * SIMD_MAX_ROWS + 1);
+    for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++) {
         LLVMValueRef argument = LLVMGetOperand(call, i);
-        arguments[i] = shape_is_uniform(shape_of(callee, LLVMGetParam(callee->function, i)))
-                           ? value_of(emitter, argument)->bases[0]
-                           : vector_of(emitter, argument);
+        struct shape shape = shape_of(callee, LLVMGetParam(callee->function, i));
+        for (unsigned row = 0; row < row_count(emitter, shape); row++)
+            arguments[count++] = shape.kind == SHAPE_AFFINE ? value_of(emitter, argument)->bases[row]
+                                                            : vector_of(emitter, argument);
     }
     arguments[count] = mask_bits(emitter, emitter->mask);
     LLVMValueRef function = map_get(emitter->functions, callee->function);
@@ -85,21 +87,24 @@ void emit_instruction(struct emitter *emitter, LLVMValueRef instruction)
     }
 }
 
-static LLVMValueRef declare(const struct emitter *emitter, const struct analysis *analysis)
+static LLVMValueRef declare(struct emitter emitter, const struct analysis *analysis)
 {
-    struct simd *simd = emitter->simd;
-    unsigned count = LLVMCountParams(analysis->function);
-    LLVMTypeRef *types = ARENA_NEW(simd->arena, LLVMTypeRef, count + 1);
-    for (unsigned i = 0; i < count; i++) {
+    struct simd *simd = emitter.simd;
+    emitter.analysis = analysis;
+    unsigned count = 0;
+    LLVMTypeRef *types =
+        ARENA_NEW(simd->arena, LLVMTypeRef, LLVMCountParams(analysis->function) * SIMD_MAX_ROWS + 1);
+    for (unsigned i = 0; i < LLVMCountParams(analysis->function); i++) {
         LLVMValueRef parameter = LLVMGetParam(analysis->function, i);
-        types[i] = shape_is_uniform(shape_of(analysis, parameter))
-                       ? LLVMTypeOf(parameter)
-                       : widen_type(emitter, LLVMTypeOf(parameter));
+        struct shape shape = shape_of(analysis, parameter);
+        for (unsigned row = 0; row < row_count(&emitter, shape); row++)
+            types[count++] = shape.kind == SHAPE_AFFINE ? base_type(&emitter, parameter)
+                                                        : widen_type(&emitter, LLVMTypeOf(parameter));
     }
-    types[count] = LLVMIntTypeInContext(simd->context, emitter->width);
+    types[count] = LLVMIntTypeInContext(simd->context, emitter.width);
     if (analysis->masked && analysis->function != simd->kernel)
         count++;
-    LLVMTypeRef result = widen_type(emitter, LLVMGetReturnType(LLVMGlobalGetValueType(analysis->function)));
+    LLVMTypeRef result = widen_type(&emitter, LLVMGetReturnType(LLVMGlobalGetValueType(analysis->function)));
     LLVMValueRef function =
         LLVMAddFunction(simd->job->ir, arena_print(simd->arena, "%s.vector", ir_name(analysis->function)),
                         LLVMFunctionType(result, types, count, false));
@@ -134,12 +139,13 @@ static void emit_function(struct emitter emitter, const struct analysis *analysi
     LLVMValueRef function = map_get(emitter.functions, analysis->function);
     emitter.analysis = analysis;
     LLVMPositionBuilderAtEnd(emitter.builder, LLVMAppendBasicBlockInContext(simd->context, function, ""));
-    for (unsigned i = 0; i < LLVMCountParams(analysis->function); i++) {
+    for (unsigned i = 0, next = 0; i < LLVMCountParams(analysis->function); i++) {
         struct value *value = value_define(&emitter, LLVMGetParam(analysis->function, i));
-        if (shape_is_uniform(value->shape))
-            value->bases[0] = LLVMGetParam(function, i);
+        if (value->shape.kind == SHAPE_AFFINE)
+            for (unsigned row = 0; row < row_count(&emitter, value->shape); row++)
+                value->bases[row] = LLVMGetParam(function, next++);
         else
-            value->vector = LLVMGetParam(function, i);
+            value->vector = LLVMGetParam(function, next++);
         value_fill_rows(&emitter, value);
     }
     emitter.mask = mask_full(&emitter);
@@ -176,7 +182,7 @@ bool simd_emit(struct simd *simd)
     LLVMSetCurrentDebugLocation2(simd->builder, NULL);
     for (size_t i = 0; i < analyses.functions.count; i++)
         map_put(&functions, analyses.functions.items[i]->function,
-                declare(&emitter, analyses.functions.items[i]));
+                declare(emitter, analyses.functions.items[i]));
     for (size_t i = 0; i < analyses.functions.count; i++)
         emit_function(emitter, analyses.functions.items[i]);
 

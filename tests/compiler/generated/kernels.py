@@ -39,7 +39,7 @@ SETTINGS = {
 }
 LARGEST_GROUP = 128
 LARGEST_DEPTH = 64  # A GPU's limit in the third dimension.
-FEATURES |= ACCESS_FEATURES
+FEATURES |= ACCESS_FEATURES | {"helper_ids": 0.6}
 
 PREAMBLE = """\
 #pragma OPENCL FP_CONTRACT OFF
@@ -184,7 +184,10 @@ class Kernel(Accesses):
         in_order = "sub_groups" in self.features and self.chance(0.5)
         scope = shared.but(level=level, jumps={early: level}, depth=1, loops=1, in_order=in_order)
         scope = scope.but(variables=(Value("first", "uint", level), Value("second", type_)))
-        scope, declarations = self.variables(scope)
+        ids, id_lines = self.ids() if "helper_ids" in self.features and self.chance(0.7) else ((), [])
+        # The parameter `item` already has the value that the last of these lines declares.
+        scope, declarations = self.variables(scope.but(constants=(*scope.constants, *ids)))
+        declarations = id_lines[:-1] + declarations
         self.budget, self.deepest_loops = self.random.randint(1, 6), 1
         body = ["ulong hash = 0;", *declarations, *self.block(scope, 3), *self.digest(scope)]
         self.helpers.append(Helper(name, type_, level, self.deepest_loops - 1, result, in_order))

@@ -1,13 +1,15 @@
 // RUN: CHECK prepared -t sm_90
-// What reaches a primitive is inlined whatever it asks for; another function that refuses stays a call.
+// What reaches a barrier or an atomic is inlined whatever it asks for. Another function that refuses stays a
+// call, even if it reads its id.
 
-// CHECK-NOT: @{{.*}}waits
+// CHECK-NOT: @{{.*(waits|counts)}}
 // CHECK: define internal i32 @{{.*}}computes
 // CHECK: define void @weft_work_item
 // CHECK: call void @__weft_barrier()
 // CHECK: call i32 @{{.*}}computes
 // CHECK: call void @__weft_barrier()
 // CHECK: call i32 @{{.*}}computes
+// CHECK: atomicrmw add
 __attribute__((noinline)) void waits(void)
 {
     barrier(CLK_GLOBAL_MEM_FENCE);
@@ -15,7 +17,12 @@ __attribute__((noinline)) void waits(void)
 
 __attribute__((noinline)) int computes(int x)
 {
-    return x * x;
+    return x * get_global_id(0);
+}
+
+__attribute__((noinline)) void counts(global int *counter)
+{
+    atomic_inc(counter);
 }
 
 kernel void k(global int *data)
@@ -24,4 +31,5 @@ kernel void k(global int *data)
     data[0] = computes(data[1]);
     waits();
     data[2] = computes(data[3]);
+    counts(data + 4);
 }
