@@ -261,8 +261,8 @@ static bool uses_launch(const struct call_graph_node *node)
 /* Whether the callers of a built-in function may have to be inlined. This is judged by its name. */
 static bool needs_work_item(const struct call_graph_node *node)
 {
-    static const char *const parts[] = {"barrier", "sub_group", "work_group", "wait_group", "clock",
-                                        "get_fence", "__to_", "__weft_", NULL};
+    static const char *const parts[] = {"barrier",   "sub_group", "work_group", "wait_group", "clock",
+                                        "get_fence", "__to_",     "__weft_",    NULL};
     return name_has_any(node, parts);
 }
 

@@ -204,7 +204,7 @@ static bool needs_checks(const struct node *node)
          parameter = LLVMGetNextParam(parameter))
         takes_pointer |= LLVMGetTypeKind(LLVMTypeOf(parameter)) == LLVMPointerTypeKind;
     return ir_name_starts(node->function, USER_PREFIX) || ir_name_starts(node->function, KERNEL_PREFIX) ||
-           node->calls_primitive ||           (takes_pointer && !has_attribute(node, "noinline"));
+           node->calls_primitive || (takes_pointer && !has_attribute(node, "noinline"));
 }
 
 static bool is_worth_inlining(const struct inliner *inliner, const struct node *node, uint64_t size_limit)

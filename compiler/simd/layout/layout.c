@@ -10,6 +10,9 @@ enum { MAX_PRIVATE_BYTES = 512 << 10, CACHED_PRIVATE_BYTES = 16 << 10 };
  * beyond the other two limits is not worth its compile time. */
 enum { SHORT_CODE_SIZE = 50, WIDE_CODE_SIZE = 2000, WIDE_CODE_SIZE_WHEN_HOT = 12000 };
 
+/* A kernel of more instructions than this takes many seconds longer to compile as vector code. */
+enum { HUGE_CODE_SIZE = 30000 };
+
 static uint64_t private_size(const struct simd *simd)
 {
     uint64_t size = 0;
@@ -65,6 +68,14 @@ static unsigned fitting_width(const struct simd *simd, const struct workload *wo
 static bool is_mostly_scattered(const struct workload *work)
 {
     return work->scattered > 0.75F * (work->on_scalars + work->on_vectors);
+}
+
+/* Tells whether a kernel is huge, and its lanes follow their own paths through their own data, as in a path
+ * tracer. Its vector code takes several times as long to compile, and runs with few active lanes. */
+static bool is_huge_and_divergent(const struct workload *work)
+{
+    return work->size > HUGE_CODE_SIZE && work->in_divergent_loops > 0.25F &&
+           work->scattered > 0.125F * (work->on_scalars + work->on_vectors);
 }
 
 static bool prefers_packing(const struct simd *simd, const struct workload *work, unsigned native)
@@ -128,7 +139,7 @@ bool simd_choose_layout(struct simd *simd, struct analyses *analyses)
                                              ((specialization->tuning_flags & TUNING_OTHER_PACKING) != 0);
     unsigned width = fixed;
     float gain = tile_speed_up(simd, analyses);
-    bool stays_scalar = !fixed && ((gain < 0.75F && work.strided == 0) ||
+    bool stays_scalar = !fixed && ((gain < 0.75F && work.strided == 0) || is_huge_and_divergent(&work) ||
                                    (!packed && simd_loops_vectorise_better(analyses->functions.items[0])));
     if (stays_scalar)
         width = 1;

@@ -1,7 +1,8 @@
 /* Tests functions that stay calls although they read ids, the launch header or images, or use atomics. */
 #include "support/support.h"
 
-static const char *const option_sets[] = {"-cl-std=CL3.0", "-cl-std=CL3.0 -g", "-cl-std=CL3.0 -cl-opt-disable"};
+static const char *const option_sets[] = {"-cl-std=CL3.0", "-cl-std=CL3.0 -g",
+                                          "-cl-std=CL3.0 -cl-opt-disable"};
 
 static const char *with_noinline(struct fixture *fixture, const char *source)
 {
@@ -33,9 +34,7 @@ static uint32_t model_tree(uint32_t leaf, uint32_t path, int depth)
 enum { COUNT = 96, DEPTH = 24, SCRAMBLE = 0x2545f491 };
 
 static const char ids_source[] = SOURCE(
-    NOINLINE uint place(void) {
-        return get_global_linear_id();
-    }
+    NOINLINE uint place(void) { return get_global_linear_id(); }
 
     NOINLINE uint ids(uint d) {
         return get_global_id(d) + 100 * get_local_id(d) + 1000 * get_group_id(d) + 10000 * get_local_size(d) +
@@ -58,7 +57,8 @@ static const char ids_source[] = SOURCE(
 
 static uint32_t model_ids(const struct range *range, const size_t *position, unsigned d)
 {
-    size_t local = range->local[d], groups = (range->global[d] + local - 1) / local, group = position[d] / local;
+    size_t local = range->local[d], groups = (range->global[d] + local - 1) / local,
+           group = position[d] / local;
     return position[d] + range->offset[d] + 100 * (position[d] % local) + 1000 * group +
            10000 * MIN(local, range->global[d] - group * local) + range->offset[d] * groups * 3;
 }
@@ -104,15 +104,15 @@ static void calls_read_ids_between_barriers_and_sub_group_functions(void **state
 {
     enum { GROUP = 48 };
     static const char source[] = SOURCE(
-        NOINLINE void put(local uint *tile, uint value) { tile[get_local_id(0)] = value * get_global_id(0); }
+        NOINLINE void put(local uint * tile, uint value) { tile[get_local_id(0)] = value * get_global_id(0); }
 
-        NOINLINE uint mirrored(local uint *tile) { return tile[get_local_size(0) - 1 - get_local_id(0)]; }
+        NOINLINE uint mirrored(local uint * tile) { return tile[get_local_size(0) - 1 - get_local_id(0)]; }
 
         NOINLINE uint member(void) {
             return get_sub_group_id() * get_max_sub_group_size() + get_sub_group_local_id();
         }
 
-        NOINLINE uint exchange(local uint *tile, uint value) {
+        NOINLINE uint exchange(local uint * tile, uint value) {
             put(tile, value);
             barrier(CLK_LOCAL_MEM_FENCE);
             uint result = mirrored(tile);
@@ -120,7 +120,7 @@ static void calls_read_ids_between_barriers_and_sub_group_functions(void **state
             return result;
         }
 
-        kernel void k(global uint *out) {
+        kernel void k(global uint * out) {
             local uint tile[48];
             uint value = exchange(tile, exchange(tile, 3));
             if (value % 4)
@@ -143,11 +143,11 @@ static void calls_read_ids_between_barriers_and_sub_group_functions(void **state
 static void parameter_gets_different_strides_from_its_calls(void **state)
 {
     static const char source[] = SOURCE(
-        NOINLINE void add(global uint *at, uint value) { *at += value; }
+        NOINLINE void add(global uint * at, uint value) { *at += value; }
 
-        NOINLINE uint read(global uint *from, uchar index) { return from[index]; }
+        NOINLINE uint read(global uint * from, uchar index) { return from[index]; }
 
-        kernel void k(global uint *out, global uint *in) {
+        kernel void k(global uint * out, global uint * in) {
             int id = get_global_id(0);
             add(out + id, read(in, id + 200));
             if (id > 2)
@@ -160,8 +160,8 @@ static void parameter_gets_different_strides_from_its_calls(void **state)
     for (uint32_t id = 0; id < COUNT; id++)
         expected[id] = in[(id + 200) % 256] + (id > 2 ? in[id - 3] : 0) + 2 * id;
     cl_mem out = make_guarded_buffer(*state, sizeof expected, NULL);
-    RUN_KERNEL(*state, build_kernel(*state, with_noinline(*state, source), NULL), RANGE(COUNT, COUNT), ARG(out),
-               ARG(make_guarded_buffer(*state, sizeof in, in)));
+    RUN_KERNEL(*state, build_kernel(*state, with_noinline(*state, source), NULL), RANGE(COUNT, COUNT),
+               ARG(out), ARG(make_guarded_buffer(*state, sizeof in, in)));
     assert_buffer(*state, out, expected, COUNT);
 }
 
