@@ -31,6 +31,7 @@ enum {
     LARGEST_COPIED_FUNCTION = 32768,
     GROWTH_FACTOR = 4,
     FREE_GROWTH = 10000,
+    LARGE_KERNEL = 10000,
     LARGEST_KERNEL = COMPILER_MAX_INSTRUCTIONS,
 };
 
@@ -47,7 +48,7 @@ struct node {
 
 struct inliner {
     struct job *job;
-    bool fold, has_checks;
+    bool fold, has_checks, prefers_calls;
     struct map nodes;
     ARRAY(struct node *) order; /* callees first */
     ARRAY(struct node *) kept;
@@ -214,7 +215,8 @@ static bool is_worth_inlining(const struct inliner *inliner, const struct node *
         return false;
     if (inliner->has_checks && needs_checks(node))
         return true;
-    if (has_attribute(node, "alwaysinline") && node->inlined_size <= LARGEST_COPIED_FUNCTION)
+    if (has_attribute(node, "alwaysinline") && node->inlined_size <= LARGEST_COPIED_FUNCTION &&
+        (!inliner->prefers_calls || is_built_in(node->function)))
         return true;
     bool stays_a_call = options->debug || options->disable_optimization || has_attribute(node, "noinline");
     if (stays_a_call && !node->uses_images_or_atomics)
@@ -242,8 +244,23 @@ static uint64_t plan(struct inliner *inliner, uint64_t size_limit)
     return total;
 }
 
+/* Whether the kernel is large and has a quarter of its code in functions that are marked noinline. Its author
+ * has then chosen a short compilation, so it may grow by only a fraction, and alwaysinline counts against
+ * that. */
+static bool prefers_calls(const struct inliner *inliner)
+{
+    uint64_t marked = 0, unmarked = 0;
+    for (size_t position = 0; position < inliner->order.count; position++) {
+        const struct node *node = inliner->order.items[position];
+        if (!is_built_in(node->function))
+            *(has_attribute(node, "noinline") ? &marked : &unmarked) += node->own_size;
+    }
+    return marked > MAX(unmarked / 3, LARGE_KERNEL);
+}
+
 static bool plan_within_budget(struct inliner *inliner)
 {
+    inliner->prefers_calls = prefers_calls(inliner);
     uint64_t least = plan(inliner, SMALL_FUNCTION);
     if (least > LARGEST_KERNEL) {
         bytes_print(inliner->job->log,
@@ -252,7 +269,8 @@ static bool plan_within_budget(struct inliner *inliner)
         return false;
     }
     uint64_t size_limit = LARGEST_COPIED_FUNCTION;
-    while (plan(inliner, size_limit) > GROWTH_FACTOR * least + FREE_GROWTH)
+    uint64_t budget = inliner->prefers_calls ? least + least / 8 : GROWTH_FACTOR * least + FREE_GROWTH;
+    while (plan(inliner, size_limit) > budget)
         size_limit /= 2;
     return true;
 }
