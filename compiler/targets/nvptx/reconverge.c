@@ -2,13 +2,16 @@
  * gives only those that happen to be there together: lanes that leave a loop with atomics, for example,
  * run on without the others.
  *
- * So lanes that diverge after some block, the head, and must all reach a later one, wait for each other
- * there. Where only some of them must reach it, as after `a || b` or a loop with a `return`, the control
- * flow is first structurised, so that all lanes pass through one block that then branches.
+ * So the hardware is asked only at the kernel's start. A block has the mask of its head, the earliest block
+ * that the same lanes run, and a head gets its mask from a ballot at the branch that leads to it. Waiting
+ * before that branch and asking after it would not do, because lanes may part again straight after a wait.
+ * Where several branches lead to a head, as after `a || b` or a loop with a `return`, the control flow is
+ * first structurised, so that all lanes pass through one block that then branches.
  *
- *     do old = *p; while (!cas(p, old));  %lanes = activemask()
+ *     do old = *p; while (!cas(p, old));  if (c) use(activemask());
  * becomes
- *     %lanes = activemask();  do old = *p; while (!cas(p, old));  bar.warp.sync(%lanes) */
+ *     %all = activemask();  do old = *p; while (!cas(p, old));
+ *     %some = ballot(%all, c);  if (c) { bar.warp.sync(%some); use(%some); } */
 #include "compiler/ir/cfg.h"
 #include "compiler/targets/nvptx/nvptx.h"
 
@@ -17,12 +20,12 @@ static const char active_lanes[] = "llvm.nvvm.activemask";
 struct reconvergence {
     struct arena *arena;
     LLVMBuilderRef builder;
+    LLVMTypeRef mask_type;
     struct cfg cfg;
     ARRAY(LLVMValueRef) calls; /* that ask for the active lanes */
-    struct map masks;          /* from each head to the mask that is read at its start */
-    cfg_blocks pending;        /* predecessors of heads, which must reconverge before they branch */
-    struct map reconverged;
-    unsigned *marks, search; /* by index: the last search that came by */
+    struct map masks;          /* from each head to its mask */
+    cfg_blocks pending;        /* heads whose mask is a phi that has no inputs yet */
+    unsigned *marks, search;   /* by index: the last search that came by */
     const struct cfg_block **stack;
 };
 
@@ -60,22 +63,68 @@ static struct cfg_block *find_head(struct reconvergence *state, struct cfg_block
     return block;
 }
 
-/* Returns the mask of the lanes that will reach `block`, which is read at the start of its head. */
+/* Returns the mask of the lanes that will reach `block`, which is defined at the start of its head. */
 static LLVMValueRef lanes_of(struct reconvergence *state, struct cfg_block *block)
 {
     struct cfg_block *head = find_head(state, block);
     LLVMValueRef mask = map_get(&state->masks, head);
     if (mask)
         return mask;
-    LLVMValueRef first = LLVMGetFirstInstruction(head->ir);
-    while (LLVMIsAPHINode(first))
-        first = LLVMGetNextInstruction(first);
-    LLVMPositionBuilderBefore(state->builder, first);
-    mask = ir_call_intrinsic(state->builder, active_lanes, NULL, 0, NULL, 0);
+    LLVMPositionBuilderBefore(state->builder, LLVMGetFirstInstruction(head->ir));
+    if (head->index) {
+        mask = LLVMBuildPhi(state->builder, state->mask_type, "lanes");
+        ARRAY_PUSH(state->arena, state->pending, head);
+    } else {
+        mask = ir_call_intrinsic(state->builder, active_lanes, NULL, 0, NULL, 0);
+    }
     map_put(&state->masks, head, mask);
-    for (size_t i = 0; i < head->edges[CFG_BACKWARD].count; i++)
-        ARRAY_PUSH(state->arena, state->pending, head->edges[CFG_BACKWARD].items[i]);
     return mask;
+}
+
+/* Builds the condition under which a conditional branch or a switch goes to `target`. */
+static LLVMValueRef goes_to(LLVMBuilderRef builder, LLVMValueRef branch, LLVMBasicBlockRef target)
+{
+    LLVMTypeRef bit = LLVMInt1TypeInContext(LLVMGetValueContext(branch));
+    LLVMValueRef choice = LLVMGetOperand(branch, 0);
+    bool is_first = LLVMGetSuccessor(branch, 0) == target;
+    LLVMValueRef goes = LLVMConstInt(bit, is_first, false);
+    for (unsigned i = 1; i < LLVMGetNumSuccessors(branch); i++) {
+        if ((LLVMGetSuccessor(branch, i) == target) == is_first)
+            continue;
+        LLVMValueRef value =
+            LLVMIsASwitchInst(branch) ? LLVMGetSwitchCaseValue(branch, i) : LLVMConstNull(bit);
+        goes = LLVMBuildXor(builder, LLVMBuildICmp(builder, LLVMIntEQ, choice, value, ""), goes, "");
+    }
+    return goes;
+}
+
+/* Returns the mask of the lanes that go from `source` to `target`. */
+static LLVMValueRef lanes_between(struct reconvergence *state, LLVMBasicBlockRef source,
+                                  LLVMBasicBlockRef target)
+{
+    struct cfg_block *block = cfg_find(&state->cfg, source);
+    if (!block)
+        return LLVMGetPoison(state->mask_type);
+    LLVMValueRef lanes = lanes_of(state, block), branch = LLVMGetBasicBlockTerminator(source);
+    if (LLVMGetNumSuccessors(branch) == 1)
+        return lanes;
+    LLVMPositionBuilderBefore(state->builder, branch);
+    LLVMValueRef arguments[] = {lanes, goes_to(state->builder, branch, target)};
+    return ir_call_intrinsic(state->builder, "llvm.nvvm.vote.ballot.sync", NULL, 0, arguments, 2);
+}
+
+/* Gives the phi of a head one input for each edge. Edges from the same block must have the same input. */
+static void complete_mask(struct reconvergence *state, const struct cfg_block *head)
+{
+    struct map inputs = {.arena = state->arena};
+    for (LLVMUseRef use = LLVMGetFirstUse(LLVMBasicBlockAsValue(head->ir)); use; use = LLVMGetNextUse(use)) {
+        LLVMBasicBlockRef source = LLVMGetInstructionParent(LLVMGetUser(use));
+        LLVMValueRef lanes = map_get(&inputs, source);
+        if (!lanes)
+            lanes = lanes_between(state, source, head->ir);
+        map_put(&inputs, source, lanes);
+        LLVMAddIncoming(map_get(&state->masks, head), &lanes, &source, 1);
+    }
 }
 
 /* Makes the lanes that will reach an instruction wait for each other before it, and returns their mask. */
@@ -145,7 +194,7 @@ bool nvptx_reconverge(struct nvptx *gpu)
     if (!nvptx_release_before_waiting(gpu, kernel))
         return false;
     struct arena *arena = &job->arena;
-    struct reconvergence state = {arena, gpu->builder, .masks.arena = arena, .reconverged.arena = arena};
+    struct reconvergence state = {arena, gpu->builder, gpu->i32, .masks.arena = arena};
     analyse(&state, kernel);
     if (!is_structured(&state)) {
         if (!ir_run_passes(job->ir, job->machine, structure, job->log))
@@ -154,12 +203,7 @@ bool nvptx_reconverge(struct nvptx *gpu)
     }
     for (size_t i = 0; i < state.calls.count; i++)
         ir_replace(state.calls.items[i], reconverge_before(&state, state.calls.items[i]));
-
-    while (state.pending.count) {
-        struct cfg_block *block = state.pending.items[--state.pending.count];
-        if (!map_get(&state.reconverged, block))
-            reconverge_before(&state, LLVMGetBasicBlockTerminator(block->ir));
-        map_put(&state.reconverged, block, block);
-    }
+    while (state.pending.count)
+        complete_mask(&state, state.pending.items[--state.pending.count]);
     return true;
 }

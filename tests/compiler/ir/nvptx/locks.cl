@@ -7,7 +7,7 @@
 // CHECK: atom{{.*}}{{exch|and}}
 // CHECK-NOT: .sync
 // CHECK: atom{{.*}}{{exch|and}}
-// CHECK: bar.warp.sync
+// CHECK: vote.sync.ballot
 // CHECK: shfl.sync
 kernel void leaves_early(volatile global uint *data)
 {

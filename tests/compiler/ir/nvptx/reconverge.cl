@@ -3,7 +3,8 @@
 // RUN: ARM output -t sm_90 -b -cl-std=CL3.0 -k in_leaving_arm
 // RUN: EITHER output -t sm_90 -b -cl-std=CL3.0 -k after_either_test
 // RUN: LOCK output -t sm_70 -b -cl-std=CL3.0 -k after_lock
-// The active lanes are read before the lanes part, and they wait for each other where it matters.
+// RUN: SWITCH output -t sm_90 -b -cl-std=CL3.0 -k in_case
+// The active lanes are read once, before the lanes part. Every other mask comes from a ballot.
 
 // AFTER: activemask.b32 [[LANES:%r[0-9]+]];
 // AFTER: atom{{.*}}cas
@@ -21,8 +22,8 @@ kernel void after_loop(global uint *data)
 
 // BRANCH: activemask.b32 [[ALL:%r[0-9]+]];
 // BRANCH: atom{{.*}}cas
-// BRANCH: bar.warp.sync [[ALL]];
-// BRANCH: activemask.b32 [[SOME:%r[0-9]+]];
+// BRANCH: vote.sync.ballot.b32 [[SOME:%r[0-9]+]], {{.*}}, [[ALL]];
+// BRANCH-NOT: activemask
 // BRANCH: shfl.sync{{.*}}, [[SOME]];
 kernel void under_branch(global uint *data)
 {
@@ -34,13 +35,11 @@ kernel void under_branch(global uint *data)
         data[1 + get_global_id(0)] = sub_group_shuffle(old, 1);
 }
 
-// The lanes that leave in one round ask for the active lanes inside the loop, and wait for the others of that round.
-// ARM: {{^}}[[LATCH:\$L__BB[0-9_]+]]:
-// ARM-NEXT: bar.warp.sync [[ROUND:%r[0-9]+]];
-// ARM: activemask.b32 [[ROUND]];
-// ARM: activemask.b32 [[LEAVING:%r[0-9]+]];
-// ARM: vote.sync.ballot{{.*}}, [[LEAVING]];
-// ARM: bra{{.*}}[[LATCH]];
+// The lanes that leave in one round are found by a ballot among the lanes of that round.
+// ARM: activemask.b32 [[ROUND:%r[0-9]+]];
+// ARM-DAG: vote.sync.ballot.b32 [[ROUND]], {{.*}}, [[ROUND]];
+// ARM-DAG: bar.warp.sync [[LEAVING:%r[0-9]+]];
+// ARM-DAG: vote.sync.ballot.b32 [[LEAVING]], {{.*}}, [[ROUND]];
 kernel void in_leaving_arm(global uint *data)
 {
     for (int i = 0;; i++)
@@ -53,8 +52,8 @@ kernel void in_leaving_arm(global uint *data)
 // Lanes that come by either test meet before the branch to the shuffle.
 // EITHER: activemask.b32 [[ALL:%r[0-9]+]];
 // EITHER: atom{{.*}}add
-// EITHER: bar.warp.sync [[ALL]];
-// EITHER: activemask.b32 [[SOME:%r[0-9]+]];
+// EITHER: vote.sync.ballot.b32 [[SOME:%r[0-9]+]], {{.*}}, [[ALL]];
+// EITHER-NOT: activemask
 // EITHER: shfl.sync{{.*}}, [[SOME]];
 kernel void after_either_test(global uint *data)
 {
@@ -67,7 +66,7 @@ kernel void after_either_test(global uint *data)
 // LOCK: atom{{.*}}cas
 // LOCK-NOT: .sync
 // LOCK: atom{{.*}}exch
-// LOCK: bar.warp.sync
+// LOCK: vote.sync.ballot
 kernel void after_lock(volatile global uint *data, int rounds)
 {
     for (int i = 0; i < rounds; i++) {
@@ -77,5 +76,19 @@ kernel void after_lock(volatile global uint *data, int rounds)
         atomic_xchg(data, 0);
         if (count & 1)
             data[2 + get_global_id(0)] = sub_group_shuffle(count, 1);
+    }
+}
+
+// SWITCH: activemask.b32 [[ALL:%r[0-9]+]];
+// SWITCH: setp.eq.b32 [[IS_CASE:%p[0-9]+]], {{.*}}, 7;
+// SWITCH: vote.sync.ballot.b32 [[SOME:%r[0-9]+]], [[IS_CASE]], [[ALL]];
+// SWITCH: shfl.sync{{.*}}, [[SOME]];
+kernel void in_case(global uint *data)
+{
+    uint id = get_global_id(0);
+    switch (data[id]) {
+    case 3: atomic_inc(data); break;
+    case 7: data[id] = sub_group_shuffle(id, 1); break;
+    case 9: atomic_or(data, id); break;
     }
 }
