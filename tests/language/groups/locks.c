@@ -110,11 +110,36 @@ static void work_items_wait_for_later_ones(void **state)
         "for (long i = 0; i < 1L << 60 && turn != last - me; i++);",
         "int seen[2] = {-1, -1}; while (seen[zero] != last - me) seen[zero * me] = turn;",
         "if (me & 1) goto look; again: atomic_inc(w); look: if (turn != last - me) goto again;",
-        "for (int mine = 0; !mine; unlock(w)) { lock(w); FENCE; mine = *(local int *)&turn == last - me; }",
         "if (me & 1) while (turn < last - me); else while (atomic_or(&turn, 0) != last - me);",
     };
     for (size_t i = 0; i < COUNT_OF(waits); i++)
         check_form(*state, format_text(*state, "%s atomic_inc(w + 4); atomic_inc(&turn);", waits[i]), 1, "");
+}
+
+/* The work-item whose turn it is must get the lock, although the others keep taking it. */
+static void work_items_wait_under_a_lock(void **state)
+{
+    static const char *const waits[] = {
+        "for (int mine = 0; !mine; unlock(w)) { lock(w); FENCE; mine = *(local int *)&turn == last - me; }",
+        "for (;;) if (try_lock(w)) { bool mine = turn == last - me; atomic_and(w, 0); if (mine) break; }",
+        "for (int mine = 0; !mine; *w = 0) { while (atomic_or(w, 2) & 2); mine = turn == last - me; FENCE; }",
+    };
+    for (size_t i = 0; i < COUNT_OF(waits); i++)
+        check_form(*state, format_text(*state, "%s atomic_inc(w + 4); atomic_inc(&turn);", waits[i]), 1, "");
+}
+
+/* The lanes leave the contended loop far apart, and all of them take the branch or loop that follows. */
+static void lanes_meet_behind_a_branch_after_contention(void **state)
+{
+    static const char *const uses[] = {
+        "if (!zero) id += sub_group_non_uniform_reduce_add(1) - get_sub_group_size();",
+        "if (w[1] == zero) id = sub_group_shuffle(id, 0) + get_sub_group_local_id();",
+        "for (int i = zero; i < 2; i++) id += popcount(sub_group_ballot(1).x) - get_sub_group_size();",
+    };
+    static const char contend[] = "for (int i = zero, old; i < 7; i++) do old = atomic_or(w + 4, 0);"
+                                  "while (atomic_cmpxchg(w + 4, old, old + 1) != old);";
+    for (size_t i = 0; i < COUNT_OF(uses); i++)
+        check_form(*state, format_text(*state, "%s %s", contend, uses[i]), 7, "");
 }
 
 static void lock_is_released_on_two_ways(void **state)
@@ -138,6 +163,7 @@ int main(int argc, char **argv)
         argc, argv, ON_EACH_DEVICE(lock_is_released_after_its_loop),
         ON_EACH_DEVICE(lock_is_released_inside_its_loop), ON_EACH_DEVICE(semaphore_is_taken_by_counting),
         ON_EACH_DEVICE(locks_are_taken_in_functions), ON_EACH_DEVICE(lock_is_taken_in_an_outer_loop),
-        ON_EACH_DEVICE(work_items_wait_for_later_ones), ON_EACH_DEVICE(lock_is_released_on_two_ways),
-        ON_EACH_DEVICE(spin_loop_has_sub_group_functions));
+        ON_EACH_DEVICE(work_items_wait_for_later_ones), ON_EACH_DEVICE(work_items_wait_under_a_lock),
+        ON_EACH_DEVICE(lanes_meet_behind_a_branch_after_contention),
+        ON_EACH_DEVICE(lock_is_released_on_two_ways), ON_EACH_DEVICE(spin_loop_has_sub_group_functions));
 }
