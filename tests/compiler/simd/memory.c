@@ -227,6 +227,42 @@ static void masks_of_short_rows_survive_a_spill(void **state)
     assert_buffer(fixture, out, expected, COUNT_OF(expected));
 }
 
+/* Checks that each work-item of groups `columns` wide gets a copy of one record of `length` elements. */
+static void assert_record_is_copied(struct fixture *fixture, const char *type, size_t type_size,
+                                    size_t length, size_t columns)
+{
+    enum { ROWS = 2, MOST_COLUMNS = 16, MOST_BYTES = 12 };
+    char options[64];
+    snprintf(options, sizeof options, "-DTYPE=%s -DLENGTH=%zu", type, length);
+    cl_kernel kernel = build_kernel(fixture,
+                                    SOURCE(
+                                        typedef struct { TYPE elements[LENGTH]; } record;
+                                        kernel void k(global const record *in, global record *out) {
+                                            out[get_global_id(1) * get_global_size(0) + get_global_id(0)] =
+                                                in[get_group_id(1)];
+                                        }),
+                                    options);
+    size_t record_size = type_size * length, size = 2 * columns * ROWS * record_size;
+    uint8_t expected[2 * MOST_COLUMNS * ROWS * MOST_BYTES];
+    for (size_t i = 0; i < size; i++)
+        expected[i] = (uint8_t)(1 + i % record_size);
+    cl_mem out = make_guarded_buffer(fixture, size, NULL);
+    RUN_KERNEL(fixture, kernel, ((struct range){.global = {2 * columns, ROWS}, .local = {columns, ROWS}}),
+               ARG(make_guarded_buffer(fixture, record_size, expected)), ARG(out));
+    assert_buffer(fixture, out, expected, size);
+}
+
+/* The records of two rows make one vector whose length is not a power of two, and the second row is stored
+ * from its middle. */
+static void records_of_odd_length_reach_every_row(void **state)
+{
+    assert_record_is_copied(*state, "char", sizeof(cl_char), 5, 12);
+    assert_record_is_copied(*state, "char", sizeof(cl_char), 3, 16);
+    assert_record_is_copied(*state, "short", sizeof(cl_short), 3, 8);
+    assert_record_is_copied(*state, "int", sizeof(cl_int), 3, 8);
+    assert_record_is_copied(*state, "int", sizeof(cl_int), 3, 4);
+}
+
 int main(int argc, char **argv)
 {
     return RUN_TESTS(argc, argv, ON_EACH_DEVICE(narrowed_store_of_one_lane_leaves_its_neighbours),
@@ -237,5 +273,6 @@ int main(int argc, char **argv)
                      ON_CPU(huge_private_arrays_are_apart),
                      ON_EACH_DEVICE(private_bytes_and_words_overlap_through_a_chosen_pointer),
                      ON_EACH_DEVICE(neighbouring_fields_keep_their_order_and_their_gaps),
-                     ON_EACH_DEVICE(masks_of_short_rows_survive_a_spill));
+                     ON_EACH_DEVICE(masks_of_short_rows_survive_a_spill),
+                     ON_EACH_DEVICE(records_of_odd_length_reach_every_row));
 }
