@@ -1,6 +1,7 @@
 /* Decides which of Clang's built-in functions a device has. */
 #include "compiler/frontend/clang_builtins.h"
 
+#include <atomic>
 #include <clang/Basic/Builtins.h>
 #include <clang/Basic/TargetInfo.h>
 
@@ -50,6 +51,39 @@ bool has_feature(const Preprocessor &preprocessor, StringRef feature)
     return preprocessor.getTargetInfo().getSupportedOpenCLOpts().lookup(feature);
 }
 
+bool needs_no_host(const Builtin::Context &builtins, unsigned id, StringRef name)
+{
+    if (!name.consume_front("__builtin_"))
+        name.consume_front("__");
+    if (builtins.isLibFunction(id))
+        return is_provided_library_function(name);
+    return !name.ends_with("f128") && !starts_with_any(name, host_prefixes);
+}
+
+enum class Need : uint8_t { NotLookedUp, Nothing, Pipes, DeviceEnqueue, Host };
+
+Need look_up_need(const Builtin::Context &builtins, unsigned id, StringRef name)
+{
+    if (builtins.isPredefinedLibFunction(id))
+        return builtins.isInStdNamespace(id) || name == "printf" ? Need::Nothing : Need::Host;
+    if (name.contains("_pipe"))
+        return Need::Pipes;
+    if (name == "enqueue_kernel" || name.starts_with("get_kernel_"))
+        return Need::DeviceEnqueue;
+    return needs_no_host(builtins, id, name) ? Need::Nothing : Need::Host;
+}
+
+/* The answers are the same for every program, and finding them is a tenth of the work for a small one. */
+Need need_of(const Builtin::Context &builtins, unsigned id, StringRef name)
+{
+    static std::atomic<Need> needs[Builtin::FirstTSBuiltin];
+    if (builtins.isTSBuiltin(id))
+        return look_up_need(builtins, id, name);
+    if (needs[id] == Need::NotLookedUp)
+        needs[id] = look_up_need(builtins, id, name);
+    return needs[id];
+}
+
 bool is_available(Preprocessor &preprocessor, unsigned id, StringRef name,
                   bool (*target_accepts)(const char *, const char *))
 {
@@ -57,18 +91,12 @@ bool is_available(Preprocessor &preprocessor, unsigned id, StringRef name,
     if (builtins.isTSBuiltin(id) &&
         !(target_accepts && target_accepts(name.str().c_str(), builtins.getTypeString(id))))
         return false;
-    if (builtins.isPredefinedLibFunction(id))
-        return builtins.isInStdNamespace(id) || name == "printf";
-    if (name.contains("_pipe"))
-        return has_feature(preprocessor, "__opencl_c_pipes");
-    if (name == "enqueue_kernel" || name.starts_with("get_kernel_"))
-        return has_feature(preprocessor, "__opencl_c_device_enqueue");
-
-    if (!name.consume_front("__builtin_"))
-        name.consume_front("__");
-    if (builtins.isLibFunction(id))
-        return is_provided_library_function(name);
-    return !name.ends_with("f128") && !starts_with_any(name, host_prefixes);
+    switch (need_of(builtins, id, name)) {
+    case Need::Nothing:       return true;
+    case Need::Pipes:         return has_feature(preprocessor, "__opencl_c_pipes");
+    case Need::DeviceEnqueue: return has_feature(preprocessor, "__opencl_c_device_enqueue");
+    default:                  return false;
+    }
 }
 
 } // namespace

@@ -82,15 +82,32 @@ static void add_capability(struct command_line *line, const char *name, uint32_t
     while (i < COUNT_OF(first_versions) &&
            strncmp(name, first_versions[i].prefix, strlen(first_versions[i].prefix)) != 0)
         i++;
-    add(line, arena_print(line->arena, "-cl-ext=+%s", name));
     if (i == COUNT_OF(first_versions) || version >= first_versions[i].version)
         add(line, arena_print(line->arena, "-D%s", name));
+}
+
+/* Enables the extensions and features in one argument, because Clang is slow to parse many. */
+static void add_extension_list(struct command_line *line, const struct compiler_target *target)
+{
+    static const char start[] =
+        "-cl-ext=-all,+__cl_clang_variadic_functions,+cl_clang_storage_class_specifiers";
+    const struct capability *const lists[] = {target->extensions, target->features};
+    size_t size = sizeof start;
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        for (const struct capability *each = lists[i]; each->name; each++)
+            size += strlen(",+") + strlen(each->name);
+
+    char *argument = ARENA_NEW(line->arena, char, size), *end = stpcpy(argument, start);
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        for (const struct capability *each = lists[i]; each->name; each++)
+            end = stpcpy(stpcpy(end, ",+"), each->name);
+    add(line, argument);
 }
 
 static void add_capabilities(struct command_line *line, const struct compiler_target *target,
                              uint32_t version)
 {
-    add(line, "-cl-ext=-all,+__cl_clang_variadic_functions,+cl_clang_storage_class_specifiers");
+    add_extension_list(line, target);
     for (const struct capability *extension = target->extensions; extension->name; extension++)
         add_capability(line, extension->name, version);
     for (const struct capability *feature = target->features; feature->name; feature++)

@@ -41,6 +41,7 @@ enum lock_rank {
     LOCK_THREAD_POOL,
     LOCK_DEVICE_FREE_LISTS,
     LOCK_JIT,
+    LOCK_TARGET_MACHINES,
 
     /* The runtime's global locks, under which no other lock is taken. */
     LOCK_GRAPH,

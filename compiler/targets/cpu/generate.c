@@ -5,22 +5,18 @@
 #include "compiler/passes/prepare.h"
 #include "compiler/pipeline/explain.h"
 #include "compiler/targets/cpu/cpu.h"
+#include "compiler/targets/cpu/target_machine.h"
 
-/* Creates job->machine, and gives the IR the CPU's triple and data layout. */
+/* Gives the IR the CPU's triple and data layout. */
 static void retarget(struct job *job, const struct cpu_isa *isa)
 {
-    LLVMCodeGenOptLevel level = job->module->options.debug ? LLVMCodeGenLevelNone : LLVMCodeGenLevelDefault;
-    job->machine =
-        LLVMCreateTargetMachine(LLVMGetTargetFromName(isa->llvm_name), isa->triple, job->target->processor,
-                                job->target->processor_features, level, LLVMRelocPIC, LLVMCodeModelSmall);
-    LLVMSetTargetMachineAsmVerbosity(job->machine, false);
     LLVMSetTarget(job->ir, isa->triple);
     LLVMTargetDataRef data = LLVMCreateTargetDataLayout(job->machine);
     LLVMSetModuleDataLayout(job->ir, data);
     LLVMDisposeTargetData(data);
 }
 
-bool cpu_generate(struct job *job, const struct cpu_isa *isa)
+static bool generate_object(struct job *job, const struct cpu_isa *isa)
 {
     retarget(job, isa);
     LLVMValueRef kernel = prepare_kernel(job);
@@ -32,6 +28,14 @@ bool cpu_generate(struct job *job, const struct cpu_isa *isa)
         return false;
     explain_code(job);
     return ir_emit(job->ir, job->machine, LLVMObjectFile, &job->code->image, job->log);
+}
+
+bool cpu_generate(struct job *job, const struct cpu_isa *isa)
+{
+    target_machine_take(job, isa);
+    bool is_done = generate_object(job, isa);
+    target_machine_return(job);
+    return is_done;
 }
 
 enum compiler_status cpu_check_code(const struct compiler_target *target, const struct kernel_code *code,
