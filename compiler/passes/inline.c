@@ -7,9 +7,9 @@
  * pass_hidden_parameters passes to them.
  *
  * A function is worth inlining if it is called once, or is no larger than the budget allows. The attribute
- * noinline prevents that, unless the function uses images or atomics: an image's format is known only in
- * the work-item function, and a loop is proved not to spin only if its atomics are in view. Calls are
- * inlined from the top down, so that constant arguments prune each body while it is copied.
+ * noinline prevents that, unless the function uses images, whose formats are known only in the work-item
+ * function, or is short and uses atomics, which the proofs about spin loops need to see. Calls are inlined
+ * from the top down, so that constant arguments prune each body while it is copied.
  *
  * A function named __weft_fold_* is a large switch on its first argument. It is left alone unless `fold`
  * is set, and is then inlined wherever that argument is constant.
@@ -28,6 +28,7 @@
 /* These sizes count instructions. */
 enum {
     SMALL_FUNCTION = 32,
+    SHORT_ATOMIC_FUNCTION = 1000,
     LARGEST_COPIED_FUNCTION = 32768,
     GROWTH_FACTOR = 4,
     FREE_GROWTH = 10000,
@@ -41,8 +42,8 @@ struct node {
     size_t visited_callees;
     uint64_t own_size, inlined_size;
     unsigned call_count;
-    /* These three also cover the functions that this one calls. */
-    bool needs_work_item, calls_primitive, uses_images_or_atomics;
+    /* These four also cover the functions that this one calls. */
+    bool needs_work_item, calls_primitive, uses_images, uses_atomics;
     bool is_open, is_inlined, is_kept;
 };
 
@@ -76,13 +77,14 @@ static void note_declared_callee(struct node *caller, LLVMValueRef call)
         ir_name_starts(callee, "__weft_approx_") || ir_name_starts(callee, "__weft_dot4x8_"))
         return;
 
-    bool is_image_or_atomic = ir_name_starts(callee, "__weft_image_") ||
-                              ir_name_starts(callee, "__weft_atomic_") || ir_calls(call, "__weft_fence");
+    bool is_image = ir_name_starts(callee, "__weft_image_");
+    bool is_atomic = ir_name_starts(callee, "__weft_atomic_") || ir_calls(call, "__weft_fence");
     bool gets_constants = is_built_in(caller->function) || !LLVMGetNumArgOperands(call) ||
                           LLVMIsAConstantInt(LLVMGetOperand(call, 0));
     caller->calls_primitive = true;
-    caller->uses_images_or_atomics |= is_image_or_atomic;
-    caller->needs_work_item |= !gets_constants || !(is_image_or_atomic || is_launch_query(callee));
+    caller->uses_images |= is_image;
+    caller->uses_atomics |= is_atomic;
+    caller->needs_work_item |= !gets_constants || !(is_image || is_atomic || is_launch_query(callee));
 }
 
 static void inherit_from_callees(struct node *node)
@@ -91,7 +93,8 @@ static void inherit_from_callees(struct node *node)
         const struct node *callee = node->callees.items[index];
         node->needs_work_item |= callee->needs_work_item;
         node->calls_primitive |= callee->calls_primitive;
-        node->uses_images_or_atomics |= callee->uses_images_or_atomics;
+        node->uses_images |= callee->uses_images;
+        node->uses_atomics |= callee->uses_atomics;
     }
 }
 
@@ -219,7 +222,9 @@ static bool is_worth_inlining(const struct inliner *inliner, const struct node *
         (!inliner->prefers_calls || is_built_in(node->function)))
         return true;
     bool stays_a_call = options->debug || options->disable_optimization || has_attribute(node, "noinline");
-    if (stays_a_call && !node->uses_images_or_atomics)
+    bool gains_much =
+        node->uses_images || (node->uses_atomics && node->inlined_size <= SHORT_ATOMIC_FUNCTION);
+    if (stays_a_call && !gains_much)
         return false;
     return node->call_count == 1 || node->inlined_size <= size_limit;
 }
