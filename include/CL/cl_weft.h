@@ -205,7 +205,8 @@ cl_int clEnqueueMemsetINTEL(cl_command_queue command_queue, void *dst_ptr, cl_in
                             cl_uint num_events_in_wait_list, const cl_event *event_wait_list,
                             cl_event *event);
 
-/* cl_weft_explain 1.0.0, which `weft info` and `weft explain` are built on. docs/profiling.md describes it. */
+/* cl_weft_explain 1.0.0, which `weft info` and `weft explain` are built on. docs/profiling.md describes it.
+ */
 
 /* A query of clGetPlatformInfo that returns char[]: one line for each reason why a device is unavailable. */
 #define CL_PLATFORM_ABSENCES_WEFT 0x10F00

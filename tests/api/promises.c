@@ -14,6 +14,7 @@ static cl_ulong device_number(struct fixture *fixture, cl_device_info name)
 
 static void required_sub_group_size_is_given_or_refused(void **state)
 {
+    save_no_sources();
     struct fixture *fixture = *state;
     const char *count = "kernel void get(global int *out) { *out = get_max_sub_group_size(); }";
     int own = answer(fixture, count, NULL);
@@ -30,6 +31,7 @@ static void required_sub_group_size_is_given_or_refused(void **state)
 
 static void required_group_size_must_fit_the_device(void **state)
 {
+    save_no_sources();
     struct fixture *fixture = *state;
     const char *source = "__attribute__((reqd_work_group_size(N, 2, 1))) kernel void k(void) {}";
     cl_ulong most = device_number(fixture, CL_DEVICE_MAX_WORK_GROUP_SIZE);
@@ -41,6 +43,7 @@ static void required_group_size_must_fit_the_device(void **state)
 
 static void local_variables_must_fit_the_device(void **state)
 {
+    save_no_sources();
     struct fixture *fixture = *state;
     const char *source =
         "kernel void get(global int *out) { volatile local char a[N]; *out = a[N - 1] = 7; }";

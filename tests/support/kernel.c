@@ -34,7 +34,8 @@ char *build_log(struct fixture *fixture, cl_program program)
 }
 
 /* Saves a source and its options in kernel_folder, named by their hash so that each is kept once. A source
- * that includes files is left out, because those will be gone when it is compiled again. */
+ * that includes files is left out, because those will be gone when it is compiled again, and so is one with
+ * no kernel. */
 static void keep_source(struct fixture *fixture, const char *source, const char *options)
 {
     char *text = format_text(fixture, "%s%c%s", options, 0, source);
@@ -42,8 +43,13 @@ static void keep_source(struct fixture *fixture, const char *source, const char 
 
     for (size_t i = 0; i < size; i++)
         hash = hash * 1000003 + (unsigned char)text[i];
-    if (!strstr(source, "include"))
+    if (!strstr(source, "include") && strstr(source, "kernel "))
         write_file(format_text(fixture, "%s/%zx", kernel_folder, hash), text, size);
+}
+
+void save_no_sources(void)
+{
+    kernel_folder = NULL;
 }
 
 cl_program build_program(struct fixture *fixture, const char *source, const char *options)

@@ -94,6 +94,9 @@ cl_program build_program(struct fixture *fixture, const char *source, const char
 cl_kernel program_kernel(struct fixture *fixture, cl_program program, const char *name);
 /* Builds a source that holds exactly one kernel. */
 cl_kernel build_kernel(struct fixture *fixture, const char *source, const char *options);
+/* Sources that build on the CPU are saved, and later compiled for the GPU. A case whose sources are made to
+ * fit its device calls this first. */
+void save_no_sources(void);
 char *build_log(struct fixture *fixture, cl_program program);
 /* Builds a source that must not compile, and returns the log. */
 char *failed_build_log(struct fixture *fixture, const char *source, const char *options);

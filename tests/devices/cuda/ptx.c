@@ -19,8 +19,7 @@ static void generate_kernels(struct fixture *fixture, const char *path, const ch
         /* Only the code can answer this query. */
         cl_ulong size = 0;
         if (clGetKernelWorkGroupInfo(kernels[i], fixture->device, CL_KERNEL_PRIVATE_MEM_SIZE, sizeof size,
-                                     &size, NULL) != CL_SUCCESS &&
-            !strstr(fixture->message, "declares more local memory")) /* Some tests exceed it on purpose. */
+                                     &size, NULL) != CL_SUCCESS)
             fail_msg("%s: %s", path, fixture->message);
         clReleaseKernel(kernels[i]);
     }
