@@ -21,6 +21,7 @@
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/CodeExtractor.h>
 #include <llvm/Transforms/Utils/LowerAtomic.h>
+#include <llvm/Transforms/Utils/SSAUpdater.h>
 
 using namespace llvm;
 
@@ -188,6 +189,38 @@ void llvm_ext_infer_address_spaces(LLVMValueRef function)
     InferAddressSpacesPass(generic).run(*unwrap<Function>(function), analyses);
 }
 
+static bool accesses_whole_variable(const User *user, const AllocaInst *variable)
+{
+    const auto *load = dyn_cast<LoadInst>(user);
+    const auto *store = dyn_cast<StoreInst>(user);
+    return ((load && load->isSimple()) ||
+            (store && store->isSimple() && store->getValueOperand() != variable)) &&
+           getLoadStoreType(user) == variable->getAllocatedType();
+}
+
+void llvm_ext_promote_variables(LLVMValueRef function)
+{
+    SmallVector<AllocaInst *> variables;
+    for (Instruction &instruction : unwrap<Function>(function)->getEntryBlock())
+        if (auto *variable = dyn_cast<AllocaInst>(&instruction))
+            variables.push_back(variable);
+    for (AllocaInst *variable : variables) {
+        if (!all_of(variable->users(),
+                    [&](const User *user) { return accesses_whole_variable(user, variable); }))
+            continue;
+        /* Without a first store, reading the variable too early would give poison instead of some value. */
+        IRBuilder<>(variable->getNextNode())
+            .CreateStore(UndefValue::get(variable->getAllocatedType()), variable);
+        SmallVector<Instruction *> accesses;
+        for (User *user : variable->users())
+            accesses.push_back(cast<Instruction>(user));
+        SSAUpdater updater;
+        LoadAndStorePromoter(SmallVector<const Instruction *>(accesses.begin(), accesses.end()), updater)
+            .run(accesses);
+        variable->eraseFromParent();
+    }
+}
+
 LLVMValueRef llvm_ext_underlying_object(LLVMValueRef pointer)
 {
     const unsigned longest_chain = 256;
@@ -217,7 +250,13 @@ void llvm_ext_visit_loops(LLVMValueRef function, void (*visit)(const struct llvm
             continue;
         llvm_ext_loop found = {wrap(loop->getLoopLatch()->getTerminator()),
                                reinterpret_cast<const LLVMBasicBlockRef *>(loop->getBlocks().data()),
-                               loop->getNumBlocks(), evolution.getSmallConstantTripCount(loop)};
+                               loop->getNumBlocks(), loop, &evolution};
         visit(&found, context);
     }
+}
+
+unsigned llvm_ext_trip_count(const struct llvm_ext_loop *loop)
+{
+    return static_cast<ScalarEvolution *>(loop->evolution)
+        ->getSmallConstantTripCount(static_cast<const Loop *>(loop->loop));
 }

@@ -67,18 +67,30 @@ void llvm_ext_anchor_variables(LLVMValueRef function);
  */
 void llvm_ext_infer_address_spaces(LLVMValueRef function);
 
+/* Turns variables that are only loaded and stored into SSA values, as mem2reg does. It searches back from
+ * each load, so it is faster where a large function has many variables with short lives. */
+void llvm_ext_promote_variables(LLVMValueRef function);
+
 /* The one object that `pointer` is derived from through offsets, casts, selects and phis, or NULL. */
 LLVMValueRef llvm_ext_underlying_object(LLVMValueRef pointer);
 
 /* Looks through constant offsets and casts. Returns the base, and the distance from it in `offset`. */
 LLVMValueRef llvm_ext_strip_offsets(LLVMModuleRef ir, LLVMValueRef pointer, int64_t *offset);
 
+/* Makes the code generator hoist nothing out of loops at LLVMCodeGenLevelLess. */
+void llvm_ext_define_level_less(void);
+
 struct llvm_ext_loop {
     LLVMValueRef latch; /* the branch back to its start */
     const LLVMBasicBlockRef *blocks;
     size_t block_count;
-    unsigned trip_count; /* 0 if it is not a constant */
+    const void *loop; /* LLVM's own description, for llvm_ext_trip_count */
+    void *evolution;
 };
+
+/* Returns how often a loop runs, or 0 if that is not a constant. Before loops are rotated, this takes time in
+ * proportion to the number of loops that precede it. */
+unsigned llvm_ext_trip_count(const struct llvm_ext_loop *loop);
 
 /* Visits the loops that have one latch, each after those inside it. The visitor leaves the blocks as they
  * are. */

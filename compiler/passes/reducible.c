@@ -10,8 +10,12 @@
 #include "compiler/ir/cfg.h"
 #include "compiler/ir/ir.h"
 
-static bool is_reducible(struct arena *arena, LLVMValueRef function)
+enum { MOST_IRREDUCIBLE_EDGES = 8 };
+
+/* Counts the edges that go back to a block which does not dominate their source. */
+static size_t count_irreducible_edges(struct arena *arena, LLVMValueRef function)
 {
+    size_t count = 0;
     struct cfg cfg;
     cfg_build(&cfg, arena, function);
     for (size_t i = 0; i < cfg.blocks.count; i++) {
@@ -19,9 +23,18 @@ static bool is_reducible(struct arena *arena, LLVMValueRef function)
         for (size_t j = 0; j < block->edges[CFG_FORWARD].count; j++) {
             const struct cfg_block *next = block->edges[CFG_FORWARD].items[j];
             if (next->rank[CFG_FORWARD] <= block->rank[CFG_FORWARD] && !cfg_dominates(next, block))
-                return false;
+                count++;
         }
     }
+    return count;
+}
+
+bool making_reducible_is_affordable(struct job *job)
+{
+    FOR_EACH_FUNCTION (function, job->ir)
+        if (!LLVMIsDeclaration(function) &&
+            count_irreducible_edges(&job->arena, function) > job_budget(job, MOST_IRREDUCIBLE_EDGES))
+            return false;
     return true;
 }
 
@@ -32,7 +45,7 @@ bool make_reducible(struct job *job)
     static const char pipeline[] =
         "function(lower-switch,unreachableblockelim,break-crit-edges,fix-irreducible)";
     FOR_EACH_FUNCTION (function, job->ir)
-        if (!LLVMIsDeclaration(function) && !is_reducible(&job->arena, function))
+        if (!LLVMIsDeclaration(function) && count_irreducible_edges(&job->arena, function))
             return ir_run_passes(job->ir, job->machine, pipeline, job->log);
     return true;
 }

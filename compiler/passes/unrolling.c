@@ -15,7 +15,7 @@
 
 #include <string.h>
 
-enum { LARGEST_REGISTER_ARRAY = 1024 };
+enum { LARGEST_REGISTER_ARRAY = 1024, MOST_VARIABLE_LOOPS = 400 };
 
 struct plan {
     struct job *job;
@@ -91,7 +91,7 @@ static void plan_loop(const struct llvm_ext_loop *loop, void *argument)
     struct body body = measure(plan, loop);
     uint64_t limit = body.indexes_array ? limits->full_for_array : body.keeps_loop ? 0 : limits->full;
     bool is_free = !has_pragma(loop->latch) && plan->growth < limits->growth;
-    uint64_t copies = loop->trip_count;
+    uint64_t copies = llvm_ext_trip_count(loop);
 
     if (copies && copies * body.size <= limit) {
         if (is_free)
@@ -116,4 +116,29 @@ void plan_unrolling(struct job *job, const struct unrolling_limits *limits)
     FOR_EACH_FUNCTION (function, job->ir)
         if (!LLVMIsDeclaration(function))
             llvm_ext_visit_loops(function, plan_loop, &plan);
+}
+
+static bool compares_with_constant(LLVMValueRef branch)
+{
+    return LLVMIsABranchInst(branch) && LLVMIsConditional(branch) &&
+           LLVMIsAICmpInst(LLVMGetCondition(branch)) &&
+           LLVMIsAConstantInt(LLVMGetOperand(LLVMGetCondition(branch), 1));
+}
+
+static void count_variable_loop(const struct llvm_ext_loop *loop, void *count)
+{
+    *(size_t *)count += !compares_with_constant(LLVMGetBasicBlockTerminator(loop->blocks[0])) &&
+                        !compares_with_constant(loop->latch);
+}
+
+bool loop_passes_are_affordable(const struct job *job)
+{
+    FOR_EACH_FUNCTION (function, job->ir) {
+        size_t count = 0;
+        if (!LLVMIsDeclaration(function))
+            llvm_ext_visit_loops(function, count_variable_loop, &count);
+        if (count > job_budget(job, MOST_VARIABLE_LOOPS))
+            return false;
+    }
+    return true;
 }

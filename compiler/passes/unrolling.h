@@ -11,3 +11,8 @@ struct unrolling_limits {
 };
 
 void plan_unrolling(struct job *job, const struct unrolling_limits *limits);
+
+/* Tells whether the code has few enough loops for LLVM's loop passes, which visit all the code that depends
+ * on a loop each time they change it. Loops with a constant bound are not counted: they gain too much from
+ * unrolling. */
+bool loop_passes_are_affordable(const struct job *job);

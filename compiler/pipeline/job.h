@@ -26,3 +26,10 @@ struct job {
     struct kernel_code *code;
     struct explanation *explanation; /* NULL, unless the job comes from compiler_explain */
 };
+
+/* Scales a budget that keeps compile time in proportion to the code's size. A hot variant is compiled in the
+ * background, and may spend more. */
+static inline size_t job_budget(const struct job *job, size_t usual)
+{
+    return job->specialization->hot ? 4 * usual : usual;
+}

@@ -1,4 +1,5 @@
 /* Runs the vectoriser's stages in order, with LLVM's passes between them. */
+#include "compiler/ir/llvm_ext.h"
 #include "compiler/passes/opaque_values.h"
 #include "compiler/passes/reducible.h"
 #include "compiler/passes/unrolling.h"
@@ -18,6 +19,7 @@ static const char prepare_loops[] =
 static const char optimise_scalars[] =
     "function(loop(loop-deletion,loop-unroll-full),sroa,gvn<no-pre>,loop-load-elim,"
     "correlated-propagation," COMBINE ",dse,adce,simplifycfg)";
+static const char optimise_without_loop_passes[] = "function(sroa,early-cse," COMBINE ",adce,simplifycfg)";
 
 /* This pipeline gives reducible control flow the normal form that analysis/flow.h defines. */
 static const char normalise_loops[] = "function(lower-switch,unreachableblockelim,mergereturn,loop-simplify,"
@@ -34,11 +36,14 @@ static const char vectorise_loops[] =
     "function(sroa,reassociate,loop-mssa(licm),gvn," COMBINE ",reassociate,loop-mssa(licm),"
     "loop(indvars),loop-vectorize," COMBINE ",simplifycfg)";
 
+/* For each variable, mem2reg visits all the blocks that its stores dominate. */
+enum { MOST_BLOCKS_FOR_MEM2REG = 1000 };
+
 static const char tidy_vectors[] = "globaldce,function(mem2reg,early-cse,instsimplify,adce,simplifycfg)";
 
-static const char finish[] =
-    "globaldce,function(early-cse," COMBINE ",simplifycfg,loop(loop-unroll-full),early-cse," COMBINE
-    ",simplifycfg,loop-mssa(licm),adce)";
+static const char finish[] = "globaldce,function(early-cse," COMBINE
+                             ",simplifycfg,loop(loop-unroll-full),early-cse," COMBINE ",simplifycfg)";
+static const char hoist[] = "function(loop-mssa(licm),adce)";
 
 bool simd_run_passes(struct simd *simd, const char *pipeline)
 {
@@ -54,6 +59,8 @@ static bool optimise(struct simd *simd)
 {
     static const struct unrolling_limits usual = {.full = 400, .full_for_array = 1500, .growth = 3000};
     static const struct unrolling_limits hot = {.full = 600, .full_for_array = 4000, .growth = 12000};
+    if (!loop_passes_are_affordable(simd->job))
+        return simd_run_passes(simd, optimise_without_loop_passes);
     if (!simd_run_passes(simd, prepare_loops))
         return false;
     plan_unrolling(simd->job, simd->job->specialization->hot ? &hot : &usual);
@@ -70,6 +77,14 @@ static bool refuse_control_flow(struct simd *simd)
     bytes_print(simd->job->log, "internal error: the control flow of %s is not in normal form\n",
                 simd->job->kernel->name);
     return false;
+}
+
+static bool tidy(struct simd *simd)
+{
+    FOR_EACH_FUNCTION (function, simd->job->ir)
+        if (LLVMCountBasicBlocks(function) > MOST_BLOCKS_FOR_MEM2REG)
+            llvm_ext_promote_variables(function);
+    return simd_run_passes(simd, tidy_vectors);
 }
 
 /* Rewrites the kernel for the chosen layout, and replaces it with the function that runs one vector. */
@@ -94,7 +109,7 @@ static bool widen(struct simd *simd, struct analyses *analyses)
     if (!simd_emit(simd))
         return refuse_control_flow(simd);
     LLVMStripModuleDebugInfo(simd->job->ir);
-    return checkpoint(simd, "emitted") && simd_run_passes(simd, tidy_vectors);
+    return checkpoint(simd, "emitted") && tidy(simd);
 }
 
 /* Chooses a layout, and widens the kernel unless width 1 is best. */
@@ -134,14 +149,16 @@ static bool run_stages(struct simd *simd)
     if (simd->layout.width == 1)
         simd_guard_divisions(simd);
     simd_relax_accesses(simd);
-    if (simd->layout.width == 1 && optimises && !simd_run_passes(simd, vectorise_loops))
+    if (simd->layout.width == 1 && optimises && loop_passes_are_affordable(simd->job) &&
+        !simd_run_passes(simd, vectorise_loops))
         return false;
     if (!simd->for_debugger)
         LLVMStripModuleDebugInfo(simd->job->ir);
 
     if (!checkpoint(simd, "vector") || !simd_build_entry(simd) || !checkpoint(simd, "entry"))
         return false;
-    if (!simd->for_debugger && !simd_run_passes(simd, finish))
+    if (!simd->for_debugger && (!simd_run_passes(simd, finish) ||
+                                (simd_affords_hoisting(simd->job) && !simd_run_passes(simd, hoist))))
         return false;
     if (optimises)
         simd_order_sums(simd);

@@ -90,6 +90,15 @@ void simd_order_sums(struct simd *simd);
 /* Runs LLVM passes on the module. The pipeline is written as for `opt -passes=`. */
 bool simd_run_passes(struct simd *simd, const char *pipeline);
 
+/* ---- Budgets ---- */
+
+/* Returns the number of blocks in the function that has the most. */
+size_t simd_most_blocks(const struct job *job);
+
+/* Tells whether invariants may be hoisted out of the loops of finished code. Each hoisted value is live in
+ * every block of its loop, so the work of register allocation grows with the square of the loop's size. */
+bool simd_affords_hoisting(const struct job *job);
+
 /* ---- Primitives ---- */
 
 /* The calls that the vectoriser implements itself: those of builtins/primitives.h, and a few that it adds.

@@ -33,55 +33,6 @@ struct split {
 
 /* ---- Liveness ---- */
 
-static void live_at_start(struct split *split, LLVMValueRef value, struct cfg_block *block)
-{
-    if (!block || block->ir == LLVMGetInstructionParent(value) || split->visitors[block->index] == value)
-        return;
-    split->visitors[block->index] = value;
-    ARRAY_PUSH(split->simd->arena, split->work, block);
-}
-
-static struct crossing *crossing_of(struct split *split, LLVMValueRef value)
-{
-    struct arena *arena = split->simd->arena;
-    struct crossing *crossing = map_get(&split->by_value, value);
-    if (!crossing) {
-        crossing = ARENA_NEW(arena, struct crossing, 1);
-        size_t count = split->coroutine->suspend_points.count;
-        *crossing = (struct crossing){value, .live = ARENA_NEW(arena, bool, count),
-                                      .occupied = ARENA_NEW(arena, bool, count)};
-        map_put(&split->by_value, value, crossing);
-        ARRAY_PUSH(arena, split->crossings, crossing);
-    }
-    return crossing;
-}
-
-/* Walks back from the uses of a value to its definition, and records the suspend points on the way. */
-static void trace_value(struct split *split, LLVMValueRef value)
-{
-    const struct cfg *cfg = &split->coroutine->cfg;
-    FOR_EACH_USE (use, value) {
-        LLVMValueRef user = LLVMGetUser(use);
-        if (!LLVMIsAPHINode(user))
-            live_at_start(split, value, cfg_find(cfg, LLVMGetInstructionParent(user)));
-        for (unsigned i = 0; LLVMIsAPHINode(user) && i < LLVMCountIncoming(user); i++)
-            if (LLVMGetIncomingValue(user, i) == value)
-                live_at_start(split, value, cfg_find(cfg, LLVMGetIncomingBlock(user, i)));
-    }
-    while (split->work.count) {
-        const struct cfg_block *block = split->work.items[--split->work.count];
-        unsigned point = split->resumed_at[block->index];
-        if (point) {
-            struct crossing *crossing = crossing_of(split, value);
-            crossing->live[point - 1] = crossing->occupied[point - 1] = true;
-        }
-        for (size_t i = 0; i < block->edges[CFG_BACKWARD].count; i++)
-            live_at_start(split, value, block->edges[CFG_BACKWARD].items[i]);
-    }
-}
-
-/* ---- Slots ---- */
-
 /* Returns the cost of rematerialising a value with all its operands. What is the same in all vectors is
  * free, because LLVM hoists it out of the loop over them. */
 static unsigned rematerialisation_cost(struct split *split, LLVMValueRef value, unsigned depth)
@@ -105,6 +56,60 @@ static unsigned rematerialisation_cost(struct split *split, LLVMValueRef value, 
     map_put(&split->costs, value, cost);
     return *cost;
 }
+
+static void live_at_start(struct split *split, LLVMValueRef value, struct cfg_block *block)
+{
+    if (!block || block->ir == LLVMGetInstructionParent(value) || split->visitors[block->index] == value)
+        return;
+    split->visitors[block->index] = value;
+    ARRAY_PUSH(split->simd->arena, split->work, block);
+}
+
+static struct crossing *crossing_of(struct split *split, LLVMValueRef value)
+{
+    struct arena *arena = split->simd->arena;
+    struct crossing *crossing = map_get(&split->by_value, value);
+    if (!crossing) {
+        crossing = ARENA_NEW(arena, struct crossing, 1);
+        size_t count = split->coroutine->suspend_points.count;
+        *crossing = (struct crossing){value, .live = ARENA_NEW(arena, bool, count),
+                                      .occupied = ARENA_NEW(arena, bool, count)};
+        crossing->rematerialised = rematerialisation_cost(split, value, 0) <= MAX_REMAT_COST;
+        map_put(&split->by_value, value, crossing);
+        ARRAY_PUSH(arena, split->crossings, crossing);
+    }
+    return crossing;
+}
+
+/* Walks back from the uses of a value to its definition, and records the suspend points on the way. The walk
+ * for a rematerialised value stops at each of them, so that only the regions that use the value compute it.
+ */
+static void trace_value(struct split *split, LLVMValueRef value)
+{
+    const struct cfg *cfg = &split->coroutine->cfg;
+    FOR_EACH_USE (use, value) {
+        LLVMValueRef user = LLVMGetUser(use);
+        if (!LLVMIsAPHINode(user))
+            live_at_start(split, value, cfg_find(cfg, LLVMGetInstructionParent(user)));
+        for (unsigned i = 0; LLVMIsAPHINode(user) && i < LLVMCountIncoming(user); i++)
+            if (LLVMGetIncomingValue(user, i) == value)
+                live_at_start(split, value, cfg_find(cfg, LLVMGetIncomingBlock(user, i)));
+    }
+    while (split->work.count) {
+        const struct cfg_block *block = split->work.items[--split->work.count];
+        unsigned point = split->resumed_at[block->index];
+        if (point) {
+            struct crossing *crossing = crossing_of(split, value);
+            crossing->live[point - 1] = crossing->occupied[point - 1] = true;
+            if (crossing->rematerialised)
+                continue;
+        }
+        for (size_t i = 0; i < block->edges[CFG_BACKWARD].count; i++)
+            live_at_start(split, value, block->edges[CFG_BACKWARD].items[i]);
+    }
+}
+
+/* ---- Slots ---- */
 
 static struct crossing *web_of(struct crossing *crossing)
 {
@@ -151,7 +156,6 @@ static void assign_slots(struct split *split)
     ARRAY(LLVMTypeRef) fields = {0};
     for (size_t i = 0; i < split->crossings.count; i++) {
         struct crossing *crossing = split->crossings.items[i];
-        crossing->rematerialised = rematerialisation_cost(split, crossing->value, 0) <= MAX_REMAT_COST;
         crossing->shared = !crossing->rematerialised && coroutine->lockstep &&
                            !map_get(&coroutine->per_vector, crossing->value);
         crossing->slot = fields.count;

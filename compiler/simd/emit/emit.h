@@ -24,11 +24,15 @@ struct emitter {
     const struct map *functions; /* Maps each scalar function to its vector function. */
     unsigned width;
     struct map values;
-    struct map phis;     /* Maps each scalar phi to its variables. */
-    LLVMValueRef mask;   /* The active lanes. No element is ever poison. */
-    LLVMValueRef result; /* The variable for the return value, if there is one. */
-    bool cold;           /* The code being built rarely runs, so it should be short rather than fast. */
+    struct map phis;      /* Maps each scalar phi to its variables. */
+    LLVMValueRef mask;    /* The active lanes. No element is ever poison. */
+    LLVMValueRef result;  /* The variable for the return value, if there is one. */
+    bool cold;            /* The code being built rarely runs, so it should be short rather than fast. */
+    size_t lane_accesses; /* How many accesses of single lanes have been emitted in straight code. */
 };
+
+/* Tells whether further accesses of single lanes must be gathers, scatters or loops. */
+bool lane_accesses_exceed_budget(const struct emitter *emitter);
 
 /* ---- Values and masks: value.c ---- */
 

@@ -132,7 +132,9 @@ LLVMValueRef emit_scalarised_loop(struct emitter *emitter, LLVMValueRef instruct
     LLVMAddIncoming(left, (LLVMValueRef[]){bits, rest}, blocks, 2);
     if (so_far)
         LLVMAddIncoming(so_far, (LLVMValueRef[]){LLVMGetPoison(LLVMTypeOf(so_far)), result}, blocks, 2);
-    LLVMBuildCondBr(builder, LLVMBuildIsNotNull(builder, rest, ""), blocks[1], after);
+    LLVMValueRef latch = LLVMBuildCondBr(builder, LLVMBuildIsNotNull(builder, rest, ""), blocks[1], after);
+    if (lane_accesses_exceed_budget(emitter))
+        ir_hint_loop(latch, ir_hint(simd->context, "llvm.loop.unroll.disable", NULL), NULL);
     LLVMPositionBuilderAtEnd(builder, after);
     return array ? simd_load(simd, LLVMGetAllocatedType(array), array, LLVMGetAlignment(array)) : result;
 }

@@ -3,6 +3,14 @@
  * and 32-bit offsets. */
 #include "compiler/simd/emit/access.h"
 
+/* A function gets about this many accesses of single lanes in straight code. */
+enum { MOST_LANE_ACCESSES = 2048 };
+
+bool lane_accesses_exceed_budget(const struct emitter *emitter)
+{
+    return emitter->lane_accesses > job_budget(emitter->simd->job, MOST_LANE_ACCESSES);
+}
+
 /* Builds the byte offset that a term adds, divided by `unit` and modulo 2^32. */
 static LLVMValueRef narrow_term(struct emitter *emitter, struct offset_term term, int64_t unit)
 {
@@ -115,7 +123,7 @@ static bool prefers_instruction(const struct access *access)
     bool is_cold = access->emitter->cold;
     if (access->stored)
         return access->element_size >= 4 && machine->has_mask_registers && access->count == 1 &&
-               machine->scatters_are_fast;
+               (machine->scatters_are_fast || lane_accesses_exceed_budget(access->emitter));
     if (!machine->has_gathers)
         return false;
     if (access->count > 1)
@@ -239,6 +247,7 @@ static LLVMValueRef access_in_every_lane(const struct access *access)
     struct emitter *emitter = access->emitter;
     LLVMValueRef pieces[MAX_COMPONENTS], components[MAX_COMPONENTS];
     struct addresses addresses = scattered_addresses(access);
+    emitter->lane_accesses += emitter->width;
     if (access->count == power_of_two_ceiling(access->count)) {
         if (access->stored)
             build_pieces(emitter, access->stored, pieces);
@@ -266,6 +275,15 @@ static LLVMValueRef access_in_loop(const struct access *access)
     return access->stored ? NULL : LLVMGetPoison(widen_type(access->emitter, access->type));
 }
 
+/* Emits an access as in cold code: as a gather where there is one, and otherwise as a loop. */
+static LLVMValueRef access_in_short_code(const struct access *access)
+{
+    access->emitter->cold = true;
+    LLVMValueRef result = scattered_access(access);
+    access->emitter->cold = false;
+    return result;
+}
+
 LLVMValueRef scattered_access(const struct access *access)
 {
     struct emitter *emitter = access->emitter;
@@ -273,6 +291,8 @@ LLVMValueRef scattered_access(const struct access *access)
         return access_by_instruction(access);
     if (emitter->cold)
         return access_in_loop(access);
+    if (lane_accesses_exceed_budget(emitter))
+        return access_in_short_code(access);
     if (!mask_is_full(emitter) && (access->stored || access->pointer->shape.kind == SHAPE_AFFINE))
         return access_by_fullness(access, access_in_every_lane, scattered_access);
     return access_in_every_lane(access);

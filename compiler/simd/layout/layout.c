@@ -1,6 +1,7 @@
 /* Chooses the layout: how many work-items make a vector, and whether the kernel's own vector types stay
  * packed. It also tells the autotuner which other choices are worth timing. "Native" is the width of one
  * register of floats. */
+#include "compiler/passes/reducible.h"
 #include "compiler/simd/layout/cost.h"
 #include "compiler/simd/layout/tile.h"
 
@@ -47,7 +48,8 @@ bool simd_is_scalar(const struct simd *simd)
 {
     unsigned forced = simd->job->specialization->width;
     return !simd->uses_sub_groups &&
-           (simd->spins || simd->for_debugger || (forced ? forced : widest(simd)) == 1);
+           (simd->spins || simd->for_debugger ||
+            (forced ? forced == 1 : widest(simd) == 1 || !making_reducible_is_affordable(simd->job)));
 }
 
 static float register_bits(const struct simd *simd)

@@ -1,12 +1,17 @@
 /* Expands memcpy, memmove and memset into loads and stores, which the emitter can widen. A short one of
- * constant size becomes a few vector accesses, and any other a loop. Only a memmove that would need a loop
- * stays a call. The pass adds blocks, so it runs before the control flow is normalised.
+ * constant size becomes a few vector accesses, and any other a loop, as do all but the shortest once the
+ * kernel's budget is spent. Only a memmove that would need a loop stays a call. The pass adds blocks, so it
+ * runs before the control flow is normalised.
  *
  *     memcpy(p, q, 16)    =>    store (load <4 x i32> q), p */
 #include "compiler/ir/cfg.h"
 #include "compiler/simd/simd.h"
 
 enum { MAX_UNIT = 4, PIECE_UNITS = 16, MAX_PIECES = 8 };
+
+/* The units that a kernel may copy without loops. A copied unit under 4 bytes counts several times, since
+ * no gather or scatter moves it. */
+enum { IN_LINE_UNITS = 1024, NARROW_UNIT_WEIGHT = 8 };
 
 struct copy {
     struct simd *simd;
@@ -78,7 +83,22 @@ static void expand_as_loop(const struct copy *copy)
     LLVMBuildCondBr(builder, LLVMBuildICmp(builder, LLVMIntULT, end, size, ""), body, after);
 }
 
-static void expand(struct simd *simd, LLVMValueRef call)
+/* Takes the cost of a copy without a loop from the budget, if that much is left. A copy of one piece of
+ * words is free, because its loop would be no shorter. */
+static bool spend(const struct copy *copy, uint64_t units, size_t *budget)
+{
+    if (units > (uint64_t)PIECE_UNITS * MAX_PIECES)
+        return false;
+    size_t cost = units * (copy->unit < MAX_UNIT && !copy->fills ? NARROW_UNIT_WEIGHT : 1);
+    if (cost <= PIECE_UNITS)
+        return true;
+    if (cost > *budget)
+        return false;
+    *budget -= cost;
+    return true;
+}
+
+static void expand(struct simd *simd, LLVMValueRef call, size_t *budget)
 {
     struct copy copy = {simd, call, ir_name_starts(ir_callee(call), "llvm.memset"),
                         argument_alignment(call, 0)};
@@ -90,7 +110,7 @@ static void expand(struct simd *simd, LLVMValueRef call)
         copy.unit /= 2;
 
     LLVMPositionBuilderBefore(simd->builder, call);
-    if (is_constant && (uint64_t)size / copy.unit <= (uint64_t)PIECE_UNITS * MAX_PIECES)
+    if (is_constant && spend(&copy, (uint64_t)size / copy.unit, budget))
         expand_in_line(&copy, size / copy.unit);
     else if (ir_name_starts(ir_callee(call), "llvm.memmove"))
         return;
@@ -101,9 +121,10 @@ static void expand(struct simd *simd, LLVMValueRef call)
 
 void simd_expand_block_copies(struct simd *simd)
 {
+    size_t budget = job_budget(simd->job, IN_LINE_UNITS);
     FOR_EACH_FUNCTION (function, simd->job->ir)
         if (ir_name_starts(function, "llvm.memcpy") || ir_name_starts(function, "llvm.memset") ||
             ir_name_starts(function, "llvm.memmove"))
             FOR_EACH_USE (use, function)
-                expand(simd, LLVMGetUser(use));
+                expand(simd, LLVMGetUser(use), &budget);
 }

@@ -4,6 +4,7 @@
 #include "compiler/passes/opaque_values.h"
 #include "compiler/passes/prepare.h"
 #include "compiler/pipeline/explain.h"
+#include "compiler/targets/cpu/budget.h"
 #include "compiler/targets/cpu/cpu.h"
 #include "compiler/targets/cpu/target_machine.h"
 
@@ -24,6 +25,11 @@ static bool generate_object(struct job *job, const struct cpu_isa *isa)
         return false;
     opaque_values_lower_to_intrinsics(job);
     isa->lower(job);
+    if (!job->module->options.debug) {
+        target_machine_return(job);
+        target_machine_take(job, isa, cpu_code_generator_level(job));
+        cpu_split_long_blocks(job);
+    }
     if (!ir_checkpoint(job->ir, job->kernel->name, "lowered", job->log))
         return false;
     explain_code(job);
@@ -32,7 +38,8 @@ static bool generate_object(struct job *job, const struct cpu_isa *isa)
 
 bool cpu_generate(struct job *job, const struct cpu_isa *isa)
 {
-    target_machine_take(job, isa);
+    target_machine_take(job, isa,
+                        job->module->options.debug ? LLVMCodeGenLevelNone : LLVMCodeGenLevelDefault);
     bool is_done = generate_object(job, isa);
     target_machine_return(job);
     return is_done;

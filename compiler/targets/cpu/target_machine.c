@@ -48,9 +48,8 @@ static void keep(LLVMTargetMachineRef machine, const char *key)
     mutex_unlock(&lock);
 }
 
-void target_machine_take(struct job *job, const struct cpu_isa *isa)
+void target_machine_take(struct job *job, const struct cpu_isa *isa, LLVMCodeGenOptLevel level)
 {
-    LLVMCodeGenOptLevel level = job->module->options.debug ? LLVMCodeGenLevelNone : LLVMCodeGenLevelDefault;
     const char *processor = job->target->processor, *features = job->target->processor_features;
     const char *key = arena_print(&job->arena, "%s %s %s %d", isa->triple, processor, features, level);
     job->machine = take_kept(key);

@@ -114,7 +114,7 @@ static bool run(const struct job *job, const char *pipeline)
 
 static bool optimize(struct job *job)
 {
-    if (job->module->options.disable_optimization)
+    if (job->module->options.disable_optimization || !loop_passes_are_affordable(job))
         return run(job, "always-inline,function(sroa,instcombine<no-verify-fixpoint>),globaldce");
     /* The test at the top of a loop proves that its counter does not wrap, so correlated-propagation must
      * run before loop-rotate moves the test. */
@@ -127,6 +127,33 @@ static bool optimize(struct job *job)
                                                       {3000, 4000, 40000, 600, 16}};
     plan_unrolling(job, &limits[job->specialization->hot]);
     return run(job, "default<O3>");
+}
+
+/* Tells whether an instruction may wait for other work-items, or depend on which of them run with it. */
+static bool involves_other_work_items(LLVMValueRef instruction)
+{
+    if (ir_accessed_pointer(instruction))
+        return LLVMIsAtomic(instruction) || LLVMGetVolatile(instruction);
+    if (!LLVMIsACallInst(instruction))
+        return LLVMIsAFenceInst(instruction);
+    LLVMValueRef callee = ir_callee(instruction);
+    return !callee || (LLVMIsDeclaration(callee) && !LLVMIsAMemIntrinsic(instruction) &&
+                       !ir_name_starts(callee, "llvm.lifetime.") && !ir_name_starts(callee, "llvm.assume") &&
+                       !ir_has_attribute(callee, LLVMAttributeFunctionIndex, "speculatable"));
+}
+
+/* Giving loops one entry makes the code grow with the square of their entries. Where those are many, it is
+ * therefore done only for work-items that interact, which might otherwise hang. */
+static bool needs_reducible_loops(struct job *job)
+{
+    if (making_reducible_is_affordable(job))
+        return true;
+    FOR_EACH_FUNCTION (function, job->ir)
+        FOR_EACH_BLOCK (block, function)
+            FOR_EACH_INSTRUCTION (instruction, block)
+                if (involves_other_work_items(instruction))
+                    return true;
+    return false;
 }
 
 /* Returns the size of the private variables that did not become registers. */
@@ -155,7 +182,7 @@ static bool transform(struct nvptx *gpu, LLVMValueRef prepared)
     struct job *job = gpu->job;
     lower(gpu, prepared);
     if (!ir_checkpoint(job->ir, job->kernel->name, "lowered", job->log) || !optimize(job) ||
-        !make_reducible(job))
+        (needs_reducible_loops(job) && !make_reducible(job)))
         return false;
     nvptx_lower_opaque_values(gpu);
     nvptx_distribute_products(gpu);

@@ -1,4 +1,5 @@
 /* The x86-64 target: its table, its traits, and its vector unit as the vectoriser sees it. */
+#include "compiler/ir/llvm_ext.h"
 #include "compiler/ir/portable.h"
 #include "compiler/targets/cpu/generate.h"
 #include "compiler/targets/x86/x86.h"
@@ -58,6 +59,7 @@ static void register_back_end(void)
     LLVMInitializeX86TargetMC();
     LLVMInitializeX86AsmPrinter();
     x86_protect_masks();
+    llvm_ext_define_level_less();
 }
 
 static void initialize_llvm(void)

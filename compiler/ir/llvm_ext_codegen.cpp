@@ -1,0 +1,19 @@
+/* C functions that configure LLVM's code generator. */
+#include "compiler/ir/llvm_ext.h"
+
+#include <llvm/CodeGen/Passes.h>
+#include <llvm/CodeGen/TargetPassConfig.h>
+#include <llvm/Target/RegisterTargetPassConfigCallback.h>
+
+using namespace llvm;
+
+void llvm_ext_define_level_less(void)
+{
+    static const RegisterTargetPassConfigCallback registration(
+        [](TargetMachine &machine, PassManagerBase &, TargetPassConfig *passes) {
+            if (machine.getOptLevel() != CodeGenOptLevel::Less)
+                return;
+            passes->disablePass(&EarlyMachineLICMID);
+            passes->disablePass(&MachineLICMID);
+        });
+}
