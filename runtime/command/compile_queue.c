@@ -37,9 +37,12 @@ static void prepare(cl_event command)
     struct bytes log = {0};
     launch->may_defer = false;
     enum device_status status = backend->functions->prepare_launch(backend, launch, &log);
+
+    /* Once the command is scheduled it may end, and a sub-device may be freed. A root device never is. */
+    struct device *root = command->queue->device->root->backend;
     schedule_compiled(command, report_device_log(command->context, status, &log));
-    if (backend->functions->end_deferral)
-        backend->functions->end_deferral(backend);
+    if (root->functions->end_deferral)
+        root->functions->end_deferral(root);
 }
 
 /* Returns the link to a kernel's batch, or the link at the end of the list. */
