@@ -114,8 +114,14 @@ static bool run(const struct job *job, const char *pipeline)
 
 static bool optimize(struct job *job)
 {
-    if (job->module->options.disable_optimization || !loop_passes_are_affordable(job))
+    if (job->module->options.disable_optimization)
         return run(job, "always-inline,function(sroa,instcombine<no-verify-fixpoint>),globaldce");
+    /* Even a huge number of loops is rotated, because the back end takes far longer over loops that are not.
+     */
+    if (!loop_passes_are_affordable(job))
+        return run(
+            job, "always-inline,function(sroa,instcombine<no-verify-fixpoint>,simplifycfg,loop(loop-rotate)),"
+                 "globaldce");
     /* The test at the top of a loop proves that its counter does not wrap, so correlated-propagation must
      * run before loop-rotate moves the test. */
     if (!run(job, "always-inline,function(sroa,early-cse,correlated-propagation,"
