@@ -43,6 +43,7 @@ static const char tidy_vectors[] = "globaldce,function(mem2reg,early-cse,instsim
 
 static const char finish[] = "globaldce,function(early-cse," COMBINE
                              ",simplifycfg,loop(loop-unroll-full),early-cse," COMBINE ",simplifycfg)";
+static const char finish_without_loop_passes[] = "globaldce,function(early-cse," COMBINE ",simplifycfg)";
 static const char hoist[] = "function(loop-mssa(licm),adce)";
 
 bool simd_run_passes(struct simd *simd, const char *pipeline)
@@ -157,8 +158,10 @@ static bool run_stages(struct simd *simd)
 
     if (!checkpoint(simd, "vector") || !simd_build_entry(simd) || !checkpoint(simd, "entry"))
         return false;
-    if (!simd->for_debugger && (!simd_run_passes(simd, finish) ||
-                                (simd_affords_hoisting(simd->job) && !simd_run_passes(simd, hoist))))
+    if (!simd->for_debugger &&
+        (!simd_run_passes(simd,
+                          loop_passes_are_affordable(simd->job) ? finish : finish_without_loop_passes) ||
+         (simd_affords_hoisting(simd->job) && !simd_run_passes(simd, hoist))))
         return false;
     if (optimises)
         simd_order_sums(simd);

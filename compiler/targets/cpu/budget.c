@@ -5,6 +5,7 @@
 
 #include "compiler/ir/cfg.h"
 #include "compiler/ir/ir.h"
+#include "compiler/passes/unrolling.h"
 #include "compiler/simd/simd.h"
 
 /* A block of more than LONGEST_BLOCK instructions is split into pieces of PIECE_LENGTH. */
@@ -70,7 +71,7 @@ static size_t most_successors(const struct job *job)
 
 LLVMCodeGenOptLevel cpu_code_generator_level(const struct job *job)
 {
-    if (simd_most_blocks(job) > job_budget(job, MOST_OPTIMISED_BLOCKS) ||
+    if (!loop_passes_are_affordable(job) || simd_most_blocks(job) > job_budget(job, MOST_OPTIMISED_BLOCKS) ||
         most_successors(job) > job_budget(job, MOST_OPTIMISED_CASES))
         return LLVMCodeGenLevelNone;
     return simd_affords_hoisting(job) ? LLVMCodeGenLevelDefault : LLVMCodeGenLevelLess;

@@ -80,6 +80,18 @@ static void many_loops_are_compiled_without_loop_passes(void **state)
                 step_loop);
 }
 
+static cl_uint step_uniform_loop(cl_uint x, cl_uint id, cl_uint j)
+{
+    for (cl_uint i = 0; i < word(j % 2); i++)
+        x = 3 * x + id;
+    return x;
+}
+
+static void many_uniform_loops_are_compiled_without_optimisation(void **state)
+{
+    check_steps(*state, 410, "for (uint i = 0; i < in[J % 2]; i++) x = 3 * x + id;", step_uniform_loop);
+}
+
 static cl_uint step_pair(cl_uint x, cl_uint id, cl_uint j)
 {
     cl_uint index = 2 * ((x + j) & 511);
@@ -146,6 +158,7 @@ int main(int argc, char **argv)
     return RUN_TESTS(argc, argv, ON_CPU(long_block_is_split),
                      ON_CPU(many_blocks_are_compiled_without_hoisting),
                      ON_EACH_DEVICE(many_loops_are_compiled_without_loop_passes),
+                     ON_CPU(many_uniform_loops_are_compiled_without_optimisation),
                      ON_CPU(many_scattered_accesses_become_gathers), ON_CPU(many_block_copies_become_loops),
                      ON_EACH_DEVICE(loops_with_many_entries_keep_them),
                      ON_CPU(many_barriers_are_compiled_without_optimisation));
