@@ -80,6 +80,9 @@ LLVMValueRef llvm_ext_strip_offsets(LLVMModuleRef ir, LLVMValueRef pointer, int6
 /* Makes the code generator hoist nothing out of loops at LLVMCodeGenLevelLess. */
 void llvm_ext_define_level_less(void);
 
+/* Returns the size of the stack frame that a diagnostic warns of, or 0 if it is about something else. */
+uint64_t llvm_ext_reported_frame_size(LLVMDiagnosticInfoRef diagnostic);
+
 struct llvm_ext_loop {
     LLVMValueRef latch; /* the branch back to its start */
     const LLVMBasicBlockRef *blocks;

@@ -1,8 +1,9 @@
-/* C functions that configure LLVM's code generator. */
+/* C functions that configure LLVM's code generator and read its reports. */
 #include "compiler/ir/llvm_ext.h"
 
 #include <llvm/CodeGen/Passes.h>
 #include <llvm/CodeGen/TargetPassConfig.h>
+#include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/Target/RegisterTargetPassConfigCallback.h>
 
 using namespace llvm;
@@ -16,4 +17,10 @@ void llvm_ext_define_level_less(void)
             passes->disablePass(&EarlyMachineLICMID);
             passes->disablePass(&MachineLICMID);
         });
+}
+
+uint64_t llvm_ext_reported_frame_size(LLVMDiagnosticInfoRef diagnostic)
+{
+    const auto *report = dyn_cast<DiagnosticInfoStackSize>(reinterpret_cast<DiagnosticInfo *>(diagnostic));
+    return report ? report->getStackSize() : 0;
 }

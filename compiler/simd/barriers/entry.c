@@ -8,7 +8,7 @@
 #include "compiler/simd/barriers/coroutine.h"
 #include "compiler/targets/cpu/cpu.h"
 
-enum { VECTOR_FINISHED = -1, RESUME_AREA = 128, FRAME_SLACK = 2 << 10 };
+enum { VECTOR_FINISHED = -1, RESUME_AREA = 128 };
 
 struct entry {
     struct simd *simd;
@@ -339,20 +339,15 @@ static void state_facts(const struct entry *entry, struct code_facts *facts)
     entry->simd->facts->lane_dimension = layout->dimensions[0];
 }
 
-/* Records an upper bound of the stack size: all variables, and one spill of every value. */
-static void stack_facts(const struct entry *entry, struct code_facts *facts)
+static void private_facts(const struct entry *entry, struct code_facts *facts)
 {
     const struct simd *simd = entry->simd;
-    uint64_t variables = 0, values = 0;
+    uint64_t variables = 0;
     FOR_EACH_FUNCTION (function, simd->job->ir)
         FOR_EACH_BLOCK (block, function)
-            FOR_EACH_INSTRUCTION (instruction, block) {
+            FOR_EACH_INSTRUCTION (instruction, block)
                 if (LLVMIsAAllocaInst(instruction))
                     variables += simd_variable_size(simd, instruction) + LLVMGetAlignment(instruction);
-                else if (LLVMTypeIsSized(LLVMTypeOf(instruction)))
-                    values += LLVMABISizeOfType(simd->data, LLVMTypeOf(instruction));
-            }
-    simd->facts->stack_size = variables + values + FRAME_SLACK;
     facts->private_size = (variables + entry->coroutine.private_size) / simd->layout.width;
 }
 
@@ -394,6 +389,6 @@ bool simd_build_entry(struct simd *simd)
     state_facts(&entry, &simd->job->code->facts);
     if (!simd->for_debugger && !inline_coroutine(&entry))
         return false;
-    stack_facts(&entry, &simd->job->code->facts);
+    private_facts(&entry, &simd->job->code->facts);
     return true;
 }

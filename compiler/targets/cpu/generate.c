@@ -6,6 +6,7 @@
 #include "compiler/pipeline/explain.h"
 #include "compiler/targets/cpu/budget.h"
 #include "compiler/targets/cpu/cpu.h"
+#include "compiler/targets/cpu/stack_size.h"
 #include "compiler/targets/cpu/target_machine.h"
 
 /* Gives the IR the CPU's triple and data layout. */
@@ -33,7 +34,7 @@ static bool generate_object(struct job *job, const struct cpu_isa *isa)
     if (!ir_checkpoint(job->ir, job->kernel->name, "lowered", job->log))
         return false;
     explain_code(job);
-    return ir_emit(job->ir, job->machine, LLVMObjectFile, &job->code->image, job->log);
+    return cpu_emit_and_measure_stack(job);
 }
 
 bool cpu_generate(struct job *job, const struct cpu_isa *isa)
