@@ -69,10 +69,26 @@ static size_t most_successors(const struct job *job)
     return most;
 }
 
+/* The time that LLVM takes to coalesce the copies of phis grows with the square of their number. */
+static bool has_too_many_phis(const struct job *job)
+{
+    enum { MOST_OPTIMISED_PHIS = 12000 };
+    FOR_EACH_FUNCTION (function, job->ir) {
+        size_t count = 0;
+        FOR_EACH_BLOCK (block, function)
+            for (LLVMValueRef phi = LLVMGetFirstInstruction(block); LLVMIsAPHINode(phi);
+                 phi = LLVMGetNextInstruction(phi))
+                count++;
+        if (count > job_budget(job, MOST_OPTIMISED_PHIS))
+            return true;
+    }
+    return false;
+}
+
 LLVMCodeGenOptLevel cpu_code_generator_level(const struct job *job)
 {
     if (!loop_passes_are_affordable(job) || simd_most_blocks(job) > job_budget(job, MOST_OPTIMISED_BLOCKS) ||
-        most_successors(job) > job_budget(job, MOST_OPTIMISED_CASES))
+        most_successors(job) > job_budget(job, MOST_OPTIMISED_CASES) || has_too_many_phis(job))
         return LLVMCodeGenLevelNone;
     return simd_affords_hoisting(job) ? LLVMCodeGenLevelDefault : LLVMCodeGenLevelLess;
 }

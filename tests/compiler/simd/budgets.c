@@ -92,6 +92,28 @@ static void many_uniform_loops_are_compiled_without_optimisation(void **state)
     check_steps(*state, 410, "for (uint i = 0; i < in[J % 2]; i++) x = 3 * x + id;", step_uniform_loop);
 }
 
+static cl_uint step_rotation(cl_uint x, cl_uint id, cl_uint j)
+{
+    cl_uint sum = id;
+    for (cl_uint i = 0; i < 32; i++)
+        sum += (word((i + word(j % 2)) % 32) * x) ^ word(i);
+    return sum;
+}
+
+/* Each of the four loops has two phis for each of the 32 components. */
+static void many_phis_are_compiled_without_optimisation(void **state)
+{
+    check_steps(
+        *state, 52,
+        "{ uint16 a = vload16(0, in) * x, b = vload16(1, in) * x;"
+        "for (uint p = 0; p < in[0]; p++) for (uint q = 0; q < in[0]; q++)"
+        "for (uint r = 0; r < in[0]; r++) for (uint s = 0; s < in[J % 2]; s++) {"
+        "uint first = a.s0; a = a.s123456789abcdef0; a.sf = b.s0; b = b.s123456789abcdef0; b.sf = first; }"
+        "a = (a ^ vload16(0, in)) + (b ^ vload16(1, in)); x = id;"
+        "uint4 sum = a.lo.lo + a.lo.hi + a.hi.lo + a.hi.hi; x += sum.x + sum.y + sum.z + sum.w; }",
+        step_rotation);
+}
+
 static cl_uint step_pair(cl_uint x, cl_uint id, cl_uint j)
 {
     cl_uint index = 2 * ((x + j) & 511);
@@ -155,11 +177,11 @@ static void many_barriers_are_compiled_without_optimisation(void **state)
 
 int main(int argc, char **argv)
 {
-    return RUN_TESTS(argc, argv, ON_CPU(long_block_is_split),
-                     ON_CPU(many_blocks_are_compiled_without_hoisting),
-                     ON_EACH_DEVICE(many_loops_are_compiled_without_loop_passes),
-                     ON_CPU(many_uniform_loops_are_compiled_without_optimisation),
-                     ON_CPU(many_scattered_accesses_become_gathers), ON_CPU(many_block_copies_become_loops),
-                     ON_EACH_DEVICE(loops_with_many_entries_keep_them),
-                     ON_CPU(many_barriers_are_compiled_without_optimisation));
+    return RUN_TESTS(
+        argc, argv, ON_CPU(long_block_is_split), ON_CPU(many_blocks_are_compiled_without_hoisting),
+        ON_EACH_DEVICE(many_loops_are_compiled_without_loop_passes),
+        ON_CPU(many_uniform_loops_are_compiled_without_optimisation),
+        ON_CPU(many_phis_are_compiled_without_optimisation), ON_CPU(many_scattered_accesses_become_gathers),
+        ON_CPU(many_block_copies_become_loops), ON_EACH_DEVICE(loops_with_many_entries_keep_them),
+        ON_CPU(many_barriers_are_compiled_without_optimisation));
 }
