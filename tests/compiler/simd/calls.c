@@ -218,9 +218,26 @@ static void deep_calls_read_images(void **state)
     assert_ok(clReleaseMemObject(image));
 }
 
+static void function_chooses_between_its_parameters(void **state)
+{
+    struct fixture *fixture = *state;
+    const char *source = SOURCE(
+        NOINLINE int choose(int a, int b, int c) { return c & 1 ? a : b; }
+
+        kernel void k(global int *out) {
+            int i = get_global_id(0);
+            out[i] = choose(10 + i, 20 * i, i);
+        });
+    const cl_int expected[] = {0, 11, 40, 13};
+    cl_mem out = make_guarded_buffer(fixture, sizeof expected, NULL);
+    RUN_KERNEL(fixture, build_kernel(fixture, with_noinline(fixture, source), NULL), RANGE(4, 4), ARG(out));
+    assert_buffer(fixture, out, expected, 4);
+}
+
 int main(int argc, char **argv)
 {
     return RUN_TESTS(argc, argv, ON_EACH_DEVICE(divergent_calls_read_every_id),
+                     ON_EACH_DEVICE(function_chooses_between_its_parameters),
                      ON_EACH_DEVICE(checked_calls_read_every_id),
                      ON_EACH_DEVICE(calls_read_ids_between_barriers_and_sub_group_functions),
                      ON_EACH_DEVICE(parameter_gets_different_strides_from_its_calls),
