@@ -68,6 +68,7 @@ static const struct setting table[] = {
 };
 
 static struct settings values;
+const struct settings *settings_in_effect;
 
 const char *environment_text(const char *name)
 {
@@ -171,10 +172,11 @@ static void read_environment(void)
     assertions_are_on = values.verify;
 }
 
-const struct settings *settings(void)
+const struct settings *settings_read(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, read_environment);
+    __atomic_store_n(&settings_in_effect, &values, __ATOMIC_RELEASE);
     return &values;
 }
 

@@ -31,7 +31,17 @@ struct settings {
     char cache_folder[PATH_MAX]; /* $XDG_CACHE_HOME/weft, or else ~/.cache/weft */
 };
 
-const struct settings *settings(void);
+/* NULL until the environment has been read. Only `settings` uses these two. */
+extern const struct settings *settings_in_effect;
+const struct settings *settings_read(void);
+
+/* This is inline because every launch calls it several times. C++ files include it too, so it does without
+ * <stdatomic.h>. */
+static inline const struct settings *settings(void)
+{
+    const struct settings *known = __atomic_load_n(&settings_in_effect, __ATOMIC_ACQUIRE);
+    return known ? known : settings_read();
+}
 
 /* Calls `visit` with the value of each setting that changes generated code without showing in the target or
  * the specialization. The keys of the disk cache include these. */
