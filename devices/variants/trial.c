@@ -8,9 +8,10 @@
 #include <string.h>
 
 enum {
-    LEAST_CHALLENGER_SAMPLES = 3, /* in a stratum, for that stratum to count */
-    LEAST_INCUMBENT_SAMPLES = 10, /* likewise; these cost nothing, and show how much launches vary */
-    MOST_SAMPLES = 128,           /* of a challenger; then it is judged on weaker evidence */
+    LEAST_SAMPLES = 3, /* of both arms in a stratum, for that stratum to count */
+    LEAST_INCUMBENT_SAMPLES =
+        10,             /* likewise, with those before the trial; they show how much launches vary */
+    MOST_SAMPLES = 128, /* of a challenger; then it is judged on weaker evidence */
 };
 
 /* A challenger has to be faster than this to be worth a change. */
@@ -50,7 +51,7 @@ void trial_start(struct trial *trial, uint32_t incumbent, uint32_t challengers)
     for (unsigned stratum = 0; stratum < TRIAL_STRATA; stratum++) {
         trial->stratum_items[stratum] *= stratum_memory;
         trial->stratum_nanoseconds[stratum] *= stratum_memory;
-        trial->earlier_spread[stratum] = relative_variance(&trial->samples[incumbent][stratum]);
+        trial->earlier[stratum] = trial->samples[incumbent][stratum];
     }
     memset(trial->samples, 0, sizeof trial->samples);
 }
@@ -80,15 +81,17 @@ static struct estimate compare(const struct trial *trial, uint32_t arm)
     for (unsigned stratum = 0; stratum < TRIAL_STRATA; stratum++) {
         const struct sample_set *own = &trial->samples[arm][stratum];
         const struct sample_set *usual = &trial->samples[trial->incumbent][stratum];
+        const struct sample_set *earlier = &trial->earlier[stratum];
         estimate.count += own->count;
-        estimate.usual_count += usual->count;
+        estimate.usual_count += usual->count + earlier->count;
         whole += trial->stratum_nanoseconds[stratum];
-        if (own->count < LEAST_CHALLENGER_SAMPLES || usual->count < LEAST_INCUMBENT_SAMPLES)
+        if (MIN(own->count, usual->count) < LEAST_SAMPLES ||
+            usual->count + earlier->count < LEAST_INCUMBENT_SAMPLES)
             continue;
 
         double own_time = own->mean * trial->stratum_items[stratum];
         double usual_time = usual->mean * trial->stratum_items[stratum];
-        double spread = fmax(relative_variance(usual), trial->earlier_spread[stratum]);
+        double spread = fmax(relative_variance(usual), relative_variance(earlier));
         double variance = usual_time * usual_time * spread;
         own_total += own_time;
         own_variance += fmax(own_time * own_time * relative_variance(own), variance) / own->count;

@@ -26,8 +26,8 @@ struct trial {
     /* The work-items and the time of each stratum, also from before this trial. */
     double stratum_items[TRIAL_STRATA], stratum_nanoseconds[TRIAL_STRATA];
 
-    /* The incumbent's variance over its squared mean, from the samples before this trial. */
-    double earlier_spread[TRIAL_STRATA];
+    /* The incumbent's samples from before this trial, of which only the variance is used. */
+    struct sample_set earlier[TRIAL_STRATA];
 };
 
 struct trial_sample {

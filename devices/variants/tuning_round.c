@@ -19,7 +19,8 @@ enum {
     WARM_NANOSECONDS = 10000000, /* beside a launch this long, a variant's cold start does not matter */
 };
 
-static const double share_of_time = 0.01, share_of_savings = 0.25;
+/* The share of time is lower while candidates are being compiled, which can take time from launches too. */
+static const double share_of_time = 0.02, share_while_compiling = 0.008, share_of_savings = 0.25;
 
 /* A turn is one launch that a challenger runs, and its stake is the credit that must be there first, in units
  * of the incumbent's time for a launch. The stake is first_stake while the challenger's speed is unknown, and
@@ -62,7 +63,7 @@ struct tuning_round *round_create(struct base_variant *base, const struct round_
     round->meter.base = round->base = base;
     round->meter.round = round;
     round->meter.nanoseconds = nanoseconds;
-    round->credit = (double)nanoseconds * share_of_time;
+    round->credit = (double)nanoseconds * share_while_compiling;
     round->summary = *summary;
     round->loaded = round->requested = round->warmed = 1U << BASE_ARM;
     add_arms(round);
@@ -228,12 +229,14 @@ static void plan_trial(struct tuning_round *round)
 }
 
 /* Queued launches are reported long after they were assigned. Turns are therefore given out only when the
- * earlier ones have been paid for, and one at a time while a challenger's speed is unknown. */
+ * earlier ones have been paid for, and one at a time while a challenger's speed is unknown. Challengers that
+ * look slow wait until all have been timed, so that they do not use up the credit of a faster one. */
 static void grant_turns(struct tuning_round *round, uint32_t reported)
 {
     if (!round->trial.challengers || (int32_t)(reported - round->latest_turn) < 0)
         return;
-    uint32_t admitted = 0;
+    uint32_t admitted = 0, looking_slow = 0;
+    bool has_unknown = false;
     double turns = MOST_TURNS;
     for (uint32_t arm = 0; arm < round->arm_count; arm++) {
         if (!(round->trial.challengers >> arm & 1))
@@ -241,12 +244,17 @@ static void grant_turns(struct tuning_round *round, uint32_t reported)
         double ratio = trial_rough_ratio(&round->trial, arm);
         double stake =
             round->usual_nanoseconds * (isinf(ratio) ? first_stake : fmin(2 * (ratio - 1), highest_stake));
+        has_unknown |= isinf(ratio);
+        if (stake > 0 && !isinf(ratio))
+            looking_slow |= 1U << arm;
         if (stake > 0 && round->credit < stake)
             continue;
         admitted |= 1U << arm;
         if (stake > 0)
             turns = fmin(turns, isinf(ratio) ? 1 : round->credit / stake);
     }
+    if (has_unknown)
+        admitted &= ~looking_slow;
     round->challengers = admitted;
     round->turns = admitted && round->usual_nanoseconds ? (int)turns : 0;
 }
@@ -259,7 +267,8 @@ void round_report(struct tuning_round *round, const struct variant_run *run,
         return;
     }
     double savings = round->incumbent == BASE_ARM ? 0 : round->summary.base_ratio - 1;
-    round->credit += (double)elapsed * (share_of_time + share_of_savings * savings);
+    double share = round->requested & ~round->loaded ? share_while_compiling : share_of_time;
+    round->credit += (double)elapsed * (share + share_of_savings * savings);
     round->credit = fmin(round->credit, fmax(most_credit, highest_stake * round->usual_nanoseconds));
 
     add_sample(round, run->variant, block, nanoseconds);
