@@ -83,6 +83,18 @@ static struct thread_pool *pool_of(struct device *device)
     return cpu->pool;
 }
 
+bool cpu_is_running_ops(void)
+{
+    bool is_running = false;
+    take_lock();
+    LIST_FOR_EACH (node, &devices) {
+        const struct thread_pool *pool = CONTAINER_OF(node, struct cpu_device, link)->pool;
+        is_running |= pool && thread_pool_is_running(pool);
+    }
+    release_lock();
+    return is_running;
+}
+
 /* ---- Memory ---- */
 
 static enum device_status allocate(struct device *device, enum memory_kind kind, uint64_t size,

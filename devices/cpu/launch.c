@@ -8,6 +8,7 @@
 #include "compiler/targets/cpu/cpu.h"
 #include "devices/common/range.h"
 #include "devices/cpu/candidates.h"
+#include "devices/cpu/cpu_device.h"
 #include "devices/cpu/enqueue/enqueue.h"
 #include "devices/cpu/local_size.h"
 #include "devices/cpu/machine.h"
@@ -65,8 +66,8 @@ static void unload(struct device *device, struct variant *variant)
 enum device_status cpu_create_program(struct device *device, struct module *module,
                                       struct device_program **program)
 {
-    static const struct variant_functions functions = {load, unload, cpu_propose_candidates,
-                                                       .timing_nanoseconds = 100};
+    static const struct variant_functions functions = {
+        load, unload, cpu_propose_candidates, .occupies_host = cpu_is_running_ops, .timing_nanoseconds = 100};
     return variants_create(device, &functions, module, program);
 }
 

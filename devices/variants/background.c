@@ -1,8 +1,8 @@
 /* Compiles candidates on threads of their own, without taking noticeable time from the application.
  *
- * Three limits apply. The threads have so low a priority that they get about 2% of a core that anything else
- * wants. A round's compilations stay in proportion to the time that its launches have taken. And all rounds
- * together use at most half a core on average, beyond a first allowance. */
+ * The threads have a low priority. While kernels occupy the host's cores, a round may compile only for a
+ * small share of the time that its launches have taken; while those cores are idle, for a multiple of it. All
+ * rounds together use at most half a core on average, beyond a first allowance. */
 #include "base/log.h"
 #include "base/os.h"
 #include "base/thread.h"
@@ -23,6 +23,16 @@ enum {
      * of the allowance is spent, which leaves the rest to the kernels that matter most. */
     GENEROUS_RATIO = 4,
     SCARCE_DIVISOR = 4,
+
+    /* The time of a round's launches over the time that it may take from them for compiling. */
+    BUSY_DIVISOR = 40,
+
+    /* The cores count as idle after this many looks in a row, a millisecond apart. A thread that finds them
+     * busy looks again after a longer pause, and ends after some of those, so that another round gets its
+     * turn. */
+    IDLE_LOOKS = 3,
+    BUSY_PAUSE_MICROSECONDS = 20000,
+    BUSY_PAUSES = 5,
 
     /* The wall-clock time that earns one unit of processor time. */
     WALL_PER_PROCESSOR_TIME = 2,
@@ -121,12 +131,42 @@ bool background_start_thread(struct tuning_round *round, void (*run)(void *))
     return false;
 }
 
+static bool stays_idle(bool (*occupies_host)(void))
+{
+    for (unsigned look = 0; look < IDLE_LOOKS; look++) {
+        usleep(1000);
+        if (occupies_host())
+            return false;
+    }
+    return true;
+}
+
+/* A low priority alone does not protect kernels: a worker that is preempted holds up its whole launch. So
+ * this waits until the round has earned the time of a compilation, or the cores are idle. Returns false if
+ * neither happens soon. */
+static bool wait_for_a_core(struct tuning_round *round)
+{
+    bool (*occupies_host)(void) = round->base->table->program->functions->occupies_host;
+    uint64_t generation = round->base->variant.facts.nanoseconds;
+    for (unsigned pause = 0; pause < BUSY_PAUSES; pause++) {
+        if (!occupies_host || stays_idle(occupies_host))
+            return true;
+        if ((round->busy_compilations + 1) * generation * BUSY_DIVISOR <= round->meter.nanoseconds) {
+            round->busy_compilations++;
+            return true;
+        }
+        usleep(BUSY_PAUSE_MICROSECONDS);
+    }
+    return false;
+}
+
 static void compile_wanted_arms(void *argument)
 {
     struct tuning_round *round = argument;
     struct device_program *program = round->base->table->program;
     os_lower_thread_priority(NICENESS);
-    for (uint32_t arm; !program->is_released && is_affordable(round) && claim_arm(round, &arm);) {
+    for (uint32_t arm; !program->is_released && round->wanted && is_affordable(round) &&
+                       wait_for_a_core(round) && claim_arm(round, &arm);) {
         /* The expected cost is paid first, so that other threads see it. The real one is that of generating
          * the code on a compile thread, and of loading it on this one. */
         int64_t expected = (int64_t)round->base->variant.facts.nanoseconds * COST_FACTOR;

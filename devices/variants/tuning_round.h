@@ -34,12 +34,13 @@ struct tuning_round {
     atomic_uint latest_turn; /* the number of the last launch that one took */
 
     /* Shared with the threads that compile. */
-    atomic_uint wanted;          /* arms that are due for a trial, and that no thread has begun to compile */
-    atomic_uint loaded;          /* arms that have code */
-    atomic_uint compilations;    /* begun so far */
-    atomic_uint saved_winner;    /* an earlier process's incumbent, until it is loaded; or BASE_ARM */
-    atomic_bool is_restoring;    /* a thread has begun to load that */
-    atomic_uint unsaved_changes; /* to the summary; while there are any, a thread is writing it */
+    atomic_uint wanted;       /* arms that are due for a trial, and that no thread has begun to compile */
+    atomic_uint loaded;       /* arms that have code */
+    atomic_uint compilations; /* begun so far */
+    atomic_uint busy_compilations; /* those that began while kernels occupied the host's cores */
+    atomic_uint saved_winner;      /* an earlier process's incumbent, until it is loaded; or BASE_ARM */
+    atomic_bool is_restoring;      /* a thread has begun to load that */
+    atomic_uint unsaved_changes;   /* to the summary; while there are any, a thread is writing it */
 
     /* Guarded by the meter's flag. */
     struct round_summary summary;

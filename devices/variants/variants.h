@@ -33,6 +33,9 @@ struct variant_functions {
     size_t (*propose)(struct device *, const struct kernel_description *, const struct variant *base,
                       const struct launch_header *header, struct specialization candidates[MAX_CANDIDATES]);
 
+    /* Whether kernels are using the host's cores at this moment. NULL if they never do. */
+    bool (*occupies_host)(void);
+
     uint32_t timing_nanoseconds; /* what it costs to time one launch and report it */
     bool exit_waits_for_load;    /* the process cannot exit while a candidate is being loaded */
 };

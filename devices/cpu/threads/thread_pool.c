@@ -403,6 +403,11 @@ struct thread_pool *thread_pool_create(uint32_t size, const struct processor_set
     return pool;
 }
 
+bool thread_pool_is_running(const struct thread_pool *pool)
+{
+    return pool->running;
+}
+
 void thread_pool_destroy(struct thread_pool *pool)
 {
     pool->is_stopping = true;

@@ -26,3 +26,6 @@ void thread_pool_flush(struct thread_pool *pool);
 
 /* Implements `wait_and_run` of struct device_functions. The caller keeps the device alive. */
 void thread_pool_wait_and_run(struct thread_pool *pool, bool (*is_done)(void *), void *argument);
+
+/* Whether any op has started and not finished. The answer may be out of date at once. */
+bool thread_pool_is_running(const struct thread_pool *pool);
