@@ -26,6 +26,7 @@ struct operation {
 
 /* A stream. A graph is represented as a stream that never runs. */
 struct cu_stream {
+    bool has_trapped;             /* As on a real GPU, nothing that follows a trap has any effect. */
     struct operation *operations; /* The operations numbered `first` and up. */
     uint64_t first, done, count;
     unsigned questions;
@@ -77,8 +78,13 @@ static void perform(const struct operation *operation)
 static void run_until(struct position end)
 {
     cu_stream stream = end.stream;
-    while (stream->done < end.count)
-        perform(&stream->operations[stream->done++ - stream->first]);
+    while (stream->done < end.count) {
+        struct operation *operation = &stream->operations[stream->done++ - stream->first];
+        if (stream->has_trapped)
+            operation->kind = NOTHING;
+        stream->has_trapped |= operation->kind == TRAP;
+        perform(operation);
+    }
     if (stream->done == stream->count)
         stream->first = stream->count;
 }
