@@ -68,8 +68,17 @@ static void fork_while_tuning_is_stuck(cl_device_type type)
     _exit(EXIT_SUCCESS);
 }
 
+/* GCC 12's sanitizer leaves its allocator locked in the child if another thread was inside it. */
+static void skip_under_address_sanitizer(void)
+{
+#ifdef __SANITIZE_ADDRESS__
+    skip();
+#endif
+}
+
 static void fork_does_not_wait_for_tuning(void **state)
 {
+    skip_under_address_sanitizer();
     struct fixture *fixture = *state;
     const char *folder = scratch_path(fixture, format_text(fixture, "dump-%d", (int)fixture->type));
 
@@ -102,9 +111,7 @@ static void fork_among_builds(cl_device_type type)
 
 static void children_build_whatever_the_parent_was_compiling(void **state)
 {
-#ifdef __SANITIZE_ADDRESS__
-    skip(); /* GCC 12's sanitizer leaves its allocator locked in the child if another thread was inside it. */
-#endif
+    skip_under_address_sanitizer();
     assert_succeeded(run_child(*state, fork_among_builds, NULL));
 }
 

@@ -27,7 +27,7 @@ weft_test_on_mock(cuda_transfers.mock_without_stream_write cuda_transfers "" ENV
 weft_test_on_mock(api_capabilities.mock api_capabilities largest_buffer ENVIRONMENT MOCK_KERNEL_MS=1000)
 weft_test_on_mock(api_pointers.mock api_pointers system_pointers ENVIRONMENT MOCK_KERNEL_MS=1000)
 # This one has no label, because the thread sanitizer does not let the child of a fork start threads.
-weft_test_cases(stress_fork.mock stress_fork "fork_does_not_wait*(gpu)"
+weft_test_cases(stress_fork.mock stress_fork "fork_does_not_wait*(gpu)" SKIP_RETURN_CODE 77
     ENVIRONMENT MOCK_KERNEL_MS=1000 ENVIRONMENT_MODIFICATION ${use_mock})
 
 # cuda_ptx compiles the kernels that the CPU's cases have saved, so it runs after them.
