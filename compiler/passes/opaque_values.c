@@ -5,7 +5,7 @@
  * An opaque value is a call of an identity function whose body LLVM cannot see. opaque_values_insert
  * expects inlined code in SSA form, before specialisation. It wraps each floating-point value that is made
  * from, or chosen by, an integer that depends on the launch. After optimisation the calls that hide no
- * constant are removed, so they cost nothing.
+ * constant are removed, so they cost nothing, and an integer that is converted back to one is hidden.
  *
  *     %x = sitofp i32 %n to float      =>      %x = call float @opaque(sitofp i32 %n to float) */
 #include "compiler/passes/opaque_values.h"
@@ -14,6 +14,7 @@
 #include "compiler/ir/ir.h"
 #include "compiler/ir/llvm_ext.h"
 
+#include <math.h>
 #include <stdio.h>
 
 /* The identity function is an elementwise primitive, so the vectoriser widens it. llvm.arithmetic.fence
@@ -172,6 +173,52 @@ static void hide_result(struct job *job, LLVMBuilderRef builder, LLVMValueRef in
     LLVMSetOperand(opaque, 0, instruction);
 }
 
+static bool is_whole_constant(LLVMValueRef value)
+{
+    LLVMBool inexact = false;
+    double number = LLVMIsAConstantFP(value) ? LLVMConstRealGetDouble(value, &inexact) : 0.5;
+    return number == trunc(number);
+}
+
+/* Whether LLVM may find that a floating-point value is a converted integer: a choice if any operand
+ * may be one, and arithmetic if all may. The search visits at most `steps` instructions. */
+static bool may_be_converted_integer(LLVMValueRef value, unsigned *steps)
+{
+    if (LLVMIsASIToFPInst(value) || LLVMIsAUIToFPInst(value))
+        return true;
+    if (!LLVMIsAInstruction(value) || !*steps)
+        return false;
+    --*steps;
+
+    bool needs_all =
+        LLVMIsABinaryOperator(value) || (LLVMIsACallInst(value) && LLVMGetNumArgOperands(value) == 3);
+    for (int i = 0; i < LLVMGetNumOperands(value); i++) {
+        LLVMValueRef operand = LLVMGetOperand(value, i);
+        if (is_floating_point(operand) && !is_whole_constant(operand) &&
+            may_be_converted_integer(operand, steps) != needs_all)
+            return !needs_all;
+    }
+    return needs_all;
+}
+
+/* LLVM folds a conversion from an integer and back into an integer cast, which wraps out of range, as the
+ * processor's conversion does not. Only the frozen conversions can be out of range. */
+static void hide_converted_integers(struct job *job, LLVMBuilderRef builder)
+{
+    FOR_EACH_FUNCTION (function, job->ir)
+        FOR_EACH_BLOCK (block, function)
+            FOR_EACH_INSTRUCTION (instruction, block) {
+                LLVMValueRef cast = LLVMIsAFreezeInst(instruction) ? LLVMGetOperand(instruction, 0) : NULL;
+                if (!(LLVMIsAFPToSIInst(cast) || LLVMIsAFPToUIInst(cast)))
+                    continue;
+                LLVMValueRef number = LLVMGetOperand(cast, 0);
+                if (is_opaque_value(number) || !may_be_converted_integer(number, &(unsigned){LONGEST_PATH}))
+                    continue;
+                LLVMPositionBuilderBefore(builder, cast);
+                LLVMSetOperand(cast, 0, opaque_value_build(job, builder, number));
+            }
+}
+
 void opaque_values_insert(struct job *job)
 {
     struct arena *arena = &job->arena;
@@ -193,6 +240,7 @@ void opaque_values_insert(struct job *job)
     LLVMBuilderRef builder = LLVMCreateBuilderInContext(job->context);
     for (size_t i = 0; i < search.to_hide.count; i++)
         hide_result(job, builder, search.to_hide.items[i]);
+    hide_converted_integers(job, builder);
     LLVMDisposeBuilder(builder);
 }
 
@@ -243,6 +291,10 @@ void opaque_values_remove_unneeded(struct job *job)
                 if (!LLVMGetFirstUse(instruction) || !hides_constant(instruction))
                     ir_replace(instruction, LLVMGetOperand(instruction, 0));
             }
+
+    LLVMBuilderRef builder = LLVMCreateBuilderInContext(job->context);
+    hide_converted_integers(job, builder);
+    LLVMDisposeBuilder(builder);
 }
 
 void opaque_values_lower_to_intrinsics(struct job *job)

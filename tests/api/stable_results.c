@@ -38,6 +38,9 @@ static const char *const expressions[] = {
     "(int)log((float)zero)",
     "(int)sqrt((float)-seven)",
     "(int)(seven ? INFINITY : 1.0f)",
+    "(int)(seven ? (double)as_uint(x) : y)",
+    "(uint)(seven ? (double)as_int(x) : y)",
+    "(int)floor(seven ? (double)as_uint(x) : y)",
 };
 
 static cl_kernel build_expressions(struct fixture *fixture, const char *options)
