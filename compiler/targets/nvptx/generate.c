@@ -195,8 +195,10 @@ static bool transform(struct nvptx *gpu, LLVMValueRef prepared)
     nvptx_make_locks_fair(gpu);
     nvptx_form_reductions(gpu);
     nvptx_expose_polling(gpu);
-    return nvptx_reconverge(gpu) && ir_checkpoint(job->ir, job->kernel->name, "optimised", job->log) &&
-           check_intrinsics(job);
+    if (!nvptx_reconverge(gpu))
+        return false;
+    nvptx_protect_parameters(gpu);
+    return ir_checkpoint(job->ir, job->kernel->name, "optimised", job->log) && check_intrinsics(job);
 }
 
 bool nvptx_generate(struct job *job)

@@ -34,6 +34,7 @@ void nvptx_make_locks_fair(struct nvptx *gpu);
 void nvptx_form_reductions(struct nvptx *gpu);
 void nvptx_expose_polling(struct nvptx *gpu);
 bool nvptx_reconverge(struct nvptx *gpu);
+void nvptx_protect_parameters(struct nvptx *gpu);
 
 /* The first step of nvptx_reconverge. */
 bool nvptx_release_before_waiting(struct nvptx *gpu, LLVMValueRef kernel);

@@ -1,5 +1,4 @@
-/* Works around two faults of NVIDIA's assembler, ptxas 13.0, and one of LLVM 22, by rewriting lines of the
- * PTX text.
+/* Works around two faults of NVIDIA's assembler, ptxas 13.0, by rewriting lines of the PTX text.
  *
  * A store may take the low bits of a wider register, but if a floating-point instruction wrote that
  * register, the assembler converts its value instead. So the bits are first moved to a register of their
@@ -10,12 +9,7 @@
  *     add.rn.f32 %r2, %r1, %r1;  { .reg .b32 low0; cvt.u16.u32 low0, %r2;  st.global.b16 [%rd1], low0; }
  *
  * Where only half of an operation on two shorts is used, the assembler takes the wrong half of a constant.
- * So add.s16x2 and its like become two operations.
- *
- * LLVM turns a choice between two parameters into a load from the chosen one's address. In a function other
- * than the kernel, PTX puts such an address in the local state space, but LLVM still loads with ld.param.
- *
- *     selp.b64 %rd3, %rd1, %rd2, %p1;  ld.param.b32 %r1, [%rd3];    =>    ...  ld.local.b32 %r1, [%rd3]; */
+ * So add.s16x2 and its like become two operations. */
 #include "compiler/targets/nvptx/nvptx.h"
 
 #include <stdio.h>
@@ -93,29 +87,12 @@ static bool split_pair(const char *line, const char *end, struct bytes *text)
     return true;
 }
 
-/* Writes a load of a parameter through a register as a local load. Returns false, having written nothing, for
- * any other line. */
-static bool load_from_local(const char *line, const char *end, struct bytes *text)
-{
-    static const char load[] = "\tld.param.";
-    if (strncmp(line, load, strlen(load)) != 0 || !memmem(line, end - line, "[%rd", 4))
-        return false;
-    line += strlen(load);
-    bytes_print(text, "\tld.local.%.*s", (int)(end - line), line);
-    return true;
-}
-
 void nvptx_patch_ptx(struct bytes *ptx)
 {
     struct bytes text = {.failed = ptx->failed};
-    bool is_in_kernel = true;
     for (const char *line = bytes_text(ptx); *line;) {
         const char *end = strchrnul(line, '\n');
-        if (*line == '.' && memmem(line, end - line, ".func ", 6))
-            is_in_kernel = false;
-        else if (*line == '.' && memmem(line, end - line, ".entry ", 7))
-            is_in_kernel = true;
-        if ((is_in_kernel || !load_from_local(line, end, &text)) && !split_pair(line, end, &text))
+        if (!split_pair(line, end, &text))
             narrow_store(line, end, &text);
         bytes_append(&text, "\n", 1);
         line = *end ? end + 1 : end;

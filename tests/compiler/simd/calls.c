@@ -222,16 +222,32 @@ static void function_chooses_between_its_parameters(void **state)
 {
     struct fixture *fixture = *state;
     const char *source = SOURCE(
+        typedef struct { int x[12]; } dozen;
+
         NOINLINE int choose(int a, int b, int c) { return c & 1 ? a : b; }
+
+        NOINLINE int choose_structure(dozen a, dozen b, dozen c, int i) {
+            return (i & 1 ? &b : &c)->x[i] + a.x[i];
+        }
+
+        NOINLINE int choose_member(dozen a, dozen b, dozen c, int i) {
+            int first = b.x[3], second = c.x[5];
+            return (i & 1 ? first : second) + a.x[i] + b.x[0] + b.x[1] + c.x[0] + c.x[1];
+        }
 
         kernel void k(global int *out) {
             int i = get_global_id(0);
+            dozen a, b, c;
+            for (int j = 0; j < 12; j++)
+                a.x[j] = i, b.x[j] = 100 * j + i, c.x[j] = 1000 * j + i;
             out[i] = choose(10 + i, 20 * i, i);
+            out[i + 4] = choose_structure(a, b, c, i);
+            out[i + 8] = choose_member(a, b, c, i);
         });
-    const cl_int expected[] = {0, 11, 40, 13};
+    const cl_int expected[] = {0, 11, 40, 13, 0, 102, 2004, 306, 6100, 1406, 6112, 1418};
     cl_mem out = make_guarded_buffer(fixture, sizeof expected, NULL);
     RUN_KERNEL(fixture, build_kernel(fixture, with_noinline(fixture, source), NULL), RANGE(4, 4), ARG(out));
-    assert_buffer(fixture, out, expected, 4);
+    assert_buffer(fixture, out, expected, COUNT_OF(expected));
 }
 
 int main(int argc, char **argv)
