@@ -157,9 +157,11 @@ static void add_options(struct command_line *line, const struct options *options
 }
 
 /* Returns the file name for messages and debug information. A debugger needs a real file, so with -g this is
- * the path of a copy in the cache. */
+ * the path of a copy in the cache, unless -s names one. */
 static const char *source_name(struct arena *arena, struct span source, const struct options *options)
 {
+    if (options->source_name.size)
+        return options->source_name.data;
     struct bytes path = {0};
     bool kept = options->module.debug && cache_keep_source(source, &path);
     const char *name = arena_print(arena, "%s", kept ? path.data : "<source>");
@@ -176,10 +178,30 @@ static void keep_inline_bodies(LLVMModuleRef ir)
             LLVMSetLinkage(function, LLVMWeakODRLinkage);
 }
 
+/* In OpenCL C 2.0, ordinary pointers and atomic functions rely on features that later versions made optional.
+ * Its pipes and device-side enqueue are not required here, because only a program that uses them fails. */
+static bool can_run_language(const struct compiler_target *target, const struct language *language,
+                             struct bytes *log)
+{
+    static const char *const required[] = {"__opencl_c_generic_address_space",
+                                           "__opencl_c_atomic_order_seq_cst",
+                                           "__opencl_c_atomic_scope_all_devices"};
+    for (size_t i = 0; language->version == 200 && i < COUNT_OF(required); i++) {
+        if (!compiler_target_has(target, required[i])) {
+            bytes_print(log, "error: -cl-std=%s needs %s, which this device lacks\n", language->name,
+                        required[i]);
+            return false;
+        }
+    }
+    return true;
+}
+
 LLVMModuleRef frontend_compile(struct compile_thread *thread, const struct compiler_target *target,
                                const struct compiler_input *input, const struct options *options,
                                struct includes *includes)
 {
+    if (!can_run_language(target, options->language, thread->log))
+        return NULL;
     includes->arena = &thread->arena;
     includes_embed(includes, HEADER_FOLDER "opencl-c-base.h",
                    (struct span){base_header, strlen(base_header)});

@@ -2,6 +2,7 @@
 #include "compiler/pipeline/options.h"
 
 #include "base/settings.h"
+#include "compiler/pipeline/vendor_options.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +12,7 @@ enum {
     LINK = OPTIONS_FOR_LINKING,
     CLANG = 4, /* The option is passed on to Clang. */
     MAX_REGISTERS = 255,
+    MAX_VENDOR_OPTION_SIZE = 4096,
 };
 
 #define SETS(member) (offsetof(struct options, member) + 1)
@@ -35,10 +37,9 @@ static const struct flag {
     {"-cl-finite-math-only", COMPILE | LINK | CLANG, 0},
     {"-cl-fast-relaxed-math", COMPILE | LINK | CLANG, SETS(module.relaxed_math)},
     {"-cl-kernel-arg-info", COMPILE | LINK, SETS(module.argument_info)},
-    {"-cl-nv-verbose", COMPILE | LINK, 0},
-    {"-w", COMPILE | LINK | CLANG, 0},
+    {"-w", COMPILE | LINK | CLANG, SETS(hides_warnings)},
     {"-g", COMPILE | LINK, SETS(module.debug)},
-    {"-gline-tables-only", COMPILE, SETS(line_tables)},
+    {"-gline-tables-only", COMPILE | LINK, SETS(line_tables)},
     {"-O0", COMPILE, SETS(module.disable_optimization)},
     {"-O1", COMPILE, 0},
     {"-O2", COMPILE, 0},
@@ -58,6 +59,8 @@ struct parser {
     const char *rest;
     enum option_use use;
     struct bytes word;
+    struct bytes ignored; /* Other vendors' options, each after a space. */
+    bool wants_cxx;       /* -x clc++ */
     struct options *options;
     struct bytes *log;
     bool failed;
@@ -114,16 +117,19 @@ static void pass_to_clang(struct parser *parser, const char *argument)
     bytes_append(&parser->options->for_clang, argument, strlen(argument) + 1);
 }
 
-/* The value of an option that starts with `name`: the rest of the word, after any '=', or the next word. */
-static const char *take_value(struct parser *parser, const char *name)
+static const char *take_next_word(struct parser *parser)
 {
-    const char *value = parser->word.data + strlen(name);
-    if (*value)
-        return value + (*value == '=' && strlen(name) > 2);
     if (next_word(parser))
         return parser->word.data;
     refuse(parser, "the option lacks its value");
     return "";
+}
+
+/* The value of an option that starts with `name`: the rest of the word, after any '=', or the next word. */
+static const char *take_value(struct parser *parser, const char *name)
+{
+    const char *value = parser->word.data + strlen(name);
+    return *value ? value + (*value == '=' && strlen(name) > 2) : take_next_word(parser);
 }
 
 static uint32_t take_number(struct parser *parser, const char *name)
@@ -136,16 +142,40 @@ static uint32_t take_number(struct parser *parser, const char *name)
     return MIN(number, UINT32_MAX);
 }
 
+static const struct language *find_language(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(languages); i++)
+        if (!strcasecmp(name, languages[i].name))
+            return &languages[i];
+    return NULL;
+}
+
 static void parse_language(struct parser *parser, const char *name)
 {
-    const char *value = parser->word.data + strlen(name);
-    for (size_t i = 0; i < COUNT_OF(languages); i++) {
-        if (!strcasecmp(value, languages[i].name)) {
-            parser->options->language = &languages[i];
-            return;
-        }
-    }
-    refuse(parser, "the language is not CL1.0, CL1.1, CL1.2, CL2.0, CL3.0, CL3.1, CLC++ or CLC++2021");
+    const struct language *language = find_language(parser->word.data + strlen(name));
+    if (language)
+        parser->options->language = language;
+    else
+        refuse(parser, "the language is not CL1.0, CL1.1, CL1.2, CL2.0, CL3.0, CL3.1, CLC++ or CLC++2021");
+}
+
+/* Hosts that keep program binaries pass `-x spir` whichever driver made them, so it is ignored. */
+static void parse_input_kind(struct parser *parser, const char *name)
+{
+    const char *kind = take_value(parser, name);
+    if (!strcmp(kind, "spir") || !strcmp(kind, "spir64"))
+        bytes_print(&parser->ignored, " %s %s", name, kind);
+    else if (!strcmp(kind, "cl") || !strcmp(kind, "clc++") || !strcmp(kind, "clcpp"))
+        parser->wants_cxx = strcmp(kind, "cl") != 0;
+    else
+        refuse(parser, "unknown option, unless -x is followed by cl, clc++ or spir");
+}
+
+static void parse_source_name(struct parser *parser)
+{
+    const char *name = take_next_word(parser);
+    bytes_free(&parser->options->source_name);
+    bytes_append(&parser->options->source_name, name, strlen(name));
 }
 
 static void parse_preprocessor_option(struct parser *parser, const char *name)
@@ -184,7 +214,9 @@ static const struct prefix {
     {"-U", COMPILE, parse_preprocessor_option},
     {"-I", COMPILE, parse_preprocessor_option},
     {"-W", COMPILE | LINK, parse_warning},
+    {"-x", COMPILE, parse_input_kind},
     {"-cl-std=", COMPILE, parse_language},
+    {"-cl-nv-cstd=", COMPILE, parse_language},
     {"-cl-nv-maxrregcount", COMPILE | LINK, parse_register_count},
     {"-cl-nv-opt-level", COMPILE | LINK, parse_level},
 };
@@ -195,29 +227,80 @@ static void check_use(struct parser *parser, unsigned use)
         refuse(parser, use & LINK ? "the option is only for linking" : "the option is not for linking");
 }
 
-static void parse_option(struct parser *parser)
+/* Returns false if `name` is not in `flags`. */
+static bool parse_flag(struct parser *parser, const char *name)
 {
-    const char *word = parser->word.data;
     for (const struct flag *flag = flags; flag < flags + COUNT_OF(flags); flag++) {
-        if (strcmp(word, flag->name) != 0)
+        if (strcmp(name, flag->name) != 0)
             continue;
         check_use(parser, flag->use);
         if (flag->use & CLANG)
-            pass_to_clang(parser, word);
+            pass_to_clang(parser, name);
         if (flag->sets)
             *(bool *)((char *)parser->options + flag->sets - 1) = true;
-        return;
+        return true;
+    }
+    return false;
+}
+
+/* Returns false if the word starts with none of `prefixes`. */
+static bool parse_option_with_value(struct parser *parser)
+{
+    /* Only the whole word counts, because other options start with the same letter. */
+    if (!strcmp(parser->word.data, "-s")) {
+        parse_source_name(parser);
+        return true;
     }
     for (const struct prefix *prefix = prefixes; prefix < prefixes + COUNT_OF(prefixes); prefix++) {
-        if (strncmp(word, prefix->name, strlen(prefix->name)) != 0)
+        if (strncmp(parser->word.data, prefix->name, strlen(prefix->name)) != 0)
             continue;
         check_use(parser, prefix->use);
         prefix->parse(parser, prefix->name);
-        return;
+        return true;
     }
-    if (*word)
-        refuse(parser,
-               *word == '-' ? "unknown option" : "not an option (a value with spaces needs double quotes)");
+    return false;
+}
+
+/* Returns false if no vendor has the option. */
+static bool parse_vendor_option(struct parser *parser)
+{
+    /* The limit bounds the time and the stack that matching a pattern takes. */
+    if (parser->word.size > MAX_VENDOR_OPTION_SIZE)
+        return false;
+    struct vendor_option option = vendor_option_find(parser->word.data);
+    if (option.kind == VENDOR_OPTION_UNKNOWN)
+        return false;
+    if (option.kind == VENDOR_OPTION_SYNONYM)
+        return parse_flag(parser, option.synonym);
+
+    bytes_print(&parser->ignored, " %s", parser->word.data);
+    if (option.kind == VENDOR_OPTION_IGNORED_WITH_VALUE)
+        bytes_print(&parser->ignored, " %s", take_next_word(parser));
+    return true;
+}
+
+static void parse_option(struct parser *parser)
+{
+    const char *word = parser->word.data;
+    if (!*word || parse_flag(parser, word) || parse_option_with_value(parser) || parse_vendor_option(parser))
+        return;
+    refuse(parser,
+           *word == '-' ? "unknown option" : "not an option (a value with spaces needs double quotes)");
+}
+
+/* Applies the rules that concern several options, whatever their order. */
+static void finish_options(struct parser *parser)
+{
+    struct options *options = parser->options;
+    if (parser->wants_cxx)
+        options->language = find_language(options->language->version < 300 ? "CLC++" : "CLC++2021");
+    if (options->enable_link_options && !options->create_library) {
+        bytes_print(parser->log, "error: -enable-link-options needs -create-library\n");
+        parser->failed = true;
+    }
+    if (parser->ignored.size && !parser->failed && !options->hides_warnings)
+        bytes_print(parser->log, "note: these options are for other drivers, and were ignored:%s\n",
+                    bytes_text(&parser->ignored));
 }
 
 enum compiler_status options_parse(const char *text, enum option_use use, struct options *options,
@@ -236,11 +319,10 @@ enum compiler_status options_parse(const char *text, enum option_use use, struct
     struct parser parser = {.rest = text, .use = use, .options = options, .log = log};
     while (!parser.failed && next_word(&parser))
         parse_option(&parser);
-    if (options->enable_link_options && !options->create_library) {
-        bytes_print(log, "error: -enable-link-options needs -create-library\n");
-        parser.failed = true;
-    }
-    bool out_of_memory = parser.word.failed || options->for_clang.failed;
+    finish_options(&parser);
+    bool out_of_memory = parser.word.failed || parser.ignored.failed || options->for_clang.failed ||
+                         options->source_name.failed;
+    bytes_free(&parser.ignored);
     bytes_free(&parser.word);
     if (out_of_memory)
         return COMPILER_NO_MEMORY;
@@ -250,6 +332,7 @@ enum compiler_status options_parse(const char *text, enum option_use use, struct
 void options_free(struct options *options)
 {
     bytes_free(&options->for_clang);
+    bytes_free(&options->source_name);
 }
 
 enum compiler_status compiler_check_options(const char *options, struct bytes *log)

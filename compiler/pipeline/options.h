@@ -17,9 +17,11 @@ struct options {
     bool uniform_groups;
     bool strict_aliasing;
     bool line_tables;
+    bool hides_warnings;
     bool create_library;
     bool enable_link_options;
-    struct bytes for_clang; /* arguments, each with its NUL */
+    struct bytes source_name; /* The file that -s names, or empty. */
+    struct bytes for_clang;   /* arguments, each with its NUL */
 };
 
 /* The caller calls options_free whatever the result. */

@@ -73,6 +73,8 @@ static void a_minimal_device_advertises_nothing_optional(void **state)
                      CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_ORDER_ACQ_REL |
                          CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP | CL_DEVICE_ATOMIC_SCOPE_DEVICE);
     assert_int_equal(answer(fixture, source_giving(fixture, "sqrt(*out + 49.0f)"), "-cl-std=CL3.0"), 7);
+    assert_contains(failed_build_log(fixture, store_source, "-cl-std=CL2.0"),
+                    "-cl-std=CL2.0 needs __opencl_c_generic_address_space");
 }
 
 /* Each statement builds on the CPU, so only the missing feature explains the failure. */

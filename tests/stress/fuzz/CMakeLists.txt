@@ -25,5 +25,6 @@ set(records compiler/module/serialize.c compiler/module/digest.c src/base/arena.
 weft_fuzzer(binary 100000 compiler/module/binary.c ${records})
 weft_fuzzer(cache 2000 compiler/module/cache.c compiler/frontend/includes.c src/base/cache_folder.c src/base/file.c
     ${records})
-weft_fuzzer(options 100000 compiler/pipeline/options.c src/base/settings.c src/base/log.c)
+weft_fuzzer(options 100000 compiler/pipeline/options.c compiler/pipeline/vendor_options.c
+    src/base/settings.c src/base/log.c)
 weft_fuzzer(printf 100000 runtime/program/printf_buffer.c src/base/settings.c src/base/log.c)

@@ -26,7 +26,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     enum compiler_status status =
         options_parse(text, size % 4 ? OPTIONS_FOR_COMPILING : OPTIONS_FOR_LINKING, &options, &log);
-    REQUIRE((status == COMPILER_OK) == (log.size == 0));
+    REQUIRE((status == COMPILER_OK) == (strncmp(bytes_text(&log), "error: ", strlen("error: ")) != 0));
     if (status == COMPILER_OK)
         check_for_clang(&options.for_clang);
     options_free(&options);
