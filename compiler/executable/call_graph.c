@@ -196,7 +196,7 @@ static void scan_function(struct call_graph *call_graph, struct call_graph_node 
 static unsigned built_in_properties(LLVMValueRef function)
 {
     const char *name = ir_name(function);
-    if (strstr(name, "printf"))
+    if (strstr(name, "printf") || !strcmp(name, "__devicelib_assert_fail"))
         return USES_PRINTF;
     /* Work-group functions are built on sub-groups. */
     bool is_collective = strstr(name, "work_group_") && !strstr(name, "barrier") && !strstr(name, "async_");

@@ -25,8 +25,8 @@ struct operation;
  * payload must not point into itself. */
 struct operation_hooks {
     cl_int (*start)(struct operation *); /* Runs just before the op is submitted. */
-    /* Runs after a `start` that succeeded, before the event ends. */
-    void (*complete)(struct operation *, cl_int status);
+    /* Runs after a `start` that succeeded, before the event ends. An error from it fails the command. */
+    cl_int (*complete)(struct operation *, cl_int status);
     void (*destroy)(struct operation *); /* Runs once, for the original and not for its copies. */
 };
 

@@ -83,6 +83,13 @@ static void end_command(struct scheduler *scheduler, cl_event command)
     object_unref_internal(command);
 }
 
+static void complete_operation(cl_event command, struct operation *operation, cl_int status)
+{
+    cl_int error = operation->hooks->complete ? operation->hooks->complete(operation, status) : CL_SUCCESS;
+    if (error != CL_SUCCESS)
+        fail(command, error);
+}
+
 /* The `finish` callback of every op of a command. It may run on a back end's thread, so it never waits. */
 static void finish_operation(struct device_op *op, enum device_status status, const char *message)
 {
@@ -97,8 +104,7 @@ static void finish_operation(struct device_op *op, enum device_status status, co
     }
     if (command->is_timed && status == DEVICE_OK)
         trace_op(command->queue->device, command->queue, command->type, op);
-    if (operation->hooks->complete)
-        operation->hooks->complete(operation, error);
+    complete_operation(command, operation, error);
 
     if (command->is_streamed && !count_down(&command->unfinished))
         return;
@@ -193,8 +199,7 @@ static void skip_operation(cl_event command, struct operation *operation)
 {
     if (command->is_timed)
         operation->op.ended = clock_now();
-    if (operation->hooks->complete)
-        operation->hooks->complete(operation, CL_SUCCESS);
+    complete_operation(command, operation, CL_SUCCESS);
 }
 
 static void submit_operation(const struct scheduler *scheduler, cl_event command, struct operation *operation)

@@ -73,7 +73,7 @@ static cl_int run_launch(struct executable *executable, struct device_op *op)
                           &log));
     TRY(launch_buffers_acquire(&launch_buffers, &op->launch));
     cl_int status = device_run(executable->context, executable->device, op);
-    launch_buffers_release(&launch_buffers, &op->launch, status == CL_SUCCESS);
+    TRY(launch_buffers_release(&launch_buffers, &op->launch, status == CL_SUCCESS));
     return status;
 }
 

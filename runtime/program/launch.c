@@ -21,9 +21,9 @@ static struct launch_buffers *launch_buffers_of(const struct operation *operatio
     return (struct launch_buffers *)((char *)operation->payload + operation->op.launch.kernel->block_size);
 }
 
-static void release_buffers(struct operation *operation, cl_int status)
+static cl_int release_buffers(struct operation *operation, cl_int status)
 {
-    launch_buffers_release(launch_buffers_of(operation), &operation->op.launch, status == CL_SUCCESS);
+    return launch_buffers_release(launch_buffers_of(operation), &operation->op.launch, status == CL_SUCCESS);
 }
 
 static cl_int acquire_buffers(struct operation *operation)

@@ -1,12 +1,15 @@
 /* Takes printf buffers and check reports from an executable's free lists, and reads them after the launch. */
 #include "runtime/program/launch_buffers.h"
 
+#include "compiler/abi/assertion.h"
 #include "compiler/abi/check_abi.h"
+#include "compiler/abi/printf_record.h"
 #include "runtime/check/findings.h"
 #include "runtime/check/kernel_checks.h"
 #include "runtime/core/error.h"
 #include "runtime/program/printf_buffer.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -50,6 +53,17 @@ static void return_buffer(struct executable *executable, struct launch_buffer **
     mutex_unlock(&executable->free_list_lock);
 }
 
+/* Returns the size of the part of a print buffer that precedes its assertion report. */
+static size_t printf_size(const struct launch_buffer *buffer)
+{
+    return (buffer->size - sizeof(struct assertion_report)) / PRINTF_ALIGNMENT * PRINTF_ALIGNMENT;
+}
+
+static struct assertion_report *assertion_in(const struct launch_buffer *buffer)
+{
+    return (struct assertion_report *)((char *)buffer->memory.host + printf_size(buffer));
+}
+
 static cl_int acquire_print_buffer(struct launch_buffers *launch_buffers, struct launch_header *header)
 {
     struct executable *executable = launch_buffers->executable;
@@ -57,7 +71,8 @@ static cl_int acquire_print_buffer(struct launch_buffers *launch_buffers, struct
 
     TRY(take_buffer(executable, &executable->free_print_buffers, size, 0, &launch_buffers->print_buffer));
     header->printf_buffer = launch_buffers->print_buffer->memory.address;
-    printf_buffer_start(launch_buffers->print_buffer->memory.host, size);
+    printf_buffer_start(launch_buffers->print_buffer->memory.host, printf_size(launch_buffers->print_buffer));
+    assertion_in(launch_buffers->print_buffer)->has_failed = false;
     return CL_SUCCESS;
 }
 
@@ -88,7 +103,7 @@ cl_int launch_buffers_acquire(struct launch_buffers *launch_buffers, const struc
 static void print(const struct launch_buffer *buffer)
 {
     struct bytes text = {0};
-    printf_buffer_format(buffer->memory.host, buffer->size, &text);
+    printf_buffer_format(buffer->memory.host, printf_size(buffer), &text);
     if (text.size) {
         (void)fwrite(text.data, 1, text.size, stdout);
         (void)fflush(stdout);
@@ -96,19 +111,40 @@ static void print(const struct launch_buffer *buffer)
     bytes_free(&text);
 }
 
-void launch_buffers_release(const struct launch_buffers *launch_buffers, const struct launch_op *launch,
-                            bool has_run)
+/* The message goes to standard error, where C's assert prints, as well as to the context. */
+static cl_int report_assertion(cl_context context, const struct assertion_report *report)
+{
+    if (!report->has_failed)
+        return CL_SUCCESS;
+    const uint64_t *global = report->global_id, *local = report->local_id;
+    char message[sizeof *report + 256];
+    (void)snprintf(message, sizeof message,
+                   "%.*s:%u: %.*s: global id: [%" PRIu64 ",%" PRIu64 ",%" PRIu64 "], local id: [%" PRIu64
+                   ",%" PRIu64 ",%" PRIu64 "] Assertion `%.*s` failed.",
+                   ASSERTION_TEXT_SIZE, report->file, report->line, ASSERTION_TEXT_SIZE, report->function,
+                   global[0], global[1], global[2], local[0], local[1], local[2], ASSERTION_TEXT_SIZE,
+                   report->expression);
+    (void)fprintf(stderr, "%s\n", message);
+    return refuse(context, CL_OUT_OF_RESOURCES, "%s", message);
+}
+
+cl_int launch_buffers_release(const struct launch_buffers *launch_buffers, const struct launch_op *launch,
+                              bool has_run)
 {
     struct executable *executable = launch_buffers->executable;
+    cl_int status = CL_SUCCESS;
     if (launch_buffers->print_buffer) {
-        if (has_run)
+        if (has_run) {
             print(launch_buffers->print_buffer);
+            status = report_assertion(executable->context, assertion_in(launch_buffers->print_buffer));
+        }
         return_buffer(executable, &executable->free_print_buffers, launch_buffers->print_buffer);
     }
     if (launch_buffers->report) {
         kernel_checks_empty_report(launch->kernel->name, launch_buffers->report->memory.host);
         return_buffer(executable, &executable->free_reports, launch_buffers->report);
     }
+    return status;
 }
 
 static void free_buffers(cl_device_id device, struct launch_buffer *launch_buffer)

@@ -1,4 +1,4 @@
-/* The host memory that one run of a kernel needs: a buffer if it calls printf, and a report under
+/* The host memory that one run of a kernel needs: a buffer if it prints or asserts, and a report under
  * WEFT_CHECK. */
 #pragma once
 
@@ -19,8 +19,9 @@ bool launch_buffers_are_needed(const struct kernel_description *kernel);
 /* Acquires the buffers that the launch needs, and writes their addresses into its block. */
 cl_int launch_buffers_acquire(struct launch_buffers *launch_buffers, const struct launch_op *launch);
 
-/* Prints the kernel's output if it ran, adds its findings, and returns the buffers to the free lists. */
-void launch_buffers_release(const struct launch_buffers *launch_buffers, const struct launch_op *launch,
-                            bool has_run);
+/* Prints the kernel's output if it ran, adds its findings, and returns the buffers to the free lists. Returns
+ * an error if an assertion in the kernel failed. */
+cl_int launch_buffers_release(const struct launch_buffers *launch_buffers, const struct launch_op *launch,
+                              bool has_run);
 
 void launch_buffers_destroy_free_lists(struct executable *executable);
