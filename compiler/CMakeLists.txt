@@ -22,7 +22,7 @@ set(clang_libraries CodeGen Frontend Driver Options Parse Serialization Sema API
 list(TRANSFORM clang_libraries REPLACE ".+" "${LLVM_ROOT}/lib/libclang\\0.a")
 
 target_link_libraries(weft_compiler PUBLIC ${clang_libraries} ${llvm_libraries}
-    ${LLVM_ROOT}/lib/libPolly.a ${LLVM_ROOT}/lib/libPollyISL.a libSPIRV-Tools.a libz.a libzstd.a m)
+    ${LLVM_ROOT}/lib/libPolly.a ${LLVM_ROOT}/lib/libPollyISL.a libz.a libzstd.a m)
 target_link_options(weft_compiler PUBLIC -B${LLVM_ROOT}/bin -fuse-ld=lld -static-libstdc++ -static-libgcc
     LINKER:--gc-sections LINKER:--build-id=fast LINKER:--wrap=__cxa_atexit
     LINKER:--wrap=_ZN5clang17noteBottomOfStackEb
@@ -39,3 +39,15 @@ file(SHA256 ${prelude_header} prelude_hash) # so that a compiler cache sees it c
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${prelude_header})
 set_source_files_properties(frontend/frontend.c PROPERTIES OBJECT_DEPENDS ${base_header} COMPILE_DEFINITIONS
     "CLANG_BASE_HEADER=\"${base_header}\";PRELUDE_HEADER=\"${prelude_header}\";PRELUDE_HASH=${prelude_hash}")
+
+# Messages name SPIR-V's opcodes, capabilities and execution modes, from tables that are made of its header.
+find_file(SPIRV_HEADER spirv/unified1/spirv.h REQUIRED)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${SPIRV_HEADER})
+foreach(kind IN ITEMS Op Capability ExecutionMode)
+    set(enumerator "^ +Spv${kind}([A-Z][A-Za-z0-9_]*) = ([0-9]+),$")
+    file(STRINGS ${SPIRV_HEADER} rows REGEX ${enumerator})
+    list(TRANSFORM rows REPLACE ${enumerator} "{\\2, \"\\1\"},")
+    list(JOIN rows "\n" rows)
+    file(CONFIGURE OUTPUT spirv_names/${kind}.inc CONTENT "${rows}\n")
+endforeach()
+set_source_files_properties(spirv/grammar.c PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})

@@ -61,7 +61,7 @@ struct kernel_description {
     bool needs_uniform_groups;
     bool observes_groups; /* false if it cannot tell how its range is cut into groups, so any cut will do */
     bool uses_sub_groups;
-    bool uses_printf;      /* true if it prints, or a block that it may enqueue does */
+    bool uses_printf;      /* true if it prints or asserts, or a block that it may enqueue does */
     bool enqueues;         /* it calls one of the target's enqueue_functions */
     bool follows_pointers; /* it may use a pointer that comes from neither an argument nor a variable */
     bool has_assembly;     /* inline assembly, which only the device can check */
@@ -162,7 +162,7 @@ enum compiler_status compiler_check_options(const char *options, struct bytes *l
 enum compiler_status compiler_inspect_spirv(const void *il, size_t size, struct compiler_constant **constants,
                                             size_t *count, struct bytes *log);
 
-enum { SPIRV_MAX_EXTENSIONS = 16, SPIRV_MAX_CAPABILITIES = 64 };
+enum { SPIRV_MAX_EXTENSIONS = 32, SPIRV_MAX_CAPABILITIES = 96 };
 
 /* What SPIR-V modules may use on a target. The strings last as long as the process. */
 struct spirv_support {

@@ -12,7 +12,7 @@ trap 'rm -rf "$stage"' EXIT
 mkdir -p "$build/packages"
 
 # The Debian packages whose code is inside libweft.so.
-linked=(llvm-22-dev libclang-22-dev libpolly-22-dev spirv-tools spirv-headers opencl-c-headers zlib1g-dev
+linked=(llvm-22-dev libclang-22-dev libpolly-22-dev spirv-headers opencl-c-headers zlib1g-dev
     libzstd-dev libstdc++-12-dev)
 
 add_notices() {

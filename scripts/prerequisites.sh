@@ -18,13 +18,13 @@ build    libclang-22-dev      $llvm/lib/libclangCodeGen.a
 build    libpolly-22-dev      $llvm/lib/libPolly.a
 build    zlib1g-dev           /usr/include/zlib.h
 build    libzstd-dev          /usr/include/zstd.h
-build    spirv-tools          /usr/include/spirv-tools/libspirv.h
 build    spirv-headers        /usr/include/spirv/unified1/spirv.h
 build    opencl-c-headers     /usr/include/CL/cl_icd.h
 build    ocl-icd-opencl-dev   /usr/lib*/libOpenCL.so /usr/lib/*/libOpenCL.so
 build    libcmocka-dev        /usr/include/cmocka.h
 test     llvm-22-tools        $llvm/bin/FileCheck
 test     libclang-rt-22-dev   $llvm/lib/clang/22/lib/*/libclang_rt.fuzzer*.a
+test     spirv-tools          spirv-as
 test     clinfo               clinfo
 test     gdb                  gdb
 test     python3              python3

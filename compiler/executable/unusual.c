@@ -6,11 +6,12 @@
 #include "compiler/ir/ir.h"
 
 static const char *const ordinary_intrinsics[] = {
-    "llvm.abs.",       "llvm.assume",      "llvm.bitreverse.", "llvm.bswap.",   "llvm.ctlz.",
-    "llvm.ctpop.",     "llvm.cttz.",       "llvm.expect.",     "llvm.fabs.",    "llvm.fma.",
-    "llvm.fmuladd.",   "llvm.fptosi.sat.", "llvm.fptoui.sat.", "llvm.fshl.",    "llvm.fshr.",
-    "llvm.invariant.", "llvm.lifetime.",   "llvm.memcpy.p",    "llvm.memmove.", "llvm.memset.p",
-    "llvm.smax.",      "llvm.smin.",       "llvm.umax.",       "llvm.umin.",    "llvm.vector.reduce."};
+    "llvm.abs.",        "llvm.assume",      "llvm.bitreverse.", "llvm.bswap.",    "llvm.ctlz.",
+    "llvm.ctpop.",      "llvm.cttz.",       "llvm.expect.",     "llvm.fabs.",     "llvm.fma.",
+    "llvm.fmuladd.",    "llvm.fptosi.sat.", "llvm.fptoui.sat.", "llvm.fshl.",     "llvm.fshr.",
+    "llvm.invariant.",  "llvm.lifetime.",   "llvm.memcpy.p",    "llvm.memmove.",  "llvm.memset.p",
+    "llvm.smax.",       "llvm.smin.",       "llvm.umax.",       "llvm.umin.",     "llvm.vector.reduce.",
+    "llvm.is.fpclass.", "llvm.sadd.sat.",   "llvm.ssub.sat.",   "llvm.uadd.sat.", "llvm.usub.sat."};
 
 static bool is_unusual_function(LLVMValueRef function)
 {

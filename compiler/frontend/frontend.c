@@ -72,8 +72,12 @@ static const struct {
     const char *prefix;
     uint32_t version;
 } first_versions[] = {
-    {"cl_ext_float_atomics", 200},     {"cl_khr_depth_images", 120}, {"__opencl_c_integer_dot_product_", 100},
-    {"__opencl_c_kernel_clock_", 100}, {"__opencl_c_", 200},
+    {"cl_ext_float_atomics", 200},
+    {"cl_khr_depth_images", 120},
+    {"cl_khr_work_group_uniform_arithmetic", 200},
+    {"__opencl_c_integer_dot_product_", 100},
+    {"__opencl_c_kernel_clock_", 100},
+    {"__opencl_c_", 200},
 };
 
 static void add_capability(struct command_line *line, const char *name, uint32_t version)

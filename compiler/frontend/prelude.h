@@ -24,3 +24,45 @@ __WEFT_REGION_COPIES(__local, __global)
 __WEFT_REGION_COPIES(__global, __local)
 #undef __WEFT_REGION_COPIES
 #endif
+
+#ifdef cl_khr_work_group_uniform_arithmetic
+#define __WEFT_OVER_GROUP(operation, T)                                                  \
+    T __attribute__((overloadable, convergent)) work_group_reduce##operation(T);         \
+    T __attribute__((overloadable, convergent)) work_group_scan_inclusive##operation(T); \
+    T __attribute__((overloadable, convergent)) work_group_scan_exclusive##operation(T);
+#define __WEFT_INTEGERS_OVER_GROUP(operation)                             \
+    __WEFT_OVER_GROUP(operation, int)                                     \
+    __WEFT_OVER_GROUP(operation, uint) __WEFT_OVER_GROUP(operation, long) \
+        __WEFT_OVER_GROUP(operation, ulong)
+__WEFT_INTEGERS_OVER_GROUP(_mul)
+__WEFT_INTEGERS_OVER_GROUP(_and)
+__WEFT_INTEGERS_OVER_GROUP(_or)
+__WEFT_INTEGERS_OVER_GROUP(_xor)
+__WEFT_OVER_GROUP(_logical_and, int)
+__WEFT_OVER_GROUP(_logical_or, int)
+__WEFT_OVER_GROUP(_logical_xor, int)
+__WEFT_OVER_GROUP(_mul, float)
+#ifdef cl_khr_fp64
+__WEFT_OVER_GROUP(_mul, double)
+#endif
+#ifdef cl_khr_fp16
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+__WEFT_OVER_GROUP(_mul, half)
+#pragma OPENCL EXTENSION cl_khr_fp16 : disable
+#endif
+#undef __WEFT_INTEGERS_OVER_GROUP
+#undef __WEFT_OVER_GROUP
+#endif
+
+#ifdef cl_intel_bfloat16_conversions
+#define __WEFT_BFLOAT16(N)                                                                             \
+    ushort##N __attribute__((overloadable, const)) intel_convert_bfloat16##N##_as_ushort##N(float##N); \
+    float##N __attribute__((overloadable, const)) intel_convert_as_bfloat16##N##_float##N(ushort##N);
+__WEFT_BFLOAT16()
+__WEFT_BFLOAT16(2)
+__WEFT_BFLOAT16(3)
+__WEFT_BFLOAT16(4)
+__WEFT_BFLOAT16(8)
+__WEFT_BFLOAT16(16)
+#undef __WEFT_BFLOAT16
+#endif

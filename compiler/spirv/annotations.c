@@ -22,9 +22,10 @@ static void check_capability(struct reader *reader)
     if (capability == SpvCapabilityShader || capability == SpvCapabilityMatrix)
         spirv_fail(reader, "this is a shader for Vulkan or OpenGL, and OpenCL takes only kernels");
     const char *needs = spirv_capability_needs(capability);
+    const char *name = spirv_name_or_number(reader, spirv_capability_name(capability), capability);
     if (needs)
-        spirv_fail(reader, "this device does not support capability %u, which needs %s", capability, needs);
-    spirv_fail(reader, "this device does not support capability %u", capability);
+        spirv_fail(reader, "this device does not support the capability %s, which needs %s", name, needs);
+    spirv_fail(reader, "this device does not support the capability %s", name);
 }
 
 static void check_extension(struct reader *reader)
@@ -55,7 +56,6 @@ static void decorate(struct reader *reader, struct decorations *to)
     case SpvDecorationAlignment:           to->alignment = spirv_word(reader, 2); break;
     case SpvDecorationAlignmentId:         to->alignment_id = spirv_word(reader, 2); break;
     case SpvDecorationFPFastMathMode:      to->fast_math = spirv_word(reader, 2); break;
-    case SpvDecorationFuncParamAttr:       to->parameter |= 1U << spirv_word(reader, 2) % 32; break;
     case SpvDecorationCPacked:             to->is_packed = true; break;
     case SpvDecorationSaturatedConversion: to->is_saturated = true; break;
     case SpvDecorationConstant:            to->is_constant = true; break;
@@ -63,6 +63,10 @@ static void decorate(struct reader *reader, struct decorations *to)
     case SpvDecorationRestrict:            to->is_restricted = true; break;
     case SpvDecorationNoSignedWrap:        to->no_signed_wrap = true; break;
     case SpvDecorationNoUnsignedWrap:      to->no_unsigned_wrap = true; break;
+    case SpvDecorationFuncParamAttr:
+        if (spirv_word(reader, 2) <= SpvFunctionParameterAttributeNoReadWrite)
+            to->parameter |= 1U << spirv_word(reader, 2);
+        break;
     case SpvDecorationLinkageAttributes:
         to->linkage_name = spirv_text(reader, 2, &next);
         to->linkage = spirv_word(reader, next);
@@ -118,11 +122,14 @@ bool spirv_read_annotation(struct reader *reader)
         for (uint32_t i = 1; i < reader->at->count; i++)
             merge(&target_of(reader, i)->decorations, &target_of(reader, 0)->decorations);
         break;
-    case SpvOpExtInst:              return spirv_find(reader, spirv_word(reader, 0), ENTITY_SET)->is_ignored;
+    case SpvOpString:                  spirv_text(reader, 0, NULL); break; /* Its users rely on this check of its end. */
+    case SpvOpExtInst:                 return spirv_find(reader, spirv_word(reader, 0), ENTITY_SET)->is_ignored;
     case SpvOpEntryPoint:
     case SpvOpExecutionMode:
-    case SpvOpExecutionModeId:
-    case SpvOpString:               /* spirv_read_kernel reads these four. The rest have no effect. */
+    case SpvOpExecutionModeId:         /* spirv_read_kernel reads these three. The rest have no effect. */
+    case SpvOpAliasDomainDeclINTEL:
+    case SpvOpAliasScopeDeclINTEL:
+    case SpvOpAliasScopeListDeclINTEL:
     case SpvOpNop:
     case SpvOpSource:
     case SpvOpSourceContinued:
@@ -135,8 +142,8 @@ bool spirv_read_annotation(struct reader *reader)
     case SpvOpMemberDecorateString:
     case SpvOpGroupMemberDecorate:
     case SpvOpDecorateString:
-    case SpvOpDecorationGroup:      break;
-    default:                        return false;
+    case SpvOpDecorationGroup:         break;
+    default:                           return false;
     }
     return true;
 }

@@ -79,6 +79,7 @@ static LLVMFastMathFlags flags_of(struct reader *reader)
            (mode & SpvFPFastMathModeNotInfMask ? LLVMFastMathNoInfs : 0) |
            (mode & SpvFPFastMathModeNSZMask ? LLVMFastMathNoSignedZeros : 0) |
            (mode & SpvFPFastMathModeAllowRecipMask ? LLVMFastMathAllowReciprocal : 0) |
+           (mode & SpvFPFastMathModeAllowContractFastINTELMask ? LLVMFastMathAllowContract : 0) |
            (is_fast ? LLVMFastMathAllowReassoc | LLVMFastMathApproxFunc : 0) |
            (is_fast || reader->may_contract ? LLVMFastMathAllowContract : 0);
 }

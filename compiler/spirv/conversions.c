@@ -63,13 +63,21 @@ static bool is_address(const struct type *type)
     return LLVMGetTypeKind(type->ir) == LLVMPointerTypeKind;
 }
 
+static LLVMValueRef cast_pointer(struct reader *reader, struct value pointer, const struct type *type)
+{
+    unsigned from = LLVMGetPointerAddressSpace(pointer.type->ir), to = LLVMGetPointerAddressSpace(type->ir);
+    spirv_require(reader, from == to || from == SPACE_GENERIC || to == SPACE_GENERIC,
+                  "a pointer cannot move between these storage classes");
+    return LLVMBuildPointerCast(reader->builder, pointer.ir, type->ir, "");
+}
+
 static LLVMValueRef read_bitcast(struct reader *reader)
 {
     LLVMBuilderRef builder = reader->builder;
     struct value value = spirv_value(reader, 0);
     const struct type *type = spirv_result_type(reader);
     if (is_address(value.type) && is_address(type))
-        return LLVMBuildPointerCast(builder, value.ir, type->ir, "");
+        return cast_pointer(reader, value, type);
     if (value.type->kind == TYPE_POINTER)
         value = (struct value){LLVMBuildPtrToInt(builder, value.ir, reader->i64->ir, ""), reader->i64};
     const struct type *plain = type->kind == TYPE_POINTER ? reader->i64 : type;
@@ -103,6 +111,19 @@ static LLVMValueRef read_semantics(struct reader *reader)
     return LLVMBuildShl(reader->builder, fence, spirv_number(reader->i32, 8).ir, "");
 }
 
+static LLVMValueRef convert_bfloat16(struct reader *reader, bool to_float)
+{
+    struct value value = spirv_vector_of(reader, 0, to_float ? TYPE_INTEGER : TYPE_FLOAT);
+    uint32_t components = spirv_components(value.type);
+    const struct type *scalar =
+        spirv_number_type(reader, to_float ? TYPE_FLOAT : TYPE_INTEGER, to_float ? 32 : 16);
+    const char *width = spirv_width_suffix(reader, value.type);
+    const char *name = to_float
+                           ? arena_print(reader->arena, "intel_convert_as_bfloat16%s_float%s", width, width)
+                           : arena_print(reader->arena, "intel_convert_bfloat16%s_as_ushort%s", width, width);
+    return spirv_call(reader, spirv_vector_type(reader, scalar, components), name, "u", &value, 1).ir;
+}
+
 static LLVMValueRef read_result(struct reader *reader)
 {
     LLVMBuilderRef builder = reader->builder;
@@ -119,8 +140,10 @@ static LLVMValueRef read_result(struct reader *reader)
                                  result_of_kind(reader, TYPE_POINTER)->ir, "");
     case SpvOpPtrCastToGeneric:
     case SpvOpGenericCastToPtr:
-        return LLVMBuildPointerCast(builder, spirv_value_of(reader, 0, TYPE_POINTER).ir,
-                                    result_of_kind(reader, TYPE_POINTER)->ir, "");
+        return cast_pointer(reader, spirv_value_of(reader, 0, TYPE_POINTER),
+                            result_of_kind(reader, TYPE_POINTER));
+    case OP_CONVERT_F_TO_BF16:          return convert_bfloat16(reader, false);
+    case OP_CONVERT_BF16_TO_F:          return convert_bfloat16(reader, true);
     case SpvOpGenericCastToPtrExplicit: return read_explicit_cast(reader);
     case SpvOpGenericPtrMemSemantics:   return read_semantics(reader);
     default:                            return NULL;

@@ -82,11 +82,6 @@ static LLVMValueRef read_function(struct reader *reader, uint32_t number)
         .ir;
 }
 
-static const char *width_suffix(struct reader *reader, const struct type *type)
-{
-    return type->kind == TYPE_VECTOR ? arena_print(reader->arena, "%u", spirv_components(type)) : "";
-}
-
 /* Reads the pointer operand of a vector load or store. Producers do not always cast it to the element type,
  * so that type is taken from the data. */
 static struct value pointer_to_data(struct reader *reader, uint32_t index, const struct type *data,
@@ -102,7 +97,7 @@ static LLVMValueRef read_load(struct reader *reader, const char *stem, bool is_h
     const struct type *type = spirv_result_type(reader);
     struct value arguments[] = {spirv_integer(reader, FIRST_OPERAND, reader->i64),
                                 pointer_to_data(reader, FIRST_OPERAND + 1, type, is_half)};
-    const char *name = arena_print(reader->arena, "%s%s", stem, width_suffix(reader, type));
+    const char *name = arena_print(reader->arena, "%s%s", stem, spirv_width_suffix(reader, type));
     return spirv_call(reader, type, name, "uk", arguments, COUNT_OF(arguments)).ir;
 }
 
@@ -114,7 +109,8 @@ static LLVMValueRef read_store(struct reader *reader, const char *stem, bool is_
                                 pointer_to_data(reader, FIRST_OPERAND + 2, data.type, is_half)};
     const char *mode =
         reader->at->count > MODE ? spirv_rounding_suffix(reader, spirv_word(reader, MODE)) : "";
-    const char *name = arena_print(reader->arena, "%s%s%s", stem, width_suffix(reader, data.type), mode);
+    const char *name =
+        arena_print(reader->arena, "%s%s%s", stem, spirv_width_suffix(reader, data.type), mode);
     return spirv_call(reader, reader->void_type, name, "sus", arguments, COUNT_OF(arguments)).ir;
 }
 

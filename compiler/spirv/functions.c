@@ -86,6 +86,10 @@ static void read_switch(struct reader *reader)
 static void read_call(struct reader *reader)
 {
     const struct entity *entity = spirv_find(reader, spirv_word(reader, 0), ENTITY_FUNCTION);
+    if (spirv_is_imported_intrinsic(entity)) {
+        spirv_call_intrinsic(reader, entity);
+        return;
+    }
     struct value callee = entity->value;
     spirv_require(reader, !entity->is_kernel, "an entry point cannot be called");
     spirv_require(reader, reader->at->count == callee.type->count + 1,
@@ -124,14 +128,15 @@ static bool read_control(struct reader *reader)
     case SpvOpPhi:
         spirv_define(reader, LLVMBuildPhi(builder, spirv_sized(reader, spirv_result_type(reader))->ir, ""));
         break;
-    case SpvOpUndef:          return spirv_read_constant(reader);
-    case SpvOpExpectKHR:      spirv_define(reader, spirv_value(reader, 0).ir); break;
+    case SpvOpUndef:            return spirv_read_constant(reader);
+    case SpvOpExpectKHR:        spirv_define(reader, spirv_value(reader, 0).ir); break;
     case SpvOpAssumeTrueKHR:
+    case SpvOpLoopControlINTEL:
     case SpvOpLoopMerge:
     case SpvOpSelectionMerge:
     case SpvOpLifetimeStart:
-    case SpvOpLifetimeStop:   break;
-    default:                  return false;
+    case SpvOpLifetimeStop:     break;
+    default:                    return false;
     }
     return true;
 }

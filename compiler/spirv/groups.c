@@ -3,8 +3,7 @@
 
 /* The reductions and scans, with the `signs` that spirv_call takes. */
 static const struct reduction {
-    /* The instruction that all work-items must reach, or SpvOpMax if there is none, and the one that
-     * combines only the active work-items. */
+    /* The instruction that all work-items must reach, and the one that combines only the active ones. */
     SpvOp uniform, non_uniform;
     const char *name, *sign;
 } reductions[] = {
@@ -16,14 +15,14 @@ static const struct reduction {
     {SpvOpGroupFMax, SpvOpGroupNonUniformFMax, "max", "u"},
     {SpvOpGroupUMax, SpvOpGroupNonUniformUMax, "max", "u"},
     {SpvOpGroupSMax, SpvOpGroupNonUniformSMax, "max", "su"},
-    {SpvOpMax, SpvOpGroupNonUniformIMul, "mul", "u"},
-    {SpvOpMax, SpvOpGroupNonUniformFMul, "mul", "u"},
-    {SpvOpMax, SpvOpGroupNonUniformBitwiseAnd, "and", "u"},
-    {SpvOpMax, SpvOpGroupNonUniformBitwiseOr, "or", "u"},
-    {SpvOpMax, SpvOpGroupNonUniformBitwiseXor, "xor", "u"},
-    {SpvOpMax, SpvOpGroupNonUniformLogicalAnd, "logical_and", "su"},
-    {SpvOpMax, SpvOpGroupNonUniformLogicalOr, "logical_or", "su"},
-    {SpvOpMax, SpvOpGroupNonUniformLogicalXor, "logical_xor", "su"},
+    {SpvOpGroupIMulKHR, SpvOpGroupNonUniformIMul, "mul", "u"},
+    {SpvOpGroupFMulKHR, SpvOpGroupNonUniformFMul, "mul", "u"},
+    {SpvOpGroupBitwiseAndKHR, SpvOpGroupNonUniformBitwiseAnd, "and", "u"},
+    {SpvOpGroupBitwiseOrKHR, SpvOpGroupNonUniformBitwiseOr, "or", "u"},
+    {SpvOpGroupBitwiseXorKHR, SpvOpGroupNonUniformBitwiseXor, "xor", "u"},
+    {SpvOpGroupLogicalAndKHR, SpvOpGroupNonUniformLogicalAnd, "logical_and", "su"},
+    {SpvOpGroupLogicalOrKHR, SpvOpGroupNonUniformLogicalOr, "logical_or", "su"},
+    {SpvOpGroupLogicalXorKHR, SpvOpGroupNonUniformLogicalXor, "logical_xor", "su"},
 };
 
 /* The sub-group instructions that take a value and perhaps 32-bit integers, and return the value's type. */
@@ -106,8 +105,10 @@ static LLVMValueRef read_reduction(struct reader *reader, const struct reduction
     static const char *const results[] = {"reduce", "scan_inclusive", "scan_exclusive", "clustered_reduce"};
     uint32_t result = spirv_word(reader, 1);
     spirv_require(reader, result < COUNT_OF(results), "its group operation is not supported");
-    bool is_non_uniform =
-        reader->at->opcode == reduction->non_uniform && result != SpvGroupOperationClusteredReduce;
+    /* OpenCL C has the products and the bitwise operations of a sub-group only in the non-uniform form. */
+    bool lacks_uniform_form = reduction->uniform >= SpvOpGroupIMulKHR && !is_for_work_group(reader);
+    bool is_non_uniform = (reader->at->opcode == reduction->non_uniform || lacks_uniform_form) &&
+                          result != SpvGroupOperationClusteredReduce;
     const char *name = arena_print(reader->arena, "%s%s_%s", is_non_uniform ? "non_uniform_" : "",
                                    results[result], reduction->name);
     return call_with_numbers(reader, scoped(reader, name), reduction->sign, 2);
@@ -123,15 +124,7 @@ static LLVMValueRef read_broadcast(struct reader *reader)
     struct value id = spirv_integer(reader, 2, spirv_vector_type(reader, reader->i64, components));
     for (uint32_t i = 0; i < components; i++)
         arguments[1 + i] = spirv_get_component(reader, id, i);
-
-    /* work_group_broadcast has no overloads for 8-bit and 16-bit integers, so those are widened. */
-    const struct type *type = arguments[0].type;
-    if (spirv_scalar(type)->kind != TYPE_INTEGER || spirv_scalar(type)->bits >= 32)
-        return call_per_component(reader, "work_group_broadcast", "u", arguments, 1 + components);
-    arguments[0] = spirv_integer(reader, 1, spirv_vector_type(reader, reader->i32, spirv_components(type)));
-    return LLVMBuildTrunc(reader->builder,
-                          call_per_component(reader, "work_group_broadcast", "u", arguments, 1 + components),
-                          type->ir, "");
+    return call_per_component(reader, "work_group_broadcast", "u", arguments, 1 + components);
 }
 
 static LLVMValueRef read_all_equal(struct reader *reader)

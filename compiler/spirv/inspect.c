@@ -22,7 +22,7 @@ static void inspect_instruction(struct inspection *inspection, const struct inst
     const uint32_t *operands = instruction->operands;
     switch (instruction->opcode) {
     case SpvOpDecorate:
-        if (operands[1] == SpvDecorationSpecId)
+        if (instruction->count >= 3 && operands[1] == SpvDecorationSpecId)
             map_put(&inspection->ids, key_of(operands[0]), (void *)&operands[2]);
         return;
     case SpvOpGroupDecorate:
@@ -30,7 +30,10 @@ static void inspect_instruction(struct inspection *inspection, const struct inst
             map_put(&inspection->ids, key_of(operands[i]), map_get(&inspection->ids, key_of(operands[0])));
         return;
     case SpvOpTypeInt:
-    case SpvOpTypeFloat:         map_put(&inspection->types, key_of(instruction->result), (void *)operands); return;
+    case SpvOpTypeFloat:
+        if (instruction->count)
+            map_put(&inspection->types, key_of(instruction->result), (void *)operands);
+        return;
     case SpvOpSpecConstant:
     case SpvOpSpecConstantTrue:
     case SpvOpSpecConstantFalse: break;

@@ -183,7 +183,8 @@ static void attach_sub_group_count(struct reader *reader, LLVMValueRef kernel)
 
 static void apply_mode(struct reader *reader, LLVMValueRef kernel)
 {
-    switch (spirv_word(reader, 1)) {
+    uint32_t mode = spirv_word(reader, 1);
+    switch (mode) {
     case SpvExecutionModeLocalSize:
     case SpvExecutionModeLocalSizeId:             attach_sizes(reader, kernel, "reqd_work_group_size"); break;
     case SpvExecutionModeLocalSizeHint:
@@ -197,7 +198,9 @@ static void apply_mode(struct reader *reader, LLVMValueRef kernel)
             spirv_fail(reader, "the kernel needs sub-groups of %u, and this device has %u",
                        mode_operand(reader, 0), reader->target->sub_group_size);
         break;
-    default: spirv_fail(reader, "execution mode %u is not supported", spirv_word(reader, 1));
+    default:
+        spirv_fail(reader, "the execution mode %s is not supported",
+                   spirv_name_or_number(reader, spirv_execution_mode_name(mode), mode));
     }
 }
 
@@ -274,7 +277,7 @@ static bool is_block(const struct type *function)
 void spirv_read_kernel(struct reader *reader)
 {
     spirv_require(reader, spirv_word(reader, 0) == SpvExecutionModelKernel,
-                  "its execution attribute_source is not Kernel");
+                  "its execution model is not Kernel");
     const struct entity *function = spirv_find(reader, spirv_word(reader, 1), ENTITY_FUNCTION);
     spirv_require(reader, reader->at < function->definition, "it comes after its function");
     spirv_require(reader, function->value.type->element->kind == TYPE_VOID, "a kernel cannot return a value");

@@ -35,8 +35,12 @@ void spirv_link(struct reader *reader, const struct entity *entity, LLVMValueRef
         name = arena_print(reader->arena, "spirv.%.200s.%u", entity->name ? entity->name : "",
                            reader->at->result);
         LLVMSetLinkage(global, LLVMInternalLinkage);
-    } else if (!strncmp(name, "llvm.", strlen("llvm.")) || strlen(name) > UINT16_MAX / 4) {
-        spirv_fail(reader, "'%.100s' cannot be a linkage name", name);
+    } else if (spirv_is_imported_intrinsic(entity)) {
+        name = arena_print(reader->arena, "spirv.intrinsic.%u", reader->at->result); /* No call uses it. */
+    } else if (!strncmp(name, "llvm.", strlen("llvm."))) {
+        spirv_fail(reader, "the LLVM intrinsic '%.100s' is not supported", name);
+    } else if (strlen(name) > UINT16_MAX / 4) {
+        spirv_fail(reader, "the linkage name '%.100s' is too long", name);
     } else if (decorations->linkage == SpvLinkageTypeImport) {
         name = library_name(reader, name);
     } else if (decorations->linkage == SpvLinkageTypeLinkOnceODR) {

@@ -3,6 +3,12 @@
 
 enum { MAX_ALIGNMENT = 1 << 16 };
 
+enum {
+    PLAIN_ACCESS_MASKS =
+        SpvMemoryAccessVolatileMask | SpvMemoryAccessAlignedMask | SpvMemoryAccessNontemporalMask,
+    ALIASING_MASKS = SpvMemoryAccessAliasScopeINTELMaskMask | SpvMemoryAccessNoAliasINTELMaskMask,
+};
+
 struct access {
     uint32_t alignment; /* 0 stands for the natural alignment of the type. */
     bool is_volatile;
@@ -73,6 +79,9 @@ static struct access read_access(struct reader *reader, uint32_t pointer, uint32
                                 entity->decorations.is_volatile || mask & SpvMemoryAccessVolatileMask};
     if (mask & SpvMemoryAccessAlignedMask)
         access.alignment = checked_alignment(reader, spirv_word(reader, (*next)++));
+    spirv_require(reader, !(mask & ~(PLAIN_ACCESS_MASKS | ALIASING_MASKS)),
+                  "a memory operand is not supported");
+    *next += __builtin_popcount(mask & ALIASING_MASKS); /* Each of these hints names a list of scopes. */
     return access;
 }
 
@@ -96,15 +105,23 @@ static LLVMValueRef read_load(struct reader *reader)
         LLVMBuildLoad2(reader->builder, spirv_sized(reader, spirv_result_type(reader))->ir, pointer, ""), 1);
 }
 
+static struct value destination(struct reader *reader)
+{
+    struct value pointer = spirv_value_of(reader, 0, TYPE_POINTER);
+    spirv_require(reader, LLVMGetPointerAddressSpace(pointer.type->ir) != SPACE_CONSTANT,
+                  "constant memory cannot be written");
+    return pointer;
+}
+
 static void read_store(struct reader *reader)
 {
-    LLVMValueRef pointer = spirv_value_of(reader, 0, TYPE_POINTER).ir;
+    LLVMValueRef pointer = destination(reader).ir;
     with_access(reader, LLVMBuildStore(reader->builder, spirv_value(reader, 1).ir, pointer), 2);
 }
 
 static void read_copy(struct reader *reader, bool is_sized)
 {
-    struct value to = spirv_value_of(reader, 0, TYPE_POINTER), from = spirv_value_of(reader, 1, TYPE_POINTER);
+    struct value to = destination(reader), from = spirv_value_of(reader, 1, TYPE_POINTER);
     struct value size =
         is_sized ? spirv_integer(reader, 2, reader->i64)
                  : spirv_number(reader->i64,

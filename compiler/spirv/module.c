@@ -45,6 +45,21 @@ static void read_globals(struct reader *reader)
     LLVMDeleteFunction(scratch);
 }
 
+/* Translates the instructions from the first function on. Only debug information may lie between
+ * functions. */
+static void read_functions(struct reader *reader, const struct instruction *first)
+{
+    const struct instruction *end = reader->instructions.items + reader->instructions.count;
+    for (reader->at = first; reader->at < end; reader->at++) {
+        uint32_t opcode = reader->at->opcode;
+        if (opcode == SpvOpFunction)
+            spirv_read_function(reader);
+        else if (opcode != SpvOpLine && opcode != SpvOpNoLine &&
+                 !(opcode == SpvOpExtInst && spirv_read_annotation(reader)))
+            spirv_fail(reader, "it cannot come between functions");
+    }
+}
+
 static bool read_module(struct reader *reader)
 {
     if (setjmp(reader->failure))
@@ -56,12 +71,12 @@ static bool read_module(struct reader *reader)
 
     note_entry_points(reader);
     read_globals(reader);
+    const struct instruction *first_function = reader->at;
     FOR_EACH_OF (reader, SpvOpFunction)
         spirv_declare_function(reader);
     FOR_EACH_OF (reader, SpvOpEntryPoint)
         spirv_read_kernel(reader);
-    FOR_EACH_OF (reader, SpvOpFunction)
-        spirv_read_function(reader);
+    read_functions(reader, first_function);
     return true;
 }
 
@@ -77,9 +92,8 @@ static bool verify(LLVMModuleRef ir, struct bytes *log)
     return !is_broken;
 }
 
-/* Translates a module that has not been validated. The reader checks everything that it relies on. */
-static LLVMModuleRef lower(struct compile_thread *thread, const struct compiler_target *target,
-                           const struct compiler_input *input, const struct options *options)
+LLVMModuleRef spirv_compile(struct compile_thread *thread, const struct compiler_target *target,
+                            const struct compiler_input *input, const struct options *options)
 {
     struct reader reader = {.arena = &thread->arena,
                             .target = target,
@@ -99,13 +113,4 @@ static LLVMModuleRef lower(struct compile_thread *thread, const struct compiler_
     bool is_read = read_module(&reader);
     LLVMDisposeBuilder(reader.builder);
     return is_read && verify(reader.ir, thread->log) ? reader.ir : NULL;
-}
-
-/* The translation runs before the validator because its messages are more exact: it names a feature that is
- * not supported, where the validator would call the module invalid. */
-LLVMModuleRef spirv_compile(struct compile_thread *thread, const struct compiler_target *target,
-                            const struct compiler_input *input, const struct options *options)
-{
-    LLVMModuleRef ir = lower(thread, target, input, options);
-    return ir && spirv_validate(input->text, input->size, thread->log) ? ir : NULL;
 }

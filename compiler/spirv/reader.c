@@ -6,7 +6,11 @@
 void spirv_fail(struct reader *reader, const char *format, ...)
 {
     const struct instruction *at = reader->at;
-    bytes_print(reader->log, "error: SPIR-V Op%s at word %u: ", spirv_opcode_name(at->opcode), at->position);
+    const char *name = spirv_opcode_name(at->opcode);
+    if (name)
+        bytes_print(reader->log, "error: SPIR-V Op%s at word %u: ", name, at->position);
+    else
+        bytes_print(reader->log, "error: SPIR-V opcode %u at word %u: ", at->opcode, at->position);
     va_list arguments;
     va_start(arguments, format);
     bytes_print_list(reader->log, format, arguments);
@@ -19,6 +23,11 @@ void spirv_require(struct reader *reader, bool condition, const char *message)
 {
     if (!condition)
         spirv_fail(reader, "%s", message);
+}
+
+const char *spirv_name_or_number(struct reader *reader, const char *name, uint32_t number)
+{
+    return name ? name : arena_print(reader->arena, "%u", number);
 }
 
 struct entity *spirv_entity(struct reader *reader, uint32_t id)

@@ -1,6 +1,6 @@
 /* The state of translating one SPIR-V module, and checked access to its ids and operands.
  *
- * The translation runs before the validator, so it trusts nothing in the module. Every mismatch ends in
+ * No validator runs before the translation, so it trusts nothing in the module. Every mismatch ends in
  * spirv_fail, and LLVM is never given an operand of the wrong type. */
 #pragma once
 
@@ -120,6 +120,9 @@ struct reader {
 _Noreturn void spirv_fail(struct reader *reader, const char *format, ...) PRINTF_LIKE(2);
 void spirv_require(struct reader *reader, bool condition, const char *message);
 
+/* Returns `name`, or the number as text if `name` is NULL. */
+const char *spirv_name_or_number(struct reader *reader, const char *name, uint32_t number);
+
 /* Returns the entity of an id, and creates an empty one if the id is new. */
 struct entity *spirv_entity(struct reader *reader, uint32_t id);
 
@@ -187,6 +190,9 @@ const struct type *spirv_pointer_type(struct reader *reader, SpvStorageClass sto
 /* Returns `type`, or fails if it has no size. */
 const struct type *spirv_sized(struct reader *reader, const struct type *type);
 
+/* Returns the number of components of a vector type as text, or "" for any other type. */
+const char *spirv_width_suffix(struct reader *reader, const struct type *type);
+
 /* Returns the name of a type in OpenCL C. */
 const char *spirv_type_name(struct reader *reader, const struct type *type, bool is_signed);
 
@@ -206,6 +212,14 @@ struct value spirv_call_symbol(struct reader *reader, const struct type *result,
 #define SPIRV_LIST(...) (struct value[]){__VA_ARGS__}, COUNT_OF(((struct value[]){__VA_ARGS__}))
 
 struct value spirv_to_generic(struct reader *reader, struct value pointer);
+
+/* ---- intrinsics.c ---- */
+
+/* Whether an entity is an imported function that stands for one of the accepted LLVM intrinsics. */
+bool spirv_is_imported_intrinsic(const struct entity *entity);
+
+/* Translates the current OpFunctionCall, whose callee is such an import. */
+void spirv_call_intrinsic(struct reader *reader, const struct entity *import);
 
 /* ---- The classes of instructions ---- */
 

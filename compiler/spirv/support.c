@@ -8,9 +8,15 @@ static const char *const instruction_sets[] = {"OpenCL.std", "OpenCL.DebugInfo.1
 static const struct {
     const char *name, *needs;
 } extensions[] = {
+    {"SPV_EXT_optnone", NULL},
     {"SPV_EXT_shader_atomic_float16_add", "__opencl_c_ext_fp16_global_atomic_add"},
     {"SPV_EXT_shader_atomic_float_add", "cl_ext_float_atomics"},
     {"SPV_EXT_shader_atomic_float_min_max", "cl_ext_float_atomics"},
+    {"SPV_INTEL_bfloat16_conversion", "cl_intel_bfloat16_conversions"},
+    {"SPV_INTEL_fp_fast_math_mode", NULL},
+    {"SPV_INTEL_memory_access_aliasing", NULL},
+    {"SPV_INTEL_optnone", NULL},
+    {"SPV_INTEL_unstructured_loop_controls", NULL},
     {"SPV_KHR_bit_instructions", "cl_khr_extended_bit_ops"},
     {"SPV_KHR_expect_assume", NULL},
     {"SPV_KHR_integer_dot_product", "cl_khr_integer_dot_product"},
@@ -19,10 +25,11 @@ static const struct {
     {"SPV_KHR_non_semantic_info", NULL},
     {"SPV_KHR_shader_clock", "cl_khr_kernel_clock"},
     {"SPV_KHR_subgroup_rotate", "cl_khr_subgroup_rotate"},
+    {"SPV_KHR_uniform_group_instructions", "cl_khr_work_group_uniform_arithmetic"},
 };
 
 static const struct {
-    SpvCapability capability;
+    uint32_t capability;
     const char *needs;
 } capabilities[] = {
     {SpvCapabilityAddresses, NULL},
@@ -32,6 +39,7 @@ static const struct {
     {SpvCapabilityAtomicFloat32MinMaxEXT, "__opencl_c_ext_fp32_global_atomic_min_max"},
     {SpvCapabilityAtomicFloat64AddEXT, "__opencl_c_ext_fp64_global_atomic_add"},
     {SpvCapabilityAtomicFloat64MinMaxEXT, "__opencl_c_ext_fp64_global_atomic_min_max"},
+    {CAPABILITY_BFLOAT16_CONVERSION, "cl_intel_bfloat16_conversions"},
     {SpvCapabilityBitInstructions, "cl_khr_extended_bit_ops"},
     {SpvCapabilityDotProduct, "cl_khr_integer_dot_product"},
     {SpvCapabilityDotProductInput4x8Bit, "__opencl_c_integer_dot_product_input_4x8bit"},
@@ -40,6 +48,7 @@ static const struct {
     {SpvCapabilityFloat16, "cl_khr_fp16"},
     {SpvCapabilityFloat16Buffer, NULL},
     {SpvCapabilityFloat64, "cl_khr_fp64"},
+    {SpvCapabilityFPFastMathModeINTEL, NULL},
     {SpvCapabilityGenericPointer, "__opencl_c_generic_address_space"},
     {SpvCapabilityGroupNonUniform, "cl_khr_subgroup_non_uniform_vote"},
     {SpvCapabilityGroupNonUniformArithmetic, "cl_khr_subgroup_non_uniform_arithmetic"},
@@ -50,6 +59,7 @@ static const struct {
     {SpvCapabilityGroupNonUniformShuffleRelative, "cl_khr_subgroup_shuffle_relative"},
     {SpvCapabilityGroupNonUniformVote, "cl_khr_subgroup_non_uniform_vote"},
     {SpvCapabilityGroups, "__opencl_c_subgroups"},
+    {SpvCapabilityGroupUniformArithmeticKHR, "cl_khr_work_group_uniform_arithmetic"},
     {SpvCapabilityImage1D, "__opencl_c_images"},
     {SpvCapabilityImageBasic, "__opencl_c_images"},
     {SpvCapabilityImageBuffer, "__opencl_c_images"},
@@ -61,6 +71,8 @@ static const struct {
     {SpvCapabilityKernel, NULL},
     {SpvCapabilityLinkage, NULL},
     {SpvCapabilityLiteralSampler, "__opencl_c_images"},
+    {SpvCapabilityMemoryAccessAliasingINTEL, NULL},
+    {SpvCapabilityOptNoneINTEL, NULL},
     {SpvCapabilitySampled1D, "__opencl_c_images"},
     {SpvCapabilitySampledBuffer, "__opencl_c_images"},
     {SpvCapabilityShaderClockKHR, "cl_khr_kernel_clock"},
@@ -68,6 +80,7 @@ static const struct {
      */
     {SpvCapabilitySubgroupDispatch, "__opencl_c_subgroups"},
     {SpvCapabilityUniformDecoration, NULL},
+    {SpvCapabilityUnstructuredLoopControlsINTEL, NULL},
     {SpvCapabilityVector16, NULL},
     {SpvCapabilityPipes, "__opencl_c_pipes"},
     {SpvCapabilityDeviceEnqueue, "__opencl_c_device_enqueue"},

@@ -228,7 +228,10 @@ bool spirv_read_type(struct reader *reader)
     case SpvOpTypeVoid:           type = spirv_number_type(reader, TYPE_VOID, 0); break;
     case SpvOpTypeBool:           type = reader->boolean; break;
     case SpvOpTypeInt:            type = spirv_number_type(reader, TYPE_INTEGER, spirv_word(reader, 0)); break;
-    case SpvOpTypeFloat:          type = spirv_number_type(reader, TYPE_FLOAT, spirv_word(reader, 0)); break;
+    case SpvOpTypeFloat:
+        spirv_require(reader, reader->at->count == 1, "only IEEE 754 numbers are supported");
+        type = spirv_number_type(reader, TYPE_FLOAT, spirv_word(reader, 0));
+        break;
     case SpvOpTypeVector:
         type = spirv_vector_type(reader, spirv_type(reader, 0), spirv_word(reader, 1));
         break;
@@ -248,6 +251,11 @@ bool spirv_read_type(struct reader *reader)
     }
     spirv_create(reader, ENTITY_TYPE)->value.type = type;
     return true;
+}
+
+const char *spirv_width_suffix(struct reader *reader, const struct type *type)
+{
+    return type->kind == TYPE_VECTOR ? arena_print(reader->arena, "%u", spirv_components(type)) : "";
 }
 
 const char *spirv_type_name(struct reader *reader, const struct type *type, bool is_signed)

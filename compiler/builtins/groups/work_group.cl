@@ -70,15 +70,30 @@
 #define COLLECTIVES(T)                  \
     ACROSS_GROUP(T)                     \
     FOR_EACH_RESULT(OVER_GROUP, add, T) \
+    FOR_EACH_RESULT(OVER_GROUP, mul, T) \
     FOR_EACH_RESULT(OVER_GROUP, min, T) \
     FOR_EACH_RESULT(OVER_GROUP, max, T) \
     BROADCASTS(T)
 
-COLLECTIVES(int)
-COLLECTIVES(uint)
-COLLECTIVES(long)
-COLLECTIVES(ulong)
-FOR_EACH_FLOAT(COLLECTIVES)
+#define BITWISE(T)                      \
+    FOR_EACH_RESULT(OVER_GROUP, and, T) \
+    FOR_EACH_RESULT(OVER_GROUP, or, T)  \
+    FOR_EACH_RESULT(OVER_GROUP, xor, T)
+
+/* The overloads for 8-bit and 16-bit integers are for SPIR-V, and OpenCL C does not declare them. */
+FOR_EACH_SCALAR(COLLECTIVES)
+FOR_EACH_INTEGER(BITWISE)
+
+/* The mask turns the identity of `and`, which has all bits set, into 1. */
+#define LOGICAL(result, operation, T)                                                         \
+    OVERLOAD T work_group_##result##_logical_##operation(T predicate)                         \
+    {                                                                                         \
+        return across_group(RESULT_##result, OPERATION_##operation, (T)(predicate != 0)) & 1; \
+    }
+
+FOR_EACH_RESULT(LOGICAL, and, int)
+FOR_EACH_RESULT(LOGICAL, or, int)
+FOR_EACH_RESULT(LOGICAL, xor, int)
 
 OVERLOAD int work_group_all(int predicate)
 {

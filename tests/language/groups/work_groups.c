@@ -58,6 +58,53 @@ static void collectives_follow_each_other_in_groups_of_any_size(void **state)
     }
 }
 
+static const char arithmetic_source[] =
+    SOURCE(kernel void k(global const int *inputs, global ulong *results) {
+        int x = inputs[get_global_id(0)];
+        results += get_global_id(0) * 6;
+        results[0] = work_group_scan_exclusive_mul((ulong)(x | 1));
+        results[1] = (long)work_group_reduce_mul(x < 0 ? -1.0f : 1.0f);
+        results[2] = work_group_scan_inclusive_xor(x);
+        results[3] = work_group_reduce_or(1UL << (x & 63)) & work_group_scan_exclusive_and((long)x | -8);
+        results[4] = work_group_scan_exclusive_logical_and(x % 50) != 0;
+        results[5] = work_group_reduce_logical_xor(x & 6) != 0;
+    });
+
+static void model_arithmetic(const int *inputs, size_t size, size_t own, uint64_t *results)
+{
+    uint64_t all[RESULTS] = {1, 1, 0, 0, 1, 0}, common = UINT64_MAX;
+    for (size_t i = 0; i < size; i++) {
+        all[0] *= i < own ? inputs[i] | 1 : 1;
+        all[1] *= inputs[i] < 0 ? -1 : 1;
+        all[2] ^= i <= own ? inputs[i] : 0;
+        all[3] |= 1ULL << (inputs[i] & 63);
+        common &= i < own ? inputs[i] | -8 : -1;
+        all[4] &= i >= own || inputs[i] % 50;
+        all[5] ^= (inputs[i] & 6) != 0;
+    }
+    all[3] &= common;
+    memcpy(results, all, sizeof all);
+}
+
+static void groups_multiply_and_combine_bits_and_predicates(void **state)
+{
+    struct fixture *fixture = *state;
+    const int *inputs = make_inputs(fixture);
+    uint64_t expected[COUNT * RESULTS];
+    cl_kernel kernel = build_kernel(fixture, arithmetic_source, "-cl-std=CL3.0");
+
+    for (const size_t *size = group_sizes; size < group_sizes + COUNT_OF(group_sizes); size++) {
+        for (size_t id = 0; id < COUNT; id++) {
+            size_t first = id - (id % *size);
+            model_arithmetic(inputs + first, MIN(*size, COUNT - first), id - first, &expected[id * RESULTS]);
+        }
+        cl_mem output = make_buffer(fixture, sizeof expected, NULL);
+        RUN_KERNEL(fixture, kernel, RANGE(COUNT, *size),
+                   ARG(make_buffer(fixture, COUNT * sizeof(int), inputs)), ARG(output));
+        assert_buffer(fixture, output, expected, COUNT_OF(expected));
+    }
+}
+
 static void scan_follows_the_linear_id_in_three_dimensions(void **state)
 {
     struct fixture *fixture = *state;
@@ -101,6 +148,7 @@ static void async_copies_are_whole_in_a_smaller_last_group(void **state)
 int main(int argc, char **argv)
 {
     return RUN_TESTS(argc, argv, ON_EACH_DEVICE(collectives_follow_each_other_in_groups_of_any_size),
+                     ON_EACH_DEVICE(groups_multiply_and_combine_bits_and_predicates),
                      ON_EACH_DEVICE(scan_follows_the_linear_id_in_three_dimensions),
                      ON_EACH_DEVICE(async_copies_are_whole_in_a_smaller_last_group));
 }

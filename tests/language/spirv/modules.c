@@ -79,3 +79,10 @@ cl_program build_module(struct fixture *fixture, struct module module)
         fail_msg("%s", build_log(fixture, program));
     return program;
 }
+
+void check_not_built(struct fixture *fixture, struct module module, const char *cause)
+{
+    cl_program program = create_program(fixture, module);
+    assert_status(clBuildProgram(program, 0, NULL, NULL, NULL, NULL), CL_BUILD_PROGRAM_FAILURE);
+    assert_contains(build_log(fixture, program), cause);
+}

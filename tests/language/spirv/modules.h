@@ -24,3 +24,6 @@ struct module assemble_kernel(struct fixture *fixture, struct parts parts);
 
 cl_program create_program(struct fixture *fixture, struct module module);
 cl_program build_module(struct fixture *fixture, struct module module);
+
+/* Asserts that the build fails, and that its log contains `cause`. */
+void check_not_built(struct fixture *fixture, struct module module, const char *cause);

@@ -10,20 +10,18 @@ static void check_not_created(struct fixture *fixture, const void *bytes, size_t
     assert_contains(fixture->message, cause);
 }
 
-static void check_not_built(struct fixture *fixture, struct module module, const char *cause)
-{
-    cl_program program = create_program(fixture, module);
-    assert_status(clBuildProgram(program, 0, NULL, NULL, NULL, NULL), CL_BUILD_PROGRAM_FAILURE);
-    assert_contains(build_log(fixture, program), cause);
-}
-
 static void other_bytes_are_not_a_module(void **state)
 {
     struct fixture *fixture = *state;
     static const char source[] = "kernel void k(global int *p) {}";
     check_not_created(fixture, source, sizeof source, "magic number");
 
-    struct module module = assemble_kernel(fixture, (struct parts){0});
+    struct module module = assemble(fixture, "OpCapability Kernel");
+    check_not_created(fixture, module.bytes, module.size, "no OpMemoryModel");
+    module = assemble_kernel(fixture, (struct parts){.globals = "!0x00020015 !0"});
+    check_not_created(fixture, module.bytes, module.size, "no valid result id");
+
+    module = assemble_kernel(fixture, (struct parts){0});
     module.bytes[5] = 7;
     check_not_created(fixture, module.bytes, module.size, "SPIR-V 1.7 is not supported");
     memcpy(module.bytes, "\x07\x23\x02\x03", 4);
@@ -60,14 +58,28 @@ static void log_names_what_is_missing_or_wrong(void **state)
         const char *cause;
     } cases[] = {
         {{.needs = "OpCapability Shader"}, "shader for Vulkan"},
-        {{.needs = "OpCapability NamedBarrier"}, "capability 59"},
+        {{.needs = "OpCapability NamedBarrier"}, "capability NamedBarrier"},
+        {{.needs = "!0x00020011 !6441"}, "capability CacheControlsINTEL"},
+        {{.needs = "!0x00020011 !60000"}, "capability 60000"},
+        {{.modes = "OpExecutionMode %k Initializer"}, "execution mode Initializer"},
+        {{.body = "!0x0001ea60\n %result = OpCopyObject %uint %id"}, "opcode 60000"},
+        {{.needs = "!0x00030007 %text !0x61616161"}, "a string has no end"},
         {{.needs = "OpExtension \"SPV_INTEL_subgroups\""}, "extension SPV_INTEL_subgroups is not supported"},
         {{.needs = "%glsl = OpExtInstImport \"GLSL.std.450\""}, "instruction set GLSL.std.450"},
         {{.modes = "OpExecutionMode %k SubgroupSize 3"}, "needs sub-groups of 3"},
         {{.globals = "%odd = OpTypeInt 24 0"}, "numbers of 24 bits"},
         {{.body = "%result = OpIAdd %uint %id %index"}, "OpIAdd at word"},
         {{.body = "%result = OpIAdd %uint %id %nothing"}, "is not a value"},
-        {{.globals = "%again = OpTypeInt 32 0"}, "Duplicate non-aggregate type"},
+        {{.globals = "%constant = OpTypePointer UniformConstant %uint\n"
+                     "%fixed = OpVariable %constant UniformConstant %1",
+          .body = "OpStore %fixed %id\n %result = OpCopyObject %uint %id"},
+         "constant memory cannot be written"},
+        {{.globals = "%local = OpTypePointer Workgroup %uint",
+          .body = "%moved = OpBitcast %local %out\n %result = OpLoad %uint %moved"},
+         "between these storage classes"},
+        {{.functions = "%f = OpFunction %void None %signature\n %p = OpFunctionParameter %pointer\n"
+                       "%l = OpLabel\n OpReturn\n OpFunctionEnd\n OpReturn"},
+         "between functions"},
         {{.body = "OpBranch %end\n %aside = OpLabel\n %result = OpIAdd %uint %id %id\n OpBranch %end\n %end "
                   "= OpLabel"},
          "dominate"},
