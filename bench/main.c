@@ -20,6 +20,8 @@ static const char usage[] =
     "  --rounds N        samples per row and driver (default: 7)\n"
     "  --run-rounds N    samples per whole run and driver (default: 1)\n"
     "  --run-limit S     seconds after which a run of 1,000 launches is cut short (default: 0.5)\n"
+    "  --run-kinds LIST  whole runs besides the awaited one: any of queued_10, queued_100,\n"
+    "                    queued_long and second, with commas (default: all)\n"
     "  --fastest         report the fastest sample, not the median; for busy machines\n"
     "  --json FILE       also write all samples to FILE\n\n"
     "With BENCH_SPIRV=1 a driver gets the SPIR-V that the bench_spirv target builds.\n"
@@ -58,6 +60,21 @@ static double parse_run_limit(const char *text)
     return seconds;
 }
 
+static unsigned parse_run_kinds(char *text)
+{
+    unsigned processes = 1U << PROCESS_AWAITED;
+
+    for (const char *word; (word = strsep(&text, ","));) {
+        enum process process = 0;
+        while (process < PROCESS_COUNT && strcmp(word, process_names[process]) != 0)
+            process++;
+        if (process == PROCESS_COUNT)
+            refuse("--run-kinds takes awaited, queued_10, queued_100, queued_long and second");
+        processes |= 1U << process;
+    }
+    return processes;
+}
+
 static void parse_drivers(struct run *run, char **arguments, int count)
 {
     if (count < 1 || count > MAX_DRIVERS)
@@ -83,6 +100,7 @@ static const char *parse_options(struct run *run, int argc, char **argv)
         {"rounds", required_argument, NULL, 'r'},
         {"run-rounds", required_argument, NULL, 'w'},
         {"run-limit", required_argument, NULL, 'l'},
+        {"run-kinds", required_argument, NULL, 'k'},
         {"fastest", no_argument, NULL, 'f'},
         {"json", required_argument, NULL, 'j'},
         {"help", no_argument, NULL, 'h'},
@@ -94,6 +112,7 @@ static const char *parse_options(struct run *run, int argc, char **argv)
     run->device_type = CL_DEVICE_TYPE_CPU;
     run->whole_run_rounds = 1;
     run->run_limit = 0.5;
+    run->processes = ~0U;
     for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
         switch (option) {
         case 'd': run->device_type = parse_device(optarg); break;
@@ -103,6 +122,7 @@ static const char *parse_options(struct run *run, int argc, char **argv)
         case 'r': run->rounds = parse_rounds(optarg); break;
         case 'w': run->whole_run_rounds = parse_rounds(optarg); break;
         case 'l': run->run_limit = parse_run_limit(optarg); break;
+        case 'k': run->processes = parse_run_kinds(optarg); break;
         case 'f': run->use_fastest = true; break;
         case 'j': json_path = optarg; break;
         case 'h': fputs(usage, stdout); exit(EXIT_SUCCESS);

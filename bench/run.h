@@ -10,6 +10,17 @@ enum { MAX_DRIVERS = 8, MAX_ROUNDS = 99, MAX_RESULTS = 1024 };
 enum section { SECTION_PEAKS, SECTION_KERNELS, SECTION_RUNTIME, SECTION_BUILDS, SECTION_RUNS, SECTION_COUNT };
 enum unit { UNIT_SECONDS, UNIT_BYTES, UNIT_SHARE, UNIT_COUNT };
 
+/* The processes that make the whole runs of one kernel. The awaited run decides the length of the long runs,
+ * and leaves the cache for the second process. */
+enum process {
+    PROCESS_AWAITED,
+    PROCESS_QUEUED_10,
+    PROCESS_QUEUED_100,
+    PROCESS_QUEUED_LONG,
+    PROCESS_SECOND,
+    PROCESS_COUNT
+};
+
 /* The figures that the whole runs of one kernel give. */
 enum series {
     SERIES_AWAITED_10,
@@ -26,6 +37,7 @@ enum series {
 };
 
 extern const char *const section_names[SECTION_COUNT];
+extern const char *const process_names[PROCESS_COUNT];
 extern const char *const series_names[SERIES_COUNT];
 
 struct measurement {
@@ -50,7 +62,8 @@ struct run {
     cl_device_type device_type;
     enum scale scale;
     int rounds, whole_run_rounds;
-    double run_limit; /* The seconds after which a run of more than 100 launches is cut short. */
+    double run_limit;   /* The seconds after which a run of more than 100 launches is cut short. */
+    unsigned processes; /* A bit for each process that the whole runs include. */
     bool quick, use_fastest;
     const char *only;    /* Patterns for rows and sections, separated by commas; NULL for all. */
     const char *scratch; /* The temporary folder that holds the drivers' caches. */

@@ -7,15 +7,15 @@
 
 enum { MIN_SECOND_LAUNCHES = 20 };
 
-/* The processes before PROCESS_QUEUED_LONG form the first batch. The others depend on the awaited run, for
- * their length or their cache. */
-enum process {
-    PROCESS_AWAITED,
-    PROCESS_QUEUED_10,
-    PROCESS_QUEUED_100,
-    PROCESS_QUEUED_LONG,
-    PROCESS_SECOND,
-    PROCESS_COUNT
+const char *const process_names[] = {"awaited", "queued_10", "queued_100", "queued_long", "second"};
+
+/* The process that each series comes from. */
+static const enum process sources[SERIES_COUNT] = {
+    [SERIES_AWAITED_10] = PROCESS_AWAITED,     [SERIES_AWAITED_100] = PROCESS_AWAITED,
+    [SERIES_AWAITED_LONG] = PROCESS_AWAITED,   [SERIES_QUEUED_10] = PROCESS_QUEUED_10,
+    [SERIES_QUEUED_100] = PROCESS_QUEUED_100,  [SERIES_QUEUED_LONG] = PROCESS_QUEUED_LONG,
+    [SERIES_LONGEST_LAUNCH] = PROCESS_AWAITED, [SERIES_SECOND_10] = PROCESS_SECOND,
+    [SERIES_SECOND_LAUNCH] = PROCESS_SECOND,   [SERIES_SECOND_STEADY_FROM] = PROCESS_SECOND,
 };
 
 const char *const series_names[] = {
@@ -35,21 +35,11 @@ struct round {
     struct whole_run of[PROCESS_COUNT][MAX_DRIVERS];
 };
 
+/* One process of the same kind for each driver, in the order in which they are timed. */
 struct batch {
-    struct whole_run *runs[PROCESS_COUNT * MAX_DRIVERS];
+    struct whole_run *runs[MAX_DRIVERS];
     int count;
 };
-
-/* Adds one process for each driver. `first_driver` is the one that is timed first. */
-static void add_to_batch(struct batch *batch, struct round *round, enum process process, int first_driver,
-                         struct launch_plan plan)
-{
-    for (int turn = 0; turn < round->run->driver_count; turn++) {
-        struct whole_run *whole = &round->of[process][(first_driver + turn) % round->run->driver_count];
-        whole->worker.plan = plan;
-        batch->runs[batch->count++] = whole;
-    }
-}
 
 static void keep_failure(struct whole_run *whole, struct reply reply)
 {
@@ -109,32 +99,43 @@ static int common_count(const struct round *round)
     return count - count % MEDIUM_RUN;
 }
 
+static bool is_wanted(const struct round *round, enum process process)
+{
+    return round->run->processes >> process & 1;
+}
+
+static void run_process(struct round *round, enum process process, int first_driver, struct launch_plan plan)
+{
+    struct batch batch = {.count = round->run->driver_count};
+
+    for (int turn = 0; turn < batch.count; turn++) {
+        batch.runs[turn] = &round->of[process][(first_driver + turn) % batch.count];
+        batch.runs[turn]->worker.plan = plan;
+    }
+    if (is_wanted(round, process))
+        run_batch(&batch, round->row);
+}
+
 static void run_round(struct round *round, int first_driver)
 {
     const struct run *run = round->run;
     struct launch_plan awaited = {true, MAX(MEDIUM_RUN, round->long_count), LONG_RUN, run->run_limit};
     struct launch_plan second = {true, MIN_SECOND_LAUNCHES, LONG_RUN, run->run_limit / 2};
-    struct batch early = {0}, late = {0};
 
     for (int d = 0; d < run->driver_count; d++) {
         for (enum process process = 0; process < PROCESS_SECOND; process++)
             round->of[process][d] = (struct whole_run){.worker = new_worker(run, d, run->scale)};
         round->of[PROCESS_SECOND][d] = round->of[PROCESS_AWAITED][d]; /* The two share a cache folder. */
     }
-    add_to_batch(&early, round, PROCESS_AWAITED, first_driver, awaited);
-    add_to_batch(&early, round, PROCESS_QUEUED_10, first_driver,
-                 (struct launch_plan){.max_count = SHORT_RUN});
-    add_to_batch(&early, round, PROCESS_QUEUED_100, first_driver,
-                 (struct launch_plan){.max_count = MEDIUM_RUN});
-    run_batch(&early, round->row);
-
+    run_process(round, PROCESS_AWAITED, first_driver, awaited);
     if (!round->long_count)
         round->long_count = common_count(round);
+    run_process(round, PROCESS_QUEUED_10, first_driver, (struct launch_plan){.max_count = SHORT_RUN});
+    run_process(round, PROCESS_QUEUED_100, first_driver, (struct launch_plan){.max_count = MEDIUM_RUN});
     if (round->long_count > MEDIUM_RUN)
-        add_to_batch(&late, round, PROCESS_QUEUED_LONG, first_driver,
-                     (struct launch_plan){.max_count = round->long_count});
-    add_to_batch(&late, round, PROCESS_SECOND, first_driver, second);
-    run_batch(&late, round->row);
+        run_process(round, PROCESS_QUEUED_LONG, first_driver,
+                    (struct launch_plan){.max_count = round->long_count});
+    run_process(round, PROCESS_SECOND, first_driver, second);
 
     for (int d = 0; d < run->driver_count; d++)
         for (enum process process = 0; process < PROCESS_SECOND; process++)
@@ -144,13 +145,6 @@ static void run_round(struct round *round, int first_driver)
 /* Returns the outcome of the process that a series comes from, with the series' figure as its value. */
 static struct reply sample_of(const struct round *round, enum series series, int driver)
 {
-    static const enum process sources[SERIES_COUNT] = {
-        [SERIES_AWAITED_10] = PROCESS_AWAITED,     [SERIES_AWAITED_100] = PROCESS_AWAITED,
-        [SERIES_AWAITED_LONG] = PROCESS_AWAITED,   [SERIES_QUEUED_10] = PROCESS_QUEUED_10,
-        [SERIES_QUEUED_100] = PROCESS_QUEUED_100,  [SERIES_QUEUED_LONG] = PROCESS_QUEUED_LONG,
-        [SERIES_LONGEST_LAUNCH] = PROCESS_AWAITED, [SERIES_SECOND_10] = PROCESS_SECOND,
-        [SERIES_SECOND_LAUNCH] = PROCESS_SECOND,   [SERIES_SECOND_STEADY_FROM] = PROCESS_SECOND,
-    };
     struct reply reply = round->of[sources[series]][driver].outcome;
     const struct launch_times *times = &reply.times;
 
@@ -175,7 +169,7 @@ static void add_results(struct run *run, const struct round *round)
         enum unit unit = series == SERIES_SECOND_STEADY_FROM ? UNIT_COUNT : UNIT_SECONDS;
         char name[sizeof run->results->name];
 
-        if (is_long && round->long_count == MEDIUM_RUN)
+        if (!is_wanted(round, sources[series]) || (is_long && round->long_count == MEDIUM_RUN))
             continue;
         if (is_long)
             snprintf(name, sizeof name, "run_%s/%s_%d", round->row->name,
