@@ -40,6 +40,7 @@ struct argument_description {
     uint32_t offset, size;      /* of its slot in the argument block */
     uint32_t pointee_alignment; /* of a pointer */
     bool is_integer;            /* a scalar integer value, which may be worth specialising on */
+    bool is_only_read;          /* a global pointer through which the kernel's code never writes */
     uint32_t access;            /* cl_kernel_arg_access_qualifier */
     uint32_t qualifiers;        /* cl_kernel_arg_type_qualifier */
     uint32_t image_type;        /* the cl_mem_object_type of an image */

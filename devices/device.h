@@ -69,6 +69,7 @@ struct device_capabilities {
     bool has_error_correction;
     bool uses_host_memory;   /* every host pointer is a device address, so a buffer needs no second copy */
     bool runs_on_host_cores; /* kernels compete with the compiler and the application for processors */
+    bool migrates_memory;    /* MEMORY_SHARED moves between the host and the device, which takes OP_MIGRATE */
     bool has_streams;        /* see struct device_op */
     struct {
         uint32_t domain, bus, device, function;
@@ -166,7 +167,13 @@ struct call_op {
     void *argument;
 };
 
-enum op_kind { OP_NOTHING, OP_COPY, OP_FILL, OP_LAUNCH, OP_CALL, OP_REPLAY };
+/* A hint that a range of MEMORY_SHARED is used next by the device, or by the host. */
+struct migrate_op {
+    uint64_t address, size;
+    bool to_host;
+};
+
+enum op_kind { OP_NOTHING, OP_COPY, OP_FILL, OP_LAUNCH, OP_CALL, OP_REPLAY, OP_MIGRATE };
 
 /* One thing for a device to do. The runtime keeps the op, and all that it points to, alive until `finish`.
  *
@@ -180,6 +187,7 @@ struct device_op {
         struct fill_op fill;
         struct launch_op launch;
         struct call_op call;
+        struct migrate_op migrate;
         struct device_recording *recording;
     };
     struct device_stream *stream;

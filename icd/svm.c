@@ -1,5 +1,5 @@
 /* The entry points for shared virtual memory. The host and the devices reach it at one address, so mapping
- * and migrating it only order commands. */
+ * and migrating it only order commands and move its pages ahead of their use. */
 #include "icd/operations.h"
 #include "runtime/command/host_call.h"
 #include "runtime/memory/transfer.h"
@@ -142,7 +142,12 @@ cl_int clEnqueueSVMMap(cl_command_queue command_queue, cl_bool blocking_map, cl_
     TRY(validate_map_flags_alone(command_queue->context, flags));
     if (!size)
         return refuse(command_queue->context, CL_INVALID_VALUE, "the size is 0");
-    return queue_submit(command_queue, CL_COMMAND_SVM_MAP, NULL, waits, blocking_map, event);
+
+    struct operation *migration = NULL;
+    TRY(transfer_migrate_pointer(command_queue, svm_ptr, size, true, &migration));
+    if (migration)
+        allocations_note_map(command_queue->context, svm_ptr, size);
+    return queue_submit(command_queue, CL_COMMAND_SVM_MAP, migration, waits, blocking_map, event);
 }
 
 cl_int clEnqueueSVMUnmap(cl_command_queue command_queue, void *svm_ptr, cl_uint num_events_in_wait_list,
@@ -153,7 +158,12 @@ cl_int clEnqueueSVMUnmap(cl_command_queue command_queue, void *svm_ptr, cl_uint 
     TRY(validate_enqueue(command_queue, waits));
     TRY(validate_has_svm(command_queue));
     TRY(validate_pointer_range(command_queue->context, svm_ptr, 0));
-    return queue_submit(command_queue, CL_COMMAND_SVM_UNMAP, NULL, waits, false, event);
+
+    struct operation *migration = NULL;
+    size_t size = allocations_note_unmap(command_queue->context, svm_ptr);
+    if (size)
+        TRY(transfer_migrate_pointer(command_queue, svm_ptr, size, false, &migration));
+    return queue_submit(command_queue, CL_COMMAND_SVM_UNMAP, migration, waits, false, event);
 }
 
 cl_int clEnqueueSVMMigrateMem(cl_command_queue command_queue, cl_uint num_svm_pointers,
@@ -170,5 +180,12 @@ cl_int clEnqueueSVMMigrateMem(cl_command_queue command_queue, cl_uint num_svm_po
     for (cl_uint i = 0; i < num_svm_pointers; i++)
         TRY(validate_pointer_range(command_queue->context, svm_pointers[i], sizes ? sizes[i] : 0));
     TRY(validate_migration_flags(command_queue->context, flags));
-    return queue_submit(command_queue, CL_COMMAND_SVM_MIGRATE_MEM, NULL, waits, false, event);
+
+    struct operation *migrations = NULL;
+    cl_int status = CL_SUCCESS;
+    for (cl_uint i = 0; i < num_svm_pointers && status == CL_SUCCESS; i++)
+        status = transfer_migrate_pointer(command_queue, svm_pointers[i], sizes ? sizes[i] : 0,
+                                          flags & CL_MIGRATE_MEM_OBJECT_HOST, &migrations);
+    TRY(operation_deliver(migrations, status, &migrations));
+    return queue_submit(command_queue, CL_COMMAND_SVM_MIGRATE_MEM, migrations, waits, false, event);
 }

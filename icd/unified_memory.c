@@ -2,6 +2,7 @@
 #include "icd/info.h"
 #include "icd/operations.h"
 #include "icd/properties.h"
+#include "runtime/memory/transfer.h"
 
 #define PLACEMENTS (CL_MEM_ALLOC_INITIAL_PLACEMENT_DEVICE_INTEL | CL_MEM_ALLOC_INITIAL_PLACEMENT_HOST_INTEL)
 
@@ -182,7 +183,12 @@ cl_int clEnqueueMigrateMemINTEL(cl_command_queue command_queue, const void *ptr,
     TRY(validate_enqueue(command_queue, waits));
     TRY(validate_pointer_range(command_queue->context, ptr, size));
     TRY(validate_migration_flags(command_queue->context, flags));
-    return queue_submit(command_queue, CL_COMMAND_MIGRATEMEM_INTEL, NULL, waits, false, event);
+
+    struct operation *migration = NULL;
+    if (size)
+        TRY(transfer_migrate_pointer(command_queue, ptr, size, flags & CL_MIGRATE_MEM_OBJECT_HOST,
+                                     &migration));
+    return queue_submit(command_queue, CL_COMMAND_MIGRATEMEM_INTEL, migration, waits, false, event);
 }
 
 cl_int clEnqueueMemAdviseINTEL(cl_command_queue command_queue, const void *ptr, size_t size,

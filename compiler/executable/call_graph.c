@@ -314,7 +314,9 @@ static void walk_calls(struct call_graph *call_graph, struct call_graph_node *no
 bool call_graph_analyze(struct compile_thread *thread, const struct compiler_target *target, LLVMModuleRef ir,
                         struct call_graph *call_graph)
 {
-    *call_graph = (struct call_graph){thread, target, ir, .nodes.arena = &thread->arena, .walk = 1};
+    *call_graph = (struct call_graph){thread,    target,
+                                      ir,        .nodes.arena = &thread->arena,
+                                      .walk = 1, .written_pointers.verdicts.arena = &thread->arena};
     size_t assembly_size = 0;
     LLVMGetModuleInlineAsm(ir, &assembly_size);
     if (assembly_size && !target->isa->accepts_inline_assembly) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/map.h"
+#include "compiler/executable/written_pointers.h"
 #include "compiler/pipeline/compile_thread.h"
 
 struct call_graph {
@@ -11,6 +12,7 @@ struct call_graph {
     LLVMModuleRef ir;
     struct map nodes; /* Maps a function or a variable to its struct call_graph_node. */
     unsigned walk;    /* The number of the current traversal, from 1. */
+    struct written_pointers written_pointers;
     bool failed;
 };
 

@@ -3,6 +3,7 @@
 
 #include "compiler/abi/check_abi.h"
 #include "compiler/executable/call_graph.h"
+#include "compiler/executable/written_pointers.h"
 #include "compiler/ir/ir.h"
 
 #include <CL/cl.h>
@@ -133,8 +134,8 @@ static uint64_t place_argument(LLVMValueRef function, unsigned index, uint64_t e
 }
 
 /* Describes a kernel's arguments, and lays out their slots from offset `start` of the argument block. */
-static bool describe_arguments(struct compile_thread *thread, LLVMValueRef function, uint64_t start,
-                               struct kernel_description *kernel)
+static bool describe_arguments(struct compile_thread *thread, struct written_pointers *written,
+                               LLVMValueRef function, uint64_t start, struct kernel_description *kernel)
 {
     struct arena *arena = &thread->arena;
     struct argument_metadata metadata = {metadata_of(arena, function, "kernel_arg_access_qual"),
@@ -158,6 +159,8 @@ static bool describe_arguments(struct compile_thread *thread, LLVMValueRef funct
         argument->kind = kind_of(function, i, base_type, argument->qualifiers);
         if (argument->kind == ARGUMENT_IMAGE)
             argument->image_type = image_type_of(base_type);
+        argument->is_only_read =
+            argument->kind == ARGUMENT_GLOBAL && !pointer_may_be_written(written, LLVMGetParam(function, i));
         kernel->observes_groups |= argument->kind == ARGUMENT_LOCAL;
         end = place_argument(function, i, end, argument);
         if (end - start > COMPILER_MAX_ARGUMENTS_SIZE) {
@@ -287,7 +290,7 @@ static bool describe_kernel(struct call_graph *call_graph, LLVMValueRef function
     kernel->observes_groups = kernel->required_local_size[0];
     return check_required_sizes(call_graph, function, kernel) &&
            call_graph_describe(call_graph, function, kernel) &&
-           describe_arguments(call_graph->thread, function, start, kernel) &&
+           describe_arguments(call_graph->thread, &call_graph->written_pointers, function, start, kernel) &&
            check_image_arguments(call_graph, kernel);
 }
 

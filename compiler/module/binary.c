@@ -41,8 +41,9 @@ static void get_flags(struct deserializer *reader, bool *const *flags, size_t co
 static void put_argument(struct bytes *bytes, const struct argument_description *argument)
 {
     uint32_t numbers[] = {
-        argument->kind,       argument->offset, argument->size,       argument->pointee_alignment,
-        argument->is_integer, argument->access, argument->qualifiers, argument->image_type};
+        argument->kind,       argument->offset,       argument->size,   argument->pointee_alignment,
+        argument->is_integer, argument->is_only_read, argument->access, argument->qualifiers,
+        argument->image_type};
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         serialize_u32(bytes, numbers[i]);
     serialize_text(bytes, argument->name);
@@ -68,6 +69,7 @@ static void get_argument(struct deserializer *reader, uint32_t block_size,
     argument->size = deserialize_u32(reader);
     argument->pointee_alignment = deserialize_u32(reader);
     argument->is_integer = deserialize_u32(reader);
+    argument->is_only_read = deserialize_u32(reader);
     argument->access = deserialize_u32(reader);
     argument->qualifiers = deserialize_u32(reader);
     argument->image_type = deserialize_u32(reader);

@@ -148,6 +148,7 @@ static cu_result describe(struct gpu *gpu, int ordinal)
     capabilities->private_memory_size =
         MIN(MAX_STACK_SIZE, cuda_largest_allocation(memory_size, memory_size) / threads);
     gpu->has_managed_memory = attribute(gpu, CU_DEVICE_CONCURRENT_MANAGED_ACCESS);
+    capabilities->migrates_memory = gpu->has_managed_memory;
     return CU_SUCCESS;
 }
 

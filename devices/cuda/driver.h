@@ -69,6 +69,7 @@ enum {
     CU_EVENT_UNTIMED = 2,
     CU_HOST_PORTABLE_AND_MAPPED = 3,
     CU_ATTACH_GLOBAL = 1,
+    CU_DEVICE_HOST = -1,
     CU_POINTER_MEMORY_TYPE = 2,
     CU_MEMORY_UNIFIED = 4,
     CU_CAPTURE_RELAXED = 2,
@@ -120,6 +121,7 @@ struct cu_launch {
     X(free, cuMemFree_v2, (uint64_t address)) \
     X(free_pinned, cuMemFreeHost, (void *pointer)) \
     X(pointer_attributes, cuPointerGetAttributes, (unsigned count, int *attributes, void **values, uint64_t address)) \
+    X(prefetch, cuMemPrefetchAsync, (uint64_t address, size_t size, int device, cu_stream stream)) \
     X(copy, cuMemcpyAsync, (uint64_t to, uint64_t from, size_t size, cu_stream stream)) \
     X(copy_region, cuMemcpy3DAsync_v2, (const struct cu_region_copy *copy, cu_stream stream)) \
     X(set_bytes, cuMemsetD8Async, (uint64_t to, uint8_t value, size_t count, cu_stream stream)) \

@@ -59,6 +59,7 @@ struct gpu {
     _Atomic(struct device_stream *) streams;    /* A list that only grows. */
     _Atomic uint64_t next_sequence;             /* Numbers the ops of all streams in order of submission. */
     _Atomic uint64_t managed_size, device_size; /* Bytes allocated, with those in the caches. */
+    _Atomic uint64_t foreign_size;              /* Bytes in use that Weft did not allocate, as last known. */
     struct timeline timeline;
     struct completion_thread completion;
 

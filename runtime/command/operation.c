@@ -65,7 +65,8 @@ static void add_access(struct operation *operation, struct access access)
 cl_int operation_use(struct operation *operation, cl_mem memory, size_t offset, size_t size,
                      enum access_mode mode, struct memory_region *start)
 {
-    TRY(storage_memory(memory->storage, operation_memory_node(operation), operation->device, &start->memory));
+    TRY(storage_memory(memory->storage, operation_memory_node(operation), operation->device, size,
+                       &start->memory));
     start->offset = memory->origin + offset;
     if (memory->storage->is_single)
         mode = ACCESS_NONE;

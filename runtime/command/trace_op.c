@@ -43,6 +43,9 @@ void trace_op(cl_device_id device, cl_command_queue queue, cl_command_type type,
     if (op->kind == OP_COPY) {
         span.name = copy_name(type);
         span.size = op->copy.size[0] * op->copy.size[1] * op->copy.size[2];
+    } else if (op->kind == OP_MIGRATE) {
+        span.name = "migrate";
+        span.size = op->migrate.size;
     } else if (op->kind == OP_FILL) {
         span.name = "fill";
         span.size = op->fill.size[0] * op->fill.size[1] * op->fill.size[2];

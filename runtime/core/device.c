@@ -24,8 +24,8 @@ bool device_is_available(cl_device_id device)
            !backend->functions->is_unusable_after_fork(backend);
 }
 
-cl_int device_allocate(cl_context context, cl_device_id device, enum memory_kind kind, uint64_t size,
-                       struct device_memory *memory)
+enum device_status device_try_allocate(cl_device_id device, enum memory_kind kind, uint64_t size,
+                                       struct device_memory *memory)
 {
     struct device *backend = device->root->backend;
     enum device_status status = backend->functions->allocate(backend, kind, size, memory);
@@ -33,12 +33,19 @@ cl_int device_allocate(cl_context context, cl_device_id device, enum memory_kind
         object_await_deferred();
         status = backend->functions->allocate(backend, kind, size, memory);
     }
+    return status;
+}
+
+cl_int device_allocate(cl_context context, cl_device_id device, enum memory_kind kind, uint64_t size,
+                       struct device_memory *memory)
+{
+    enum device_status status = device_try_allocate(device, kind, size, memory);
     if (status == DEVICE_OK)
         return CL_SUCCESS;
 
     char message[256];
-    snprintf(message, sizeof message, "%s cannot allocate %" PRIu64 " bytes", backend->capabilities.name,
-             size);
+    snprintf(message, sizeof message, "%s cannot allocate %" PRIu64 " bytes",
+             device_capabilities(device)->name, size);
     return report_device_status(context, status, message);
 }
 

@@ -63,6 +63,9 @@ bool device_is_available(cl_device_id device);
 /* These allocate and free memory that belongs to no memory object. A failure is reported to `context`. */
 cl_int device_allocate(cl_context context, cl_device_id device, enum memory_kind kind, uint64_t size,
                        struct device_memory *memory);
+/* Like device_allocate, but reports no error to the application. */
+enum device_status device_try_allocate(cl_device_id device, enum memory_kind kind, uint64_t size,
+                                       struct device_memory *memory);
 void device_free(cl_device_id device, enum memory_kind kind, uint64_t size, struct device_memory memory);
 
 /* Runs one op outside all queues and waits for it, so an operation hook must not call this. Only the op's

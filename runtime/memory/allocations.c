@@ -30,6 +30,7 @@ static void free_allocation(void *argument)
     struct allocation *allocation = argument;
     if (allocation->allocator)
         device_free(allocation->allocator, allocation->kind, allocation->allocated_size, allocation->memory);
+    bytes_free(&allocation->mappings);
     free(allocation);
 }
 
@@ -148,6 +149,49 @@ bool allocations_range_overruns(cl_context context, const void *pointer, size_t 
     struct allocation found;
     return allocations_find(context, pointer, &found) && !found.buffer &&
            size > found.address + found.size - (uintptr_t)pointer;
+}
+
+struct mapped_range {
+    const void *pointer;
+    size_t size;
+};
+
+/* Sets the size of the mapping at `pointer`, where 0 stands for none, and returns its previous size. */
+static size_t replace_mapping(struct allocation *allocation, const void *pointer, size_t size)
+{
+    struct mapped_range *ranges = (struct mapped_range *)allocation->mappings.data;
+    size_t count = allocation->mappings.size / sizeof *ranges, index = 0, previous = 0;
+    while (index < count && ranges[index].pointer != pointer)
+        index++;
+    if (index < count) {
+        previous = ranges[index].size;
+        ranges[index] = ranges[count - 1];
+        allocation->mappings.size -= sizeof *ranges;
+    }
+    if (size)
+        bytes_append(&allocation->mappings, &(struct mapped_range){pointer, size}, sizeof *ranges);
+    return previous;
+}
+
+static size_t note_mapping(cl_context context, const void *pointer, size_t size)
+{
+    struct allocation_table *table = &context->allocations;
+    struct allocation key = {.address_space = HOST_MEMORY_NODE, .address = (uintptr_t)pointer, .size = 1};
+    mutex_lock(&table->lock);
+    struct allocation **node = (struct allocation **)tfind(&key, &table->tree, compare_ranges);
+    size_t previous = node ? replace_mapping(*node, pointer, size) : 0;
+    mutex_unlock(&table->lock);
+    return previous;
+}
+
+void allocations_note_map(cl_context context, const void *pointer, size_t size)
+{
+    note_mapping(context, pointer, size);
+}
+
+size_t allocations_note_unmap(cl_context context, const void *pointer)
+{
+    return note_mapping(context, pointer, 0);
 }
 
 void allocations_destroy(struct allocation_table *table)

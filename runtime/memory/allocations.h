@@ -19,6 +19,9 @@ struct allocation {
     cl_uint unified_type;
     cl_bitfield unified_flags;
     cl_device_id unified_device;
+
+    /* The open mappings of SVM, an array that only allocations.c may read, under the table's lock. */
+    struct bytes mappings;
 };
 
 struct allocation_table {
@@ -48,6 +51,11 @@ bool allocations_find_address(cl_context context, cl_device_id device, uint64_t 
 
 /* Whether a range starts in SVM or unified shared memory, and runs past the end of that allocation. */
 bool allocations_range_overruns(cl_context context, const void *pointer, size_t size);
+
+/* An unmap of SVM is given no size, so allocations_note_unmap returns the one that was noted for its pointer,
+ * or 0. The size is only a hint, and is dropped if memory runs out. */
+void allocations_note_map(cl_context context, const void *pointer, size_t size);
+size_t allocations_note_unmap(cl_context context, const void *pointer);
 
 /* Frees all that the application has not freed. */
 void allocations_destroy(struct allocation_table *table);

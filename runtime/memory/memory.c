@@ -94,6 +94,7 @@ cl_int memory_create(cl_context context, const struct memory_request *request, c
         created->host_pointer = request->flags & CL_MEM_USE_HOST_PTR ? request->host_pointer : NULL;
         created->storage = (struct storage *)((char *)created + structure_size);
         storage_init(created->storage, context, request->size, created->host_pointer);
+        created->storage->is_for_host = request->flags & CL_MEM_ALLOC_HOST_PTR;
     }
 
     cl_int status = request->parent ? CL_SUCCESS : prepare_bytes(created, request);
@@ -119,7 +120,7 @@ cl_int memory_initialize(struct memory_ref to, struct memory_ref from, struct ex
     cl_mem memory = to.memory;
     cl_device_id device = initializing_device(memory->context);
     struct device_memory copy;
-    TRY(storage_memory(memory->storage, device->memory_node, device, &copy));
+    TRY(storage_memory(memory->storage, device->memory_node, device, memory->size, &copy));
 
     struct device_op op = {.kind = OP_COPY};
     op.copy = (struct copy_op){
@@ -135,7 +136,7 @@ cl_int memory_initialize(struct memory_ref to, struct memory_ref from, struct ex
 cl_int memory_address(cl_mem memory, cl_device_id device, uint64_t *address)
 {
     struct device_memory copy;
-    TRY(storage_memory(memory->storage, device->memory_node, device, &copy));
+    TRY(storage_memory(memory->storage, device->memory_node, device, memory->size, &copy));
     *address = copy.address + memory->origin;
     return CL_SUCCESS;
 }

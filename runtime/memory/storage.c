@@ -2,8 +2,12 @@
 #include "runtime/memory/storage.h"
 
 #include "base/assert.h"
+#include "base/os.h"
 #include "runtime/command/trace_op.h"
 #include "runtime/core/error.h"
+
+/* A host's copy is pinned if it is this small, or if its first use covers this fraction of it. */
+enum { ALWAYS_PINNED_SIZE = 1 << 20, PINNED_FRACTION = 8 };
 
 static bool all_devices_can_access(cl_context context, cl_device_id allocator)
 {
@@ -53,13 +57,18 @@ static enum memory_kind kind_in(uint32_t memory_node, cl_device_id allocator)
     return memory_node == allocator->memory_node ? MEMORY_DEVICE : MEMORY_HOST;
 }
 
+static void free_copy(const struct storage *storage, uint32_t memory_node, const struct storage_copy *copy)
+{
+    if (copy->allocator)
+        device_free(copy->allocator, kind_in(memory_node, copy->allocator), storage->size, copy->memory);
+    else if (copy->is_pageable)
+        os_unmap(copy->memory.host, storage->size);
+}
+
 void storage_destroy(struct storage *storage)
 {
-    for (uint32_t memory_node = 0; memory_node < storage_copy_count(storage->context); memory_node++) {
-        const struct storage_copy *copy = &storage->copies[memory_node];
-        if (copy->allocator)
-            device_free(copy->allocator, kind_in(memory_node, copy->allocator), storage->size, copy->memory);
-    }
+    for (uint32_t memory_node = 0; memory_node < storage_copy_count(storage->context); memory_node++)
+        free_copy(storage, memory_node, &storage->copies[memory_node]);
     residency_free(&storage->residency);
     mutex_destroy(&storage->lock);
     mutex_destroy(&storage->fetch_lock);
@@ -81,35 +90,57 @@ bool storage_find_memory(const struct storage *storage, uint32_t memory_node, cl
     return true;
 }
 
+/* Allocates the host's copy for a device with memory of its own. MEMORY_HOST is copied fastest, but all of it
+ * takes up physical memory at once, and the system limits it. Ordinary pages cost nothing until they are
+ * touched. */
+static cl_int allocate_host_copy(const struct storage *storage, size_t used_size, struct storage_copy *copy)
+{
+    bool is_worth_pinning = storage->is_for_host || storage->size <= ALWAYS_PINNED_SIZE ||
+                            used_size >= storage->size / PINNED_FRACTION;
+    if (is_worth_pinning &&
+        device_try_allocate(copy->allocator, MEMORY_HOST, storage->size, &copy->memory) == DEVICE_OK)
+        return CL_SUCCESS;
+
+    void *pages = os_map(storage->size);
+    if (!pages)
+        return refuse(storage->context, CL_MEM_OBJECT_ALLOCATION_FAILURE,
+                      "the host cannot allocate %zu bytes", storage->size);
+    *copy = (struct storage_copy){.is_pageable = true, .memory = device_memory_at(pages)};
+    return CL_SUCCESS;
+}
+
 /* Threads may race to allocate a copy, since `lock` cannot be held meanwhile. The first one's is kept. */
-static cl_int allocate_copy(struct storage *storage, uint32_t memory_node, cl_device_id allocator)
+static cl_int allocate_copy(struct storage *storage, uint32_t memory_node, cl_device_id allocator,
+                            size_t used_size)
 {
     WEFT_ASSERT(!storage->is_single || memory_node == HOST_MEMORY_NODE);
-    enum memory_kind kind = kind_in(memory_node, allocator);
-    struct device_memory memory;
-    TRY(device_allocate(storage->context, allocator, kind, storage->size, &memory));
-    WEFT_ASSERT(memory_node != HOST_MEMORY_NODE || memory.host);
+    struct storage_copy made = {.allocator = allocator};
+    TRY(kind_in(memory_node, allocator) == MEMORY_HOST
+            ? allocate_host_copy(storage, used_size, &made)
+            : device_allocate(storage->context, allocator, MEMORY_DEVICE, storage->size, &made.memory));
+    WEFT_ASSERT(memory_node != HOST_MEMORY_NODE || made.memory.host);
 
     struct storage_copy *copy = &storage->copies[memory_node];
     mutex_lock(&storage->lock);
     bool is_first = !copy->exists;
     if (is_first) {
-        copy->allocator = allocator;
-        copy->memory = memory;
+        copy->allocator = made.allocator;
+        copy->is_pageable = made.is_pageable;
+        copy->memory = made.memory;
         atomic_store_explicit(&copy->exists, true, memory_order_release);
     }
     mutex_unlock(&storage->lock);
 
     if (!is_first)
-        device_free(allocator, kind, storage->size, memory);
+        free_copy(storage, memory_node, &made);
     return CL_SUCCESS;
 }
 
-cl_int storage_memory(struct storage *storage, uint32_t memory_node, cl_device_id user,
+cl_int storage_memory(struct storage *storage, uint32_t memory_node, cl_device_id user, size_t used_size,
                       struct device_memory *memory)
 {
     while (!storage_find_memory(storage, memory_node, user, memory))
-        TRY(allocate_copy(storage, memory_node, user->root));
+        TRY(allocate_copy(storage, memory_node, user->root, used_size));
     return CL_SUCCESS;
 }
 
@@ -146,10 +177,10 @@ static cl_int move_run(struct storage *storage, uint32_t to, uint32_t from, stru
     WEFT_ASSERT((to == HOST_MEMORY_NODE) != (from == HOST_MEMORY_NODE));
     cl_device_id device = platform_get()->memory_node_owners[to == HOST_MEMORY_NODE ? from : to];
     struct device_memory source, target;
-    TRY(storage_memory(storage, from, device, &source));
-    TRY(storage_memory(storage, to, device, &target));
-
     size_t size = run.end - run.start;
+    TRY(storage_memory(storage, from, device, size, &source));
+    TRY(storage_memory(storage, to, device, size, &target));
+
     struct device_op op = {.kind = OP_COPY, .timed = trace_is_on()};
     op.copy = (struct copy_op){
         .from = {source, run.start, size, size},

@@ -10,14 +10,16 @@
 /* Once `exists` is set, the other members never change, so they are read without a lock. */
 struct storage_copy {
     atomic_bool exists;
-    cl_device_id allocator; /* the root device that frees the copy, or NULL if it is the application's */
+    cl_device_id allocator; /* the root device that frees the copy, or NULL if no device allocated it */
+    bool is_pageable;       /* the storage has mapped it as ordinary host memory */
     struct device_memory memory;
 };
 
 struct storage {
     cl_context context;
     size_t size;
-    bool is_single; /* every device uses the host's copy, so residency is not tracked */
+    bool is_single;   /* every device uses the host's copy, so residency is not tracked */
+    bool is_for_host; /* the application asked for host memory, so the host's copy is worth pinning */
 
     /* Held while bytes move between copies. It is taken before `lock`. */
     struct mutex fetch_lock;
@@ -46,8 +48,8 @@ void storage_init(struct storage *storage, cl_context context, size_t size, void
 void storage_destroy(struct storage *storage);
 
 /* Gives the copy in `memory_node` as the device `user` must see it, and allocates the copy if need be. The
- * node is the host's or that of `user`. */
-cl_int storage_memory(struct storage *storage, uint32_t memory_node, cl_device_id user,
+ * node is the host's or that of `user`. `used_size` is how many of its bytes the caller needs. */
+cl_int storage_memory(struct storage *storage, uint32_t memory_node, cl_device_id user, size_t used_size,
                       struct device_memory *memory);
 
 /* Like storage_memory, but returns false if the copy does not exist. */

@@ -1,6 +1,7 @@
 /* Builds copies, fills and migrations. */
 #include "runtime/memory/transfer.h"
 
+#include "runtime/command/queue.h"
 #include "runtime/core/error.h"
 
 #include <string.h>
@@ -97,4 +98,22 @@ cl_int transfer_migrate(cl_command_queue queue, const cl_mem *objects, cl_uint c
         status = operation_use(migration, objects[i], 0, objects[i]->size, mode, &start);
     }
     return operation_deliver(migration, status, operation);
+}
+
+cl_int transfer_migrate_pointer(cl_command_queue queue, const void *pointer, size_t size, bool to_host,
+                                struct operation **chain)
+{
+    struct allocation found;
+    if (!device_capabilities(queue->device)->migrates_memory ||
+        !allocations_find(queue->context, pointer, &found) || found.kind != MEMORY_SHARED)
+        return CL_SUCCESS;
+
+    struct operation *migration = NULL;
+    TRY(operation_create(queue, 0, 0, &migration));
+    migration->op.kind = OP_MIGRATE;
+    migration->op.migrate = size ? (struct migrate_op){(uintptr_t)pointer, size, to_host}
+                                 : (struct migrate_op){found.address, found.size, to_host};
+    migration->next = *chain;
+    *chain = migration;
+    return CL_SUCCESS;
 }

@@ -13,3 +13,8 @@ cl_int transfer_fill(cl_command_queue queue, struct memory_ref to, struct extent
 
 cl_int transfer_migrate(cl_command_queue queue, const cl_mem *objects, cl_uint count,
                         cl_mem_migration_flags flags, struct operation **operation);
+
+/* Adds to `chain`, which may be empty, a migration of SVM or unified shared memory to the host or to the
+ * queue's device. A size of 0 means the whole allocation. Memory that never moves adds nothing. */
+cl_int transfer_migrate_pointer(cl_command_queue queue, const void *pointer, size_t size, bool to_host,
+                                struct operation **chain);

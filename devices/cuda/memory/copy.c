@@ -65,3 +65,12 @@ cu_result copy_issue(const struct gpu *gpu, cu_stream stream, const struct copy_
     }
     return CU_SUCCESS;
 }
+
+/* The driver refuses memory that is not managed. Such memory comes from a GPU that has none, and stays where
+ * it is. */
+cu_result migrate_issue(const struct gpu *gpu, cu_stream stream, const struct migrate_op *migrate)
+{
+    cu_result result =
+        cu.prefetch(migrate->address, migrate->size, migrate->to_host ? CU_DEVICE_HOST : gpu->handle, stream);
+    return result == CU_INVALID_VALUE ? CU_SUCCESS : result;
+}

@@ -67,18 +67,29 @@ void cuda_empty_caches(struct gpu *gpu)
         allocation_cache_empty(&gpu->caches[kind].blocks);
 }
 
+/* Returns how much of the GPU's memory the context and other programs use. The driver counts a managed block
+ * as used only while its pages are on the GPU, so with such blocks it gives only two bounds. The last value
+ * is kept as long as it lies between them. `pending` bytes are in gpu->device_size but not yet allocated. */
+static uint64_t foreign_size(struct gpu *gpu, uint64_t used, uint64_t pending)
+{
+    uint64_t managed = gpu->managed_size, allocated = gpu->device_size - pending;
+    uint64_t least = used - MIN(used, allocated),
+             most = used - MIN(used, allocated - MIN(allocated, managed));
+    uint64_t last = gpu->foreign_size;
+    return gpu->foreign_size = MAX(least, MIN(last, most));
+}
+
 /* The driver grants any amount of managed memory, and may hang once more is touched than fits. This therefore
- * refuses what exceeds the free memory, and counts earlier blocks as not yet touched. */
+ * refuses a block unless all of Weft's blocks fit on the GPU at once. */
 static cu_result allocate_managed(struct gpu *gpu, uint64_t size, uint64_t *address)
 {
     size_t left = 0, total = 0;
     CU_TRY(cu.memory_left(&left, &total));
-    cu_result result = (gpu->managed_size += size) > left
-                           ? CU_OUT_OF_MEMORY
-                           : cu.allocate_managed(address, size, CU_ATTACH_GLOBAL);
-    if (result)
-        gpu->managed_size -= size;
-    return result;
+    if (size > left || foreign_size(gpu, total - left, size) + gpu->device_size > total)
+        return CU_OUT_OF_MEMORY;
+    CU_TRY(cu.allocate_managed(address, size, CU_ATTACH_GLOBAL));
+    gpu->managed_size += size;
+    return CU_SUCCESS;
 }
 
 static cu_result allocate_on_gpu(struct gpu *gpu, enum memory_kind kind, uint64_t size, uint64_t *address)

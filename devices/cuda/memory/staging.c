@@ -83,8 +83,11 @@ static cu_result copy_through_pinned(struct gpu *gpu, cu_stream stream, const st
 {
     uint64_t size = region_bytes(copy->size), buffer_size = staged_copy_buffer_size(copy);
     struct device_memory buffer;
-    if (cuda_allocate(&gpu->device, MEMORY_HOST, buffer_size, &buffer) != DEVICE_OK)
-        return CU_NO_HOST_MEMORY;
+    if (cuda_allocate(&gpu->device, MEMORY_HOST, buffer_size, &buffer) != DEVICE_OK) {
+        /* No more memory can be pinned, so the driver stages the copy, more slowly, in its own. */
+        CU_TRY(copy_issue(gpu, stream, copy));
+        return events_await(gpu, stream, NULL);
+    }
     bool is_tiny_download = copy->to.memory.host && size <= MAX_POLLED_BYTES;
     struct cuda_engine cuda = {.engine = {start_slot, wait_for_slot},
                                .gpu = gpu,

@@ -13,6 +13,7 @@ cu_result recording_issue_op(struct gpu *gpu, cu_stream stream, struct device_op
     case OP_FILL:    return fill_issue(gpu, stream, &op->fill);
     case OP_LAUNCH:  return launch_issue(gpu, stream, &op->launch, variant);
     case OP_REPLAY:  return cu.graph_launch((cu_executable_graph)op->recording, stream);
+    case OP_MIGRATE: return migrate_issue(gpu, stream, &op->migrate);
     case OP_CALL:    break;
     }
     return CU_INVALID_VALUE;

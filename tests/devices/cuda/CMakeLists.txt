@@ -4,7 +4,7 @@ target_include_directories(cuda_mock PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOU
 set_target_properties(cuda_mock PROPERTIES
     OUTPUT_NAME cuda SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/mock)
 
-foreach(name IN ITEMS assembler compiling discovery faults hosts kernels ptx transfers)
+foreach(name IN ITEMS assembler compiling discovery faults hosts kernels memory ptx transfers)
     weft_test(cuda_${name} ${name}.c)
 endforeach()
 weft_label(thread_sanitizer cuda_discovery cuda_hosts)

@@ -100,6 +100,10 @@ cu_result cuDeviceGetAttribute(int *value, int attribute, int device)
 
 /* ---- Memory ---- */
 
+/* Through these, a test limits pinning, and counts the bytes that have been pinned and prefetched. */
+atomic_size_t mock_largest_pinnable_size = SIZE_MAX;
+atomic_size_t mock_pinned_size, mock_size_prefetched_to_gpu, mock_size_prefetched_to_host;
+
 static cu_result allocate(uint64_t *address, size_t size, uint64_t tag)
 {
     CU_TRY(context_state());
@@ -152,6 +156,9 @@ cu_result cuMemAlloc_v2(uint64_t *address, size_t size)
 }
 cu_result cuMemHostAlloc(void **pointer, size_t size, unsigned flags)
 {
+    if (size > mock_largest_pinnable_size)
+        return CU_OUT_OF_MEMORY;
+    mock_pinned_size += size;
     return allocate((uint64_t *)pointer, size, 0);
 }
 cu_result cuMemFreeHost(void *pointer)
@@ -164,6 +171,14 @@ cu_result cuMemAllocManaged(uint64_t *address, size_t size, unsigned flags)
     cu_result result = allocate(address, size, 0);
     require(result != CU_OUT_OF_MEMORY, "more managed memory is asked for than is free");
     return result;
+}
+
+cu_result cuMemPrefetchAsync(uint64_t address, size_t size, int device, cu_stream stream)
+{
+    require(size && is_known_memory(address) && is_known_memory(address + size - 1),
+            "what is prefetched was not allocated");
+    *(device == CU_DEVICE_HOST ? &mock_size_prefetched_to_host : &mock_size_prefetched_to_gpu) += size;
+    return context_state();
 }
 
 cu_result cuMemGetInfo_v2(size_t *left, size_t *total)

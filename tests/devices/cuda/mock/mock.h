@@ -34,5 +34,8 @@ void assembler_end(void);
 cu_result context_state(void);
 void context_fault(void);
 
+/* A test may lower this. */
+extern _Atomic size_t mock_largest_pinnable_size;
+
 /* Tells whether the GPU can access this address. */
 bool is_known_memory(uint64_t address);

@@ -41,6 +41,9 @@ struct cu_event {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
+/* Through this, a test counts the bytes that have been copied. */
+_Atomic size_t mock_copied_size;
+
 static char *row_of(const struct cu_region *region, size_t y, size_t z)
 {
     return (char *)((region->address & ~DEVICE_BIT) + (z * region->height + y) * region->pitch);
@@ -49,6 +52,7 @@ static char *row_of(const struct cu_region *region, size_t y, size_t z)
 /* Copies a row. The host may be polling the bytes of a short row while they arrive. */
 static void copy_row(char *to, const char *from, size_t size)
 {
+    mock_copied_size += size;
     if (size > 64)
         memcpy(to, from, size);
     else
@@ -198,12 +202,16 @@ cu_result cuMemcpy3DAsync_v2(const struct cu_region_copy *copy, cu_stream stream
     return enqueue(stream, (struct operation){COPY, .region = *copy});
 }
 
-/* Like the real driver, the mock reads a pageable source before the call returns. */
+/* Like the real driver, the mock reads a pageable source before the call returns. Such copies are slow, so
+ * the mock accepts most of them only if there is no pinned memory to stage them in. */
 cu_result cuMemcpyAsync(uint64_t to, uint64_t from, size_t size, cu_stream stream)
 {
-    require(is_known_memory(to) && is_known_memory(to + size - 1), "a copy goes to unknown memory");
+    bool may_be_pageable = size > mock_largest_pinnable_size;
+    require(may_be_pageable || (is_known_memory(to) && is_known_memory(to + size - 1)),
+            "a copy goes to unknown memory");
     void *saved = is_known_memory(from) ? NULL : memcpy(malloc(size), (void *)from, size);
-    require(!saved || (size <= 64 << 10 && !stream->capture), "a copy from pageable memory would wait");
+    require(!saved || may_be_pageable || (size <= 64 << 10 && !stream->capture),
+            "a copy from pageable memory would wait");
     struct cu_region_copy region = {
         {.address = saved ? (uint64_t)saved : from}, {.address = to}, {size, 1, 1}};
     return enqueue(stream, (struct operation){COPY, region, .owned = saved});

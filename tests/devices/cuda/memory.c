@@ -1,0 +1,190 @@
+/* Tests which bytes the GPU back end pins, copies and prefetches, by the counters of the mock driver. */
+#include "support/objects.h"
+
+#include <dlfcn.h>
+
+enum { MIB = 1 << 20 };
+
+static atomic_size_t *counter(const char *name)
+{
+    void *symbol = dlsym(dlopen("libcuda.so.1", RTLD_LAZY), name);
+    assert_non_null(symbol);
+    return symbol;
+}
+
+/* Returns how many bytes a counter has gained since the last call. */
+static size_t take(const char *name)
+{
+    return atomic_exchange(counter(name), 0);
+}
+
+static void run_on_mock(struct fixture *fixture, void (*function)(cl_device_type), const char *gpus)
+{
+    const char *path = format_text(fixture, "LD_LIBRARY_PATH=%s", built_path(fixture, "tests/mock"));
+    assert_succeeded(run_child(fixture, function, STRINGS(path, gpus, "WEFT_TUNE=0")));
+}
+
+/* Defines the test `name`, whose body follows and runs on a fixture for the first of the mock's GPUs. */
+#define ON_MOCK(name, gpus)                                         \
+    static void name##_body(struct fixture *fixture);               \
+    static void name##_child(cl_device_type type)                   \
+    {                                                               \
+        (void)type;                                                 \
+        struct fixture *fixture = fixture_open(CL_DEVICE_TYPE_GPU); \
+        name##_body(fixture);                                       \
+        fixture_close(fixture);                                     \
+    }                                                               \
+    static void name(void **state)                                  \
+    {                                                               \
+        run_on_mock(*state, name##_child, "MOCK_GPUS=" #gpus);      \
+    }                                                               \
+    static void name##_body(struct fixture *fixture)
+
+static void assert_prefetched(struct fixture *fixture, size_t to_host, size_t to_gpu)
+{
+    assert_ok(clFinish(fixture->queue));
+    assert_int_equal(take("mock_size_prefetched_to_host"), to_host);
+    assert_int_equal(take("mock_size_prefetched_to_gpu"), to_gpu);
+}
+
+ON_MOCK(svm_moves_when_it_is_mapped_unmapped_and_migrated, 1)
+{
+    cl_command_queue queue = fixture->queue;
+    char *svm = clSVMAlloc(fixture->context, CL_MEM_READ_WRITE, MIB, 0);
+    assert_ok(clEnqueueSVMMap(queue, CL_TRUE, CL_MAP_WRITE, svm, 1000, NO_EVENTS));
+    assert_ok(clEnqueueSVMMap(queue, CL_FALSE, CL_MAP_READ, svm + 8192, 30, NO_EVENTS));
+    assert_prefetched(fixture, 1030, 0);
+    assert_ok(clEnqueueSVMUnmap(queue, svm, NO_EVENTS));
+    assert_prefetched(fixture, 0, 1000);
+    assert_ok(clEnqueueSVMUnmap(queue, svm + 8192, NO_EVENTS));
+    assert_prefetched(fixture, 0, 30);
+
+    const void *pointers[] = {svm + 16, svm + 4096};
+    assert_ok(clEnqueueSVMMigrateMem(queue, 2, pointers, (size_t[]){0, 5}, 0, NO_EVENTS));
+    assert_prefetched(fixture, 0, MIB + 5);
+    assert_ok(clEnqueueSVMMigrateMem(queue, 1, pointers, NULL, CL_MIGRATE_MEM_OBJECT_HOST, NO_EVENTS));
+    assert_prefetched(fixture, MIB, 0);
+    assert_ok(EXTENSION(fixture, clEnqueueMigrateMemINTEL)(queue, svm, 77, 0, NO_EVENTS));
+    assert_prefetched(fixture, 0, 77);
+    clSVMFree(fixture->context, svm);
+}
+
+/* The mock has 1 GiB, and counts managed memory as touched from the start. */
+ON_MOCK(touched_svm_counts_once_against_free_memory, 1)
+{
+    void *blocks[4];
+    for (size_t i = 0; i < COUNT_OF(blocks); i++)
+        blocks[i] = clSVMAlloc(fixture->context, CL_MEM_READ_WRITE, (size_t)300 * MIB, 0);
+    for (size_t i = 0; i < COUNT_OF(blocks); i++) {
+        assert_int_equal(blocks[i] != NULL, i < 3);
+        clSVMFree(fixture->context, blocks[i]);
+    }
+}
+
+static cl_mem make_unwritten_buffer(struct fixture *fixture, cl_mem_flags flags, size_t size)
+{
+    return own_memory(fixture, clCreateBuffer(fixture->context, flags, size, NULL, NULL));
+}
+
+/* Checks that a mapping of `count` integers shows what the GPU wrote, and that the GPU sees what is written
+ * to it. Returns how many bytes were pinned for that. */
+static size_t map_and_check(struct fixture *fixture, cl_mem buffer, size_t offset, size_t count)
+{
+    cl_command_queue queue = fixture->queue;
+    size_t size = count * sizeof(cl_int);
+    cl_int pattern = 7, last = 0;
+    take("mock_pinned_size");
+    assert_ok(clEnqueueFillBuffer(queue, buffer, &pattern, sizeof pattern, offset, size, NO_EVENTS));
+    cl_int *mapped =
+        clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, offset, size, NO_EVENTS, NULL);
+    assert_non_null(mapped);
+    assert_int_equal(mapped[0] + mapped[count - 1], 14);
+    mapped[count - 1] = 9;
+    assert_ok(clEnqueueUnmapMemObject(queue, buffer, mapped, NO_EVENTS));
+    assert_ok(clEnqueueReadBuffer(queue, buffer, CL_TRUE, offset + size - sizeof last, sizeof last, &last,
+                                  NO_EVENTS));
+    assert_int_equal(last, 9);
+    return take("mock_pinned_size");
+}
+
+ON_MOCK(only_large_mappings_pin_the_buffer, 1)
+{
+    const size_t size = (size_t)8 * MIB;
+    assert_in_range(map_and_check(fixture, make_unwritten_buffer(fixture, 0, size), size / 2, 1024), 0, MIB);
+    assert_in_range(map_and_check(fixture, make_unwritten_buffer(fixture, 0, size), 0, size / 8), size,
+                    2 * size);
+    assert_in_range(
+        map_and_check(fixture, make_unwritten_buffer(fixture, CL_MEM_ALLOC_HOST_PTR, size), 0, 1024), size,
+        2 * size);
+}
+
+ON_MOCK(mapping_works_when_nothing_can_be_pinned, 1)
+{
+    /* The stream that moves mapped bytes needs a pinned word of its own, so it is created first. */
+    map_and_check(fixture, make_unwritten_buffer(fixture, 0, 4), 0, 1);
+    *counter("mock_largest_pinnable_size") = 0;
+    map_and_check(fixture, make_unwritten_buffer(fixture, 0, MIB), 0, MIB / 4);
+    assert_string_equal(fixture->message, "");
+}
+
+/* Runs a kernel on two GPUs in turn, and returns whether `table` moved after both had it. */
+static bool moves_between_gpus(struct fixture *fixture, cl_command_queue second, cl_kernel kernel)
+{
+    cl_mem table = make_buffer(fixture, 4096, NULL);
+    SET_ARGUMENTS(kernel, ARG(table), ARG((cl_mem)NULL));
+    for (int i = 0; i < 4; i++) {
+        if (i == 2)
+            take("mock_copied_size");
+        cl_command_queue queue = i % 2 ? second : fixture->queue;
+        assert_ok(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, (size_t[]){32}, NULL, NO_EVENTS));
+        assert_ok(clFinish(queue));
+    }
+    return take("mock_copied_size");
+}
+
+ON_MOCK(only_written_arguments_move_between_gpus, 2)
+{
+    static const char helpers[] =
+        "global int *next(global int *p) { return p + 1; } int get(global int *p) { return *p; }"
+        "void set(global int *p) { *p = 1; } void set_indirectly(global int **p) { **p = 1; }";
+    static const struct {
+        bool writes;
+        const char *body;
+    } kernels[] = {
+        {false, "global int *p = (global int *)t; while (*p && p != out) p = next(p); *out = get(p);"},
+        {false, "local int l[4]; event_t e = async_work_group_copy(l, t, 4, 0); wait_group_events(1, &e);"
+                "vstore4(vload4(0, t) + l[1], 0, out); *(global int3 *)out = *(global int3 *)t;"},
+        {true, "*(global int *)t = 1;"},
+        {true, "set(next(*out ? (global int *)t : out));"},
+        {true, "global int *p = (global int *)t; set_indirectly(&p);"},
+        {true, "global int *p[2] = {out, (global int *)t}; *p[*out] = 1;"},
+        {true, "*(global int *)((ulong)t & ~3UL) = 1;"},
+        {true, "atomic_inc((global int *)t);"},
+        {true, "vstore2((int2)(1), 0, (global int *)t);"},
+        {true, "local int l[4]; l[0] = 1; async_work_group_copy((global int *)t, l, 1, 0);"},
+    };
+    cl_device_id gpus[2];
+    assert_ok(clGetDeviceIDs(fixture->platform, CL_DEVICE_TYPE_GPU, 2, gpus, NULL));
+    fixture_use_devices(fixture, gpus, 2);
+    cl_command_queue second = make_queue(fixture, gpus[1], 0);
+
+    const char *source = helpers;
+    for (size_t i = 0; i < COUNT_OF(kernels); i++)
+        source = format_text(fixture, "%s\nkernel void k%zu(const global int *t, global int *out) { %s }",
+                             source, i, kernels[i].body);
+    cl_program program = build_program(fixture, source, NULL);
+    assert_ok(clBuildProgram(program, 2, gpus, NULL, NULL, NULL));
+    for (size_t i = 0; i < COUNT_OF(kernels); i++) {
+        cl_kernel kernel = program_kernel(fixture, program, format_text(fixture, "k%zu", i));
+        if (moves_between_gpus(fixture, second, kernel) != kernels[i].writes)
+            fail_msg("the argument of '%s' is misjudged", kernels[i].body);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    return RUN_TESTS(
+        argc, argv, ON_CPU(svm_moves_when_it_is_mapped_unmapped_and_migrated),
+        ON_CPU(touched_svm_counts_once_against_free_memory), ON_CPU(only_large_mappings_pin_the_buffer),
+        ON_CPU(mapping_works_when_nothing_can_be_pinned), ON_CPU(only_written_arguments_move_between_gpus));
+}
