@@ -126,6 +126,8 @@ static bool vectorise(struct simd *simd)
         return false;
     if (!simd_choose_layout(simd, &analyses))
         return refuse_control_flow(simd);
+    if (simd_lay_out_runs(simd, &analyses) && !(normalise(simd) && analyses_build(&analyses, simd)))
+        return refuse_control_flow(simd);
     return simd->layout.width == 1 || widen(simd, &analyses);
 }
 
@@ -183,7 +185,7 @@ bool simd_compile(struct job *job, LLVMValueRef kernel, struct simd_machine mach
         .i64 = LLVMInt64TypeInContext(job->context),
         .pointer = LLVMPointerTypeInContext(job->context, SPACE_GENERIC),
         .machine = machine,
-        .layout = {1, 1, 1, {0, 1, 2}, false, false},
+        .layout = {1, 1, 1, .dimensions = {0, 1, 2}},
         .kernel = kernel,
     };
     bool done = run_stages(&simd);

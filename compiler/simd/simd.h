@@ -34,6 +34,9 @@ struct simd_layout {
     bool linear;            /* The vector is not a tile, but one row of consecutive linear local ids. */
     /* The kernel's own vector types stay in memory order, and are not split into components. */
     bool packed;
+    /* The kernel loops over dimension 0 of its group itself, and each row is part of a run (passes/runs.c).
+     */
+    bool follows_runs;
 };
 
 /* The state of one run of the vectoriser. */
@@ -76,11 +79,14 @@ void simd_expand_block_copies(struct simd *simd);
 void simd_linearise_ids(struct simd *simd);
 bool simd_loops_vectorise_better(const struct analysis *kernel);
 bool simd_choose_layout(struct simd *simd, struct analyses *analyses);
+/* Returns whether it changed the layout and the kernel, which must then be normalised and analysed again. */
+bool simd_lay_out_runs(struct simd *simd, const struct analyses *analyses);
 bool simd_mark_row_loops(const struct analysis *kernel); /* Returns whether it marked any loop. */
 void simd_merge_accesses(struct simd *simd, const struct analyses *analyses);
 void simd_narrow(const struct analyses *analyses);
 void simd_widen_private_memory(struct simd *simd);
 void simd_guard_divisions(struct simd *simd);
+void simd_guard_division(struct simd *simd, LLVMValueRef division);
 void simd_mark_streams(const struct analysis *kernel);
 bool simd_emit(struct simd *simd);
 void simd_relax_accesses(struct simd *simd);
@@ -276,6 +282,13 @@ bool access_is_plain(LLVMValueRef instruction);
 /* Tells whether an instruction only computes: it touches no memory, and may be speculated. Integer
  * divisions count, because simd_guard_divisions keeps them from trapping. */
 bool instruction_is_pure(LLVMValueRef instruction);
+
+/* Tells whether a value is an integer division or remainder. */
+static inline bool instruction_is_division(LLVMValueRef value)
+{
+    LLVMOpcode opcode = LLVMIsAInstruction(value) ? LLVMGetInstructionOpcode(value) : LLVMRet;
+    return opcode == LLVMUDiv || opcode == LLVMSDiv || opcode == LLVMURem || opcode == LLVMSRem;
+}
 
 /* Tells whether running an instruction again gives the same value: it is pure, or loads constant memory. */
 bool instruction_is_rematerialisable(LLVMValueRef instruction);

@@ -51,7 +51,10 @@ static bool sweep_block(struct analysis *analysis, const struct cfg_block *block
     bool changed = false;
     FOR_EACH_INSTRUCTION (instruction, block->ir) {
         enum shape_rule rule = RULE_SAME;
-        if (LLVMIsAPHINode(instruction))
+        const struct shape *assumed = analysis->assumed ? map_get(analysis->assumed, instruction) : NULL;
+        if (assumed)
+            changed |= set_shape(analysis, instruction, *assumed);
+        else if (LLVMIsAPHINode(instruction))
             changed |= set_shape(analysis, instruction, shape_of_phi(analysis, node, instruction));
         else if (!type_is(LLVMTypeOf(instruction), LLVMVoidTypeKind))
             changed |= set_shape(analysis, instruction, shape_transfer(analysis, instruction, &rule));
@@ -68,6 +71,8 @@ static bool sweep_block(struct analysis *analysis, const struct cfg_block *block
 bool layout_is_ragged(const struct simd *simd, unsigned axis)
 {
     const struct simd_layout *layout = &simd->layout;
+    if (layout->follows_runs)
+        return false;
     if (!layout->linear)
         return simd_local_size_multiple(simd, layout->dimensions[axis]) <
                (axis ? layout->rows : layout->columns);
@@ -130,6 +135,11 @@ static bool collect(struct analyses *analyses, struct simd *simd, LLVMValueRef f
 
 bool analyses_build(struct analyses *analyses, struct simd *simd)
 {
+    return analyses_estimate(analyses, simd, NULL);
+}
+
+bool analyses_estimate(struct analyses *analyses, struct simd *simd, const struct map *assumed)
+{
     *analyses = (struct analyses){.by_function.arena = simd->arena};
     if (!collect(analyses, simd, simd->kernel))
         return false;
@@ -140,6 +150,7 @@ bool analyses_build(struct analyses *analyses, struct simd *simd)
         functions[j] = swapped;
     }
 
+    functions[0]->assumed = assumed;
     functions[0]->masked = layout_is_ragged(simd, 0) || layout_is_ragged(simd, 1);
     set_shape(functions[0], LLVMGetParam(simd->kernel, 0),
               (struct shape){.kind = SHAPE_AFFINE, .small = true});

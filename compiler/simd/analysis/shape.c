@@ -85,7 +85,8 @@ static struct shape shape_of_id(const struct simd *simd, LLVMValueRef call, bool
     unsigned dimension = primitive_dimension(call);
     if (dimension != layout->dimensions[0] || layout->columns == 1)
         return (struct shape){.kind = SHAPE_AFFINE,
-                              .by_row = dimension == layout->dimensions[1] && layout->rows > 1};
+                              .by_row = dimension == layout->dimensions[1] && layout->rows > 1 &&
+                                        !layout->follows_runs};
 
     uint32_t multiple = layout->columns;
     if (is_global)

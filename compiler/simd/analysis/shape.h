@@ -52,7 +52,8 @@ struct analysis {
     LLVMValueRef function;
     struct flow flow;
     struct map shapes;
-    bool masked; /* Some call of the function may have inactive lanes. */
+    const struct map *assumed; /* The shapes that an estimate takes for granted, or NULL. */
+    bool masked;               /* Some call of the function may have inactive lanes. */
 };
 
 /* The analyses of all functions that are vectorised. The kernel is first, and callers precede callees. */
@@ -63,6 +64,10 @@ struct analyses {
 
 /* Analyses all functions for simd->layout. Returns false if one is not in normal form. */
 bool analyses_build(struct analyses *analyses, struct simd *simd);
+
+/* Does the same, but takes the shapes of some of the kernel's instructions from `assumed`. Only a cost model
+ * may use the result. */
+bool analyses_estimate(struct analyses *analyses, struct simd *simd, const struct map *assumed);
 
 struct shape shape_of(const struct analysis *analysis, LLVMValueRef value);
 

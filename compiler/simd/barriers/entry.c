@@ -137,7 +137,7 @@ static void resume_if_ready(struct entry *entry)
 static LLVMValueRef run_vectors(struct entry *entry, LLVMValueRef point)
 {
     struct simd *simd = entry->simd;
-    unsigned increments[3] = {simd->layout.columns, simd->layout.rows, 1};
+    unsigned increments[3] = {simd->layout.columns, simd->layout.follows_runs ? 1 : simd->layout.rows, 1};
     struct loop loops[3];
     LLVMBuildStore(simd->builder, simd_i64(simd, 0), entry->vector);
     for (unsigned axis = 3; axis-- > 0;)
@@ -314,6 +314,8 @@ static void begin_function(struct entry *entry)
     LLVMValueRef *extents = entry->extents;
     for (unsigned axis = 0; axis < 3; axis++)
         extents[axis] = simd_local_size(simd, simd->layout.dimensions[axis]);
+    if (simd->layout.follows_runs)
+        extents[0] = simd_i64(simd, 1);
     for (unsigned axis = 1; simd->layout.linear && axis < 3; axis++) {
         extents[0] = LLVMBuildNUWMul(simd->builder, extents[0], extents[axis], "");
         extents[axis] = simd_i64(simd, 1);

@@ -290,7 +290,8 @@ static LLVMValueRef access_chunks(const struct access *access)
 }
 
 /* A masked access is as fast as a plain one only if the machine supports it well and the mask needs no
- * shuffle. Otherwise the code tests for a full mask first. */
+ * shuffle. Otherwise the code tests for a full mask first, unless several rows follow runs and so are seldom
+ * all full. */
 LLVMValueRef strided_access(const struct access *access)
 {
     struct emitter *emitter = access->emitter;
@@ -298,7 +299,8 @@ LLVMValueRef strided_access(const struct access *access)
     bool is_cheap = access->stored ? emitter->simd->machine.has_mask_registers &&
                                          !simd_is_marked(access->instruction, MARK_STREAMING)
                                    : has_masked_form(access);
-    if (mask_is_full(emitter) || cover.is_unshared || (is_cheap && cover.step == 1))
+    if (mask_is_full(emitter) || cover.is_unshared ||
+        (is_cheap && (cover.step == 1 || (emitter->simd->layout.follows_runs && cover.rows > 1))))
         return access_chunks(access);
     return access_by_fullness(access, access_chunks,
                               has_masked_form(access) ? access_chunks : scattered_access);

@@ -21,7 +21,7 @@ static LLVMValueRef widen_binary(struct emitter *emitter, LLVMValueRef instructi
 {
     LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
     LLVMValueRef a = vector_operand(emitter, instruction, 0), b = vector_operand(emitter, instruction, 1);
-    if (opcode == LLVMUDiv || opcode == LLVMSDiv || opcode == LLVMURem || opcode == LLVMSRem)
+    if (instruction_is_division(instruction))
         return emit_division(emitter, instruction, a, b);
     return llvm_ext_copy_flags(LLVMBuildBinOp(emitter->builder, opcode, a, b, ""), instruction);
 }

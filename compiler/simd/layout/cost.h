@@ -23,3 +23,6 @@ struct workload {
 };
 
 struct workload cost_survey(const struct analyses *analyses);
+
+/* Returns the width that suits such work, if it is not packed and the vectors are full (layout.c). */
+unsigned layout_best_width(const struct simd *simd, const struct workload *work, unsigned native);

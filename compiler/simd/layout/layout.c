@@ -114,6 +114,11 @@ static unsigned most_lanes(const struct simd *simd, const struct workload *work,
     return MIN(factor * native, widest(simd));
 }
 
+unsigned layout_best_width(const struct simd *simd, const struct workload *work, unsigned native)
+{
+    return fitting_width(simd, work, native, most_lanes(simd, work, native));
+}
+
 /* Returns the widths worth timing, as a mask of powers of two. */
 static unsigned other_widths(const struct simd *simd, const struct workload *work, unsigned native)
 {

@@ -28,8 +28,8 @@ static unsigned list_tiles(const struct simd *simd, unsigned width, struct simd_
         const unsigned *order = orders[i];
         for (unsigned rows = 1;
              rows <= SIMD_MAX_ROWS && rows < width && simd_known_local_size(simd, order[0]) > 1; rows *= 2) {
-            struct simd_layout tile = {width, width / rows, rows, {order[0], order[1], order[2]},
-                                       false, false};
+            struct simd_layout tile = {width, width / rows, rows,
+                                       .dimensions = {order[0], order[1], order[2]}};
             if (rows > 1 ? simd_known_local_size(simd, order[1]) > rows / 2 : order[1] < order[2]) {
                 WEFT_ASSERT(count < MAX_TILES);
                 tiles[count++] = tile;
@@ -43,7 +43,7 @@ static unsigned list_tiles(const struct simd *simd, unsigned width, struct simd_
         if (vectors_per_group(simd, &tiles[i]) < 2 * fewest)
             tiles[kept++] = tiles[i];
     if (!kept)
-        tiles[kept++] = (struct simd_layout){width, width, 1, {0, 1, 2}, simd->uses_sub_groups, false};
+        tiles[kept++] = (struct simd_layout){width, width, 1, {0, 1, 2}, .linear = simd->uses_sub_groups};
     return kept;
 }
 
@@ -103,7 +103,7 @@ void tile_advise_groups(struct simd *simd, unsigned width, struct cpu_facts *fac
     for (unsigned along = 0; along < count; along++) {
         struct analyses analyses;
         simd->layout =
-            (struct simd_layout){width, width, 1, {along, (along + 1) % 3, (along + 2) % 3}, false, false};
+            (struct simd_layout){width, width, 1, .dimensions = {along, (along + 1) % 3, (along + 2) % 3}};
         if (!analyses_build(&analyses, simd))
             return;
         kernels[along] = analyses.functions.items[0];

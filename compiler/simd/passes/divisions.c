@@ -13,8 +13,9 @@ static LLVMValueRef ones(LLVMTypeRef type)
     return LLVMConstNeg(LLVMConstAllOnes(type));
 }
 
-static void guard(struct simd *simd, LLVMValueRef division, LLVMOpcode opcode)
+void simd_guard_division(struct simd *simd, LLVMValueRef division)
 {
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(division);
     LLVMBuilderRef builder = simd->builder;
     LLVMValueRef divisor = LLVMGetOperand(division, 1);
     LLVMTypeRef type = LLVMTypeOf(divisor);
@@ -44,9 +45,7 @@ void simd_guard_divisions(struct simd *simd)
 {
     FOR_EACH_FUNCTION (function, simd->job->ir)
         FOR_EACH_BLOCK (block, function)
-            FOR_EACH_INSTRUCTION (instruction, block) {
-                LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
-                if (opcode == LLVMUDiv || opcode == LLVMSDiv || opcode == LLVMURem || opcode == LLVMSRem)
-                    guard(simd, instruction, opcode);
-            }
+            FOR_EACH_INSTRUCTION (instruction, block)
+                if (instruction_is_division(instruction))
+                    simd_guard_division(simd, instruction);
 }

@@ -13,6 +13,8 @@ enum cpu_tuning_flag {
     TUNING_STREAM = 1,            /* Stores bypass the cache. */
     TUNING_OTHER_PACKING = 2,     /* Vector types are split if the cost model packs them, and the reverse. */
     TUNING_OTHER_PREFETCHING = 4, /* Loads are prefetched if the cost model says no, and the reverse. */
+    TUNING_OTHER_RUNS =
+        16, /* Vectors follow the runs of a split id if the cost model says no, and the reverse. */
 };
 
 /* The CPU's part of struct code_facts. */

@@ -4,12 +4,20 @@
 - packed: integers at any byte address, reached through a packed structure.
 - misaligned: the same through a plain cast, which OpenCL leaves undefined and Weft allows on the CPU.
 - characters: structures of chars, whose size is odd.
+
+The feature split_ids adds loads whose index is made of quotients and remainders of an id.
 """
 
 from expressions import INPUT_COUNT, VECTORS, element_of, length_of, size_of
 from statements import Statements, plain
 
-ACCESS_FEATURES = {"characters": 0.15, "components": 0.2, "misaligned": 0.15, "packed": 0.15}
+ACCESS_FEATURES = {
+    "characters": 0.15,
+    "components": 0.2,
+    "misaligned": 0.15,
+    "packed": 0.15,
+    "split_ids": 0.15,
+}
 INPUT_BYTES = 4 * INPUT_COUNT
 OWN_BYTES = 11  # Each work-item owns this many elements of the buffer `bytes`.
 SPARE_WORDS = 4
@@ -25,6 +33,7 @@ class Accesses(Statements):
             (self.swizzle_store, 2 * has("components") * scope.in_kernel),
             (self.unaligned_access, 5 * (has("packed") or has("misaligned")) * scope.in_kernel),
             (self.character_access, 5 * has("characters") * scope.in_kernel),
+            (self.split_id_access, 8 * has("split_ids") * scope.in_kernel),
         ]
 
     def access_types(self):
@@ -113,6 +122,30 @@ class Accesses(Statements):
         if "const" not in space and self.chance(0.5):
             return [f"{{ {address} {place} = {self.value(scope, type_, depth=1)}; }}"]
         return [f"{{ {address} ulong loaded = {place}; {self.target(scope)} += loaded ^ loaded >> 32; }}"]
+
+    def split(self, type_, value):
+        """Returns a quotient and a remainder of a value. No divisor is 0 or -1."""
+        if self.chance(0.2):
+            shift = self.random.randint(3, 6)
+            high = self.pick([f"{value} >> {shift}", f"{value} & ~{2**shift - 1}"])
+            return high, f"{value} & {2**shift - 1}"
+        divisor = self.pick(["5", "7", "13", "16", "50", "100", "n + 1", "n + 9", "n * 11 + 20", "-2 - n"])
+        return f"{value} / ({type_})({divisor})", f"{value} % ({type_})({divisor})"
+
+    def split_id_access(self, scope):
+        """The flat id may start below zero, or wrap within the range."""
+        type_ = self.pick(["int", "int", "uint", "long", "ulong", "short", "uchar"])
+        start = self.pick([0, 0, 3, -37, 2**15 - 20, 2**31 - 50])
+        plane, rest = self.split(type_, "flat")
+        row, column = self.split(type_, self.pick(["rest", "rest", "plane", "flat"]))
+        index = f"(uint)plane * 67 + (uint)row * 29 + (uint)column * {self.pick([1, 1, 2])}"
+        target = self.target(scope)
+        return [
+            f"{{ {type_} flat = {self.pick(['g0', 'item', 'get_global_id(0)'])} + {start}l, "
+            f"plane = {plane}, rest = {rest}, row = {row}, column = {column}; uint at = {index}; "
+            f"if (at < {INPUT_COUNT}) {target} += in_uint[at]; "
+            f"{target} = {target} * 3 + at + (uint)((long)rest >> 30) + (uint)((long)column >> 30); }}"
+        ]
 
     def character_access(self, scope):
         count = INPUT_BYTES // (self.letter_count + 2)

@@ -85,6 +85,8 @@ class Kernel(Accesses):
         self.arguments = []
         self.choose_range()
         self.settings = {name: self.pick(values) for name, values in SETTINGS.items()}
+        if "split_ids" in features and self.chance(0.6):
+            self.settings["WEFT_CPU_TACTICS"] = self.pick([32, 33])
         if self.vectors and self.settings["WEFT_CPU_WIDTH"] in (32, 64):
             self.settings["WEFT_CPU_WIDTH"] = 2  # At a larger width, LLVM takes up to half a minute.
         if self.settings["WEFT_CPU_ISA"].startswith("sse") and self.settings["WEFT_CPU_WIDTH"] in (32, 64):

@@ -1,0 +1,117 @@
+/* Tests kernels that take a flat id apart by division, whose vectors may follow the runs of one quotient. */
+#include "support/objects.h"
+
+enum { TERMS = 40, TABLE = 1 << 12, MOST_ITEMS = 1500 };
+
+/* The loop makes following the runs pay. The indices stay inside the table for any signs of the parts. */
+static const char source[] =
+    SOURCE(kernel void k(global long *out, global const int *table, T start, T area, T side, int terms) {
+        size_t item = get_global_id(0) - get_global_offset(0);
+        T flat = get_global_id(0) + start, rest = flat % (T)AREA;
+        T plane = flat / (T)AREA, row = rest / (T)SIDE, column = rest % (T)SIDE;
+        global const int *by_column = table + 1024 + column, *by_row = table + (row & 1023);
+        int sum = 0;
+        for (int i = 0; i < terms; i++)
+            sum += by_column[3 * i] * by_row[i];
+        global long *own = out + (get_global_id(1) * get_global_size(0) + item);
+        *own += sum + 1000003 * (long)(plane % 1000) + 1009 * (long)row + column + 7 * LOCAL;
+    });
+
+struct split {
+    int64_t start, area, side;
+};
+
+struct integer_type {
+    const char *name;
+    unsigned bits;
+    bool is_signed;
+};
+
+static __int128 wrapped(struct integer_type type, uint64_t value)
+{
+    uint64_t high = value << (64 - type.bits);
+    return type.is_signed ? (__int128)((int64_t)high >> (64 - type.bits))
+                          : (__int128)(high >> (64 - type.bits));
+}
+
+static int64_t expected_value(struct integer_type type, struct split split, const int *table, size_t id)
+{
+    __int128 flat = wrapped(type, id + (uint64_t)split.start), rest = flat % split.area;
+    int64_t plane = (int64_t)(flat / split.area % 1000), row = (int64_t)(rest / split.side),
+            column = (int64_t)(rest % split.side), sum = 0;
+    for (int64_t i = 0; i < TERMS; i++)
+        sum += (int64_t)table[1024 + column + (3 * i)] * table[(row & 1023) + i];
+    return sum + (1000003 * plane) + (1009 * row) + column;
+}
+
+static void check(struct fixture *fixture, cl_kernel kernel, struct integer_type type, struct split split,
+                  struct range range, bool adds_local_id)
+{
+    int table[TABLE];
+    for (int i = 0; i < TABLE; i++)
+        table[i] = (i * 37 % 101) - 50;
+    int64_t expected[MOST_ITEMS];
+    size_t length = range.global[0], count = length * MAX(range.global[1], 1);
+    for (size_t i = 0; i < count; i++)
+        expected[i] = expected_value(type, split, table, (i % length) + range.offset[0]) +
+                      (adds_local_id ? 7 * (int64_t)(i % length % range.local[0]) : 0);
+    cl_mem out = make_guarded_buffer(fixture, count * sizeof *expected, NULL);
+    size_t size = type.bits / 8;
+    RUN_KERNEL(fixture, kernel, range, ARG(out), ARG(make_guarded_buffer(fixture, sizeof table, table)),
+               {size, &split.start}, {size, &split.area}, {size, &split.side}, ARG((int)TERMS));
+    assert_buffer(fixture, out, expected, count);
+}
+
+static cl_kernel build_for(struct fixture *fixture, struct integer_type type, const char *definitions)
+{
+    char options[128];
+    snprintf(options, sizeof options, "-cl-std=CL3.0 -DT=%s %s", type.name, definitions);
+    return build_kernel(fixture, source, options);
+}
+
+static const struct integer_type types[] = {
+    {"int", 32, true}, {"uint", 32, false}, {"long", 64, true}, {"ulong", 64, false}, {"short", 16, true}};
+
+/* The flat id crosses zero, or the point at which its type wraps, and the runs have any length. */
+static void parts_are_right_for_divisors_from_arguments(void **state)
+{
+    struct fixture *fixture = *state;
+    for (const struct integer_type *type = types; type < types + COUNT_OF(types); type++) {
+        int64_t greatest = INT64_MAX >> (64 - type->bits);
+        const struct split splits[] = {{0, 49, 7},     {0, 1, 1},       {5, 1000, 333},
+                                       {-300, 90, 17}, {-300, 256, 16}, {greatest - 500, 200, 60},
+                                       {-100, -50, 9}, {-100, 50, -9}};
+        cl_kernel kernel = build_for(fixture, *type, "-DAREA=area -DSIDE=side -DLOCAL=0");
+        for (size_t i = 0; i < COUNT_OF(splits) - (type->is_signed ? 0 : 2); i++)
+            check(fixture, kernel, *type, splits[i], RANGE(1024, 256), false);
+    }
+}
+
+static void parts_are_right_for_constant_divisors(void **state)
+{
+    struct fixture *fixture = *state;
+    for (const struct integer_type *type = types; type < types + 2; type++) {
+        check(fixture, build_for(fixture, *type, "-DAREA=196 -DSIDE=14 -DLOCAL=0"), *type,
+              (struct split){-77, 196, 14}, RANGE(1024, 256), false);
+        check(fixture, build_for(fixture, *type, "-DAREA=512 -DSIDE=8 -DLOCAL=0"), *type,
+              (struct split){-77, 512, 8}, RANGE(1024, 256), false);
+    }
+}
+
+static void each_work_item_runs_once_in_any_range(void **state)
+{
+    static const struct range ranges[] = {{.global = {1001}, .local = {77}},
+                                          {.global = {1000}, .local = {128}, .offset = {45}},
+                                          {.global = {200, 6}, .local = {40, 3}}};
+    struct fixture *fixture = *state;
+    cl_kernel kernel = build_for(fixture, types[0], "-DAREA=area -DSIDE=side -DLOCAL=get_local_id(0)");
+    for (size_t i = 0; i < COUNT_OF(ranges); i++)
+        check(fixture, kernel, types[0], (struct split){0, 120, 20}, ranges[i], true);
+}
+
+int main(int argc, char **argv)
+{
+    return RUN_TESTS(argc, argv, ON_EACH_DEVICE(parts_are_right_for_divisors_from_arguments),
+                     ON_EACH_DEVICE(parts_are_right_for_constant_divisors),
+                     ON_EACH_DEVICE(each_work_item_runs_once_in_any_range));
+}
