@@ -251,6 +251,26 @@ enum compiler_status compiler_explain(struct module *module, const struct kernel
                                       struct explanation *explanation, struct kernel_code *code,
                                       struct bytes *log);
 
+/* The name of a saved variant is that of its module, a hyphen and a number. */
+enum { SAVED_VARIANT_NAME_SIZE = 40 };
+
+/* Saves what compiler_explain needs to make a variant again in another process. The file's path is `prefix`,
+ * a dot and `name`. On failure the name is empty. */
+void compiler_save_variant(const struct module *module, const struct kernel_description *kernel,
+                           const struct specialization *specialization, const char *prefix,
+                           char name[SAVED_VARIANT_NAME_SIZE]);
+
+struct saved_variant {
+    struct module *module; /* The caller releases it. */
+    const struct kernel_description *kernel;
+    struct specialization specialization;
+    bool is_for_other_target; /* It was saved for another kind of device, and may not compile for this one. */
+};
+
+/* Reads a file that this build of Weft saved with compiler_save_variant. */
+enum compiler_status compiler_load_variant(const struct compiler_target *target, const char *path,
+                                           struct saved_variant *variant, struct bytes *log);
+
 /* Returns a number that differs between any two builds of Weft that may generate different code. */
 uint32_t compiler_build_number(void);
 

@@ -160,6 +160,7 @@ struct launch_op {
     bool may_defer;               /* prepare_launch may leave the compiling to a second call */
     const void *default_queue;    /* identifies the default device queue of a kernel that enqueues, or NULL */
     void *variant;                /* set by prepare_launch, and valid as long as the program */
+    const char *saved_name;       /* of the variant that ran, set before `finish`; or NULL */
 };
 
 struct call_op {
@@ -226,6 +227,7 @@ struct explain_query {
     const struct kernel_description *kernel;
     struct specialization specialization; /* what a typical launch allows on any device */
     uint32_t width; /* the work-items per vector that the user asks for, or 0 to let the compiler choose */
+    bool is_exact;  /* the specialization is that of a variant that ran, so nothing is added to it */
 };
 
 /* The numbers of cl_explanation_weft. Those that do not apply to the device are 0. */

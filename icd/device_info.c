@@ -93,8 +93,9 @@ static cl_int info_language_versions(struct info out, cl_device_id device)
 static cl_int driver_version(struct info out)
 {
     char text[64];
-    (void)snprintf(text, sizeof text, WEFT_VERSION "+%08x%s%s", compiler_build_number(),
-                   findings_are_on() ? " checked" : "", settings()->debug ? " debug" : "");
+    (void)snprintf(text, sizeof text, WEFT_VERSION "+%08x%s%s%s", compiler_build_number(),
+                   findings_are_on() ? " checked" : "", settings()->debug ? " debug" : "",
+                   settings()->explain ? " explained" : "");
     return info_text(out, text);
 }
 

@@ -85,6 +85,7 @@ static const struct {
     FUNCTION(clEnqueueMemsetINTEL),
     FUNCTION(clSetKernelArgDevicePointerEXT),
     FUNCTION(clExplainKernelWEFT),
+    FUNCTION(clExplainSavedVariantWEFT),
 };
 
 void *clGetExtensionFunctionAddress(const char *func_name)

@@ -137,6 +137,15 @@ static cl_int validate_explained_size(const struct kernel_instance *instance, co
     return CL_SUCCESS;
 }
 
+static cl_int validate_explain_request(cl_context context, struct explain_request request)
+{
+    if (!request.receive)
+        return refuse(context, CL_INVALID_VALUE, "receive is NULL");
+    if (request.width && (request.width > 64 || !is_power_of_two(request.width)))
+        return refuse(context, CL_INVALID_VALUE, "width is %u, not a power of two up to 64", request.width);
+    return CL_SUCCESS;
+}
+
 cl_int clExplainKernelWEFT(cl_kernel kernel, cl_device_id device, const size_t *local_work_size,
                            cl_uint width,
                            void (*receive)(const cl_explanation_weft *explanation, void *user_data),
@@ -145,13 +154,25 @@ cl_int clExplainKernelWEFT(cl_kernel kernel, cl_device_id device, const size_t *
     API_ENTRY();
     struct kernel_instance *instance = NULL;
     TRY(find_instance(kernel, device, &instance));
-    if (!receive)
-        return refuse(kernel->context, CL_INVALID_VALUE, "receive is NULL");
-    if (width && (width > 64 || !is_power_of_two(width)))
-        return refuse(kernel->context, CL_INVALID_VALUE, "width is %u, not a power of two up to 64", width);
+    struct explain_request request = {local_work_size, width, receive, user_data};
+    TRY(validate_explain_request(kernel->context, request));
     if (local_work_size)
         TRY(validate_explained_size(instance, local_work_size));
-    return explain_kernel(instance, (struct explain_request){local_work_size, width, receive, user_data});
+    return explain_kernel(instance, request);
+}
+
+cl_int clExplainSavedVariantWEFT(cl_context context, cl_device_id device, const char *path, cl_uint width,
+                                 void (*receive)(const cl_explanation_weft *explanation, void *user_data),
+                                 void *user_data)
+{
+    API_ENTRY();
+    struct explain_request request = {NULL, width, receive, user_data};
+    TRY(validate_object(context, OBJECT_CONTEXT));
+    TRY(validate_context_device(context, device));
+    TRY(validate_explain_request(context, request));
+    if (!path)
+        return refuse(context, CL_INVALID_VALUE, "path is NULL");
+    return explain_saved_variant(context, device, path, request);
 }
 
 /* ---- Sub-groups ---- */

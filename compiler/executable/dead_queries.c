@@ -3,15 +3,15 @@
  *
  * Many kernels make such calls out of habit. Without them a kernel may be unable to observe its work-groups,
  * and the device can then choose any group size. Expects unoptimised IR, so it follows a result through
- * casts, private variables and parameters. A call with a debug location stays, for the debugger.
+ * casts, private variables and parameters. A call in a function with variables for a debugger stays.
+ * Line tables alone make no difference, so that `weft explain` describes the code of an ordinary run.
  *
  *     %id = call i64 @_Z12get_local_idj(i32 0)   =>   store i64 0, ptr %never_read
  *     store i64 %id, ptr %never_read */
 #include "compiler/executable/executable.h"
 
 #include "compiler/ir/ir.h"
-
-#include <llvm-c/DebugInfo.h>
+#include "compiler/ir/llvm_ext.h"
 
 /* How many uses are followed from one call. If there are more, the result counts as used. */
 enum { SEARCH_BUDGET = 256 };
@@ -75,7 +75,7 @@ void executable_drop_dead_queries(LLVMModuleRef ir)
         FOR_EACH_USE (use, query) {
             LLVMValueRef call = LLVMGetUser(use);
             int budget = SEARCH_BUDGET;
-            if (ir_callee(call) == query && !LLVMInstructionGetDebugLoc(call) && is_unused(call, &budget))
+            if (ir_callee(call) == query && !llvm_ext_has_full_debug_info(call) && is_unused(call, &budget))
                 ir_replace(call, LLVMConstNull(LLVMTypeOf(call)));
         }
     }

@@ -145,13 +145,12 @@ static void add_options(struct command_line *line, const struct options *options
         add(line, "-relaxed-aliasing");
     bool is_uniform = options->uniform_groups || options->language->version < 200;
     add(line, is_uniform ? "-foffload-uniform-block" : "-fno-offload-uniform-block");
-    /* The reports of WEFT_CHECK quote source lines, so the source is embedded in the debug information. */
     bool has_checks = compiler_check_level() != CHECK_NOTHING;
-    if (has_checks)
+    if (options_quote_source())
         add(line, "-gembed-source");
     if (!has_checks && !*settings()->dump_folder)
         add(line, "-discard-value-names");
-    if (options->module.debug || options->line_tables || has_checks) {
+    if (options_want_lines(options)) {
         add(line, options->module.debug ? "-debug-info-kind=limited" : "-debug-info-kind=line-tables-only");
         add(line, "-dwarf-version=5");
     }

@@ -63,6 +63,9 @@ void llvm_ext_describe_as_variable(LLVMValueRef global, LLVMValueRef function);
  */
 void llvm_ext_anchor_variables(LLVMValueRef function);
 
+/* Whether the instruction's function has debug information beyond line tables. */
+bool llvm_ext_has_full_debug_info(LLVMValueRef instruction);
+
 /* Moves accesses through generic pointers to the address space that those were cast from, where there is one.
  */
 void llvm_ext_infer_address_spaces(LLVMValueRef function);

@@ -80,3 +80,9 @@ void llvm_ext_anchor_variables(LLVMValueRef function)
         }
     }
 }
+
+bool llvm_ext_has_full_debug_info(LLVMValueRef instruction)
+{
+    const DISubprogram *scope = unwrap<Instruction>(instruction)->getFunction()->getSubprogram();
+    return scope && scope->getUnit()->getEmissionKind() == DICompileUnit::FullDebug;
+}

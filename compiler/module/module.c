@@ -51,8 +51,8 @@ static const char *target_name(uint32_t binary_id)
     return "kind of device that this build of Weft lacks";
 }
 
-enum compiler_status module_from_binary(const struct compiler_target *target, struct span saved,
-                                        struct module **module, struct bytes *log)
+enum compiler_status module_from_any_binary(const struct compiler_target *target, struct span saved,
+                                            struct module **module, struct bytes *log)
 {
     struct module *made = malloc(sizeof *made);
     if (!made)
@@ -63,15 +63,27 @@ enum compiler_status module_from_binary(const struct compiler_target *target, st
     enum compiler_status status = made->saved.failed
                                       ? COMPILER_NO_MEMORY
                                       : binary_read(span_of(&made->saved), &made->arena, &made->binary, log);
-    if (status == COMPILER_OK && made->binary.target_id != target->isa->binary_id) {
-        bytes_print(log, "error: the binary is for a %s\n", target_name(made->binary.target_id));
-        status = COMPILER_BAD_INPUT;
-    }
     if (status == COMPILER_OK)
         *module = made;
     else
         module_release(made);
     return status;
+}
+
+enum compiler_status module_from_binary(const struct compiler_target *target, struct span saved,
+                                        struct module **module, struct bytes *log)
+{
+    struct module *made = NULL;
+    enum compiler_status status = module_from_any_binary(target, saved, &made, log);
+    if (status != COMPILER_OK)
+        return status;
+    if (made->binary.target_id != target->isa->binary_id) {
+        bytes_print(log, "error: the binary is for a %s\n", target_name(made->binary.target_id));
+        module_release(made);
+        return COMPILER_BAD_INPUT;
+    }
+    *module = made;
+    return COMPILER_OK;
 }
 
 enum compiler_status module_from_ir(struct compile_thread *thread, const struct compiler_target *target,

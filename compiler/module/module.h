@@ -20,6 +20,10 @@ struct module {
 enum compiler_status module_from_binary(const struct compiler_target *target, struct span saved,
                                         struct module **module, struct bytes *log);
 
+/* Like module_from_binary, but takes a binary for any kind of device. */
+enum compiler_status module_from_any_binary(const struct compiler_target *target, struct span saved,
+                                            struct module **module, struct bytes *log);
+
 /* Makes a module by saving `ir`. `binary` gives the stage and the options. For an executable, `ir` has
  * been through executable_finish. */
 enum compiler_status module_from_ir(struct compile_thread *thread, const struct compiler_target *target,

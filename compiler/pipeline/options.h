@@ -28,3 +28,15 @@ struct options {
 enum compiler_status options_parse(const char *text, enum option_use use, struct options *options,
                                    struct bytes *log);
 void options_free(struct options *options);
+
+/* Whether the source is embedded in the debug information, for `weft check` and `weft explain` to quote. */
+static inline bool options_quote_source(void)
+{
+    return settings()->check_level != CHECK_NOTHING || settings()->explain;
+}
+
+/* Whether the portable IR records the source line of each instruction. */
+static inline bool options_want_lines(const struct options *options)
+{
+    return options->module.debug || options->line_tables || options_quote_source();
+}

@@ -138,9 +138,11 @@ enum device_status cpu_explain(struct device *device, struct explain_query query
     enum { WIDEST_VECTOR = 64 };
     (void)device;
     struct specialization *assumed = &query.specialization;
-    assumed->small_buffers = true;
-    assumed->size_multiple[0] = assumed->local_size[0] ? 0 : WIDEST_VECTOR;
-    assumed->width = query.kernel->uses_sub_groups ? 0 : query.width;
+    if (!query.is_exact) {
+        assumed->small_buffers = true;
+        assumed->size_multiple[0] = assumed->local_size[0] ? 0 : WIDEST_VECTOR;
+        assumed->width = query.kernel->uses_sub_groups ? 0 : query.width;
+    }
 
     struct kernel_code code = {0};
     enum compiler_status status =
@@ -287,6 +289,7 @@ void cpu_launch_plan(struct device_op *op)
     const struct cpu_facts *facts = cpu_facts(&run.variant->facts);
     const struct cpu_code *code = run.variant->code;
     adopt_local_size(op->launch.block, &run.variant->specialization);
+    op->launch.saved_name = run.variant->saved_name;
 
     *task_of(op) = (struct task){
         .functions = op->launch.flush_denormals ? &flushing : &functions,

@@ -44,6 +44,9 @@ enum device_status variant_compile(const struct kernel_variants *table, struct v
     }
     bytes_free(&code.image);
     trace_build("compile kernel", table->kernel->name, started);
+    if (status == DEVICE_OK && settings()->explain && trace_is_on())
+        compiler_save_variant(program->module, table->kernel, &variant->specialization,
+                              settings()->trace_path, variant->saved_name);
     return status;
 }
 

@@ -17,6 +17,7 @@ struct variant {
     struct code_facts facts;
     bool is_candidate; /* it is compiled in the background, so no launch waits for its code */
     void *code;        /* belongs to the back end */
+    char saved_name[SAVED_VARIANT_NAME_SIZE]; /* empty, unless WEFT_EXPLAIN has had the variant saved */
 };
 
 /* What the variants need from a back end. */

@@ -205,7 +205,7 @@ cl_int clEnqueueMemsetINTEL(cl_command_queue command_queue, void *dst_ptr, cl_in
                             cl_uint num_events_in_wait_list, const cl_event *event_wait_list,
                             cl_event *event);
 
-/* cl_weft_explain 1.0.0, which `weft info` and `weft explain` are built on. docs/profiling.md describes it.
+/* cl_weft_explain 1.1.0, which `weft info` and `weft explain` are built on. docs/profiling.md describes it.
  */
 
 /* A query of clGetPlatformInfo that returns char[]: one line for each reason why a device is unavailable. */
@@ -219,6 +219,11 @@ cl_int clEnqueueMemsetINTEL(cl_command_queue command_queue, void *dst_ptr, cl_in
 #define CL_REMARK_DIVERGENT_BRANCH_WEFT 4
 #define CL_REMARK_DIVERGENT_LOOP_WEFT 5
 #define CL_REMARK_LANE_BY_LANE_WEFT 6
+/* Each vector is tested at run time, and its access is gathered unless it has the named pattern. */
+#define CL_REMARK_UNIFORM_OR_GATHERED_ACCESS_WEFT 7
+#define CL_REMARK_CONTIGUOUS_OR_GATHERED_ACCESS_WEFT 8
+#define CL_REMARK_STRIDED_OR_GATHERED_ACCESS_WEFT 9
+#define CL_REMARK_KIND_COUNT_WEFT 10
 
 typedef struct {
     const char *file; /* The file's name, as in the build log. */
@@ -240,6 +245,12 @@ typedef struct {
     cl_uint registers, spilled_size; /* Both are per work-item. */
     cl_uint group_size;
     cl_uint resident_items, most_resident_items; /* Per compute unit. Their ratio is the occupancy. */
+
+    /* These members exist from version 1.1.0 on. */
+    const char *width_reason;     /* Why a CPU's vectors have this width, or an empty text. */
+    const cl_uint *remark_totals; /* For each kind, the number of instructions, with or without a line. */
+    /* For each remark, the text of its file. It is empty unless WEFT_EXPLAIN was set during the build. */
+    const char *const *remark_sources;
 } cl_explanation_weft;
 
 /* Compiles the kernel as for a typical launch, and calls `receive` once before returning. The explanation is
@@ -249,3 +260,10 @@ cl_int clExplainKernelWEFT(cl_kernel kernel, cl_device_id device, const size_t *
                            cl_uint width,
                            void (*receive)(const cl_explanation_weft *explanation, void *user_data),
                            void *user_data);
+
+/* Compiles a variant that a run with WEFT_EXPLAIN has saved at `path`, and calls `receive` as
+ * clExplainKernelWEFT does. With a `width` of 0 the code is that of the run, which needs a device of the same
+ * kind. With another width, a CPU compiles the kernel of any device for a typical launch. */
+cl_int clExplainSavedVariantWEFT(cl_context context, cl_device_id device, const char *path, cl_uint width,
+                                 void (*receive)(const cl_explanation_weft *explanation, void *user_data),
+                                 void *user_data);

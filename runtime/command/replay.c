@@ -74,7 +74,8 @@ struct operation *replay_create(cl_command_queue queue, struct operation *chain)
     }
 
     struct operation *replay = NULL;
-    if (length < 2 || needs_host ||
+    /* A replay is timed as a whole, and `weft explain` needs the time of each kernel. */
+    if (length < 2 || needs_host || settings()->explain ||
         operation_create(queue, access_count, sizeof chain, &replay) != CL_SUCCESS) {
         operation_destroy(chain);
         return NULL;

@@ -54,6 +54,7 @@ void trace_op(cl_device_id device, cl_command_queue queue, cl_command_type type,
         span.category = "kernel";
         span.name = op->launch.kernel->name;
         span.detail = range;
+        span.variant = op->launch.saved_name;
     } else {
         span.category = "kernel";
         span.name = op->kind == OP_REPLAY ? "command buffer" : "native kernel";

@@ -12,3 +12,5 @@ struct explain_request {
 };
 
 cl_int explain_kernel(const struct kernel_instance *instance, struct explain_request request);
+cl_int explain_saved_variant(cl_context context, cl_device_id device, const char *path,
+                             struct explain_request request);

@@ -61,6 +61,7 @@ static const struct setting table[] = {
      .expected = "0, 1 or bounds", .affects_code = true},
     {"WEFT_REPORT", FIELD(report_path), .kind = SETTING_TEXT},
     {"WEFT_TRACE", FIELD(trace_path), .kind = SETTING_TEXT},
+    {"WEFT_EXPLAIN", FIELD(explain), SETTING_SWITCH, .expected = "0 or 1", .affects_code = true},
     {"WEFT_DEBUG", FIELD(debug), SETTING_SWITCH, .expected = "0 or 1", .affects_code = true},
     {"WEFT_PERF", FIELD(perf), SETTING_SWITCH, .expected = "0 or 1"},
     {"WEFT_DUMP", FIELD(dump_folder), SETTING_TEXT, .affects_code = true},

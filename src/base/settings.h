@@ -23,6 +23,7 @@ struct settings {
     uint32_t cache_mebibytes; /* 1024 */
     uint32_t check_level;     /* an enum check_level */
     uint32_t debug;
+    uint32_t explain;
     uint32_t perf;
     uint32_t verify;
     bool no_color;

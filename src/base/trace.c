@@ -43,6 +43,8 @@ void trace_add(const struct trace_span *span)
     bytes_print(&record, ",\"args\":{\"bytes\":%" PRIu64, span->size);
     json_print_member(&record, "device", span->device);
     json_print_member(&record, "detail", span->detail);
+    if (span->variant && *span->variant)
+        json_print_member(&record, "variant", span->variant);
     bytes_print(&record, "}},\n");
     append_log_append(&timeline, &record);
 }
@@ -50,5 +52,5 @@ void trace_add(const struct trace_span *span)
 void trace_build(const char *name, const char *detail, uint64_t started)
 {
     if (trace_is_on())
-        trace_add(&(struct trace_span){"build", name, NULL, detail, started, clock_now(), 0, 0});
+        trace_add(&(struct trace_span){"build", name, NULL, detail, started, clock_now(), 0, 0, NULL});
 }

@@ -11,6 +11,7 @@ struct trace_span {
     uint64_t started, ended; /* The times are on the scale of clock_now. */
     uint64_t size;           /* The number of bytes that it moved, or 0. */
     uint32_t track;          /* Its row in the timeline; 0 means that of the calling thread. */
+    const char *variant;     /* The name under which a kernel's variant is saved. It may be NULL or empty. */
 };
 
 bool trace_is_on(void);

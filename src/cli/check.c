@@ -75,6 +75,7 @@ int command_check(const struct request *request)
 
     setenv("WEFT_CHECK", request->bounds_only ? "bounds" : "1", true);
     struct outcome outcome = program_watch(request, "WEFT_REPORT");
+    program_remove_records();
     if (outcome.records) {
         read_findings(outcome.records, &findings);
         print_summary(&findings);

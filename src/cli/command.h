@@ -16,6 +16,8 @@ struct request {
     const char *device; /* "cpu" or "gpu" */
     const char *output, *emit, *kernel, *build_options;
     size_t local_size[3]; /* It is zeros unless it was given. */
+    size_t top;           /* It is 0 unless it was given. */
+    bool is_program;      /* The operands are a program and its arguments. */
     bool as_gpu, bounds_only, json;
     char **operands; /* The list ends with NULL. */
 };
@@ -27,3 +29,6 @@ int command_check(const struct request *request);
 int command_explain(const struct request *request);
 int command_trace(const struct request *request);
 int command_cache(const struct request *request);
+
+/* The part of command_explain that runs a program. */
+int explain_program(const struct request *request);

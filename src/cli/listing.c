@@ -1,4 +1,4 @@
-/* The annotated source of each kernel, and the same as JSON. */
+/* The annotated source of each kernel, the same as JSON, and the kernel's code. */
 #include "cli/listing.h"
 
 #include "base/file.h"
@@ -37,11 +37,23 @@ static const struct {
     [CL_REMARK_LANE_BY_LANE_WEFT] = {"lane by lane", COLOR_BAD,
                                      "This has no vector form, so work-items take turns. Combine values in "
                                      "private or local memory first, and do it less often."},
+    [CL_REMARK_UNIFORM_OR_GATHERED_ACCESS_WEFT] = {"uniform or gathered", COLOR_POOR,
+                                                   "Each vector is tested. It takes one access if its "
+                                                   "work-items use one address, and is gathered otherwise."},
+    [CL_REMARK_CONTIGUOUS_OR_GATHERED_ACCESS_WEFT] =
+        {"contiguous or gathered", COLOR_POOR,
+         "Each vector is tested. It is contiguous unless its index overflows, is clamped or starts a new row "
+         "within it, and is gathered then. Long rows make that rare."},
+    [CL_REMARK_STRIDED_OR_GATHERED_ACCESS_WEFT] =
+        {"strided or gathered", COLOR_POOR,
+         "Each vector is tested. It is strided unless its index overflows, is clamped or starts a new row "
+         "within it, and is gathered then."},
 };
 
 static bool is_access(const cl_remark_weft *remark)
 {
-    return remark->kind <= CL_REMARK_GATHERED_ACCESS_WEFT;
+    return remark->kind <= CL_REMARK_GATHERED_ACCESS_WEFT ||
+           remark->kind >= CL_REMARK_UNIFORM_OR_GATHERED_ACCESS_WEFT;
 }
 
 static const char *path_of(const struct listing *listing, const cl_remark_weft *remark)
@@ -107,8 +119,10 @@ static const char *text_of_file(const struct listing *listing, const char *file)
     struct bytes contents = {0};
     struct stat status;
 
-    if (!strcmp(file, SOURCE_NAME))
+    if (listing->source && !strcmp(file, SOURCE_NAME))
         return listing->source;
+    if (*listing_file_text(file))
+        return listing_file_text(file);
     file_read(file, MAX_FILE_SIZE, &contents, &status);
     const char *text = arena_print(&lasting, "%s", bytes_text(&contents));
     bytes_free(&contents);
@@ -172,6 +186,39 @@ static void print_cpu_facts(const cl_explanation_weft *code)
     else
         printf("  Vector width: 1; work-items run one after another%s\n",
                code->remark_count ? "; the marks show what vectors would meet" : "");
+    if (*code->width_reason)
+        printf("  Reason: %s\n", code->width_reason);
+}
+
+static double share_of(double part, double whole)
+{
+    return whole > 0 ? part / whole : 0;
+}
+
+static void print_launches(const struct listing *listing, const struct explained_kernel *kernel)
+{
+    printf("  Time: %s in %s, or %.1f%% of all kernels' time\n", text_of_time(kernel->microseconds),
+           text_of_count(kernel->calls, "call"), 100 * share_of(kernel->microseconds, listing->microseconds));
+    if (kernel->variant_count > 1)
+        printf("  Variant: the most used of %" PRIu64 ", with %.0f%% of that time\n", kernel->variant_count,
+               100 * share_of(kernel->variant_microseconds, kernel->microseconds));
+    printf("  Longest launch: %s\n", kernel->range);
+}
+
+/* Counts the instructions of each kind, for a kernel whose lines are unknown. */
+static void print_totals(const cl_explanation_weft *code)
+{
+    const char *before = "  No source lines; its instructions: ";
+
+    for (size_t kind = 0; kind < COUNT_OF(kinds); kind++) {
+        if (!code->remark_totals[kind])
+            continue;
+        printf("%s", before);
+        output_colored(stdout, kinds[kind].color, "%u %s", code->remark_totals[kind], kinds[kind].name);
+        before = ", ";
+    }
+    if (*before == ',')
+        putchar('\n');
 }
 
 static void print_gpu_facts(const cl_explanation_weft *code)
@@ -189,38 +236,84 @@ static void print_kernel(const struct listing *listing, const struct explained_k
     const cl_remark_weft *end = code->remarks + code->remark_count;
 
     output_colored(stdout, COLOR_BOLD, "Kernel %s", kernel->name);
-    printf(" on %s\n", listing->device);
-    if (listing->is_gpu)
+    printf(" on %s\n", kernel->device);
+    if (listing->is_program)
+        print_launches(listing, kernel);
+    if (kernel->is_gpu)
         print_gpu_facts(code);
     else
         print_cpu_facts(code);
     printf("  Local variables: %s\n", text_of_size(code->local_size));
+    if (!code->remark_count)
+        print_totals(code);
     for (const cl_remark_weft *first = code->remarks, *next = first; first < end; first = next) {
-        while (next < end && !strcmp(next->file, first->file))
+        while (next < end && next->file == first->file)
             next++;
         print_file(listing, first, next);
     }
 }
 
-void listing_print(const struct listing *listing)
+/* Names come last, since nothing lines up after text of unknown width. */
+static void print_ranking(const struct listing *listing)
 {
-    bool is_used[COUNT_OF(kinds)] = {0}, is_first = true;
+    double rest = listing->microseconds;
 
-    for (const struct explained_kernel *kernel = listing->kernels;
-         kernel < listing->kernels + listing->kernel_count; kernel++) {
-        if (kernel > listing->kernels)
-            putchar('\n');
-        print_kernel(listing, kernel);
-        for (size_t i = 0; i < kernel->code.remark_count; i++)
-            is_used[kernel->code.remarks[i].kind] = true;
+    output_colored(stdout, COLOR_BOLD, "\n%9s %10s %7s %6s  %s\n", "Calls", "Time", "Share", "Width",
+                   "Kernel");
+    for (size_t i = 0; i < listing->kernel_count; i++) {
+        const struct explained_kernel *kernel = &listing->kernels[i];
+        printf("%9" PRIu64 " %10s %6.1f%% %6s  %s\n", kernel->calls, text_of_time(kernel->microseconds),
+               100 * share_of(kernel->microseconds, listing->microseconds),
+               kernel->is_gpu ? "-" : arena_print(&lasting, "%u", kernel->code.width), kernel->name);
+        rest = MAX(rest - kernel->microseconds, 0);
     }
+    if (listing->launched_count > listing->kernel_count)
+        output_colored(stdout, COLOR_FAINT, "%9s %10s %6.1f%% %6s  %s; see --top and --kernel\n", "",
+                       text_of_time(rest), 100 * share_of(rest, listing->microseconds), "",
+                       text_of_count(listing->launched_count - listing->kernel_count, "other kernel"));
+    putchar('\n');
+}
+
+static bool has_kind(const struct listing *listing, size_t kind)
+{
+    for (size_t k = 0; k < listing->kernel_count; k++) {
+        const cl_explanation_weft *code = &listing->kernels[k].code;
+        if (!code->remark_count && code->remark_totals[kind])
+            return true;
+        for (size_t i = 0; i < code->remark_count; i++)
+            if (code->remarks[i].kind == kind)
+                return true;
+    }
+    return false;
+}
+
+static void print_legend(const struct listing *listing)
+{
+    const char *before = "\n";
+    int indent = 18;
+
+    for (size_t kind = 0; kind < COUNT_OF(kinds); kind++)
+        if (has_kind(listing, kind))
+            indent = MAX(indent, (int)strlen(kinds[kind].name) + 2);
     for (size_t kind = 0; kind < COUNT_OF(kinds); kind++) {
-        if (!is_used[kind])
+        if (!has_kind(listing, kind))
             continue;
-        output_colored(stdout, kinds[kind].color, "%s%-18s", is_first ? "\n" : "", kinds[kind].name);
-        print_wrapped(kinds[kind].hint, 18);
-        is_first = false;
+        output_colored(stdout, kinds[kind].color, "%s%-*s", before, indent, kinds[kind].name);
+        print_wrapped(kinds[kind].hint, indent);
+        before = "";
     }
+}
+
+static void print_text(const struct listing *listing)
+{
+    if (listing->is_program && listing->kernel_count)
+        print_ranking(listing);
+    for (size_t i = 0; i < listing->kernel_count; i++) {
+        if (i)
+            putchar('\n');
+        print_kernel(listing, &listing->kernels[i]);
+    }
+    print_legend(listing);
 }
 
 /* ---- JSON ---- */
@@ -236,27 +329,86 @@ static void print_json_remark(const struct listing *listing, const cl_remark_wef
     printf(",\"hint\":%s}", text_as_json(kinds[remark->kind].hint));
 }
 
-void listing_print_json(const struct listing *listing)
+static void print_json_launches(const struct listing *listing, const struct explained_kernel *kernel)
 {
-    printf("{\"file\":%s,\"device\":%s,\"kernels\":[", text_as_json(listing->path),
-           text_as_json(listing->device));
-    for (size_t k = 0; k < listing->kernel_count; k++) {
-        const cl_explanation_weft *code = &listing->kernels[k].code;
-        printf("%s\n{\"name\":%s,\"local_memory\":%" PRIu64, k ? "," : "",
-               text_as_json(listing->kernels[k].name), (uint64_t)code->local_size);
-        if (listing->is_gpu)
-            printf(
-                ",\"registers\":%u,\"spilled\":%u,\"private_memory\":%u,\"group_size\":%u,\"occupancy\":%.3f",
-                code->registers, code->spilled_size, (unsigned)code->private_size, code->group_size,
-                (double)code->resident_items / MAX(code->most_resident_items, 1));
-        else
-            printf(",\"width\":%u,\"dimension\":%u", code->width, code->lane_dimension);
-        printf(",\"remarks\":[");
-        for (size_t i = 0; i < code->remark_count; i++) {
-            printf("%s", i ? "," : "");
-            print_json_remark(listing, &code->remarks[i]);
-        }
-        printf("]}");
+    const char *separator = "";
+
+    printf(",\"device\":%s,\"calls\":%" PRIu64 ",\"microseconds\":%.3f,\"share\":%.4f,\"variants\":%" PRIu64
+           ",\"range\":%s,\"sources\":[",
+           text_as_json(kernel->device), kernel->calls, kernel->microseconds,
+           share_of(kernel->microseconds, listing->microseconds), kernel->variant_count,
+           text_as_json(kernel->range));
+    for (size_t i = 0; i < kernel->code.remark_count; i++) {
+        const char *file = kernel->code.remarks[i].file;
+        if (i && file == kernel->code.remarks[i - 1].file)
+            continue;
+        printf("%s\n{\"file\":%s,\"text\":%s}", separator, text_as_json(file),
+               text_as_json(text_of_file(listing, file)));
+        separator = ",";
+    }
+    putchar(']');
+}
+
+static void print_json_kernel(const struct listing *listing, const struct explained_kernel *kernel)
+{
+    const cl_explanation_weft *code = &kernel->code;
+
+    printf("\n{\"name\":%s,\"local_memory\":%" PRIu64, text_as_json(kernel->name),
+           (uint64_t)code->local_size);
+    if (kernel->is_gpu)
+        printf(",\"registers\":%u,\"spilled\":%u,\"private_memory\":%u,\"group_size\":%u,\"occupancy\":%.3f",
+               code->registers, code->spilled_size, (unsigned)code->private_size, code->group_size,
+               (double)code->resident_items / MAX(code->most_resident_items, 1));
+    else
+        printf(",\"width\":%u,\"dimension\":%u,\"reason\":%s", code->width, code->lane_dimension,
+               text_as_json(code->width_reason));
+    if (listing->is_program)
+        print_json_launches(listing, kernel);
+    for (size_t kind = 0; kind < COUNT_OF(kinds); kind++)
+        printf("%s\"%s\":%u", kind ? "," : ",\"totals\":{", kinds[kind].name, code->remark_totals[kind]);
+    printf("},\"remarks\":[");
+    for (size_t i = 0; i < code->remark_count; i++) {
+        printf("%s", i ? "," : "");
+        print_json_remark(listing, &code->remarks[i]);
+    }
+    printf("]}");
+}
+
+static void print_json(const struct listing *listing)
+{
+    if (listing->is_program)
+        printf("{\"status\":%d,\"kernels_run\":%zu", listing->status, listing->launched_count);
+    else
+        printf("{\"file\":%s,\"device\":%s", text_as_json(listing->path),
+               text_as_json(listing->kernels->device));
+    printf(",\"kernels\":[");
+    for (size_t i = 0; i < listing->kernel_count; i++) {
+        printf("%s", i ? "," : "");
+        print_json_kernel(listing, &listing->kernels[i]);
     }
     puts("]}");
+}
+
+/* ---- Code ---- */
+
+static void print_code(const struct listing *listing, const char *form)
+{
+    bool is_ir = !strcmp(form, "ir");
+
+    for (size_t i = 0; i < listing->kernel_count; i++) {
+        const struct explained_kernel *kernel = &listing->kernels[i];
+        const char *comment = is_ir ? ";" : kernel->is_gpu ? "//" : "#";
+        printf("%s%s Kernel %s on %s\n%s", i ? "\n" : "", comment, kernel->name, kernel->device,
+               is_ir ? kernel->code.ir : kernel->code.assembly);
+    }
+}
+
+void listing_print(const struct listing *listing, const struct request *request)
+{
+    if (request->emit)
+        print_code(listing, request->emit);
+    else if (request->json)
+        print_json(listing);
+    else
+        print_text(listing);
 }

@@ -19,8 +19,9 @@ static const struct flag flags[] = {
     {'b', "bounds", NULL, "check only addresses, which is faster"},
     {'o', "output", "FILE", "where the timeline goes (also -o); weft-trace.json by default"},
     {'k', "kernel", "NAME", "explain only this kernel"},
-    {'l', "local-size", "X[,Y[,Z]]", "compile for work-groups of this size"},
-    {'O', "options", "TEXT", "the options for clBuildProgram, such as '-DN=16'"},
+    {'t', "top", "N", "explain a program's N hottest kernels; 5 by default"},
+    {'l', "local-size", "X[,Y[,Z]]", "compile a file for work-groups of this size"},
+    {'O', "options", "TEXT", "a file's options for clBuildProgram, such as '-DN=16'"},
     {'e', "emit", "ir|asm|ptx", "print the code instead; ptx is the GPU's, asm the device's own"},
     {'j', "json", NULL, "print the report as JSON, and nothing else, on standard output"},
     {'h', "help", NULL, "print this text"},
@@ -48,10 +49,13 @@ static const struct command commands[] = {
      "reported with its line, and the bad access is not performed. Failed calls and objects never\n"
      "released are warnings. The exit status is 1 after an error, or if the program never used Weft;\n"
      "otherwise it is the program's."},
-    {"explain", "FILE.cl", "dklOejh", 1, 1, command_explain, "show how a file's kernels are compiled",
-     "Builds a file and prints its source, marking which accesses are contiguous, strided or\n"
-     "gathered, which branches diverge and what runs lane by lane. The device is the GPU if there\n"
-     "is one. The exit status is 1 if the file does not build."},
+    {"explain", "FILE.cl | -- PROGRAM [ARGUMENT]...", "daktlOejh", 1, 1, command_explain,
+     "show how the kernels of a file or a program are compiled",
+     "Prints the source of kernels, marking which accesses are contiguous, strided or gathered, which\n"
+     "branches diverge and what runs lane by lane, and says why each kernel has its vector width.\n"
+     "A file is built for the GPU if there is one; the exit status is 1 if it does not build.\n"
+     "A program is run, and then its hottest kernels are explained as they ran. The exit status is\n"
+     "the program's, or 1 if it succeeded without running a kernel on Weft."},
     {"trace", "-- PROGRAM [ARGUMENT]...", "daojh", 1, ANY_NUMBER, command_trace,
      "time a program's kernels, transfers and builds",
      "Runs a program, prints where its time went, and writes a timeline that Perfetto opens.\n"
@@ -113,12 +117,23 @@ static void read_local_size(const char *text, size_t size[3])
     output_fail(EXIT_USAGE, "--local-size takes one to three positive numbers, such as 16,8, not '%s'", text);
 }
 
+static size_t read_count(const struct flag *flag, const char *text)
+{
+    char *end = NULL;
+    size_t count = strtoul(text, &end, 10);
+
+    if (!isdigit((unsigned char)*text) || *end || !count)
+        output_fail(EXIT_USAGE, "--%s takes a positive number, not '%s'", flag->name, text);
+    return count;
+}
+
 static void apply_flag(const struct flag *flag, const char *value, struct request *request)
 {
     switch (flag->letter) {
     case 'd': request->device = read_choice(flag, value); break;
     case 'e': request->emit = read_choice(flag, value); break;
     case 'l': read_local_size(value, request->local_size); break;
+    case 't': request->top = read_count(flag, value); break;
     case 'o': request->output = value; break;
     case 'k': request->kernel = value; break;
     case 'O': request->build_options = value; break;
@@ -157,15 +172,36 @@ static bool read_flags(const struct command *command, int count, char **words, s
     return true;
 }
 
+/* Returns the number of words after the first "--". */
+static int count_after_separator(int count, char **words)
+{
+    for (int i = 1; i < count; i++)
+        if (!strcmp(words[i], "--"))
+            return count - i - 1;
+    return 0;
+}
+
+/* `weft explain` takes a file, or a program after "--". A source file is a file there too. */
+static bool names_program(const struct command *command, int count, char **operands, int separated_count)
+{
+    if (command->perform != command_explain || !count || count != separated_count)
+        return command->most_operands == ANY_NUMBER;
+    const char *suffix = strrchr(operands[0], '.');
+    return count > 1 || !suffix || (strcmp(suffix, ".cl") != 0 && strcmp(suffix, ".clcpp") != 0);
+}
+
 static int perform(const struct command *command, int count, char **words)
 {
     struct request request = {0};
+    int separated_count = count_after_separator(count, words);
 
     if (!read_flags(command, count, words, &request)) {
         print_help(command);
         return 0;
     }
-    if (count - optind < command->least_operands || count - optind > command->most_operands)
+    request.is_program = names_program(command, count - optind, words + optind, separated_count);
+    if (count - optind < command->least_operands ||
+        (count - optind > command->most_operands && !request.is_program))
         output_fail(EXIT_USAGE, "usage: weft %s [OPTION]... %s", command->name, command->operands);
     request.operands = words + optind;
     return command->perform(&request);

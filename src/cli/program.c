@@ -6,6 +6,7 @@
 #include "cli/output.h"
 
 #include <errno.h>
+#include <ftw.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
@@ -75,7 +76,7 @@ static int run_and_wait(const struct request *request, int *status)
     posix_spawnattr_setsigmask(&attributes, &before);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
     posix_spawn_file_actions_init(&actions);
-    if (request->json)
+    if (request->json || request->emit)
         posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
 
     int error = posix_spawnp(&child, request->operands[0], &actions, &attributes, request->operands, environ);
@@ -85,6 +86,23 @@ static int run_and_wait(const struct request *request, int *status)
     posix_spawnattr_destroy(&attributes);
     sigprocmask(SIG_SETMASK, &before, NULL);
     return error;
+}
+
+/* The temporary folder of the records, or NULL. */
+static const char *records_folder;
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+    (void)status, (void)kind, (void)place;
+    (void)remove(path);
+    return 0;
+}
+
+void program_remove_records(void)
+{
+    if (records_folder)
+        nftw(records_folder, remove_entry, 1, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+    records_folder = NULL;
 }
 
 struct outcome program_watch(const struct request *request, const char *path_setting)
@@ -97,13 +115,13 @@ struct outcome program_watch(const struct request *request, const char *path_set
     choose_weft(request);
     if (!mkdtemp(folder))
         output_fail(EXIT_FAULT, "cannot make the folder %s: %s", folder, strerror(errno));
-    const char *path = arena_print(&lasting, "%s/records", folder);
-    setenv(path_setting, path, true);
+    records_folder = folder;
+    (void)atexit(program_remove_records);
+    outcome.path = arena_print(&lasting, "%s/records", folder);
+    setenv(path_setting, outcome.path, true);
 
     int error = run_and_wait(request, &outcome.status);
-    outcome.records = fopen(path, "re");
-    unlink(path);
-    rmdir(folder);
+    outcome.records = fopen(outcome.path, "re");
     if (error)
         fail_to_start(request->operands[0], error);
     return outcome;

@@ -206,6 +206,7 @@ int command_trace(const struct request *request)
 
     check_writable(path);
     struct outcome outcome = program_watch(request, "WEFT_TRACE");
+    program_remove_records();
     if (!write_timeline(path, outcome.records, &summary))
         output_fail(EXIT_FAULT, "cannot write %s: %s", path, strerror(errno));
     if (summary.rows.count)

@@ -168,6 +168,8 @@ static void explain_access(const struct access *access, bool by_bases)
                             : shape.stride                                  ? REMARK_STRIDED_ACCESS
                             : by_bases                                      ? REMARK_UNIFORM_ACCESS
                                                                             : REMARK_GATHERED_ACCESS;
+    if (shape.kind == SHAPE_GUARDED_AFFINE && kind != REMARK_GATHERED_ACCESS)
+        kind += REMARK_UNIFORM_OR_GATHERED_ACCESS - REMARK_UNIFORM_ACCESS;
     explain_remark(access->emitter->simd->job, access->instruction, kind, shape.stride);
 }
 

@@ -2,6 +2,7 @@
  * packed. It also tells the autotuner which other choices are worth timing. "Native" is the width of one
  * register of floats. */
 #include "compiler/passes/reducible.h"
+#include "compiler/pipeline/explain.h"
 #include "compiler/simd/layout/cost.h"
 #include "compiler/simd/layout/tile.h"
 
@@ -44,12 +45,42 @@ static unsigned widest(const struct simd *simd)
     return best;
 }
 
+/* Gives `weft explain` the reason for the width, and returns true. */
+static bool because(const struct simd *simd, const char *reason)
+{
+    explain_width(simd->job, "%s", reason);
+    return true;
+}
+
+static const char *reason_for_fixed_width(const struct simd *simd)
+{
+    if (simd->uses_sub_groups)
+        return "the kernel uses sub-groups, and each is one vector";
+    return simd->job->specialization->hot ? "the autotuner timed it against other widths"
+                                          : "it was asked for";
+}
+
+static const char *reason_for_widest(const struct simd *simd)
+{
+    if (2 * private_size(simd) * widest(simd) > MAX_PRIVATE_BYTES)
+        return "the private arrays of more work-items would take too much memory";
+    return widest(simd) == 1 ? "a work-group has only one work-item" : "a work-group fills no wider vector";
+}
+
 bool simd_is_scalar(const struct simd *simd)
 {
     unsigned forced = simd->job->specialization->width;
-    return !simd->uses_sub_groups &&
-           (simd->spins || simd->for_debugger ||
-            (forced ? forced == 1 : widest(simd) == 1 || !making_reducible_is_affordable(simd->job)));
+    if (simd->uses_sub_groups)
+        return false;
+    if (simd->for_debugger)
+        return because(simd, "the program is built with -g, for a debugger");
+    if (simd->spins)
+        return true;
+    if (forced)
+        return forced == 1 && because(simd, reason_for_fixed_width(simd));
+    return (widest(simd) == 1 && because(simd, reason_for_widest(simd))) ||
+           (!making_reducible_is_affordable(simd->job) &&
+            because(simd, "its gotos form loops with too many entries"));
 }
 
 static float register_bits(const struct simd *simd)
@@ -130,6 +161,25 @@ static unsigned other_widths(const struct simd *simd, const struct workload *wor
     return width > 2 * native || 2 * width > widest(simd) ? width / 2 : 2 * width;
 }
 
+/* Names the limit that decided a width which the cost model chose. */
+static const char *reason_for_width(const struct simd *simd, const struct workload *work, unsigned width,
+                                    unsigned native)
+{
+    unsigned most = most_lanes(simd, work, native);
+    if (most == 1 && widest(simd) > 1)
+        return "each work-item walks through memory of its own in a divergent loop";
+    if (width < most && fitting_width(simd, work, width, most) > width)
+        return "a wider vector would leave lanes unused at the edge of a work-group";
+    if (width < most)
+        return work->on_vectors > work->on_scalars
+                   ? "the kernel's own vector types fill the registers"
+                   : "the values of more work-items would not fit in the registers";
+    if (width < native)
+        return reason_for_widest(simd);
+    return width == native ? "that fills one vector register"
+                           : "several registers for each value hide the latency of its work";
+}
+
 bool simd_choose_layout(struct simd *simd, struct analyses *analyses)
 {
     const struct specialization *specialization = simd->job->specialization;
@@ -146,13 +196,21 @@ bool simd_choose_layout(struct simd *simd, struct analyses *analyses)
                                              ((specialization->tuning_flags & TUNING_OTHER_PACKING) != 0);
     unsigned width = fixed;
     float gain = tile_speed_up(simd, analyses);
-    bool stays_scalar = !fixed && ((gain < 0.75F && work.strided == 0) || is_huge_and_divergent(&work) ||
-                                   (!packed && simd_loops_vectorise_better(analyses->functions.items[0])));
+    bool stays_scalar =
+        !fixed &&
+        ((gain < 0.75F && work.strided == 0 &&
+          because(simd, "gathers, divergence and lane-by-lane work are estimated to make vectors slower")) ||
+         (is_huge_and_divergent(&work) &&
+          because(simd, "the kernel is huge, and its work-items take different paths")) ||
+         (!packed && simd_loops_vectorise_better(analyses->functions.items[0]) &&
+          because(simd, "the kernel's own loops are vectorised instead")));
     if (stays_scalar)
         width = 1;
     if (!width)
         width = tile_width_without_waste(
             simd, fitting_width(simd, &work, packed ? 1 : native, most_lanes(simd, &work, native)), native);
+    if (!stays_scalar && simd->job->explanation)
+        because(simd, fixed ? reason_for_fixed_width(simd) : reason_for_width(simd, &work, width, native));
     if (width != simd->layout.width && !tile_choose(simd, width, analyses))
         return false;
     simd->layout.packed = packed;

@@ -8,6 +8,7 @@
  * A loop that retries a compare-and-swap needs no yield. But of the lanes that swap at one address
  * together only one succeeds, so such a loop is extracted into a function that is scalarised. */
 #include "compiler/ir/llvm_ext.h"
+#include "compiler/pipeline/explain.h"
 #include "compiler/simd/waiting/dependence.h"
 
 typedef ARRAY(LLVMBasicBlockRef) block_list;
@@ -24,6 +25,8 @@ static void yield_before(struct simd *simd, LLVMValueRef instruction)
         instruction = LLVMGetNextInstruction(instruction);
     LLVMPositionBuilderBefore(simd->builder, instruction);
     primitive_call(simd, PRIMITIVE_YIELD, 0);
+    explain_width(simd->job, "the loop%s may wait for another work-item",
+                  explain_place(simd->job, instruction));
     simd->spins = true;
     simd->facts->may_wait = true;
 }

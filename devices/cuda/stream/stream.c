@@ -317,6 +317,8 @@ void cuda_submit(struct device *device, struct device_op *op)
     }
     bool is_staged = staging_is_needed(op);
     struct variant_run run = op->kind == OP_LAUNCH ? launch_begin(&op->launch) : (struct variant_run){0};
+    if (run.variant)
+        op->launch.saved_name = run.variant->saved_name;
 
     mutex_lock(&stream->lock);
     *submission_of(op) = (struct submission){.sequence = gpu->next_sequence++,

@@ -49,8 +49,27 @@ static void bad_requests_are_refused(void **state)
     assert_int_equal(calls, 0);
 }
 
+static void only_saved_variants_are_read(void **state)
+{
+    struct fixture *fixture = *state;
+    __typeof__(clExplainSavedVariantWEFT) *explain =
+        clGetExtensionFunctionAddressForPlatform(fixture->platform, "clExplainSavedVariantWEFT");
+    const char *path = scratch_path(fixture, "records.0-0");
+    int calls = 0;
+
+    write_file(path, source, sizeof source);
+    assert_status(explain(NULL, fixture->device, path, 0, check_spread, &calls), CL_INVALID_CONTEXT);
+    assert_status(explain(fixture->context, NULL, path, 0, check_spread, &calls), CL_INVALID_DEVICE);
+    assert_status(explain(fixture->context, fixture->device, NULL, 0, check_spread, &calls),
+                  CL_INVALID_VALUE);
+    assert_status(explain(fixture->context, fixture->device, path, 0, check_spread, &calls),
+                  CL_INVALID_VALUE);
+    assert_contains(fixture->message, "is not a variant that this build of Weft has saved");
+    assert_int_equal(calls, 0);
+}
+
 int main(int argc, char **argv)
 {
     return RUN_TESTS(argc, argv, ON_CPU(explanation_follows_the_request),
-                     ON_EACH_DEVICE(bad_requests_are_refused));
+                     ON_CPU(only_saved_variants_are_read), ON_EACH_DEVICE(bad_requests_are_refused));
 }
