@@ -165,6 +165,7 @@ static void read_blocks(struct reader *reader)
 {
     struct entity *label = NULL;
     for (reader->at++; reader->at->opcode != SpvOpFunctionEnd; reader->at++) {
+        spirv_lines_follow(reader);
         if (reader->at->opcode == SpvOpLabel) {
             spirv_require(reader, !label, "the block before it has no end");
             label = spirv_entity(reader, reader->at->result);
@@ -177,6 +178,7 @@ static void read_blocks(struct reader *reader)
                 label = NULL;
         }
     }
+    spirv_lines_follow(reader);
     spirv_require(reader, !label, "the last block has no end");
 }
 

@@ -110,7 +110,9 @@ LLVMModuleRef spirv_compile(struct compile_thread *thread, const struct compiler
     LLVMSetDataLayout(reader.ir, PORTABLE_DATA_LAYOUT);
     reader.layout = LLVMGetModuleDataLayout(reader.ir);
     reader.builder = LLVMCreateBuilderInContext(thread->context);
+    spirv_lines_start(&reader);
     bool is_read = read_module(&reader);
+    spirv_lines_finish(&reader);
     LLVMDisposeBuilder(reader.builder);
     return is_read && verify(reader.ir, thread->log) ? reader.ir : NULL;
 }

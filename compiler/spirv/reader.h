@@ -109,7 +109,8 @@ struct reader {
     LLVMModuleRef ir;
     LLVMTargetDataRef layout;
     LLVMBuilderRef builder;
-    LLVMValueRef function; /* The function whose body is being translated, or NULL. */
+    LLVMValueRef function;      /* The function whose body is being translated, or NULL. */
+    struct source_lines *lines; /* It is NULL unless source lines are wanted and the module has some. */
     const struct type *void_type, *boolean, *i32, *i64;
 };
 
@@ -179,6 +180,15 @@ static inline struct value spirv_number(const struct type *type, uint64_t number
 
 /* Returns the OpenCL extension or feature on which a capability depends, or NULL if there is none. */
 const char *spirv_capability_needs(uint32_t capability);
+
+/* ---- lines.c ---- */
+
+/* spirv_lines_follow gives the builder the source line of the current instruction. It must see each
+ * instruction of a function up to its OpFunctionEnd. The other two enclose the whole translation, even one
+ * that fails. */
+void spirv_lines_start(struct reader *reader);
+void spirv_lines_follow(struct reader *reader);
+void spirv_lines_finish(struct reader *reader);
 
 /* ---- types.c ---- */
 
