@@ -56,18 +56,27 @@ struct kernel_description {
     uint32_t block_size;             /* of the argument block, header included */
     uint32_t required_local_size[3]; /* zeros if there is none */
     uint32_t required_sub_groups;    /* in each group, or 0 */
+    uint32_t sub_group_size;         /* or 0 for the target's; read it through kernel_sub_group_size */
     uint64_t static_local_size;      /* of the local variables that it can reach */
     uint64_t private_size;           /* of the private variables that it can reach, before optimisation */
     uint64_t instruction_count;      /* of the functions that it can reach, before optimisation */
     bool needs_uniform_groups;
     bool observes_groups; /* false if it cannot tell how its range is cut into groups, so any cut will do */
     bool uses_sub_groups;
-    bool uses_printf;      /* true if it prints or asserts, or a block that it may enqueue does */
-    bool enqueues;         /* it calls one of the target's enqueue_functions */
+    bool requires_sub_group_size; /* an attribute or an execution mode states sub_group_size */
+    bool uses_printf;             /* true if it prints or asserts, or a block that it may enqueue does */
+    bool enqueues;                /* it calls one of the target's enqueue_functions */
     bool follows_pointers; /* it may use a pointer that comes from neither an argument nor a variable */
     bool has_assembly;     /* inline assembly, which only the device can check */
     bool needs_trial;      /* its target may have no code for it, so the build generates some to see */
 };
+
+/* Returns the number of work-items in a full sub-group of the kernel. */
+static inline uint32_t kernel_sub_group_size(const struct kernel_description *kernel,
+                                             const struct compiler_target *target)
+{
+    return kernel->sub_group_size ? kernel->sub_group_size : target->sub_group_size;
+}
 
 enum module_stage { MODULE_OBJECT, MODULE_LIBRARY, MODULE_EXECUTABLE };
 

@@ -57,10 +57,15 @@ struct target_traits {
  * All CPUs share this one, because their portable IR is the same. Any other target names its own. */
 enum { TARGET_BINARY_ID_CPU = 0 };
 
+/* No target has larger sub-groups, because the built-ins keep a set of lanes in 64 bits. */
+enum { TARGET_MAX_SUB_GROUP_SIZE = 64 };
+
 /* One instruction set. A pointer may be NULL only where its comment says so. */
 struct target_class {
     const char *name;   /* of the kind of device, for messages: "the binary is for a NAME" */
     uint32_t binary_id; /* see TARGET_BINARY_ID_CPU */
+    /* A kernel may require sub-groups of any power of two in this range. */
+    uint32_t min_sub_group_size, max_sub_group_size;
 
     /* ---- Processors ---- */
 
@@ -120,7 +125,7 @@ struct compiler_target {
     const char *processor;                          /* LLVM's name for it, as in -mcpu */
     const char *processor_features;                 /* LLVM's list, as in -mattr */
     uint32_t vector_bits;                           /* of a CPU's widest register; 0 on a GPU */
-    uint32_t sub_group_size;                        /* at most 32 */
+    uint32_t sub_group_size;                        /* of kernels that have no size of their own */
     uint32_t max_group_size;
     bool has_fma;
     const struct host_function *enqueue_functions; /* NULL, or ends with a NULL name */

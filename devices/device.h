@@ -219,7 +219,12 @@ struct device_op {
 
 /* ---- Functions ---- */
 
-enum kernel_limit { KERNEL_MAX_GROUP_SIZE, KERNEL_GROUP_MULTIPLE, KERNEL_PRIVATE_SIZE };
+enum kernel_limit {
+    KERNEL_MAX_GROUP_SIZE,
+    KERNEL_GROUP_MULTIPLE,
+    KERNEL_PRIVATE_SIZE,
+    KERNEL_STACK_SIZE, /* of the general variant, which includes the registers that it spills */
+};
 
 /* A request to compile a kernel for `weft explain`. */
 struct explain_query {

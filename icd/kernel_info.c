@@ -89,7 +89,8 @@ static cl_int answer_limit(struct info out, struct kernel_instance *instance, en
 {
     uint64_t value = 0;
     TRY(kernel_limit(instance, limit, &value));
-    return limit == KERNEL_PRIVATE_SIZE ? info_ulong(out, value) : info_size(out, value);
+    bool is_in_bytes = limit == KERNEL_PRIVATE_SIZE || limit == KERNEL_STACK_SIZE;
+    return is_in_bytes ? info_ulong(out, value) : info_size(out, value);
 }
 
 cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info param_name,
@@ -106,7 +107,8 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel
     case CL_KERNEL_WORK_GROUP_SIZE: return answer_limit(out, instance, KERNEL_MAX_GROUP_SIZE);
     case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
         return answer_limit(out, instance, KERNEL_GROUP_MULTIPLE);
-    case CL_KERNEL_PRIVATE_MEM_SIZE: return answer_limit(out, instance, KERNEL_PRIVATE_SIZE);
+    case CL_KERNEL_PRIVATE_MEM_SIZE:     return answer_limit(out, instance, KERNEL_PRIVATE_SIZE);
+    case CL_KERNEL_SPILL_MEM_SIZE_INTEL: return answer_limit(out, instance, KERNEL_STACK_SIZE);
     case CL_KERNEL_LOCAL_MEM_SIZE:
         return info_ulong(out, fixed + MIN(kernel_place_local_arguments(kernel, NULL), UINT64_MAX - fixed));
     case CL_KERNEL_COMPILE_WORK_GROUP_SIZE:
@@ -177,7 +179,7 @@ cl_int clExplainSavedVariantWEFT(cl_context context, cl_device_id device, const 
 
 /* ---- Sub-groups ---- */
 
-/* Work-items form sub-groups in the order of their linear ids, and all but the last have the device's size.
+/* Work-items form sub-groups in the order of their linear ids, and all but the last have the kernel's size.
  */
 
 struct query_input {
@@ -187,7 +189,8 @@ struct query_input {
 
 static size_t sub_group_size(const struct kernel_instance *instance)
 {
-    return device_capabilities(instance->executable->device)->target.sub_group_size;
+    return kernel_sub_group_size(instance->description,
+                                 &device_capabilities(instance->executable->device)->target);
 }
 
 static cl_int answer_for_local_size(struct info out, const struct kernel_instance *instance,
@@ -239,6 +242,8 @@ cl_int clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_
         TRY(kernel_limit(instance, KERNEL_MAX_GROUP_SIZE, &max_group_size));
         return info_size(out, divide_up(max_group_size, sub_group_size(instance)));
     case CL_KERNEL_COMPILE_NUM_SUB_GROUPS: return info_size(out, instance->description->required_sub_groups);
-    default:                               return info_unknown(out, param_name);
+    case CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL:
+        return info_size(out, instance->description->requires_sub_group_size ? sub_group_size(instance) : 0);
+    default: return info_unknown(out, param_name);
     }
 }

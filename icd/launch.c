@@ -87,12 +87,12 @@ static cl_int validate_local_size(const struct launch_call *call, const struct k
                           device->max_local_size[d]);
     uint32_t known = atomic_load_explicit(&instance->max_group_size, memory_order_relaxed);
     TRY(validate_group_size(call, local, known ? known : device->target.max_group_size));
+    uint32_t sub_group_size = kernel_sub_group_size(kernel, &device->target);
     if (kernel->required_sub_groups &&
-        divide_up(local[0] * local[1] * local[2], device->target.sub_group_size) !=
-            kernel->required_sub_groups)
+        divide_up(local[0] * local[1] * local[2], sub_group_size) != kernel->required_sub_groups)
         return refuse(context, CL_INVALID_WORK_GROUP_SIZE,
                       "kernel '%s' requires %u sub-groups of %u in a group", kernel->name,
-                      kernel->required_sub_groups, device->target.sub_group_size);
+                      kernel->required_sub_groups, sub_group_size);
     for (unsigned d = 0; d < 3 && kernel->needs_uniform_groups; d++)
         if (range->size[d] % local[d])
             return refuse(context, CL_INVALID_WORK_GROUP_SIZE,
@@ -110,7 +110,8 @@ static void required_local_size(cl_command_queue queue, const struct kernel_desc
     memcpy(size, kernel->required_local_size, sizeof kernel->required_local_size);
     if (size[0] || !kernel->required_sub_groups)
         return;
-    size[0] = kernel->required_sub_groups * device_capabilities(queue->device)->target.sub_group_size;
+    size[0] = kernel->required_sub_groups *
+              kernel_sub_group_size(kernel, &device_capabilities(queue->device)->target);
     size[1] = size[2] = 1;
 }
 

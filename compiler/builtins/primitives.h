@@ -18,7 +18,7 @@
 
 /* A set of lanes of a sub-group, in which bit n stands for lane n. Its width limits the size of sub-groups.
  */
-typedef uint lane_mask;
+typedef ulong lane_mask;
 
 /* ---- Constants that pass_resolve_traits supplies ---- */
 
@@ -36,8 +36,10 @@ PURE bool __weft_vectorizes_work_items(void);
 /* This is the opposite of the trait has_exact_atomic_float_add. */
 PURE bool __weft_atomic_add_may_flush(void);
 
-/* These two come from struct compiler_target. */
+/* This comes from struct compiler_target. */
 PURE bool __weft_has_fma(void);
+
+/* The size of the kernel's full sub-groups, which is a power of two. */
 PURE uint __weft_sub_group_width(void);
 
 /* Whether the program's build options allow the accuracy of -cl-fast-relaxed-math. */

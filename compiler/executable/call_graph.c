@@ -26,6 +26,7 @@ enum property {
     FOLLOWS_POINTERS = 16,
     ENQUEUES = 32,
     IS_UNUSUAL = 64,
+    ASSUMES_SUB_GROUP_SIZE = 128,
 };
 
 /* High estimates of the number of instructions that a call of a built-in function becomes. */
@@ -198,6 +199,8 @@ static unsigned built_in_properties(LLVMValueRef function)
     const char *name = ir_name(function);
     if (strstr(name, "printf") || !strcmp(name, "__devicelib_assert_fail"))
         return USES_PRINTF;
+    if (strstr(name, "intel_sub_group_"))
+        return OBSERVES_GROUPS | USES_SUB_GROUPS | ASSUMES_SUB_GROUP_SIZE;
     /* Work-group functions are built on sub-groups. */
     bool is_collective = strstr(name, "work_group_") && !strstr(name, "barrier") && !strstr(name, "async_");
     if (is_collective || strstr(name, "sub_group") || ir_name_starts(function, "__weft_"))
@@ -364,6 +367,17 @@ static unsigned accumulate(struct call_graph *call_graph, struct call_graph_node
     return properties;
 }
 
+/* Kernels that were written for cl_intel_subgroups often assume sub-groups of 8 without requiring them, so a
+ * kernel that calls the extension's functions gets that size. An enqueued block does not, because the queries
+ * about blocks answer with the target's size. */
+static void assume_sub_group_size(LLVMValueRef function, struct kernel_description *kernel)
+{
+    enum { ASSUMED_SIZE = 8 };
+    if (!kernel->sub_group_size && ir_name_starts(function, KERNEL_PREFIX) &&
+        !ir_function_metadata(function, PORTABLE_ANY_SUB_GROUP_SIZE))
+        kernel->sub_group_size = ASSUMED_SIZE;
+}
+
 bool call_graph_describe(struct call_graph *call_graph, LLVMValueRef function,
                          struct kernel_description *kernel)
 {
@@ -372,6 +386,8 @@ bool call_graph_describe(struct call_graph *call_graph, LLVMValueRef function,
     unsigned properties = accumulate(call_graph, node_of(call_graph, function), kernel);
     kernel->observes_groups |= (properties & OBSERVES_GROUPS) != 0;
     kernel->uses_sub_groups = properties & USES_SUB_GROUPS;
+    if (properties & ASSUMES_SUB_GROUP_SIZE)
+        assume_sub_group_size(function, kernel);
     kernel->uses_printf = properties & USES_PRINTF;
     kernel->enqueues = properties & ENQUEUES;
     kernel->follows_pointers = properties & FOLLOWS_POINTERS;

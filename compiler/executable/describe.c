@@ -217,17 +217,13 @@ static const char *sizes_text(struct arena *arena, LLVMValueRef function, const 
     return list.count ? arena_print(arena, "%s(%u,%u,%u) ", name, sizes[0], sizes[1], sizes[2]) : "";
 }
 
-/* Returns the sub-group size that the kernel requires, or 0 if any will do. */
-static unsigned required_sub_group_size(struct arena *arena, LLVMValueRef function)
-{
-    return number_at(metadata_of(arena, function, "intel_reqd_sub_group_size"), 0);
-}
-
 static void describe_attributes(struct arena *arena, LLVMValueRef function, struct kernel_description *kernel)
 {
     static const char uniform[] = "uniform-work-group-size";
     uint32_t hinted[3];
-    unsigned sub_group_size = required_sub_group_size(arena, function);
+    uint32_t sub_group_size = number_at(metadata_of(arena, function, "intel_reqd_sub_group_size"), 0);
+    kernel->sub_group_size = sub_group_size;
+    kernel->requires_sub_group_size = sub_group_size;
     char *text = arena_print(
         arena, "%s%s%s%s", type_hint_text(arena, function),
         sub_group_size ? arena_print(arena, "intel_reqd_sub_group_size(%u) ", sub_group_size) : "",
@@ -244,18 +240,30 @@ static void describe_attributes(struct arena *arena, LLVMValueRef function, stru
     kernel->needs_uniform_groups = attribute && LLVMGetStringAttributeValue(attribute, &length)[0] == 't';
 }
 
-static bool check_required_sizes(struct call_graph *call_graph, LLVMValueRef function,
-                                 const struct kernel_description *kernel)
+static bool check_sub_groups(struct call_graph *call_graph, const struct kernel_description *kernel)
 {
     const struct compiler_target *target = call_graph->target;
-    unsigned sub_group_size = required_sub_group_size(&call_graph->thread->arena, function);
-    if (sub_group_size && sub_group_size != target->sub_group_size) {
+    uint32_t size = kernel_sub_group_size(kernel, target);
+    uint32_t least = target->isa->min_sub_group_size, most = target->isa->max_sub_group_size;
+    if (!is_power_of_two(size) || size < least || size > most) {
         bytes_print(call_graph->thread->log,
-                    "error: kernel '%s' has intel_reqd_sub_group_size(%u), and the sub-groups of this device "
-                    "have %u work-items\n",
-                    kernel->name, sub_group_size, target->sub_group_size);
+                    "error: kernel '%s' has intel_reqd_sub_group_size(%u), and the sub-group sizes of this "
+                    "device are the powers of two from %u to %u\n",
+                    kernel->name, size, least, most);
         return false;
     }
+    if (kernel->required_sub_groups > target->max_group_size / size) {
+        bytes_print(call_graph->thread->log,
+                    "error: kernel '%s' needs %u sub-groups in a group, and this device has 1 to %u\n",
+                    kernel->name, kernel->required_sub_groups, target->max_group_size / size);
+        return false;
+    }
+    return true;
+}
+
+static bool check_required_size(struct call_graph *call_graph, const struct kernel_description *kernel)
+{
+    const struct compiler_target *target = call_graph->target;
     const uint32_t *size = kernel->required_local_size;
     if ((double)size[0] * size[1] * size[2] > target->max_group_size) {
         bytes_print(call_graph->thread->log,
@@ -288,8 +296,8 @@ static bool describe_kernel(struct call_graph *call_graph, LLVMValueRef function
     *kernel = (struct kernel_description){.name = name, .symbol = ir_name(function)};
     describe_attributes(&call_graph->thread->arena, function, kernel);
     kernel->observes_groups = kernel->required_local_size[0];
-    return check_required_sizes(call_graph, function, kernel) &&
-           call_graph_describe(call_graph, function, kernel) &&
+    return check_required_size(call_graph, kernel) && call_graph_describe(call_graph, function, kernel) &&
+           check_sub_groups(call_graph, kernel) &&
            describe_arguments(call_graph->thread, &call_graph->written_pointers, function, start, kernel) &&
            check_image_arguments(call_graph, kernel);
 }

@@ -4,6 +4,7 @@
 #include "compiler/frontend/clang_builtins.h"
 #include "compiler/frontend/comments.h"
 #include "compiler/frontend/guard.h"
+#include "compiler/frontend/intel_sub_groups.h"
 #include "compiler/frontend/loop_ends.h"
 
 #include <clang/AST/Attr.h>
@@ -155,6 +156,7 @@ class EmitPortableIR : public ASTFrontendAction
         CompilerInstance &compiler = getCompilerInstance();
         clang_builtins_restrict(compiler.getPreprocessor(), input.accepts_builtin);
         compiler.createSema(TU_Complete, nullptr);
+        intel_sub_groups_declare(compiler.getSema());
         /* Clang would warn about a pragma for an extension that needs none, or that is newer than the
          * language version. Kernels have many such pragmas. */
         compiler.getDiagnostics().setSeverity(diag::warn_pragma_unsupported_extension,

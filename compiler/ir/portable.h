@@ -17,6 +17,9 @@
 /* The calling convention that marks a function as a kernel, until executable_finish. */
 #define PORTABLE_KERNEL_CONVENTION LLVMPTXKernelCallConv
 
+/* The metadata of a kernel that assumes nothing about the size of its sub-groups, unless it requires one. */
+#define PORTABLE_ANY_SUB_GROUP_SIZE "any_sub_group_size"
+
 enum address_space { SPACE_GENERIC = 0, SPACE_GLOBAL = 1, SPACE_LOCAL = 3, SPACE_CONSTANT = 4 };
 
 /* The names of the synchronisation scopes of atomics and fences. */

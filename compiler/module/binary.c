@@ -21,7 +21,7 @@ enum { FORMAT_VERSION = 1, MAX_BLOCK_SIZE = 8 * COMPILER_MAX_ARGUMENTS_SIZE };
 #define KERNEL_FLAGS(kernel)                                                                  \
     {&(kernel)->needs_uniform_groups, &(kernel)->observes_groups, &(kernel)->uses_sub_groups, \
      &(kernel)->uses_printf,          &(kernel)->has_assembly,    &(kernel)->needs_trial,     \
-     &(kernel)->follows_pointers,     &(kernel)->enqueues}
+     &(kernel)->follows_pointers,     &(kernel)->enqueues,        &(kernel)->requires_sub_group_size}
 
 static void put_flags(struct bytes *bytes, const bool *const *flags, size_t count)
 {
@@ -90,6 +90,7 @@ static void put_kernel(struct bytes *bytes, const struct kernel_description *ker
     for (size_t i = 0; i < 3; i++)
         serialize_u32(bytes, kernel->required_local_size[i]);
     serialize_u32(bytes, kernel->required_sub_groups);
+    serialize_u32(bytes, kernel->sub_group_size);
     serialize_u64(bytes, kernel->static_local_size);
     serialize_u64(bytes, kernel->private_size);
     serialize_u64(bytes, kernel->instruction_count);
@@ -110,12 +111,15 @@ static bool get_kernel(struct deserializer *reader, struct arena *arena, struct 
     for (size_t i = 0; i < 3; i++)
         kernel->required_local_size[i] = deserialize_u32(reader);
     kernel->required_sub_groups = deserialize_u32(reader);
+    kernel->sub_group_size = deserialize_u32(reader);
     kernel->static_local_size = deserialize_u64(reader);
     kernel->private_size = deserialize_u64(reader);
     kernel->instruction_count = deserialize_u64(reader);
     get_flags(reader, flags, COUNT_OF(flags));
     reader->failed |=
         kernel->block_size < sizeof(struct launch_header) || kernel->block_size > MAX_BLOCK_SIZE;
+    reader->failed |= kernel->sub_group_size && (!is_power_of_two(kernel->sub_group_size) ||
+                                                 kernel->sub_group_size > TARGET_MAX_SUB_GROUP_SIZE);
 
     kernel->argument_count = deserialize_count(reader);
     struct argument_description *arguments =

@@ -54,7 +54,7 @@ static void resolve_scratch(struct job *job)
     if (!primitive)
         return;
 
-    uint64_t slots = divide_up(block_group_size_bound(job), job->target->sub_group_size) + 1;
+    uint64_t slots = divide_up(block_group_size_bound(job), job_sub_group_size(job)) + 1;
     LLVMTypeRef type = LLVMArrayType2(LLVMInt64TypeInContext(job->context), slots);
     LLVMValueRef scratch = LLVMAddGlobalInAddressSpace(job->ir, type, "weft_group_scratch", SPACE_LOCAL);
     LLVMSetInitializer(scratch, LLVMGetUndef(type));

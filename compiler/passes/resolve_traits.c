@@ -78,7 +78,7 @@ void pass_resolve_traits(struct job *job)
     answer_traits(job);
     answer(job, "__weft_has_fma", job->target->has_fma);
     answer(job, "__weft_relaxed_math", job->module->options.relaxed_math);
-    answer(job, "__weft_sub_group_width", job->target->sub_group_size);
+    answer(job, "__weft_sub_group_width", job_sub_group_size(job));
     describe_pure_primitives(job);
     describe_exchanges(job);
 }

@@ -144,9 +144,9 @@ static void place_local_argument(struct job *job, LLVMValueRef load, uint32_t sl
 static uint64_t highest_id(const struct job *job, LLVMValueRef call)
 {
     if (ir_calls(call, "__weft_lane"))
-        return MIN(job->target->sub_group_size, block_group_size_bound(job)) - 1;
+        return MIN(job_sub_group_size(job), block_group_size_bound(job)) - 1;
     if (ir_calls(call, "__weft_sub_group_id"))
-        return (block_group_size_bound(job) - 1) / job->target->sub_group_size;
+        return (block_group_size_bound(job) - 1) / job_sub_group_size(job);
 
     bool is_local = ir_calls(call, "__weft_local_id"), is_group = ir_calls(call, "__weft_group_id");
     if (!is_local && !is_group && !ir_calls(call, "__weft_global_id"))

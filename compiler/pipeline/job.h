@@ -27,6 +27,11 @@ struct job {
     struct explanation *explanation; /* NULL, unless the job comes from compiler_explain */
 };
 
+static inline uint32_t job_sub_group_size(const struct job *job)
+{
+    return kernel_sub_group_size(job->kernel, job->target);
+}
+
 /* Scales a budget that keeps compile time in proportion to the code's size. A hot variant is compiled in the
  * background, and may spend more. */
 static inline size_t job_budget(const struct job *job, size_t usual)

@@ -21,6 +21,9 @@ struct simd_machine {
     bool has_gathers;
     bool converts_longs; /* Vectors of 64-bit integers convert to and from doubles. */
     bool scatters_are_fast;
+    /* The intrinsic that takes a register of 32-bit elements and one of indices, and picks the element that
+     * the low bits of each index name; or NULL. */
+    const char *permute;
     const char *stream_fence; /* The intrinsic that orders non-temporal stores. */
     const char *clock;        /* The intrinsic that reads the counter behind cl_khr_kernel_clock. */
 };

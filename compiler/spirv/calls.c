@@ -51,7 +51,7 @@ static struct mangled_type mangle_data(struct mangler *mangler, const struct typ
     case TYPE_INTEGER:
     case TYPE_FLOAT:   {
         const char *letter =
-            letters[type->kind == TYPE_FLOAT ? 2 : sign == 'u'][__builtin_ctz(type->bits / 8)];
+            letters[type->kind == TYPE_FLOAT ? 2 : sign == 'u' || sign == 'c'][__builtin_ctz(type->bits / 8)];
         return (struct mangled_type){letter, letter};
     }
     case TYPE_VECTOR:
@@ -73,8 +73,8 @@ static const char *mangle_parameter(struct mangler *mangler, const struct type *
         return mangle_data(mangler, type, sign).compressed;
     struct mangled_type pointee = mangle_data(mangler, type->element, sign);
     unsigned space = LLVMGetPointerAddressSpace(type->ir);
-    const char *qualifiers =
-        arena_print(mangler->reader->arena, "%s%.0u%s", space ? "U3AS" : "", space, sign == 'k' ? "K" : "");
+    const char *qualifiers = arena_print(mangler->reader->arena, "%s%.0u%s", space ? "U3AS" : "", space,
+                                         sign == 'k' || sign == 'c' ? "K" : "");
     return mangle_compound(mangler, "P",
                            *qualifiers ? mangle_compound(mangler, qualifiers, pointee) : pointee)
         .compressed;

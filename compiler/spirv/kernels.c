@@ -171,14 +171,11 @@ static void attach_type_hint(struct reader *reader, LLVMValueRef kernel)
     attach(reader, kernel, "vec_type_hint", hint, COUNT_OF(hint));
 }
 
-static void attach_sub_group_count(struct reader *reader, LLVMValueRef kernel)
+static void attach_sub_group_number(struct reader *reader, LLVMValueRef kernel, const char *kind)
 {
-    uint32_t count = mode_operand(reader, 0),
-             max_count = reader->target->max_group_size / reader->target->sub_group_size;
-    if (!count || count > max_count)
-        spirv_fail(reader, "the kernel needs %u sub-groups in a group, and this device has 1 to %u", count,
-                   max_count);
-    attach(reader, kernel, "required_sub_groups", (LLVMMetadataRef[]){number_node(reader, count)}, 1);
+    uint32_t number = mode_operand(reader, 0);
+    spirv_require(reader, number, "the size or the number of sub-groups is zero");
+    attach(reader, kernel, kind, (LLVMMetadataRef[]){number_node(reader, number)}, 1);
 }
 
 static void apply_mode(struct reader *reader, LLVMValueRef kernel)
@@ -186,17 +183,17 @@ static void apply_mode(struct reader *reader, LLVMValueRef kernel)
     uint32_t mode = spirv_word(reader, 1);
     switch (mode) {
     case SpvExecutionModeLocalSize:
-    case SpvExecutionModeLocalSizeId:             attach_sizes(reader, kernel, "reqd_work_group_size"); break;
+    case SpvExecutionModeLocalSizeId:     attach_sizes(reader, kernel, "reqd_work_group_size"); break;
     case SpvExecutionModeLocalSizeHint:
-    case SpvExecutionModeLocalSizeHintId:         attach_sizes(reader, kernel, "work_group_size_hint"); break;
-    case SpvExecutionModeVecTypeHint:             attach_type_hint(reader, kernel); break;
+    case SpvExecutionModeLocalSizeHintId: attach_sizes(reader, kernel, "work_group_size_hint"); break;
+    case SpvExecutionModeVecTypeHint:     attach_type_hint(reader, kernel); break;
     case SpvExecutionModeSubgroupsPerWorkgroup:
-    case SpvExecutionModeSubgroupsPerWorkgroupId: attach_sub_group_count(reader, kernel); break;
-    case SpvExecutionModeContractionOff:          break;
+    case SpvExecutionModeSubgroupsPerWorkgroupId:
+        attach_sub_group_number(reader, kernel, "required_sub_groups");
+        break;
+    case SpvExecutionModeContractionOff: break;
     case SpvExecutionModeSubgroupSize:
-        if (mode_operand(reader, 0) != reader->target->sub_group_size)
-            spirv_fail(reader, "the kernel needs sub-groups of %u, and this device has %u",
-                       mode_operand(reader, 0), reader->target->sub_group_size);
+        attach_sub_group_number(reader, kernel, "intel_reqd_sub_group_size");
         break;
     default:
         spirv_fail(reader, "the execution mode %s is not supported",
@@ -286,5 +283,6 @@ void spirv_read_kernel(struct reader *reader)
     LLVMValueRef kernel = create_kernel(reader, spirv_text(reader, 2, NULL), function->value.type->ir);
     describe_arguments(reader, function, kernel);
     apply_modes(reader, spirv_word(reader, 1), kernel);
+    attach(reader, kernel, PORTABLE_ANY_SUB_GROUP_SIZE, NULL, 0);
     call_body(reader, kernel, function);
 }

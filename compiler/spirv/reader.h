@@ -209,8 +209,9 @@ const char *spirv_type_name(struct reader *reader, const struct type *type, bool
 /* ---- calls.c ---- */
 
 /* Calls an overloaded built-in function, and fails if the library has no such overload. SPIR-V's integers
- * have no sign, so `signs` gives a letter for each argument: s for signed, u for unsigned, and k for a
- * pointer to const signed data. The last letter applies to all further arguments. */
+ * have no sign, so `signs` gives a letter for each argument: s for signed, u for unsigned, k for a pointer
+ * to const signed data, and c for one to const unsigned data. The last letter applies to all further
+ * arguments. */
 struct value spirv_call(struct reader *reader, const struct type *result, const char *name, const char *signs,
                         const struct value *arguments, size_t count);
 
@@ -245,6 +246,7 @@ bool spirv_read_memory(struct reader *reader);
 bool spirv_read_extended(struct reader *reader);
 bool spirv_read_image(struct reader *reader);
 bool spirv_read_group(struct reader *reader);
+bool spirv_read_intel_sub_group(struct reader *reader);
 bool spirv_read_atomic(struct reader *reader);
 bool spirv_read_pipe(struct reader *reader);
 bool spirv_read_enqueue(struct reader *reader);

@@ -16,6 +16,7 @@ static const struct {
     {"SPV_INTEL_fp_fast_math_mode", NULL},
     {"SPV_INTEL_memory_access_aliasing", NULL},
     {"SPV_INTEL_optnone", NULL},
+    {"SPV_INTEL_subgroups", "cl_intel_spirv_subgroups"},
     {"SPV_INTEL_unstructured_loop_controls", NULL},
     {"SPV_KHR_bit_instructions", "cl_khr_extended_bit_ops"},
     {"SPV_KHR_expect_assume", NULL},
@@ -79,6 +80,9 @@ static const struct {
     /* In SPIR-V this capability implies DeviceEnqueue, but OpenCL requires it wherever there are sub-groups.
      */
     {SpvCapabilitySubgroupDispatch, "__opencl_c_subgroups"},
+    {SpvCapabilitySubgroupBufferBlockIOINTEL, "cl_intel_spirv_subgroups"},
+    {SpvCapabilitySubgroupImageBlockIOINTEL, "__opencl_c_images"},
+    {SpvCapabilitySubgroupShuffleINTEL, "cl_intel_spirv_subgroups"},
     {SpvCapabilityUniformDecoration, NULL},
     {SpvCapabilityUnstructuredLoopControlsINTEL, NULL},
     {SpvCapabilityVector16, NULL},

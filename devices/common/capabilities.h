@@ -13,7 +13,7 @@ enum {
     IEEE_SINGLE_FP_CONFIG = IEEE_DOUBLE_FP_CONFIG | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
 };
 
-enum { CAPABILITY_LIST_CAPACITY = 64, MAX_OWN_EXTENSIONS = 8 };
+enum { CAPABILITY_LIST_CAPACITY = 80, MAX_OWN_EXTENSIONS = 8 };
 
 /* The two lists that a compiler_target points to. Each ends with a NULL name. */
 struct capability_lists {

@@ -72,16 +72,27 @@ enum device_status cpu_create_program(struct device *device, struct module *modu
 }
 
 /* No limit depends on the code, so a query compiles nothing. */
+static enum device_status general_stack_size(struct device_program *program,
+                                             const struct kernel_description *kernel, uint64_t *size,
+                                             struct bytes *log)
+{
+    const struct variant *general = NULL;
+    enum device_status status = variants_general(program, kernel, &general, log);
+    if (status == DEVICE_OK)
+        *size = cpu_facts(&general->facts)->stack_size;
+    return status;
+}
+
 enum device_status cpu_kernel_limit(struct device *device, struct device_program *program,
                                     const struct kernel_description *kernel, enum kernel_limit limit,
                                     uint64_t *value, struct bytes *log)
 {
-    (void)program, (void)log;
     const struct compiler_target *target = &device->capabilities.target;
     switch (limit) {
     case KERNEL_MAX_GROUP_SIZE: *value = target->max_group_size; break;
-    case KERNEL_GROUP_MULTIPLE: *value = target->sub_group_size; break;
+    case KERNEL_GROUP_MULTIPLE: *value = MAX(target->sub_group_size, kernel->sub_group_size); break;
     case KERNEL_PRIVATE_SIZE:   *value = kernel->private_size; break;
+    case KERNEL_STACK_SIZE:     return general_stack_size(program, kernel, value, log);
     }
     return DEVICE_OK;
 }

@@ -39,7 +39,7 @@ enum device_status cpu_choose_local_size(struct device *device, const struct lau
 {
     (void)log;
     struct launch_header *header = launch->block;
-    uint32_t lanes = device->capabilities.target.sub_group_size;
+    uint32_t lanes = kernel_sub_group_size(launch->kernel, &device->capabilities.target);
     uint64_t items = range_item_count(header) / GROUPS_PER_THREAD / device->capabilities.compute_units;
     uint32_t largest = launch->kernel->observes_groups ? MAX_OBSERVED_SIZE : MAX_CHOSEN_SIZE;
     uint32_t limit = power_of_two_below(MIN(MAX(items, lanes), largest));

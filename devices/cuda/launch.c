@@ -108,7 +108,7 @@ enum device_status cuda_kernel_limit(struct device *device, struct device_progra
     enum device_status status = variants_general(program, kernel, &general, log);
     if (status == DEVICE_OK) {
         const struct code *code = general->code;
-        *value = limit == KERNEL_PRIVATE_SIZE ? code->stack_size : code->max_threads;
+        *value = limit == KERNEL_MAX_GROUP_SIZE ? code->max_threads : code->stack_size;
     }
     return status;
 }

@@ -12,23 +12,6 @@ static cl_ulong device_number(struct fixture *fixture, cl_device_info name)
     return number;
 }
 
-static void required_sub_group_size_is_given_or_refused(void **state)
-{
-    save_no_sources();
-    struct fixture *fixture = *state;
-    const char *count = "kernel void get(global int *out) { *out = get_max_sub_group_size(); }";
-    int own = answer(fixture, count, NULL);
-
-    for (int size = 4; size <= 64; size *= 2) {
-        const char *attribute = format_text(fixture, "intel_reqd_sub_group_size(%d)", size);
-        const char *source = format_text(fixture, "__attribute__((%s)) %s", attribute, count);
-        if (size == own)
-            assert_int_equal(answer(fixture, source, NULL), size);
-        else
-            assert_contains(failed_build_log(fixture, source, NULL), attribute);
-    }
-}
-
 static void required_group_size_must_fit_the_device(void **state)
 {
     save_no_sources();
@@ -214,8 +197,7 @@ static void cxx_can_enqueue_as_its_macro_says(void **state)
 
 int main(int argc, char **argv)
 {
-    return RUN_TESTS(argc, argv, ON_EACH_DEVICE(required_sub_group_size_is_given_or_refused),
-                     ON_EACH_DEVICE(required_group_size_must_fit_the_device),
+    return RUN_TESTS(argc, argv, ON_EACH_DEVICE(required_group_size_must_fit_the_device),
                      ON_EACH_DEVICE(local_variables_must_fit_the_device),
                      ON_EACH_DEVICE(program_scope_variables_must_fit_the_device),
                      ON_EACH_DEVICE(kernel_too_large_to_inline_fails_the_build),

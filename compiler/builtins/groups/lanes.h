@@ -14,7 +14,18 @@ HELPER lane_mask all_lanes(void)
 
 HELPER lane_mask lanes_below(void)
 {
-    return ((lane_mask)1 << __weft_lane()) - 1;
+    return IN_MASK_WIDTH(((bits)1 << __weft_lane()) - 1);
+}
+
+/* `lanes` must not be empty. */
+HELPER uint lowest_lane(lane_mask lanes)
+{
+    return IN_MASK_WIDTH(__builtin_ctzg((bits)lanes));
+}
+
+HELPER uint count_lanes(lane_mask lanes)
+{
+    return IN_MASK_WIDTH(__builtin_popcountg((bits)lanes));
 }
 
 /* from_lane returns the value that `x` has in another lane. */
@@ -115,8 +126,8 @@ HELPER bool find_partner(enum participants who, lane_mask members, uint size, ui
         *partner = first;
         return first < sub_group_size();
     }
-    lane_mask present = members >> first & first_lanes(size);
-    *partner = first + (size > 1 ? __builtin_ctzg(present | (lane_mask)1 << (size - 1)) : 0);
+    uint present = IN_MASK_WIDTH((bits)members >> first & first_lanes(size));
+    *partner = first + (size > 1 ? __builtin_ctzg(present | 1U << (size - 1)) : 0);
     return present;
 }
 
@@ -143,6 +154,7 @@ HELPER bool find_partner(enum participants who, lane_mask members, uint size, ui
         DOUBLE_BLOCKS(4);                                                                                    \
         DOUBLE_BLOCKS(8);                                                                                    \
         DOUBLE_BLOCKS(16);                                                                                   \
+        DOUBLE_BLOCKS(32);                                                                                   \
         if (result != RESULT_reduce)                                                                         \
             return prefix;                                                                                   \
         /* Reading lane 0 tells the vectoriser that the total is uniform. */                                 \
@@ -154,7 +166,7 @@ HELPER bool find_partner(enum participants who, lane_mask members, uint size, ui
         lane_mask members = who == WHOLE ? all_lanes() : __weft_active_lanes();                              \
         return across_members(result, operation, who, members, x, cluster);                                  \
     }
-_Static_assert(BITS(lane_mask) == 32, "across_members needs one step for each doubling");
+_Static_assert(BITS(lane_mask) == 64, "across_members needs one step for each doubling");
 #define DOUBLE_BLOCKS(size)                                \
     if (size < __weft_sub_group_width() && size < cluster) \
     double_blocks(operation, who, members, size, &x, &prefix)

@@ -39,8 +39,20 @@ HELPER uint sub_group_size(void)
     return is_full ? width : remainder;
 }
 
+/* Evaluates an expression in which the type `bits` is just wide enough for a sub-group's lanes. LLVM does not
+ * narrow shifts by itself, and 64-bit arithmetic costs twice as much in vectors and on a GPU. */
+#define IN_MASK_WIDTH(expression)                            \
+    (__weft_sub_group_width() > 32 ? ({                      \
+        typedef ulong bits;                                  \
+        (bits)(expression);                                  \
+    })                                                       \
+                                   : ({                      \
+                                         typedef uint bits;  \
+                                         (bits)(expression); \
+                                     }))
+
 /* Returns the mask of the first `count` lanes. `count` must be at least 1. */
 HELPER lane_mask first_lanes(uint count)
 {
-    return ~(lane_mask)0 >> (BITS(lane_mask) - count);
+    return IN_MASK_WIDTH(~(bits)0 >> (BITS(bits) - count));
 }

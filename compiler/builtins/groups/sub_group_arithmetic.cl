@@ -34,11 +34,16 @@ HELPER int vote(enum operation operation, int predicate, lane_mask voters)
 {
     bool is_and = operation == OPERATION_and;
     lane_mask votes = __weft_ballot(__weft_active_lanes(), !predicate == is_and) & voters;
-    return operation == OPERATION_xor ? __builtin_popcountg(votes) & 1 : !votes == is_and;
+    return operation == OPERATION_xor ? count_lanes(votes) & 1 : !votes == is_and;
+}
+
+HELPER lane_mask own_cluster(uint size)
+{
+    return IN_MASK_WIDTH((bits)first_lanes(size) << (__weft_lane() & -size));
 }
 
 #define VOTERS_reduce (~(lane_mask)0)
-#define VOTERS_scan_inclusive (lanes_below() << 1 | 1)
+#define VOTERS_scan_inclusive first_lanes(__weft_lane() + 1)
 #define VOTERS_scan_exclusive lanes_below()
 
 #define LOGICAL_OVER_ACTIVE(result, operation, T)                                  \
@@ -50,7 +55,7 @@ HELPER int vote(enum operation operation, int predicate, lane_mask voters)
     FOR_EACH_RESULT(LOGICAL_OVER_ACTIVE, operation, int)                                                   \
     OVERLOAD int sub_group_clustered_reduce_logical_##operation(int predicate, uint cluster)               \
     {                                                                                                      \
-        return vote(OPERATION_##operation, predicate, first_lanes(cluster) << (__weft_lane() & -cluster)); \
+        return vote(OPERATION_##operation, predicate, own_cluster(cluster));                               \
     }
 
 LOGICAL(and)

@@ -23,7 +23,7 @@ HELPER uint rotated_lane(int distance, uint cluster)
 #define SHUFFLES(T)                                                                                    \
     SHUFFLE(T, broadcast, all_lanes(), lane, uint lane)                                                \
     SHUFFLE(T, non_uniform_broadcast, __weft_active_lanes(), lane, uint lane)                          \
-    SHUFFLE(T, broadcast_first, __weft_active_lanes(), __builtin_ctzg(active))                         \
+    SHUFFLE(T, broadcast_first, __weft_active_lanes(), lowest_lane(active))                            \
     SHUFFLE(T, shuffle, __weft_active_lanes(), lane, uint lane)                                        \
     SHUFFLE(T, shuffle_xor, __weft_active_lanes(), __weft_lane() ^ mask, uint mask)                    \
     SHUFFLE(T, shuffle_up, __weft_active_lanes(), __weft_lane() - distance, uint distance)             \

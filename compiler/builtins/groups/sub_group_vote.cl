@@ -1,7 +1,7 @@
-/* Votes and ballots. A sub-group has at most 32 lanes, so a ballot fills only its first word. */
+/* Votes and ballots. A sub-group has at most 64 lanes, so a ballot fills at most its first two words. */
 #include "compiler/builtins/groups/lanes.h"
 
-_Static_assert(sizeof(lane_mask) == sizeof(uint), "a lane mask must fit the first word of a ballot");
+_Static_assert(sizeof(lane_mask) == sizeof(uint2), "a lane mask must fit the first two words of a ballot");
 
 OVERLOAD int sub_group_all(int predicate)
 {
@@ -32,7 +32,7 @@ OVERLOAD int sub_group_non_uniform_any(int predicate)
     OVERLOAD int sub_group_non_uniform_all_equal(T x)                                        \
     {                                                                                        \
         lane_mask members = __weft_active_lanes();                                           \
-        return !__weft_ballot(members, x != from_lane(members, x, __builtin_ctzg(members))); \
+        return !__weft_ballot(members, x != from_lane(members, x, lowest_lane(members)));    \
     }
 
 FOR_EACH_SCALAR(ALL_EQUAL)
@@ -45,7 +45,12 @@ HELPER lane_mask possible_lanes(void)
 
 HELPER uint4 as_ballot(lane_mask lanes)
 {
-    return (uint4)(lanes, 0, 0, 0);
+    return (uint4)((uint)lanes, (uint)(lanes >> 32), 0, 0);
+}
+
+HELPER lane_mask as_lanes(uint4 ballot)
+{
+    return IN_MASK_WIDTH((lane_mask)ballot.y << 32 | ballot.x) & possible_lanes();
 }
 
 OVERLOAD uint4 sub_group_ballot(int predicate)
@@ -55,7 +60,7 @@ OVERLOAD uint4 sub_group_ballot(int predicate)
 
 OVERLOAD int sub_group_inverse_ballot(uint4 ballot)
 {
-    return ballot.x >> __weft_lane() & 1;
+    return IN_MASK_WIDTH((bits)as_lanes(ballot) >> __weft_lane() & 1);
 }
 
 OVERLOAD int sub_group_ballot_bit_extract(uint4 ballot, uint index)
@@ -66,27 +71,27 @@ OVERLOAD int sub_group_ballot_bit_extract(uint4 ballot, uint index)
 
 OVERLOAD uint sub_group_ballot_bit_count(uint4 ballot)
 {
-    return __builtin_popcount(ballot.x & possible_lanes());
+    return count_lanes(as_lanes(ballot));
 }
 
 OVERLOAD uint sub_group_ballot_inclusive_scan(uint4 ballot)
 {
-    return __builtin_popcount(ballot.x & first_lanes(__weft_lane() + 1));
+    return count_lanes(as_lanes(ballot) & first_lanes(__weft_lane() + 1));
 }
 
 OVERLOAD uint sub_group_ballot_exclusive_scan(uint4 ballot)
 {
-    return __builtin_popcount(ballot.x & lanes_below());
+    return count_lanes(as_lanes(ballot) & lanes_below());
 }
 
 OVERLOAD uint sub_group_ballot_find_lsb(uint4 ballot)
 {
-    return __builtin_ctzg(ballot.x & possible_lanes(), -1);
+    return IN_MASK_WIDTH(__builtin_ctzg((bits)as_lanes(ballot), -1));
 }
 
 OVERLOAD uint sub_group_ballot_find_msb(uint4 ballot)
 {
-    return 31 - __builtin_clzg(ballot.x & possible_lanes(), 32);
+    return IN_MASK_WIDTH(BITS(bits) - 1 - __builtin_clzg((bits)as_lanes(ballot), BITS(bits)));
 }
 
 #define MASK(relation, lanes)                            \
@@ -95,7 +100,7 @@ OVERLOAD uint sub_group_ballot_find_msb(uint4 ballot)
         return as_ballot(lanes);                         \
     }
 
-MASK(eq, (lane_mask)1 << __weft_lane())
+MASK(eq, IN_MASK_WIDTH((bits)1 << __weft_lane()))
 MASK(lt, lanes_below())
 MASK(le, first_lanes(__weft_lane() + 1))
 MASK(ge, possible_lanes() & ~lanes_below())

@@ -11,6 +11,11 @@
 
 #define FOLDED __attribute__((noinline))
 
+/* HANDLE turns an image into the pointer from which FIELD and WIDE_FIELD read its descriptor. */
+#define HANDLE(image) AS(const global void *, image)
+#define FIELD(image, name) __weft_image_u32(image, __builtin_offsetof(struct image_descriptor, name))
+#define WIDE_FIELD(image, name) __weft_image_u64(image, __builtin_offsetof(struct image_descriptor, name))
+
 #define ADDRESS_MODE_BITS 0xe
 
 /* `memory` is the address, the row pitch and the slice pitch. */
@@ -29,6 +34,11 @@ FOLDED uint4 __weft_fold_sample(IMAGE_PARAMETERS, enum color_kind kind, uint sam
 
 /* A write outside the image is dropped. */
 FOLDED void __weft_fold_write(IMAGE_PARAMETERS, enum color_kind kind, int3 at, uint4 color);
+
+HELPER int bound_index(int index, int size)
+{
+    return __builtin_elementwise_min(__builtin_elementwise_max(index, 0), size - 1);
+}
 
 /* Clamps `value` to the range. A NaN gives `lowest`. */
 HELPER float bound(float value, float lowest, float highest)

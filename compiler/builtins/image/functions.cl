@@ -3,10 +3,7 @@
 #include "compiler/builtins/image/access.h"
 
 #define WRAPPER OVERLOAD __attribute__((always_inline))
-#define HANDLE(image) AS(const global void *, image)
 #define SAMPLER_BITS(sampler) ((uint)(ulong)AS(constant void *, sampler))
-#define FIELD(image, name) __weft_image_u32(image, __builtin_offsetof(struct image_descriptor, name))
-#define WIDE_FIELD(image, name) __weft_image_u64(image, __builtin_offsetof(struct image_descriptor, name))
 
 __attribute__((always_inline)) constant void *__translate_sampler_initializer(int bits)
 {
@@ -45,11 +42,6 @@ HELPER int3 size_of(SHAPE_PARAMETERS)
     }
 WIDEN(int)
 WIDEN(float)
-
-HELPER int bound_index(int index, int size)
-{
-    return __builtin_elementwise_min(__builtin_elementwise_max(index, 0), size - 1);
-}
 
 HELPER int3 texel_of(SHAPE_PARAMETERS, int3 at)
 {

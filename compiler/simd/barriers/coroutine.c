@@ -81,8 +81,8 @@ static LLVMValueRef lower_primitive(const struct coroutine *coroutine, LLVMValue
                           offsetof(struct cpu_workspace, state_size));
     case PRIMITIVE_CLOCK:        return ir_call_intrinsic(simd->builder, simd->machine.clock, NULL, 0, NULL, 0);
     case PRIMITIVE_LANE:         return simd_i32(simd, 0);
-    case PRIMITIVE_ACTIVE_LANES: return simd_i32(simd, 1);
-    case PRIMITIVE_BALLOT:       return LLVMBuildZExt(simd->builder, LLVMGetOperand(call, 1), simd->i32, "");
+    case PRIMITIVE_ACTIVE_LANES: return simd_i64(simd, 1);
+    case PRIMITIVE_BALLOT:       return LLVMBuildZExt(simd->builder, LLVMGetOperand(call, 1), simd->i64, "");
     case PRIMITIVE_SHUFFLE:      return LLVMGetOperand(call, 1);
     default:                     return NULL;
     }

@@ -3,11 +3,76 @@
 
 static LLVMValueRef as_members(struct emitter *emitter, LLVMValueRef mask)
 {
-    return LLVMBuildZExtOrBitCast(emitter->builder, mask_bits(emitter, mask), emitter->simd->i32, "");
+    return LLVMBuildZExtOrBitCast(emitter->builder, mask_bits(emitter, mask), emitter->simd->i64, "");
 }
 
-/* Emits a shuffle. For a varying index it builds extracts and inserts, which LLVM turns into one
- * permutation. */
+/* Each permute_* function returns the vector whose element n is element lanes[n] of `vector`. */
+
+/* LLVM turns these extracts and inserts into one permutation if the vector fits a register. */
+static LLVMValueRef permute_elements(struct emitter *emitter, LLVMValueRef vector, LLVMValueRef lanes)
+{
+    LLVMBuilderRef builder = emitter->builder;
+    LLVMValueRef result = LLVMGetPoison(LLVMTypeOf(vector));
+    for (unsigned i = 0; i < emitter->width; i++) {
+        LLVMValueRef lane = simd_i32(emitter->simd, i),
+                     source = LLVMBuildExtractElement(builder, lanes, lane, "");
+        result = LLVMBuildInsertElement(builder, result, LLVMBuildExtractElement(builder, vector, source, ""),
+                                        lane, "");
+    }
+    return result;
+}
+
+/* Permutes each half of the vector, down to single registers, and selects between the results. `lanes` is
+ * one register. */
+static LLVMValueRef permute_halves(struct emitter *emitter, LLVMValueRef vector, LLVMValueRef lanes)
+{
+    LLVMBuilderRef builder = emitter->builder;
+    unsigned half = type_length(LLVMTypeOf(vector)) / 2, native = type_length(LLVMTypeOf(lanes));
+    if (half < native)
+        return ir_call_intrinsic(builder, emitter->simd->machine.permute, NULL, 0,
+                                 (LLVMValueRef[]){vector, lanes}, 2);
+    LLVMValueRef low = permute_halves(emitter, build_slice(emitter, vector, 0, half), lanes);
+    LLVMValueRef high = permute_halves(emitter, build_slice(emitter, vector, half, half), lanes);
+    LLVMValueRef bit = build_slice(emitter, build_splat(emitter, simd_i32(emitter->simd, half)), 0, native);
+    return LLVMBuildSelect(builder, LLVMBuildIsNull(builder, LLVMBuildAnd(builder, lanes, bit, ""), ""), low,
+                           high, "");
+}
+
+static LLVMValueRef permute_registers(struct emitter *emitter, LLVMValueRef vector, LLVMValueRef lanes)
+{
+    unsigned native = emitter->simd->machine.vector_bits / 32, count = emitter->width / native;
+    LLVMValueRef parts[SIMD_MAX_WIDTH];
+    for (unsigned i = 0; i < count; i++)
+        parts[i] = permute_halves(emitter, vector, build_slice(emitter, lanes, i * native, native));
+    return build_concatenation(emitter, parts, count);
+}
+
+/* A loop replaces each index by its element, which keeps the code short however wide the vector is. */
+static LLVMValueRef permute_in_memory(struct emitter *emitter, LLVMValueRef vector, LLVMValueRef lanes)
+{
+    struct simd *simd = emitter->simd;
+    LLVMBuilderRef builder = emitter->builder;
+    LLVMValueRef table = build_copy_of_lanes(emitter, vector), results = build_copy_of_lanes(emitter, lanes);
+    LLVMBasicBlockRef before = LLVMGetInsertBlock(builder), loop = simd_new_block(simd, "permute"),
+                      after = simd_new_block(simd, "");
+    LLVMBuildBr(builder, loop);
+
+    LLVMPositionBuilderAtEnd(builder, loop);
+    LLVMValueRef lane = LLVMBuildPhi(builder, simd->i32, "");
+    LLVMValueRef result = LLVMBuildGEP2(builder, simd->i32, results, &lane, 1, "");
+    LLVMValueRef index = LLVMBuildLoad2(builder, simd->i32, result, "");
+    LLVMValueRef element = LLVMBuildGEP2(builder, simd->i32, table, &index, 1, "");
+    LLVMBuildStore(builder, LLVMBuildLoad2(builder, simd->i32, element, ""), result);
+    LLVMValueRef next = LLVMBuildAdd(builder, lane, simd_i32(simd, 1), "");
+    LLVMAddIncoming(lane, (LLVMValueRef[]){simd_i32(simd, 0), next}, (LLVMBasicBlockRef[]){before, loop}, 2);
+    LLVMValueRef continues = LLVMBuildICmp(builder, LLVMIntNE, next, simd_i32(simd, emitter->width), "");
+    ir_hint_loop(LLVMBuildCondBr(builder, continues, loop, after),
+                 ir_hint(simd->context, "llvm.loop.unroll.disable", NULL), NULL);
+
+    LLVMPositionBuilderAtEnd(builder, after);
+    return simd_load(simd, LLVMTypeOf(vector), results, sizeof(uint32_t));
+}
+
 static LLVMValueRef shuffle(struct emitter *emitter, LLVMValueRef call)
 {
     struct simd *simd = emitter->simd;
@@ -21,15 +86,16 @@ static LLVMValueRef shuffle(struct emitter *emitter, LLVMValueRef call)
                  last = simd_i32(simd, emitter->width - 1);
     if (shape_is_uniform(from->shape))
         return LLVMBuildExtractElement(builder, vector, LLVMBuildAnd(builder, from->bases[0], last, ""), "");
-    LLVMValueRef lanes =
-        LLVMBuildAnd(builder, vector_of(emitter, from->source), build_splat(emitter, last), "");
-    LLVMValueRef result = LLVMGetPoison(LLVMTypeOf(vector));
-    for (unsigned i = 0; i < emitter->width; i++) {
-        LLVMValueRef source = LLVMBuildExtractElement(builder, lanes, simd_i32(simd, i), "");
-        result = LLVMBuildInsertElement(builder, result, LLVMBuildExtractElement(builder, vector, source, ""),
-                                        simd_i32(simd, i), "");
-    }
-    return result;
+    LLVMValueRef lanes = vector_of(emitter, from->source);
+    bool is_constant = LLVMIsAConstantDataVector(lanes);
+    lanes = LLVMBuildAnd(builder, is_constant ? lanes : LLVMBuildFreeze(builder, lanes, ""),
+                         build_splat(emitter, last), "");
+    if (is_constant)
+        return LLVMBuildShuffleVector(builder, vector, LLVMGetPoison(LLVMTypeOf(vector)), lanes, "");
+    if (emitter->width <= simd->machine.vector_bits / 32)
+        return permute_elements(emitter, vector, lanes);
+    return simd->machine.permute ? permute_registers(emitter, vector, lanes)
+                                 : permute_in_memory(emitter, vector, lanes);
 }
 
 LLVMValueRef emit_sub_group_primitive(struct emitter *emitter, LLVMValueRef call)

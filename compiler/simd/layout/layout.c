@@ -184,7 +184,7 @@ bool simd_choose_layout(struct simd *simd, struct analyses *analyses)
 {
     const struct specialization *specialization = simd->job->specialization;
     unsigned native = simd->machine.vector_bits / 32;
-    unsigned fixed = simd->uses_sub_groups ? simd->job->target->sub_group_size : specialization->width;
+    unsigned fixed = simd->uses_sub_groups ? job_sub_group_size(simd->job) : specialization->width;
     struct cpu_facts *facts = simd->facts;
     if (!simd->job->kernel->observes_groups && specialization->dimensions > 1)
         tile_advise_groups(simd, native, facts);

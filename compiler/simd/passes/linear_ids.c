@@ -19,7 +19,7 @@ static LLVMValueRef local_id(struct simd *simd, unsigned dimension)
     if (simd_known_local_size(simd, dimension) == 1)
         return simd_i64(simd, 0);
     LLVMValueRef id = LLVMBuildNSWMul(builder, primitive_call(simd, PRIMITIVE_SUB_GROUP_ID, 0),
-                                      simd_i32(simd, simd->job->target->sub_group_size), "");
+                                      simd_i32(simd, job_sub_group_size(simd->job)), "");
     id = LLVMBuildNSWAdd(builder, id, primitive_call(simd, PRIMITIVE_LANE, 0), "");
     for (unsigned i = 0; i <= dimension; i++) {
         LLVMValueRef size = LLVMBuildTrunc(builder, simd_local_size(simd, i), simd->i32, "");

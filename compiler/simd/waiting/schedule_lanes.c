@@ -132,7 +132,7 @@ static LLVMBasicBlockRef build_header(struct simd *simd, const struct junction *
     LLVMValueRef count = simd_read(simd, counter), one = simd_i32(simd, 1);
     LLVMBuildStore(builder, LLVMBuildAdd(builder, count, one, ""), counter);
     LLVMValueRef chosen = LLVMBuildAnd(builder, LLVMBuildLShr(builder, count, one, ""),
-                                       simd_i32(simd, simd->job->target->sub_group_size - 1), "");
+                                       simd_i32(simd, job_sub_group_size(simd->job) - 1), "");
     LLVMValueRef is_other =
         LLVMBuildICmp(builder, LLVMIntNE, primitive_call(simd, PRIMITIVE_LANE, 0), chosen, "");
     LLVMValueRef rests = LLVMBuildAnd(builder, LLVMBuildTrunc(builder, count, simd->i1, ""), is_other, "");

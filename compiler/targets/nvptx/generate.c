@@ -104,6 +104,7 @@ static void lower(struct nvptx *gpu, LLVMValueRef prepared)
     nvptx_place_local_memory(gpu);
     nvptx_order_atomics(gpu);
     nvptx_lower_primitives(gpu);
+    nvptx_lower_sub_groups(gpu);
     nvptx_build_entry(gpu);
 }
 

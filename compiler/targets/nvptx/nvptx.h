@@ -26,6 +26,7 @@ void nvptx_describe_pointers(struct nvptx *gpu);
 void nvptx_place_local_memory(struct nvptx *gpu);
 void nvptx_order_atomics(struct nvptx *gpu);
 void nvptx_lower_primitives(struct nvptx *gpu);
+void nvptx_lower_sub_groups(struct nvptx *gpu);
 void nvptx_build_entry(struct nvptx *gpu);
 
 /* The passes below run on optimised code, in which gpu->item and gpu->block no longer exist. */
@@ -51,6 +52,12 @@ bool nvptx_block_offset(const struct nvptx *gpu, LLVMValueRef value, uint64_t *o
 
 /* Reads a special register of one dimension, such as "tid" or "ctaid". */
 LLVMValueRef nvptx_special_register(struct nvptx *gpu, const char *name, unsigned dimension);
+
+/* Builds the mask of the warp's lanes that belong to this thread's sub-group. */
+LLVMValueRef nvptx_sub_group_lanes(struct nvptx *gpu);
+
+/* Builds a ballot among `members`, a mask of the warp's lanes within one sub-group. */
+LLVMValueRef nvptx_ballot(struct nvptx *gpu, LLVMValueRef members, LLVMValueRef predicate);
 
 /* The type in which ids are worked out: i32 if the variant may assume that they fit. */
 LLVMTypeRef nvptx_id_type(const struct nvptx *gpu);

@@ -1,4 +1,5 @@
-/* Lowers the target's half of builtins/primitives.h. A group is a block and a sub-group is a warp.
+/* Lowers the target's half of builtins/primitives.h. A group is a block. sub_groups.c lowers the
+ * primitives that involve lanes.
  *
  *     %id = call i64 @__weft_local_id(i32 1)
  * becomes
@@ -52,7 +53,8 @@ static LLVMValueRef sub_group_id(struct nvptx *gpu, LLVMValueRef call)
         linear = LLVMBuildNUWMul(gpu->builder, linear, nvptx_special_register(gpu, "ntid", d), "");
         linear = LLVMBuildNUWAdd(gpu->builder, linear, thread_id(gpu, d), "");
     }
-    return LLVMBuildUDiv(gpu->builder, linear, LLVMConstInt(gpu->i32, GPU_WARP_SIZE, false), "");
+    return LLVMBuildUDiv(gpu->builder, linear, LLVMConstInt(gpu->i32, job_sub_group_size(gpu->job), false),
+                         "");
 }
 
 static const struct {
@@ -71,11 +73,6 @@ static const struct {
     int last_argument;
 } direct[] = {
     {"__weft_barrier", "llvm.nvvm.barrier.cta.sync.aligned.all", 0},
-    {"__weft_lane", "llvm.nvvm.read.ptx.sreg.laneid", -1},
-    {"__weft_active_lanes", "llvm.nvvm.activemask", -1},
-    {"__weft_ballot", "llvm.nvvm.vote.ballot.sync", -1},
-    {"__weft_shuffle", "llvm.nvvm.shfl.sync.idx.i32", GPU_WARP_SIZE - 1},
-    {"__weft_sub_group_barrier", "llvm.nvvm.bar.warp.sync", -1},
     {"__weft_is_local", "llvm.nvvm.isspacep.shared", -1},
     {"__weft_is_private", "llvm.nvvm.isspacep.local", -1},
     {"__weft_clock", "llvm.nvvm.read.ptx.sreg.globaltimer", -1},

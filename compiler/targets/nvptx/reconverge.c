@@ -6,7 +6,8 @@
  * that the same lanes run, and a head gets its mask from a ballot at the branch that leads to it. Waiting
  * before that branch and asking after it would not do, because lanes may part again straight after a wait.
  * Where several branches lead to a head, as after `a || b` or a loop with a `return`, the control flow is
- * first structurised, so that all lanes pass through one block that then branches.
+ * first structurised, so that all lanes pass through one block that then branches. The masks hold the lanes
+ * of one sub-group only, so sub-groups that share a warp never wait for each other.
  *
  *     do old = *p; while (!cas(p, old));  if (c) use(activemask());
  * becomes
@@ -18,6 +19,7 @@
 static const char active_lanes[] = "llvm.nvvm.activemask";
 
 struct reconvergence {
+    struct nvptx *gpu;
     struct arena *arena;
     LLVMBuilderRef builder;
     LLVMTypeRef mask_type;
@@ -76,6 +78,8 @@ static LLVMValueRef lanes_of(struct reconvergence *state, struct cfg_block *bloc
         ARRAY_PUSH(state->arena, state->pending, head);
     } else {
         mask = ir_call_intrinsic(state->builder, active_lanes, NULL, 0, NULL, 0);
+        if (job_sub_group_size(state->gpu->job) < GPU_WARP_SIZE)
+            mask = LLVMBuildAnd(state->builder, mask, nvptx_sub_group_lanes(state->gpu), "");
     }
     map_put(&state->masks, head, mask);
     return mask;
@@ -109,8 +113,7 @@ static LLVMValueRef lanes_between(struct reconvergence *state, LLVMBasicBlockRef
     if (LLVMGetNumSuccessors(branch) == 1)
         return lanes;
     LLVMPositionBuilderBefore(state->builder, branch);
-    LLVMValueRef arguments[] = {lanes, goes_to(state->builder, branch, target)};
-    return ir_call_intrinsic(state->builder, "llvm.nvvm.vote.ballot.sync", NULL, 0, arguments, 2);
+    return nvptx_ballot(state->gpu, lanes, goes_to(state->builder, branch, target));
 }
 
 /* Gives the phi of a head one input for each edge. Edges from the same block must have the same input. */
@@ -194,7 +197,7 @@ bool nvptx_reconverge(struct nvptx *gpu)
     if (!nvptx_release_before_waiting(gpu, kernel))
         return false;
     struct arena *arena = &job->arena;
-    struct reconvergence state = {arena, gpu->builder, gpu->i32, .masks.arena = arena};
+    struct reconvergence state = {gpu, arena, gpu->builder, gpu->i32, .masks.arena = arena};
     analyse(&state, kernel);
     if (!is_structured(&state)) {
         if (!ir_run_passes(job->ir, job->machine, structure, job->log))

@@ -69,6 +69,8 @@ extern const struct builtin_library nvptx_builtins;
 const struct target_class nvptx_target = {
     .name = "GPU",
     .binary_id = 1,
+    .min_sub_group_size = 8,
+    .max_sub_group_size = GPU_WARP_SIZE,
     .describe_processor = describe_processor,
     .traits = traits,
     /* OpenCL C fuses only within an expression, but NVIDIA's users expect it across statements too. */

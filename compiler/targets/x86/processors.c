@@ -30,7 +30,7 @@ static const struct level levels[] = {
     {"sse2", "+sse2,", "x86-64", X86_SSE_BITS},
 };
 
-/* A sub-group is one register of 32-bit lanes. */
+/* By default a sub-group is one register of 32-bit lanes. */
 static void set_vector_bits(struct compiler_target *target, uint32_t vector_bits)
 {
     target->vector_bits = vector_bits;

@@ -34,6 +34,9 @@ static struct simd_machine describe_machine(const struct compiler_target *target
         .has_gathers = has_avx2,
         .converts_longs = has_avx512,
         .scatters_are_fast = !is_zen,
+        .permute = has_avx512 ? "llvm.x86.avx512.permvar.si.512"
+                   : has_avx2 ? "llvm.x86.avx2.permd"
+                              : NULL,
         .stream_fence = "llvm.x86.sse.sfence",
         .clock = "llvm.readcyclecounter",
     };
@@ -71,6 +74,8 @@ static void initialize_llvm(void)
 const struct target_class x86_target = {
     .name = "CPU",
     .binary_id = TARGET_BINARY_ID_CPU,
+    .min_sub_group_size = 4,
+    .max_sub_group_size = SIMD_MAX_WIDTH,
     .describe_processor = x86_describe_processor,
     .describe_host = x86_describe_host,
     .traits = traits,

@@ -1,4 +1,5 @@
-/* Tests sub-group functions, in groups whose last sub-group is full, partial or the only one. */
+/* Tests sub-group functions at every sub-group size, in groups whose last sub-group is full, partial or the
+ * only one. */
 #include "support/support.h"
 
 enum { GROUPS = 2, MAX_SIZE = 70, MAX_RESULTS = 12 };
@@ -16,7 +17,8 @@ typedef void model(struct item item, int64_t *results);
 
 static const char frame[] =
     "#define PUT(value) (*results++ = (long)(value))\n"
-    "kernel void k(global const long *inputs, global long *results, global uint *width)\n"
+    "#define LANES(ballot) as_ulong((ballot).xy)\n"
+    "%s kernel void k(global const long *inputs, global long *results, global uint *width)\n"
     "{\n"
     "    long x = inputs[get_global_id(0)];\n"
     "    uint lane = get_sub_group_local_id();\n"
@@ -25,7 +27,8 @@ static const char frame[] =
     "    %s\n"
     "}\n";
 
-static void check_size(struct fixture *fixture, cl_kernel kernel, model *expect, size_t size)
+/* Returns the size of the kernel's sub-groups. */
+static unsigned check_size(struct fixture *fixture, cl_kernel kernel, model *expect, size_t size)
 {
     int64_t inputs[GROUPS * MAX_SIZE], expected[MAX_RESULTS];
     for (size_t i = 0; i < COUNT_OF(inputs); i++)
@@ -44,13 +47,32 @@ static void check_size(struct fixture *fixture, cl_kernel kernel, model *expect,
                expected);
         assert_elements(results, expected, MAX_RESULTS);
     }
+    return width;
+}
+
+static cl_kernel build(struct fixture *fixture, const char *attribute, const char *body)
+{
+    return build_kernel(fixture, format_text(fixture, frame, attribute, MAX_RESULTS, body), "-cl-std=CL3.0");
+}
+
+static void check_required(struct fixture *fixture, const char *body, model *expect, unsigned width)
+{
+    const char *attribute = format_text(fixture, "__attribute__((intel_reqd_sub_group_size(%u)))", width);
+    assert_int_equal(check_size(fixture, build(fixture, attribute, body), expect, MAX_SIZE), width);
 }
 
 static void check(struct fixture *fixture, const char *body, model *expect)
 {
-    cl_kernel kernel = build_kernel(fixture, format_text(fixture, frame, MAX_RESULTS, body), "-cl-std=CL3.0");
+    cl_kernel kernel = build(fixture, "", body);
     for (size_t i = 0; i < COUNT_OF(group_sizes); i++)
         check_size(fixture, kernel, expect, group_sizes[i]);
+    for (unsigned width = 8; width <= 32; width *= 2)
+        check_required(fixture, body, expect, width);
+    if (fixture->type == CL_DEVICE_TYPE_CPU) {
+        save_no_sources();
+        check_required(fixture, body, expect, 4);
+        check_required(fixture, body, expect, 64);
+    }
 }
 
 static void model_whole(struct item item, int64_t *results)
@@ -81,7 +103,8 @@ static void reductions_and_scans_cover_the_sub_group(void **state)
 
 static void model_active(struct item item, int64_t *results)
 {
-    int64_t sum = 0, before = 0, cluster = 0, ballot = 0, positives = 0;
+    int64_t sum = 0, before = 0, cluster = 0, positives = 0;
+    uint64_t ballot = 0;
     uint32_t product = 1;
     for (unsigned lane = 0; lane < item.size; lane++) {
         int64_t x = item.inputs[lane];
@@ -91,7 +114,7 @@ static void model_active(struct item item, int64_t *results)
         before += lane < item.lane ? x : 0;
         product *= lane <= item.lane ? (uint32_t)x : 1;
         cluster ^= lane / 4 == item.lane / 4 ? x : 0;
-        ballot |= 1LL << lane;
+        ballot |= 1ULL << lane;
         positives += x > 0 && lane <= item.lane;
     }
     if (!(ballot >> item.lane & 1)) {
@@ -103,12 +126,12 @@ static void model_active(struct item item, int64_t *results)
                      before,
                      product,
                      cluster,
-                     ballot,
+                     (int64_t)ballot,
                      item.inputs[first],
                      item.lane == first,
                      positives & 1,
                      __builtin_popcountll(ballot),
-                     ballot == 1LL << first};
+                     ballot == 1ULL << first};
     memcpy(results, all, sizeof all);
 }
 
@@ -119,7 +142,7 @@ static void non_uniform_functions_see_only_active_work_items(void **state)
         PUT(sub_group_non_uniform_scan_exclusive_add(x));
         PUT(sub_group_non_uniform_scan_inclusive_mul((uint)x));
         PUT(sub_group_clustered_reduce_xor((short)x, 4));
-        PUT(sub_group_ballot(1).x);
+        PUT(LANES(sub_group_ballot(1)));
         PUT(sub_group_broadcast_first(x));
         PUT(sub_group_elect() != 0);
         PUT(sub_group_non_uniform_scan_inclusive_logical_xor(x > 0) != 0);
@@ -155,10 +178,50 @@ static void shuffles_read_the_named_lane(void **state)
           model_shuffles);
 }
 
+/* Gives the entry at `index` of a row that has the inputs of all lanes, and then their negatives. */
+static void take_from_two(struct item item, unsigned index, int64_t *result)
+{
+    if (index % item.width < item.size)
+        *result = index < item.width ? item.inputs[index] : -item.inputs[index - item.width];
+}
+
+static void model_two_sources(struct item item, int64_t *results)
+{
+    unsigned lane = item.lane, distance = item.inputs[lane] & (item.width - 1);
+    unsigned indices[] = {
+        lane + 3, lane + distance, lane + item.width, item.width + lane - 1, item.width + lane - distance,
+        lane,     distance,        lane ^ 3,          lane ^ distance,       0};
+    for (size_t i = 0; i < COUNT_OF(indices); i++)
+        take_from_two(item, indices[i], &results[i]);
+    int64_t least = INT16_MAX;
+    for (unsigned other = 0; other <= lane; other++)
+        least = MIN(least, item.inputs[other]);
+    results[COUNT_OF(indices)] = least;
+}
+
+static void intel_shuffles_read_on_into_their_second_source(void **state)
+{
+    check(*state,
+          SOURCE(
+              uint distance = x & (get_max_sub_group_size() - 1);
+              PUT(intel_sub_group_shuffle_down((float)x, (float)-x, 3));
+              PUT(intel_sub_group_shuffle_down((char3)(0, 0, x), (char3)(0, 0, -x), distance).z);
+              PUT(intel_sub_group_shuffle_down(x, -x, get_max_sub_group_size()));
+              PUT(intel_sub_group_shuffle_up((short2)(x, 0), (short2)(-x, 0), 1).x);
+              PUT(intel_sub_group_shuffle_up((double)x, (double)-x, distance));
+              PUT(intel_sub_group_shuffle_up((int)x, (int)-x, get_max_sub_group_size()));
+              PUT(intel_sub_group_shuffle((float16)(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, x), distance)
+                      .sf);
+              PUT(intel_sub_group_shuffle_xor((int)x, 3)); PUT(intel_sub_group_shuffle_xor(x, distance));
+              PUT(intel_sub_group_broadcast((char2)(0, x), 0).y);
+              PUT(intel_sub_group_scan_inclusive_min((short)x));),
+          model_two_sources);
+}
+
 static void model_masks(struct item item, int64_t *results)
 {
-    int64_t all[] = {item.width, item.width - 1, (1LL << item.width) - (1LL << item.lane),
-                     (1LL << item.lane) - 1};
+    uint64_t possible = UINT64_MAX >> (64 - item.width), own = 1ULL << item.lane;
+    uint64_t all[] = {item.width, item.width - 1, possible & -own, own - 1, own, item.lane, 1, item.lane + 1};
     memcpy(results, all, sizeof all);
 }
 
@@ -166,8 +229,11 @@ static void ballots_span_the_largest_sub_group(void **state)
 {
     check(*state,
           SOURCE(PUT(sub_group_ballot_bit_count((uint4)UINT_MAX));
-                 PUT(sub_group_ballot_find_msb((uint4)UINT_MAX)); PUT(get_sub_group_ge_mask().x);
-                 PUT(get_sub_group_lt_mask().x);),
+                 PUT(sub_group_ballot_find_msb((uint4)UINT_MAX)); PUT(LANES(get_sub_group_ge_mask()));
+                 PUT(LANES(get_sub_group_lt_mask())); PUT(LANES(get_sub_group_eq_mask()));
+                 PUT(sub_group_ballot_find_lsb(get_sub_group_ge_mask()));
+                 PUT(sub_group_inverse_ballot(get_sub_group_eq_mask()) != 0);
+                 PUT(sub_group_ballot_inclusive_scan((uint4)UINT_MAX));),
           model_masks);
 }
 
@@ -211,5 +277,6 @@ int main(int argc, char **argv)
                      ON_EACH_DEVICE(non_uniform_functions_see_only_active_work_items),
                      ON_EACH_DEVICE(arm_that_leaves_a_loop_sees_the_lanes_of_its_round),
                      ON_EACH_DEVICE(ballots_span_the_largest_sub_group),
-                     ON_EACH_DEVICE(shuffles_read_the_named_lane));
+                     ON_EACH_DEVICE(shuffles_read_the_named_lane),
+                     ON_EACH_DEVICE(intel_shuffles_read_on_into_their_second_source));
 }

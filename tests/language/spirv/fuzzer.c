@@ -9,7 +9,7 @@
 
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t capacity);
 
-static const struct target_class isa = {.name = "CPU"};
+static const struct target_class isa = {.name = "CPU", .min_sub_group_size = 4, .max_sub_group_size = 64};
 static const struct compiler_target target = {.isa = &isa, .sub_group_size = 16, .max_group_size = 4096};
 
 /* The target has every feature, so that inputs reach all of the reader. */

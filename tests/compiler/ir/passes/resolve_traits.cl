@@ -1,7 +1,7 @@
 // RUN: CHECK inlined -t sm_90 -b -cl-std=CL3.0
 // The width is a constant, and a ballot is not taken for a pure function.
 
-// CHECK: declare {{.*}}i32 @__weft_ballot({{.*}}) [[BALLOT:#[0-9]+]]
+// CHECK: declare {{.*}}i64 @__weft_ballot({{.*}}) [[BALLOT:#[0-9]+]]
 // CHECK: store i32 32,
 // CHECK: attributes [[BALLOT]] = { convergent {{.*}}memory(inaccessiblemem: readwrite)
 kernel void k(global uint *data)
