@@ -34,6 +34,16 @@ static LLVMBasicBlockRef new_block(const struct entry *entry, const char *name)
     return LLVMAppendBasicBlockInContext(entry->gpu->job->context, entry->function, name);
 }
 
+/* An assumption makes LLVM number the instructions of its block again after each change to that block. */
+static bool affords_assumptions(const struct nvptx *gpu)
+{
+    enum { LONGEST_BLOCK = 2500 };
+    size_t length = 0;
+    FOR_EACH_INSTRUCTION (instruction, LLVMGetEntryBasicBlock(gpu->item))
+        length++;
+    return length <= job_budget(gpu->job, LONGEST_BLOCK);
+}
+
 static void call_item(const struct entry *entry, LLVMValueRef first_id)
 {
     struct nvptx *gpu = entry->gpu;
@@ -43,7 +53,7 @@ static void call_item(const struct entry *entry, LLVMValueRef first_id)
         LLVMValueRef id = d ? entry->ids[d] : first_id;
         if (d < entry->dimensions && !variant->zero_offset)
             id = LLVMBuildNUWAdd(gpu->builder, id, NVPTX_HEADER_ID(gpu, entry->block, global_offset, d), "");
-        if (d < entry->dimensions && variant->small_ids) {
+        if (d < entry->dimensions && variant->small_ids && affords_assumptions(gpu)) {
             LLVMValueRef is_small =
                 LLVMBuildICmp(gpu->builder, LLVMIntULT, id, id_constant(entry, INT32_MAX), "");
             ir_call_intrinsic(gpu->builder, "llvm.assume", NULL, 0, &is_small, 1);

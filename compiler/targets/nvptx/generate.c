@@ -4,11 +4,14 @@
 #include "compiler/passes/reducible.h"
 #include "compiler/passes/unrolling.h"
 #include "compiler/pipeline/explain.h"
+#include "compiler/targets/nvptx/budget.h"
 #include "compiler/targets/nvptx/nvptx.h"
 
 #include <llvm-c/DebugInfo.h>
 #include <llvm-c/Target.h>
 #include <string.h>
+
+enum { MOST_REASSOCIATED_INSTRUCTIONS = 3000 };
 
 static const char triple[] = "nvptx64-nvidia-cuda";
 
@@ -226,6 +229,7 @@ bool nvptx_generate(struct job *job)
     FOR_EACH_FUNCTION (function, job->ir)
         if (!LLVMIsDeclaration(function))
             llvm_ext_visit_loops(function, note_loop, &job->code->facts.target);
+    nvptx_skip_costly_passes(job->ir, job_budget(job, MOST_REASSOCIATED_INSTRUCTIONS));
     explain_code(job);
     if (job->explanation)
         nvptx_patch_ptx(&job->explanation->assembly);
