@@ -11,7 +11,7 @@
 #include <llvm-c/Target.h>
 #include <string.h>
 
-enum { MOST_REASSOCIATED_INSTRUCTIONS = 3000 };
+enum { MOST_REASSOCIATED_INSTRUCTIONS = 750 };
 
 static const char triple[] = "nvptx64-nvidia-cuda";
 
