@@ -175,7 +175,7 @@ static bool set_up(struct gpu *gpu, int ordinal, struct bytes *unavailable_reaso
     mutex_init(&gpu->unload_lock, LOCK_DEVICE_UNLOAD);
     mutex_init(&gpu->timeline.lock, LOCK_DEVICE_TIMELINE);
     mutex_init(&gpu->completion.lock, LOCK_COMPLETION_THREAD);
-    pthread_cond_init(&gpu->completion.wake, NULL);
+    timed_condition_init(&gpu->completion.wake);
     return true;
 }
 

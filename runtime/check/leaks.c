@@ -25,10 +25,9 @@ struct tally {
     uint64_t count, size;
 };
 
-struct tallies {
-    struct tally items[128];
-    size_t count;
-};
+/* These are filled once, at exit. */
+static struct tally tallies[128];
+static size_t tally_count;
 
 static struct mutex lock = MUTEX_INITIALIZER(LOCK_LEAKS); /* Guards `live`. */
 static void *live;                                        /* A search tree of struct live_object. */
@@ -87,25 +86,25 @@ static bool is_leak(const struct object *object)
     return object_references(object) > 0;
 }
 
-static void count_object(const void *node, VISIT visit, void *argument)
+static void count_object(const void *node, VISIT visit, int depth)
 {
     const struct live_object *entry = *(struct live_object *const *)node;
     struct object *object = entry->object;
-    struct tallies *tallies = argument;
     size_t i = 0;
 
+    (void)depth;
     if ((visit != postorder && visit != leaf) || !is_leak(object))
         return;
-    while (i < tallies->count &&
-           (tallies->items[i].kind != object->kind || tallies->items[i].entry_point != entry->entry_point))
+    while (i < tally_count &&
+           (tallies[i].kind != object->kind || tallies[i].entry_point != entry->entry_point))
         i++;
-    if (i == COUNT_OF(tallies->items))
+    if (i == COUNT_OF(tallies))
         return;
-    if (i == tallies->count)
-        tallies->items[tallies->count++] = (struct tally){object->kind, entry->entry_point, 0, 0};
-    tallies->items[i].count++;
+    if (i == tally_count)
+        tallies[tally_count++] = (struct tally){object->kind, entry->entry_point, 0, 0};
+    tallies[i].count++;
     if (object->kind == OBJECT_MEMORY && !((cl_mem)object)->parent)
-        tallies->items[i].size += ((cl_mem)object)->size;
+        tallies[i].size += ((cl_mem)object)->size;
 }
 
 static void report_tally(const struct tally *tally)
@@ -129,13 +128,11 @@ static void report_tally(const struct tally *tally)
  * objects. */
 __attribute__((destructor(102))) static void report_leaks(void)
 {
-    struct tallies tallies = {.count = 0};
-
     if (owner != getpid())
         return;
     mutex_lock(&lock);
-    twalk_r(live, count_object, &tallies);
+    twalk(live, count_object);
     mutex_unlock(&lock);
-    for (size_t i = 0; i < tallies.count; i++)
-        report_tally(&tallies.items[i]);
+    for (size_t i = 0; i < tally_count; i++)
+        report_tally(&tallies[i]);
 }

@@ -4,6 +4,7 @@
 #include "compiler/abi/texel.h"
 #include "runtime/memory/image.h"
 
+#include <CL/cl_gl.h> /* Newer headers have CL_UNORM_INT24 only here. */
 #include <string.h>
 
 /* A set of channel types is a bit mask, with one bit for each cl_channel_type. */

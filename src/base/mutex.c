@@ -64,9 +64,18 @@ void mutex_wait(struct mutex *mutex, pthread_cond_t *condition)
     pthread_cond_wait(condition, &mutex->handle);
 }
 
+void timed_condition_init(pthread_cond_t *condition)
+{
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(condition, &attributes);
+    pthread_condattr_destroy(&attributes);
+}
+
 void mutex_wait_until(struct mutex *mutex, pthread_cond_t *condition, uint64_t deadline)
 {
     WEFT_ASSERT(mutex_is_held(mutex) && mutex->rank == highest_held_rank());
     struct timespec until = {(time_t)(deadline / 1000000000), (long)(deadline % 1000000000)};
-    pthread_cond_clockwait(condition, &mutex->handle, CLOCK_MONOTONIC, &until);
+    pthread_cond_timedwait(condition, &mutex->handle, &until);
 }

@@ -114,6 +114,9 @@ static inline void mutex_unlock(struct mutex *mutex)
     pthread_mutex_unlock(&mutex->handle);
 }
 
+/* Initialises a condition variable for mutex_wait_until, which takes no other kind. */
+void timed_condition_init(pthread_cond_t *condition);
+
 /* Releases the mutex, which must be the thread's highest, while it waits for the condition variable. Both may
  * return early. The deadline is on the scale of clock_now. */
 void mutex_wait(struct mutex *mutex, pthread_cond_t *condition);

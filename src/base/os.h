@@ -94,6 +94,7 @@ enum library_mode {
  * failure, and os_library_error then gives the reason. */
 void *os_library_open(const char *name, enum library_mode mode);
 void *os_library_symbol(void *library, const char *name);
+const char *os_library_path(const void *address); /* The file that holds the address, or "". */
 const char *os_library_error(void);
 
 /* Writes the absolute path of the running program to `path`, which has PATH_MAX bytes. On failure it returns

@@ -53,12 +53,12 @@ void os_set_timer_slack(uint64_t nanoseconds)
 
 uint32_t os_thread_id(void)
 {
-    return gettid();
+    return syscall(SYS_gettid);
 }
 
 bool os_is_main_thread(void)
 {
-    return gettid() == getpid();
+    return syscall(SYS_gettid) == getpid();
 }
 
 void *os_map(size_t size)
@@ -112,6 +112,12 @@ void *os_library_open(const char *name, enum library_mode mode)
 void *os_library_symbol(void *library, const char *name)
 {
     return dlsym(library, name);
+}
+
+const char *os_library_path(const void *address)
+{
+    Dl_info library;
+    return dladdr(address, &library) ? library.dli_fname : "";
 }
 
 const char *os_library_error(void)

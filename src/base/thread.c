@@ -40,16 +40,18 @@ bool thread_start(const char *name, size_t stack_size, void (*run)(void *), void
         return false;
     *start = (struct start){name, run, argument};
 
-    sigset_t blocked;
-    fill_blocked_signals(&blocked);
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, stack_size);
     pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
 
+    /* A new thread inherits the signal mask of the thread that creates it. */
+    sigset_t blocked, before;
+    fill_blocked_signals(&blocked);
+    pthread_sigmask(SIG_SETMASK, &blocked, &before);
     pthread_t thread;
-    bool started = !pthread_attr_setsigmask_np(&attributes, &blocked) &&
-                   !pthread_create(&thread, &attributes, thread_main, start);
+    bool started = !pthread_create(&thread, &attributes, thread_main, start);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
     pthread_attr_destroy(&attributes);
     if (!started)
         free(start);

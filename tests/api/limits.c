@@ -1,8 +1,8 @@
 /* Tests that input at a stated limit works, and that input past it is refused with a message, quickly and in
  * little memory. */
+#include "support/heap.h"
 #include "support/support.h"
 
-#include <malloc.h>
 #include <sys/resource.h>
 
 enum { MEMORY_CAP_MIB = 3072, TIME_CAP_S = 60 };
@@ -102,9 +102,9 @@ static void endless_expansion_is_refused(void **state)
 
 static size_t allocated_bytes(void)
 {
-    struct mallinfo2 heap = mallinfo2();
+    struct heap_use heap = heap_use();
 
-    return heap.uordblks + heap.hblkhd;
+    return heap.in_blocks + heap.in_mappings;
 }
 
 static void refused_builds_free_their_memory(void **state)

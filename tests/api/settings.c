@@ -2,6 +2,7 @@
 #include "support/answers.h"
 
 #include <stdatomic.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static atomic_int reads_by_other_threads;
@@ -10,7 +11,7 @@ static char *look_up(const char *name)
 {
     size_t length = strlen(name);
 
-    if (gettid() != getpid()) {
+    if (syscall(SYS_gettid) != getpid()) {
         fprintf(stderr, "another thread read %s\n", name);
         reads_by_other_threads++;
     }

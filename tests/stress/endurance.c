@@ -1,5 +1,6 @@
 /* Tests that memory use stays flat over long runs, and that long chains of commands need no deep stack.
  * TEST_SCALE multiplies the length of the runs. */
+#include "support/heap.h"
 #include "support/objects.h"
 
 #include <limits.h>
@@ -63,7 +64,7 @@ static void assert_flat(struct fixture *fixture, void (*round)(struct fixture *,
         while (rounds < count * (i + 1) / READINGS)
             round(fixture, data, ++rounds);
         in_use[i] = bytes_in_use(fixture);
-        in_blocks[i] = (long)mallinfo2().uordblks;
+        in_blocks[i] = (long)heap_use().in_blocks;
     }
     if (growth_of(in_use) > allowed || growth_of(in_blocks) > allowed / 4)
         fail_msg("%ld rounds have taken %ld more bytes, and %ld more in live blocks", count,

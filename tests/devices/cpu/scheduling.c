@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static void enqueue(struct fixture *fixture, cl_kernel kernel, size_t size, const cl_event *after,
@@ -25,7 +26,7 @@ static void note_faulting_thread(int number)
 {
     (void)number;
     mprotect(page, PAGE, PROT_READ | PROT_WRITE);
-    faulting_thread = gettid();
+    faulting_thread = syscall(SYS_gettid);
 }
 
 static void start_by_enqueue(struct fixture *fixture, cl_kernel kernel)
@@ -79,7 +80,7 @@ static void start_brief_kernels(cl_device_type type)
         starts[i](fixture, kernel);
         while (!faulting_thread)
             usleep(100);
-        assert_int_not_equal(faulting_thread, gettid());
+        assert_int_not_equal(faulting_thread, syscall(SYS_gettid));
         assert_ok(clFinish(fixture->queue));
         assert_int_equal(*page, WARM_UP_LAUNCHES + 1);
     }
