@@ -1,4 +1,6 @@
-/* The table through which the loader calls Weft, and the lookup of extension functions. */
+/* How the loader calls Weft: through Weft's table (cl_khr_icd 1.0), or through a table of its own that it
+ * fills by name (cl_khr_icd 2.0). Extension functions are looked up here too. */
+#include "icd/loader_workaround.h"
 #include "icd/platform.h"
 
 #include <CL/cl_icd.h>
@@ -47,6 +49,8 @@ static const struct {
     void *address;
 } extension_functions[] = {
     FUNCTION(clIcdGetPlatformIDsKHR),
+    FUNCTION(clIcdGetFunctionAddressForPlatformKHR),
+    FUNCTION(clIcdSetPlatformDispatchDataKHR),
     FUNCTION(clGetPlatformInfo), /* Some loaders look it up here. */
     {"clCreateCommandQueueWithPropertiesKHR", (void *)clCreateCommandQueueWithProperties},
     {"clCreateProgramWithILKHR", (void *)clCreateProgramWithIL},
@@ -103,172 +107,218 @@ void *clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const ch
 
 /* ---- The table ---- */
 
-static const cl_icd_dispatch entries_3_0 = {
-    .clGetPlatformIDs = clIcdGetPlatformIDsKHR,
-    .clGetPlatformInfo = clGetPlatformInfo,
-    .clGetDeviceIDs = clGetDeviceIDs,
-    .clGetDeviceInfo = clGetDeviceInfo,
-    .clCreateContext = clCreateContext,
-    .clCreateContextFromType = clCreateContextFromType,
-    .clRetainContext = clRetainContext,
-    .clReleaseContext = clReleaseContext,
-    .clGetContextInfo = clGetContextInfo,
-    .clCreateCommandQueue = clCreateCommandQueue,
-    .clRetainCommandQueue = clRetainCommandQueue,
-    .clReleaseCommandQueue = clReleaseCommandQueue,
-    .clGetCommandQueueInfo = clGetCommandQueueInfo,
-    .clSetCommandQueueProperty = clSetCommandQueueProperty,
-    .clCreateBuffer = clCreateBuffer,
-    .clCreateImage2D = clCreateImage2D,
-    .clCreateImage3D = clCreateImage3D,
-    .clRetainMemObject = clRetainMemObject,
-    .clReleaseMemObject = clReleaseMemObject,
-    .clGetSupportedImageFormats = clGetSupportedImageFormats,
-    .clGetMemObjectInfo = clGetMemObjectInfo,
-    .clGetImageInfo = clGetImageInfo,
-    .clCreateSampler = clCreateSampler,
-    .clRetainSampler = clRetainSampler,
-    .clReleaseSampler = clReleaseSampler,
-    .clGetSamplerInfo = clGetSamplerInfo,
-    .clCreateProgramWithSource = clCreateProgramWithSource,
-    .clCreateProgramWithBinary = clCreateProgramWithBinary,
-    .clRetainProgram = clRetainProgram,
-    .clReleaseProgram = clReleaseProgram,
-    .clBuildProgram = clBuildProgram,
-    .clUnloadCompiler = clUnloadCompiler,
-    .clGetProgramInfo = clGetProgramInfo,
-    .clGetProgramBuildInfo = clGetProgramBuildInfo,
-    .clCreateKernel = clCreateKernel,
-    .clCreateKernelsInProgram = clCreateKernelsInProgram,
-    .clRetainKernel = clRetainKernel,
-    .clReleaseKernel = clReleaseKernel,
-    .clSetKernelArg = clSetKernelArg,
-    .clGetKernelInfo = clGetKernelInfo,
-    .clGetKernelWorkGroupInfo = clGetKernelWorkGroupInfo,
-    .clWaitForEvents = clWaitForEvents,
-    .clGetEventInfo = clGetEventInfo,
-    .clRetainEvent = clRetainEvent,
-    .clReleaseEvent = clReleaseEvent,
-    .clGetEventProfilingInfo = clGetEventProfilingInfo,
-    .clFlush = clFlush,
-    .clFinish = clFinish,
-    .clEnqueueReadBuffer = clEnqueueReadBuffer,
-    .clEnqueueWriteBuffer = clEnqueueWriteBuffer,
-    .clEnqueueCopyBuffer = clEnqueueCopyBuffer,
-    .clEnqueueReadImage = clEnqueueReadImage,
-    .clEnqueueWriteImage = clEnqueueWriteImage,
-    .clEnqueueCopyImage = clEnqueueCopyImage,
-    .clEnqueueCopyImageToBuffer = clEnqueueCopyImageToBuffer,
-    .clEnqueueCopyBufferToImage = clEnqueueCopyBufferToImage,
-    .clEnqueueMapBuffer = clEnqueueMapBuffer,
-    .clEnqueueMapImage = clEnqueueMapImage,
-    .clEnqueueUnmapMemObject = clEnqueueUnmapMemObject,
-    .clEnqueueNDRangeKernel = clEnqueueNDRangeKernel,
-    .clEnqueueTask = clEnqueueTask,
-    .clEnqueueNativeKernel = clEnqueueNativeKernel,
-    .clEnqueueMarker = clEnqueueMarker,
-    .clEnqueueWaitForEvents = clEnqueueWaitForEvents,
-    .clEnqueueBarrier = clEnqueueBarrier,
-    .clGetExtensionFunctionAddress = clGetExtensionFunctionAddress,
-    .clCreateFromGLBuffer = (void *)refuse_creation_4,
-    .clCreateFromGLTexture2D = (void *)refuse_creation_6,
-    .clCreateFromGLTexture3D = (void *)refuse_creation_6,
-    .clCreateFromGLRenderbuffer = (void *)refuse_creation_4,
-    .clGetGLObjectInfo = (void *)refuse_call,
-    .clGetGLTextureInfo = (void *)refuse_call,
-    .clEnqueueAcquireGLObjects = (void *)refuse_call,
-    .clEnqueueReleaseGLObjects = (void *)refuse_call,
-    .clGetGLContextInfoKHR = (void *)refuse_call,
-    .clGetDeviceIDsFromD3D10KHR = (void *)refuse_call,
-    .clCreateFromD3D10BufferKHR = (void *)refuse_creation_4,
-    .clCreateFromD3D10Texture2DKHR = (void *)refuse_creation_5,
-    .clCreateFromD3D10Texture3DKHR = (void *)refuse_creation_5,
-    .clEnqueueAcquireD3D10ObjectsKHR = (void *)refuse_call,
-    .clEnqueueReleaseD3D10ObjectsKHR = (void *)refuse_call,
-    .clSetEventCallback = clSetEventCallback,
-    .clCreateSubBuffer = clCreateSubBuffer,
-    .clSetMemObjectDestructorCallback = clSetMemObjectDestructorCallback,
-    .clCreateUserEvent = clCreateUserEvent,
-    .clSetUserEventStatus = clSetUserEventStatus,
-    .clEnqueueReadBufferRect = clEnqueueReadBufferRect,
-    .clEnqueueWriteBufferRect = clEnqueueWriteBufferRect,
-    .clEnqueueCopyBufferRect = clEnqueueCopyBufferRect,
-    .clCreateSubDevicesEXT = (void *)refuse_call,
-    .clRetainDeviceEXT = clRetainDevice,
-    .clReleaseDeviceEXT = clReleaseDevice,
-    .clCreateEventFromGLsyncKHR = (void *)refuse_creation_3,
-    .clCreateSubDevices = clCreateSubDevices,
-    .clRetainDevice = clRetainDevice,
-    .clReleaseDevice = clReleaseDevice,
-    .clCreateImage = clCreateImage,
-    .clCreateProgramWithBuiltInKernels = clCreateProgramWithBuiltInKernels,
-    .clCompileProgram = clCompileProgram,
-    .clLinkProgram = clLinkProgram,
-    .clUnloadPlatformCompiler = clUnloadPlatformCompiler,
-    .clGetKernelArgInfo = clGetKernelArgInfo,
-    .clEnqueueFillBuffer = clEnqueueFillBuffer,
-    .clEnqueueFillImage = clEnqueueFillImage,
-    .clEnqueueMigrateMemObjects = clEnqueueMigrateMemObjects,
-    .clEnqueueMarkerWithWaitList = clEnqueueMarkerWithWaitList,
-    .clEnqueueBarrierWithWaitList = clEnqueueBarrierWithWaitList,
-    .clGetExtensionFunctionAddressForPlatform = clGetExtensionFunctionAddressForPlatform,
-    .clCreateFromGLTexture = (void *)refuse_creation_6,
-    .clGetDeviceIDsFromD3D11KHR = (void *)refuse_call,
-    .clCreateFromD3D11BufferKHR = (void *)refuse_creation_4,
-    .clCreateFromD3D11Texture2DKHR = (void *)refuse_creation_5,
-    .clCreateFromD3D11Texture3DKHR = (void *)refuse_creation_5,
-    .clCreateFromDX9MediaSurfaceKHR = (void *)refuse_creation_6,
-    .clEnqueueAcquireD3D11ObjectsKHR = (void *)refuse_call,
-    .clEnqueueReleaseD3D11ObjectsKHR = (void *)refuse_call,
-    .clGetDeviceIDsFromDX9MediaAdapterKHR = (void *)refuse_call,
-    .clEnqueueAcquireDX9MediaSurfacesKHR = (void *)refuse_call,
-    .clEnqueueReleaseDX9MediaSurfacesKHR = (void *)refuse_call,
-    .clCreateFromEGLImageKHR = (void *)refuse_creation_6,
-    .clEnqueueAcquireEGLObjectsKHR = (void *)refuse_call,
-    .clEnqueueReleaseEGLObjectsKHR = (void *)refuse_call,
-    .clCreateEventFromEGLSyncKHR = (void *)refuse_creation_4,
-    .clCreateCommandQueueWithProperties = clCreateCommandQueueWithProperties,
-    .clCreatePipe = clCreatePipe,
-    .clGetPipeInfo = clGetPipeInfo,
-    .clSVMAlloc = clSVMAlloc,
-    .clSVMFree = clSVMFree,
-    .clEnqueueSVMFree = clEnqueueSVMFree,
-    .clEnqueueSVMMemcpy = clEnqueueSVMMemcpy,
-    .clEnqueueSVMMemFill = clEnqueueSVMMemFill,
-    .clEnqueueSVMMap = clEnqueueSVMMap,
-    .clEnqueueSVMUnmap = clEnqueueSVMUnmap,
-    .clCreateSamplerWithProperties = clCreateSamplerWithProperties,
-    .clSetKernelArgSVMPointer = clSetKernelArgSVMPointer,
-    .clSetKernelExecInfo = clSetKernelExecInfo,
-    .clGetKernelSubGroupInfoKHR = clGetKernelSubGroupInfo,
-    .clCloneKernel = clCloneKernel,
-    .clCreateProgramWithIL = clCreateProgramWithIL,
-    .clEnqueueSVMMigrateMem = clEnqueueSVMMigrateMem,
-    .clGetDeviceAndHostTimer = clGetDeviceAndHostTimer,
-    .clGetHostTimer = clGetHostTimer,
-    .clGetKernelSubGroupInfo = clGetKernelSubGroupInfo,
-    .clSetDefaultDeviceCommandQueue = clSetDefaultDeviceCommandQueue,
-    .clSetProgramReleaseCallback = clSetProgramReleaseCallback,
-    .clSetProgramSpecializationConstant = clSetProgramSpecializationConstant,
-    .clCreateBufferWithProperties = clCreateBufferWithProperties,
-    .clCreateImageWithProperties = clCreateImageWithProperties,
-    .clSetContextDestructorCallback = clSetContextDestructorCallback,
+#define SLOT(name) (offsetof(cl_icd_dispatch, name) / sizeof(void *))
+#define ENTRY_AS(name, function) [SLOT(name)] = {#name, (void *)(function)}
+#define ENTRY(name) ENTRY_AS(name, name)
+
+static const struct {
+    const char *name;
+    void *address;
+} entries[] = {
+    ENTRY_AS(clGetPlatformIDs, clIcdGetPlatformIDsKHR),
+    ENTRY(clGetPlatformInfo),
+    ENTRY(clGetDeviceIDs),
+    ENTRY(clGetDeviceInfo),
+    ENTRY(clCreateContext),
+    ENTRY(clCreateContextFromType),
+    ENTRY(clRetainContext),
+    ENTRY(clReleaseContext),
+    ENTRY(clGetContextInfo),
+    ENTRY(clCreateCommandQueue),
+    ENTRY(clRetainCommandQueue),
+    ENTRY(clReleaseCommandQueue),
+    ENTRY(clGetCommandQueueInfo),
+    ENTRY(clSetCommandQueueProperty),
+    ENTRY(clCreateBuffer),
+    ENTRY(clCreateImage2D),
+    ENTRY(clCreateImage3D),
+    ENTRY(clRetainMemObject),
+    ENTRY(clReleaseMemObject),
+    ENTRY(clGetSupportedImageFormats),
+    ENTRY(clGetMemObjectInfo),
+    ENTRY(clGetImageInfo),
+    ENTRY(clCreateSampler),
+    ENTRY(clRetainSampler),
+    ENTRY(clReleaseSampler),
+    ENTRY(clGetSamplerInfo),
+    ENTRY(clCreateProgramWithSource),
+    ENTRY(clCreateProgramWithBinary),
+    ENTRY(clRetainProgram),
+    ENTRY(clReleaseProgram),
+    ENTRY(clBuildProgram),
+    ENTRY(clUnloadCompiler),
+    ENTRY(clGetProgramInfo),
+    ENTRY(clGetProgramBuildInfo),
+    ENTRY(clCreateKernel),
+    ENTRY(clCreateKernelsInProgram),
+    ENTRY(clRetainKernel),
+    ENTRY(clReleaseKernel),
+    ENTRY(clSetKernelArg),
+    ENTRY(clGetKernelInfo),
+    ENTRY(clGetKernelWorkGroupInfo),
+    ENTRY(clWaitForEvents),
+    ENTRY(clGetEventInfo),
+    ENTRY(clRetainEvent),
+    ENTRY(clReleaseEvent),
+    ENTRY(clGetEventProfilingInfo),
+    ENTRY(clFlush),
+    ENTRY(clFinish),
+    ENTRY(clEnqueueReadBuffer),
+    ENTRY(clEnqueueWriteBuffer),
+    ENTRY(clEnqueueCopyBuffer),
+    ENTRY(clEnqueueReadImage),
+    ENTRY(clEnqueueWriteImage),
+    ENTRY(clEnqueueCopyImage),
+    ENTRY(clEnqueueCopyImageToBuffer),
+    ENTRY(clEnqueueCopyBufferToImage),
+    ENTRY(clEnqueueMapBuffer),
+    ENTRY(clEnqueueMapImage),
+    ENTRY(clEnqueueUnmapMemObject),
+    ENTRY(clEnqueueNDRangeKernel),
+    ENTRY(clEnqueueTask),
+    ENTRY(clEnqueueNativeKernel),
+    ENTRY(clEnqueueMarker),
+    ENTRY(clEnqueueWaitForEvents),
+    ENTRY(clEnqueueBarrier),
+    ENTRY(clGetExtensionFunctionAddress),
+    ENTRY_AS(clCreateFromGLBuffer, refuse_creation_4),
+    ENTRY_AS(clCreateFromGLTexture2D, refuse_creation_6),
+    ENTRY_AS(clCreateFromGLTexture3D, refuse_creation_6),
+    ENTRY_AS(clCreateFromGLRenderbuffer, refuse_creation_4),
+    ENTRY_AS(clGetGLObjectInfo, refuse_call),
+    ENTRY_AS(clGetGLTextureInfo, refuse_call),
+    ENTRY_AS(clEnqueueAcquireGLObjects, refuse_call),
+    ENTRY_AS(clEnqueueReleaseGLObjects, refuse_call),
+    ENTRY_AS(clGetGLContextInfoKHR, refuse_call),
+    ENTRY_AS(clGetDeviceIDsFromD3D10KHR, refuse_call),
+    ENTRY_AS(clCreateFromD3D10BufferKHR, refuse_creation_4),
+    ENTRY_AS(clCreateFromD3D10Texture2DKHR, refuse_creation_5),
+    ENTRY_AS(clCreateFromD3D10Texture3DKHR, refuse_creation_5),
+    ENTRY_AS(clEnqueueAcquireD3D10ObjectsKHR, refuse_call),
+    ENTRY_AS(clEnqueueReleaseD3D10ObjectsKHR, refuse_call),
+    ENTRY(clSetEventCallback),
+    ENTRY(clCreateSubBuffer),
+    ENTRY(clSetMemObjectDestructorCallback),
+    ENTRY(clCreateUserEvent),
+    ENTRY(clSetUserEventStatus),
+    ENTRY(clEnqueueReadBufferRect),
+    ENTRY(clEnqueueWriteBufferRect),
+    ENTRY(clEnqueueCopyBufferRect),
+    ENTRY_AS(clCreateSubDevicesEXT, refuse_call),
+    ENTRY_AS(clRetainDeviceEXT, clRetainDevice),
+    ENTRY_AS(clReleaseDeviceEXT, clReleaseDevice),
+    ENTRY_AS(clCreateEventFromGLsyncKHR, refuse_creation_3),
+    ENTRY(clCreateSubDevices),
+    ENTRY(clRetainDevice),
+    ENTRY(clReleaseDevice),
+    ENTRY(clCreateImage),
+    ENTRY(clCreateProgramWithBuiltInKernels),
+    ENTRY(clCompileProgram),
+    ENTRY(clLinkProgram),
+    ENTRY(clUnloadPlatformCompiler),
+    ENTRY(clGetKernelArgInfo),
+    ENTRY(clEnqueueFillBuffer),
+    ENTRY(clEnqueueFillImage),
+    ENTRY(clEnqueueMigrateMemObjects),
+    ENTRY(clEnqueueMarkerWithWaitList),
+    ENTRY(clEnqueueBarrierWithWaitList),
+    ENTRY(clGetExtensionFunctionAddressForPlatform),
+    ENTRY_AS(clCreateFromGLTexture, refuse_creation_6),
+    ENTRY_AS(clGetDeviceIDsFromD3D11KHR, refuse_call),
+    ENTRY_AS(clCreateFromD3D11BufferKHR, refuse_creation_4),
+    ENTRY_AS(clCreateFromD3D11Texture2DKHR, refuse_creation_5),
+    ENTRY_AS(clCreateFromD3D11Texture3DKHR, refuse_creation_5),
+    ENTRY_AS(clCreateFromDX9MediaSurfaceKHR, refuse_creation_6),
+    ENTRY_AS(clEnqueueAcquireD3D11ObjectsKHR, refuse_call),
+    ENTRY_AS(clEnqueueReleaseD3D11ObjectsKHR, refuse_call),
+    ENTRY_AS(clGetDeviceIDsFromDX9MediaAdapterKHR, refuse_call),
+    ENTRY_AS(clEnqueueAcquireDX9MediaSurfacesKHR, refuse_call),
+    ENTRY_AS(clEnqueueReleaseDX9MediaSurfacesKHR, refuse_call),
+    ENTRY_AS(clCreateFromEGLImageKHR, refuse_creation_6),
+    ENTRY_AS(clEnqueueAcquireEGLObjectsKHR, refuse_call),
+    ENTRY_AS(clEnqueueReleaseEGLObjectsKHR, refuse_call),
+    ENTRY_AS(clCreateEventFromEGLSyncKHR, refuse_creation_4),
+    ENTRY(clCreateCommandQueueWithProperties),
+    ENTRY(clCreatePipe),
+    ENTRY(clGetPipeInfo),
+    ENTRY(clSVMAlloc),
+    ENTRY(clSVMFree),
+    ENTRY(clEnqueueSVMFree),
+    ENTRY(clEnqueueSVMMemcpy),
+    ENTRY(clEnqueueSVMMemFill),
+    ENTRY(clEnqueueSVMMap),
+    ENTRY(clEnqueueSVMUnmap),
+    ENTRY(clCreateSamplerWithProperties),
+    ENTRY(clSetKernelArgSVMPointer),
+    ENTRY(clSetKernelExecInfo),
+    ENTRY_AS(clGetKernelSubGroupInfoKHR, clGetKernelSubGroupInfo),
+    ENTRY(clCloneKernel),
+    ENTRY(clCreateProgramWithIL),
+    ENTRY(clEnqueueSVMMigrateMem),
+    ENTRY(clGetDeviceAndHostTimer),
+    ENTRY(clGetHostTimer),
+    ENTRY(clGetKernelSubGroupInfo),
+    ENTRY(clSetDefaultDeviceCommandQueue),
+    ENTRY(clSetProgramReleaseCallback),
+    ENTRY(clSetProgramSpecializationConstant),
+    ENTRY(clCreateBufferWithProperties),
+    ENTRY(clCreateImageWithProperties),
+    ENTRY(clSetContextDestructorCallback),
+    /* The system's headers may end the table before the entry of OpenCL 3.1. */
+    FUNCTION(clGetKernelSuggestedLocalWorkSize),
 };
 
-/* The system's headers may end the table before the entry of OpenCL 3.1. */
-enum { ENTRY_COUNT_3_0 = offsetof(cl_icd_dispatch, clSetContextDestructorCallback) / sizeof(void *) + 1 };
+static void *_Atomic table[COUNT_OF(entries)];
 
+/* The tags ask a loader of version 2.0 to call through its own table. Older loaders never read these two
+ * entries. */
 static void fill_table(void)
 {
-    static void *table[ENTRY_COUNT_3_0 + 1];
-    memcpy(table, &entries_3_0, ENTRY_COUNT_3_0 * sizeof *table);
-    table[ENTRY_COUNT_3_0] = (void *)clGetKernelSuggestedLocalWorkSize;
+    for (size_t i = 0; i < COUNT_OF(entries); i++)
+        table[i] = entries[i].address;
+    table[SLOT(clGetPlatformIDs)] = table[SLOT(clUnloadCompiler)] = (void *)CL_ICD2_TAG_KHR;
     object_dispatch = table;
 }
 
+/* Loaders look for the tags in every call, so from now on all of them call through Weft's table. */
+static void remove_tags(void)
+{
+    table[SLOT(clGetPlatformIDs)] = entries[SLOT(clGetPlatformIDs)].address;
+    table[SLOT(clUnloadCompiler)] = entries[SLOT(clUnloadCompiler)].address;
+}
+
+/* An object has room for the data of one loader, but a process may hold several: many Python packages bring
+ * their own. Each loader asks for the platform once. */
 cl_platform_id dispatch_platform(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
+    static atomic_bool has_loader;
+
     pthread_once(&once, fill_table);
+    if (atomic_exchange(&has_loader, true))
+        remove_tags();
     return platform_get();
+}
+
+void *clIcdGetFunctionAddressForPlatformKHR(cl_platform_id platform, const char *func_name)
+{
+    if (!object_is(platform, OBJECT_PLATFORM) || !func_name)
+        return NULL;
+    for (size_t i = 0; i < COUNT_OF(entries); i++)
+        if (!strcmp(entries[i].name, func_name))
+            return entries[i].address;
+    return clGetExtensionFunctionAddress(func_name);
+}
+
+/* A loader calls this before it asks for devices, so the platform is the only object yet. */
+cl_int clIcdSetPlatformDispatchDataKHR(cl_platform_id platform, void *dispatch_data)
+{
+    API_ENTRY();
+    if (!object_is(platform, OBJECT_PLATFORM))
+        return refuse(NULL, CL_INVALID_PLATFORM, "platform is not Weft's platform");
+
+    object_dispatch_data = platform->object.dispatch_data = dispatch_data;
+    if (loader_moves_dispatch_data(__builtin_return_address(0)))
+        remove_tags();
+    return CL_SUCCESS;
 }

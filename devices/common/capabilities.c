@@ -29,7 +29,7 @@ static const struct entry extensions[] = {
     {"cl_khr_global_int32_base_atomics", CL_MAKE_VERSION(1, 0, 0), REQUIRED},
     {"cl_khr_global_int32_extended_atomics", CL_MAKE_VERSION(1, 0, 0), REQUIRED},
     {"cl_khr_image2d_from_buffer", CL_MAKE_VERSION(1, 0, 0), FEATURE_IMAGES},
-    {"cl_khr_icd", CL_MAKE_VERSION(1, 0, 0), REQUIRED},
+    {"cl_khr_icd", CL_MAKE_VERSION(2, 0, 0), REQUIRED},
     {"cl_khr_il_program", CL_MAKE_VERSION(1, 0, 0), REQUIRED},
     {"cl_khr_int64_base_atomics", CL_MAKE_VERSION(1, 0, 0), FEATURE_INT64_ATOMICS},
     {"cl_khr_int64_extended_atomics", CL_MAKE_VERSION(1, 0, 0), FEATURE_INT64_ATOMICS},

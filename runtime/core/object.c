@@ -9,11 +9,13 @@
 #define ONE_REFERENCE ((uint64_t)1 << 32)
 
 const void *object_dispatch;
+void *_Atomic object_dispatch_data;
 _Thread_local bool object_defers_destruction;
 
 void object_init(struct object *object, enum object_kind kind, void (*destroy)(struct object *))
 {
     object->dispatch = object_dispatch;
+    object->dispatch_data = object_dispatch_data;
     object->kind = kind;
     object->destroy = destroy;
     atomic_init(&object->counts, ONE_REFERENCE);

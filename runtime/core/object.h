@@ -33,14 +33,17 @@ enum object_kind {
  * counted separately, and the object lives while it has either. */
 struct object {
     const void *dispatch;
+    void *dispatch_data; /* The loader's own pointer, under cl_khr_icd 2.0. */
     enum object_kind kind;
     _Atomic uint64_t counts; /* The application's references << 32 | internal references. */
     void (*destroy)(struct object *);
     struct deferred_call disposal;
 };
 
-/* The dispatch table that new objects point to. The ICD layer sets it before it makes the platform. */
+/* What new objects start with. The ICD layer sets the table before it makes the platform, and the data when
+ * the loader gives it. */
 extern const void *object_dispatch;
+extern void *_Atomic object_dispatch_data;
 
 /* While a thread has this set, an object whose last reference it drops is destroyed on the callback thread.
  * Events are destroyed at once, since that neither waits nor calls the application. */
