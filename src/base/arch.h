@@ -4,6 +4,9 @@
 
 #include "base/common.h"
 
+/* The name of a feature that Weft's packages need and this processor lacks, or NULL. */
+static inline const char *arch_missing_feature(void);
+
 /* Tells the processor that the thread is polling. */
 static inline void arch_spin_pause(void);
 

@@ -1,6 +1,7 @@
 /* Finds and loads libweft.so. */
 #include "cli/driver.h"
 
+#include "base/arch.h"
 #include "base/os.h"
 #include "cli/command.h"
 #include "cli/output.h"
@@ -27,6 +28,9 @@ const char *driver_path(void)
 
 struct driver driver_load(void)
 {
+    if (arch_missing_feature())
+        output_fail(EXIT_FAULT, "this processor is too old for Weft: it lacks %s", arch_missing_feature());
+
     void *library = os_library_open(driver_path(), LIBRARY_BIND_NOW);
     cl_int (*list_platforms)(cl_uint, cl_platform_id *, cl_uint *) =
         library ? os_library_symbol(library, "clIcdGetPlatformIDsKHR") : NULL;

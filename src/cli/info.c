@@ -8,7 +8,9 @@
 
 #include <dirent.h>
 #include <inttypes.h>
+#include <libgen.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MAX_DEVICES = 64, MAX_ICD_FILE_SIZE = 1 << 16 };
 
@@ -17,6 +19,7 @@ struct survey {
     cl_device_id devices[MAX_DEVICES];
     cl_uint device_count;
     const char *registration; /* The file or variable that leads loaders to this copy of Weft, or NULL. */
+    const char *other_driver; /* The .icd file of another driver, or NULL. */
     ARRAY(const char *) problems;
 };
 
@@ -43,6 +46,8 @@ static void read_icd_file(struct survey *survey, const char *path)
     else if (strstr(library, "libweft"))
         ARRAY_PUSH(&lasting, survey->problems,
                    arena_print(&lasting, "%s names %s, which is not this copy of Weft", path, library));
+    else if (*library)
+        survey->other_driver = path;
     bytes_free(&contents);
 }
 
@@ -53,10 +58,41 @@ static bool is_icd_file(const char *name)
     return suffix && !strcmp(suffix, ".icd");
 }
 
+static char *parent_of(const char *path)
+{
+    return dirname(arena_print(&lasting, "%s", path));
+}
+
+/* The conda environment that this copy of Weft is installed in, or NULL. Its loader has its own folder of
+ * .icd files. */
+static const char *conda_prefix(void)
+{
+    const char *prefix = parent_of(parent_of(driver_path()));
+
+    return access(arena_print(&lasting, "%s/conda-meta", prefix), F_OK) ? NULL : prefix;
+}
+
+/* The wheel's .icd file, if PyOpenCL has brought the loader that reads it, or else NULL. */
+static const char *pyopencl_registration(void)
+{
+    const char *packages = parent_of(parent_of(parent_of(driver_path())));
+    const char *path = arena_print(&lasting, "%s/pyopencl/.libs/weft.icd", packages);
+    DIR *folder = access(path, F_OK) ? NULL : opendir(parent_of(path));
+    bool has_loader = false;
+
+    if (!folder)
+        return NULL;
+    for (const struct dirent *file; (file = readdir(folder));)
+        has_loader |= strstr(file->d_name, "libOpenCL") != NULL;
+    closedir(folder);
+    return has_loader ? path : NULL;
+}
+
 static void find_registration(struct survey *survey)
 {
-    const char *chosen = environment_text("OCL_ICD_VENDORS"),
-               *vendors = chosen ? chosen : "/etc/OpenCL/vendors";
+    const char *chosen = environment_text("OCL_ICD_VENDORS"), *prefix = conda_prefix();
+    const char *vendors =
+        chosen ? chosen : arena_print(&lasting, "%s/etc/OpenCL/vendors", prefix ? prefix : "");
     const char *slash = vendors[strlen(vendors) - 1] == '/' ? "" : "/";
     DIR *folder = opendir(vendors);
 
@@ -70,6 +106,9 @@ static void find_registration(struct survey *survey)
     } else if (names_this_weft(vendors)) {
         survey->registration = "OCL_ICD_VENDORS";
     }
+    if (!survey->registration && (survey->registration = pyopencl_registration()))
+        ARRAY_PUSH(&lasting, survey->problems,
+                   "only PyOpenCL finds this Weft by itself; start other programs with `weft run`");
     if (!survey->registration)
         ARRAY_PUSH(
             &lasting, survey->problems,
@@ -77,10 +116,33 @@ static void find_registration(struct survey *survey)
                         "programs do not find this Weft: no .icd file in %s%s names it; start them with "
                         "`weft run`, or write the line %s into %s%sweft.icd",
                         vendors, chosen ? " (OCL_ICD_VENDORS)" : "", driver_path(), vendors, slash));
-    if (!os_library_open("libOpenCL.so.1", LIBRARY_BIND_LAZILY))
+    else if (survey->other_driver)
         ARRAY_PUSH(&lasting, survey->problems,
-                   "programs need an ICD loader, and libOpenCL.so.1 is not installed; on Debian and Ubuntu, "
-                   "install ocl-icd-libopencl1");
+                   arena_print(&lasting,
+                               "%s registers another driver, and a program that takes the first platform may "
+                               "get either; `weft run` shows it only Weft",
+                               survey->other_driver));
+}
+
+static void check_loader(struct survey *survey)
+{
+    const char *prefix = conda_prefix();
+    const char *name = prefix ? arena_print(&lasting, "%s/lib/libOpenCL.so.1", prefix) : "libOpenCL.so.1";
+    void *loader = os_library_open(name, LIBRARY_BIND_LAZILY);
+
+    if (!loader)
+        ARRAY_PUSH(
+            &lasting, survey->problems,
+            arena_print(&lasting,
+                        "programs need an ICD loader unless they bring their own, and %s is not "
+                        "installed; its package is ocl-icd-libopencl1 on Debian and Ubuntu, and ocl-icd "
+                        "elsewhere",
+                        name));
+    else if (!os_library_symbol(loader, "clCreateBufferWithProperties"))
+        ARRAY_PUSH(
+            &lasting, survey->problems,
+            "the ICD loader, libOpenCL.so.1, is too old for programs that call OpenCL 3.0's functions; "
+            "those need ocl-icd 2.2.13 or later");
 }
 
 static void find_devices(struct survey *survey)
@@ -160,6 +222,7 @@ int command_info(const struct request *request)
 
     find_devices(&survey);
     find_registration(&survey);
+    check_loader(&survey);
     if (request->json)
         print_json(&survey);
     else

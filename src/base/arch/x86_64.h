@@ -4,6 +4,12 @@
 #include <emmintrin.h>
 #include <string.h>
 
+/* conda-forge compiles LLVM for processors with SSE3. */
+static inline const char *arch_missing_feature(void)
+{
+    return __builtin_cpu_supports("sse3") ? NULL : "SSE3";
+}
+
 static inline void arch_spin_pause(void)
 {
     _mm_pause();

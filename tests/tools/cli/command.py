@@ -244,6 +244,36 @@ class Info(Case):
         path = self.write("weft.icd", f"{BUILD}/libweft.so\n")
         self.assertEqual(self.report("info")["registration"], str(path))
         self.assertNotIn("no .icd file", self.weft("info").stdout)
+        self.assertNotIn("another driver", self.weft("info").stdout)
+        self.write("other.icd", "libother.so\n")
+        self.assertIn("other.icd registers another driver", self.weft("info").stdout)
+
+    def install_in(self, prefix):
+        (prefix / "bin").mkdir(parents=True)
+        (prefix / "lib").mkdir()
+        shutil.copy(BUILD / "libweft.so", prefix / "lib")
+        (prefix / "lib64").symlink_to("lib")
+        return shutil.copy(WEFT, prefix / "bin")
+
+    def test_knows_the_loader_of_a_conda_environment(self):
+        prefix = self.folder / "environment"
+        options = {"command": self.install_in(prefix), "settings": {"OCL_ICD_VENDORS": ""}}
+        (prefix / "conda-meta").mkdir()
+        (prefix / "etc/OpenCL").mkdir(parents=True)
+        path = self.write("environment/etc/OpenCL/vendors/weft.icd", f"{prefix}/lib/libweft.so\n")
+        self.assertEqual(self.report("info", **options)["registration"], str(path))
+        self.assertIn("lib/libOpenCL.so.1 is not installed", self.weft("info", **options).stdout)
+        # The CUDA mock stands in for a library that lacks the functions of OpenCL 3.0.
+        (prefix / "lib/libOpenCL.so.1").symlink_to(BUILD / "tests/mock/libcuda.so.1")
+        self.assertIn("too old for programs that call OpenCL 3.0", self.weft("info", **options).stdout)
+
+    def test_knows_the_loader_of_pyopencl(self):
+        command = self.install_in(self.folder / "weft_opencl")
+        (self.folder / "pyopencl").mkdir()
+        path = self.write("pyopencl/.libs/weft.icd", "")
+        self.assertIsNone(self.report("info", command=command)["registration"])
+        self.write("pyopencl/.libs/libOpenCL-1234.so.1", "")
+        self.assertEqual(self.report("info", command=command)["registration"], str(path))
 
 
 class Check(Case):
