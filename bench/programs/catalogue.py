@@ -27,6 +27,7 @@ PROGRAMS = (
         ("pyclesperanto", "pyclesperanto-opencl", "scipy"),
         has_own_code=False,
     ),
+    Program("dpnp", "dpnp.EverydayOperations", ("dpnp",), has_own_code=False),
     Program(
         "hashcat",
         "hashcat.MaskAttack",

@@ -8,18 +8,21 @@ import json
 import statistics
 import sys
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from .opencl import Device
-from .workload import Arrays, Setting, Workload
+from .workload import Arrays, Setting, Workload, seconds_of
 
 STEADY_SECONDS = 2.0
+OPERATION_SECONDS = 0.25
 
 
-def record(request: dict[str, Any], **findings: float | str) -> None:
+def record(request: dict[str, Any], **findings: float | str | dict[str, float]) -> None:
     with open(request["findings"], "a") as file:
         print(json.dumps(findings), file=file)
 
@@ -38,11 +41,11 @@ def check(results: Arrays, expected: Arrays, tolerance: float) -> float:
     return largest
 
 
-def steady_step_seconds(workload: Workload) -> float:
-    end = time.monotonic() + STEADY_SECONDS
-    times = [workload.time_step()]
+def steady_seconds(time_once: Callable[[], float], duration: float) -> float:
+    end = time.monotonic() + duration
+    times = [time_once()]
     while time.monotonic() < end:
-        times.append(workload.time_step())
+        times.append(time_once())
     return statistics.median(times[len(times) // 2 :])
 
 
@@ -54,7 +57,12 @@ def run(request: dict[str, Any], kind: type[Workload], setting: Setting) -> None
     expected = setting.load("expected")
     first_error = check(first, expected, kind.tolerance)
     if request["action"] == "warm":
-        record(request, steady_step=steady_step_seconds(workload))
+        record(request, steady_step=steady_seconds(workload.time_step, STEADY_SECONDS))
+        operations = {
+            name: steady_seconds(partial(seconds_of, operation), OPERATION_SECONDS)
+            for name, operation in workload.operations().items()
+        }
+        record(request, operations=operations)
     else:
         for _ in range(kind.steps):
             workload.step()

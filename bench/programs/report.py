@@ -20,7 +20,7 @@ class Result:
         return any(outcome.failure for outcome in self.outcomes.values())
 
     def figures(self) -> dict[str, float]:
-        """Returns seconds by measure. A process that failed gives none."""
+        """Returns seconds by measure, and by operation if the program has them. A failed process gives none."""
         figures = {}
         if (cold := self.outcomes.get("cold")) and not cold.failure:
             figures["first_result_cold"] = cold.findings["first_result"]
@@ -29,6 +29,7 @@ class Result:
         if (warm := self.outcomes.get("warm")) and not warm.failure:
             figures["first_result_warm"] = warm.findings["first_result"]
             figures["steady_step"] = warm.findings["steady_step"]
+            figures |= warm.findings["operations"]
         return figures
 
     def cell(self, measure: str) -> str:
@@ -56,10 +57,15 @@ class Report:
         self.rows[program] = row
         others = self.drivers[1:]
         print_line(f"\n{program:20}", self.drivers + [f"over {other}" for other in others])
-        for measure in MEASURES:
+        operations = [name for name in row[self.drivers[0]].figures() if name not in MEASURES]
+        for measure in (*MEASURES, *operations):
             cells = [row[driver].cell(measure) if driver in row else "-" for driver in self.drivers]
             ratios = [self.ratio(row, measure, other) for other in others]
             print_line(f"  {measure:18}", cells + [f"{ratio:.2f}" if ratio else "-" for ratio in ratios])
+        for other in others:
+            by_operation = {name: ratio for name in operations if (ratio := self.ratio(row, name, other))}
+            if by_operation:
+                print(f"  over {other}: {summarise(by_operation, 'operations')}")
         verdicts = {driver: "see below" if result.failed else "right, 0" for driver, result in row.items()}
         print_line(f"  {'result, exit':18}", [verdicts.get(driver, "-") for driver in self.drivers])
         for driver, result in row.items():
@@ -90,12 +96,9 @@ class Report:
     def print_means(self) -> None:
         print()
         for mean in self.means():
-            ratios = mean["ratios"]
-            lowest = min(ratios, key=ratios.get)
             print(
-                f"{mean['measure']}, {self.drivers[0]} against {mean['against']}: geometric mean "
-                f"{mean['geometric_mean']:.2f} over {len(ratios)} programs, "
-                f"lowest {ratios[lowest]:.2f} ({lowest})"
+                f"{mean['measure']}, {self.drivers[0]} against {mean['against']}: "
+                + summarise(mean["ratios"], "programs")
                 + (f"; failed and left out: {', '.join(mean['left_out'])}" if mean["left_out"] else "")
             )
 
@@ -107,6 +110,12 @@ class Report:
             for program, row in self.rows.items()
         }
         return {"programs": programs, "means": self.means()}
+
+
+def summarise(ratios: dict[str, float], what: str) -> str:
+    lowest = min(ratios, key=ratios.__getitem__)
+    mean = statistics.geometric_mean(ratios.values())
+    return f"geometric mean {mean:.2f} over {len(ratios)} {what}, lowest {ratios[lowest]:.2f} ({lowest})"
 
 
 def print_line(label: str, cells: list[str]) -> None:

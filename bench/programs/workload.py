@@ -1,6 +1,7 @@
 """What the module of each program provides."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from time import perf_counter
@@ -32,6 +33,12 @@ def random_numbers() -> Any:
     return np.random.default_rng(1)
 
 
+def seconds_of(work: Callable[[], object]) -> float:
+    start = perf_counter()
+    work()
+    return perf_counter() - start
+
+
 class Workload(ABC):
     """One use of a program. A short run is the constructor, `compute`, `steps` steps and `compute` again."""
 
@@ -59,6 +66,8 @@ class Workload(ABC):
         self.compute()
 
     def time_step(self) -> float:
-        start = perf_counter()
-        self.step()
-        return perf_counter() - start
+        return seconds_of(self.step)
+
+    def operations(self) -> dict[str, Callable[[], object]]:
+        """Returns the parts of a step that are also timed one by one. Each waits for its work."""
+        return {}
