@@ -35,6 +35,9 @@ access_strategy strided_access;
 /* The strategy of scattered.c uses one address for each lane, and works for any access. */
 access_strategy scattered_access;
 
+/* The strategy of tested_strides.c tests for the common strides at run time. It takes only scalar types. */
+access_strategy tested_stride_access;
+
 /* The lanes' addresses: base + offsets * scale or, if `offsets` is NULL, the vector of pointers `base`. */
 struct addresses {
     LLVMValueRef base, offsets;

@@ -2,6 +2,7 @@
  * the one for its bases, and a scattered access where the guard fails. */
 #include "compiler/ir/llvm_ext.h"
 #include "compiler/pipeline/explain.h"
+#include "compiler/simd/analysis/loaded_strides.h"
 #include "compiler/simd/emit/access.h"
 
 LLVMValueRef access_plainly(const struct access *access, LLVMTypeRef type, LLVMValueRef pointer,
@@ -189,7 +190,9 @@ LLVMValueRef emit_access(struct emitter *emitter, LLVMValueRef load_or_store)
                     (shape.stride ? strided_is_possible(&access) : !access.stored || !shape.by_row);
     explain_access(&access, by_bases);
     LLVMValueRef loaded = NULL;
-    if (!by_bases) {
+    if (!emitter->cold && access_has_loaded_stride(emitter->analysis, load_or_store)) {
+        loaded = tested_stride_access(&access);
+    } else if (!by_bases) {
         loaded = scattered_access(&access);
     } else if (shape.kind == SHAPE_AFFINE) {
         loaded = access_by_bases(&access);

@@ -1,6 +1,8 @@
 /* The cost model by which layouts are compared. Its answers affect only speed. */
 #include "compiler/simd/layout/cost.h"
 
+#include "compiler/simd/analysis/loaded_strides.h"
+
 #include <stdlib.h>
 
 enum { LOOP_WEIGHT = 10, MAX_WEIGHED_DEPTH = 5, RARE_WEIGHT = 50, SCATTERED_BITS = 256 };
@@ -23,10 +25,13 @@ static float block_weight(const struct cfg_block *block)
     return weight;
 }
 
+/* The cycles of an access that first tests its stride. */
+enum { STRIDE_TEST_COST = 4 };
+
 static bool is_scattered(const struct analysis *analysis, LLVMValueRef access)
 {
     struct shape shape = shape_of(analysis, ir_accessed_pointer(access));
-    return shape.kind == SHAPE_VARYING ||
+    return (shape.kind == SHAPE_VARYING && !access_has_loaded_stride(analysis, access)) ||
            llabs(shape.stride) >
                4 * (int64_t)LLVMStoreSizeOfType(analysis->simd->data, access_type(access)) ||
            (!LLVMIsALoadInst(access) && !LLVMIsAStoreInst(access) && !shape_is_uniform(shape));
@@ -38,6 +43,8 @@ static float access_cost(const struct analysis *analysis, LLVMValueRef access)
     struct shape shape = shape_of(analysis, ir_accessed_pointer(access));
     if (is_scattered(analysis, access))
         return (float)simd->layout.width * (LLVMIsALoadInst(access) ? 1.5F : 2.5F);
+    if (shape.kind == SHAPE_VARYING)
+        return STRIDE_TEST_COST;
     float rows = shape.by_row ? (float)simd->layout.rows : 1;
     float sparseness =
         (float)llabs(shape.stride) / (float)LLVMStoreSizeOfType(simd->data, access_type(access));
@@ -178,6 +185,24 @@ static bool follows_ids(const struct analysis *analysis, LLVMValueRef value, uns
     return follows;
 }
 
+/* Tells whether an address is computed by halving a varying value inside `loop`, as in a binary search. */
+static bool follows_halving(const struct analysis *analysis, const struct cfg_loop *loop, LLVMValueRef value,
+                            unsigned steps)
+{
+    if (!LLVMIsAInstruction(value) || !instruction_is_pure(value) ||
+        shape_of(analysis, value).kind != SHAPE_VARYING ||
+        cfg_find(&analysis->flow.cfg, LLVMGetInstructionParent(value))->loop != loop)
+        return false;
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(value);
+    if (opcode == LLVMLShr || opcode == LLVMAShr || opcode == LLVMSDiv)
+        return LLVMGetOperand(value, 1) ==
+               LLVMConstInt(type_element(LLVMTypeOf(value)), opcode == LLVMSDiv ? 2 : 1, false);
+    for (int i = 0; steps && i < LLVMGetNumOperands(value); i++)
+        if (follows_halving(analysis, loop, LLVMGetOperand(value, i), steps - 1))
+            return true;
+    return false;
+}
+
 /* Classifies a scattered access. A lane that walks through global memory in a divergent loop leaves the
  * other lanes idle, so such accesses are counted apart. */
 static void survey_scattered(const struct analysis *analysis, LLVMValueRef access, float bits,
@@ -188,6 +213,9 @@ static void survey_scattered(const struct analysis *analysis, LLVMValueRef acces
     LLVMValueRef pointer = ir_accessed_pointer(access);
     work->scattered += bits;
     work->scattered_stores += LLVMIsAStoreInst(access) ? bits : 0;
+    if (LLVMIsALoadInst(access) && is_in_divergent_loop(flow_node_of(&analysis->flow, block)) &&
+        follows_halving(analysis, block->loop, pointer, STEPS))
+        work->searching += bits;
     if (LLVMGetPointerAddressSpace(LLVMTypeOf(pointer)) != SPACE_GLOBAL)
         return;
     if (is_in_divergent_loop(flow_node_of(&analysis->flow, block)) &&

@@ -15,9 +15,10 @@ struct workload {
     float crossings;              /* Moves between components, which need shuffles if packed. */
     float scattered;              /* Accesses and calls that take one operation per lane at any width. */
     float scattered_stores;
-    float solitary; /* The scattered accesses by which a lane walks memory in a divergent loop. */
-    float strided;  /* The scattered accesses in which each lane has a row of global memory to itself. */
-    float live;     /* The bits that are live at once, averaged over the work. */
+    float solitary;  /* The scattered accesses by which a lane walks memory in a divergent loop. */
+    float strided;   /* The scattered accesses in which each lane has a row of global memory to itself. */
+    float searching; /* The scattered loads of binary searches. */
+    float live;      /* The bits that are live at once, averaged over the work. */
     float in_loops, in_divergent_loops; /* The fractions of all work that are in such loops. */
     unsigned size;                      /* The number of instructions, without weights for loops. */
 };

@@ -111,6 +111,20 @@ static bool is_huge_and_divergent(const struct workload *work)
            work->scattered > 0.125F * (work->on_scalars + work->on_vectors);
 }
 
+/* Returns the width for a kernel that spends its time in binary searches, or 0 for any other. Each step of a
+ * search waits for its load and cannot be predicted, and all lanes take about as many steps. Many lanes
+ * therefore pay, even if their values do not fit in the registers. A kernel with barriers would also have to
+ * save those values, so it keeps its usual width. */
+static unsigned width_for_searches(const struct simd *simd, const struct workload *work, unsigned native)
+{
+    if (work->searching <= work->scattered / 3 ||
+        work->scattered < (work->on_scalars + work->on_vectors) / 8 ||
+        4 * work->size > WIDE_CODE_SIZE_WHEN_HOT || private_size(simd) > 0 ||
+        primitive_is_used(simd, PRIMITIVE_BARRIER))
+        return 0;
+    return tile_width_without_waste(simd, MIN(4 * native, widest(simd)), native);
+}
+
 static bool prefers_packing(const struct simd *simd, const struct workload *work, unsigned native)
 {
     float excess = MAX(work->live * (float)native / register_bits(simd), 1);
@@ -165,6 +179,8 @@ static unsigned other_widths(const struct simd *simd, const struct workload *wor
 static const char *reason_for_width(const struct simd *simd, const struct workload *work, unsigned width,
                                     unsigned native)
 {
+    if (width_for_searches(simd, work, native))
+        return "more lanes keep more loads of its binary searches in flight";
     unsigned most = most_lanes(simd, work, native);
     if (most == 1 && widest(simd) > 1)
         return "each work-item walks through memory of its own in a divergent loop";
@@ -194,10 +210,10 @@ bool simd_choose_layout(struct simd *simd, struct analyses *analyses)
     struct workload work = cost_survey(analyses);
     bool packed = work.on_vectors > 0 && prefers_packing(simd, &work, native) !=
                                              ((specialization->tuning_flags & TUNING_OTHER_PACKING) != 0);
-    unsigned width = fixed;
+    unsigned width = fixed ? fixed : width_for_searches(simd, &work, native);
     float gain = tile_speed_up(simd, analyses);
     bool stays_scalar =
-        !fixed &&
+        !width &&
         ((gain < 0.75F && work.strided == 0 &&
           because(simd, "gathers, divergence and lane-by-lane work are estimated to make vectors slower")) ||
          (is_huge_and_divergent(&work) &&

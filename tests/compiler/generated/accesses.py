@@ -5,7 +5,8 @@
 - misaligned: the same through a plain cast, which OpenCL leaves undefined and Weft allows on the CPU.
 - characters: structures of chars, whose size is odd.
 
-The feature split_ids adds loads whose index is made of quotients and remainders of an id.
+The feature split_ids adds loads whose index is made of quotients and remainders of an id, and
+loaded_strides adds loads whose index is an id times a number from a buffer.
 """
 
 from expressions import INPUT_COUNT, VECTORS, element_of, length_of, size_of
@@ -14,6 +15,7 @@ from statements import Statements, plain
 ACCESS_FEATURES = {
     "characters": 0.15,
     "components": 0.2,
+    "loaded_strides": 0.1,
     "misaligned": 0.15,
     "packed": 0.15,
     "split_ids": 0.15,
@@ -33,6 +35,7 @@ class Accesses(Statements):
             (self.swizzle_store, 2 * has("components") * scope.in_kernel),
             (self.unaligned_access, 5 * (has("packed") or has("misaligned")) * scope.in_kernel),
             (self.character_access, 5 * has("characters") * scope.in_kernel),
+            (self.loaded_stride_access, 6 * has("loaded_strides") * scope.in_kernel),
             (self.split_id_access, 8 * has("split_ids") * scope.in_kernel),
         ]
 
@@ -145,6 +148,16 @@ class Accesses(Statements):
             f"plane = {plane}, rest = {rest}, row = {row}, column = {column}; uint at = {index}; "
             f"if (at < {INPUT_COUNT}) {target} += in_uint[at]; "
             f"{target} = {target} * 3 + at + (uint)((long)rest >> 30) + (uint)((long)column >> 30); }}"
+        ]
+
+    def loaded_stride_access(self, scope):
+        """The stride is 0, 1 or 2. Some lanes may be inactive, with an index far outside the buffer."""
+        type_, element = self.pick(["uint", "long"]), self.pick(["uchar", "ushort", "uint"])
+        stride = f"({type_})(in_uint[{self.random.randrange(INPUT_COUNT)}] % 3)"
+        return [
+            f"{{ {type_} at = {self.pick(['g0', 'item'])} * {stride} + {self.pick([0, 0, 5, -3])}; "
+            f"if ((ulong)at < {INPUT_COUNT}) "
+            f"{self.target(scope)} += ((global const {element} *)in_uint)[at]; }}"
         ]
 
     def character_access(self, scope):

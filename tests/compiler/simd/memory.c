@@ -263,6 +263,45 @@ static void records_of_odd_length_reach_every_row(void **state)
     assert_record_is_copied(*state, "int", sizeof(cl_int), 3, 4);
 }
 
+/* Work-item i moves element i * strides[0] + starts[0] to element i * strides[1] + starts[1]. */
+static void assert_strided_copy(struct fixture *fixture, cl_kernel kernel, const cl_long strides[2],
+                                int count)
+{
+    enum { LENGTH = 2 * COUNT };
+    const cl_long starts[] = {strides[0] < 0 ? LENGTH - 1 : LENGTH - 1 - (count - 1) * strides[0],
+                              strides[1] < 0 ? LENGTH - 1 : LENGTH - 1 - (count - 1) * strides[1]};
+    cl_short numbers[LENGTH];
+    cl_long expected[LENGTH] = {0};
+    for (int i = 0; i < LENGTH; i++)
+        numbers[i] = (cl_short)(1000 + i);
+    for (int i = 0; i < count; i++)
+        expected[i * strides[1] + starts[1]] = numbers[i * strides[0] + starts[0]];
+    cl_mem out = make_guarded_buffer(fixture, sizeof expected, NULL);
+    RUN_KERNEL(fixture, kernel, RANGE(COUNT, COUNT), ARG(out),
+               ARG(make_guarded_buffer(fixture, sizeof numbers, numbers)),
+               ARG(make_buffer(fixture, 2 * sizeof *strides, strides)),
+               ARG(make_buffer(fixture, sizeof starts, starts)), ARG(count));
+    assert_buffer(fixture, out, expected, LENGTH);
+}
+
+static void strides_from_memory_may_have_any_value(void **state)
+{
+    static const cl_long strides[][2] = {{1, 1}, {0, 1}, {2, 1}, {1, 2}, {-1, 1}, {0, -1}};
+    cl_kernel kernel =
+        build_kernel(*state,
+                     SOURCE(kernel void k(global long *out, global const short *in,
+                                          global const long *strides, global const long *starts, int count) {
+                         long i = get_global_id(0);
+                         if (i < count)
+                             out[i * strides[1] + starts[1]] = in[i * strides[0] + starts[0]];
+                     }),
+                     NULL);
+    for (size_t i = 0; i < COUNT_OF(strides); i++) {
+        assert_strided_copy(*state, kernel, strides[i], COUNT);
+        assert_strided_copy(*state, kernel, strides[i], COUNT - 5);
+    }
+}
+
 int main(int argc, char **argv)
 {
     return RUN_TESTS(argc, argv, ON_EACH_DEVICE(narrowed_store_of_one_lane_leaves_its_neighbours),
@@ -274,5 +313,6 @@ int main(int argc, char **argv)
                      ON_EACH_DEVICE(private_bytes_and_words_overlap_through_a_chosen_pointer),
                      ON_EACH_DEVICE(neighbouring_fields_keep_their_order_and_their_gaps),
                      ON_EACH_DEVICE(masks_of_short_rows_survive_a_spill),
+                     ON_EACH_DEVICE(strides_from_memory_may_have_any_value),
                      ON_EACH_DEVICE(records_of_odd_length_reach_every_row));
 }

@@ -1,5 +1,6 @@
 // RUN: ROW output -t x86-64-v4 -e facts -l 64 -k plain
 // RUN: SINGLE output -t x86-64-v4 -e facts -l 64 -k waits
+// RUN: SEARCH output -t x86-64-v4 -e facts -l 64 -k merges
 // RUN: FIXED output -t x86-64-v4 -e facts -l 3 -k votes -b -cl-std=CL3.0
 // Widths: a full vector, one work-item for a kernel that spins, and always the sub-group for one that has them.
 
@@ -14,6 +15,22 @@ kernel void waits(volatile global int *flags)
 {
     while (!flags[get_global_id(0)])
         ;
+}
+
+// Binary searches get the widest vector, although each work-item also walks a row of its own.
+// SEARCH: merges: width 64,
+kernel void merges(global float *out, global const float *left, global const float *right, ulong count)
+{
+    for (ulong i = get_global_id(0) * count; i < min((get_global_id(0) + 1) * count, count * count); i++) {
+        ulong first = 0;
+        for (ulong length = count * count; length > 0;) {
+            ulong step = length / 2;
+            bool is_less = right[first + step] < left[i];
+            first += is_less ? step + 1 : 0;
+            length = is_less ? length - step - 1 : step;
+        }
+        out[i + first] = left[i];
+    }
 }
 
 #ifdef __opencl_c_subgroups
