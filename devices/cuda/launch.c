@@ -18,6 +18,7 @@ enum {
     FULL_BLOCK_THREADS = 128,
     /* A smaller launch of a kernel without a loop takes less time than timing it. */
     TUNED_ITEMS = 1 << 13,
+    BRIEF_ITEMS = 1 << 18, /* A large GPU holds this many threads at once. */
     /* A wide variant needs this many work-items for each thread that the GPU holds, or it would leave the
      * GPU half empty. */
     WIDE_ITEMS_PER_THREAD = 2,
@@ -77,9 +78,13 @@ static size_t propose(struct device *device, const struct kernel_description *ke
 enum device_status cuda_create_program(struct device *device, struct module *module,
                                        struct device_program **program)
 {
-    /* A launch is timed by two events. */
-    static const struct variant_functions functions = {
-        code_load, code_unload, propose, .timing_nanoseconds = 4000, .exit_waits_for_load = true};
+    /* A launch is timed by two events, and cuts a batch in two. */
+    static const struct variant_functions functions = {code_load,
+                                                       code_unload,
+                                                       propose,
+                                                       .timing_nanoseconds = 4000,
+                                                       .host_timing_nanoseconds = 40000,
+                                                       .exit_waits_for_load = true};
     return variants_create(device, &functions, module, program);
 }
 
@@ -175,6 +180,11 @@ struct variant_run launch_begin(const struct launch_op *launch)
     bool is_tuned = nvptx_facts(&variant->facts)->has_loop ||
                     range_item_count(launch->block) >= TUNED_ITEMS || settings()->candidate;
     return is_tuned ? variants_begin_run(launch) : (struct variant_run){.variant = variant};
+}
+
+bool launch_is_brief(const struct launch_op *launch, const struct variant *variant)
+{
+    return !nvptx_facts(&variant->facts)->has_loop && range_item_count(launch->block) <= BRIEF_ITEMS;
 }
 
 /* ---- Shapes ---- */
@@ -325,8 +335,6 @@ cu_result launch_issue(struct gpu *gpu, cu_stream stream, struct launch_op *laun
 bool launch_describe(struct gpu *gpu, struct launch_op *launch, const struct variant *variant,
                      struct cu_launch *description)
 {
-    const struct code *code = variant->code;
     description->function = NULL;
-    return !code->stack_size && !issue(gpu, (struct launch_sink){NULL, description}, launch, variant) &&
-           description->function;
+    return !issue(gpu, (struct launch_sink){NULL, description}, launch, variant) && description->function;
 }

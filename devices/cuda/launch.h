@@ -18,10 +18,12 @@ enum device_status cuda_prepare_launch(struct device *device, struct launch_op *
 /* Picks the variant for one run. */
 struct variant_run launch_begin(const struct launch_op *launch);
 
+/* Whether the launch is sure to end within some microseconds. */
+bool launch_is_brief(const struct launch_op *launch, const struct variant *variant);
+
 cu_result launch_issue(struct gpu *gpu, cu_stream stream, struct launch_op *launch,
                        const struct variant *variant);
 
-/* Describes the launch as a graph node, which points into `launch`. Fails unless the launch is one grid
- * whose threads need no stack. */
+/* Describes the launch as a graph node, which points into `launch`. Fails unless the launch is one grid. */
 bool launch_describe(struct gpu *gpu, struct launch_op *launch, const struct variant *variant,
                      struct cu_launch *description);

@@ -169,8 +169,7 @@ void variants_report(const struct variant_run *run, const struct launch_header *
         return;
     struct base_variant *base = meter->base;
     nanoseconds = MAX(nanoseconds, 1);
-    uint64_t elapsed =
-        run_meter_add(meter, run->number, nanoseconds, base->table->program->functions->timing_nanoseconds);
+    uint64_t elapsed = run_meter_add(meter, run->number, nanoseconds, timing_cost(base, nanoseconds));
     if (meter->round) {
         round_report(meter->round, run, block, nanoseconds, elapsed);
         profile_in_round(meter->round, block, elapsed);

@@ -50,7 +50,7 @@ static inline bool run_meter_samples(const struct run_meter *meter, uint32_t num
 static inline uint64_t run_meter_add(struct run_meter *meter, uint32_t number, uint64_t nanoseconds,
                                      uint64_t timing_nanoseconds)
 {
-    enum { COST_FACTOR = 200, LONGEST_PERIOD = 512 };
+    enum { COST_FACTOR = 200, LONGEST_PERIOD = 2048 };
     uint32_t period = 1;
     while (period < LONGEST_PERIOD && period * nanoseconds < COST_FACTOR * timing_nanoseconds)
         period *= 2;

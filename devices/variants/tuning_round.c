@@ -170,7 +170,7 @@ static void add_sample(struct tuning_round *round, const struct variant *variant
         round->credit -= isnan(usual) ? fmax(sample.nanoseconds - round->usual_nanoseconds, 0)
                                       : sample.nanoseconds - usual;
     if (round->trial.challengers && round->turns > 0)
-        round->credit -= table->program->functions->timing_nanoseconds;
+        round->credit -= (double)timing_cost(round->base, nanoseconds);
 }
 
 static void log_verdict(const struct tuning_round *round, struct trial_verdict verdict)

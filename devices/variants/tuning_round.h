@@ -20,6 +20,15 @@ struct round_summary {
     double base_ratio; /* the base's time over the incumbent's */
 };
 
+/* Returns what it costs to time a launch that takes `nanoseconds`. */
+static inline uint64_t timing_cost(const struct base_variant *base, uint64_t nanoseconds)
+{
+    const struct variant_functions *functions = base->table->program->functions;
+    uint64_t exposed =
+        functions->host_timing_nanoseconds - MIN(functions->host_timing_nanoseconds, nanoseconds);
+    return MAX(functions->timing_nanoseconds, exposed);
+}
+
 struct tuning_round {
     struct run_meter meter;
     struct base_variant *base;

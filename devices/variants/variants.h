@@ -38,7 +38,9 @@ struct variant_functions {
     bool (*occupies_host)(void);
 
     uint32_t timing_nanoseconds; /* what it costs to time one launch and report it */
-    bool exit_waits_for_load;    /* the process cannot exit while a candidate is being loaded */
+    /* What that costs the host, if it runs ahead of the device. A launch hides as much of it as it takes. */
+    uint32_t host_timing_nanoseconds;
+    bool exit_waits_for_load; /* the process cannot exit while a candidate is being loaded */
 };
 
 /* A back end implements create_program and destroy_program with these two. */

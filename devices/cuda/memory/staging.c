@@ -84,6 +84,7 @@ static cu_result copy_through_pinned(struct gpu *gpu, cu_stream stream, const st
     uint64_t size = region_bytes(copy->size), buffer_size = staged_copy_buffer_size(copy);
     struct device_memory buffer;
     if (cuda_allocate(&gpu->device, MEMORY_HOST, buffer_size, &buffer) != DEVICE_OK) {
+        CU_TRY(events_await(gpu, stream, NULL)); /* This reports a fault, which also fails allocations. */
         /* No more memory can be pinned, so the driver stages the copy, more slowly, in its own. */
         CU_TRY(copy_issue(gpu, stream, copy));
         return events_await(gpu, stream, NULL);

@@ -14,8 +14,10 @@
 enum {
     MAX_UNFENCED =
         128, /* A fence follows at least every so many ops, so that a long queue retires as it runs. */
-    MIN_BURST_LENGTH = 32,         /* Batching starts after this many launches in quick succession. */
-    BURST_GAP_NANOSECONDS = 30000, /* A longer gap between launches ends a burst. */
+    PAUSE_NANOSECONDS = 10000, /* A longer gap between two ops is a pause. */
+    /* A batch delays its first launch. After a pause or a flush the GPU may be idle, so the batches start at
+     * this size, and then double. */
+    FIRST_BATCH_SIZE = 4,
     STAGING_STACK_SIZE = 1 << 20,
 };
 
@@ -122,54 +124,76 @@ static void make_pending(struct device_stream *stream, struct device_op *op, cu_
     stream->unfenced_count++;
 }
 
-/* Makes the batched launches pending. A full batch is issued as a graph; a partial one, or one whose graph
- * fails, is issued launch by launch. */
+/* Makes the batched launches pending. If they are not issued as a graph, they are issued one by one. */
 static void issue_batched(struct device_stream *stream)
 {
     struct gpu *gpu = stream->gpu;
-    if (!stream->batched_count)
+    unsigned count = stream->batched_count;
+    if (!count)
         return;
     cu_result enter_result = gpu_enter(gpu);
     if (!enter_result)
         fence_last_pending(stream);
     bool is_issued =
-        enter_result || (stream->batched_count == BATCH_SIZE &&
-                         !batch_issue(gpu, stream->handle, &stream->batch, stream->descriptions));
-    for (unsigned i = 0; i < stream->batched_count; i++) {
+        enter_result || batch_issue(gpu, stream->handle, &stream->graphs, stream->launches, count);
+    for (unsigned i = 0; i < count; i++) {
         struct device_op *op = stream->batched[i];
         make_pending(stream, op,
                      is_issued
                          ? enter_result
                          : launch_issue(gpu, stream->handle, &op->launch, submission_of(op)->run.variant));
     }
+    last_submission(&stream->pending)->wants_fence |= stream->batch_wants_fence;
     stream->batched_count = 0;
+    stream->batch_wants_fence = false;
     if (!enter_result)
         gpu_leave();
 }
 
-/* Returns false if the op has to be issued by itself. */
-static bool try_batch(struct device_stream *stream, struct device_op *op)
+static void end_run(struct device_stream *stream, bool is_pause)
 {
-    WEFT_ASSERT(stream->batched_count < BATCH_SIZE && list_is_empty(&stream->deferred));
-    const struct variant_run *run = &submission_of(op)->run;
-    if (op->kind != OP_LAUNCH || op->needs_completion_signal || op->timed || run->meter)
-        return false;
-    bool is_quick = !stream->burst_length || clock_now() - stream->submitted_at < BURST_GAP_NANOSECONDS;
-    stream->burst_length = is_quick ? stream->burst_length + 1 : 0;
-    if (stream->burst_length < MIN_BURST_LENGTH ||
-        !launch_describe(stream->gpu, &op->launch, run->variant,
-                         &stream->descriptions[stream->batched_count]))
-        return false;
-    stream->batched[stream->batched_count++] = op;
-    if (stream->batched_count == BATCH_SIZE)
-        issue_batched(stream);
-    return true;
+    issue_batched(stream);
+    predictor_end_run(&stream->predictor, is_pause);
+}
+
+static void end_run_after_pause(struct device_stream *stream)
+{
+    if (clock_now() - stream->submitted_at <= PAUSE_NANOSECONDS)
+        return;
+    end_run(stream, true);
+    stream->batch_doublings = 0;
 }
 
 void stream_issue_stale_batch(struct device_stream *stream)
 {
-    if (stream->batched_count && clock_now() - stream->submitted_at > BURST_GAP_NANOSECONDS)
+    if (stream->batched_count)
+        end_run_after_pause(stream);
+}
+
+/* Returns false if the launch has to be issued by itself. An end that can be observed is reported with that
+ * of the whole batch, so only brief launches may follow it there. */
+static bool try_batch(struct device_stream *stream, struct device_op *op)
+{
+    WEFT_ASSERT(stream->batched_count < MAX_BATCH_SIZE && list_is_empty(&stream->deferred));
+    const struct variant *variant = submission_of(op)->run.variant;
+    if (predictor_starts_run(&stream->predictor, variant) ||
+        (stream->batch_wants_fence && !launch_is_brief(&op->launch, variant)))
         issue_batched(stream);
+
+    bool expects_more = predictor_add(&stream->predictor, variant);
+    struct batched_launch *launch = &stream->launches[stream->batched_count];
+    if (!(expects_more || stream->batched_count) ||
+        !launch_describe(stream->gpu, &op->launch, variant, &launch->description))
+        return false;
+    launch->block_size = op->launch.kernel->block_size;
+    stream->batched[stream->batched_count++] = op;
+    stream->batch_wants_fence |= op->needs_completion_signal;
+
+    bool is_full = stream->batched_count == (unsigned)FIRST_BATCH_SIZE << stream->batch_doublings;
+    stream->batch_doublings += is_full && stream->batched_count < MAX_BATCH_SIZE;
+    if (is_full || !expects_more)
+        issue_batched(stream);
+    return true;
 }
 
 /* ---- Ordering one stream after another ---- */
@@ -188,7 +212,7 @@ static cu_result record_and_wait(struct device_stream *first, struct device_stre
 static bool try_order_now(struct device_stream *first, struct device_stream *second)
 {
     mutex_lock(&first->lock);
-    issue_batched(first);
+    end_run(first, false);
     bool has_issued_all = list_is_empty(&first->deferred);
     mutex_unlock(&first->lock);
     if (!has_issued_all || gpu_enter(first->gpu))
@@ -295,7 +319,10 @@ static void defer(struct device_stream *stream, struct device_op *op)
 static void route(struct device_stream *stream, struct device_op *op, bool is_staged)
 {
     bool must_defer = is_staged || submission_of(op)->wait_stream || !list_is_empty(&stream->deferred);
-    if (!must_defer && try_batch(stream, op))
+    end_run_after_pause(stream);
+    if (must_defer || op->kind != OP_LAUNCH || op->timed || submission_of(op)->run.meter)
+        end_run(stream, false);
+    else if (try_batch(stream, op))
         return;
     issue_batched(stream);
     if (must_defer) {
@@ -338,8 +365,9 @@ void cuda_submit(struct device *device, struct device_op *op)
 void stream_flush(struct device_stream *stream)
 {
     mutex_lock(&stream->lock);
-    issue_batched(stream);
-    stream->burst_length = 0;
+    end_run_after_pause(stream);
+    end_run(stream, false);
+    stream->batch_doublings = 0;
     bool has_issued_all = list_is_empty(&stream->deferred);
     struct submission *submission = last_submission(has_issued_all ? &stream->pending : &stream->deferred);
     if (submission)

@@ -1,6 +1,6 @@
 /* A stream carries the ops of one queue, in order, from their submission to their end.
  *
- *                  +--> batched ---- the batch is full, stale or flushed ---+
+ *                  +--> batched ---- the batch ends, is stale or flushed ---+
  *                  |                                                        v
  *     submitted ---+------------ issued by the submitting thread ------> pending ---> finished
  *                  |                                                        ^     (progress.c)
@@ -13,8 +13,8 @@
  * deferred too. The stream's staging thread issues them, unless the submitter would block anyway and does
  * so itself.
  *
- * A launch is batched if it is part of a long, quick burst and nobody can observe its end. Batched
- * launches are issued together, as one CUDA graph (batch.h).
+ * A launch is batched if another is expected to follow it at once (predictor.h). Batched launches are issued
+ * together, as one CUDA graph (batch.h), and their ends are detected together.
  *
  * Pending ops are older than all batched and deferred ones, and a stream never has both batched and
  * deferred ops.
@@ -25,6 +25,7 @@
 
 #include "base/mutex.h"
 #include "devices/cuda/stream/batch.h"
+#include "devices/cuda/stream/predictor.h"
 #include "devices/variants/variants.h"
 
 /* The state of a submitted op, stored in the op's scratch space. */
@@ -68,12 +69,14 @@ struct device_stream {
     uint32_t last_fence_value;
     uint64_t checked_at; /* When a fence was last issued, or the driver was last asked about faults. */
 
-    struct device_op *batched[BATCH_SIZE];
-    struct cu_launch descriptions[BATCH_SIZE];
+    struct device_op *batched[MAX_BATCH_SIZE];
+    struct batched_launch launches[MAX_BATCH_SIZE];
     unsigned batched_count;
-    unsigned burst_length; /* The number of launches that have come in quick succession. */
+    unsigned batch_doublings; /* The batches that were full since the GPU was last likely to be idle. */
+    bool batch_wants_fence;   /* Something can observe the end of a batched launch. */
     uint64_t submitted_at;
-    struct batch batch;
+    struct predictor predictor;
+    struct batch_cache graphs;
 
     /* If wait_stream is not NULL, the next op must wait for that stream's ops with sequence numbers below
      * wait_sequence. If wait_stream is this stream, it must wait for those of every other stream. */
@@ -107,5 +110,5 @@ void cuda_submit(struct device *device, struct device_op *op);
 /* Issues the batched launches, and makes the end of the last op detectable even if more ops follow. */
 void stream_flush(struct device_stream *stream);
 
-/* Issues the batched launches if their burst has ended. The caller holds the stream's lock. */
+/* Issues the batched launches if the host has paused. The caller holds the stream's lock. */
 void stream_issue_stale_batch(struct device_stream *stream);

@@ -7,6 +7,8 @@ set_target_properties(cuda_mock PROPERTIES
 foreach(name IN ITEMS assembler compiling discovery faults hosts kernels memory ptx transfers)
     weft_test(cuda_${name} ${name}.c)
 endforeach()
+weft_test(cuda_batches batches.c ${PROJECT_SOURCE_DIR}/devices/cuda/stream/predictor.c)
+target_include_directories(cuda_batches PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
 weft_label(thread_sanitizer cuda_discovery cuda_hosts)
 
 set(use_mock LD_LIBRARY_PATH=path_list_prepend:${PROJECT_BINARY_DIR}/tests/mock)

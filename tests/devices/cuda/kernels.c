@@ -199,8 +199,8 @@ static void patterns_of_every_size_fill_only_their_range(void **state)
     }
 }
 
-/* The back end batches long runs of launches. The kernel, its range and its arguments change at every
- * position of a batch. */
+/* The back end batches runs of launches that repeat. The range, the local memory and the arguments change at
+ * every position of a batch, but in the last round only now and then. */
 static void long_runs_of_launches_keep_their_order(void **state)
 {
     enum { COUNT = 256 };
@@ -213,7 +213,8 @@ static void long_runs_of_launches_keep_their_order(void **state)
         assert_ok(clBuildProgram(program, 0, NULL, "-cl-std=CL3.0", NULL, NULL));
         cl_kernel in = clCreateKernel(program, "mix_in", NULL),
                   across = clCreateKernel(program, "mix_across", NULL);
-        for (cl_uint step = 0; step < 3001; step++) {
+        for (cl_uint turn = 0; turn < 3001; turn++) {
+            cl_uint step = round < 2 ? turn : turn % 5 + turn / 500 * 5;
             size_t size = COUNT >> step % 3, group = 32 << step % 2,
                    scratch_size = step % 11 ? 256 : 60 << 10;
             cl_kernel kernel = step % 5 < 2

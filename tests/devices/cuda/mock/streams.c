@@ -3,6 +3,8 @@
  * wrong result instead of working by luck. */
 #include "mock.h"
 
+#include "compiler/abi/abi.h"
+
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,7 +19,7 @@ struct position {
 };
 
 struct operation {
-    enum { NOTHING, COPY, SET, STORE, WAIT, TRAP } kind;
+    enum { NOTHING, COPY, SET, STORE, WAIT, LAUNCH, TRAP } kind;
     struct cu_region_copy region;
     uint32_t value;
     void *owned;
@@ -43,6 +45,9 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* Through this, a test counts the bytes that have been copied. */
 _Atomic size_t mock_copied_size;
+
+/* A hash of the offsets and the sizes of the launches that have run, in order, and a count of graphs. */
+_Atomic uint32_t mock_launch_digest, mock_graph_launches;
 
 static char *row_of(const struct cu_region *region, size_t y, size_t z)
 {
@@ -74,6 +79,8 @@ static void perform(const struct operation *operation)
         *(_Atomic uint32_t *)row_of(&region->to, 0, 0) = operation->value;
     if (operation->kind == WAIT)
         run_until(operation->awaited);
+    if (operation->kind == LAUNCH)
+        mock_launch_digest = mock_launch_digest * 31 + operation->value;
     if (operation->kind == TRAP)
         context_fault();
     free(operation->owned);
@@ -241,13 +248,20 @@ cu_result cuStreamWriteValue32_v2(cu_stream stream, uint64_t to, uint32_t value,
     return enqueue(stream, (struct operation){STORE, {.to.address = to}, .value = value});
 }
 
+static struct operation launch_of(cu_function function, unsigned grid_x, void **parameters)
+{
+    const struct launch_header *header = parameters[0];
+    return (struct operation){function->traps ? TRAP : LAUNCH,
+                              .value = header->global_offset[0] * 8 + grid_x};
+}
+
 cu_result cuLaunchKernel(cu_function function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                          unsigned block_x, unsigned block_y, unsigned block_z, unsigned dynamic_shared,
                          cu_stream stream, void **parameters, void **extra)
 {
     require(grid_x - 1 < INT32_MAX && grid_y - 1 < 65535 && grid_z - 1 < 65535, "a grid is out of range");
     require(block_x * block_y * block_z - 1 < 1024 && block_z <= 64, "a block is out of range");
-    return enqueue(stream, (struct operation){.kind = function->traps ? TRAP : NOTHING});
+    return enqueue(stream, launch_of(function, grid_x, parameters));
 }
 
 /* ---- Graphs ---- */
@@ -266,6 +280,7 @@ cu_result cuStreamEndCapture(cu_stream stream, cu_graph *graph)
 cu_result cuGraphLaunch(cu_executable_graph executable, cu_stream stream)
 {
     const struct cu_stream *graph = (cu_stream)executable;
+    mock_graph_launches++;
     for (uint64_t i = 0; i < graph->count; i++)
         CU_TRY(enqueue(stream, graph->operations[i]));
     return context_state();
@@ -297,7 +312,7 @@ cu_result cuGraphAddKernelNode_v2(cu_node *node, cu_graph graph, const cu_node *
                                   const struct cu_launch *launch)
 {
     uint64_t place =
-        append((cu_stream)graph, (struct operation){.kind = launch->function->traps ? TRAP : NOTHING}).count;
+        append((cu_stream)graph, launch_of(launch->function, launch->grid[0], launch->parameters)).count;
     require(place == 1 + (count ? (uint64_t)*after : 0), "a graph is not a chain");
     *node = (cu_node)place;
     return context_state();
@@ -306,6 +321,7 @@ cu_result cuGraphAddKernelNode_v2(cu_node *node, cu_graph graph, const cu_node *
 cu_result cuGraphExecKernelNodeSetParams_v2(cu_executable_graph executable, cu_node node,
                                             const struct cu_launch *launch)
 {
-    ((cu_stream)executable)->operations[(uint64_t)node - 1].kind = launch->function->traps ? TRAP : NOTHING;
+    ((cu_stream)executable)->operations[(uint64_t)node - 1] =
+        launch_of(launch->function, launch->grid[0], launch->parameters);
     return context_state();
 }
