@@ -78,7 +78,7 @@ static void note_declared_callee(struct node *caller, LLVMValueRef call)
         return;
 
     bool is_image = ir_name_starts(callee, "__weft_image_");
-    bool is_atomic = ir_name_starts(callee, "__weft_atomic_") || ir_calls(call, "__weft_fence");
+    bool is_atomic = ir_name_starts(callee, "__weft_atomic_") || ir_name_starts(callee, "__weft_fence");
     bool gets_constants = is_built_in(caller->function) || !LLVMGetNumArgOperands(call) ||
                           LLVMIsAConstantInt(LLVMGetOperand(call, 0));
     caller->calls_primitive = true;

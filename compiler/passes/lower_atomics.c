@@ -10,6 +10,7 @@
 
 #include "compiler/builtins/atomic_operation.h"
 #include "compiler/ir/ir.h"
+#include "compiler/passes/legacy_fence.h"
 
 #include <string.h>
 
@@ -100,8 +101,13 @@ static LLVMValueRef build_access(LLVMBuilderRef builder, LLVMValueRef call)
 static void lower_fence(LLVMBuilderRef builder, LLVMValueRef call)
 {
     LLVMAtomicOrdering ordering = ordering_of(LLVMGetOperand(call, 0), true, true);
-    if (ordering != LLVMAtomicOrderingMonotonic)
-        LLVMBuildFenceSyncScope(builder, ordering, scope_of(LLVMGetOperand(call, 1), false), "");
+    if (ordering != LLVMAtomicOrderingMonotonic) {
+        LLVMValueRef fence =
+            LLVMBuildFenceSyncScope(builder, ordering, scope_of(LLVMGetOperand(call, 1), false), "");
+        if (ir_calls(call, "__weft_fence_legacy"))
+            LLVMSetMetadata(fence, ir_metadata_kind(fence, LEGACY_FENCE_METADATA),
+                            LLVMMDNodeInContext(LLVMGetValueContext(fence), NULL, 0));
+    }
     LLVMInstructionEraseFromParent(call);
 }
 

@@ -43,11 +43,13 @@ OVERLOAD void atomic_work_item_fence(cl_mem_fence_flags flags, memory_order orde
 }
 
 /* The specification gives the OpenCL C 1.x fences the scope of a group, but programs use them to pass data
- * to other groups, so they have the scope of the device. */
-#define LEGACY_FENCE(name, order)                                  \
-    OVERLOAD void name(cl_mem_fence_flags flags)                   \
-    {                                                              \
-        atomic_work_item_fence(flags, order, memory_scope_device); \
+ * to other groups, so they have the scope of the device. This form of __weft_fence marks them. */
+void __weft_fence_legacy(memory_order, memory_scope);
+
+#define LEGACY_FENCE(name, order)                                                                         \
+    OVERLOAD void name(cl_mem_fence_flags flags)                                                          \
+    {                                                                                                     \
+        __weft_fence_legacy(order, flags == CLK_LOCAL_MEM_FENCE ? memory_scope_work_group : memory_scope_device); \
     }
 
 LEGACY_FENCE(mem_fence, memory_order_acq_rel)

@@ -3,11 +3,13 @@
  *
  * Nothing outside the device shares atomics with it, so the widest scope is the device. In a kernel that
  * does not observe its groups, a group may be spread over several blocks, so every scope becomes the
- * device.
+ * device. But a legacy fence gets the scope of the block if no other group can read a flag that it would
+ * guard.
  *
  *     atomicrmw add ptr %p, i32 1 acq_rel
  * becomes, all in syncscope("device"),
  *     fence release;  atomicrmw add ptr %p, i32 1 monotonic;  fence acquire */
+#include "compiler/passes/legacy_fence.h"
 #include "compiler/targets/nvptx/nvptx.h"
 
 #include <string.h>
@@ -38,7 +40,8 @@ static void order(struct nvptx *gpu, LLVMValueRef instruction)
         return;
     unsigned scope = scope_named(gpu, PORTABLE_SCOPE_GROUP);
     bool is_wider = !LLVMIsAtomicSingleThread(instruction) && LLVMGetAtomicSyncScopeID(instruction) != scope;
-    if (is_wider || !gpu->job->kernel->observes_groups)
+    if ((is_wider || !gpu->job->kernel->observes_groups) &&
+        (gpu->may_read_flags || !is_legacy_fence(instruction)))
         scope = scope_named(gpu, PORTABLE_SCOPE_DEVICE);
     LLVMSetAtomicSyncScopeID(instruction, scope);
     if (LLVMIsAAtomicRMWInst(instruction))
@@ -47,5 +50,6 @@ static void order(struct nvptx *gpu, LLVMValueRef instruction)
 
 void nvptx_order_atomics(struct nvptx *gpu)
 {
+    gpu->may_read_flags = nvptx_may_read_flags(gpu);
     nvptx_visit(gpu, order);
 }

@@ -10,8 +10,9 @@ struct nvptx {
     LLVMBuilderRef builder;
     LLVMTargetDataRef layout;
     LLVMTypeRef i8, i32, i64;
-    LLVMValueRef item;  /* runs one work-item: void (ptr block, i64 global_id0, i64 id1, i64 id2) */
-    LLVMValueRef block; /* its first parameter */
+    LLVMValueRef item;   /* runs one work-item: void (ptr block, i64 global_id0, i64 id1, i64 id2) */
+    LLVMValueRef block;  /* its first parameter */
+    bool may_read_flags; /* set by nvptx_order_atomics */
 };
 
 /* The target_class.generate of this target. */
@@ -36,6 +37,9 @@ void nvptx_form_reductions(struct nvptx *gpu);
 void nvptx_expose_polling(struct nvptx *gpu);
 bool nvptx_reconverge(struct nvptx *gpu);
 void nvptx_protect_parameters(struct nvptx *gpu);
+
+/* Whether a work-item may read global memory that another group of the launch writes to signal something. */
+bool nvptx_may_read_flags(struct nvptx *gpu);
 
 /* The first step of nvptx_reconverge. */
 bool nvptx_release_before_waiting(struct nvptx *gpu, LLVMValueRef kernel);

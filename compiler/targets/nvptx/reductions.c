@@ -1,11 +1,12 @@
 /* Turns atomics whose results are unused into PTX reductions, which need not wait for the memory's answer.
  * NVIDIA's assembler does that itself only for a whole program, and code for the cache is assembled to be
  * linked. A reduction does not count as a read, so it cannot synchronise through a fence; kernels that
- * have a fence are left alone.
+ * have a fence are left alone, unless it is a legacy fence that guards no flag.
  *
  *     atomicrmw add ptr addrspace(1) %p, i32 1 monotonic
  * becomes
  *     call void asm "red.relaxed.gpu.global.add.u32 [$0], $1;" (%p, 1) */
+#include "compiler/passes/legacy_fence.h"
 #include "compiler/targets/nvptx/nvptx.h"
 
 #include <string.h>
@@ -50,18 +51,18 @@ static void reduce(struct nvptx *gpu, LLVMValueRef atomic)
     LLVMInstructionEraseFromParent(atomic);
 }
 
-static bool has_fence(LLVMModuleRef ir)
+static bool has_fence(const struct nvptx *gpu)
 {
-    FOR_EACH_FUNCTION (function, ir)
+    FOR_EACH_FUNCTION (function, gpu->job->ir)
         FOR_EACH_BLOCK (block, function)
             FOR_EACH_INSTRUCTION (instruction, block)
-                if (LLVMIsAFenceInst(instruction))
+                if (LLVMIsAFenceInst(instruction) && (gpu->may_read_flags || !is_legacy_fence(instruction)))
                     return true;
     return false;
 }
 
 void nvptx_form_reductions(struct nvptx *gpu)
 {
-    if (!has_fence(gpu->job->ir))
+    if (!has_fence(gpu))
         nvptx_visit(gpu, reduce);
 }
