@@ -158,11 +158,13 @@ static bool read_place(struct reader *reader, const struct instruction *at, stru
         *place = (struct place){file_named(reader, definition_of(reader, at, 0, SpvOpString)),
                                 word_or_zero(at, 1), word_or_zero(at, 2)};
     } else if (number == DEBUG_LINE) {
-        /* The operands are the source, the first and last line, and the first and last column. */
+        /* The operands are the source, the first and last line, and the first and last column. DPC++ gives
+         * the file's name in place of its DebugSource. */
         const struct instruction *source = definition_of(reader, at, FIRST_OPERAND, SpvOpExtInst);
-        *place = (struct place){
-            file_named(reader, source ? definition_of(reader, source, FIRST_OPERAND, SpvOpString) : NULL),
-            constant_at(reader, at, FIRST_OPERAND + 1), constant_at(reader, at, FIRST_OPERAND + 3)};
+        const struct instruction *name =
+            definition_of(reader, source ? source : at, FIRST_OPERAND, SpvOpString);
+        *place = (struct place){file_named(reader, name), constant_at(reader, at, FIRST_OPERAND + 1),
+                                constant_at(reader, at, FIRST_OPERAND + 3)};
     } else if (at->opcode == SpvOpNoLine || number == DEBUG_NO_LINE) {
         *place = (struct place){0};
     } else {

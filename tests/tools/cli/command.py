@@ -550,13 +550,13 @@ class SpirvLines(Case):
             self.assertEqual(self.place_of_fault(client), ("put.h", 2, quoted))
 
     def test_non_semantic_sets(self):
-        # The assembler knows version 200 only by its numbers.
+        # The assembler knows version 200 only by its numbers. DPC++ gives DebugLine the name of the file.
         for version, source, more, line in (
-            (100, "DebugSource %name %head", "DebugSourceContinued", "DebugLine"),
-            (200, "35 %name %one %checksum %head", "102", "103"),
+            (100, "DebugSource %name %head", "DebugSourceContinued", "DebugLine %source"),
+            (200, "35 %name %one %checksum %head", "102", "103 %name"),
         ):
             client = self.module(
-                f"%line = OpExtInst %void %debug {line} %source %two %two %three %seven",
+                f"%line = OpExtInst %void %debug {line} %two %two %three %seven",
                 sources=f"%source = OpExtInst %void %debug {source}\n"
                 f"%more = OpExtInst %void %debug {more} %tail",
                 instruction_set=f"NonSemantic.Shader.DebugInfo.{version}",
