@@ -1,5 +1,5 @@
 /* Describes x86-64 processors to the compiler: the host's, within the limit that WEFT_CPU_ISA sets, and the
- * generic one of each level of the instruction set. */
+ * generic one of each level of the instruction set, and those with slow gathers. */
 #include "base/log.h"
 #include "base/settings.h"
 #include "compiler/target.h"
@@ -12,8 +12,11 @@
 #include <string.h>
 #include <strings.h>
 
-/* Without this feature LLVM scalarises AVX2's gathers on most processors, with a branch for each lane. */
-#define FAST_GATHER "+fast-gather"
+/* This feature keeps LLVM's own vectoriser from making gathers. */
+#define NO_GATHER "+prefer-no-gather"
+
+/* A value of WEFT_CPU_ISA may end with this. */
+#define NO_GATHER_SUFFIX "-nogather"
 
 struct level {
     const char *name;      /* as in WEFT_CPU_ISA */
@@ -39,12 +42,18 @@ static void set_vector_bits(struct compiler_target *target, uint32_t vector_bits
 
 bool x86_describe_processor(struct compiler_target *target)
 {
+    if (x86_has_slow_gathers(target->processor)) {
+        set_vector_bits(target, X86_AVX2_BITS);
+        target->processor_features = NO_GATHER;
+        target->has_fma = true;
+        return true;
+    }
     for (size_t i = 0; i < COUNT_OF(levels); i++) {
         if (strcmp(target->processor, levels[i].processor) != 0)
             continue;
         bool has_avx2 = levels[i].vector_bits >= X86_AVX2_BITS;
         set_vector_bits(target, levels[i].vector_bits);
-        target->processor_features = has_avx2 ? FAST_GATHER : "";
+        target->processor_features = has_avx2 ? X86_FAST_GATHER : "";
         target->has_fma = has_avx2;
         return true;
     }
@@ -68,19 +77,32 @@ static size_t allowed_level(size_t best)
     const char *name = settings()->cpu_isa;
     if (!*name)
         return best;
-    for (size_t level = best; level < COUNT_OF(levels); level++)
-        if (!strcasecmp(name, levels[level].name))
+    for (size_t level = best; level < COUNT_OF(levels); level++) {
+        size_t length = strlen(levels[level].name);
+        if (!strncasecmp(name, levels[level].name, length) &&
+            (!name[length] || !strcasecmp(name + length, NO_GATHER_SUFFIX)))
             return level;
+    }
     log_print(LOG_ERROR,
               "WEFT_CPU_ISA=%s is ignored: it is not avx512, avx2, sse4 or sse2, or this processor lacks it",
               name);
     return best;
 }
 
+/* Returns the feature that turns gathers on or off, for a host that has them. */
+static const char *gather_feature(void)
+{
+    char *processor = LLVMGetHostCPUName();
+    bool are_slow = strcasestr(settings()->cpu_isa, NO_GATHER_SUFFIX) || x86_has_slow_gathers(processor) ||
+                    x86_gathers_are_mitigated("/sys/devices/system/cpu/vulnerabilities/gather_data_sampling");
+    LLVMDisposeMessage(processor);
+    return are_slow ? "," NO_GATHER : "," X86_FAST_GATHER;
+}
+
 static void detect_host(void)
 {
     char *detected = LLVMGetHostCPUFeatures();
-    snprintf(features, sizeof features - sizeof FAST_GATHER, "%s,", detected);
+    snprintf(features, sizeof features - sizeof NO_GATHER, "%s,", detected);
     LLVMDisposeMessage(detected);
 
     size_t best = best_level(), level = allowed_level(best);
@@ -95,7 +117,7 @@ static void detect_host(void)
     }
 
     size_t last_comma = strlen(features) - 1;
-    snprintf(features + last_comma, sizeof features - last_comma, "%s", has_avx2 ? "," FAST_GATHER : "");
+    snprintf(features + last_comma, sizeof features - last_comma, "%s", has_avx2 ? gather_feature() : "");
 }
 
 void x86_describe_host(struct compiler_target *target)

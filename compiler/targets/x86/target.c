@@ -31,7 +31,7 @@ static struct simd_machine describe_machine(const struct compiler_target *target
         .registers = has_avx512 ? 32 : 16,
         .has_mask_registers = has_avx512,
         .has_masked_access = has_avx2,
-        .has_gathers = has_avx2,
+        .has_gathers = strstr(target->processor_features, X86_FAST_GATHER) != NULL,
         .converts_longs = has_avx512,
         .scatters_are_fast = !is_zen,
         .permute = has_avx512 ? "llvm.x86.avx512.permvar.si.512"

@@ -34,7 +34,7 @@ FEATURES = {
 SETTINGS = {
     "WEFT_CPU_TACTICS": ["", "", "", 1, 3, 5, 9, 15],
     "WEFT_CPU_WIDTH": ["", "", "", "", "", 4, 8, 16, 32, 64],
-    "WEFT_CPU_ISA": [""] * 10 + ["avx2"] * 4 + ["sse4", "sse2"],
+    "WEFT_CPU_ISA": [""] * 9 + ["avx512-nogather"] + ["avx2"] * 3 + ["avx2-nogather", "sse4", "sse2"],
     "WEFT_CANDIDATE": [""] * 49 + [1, 1, 2, 2, 3, 4, 5],
 }
 LARGEST_GROUP = 128
