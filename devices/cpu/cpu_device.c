@@ -71,13 +71,31 @@ static void forget_pools(void)
     release_lock();
 }
 
+/* Threads are placed only if there is one for each processor. Processes that share the machine then load all
+ * of its parts alike. Fewer threads, as under a quota, are left to the system, which knows where others run.
+ */
+static bool has_unit_for_each_processor(const struct cpu_device *cpu)
+{
+    return processor_set_count(&cpu->processors) == cpu->device.capabilities.compute_units;
+}
+
+/* Slot 0 is for the application's thread, so it is put on the node where that is running. */
+static struct thread_pool *create_pool(const struct cpu_device *cpu)
+{
+    uint32_t size = cpu->device.capabilities.compute_units;
+    bool is_placed = size > 1 && has_unit_for_each_processor(cpu);
+    struct topology *topology =
+        is_placed ? topology_read("/sys", &cpu->processors, os_current_processor()) : NULL;
+    return is_placed && !topology ? NULL : thread_pool_create(size, &cpu->processors, topology);
+}
+
 static struct thread_pool *pool_of(struct device *device)
 {
     struct cpu_device *cpu = cpu_of(device);
     if (!cpu->pool) {
         take_lock();
         if (!cpu->pool)
-            cpu->pool = thread_pool_create(device->capabilities.compute_units, &cpu->processors);
+            cpu->pool = create_pool(cpu);
         release_lock();
     }
     return cpu->pool;
@@ -201,20 +219,20 @@ static void add_device(struct cpu_device *cpu)
     release_lock();
 }
 
-/* A sub-device is bound to its own processors, unless the parent's compute units are not one processor
- * each. */
-static void choose_processors(const struct cpu_device *parent, uint32_t first, struct cpu_device *sub_device)
+/* A sub-device is bound to its own processors, unless the parent's compute units are not one processor each.
+ * The units are numbered node by node and core by core, so that sub-devices share as little as they can. */
+static bool choose_processors(const struct cpu_device *parent, uint32_t first, struct cpu_device *sub_device)
 {
     sub_device->processors = parent->processors;
-    if (processor_set_count(&parent->processors) != parent->device.capabilities.compute_units)
-        return;
-    for (uint32_t i = 0, unit = 0; i < MAX_PROCESSORS; i++) {
-        if (!processor_set_has(&parent->processors, i))
-            continue;
-        if (unit < first || unit >= first + sub_device->device.capabilities.compute_units)
-            processor_set_remove(&sub_device->processors, i);
-        unit++;
-    }
+    if (!has_unit_for_each_processor(parent))
+        return true;
+    struct topology *topology = topology_read("/sys", &parent->processors, NO_PROCESSOR);
+    if (!topology)
+        return false;
+    sub_device->processors =
+        topology_select(topology, first, first + sub_device->device.capabilities.compute_units);
+    free(topology);
+    return true;
 }
 
 static enum device_status create_sub_device(struct device *device, uint32_t first, uint32_t count,
@@ -225,7 +243,10 @@ static enum device_status create_sub_device(struct device *device, uint32_t firs
         return DEVICE_NO_HOST_MEMORY;
     sub_device->device = *device;
     sub_device->device.capabilities.compute_units = count;
-    choose_processors(cpu_of(device), first, sub_device);
+    if (!choose_processors(cpu_of(device), first, sub_device)) {
+        free(sub_device);
+        return DEVICE_NO_HOST_MEMORY;
+    }
     add_device(sub_device);
     *created = &sub_device->device;
     return DEVICE_OK;

@@ -238,7 +238,7 @@ static void make_pending_call(void)
 static enum device_status call_on_separate_stack(struct kernel_call call, uint64_t size)
 {
     ucontext_t caller, callee;
-    char *stack = worker_scratch_reserve(&call.scratch->stack, size);
+    char *stack = worker_scratch_reserve_stack(call.scratch, size);
     pending_call = call;
     if (!stack || getcontext(&callee))
         return DEVICE_NO_RESOURCES;

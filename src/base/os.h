@@ -52,6 +52,10 @@ bool os_get_thread_affinity(struct processor_set *set);
 /* Keeps the calling thread to these processors, if the system allows it. */
 void os_set_thread_affinity(const struct processor_set *set);
 
+/* The number of the processor that the calling thread is running on, or UINT32_MAX. It makes no system call.
+ */
+uint32_t os_current_processor(void);
+
 /* Adds to the nice value of the calling thread. The threads that it starts afterwards inherit the value. */
 void os_lower_thread_priority(int niceness);
 

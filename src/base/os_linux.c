@@ -40,6 +40,11 @@ void os_set_thread_affinity(const struct processor_set *set)
     sched_setaffinity(0, sizeof *set, (const cpu_set_t *)set);
 }
 
+uint32_t os_current_processor(void)
+{
+    return (uint32_t)sched_getcpu();
+}
+
 /* On Linux, PRIO_PROCESS with 0 names the calling thread and not its process. */
 void os_lower_thread_priority(int niceness)
 {

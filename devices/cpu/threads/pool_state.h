@@ -15,6 +15,7 @@
 #include "base/mutex.h"
 #include "devices/cpu/machine.h"
 #include "devices/cpu/threads/team.h"
+#include "devices/cpu/topology.h"
 
 enum occupant { OCCUPANT_NONE, OCCUPANT_CALLER, OCCUPANT_WORKER };
 
@@ -45,6 +46,9 @@ enum standby_state { STANDBY_ASLEEP, STANDBY_TIMED_SLEEP, STANDBY_SHORT_SLEEP, S
 struct thread_pool {
     uint32_t size;
     struct processor_set processors;
+    /* It is NULL unless there is a slot for each processor. Slot n then belongs to the node of processor n.
+     */
+    struct topology *topology;
     struct worker_slot *slots;
     struct team *teams;     /* There are as many teams as slots. */
     atomic_uint teams_used; /* No team at this index or above has ever been used. */
@@ -76,6 +80,9 @@ static inline struct device_op *pool_take_deferred(struct thread_pool *pool)
 /* Publishes new work, and wakes up to `wanted` sleeping workers. Starts the threads on first use. */
 void pool_wake_workers(struct thread_pool *pool, uint32_t wanted);
 void pool_wake_standby(struct thread_pool *pool);
+
+/* Lets a worker sleep for at most this long, unless the pool's wake_epoch has changed from the given one. */
+void pool_rest(struct thread_pool *pool, unsigned wake_epoch, uint64_t nanoseconds);
 
 /* Starts the op's task, alone or with a team, and runs as much of it as this slot can. */
 void worker_slot_start_task(struct worker_slot *slot, struct device_op *op);

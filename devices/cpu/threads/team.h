@@ -1,8 +1,9 @@
 /* A team is the set of threads that run one task together.
  *
- * The task's iterations are divided into equal partitions. A thread takes chunks from the partition with
- * its own slot's number, so that it meets the same data launch after launch, and then steals from the
- * others. A task whose iterations must start in order has a single partition.
+ * The task's iterations are divided into equal partitions. A thread takes chunks from the partition that
+ * corresponds to its slot, so that it meets the same data launch after launch. It then steals from the
+ * partitions of its own NUMA node, and last from the others. A task whose iterations must start in order has
+ * a single partition.
  *
  *             team_acquire             team_open           all chunks are taken
  *     free  --------------->  in use  ----------->  open  ---------------------->  closed
@@ -10,6 +11,7 @@
  *      +--------------------  team_release, by the last thread to leave  ------------+ */
 #pragma once
 
+#include "base/os.h"
 #include "devices/cpu/threads/task.h"
 
 /* The iterations [next, end) have not been taken yet. */
@@ -18,9 +20,13 @@ struct partition {
     uint64_t end;
 };
 
-/* A team starts zeroed but for `partitions`. Only its own threads may read the fields after `max_threads`. */
+/* A team starts zeroed but for `partitions`. Only its own threads may read the fields that are not atomic. */
 struct team {
-    alignas(128) atomic_uint state;
+    alignas(128) atomic_bool is_in_use;
+    atomic_uint state; /* Flags, and while the team is open the number of threads that have ever joined. */
+    atomic_int seats;  /* How many more threads may join. It is briefly too low while one is turned away. */
+    /* The threads that have yet to leave. Closing adds all that joined, so it is not positive before that. */
+    atomic_int remaining;
     atomic_uint max_threads;
     uint32_t partition_count;
     struct device_op *op;
@@ -29,6 +35,8 @@ struct team {
     _Atomic float iteration_nanoseconds;
     struct partition *partitions;
     _Atomic uint64_t head_start_end; /* Threads that join start no iteration before this time. */
+    _Atomic uint64_t
+        emptied[MAX_PROCESSORS / 64]; /* A bit for each partition, set soon after it is all taken. */
 };
 
 /* Takes the team if it is free, with the caller as its only thread. */
@@ -49,13 +57,29 @@ uint64_t team_wait_for_head_start(const struct team *team);
 bool team_needs_thread(const struct team *team);
 bool team_join(struct team *team, bool is_worker);
 
-/* A thread's current chunk and its progress through the partitions. It starts zeroed but for `partition`,
- * which is the number of the thread's slot. */
+/* Where a thread is among the slots of its pool. */
+struct team_position {
+    uint32_t slot, slot_count;
+    uint32_t node_first, node_end; /* The slots of its NUMA node. */
+};
+
+/* A thread's current chunk and its progress through the partitions. */
 struct chunk {
     uint64_t first, end;
-    uint32_t partition, emptied; /* `emptied` counts the partitions that were found empty. */
-    uint64_t nanoseconds;        /* The thread sets this to the time that the iterations [first, end) took. */
+    uint32_t slot, partition;
+    uint32_t node_first, node_end; /* The partitions of the thread's NUMA node. */
+    float speed;          /* The thread keeps this at the speed of its processor, where the fastest have 1. */
+    uint64_t nanoseconds; /* The thread sets this to the time that the iterations [first, end) took. */
 };
+
+/* Returns the empty chunk with which a thread of the team starts. */
+struct chunk team_first_chunk(const struct team *team, struct team_position position);
+
+/* Returns 0 if a thread on a slow processor should take another chunk. Otherwise `fast_count` fast threads
+ * will end the task sooner without it, and the result is for how many nanoseconds it should leave them to it.
+ */
+uint64_t team_rest_time(const struct team *team, const struct chunk *chunk, uint32_t fast_count,
+                        uint64_t now);
 
 /* Advances `chunk` to the thread's next chunk. Returns false once all iterations are taken. */
 bool team_take_chunk(struct team *team, struct chunk *chunk);

@@ -40,6 +40,7 @@ enum {
     TIMED_SLEEP_NANOSECONDS = 2000000,
     /* A deferred op that nobody waits for or flushes starts within two of these periods. */
     SHORT_SLEEP_NANOSECONDS = 250000,
+    LONGEST_REST_NANOSECONDS = 500000000,
     WORKER_STACK_SIZE = 8 << 20, /* Native kernels expect the stack of an ordinary thread. */
 };
 
@@ -95,7 +96,25 @@ static bool spin_for_work(const struct worker_slot *slot, unsigned wake_epoch, u
     }
 }
 
+void pool_rest(struct thread_pool *pool, unsigned wake_epoch, uint64_t nanoseconds)
+{
+    pool->sleepers++;
+    os_futex_wait(&pool->wake_epoch, wake_epoch, (long)MIN(nanoseconds, LONGEST_REST_NANOSECONDS));
+    pool->sleepers--;
+}
+
 /* ---- The pool's own threads ---- */
+
+/* Keeps the calling thread on the NUMA node of a slot. Within the node the system may move it freely, so that
+ * it can avoid other processes. */
+static void bind_to_node(const struct worker_slot *slot)
+{
+    const struct topology *topology = slot->pool->topology;
+    const struct processor *own = topology ? &topology->processors[slot->number] : NULL;
+    struct processor_set allowed =
+        own ? topology_select(topology, own->node_first, own->node_end) : slot->pool->processors;
+    os_set_thread_affinity(&allowed);
+}
 
 static void release(struct thread_pool *pool)
 {
@@ -109,6 +128,7 @@ static void release(struct thread_pool *pool)
     free(pool->teams[0].partitions);
     free(pool->teams);
     free(pool->slots);
+    free(pool->topology);
     free(pool);
 }
 
@@ -116,7 +136,7 @@ static void run_worker(void *argument)
 {
     struct worker_slot *slot = own_slot = argument;
     struct thread_pool *pool = slot->pool;
-    os_set_thread_affinity(&pool->processors);
+    bind_to_node(slot);
     for (unsigned wake_epoch = pool->wake_epoch; !pool->is_stopping; wake_epoch = pool->wake_epoch) {
         if (worker_slot_find_work(slot) || spin_for_work(slot, wake_epoch, WORKER_POLL_NANOSECONDS))
             continue;
@@ -181,7 +201,7 @@ static void sleep_until_needed(struct thread_pool *pool, unsigned wake_epoch)
 static void run_standby(void *argument)
 {
     struct thread_pool *pool = argument;
-    os_set_thread_affinity(&pool->processors);
+    bind_to_node(pool->slots);
     for (unsigned state = STANDBY_TIMED_SLEEP, deferral_count = 0; !pool->is_stopping;) {
         unsigned wake_epoch = pool->wake_epoch, earlier_count = deferral_count;
         os_futex_wait(&pool->standby, state,
@@ -377,18 +397,21 @@ static void *allocate_cache_aligned(size_t size)
     return memory ? memset(memory, 0, size) : NULL;
 }
 
-struct thread_pool *thread_pool_create(uint32_t size, const struct processor_set *processors)
+struct thread_pool *thread_pool_create(uint32_t size, const struct processor_set *processors,
+                                       struct topology *topology)
 {
+    WEFT_ASSERT(size <= MAX_PROCESSORS && (!topology || topology->count == size));
     struct thread_pool *pool = allocate_cache_aligned(sizeof *pool);
     struct worker_slot *slots = allocate_cache_aligned(size * sizeof *slots);
     struct team *teams = allocate_cache_aligned(size * sizeof *teams);
     struct partition *partitions = aligned_alloc(128, (size_t)size * size * sizeof *partitions);
     if (!pool || !slots || !teams || !partitions) {
-        free(pool), free(slots), free(teams), free(partitions);
+        free(pool), free(slots), free(teams), free(partitions), free(topology);
         return NULL;
     }
     pool->size = size;
     pool->processors = *processors;
+    pool->topology = topology;
     pool->slots = slots;
     pool->teams = teams;
     pool->references = 1;

@@ -3,15 +3,17 @@
 
 #include "devices/cpu/machine.h"
 #include "devices/cpu/threads/task.h"
+#include "devices/cpu/topology.h"
 
 /* A kernel may use this much of the stack of a worker, and of a caller thread. */
 enum { WORKER_KERNEL_STACK_SIZE = 1 << 20, CALLER_KERNEL_STACK_SIZE = 16 << 10 };
 
 struct thread_pool;
 
-/* Creates a pool with `size` slots, whose threads are bound to `processors`. Returns NULL if memory runs
- * out. */
-struct thread_pool *thread_pool_create(uint32_t size, const struct processor_set *processors);
+/* Creates a pool with `size` slots, whose threads are bound to `processors`. `topology` is NULL, or describes
+ * exactly `size` processors and then belongs to the pool. Returns NULL if memory runs out. */
+struct thread_pool *thread_pool_create(uint32_t size, const struct processor_set *processors,
+                                       struct topology *topology);
 
 /* Stops the pool, which must have no work left. It does not wait for the pool's threads, so one of them
  * may call it. */

@@ -4,6 +4,11 @@
 #include "compiler/targets/cpu/cpu.h"
 #include "devices/cpu/memory.h"
 
+#include <sys/mman.h>
+
+/* The guard below a stack is a whole number of pages on every system. */
+enum { GUARD_SIZE = 64 << 10 };
+
 enum { SIZE_STEP = 64 << 10, LARGE_SIZE = 512 << 10, BOTH_SLACKS = 2 * CPU_WORKSPACE_SLACK };
 
 static void free_area(struct scratch_area *area)
@@ -35,6 +40,21 @@ void worker_scratch_free(struct worker_scratch *scratch)
     free_area(&scratch->block);
     free_area(&scratch->stack);
     scratch->expiry = 0;
+}
+
+/* An area is unmapped when it is freed, so its guard never passes to a buffer. */
+char *worker_scratch_reserve_stack(struct worker_scratch *scratch, uint64_t size)
+{
+    uint64_t earlier_size = scratch->stack.size;
+    char *start = worker_scratch_reserve(&scratch->stack, size + (2 * (uint64_t)GUARD_SIZE));
+    if (!start)
+        return NULL;
+    char *guard = start + (-(uintptr_t)start % GUARD_SIZE);
+    if (scratch->stack.size != earlier_size && mprotect(guard, GUARD_SIZE, PROT_NONE)) {
+        free_area(&scratch->stack);
+        return NULL;
+    }
+    return guard + GUARD_SIZE;
 }
 
 bool worker_scratch_has_expired(const struct worker_scratch *scratch, uint64_t now)

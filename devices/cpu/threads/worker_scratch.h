@@ -26,6 +26,9 @@ struct worker_scratch {
 char *worker_scratch_reserve(struct scratch_area *area, uint64_t size);
 void worker_scratch_free(struct worker_scratch *scratch);
 
+/* Returns a stack of at least `size` bytes with inaccessible pages below it, or NULL. */
+char *worker_scratch_reserve_stack(struct worker_scratch *scratch, uint64_t size);
+
 /* Extends the life of memory that has been needed since the last call, and frees memory that has expired. */
 void worker_scratch_trim(struct worker_scratch *scratch, uint64_t now);
 bool worker_scratch_has_expired(const struct worker_scratch *scratch, uint64_t now);

@@ -1,4 +1,5 @@
 /* What a thread does in a worker slot: finds an op, runs its task alone or in a team, and finishes it. */
+#include "base/arch.h"
 #include "base/assert.h"
 #include "base/thread.h"
 #include "devices/cpu/threads/pool_state.h"
@@ -9,6 +10,9 @@ enum {
     REESTIMATE_NANOSECONDS = 20000,
     PROBE_DIVISOR = 8, /* One iteration in this many is timed to check that a task is still brief. */
     CALLER_GRACE_NANOSECONDS = 50000, /* Slot 0 is kept this long for the thread that submitted. */
+    /* For iterations this long, a thread gives those on better processors a moment to fill a small team. */
+    PLACED_ITERATION_NANOSECONDS = 200000,
+    GIVE_WAY_NANOSECONDS = 10000,
 };
 
 static void run_iterations(struct worker_slot *slot, struct device_op *op, uint64_t first, uint64_t end)
@@ -40,14 +44,60 @@ static bool must_leave(const struct worker_slot *slot)
     return slot->is_done && slot->is_done(slot->argument);
 }
 
+/* ---- Placement ---- */
+
+static struct team_position position_of(const struct worker_slot *slot)
+{
+    const struct thread_pool *pool = slot->pool;
+    const struct processor *own = pool->topology ? &pool->topology->processors[slot->number] : NULL;
+    return (struct team_position){slot->number, pool->size, own ? own->node_first : 0,
+                                  own ? own->node_end : pool->size};
+}
+
+/* Threads are not bound to a kind of core, so the speed is that of wherever the thread is now. */
+static float current_speed(const struct thread_pool *pool)
+{
+    if (!pool->topology || pool->topology->fast_count == pool->size)
+        return 1;
+    const struct processor *processor = topology_find(pool->topology, os_current_processor());
+    return processor ? processor->speed : 1;
+}
+
+/* Returns for how long a worker on a slow processor should leave the rest of the task to the others, or 0. It
+ * does so only if they have no other task. */
+static uint64_t rest_time(const struct worker_slot *slot, const struct team *team, const struct chunk *chunk,
+                          uint64_t now)
+{
+    const struct thread_pool *pool = slot->pool;
+    bool may_rest = chunk->speed < 1 && slot->number && team->max_threads == pool->size &&
+                    pool->running == 1 && !pool->queued;
+    return may_rest ? team_rest_time(team, chunk, pool->topology->fast_count, now) : 0;
+}
+
+/* A few long iterations should each get a fast core to themselves. */
+static void give_way_to_better_processors(const struct thread_pool *pool, const struct team *team)
+{
+    if (!pool->topology || !team_needs_thread(team) || team->max_threads == pool->size ||
+        team->iteration_nanoseconds < PLACED_ITERATION_NANOSECONDS)
+        return;
+    const struct processor *processor = topology_find(pool->topology, os_current_processor());
+    if (!processor || processor->better_count < team->max_threads)
+        return;
+    for (uint64_t end = clock_now() + GIVE_WAY_NANOSECONDS; team_needs_thread(team) && clock_now() < end;)
+        arch_spin_pause();
+}
+
+/* ---- Tasks ---- */
+
 /* Runs chunks until none is left or the occupant has to leave. The last thread to leave finishes the op. */
 static void work_in_team(struct worker_slot *slot, struct team *team, bool runs_first_iteration)
 {
     struct thread_pool *pool = slot->pool;
     struct device_op *op = team->op;
-    struct chunk chunk = {.partition = slot->number};
+    struct chunk chunk = team_first_chunk(team, position_of(slot));
+    unsigned wake_epoch = pool->wake_epoch;
     uint64_t joined = runs_first_iteration ? clock_now() : team_wait_for_head_start(team);
-    uint64_t now = joined, iterations = 0;
+    uint64_t now = joined, iterations = 0, rest = 0;
     if (runs_first_iteration) {
         team_begin_head_start(team, now);
         run_iterations(slot, op, 0, 1);
@@ -57,6 +107,10 @@ static void work_in_team(struct worker_slot *slot, struct team *team, bool runs_
     }
     bool all_taken = false;
     while (!must_leave(slot)) {
+        chunk.speed = current_speed(pool);
+        rest = rest_time(slot, team, &chunk, now);
+        if (rest)
+            break;
         if (!team_take_chunk(team, &chunk)) {
             all_taken = true;
             break;
@@ -74,8 +128,11 @@ static void work_in_team(struct worker_slot *slot, struct team *team, bool runs_
     if (iterations * 2 * team->max_threads >= task_of(op)->iterations)
         atomic_store_explicit(&team->iteration_nanoseconds, (float)(now - joined) / (float)iterations,
                               memory_order_relaxed);
-    if (!team_leave(team, all_taken))
+    if (!team_leave(team, all_taken)) {
+        if (rest)
+            pool_rest(pool, wake_epoch, rest);
         return;
+    }
     float iteration_nanoseconds = team->iteration_nanoseconds;
     uint64_t started = team->started;
     team_release(team);
@@ -162,11 +219,13 @@ bool worker_slot_find_work(struct worker_slot *slot)
     slot->next = NULL;
     if (!op && !is_worker)
         op = pool_take_deferred(pool);
-    for (unsigned i = 0; !op && i < pool->teams_used; i++)
+    for (unsigned i = 0; !op && i < pool->teams_used; i++) {
+        give_way_to_better_processors(pool, &pool->teams[i]);
         if (team_join(&pool->teams[i], is_worker)) {
             work_in_team(slot, &pool->teams[i], false);
             return true;
         }
+    }
     if (!op)
         op = dequeue(pool, is_worker);
     if (op)

@@ -1,51 +1,105 @@
-/* Tests a race in joining a team that is too rare to provoke through the API. A page fault inside an atomic
- * operation forces the interleaving. */
+/* Tests races in joining a team that are too rare to provoke through the API. Another thread's steps are run
+ * before each atomic write of the joining thread in turn. */
 #include "support/support.h"
 
 #include "devices/cpu/threads/team.h"
 
-#include <signal.h>
-#include <sys/mman.h>
+enum { MOST_WRITES_OF_A_JOIN = 2 };
 
-static struct team *team;
+static struct team team;
+static void (*interlude)(void);
+static int writes_before_interlude;
+
+void before_atomic_write(void)
+{
+    void (*run)(void) = interlude;
+    if (!run || writes_before_interlude--)
+        return;
+    interlude = NULL;
+    run();
+}
 
 static void open_team(bool needs_worker)
 {
     static struct partition partitions[2];
     static struct device_op op;
     *task_of(&op) = (struct task){.iterations = COUNT_OF(partitions), .needs_worker = needs_worker};
-    team->partitions = partitions;
-    if (team_acquire(team))
-        team_open(team, &op, 0, COUNT_OF(partitions), 0);
+    team.partitions = partitions;
+    assert_true(team_acquire(&team));
+    team_open(&team, &op, 0, COUNT_OF(partitions), 0);
 }
 
-static void reuse_team_for_worker_only_task(int number)
+static void finish_task(void)
 {
-    (void)number;
-    mprotect(team, sizeof *team, PROT_READ | PROT_WRITE);
-    if (team_leave(team, true))
-        team_release(team);
+    assert_true(team_leave(&team, true));
+    team_release(&team);
+}
+
+static void reuse_team_for_worker_only_task(void)
+{
+    finish_task();
     open_team(true);
 }
 
-/* The team is on a read-only page, so the fault handler runs after the caller thread has read the team's
- * state and before it joins. */
+static bool join_with_interlude(bool is_worker, void (*run)(void), int writes)
+{
+    interlude = run;
+    writes_before_interlude = writes;
+    bool has_joined = team_join(&team, is_worker);
+    assert_null(interlude);
+    return has_joined;
+}
+
 static void caller_never_joins_task_that_needs_a_worker(void **state)
 {
     (void)state;
-    team = mmap(NULL, sizeof *team, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    for (int writes = 0; writes < MOST_WRITES_OF_A_JOIN; writes++) {
+        open_team(false);
+        assert_false(join_with_interlude(false, reuse_team_for_worker_only_task, writes));
+        assert_true(team_join(&team, true));
+        assert_false(team_leave(&team, true));
+        finish_task();
+    }
+}
+
+static void late_worker_leaves_no_trace_in_the_next_task(void **state)
+{
+    (void)state;
+    for (int writes = 0; writes < MOST_WRITES_OF_A_JOIN; writes++) {
+        open_team(false);
+        assert_false(join_with_interlude(true, finish_task, writes));
+        open_team(false);
+        finish_task();
+    }
+}
+
+static void worker_that_lands_in_the_next_task_is_waited_for(void **state)
+{
+    (void)state;
+    for (int writes = 0; writes < MOST_WRITES_OF_A_JOIN; writes++) {
+        open_team(false);
+        assert_true(join_with_interlude(true, reuse_team_for_worker_only_task, writes));
+        assert_false(team_leave(&team, true));
+        finish_task();
+    }
+}
+
+static void thread_that_leaves_early_frees_its_seat(void **state)
+{
+    (void)state;
     open_team(false);
-    struct sigaction usual;
-    sigaction(SIGSEGV, &(struct sigaction){.sa_handler = reuse_team_for_worker_only_task}, &usual);
-    mprotect(team, sizeof *team, PROT_READ);
-    bool has_joined = team_join(team, false);
-    sigaction(SIGSEGV, &usual, NULL);
-    assert_false(has_joined);
-    assert_true(team_join(team, true));
-    munmap(team, sizeof *team);
+    assert_true(team_join(&team, false));
+    assert_false(team_join(&team, true));
+    assert_false(team_leave(&team, false));
+    assert_false(team_leave(&team, false));
+    assert_true(team_join(&team, true));
+    finish_task();
 }
 
 int main(int argc, char **argv)
 {
-    return RUN_TESTS(argc, argv, ON_HOST(caller_never_joins_task_that_needs_a_worker));
+    return RUN_TESTS(argc, argv, ON_HOST(caller_never_joins_task_that_needs_a_worker),
+                     ON_HOST(late_worker_leaves_no_trace_in_the_next_task),
+                     ON_HOST(worker_that_lands_in_the_next_task_is_waited_for),
+                     ON_HOST(thread_that_leaves_early_frees_its_seat));
 }

@@ -1,9 +1,11 @@
-/* Tests a race in the CPU's thread pool that is too rare to provoke through the API. The pool's sources are
- * linked into the program. */
+/* Tests a race in the CPU's thread pool that is too rare to provoke through the API, and its separate stacks.
+ * The pool's sources are linked into the program. */
 #include "support/support.h"
 
+#include "devices/cpu/memory.h"
 #include "devices/cpu/threads/thread_pool.h"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -74,7 +76,7 @@ static void pool_outlives_a_slow_submitter(void **state)
     static const struct task_functions functions = {run_nothing, NULL};
     struct processor_set processors;
     assert_true(os_get_thread_affinity(&processors));
-    pool = thread_pool_create(2, &processors);
+    pool = thread_pool_create(2, &processors, NULL);
     struct device_op op = {.finish = note_finish};
     *task_of(&op) = (struct task){.functions = &functions, .iterations = 1, .iteration_nanoseconds = 1e9F};
     thread_pool_submit(pool, &op);
@@ -89,7 +91,34 @@ static void pool_outlives_a_slow_submitter(void **state)
     assert_true(is_freed);
 }
 
+/* The system refuses to read from a file into a page that cannot be written. */
+static bool is_writable(char *address)
+{
+    int zeros = open("/dev/zero", O_RDONLY | O_CLOEXEC);
+    assert_true(zeros >= 0);
+    bool is_written = read(zeros, address, 1) == 1;
+    close(zeros);
+    return is_written;
+}
+
+static void separate_stack_has_a_guard_below_it(void **state)
+{
+    static const uint64_t sizes[] = {2 << 20, 2 << 20, (5 << 20) + 8, 3 << 20};
+    struct worker_scratch scratch = {0};
+
+    (void)state;
+    cpu_memory_start(1 << 30);
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        char *stack = worker_scratch_reserve_stack(&scratch, sizes[i]);
+        assert_non_null(stack);
+        assert_true(is_writable(stack) && is_writable(stack + sizes[i] - 1));
+        assert_false(is_writable(stack - 1));
+    }
+    worker_scratch_free(&scratch);
+}
+
 int main(int argc, char **argv)
 {
-    return RUN_TESTS(argc, argv, ON_HOST(pool_outlives_a_slow_submitter));
+    return RUN_TESTS(argc, argv, ON_HOST(pool_outlives_a_slow_submitter),
+                     ON_HOST(separate_stack_has_a_guard_below_it));
 }
