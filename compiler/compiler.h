@@ -206,7 +206,7 @@ struct target_specialization {
 };
 
 struct target_facts {
-    uint64_t opaque[8];
+    uint64_t opaque[10];
 };
 
 /* What a variant of a kernel may assume. All zeros is the general variant. It is hashed and compared as

@@ -64,6 +64,7 @@ static bool optimise(struct simd *simd)
         return simd_run_passes(simd, optimise_without_loop_passes);
     if (!simd_run_passes(simd, prepare_loops))
         return false;
+    simd_replace_swap_sums(simd);
     plan_unrolling(simd->job, simd->job->specialization->hot ? &hot : &usual);
     return simd_run_passes(simd, optimise_scalars);
 }
@@ -146,8 +147,11 @@ static bool run_stages(struct simd *simd)
     opaque_values_remove_unneeded(simd->job);
     simd->facts->instruction_bound = simd_instruction_bound(simd);
     simd_place_local_memory(simd);
-    if (!simd_mark_spin_loops(simd) || !checkpoint(simd, "scalar") ||
-        (!simd_is_scalar(simd) && !vectorise(simd)))
+    if (!simd_mark_spin_loops(simd))
+        return false;
+    if (optimises)
+        simd_use_thread_copies(simd);
+    if (!checkpoint(simd, "scalar") || (!simd_is_scalar(simd) && !vectorise(simd)))
         return false;
     if (simd->layout.width == 1)
         simd_guard_divisions(simd);

@@ -10,6 +10,7 @@ static const char *const names[] = {
     [PRIMITIVE_REMAINING_LANES] = "__weft_remaining_lanes",
     [PRIMITIVE_GROUP_ID] = "__weft_group_id",
     [PRIMITIVE_LOCAL_BASE] = "__weft_local_base",
+    [PRIMITIVE_THREAD_COPIES] = "__weft_thread_copies",
     [PRIMITIVE_LANE] = "__weft_lane",
     [PRIMITIVE_IS_LOCAL] = "__weft_is_local",
     [PRIMITIVE_IS_PRIVATE] = "__weft_is_private",
@@ -55,6 +56,8 @@ static LLVMTypeRef primitive_type(const struct simd *simd, enum primitive primit
     case PRIMITIVE_REMAINING_LANES: return LLVMFunctionType(simd->i32, &dimension, 1, false);
     case PRIMITIVE_LOCAL_BASE:
         return LLVMFunctionType(LLVMPointerTypeInContext(simd->context, SPACE_LOCAL), NULL, 0, false);
+    case PRIMITIVE_THREAD_COPIES:
+        return LLVMFunctionType(LLVMPointerTypeInContext(simd->context, SPACE_GLOBAL), NULL, 0, false);
     case PRIMITIVE_YIELD: return LLVMFunctionType(LLVMVoidTypeInContext(simd->context), NULL, 0, false);
     default:              return LLVMFunctionType(simd->i32, NULL, 0, false);
     }

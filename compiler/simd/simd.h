@@ -71,8 +71,10 @@ bool simd_compile(struct job *job, LLVMValueRef kernel, struct simd_machine mach
 struct analyses;
 struct analysis;
 
+void simd_replace_swap_sums(struct simd *simd);
 void simd_place_local_memory(struct simd *simd);
 bool simd_mark_spin_loops(struct simd *simd);
+void simd_use_thread_copies(struct simd *simd);
 
 /* Returns the most instructions that a work-item can run, or 0 if no bound can be proved. */
 uint32_t simd_instruction_bound(struct simd *simd);
@@ -124,7 +126,8 @@ enum primitive {
      * on. Lanes beyond that number are outside the group. */
     PRIMITIVE_REMAINING_LANES,
     PRIMITIVE_GROUP_ID,
-    PRIMITIVE_LOCAL_BASE, /* ptr addrspace(3) (): the start of local memory */
+    PRIMITIVE_LOCAL_BASE,    /* ptr addrspace(3) (): the start of local memory */
+    PRIMITIVE_THREAD_COPIES, /* ptr addrspace(1) (): the thread's array of struct cpu_copy_area */
     PRIMITIVE_LANE,
     PRIMITIVE_IS_LOCAL,
     PRIMITIVE_IS_PRIVATE,
@@ -273,6 +276,12 @@ bool simd_is_marked(LLVMValueRef instruction, const char *mark);
 #define MARK_PREFETCH_NEAR "weft.prefetch.near"
 #define MARK_PREFETCH_FAR "weft.prefetch.far"
 
+/* Marks an atomic update of global memory that no other thread sees. */
+#define MARK_UNSHARED "weft.unshared"
+
+/* Marks an atomic update that seldom runs, so that its code should be short. */
+#define MARK_RARE "weft.rare"
+
 /* Marks an alloca that simd_scratch made. */
 #define MARK_SCRATCH "weft.scratch"
 
@@ -281,6 +290,12 @@ LLVMTypeRef access_type(LLVMValueRef instruction);
 
 /* Tells whether an instruction is a load or store that is neither volatile nor atomic. */
 bool access_is_plain(LLVMValueRef instruction);
+
+/* Tells whether an access is to local memory or has MARK_UNSHARED, so that it needs no lock. */
+static inline bool access_is_unshared(LLVMValueRef access)
+{
+    return ir_space_of(ir_accessed_pointer(access)) == SPACE_LOCAL || simd_is_marked(access, MARK_UNSHARED);
+}
 
 /* Tells whether an instruction only computes: it touches no memory, and may be speculated. Integer
  * divisions count, because simd_guard_divisions keeps them from trapping. */

@@ -146,7 +146,7 @@ static enum device_status run_call(struct device_op *op, struct worker_scratch *
 /* Fills in the op's task. */
 static void plan(const struct device *device, struct device_op *op)
 {
-    static const struct task_functions call = {run_call, NULL};
+    static const struct task_functions call = {.run = run_call};
     switch (op->kind) {
     case OP_COPY:
     case OP_FILL:   transfer_plan(op, device->capabilities.cache_size); break;

@@ -12,6 +12,7 @@
 #include "devices/cpu/enqueue/enqueue.h"
 #include "devices/cpu/local_size.h"
 #include "devices/cpu/machine.h"
+#include "devices/cpu/thread_copies.h"
 #include "devices/cpu/threads/thread_pool.h"
 
 #include <math.h>
@@ -203,7 +204,9 @@ static enum device_status call_kernel(struct device_op *op, struct worker_scratc
     };
     workspace.local = worker_scratch_reserve(&scratch->local, workspace.local_size);
     workspace.state = worker_scratch_reserve(&scratch->state, workspace.state_size);
-    if (!workspace.local || !workspace.state)
+    bool has_copies = cpu_facts(&variant->facts)->thread_copy_count;
+    workspace.copies = has_copies ? worker_scratch_copies(scratch) : NULL;
+    if (!workspace.local || !workspace.state || (has_copies && !workspace.copies))
         return DEVICE_NO_RESOURCES;
 
     if (launch->kernel->enqueues)
@@ -293,8 +296,8 @@ static void adopt_local_size(struct launch_header *header, const struct speciali
 
 void cpu_launch_plan(struct device_op *op)
 {
-    static const struct task_functions functions = {run_groups, record_time},
-                                       flushing = {run_groups_flushing, record_time};
+    static const struct task_functions functions = {run_groups, record_time, cpu_merge_thread_copies},
+                                       flushing = {run_groups_flushing, record_time, cpu_merge_thread_copies};
     const struct launch_header *header = op->launch.block;
     struct variant_run run = variants_begin_run(&op->launch);
     const struct cpu_facts *facts = cpu_facts(&run.variant->facts);

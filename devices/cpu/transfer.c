@@ -28,7 +28,7 @@ static enum device_status run_fill(struct device_op *op, struct worker_scratch *
 
 void transfer_plan(struct device_op *op, uint64_t cache_size)
 {
-    static const struct task_functions copy = {run_copy, NULL}, fill = {run_fill, NULL};
+    static const struct task_functions copy = {.run = run_copy}, fill = {.run = run_fill};
     bool is_copy = op->kind == OP_COPY;
     if (is_copy)
         op->copy = region_join(&op->copy);

@@ -141,14 +141,15 @@ static bool is_small_argument(const struct simd *simd, LLVMValueRef load)
     return false;
 }
 
-/* Local memory, private variables and the buffers of is_small_argument are small objects. The property
- * passes to derived pointers, even those that point outside the object. */
+/* Local memory, private variables, thread copies and the buffers of is_small_argument are small objects. The
+ * property passes to derived pointers, even those that point outside the object. */
 static bool points_into_small_object(const struct transfer *t)
 {
     if (LLVMGetPointerAddressSpace(LLVMTypeOf(t->instruction)) == SPACE_LOCAL)
         return true;
     switch (LLVMGetInstructionOpcode(t->instruction)) {
     case LLVMAlloca:        return true;
+    case LLVMCall:          return primitive_of(t->instruction) == PRIMITIVE_THREAD_COPIES;
     case LLVMLoad:          return is_small_argument(t->analysis->simd, t->instruction);
     case LLVMSelect:        return t->b.small && shape_of(t->analysis, LLVMGetOperand(t->instruction, 2)).small;
     case LLVMGetElementPtr:

@@ -73,6 +73,11 @@ static LLVMValueRef lower_primitive(const struct coroutine *coroutine, LLVMValue
         return coroutine_parameter(coroutine, COROUTINE_REMAINING_LANES + primitive_dimension(call));
     case PRIMITIVE_SUB_GROUP_ID: return coroutine_parameter(coroutine, COROUTINE_VECTOR);
     case PRIMITIVE_LOCAL_BASE:   return coroutine_parameter(coroutine, COROUTINE_LOCAL);
+    case PRIMITIVE_THREAD_COPIES:
+        return simd_load(simd, LLVMTypeOf(call),
+                         simd_offset_pointer(simd, coroutine_parameter(coroutine, COROUTINE_WORKSPACE),
+                                             simd_i64(simd, offsetof(struct cpu_workspace, copies))),
+                         8);
     case PRIMITIVE_IS_LOCAL:
         return is_in_area(coroutine, LLVMGetOperand(call, 0), offsetof(struct cpu_workspace, local),
                           offsetof(struct cpu_workspace, local_size));

@@ -1,5 +1,7 @@
 /* Emits atomic read-modify-write instructions. If the address is uniform, the lanes combine their operands
- * by a prefix scan and make a single update. Otherwise each active lane makes its own.
+ * by a prefix scan and make a single update. Otherwise each active lane makes its own. In memory that needs
+ * no lock, the inactive lanes of a nearly full vector repeat an active lane's address with an operand that
+ * changes nothing, which is faster than a loop over the others.
  *
  *     old = atomic_add(p, x)    =>    old = atomic_add(p, sum of x) + sum of x in earlier lanes */
 #include "compiler/pipeline/explain.h"
@@ -31,6 +33,36 @@ static LLVMValueRef combine(struct emitter *emitter, const struct combiner *comb
                                : LLVMBuildBinOp(emitter->builder, combiner->opcode, a, b, "");
 }
 
+static const struct combiner *combiner_of(LLVMValueRef update)
+{
+    for (size_t i = 0; LLVMIsAAtomicRMWInst(update) && i < COUNT_OF(combiners); i++)
+        if (combiners[i].operation == LLVMGetAtomicRMWBinOp(update))
+            return &combiners[i];
+    return NULL;
+}
+
+/* Returns the operand with which an atomicrmw changes nothing, or NULL if there is none. */
+static LLVMValueRef identity_of(LLVMValueRef update)
+{
+    LLVMTypeRef type = LLVMTypeOf(update);
+    LLVMAtomicRMWBinOp operation = LLVMGetAtomicRMWBinOp(update);
+    if (operation == LLVMAtomicRMWBinOpFAdd || operation == LLVMAtomicRMWBinOpFSub)
+        return LLVMConstReal(type, operation == LLVMAtomicRMWBinOpFAdd ? -0.0 : 0.0);
+    const struct combiner *combiner = combiner_of(update);
+    if (!combiner)
+        return NULL;
+    uint64_t bits = combiner->starts_from_ones ? UINT64_MAX : 0;
+    if (combiner->flips_sign)
+        bits ^= UINT64_C(1) << (LLVMGetIntTypeWidth(type) - 1);
+    return simd_constant(type, (int64_t)bits);
+}
+
+static LLVMValueRef count_active_lanes(struct emitter *emitter)
+{
+    return simd_intrinsic(emitter->simd, "llvm.ctpop", 1,
+                          (LLVMValueRef[]){mask_bits(emitter, emitter->mask)});
+}
+
 static LLVMValueRef shift_up(struct emitter *emitter, LLVMValueRef vector, LLVMValueRef filler,
                              unsigned distance)
 {
@@ -55,10 +87,7 @@ static LLVMValueRef update_once(struct emitter *emitter, LLVMValueRef update, co
     struct simd *simd = emitter->simd;
     LLVMBuilderRef builder = emitter->builder;
     LLVMTypeRef type = LLVMTypeOf(update);
-    uint64_t identity_bits = combiner->starts_from_ones ? UINT64_MAX : 0;
-    if (combiner->flips_sign)
-        identity_bits ^= UINT64_C(1) << (LLVMGetIntTypeWidth(type) - 1);
-    LLVMValueRef identity = build_splat(emitter, simd_constant(type, (int64_t)identity_bits));
+    LLVMValueRef identity = build_splat(emitter, identity_of(update));
     const struct value *operand = value_of(emitter, LLVMGetOperand(update, 1));
     LLVMValueRef scan = build_blend(emitter, emitter->mask, vector_of(emitter, operand->source), identity);
     for (unsigned distance = 1; distance < emitter->width; distance *= 2)
@@ -66,8 +95,7 @@ static LLVMValueRef update_once(struct emitter *emitter, LLVMValueRef update, co
 
     LLVMValueRef total = LLVMBuildExtractElement(builder, scan, simd_i32(simd, emitter->width - 1), "");
     if (combiner->opcode == LLVMAdd && shape_is_uniform(operand->shape)) {
-        LLVMValueRef count =
-            simd_intrinsic(simd, "llvm.ctpop", 1, (LLVMValueRef[]){mask_bits(emitter, emitter->mask)});
+        LLVMValueRef count = count_active_lanes(emitter);
         total =
             LLVMBuildMul(builder, LLVMBuildIntCast2(builder, count, type, false, ""), operand->bases[0], "");
     }
@@ -89,9 +117,13 @@ static LLVMValueRef update_in_every_lane(const struct access *access)
     struct emitter *emitter = access->emitter;
     const struct value *operand = value_of(emitter, LLVMGetOperand(access->instruction, 1));
     struct addresses addresses = scattered_addresses(access);
-    LLVMValueRef operands = shape_is_uniform(operand->shape)
-                                ? NULL
-                                : build_copy_of_lanes(emitter, vector_of(emitter, operand->source));
+    LLVMValueRef operands = NULL;
+    if (!mask_is_full(emitter))
+        operands = build_copy_of_lanes(
+            emitter, build_blend(emitter, emitter->mask, vector_of(emitter, operand->source),
+                                 build_splat(emitter, identity_of(access->instruction))));
+    else if (!shape_is_uniform(operand->shape))
+        operands = build_copy_of_lanes(emitter, vector_of(emitter, operand->source));
     LLVMValueRef result = LLVMGetPoison(widen_type(emitter, LLVMTypeOf(access->instruction)));
     for (unsigned lane = 0; lane < emitter->width; lane++) {
         LLVMValueRef old =
@@ -102,17 +134,34 @@ static LLVMValueRef update_in_every_lane(const struct access *access)
     return LLVMGetFirstUse(access->instruction) ? result : NULL;
 }
 
+static LLVMValueRef update_by_density(const struct access *access)
+{
+    struct emitter *emitter = access->emitter;
+    LLVMValueRef count = count_active_lanes(emitter);
+    struct diamond diamond =
+        diamond_open(emitter, LLVMBuildICmp(emitter->builder, LLVMIntUGT, count,
+                                            simd_constant(LLVMTypeOf(count), emitter->width * 5 / 8), ""));
+    diamond_switch(emitter, &diamond, update_in_every_lane(access));
+    return diamond_close(emitter, &diamond, update_in_loop(access));
+}
+
 LLVMValueRef emit_atomic_update(struct emitter *emitter, LLVMValueRef update)
 {
-    if (LLVMIsAAtomicRMWInst(update) &&
-        shape_is_uniform(shape_of(emitter->analysis, ir_accessed_pointer(update))))
-        for (size_t i = 0; i < COUNT_OF(combiners); i++)
-            if (combiners[i].operation == LLVMGetAtomicRMWBinOp(update))
-                return update_once(emitter, update, &combiners[i]);
     struct access access = {emitter, update, .pointer = value_of(emitter, ir_accessed_pointer(update))};
-    if (LLVMIsAAtomicCmpXchgInst(update) || emitter->cold || shape_is_uniform(access.pointer->shape))
+    if (shape_is_uniform(access.pointer->shape) && combiner_of(update))
+        return update_once(emitter, update, combiner_of(update));
+    if (LLVMIsAAtomicCmpXchgInst(update) || emitter->cold || simd_is_marked(update, MARK_RARE) ||
+        shape_is_uniform(access.pointer->shape))
         return update_in_loop(&access);
     explain_remark(emitter->simd->job, update, REMARK_LANE_BY_LANE, 0);
-    return mask_is_full(emitter) ? update_in_every_lane(&access)
-                                 : access_by_fullness(&access, update_in_every_lane, update_in_loop);
+    if (mask_is_full(emitter))
+        return update_in_every_lane(&access);
+
+    /* A uniform operand needs no copy if the vector is full, as it mostly is for an update of a thread copy.
+     */
+    bool has_uniform_operand = shape_is_uniform(shape_of(emitter->analysis, LLVMGetOperand(update, 1)));
+    if (access_is_unshared(update) && (!simd_is_marked(update, MARK_UNSHARED) || !has_uniform_operand) &&
+        identity_of(update))
+        return update_by_density(&access);
+    return access_by_fullness(&access, update_in_every_lane, update_in_loop);
 }

@@ -1,7 +1,7 @@
 /* Relaxes loads, stores and atomics for a target on which one thread runs a whole group. It expects the
  * final vector code, before that is split at barriers.
  *
- * - Atomics on local memory become plain accesses, since no other thread sees that memory.
+ * - Atomics on local memory and thread copies become plain accesses, since no other thread sees that memory.
  * - Every synchronisation scope but the group's becomes the system's.
  * - Type-based alias information is dropped: it holds within one work-item, and removing barriers puts
  *   several in one function.
@@ -18,7 +18,7 @@ static void relax_access(struct simd *simd, LLVMValueRef access)
 {
     unsigned space = LLVMGetPointerAddressSpace(LLVMTypeOf(ir_accessed_pointer(access)));
     LLVMSetMetadata(access, ir_metadata_kind(access, "tbaa"), NULL);
-    if (space == SPACE_LOCAL && !access_is_plain(access))
+    if (access_is_unshared(access) && !access_is_plain(access))
         llvm_ext_make_plain(access);
     else if (space != SPACE_LOCAL && access_is_plain(access) &&
              type_is(access_type(access), LLVMVectorTypeKind))

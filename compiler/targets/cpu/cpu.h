@@ -17,6 +17,29 @@ enum cpu_tuning_flag {
         16, /* Vectors follow the runs of a split id if the cost model says no, and the reverse. */
 };
 
+enum cpu_merge { MERGE_ADD, MERGE_XOR, MERGE_OR, MERGE_MAXIMUM };
+enum { CPU_MOST_THREAD_COPIES = 3, CPU_THREAD_COPY_SIZE = 1 << 20 };
+
+/* Describes a buffer whose atomic updates each thread collects in a copy of its own. The copy starts as
+ * zeros. To merge an element, flip the bits of cpu_flipped_bits in the buffer's value, apply `merge` to that
+ * and the copy's value as unsigned numbers, and flip the same bits again. */
+struct cpu_thread_copy {
+    uint8_t argument, element_size, merge;
+    bool complements, flips_sign;
+};
+
+static inline uint64_t cpu_flipped_bits(struct cpu_thread_copy copy)
+{
+    uint64_t sign = UINT64_C(1) << (8 * copy.element_size - 1);
+    return (copy.complements ? 2 * sign - 1 : 0) ^ (copy.flips_sign ? sign : 0);
+}
+
+/* A thread's copy of the first `length` bytes of a buffer, or of as many as fit. The code lengthens it. */
+struct cpu_copy_area {
+    uint64_t length;
+    _Alignas(64) uint64_t words[CPU_THREAD_COPY_SIZE / sizeof(uint64_t)];
+};
+
 /* The CPU's part of struct code_facts. */
 struct TARGET_PART cpu_facts {
     uint64_t stack_size;            /* an upper bound */
@@ -30,6 +53,8 @@ struct TARGET_PART cpu_facts {
     uint32_t instruction_bound;     /* the most instructions that a work-item runs, or 0 if that is unknown */
     bool linear_lanes; /* Vectors run across the rows of a group instead of restarting at each. */
     bool may_wait;     /* The code has a loop that may poll for another group or for the host. */
+    uint8_t thread_copy_count;
+    struct cpu_thread_copy thread_copies[CPU_MOST_THREAD_COPIES];
 };
 _Static_assert(sizeof(struct cpu_facts) <= sizeof(struct target_facts), "the CPU's facts must fit");
 
@@ -45,6 +70,7 @@ struct cpu_workspace {
     uint64_t local_size;
     char *state; /* private memory that is large or lives across barriers */
     uint64_t state_size;
+    struct cpu_copy_area *copies; /* one for each of cpu_facts.thread_copies */
 };
 
 enum { CPU_WORKSPACE_SLACK = 4096 };

@@ -16,6 +16,9 @@ struct task_functions {
     /* If not NULL, this is called after a successful task, with the time that one iteration took on one
      * thread and the elapsed time of the whole task. */
     void (*record_time)(struct device_op *op, float iteration_nanoseconds, uint64_t nanoseconds);
+
+    /* If not NULL, each thread calls this after its last iteration, and before the task counts as done. */
+    void (*leave)(struct device_op *op, struct worker_scratch *scratch);
 };
 
 enum start_order {

@@ -1,6 +1,7 @@
 /* Allocates and frees the scratch areas of a worker slot. Each is an allocation with slack at both ends. */
 #include "devices/cpu/threads/worker_scratch.h"
 
+#include "base/os.h"
 #include "compiler/targets/cpu/cpu.h"
 #include "devices/cpu/memory.h"
 
@@ -10,6 +11,8 @@
 enum { GUARD_SIZE = 64 << 10 };
 
 enum { SIZE_STEP = 64 << 10, LARGE_SIZE = 512 << 10, BOTH_SLACKS = 2 * CPU_WORKSPACE_SLACK };
+
+enum { COPIES_SIZE = CPU_MOST_THREAD_COPIES * sizeof(struct cpu_copy_area) };
 
 static void free_area(struct scratch_area *area)
 {
@@ -33,8 +36,18 @@ char *worker_scratch_reserve(struct scratch_area *area, uint64_t size)
     return area->start;
 }
 
+struct cpu_copy_area *worker_scratch_copies(struct worker_scratch *scratch)
+{
+    if (!scratch->copies)
+        scratch->copies = os_map(COPIES_SIZE);
+    return scratch->copies;
+}
+
 void worker_scratch_free(struct worker_scratch *scratch)
 {
+    if (scratch->copies)
+        os_unmap(scratch->copies, COPIES_SIZE);
+    scratch->copies = NULL;
     free_area(&scratch->local);
     free_area(&scratch->state);
     free_area(&scratch->block);

@@ -18,12 +18,16 @@ struct scratch_area {
  * separate stack. The structure starts zeroed. */
 struct worker_scratch {
     struct scratch_area local, state, block, stack;
+    struct cpu_copy_area *copies;
     _Atomic uint64_t expiry; /* When to free the areas, or 0 if none is large. Any thread may read it. */
 };
 
 /* Returns at least `size` bytes, with CPU_WORKSPACE_SLACK more on both sides, or NULL. Growing loses the
  * contents. */
 char *worker_scratch_reserve(struct scratch_area *area, uint64_t size);
+
+/* Returns the areas for CPU_MOST_THREAD_COPIES copies, or NULL. They hold zeros, and must be left so. */
+struct cpu_copy_area *worker_scratch_copies(struct worker_scratch *scratch);
 void worker_scratch_free(struct worker_scratch *scratch);
 
 /* Returns a stack of at least `size` bytes with inaccessible pages below it, or NULL. */

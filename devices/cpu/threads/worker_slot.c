@@ -23,6 +23,12 @@ static void run_iterations(struct worker_slot *slot, struct device_op *op, uint6
         task->status = status;
 }
 
+static void leave_task(struct worker_slot *slot, struct device_op *op)
+{
+    if (task_of(op)->functions->leave)
+        task_of(op)->functions->leave(op, &slot->scratch);
+}
+
 static void finish(struct worker_slot *slot, struct device_op *op, float iteration_nanoseconds,
                    uint64_t started, uint64_t ended)
 {
@@ -123,6 +129,7 @@ static void work_in_team(struct worker_slot *slot, struct team *team, bool runs_
         chunk.nanoseconds = clock_now() - now;
         now += chunk.nanoseconds;
     }
+    leave_task(slot, op);
     worker_scratch_trim(&slot->scratch, now);
     /* A thread's timing is representative only if it ran at least half of an equal part. */
     if (iterations * 2 * team->max_threads >= task_of(op)->iterations)
@@ -188,6 +195,7 @@ void worker_slot_start_task(struct worker_slot *slot, struct device_op *op)
         return;
     }
     run_iterations(slot, op, done, task->iterations);
+    leave_task(slot, op);
     uint64_t ended = clock_now();
     worker_scratch_trim(&slot->scratch, ended);
     finish(slot, op, (float)(ended - started) / (float)task->iterations, started, ended);

@@ -22,7 +22,7 @@ from expressions import (
     length_of,
     size_of,
 )
-from statements import BARRIER, BIN_COUNT, PRIVATE_COUNT, RECORD_FIELDS, Helper
+from statements import BARRIER, BIN_COUNT, PRIVATE_COUNT, RECORD_FIELDS, TALLY_COUNT, Helper
 
 FEATURES = {
     "arrays": 0.5, "atomics": 0.3, "barriers": 0.5, "goto": 0.3, "graphs": 0.25, "helpers": 0.5,
@@ -39,7 +39,7 @@ SETTINGS = {
 }
 LARGEST_GROUP = 128
 LARGEST_DEPTH = 64  # A GPU's limit in the third dimension.
-FEATURES |= ACCESS_FEATURES | {"helper_ids": 0.6}
+FEATURES |= ACCESS_FEATURES | {"helper_ids": 0.6, "tallies": 0.15}
 
 PREAMBLE = """\
 #pragma OPENCL FP_CONTRACT OFF
@@ -247,6 +247,12 @@ class Kernel(Accesses):
             lines.append("struct record record = {item, n, {1, 2, 3}, 4, 5, 6};")
         if "atomics" in self.features:
             self.argument("global uint *totals", "buffer 244 random")
+        if "tallies" in self.features:
+            self.tally_operation = self.pick(
+                ["swap", "swap", "add", "add", "sub", "max", "min", "xor", "or", "and"]
+            )
+            self.argument("global uint *tallies", f"buffer {4 * TALLY_COUNT} random")
+            self.argument("global uint *sums", f"buffer {4 * TALLY_COUNT} zero")
         return scope, lines + self.access_variables()
 
     def body(self, scope):

@@ -54,6 +54,8 @@ CONVERSION(uchar, uint, 16) CONVERSION(uint, uchar, 16)
 /* Arithmetic */
 
 #define as_ulong(x) __builtin_astype(x, ulong)
+#define as_uint(x) __builtin_astype(x, uint)
+#define as_float(x) __builtin_astype(x, float)
 #define CLAMP(x, low, high) ((x) < (low) ? (low) : (x) > (high) ? (high) : (x))
 
 #define INTEGER(T, U, low, high)                                                                  \

@@ -10,6 +10,7 @@ from expressions import GROUP, ITEM, REALS, SUB_GROUP, Expressions, Value, eleme
 BARRIER = "barrier(CLK_LOCAL_MEM_FENCE);"
 PRIVATE_COUNT = 6
 BIN_COUNT = 8
+TALLY_COUNT = 100
 RECORD_FIELDS = {"wide": "long", "word": "int", "byte": "uchar", "tiny": "char", "last": "uint"}
 
 
@@ -67,6 +68,7 @@ class Statements(Expressions):
             (self.pointer, has("arrays")),
             (self.record, 3 * has("structs") * scope.in_kernel),
             (self.atomic, 2 * has("atomics") * bool(scope.outputs)),
+            (self.tally, 6 * has("tallies") * scope.in_kernel),
             (self.call, 3 * bool(self.callable(scope))),
             (self.jump, 2 * may_jump),
             (self.leaving_arm, (1 + 4 * self.sees_lanes(scope)) * may_jump * (scope.depth < 4)),
@@ -186,6 +188,21 @@ class Statements(Expressions):
         if "barriers" in self.features and scope.in_kernel:
             forms += [f"atomic_add(&bins[{at}], {value});"] * 3
         return [self.pick(forms)]
+
+    def tally(self, scope):
+        """`tallies` takes one kind of update. `sums` takes whole numbers, which add exactly."""
+        value, at = self.value(scope, "uint"), self.index(scope, TALLY_COUNT, self.pick([GROUP, ITEM, ITEM]))
+        if self.tally_operation != "swap":
+            return [f"atomic_{self.tally_operation}(&tallies[{at}], {value});"]
+        swap = "atomic_cmpxchg(sum, old, as_uint(as_float(old) + addend))"
+        loop = self.pick(
+            [
+                f"do old = atomic_or(sum, 0u); while ({swap} != old);",
+                f"do old = *sum; while ({swap} != old);",
+                f"uint seen = *sum; do {{ old = seen; seen = {swap}; }} while (seen != old);",
+            ]
+        )
+        return [f"{{ global uint *sum = &sums[{at}]; float addend = ({value}) & 7; uint old; {loop} }}"]
 
     def callable(self, scope):
         fitting = [h for h in self.helpers if h.level >= scope.level and h.loops + scope.loops <= 3]
