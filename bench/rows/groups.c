@@ -162,6 +162,31 @@ static void histogram_global(struct job *job)
     histogram(job, 2, RANGE_1D(n, GROUP));
 }
 
+enum { WEIGHTED_BINS = 256, WEIGHTED_PER_GROUP = 16 * GROUP };
+
+static double expect_weighted_bin(const struct job *job, size_t i)
+{
+    const cl_uchar *keys = job->inputs[0];
+    const float *weights = job->inputs[1];
+    size_t first = i / WEIGHTED_BINS * WEIGHTED_PER_GROUP;
+    double sum = 0;
+
+    for (size_t at = first; at < first + WEIGHTED_PER_GROUP; at++)
+        sum += keys[at] == i % WEIGHTED_BINS ? weights[at] : 0;
+    return sum;
+}
+
+static void histogram_weighted(struct job *job)
+{
+    int n = job_size(job, 2 * WEIGHTED_PER_GROUP, 1 << 21, 1 << 24), groups = n / WEIGHTED_PER_GROUP;
+    cl_mem keys = input_random(job, ELEMENT_UCHAR, n), weights = input_random(job, ELEMENT_FLOAT, n);
+    cl_mem sums = output_buffer(job, ELEMENT_FLOAT, groups * WEIGHTED_BINS, expect_weighted_bin);
+
+    LAUNCH(job, RANGE_1D(groups * GROUP, GROUP), ARG(keys), ARG(weights), ARG(sums),
+           ARG((int)WEIGHTED_PER_GROUP));
+    job->work.bytes = 5.0 * n;
+}
+
 const struct row group_rows[] = {
     {"reduction", reduction},
     {"softmax", softmax},
@@ -171,5 +196,6 @@ const struct row group_rows[] = {
     {"fft", fft},
     {"histogram_local", histogram_local},
     {"histogram_global", histogram_global},
+    {"histogram_weighted", histogram_weighted},
     {0},
 };

@@ -1,9 +1,10 @@
-/* Random numbers, hashes and searches. */
+/* Random numbers, hashes, searches and index arithmetic. */
 #include "rows.h"
 
 #include <string.h>
 
 enum { PHILOX_SEED = 2026, SHA_ROUNDS = 64, SHA_WORDS = 8, TABLE_SIZE = 50000, TABLE_STEP = 85000 };
+enum { SPLITMIX_DRAWS = 64, VIEW_ROWS = 60, VIEW_LENGTH = 300, VIEW_PITCH = 320 };
 
 static double expect_philox(const struct job *job, size_t i)
 {
@@ -165,11 +166,59 @@ static void greatest_divisor(struct job *job)
     job->work.bytes = 12.0 * n;
 }
 
+static double expect_splitmix(const struct job *job, size_t i)
+{
+    uint64_t state = (uint64_t)i << 32;
+    int hits = 0;
+
+    (void)job;
+    for (int draw = 0; draw < SPLITMIX_DRAWS; draw++) {
+        uint64_t bits = state += 0x9E3779B97F4A7C15;
+        bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9;
+        bits = (bits ^ bits >> 27) * 0x94D049BB133111EB;
+        hits += (float)(bits ^ bits >> 31) * 0x1p-64F < 0.3F;
+    }
+    return hits;
+}
+
+static void splitmix(struct job *job)
+{
+    int n = job_size(job, 256, 1 << 18, 1 << 22);
+    cl_mem out = output_buffer(job, ELEMENT_UINT, n, expect_splitmix);
+
+    LAUNCH(job, RANGE_1D(n, 256), ARG(out), ARG((int)SPLITMIX_DRAWS));
+}
+
+static double expect_view(const struct job *job, size_t i)
+{
+    const float *whole = job->inputs[0], *offsets = job->inputs[1];
+    size_t row = i / VIEW_LENGTH;
+
+    return whole[row * VIEW_PITCH + i % VIEW_LENGTH] + offsets[row / VIEW_ROWS];
+}
+
+/* Adds a number for each plane to a slice of an array of three dimensions. */
+static void strided_views(struct job *job)
+{
+    int planes = job_size(job, 2, 64, 1024), n = planes * VIEW_ROWS * VIEW_LENGTH;
+    const cl_long views[] = {
+        planes, VIEW_ROWS, VIEW_LENGTH, (cl_long)VIEW_ROWS * VIEW_PITCH, VIEW_PITCH, 1, 1, 0, 0};
+    cl_mem whole = input_random(job, ELEMENT_FLOAT, planes * VIEW_ROWS * VIEW_PITCH);
+    cl_mem offsets = input_random(job, ELEMENT_FLOAT, planes);
+    cl_mem shape = input_from(job, memcpy(job_memory(job, sizeof views), views, sizeof views), sizeof views);
+    cl_mem out = output_buffer(job, ELEMENT_FLOAT, n, expect_view);
+
+    LAUNCH(job, RANGE_1D(n, 128), ARG(whole), ARG(offsets), ARG(out), ARG(shape), ARG(3), ARG((cl_long)n));
+    job->work.bytes = 8.0 * n;
+}
+
 const struct row integer_rows[] = {
     {"philox", philox},
     {"sha256", sha256},
     {"rc4", rc4},
     {"binary_search", binary_search},
     {"greatest_divisor", greatest_divisor},
+    {"splitmix", splitmix},
+    {"strided_views", strided_views},
     {0},
 };

@@ -113,6 +113,32 @@ static void convolution(struct job *job)
     job->work = (struct work){8.0 * n * n, 2.0 * FILTER_SIDE * FILTER_SIDE * n * n, 0};
 }
 
+enum { LAYER_SIDE = 28, LAYER_AREA = LAYER_SIDE * LAYER_SIDE };
+
+static double expect_layer(const struct job *job, size_t i)
+{
+    const float *in = job->inputs[0], *weights = (const float *)job->inputs[1] + i / LAYER_AREA * job->n * 9;
+    double sum = 0;
+
+    for (int tap = 0; tap < 9 * job->n; tap++) {
+        int y = (int)(i % LAYER_AREA / LAYER_SIDE) + tap % 9 / 3 - 1, x = (int)(i % LAYER_SIDE) + tap % 3 - 1;
+        if (y >= 0 && y < LAYER_SIDE && x >= 0 && x < LAYER_SIDE)
+            sum += (double)weights[tap] * in[tap / 9 * LAYER_AREA + y * LAYER_SIDE + x];
+    }
+    return sum;
+}
+
+static void flat_layer(struct job *job)
+{
+    int planes = job_size(job, 4, 64, 512), n = planes * LAYER_AREA;
+    cl_mem in = input_random(job, ELEMENT_FLOAT, n);
+    cl_mem weights = input_random(job, ELEMENT_FLOAT, planes * planes * 9);
+    cl_mem out = output_buffer(job, ELEMENT_FLOAT, n, expect_layer);
+
+    LAUNCH(job, RANGE_1D(n, 256), ARG(in), ARG(weights), ARG(out), ARG(planes), ARG((int)LAYER_SIDE));
+    job->work = (struct work){8.0 * n, 18.0 * planes * n, 0};
+}
+
 static double expect_blur(const struct job *job, size_t i)
 {
     return filter(job, i, 1, NULL);
@@ -170,5 +196,6 @@ const struct row stencil_rows[] = {
     {"convolution", convolution},
     {"blur_tiled", blur_tiled},
     {"lattice_boltzmann", lattice_boltzmann},
+    {"flat_layer", flat_layer},
     {0},
 };

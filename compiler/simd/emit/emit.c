@@ -54,6 +54,8 @@ static LLVMValueRef emit_varying(struct emitter *emitter, LLVMValueRef instructi
         return emit_access(emitter, instruction);
     if (ir_accessed_pointer(instruction))
         return emit_atomic_update(emitter, instruction);
+    if (instruction_is_division(instruction))
+        return emit_varying_division(emitter, instruction);
     return instruction_is_pure(instruction) ? emit_widened(emitter, instruction)
                                             : emit_scalarised_loop(emitter, instruction);
 }

@@ -156,6 +156,9 @@ LLVMValueRef emit_widened(struct emitter *emitter, LLVMValueRef instruction);
 /* Builds an integer division or remainder of the vectors `a` and `b` (divide.c). */
 LLVMValueRef emit_division(struct emitter *emitter, LLVMValueRef division, LLVMValueRef a, LLVMValueRef b);
 
+/* Emits a varying division or remainder. Unlike emit_widened, this may add blocks (divide.c). */
+LLVMValueRef emit_varying_division(struct emitter *emitter, LLVMValueRef division);
+
 /* Builds the vector form of a pure call, or returns NULL if it has none (intrinsics.c). */
 LLVMValueRef emit_intrinsic(struct emitter *emitter, LLVMValueRef call);
 

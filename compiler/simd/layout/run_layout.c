@@ -3,8 +3,8 @@
 #include "compiler/simd/analysis/splits.h"
 #include "compiler/simd/layout/cost.h"
 
-/* A shorter group has too few work-items to fill the rows. */
-enum { LEAST_GROUP_LENGTH = 32 };
+/* A shorter group has too few work-items to fill the rows. With longer runs, guards hardly ever fail. */
+enum { LEAST_GROUP_LENGTH = 32, LONGEST_RUN = 4096 };
 
 /* The length that a run is taken to have if a divisor is not known, and the cycles that a row and a split
  * at the start of a run take. */
@@ -96,7 +96,7 @@ bool simd_lay_out_runs(struct simd *simd, const struct analyses *analyses)
         return false;
     struct splits splits = splits_find(analyses->functions.items[0]);
     struct run_length length = find_run_length(&splits, analyses->functions.items[0]);
-    if (!length.has_gaps)
+    if (!length.has_gaps || length.items > LONGEST_RUN)
         return false;
 
     unsigned native = simd->machine.vector_bits / 32;

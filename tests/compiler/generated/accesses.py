@@ -141,7 +141,7 @@ class Accesses(Statements):
         start = self.pick([0, 0, 3, -37, 2**15 - 20, 2**31 - 50])
         plane, rest = self.split(type_, "flat")
         row, column = self.split(type_, self.pick(["rest", "rest", "plane", "flat"]))
-        index = f"(uint)plane * 67 + (uint)row * 29 + (uint)column * {self.pick([1, 1, 2])}"
+        index = f"(uint)plane * 67 + (uint)row * 29 + (uint)column * {self.pick([1, 1, 2, 'n', '(n & 1)'])}"
         target = self.target(scope)
         return [
             f"{{ {type_} flat = {self.pick(['g0', 'item', 'get_global_id(0)'])} + {start}l, "

@@ -109,9 +109,78 @@ static void each_work_item_runs_once_in_any_range(void **state)
         check(fixture, kernel, types[0], (struct split){0, 120, 20}, ranges[i], true);
 }
 
+/* Each view has three extents, and then a stride for each dimension of the input and of the output. */
+static void views_with_strides_from_memory_are_copied(void **state)
+{
+    enum { CELLS = 3 * 5 * 150 };
+    static const int64_t views[][9] = {{3, 5, 150, 750, 150, 1, 750, 150, 1},
+                                       {3, 5, 150, 5, 1, 0, 750, 150, 1},
+                                       {3, 150, 5, 750, 1, 150, 750, 5, 1},
+                                       {5, 3, 150, 150, 750, 1, 1, 5, 15},
+                                       {1, 2250, 1, 0, 1, 0, 0, 1, 0}};
+    struct fixture *fixture = *state;
+    cl_kernel kernel = build_kernel(
+        fixture,
+        SOURCE(kernel void k(global short *out, global const int *in, global const long *view, int rank) {
+            long rest = get_global_id(0), from = 0, to = 0;
+            for (int d = rank - 1; d >= 0; d--) {
+                from += rest % view[d] * view[rank + d];
+                to += rest % view[d] * view[2 * rank + d];
+                rest /= view[d];
+            }
+            if (get_global_id(0) % 37 != 0)
+                out[to] = in[from];
+        }),
+        NULL);
+    int values[CELLS];
+    for (int i = 0; i < CELLS; i++)
+        values[i] = (7 * i) + 1;
+    for (size_t n = 0; n < COUNT_OF(views); n++) {
+        const int64_t *view = views[n];
+        short expected[CELLS] = {0};
+        for (int64_t id = 0; id < CELLS; id++) {
+            int64_t x = id % view[2], y = id / view[2] % view[1], z = id / view[2] / view[1];
+            if (id % 37 != 0)
+                expected[(z * view[6]) + (y * view[7]) + (x * view[8])] =
+                    (short)values[(z * view[3]) + (y * view[4]) + (x * view[5])];
+        }
+        cl_mem out = make_guarded_buffer(fixture, sizeof expected, NULL);
+        RUN_KERNEL(fixture, kernel, RANGE(CELLS, 0), ARG(out),
+                   ARG(make_guarded_buffer(fixture, sizeof values, values)),
+                   ARG(make_buffer(fixture, sizeof views[n], view)), ARG(3));
+        assert_buffer(fixture, out, expected, CELLS);
+    }
+}
+
+/* The dividends of a vector lie on both sides of zero, or of the greatest int. */
+static void index_of_64_bits_is_divided_whether_it_fits_in_32_or_not(void **state)
+{
+    enum { COUNT = 256, STEP = 3 };
+    static const int64_t starts[] = {-100, INT32_MAX - 300, INT64_C(1) << 40},
+                         divisors[] = {1, 49, -7, INT32_MAX, INT64_C(1) << 32};
+    struct fixture *fixture = *state;
+    cl_kernel kernel =
+        build_kernel(fixture, SOURCE(kernel void k(global long *out, long start, long step, long divisor) {
+                         long id = get_global_id(0), index = start + id * step;
+                         out[id] = index / divisor * 1000 + index % divisor;
+                     }),
+                     NULL);
+    for (size_t n = 0; n < COUNT_OF(starts) * COUNT_OF(divisors); n++) {
+        int64_t start = starts[n % COUNT_OF(starts)], divisor = divisors[n / COUNT_OF(starts)],
+                expected[COUNT];
+        for (int64_t id = 0; id < COUNT; id++)
+            expected[id] = ((start + (id * STEP)) / divisor * 1000) + ((start + (id * STEP)) % divisor);
+        cl_mem out = make_buffer(fixture, sizeof expected, NULL);
+        RUN_KERNEL(fixture, kernel, RANGE(COUNT, 0), ARG(out), ARG(start), ARG((int64_t)STEP), ARG(divisor));
+        assert_buffer(fixture, out, expected, COUNT);
+    }
+}
+
 int main(int argc, char **argv)
 {
     return RUN_TESTS(argc, argv, ON_EACH_DEVICE(parts_are_right_for_divisors_from_arguments),
                      ON_EACH_DEVICE(parts_are_right_for_constant_divisors),
-                     ON_EACH_DEVICE(each_work_item_runs_once_in_any_range));
+                     ON_EACH_DEVICE(each_work_item_runs_once_in_any_range),
+                     ON_EACH_DEVICE(views_with_strides_from_memory_are_copied),
+                     ON_EACH_DEVICE(index_of_64_bits_is_divided_whether_it_fits_in_32_or_not));
 }
