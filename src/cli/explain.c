@@ -128,28 +128,28 @@ static int explain_file(const struct request *request)
     return 0;
 }
 
-int command_explain(const struct request *given)
+int command_explain(const struct request *request)
 {
-    struct request request = *given;
-    bool wants_ptx = request.emit && !strcmp(request.emit, "ptx");
+    struct request completed = *request;
+    bool wants_ptx = request->emit && !strcmp(request->emit, "ptx");
 
-    if (wants_ptx && (request.as_gpu || (request.device && strcmp(request.device, "gpu") != 0)))
+    if (wants_ptx && (request->as_gpu || (request->device && strcmp(request->device, "gpu") != 0)))
         output_fail(EXIT_USAGE, "the CPU has no PTX; use --emit asm or --device gpu");
-    if (request.emit && request.json)
+    if (request->emit && request->json)
         output_fail(EXIT_USAGE, "--emit prints code, which has no form in JSON");
     if (wants_ptx)
-        request.device = "gpu";
+        completed.device = "gpu";
     unsetenv("WEFT_CHECK");
     unsetenv("WEFT_DEBUG");
 
-    if (request.is_program) {
-        if (request.local_size[0] || request.build_options)
+    if (request->is_program) {
+        if (request->local_size[0] || request->build_options)
             output_fail(EXIT_USAGE, "--local-size and --options are for a file; a program gives its own");
-        return explain_program(&request);
+        return explain_program(&completed);
     }
-    if (request.as_gpu || request.top)
+    if (request->as_gpu || request->top)
         output_fail(EXIT_USAGE, "--as-gpu and --top are for a program: weft explain [OPTION]... -- PROGRAM");
     unsetenv("WEFT_DEVICES");
     unsetenv("WEFT_AS_GPU");
-    return explain_file(&request);
+    return explain_file(&completed);
 }
