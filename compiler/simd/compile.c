@@ -142,6 +142,8 @@ static bool run_stages(struct simd *simd)
     simd->for_debugger = options->debug && !simd->uses_sub_groups;
 
     bool optimises = !simd->for_debugger && !options->disable_optimization;
+    if (optimises && simd->uses_sub_groups)
+        simd_keep_shuffled_loads(simd);
     if (optimises && !optimise(simd))
         return false;
     opaque_values_remove_unneeded(simd->job);

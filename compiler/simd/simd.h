@@ -71,6 +71,7 @@ bool simd_compile(struct job *job, LLVMValueRef kernel, struct simd_machine mach
 struct analyses;
 struct analysis;
 
+void simd_keep_shuffled_loads(struct simd *simd);
 void simd_replace_swap_sums(struct simd *simd);
 void simd_place_local_memory(struct simd *simd);
 bool simd_mark_spin_loops(struct simd *simd);

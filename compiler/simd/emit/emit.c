@@ -11,8 +11,8 @@
 /* Tells whether a call can be dropped. A sub-group barrier can, because a sub-group's lanes run together. */
 static bool is_hint(LLVMValueRef call)
 {
-    static const char *const hints[] = {"llvm.lifetime.", "llvm.assume", "llvm.experimental.noalias.",
-                                        "llvm.prefetch", "llvm.donothing"};
+    static const char *const hints[] = {"llvm.lifetime.", "llvm.assume",    "llvm.experimental.noalias.",
+                                        "llvm.prefetch",  "llvm.donothing", "llvm.sideeffect"};
     for (size_t i = 0; i < COUNT_OF(hints) && ir_callee(call); i++)
         if (ir_name_starts(ir_callee(call), hints[i]))
             return true;

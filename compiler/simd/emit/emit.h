@@ -175,6 +175,11 @@ LLVMValueRef emit_scalarised_loop(struct emitter *emitter, LLVMValueRef instruct
 void emit_row_load(struct emitter *emitter, LLVMValueRef load, struct value *value);
 LLVMValueRef emit_access(struct emitter *emitter, LLVMValueRef load_or_store);
 
+/* If the operand `value` of `user` is a load that may be repeated there for any lane, this loads the value of
+ * the lane with that number. Otherwise it returns NULL (memory.c). */
+LLVMValueRef emit_load_of_lane(struct emitter *emitter, LLVMValueRef value, LLVMValueRef user,
+                               LLVMValueRef lane);
+
 /* Tells whether the code for an instruction must be skipped when no lane is active (memory.c). */
 bool needs_active_lane(const struct analysis *analysis, LLVMValueRef instruction);
 

@@ -84,6 +84,39 @@ void emit_row_load(struct emitter *emitter, LLVMValueRef load, struct value *val
     value_fill_rows(emitter, value);
 }
 
+/* Tells whether a load precedes `user` in its block, not too far away, with nothing between them that writes.
+ */
+static bool is_still_in_memory(LLVMValueRef load, LLVMValueRef user)
+{
+    enum { FARTHEST = 2000 };
+    LLVMValueRef at = LLVMGetNextInstruction(load);
+    for (unsigned distance = 0; at && at != user && distance < FARTHEST; distance++) {
+        bool only_reads = LLVMIsALoadInst(at)
+                              ? access_is_plain(at)
+                              : instruction_is_pure(at) || primitive_of(at) >= PRIMITIVE_ACTIVE_LANES;
+        at = only_reads ? LLVMGetNextInstruction(at) : NULL;
+    }
+    return at == user;
+}
+
+LLVMValueRef emit_load_of_lane(struct emitter *emitter, LLVMValueRef value, LLVMValueRef user,
+                               LLVMValueRef lane)
+{
+    struct simd *simd = emitter->simd;
+    LLVMValueRef load = value;
+    while (LLVMIsABitCastInst(load))
+        load = LLVMGetOperand(load, 0);
+    if (!LLVMIsALoadInst(load) || !access_is_plain(load) || !mask_is_full(emitter) || simd->layout.rows > 1)
+        return NULL;
+    const struct value *pointer = value_of(emitter, ir_accessed_pointer(load));
+    if (pointer->shape.kind != SHAPE_AFFINE || !is_still_in_memory(load, user))
+        return NULL;
+    LLVMValueRef offset = LLVMBuildMul(emitter->builder, LLVMBuildZExt(emitter->builder, lane, simd->i64, ""),
+                                       simd_i64(simd, pointer->shape.stride), "");
+    return simd_copy_alias_scopes(
+        simd_load(simd, LLVMTypeOf(value), simd_offset_pointer(simd, pointer->bases[0], offset), 1), load);
+}
+
 /* Emits a store to a uniform address. Any active lane's value would be valid; the last one's is what a
  * loop over the work-items would leave. */
 static void store_last_lane(struct emitter *emitter, LLVMValueRef store)

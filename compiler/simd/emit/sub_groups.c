@@ -84,8 +84,13 @@ static LLVMValueRef shuffle(struct emitter *emitter, LLVMValueRef call)
 
     LLVMValueRef vector = LLVMBuildFreeze(builder, vector_of(emitter, value->source), ""),
                  last = simd_i32(simd, emitter->width - 1);
-    if (shape_is_uniform(from->shape))
-        return LLVMBuildExtractElement(builder, vector, LLVMBuildAnd(builder, from->bases[0], last, ""), "");
+    if (shape_is_uniform(from->shape)) {
+        /* A broadcast from memory is free as an operand, where one from a register takes an instruction. */
+        LLVMValueRef lane = LLVMBuildAnd(builder, from->bases[0], last, "");
+        LLVMValueRef loaded =
+            LLVMIsConstant(lane) ? emit_load_of_lane(emitter, value->source, call, lane) : NULL;
+        return loaded ? loaded : LLVMBuildExtractElement(builder, vector, lane, "");
+    }
     LLVMValueRef lanes = vector_of(emitter, from->source);
     bool is_constant = LLVMIsAConstantDataVector(lanes);
     lanes = LLVMBuildAnd(builder, is_constant ? lanes : LLVMBuildFreeze(builder, lanes, ""),
