@@ -74,10 +74,6 @@ static cl_int create_command(cl_command_queue queue, cl_command_type type, struc
     object_keep_private(&command->object);
     command->operations = command->next_operation = operations;
     command->is_streamed = queue->stream && !operations->on_host;
-    command->is_profiled = queue->properties & CL_QUEUE_PROFILING_ENABLE;
-    command->is_timed = command->is_profiled || trace_is_on();
-    if (command->is_timed)
-        command->times[TIME_QUEUED] = clock_now();
     *created = command;
     return CL_SUCCESS;
 }
@@ -116,6 +112,10 @@ cl_int queue_submit(cl_command_queue queue, cl_command_type type, struct operati
 {
     cl_event command = NULL;
     TRY(create_command(queue, type, operations, waits.count, &command));
+    command->is_profiled = event && queue->properties & CL_QUEUE_PROFILING_ENABLE;
+    command->is_timed = command->is_profiled || trace_is_on();
+    if (command->is_timed)
+        command->times[TIME_QUEUED] = clock_now();
     command->is_observed = event || blocking;
     if (command->is_observed)
         object_retain(command);
