@@ -32,13 +32,16 @@ foreach(function IN ITEMS pthread_mutex_lock pthread_mutex_trylock pthread_mutex
     target_link_options(weft_compiler PUBLIC LINKER:--wrap=${function}) # See fork.c.
 endforeach()
 
-# The headers that every program starts with are embedded.
+# The headers that every program starts with are embedded, as is that of cl_weft_cooperative_matrix.
 set(base_header ${LLVM_ROOT}/lib/clang/22/include/opencl-c-base.h)
 set(prelude_header ${CMAKE_CURRENT_SOURCE_DIR}/frontend/prelude.h)
+set(matrix_header ${CMAKE_CURRENT_SOURCE_DIR}/frontend/weft_cooperative_matrix.h)
 file(SHA256 ${prelude_header} prelude_hash) # so that a compiler cache sees it change
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${prelude_header})
+file(SHA256 ${matrix_header} matrix_hash)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${prelude_header} ${matrix_header})
 set_source_files_properties(frontend/frontend.c PROPERTIES OBJECT_DEPENDS ${base_header} COMPILE_DEFINITIONS
-    "CLANG_BASE_HEADER=\"${base_header}\";PRELUDE_HEADER=\"${prelude_header}\";PRELUDE_HASH=${prelude_hash}")
+    "CLANG_BASE_HEADER=\"${base_header}\";PRELUDE_HEADER=\"${prelude_header}\";\
+MATRIX_HEADER=\"${matrix_header}\";PRELUDE_HASH=${prelude_hash}${matrix_hash}")
 
 # Messages name SPIR-V's opcodes, capabilities and execution modes, from tables that are made of its header.
 find_file(SPIRV_HEADER spirv/unified1/spirv.h REQUIRED)

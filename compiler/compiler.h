@@ -78,6 +78,9 @@ static inline uint32_t kernel_sub_group_size(const struct kernel_description *ke
     return kernel->sub_group_size ? kernel->sub_group_size : target->sub_group_size;
 }
 
+/* A kernel that uses cooperative matrices has sub-groups of this size on every device. */
+enum { COMPILER_MATRIX_SUB_GROUP_SIZE = 32 };
+
 enum module_stage { MODULE_OBJECT, MODULE_LIBRARY, MODULE_EXECUTABLE };
 
 /* The build options that still matter once there is portable IR. */

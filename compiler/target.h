@@ -48,6 +48,12 @@ struct target_traits {
     /* A 64-bit integer occupies two registers, so a test of its upper half is cheaper than one of all of it.
      */
     bool has_32_bit_registers;
+    /* The target lowers the __weft_mma_* primitives for halves and bytes, and those that load tiles. */
+    bool has_matrix_products;
+    /* It also lowers __weft_mma_bfloat16. */
+    bool has_bfloat16_matrix_products;
+    /* The target lowers __weft_start_copy. */
+    bool has_async_copies;
     /* The vectoriser runs work-items in the lanes of vectors. A call or a table look-up is then done lane by
      * lane, and a value that is known to be uniform is cheaper than one that merely happens to be. */
     bool vectorizes_work_items;

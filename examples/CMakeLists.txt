@@ -9,7 +9,7 @@ function(weft_example name)
     add_dependencies(examples ${name})
 endfunction()
 
-set(programs list_platforms add_vectors matrix_product image_filters fluid cpu_and_gpu)
+set(programs list_platforms add_vectors matrix_product cooperative_matrices image_filters fluid cpu_and_gpu)
 foreach(name IN LISTS programs)
     weft_example(${name})
 endforeach()

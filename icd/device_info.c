@@ -117,6 +117,32 @@ static cl_int info_spirv(struct info out, cl_device_id device, cl_device_info na
     return info_bytes(out, spirv.capabilities, spirv.capability_count * sizeof(cl_uint));
 }
 
+static cl_int info_matrix_variants(struct info out, cl_device_id device)
+{
+    enum {
+        HALF = CL_COMPONENT_HALF_WEFT,
+        BFLOAT16 = CL_COMPONENT_BFLOAT16_WEFT,
+        FLOAT = CL_COMPONENT_FLOAT_WEFT,
+        CHAR = CL_COMPONENT_CHAR_WEFT,
+        UCHAR = CL_COMPONENT_UCHAR_WEFT,
+        INT = CL_COMPONENT_INT_WEFT,
+        LANES = COMPILER_MATRIX_SUB_GROUP_SIZE,
+    };
+    const struct compiler_target *target = &device_capabilities(device)->target;
+    struct target_traits traits = target_traits(target);
+    const cl_cooperative_matrix_variant_weft variants[] = {
+        {16, 16, 16, HALF, HALF, FLOAT, LANES, traits.has_matrix_products},
+        {16, 16, 16, HALF, HALF, HALF, LANES, traits.has_matrix_products},
+        {16, 16, 16, BFLOAT16, BFLOAT16, FLOAT, LANES, traits.has_bfloat16_matrix_products},
+        {16, 16, 32, CHAR, CHAR, INT, LANES, traits.has_matrix_products},
+        {16, 16, 32, CHAR, UCHAR, INT, LANES, traits.has_matrix_products},
+        {16, 16, 32, UCHAR, CHAR, INT, LANES, traits.has_matrix_products},
+        {16, 16, 32, UCHAR, UCHAR, INT, LANES, traits.has_matrix_products},
+    };
+    return info_bytes(out, variants,
+                      compiler_target_has(target, "cl_weft_cooperative_matrix") ? sizeof variants : 0);
+}
+
 static cl_int info_from_backend(struct info out, cl_device_id device, cl_device_info name)
 {
     struct device *backend = device->backend;
@@ -175,6 +201,7 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t pa
     case CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS_KHR:
     case CL_DEVICE_SPIRV_EXTENSIONS_KHR:
     case CL_DEVICE_SPIRV_CAPABILITIES_KHR:              return info_spirv(out, device, param_name);
+    case CL_DEVICE_COOPERATIVE_MATRIX_VARIANTS_WEFT:    return info_matrix_variants(out, device);
 
     /* Ranges and groups */
     case CL_DEVICE_MAX_COMPUTE_UNITS:                  return info_uint(out, has->compute_units);

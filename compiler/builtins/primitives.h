@@ -31,7 +31,14 @@ PURE bool __weft_has_native_half(void);
 PURE bool __weft_has_cheap_fmin(void);
 PURE bool __weft_has_cheap_acq_rel(void);
 PURE bool __weft_has_32_bit_registers(void);
+PURE bool __weft_has_matrix_products(void);
+PURE bool __weft_has_bfloat16_matrix_products(void);
 PURE bool __weft_vectorizes_work_items(void);
+
+/* These follow has_matrix_products and has_async_copies, but are false under WEFT_CHECK, which has to see
+ * every access as a load or a store. */
+PURE bool __weft_has_tile_loads(void);
+PURE bool __weft_has_async_copies(void);
 
 /* This is the opposite of the trait has_exact_atomic_float_add. */
 PURE bool __weft_atomic_add_may_flush(void);
@@ -114,6 +121,25 @@ ulong __weft_clock(void);
     PURE T __weft_elementwise_rsqrt_##T(T x);      /* an estimate of 1 / sqrt(x) */
 DECLARE_ELEMENTWISE(float)
 DECLARE_ELEMENTWISE(double)
+
+/* A whole sub-group of 32 computes a * b + c, for 8 columns of B and of the accumulator. The operands are
+ * fragments, or halves of them, as matrices/fragments.h lays them out. The suffix for bytes says whether
+ * those of `a` and of `b` are signed or unsigned. */
+CONVERGENT float4 __weft_mma_half(uint4 a, uint2 b, float4 c);
+CONVERGENT half4 __weft_mma_half_to_half(uint4 a, uint2 b, half4 c);
+CONVERGENT float4 __weft_mma_bfloat16(uint4 a, uint2 b, float4 c);
+CONVERGENT int4 __weft_mma_bytes_ss(uint4 a, uint2 b, int4 c);
+CONVERGENT int4 __weft_mma_bytes_su(uint4 a, uint2 b, int4 c);
+CONVERGENT int4 __weft_mma_bytes_us(uint4 a, uint2 b, int4 c);
+CONVERGENT int4 __weft_mma_bytes_uu(uint4 a, uint2 b, int4 c);
+
+/* A whole sub-group of 32 loads a fragment of four tiles. Lane n names the 16 bytes that are line n % 8 of
+ * tile n / 8. The second form transposes each tile, as 8 by 8 components of 16 bits. */
+CONVERGENT uint4 __weft_load_tiles(const local void *line);
+CONVERGENT uint4 __weft_load_transposed_tiles(const local void *line);
+
+/* Starts a copy, which is complete after the next __weft_barrier. */
+void __weft_start_copy(local uint4 *to, const global uint4 *from);
 
 /* ---- Optional primitives that a target's library defines ---- */
 

@@ -27,6 +27,7 @@ enum property {
     ENQUEUES = 32,
     IS_UNUSUAL = 64,
     ASSUMES_SUB_GROUP_SIZE = 128,
+    USES_MATRICES = 256,
 };
 
 /* High estimates of the number of instructions that a call of a built-in function becomes. */
@@ -201,6 +202,8 @@ static unsigned built_in_properties(LLVMValueRef function)
         return USES_PRINTF;
     if (strstr(name, "intel_sub_group_"))
         return OBSERVES_GROUPS | USES_SUB_GROUPS | ASSUMES_SUB_GROUP_SIZE;
+    if (strstr(name, "coop_mat_"))
+        return OBSERVES_GROUPS | USES_SUB_GROUPS | USES_MATRICES;
     /* Work-group functions are built on sub-groups. */
     bool is_collective = strstr(name, "work_group_") && !strstr(name, "barrier") && !strstr(name, "async_");
     if (is_collective || strstr(name, "sub_group") || ir_name_starts(function, "__weft_"))
@@ -265,7 +268,7 @@ static bool uses_launch(const struct call_graph_node *node)
 static bool needs_work_item(const struct call_graph_node *node)
 {
     static const char *const parts[] = {"barrier",   "sub_group", "work_group", "wait_group", "clock",
-                                        "get_fence", "__to_",     "__weft_",    NULL};
+                                        "get_fence", "__to_",     "__weft_",    "coop_mat_",  NULL};
     return name_has_any(node, parts);
 }
 
@@ -378,6 +381,19 @@ static void assume_sub_group_size(LLVMValueRef function, struct kernel_descripti
         kernel->sub_group_size = ASSUMED_SIZE;
 }
 
+static bool use_matrix_sub_groups(struct call_graph *call_graph, struct kernel_description *kernel)
+{
+    if (kernel->requires_sub_group_size && kernel->sub_group_size != COMPILER_MATRIX_SUB_GROUP_SIZE) {
+        bytes_print(call_graph->thread->log,
+                    "error: kernel '%s' requires sub-groups of %u, but uses cooperative matrices, which need "
+                    "sub-groups of %d\n",
+                    kernel->name, kernel->sub_group_size, COMPILER_MATRIX_SUB_GROUP_SIZE);
+        return false;
+    }
+    kernel->sub_group_size = COMPILER_MATRIX_SUB_GROUP_SIZE;
+    return true;
+}
+
 bool call_graph_describe(struct call_graph *call_graph, LLVMValueRef function,
                          struct kernel_description *kernel)
 {
@@ -386,6 +402,8 @@ bool call_graph_describe(struct call_graph *call_graph, LLVMValueRef function,
     unsigned properties = accumulate(call_graph, node_of(call_graph, function), kernel);
     kernel->observes_groups |= (properties & OBSERVES_GROUPS) != 0;
     kernel->uses_sub_groups = properties & USES_SUB_GROUPS;
+    if (properties & USES_MATRICES && !use_matrix_sub_groups(call_graph, kernel))
+        return false;
     if (properties & ASSUMES_SUB_GROUP_SIZE)
         assume_sub_group_size(function, kernel);
     kernel->uses_printf = properties & USES_PRINTF;

@@ -21,7 +21,11 @@ struct search {
 static const struct {
     const char *name;
     unsigned operand;
-} readers[] = {{"vload", 1}, {"prefetch", 0}, {"async_work_group_copy_", 2}, {"async_work_group_", 1}};
+} readers[] = {{"vload", 1},
+               {"prefetch", 0},
+               {"coop_mat_load", 0},
+               {"async_work_group_copy_", 2},
+               {"async_work_group_", 1}};
 
 static enum verdict judge_parameter(struct written_pointers *known, LLVMValueRef parameter);
 

@@ -20,6 +20,7 @@
 
 EMBED(base_header, CLANG_BASE_HEADER);
 EMBED(prelude_header, PRELUDE_HEADER);
+EMBED(matrix_header, MATRIX_HEADER);
 
 struct command_line {
     struct arena *arena;
@@ -210,6 +211,9 @@ LLVMModuleRef frontend_compile(struct compile_thread *thread, const struct compi
                    (struct span){base_header, strlen(base_header)});
     includes_embed(includes, HEADER_FOLDER "prelude.h",
                    (struct span){prelude_header, strlen(prelude_header)});
+    if (compiler_target_has(target, "cl_weft_cooperative_matrix"))
+        includes_embed(includes, "weft_cooperative_matrix.h",
+                       (struct span){matrix_header, strlen(matrix_header)});
     for (const struct compiler_header *header = input->headers; header < input->headers + input->header_count;
          header++)
         includes_embed(includes, header->name, (struct span){header->text, header->size});

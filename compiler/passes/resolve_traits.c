@@ -68,8 +68,13 @@ static void answer_traits(struct job *job)
     ANSWER(has_cheap_fmin);
     ANSWER(has_cheap_acq_rel);
     ANSWER(has_32_bit_registers);
+    ANSWER(has_matrix_products);
+    ANSWER(has_bfloat16_matrix_products);
     ANSWER(vectorizes_work_items);
 #undef ANSWER
+    bool is_unchecked = compiler_check_level() == CHECK_NOTHING;
+    answer(job, "__weft_has_tile_loads", traits.has_matrix_products && is_unchecked);
+    answer(job, "__weft_has_async_copies", traits.has_async_copies && is_unchecked);
     answer(job, "__weft_atomic_add_may_flush", !traits.has_exact_atomic_float_add);
 }
 

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-/* The primitives that every target lowers. */
+/* The primitives that targets lower. */
 static const struct target_primitive {
     const char *name;
     bool takes_dimension, has_range, is_convergent;
@@ -21,6 +21,16 @@ static const struct target_primitive {
     {"__weft_ballot", .is_convergent = true},
     {"__weft_shuffle", .is_convergent = true},
     {"__weft_sub_group_barrier", .is_convergent = true},
+    {"__weft_mma_half", .is_convergent = true},
+    {"__weft_mma_half_to_half", .is_convergent = true},
+    {"__weft_mma_bfloat16", .is_convergent = true},
+    {"__weft_mma_bytes_ss", .is_convergent = true},
+    {"__weft_mma_bytes_su", .is_convergent = true},
+    {"__weft_mma_bytes_us", .is_convergent = true},
+    {"__weft_mma_bytes_uu", .is_convergent = true},
+    {"__weft_load_tiles", .is_convergent = true},
+    {"__weft_load_transposed_tiles", .is_convergent = true},
+    {.name = "__weft_start_copy"},
     {.name = "__weft_is_local"},
     {.name = "__weft_is_private"},
     {.name = "__weft_clock"},

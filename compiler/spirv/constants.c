@@ -17,7 +17,7 @@ static uint64_t specialized(struct reader *reader, uint64_t default_value)
 static LLVMValueRef read_number(struct reader *reader)
 {
     const struct type *type = spirv_result_type(reader);
-    spirv_require(reader, type->kind == TYPE_INTEGER || type->kind == TYPE_FLOAT, "its type is not a number");
+    spirv_require(reader, type->bits >= 8, "its type is not a number");
     uint64_t bits = spirv_word(reader, 0) | (type->bits > 32 ? (uint64_t)spirv_word(reader, 1) << 32 : 0);
     if (reader->at->opcode == SpvOpSpecConstant)
         bits = specialized(reader, bits);
@@ -62,8 +62,8 @@ static void read_operation(struct reader *reader)
     inner->operands++;
     inner->count--;
     reader->at = inner;
-    if (!spirv_read_arithmetic(reader) && !spirv_read_conversion(reader) && !spirv_read_composite(reader) &&
-        !spirv_read_memory(reader))
+    if (!spirv_read_arithmetic(reader) && !spirv_read_conversion(reader) && !spirv_read_matrix(reader) &&
+        !spirv_read_composite(reader) && !spirv_read_memory(reader))
         spirv_fail(reader, "this is not an operation on constants");
     reader->at = outer;
 }

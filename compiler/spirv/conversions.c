@@ -24,10 +24,11 @@ const char *spirv_rounding_suffix(struct reader *reader, uint64_t mode)
     return suffixes[mode];
 }
 
-static LLVMValueRef convert_number(struct reader *reader, const struct conversion *conversion)
+static LLVMValueRef convert_number(struct reader *reader, const struct conversion *conversion,
+                                   struct value value, const struct type *type)
 {
-    struct value value = spirv_vector_of(reader, 0, conversion->from);
-    const struct type *type = spirv_result_type(reader);
+    spirv_require(reader, spirv_scalar(value.type)->kind == conversion->from,
+                  "its operand has the wrong type");
     spirv_require(reader,
                   spirv_scalar(type)->kind == conversion->to &&
                       spirv_components(type) == spirv_components(value.type),
@@ -44,6 +45,44 @@ static LLVMValueRef convert_number(struct reader *reader, const struct conversio
                     saturates ? "_sat" : "",
                     decorations->rounding ? spirv_rounding_suffix(reader, decorations->rounding - 1) : "");
     return spirv_call(reader, type, name, conversion->from_signed ? "s" : "u", &value, 1).ir;
+}
+
+static const struct type *with_components(struct reader *reader, const struct type *type, enum type_kind kind,
+                                          uint32_t bits)
+{
+    return spirv_vector_type(reader, spirv_number_type(reader, kind, bits), spirv_components(type));
+}
+
+/* Converts between floats and the bits of bfloat16 numbers, which are 16-bit integers. */
+static struct value convert_bfloat16(struct reader *reader, struct value value, bool to_float)
+{
+    const char *width = spirv_width_suffix(reader, value.type);
+    const char *name = to_float
+                           ? arena_print(reader->arena, "intel_convert_as_bfloat16%s_float%s", width, width)
+                           : arena_print(reader->arena, "intel_convert_bfloat16%s_as_ushort%s", width, width);
+    return spirv_call(
+        reader, with_components(reader, value.type, to_float ? TYPE_FLOAT : TYPE_INTEGER, to_float ? 32 : 16),
+        name, "u", &value, 1);
+}
+
+/* A conversion from or to bfloat16 passes through float. */
+static LLVMValueRef read_number_conversion(struct reader *reader, const struct conversion *conversion)
+{
+    struct value value = spirv_value(reader, 0);
+    const struct type *type = spirv_result_type(reader);
+    if (spirv_scalar(value.type)->kind == TYPE_BFLOAT16) {
+        value.type = with_components(reader, value.type, TYPE_INTEGER, 16);
+        value = convert_bfloat16(reader, value, true);
+    }
+    if (spirv_scalar(type)->kind != TYPE_BFLOAT16)
+        return convert_number(reader, conversion, value, type);
+
+    spirv_require(reader, spirv_result_decorations(reader)->rounding <= SpvFPRoundingModeRTE + 1,
+                  "a conversion to bfloat16 can only round to nearest");
+    const struct type *floats = with_components(reader, type, TYPE_FLOAT, 32);
+    return convert_bfloat16(reader, (struct value){convert_number(reader, conversion, value, floats), floats},
+                            false)
+        .ir;
 }
 
 static const struct type *result_of_kind(struct reader *reader, enum type_kind kind)
@@ -111,17 +150,11 @@ static LLVMValueRef read_semantics(struct reader *reader)
     return LLVMBuildShl(reader->builder, fence, spirv_number(reader->i32, 8).ir, "");
 }
 
-static LLVMValueRef convert_bfloat16(struct reader *reader, bool to_float)
+static LLVMValueRef read_bfloat16_conversion(struct reader *reader, bool to_float)
 {
-    struct value value = spirv_vector_of(reader, 0, to_float ? TYPE_INTEGER : TYPE_FLOAT);
-    uint32_t components = spirv_components(value.type);
-    const struct type *scalar =
-        spirv_number_type(reader, to_float ? TYPE_FLOAT : TYPE_INTEGER, to_float ? 32 : 16);
-    const char *width = spirv_width_suffix(reader, value.type);
-    const char *name = to_float
-                           ? arena_print(reader->arena, "intel_convert_as_bfloat16%s_float%s", width, width)
-                           : arena_print(reader->arena, "intel_convert_bfloat16%s_as_ushort%s", width, width);
-    return spirv_call(reader, spirv_vector_type(reader, scalar, components), name, "u", &value, 1).ir;
+    return convert_bfloat16(reader, spirv_vector_of(reader, 0, to_float ? TYPE_INTEGER : TYPE_FLOAT),
+                            to_float)
+        .ir;
 }
 
 static LLVMValueRef read_result(struct reader *reader)
@@ -129,7 +162,7 @@ static LLVMValueRef read_result(struct reader *reader)
     LLVMBuilderRef builder = reader->builder;
     for (size_t i = 0; i < COUNT_OF(conversions); i++)
         if (conversions[i].opcode == reader->at->opcode)
-            return convert_number(reader, &conversions[i]);
+            return read_number_conversion(reader, &conversions[i]);
     switch (reader->at->opcode) {
     case SpvOpBitcast: return read_bitcast(reader);
     case SpvOpConvertPtrToU:
@@ -142,8 +175,8 @@ static LLVMValueRef read_result(struct reader *reader)
     case SpvOpGenericCastToPtr:
         return cast_pointer(reader, spirv_value_of(reader, 0, TYPE_POINTER),
                             result_of_kind(reader, TYPE_POINTER));
-    case OP_CONVERT_F_TO_BF16:          return convert_bfloat16(reader, false);
-    case OP_CONVERT_BF16_TO_F:          return convert_bfloat16(reader, true);
+    case OP_CONVERT_F_TO_BF16:          return read_bfloat16_conversion(reader, false);
+    case OP_CONVERT_BF16_TO_F:          return read_bfloat16_conversion(reader, true);
     case SpvOpGenericCastToPtrExplicit: return read_explicit_cast(reader);
     case SpvOpGenericPtrMemSemantics:   return read_semantics(reader);
     default:                            return NULL;

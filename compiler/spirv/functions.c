@@ -151,10 +151,10 @@ static bool has_no_effect(struct reader *reader)
 static void read_instruction(struct reader *reader)
 {
     static bool (*const classes[])(struct reader *) = {
-        spirv_read_memory,          spirv_read_arithmetic, read_control,    spirv_read_conversion,
-        spirv_read_composite,       spirv_read_extended,   spirv_read_bits, spirv_read_atomic,
-        spirv_read_group,           spirv_read_image,      spirv_read_pipe, spirv_read_enqueue,
-        spirv_read_intel_sub_group,
+        spirv_read_memory,  spirv_read_arithmetic,      read_control,        spirv_read_conversion,
+        spirv_read_matrix,  spirv_read_composite,       spirv_read_extended, spirv_read_bits,
+        spirv_read_atomic,  spirv_read_group,           spirv_read_image,    spirv_read_pipe,
+        spirv_read_enqueue, spirv_read_intel_sub_group,
     };
     for (size_t i = 0; i < COUNT_OF(classes); i++)
         if (classes[i](reader))

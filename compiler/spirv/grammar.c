@@ -17,6 +17,11 @@ static const struct newer_opcode {
     enum instruction_form form;
     const char *name;
 } newer_opcodes[] = {
+    {OP_TYPE_COOPERATIVE_MATRIX, FORM_RESULT, "TypeCooperativeMatrixKHR"},
+    {OP_COOPERATIVE_MATRIX_LOAD, FORM_TYPE_AND_RESULT, "CooperativeMatrixLoadKHR"},
+    {OP_COOPERATIVE_MATRIX_STORE, FORM_NO_RESULT, "CooperativeMatrixStoreKHR"},
+    {OP_COOPERATIVE_MATRIX_MUL_ADD, FORM_TYPE_AND_RESULT, "CooperativeMatrixMulAddKHR"},
+    {OP_COOPERATIVE_MATRIX_LENGTH, FORM_TYPE_AND_RESULT, "CooperativeMatrixLengthKHR"},
     {OP_CONVERT_F_TO_BF16, FORM_TYPE_AND_RESULT, "ConvertFToBF16INTEL"},
     {OP_CONVERT_BF16_TO_F, FORM_TYPE_AND_RESULT, "ConvertBF16ToFINTEL"},
 };
@@ -28,12 +33,13 @@ static const struct name opcodes[] = {
 /* The numbered capabilities are not supported. Compilers emit them in kernels, so refusals must name them. */
 static const struct name capabilities[] = {
     {CAPABILITY_BFLOAT16_CONVERSION, "BFloat16ConversionINTEL"},
+    {CAPABILITY_BFLOAT16_TYPE, "BFloat16TypeKHR"},
+    {CAPABILITY_BFLOAT16_COOPERATIVE_MATRIX, "BFloat16CooperativeMatrixKHR"},
+    {CAPABILITY_COOPERATIVE_MATRIX, "CooperativeMatrixKHR"},
     {4212, "Float8EXT"},
     {4473, "UntypedPointersKHR"},
     {5112, "Int4TypeINTEL"},
-    {5116, "BFloat16TypeKHR"},
     {5117, "BFloat16DotProductKHR"},
-    {6022, "CooperativeMatrixKHR"},
     {6030, "FMAKHR"},
     {6144, "ArithmeticFenceEXT"},
     {6169, "FPMaxErrorINTEL"},

@@ -50,12 +50,13 @@ static uint32_t space_of(struct reader *reader, const struct entity *parameter)
     switch (spirv_scalar(type)->kind) {
     case TYPE_INTEGER:
     case TYPE_FLOAT:
+    case TYPE_BFLOAT16:
     case TYPE_STRUCT:
     case TYPE_ARRAY:
     case TYPE_SAMPLER:
-    case TYPE_QUEUE:   return METADATA_PRIVATE;
+    case TYPE_QUEUE:    return METADATA_PRIVATE;
     case TYPE_IMAGE:
-    case TYPE_PIPE:    return METADATA_GLOBAL;
+    case TYPE_PIPE:     return METADATA_GLOBAL;
     case TYPE_POINTER:
         if (is_by_value(parameter))
             return METADATA_PRIVATE;

@@ -35,7 +35,8 @@ static void read_globals(struct reader *reader)
     const struct instruction *end = reader->instructions.items + reader->instructions.count;
     for (reader->at = reader->instructions.items; reader->at < end && reader->at->opcode != SpvOpFunction;
          reader->at++) {
-        if (!spirv_read_annotation(reader) && !spirv_read_type(reader) && !spirv_read_constant(reader))
+        if (!spirv_read_annotation(reader) && !spirv_read_type(reader) && !spirv_read_matrix(reader) &&
+            !spirv_read_constant(reader))
             spirv_fail(reader, "this instruction is not supported outside a function");
         spirv_require(reader, !LLVMGetFirstInstruction(block),
                       "its value is not known until the kernel runs");

@@ -16,6 +16,7 @@ enum type_kind {
     TYPE_BOOL,
     TYPE_INTEGER,
     TYPE_FLOAT,
+    TYPE_BFLOAT16, /* It is only stored and converted, and is an i16 in LLVM. */
     TYPE_VECTOR,
     TYPE_ARRAY,
     TYPE_STRUCT,
@@ -42,6 +43,7 @@ struct type {
     uint64_t scalar_count;       /* Bounds the scalars in the type; each aggregate adds one. */
     uint32_t depth;              /* How deeply arrays and structures nest in the type. */
     uint32_t bits;               /* The width of a number or a boolean; otherwise 0. */
+    uint32_t matrix_use;         /* For a vector that stands for a cooperative matrix, its use plus one. */
     SpvStorageClass storage;
     SpvAccessQualifier access;
     uint32_t axes; /* The dimensions of an image, without the array index. */
@@ -237,6 +239,7 @@ void spirv_call_intrinsic(struct reader *reader, const struct entity *import);
 /* Each function translates the current instruction, or returns false if that is not of its class. */
 bool spirv_read_annotation(struct reader *reader);
 bool spirv_read_type(struct reader *reader);
+bool spirv_read_matrix(struct reader *reader); /* It must be tried before constants and composites. */
 bool spirv_read_constant(struct reader *reader);
 bool spirv_read_arithmetic(struct reader *reader);
 bool spirv_read_bits(struct reader *reader);

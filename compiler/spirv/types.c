@@ -92,6 +92,17 @@ static void add_member_size(struct reader *reader, struct type *type, const stru
     type->depth = MAX(type->depth, part->depth + 1);
 }
 
+static const struct type *read_float(struct reader *reader)
+{
+    enum { ENCODING_BFLOAT16 = 0 };
+    uint32_t bits = spirv_word(reader, 0);
+    if (reader->at->count == 1)
+        return spirv_number_type(reader, TYPE_FLOAT, bits);
+    spirv_require(reader, bits == 16 && spirv_word(reader, 1) == ENCODING_BFLOAT16,
+                  "only IEEE 754 numbers and bfloat16 are supported");
+    return spirv_number_type(reader, TYPE_BFLOAT16, bits);
+}
+
 static const struct type *read_array(struct reader *reader)
 {
     struct type *type = new_type(reader, TYPE_ARRAY, NULL);
@@ -228,10 +239,7 @@ bool spirv_read_type(struct reader *reader)
     case SpvOpTypeVoid:           type = spirv_number_type(reader, TYPE_VOID, 0); break;
     case SpvOpTypeBool:           type = reader->boolean; break;
     case SpvOpTypeInt:            type = spirv_number_type(reader, TYPE_INTEGER, spirv_word(reader, 0)); break;
-    case SpvOpTypeFloat:
-        spirv_require(reader, reader->at->count == 1, "only IEEE 754 numbers are supported");
-        type = spirv_number_type(reader, TYPE_FLOAT, spirv_word(reader, 0));
-        break;
+    case SpvOpTypeFloat:          type = read_float(reader); break;
     case SpvOpTypeVector:
         type = spirv_vector_type(reader, spirv_type(reader, 0), spirv_word(reader, 1));
         break;
@@ -263,7 +271,8 @@ const char *spirv_type_name(struct reader *reader, const struct type *type, bool
     static const char *const integers[] = {"char", "short", "int", "long"};
     static const char *const floats[] = {NULL, "half", "float", "double"};
     switch (type->kind) {
-    case TYPE_BOOL: return "bool";
+    case TYPE_BOOL:     return "bool";
+    case TYPE_BFLOAT16: return "ushort";
     case TYPE_INTEGER:
         return arena_print(reader->arena, "%s%s", is_signed ? "" : "u",
                            integers[__builtin_ctz(type->bits / 8)]);

@@ -212,6 +212,27 @@ cl_int clEnqueueMemsetINTEL(cl_command_queue command_queue, void *dst_ptr, cl_in
                             cl_uint num_events_in_wait_list, const cl_event *event_wait_list,
                             cl_event *event);
 
+/* cl_weft_cooperative_matrix 1.0.0. docs/matrices.md describes it. */
+
+/* A query of clGetDeviceInfo that returns cl_cooperative_matrix_variant_weft[]. */
+#define CL_DEVICE_COOPERATIVE_MATRIX_VARIANTS_WEFT 0x10F01
+
+/* The types of components. */
+#define CL_COMPONENT_HALF_WEFT 0
+#define CL_COMPONENT_BFLOAT16_WEFT 1
+#define CL_COMPONENT_FLOAT_WEFT 2
+#define CL_COMPONENT_CHAR_WEFT 3
+#define CL_COMPONENT_UCHAR_WEFT 4
+#define CL_COMPONENT_INT_WEFT 5
+
+/* One form of A * B + C, in which A has m rows and k columns, and B has k rows and n columns. */
+typedef struct {
+    cl_uint m, n, k;
+    cl_uint a_type, b_type, accumulator_type; /* Each is one of CL_COMPONENT_*_WEFT. */
+    cl_uint sub_group_size;                   /* The work-items that share a matrix. */
+    cl_bool is_accelerated;                   /* The device has matrix instructions for this form. */
+} cl_cooperative_matrix_variant_weft;
+
 /* cl_weft_explain 1.1.0, which `weft info` and `weft explain` are built on. docs/profiling.md describes it.
  */
 

@@ -106,6 +106,8 @@ static void lower(struct nvptx *gpu, LLVMValueRef prepared)
     nvptx_describe_pointers(gpu);
     nvptx_place_local_memory(gpu);
     nvptx_order_atomics(gpu);
+    nvptx_lower_matrices(gpu);
+    nvptx_lower_async_copies(gpu);
     nvptx_lower_primitives(gpu);
     nvptx_lower_sub_groups(gpu);
     nvptx_build_entry(gpu);

@@ -15,6 +15,9 @@ struct nvptx {
     bool may_read_flags; /* set by nvptx_order_atomics */
 };
 
+/* Returns the compute capability that the PTX is for, such as 90. */
+unsigned nvptx_capability(const struct compiler_target *target);
+
 /* The target_class.generate of this target. */
 bool nvptx_generate(struct job *job);
 
@@ -26,6 +29,8 @@ void nvptx_lower_constant_space(struct nvptx *gpu);
 void nvptx_describe_pointers(struct nvptx *gpu);
 void nvptx_place_local_memory(struct nvptx *gpu);
 void nvptx_order_atomics(struct nvptx *gpu);
+void nvptx_lower_matrices(struct nvptx *gpu);
+void nvptx_lower_async_copies(struct nvptx *gpu);
 void nvptx_lower_primitives(struct nvptx *gpu);
 void nvptx_lower_sub_groups(struct nvptx *gpu);
 void nvptx_build_entry(struct nvptx *gpu);

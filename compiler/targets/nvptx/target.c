@@ -3,6 +3,7 @@
 
 #include <llvm-c/Target.h>
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 
 static bool starts_with(const char *text, const char *prefix)
@@ -21,10 +22,13 @@ static bool describe_processor(struct compiler_target *target)
     return true;
 }
 
-/* All supported chips have the same traits. */
+unsigned nvptx_capability(const struct compiler_target *target)
+{
+    return strtoul(target->processor + strlen("sm_"), NULL, 10);
+}
+
 static struct target_traits traits(const struct compiler_target *target)
 {
-    (void)target;
     return (struct target_traits){
         .has_hardware_transcendentals = true,
         .has_dot4x8 = true,
@@ -33,6 +37,9 @@ static struct target_traits traits(const struct compiler_target *target)
         .has_saturating_conversions = true,
         .has_unsigned_conversions = true,
         .has_32_bit_registers = true,
+        .has_matrix_products = nvptx_capability(target) >= 75,
+        .has_bfloat16_matrix_products = nvptx_capability(target) >= 80,
+        .has_async_copies = nvptx_capability(target) >= 80,
     };
 }
 

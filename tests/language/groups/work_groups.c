@@ -145,10 +145,40 @@ static void async_copies_are_whole_in_a_smaller_last_group(void **state)
     assert_buffer(fixture, output, expected, 2);
 }
 
+/* Three planes of five rows pass through local memory, and so does one long line. */
+static const char rows_source[] =
+    SOURCE(kernel void k(global int *in, global int *out, int first, int width) {
+        local int4 planes[3 * 5 * 8], line[64];
+        event_t event = async_work_group_copy_3D3D(planes, 0, in, first, 4, width, 5, 3, 40, 200, 32, 160, 0);
+        async_work_group_copy((local int *)line, in + first, 8 * width, event);
+        wait_group_events(1, &event);
+        event = async_work_group_copy_2D2D(out, 0, planes, 0, 4, width, 15, 32, width, 0);
+        async_work_group_copy(out + 15 * width, (local int *)line, 8 * width, event);
+        wait_group_events(1, &event);
+    });
+
+static void async_copies_are_whole_at_any_alignment(void **state)
+{
+    static const cl_int shapes[][2] = {{0, 28}, {4, 4}, {1, 28}, {4, 7}};
+    struct fixture *fixture = *state;
+    const int *inputs = make_inputs(fixture);
+    cl_kernel kernel = build_kernel(fixture, rows_source, "-cl-std=CL3.0");
+    for (size_t shape = 0; shape < COUNT_OF(shapes); shape++) {
+        int first = shapes[shape][0], width = shapes[shape][1], expected[23 * 32];
+        for (int i = 0; i < 23 * width; i++)
+            expected[i] = inputs[first + (i < 15 * width ? i / width * 40 + i % width : i - 15 * width)];
+        cl_mem output = make_guarded_buffer(fixture, (size_t)23 * width * sizeof(int), NULL);
+        RUN_KERNEL(fixture, kernel, RANGE(24, 24), ARG(make_buffer(fixture, COUNT * sizeof(int), inputs)),
+                   ARG(output), ARG(first), ARG(width));
+        assert_buffer(fixture, output, expected, (size_t)23 * width);
+    }
+}
+
 int main(int argc, char **argv)
 {
     return RUN_TESTS(argc, argv, ON_EACH_DEVICE(collectives_follow_each_other_in_groups_of_any_size),
                      ON_EACH_DEVICE(groups_multiply_and_combine_bits_and_predicates),
                      ON_EACH_DEVICE(scan_follows_the_linear_id_in_three_dimensions),
-                     ON_EACH_DEVICE(async_copies_are_whole_in_a_smaller_last_group));
+                     ON_EACH_DEVICE(async_copies_are_whole_in_a_smaller_last_group),
+                     ON_EACH_DEVICE(async_copies_are_whole_at_any_alignment));
 }
