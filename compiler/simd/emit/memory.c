@@ -207,6 +207,38 @@ static void explain_access(const struct access *access, bool by_bases)
     explain_remark(access->emitter->simd->job, access->instruction, kind, shape.stride);
 }
 
+/* Tells whether a guard depends on a mask that changes in a loop, as in the stages of an FFT or of a sorting
+ * network. Such a guard fails for all vectors of the stages with a short span. */
+static bool guard_often_fails(const struct analysis *analysis, LLVMValueRef value, unsigned steps)
+{
+    if (!steps || !LLVMIsAInstruction(value) || shape_of(analysis, value).kind != SHAPE_GUARDED_AFFINE)
+        return false;
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(value);
+    for (int i = 0; i < LLVMGetNumOperands(value); i++) {
+        LLVMValueRef operand = LLVMGetOperand(value, i);
+        bool is_mask = (opcode == LLVMAnd || opcode == LLVMXor) && LLVMIsAInstruction(operand) &&
+                       shape_is_uniform(shape_of(analysis, operand));
+        if (is_mask ? cfg_find(&analysis->flow.cfg, LLVMGetInstructionParent(operand))->loop != NULL
+                    : guard_often_fails(analysis, operand, steps - 1))
+            return true;
+    }
+    return false;
+}
+
+/* Emits both forms of a guarded access. Cold code stores in a loop over the lanes, which takes twice as long.
+ */
+static LLVMValueRef access_by_guard(const struct access *access)
+{
+    enum { MOST_STEPS = 7 };
+    struct emitter *emitter = access->emitter;
+    struct diamond diamond = diamond_open(emitter, access->pointer->guard);
+    diamond_switch(emitter, &diamond, access_by_bases(access));
+    if (access->stored && mask_is_full(emitter) &&
+        guard_often_fails(emitter->analysis, access->pointer->source, MOST_STEPS))
+        emitter->cold = diamond.was_cold;
+    return diamond_close(emitter, &diamond, scattered_access(access));
+}
+
 LLVMValueRef emit_access(struct emitter *emitter, LLVMValueRef load_or_store)
 {
     struct shape shape = shape_of(emitter->analysis, ir_accessed_pointer(load_or_store));
@@ -230,9 +262,7 @@ LLVMValueRef emit_access(struct emitter *emitter, LLVMValueRef load_or_store)
     } else if (shape.kind == SHAPE_AFFINE) {
         loaded = access_by_bases(&access);
     } else {
-        struct diamond diamond = diamond_open(emitter, access.pointer->guard);
-        diamond_switch(emitter, &diamond, access_by_bases(&access));
-        loaded = diamond_close(emitter, &diamond, scattered_access(&access));
+        loaded = access_by_guard(&access);
     }
     return loaded ? build_bit_cast(emitter, loaded, access.type, LLVMTypeOf(load_or_store)) : NULL;
 }

@@ -266,6 +266,7 @@ void simd_follow_runs(struct simd *simd, const struct splits *splits)
 
     LLVMPositionBuilderAtEnd(builder, header);
     const LLVMValueRef *facts = take_rows(&runs, lane);
+    LLVMSetCurrentDebugLocation2(builder, NULL);
     LLVMValueRef has_item = LLVMBuildICmp(builder, LLVMIntSLT, column, facts[ROW_COUNT], "");
     LLVMValueRef goes_on = LLVMBuildICmp(builder, LLVMIntULT, simd_read(simd, runs.start), runs.size, "");
     LLVMBuildCondBr(builder, has_item, body, latch);

@@ -195,8 +195,8 @@ static void redirect(struct simd *simd, const struct copy *copy, LLVMValueRef up
     LLVMBasicBlockRef before = cfg_split_before(update), after = LLVMGetInstructionParent(update);
     LLVMBasicBlockRef hit = LLVMInsertBasicBlockInContext(simd->context, after, "copy"),
                       miss = LLVMInsertBasicBlockInContext(simd->context, after, "buffer");
-    LLVMPositionBuilderBefore(builder, update); /* The new code takes its source line from the update. */
     LLVMPositionBuilderAtEnd(builder, before);
+    LLVMSetCurrentDebugLocation2(builder, NULL);
     LLVMValueRef offset = offset_in_buffer(simd, copy, LLVMGetOperand(update, 0));
     LLVMValueRef length = simd_copy_alias_scopes(simd_load(simd, simd->i64, copy->length, 8), update);
     length = simd_intrinsic(simd, "llvm.umin", 2, (LLVMValueRef[]){length, copy->most});
