@@ -256,12 +256,24 @@ struct launch_sink {
     struct cu_launch *description;
 };
 
+/* Returns the size that the local arguments get. Kernels such as dpnp's read such an argument at each local
+ * id, and at the next one, also where it is shorter, and then discard the value. The GPU would fault there,
+ * so the size covers those reads. That takes at most 8 bytes for each thread. */
+static uint64_t padded_arguments_size(const struct gpu *gpu, const struct launch_op *launch,
+                                      const struct variant *variant, uint32_t threads)
+{
+    uint64_t available = gpu->device.capabilities.local_memory_size - variant->facts.static_local_size;
+    uint64_t padded = MIN((threads + 1) * sizeof(uint64_t), available);
+    return launch->dynamic_local_size ? MAX(launch->dynamic_local_size, padded) : 0;
+}
+
 static cu_result launch_grid(struct gpu *gpu, struct launch_sink sink, struct launch_op *launch,
                              const struct variant *variant, const uint64_t grid[3], const uint32_t block[3])
 {
     cu_function function = NULL;
     void **parameters = (void **)&launch->block;
-    unsigned shared = gpu_displaced_local_size(&variant->facts) + launch->dynamic_local_size;
+    unsigned shared = gpu_displaced_local_size(&variant->facts) +
+                      padded_arguments_size(gpu, launch, variant, thread_count(block));
     CU_TRY(code_function(gpu, variant, thread_count(block), shared, &function));
     if (sink.description) {
         bool is_first = !sink.description->function;

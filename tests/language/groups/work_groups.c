@@ -174,11 +174,33 @@ static void async_copies_are_whole_at_any_alignment(void **state)
     }
 }
 
+/* OpenCL leaves such a read undefined, but programs that were written for other devices make it. */
+static void short_local_argument_may_be_read_at_every_local_id(void **state)
+{
+    enum { ITEMS = 256 };
+    struct fixture *fixture = *state;
+    cl_kernel kernel =
+        build_kernel(fixture, SOURCE(kernel void k(global long *out, volatile local long *few) {
+                         size_t id = get_local_id(0);
+                         if (id < 2)
+                             few[id] = 7 + id;
+                         barrier(CLK_LOCAL_MEM_FENCE);
+                         long next = few[id + 1];
+                         out[id] = id ? 0 : next;
+                     }),
+                     NULL);
+    const cl_long expected[ITEMS] = {8};
+    cl_mem out = make_buffer(fixture, sizeof expected, NULL);
+    RUN_KERNEL(fixture, kernel, RANGE(ITEMS, ITEMS), ARG(out), ARG_LOCAL(2 * sizeof(cl_long)));
+    assert_buffer(fixture, out, expected, ITEMS);
+}
+
 int main(int argc, char **argv)
 {
     return RUN_TESTS(argc, argv, ON_EACH_DEVICE(collectives_follow_each_other_in_groups_of_any_size),
                      ON_EACH_DEVICE(groups_multiply_and_combine_bits_and_predicates),
                      ON_EACH_DEVICE(scan_follows_the_linear_id_in_three_dimensions),
+                     ON_EACH_DEVICE(short_local_argument_may_be_read_at_every_local_id),
                      ON_EACH_DEVICE(async_copies_are_whole_in_a_smaller_last_group),
                      ON_EACH_DEVICE(async_copies_are_whole_at_any_alignment));
 }
