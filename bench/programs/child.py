@@ -19,7 +19,7 @@ from .opencl import Device
 from .workload import Arrays, Setting, Workload, seconds_of
 
 STEADY_SECONDS = 2.0
-OPERATION_SECONDS = 0.25
+OPERATION_SECONDS = 0.15
 
 
 def record(request: dict[str, Any], **findings: float | str | dict[str, float]) -> None:

@@ -20,7 +20,7 @@ class Result:
         return any(outcome.failure for outcome in self.outcomes.values())
 
     def figures(self) -> dict[str, float]:
-        """Returns seconds by measure, and by operation if the program has them. A failed process gives none."""
+        """Returns seconds by measure and by operation. A process that failed gives none."""
         figures = {}
         if (cold := self.outcomes.get("cold")) and not cold.failure:
             figures["first_result_cold"] = cold.findings["first_result"]
