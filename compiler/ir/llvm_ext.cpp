@@ -22,6 +22,7 @@
 #include <llvm/Transforms/Utils/CodeExtractor.h>
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 #include <llvm/Transforms/Utils/SSAUpdater.h>
+#include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
 
 using namespace llvm;
 
@@ -32,7 +33,8 @@ const char *llvm_ext_inline(LLVMValueRef call, llvm_ext_visitor *visit_call, voi
     if (!result.isSuccess())
         return result.getFailureReason();
     for (CallBase *added : info.InlinedCallSites)
-        visit_call(wrap(added), context);
+        if (visit_call)
+            visit_call(wrap(added), context);
     return nullptr;
 }
 
@@ -250,7 +252,10 @@ void llvm_ext_visit_loops(LLVMValueRef function, void (*visit)(const struct llvm
             continue;
         llvm_ext_loop found = {wrap(loop->getLoopLatch()->getTerminator()),
                                reinterpret_cast<const LLVMBasicBlockRef *>(loop->getBlocks().data()),
-                               loop->getNumBlocks(), loop, &evolution};
+                               loop->getNumBlocks(),
+                               loop,
+                               &loops,
+                               &evolution};
         visit(&found, context);
     }
 }
@@ -259,4 +264,58 @@ unsigned llvm_ext_trip_count(const struct llvm_ext_loop *loop)
 {
     return static_cast<ScalarEvolution *>(loop->evolution)
         ->getSmallConstantTripCount(static_cast<const Loop *>(loop->loop));
+}
+
+LLVMValueRef llvm_ext_build_repeat_count(const struct llvm_ext_loop *loop)
+{
+    auto &evolution = *static_cast<ScalarEvolution *>(loop->evolution);
+    const auto *own = static_cast<const Loop *>(loop->loop);
+    const SCEV *count = evolution.getBackedgeTakenCount(own);
+    auto is_in_other_loop = [&](const SCEV *part) {
+        const Loop *home = isa<SCEVAddRecExpr>(part) ? cast<SCEVAddRecExpr>(part)->getLoop() : nullptr;
+        if (const auto *unknown = dyn_cast<SCEVUnknown>(part);
+            unknown && isa<Instruction>(unknown->getValue()))
+            home = static_cast<const LoopInfo *>(loop->all_loops)
+                       ->getLoopFor(cast<Instruction>(unknown->getValue())->getParent());
+        return home && !home->contains(own);
+    };
+    if (isa<SCEVCouldNotCompute>(count) || SCEVExprContains(count, is_in_other_loop) ||
+        !own->getLoopPreheader() || evolution.getTypeSizeInBits(count->getType()) > 64)
+        return nullptr;
+    Instruction *place = own->getLoopPreheader()->getTerminator();
+    count = evolution.getNoopOrZeroExtend(count, Type::getInt64Ty(place->getContext()));
+    SCEVExpander expander(evolution, "repeats");
+    return expander.isSafeToExpandAt(count, place) ? wrap(expander.expandCodeFor(count, nullptr, place))
+                                                   : nullptr;
+}
+
+static bool is_small_constant(const SCEV *expression, int64_t *number)
+{
+    const auto *constant = dyn_cast<SCEVConstant>(expression);
+    if (!constant || !constant->getAPInt().isSignedIntN(32))
+        return false;
+    *number = constant->getAPInt().getSExtValue();
+    return true;
+}
+
+bool llvm_ext_address_step(const struct llvm_ext_loop *loop, LLVMValueRef pointer, int64_t *step)
+{
+    auto &evolution = *static_cast<ScalarEvolution *>(loop->evolution);
+    const auto *own = static_cast<const Loop *>(loop->loop);
+    const SCEV *address = evolution.getSCEV(unwrap(pointer));
+    const auto *moving = dyn_cast<SCEVAddRecExpr>(address);
+    *step = 0;
+    return evolution.isLoopInvariant(address, own) ||
+           (moving && moving->getLoop() == own &&
+            is_small_constant(moving->getStepRecurrence(evolution), step));
+}
+
+bool llvm_ext_address_distance(const struct llvm_ext_loop *loop, LLVMValueRef from, LLVMValueRef to,
+                               int64_t *distance)
+{
+    auto &evolution = *static_cast<ScalarEvolution *>(loop->evolution);
+    return LLVMTypeOf(from) == LLVMTypeOf(to) &&
+           is_small_constant(
+               evolution.getMinusSCEV(evolution.getSCEV(unwrap(to)), evolution.getSCEV(unwrap(from))),
+               distance);
 }

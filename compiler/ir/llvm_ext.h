@@ -13,7 +13,7 @@ extern "C" {
 typedef void llvm_ext_visitor(LLVMValueRef value, void *context);
 
 /* Inlines a direct call, leaving out what its constant arguments make dead, and visits the calls that came
- * with it. Returns NULL, or the reason why it cannot. */
+ * with it, unless `visit_call` is NULL. Returns NULL, or the reason why it cannot. */
 const char *llvm_ext_inline(LLVMValueRef call, llvm_ext_visitor *visit_call, void *context);
 
 /* Unlike LLVMSetFastMathFlags, which only adds flags, this also clears the others. */
@@ -90,13 +90,24 @@ struct llvm_ext_loop {
     LLVMValueRef latch; /* the branch back to its start */
     const LLVMBasicBlockRef *blocks;
     size_t block_count;
-    const void *loop; /* LLVM's own description, for llvm_ext_trip_count */
+    const void *loop; /* LLVM's own description, for the functions below */
+    const void *all_loops;
     void *evolution;
 };
 
 /* Returns how often a loop runs, or 0 if that is not a constant. Before loops are rotated, this takes time in
  * proportion to the number of loops that precede it. */
 unsigned llvm_ext_trip_count(const struct llvm_ext_loop *loop);
+
+/* Builds in a loop's preheader how often its back edge is taken, as an i64. Returns NULL if that is unknown,
+ * or would take values out of another loop. */
+LLVMValueRef llvm_ext_build_repeat_count(const struct llvm_ext_loop *loop);
+
+/* These tell whether a number of bytes is a constant of 32 bits, and if so store it: that by which a pointer
+ * moves in each iteration, and that from one pointer to another. */
+bool llvm_ext_address_step(const struct llvm_ext_loop *loop, LLVMValueRef pointer, int64_t *step);
+bool llvm_ext_address_distance(const struct llvm_ext_loop *loop, LLVMValueRef from, LLVMValueRef to,
+                               int64_t *distance);
 
 /* Visits the loops that have one latch, each after those inside it. The visitor leaves the blocks as they
  * are. */

@@ -6,6 +6,7 @@
 #include "compiler/simd/analysis/shape.h"
 
 #include <llvm-c/DebugInfo.h>
+#include <llvm-c/Transforms/PassBuilder.h>
 
 #define COMBINE "instcombine<no-verify-fixpoint>"
 
@@ -51,6 +52,13 @@ bool simd_run_passes(struct simd *simd, const char *pipeline)
     return ir_run_passes(simd->job->ir, simd->job->machine, pipeline, simd->job->log);
 }
 
+void simd_run_passes_on(struct simd *simd, LLVMValueRef function, const char *pipeline)
+{
+    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+    LLVMCantFail(LLVMRunPassesOnFunction(function, pipeline, simd->job->machine, options));
+    LLVMDisposePassBuilderOptions(options);
+}
+
 static bool checkpoint(struct simd *simd, const char *stage)
 {
     return ir_checkpoint(simd->job->ir, simd->job->kernel->name, stage, simd->job->log);
@@ -69,7 +77,7 @@ static bool optimise(struct simd *simd)
     return simd_run_passes(simd, optimise_scalars);
 }
 
-static bool normalise(struct simd *simd)
+bool simd_normalise(struct simd *simd)
 {
     return make_reducible(simd->job) && simd_run_passes(simd, normalise_loops);
 }
@@ -79,6 +87,32 @@ static bool refuse_control_flow(struct simd *simd)
     bytes_print(simd->job->log, "internal error: the control flow of %s is not in normal form\n",
                 simd->job->kernel->name);
     return false;
+}
+
+static void inline_extracted(struct simd *simd)
+{
+    for (size_t i = 0; i < simd->extracted.count; i++) {
+        LLVMValueRef function = simd->extracted.items[i];
+        FOR_EACH_USE (use, function)
+            llvm_ext_inline(LLVMGetUser(use), NULL, NULL);
+        if (!LLVMGetFirstUse(function))
+            LLVMDeleteFunction(function);
+    }
+    simd->extracted.count = 0;
+}
+
+/* Tells whether all work-items of a group are lanes of one vector, and so reach each barrier together. */
+static bool group_is_one_vector(const struct simd *simd)
+{
+    const struct simd_layout *layout = &simd->layout;
+    uint32_t items = simd_known_group_size(simd);
+    if (!items || layout->linear)
+        return items && items <= layout->width;
+    if (simd->merging.is_on)
+        return !simd->merging.as_rows || simd_known_local_size(simd, 0) <= layout->columns;
+    return simd_known_local_size(simd, layout->dimensions[0]) <= layout->columns &&
+           simd_known_local_size(simd, layout->dimensions[1]) <= layout->rows &&
+           simd_known_local_size(simd, layout->dimensions[2]) == 1;
 }
 
 static bool tidy(struct simd *simd)
@@ -95,7 +129,7 @@ static bool widen(struct simd *simd, struct analyses *analyses)
     /* Row loops are not unrolled in a kernel that spins, because the passes that follow the unrolling
      * would remove the latch that simd_schedule_lanes built. */
     if (!simd->layout.packed && !simd->spins && simd_mark_row_loops(analyses->functions.items[0])) {
-        if (!simd_run_passes(simd, unroll_as_marked) || !normalise(simd))
+        if (!simd_run_passes(simd, unroll_as_marked) || !simd_normalise(simd))
             return false;
         if (!analyses_build(analyses, simd))
             return refuse_control_flow(simd);
@@ -111,25 +145,52 @@ static bool widen(struct simd *simd, struct analyses *analyses)
     if (!simd_emit(simd))
         return refuse_control_flow(simd);
     LLVMStripModuleDebugInfo(simd->job->ir);
+    inline_extracted(simd);
+
+    /* In a kernel that spins, a barrier is also a place at which a waiting group can be suspended. */
+    if (group_is_one_vector(simd) && !simd->spins)
+        primitive_erase_calls(simd, PRIMITIVE_BARRIER);
     return checkpoint(simd, "emitted") && tidy(simd);
 }
 
 /* Chooses a layout, and widens the kernel unless width 1 is best. */
 static bool vectorise(struct simd *simd)
 {
-    if (simd->spins && (!normalise(simd) || !simd_schedule_lanes(simd)))
-        return false;
+    if (simd->spins) {
+        if (!simd_normalise(simd))
+            return false;
+        if (!simd->uses_sub_groups && !simd_spins_in_vectors(simd))
+            return true;
+        if (!simd_schedule_lanes(simd))
+            return false;
+    }
     simd_expand_block_copies(simd);
     if (simd->uses_sub_groups)
         simd_linearise_ids(simd);
     struct analyses analyses;
-    if (!normalise(simd))
+    if (!simd_normalise(simd))
         return false;
     if (!simd_choose_layout(simd, &analyses))
         return refuse_control_flow(simd);
-    if (simd_lay_out_runs(simd, &analyses) && !(normalise(simd) && analyses_build(&analyses, simd)))
+    if (simd_lay_out_runs(simd, &analyses) && !(simd_normalise(simd) && analyses_build(&analyses, simd)))
         return refuse_control_flow(simd);
     return simd->layout.width == 1 || widen(simd, &analyses);
+}
+
+/* Completes a kernel of width 1, in which loops may still be vectorised. */
+static bool finish_scalar_kernel(struct simd *simd, bool vectorises_loops)
+{
+    inline_extracted(simd);
+    if (vectorises_loops && !simd_extract_vector_loops(simd))
+        return refuse_control_flow(simd);
+    simd_guard_divisions(simd);
+    if (simd->vector_loops.count && !checkpoint(simd, "loops"))
+        return false;
+    if (!simd_emit_vector_loops(simd))
+        return refuse_control_flow(simd);
+    inline_extracted(simd);
+    simd_relax_accesses(simd);
+    return !vectorises_loops || simd_run_passes(simd, vectorise_loops);
 }
 
 static bool run_stages(struct simd *simd)
@@ -144,6 +205,8 @@ static bool run_stages(struct simd *simd)
     bool optimises = !simd->for_debugger && !options->disable_optimization;
     if (optimises && simd->uses_sub_groups)
         simd_keep_shuffled_loads(simd);
+    if (optimises && compiler_check_level() == CHECK_NOTHING)
+        simd_simplify_single_items(simd);
     if (optimises && !optimise(simd))
         return false;
     opaque_values_remove_unneeded(simd->job);
@@ -151,15 +214,15 @@ static bool run_stages(struct simd *simd)
     simd_place_local_memory(simd);
     if (!simd_mark_spin_loops(simd))
         return false;
-    if (optimises)
+    if (optimises) {
         simd_use_thread_copies(simd);
+        simd_merge_groups(simd);
+    }
     if (!checkpoint(simd, "scalar") || (!simd_is_scalar(simd) && !vectorise(simd)))
         return false;
-    if (simd->layout.width == 1)
-        simd_guard_divisions(simd);
-    simd_relax_accesses(simd);
-    if (simd->layout.width == 1 && optimises && loop_passes_are_affordable(simd->job) &&
-        !simd_run_passes(simd, vectorise_loops))
+    if (simd->layout.width > 1)
+        simd_relax_accesses(simd);
+    else if (!finish_scalar_kernel(simd, optimises && loop_passes_are_affordable(simd->job)))
         return false;
     if (!simd->for_debugger)
         LLVMStripModuleDebugInfo(simd->job->ir);
@@ -194,6 +257,9 @@ bool simd_compile(struct job *job, LLVMValueRef kernel, struct simd_machine mach
         .layout = {1, 1, 1, .dimensions = {0, 1, 2}},
         .kernel = kernel,
     };
+    const struct specialization *known = job->specialization;
+    for (unsigned d = 0; d < 3; d++)
+        simd.local_size[d] = known->dimensions && d >= known->dimensions ? 1 : known->local_size[d];
     bool done = run_stages(&simd);
     LLVMDisposeBuilder(simd.builder);
     return done;

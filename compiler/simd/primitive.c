@@ -41,6 +41,13 @@ bool primitive_is_used(const struct simd *simd, enum primitive primitive)
     return function && LLVMGetFirstUse(function);
 }
 
+void primitive_erase_calls(const struct simd *simd, enum primitive primitive)
+{
+    LLVMValueRef function = LLVMGetNamedFunction(simd->job->ir, names[primitive]);
+    while (function && LLVMGetFirstUse(function))
+        LLVMInstructionEraseFromParent(LLVMGetUser(LLVMGetFirstUse(function)));
+}
+
 unsigned primitive_dimension(LLVMValueRef call)
 {
     return LLVMConstIntGetZExtValue(LLVMGetOperand(call, 0));
@@ -89,12 +96,18 @@ LLVMValueRef primitive_call(struct simd *simd, enum primitive primitive, unsigne
 
 uint32_t simd_known_local_size(const struct simd *simd, unsigned dimension)
 {
-    const struct specialization *known = simd->job->specialization;
-    return known->dimensions && dimension >= known->dimensions ? 1 : known->local_size[dimension];
+    return simd->local_size[dimension];
+}
+
+uint32_t simd_known_group_size(const struct simd *simd)
+{
+    return simd->local_size[0] * simd->local_size[1] * simd->local_size[2];
 }
 
 uint32_t simd_local_size_multiple(const struct simd *simd, unsigned dimension)
 {
+    if (simd->merging.is_ragged && dimension == simd_merged_dimension(simd))
+        return 1;
     uint32_t size = simd_known_local_size(simd, dimension);
     return size ? size & -size : MAX(simd->job->specialization->size_multiple[dimension], 1);
 }
@@ -108,21 +121,24 @@ LLVMValueRef simd_header_field(struct simd *simd, size_t offset, LLVMTypeRef typ
     return LLVMBuildZExtOrBitCast(simd->builder, value, simd->i64, "");
 }
 
-static LLVMValueRef size_field(struct simd *simd, size_t offset, unsigned dimension)
+static LLVMValueRef size_field(struct simd *simd, size_t offset, unsigned dimension, uint32_t known)
 {
-    uint32_t known = simd_known_local_size(simd, dimension);
     return known ? simd_i64(simd, known)
                  : simd_header_field(simd, offset + dimension * sizeof(uint32_t), simd->i32);
 }
 
 LLVMValueRef simd_local_size(struct simd *simd, unsigned dimension)
 {
-    return size_field(simd, offsetof(struct launch_header, local_size), dimension);
+    return size_field(simd, offsetof(struct launch_header, local_size), dimension,
+                      simd->local_size[dimension]);
 }
 
 LLVMValueRef simd_first_global_id(struct simd *simd, unsigned dimension, LLVMValueRef group_id)
 {
-    LLVMValueRef size = size_field(simd, offsetof(struct launch_header, enqueued_local_size), dimension);
+    uint32_t known =
+        simd->merging.is_on ? simd->job->specialization->local_size[dimension] : simd->local_size[dimension];
+    LLVMValueRef size =
+        size_field(simd, offsetof(struct launch_header, enqueued_local_size), dimension, known);
     LLVMValueRef id = LLVMBuildMul(simd->builder, group_id, size, "");
     if (simd->job->specialization->zero_offset)
         return id;

@@ -42,6 +42,14 @@ struct simd_layout {
     bool follows_runs;
 };
 
+/* How several small groups share a vector; see groups/merge_groups.c. */
+struct simd_merging {
+    bool is_on;
+    bool as_rows;   /* Each group is a row of the tile. Otherwise it has one work-item, and is a column. */
+    bool is_ragged; /* The last vector along `dimension` may lack groups. */
+    unsigned dimension; /* The dimension of the range along which the groups are neighbours. */
+};
+
 /* The state of one run of the vectoriser. */
 struct simd {
     struct job *job;
@@ -53,6 +61,8 @@ struct simd {
     LLVMTypeRef i1, i8, i32, i64, pointer;
     struct simd_machine machine;
     struct simd_layout layout;
+    uint32_t local_size[3]; /* The size of the group that vectors are tiles of, or zeros if it is unknown. */
+    struct simd_merging merging;
     /* The function being transformed. It runs one work-item, and after simd_emit one vector. Its first
      * parameter points to the argument block. */
     LLVMValueRef kernel;
@@ -61,6 +71,9 @@ struct simd {
     /* simd_widen_private_memory has run, so each alloca holds the variables of all lanes. */
     bool private_is_wide;
     bool spins; /* The kernel has a loop that yields, because it may wait for another work-item. */
+    ARRAY(LLVMValueRef) extracted;    /* Functions that are inlined again once the vector code is emitted. */
+    ARRAY(LLVMValueRef) vector_loops; /* At width 1, the loops that were extracted to be vectorised. */
+    bool lanes_are_iterations;        /* `kernel` is such a loop, and not the whole kernel. */
 };
 
 /* Turns the prepared kernel into a cpu_entry and fills in job->code->facts. On failure the log says why. */
@@ -72,14 +85,17 @@ struct analyses;
 struct analysis;
 
 void simd_keep_shuffled_loads(struct simd *simd);
+void simd_simplify_single_items(struct simd *simd);
 void simd_replace_swap_sums(struct simd *simd);
 void simd_place_local_memory(struct simd *simd);
 bool simd_mark_spin_loops(struct simd *simd);
 void simd_use_thread_copies(struct simd *simd);
+void simd_merge_groups(struct simd *simd);
 
 /* Returns the most instructions that a work-item can run, or 0 if no bound can be proved. */
 uint32_t simd_instruction_bound(struct simd *simd);
 bool simd_is_scalar(const struct simd *simd);
+bool simd_spins_in_vectors(struct simd *simd);
 bool simd_schedule_lanes(struct simd *simd);
 void simd_expand_block_copies(struct simd *simd);
 void simd_linearise_ids(struct simd *simd);
@@ -87,7 +103,8 @@ bool simd_loops_vectorise_better(const struct analysis *kernel);
 bool simd_choose_layout(struct simd *simd, struct analyses *analyses);
 /* Returns whether it changed the layout and the kernel, which must then be normalised and analysed again. */
 bool simd_lay_out_runs(struct simd *simd, const struct analyses *analyses);
-bool simd_mark_row_loops(const struct analysis *kernel); /* Returns whether it marked any loop. */
+bool simd_extract_scalar_loops(const struct analyses *analyses); /* Returns whether it extracted any. */
+bool simd_mark_row_loops(const struct analysis *kernel);         /* Returns whether it marked any loop. */
 void simd_merge_accesses(struct simd *simd, const struct analyses *analyses);
 void simd_narrow(const struct analyses *analyses);
 void simd_widen_private_memory(struct simd *simd);
@@ -95,12 +112,20 @@ void simd_guard_divisions(struct simd *simd);
 void simd_guard_division(struct simd *simd, LLVMValueRef division);
 void simd_mark_streams(const struct analysis *kernel);
 bool simd_emit(struct simd *simd);
+bool simd_extract_vector_loops(struct simd *simd);
+bool simd_emit_vector_loops(struct simd *simd);
 void simd_relax_accesses(struct simd *simd);
 bool simd_build_entry(struct simd *simd);
 void simd_order_sums(struct simd *simd);
 
 /* Runs LLVM passes on the module. The pipeline is written as for `opt -passes=`. */
 bool simd_run_passes(struct simd *simd, const char *pipeline);
+
+/* Runs LLVM's function passes on one function. */
+void simd_run_passes_on(struct simd *simd, LLVMValueRef function, const char *pipeline);
+
+/* Gives all functions the normal form that analysis/flow.h defines. */
+bool simd_normalise(struct simd *simd);
 
 /* ---- Budgets ---- */
 
@@ -144,6 +169,7 @@ enum primitive {
 /* Returns the primitive that a value calls, or PRIMITIVE_NONE. */
 enum primitive primitive_of(LLVMValueRef value);
 bool primitive_is_used(const struct simd *simd, enum primitive primitive);
+void primitive_erase_calls(const struct simd *simd, enum primitive primitive);
 
 /* Returns the constant first argument of a call for an id or for PRIMITIVE_REMAINING_LANES. */
 unsigned primitive_dimension(LLVMValueRef call);
@@ -160,8 +186,18 @@ LLVMValueRef simd_declare_pure(struct simd *simd, const char *name, LLVMTypeRef 
 
 /* ---- The launch ---- */
 
-/* Returns the local size that this variant is specialized for, or 0 if it serves any. */
+/* Returns the local size that this variant is specialized for, or 0 if it serves any. Once groups are
+ * merged, this and simd_local_size describe the merged group. */
 uint32_t simd_known_local_size(const struct simd *simd, unsigned dimension);
+
+/* Returns the product of the three known local sizes. */
+uint32_t simd_known_group_size(const struct simd *simd);
+
+/* Returns the dimension of a merged group along which its groups lie. */
+static inline unsigned simd_merged_dimension(const struct simd *simd)
+{
+    return simd->merging.as_rows ? 1 : simd->merging.dimension;
+}
 
 /* Returns a power of two that is known to divide the local size. */
 uint32_t simd_local_size_multiple(const struct simd *simd, unsigned dimension);

@@ -14,7 +14,7 @@ enum { MIN_STREAMED_ITEMS = 1 << 18, CACHE_PER_THREAD = 4 << 20 };
 
 /* Appends a copy of the first candidate, for the caller to change. That one, three tuning flags, two
  * widths and two shapes exactly fill MAX_CANDIDATES. A range of one dimension has no shapes, but a fourth
- * flag. */
+ * flag. Code of width 1 has TUNING_SCALAR_LOOPS in place of the flags for stores and prefetching. */
 static struct specialization *add_copy(struct proposals *proposals)
 {
     return proposals_add(proposals, &proposals->items[0]);
@@ -57,6 +57,8 @@ size_t cpu_propose_candidates(struct device *device, const struct kernel_descrip
         add_copy(&proposals)->tuning_flags ^= TUNING_OTHER_PREFETCHING;
     if (facts->tuning_flags & TUNING_OTHER_RUNS && header->dimensions == 1)
         add_copy(&proposals)->tuning_flags ^= TUNING_OTHER_RUNS;
+    if (facts->tuning_flags & TUNING_SCALAR_LOOPS)
+        add_copy(&proposals)->tuning_flags ^= TUNING_SCALAR_LOOPS;
     for (uint32_t widths = candidates[0].width ? 0 : facts->other_widths; widths; widths &= widths - 1)
         add_copy(&proposals)->width = widths & -widths;
     if (!kernel->observes_groups && header->dimensions > 1 && candidates[0].local_size[0] &&

@@ -1,5 +1,6 @@
-/* Loads kernels and runs them on the CPU. One iteration of a launch's task is one work-group. The groups
- * are numbered sub-range after sub-range (see devices/common/range.h). */
+/* Loads kernels and runs them on the CPU. One iteration of a launch's task is one work-group, or the
+ * groups that are merged into one vector. The groups are numbered sub-range after sub-range (see
+ * devices/common/range.h). */
 #include "devices/cpu/launch.h"
 
 #include "base/arch.h"
@@ -14,6 +15,7 @@
 #include "devices/cpu/machine.h"
 #include "devices/cpu/thread_copies.h"
 #include "devices/cpu/threads/thread_pool.h"
+#include "devices/cpu/waiting_groups.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -25,6 +27,9 @@ enum { STACK_MARGIN = 1 << 20 };
 
 /* A launch of this many instructions takes a few milliseconds even if each of them misses the cache. */
 enum { BOUNDED_INSTRUCTIONS = 1 << 15 };
+
+/* A thread's suspended groups may together take this much memory. */
+enum { SUSPENDED_BYTES = 512 << 10 };
 
 static const uint64_t no_group_limit[3] = {UINT64_MAX, UINT64_MAX, UINT64_MAX};
 
@@ -121,6 +126,7 @@ static enum device_status prepare_variant(const struct device *device, struct la
     if (cpu_outgrows_cache(device, launch))
         request.tuning_flags = TUNING_STREAM;
     apply_forced_tuning_flags(&request);
+    *(struct cpu_specialization *)&request.target = cpu_allow_merging(device, launch);
     range_select_sub_range(launch->block, no_group_limit, 0);
     return variants_prepare(launch, request, log);
 }
@@ -173,21 +179,71 @@ static uint64_t product(const uint64_t size[3])
     return size[0] * size[1] * size[2];
 }
 
-static float group_size(const struct launch_header *header)
+static float items_per_iteration(const struct launch_header *header, const struct variant *variant)
 {
-    return (float)(header->local_size[0] * header->local_size[1] * header->local_size[2]);
+    return (float)(header->local_size[0] * header->local_size[1] * header->local_size[2] *
+                   cpu_facts(&variant->facts)->merged_groups);
+}
+
+static uint64_t iteration_count(const struct launch_header *header, const struct variant *variant)
+{
+    uint64_t counts[3];
+    memcpy(counts, header->group_count, sizeof counts);
+    uint32_t merged = cpu_facts(&variant->facts)->merged_groups;
+    uint64_t *along = &counts[cpu_specialization(&variant->specialization)->group_dimension];
+    if (merged > 1)
+        *along = divide_up(*along, merged);
+    return product(counts);
+}
+
+/* A variant's entry, with one workspace for each group that a thread may have started at a time. */
+struct runner {
+    cpu_entry *entry;
+    bool may_suspend;
+    unsigned count;
+    struct cpu_workspace workspaces[MAX_STARTED_GROUPS];
+};
+
+static bool prepare_runner(struct runner *runner, const struct launch_op *launch,
+                           const struct variant *variant, struct worker_scratch *scratch)
+{
+    const struct cpu_facts *facts = cpu_facts(&variant->facts);
+    uint64_t local_size =
+        facts->merged_groups *
+        (variant->facts.static_local_size + round_up(launch->dynamic_local_size, COMPILER_BLOCK_ALIGNMENT));
+    uint64_t state_size = cpu_state_size(&variant->facts, launch->block->local_size);
+    runner->entry = ((const struct cpu_code *)variant->code)->entry;
+    runner->may_suspend = facts->may_suspend;
+    runner->count =
+        facts->may_suspend ? MIN(1 + SUSPENDED_BYTES / (local_size + state_size + 1), MAX_STARTED_GROUPS) : 1;
+    char *local = worker_scratch_reserve(&scratch->local, runner->count * local_size);
+    char *state = worker_scratch_reserve(&scratch->state, runner->count * state_size);
+    struct cpu_copy_area *copies = facts->thread_copy_count ? worker_scratch_copies(scratch) : NULL;
+    if (!local || !state || (facts->thread_copy_count && !copies))
+        return false;
+    for (unsigned i = 0; i < runner->count; i++)
+        runner->workspaces[i] = (struct cpu_workspace){
+            local + i * local_size, local_size, state + i * state_size, state_size, copies, 0};
+    return true;
+}
+
+static void run_sub_range(struct runner *runner, const void *block, uint64_t first, uint64_t end)
+{
+    if (runner->may_suspend)
+        cpu_run_waiting_groups(runner->entry, block, runner->workspaces, runner->count, first, end);
+    else
+        runner->entry(block, runner->workspaces, first, end);
 }
 
 /* Runs groups that may lie in several sub-ranges. Selecting a sub-range changes the argument block, so
  * `block` must be this thread's own copy. */
-static void run_sub_ranges(const struct cpu_code *code, struct launch_header *block,
-                           const struct cpu_workspace *workspace, uint64_t first, uint64_t end)
+static void run_sub_ranges(struct runner *runner, struct launch_header *block, uint64_t first, uint64_t end)
 {
     for (uint64_t sub_range = 0, start = 0; start < end; sub_range++) {
         range_select_sub_range(block, no_group_limit, sub_range);
         uint64_t stop = start + product(block->sub_range_group_count);
         if (first < stop)
-            code->entry(block, workspace, MAX(first, start) - start, MIN(end, stop) - start);
+            run_sub_range(runner, block, MAX(first, start) - start, MIN(end, stop) - start);
         start = stop;
     }
 }
@@ -196,29 +252,20 @@ static enum device_status call_kernel(struct device_op *op, struct worker_scratc
                                       uint64_t end)
 {
     const struct launch_op *launch = &op->launch;
-    const struct variant *variant = task_of(op)->launch.variant;
-    const struct cpu_code *code = variant->code;
-    struct cpu_workspace workspace = {
-        .local_size = variant->facts.static_local_size + launch->dynamic_local_size,
-        .state_size = cpu_state_size(&variant->facts, launch->block->local_size),
-    };
-    workspace.local = worker_scratch_reserve(&scratch->local, workspace.local_size);
-    workspace.state = worker_scratch_reserve(&scratch->state, workspace.state_size);
-    bool has_copies = cpu_facts(&variant->facts)->thread_copy_count;
-    workspace.copies = has_copies ? worker_scratch_copies(scratch) : NULL;
-    if (!workspace.local || !workspace.state || (has_copies && !workspace.copies))
+    struct runner runner;
+    if (!prepare_runner(&runner, launch, task_of(op)->launch.variant, scratch))
         return DEVICE_NO_RESOURCES;
 
     if (launch->kernel->enqueues)
         enqueue_enter(op);
     if (end <= product(launch->block->sub_range_group_count)) {
-        code->entry(launch->block, &workspace, first, end);
+        run_sub_range(&runner, launch->block, first, end);
         return DEVICE_OK;
     }
     void *block = worker_scratch_reserve(&scratch->block, launch->kernel->block_size);
     if (!block)
         return DEVICE_NO_RESOURCES;
-    run_sub_ranges(code, memcpy(block, launch->block, launch->kernel->block_size), &workspace, first, end);
+    run_sub_ranges(&runner, memcpy(block, launch->block, launch->kernel->block_size), first, end);
     return DEVICE_OK;
 }
 
@@ -276,7 +323,8 @@ static void record_time(struct device_op *op, float iteration_nanoseconds, uint6
 {
     struct variant_run run = task_of(op)->launch;
     struct cpu_code *code = run.variant->code;
-    atomic_store_explicit(&code->item_nanoseconds, iteration_nanoseconds / group_size(op->launch.block),
+    atomic_store_explicit(&code->item_nanoseconds,
+                          iteration_nanoseconds / items_per_iteration(op->launch.block, run.variant),
                           memory_order_relaxed);
     if (run.meter)
         variants_report(&run, op->launch.block, nanoseconds);
@@ -307,8 +355,8 @@ void cpu_launch_plan(struct device_op *op)
 
     *task_of(op) = (struct task){
         .functions = op->launch.flush_denormals ? &flushing : &functions,
-        .iterations = product(header->group_count),
-        .iteration_nanoseconds = code->item_nanoseconds * group_size(header),
+        .iterations = iteration_count(header, run.variant),
+        .iteration_nanoseconds = code->item_nanoseconds * items_per_iteration(header, run.variant),
         .order = facts->may_wait ? START_IN_ORDER : START_FIRST_AHEAD,
         .needs_worker = facts->may_wait || facts->stack_size > CALLER_KERNEL_STACK_SIZE,
         .is_bounded = facts->instruction_bound &&

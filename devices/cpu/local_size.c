@@ -53,6 +53,32 @@ enum device_status cpu_choose_local_size(struct device *device, const struct lau
     return DEVICE_OK;
 }
 
+/* Only two numbers of groups are offered, which keeps the variants few: those that fill one register, and the
+ * most that a vector can take. Either must leave each thread some vectors to run. */
+struct cpu_specialization cpu_allow_merging(const struct device *device, const struct launch_op *launch)
+{
+    enum { WIDEST_VECTOR = 64, MOST_ROWS = 8, VECTORS_PER_THREAD = 2 };
+    const struct launch_header *header = launch->block;
+    const struct kernel_description *kernel = launch->kernel;
+    const uint32_t *size = header->enqueued_local_size;
+    uint32_t lanes = device->capabilities.target.vector_bits / 32, items = size[0] * size[1] * size[2];
+    if (items > lanes / 2 || !kernel->observes_groups || kernel->uses_sub_groups || kernel->uses_printf ||
+        kernel->enqueues || compiler_check_level() != CHECK_NOTHING)
+        return (struct cpu_specialization){0};
+
+    const uint64_t *counts = header->group_count;
+    uint64_t per_thread = counts[0] * counts[1] * counts[2] / device->capabilities.compute_units;
+    uint32_t few = lanes / power_of_two_below(2 * items - 1), many = items == 1 ? WIDEST_VECTOR : MOST_ROWS;
+    for (unsigned d = 0; d < 3; d++) {
+        uint64_t most = MIN(counts[d], per_thread / VECTORS_PER_THREAD);
+        uint32_t groups = most >= many ? many : few;
+        if (most >= few)
+            return (struct cpu_specialization){launch->dynamic_local_size, groups, counts[d] % groups == 0,
+                                               d};
+    }
+    return (struct cpu_specialization){0};
+}
+
 /* Returns the size of the largest group that still gives every thread several groups, or one full vector. */
 static uint64_t max_group_items(const struct device *device, const struct launch_header *header)
 {

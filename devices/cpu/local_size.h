@@ -8,6 +8,9 @@
 enum device_status cpu_choose_local_size(struct device *device, const struct launch_op *launch,
                                          struct bytes *log);
 
+/* Returns how far the compiler may merge the launch's groups into vectors. The range must have been cut. */
+struct cpu_specialization cpu_allow_merging(const struct device *device, const struct launch_op *launch);
+
 /* The functions below override the local size, so they are only for kernels that cannot observe their
  * groups. */
 

@@ -269,8 +269,10 @@ static void describe_shape(const struct launch_op *launch, struct variant_reques
         shape->zero_offset &= offset == 0;
         shape->small_ids &= (offset | size | (offset + size)) <= INT32_MAX;
     }
-    if (!request.any_local_size && range_is_uniform(header))
+    if (!request.any_local_size && range_is_uniform(header)) {
         memcpy(shape->local_size, header->enqueued_local_size, sizeof shape->local_size);
+        shape->target = request.target;
+    }
     if (request.lanes_are_vectors)
         describe_for_vectors(launch, shape);
     if (request.any_local_size)

@@ -62,6 +62,8 @@ struct variant_request {
     bool aligned_pointers;      /* likewise */
     bool any_local_size;        /* one variant is to serve all local sizes */
     bool lanes_are_vectors;     /* small_buffers and size_multiple are worth a variant */
+    struct target_specialization
+        target; /* as in struct specialization; it applies if the local size is known */
 };
 
 /* Sets launch->variant to a base variant. Past the limit on variants, that assumes less than was requested.

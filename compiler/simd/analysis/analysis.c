@@ -152,8 +152,9 @@ bool analyses_estimate(struct analyses *analyses, struct simd *simd, const struc
 
     functions[0]->assumed = assumed;
     functions[0]->masked = layout_is_ragged(simd, 0) || layout_is_ragged(simd, 1);
-    set_shape(functions[0], LLVMGetParam(simd->kernel, 0),
-              (struct shape){.kind = SHAPE_AFFINE, .small = true});
+    for (unsigned i = 0; i < LLVMCountParams(simd->kernel); i++)
+        set_shape(functions[0], LLVMGetParam(simd->kernel, i),
+                  (struct shape){.kind = SHAPE_AFFINE, .small = i == 0});
     for (size_t i = 0; i < analyses->functions.count; i++) {
         cfg_blocks blocks = functions[i]->flow.cfg.blocks;
         for (bool changed = true; changed;) {

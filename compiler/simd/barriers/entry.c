@@ -3,12 +3,17 @@
  *
  * In lockstep, each suspend point has its own loop over the vectors, with the coroutine inlined for that
  * point alone. Otherwise a round-robin scheduler runs: each vector remembers where it was suspended, and
- * those at a barrier resume only once no vector is suspended at a yield. */
+ * those at a barrier resume only once no vector is suspended at a yield. If the kernel spins, the scheduler
+ * returns after a number of passes, so that the device can run another group and resume this one later. */
 #include "compiler/ir/llvm_ext.h"
 #include "compiler/simd/barriers/coroutine.h"
 #include "compiler/targets/cpu/cpu.h"
 
 enum { VECTOR_FINISHED = -1, RESUME_AREA = 128 };
+
+/* A group is suspended after this many passes over its vectors, of which one with a yield counts as several.
+ * Passes between barriers count too, since a loop with a barrier may also wait for a suspended group. */
+enum { PASSES_BEFORE_SUSPENSION = 1024, PASSES_PER_YIELD = 64 };
 
 struct entry {
     struct simd *simd;
@@ -19,6 +24,9 @@ struct entry {
     LLVMValueRef extents[3]; /* The group's size along the columns, the rows and the third axis. */
     uint64_t vector_size;    /* The bytes of state for one vector. */
     ARRAY(LLVMValueRef) calls;
+    unsigned merged_groups;        /* How many groups share a vector. */
+    LLVMValueRef remaining_groups; /* How many of those exist in the current one, or NULL if not merged. */
+    LLVMBasicBlockRef end;         /* The block that returns. */
 
     LLVMValueRef vector;      /* A variable that counts the vectors of the group. */
     LLVMValueRef resume_slot; /* Where the current vector keeps the number of its suspend point. */
@@ -77,6 +85,8 @@ static void set_position(struct entry *entry, const struct loop loops[3])
             arguments[COROUTINE_REMAINING_LANES + axis] = LLVMBuildTrunc(
                 builder, LLVMBuildSub(builder, entry->extents[axis], loops[axis].index, ""), simd->i32, "");
     }
+    if (entry->remaining_groups)
+        arguments[COROUTINE_REMAINING_LANES + simd->merging.as_rows] = entry->remaining_groups;
 
     LLVMValueRef vector = simd_read(simd, entry->vector);
     LLVMBuildStore(builder, LLVMBuildNUWAdd(builder, vector, simd_i64(simd, 1), ""), entry->vector);
@@ -151,17 +161,58 @@ static LLVMValueRef run_vectors(struct entry *entry, LLVMValueRef point)
     return next;
 }
 
-static void run_scheduled(struct entry *entry)
+static LLVMValueRef suspension_field(const struct entry *entry)
+{
+    return simd_offset_pointer(entry->simd, entry->arguments[COROUTINE_WORKSPACE],
+                               simd_i64(entry->simd, offsetof(struct cpu_workspace, suspended)));
+}
+
+/* Builds a test of whether the workspace holds a suspended group, and clears that state. */
+static LLVMValueRef take_suspension(const struct entry *entry)
+{
+    struct simd *simd = entry->simd;
+    if (!simd->spins)
+        return simd_constant(simd->i1, 0);
+    LLVMValueRef suspended = simd_load(simd, simd->i64, suspension_field(entry), 8);
+    simd_store(simd, simd_i64(simd, 0), suspension_field(entry), 8);
+    return LLVMBuildIsNotNull(simd->builder, suspended, "");
+}
+
+/* Returns a block that counts a pass, and then either starts the next one or suspends the group. */
+static LLVMBasicBlockRef count_pass(struct entry *entry, LLVMValueRef passes, LLVMBasicBlockRef next_pass,
+                                    LLVMValueRef group)
 {
     struct simd *simd = entry->simd;
     LLVMBuilderRef builder = simd->builder;
-    LLVMValueRef yes = simd_constant(simd->i1, 1), no = simd_constant(simd->i1, 0);
+    LLVMBasicBlockRef start = simd_new_block(simd, ""), suspend = simd_new_block(simd, "suspend");
+    LLVMPositionBuilderAtEnd(builder, start);
+    LLVMValueRef weight = LLVMBuildSelect(builder, simd_read(simd, entry->any_yielded),
+                                          simd_i32(simd, PASSES_PER_YIELD), simd_i32(simd, 1), "");
+    LLVMValueRef count = LLVMBuildAdd(builder, simd_read(simd, passes), weight, "");
+    LLVMBuildStore(builder, count, passes);
+    LLVMBuildCondBr(builder,
+                    LLVMBuildICmp(builder, LLVMIntULT, count, simd_i32(simd, PASSES_BEFORE_SUSPENSION), ""),
+                    next_pass, suspend);
+    LLVMPositionBuilderAtEnd(builder, suspend);
+    simd_store(simd, LLVMBuildAdd(builder, group, simd_i64(simd, 1), ""), suspension_field(entry), 8);
+    LLVMBuildBr(builder, entry->end);
+    return start;
+}
+
+/* A resumed group is taken to have vectors both at a yield and at a barrier, which costs at most two passes.
+ */
+static void run_scheduled(struct entry *entry, LLVMValueRef group)
+{
+    struct simd *simd = entry->simd;
+    LLVMBuilderRef builder = simd->builder;
+    LLVMValueRef resumes = take_suspension(entry), no = simd_constant(simd->i1, 0);
     entry->any_yielded = simd_variable(simd, simd->i1);
     entry->any_waiting = simd_variable(simd, simd->i1);
-    LLVMValueRef first = simd_variable(simd, simd->i1);
-    LLVMBuildStore(builder, yes, first);
-    LLVMBuildStore(builder, no, entry->any_yielded);
-    LLVMBuildStore(builder, no, entry->any_waiting);
+    LLVMValueRef first = simd_variable(simd, simd->i1), passes = simd_variable(simd, simd->i32);
+    LLVMBuildStore(builder, LLVMBuildNot(builder, resumes, ""), first);
+    LLVMBuildStore(builder, resumes, entry->any_yielded);
+    LLVMBuildStore(builder, resumes, entry->any_waiting);
+    LLVMBuildStore(builder, simd_i32(simd, 0), passes);
     LLVMBasicBlockRef pass = simd_new_block(simd, "pass");
     LLVMBuildBr(builder, pass);
 
@@ -174,11 +225,13 @@ static void run_scheduled(struct entry *entry)
     LLVMBuildStore(builder, no, entry->any_yielded);
     LLVMBuildStore(builder, no, first);
     run_vectors(entry, NULL);
-    LLVMBasicBlockRef after = simd_new_block(simd, "");
+    LLVMBasicBlockRef last = LLVMGetInsertBlock(builder), after = simd_new_block(simd, "");
+    LLVMBasicBlockRef again = simd->spins ? count_pass(entry, passes, pass, group) : pass;
+    LLVMPositionBuilderAtEnd(builder, last);
     LLVMBuildCondBr(
         builder,
         LLVMBuildOr(builder, simd_read(simd, entry->any_yielded), simd_read(simd, entry->any_waiting), ""),
-        pass, after);
+        again, after);
     LLVMPositionBuilderAtEnd(builder, after);
 }
 
@@ -236,11 +289,41 @@ static LLVMValueRef sub_range_field(struct simd *simd, size_t offset, unsigned d
     return simd_header_field(simd, offset + dimension * sizeof(uint64_t), simd->i64);
 }
 
+static LLVMValueRef group_count(struct simd *simd, unsigned dimension)
+{
+    return sub_range_field(simd, offsetof(struct launch_header, sub_range_group_count), dimension);
+}
+
+static bool merges_along(const struct entry *entry, unsigned dimension)
+{
+    return entry->merged_groups > 1 && dimension == entry->simd->merging.dimension;
+}
+
+/* Builds the number of positions along a dimension: of groups, or of vectors of merged groups. */
+static LLVMValueRef position_count(const struct entry *entry, unsigned dimension)
+{
+    struct simd *simd = entry->simd;
+    LLVMValueRef count = group_count(simd, dimension);
+    if (!merges_along(entry, dimension))
+        return count;
+    return LLVMBuildUDiv(simd->builder,
+                         LLVMBuildAdd(simd->builder, count, simd_i64(simd, entry->merged_groups - 1), ""),
+                         simd_i64(simd, entry->merged_groups), "");
+}
+
 static void enter_group(struct entry *entry, const LLVMValueRef position[3])
 {
     struct simd *simd = entry->simd;
     for (unsigned i = 0; i < 3; i++) {
         LLVMValueRef id = simd_read(simd, position[i]);
+        if (merges_along(entry, i)) {
+            LLVMValueRef most = simd_i64(simd, entry->merged_groups);
+            id = LLVMBuildNUWMul(simd->builder, id, most, "");
+            LLVMValueRef left = LLVMBuildSub(simd->builder, group_count(simd, i), id, "");
+            entry->remaining_groups = LLVMBuildTrunc(
+                simd->builder, simd_intrinsic(simd, "llvm.umin", 2, (LLVMValueRef[]){left, most}), simd->i32,
+                "");
+        }
         if (!simd->job->specialization->one_sub_range)
             id = LLVMBuildAdd(simd->builder, id,
                               sub_range_field(simd, offsetof(struct launch_header, sub_range_first_group), i),
@@ -260,18 +343,18 @@ static void run_groups(struct entry *entry)
     LLVMValueRef first = LLVMGetParam(entry->function, 2), rest = first, position[3], counts[3];
     for (unsigned i = 0; i < 3; i++) {
         position[i] = simd_variable(simd, simd->i64);
-        counts[i] =
-            i < last ? sub_range_field(simd, offsetof(struct launch_header, sub_range_group_count), i) : NULL;
+        counts[i] = i < last ? position_count(entry, i) : NULL;
         LLVMBuildStore(builder, i < last ? LLVMBuildURem(builder, rest, counts[i], "") : rest, position[i]);
         rest = i < last ? LLVMBuildUDiv(builder, rest, counts[i], "") : simd_i64(simd, 0);
     }
 
+    entry->end = simd_new_block(simd, "end");
     struct loop groups = loop_open(simd, first, LLVMGetParam(entry->function, 3), 1);
     enter_group(entry, position);
     if (entry->coroutine.lockstep)
         run_in_lockstep(entry);
     else
-        run_scheduled(entry);
+        run_scheduled(entry, groups.index);
     LLVMValueRef carry = simd_i64(simd, 1);
     for (unsigned i = 0; i <= last; i++) {
         LLVMValueRef next = LLVMBuildAdd(builder, simd_read(simd, position[i]), carry, "");
@@ -283,6 +366,9 @@ static void run_groups(struct entry *entry)
         LLVMBuildStore(builder, next, position[i]);
     }
     loop_close(simd, groups);
+    LLVMBuildBr(builder, entry->end);
+    LLVMMoveBasicBlockAfter(entry->end, LLVMGetInsertBlock(builder));
+    LLVMPositionBuilderAtEnd(builder, entry->end);
     if (simd->job->specialization->tuning_flags & TUNING_STREAM)
         ir_call_intrinsic(builder, simd->machine.stream_fence, NULL, 0, NULL, 0);
     LLVMBuildRetVoid(builder);
@@ -339,6 +425,8 @@ static void state_facts(const struct entry *entry, struct code_facts *facts)
     facts->width = layout->width;
     entry->simd->facts->linear_lanes = layout->linear;
     entry->simd->facts->lane_dimension = layout->dimensions[0];
+    entry->simd->facts->merged_groups = entry->merged_groups;
+    entry->simd->facts->may_suspend = entry->simd->spins;
 }
 
 static void private_facts(const struct entry *entry, struct code_facts *facts)
@@ -353,16 +441,10 @@ static void private_facts(const struct entry *entry, struct code_facts *facts)
     facts->private_size = (variables + entry->coroutine.private_size) / simd->layout.width;
 }
 
-static void ignore_call(LLVMValueRef call, void *context)
-{
-    (void)call;
-    (void)context;
-}
-
 static bool inline_coroutine(struct entry *entry)
 {
     for (size_t i = 0; i < entry->calls.count; i++) {
-        const char *failure = llvm_ext_inline(entry->calls.items[i], ignore_call, NULL);
+        const char *failure = llvm_ext_inline(entry->calls.items[i], NULL, NULL);
         if (failure) {
             bytes_print(entry->simd->job->log, "internal error: cannot inline the kernel: %s\n", failure);
             return false;
@@ -377,7 +459,11 @@ static bool inline_coroutine(struct entry *entry)
 
 bool simd_build_entry(struct simd *simd)
 {
-    struct entry entry = {.simd = simd};
+    struct entry entry = {.simd = simd, .merged_groups = 1};
+    if (simd->merging.is_on) {
+        entry.merged_groups = simd->merging.as_rows ? simd->layout.rows : simd->layout.columns;
+        simd->local_size[simd_merged_dimension(simd)] = entry.merged_groups;
+    }
     coroutine_build(&entry.coroutine, simd);
     if (simd->for_debugger)
         llvm_ext_anchor_variables(entry.coroutine.function);

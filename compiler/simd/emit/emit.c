@@ -172,7 +172,8 @@ bool simd_emit(struct simd *simd)
     if (!analyses_build(&analyses, simd))
         return false;
     assert_normal_form(simd, &analyses);
-    simd_mark_streams(analyses.functions.items[0]);
+    if (!simd->lanes_are_iterations)
+        simd_mark_streams(analyses.functions.items[0]);
     struct map functions = {.arena = simd->arena};
     struct emitter emitter = {simd,
                               simd->builder,

@@ -28,13 +28,20 @@ static float block_weight(const struct cfg_block *block)
 /* The cycles of an access that first tests its stride. */
 enum { STRIDE_TEST_COST = 4 };
 
+/* Atomic updates have no vector form, nor have volatile and atomic accesses to global memory. */
+static bool is_lane_by_lane(LLVMValueRef access)
+{
+    return (!LLVMIsALoadInst(access) && !LLVMIsAStoreInst(access)) ||
+           (!access_is_plain(access) && ir_space_of(ir_accessed_pointer(access)) == SPACE_GLOBAL);
+}
+
 static bool is_scattered(const struct analysis *analysis, LLVMValueRef access)
 {
     struct shape shape = shape_of(analysis, ir_accessed_pointer(access));
     return (shape.kind == SHAPE_VARYING && !access_has_loaded_stride(analysis, access)) ||
            llabs(shape.stride) >
                4 * (int64_t)LLVMStoreSizeOfType(analysis->simd->data, access_type(access)) ||
-           (!LLVMIsALoadInst(access) && !LLVMIsAStoreInst(access) && !shape_is_uniform(shape));
+           (is_lane_by_lane(access) && !shape_is_uniform(shape));
 }
 
 static float access_cost(const struct analysis *analysis, LLVMValueRef access)
@@ -257,6 +264,19 @@ static void survey_instruction(const struct analysis *analysis, LLVMValueRef ins
             bits * (float)instruction_cost(instruction);
     if (type_length(type) != power_of_two_ceiling(type_length(type)))
         work->crossings += 4 * bits;
+}
+
+struct part_cost cost_of_part(const struct analysis *analysis, cfg_blocks blocks)
+{
+    struct part_cost cost = {0};
+    for (size_t i = 0; i < blocks.count; i++) {
+        float weight = block_weight(blocks.items[i]);
+        cost.item += weight * item_block_cost(analysis, blocks.items[i]);
+        cost.vector += weight * vector_block_cost(analysis, blocks.items[i]);
+        FOR_EACH_INSTRUCTION (instruction, blocks.items[i]->ir)
+            survey_instruction(analysis, instruction, weight, &cost.work);
+    }
+    return cost;
 }
 
 struct workload cost_survey(const struct analyses *analyses)

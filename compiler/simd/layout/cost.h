@@ -27,3 +27,16 @@ struct workload cost_survey(const struct analyses *analyses);
 
 /* Returns the width that suits such work, if it is not packed and the vectors are full (layout.c). */
 unsigned layout_best_width(const struct simd *simd, const struct workload *work, unsigned native);
+
+static inline bool workload_is_mostly_scattered(const struct workload *work)
+{
+    return work->scattered > 0.75F * (work->on_scalars + work->on_vectors);
+}
+
+/* The share that some blocks have in cost_of_item, cost_of_vector and the amounts of cost_survey. */
+struct part_cost {
+    float item, vector;
+    struct workload work;
+};
+
+struct part_cost cost_of_part(const struct analysis *analysis, cfg_blocks blocks);

@@ -74,8 +74,6 @@ bool simd_is_scalar(const struct simd *simd)
         return false;
     if (simd->for_debugger)
         return because(simd, "the program is built with -g, for a debugger");
-    if (simd->spins)
-        return true;
     if (forced)
         return forced == 1 && because(simd, reason_for_fixed_width(simd));
     return (widest(simd) == 1 && because(simd, reason_for_widest(simd))) ||
@@ -98,9 +96,9 @@ static unsigned fitting_width(const struct simd *simd, const struct workload *wo
     return width;
 }
 
-static bool is_mostly_scattered(const struct workload *work)
+static bool is_mostly_solitary(const struct workload *work)
 {
-    return work->scattered > 0.75F * (work->on_scalars + work->on_vectors);
+    return work->solitary > 0 && workload_is_mostly_scattered(work);
 }
 
 /* Tells whether a kernel is huge, and its lanes follow their own paths through their own data, as in a path
@@ -139,14 +137,14 @@ static bool prefers_packing(const struct simd *simd, const struct workload *work
 static unsigned most_lanes(const struct simd *simd, const struct workload *work, unsigned native)
 {
     bool has_barriers = primitive_is_used(simd, PRIMITIVE_BARRIER);
-    unsigned factor = work->in_loops > 0.5F || has_barriers || is_mostly_scattered(work) ? 4
-                      : work->size > SHORT_CODE_SIZE                                     ? 2
-                                                                                         : 1;
+    unsigned factor = work->in_loops > 0.5F || has_barriers || workload_is_mostly_scattered(work) ? 4
+                      : work->size > SHORT_CODE_SIZE                                              ? 2
+                                                                                                  : 1;
     if (work->in_divergent_loops > 0.5F && (work->scattered == 0 || private_size(simd) > 0))
         factor = 2;
-    if (is_mostly_scattered(work) && work->scattered_stores > work->scattered / 4)
+    if (workload_is_mostly_scattered(work) && work->scattered_stores > work->scattered / 4)
         factor = 2;
-    if (work->solitary > 0 && is_mostly_scattered(work))
+    if (is_mostly_solitary(work))
         return 1;
     if (work->strided > (work->on_scalars + work->on_vectors) / 2)
         factor = 1;
@@ -168,7 +166,7 @@ unsigned layout_best_width(const struct simd *simd, const struct workload *work,
 static unsigned other_widths(const struct simd *simd, const struct workload *work, unsigned native)
 {
     unsigned width = simd->layout.width;
-    if (is_mostly_scattered(work))
+    if (workload_is_mostly_scattered(work))
         return 1 | MIN(native, widest(simd));
     if (work->in_loops < 0.5F && !primitive_is_used(simd, PRIMITIVE_BARRIER))
         return 0;
@@ -208,6 +206,15 @@ bool simd_choose_layout(struct simd *simd, struct analyses *analyses)
         return false;
 
     struct workload work = cost_survey(analyses);
+    bool has_scalar_loops = fixed != 1 && !simd->spins && !simd->uses_sub_groups &&
+                            !is_huge_and_divergent(&work) &&
+                            (is_mostly_solitary(&work) || tile_speed_up(simd, analyses) < 0.75F) &&
+                            simd_extract_scalar_loops(analyses);
+    if (has_scalar_loops) {
+        if (!simd_normalise(simd) || !tile_choose(simd, simd->layout.width, analyses))
+            return false;
+        work = cost_survey(analyses);
+    }
     bool packed = work.on_vectors > 0 && prefers_packing(simd, &work, native) !=
                                              ((specialization->tuning_flags & TUNING_OTHER_PACKING) != 0);
     unsigned width = fixed ? fixed : width_for_searches(simd, &work, native);
@@ -236,8 +243,8 @@ bool simd_choose_layout(struct simd *simd, struct analyses *analyses)
     if (work.on_vectors > work.on_scalars / 2 && (!packed || work.size <= WIDE_CODE_SIZE_WHEN_HOT))
         facts->tuning_flags |= TUNING_OTHER_PACKING;
     unsigned widths = stays_scalar ? MIN(native, widest(simd)) : other_widths(simd, &work, native);
-    /* Width 1 is worth timing too if the estimated gain over it is small. */
-    if (!stays_scalar && gain < 2)
+    /* Width 1 is worth timing too if the estimated gain over it is small, or leaves some loops out. */
+    if (!stays_scalar && (gain < 2 || has_scalar_loops || simd->spins))
         widths |= 1;
     facts->other_widths = fixed ? 0 : widths & ~width;
     return true;

@@ -90,7 +90,7 @@ bool simd_lay_out_runs(struct simd *simd, const struct analyses *analyses)
 {
     struct simd_layout usual = simd->layout;
     uint32_t group_length = simd_known_local_size(simd, 0);
-    if (simd->uses_sub_groups || primitive_is_used(simd, PRIMITIVE_BARRIER) ||
+    if (simd->uses_sub_groups || simd->merging.is_on || primitive_is_used(simd, PRIMITIVE_BARRIER) ||
         primitive_is_used(simd, PRIMITIVE_YIELD) || usual.packed || usual.dimensions[0] ||
         (group_length && group_length < LEAST_GROUP_LENGTH))
         return false;

@@ -16,11 +16,26 @@ static uint64_t vectors_per_group(const struct simd *simd, const struct simd_lay
     return count;
 }
 
+/* Merged groups have one tile at each width, in which no group is cut by the edge of a row or a column. A
+ * width too small for that takes the groups one by one. */
+static struct simd_layout tile_of_merged_groups(const struct simd *simd, unsigned width)
+{
+    unsigned along = simd->merging.as_rows ? 0 : simd->merging.dimension, rows = 1;
+    if (simd->merging.as_rows)
+        rows = MIN(MAX(width / power_of_two_ceiling(simd_known_local_size(simd, 0)), 1), SIMD_MAX_ROWS);
+    return (struct simd_layout){width, width / rows, rows,
+                                .dimensions = {along, (along + 1) % 3, (along + 2) % 3}};
+}
+
 /* Lists the tiles of a width that waste few lanes, the most promising first, and returns their number.
  * More rows are tried only while the columns do not divide the group's size. */
 static unsigned list_tiles(const struct simd *simd, unsigned width, struct simd_layout *tiles)
 {
     static const unsigned orders[6][3] = {{0, 1, 2}, {0, 2, 1}, {1, 0, 2}, {1, 2, 0}, {2, 0, 1}, {2, 1, 0}};
+    if (simd->merging.is_on) {
+        tiles[0] = tile_of_merged_groups(simd, width);
+        return 1;
+    }
     unsigned count = 0, kept = 0;
     uint64_t fewest = UINT64_MAX;
     bool is_free = simd_known_local_size(simd, 0) && !simd->uses_sub_groups;

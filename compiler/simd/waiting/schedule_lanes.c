@@ -1,4 +1,4 @@
-/* Lets the lanes of a sub-group wait for each other. Lanes that leave a divergent loop normally stay
+/* Lets the lanes of a vector wait for each other. Lanes that leave a divergent loop normally stay
  * inactive until the last has left, so a lane that won a lock could never release it. This pass builds a
  * new loop around the largest area without a barrier or a sub-group function, and makes each yield a back
  * edge of it. While one lane waits, the others run to the end of the area, and all reconverge after it.
@@ -68,6 +68,31 @@ static bool is_in_collective_loop(const struct area *area, const struct cfg_bloc
     return area->collective && cfg_loop_contains(area->collective, block);
 }
 
+/* Tells whether an area could start at `start` instead: it is outside the area's loops, and all yields follow
+ * it. The caller ensures that every lane in the area gets there. */
+static bool can_start_later(const struct area *area, const struct cfg_block *start)
+{
+    cfg_blocks sources = area->entry->edges[CFG_BACKWARD];
+    for (size_t i = 0; i < sources.count; i++)
+        if (area->contains[sources.items[i]->index])
+            return false;
+    for (unsigned i = area->entry->index; i <= area->entry->last_dominated; i++)
+        if (area->contains[i] && !cfg_dominates(start, area->cfg.blocks.items[i]) &&
+            (yields(area->cfg.blocks.items[i]) || i > start->index))
+            return false;
+    return true;
+}
+
+/* Leaves out of the area the code that all its lanes run before any can spin, which thus keeps its shapes. */
+static void narrow_area(struct area *area, const bool *borders)
+{
+    for (const struct cfg_block *next; (next = area->entry->dominator[CFG_BACKWARD]) &&
+                                       area->contains[next->index] && can_start_later(area, next);) {
+        area->entry = next;
+        area->contains = area_from(area->simd->arena, &area->cfg, borders, next);
+    }
+}
+
 /* Chooses the area around a yield. A spin loop with sub-group functions starts its own area, so that its
  * lanes stay in the same iteration. */
 static void choose_area(struct area *area, const struct cfg_block *yield)
@@ -80,6 +105,8 @@ static void choose_area(struct area *area, const struct cfg_block *yield)
     area->entry =
         area->collective ? area->collective->header : area_widest_entry(arena, &area->cfg, borders, yield);
     area->contains = area_from(arena, &area->cfg, borders, area->entry);
+    if (!area->collective)
+        narrow_area(area, borders);
 }
 
 /* ---- The new loop ---- */
@@ -131,8 +158,9 @@ static LLVMBasicBlockRef build_header(struct simd *simd, const struct junction *
     LLVMPositionBuilderAtEnd(builder, header);
     LLVMValueRef count = simd_read(simd, counter), one = simd_i32(simd, 1);
     LLVMBuildStore(builder, LLVMBuildAdd(builder, count, one, ""), counter);
-    LLVMValueRef chosen = LLVMBuildAnd(builder, LLVMBuildLShr(builder, count, one, ""),
-                                       simd_i32(simd, job_sub_group_size(simd->job) - 1), "");
+    unsigned lanes = simd->uses_sub_groups ? job_sub_group_size(simd->job) : SIMD_MAX_WIDTH;
+    LLVMValueRef chosen =
+        LLVMBuildAnd(builder, LLVMBuildLShr(builder, count, one, ""), simd_i32(simd, lanes - 1), "");
     LLVMValueRef is_other =
         LLVMBuildICmp(builder, LLVMIntNE, primitive_call(simd, PRIMITIVE_LANE, 0), chosen, "");
     LLVMValueRef rests = LLVMBuildAnd(builder, LLVMBuildTrunc(builder, count, simd->i1, ""), is_other, "");

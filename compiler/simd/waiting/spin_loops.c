@@ -1,7 +1,7 @@
 /* Makes every loop whose exit may depend on another work-item yield in each iteration, unless it is proved
  * to end without help. It accepts any control flow. Afterwards all yields are in the kernel itself,
- * because functions that yield are inlined. Such a kernel runs at width 1 or, if it has sub-groups, goes
- * through simd_schedule_lanes.
+ * because functions that yield are inlined. Such a kernel runs at width 1, or goes through
+ * simd_schedule_lanes.
  *
  *     while (atomic_load(flag) == 0) {}    =>    do yield(); while (atomic_load(flag) == 0);
  *
@@ -139,19 +139,12 @@ static void mark_loops(struct marker *marker, LLVMValueRef function, struct func
         extract_update(updates.items[i]);
 }
 
-static void ignore_call(LLVMValueRef call, void *context)
-{
-    (void)call;
-    (void)context;
-}
-
 static bool inline_calls(struct simd *simd, call_list calls, uint64_t final_size)
 {
     enum { LARGEST_FUNCTION = 1000000 };
     for (size_t i = 0; i < calls.count; i++) {
-        const char *failure = final_size > LARGEST_FUNCTION
-                                  ? "its caller would grow too large"
-                                  : llvm_ext_inline(calls.items[i], ignore_call, NULL);
+        const char *failure = final_size > LARGEST_FUNCTION ? "its caller would grow too large"
+                                                            : llvm_ext_inline(calls.items[i], NULL, NULL);
         if (failure) {
             bytes_print(simd->job->log, "error: cannot inline '%s', which waits for other work-items: %s\n",
                         ir_name(ir_callee(calls.items[i])), failure);

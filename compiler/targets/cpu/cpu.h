@@ -13,6 +13,7 @@ enum cpu_tuning_flag {
     TUNING_STREAM = 1,            /* Stores bypass the cache. */
     TUNING_OTHER_PACKING = 2,     /* Vector types are split if the cost model packs them, and the reverse. */
     TUNING_OTHER_PREFETCHING = 4, /* Loads are prefetched if the cost model says no, and the reverse. */
+    TUNING_SCALAR_LOOPS = 8,      /* At width 1, the iterations of loops do not become lanes. */
     TUNING_OTHER_RUNS =
         16, /* Vectors follow the runs of a split id if the cost model says no, and the reverse. */
 };
@@ -40,6 +41,20 @@ struct cpu_copy_area {
     _Alignas(64) uint64_t words[CPU_THREAD_COPY_SIZE / sizeof(uint64_t)];
 };
 
+/* The CPU's part of struct specialization. It allows one vector to run several small groups. */
+struct TARGET_PART cpu_specialization {
+    uint32_t dynamic_local_size; /* of one group */
+    uint8_t most_groups;         /* in a vector: a power of two, or 0 if the groups are to run one by one */
+    uint8_t most_groups_divide;  /* the number of groups along group_dimension is a multiple of most_groups */
+    uint16_t group_dimension;    /* along which the groups of a vector are neighbours */
+};
+_Static_assert(sizeof(struct cpu_specialization) == sizeof(struct target_specialization), "no padding");
+
+static inline const struct cpu_specialization *cpu_specialization(const struct specialization *specialization)
+{
+    return (const struct cpu_specialization *)&specialization->target;
+}
+
 /* The CPU's part of struct code_facts. */
 struct TARGET_PART cpu_facts {
     uint64_t stack_size;            /* an upper bound */
@@ -55,6 +70,9 @@ struct TARGET_PART cpu_facts {
     bool may_wait;     /* The code has a loop that may poll for another group or for the host. */
     uint8_t thread_copy_count;
     struct cpu_thread_copy thread_copies[CPU_MOST_THREAD_COPIES];
+    bool may_suspend; /* The code may return with a group suspended; see struct cpu_workspace. */
+    /* The groups that run together in one vector, or 1. Each has local memory of its own. */
+    uint8_t merged_groups;
 };
 _Static_assert(sizeof(struct cpu_facts) <= sizeof(struct target_facts), "the CPU's facts must fit");
 
@@ -71,6 +89,9 @@ struct cpu_workspace {
     char *state; /* private memory that is large or lives across barriers */
     uint64_t state_size;
     struct cpu_copy_area *copies; /* one for each of cpu_facts.thread_copies */
+    /* Code that has spun for a while may return early. It then sets this to one more than the number of the
+     * group whose state is in the workspace. A call that starts at that group resumes it, and zeroes this. */
+    uint64_t suspended;
 };
 
 enum { CPU_WORKSPACE_SLACK = 4096 };
@@ -85,9 +106,9 @@ static inline uint64_t cpu_state_size(const struct code_facts *facts, const uint
     return own->state_size + vectors * own->state_size_per_vector;
 }
 
-/* Runs the groups [first, end) of the sub-range in `block`, counted with dimension 0 fastest. first < end. */
-typedef void cpu_entry(const void *block, const struct cpu_workspace *workspace, uint64_t first,
-                       uint64_t end);
+/* Runs the groups [first, end) of the sub-range in `block`, counted with dimension 0 fastest. first < end.
+ * Groups that are merged into one vector count as one. */
+typedef void cpu_entry(const void *block, struct cpu_workspace *workspace, uint64_t first, uint64_t end);
 
 /* Generated code that is loaded into this process. */
 struct jit_code;

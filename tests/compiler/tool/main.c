@@ -22,6 +22,7 @@ static const char usage[] =
     "  -b OPTIONS     build options\n"
     "What the variant may assume:\n"
     "  -l X[,Y[,Z]]   the local size; also that many dimensions, no offset, one sub-range and small ids\n"
+    "  -g COUNT       that a CPU vector may run this many groups, which are neighbours in dimension 0\n"
     "  -x             that no arguments overlap\n"
     "  -p             that pointer arguments are aligned\n"
     "  -c N=VALUE     that integer argument N has this value\n"
@@ -99,7 +100,7 @@ static void remove_capabilities(struct capability *list, const char *text)
 
 static bool parse_arguments(int count, char **arguments, struct request *request)
 {
-    for (int option; (option = getopt(count, arguments, "e:k:t:n:b:l:xpc:w:ha:")) != -1;) {
+    for (int option; (option = getopt(count, arguments, "e:k:t:n:b:l:g:xpc:w:ha:")) != -1;) {
         switch (option) {
         case 'e': request->emit = optarg; break;
         case 'k': request->kernel = optarg; break;
@@ -110,6 +111,10 @@ static bool parse_arguments(int count, char **arguments, struct request *request
             break;
         case 'b': request->options = optarg; break;
         case 'l': parse_local_size(optarg, &request->specialization); break;
+        case 'g':
+            ((struct cpu_specialization *)&request->specialization.target)->most_groups =
+                strtoul(optarg, NULL, 0);
+            break;
         case 'x': request->specialization.exclusive_arguments = UINT64_MAX; break;
         case 'p': request->specialization.aligned_pointers = true; break;
         case 'c': parse_constant(optarg, &request->specialization); break;

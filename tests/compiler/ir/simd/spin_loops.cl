@@ -1,11 +1,11 @@
 // RUN: YIELDS scalar -t x86-64-v4 -l 64 -x -k waits
 // RUN: YIELDS scalar -t x86-64-v4 -l 64 -x -k counts_to_lock
 // RUN: YIELDS scalar -t x86-64-v4 -l 64 -x -k swaps_to_lock
-// RUN: WIDE,SCALARISED vector -t x86-64-v4 -l 64 -x -k adds_floats
-// RUN: WIDE,SCALARISED vector -t x86-64-v4 -l 64 -x -k adds_floats_after_loading
+// RUN: WIDE vector -t x86-64-v4 -l 64 -x -k adds_floats
+// RUN: WIDE vector -t x86-64-v4 -l 64 -x -k adds_floats_after_loading
 // RUN: WIDE,SCALARISED vector -t x86-64-v4 -l 64 -x -k adds_floats_after_one_try
 // RUN: WIDE,SCALARISED vector -t x86-64-v4 -l 64 -x -k lowers_minimum
-// RUN: WIDE,SCALARISED vector -t x86-64-v4 -l 64 -x -k adds_along_list
+// RUN: WIDE vector -t x86-64-v4 -l 64 -x -k adds_along_list
 // RUN: WIDE vector -t x86-64-v4 -l 64 -x -k draws_jobs
 // RUN: WIDE vector -t x86-64-v4 -l 64 -x -k draws_jobs_for_group
 // RUN: WIDE vector -t x86-64-v4 -l 64 -x -k fills_histogram
