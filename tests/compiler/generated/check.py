@@ -64,7 +64,7 @@ def parse_options():
     options.build = options.build.resolve()
     options.save = options.save or options.build / "generated"
     if options.device == "gpu":
-        options.without += ",misaligned"  # Only the CPU allows such accesses.
+        options.without += ",misaligned,locks"  # Only the CPU promises that these work.
     return options
 
 

@@ -6,7 +6,7 @@ Each seed uses a random part of the language, so that rare combinations come up 
 import math
 from random import Random
 
-from accesses import ACCESS_FEATURES, Accesses
+from accesses import ACCESS_FEATURES
 from expressions import (
     GROUP,
     INPUT_COUNT,
@@ -22,6 +22,7 @@ from expressions import (
     length_of,
     size_of,
 )
+from loops import LOOP_FEATURES, Loops
 from statements import BARRIER, BIN_COUNT, PRIVATE_COUNT, RECORD_FIELDS, TALLY_COUNT, Helper
 
 FEATURES = {
@@ -40,6 +41,7 @@ SETTINGS = {
 LARGEST_GROUP = 128
 LARGEST_DEPTH = 64  # A GPU's limit in the third dimension.
 FEATURES |= ACCESS_FEATURES | {"helper_ids": 0.6, "tallies": 0.15}
+FEATURES |= LOOP_FEATURES | {"small_groups": 0.15}
 
 PREAMBLE = """\
 #pragma OPENCL FP_CONTRACT OFF
@@ -72,7 +74,7 @@ def mix(text, type_):
     return [form.format(part) for part in parts]
 
 
-class Kernel(Accesses):
+class Kernel(Loops):
     def __init__(self, seed, without, always):
         random = Random(seed)
         features = {name for name, share in FEATURES.items() if random.random() < share} - set(without)
@@ -87,6 +89,10 @@ class Kernel(Accesses):
         self.settings = {name: self.pick(values) for name, values in SETTINGS.items()}
         if "split_ids" in features and self.chance(0.6):
             self.settings["WEFT_CPU_TACTICS"] = self.pick([32, 33])
+        if "long_loops" in features:
+            self.settings["WEFT_CPU_WIDTH"] = self.pick([1, 1, 1, 1, "", 8])
+        if "small_groups" in features:
+            self.settings["WEFT_CPU_THREADS"] = 2  # Groups share a vector only if each thread has many.
         if self.vectors and self.settings["WEFT_CPU_WIDTH"] in (32, 64):
             self.settings["WEFT_CPU_WIDTH"] = 2  # At a larger width, LLVM takes up to half a minute.
         if self.settings["WEFT_CPU_ISA"].startswith("sse") and self.settings["WEFT_CPU_WIDTH"] in (32, 64):
@@ -95,11 +101,19 @@ class Kernel(Accesses):
     def choose_range(self):
         dimensions = self.pick([1, 1, 2, 2, 3])
         sizes = [1, 2, 3, 4, 5, 7, 8, 9, 12, 16, 17, 24, 31, 32, 33, 48, 64, 100, 128]
-        self.local = [LARGEST_GROUP + 1]
-        while math.prod(self.local) > LARGEST_GROUP or math.prod(self.local[2:]) > LARGEST_DEPTH:
+        largest = LARGEST_GROUP
+        if "small_groups" in self.features:
+            sizes, largest = self.pick([[1], [1, 1, 2, 2, 3, 4, 7, 8]]), 8
+        self.local = [largest + 1]
+        while math.prod(self.local) > largest or math.prod(self.local[2:]) > LARGEST_DEPTH:
             self.local = [self.pick(sizes) for _ in range(dimensions)]
         most_groups = max(2, round((400 / math.prod(self.local)) ** (1 / dimensions)))
         self.groups = [self.random.randint(1, most_groups) for _ in self.local]
+        if "small_groups" in self.features:
+            self.groups = [self.random.randint(1, 2) for _ in self.local]
+            self.groups[self.random.randrange(dimensions)] = self.pick([64, 67, 130, 256]) // min(
+                2, max(self.local)
+            )
         short = [self.random.randrange(size) * ("non_uniform" in self.features) for size in self.local]
         self.size = [n * size - less for n, size, less in zip(self.groups, self.local, short, strict=True)]
         offsets = [0, 1, 5, 250, 2**31 - 9, 2**32 - 9] if "offsets" in self.features else [0]
@@ -141,7 +155,7 @@ class Kernel(Accesses):
             )
             lines.append(f"const int g{d} = get_global_id({d}){offset};")
             values += [Value(f"g{d}", "int", ITEM, self.size[d]), Value(f"get_global_id({d})", "ulong")]
-            if self.features & {"barriers", "sub_groups"} or self.chance(0.4):
+            if self.features & {"barriers", "sub_groups", "small_groups"} or self.chance(0.4):
                 lines.append(f"const int l{d} = get_local_id({d}), w{d} = get_group_id({d});")
                 values += [
                     Value(f"l{d}", "int", ITEM, self.local[d]),
@@ -253,7 +267,7 @@ class Kernel(Accesses):
             )
             self.argument("global uint *tallies", f"buffer {4 * TALLY_COUNT} random")
             self.argument("global uint *sums", f"buffer {4 * TALLY_COUNT} zero")
-        return scope, lines + self.access_variables()
+        return scope, lines + self.access_variables() + self.loop_variables()
 
     def body(self, scope):
         """Generates a part that may hold barriers, then one from which single work-items may return."""
@@ -264,7 +278,7 @@ class Kernel(Accesses):
             self.budget += 4
             tail = scope.but(level=ITEM, jumps={leave: ITEM})
             lines += self.jump(tail) * self.chance(0.5) + self.block(tail)
-        lines += ["ulong hash = 0;", *self.digest(scope), "digests[item] = hash;"]
+        lines += ["ulong hash = 0;", *self.digest(scope), *self.loop_digest(), "digests[item] = hash;"]
         return lines + self.unspecified(scope)
 
     def unspecified(self, scope):

@@ -359,6 +359,10 @@ class Statements(Expressions):
                 f"{{ {start} for (int s = 1; s < group_size; s *= 2) {{ "
                 f"if (member % (2 * s) == 0 && member + s < group_size) half_[member] += half_[member + s]; "
                 f"{BARRIER} }} {self.target(scope, GROUP)} += half_[0]; }}",
+            ]
+        # Work-group functions use sub-groups, which keep small groups from sharing a vector.
+        if scope.in_kernel and "small_groups" not in self.features:
+            forms += [
                 f"{self.target(scope, GROUP)} += "
                 f"work_group_reduce_{self.pick(['add', 'min', 'max'])}({value});",
                 f"{target} += work_group_scan_{self.pick(['in', 'ex'])}clusive_add({value});",
