@@ -187,11 +187,67 @@ static void histogram_weighted(struct job *job)
     job->work.bytes = 5.0 * n;
 }
 
+static double expect_whole_scan(const struct job *job, size_t i)
+{
+    return ((const cl_uint *)job->table)[i];
+}
+
+static void scan_chained(struct job *job)
+{
+    int n = job_size(job, 8 * GROUP, 4096 * GROUP, 4096 * GROUP);
+    size_t state_size = (2 * (size_t)n / GROUP + 2) * sizeof(cl_uint);
+    cl_mem in = input_random(job, ELEMENT_UINT, n),
+           state = input_from(job, job_memory(job, state_size), state_size);
+    cl_mem out = output_buffer(job, ELEMENT_UINT, n, expect_whole_scan);
+    cl_uint *sums = job_memory(job, n * sizeof *sums);
+
+    for (int i = 0; i < n; i++)
+        sums[i] = (i ? sums[i - 1] : 0) + ((const cl_uint *)job->inputs[0])[i];
+    job->table = sums;
+    LAUNCH(job, RANGE_1D(n, GROUP), ARG(in), ARG(out), ARG_LOCAL(GROUP * sizeof(cl_uint)), ARG(state));
+    job->work.bytes = 8.0 * n;
+}
+
+static double expect_centre(const struct job *job, size_t group)
+{
+    const int *starts = (const int *)job->inputs[0] + group * GROUP;
+    const float *values = job->inputs[1];
+    double sums[GROUP] = {0}, mean = 0;
+
+    for (int i = 0; i < GROUP; i++)
+        for (int j = starts[i]; j < starts[i + 1]; j++)
+            sums[i] += values[j];
+    for (int round = 0; round < 8; round++) {
+        double total = 0;
+        for (int i = 0; i < GROUP; i++)
+            total += round ? fmin(fmax(sums[i], mean / 2), 2 * mean) : sums[i];
+        mean = total / GROUP;
+    }
+    return mean;
+}
+
+static void segment_centres(struct job *job)
+{
+    int n = job_size(job, 2 * GROUP, 512 * GROUP, 16384 * GROUP);
+    int *starts = job_memory(job, (n + 1) * sizeof *starts);
+
+    for (int i = 0; i < n; i++)
+        starts[i + 1] = starts[i] + (int)(random_word(i) % 6);
+    cl_mem start_buffer = input_from(job, starts, (n + 1) * sizeof *starts);
+    cl_mem values = input_random(job, ELEMENT_FLOAT, starts[n]);
+    cl_mem centres = output_buffer(job, ELEMENT_FLOAT, n / GROUP, expect_centre);
+    LAUNCH(job, RANGE_1D(n, GROUP), ARG(start_buffer), ARG(values), ARG(centres),
+           ARG_LOCAL(GROUP * sizeof(float)));
+    job->work.bytes = 4.0 * n + 4.0 * starts[n];
+}
+
 const struct row group_rows[] = {
     {"reduction", reduction},
     {"softmax", softmax},
     {"scan_doubling", scan_doubling},
     {"scan_tree", scan_tree},
+    {"scan_chained", scan_chained},
+    {"segment_centres", segment_centres},
     {"bitonic_sort", bitonic_sort},
     {"fft", fft},
     {"histogram_local", histogram_local},

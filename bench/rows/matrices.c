@@ -106,11 +106,22 @@ static void transpose(struct job *job)
     job->work.bytes = 8.0 * n * n;
 }
 
+static void product_in_groups_of_one(struct job *job)
+{
+    int n = job_size(job, 64, 256, 512);
+    cl_mem a = input_random(job, ELEMENT_FLOAT, n * n), b = input_random(job, ELEMENT_FLOAT, n * n);
+    cl_mem c = output_buffer(job, ELEMENT_FLOAT, n * n, expect_product);
+
+    LAUNCH(job, RANGE_2D(n, n, 1, 1), ARG(a), ARG(b), ARG(c), ARG(n));
+    job->work.float_operations = 2.0 * n * n * n;
+}
+
 const struct row matrix_rows[] = {
     {"matmul_naive", product_by_element},
     {"matmul_tiled", product_by_element},
     {"matmul_float4", matmul_float4},
     {"matmul_blocked", matmul_blocked},
+    {"product_in_groups_of_one", product_in_groups_of_one},
     {"matrix_vector", matrix_vector},
     {"sparse_rows", sparse_rows},
     {"transpose_naive", transpose},

@@ -37,6 +37,30 @@ static void nbody(struct job *job)
     job->work.float_operations = 19.0 * n * n;
 }
 
+static double expect_potential(const struct job *job, size_t i)
+{
+    const float *atoms = job->inputs[0];
+    double sum = 0;
+
+    for (const float *other = atoms; other < atoms + 4 * (size_t)job->n; other += 4) {
+        double squared = distance_squared(atoms + 4 * i, other);
+        sum += other[3] * fmax(0.25 - squared, 0) * exp(-squared) / sqrt(squared + 0.01);
+    }
+    return sum;
+}
+
+static void pairs_in_few_groups(struct job *job)
+{
+    int n = job_size(job, 128, 2048, 4096);
+    cl_mem atoms = input_random(job, ELEMENT_FLOAT, 4 * n);
+    cl_mem potentials = output_buffer(job, ELEMENT_FLOAT, n, expect_potential);
+
+    LAUNCH(job, RANGE_1D(job->target->scale == SCALE_GPU ? 1024 : 16, 1), ARG(atoms), ARG(potentials),
+           ARG(n));
+    job->output.tolerance = 1e-4;
+    job->work.float_operations = 8.0 * n * n;
+}
+
 static double expect_energy(const struct job *job, size_t i)
 {
     const float *positions = job->inputs[0];
@@ -96,6 +120,7 @@ static void kmeans(struct job *job)
 
 const struct row particle_rows[] = {
     {"nbody", nbody},
+    {"pairs_in_few_groups", pairs_in_few_groups},
     {"neighbour_forces", neighbour_forces},
     {"kmeans", kmeans},
     {0},
