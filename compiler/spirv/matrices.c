@@ -78,8 +78,8 @@ static const struct type *words_of(struct reader *reader, const struct type *mat
 
 /* Calls the function that loads a matrix, or that stores `object`. The layout is operand `next`. The memory
  * operands after the stride are only hints, since the alignment is prescribed. */
-static LLVMValueRef access(struct reader *reader, const struct type *matrix, LLVMValueRef object,
-                           uint32_t next)
+static LLVMValueRef load_or_store(struct reader *reader, const struct type *matrix, LLVMValueRef object,
+                                  uint32_t next)
 {
     struct value pointer = spirv_value_of(reader, 0, TYPE_POINTER);
     spirv_require(reader, spirv_scalar(pointer.type->element)->bits >= 8,
@@ -118,13 +118,13 @@ static LLVMValueRef access(struct reader *reader, const struct type *matrix, LLV
 static LLVMValueRef read_load(struct reader *reader)
 {
     const struct type *type = matrix_type(reader, spirv_result_type(reader));
-    return LLVMBuildBitCast(reader->builder, access(reader, type, NULL, 1), type->ir, "");
+    return LLVMBuildBitCast(reader->builder, load_or_store(reader, type, NULL, 1), type->ir, "");
 }
 
 static void read_store(struct reader *reader)
 {
     struct value object = spirv_value(reader, 1);
-    access(reader, matrix_type(reader, object.type), object.ir, 2);
+    load_or_store(reader, matrix_type(reader, object.type), object.ir, 2);
 }
 
 /* ---- Products ---- */
