@@ -157,11 +157,9 @@ LLVMValueRef emit_atomic_update(struct emitter *emitter, LLVMValueRef update)
     if (mask_is_full(emitter))
         return update_in_every_lane(&access);
 
-    /* A uniform operand needs no copy if the vector is full, as it mostly is for an update of a thread copy.
-     */
-    bool has_uniform_operand = shape_is_uniform(shape_of(emitter->analysis, LLVMGetOperand(update, 1)));
-    if (access_is_unshared(update) && (!simd_is_marked(update, MARK_UNSHARED) || !has_uniform_operand) &&
-        identity_of(update))
+    /* A uniform operand would need a copy for this, which makes the code longer and full vectors slower. */
+    if (access_is_unshared(update) && identity_of(update) &&
+        !shape_is_uniform(shape_of(emitter->analysis, LLVMGetOperand(update, 1))))
         return update_by_density(&access);
     return access_by_fullness(&access, update_in_every_lane, update_in_loop);
 }
