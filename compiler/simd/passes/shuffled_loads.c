@@ -1,4 +1,4 @@
-/* Keeps a load out of the branch in which its value is shuffled. Programs for Intel's sub-groups load a value
+/* Keeps a load out of the branch in which its value is shuffled. Kernels for cl_intel_subgroups load a value
  * in all lanes, and shuffle it where only some are active. LLVM would sink the load to its use, after which
  * the other lanes would have nothing to offer. It sinks no load past a side effect, and the emitter drops
  * that call. The pass expects SSA form, before instcombine has run.
