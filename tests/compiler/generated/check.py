@@ -22,7 +22,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-from kernels import FEATURES, generate
+from kernels import FEATURES, REQUESTED_FEATURES, generate
 from shrink import shrink
 
 HERE = Path(__file__).resolve().parent
@@ -50,7 +50,7 @@ def parse_options():
     add("--widths", default="", help="values of WEFT_CPU_WIDTH, with commas")
     add("--isas", default="", help="values of WEFT_CPU_ISA, with commas")
     add("--without", default="", help="features to leave out, with commas: " + " ".join(FEATURES))
-    add("--always", default="", help="features that every kernel has")
+    add("--always", default="", help="features that every kernel has; also " + " ".join(REQUESTED_FEATURES))
     add("--jobs", type=int, default=len(os.sched_getaffinity(0)))
     add("--timeout", type=int, default=120, help="seconds for one kernel")
     add("--save", type=Path, help="where failing kernels go (default: BUILD/generated)")

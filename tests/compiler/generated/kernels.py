@@ -42,6 +42,21 @@ LARGEST_GROUP = 128
 LARGEST_DEPTH = 64  # A GPU's limit in the third dimension.
 FEATURES |= ACCESS_FEATURES | {"helper_ids": 0.6, "tallies": 0.15}
 FEATURES |= LOOP_FEATURES | {"small_groups": 0.15}
+# Only --always turns these on, so that a seed's kernel does not depend on them. The first gives a kernel with
+# sub-groups a required size and the shuffles of cl_intel_subgroups. The second adds the sizes that only the
+# CPU has.
+REQUESTED_FEATURES = ("required_sizes", "cpu_sizes")
+
+# In the host build, where PLACED is already defined, the shuffles of cl_intel_subgroups are standard ones.
+INTEL_SHUFFLES = """\
+#ifdef PLACED
+#define FROM_TWO(a, b, i) (sub_group_shuffle(a, (i) % LANES) * ((i) < LANES) + \
+sub_group_shuffle(b, (i) % LANES) * ((i) >= LANES))
+#define intel_sub_group_shuffle(x, lane) sub_group_shuffle(x, lane)
+#define intel_sub_group_shuffle_xor(x, mask) sub_group_shuffle(x, get_sub_group_local_id() ^ (mask))
+#define intel_sub_group_shuffle_down(a, b, n) FROM_TWO(a, b, get_sub_group_local_id() + (n))
+#define intel_sub_group_shuffle_up(a, b, n) FROM_TWO(a, b, LANES + get_sub_group_local_id() - (n))
+#endif""".splitlines()
 
 PREAMBLE = """\
 #pragma OPENCL FP_CONTRACT OFF
@@ -78,7 +93,7 @@ class Kernel(Loops):
     def __init__(self, seed, without, always):
         random = Random(seed)
         features = {name for name, share in FEATURES.items() if random.random() < share} - set(without)
-        features |= set(always) & set(FEATURES)
+        features |= set(always) & {*FEATURES, *REQUESTED_FEATURES}
         self.types = ["uint", "int", *random.sample(INTEGERS, random.randint(0, 4))]
         self.types += random.sample(REALS, random.randint(1, 2)) * ("reals" in features)
         self.types += random.sample(VECTORS, random.randint(1, 3)) * ("vectors" in features)
@@ -97,6 +112,14 @@ class Kernel(Loops):
             self.settings["WEFT_CPU_WIDTH"] = 2  # At a larger width, LLVM takes up to half a minute.
         if self.settings["WEFT_CPU_ISA"].startswith("sse") and self.settings["WEFT_CPU_WIDTH"] in (32, 64):
             self.settings["WEFT_CPU_WIDTH"] = 8  # Weft itself never gives a value so many registers.
+
+    def required_size(self):
+        """Returns the lines that precede the preamble, and the kernel's attribute."""
+        if "required_sizes" not in self.features:
+            return [], ""
+        sizes = [8, 16, 32] + [4, 64] * ("cpu_sizes" in self.features)
+        size = self.pick([size for size in sizes if size <= 16 or not self.vectors])  # Others compile slowly.
+        return [f"#define LANES {size}u", *INTEL_SHUFFLES], "__attribute__((intel_reqd_sub_group_size(LANES))) "
 
     def choose_range(self):
         dimensions = self.pick([1, 1, 2, 2, 3])
@@ -313,8 +336,9 @@ class Kernel(Loops):
         scope, memory_lines = self.memory(scope.but(inputs=inputs + shared.inputs[1:] * 2))
         scope, declarations = self.variables(scope)
         body = id_lines + memory_lines + declarations + self.body(scope)
-        head = f"kernel void generated({', '.join(declaration for declaration, _ in self.arguments)}) {{"
-        lines = self.header() + PREAMBLE + macros + RECORD * ("structs" in self.features) + helpers
+        definitions, attribute = self.required_size()
+        head = f"{attribute}kernel void generated({', '.join(declaration for declaration, _ in self.arguments)}) {{"
+        lines = self.header() + definitions + PREAMBLE + macros + RECORD * ("structs" in self.features) + helpers
         return "\n".join([*lines, head, *["    " + line for line in body], "}", ""])
 
     def header(self):

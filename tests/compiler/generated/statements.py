@@ -386,7 +386,23 @@ class Statements(Expressions):
             f"{own} += sub_group_shuffle({value}, {lane(self.value(scope, 'uint', ITEM, 1))});",
             "sub_group_barrier(0);",
         ]
+        if "required_sizes" in self.features and self.chance(0.5):
+            return self.intel_shuffle(scope, type_)
         return [self.pick(forms)]
+
+    def intel_shuffle(self, scope, type_):
+        """Generates a shuffle in full sub-groups only, so that every lane that it names exists."""
+        first, second = (f"({type_})({self.value(scope, type_)})" for _ in range(2))
+        number = self.value(scope, "uint", self.pick([GROUP, ITEM]), 1)
+        number = self.pick([f"(uint)({number})", f"{self.random.randrange(64)}u"])
+        forms = [
+            f"shuffle({first}, {number} % LANES)",
+            f"shuffle_xor({first}, {number} % LANES)",
+            f"shuffle_down({first}, {second}, {number} % (LANES + 1))",
+            f"shuffle_up({first}, {second}, {number} % (LANES + 1))",
+        ]
+        call = f"intel_sub_group_{self.pick(forms)}"
+        return [f"if (get_sub_group_size() == LANES) {{ {self.target(scope)} += {call}; }}"]
 
     def active_lanes(self, scope):
         """Generates a call of a sub-group function that any subset of the lanes may reach."""
