@@ -104,6 +104,7 @@ static void lower(struct nvptx *gpu, LLVMValueRef prepared)
     nvptx_bind_constants(gpu);
     nvptx_lower_constant_space(gpu);
     nvptx_describe_pointers(gpu);
+    nvptx_limit_alignments(gpu);
     nvptx_place_local_memory(gpu);
     nvptx_order_atomics(gpu);
     nvptx_lower_matrices(gpu);

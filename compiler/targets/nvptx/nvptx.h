@@ -1,6 +1,7 @@
 /* The passes from a prepared kernel to PTX, in the order in which generate.c runs them. */
 #pragma once
 
+#include "base/map.h"
 #include "compiler/ir/ir.h"
 #include "compiler/pipeline/job.h"
 #include "compiler/targets/nvptx/launch.h"
@@ -13,6 +14,9 @@ struct nvptx {
     LLVMValueRef item;   /* runs one work-item: void (ptr block, i64 global_id0, i64 id1, i64 id2) */
     LLVMValueRef block;  /* its first parameter */
     bool may_read_flags; /* set by nvptx_order_atomics */
+    /* Whether a warp has several sub-groups that may wait for each other, so that no mask may span them. */
+    bool has_independent_sub_groups;
+    struct map active_masks; /* from the active lanes of a sub-group, once lowered, to the warp's mask */
 };
 
 /* Returns the compute capability that the PTX is for, such as 90. */
@@ -27,6 +31,7 @@ void nvptx_lower_opaque_values(struct nvptx *gpu);
 void nvptx_bind_constants(struct nvptx *gpu);
 void nvptx_lower_constant_space(struct nvptx *gpu);
 void nvptx_describe_pointers(struct nvptx *gpu);
+void nvptx_limit_alignments(struct nvptx *gpu);
 void nvptx_place_local_memory(struct nvptx *gpu);
 void nvptx_order_atomics(struct nvptx *gpu);
 void nvptx_lower_matrices(struct nvptx *gpu);
@@ -66,7 +71,7 @@ LLVMValueRef nvptx_special_register(struct nvptx *gpu, const char *name, unsigne
 /* Builds the mask of the warp's lanes that belong to this thread's sub-group. */
 LLVMValueRef nvptx_sub_group_lanes(struct nvptx *gpu);
 
-/* Builds a ballot among `members`, a mask of the warp's lanes within one sub-group. */
+/* Builds a ballot among `members`, which is a mask of the warp's lanes. */
 LLVMValueRef nvptx_ballot(struct nvptx *gpu, LLVMValueRef members, LLVMValueRef predicate);
 
 /* The type in which ids are worked out: i32 if the variant may assume that they fit. */

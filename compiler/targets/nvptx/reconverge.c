@@ -6,8 +6,8 @@
  * that the same lanes run, and a head gets its mask from a ballot at the branch that leads to it. Waiting
  * before that branch and asking after it would not do, because lanes may part again straight after a wait.
  * Where several branches lead to a head, as after `a || b` or a loop with a `return`, the control flow is
- * first structurised, so that all lanes pass through one block that then branches. The masks hold the lanes
- * of one sub-group only, so sub-groups that share a warp never wait for each other.
+ * first structurised, so that all lanes pass through one block that then branches. Where sub-groups that
+ * share a warp may wait for each other, a mask holds the lanes of only one.
  *
  *     do old = *p; while (!cas(p, old));  if (c) use(activemask());
  * becomes
@@ -78,7 +78,7 @@ static LLVMValueRef lanes_of(struct reconvergence *state, struct cfg_block *bloc
         ARRAY_PUSH(state->arena, state->pending, head);
     } else {
         mask = ir_call_intrinsic(state->builder, active_lanes, NULL, 0, NULL, 0);
-        if (job_sub_group_size(state->gpu->job) < GPU_WARP_SIZE)
+        if (state->gpu->has_independent_sub_groups)
             mask = LLVMBuildAnd(state->builder, mask, nvptx_sub_group_lanes(state->gpu), "");
     }
     map_put(&state->masks, head, mask);
@@ -130,13 +130,21 @@ static void complete_mask(struct reconvergence *state, const struct cfg_block *h
     }
 }
 
-/* Makes the lanes that will reach an instruction wait for each other before it, and returns their mask. */
-static LLVMValueRef reconverge_before(struct reconvergence *state, LLVMValueRef instruction)
+/* Replaces each call by the mask of the lanes that will reach it, which wait for each other before the first
+ * call of a block. */
+static void replace_calls(struct reconvergence *state)
 {
-    LLVMValueRef mask = lanes_of(state, cfg_find(&state->cfg, LLVMGetInstructionParent(instruction)));
-    LLVMPositionBuilderBefore(state->builder, instruction);
-    ir_call_intrinsic(state->builder, "llvm.nvvm.bar.warp.sync", NULL, 0, &mask, 1);
-    return mask;
+    LLVMBasicBlockRef previous = NULL;
+    for (size_t i = 0; i < state->calls.count; i++) {
+        LLVMValueRef call = state->calls.items[i];
+        LLVMBasicBlockRef block = LLVMGetInstructionParent(call);
+        LLVMValueRef mask = lanes_of(state, cfg_find(&state->cfg, block));
+        LLVMPositionBuilderBefore(state->builder, call);
+        if (block != previous)
+            ir_call_intrinsic(state->builder, "llvm.nvvm.bar.warp.sync", NULL, 0, &mask, 1);
+        ir_replace(call, mask);
+        previous = block;
+    }
 }
 
 /* Whether all lanes of one round come to a head by the same branch, and so arrive together. */
@@ -204,8 +212,7 @@ bool nvptx_reconverge(struct nvptx *gpu)
             return false;
         analyse(&state, kernel);
     }
-    for (size_t i = 0; i < state.calls.count; i++)
-        ir_replace(state.calls.items[i], reconverge_before(&state, state.calls.items[i]));
+    replace_calls(&state);
     while (state.pending.count)
         complete_mask(&state, state.pending.items[--state.pending.count]);
     return true;
