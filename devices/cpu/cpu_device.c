@@ -291,10 +291,22 @@ static void derive_uuid(struct device_capabilities *capabilities)
 
 static struct cpu_device root;
 
+/* Every device has the functions of these extensions, but only the CPU lists them. When OpenCV sees them, it
+ * switches to kernels that shuffle from inactive lanes and read past the end of their buffers, and only the
+ * CPU tolerates both. */
+static const struct capability own_extensions[] = {
+    {"cl_intel_subgroup_local_block_io", CL_MAKE_VERSION(1, 0, 0)},
+    {"cl_intel_subgroups", CL_MAKE_VERSION(1, 0, 0)},
+    {"cl_intel_subgroups_char", CL_MAKE_VERSION(1, 0, 0)},
+    {"cl_intel_subgroups_long", CL_MAKE_VERSION(1, 0, 0)},
+    {"cl_intel_subgroups_short", CL_MAKE_VERSION(1, 1, 0)},
+    {NULL, 0},
+};
+
 static void create_root(void)
 {
     static struct capability_lists lists;
-    capabilities_list(CPU_FEATURES, NULL, &lists);
+    capabilities_list(CPU_FEATURES, own_extensions, &lists);
 
     struct device_capabilities *capabilities = &root.device.capabilities;
     root.device.functions = &functions;

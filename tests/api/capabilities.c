@@ -40,6 +40,7 @@ static void has_its_extensions(void **state)
         *state, query, "cl_khr_subgroup_",
         "ballot clustered_reduce extended_types non_uniform_arithmetic non_uniform_vote rotate shuffle "
         "shuffle_relative");
+    assert_lists(*state, query, "cl_intel_", "required_subgroup_size spirv_subgroups");
     assert_lists(
         *state, query, "cl_",
         "ext_buffer_device_address ext_cxx_for_opencl ext_float_atomics intel_unified_shared_memory");
@@ -84,6 +85,8 @@ static void has_what_only_a_cpu_has(void **state)
     struct fixture *fixture = *state;
 
     assert_lists(fixture, CL_DEVICE_OPENCL_C_FEATURES, "__opencl_c_", "device_enqueue pipes");
+    assert_lists(fixture, CL_DEVICE_EXTENSIONS_WITH_VERSION, "cl_intel_",
+                 "subgroup_local_block_io subgroups subgroups_char subgroups_long subgroups_short");
     assert_int_equal(number(fixture, CL_DEVICE_SVM_CAPABILITIES),
                      CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER |
                          CL_DEVICE_SVM_FINE_GRAIN_SYSTEM | CL_DEVICE_SVM_ATOMICS);

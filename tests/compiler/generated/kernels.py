@@ -119,7 +119,10 @@ class Kernel(Loops):
             return [], ""
         sizes = [8, 16, 32] + [4, 64] * ("cpu_sizes" in self.features)
         size = self.pick([size for size in sizes if size <= 16 or not self.vectors])  # Others compile slowly.
-        return [f"#define LANES {size}u", *INTEL_SHUFFLES], "__attribute__((intel_reqd_sub_group_size(LANES))) "
+        return [
+            f"#define LANES {size}u",
+            *INTEL_SHUFFLES,
+        ], "__attribute__((intel_reqd_sub_group_size(LANES))) "
 
     def choose_range(self):
         dimensions = self.pick([1, 1, 2, 2, 3])
@@ -337,8 +340,10 @@ class Kernel(Loops):
         scope, declarations = self.variables(scope)
         body = id_lines + memory_lines + declarations + self.body(scope)
         definitions, attribute = self.required_size()
-        head = f"{attribute}kernel void generated({', '.join(declaration for declaration, _ in self.arguments)}) {{"
-        lines = self.header() + definitions + PREAMBLE + macros + RECORD * ("structs" in self.features) + helpers
+        arguments = ", ".join(declaration for declaration, _ in self.arguments)
+        head = f"{attribute}kernel void generated({arguments}) {{"
+        lines = self.header() + definitions + PREAMBLE + macros
+        lines += RECORD * ("structs" in self.features) + helpers
         return "\n".join([*lines, head, *["    " + line for line in body], "}", ""])
 
     def header(self):

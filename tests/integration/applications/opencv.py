@@ -12,3 +12,8 @@ matrix = picture.astype(numpy.float32) / 255
 on_device = cv2.UMat(matrix)
 product = cv2.gemm(on_device, on_device, 1, on_device, 0).get()
 numpy.testing.assert_allclose(product, matrix @ matrix, rtol=0, atol=1e-3)
+
+# With cl_intel_subgroups, OpenCV reads whole tiles of 32 rows from the addend, even where it has fewer.
+left, right, addend = (numpy.resize(matrix, shape) for shape in [(1010, 16), (16, 4096), (1010, 4096)])
+product = cv2.gemm(cv2.UMat(left), cv2.UMat(right), 1, cv2.UMat(addend), 1).get()
+numpy.testing.assert_allclose(product, left @ right + addend, rtol=0, atol=1e-3)

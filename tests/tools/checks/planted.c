@@ -114,7 +114,7 @@ static void bad_accesses_are_reported_and_not_performed(void **state)
 
 static void races_barriers_and_divisions_are_reported(void **state)
 {
-    assert_int_equal(assert_findings(*state, "groups", "1"), 21);
+    assert_int_equal(assert_findings(*state, "groups", "1"), 22);
 }
 
 static void bounds_alone_leave_out_the_other_checks(void **state)

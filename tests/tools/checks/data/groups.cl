@@ -198,3 +198,19 @@ KERNEL(right_buffers_swapped_through_an_array)
     }
     out[ID] = other[0];
 }
+
+__attribute__((intel_reqd_sub_group_size(4))) KERNEL(sub_group_barrier_between_small_sub_groups)
+{
+    FILLED;
+    shared[LOCAL_ID] = 1;
+    sub_group_barrier(CLK_LOCAL_MEM_FENCE);
+    if (LOCAL_ID == 4)
+        out[ID] = shared[3]; // finds data-race shared 12/256
+}
+
+__attribute__((intel_reqd_sub_group_size(64))) KERNEL(right_exchange_within_a_large_sub_group)
+{
+    intel_sub_group_block_write((local uint *)shared, intel_sub_group_shuffle_xor(ID, 33));
+    sub_group_barrier(CLK_LOCAL_MEM_FENCE);
+    out[ID] = shared[63 - LOCAL_ID];
+}
