@@ -83,7 +83,7 @@ enum device_status cuda_create_program(struct device *device, struct module *mod
                                                        code_unload,
                                                        propose,
                                                        .timing_nanoseconds = 4000,
-                                                       .host_timing_nanoseconds = 40000,
+                                                       .host_timing_nanoseconds = 25000,
                                                        .exit_waits_for_load = true};
     return variants_create(device, &functions, module, program);
 }

@@ -127,7 +127,7 @@ static void long_wait_leaves_the_core_free(void **state)
 
 static void smooth_many_times(cl_device_type type)
 {
-    enum { WIDTH = 2043, HEIGHT = 1021, COUNT = WIDTH * HEIGHT, ROUNDS = 40, RUNS = 300 };
+    enum { WIDTH = 2043, HEIGHT = 1021, COUNT = WIDTH * HEIGHT, ROUNDS = 150, RUNS = 300 };
     struct fixture *fixture = fixture_open(type);
     float *values = host_memory(fixture, COUNT * sizeof *values);
     for (size_t i = 0; i < COUNT; i++)
@@ -149,7 +149,7 @@ static void smooth_many_times(cl_device_type type)
         assert_ok(clEnqueueReadBuffer(fixture->queue, out, CL_TRUE, 0, COUNT * sizeof(float), values, 0, NULL,
                                       NULL));
         assert_elements(values, first, COUNT);
-        usleep(20000);
+        usleep(5000);
     }
     const cl_uint *counted = read_buffer(fixture, runs);
     for (size_t i = 0; i < COUNT; i++)
