@@ -58,11 +58,22 @@ static float access_cost(const struct analysis *analysis, LLVMValueRef access)
     return rows * (shape.stride ? 1.5F * sparseness : 1) + (shape.kind == SHAPE_GUARDED_AFFINE ? rows : 0);
 }
 
+static bool is_floating_point(LLVMTypeRef type)
+{
+    type = type_element(type);
+    return type_is(type, LLVMHalfTypeKind) || type_is(type, LLVMFloatTypeKind) ||
+           type_is(type, LLVMDoubleTypeKind);
+}
+
 static float vector_block_cost(const struct analysis *analysis, const struct cfg_block *block)
 {
     float cost = flow_node_of(&analysis->flow, block)->diverges ? 4 : 0;
     FOR_EACH_INSTRUCTION (instruction, block->ir) {
-        float each = shape_of(analysis, instruction).kind == SHAPE_VARYING ? 0.5F : 0.25F;
+        struct shape shape = shape_of(analysis, instruction);
+        float each = shape.kind == SHAPE_VARYING ? 0.5F : 0.25F;
+        /* Arithmetic in floating point that differs by row is repeated for each, and in the vector unit. */
+        if (shape.by_row && is_floating_point(LLVMTypeOf(instruction)))
+            each = 0.5F * (float)analysis->simd->layout.rows;
         cost += ir_accessed_pointer(instruction) ? access_cost(analysis, instruction)
                                                  : each * (float)instruction_cost(instruction);
     }
