@@ -73,7 +73,14 @@ static bool optimise(struct simd *simd)
     if (!simd_run_passes(simd, prepare_loops))
         return false;
     simd_replace_swap_sums(simd);
-    plan_unrolling(simd->job, simd->job->specialization->hot ? &hot : &usual);
+
+    /* The local arrays of a group of one are private by now, but a loop over them gains more as vector code
+     * than by being unrolled to keep them in registers. */
+    struct unrolling_limits limits = simd->job->specialization->hot ? hot : usual;
+    if (simd_known_group_size(simd) == 1 &&
+        simd->job->kernel->static_local_size > simd->machine.vector_bits / 8)
+        limits.full_for_array = limits.full;
+    plan_unrolling(simd->job, &limits);
     return simd_run_passes(simd, optimise_scalars);
 }
 

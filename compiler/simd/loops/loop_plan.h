@@ -32,6 +32,13 @@ struct loop_plan {
 
 typedef ARRAY(struct loop_plan *) loop_plans;
 
+/* Returns how many iterations share a vector. Two registers hide the latency of a long body, but take longer
+ * to compile, so only a hot variant has them. */
+static inline unsigned loop_width(const struct simd *simd)
+{
+    return simd->machine.vector_bits / 32 * (simd->job->specialization->hot ? 2 : 1);
+}
+
 /* Appends a plan for each loop of the function that can be vectorised and is likely to gain. It expects loops
  * in simplified and LCSSA form. `allowance` is the number of instructions that plans may still cover. */
 void loop_plans_find(loop_plans *plans, struct simd *simd, LLVMValueRef function, size_t *allowance);

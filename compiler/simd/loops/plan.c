@@ -196,7 +196,7 @@ static float lane_cost_of_access(struct loop_plan *plan, const struct llvm_ext_l
 static bool is_worth_vectorising(struct loop_plan *plan, const struct llvm_ext_loop *loop,
                                  value_list instructions)
 {
-    const float serial_overhead = 3, vector_instruction = 1.5F / (float)plan->width;
+    const float serial_overhead = 3, vector_instruction = 1.5F * 32 / (float)plan->simd->machine.vector_bits;
     float scalar = 0, lane = plan->recurrences.count ? serial_overhead : 0;
     bool is_beyond_llvm = plan->blocks.count > 1;
     for (size_t i = 0; i < instructions.count; i++) {
@@ -221,7 +221,7 @@ static void examine_loop(const struct llvm_ext_loop *loop, void *context)
     struct search *search = context;
     struct simd *simd = search->simd;
     struct loop_plan *plan = ARENA_NEW(simd->arena, struct loop_plan, 1);
-    *plan = (struct loop_plan){simd, simd->machine.vector_bits / 32, .contains.arena = simd->arena,
+    *plan = (struct loop_plan){simd, loop_width(simd), .contains.arena = simd->arena,
                                .serial.arena = simd->arena};
     value_list instructions = {0};
     if (!find_blocks(plan, &search->cfg, loop) || !collect_instructions(plan, &instructions) ||

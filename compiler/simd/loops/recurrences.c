@@ -190,6 +190,50 @@ static LLVMValueRef copy_instruction(struct update *update, LLVMValueRef instruc
     return result;
 }
 
+/* If the results are all phis of one block, and only one edge into it changes any recurrence, a lane that
+ * calls the function came by that edge. Replaces the results by their inputs on it, and returns whether it
+ * could. */
+static bool follow_changing_edge(const struct loop_plan *plan, LLVMValueRef *results)
+{
+    LLVMBasicBlockRef source = NULL;
+    for (size_t i = 0; i < plan->recurrences.count; i++) {
+        LLVMValueRef phi = results[i];
+        if (!LLVMIsAPHINode(phi) || !map_get(&plan->serial, phi) ||
+            LLVMGetInstructionParent(phi) == plan->blocks.items[0] ||
+            LLVMGetInstructionParent(phi) != LLVMGetInstructionParent(results[0]))
+            return false;
+        for (unsigned j = 0; j < LLVMCountIncoming(phi); j++) {
+            if (LLVMGetIncomingValue(phi, j) == plan->recurrences.items[i])
+                continue;
+            if (source && source != LLVMGetIncomingBlock(phi, j))
+                return false;
+            source = LLVMGetIncomingBlock(phi, j);
+        }
+    }
+    for (size_t i = 0; source && i < plan->recurrences.count; i++) {
+        unsigned edge = 0;
+        while (LLVMGetIncomingBlock(results[i], edge) != source)
+            edge++;
+        results[i] = LLVMGetIncomingValue(results[i], edge);
+    }
+    return source != NULL;
+}
+
+/* Stores the new value of each recurrence in its variables, which are the first of `parameters`. */
+static void store_results(const struct update *update, const LLVMValueRef *parameters)
+{
+    const value_list recurrences = update->plan->recurrences;
+    LLVMValueRef *results = ARENA_NEW(update->simd->arena, LLVMValueRef, recurrences.count);
+    for (size_t i = 0; i < recurrences.count; i++)
+        results[i] = loop_next_value(update->plan, recurrences.items[i]);
+    while (follow_changing_edge(update->plan, results))
+        continue;
+    for (size_t i = 0; i < recurrences.count; i++) {
+        store_elements(update->simd, copy_of(update, results[i]), parameters);
+        parameters += type_length(LLVMTypeOf(recurrences.items[i]));
+    }
+}
+
 static LLVMValueRef build_function(struct update *update)
 {
     struct simd *simd = update->simd;
@@ -217,11 +261,7 @@ static LLVMValueRef build_function(struct update *update)
     }
     for (size_t i = 0; i < update->serial.count; i++)
         map_put(&update->copies, update->serial.items[i], copy_instruction(update, update->serial.items[i]));
-    for (size_t i = 0; i < recurrences.count; i++) {
-        store_elements(simd, copy_of(update, loop_next_value(update->plan, recurrences.items[i])),
-                       parameters);
-        parameters += type_length(LLVMTypeOf(recurrences.items[i]));
-    }
+    store_results(update, parameters);
     LLVMBuildRetVoid(simd->builder);
     simd_run_passes_on(simd, function, "scalarizer,instsimplify,adce");
     return function;

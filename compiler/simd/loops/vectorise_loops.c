@@ -18,7 +18,7 @@ enum { MOST_INSTRUCTIONS = 3000, MOST_BLOCKS = 1000 };
 /* Returns the state with which the vectoriser's stages treat a loop's function as their kernel. */
 static struct simd for_loop(const struct simd *simd, LLVMValueRef function)
 {
-    unsigned width = simd->machine.vector_bits / 32;
+    unsigned width = loop_width(simd);
     struct simd loop = *simd;
     loop.kernel = function;
     loop.layout = (struct simd_layout){width, width, 1, .dimensions = {0, 1, 2}};
