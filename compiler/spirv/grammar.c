@@ -5,7 +5,8 @@
 
 #include "base/common.h"
 
-extern inline void SpvHasResultAndType(SpvOp opcode, bool *hasResult, bool *hasResultType);
+/* The header defines this function inline, so one file must ask for its external definition. */
+extern inline __typeof__(SpvHasResultAndType) SpvHasResultAndType;
 
 struct name {
     uint32_t number;

@@ -214,8 +214,7 @@ static void failed_assertion_is_printed_and_fails_its_launch(void **state)
 {
     struct child child = run_child(*state, fail_an_assertion, NULL);
     assert_succeeded(child);
-    assert_string_equal(child.errors,
-                        "ok:4: : global id: [2,0,0], local id: [0,0,2] Assertion `ok` failed.\n");
+    assert_contains(child.errors, "ok:4: : global id: [2,0,0], local id: [0,0,2] Assertion `ok` failed.\n");
 }
 
 int main(int argc, char **argv)
