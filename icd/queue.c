@@ -115,7 +115,10 @@ cl_int clReleaseCommandQueue(cl_command_queue command_queue)
 {
     API_ENTRY();
     TRY(validate_object(command_queue, OBJECT_QUEUE));
-    queue_flush(command_queue);
+    /* Commands reach their device within a millisecond even without a flush. C++ wrappers retain and release
+     * a queue around each launch, and a flush there would keep launches from being batched. */
+    if (object_references(command_queue) == 1)
+        queue_flush(command_queue);
     return release_handle(command_queue, OBJECT_QUEUE);
 }
 

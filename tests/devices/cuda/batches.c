@@ -57,7 +57,8 @@ static uint32_t read_counter(const char *name)
     return *(_Atomic uint32_t *)dlsym(dlopen("libcuda.so.1", RTLD_LAZY), name);
 }
 
-/* Most launches repeat exactly, and some change their size or their offset, have an event, or meet a fill. */
+/* Most launches repeat exactly, and some change their size or their offset, have an event, or meet a fill.
+ * The queue is retained and released after each, as C++ wrappers do. */
 static void launch_in_a_loop(cl_device_type type)
 {
     struct fixture *fixture = fixture_open(CL_DEVICE_TYPE_GPU);
@@ -74,6 +75,8 @@ static void launch_in_a_loop(cl_device_type type)
         cl_event event = NULL;
         assert_ok(clEnqueueNDRangeKernel(fixture->queue, kernels[step % 5 < 2], 1, &offset, &size, &group, 0,
                                          NULL, step % 10 == 3 ? &event : NULL));
+        assert_ok(clRetainCommandQueue(fixture->queue));
+        assert_ok(clReleaseCommandQueue(fixture->queue));
         expected = expected * 31 + offset * 8 + size / group;
         if (step % 1000 == 503) {
             assert_ok(clWaitForEvents(1, &event));
