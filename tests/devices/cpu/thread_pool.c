@@ -73,7 +73,7 @@ static void finish_and_release_the_device(void)
 static void pool_outlives_a_slow_submitter(void **state)
 {
     (void)state;
-    static const struct task_functions functions = {run_nothing, NULL};
+    static const struct task_functions functions = {.run = run_nothing};
     struct processor_set processors;
     assert_true(os_get_thread_affinity(&processors));
     pool = thread_pool_create(2, &processors, NULL);
