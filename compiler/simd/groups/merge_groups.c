@@ -75,7 +75,7 @@ void simd_merge_groups(struct simd *simd)
     uint64_t local_bytes = simd->job->code->facts.static_local_size +
                            round_up(offer->dynamic_local_size, COMPILER_BLOCK_ALIGNMENT);
     uint32_t items = simd_known_group_size(simd);
-    if (!offer->most_groups || !items || simd->uses_sub_groups || simd->facts->may_wait ||
+    if (!offer->most_groups || !items || simd->uses_sub_groups || simd->spins || simd->waits_at_barriers ||
         local_bytes * offer->most_groups > MAX_LOCAL_BYTES)
         return;
     simd->merging = (struct simd_merging){.is_on = true,

@@ -88,10 +88,14 @@ static block_list mark_loop(const struct region *region)
     /* A loop with a barrier needs no yield, since the barrier lets the rest of the group run. A counted
      * loop that polls does need one, because it is a wait with a time limit. */
     bool polls = dependence_find(region, OBSERVE_POLLS).exit;
-    if (always_calls(region, PRIMITIVE_BARRIER))
+    if (!polls && loop_is_counted(region))
+        return (block_list){0};
+    if (always_calls(region, PRIMITIVE_BARRIER)) {
         region->simd->facts->may_wait |= polls;
-    else if (polls || !loop_is_counted(region))
+        region->simd->waits_at_barriers = true;
+    } else {
         yield_before(region->simd, start_of_attempt(region));
+    }
     return (block_list){0};
 }
 

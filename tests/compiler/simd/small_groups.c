@@ -97,8 +97,38 @@ static void groups_have_their_own_local_memory_and_barriers(void **state)
           model_rotation);
 }
 
+/* The address that a group waits at comes from local memory, so it does not look fixed. */
+static void group_may_wait_at_barriers_for_its_neighbour(void **state)
+{
+    enum { GROUPS = 256 };
+    struct fixture *fixture = *state;
+    cl_kernel kernel =
+        build_kernel(fixture, SOURCE(kernel void k(global atomic_uint * turns, global atomic_uint * next) {
+                         local uint ticket, seen;
+                         if (get_local_id(0) == 0)
+                             ticket = atomic_fetch_add(next, 1);
+                         do {
+                             barrier(CLK_LOCAL_MEM_FENCE);
+                             if (get_local_id(0) == 0)
+                                 seen = atomic_load(&turns[ticket]);
+                             barrier(CLK_LOCAL_MEM_FENCE);
+                         } while (seen != ticket);
+                         if (get_local_id(0) == 0)
+                             atomic_store(&turns[ticket + 1], ticket + 1);
+                     }),
+                     "-cl-std=CL3.0");
+    cl_uint expected[GROUPS + 1];
+    for (int i = 0; i <= GROUPS; i++)
+        expected[i] = i;
+    cl_mem turns = make_buffer(fixture, sizeof expected, NULL);
+    RUN_KERNEL(fixture, kernel, RANGE(4 * GROUPS, 4), ARG(turns),
+               ARG(make_buffer(fixture, sizeof(cl_uint), NULL)));
+    assert_buffer(fixture, turns, expected, GROUPS + 1);
+}
+
 int main(int argc, char **argv)
 {
     return RUN_TESTS(argc, argv, ON_EACH_DEVICE(each_work_item_has_its_own_ids),
-                     ON_EACH_DEVICE(groups_have_their_own_local_memory_and_barriers));
+                     ON_EACH_DEVICE(groups_have_their_own_local_memory_and_barriers),
+                     ON_CPU(group_may_wait_at_barriers_for_its_neighbour));
 }
