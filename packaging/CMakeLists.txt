@@ -2,7 +2,7 @@
 include(GNUInstallDirs)
 add_custom_target(product DEPENDS weft weft_command)
 
-install(TARGETS weft DESTINATION ${CMAKE_INSTALL_LIBDIR})
+install(TARGETS weft weft_khronos DESTINATION ${CMAKE_INSTALL_LIBDIR})
 install(TARGETS weft_command DESTINATION ${CMAKE_INSTALL_BINDIR})
 install(FILES weft.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${PROJECT_SOURCE_DIR}/include/CL/cl_weft.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/CL)

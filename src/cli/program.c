@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <ftw.h>
+#include <libgen.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
@@ -15,13 +16,14 @@
 #include <unistd.h>
 
 /* The ocl-icd loader takes a library in OCL_ICD_VENDORS. The Khronos loader finds no folder there, and takes
- * the library from OCL_ICD_FILENAMES. */
+ * a library from OCL_ICD_FILENAMES: see khronos_entry/entry.c. */
 static void choose_weft(const struct request *request)
 {
     const char *device = request->device ? request->device : request->as_gpu ? "cpu" : NULL;
+    const char *folder = dirname(arena_print(&lasting, "%s", driver_path()));
 
     setenv("OCL_ICD_VENDORS", driver_path(), true);
-    setenv("OCL_ICD_FILENAMES", driver_path(), true);
+    setenv("OCL_ICD_FILENAMES", arena_print(&lasting, "%s/libweft_khronos.so", folder), true);
     if (device)
         setenv("WEFT_DEVICES", device, true);
     if (request->as_gpu)

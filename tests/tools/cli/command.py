@@ -1,5 +1,6 @@
 """Tests the `weft` command: command.py BUILD_FOLDER [TEST]..."""
 
+import ctypes
 import json
 import os
 import pty
@@ -195,6 +196,16 @@ class CommandLine(Case):
 class Run(Case):
     def test_program_sees_weft_alone(self):
         self.assertEqual(self.weft("run", *self.client(COUNTER, 3)).stdout, "1 platform: Weft\nfirst: 3\n")
+
+    def test_only_khronos_loader_takes_the_second_variable(self):
+        library = self.weft("run", "printenv", "OCL_ICD_FILENAMES").stdout.strip()
+        self.assertNotIn("Weft", self.weft("run", "env", f"OCL_ICD_VENDORS={library}", "clinfo", "-l").stdout)
+        # This is how Khronos's loader starts.
+        find = ctypes.CDLL(library).clGetExtensionFunctionAddress
+        find.restype = ctypes.c_void_p
+        list_platforms = ctypes.CFUNCTYPE(ctypes.c_int)(find(b"clIcdGetPlatformIDsKHR"))
+        count = ctypes.c_uint()
+        self.assertEqual((list_platforms(0, None, ctypes.byref(count)), count.value), (0, 1))
 
     def test_cpu_poses_as_gpu_or_is_hidden(self):
         self.weft("run", "--device", "cpu", *self.client(COUNTER, kind="gpu"), status=3)
