@@ -1,6 +1,7 @@
 /* The cost of launches, transfers and allocations. */
 #include "rows.h"
 
+#define CL_ENABLE_BETA_EXTENSIONS /* Newer headers declare command buffers only with this. */
 #include <CL/cl_ext.h>
 #include <string.h>
 

@@ -14,7 +14,9 @@ static void every_entry_of_the_dispatch_table_is_filled(void **state)
     assert_ptr_equal(table[entry_of_3_1], clGetExtensionFunctionAddressForPlatform(
                                               fixture->platform, "clGetKernelSuggestedLocalWorkSizeKHR"));
     assert_null(clGetExtensionFunctionAddressForPlatform(fixture->platform, "clNoSuchFunction"));
-    assert_refused(clCreateFromGLTexture(fixture->context, 0, 0, 0, 0, &status), CL_INVALID_OPERATION);
+    const cl_icd_dispatch *entries = (const cl_icd_dispatch *)table;
+    assert_refused(entries->clCreateFromGLTexture(fixture->context, 0, 0, 0, 0, &status),
+                   CL_INVALID_OPERATION);
 }
 
 static void the_default_device_is_a_gpu_if_there_is_one(void **state)

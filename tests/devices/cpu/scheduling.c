@@ -1,5 +1,6 @@
 /* Tests which thread runs a kernel on the CPU, in what order its groups start, and what memory the threads
  * keep. */
+#define CL_ENABLE_BETA_EXTENSIONS /* Newer headers declare command buffers only with this. */
 #include "support/support.h"
 
 #include <signal.h>
