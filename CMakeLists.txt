@@ -1,4 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
+if(EXISTS ${CMAKE_BINARY_DIR}/toolchain)
+    include(scripts/toolchain.cmake)
+endif()
 project(weft VERSION 1.0.0 LANGUAGES C CXX ASM)
 
 option(BUILD_TESTING "Build the tests, examples and benchmark, which need cmocka and an ICD loader" ON)
@@ -17,6 +20,7 @@ add_compile_options(-Wall -Wextra $<$<BOOL:${WEFT_WERROR}>:-Werror> -ffunction-s
 add_compile_definitions(_GNU_SOURCE CL_TARGET_OPENCL_VERSION=300)
 add_compile_definitions(WEFT_ARCH_HEADER="base/arch/${CMAKE_SYSTEM_PROCESSOR}.h")
 include_directories(include)
+link_libraries(pthread dl) # These are libraries of their own before glibc 2.34.
 
 set(LLVM_ROOT /usr/lib/llvm-22 CACHE PATH "Where LLVM and Clang 22 are installed")
 
@@ -43,7 +47,8 @@ function(weft_driver name vendors)
     target_link_libraries(${name} PRIVATE weft_compiler weft_base)
     target_link_options(${name} PRIVATE
         LINKER:-Bsymbolic LINKER:-z,nodelete LINKER:-z,defs
-        LINKER:-z,pack-relative-relocs LINKER:-z,keep-text-section-prefix # loading touches fewer pages
+        # With these two, loading touches fewer pages. Packed relocations need glibc 2.36.
+        LINKER:-z,keep-text-section-prefix $<$<NOT:$<BOOL:${WEFT_PORTABLE}>>:LINKER:-z,pack-relative-relocs>
         LINKER:--version-script=${PROJECT_SOURCE_DIR}/icd/exports.map)
     set_target_properties(${name} PROPERTIES LINK_DEPENDS ${PROJECT_SOURCE_DIR}/icd/exports.map)
     file(GENERATE OUTPUT ${vendors}/weft.icd CONTENT "$<TARGET_FILE:${name}>\n")

@@ -5,13 +5,15 @@ JOBS ?= $(shell nproc)
 LLVM_ROOT ?= /usr/lib/llvm-22
 SELECTION ?= quick
 WERROR ?= OFF
-export DEVICE LLVM_ROOT
+export BUILD DEVICE JOBS LLVM_ROOT TOOLCHAIN
+# This folder exists if scripts/prerequisites.sh has taken the toolchain from conda-forge.
+export PATH := $(shell realpath -m '$(BUILD)')/toolchain/bin:$(PATH)
 
 NEED = @scripts/prerequisites.sh build
 CONFIGURE = cmake -G Ninja -S . -B '$(BUILD)' -DLLVM_ROOT='$(LLVM_ROOT)' -DWEFT_WERROR=$(WERROR) --log-level=WARNING
 COMPILE = $(CONFIGURE) && cmake --build '$(BUILD)' --parallel $(JOBS) --target
 
-.PHONY: driver demo test test-apps bench bench-programs cts lint package clean
+.PHONY: driver demo test test-apps bench bench-programs cts lint package wheel clean
 .NOTPARALLEL:
 
 driver:
@@ -58,9 +60,10 @@ lint:
 	scripts/lint.sh '$(BUILD)' $(ARGS)
 
 package:
-	$(NEED) package
-	$(COMPILE) product examples
-	packaging/package.sh '$(BUILD)'
+	packaging/package.sh '$(BUILD)' $(ARGS)
+
+wheel:
+	packaging/package.sh '$(BUILD)' wheel
 
 clean:
 	cmake --build '$(BUILD)' --target clean

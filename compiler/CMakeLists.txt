@@ -20,9 +20,10 @@ separate_arguments(llvm_libraries)
 set(clang_libraries CodeGen Frontend Driver Options Parse Serialization Sema APINotes Analysis AnalysisLifetimeSafety
     Edit ASTMatchers AST Lex Basic Support)
 list(TRANSFORM clang_libraries REPLACE ".+" "${LLVM_ROOT}/lib/libclang\\0.a")
+file(GLOB polly_libraries ${LLVM_ROOT}/lib/libPolly*.a) # An LLVM that was built with Polly refers to it.
 
 target_link_libraries(weft_compiler PUBLIC ${clang_libraries} ${llvm_libraries}
-    ${LLVM_ROOT}/lib/libPolly.a ${LLVM_ROOT}/lib/libPollyISL.a libz.a libzstd.a m)
+    ${polly_libraries} libz.a libzstd.a m)
 target_link_options(weft_compiler PUBLIC -B${LLVM_ROOT}/bin -fuse-ld=lld -static-libstdc++ -static-libgcc
     LINKER:--gc-sections LINKER:--build-id=fast LINKER:--wrap=__cxa_atexit
     LINKER:--wrap=_ZN5clang17noteBottomOfStackEb

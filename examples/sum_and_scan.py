@@ -1,4 +1,4 @@
-#!/usr/bin/python3
+#!/usr/bin/env python3
 """Sums an array and takes its running totals with PyOpenCL, and compares both with NumPy.
 
 Usage: sum_and_scan.py [cpu|gpu]

@@ -1,75 +1,127 @@
 #!/bin/bash
-# Makes the .deb and the relocatable tarball from a finished build, in BUILD_FOLDER/packages. Needs Debian.
+# Builds Weft for glibc 2.28 in BUILD_FOLDER/portable, with conda-forge's toolchain, and puts that one library into
+# packages in BUILD_FOLDER/packages. Without a FORMAT it makes all five.
 #
-#     package.sh BUILD_FOLDER
+#     package.sh BUILD_FOLDER [tarball|deb|rpm|wheel|conda]...
 set -euo pipefail
 umask 022
 
-build=$(realpath "${1:?usage: package.sh BUILD_FOLDER}")
-version=$(sed -n 's/^CMAKE_PROJECT_VERSION:STATIC=//p' "$build/CMakeCache.txt")
-stage=$(mktemp -d)
-trap 'rm -rf "$stage"' EXIT
-mkdir -p "$build/packages"
+usage='usage: package.sh BUILD_FOLDER [tarball|deb|rpm|wheel|conda]...'
+here=$(dirname "$(realpath "$0")")
+packages=$(realpath -m "${1:?$usage}/packages")
+build=$(realpath -m "$1/portable")
+stage=$build/stage
+machine=$(uname -m)
+glibc=2.28
+shift
+[ $# -gt 0 ] || set -- tarball deb rpm wheel conda
 
-# The Debian packages whose code is inside libweft.so.
-linked=(llvm-22-dev libclang-22-dev libpolly-22-dev spirv-headers opencl-c-headers zlib1g-dev
-    libzstd-dev libstdc++-12-dev)
+jobs=(build wheel)
+for format in "$@"; do
+    case $format in
+    wheel) ;;
+    tarball | deb | rpm | conda) jobs+=(package) ;;
+    *) echo "$usage" >&2 && exit 2 ;;
+    esac
+done
 
-add_notices() {
-    local folder=$1/third-party package
-    mkdir "$folder"
-    for package in "${linked[@]}"; do
-        cp -L "/usr/share/doc/$package/copyright" "$folder/$package.txt"
-    done
-    cp /usr/share/common-licenses/{Apache-2.0,GPL-3} "$folder"
+compile() {
+    BUILD=$build TOOLCHAIN=conda-forge "$here/../scripts/prerequisites.sh" "${jobs[@]}"
+    PATH=$build/toolchain/bin:$PATH
+    cmake -G Ninja -S "$here/.." -B "$build" --log-level=WARNING
+    cmake --build "$build" --parallel "${JOBS:-$(nproc)}" --target product examples
+    version=$(sed -n 's/^CMAKE_PROJECT_VERSION:STATIC=//p' "$build/CMakeCache.txt")
 }
 
-library_dependencies() {
-    mkdir "$stage/debian"
-    touch "$stage/debian/control"
-    (cd "$stage" && dpkg-shlibdeps -O "$@") | sed 's/^shlibs:Depends=//'
+# The stage is an installation that works from any folder, so it has no weft.icd, which holds a fixed path.
+make_stage() {
+    local file
+    rm -rf "$stage"
+    cmake --install "$build" --prefix "$stage" --strip >/dev/null
+    cmake --install "$build" --prefix "$stage" --strip --component examples >/dev/null
+    rm -r "${stage:?}/etc"
+    cp -r "$build/toolchain/weft-licences" "$stage/share/doc/weft/third-party"
+    chmod -R u+w,go-w "$stage"
+    chmod 755 "$stage"/lib/*.so
+    find "$stage" -type f -executable ! -name '*.py' | while read -r file; do
+        patchelf --remove-rpath "$file" # conda-forge's compiler adds the toolchain's folder to every link.
+        "$here/check_portable.sh" "$glibc" "$file"
+    done
+}
+
+archive() {
+    tar --create --owner=0 --group=0 --sort=name "$@" | xz -T0
+}
+
+make_tarball() {
+    local name=weft-$version-linux-$machine
+    archive -C "$stage" --transform "s,^[.],$name," . >"$packages/$name.tar.xz"
 }
 
 make_deb() {
-    local root=$stage/deb architecture depends programs
-    architecture=$(dpkg --print-architecture)
-    DESTDIR=$root cmake --install "$build" --prefix /usr --strip >/dev/null
-    add_notices "$root/usr/share/doc/weft"
+    local root=$scratch/data architecture
+    declare -A debian_names=([x86_64]=amd64 [aarch64]=arm64)
+    architecture=${debian_names[$machine]}
+    mkdir -p "$root"/{usr,etc/OpenCL/vendors} "$scratch/control"
+    cp -r "$stage"/{bin,include,lib,share} "$root/usr"
     mv "$root"/usr/share/doc/weft/{LICENSE,copyright}
-    find "$root" -name '*.1' -exec gzip -9n {} +
-    mapfile -t programs < <(find "$root" -name libweft.so -o -path '*/bin/*')
-    depends=$(library_dependencies "${programs[@]}")
+    gzip -9n "$root/usr/share/man/man1/weft.1"
 
     # weft.icd is not marked as a configuration file: it must go when the library goes.
-    mkdir "$root/DEBIAN"
-    cat >"$root/DEBIAN/control" <<END
+    echo /usr/lib/libweft.so >"$root/etc/OpenCL/vendors/weft.icd"
+    cat >"$scratch/control/control" <<END
 Package: weft
 Version: $version
 Architecture: $architecture
 Maintainer: The Weft project
 Installed-Size: $(du -sk "$root" | cut -f1)
-Depends: $depends
+Depends: libc6 (>= $glibc)
+Recommends: ocl-icd-libopencl1 | libopencl1
 Provides: opencl-icd
 Section: libs
 Priority: optional
-Description: OpenCL driver for x86-64 processors and NVIDIA GPUs
- Weft runs OpenCL programs on all cores and SIMD lanes of the CPU, and on NVIDIA
- GPUs through the CUDA driver. Its compiler is built in.
+Description: OpenCL driver for CPUs and NVIDIA GPUs
+$(sed 's/^/ /' "$here/description.txt")
 END
-    dpkg-deb --root-owner-group --build "$root" "$build/packages/weft_${version}_$architecture.deb" >/dev/null
+    echo 2.0 >"$scratch/debian-binary"
+    archive -C "$scratch/control" . >"$scratch/control.tar.xz"
+    archive -C "$root" . >"$scratch/data.tar.xz"
+    ar rcD "$scratch/weft.deb" "$scratch"/{debian-binary,control.tar.xz,data.tar.xz}
+    mv "$scratch/weft.deb" "$packages/weft_${version}_$architecture.deb"
 }
 
-make_tarball() {
-    local name root
-    name=weft-$version-linux-$(uname -m)
-    root=$stage/$name
-    cmake --install "$build" --prefix "$root" --strip >/dev/null
-    cmake --install "$build" --prefix "$root" --strip --component examples >/dev/null
-    add_notices "$root/share/doc/weft"
-    rm -r "${root:?}/etc" # weft.icd holds a fixed path. `weft run` does without it.
-    tar --create --owner=0 --group=0 --sort=name -C "$stage" "$name" | xz -T0 >"$build/packages/$name.tar.xz"
+make_rpm() {
+    rpmbuild --quiet -bb "$here/weft.spec" --define "_topdir $scratch/rpm" --define "_tmppath $scratch" \
+        --define "_dbpath $scratch/rpm/database" --define "_sourcedir $here" \
+        --define "weft_stage $stage" --define "weft_version $version"
+    mv "$scratch"/rpm/RPMS/*/*.rpm "$packages"
 }
 
-make_deb
-make_tarball
-ls "$build"/packages/*"$version"*
+make_wheel() {
+    python3 -B "$here/python/make_wheel.py" "$stage" "$version" "manylinux_${glibc/./_}_$machine" "$packages"
+}
+
+make_conda() {
+    WEFT_STAGE=$stage WEFT_VERSION=$version WEFT_GLIBC=$glibc rattler-build build --quiet --recipe "$here/conda" \
+        --output-dir "$scratch/conda" --package-format conda:9 --channel conda-forge
+    # The folder is a channel, from which conda also installs the package's dependencies.
+    rm -rf "$packages/conda"
+    mkdir "$packages/conda"
+    mv "$scratch"/conda/{linux-*,noarch} "$packages/conda"
+}
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+compile
+make_stage
+mkdir -p "$packages"
+for format in "$@"; do
+    case $format in
+    tarball) make_tarball ;;
+    deb) make_deb ;;
+    rpm) make_rpm ;;
+    wheel) make_wheel ;;
+    conda) make_conda ;;
+    esac
+done
+find "$packages" -type f -name "weft*$version*"

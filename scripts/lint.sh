@@ -6,6 +6,7 @@ set -uo pipefail
 
 build=$(realpath "${1:?usage: lint.sh BUILD_FOLDER [LINTER]...}")
 llvm=${LLVM_ROOT:-/usr/lib/llvm-22}
+[ ! -d "$build/toolchain" ] || llvm=$build/toolchain
 shift
 cd "$(dirname "$0")/.." || exit
 

@@ -1,44 +1,61 @@
 #!/bin/bash
-# Installs what is missing for a job on Debian 12, and names it on other systems.
+# Installs what is missing for a job: with apt on Debian 12, if that has LLVM 22 and root needs no password, and
+# otherwise from conda-forge into BUILD/toolchain. TOOLCHAIN=system or TOOLCHAIN=conda-forge makes the choice.
 #
-#     prerequisites.sh build|test|lint|package|DEBIAN_PACKAGE...
+#     prerequisites.sh build|test|lint|wheel|package|DEBIAN_PACKAGE...
 set -euo pipefail
 
+build=${BUILD:-build}
 llvm=${LLVM_ROOT:-/usr/lib/llvm-22}
+machine=$(uname -m)
+platform=linux-${machine/x86_64/64}
 
-# The job, the Debian package, and commands or files, any of which shows it to be there.
+# The job, conda-forge's package, Debian's package, and commands or files, any of which shows the system to have it.
 table="
-build    cmake                cmake
-build    ninja-build          ninja
-build    g++                  g++
-build    clang-22             $llvm/bin/clang
-build    lld-22               $llvm/bin/ld.lld
-build    llvm-22-dev          $llvm/lib/libLLVMCore.a
-build    libclang-22-dev      $llvm/lib/libclangCodeGen.a
-build    libpolly-22-dev      $llvm/lib/libPolly.a
-build    zlib1g-dev           /usr/include/zlib.h
-build    libzstd-dev          /usr/include/zstd.h
-build    spirv-headers        /usr/include/spirv/unified1/spirv.h
-build    opencl-c-headers     /usr/include/CL/cl_icd.h
-build    ocl-icd-opencl-dev   /usr/lib*/libOpenCL.so /usr/lib/*/libOpenCL.so
-build    libcmocka-dev        /usr/include/cmocka.h
-test     llvm-22-tools        $llvm/bin/FileCheck
-test     libclang-rt-22-dev   $llvm/lib/clang/22/lib/*/libclang_rt.fuzzer*.a
-test     spirv-tools          spirv-as
-test     clinfo               clinfo
-test     gdb                  gdb
-test     python3              python3
-test     python3-pyopencl     /usr/lib*/python3*/*-packages/pyopencl
-test     mpich                mpiexec
-test     libmpich-dev         /usr/include/mpi.h /usr/include/*/mpi.h /usr/include/*/*/mpi.h
-lint     clang-format-22      $llvm/bin/clang-format
-lint     clang-tidy-22        $llvm/bin/clang-tidy
-lint     shellcheck           shellcheck
-lint     python3-venv         /usr/lib*/python3*/ensurepip/__main__.py
-lint     git                  git
-package  dpkg-dev             dpkg-shlibdeps
-package  xz-utils             xz
+build    cmake                  cmake               cmake
+build    ninja                  ninja-build         ninja
+build    gxx_impl_$platform=14  g++                 g++
+build    sysroot_$platform=2.28 -
+build    binutils               -
+build    clang=22               clang-22            $llvm/bin/clang
+build    lld=22                 lld-22              $llvm/bin/ld.lld
+build    llvmdev=22             llvm-22-dev         $llvm/lib/libLLVMCore.a
+build    clangdev=22            libclang-22-dev     $llvm/lib/libclangCodeGen.a
+build    -                      libpolly-22-dev     $llvm/lib/libPolly.a
+build    zlib                   zlib1g-dev          /usr/include/zlib.h
+build    zstd-static            libzstd-dev         /usr/include/zstd.h
+build    spirv-headers          spirv-headers       /usr/include/spirv/unified1/spirv.h
+build    opencl-headers         opencl-c-headers    /usr/include/CL/cl_icd.h
+build    ocl-icd                ocl-icd-opencl-dev  /usr/lib*/libOpenCL.so /usr/lib/*/libOpenCL.so
+build    cmocka                 libcmocka-dev       /usr/include/cmocka.h
+test     llvm-tools=22          llvm-22-tools       $llvm/bin/FileCheck
+test     compiler-rt=22         libclang-rt-22-dev  $llvm/lib/clang/22/lib/*/libclang_rt.fuzzer*.a
+test     spirv-tools            spirv-tools         spirv-as
+test     clinfo                 clinfo              clinfo
+test     gdb                    gdb                 gdb
+test     python>=3.11           python3             python3
+test     pyopencl               python3-pyopencl    /usr/lib*/python3*/*-packages/pyopencl
+test     mpich                  mpich               mpiexec
+test     mpich                  libmpich-dev        /usr/include/mpi.h /usr/include/*/mpi.h /usr/include/*/*/mpi.h
+lint     clang-format=22        clang-format-22     $llvm/bin/clang-format
+lint     clang-tools=22         clang-tidy-22       $llvm/bin/clang-tidy
+lint     shellcheck             shellcheck          shellcheck
+lint     python>=3.11           python3-venv        /usr/lib*/python3*/ensurepip/__main__.py
+lint     git                    git                 git
+wheel    python>=3.11           -
+wheel    patchelf               -
+package  xz                     -
+package  rpm-tools              -
+package  rattler-build          -
 "
+
+# Prints the rows of the jobs or Debian packages that are named.
+rows_of() {
+    local row
+    while read -ra row; do
+        if [[ ${row[0]-} && (" $* " == *" ${row[0]} "* || " $* " == *" ${row[2]} "*) ]]; then echo "${row[*]}"; fi
+    done <<<"$table"
+}
 
 is_present() {
     local sign
@@ -51,36 +68,79 @@ is_present() {
     return 1
 }
 
-list_missing() {
-    local row is_listed=false
-    while read -ra row; do
-        if [ "$1" = "${row[0]-}" ] || [ "$1" = "${row[1]-}" ]; then
-            is_listed=true
-            is_present "${row[@]:2}" || echo "${row[1]}"
-        fi
-    done <<<"$table"
-    $is_listed || [ "$(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null)" = installed ] || echo "$1"
+missing_from_system() {
+    local row
+    rows_of "$@" | while read -ra row; do
+        [ "${row[2]}" = - ] || is_present "${row[@]:3}" || echo "${row[2]}"
+    done
+}
+
+# Packages that the table does not list, such as the applications of `make test-apps`, come only from Debian.
+missing_unlisted() {
+    local name
+    for name in "$@"; do
+        [ "$(rows_of "$name")" ] || [ "$(dpkg-query -W -f '${db:Status-Status}' "$name" 2>/dev/null)" = installed ] ||
+            echo "$name"
+    done
 }
 
 as_root() {
-    if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+    if [ "$(id -u)" = 0 ]; then "$@"; else sudo --non-interactive "$@"; fi
 }
 
-mapfile -t missing < <(for name in "$@"; do list_missing "$name"; done | sort -u)
-[ ${#missing[@]} -gt 0 ] || exit 0
+apt_can_install() {
+    grep -qsx 'PRETTY_NAME="Debian GNU/Linux 12 .*' /etc/os-release && as_root true 2>/dev/null &&
+        as_root apt-get update -qq && { [[ $* != *-22* ]] || apt-cache show llvm-22-dev &>/dev/null; }
+}
 
-if ! grep -qsx 'PRETTY_NAME="Debian GNU/Linux 12 .*' /etc/os-release; then
-    echo "Install your system's equivalents of these Debian packages: ${missing[*]}" >&2
-    echo "LLVM 22 is looked for in $llvm; LLVM_ROOT=DIR names another place." >&2
-    exit 1
-fi
+install_with_apt() {
+    echo "Installing with apt: $*"
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$@"
+}
 
-echo "Installing ${missing[*]}"
-as_root apt-get update -qq
-if [[ ${missing[*]} == *-22* ]] && ! apt-cache show llvm-22-dev >/dev/null 2>&1; then
-    sources=/etc/apt/sources.list.d/bookworm-security.list
-    echo "LLVM 22 is in Debian's security archive, which apt does not list: adding $sources"
-    echo 'deb http://deb.debian.org/debian-security bookworm-security main' | as_root tee "$sources" >/dev/null
-    as_root apt-get update -qq
-fi
-as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}"
+# Installs Debian packages, or else names them and fails.
+require_from_system() {
+    [ $# -gt 0 ] || return 0
+    if ! apt_can_install "$@"; then
+        echo "Install these Debian 12 packages, or your system's equivalents: $*" >&2
+        [[ $* != *-22* ]] || echo "LLVM 22 is looked for in $llvm; LLVM_ROOT=DIR names another place." >&2
+        exit 1
+    fi
+    install_with_apt "$@"
+}
+
+install_from_conda_forge() {
+    local packages
+    mapfile -t packages < <(rows_of build "$@" | cut -d' ' -f2 | grep -vx -- - | sort -u)
+    # CMake would otherwise keep the system's compiler and libraries.
+    [ -d "$build/toolchain" ] || rm -rf "$build/CMakeCache.txt" "$build/CMakeFiles"
+    "$(dirname "$0")/toolchain.sh" "$build/toolchain" "${packages[@]}"
+}
+
+mapfile -t unlisted < <(missing_unlisted "$@" | sort -u)
+mapfile -t missing < <(missing_from_system "$@" | sort -u)
+require_from_system "${unlisted[@]}"
+
+case ${TOOLCHAIN:-} in
+conda-forge)
+    install_from_conda_forge "$@"
+    ;;
+system)
+    if [ -d "$build/toolchain" ]; then
+        echo "$build has a toolchain from conda-forge. Delete that folder, or name another with BUILD=FOLDER." >&2
+        exit 1
+    fi
+    require_from_system "${missing[@]}"
+    ;;
+'')
+    if [ -d "$build/toolchain" ] || { [ ${#missing[@]} -gt 0 ] && ! apt_can_install "${missing[@]}"; }; then
+        install_from_conda_forge "$@"
+    elif [ ${#missing[@]} -gt 0 ]; then
+        install_with_apt "${missing[@]}"
+    fi
+    ;;
+*)
+    echo "TOOLCHAIN is system or conda-forge, not '$TOOLCHAIN'." >&2
+    exit 2
+    ;;
+esac

@@ -6,6 +6,9 @@ find_package(Threads REQUIRED)
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/src)
+if(WEFT_PORTABLE)
+    target_compile_options(test_support PUBLIC -Wno-deprecated-declarations) # conda-forge's cmocka 2 deprecates some macros.
+endif()
 target_link_libraries(test_support PUBLIC cmocka OpenCL Threads::Threads m ${CMAKE_DL_LIBS})
 
 # The CPU cases of ON_EACH_DEVICE tests save their sources in this folder, and cuda_ptx compiles those for the GPU.
@@ -81,6 +84,9 @@ foreach(source IN LISTS sources)
         weft_test(${area}_${name} ${source})
     endif()
 endforeach()
+
+set(WEFT_TEST_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python that has PyOpenCL")
+target_compile_definitions(examples_results PRIVATE PYTHON="${WEFT_TEST_PYTHON}")
 
 weft_label(thread_sanitizer api_buffers api_capabilities api_command_buffers api_devices api_events api_pointers
     api_settings api_several_devices stress_graphs)

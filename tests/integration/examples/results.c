@@ -163,7 +163,10 @@ static void bound_rank_keeps_to_its_processor(void **state)
 
 static void pyopencl_sums_and_scans(void **state)
 {
-    const char *output = run_example(*state, "sum_and_scan.py", device_word(*state));
+    /* The cache of PyOpenCL 2026.1.1 fails with a warning, whatever the driver. */
+    const char *output =
+        output_of(*state, STRINGS("env", "PYOPENCL_NO_CACHE=1", PYTHON,
+                                  example_path(*state, "sum_and_scan.py"), device_word(*state)));
 
     assert_string_equal(after_device(*state, output), ": the sum is 499500000, and the results are right");
 }
