@@ -27,7 +27,7 @@ cl_int clGetKernelSuggestedLocalWorkSize(cl_command_queue command_queue, cl_kern
 
 #ifndef CL_ICD2_TAG_KHR
 #define CL_ICD2_TAG_KHR ((intptr_t)0x4F50454E434C3331)
-#endif
+#endif // NOLINTNEXTLINE(readability-redundant-declaration): older headers declare the first function too.
 cl_int clIcdGetPlatformIDsKHR(cl_uint num_entries, cl_platform_id *platforms, cl_uint *num_platforms);
 void *clIcdGetFunctionAddressForPlatformKHR(cl_platform_id platform, const char *func_name);
 cl_int clIcdSetPlatformDispatchDataKHR(cl_platform_id platform, void *dispatch_data);
