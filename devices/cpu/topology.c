@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Linux gives the fastest kind of core this capacity. */
 enum { FULL_CAPACITY = 1024 };
@@ -161,10 +162,12 @@ static void share_out_speeds(struct topology *topology)
 
 struct topology *topology_read(const char *root, const struct processor_set *allowed, uint32_t home)
 {
-    struct topology *topology =
-        calloc(1, sizeof *topology + processor_set_count(allowed) * sizeof(struct processor));
+    size_t size =
+        round_up(sizeof(struct topology) + processor_set_count(allowed) * sizeof(struct processor), 128);
+    struct topology *topology = aligned_alloc(128, size);
     if (!topology)
         return NULL;
+    memset(topology, 0, size);
     for (uint32_t number = 0; number < MAX_PROCESSORS; number++)
         if (processor_set_has(allowed, number))
             topology->processors[topology->count++].number = number;

@@ -97,8 +97,8 @@ void *realloc(void *ptr, size_t size)
     return watch(next(ptr, size));
 }
 
-/* Aligned blocks are not tracked, because Weft caches them for reuse. A leaked one would keep its context
- * alive, which the test checks. */
+/* Aligned blocks are not tracked, because Weft caches them for reuse or keeps them with a thread pool. Any
+ * other that leaked would keep its context alive, which the test checks. */
 void *aligned_alloc(size_t alignment, size_t size)
 {
     NEXT(aligned_alloc);
