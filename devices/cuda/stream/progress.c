@@ -231,19 +231,26 @@ void completion_thread_wake(struct gpu *gpu, enum poll_rate poll_rate)
     pthread_cond_signal(&completion->wake);
 }
 
+static void poll_fast(struct gpu *gpu)
+{
+    gpu->completion.flushed_at = clock_now();
+    completion_thread_wake(gpu, POLL_FAST);
+}
+
 void cuda_flush(struct device *device, struct device_stream *stream)
 {
     struct gpu *gpu = gpu_of(device);
     if (process_is_forked() || !stream->unfinished)
         return;
     stream_flush(stream);
-    gpu->completion.flushed_at = clock_now();
-    completion_thread_wake(gpu, POLL_FAST);
+    poll_fast(gpu);
 }
 
 /* ---- Waiting threads ---- */
 
-/* The completion thread stops when the process exits, so the exiting thread then polls every stream. */
+/* A command ends only after those that it waits for, so a waiter also polls the streams that nobody else
+ * does. Once its own is idle it leaves them to the completion thread, unless the process's exit has stopped
+ * that. */
 void cuda_wait_and_run(struct device *device, struct device_stream *stream, bool (*is_done)(void *),
                        void *argument)
 {
@@ -253,11 +260,14 @@ void cuda_wait_and_run(struct device *device, struct device_stream *stream, bool
     stream_flush(stream);
     stream->waiter_count++;
     for (uint64_t since = clock_now(); !is_done(argument);) {
+        if (retire(stream, true) || retire_unattended(gpu))
+            continue;
         bool polls_all_streams = process_is_exiting() && !process_is_closing();
-        if (polls_all_streams ? !has_unfinished_work(gpu) : !stream->unfinished)
+        if (polls_all_streams ? !has_unfinished_work(gpu) : !stream->unfinished) {
+            poll_fast(gpu);
             break;
-        if (!retire(stream, true) && !(polls_all_streams && retire_unattended(gpu)))
-            gpu_pause(since);
+        }
+        gpu_pause(since);
     }
     WEFT_ASSERT(stream->waiter_count > 0);
     stream->waiter_count--;
