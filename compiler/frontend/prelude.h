@@ -30,10 +30,9 @@ __WEFT_REGION_COPIES(__global, __local)
     T __attribute__((overloadable, convergent)) work_group_reduce##operation(T);         \
     T __attribute__((overloadable, convergent)) work_group_scan_inclusive##operation(T); \
     T __attribute__((overloadable, convergent)) work_group_scan_exclusive##operation(T);
-#define __WEFT_INTEGERS_OVER_GROUP(operation)                             \
-    __WEFT_OVER_GROUP(operation, int)                                     \
-    __WEFT_OVER_GROUP(operation, uint) __WEFT_OVER_GROUP(operation, long) \
-        __WEFT_OVER_GROUP(operation, ulong)
+#define __WEFT_INTEGERS_OVER_GROUP(operation) \
+    __WEFT_OVER_GROUP(operation, int)         \
+    __WEFT_OVER_GROUP(operation, uint) __WEFT_OVER_GROUP(operation, long) __WEFT_OVER_GROUP(operation, ulong)
 __WEFT_INTEGERS_OVER_GROUP(_mul)
 __WEFT_INTEGERS_OVER_GROUP(_and)
 __WEFT_INTEGERS_OVER_GROUP(_or)
