@@ -2,6 +2,7 @@
  * when it starts, and holds only arithmetic, branches, and plain accesses that no other iteration conflicts
  * with. */
 #include "compiler/ir/llvm_ext.h"
+#include "compiler/simd/analysis/overlap.h"
 #include "compiler/simd/loops/loop_plan.h"
 
 #include <stdlib.h>
@@ -128,22 +129,6 @@ static bool results_are_recurrences(const struct loop_plan *plan)
 static int64_t size_of_access(const struct simd *simd, LLVMValueRef access)
 {
     return (int64_t)LLVMStoreSizeOfType(simd->data, access_type(access));
-}
-
-static LLVMValueRef variable_of(LLVMValueRef access)
-{
-    LLVMValueRef object = llvm_ext_underlying_object(ir_accessed_pointer(access));
-    return object ? LLVMIsAAllocaInst(object) : NULL;
-}
-
-static bool may_overlap(LLVMValueRef a, LLVMValueRef b)
-{
-    LLVMValueRef first = variable_of(a), second = variable_of(b);
-    if (first && second)
-        return first == second;
-    if (first || second)
-        return ir_space_of(ir_accessed_pointer(first ? b : a)) == SPACE_GENERIC;
-    return llvm_ext_may_alias(a, b);
 }
 
 /* Two accesses that move by the same step cannot meet in different iterations if they fit into one step. */

@@ -3,6 +3,7 @@
 #include "compiler/simd/waiting/dependence.h"
 
 #include "compiler/ir/llvm_ext.h"
+#include "compiler/simd/analysis/overlap.h"
 
 static bool contains(const struct region *region, const struct cfg_block *block)
 {
@@ -55,13 +56,6 @@ bool region_always_runs(const struct region *region, LLVMValueRef instruction)
 
 /* ---- Kinds of instruction ---- */
 
-/* Returns the private variable that an access is sure to reach, or NULL. */
-static LLVMValueRef variable_of(LLVMValueRef access)
-{
-    LLVMValueRef object = llvm_ext_underlying_object(ir_accessed_pointer(access));
-    return object ? LLVMIsAAllocaInst(object) : NULL;
-}
-
 /* Tells whether an instruction is an atomic or volatile access to memory that may be shared. */
 static bool communicates(LLVMValueRef instruction)
 {
@@ -107,18 +101,6 @@ static bool is_call_with_memory(LLVMValueRef instruction)
 static bool is_changing_load(LLVMValueRef instruction)
 {
     return LLVMIsALoadInst(instruction) && !instruction_is_rematerialisable(instruction);
-}
-
-static bool may_overlap(LLVMValueRef a, LLVMValueRef b)
-{
-    if (!ir_accessed_pointer(a) || !ir_accessed_pointer(b))
-        return true;
-    LLVMValueRef first = variable_of(a), second = variable_of(b);
-    if (first && second)
-        return first == second;
-    if (first || second)
-        return ir_space_of(ir_accessed_pointer(first ? b : a)) == SPACE_GENERIC;
-    return llvm_ext_may_alias(a, b);
 }
 
 static bool is_poll(const struct region *region, LLVMValueRef instruction)
