@@ -131,3 +131,14 @@ void capabilities_list(uint32_t features, const struct capability *own_extension
         lists->extensions[count + i] = own_extensions[i];
     }
 }
+
+enum { LARGE_PAGE = 2 << 20, USUAL_HEADROOM = 1 << 30 };
+
+/* The headroom is for the driver's context, with its code and stacks, and for a display and other processes.
+ */
+uint64_t capabilities_largest_allocation(uint64_t installed, uint64_t allowed)
+{
+    uint64_t headroom = MAX(installed / 16, MIN(installed / 4, USUAL_HEADROOM));
+    uint64_t size = MIN(installed - headroom, allowed);
+    return size < LARGE_PAGE ? size : size - size % LARGE_PAGE;
+}

@@ -24,3 +24,7 @@ struct capability_lists {
  * that list is NULL, or ends with a NULL name. */
 void capabilities_list(uint32_t features, const struct capability *own_extensions,
                        struct capability_lists *lists);
+
+/* Returns the size of the largest buffer on a GPU that has `installed` bytes, of which Weft may use
+ * `allowed`. */
+uint64_t capabilities_largest_allocation(uint64_t installed, uint64_t allowed);

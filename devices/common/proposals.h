@@ -17,3 +17,12 @@ static inline struct specialization *proposals_add(struct proposals *proposals,
     proposals->items[proposals->count] = *model;
     return &proposals->items[proposals->count++];
 }
+
+/* Proposes variants in which a thread of a GPU runs several work-items. The GPU holds `resident_threads` at
+ * once. */
+void proposals_add_wide(struct proposals *proposals, const struct launch_header *header,
+                        uint64_t resident_threads);
+
+/* Gives another shape of block to try for a kernel that does not observe its groups. Returns false if the
+ * range is too narrow for it. */
+bool proposals_other_block(const struct launch_header *header, uint16_t shape[3]);

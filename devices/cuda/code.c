@@ -32,10 +32,10 @@ static cu_result run_linker(const struct bytes *ptx, unsigned max_registers, str
 static cu_result assemble(const struct bytes *ptx, unsigned max_registers, struct bytes *cubin,
                           struct bytes *log)
 {
-    if (!process_enter_assembler(false))
+    if (!process_enter_compiler(false))
         return CU_DEINITIALIZED;
     cu_result result = run_linker(ptx, max_registers, cubin, log);
-    process_leave_assembler();
+    process_leave_compiler();
     return result;
 }
 
@@ -129,13 +129,13 @@ static cu_result measure(struct code *code)
  * other thread. */
 static cu_result load_whole(const struct bytes *ptx, struct code *code)
 {
-    if (!process_enter_assembler(true))
+    if (!process_enter_compiler(true))
         return CU_DEINITIALIZED;
     cu_kernel kernel = NULL;
     cu_result result = cu.library_load(&code->library, ptx->data, NULL, NULL, 0, NULL, NULL, 0);
     if (!result)
         result = cu.library_kernel(&kernel, code->library, KERNEL_ENTRY_NAME);
-    process_leave_assembler();
+    process_leave_compiler();
     return result ? result : cu.kernel_function(&code->uncapped.function, kernel);
 }
 
@@ -145,7 +145,7 @@ static cu_result load_and_measure(struct gpu *gpu, const struct variant *variant
     struct code *code = variant->code;
     CU_TRY(gpu_enter(gpu));
     cu_result result =
-        variant->is_candidate ? load_whole(ptx, code) : code_load_ptx(gpu, ptx, 0, &code->uncapped, log);
+        variant->base ? load_whole(ptx, code) : code_load_ptx(gpu, ptx, 0, &code->uncapped, log);
     if (!result)
         result = measure(code);
     gpu_leave();

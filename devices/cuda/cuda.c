@@ -6,6 +6,7 @@
 #include "base/settings.h"
 #include "compiler/targets/nvptx/launch.h"
 #include "devices/common/capabilities.h"
+#include "devices/common/grid.h"
 #include "devices/cuda/code.h"
 #include "devices/cuda/launch.h"
 #include "devices/cuda/memory/memory.h"
@@ -83,9 +84,9 @@ static const struct device_functions functions = {
     .kernel_limit = cuda_kernel_limit,
     .explain = code_explain,
     .get_info = get_info,
-    .choose_local_size = cuda_choose_local_size,
+    .choose_local_size = grid_choose_local_size,
     .prepare_launch = cuda_prepare_launch,
-    .end_deferral = cuda_end_deferral,
+    .end_deferral = process_end_deferral,
     .record = cuda_record,
     .destroy_recording = cuda_destroy_recording,
     .is_unusable_after_fork = is_unusable_after_fork,
@@ -142,11 +143,11 @@ static cu_result describe(struct gpu *gpu, int ordinal)
         gpu->max_grid[d] = attribute(gpu, CU_DEVICE_MAX_GRID_X + d);
     gpu->max_pitch = attribute(gpu, CU_DEVICE_MAX_PITCH);
     gpu->multiprocessor_threads = attribute(gpu, CU_DEVICE_MULTIPROCESSOR_THREADS);
-    capabilities->max_allocation = cuda_largest_allocation(memory_size, capabilities->memory_size);
+    capabilities->max_allocation = capabilities_largest_allocation(memory_size, capabilities->memory_size);
     /* A launch reserves a stack for every thread that the GPU can hold. */
     uint64_t threads = (uint64_t)capabilities->compute_units * gpu->multiprocessor_threads;
     capabilities->private_memory_size =
-        MIN(MAX_STACK_SIZE, cuda_largest_allocation(memory_size, memory_size) / threads);
+        MIN(MAX_STACK_SIZE, capabilities_largest_allocation(memory_size, memory_size) / threads);
     gpu->has_managed_memory = attribute(gpu, CU_DEVICE_CONCURRENT_MANAGED_ACCESS);
     capabilities->migrates_memory = gpu->has_managed_memory;
     return CU_SUCCESS;
@@ -174,8 +175,7 @@ static bool set_up(struct gpu *gpu, int ordinal, struct bytes *unavailable_reaso
     mutex_init(&gpu->code_lock, LOCK_DEVICE_CODE);
     mutex_init(&gpu->unload_lock, LOCK_DEVICE_UNLOAD);
     mutex_init(&gpu->timeline.lock, LOCK_DEVICE_TIMELINE);
-    mutex_init(&gpu->completion.lock, LOCK_COMPLETION_THREAD);
-    timed_condition_init(&gpu->completion.wake);
+    cuda_progress_init(gpu);
     return true;
 }
 

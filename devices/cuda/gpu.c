@@ -2,25 +2,29 @@
  * or reset the primary one, with all the memory and code in it. */
 #include "devices/cuda/gpu.h"
 
-#include "base/thread.h"
+/* The application's capture mode, which is saved while the thread is inside gpu_enter. */
+static _Thread_local struct {
+    int depth, mode;
+} host_capture;
 
-#include <sched.h>
-#include <unistd.h>
-
-enum {
-    YIELD_AFTER_MICROSECONDS = 50,
-    SLEEP_AFTER_MICROSECONDS = 10000,
-    MAX_PAUSE_MICROSECONDS = 1000,
-    PAUSE_DIVISOR = 256,
-};
-
-void gpu_pause(uint64_t since)
+/* While any thread captures a graph in the global mode, a call such as an allocation fails and spoils that
+ * capture, unless the calling thread is in the relaxed mode. */
+static bool enter_driver(void)
 {
-    uint64_t microseconds = (clock_now() - since) / 1000;
-    if (microseconds > SLEEP_AFTER_MICROSECONDS)
-        usleep(MIN(microseconds / PAUSE_DIVISOR, MAX_PAUSE_MICROSECONDS));
-    else if (microseconds > YIELD_AFTER_MICROSECONDS)
-        sched_yield();
+    if (!process_enter_driver())
+        return false;
+    if (!host_capture.depth++) {
+        host_capture.mode = CU_CAPTURE_RELAXED;
+        cu.exchange_capture_mode(&host_capture.mode);
+    }
+    return true;
+}
+
+static void leave_driver(void)
+{
+    if (!--host_capture.depth)
+        cu.exchange_capture_mode(&host_capture.mode);
+    process_leave_driver();
 }
 
 /* The driver makes the new context current, so it needs no push. */
@@ -46,11 +50,11 @@ static cu_result push_context(struct gpu *gpu)
 
 cu_result gpu_enter(struct gpu *gpu)
 {
-    if (!process_enter_driver())
+    if (!enter_driver())
         return CU_DEINITIALIZED;
     cu_result result = push_context(gpu);
     if (result)
-        process_leave_driver();
+        leave_driver();
     return result;
 }
 
@@ -58,7 +62,7 @@ void gpu_leave(void)
 {
     cu_context context = NULL;
     cu.context_pop(&context);
-    process_leave_driver();
+    leave_driver();
 }
 
 enum device_status gpu_status(cu_result result)

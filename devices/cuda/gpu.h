@@ -5,8 +5,9 @@
 #include "base/mutex.h"
 #include "compiler/targets/nvptx/launch.h"
 #include "devices/common/allocation_cache.h"
+#include "devices/common/completion.h"
+#include "devices/common/process.h"
 #include "devices/cuda/driver.h"
-#include "devices/cuda/process.h"
 #include "devices/device.h"
 
 #include <pthread.h>
@@ -32,15 +33,6 @@ struct timeline {
     cu_stream stream;
     cu_event origin;
     uint64_t origin_time;
-};
-
-/* The thread that finishes the ops for which no thread waits. See stream/progress.c. */
-struct completion_thread {
-    struct mutex lock;
-    pthread_cond_t wake;
-    bool is_started;
-    atomic_int poll_rate;        /* An enum poll_rate. */
-    _Atomic uint64_t flushed_at; /* When a stream was last flushed. */
 };
 
 struct gpu {
@@ -80,10 +72,6 @@ static inline struct gpu *gpu_of(struct device *device)
 {
     return CONTAINER_OF(device, struct gpu, device);
 }
-
-/* Pauses between two polls of a wait that began at `since`. A wait spins at first, then yields, and then
- * sleeps for a fraction of its age. */
-void gpu_pause(uint64_t since);
 
 /* Makes Weft's context on the GPU current, creating it if need be, until gpu_leave restores the
  * application's. Calls nest, and gpu_leave follows only a gpu_enter that succeeded. A function of this

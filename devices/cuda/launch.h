@@ -10,9 +10,6 @@ enum device_status cuda_create_program(struct device *device, struct module *mod
 enum device_status cuda_kernel_limit(struct device *device, struct device_program *program,
                                      const struct kernel_description *kernel, enum kernel_limit limit,
                                      uint64_t *value, struct bytes *log);
-enum device_status cuda_choose_local_size(struct device *device, const struct launch_op *launch,
-                                          struct bytes *log);
-void cuda_end_deferral(struct device *device);
 enum device_status cuda_prepare_launch(struct device *device, struct launch_op *launch, struct bytes *log);
 
 /* Picks the variant for one run. */

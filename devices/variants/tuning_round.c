@@ -48,7 +48,7 @@ static void add_arms(struct tuning_round *round)
     for (size_t i = 0; i < count; i++) {
         if (variant_same_specialization(&proposals[i], &base->specialization))
             continue;
-        round->candidates[i] = (struct variant){.specialization = proposals[i], .is_candidate = true};
+        round->candidates[i] = (struct variant){.specialization = proposals[i], .base = base};
         round->arms[round->arm_count++] = &round->candidates[i];
     }
 }

@@ -15,8 +15,9 @@ enum { MAX_CANDIDATES = 8 };
 struct variant {
     struct specialization specialization;
     struct code_facts facts;
-    bool is_candidate; /* it is compiled in the background, so no launch waits for its code */
-    void *code;        /* belongs to the back end */
+    /* For a candidate, the base that it varies; otherwise NULL. No launch waits for a candidate's code. */
+    const struct variant *base;
+    void *code;                               /* belongs to the back end */
     char saved_name[SAVED_VARIANT_NAME_SIZE]; /* empty, unless WEFT_EXPLAIN has had the variant saved */
 };
 

@@ -4,7 +4,7 @@
 
 #include "base/assert.h"
 
-enum { SMALLEST_BLOCK = 512, LARGE_PAGE = 2 << 20, USUAL_HEADROOM = 1 << 30 };
+enum { SMALLEST_BLOCK = 512, LARGE_PAGE = 2 << 20 };
 
 /* Rounds a size up to a size class, so that a freed block fits more requests. */
 static uint64_t block_size(uint64_t size)
@@ -15,14 +15,6 @@ static uint64_t block_size(uint64_t size)
     while (step * 8 < size)
         step *= 2;
     return round_up(MAX(size, 1), step);
-}
-
-/* The headroom is for the context, with its code and stacks, and for a display and other processes. */
-uint64_t cuda_largest_allocation(uint64_t installed, uint64_t allowed)
-{
-    uint64_t headroom = MAX(installed / 16, MIN(installed / 4, USUAL_HEADROOM));
-    uint64_t size = MIN(installed - headroom, allowed);
-    return size < LARGE_PAGE ? size : size - size % LARGE_PAGE;
 }
 
 static bool is_pinned(const struct gpu *gpu, enum memory_kind kind)

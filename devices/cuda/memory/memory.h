@@ -13,7 +13,3 @@ void cuda_free(struct device *device, enum memory_kind kind, uint64_t size, stru
 
 /* Gives all cached blocks back to the driver. */
 void cuda_empty_caches(struct gpu *gpu);
-
-/* Returns the size of the largest block that a GPU with `installed` bytes can give, if Weft may use
- * `allowed` of them. */
-uint64_t cuda_largest_allocation(uint64_t installed, uint64_t allowed);

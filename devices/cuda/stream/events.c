@@ -42,7 +42,7 @@ cu_result events_await(struct gpu *gpu, cu_stream stream, cu_event event)
 {
     cu_result result = CU_NOT_READY;
     for (uint64_t since = clock_now(); result == CU_NOT_READY;) {
-        gpu_pause(since);
+        completion_pause(since);
         result = process_is_closing() ? CU_DEINITIALIZED
                  : event              ? cu.event_query(event)
                                       : cu.stream_query(stream);

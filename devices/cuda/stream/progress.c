@@ -5,27 +5,13 @@
 
 #include "base/assert.h"
 #include "base/mutex.h"
-#include "base/os.h"
 #include "base/thread.h"
 #include "devices/cuda/stream/events.h"
 #include "devices/cuda/stream/stream.h"
 
 #include <stdio.h>
 
-enum { COMPLETION_STACK_SIZE = 1 << 20 };
-
-/* Times in nanoseconds. */
-enum {
-    MIN_PAUSE = 15000,
-    MAX_PAUSE = 1000000,
-    FAULT_CHECK_PERIOD = 100000,
-    /* The completion thread polls this long without work, since waking it is slow. */
-    IDLE_TIMEOUT = 200000000,
-    TIMER_SLACK = 2000,
-};
-
-/* The completion thread's pause grows by this fraction of the time since the last flush. */
-enum { PAUSE_DIVISOR = 32 };
+enum { FAULT_CHECK_PERIOD = 100000 }; /* in nanoseconds */
 
 /* A waiting thread reads the fence this many times in a row, which takes a few microseconds, so that the
  * fence seldom changes while the thread is busy with the rest of a poll. */
@@ -157,84 +143,27 @@ static bool retire(struct device_stream *stream, bool is_awaited)
 
 /* ---- The completion thread ---- */
 
-static bool has_unfinished_work(const struct gpu *gpu)
+static bool has_unfinished_work(struct device *device)
 {
-    for (struct device_stream *stream = gpu->streams; stream; stream = stream->next)
+    for (struct device_stream *stream = gpu_of(device)->streams; stream; stream = stream->next)
         if (stream->unfinished)
             return true;
     return false;
 }
 
 /* Polls the streams that no waiting thread polls. */
-static bool retire_unattended(const struct gpu *gpu)
+static bool retire_unattended(struct device *device)
 {
     bool has_retired = false;
-    for (struct device_stream *stream = gpu->streams; stream; stream = stream->next)
+    for (struct device_stream *stream = gpu_of(device)->streams; stream; stream = stream->next)
         if (!stream->waiter_count && retire(stream, false))
             has_retired = true;
     return has_retired;
 }
 
-/* Sleeps until the next poll is due. To avoid a lost wake-up, this thread stores `poll_rate` and then
- * looks for work; a submitter adds work and then reads `poll_rate`. */
-static void sleep_between_polls(struct gpu *gpu, uint64_t active_at)
+void cuda_progress_init(struct gpu *gpu)
 {
-    struct completion_thread *completion = &gpu->completion;
-    uint64_t flushed_at = completion->flushed_at, now = clock_now();
-    uint64_t pause = MIN(MIN_PAUSE + (now - flushed_at) / PAUSE_DIVISOR, MAX_PAUSE);
-    mutex_lock(&completion->lock);
-    completion->poll_rate = now - MAX(active_at, flushed_at) > IDLE_TIMEOUT ? POLL_STOPPED
-                            : pause < 4 * MIN_PAUSE                         ? POLL_FAST
-                                                                            : POLL_SLOW;
-    if (completion->poll_rate == POLL_STOPPED && !has_unfinished_work(gpu)) {
-        mutex_wait(&completion->lock, &completion->wake);
-    } else if (completion->flushed_at == flushed_at) {
-        completion->poll_rate = MAX(completion->poll_rate, POLL_SLOW);
-        mutex_wait_until(&completion->lock, &completion->wake, now + pause);
-    }
-    mutex_unlock(&completion->lock);
-}
-
-static void run_completion_thread(void *argument)
-{
-    struct gpu *gpu = argument;
-    os_set_timer_slack(TIMER_SLACK);
-    for (uint64_t active_at = clock_now(); !process_is_closing();) {
-        bool has_retired = retire_unattended(gpu);
-        if (has_retired || has_unfinished_work(gpu))
-            active_at = clock_now();
-        if (!has_retired)
-            sleep_between_polls(gpu, active_at);
-    }
-}
-
-bool completion_thread_start(struct gpu *gpu)
-{
-    struct completion_thread *completion = &gpu->completion;
-    mutex_lock(&completion->lock);
-    if (!completion->is_started)
-        completion->is_started =
-            thread_start("weft-completion", COMPLETION_STACK_SIZE, run_completion_thread, gpu);
-    bool is_started = completion->is_started;
-    mutex_unlock(&completion->lock);
-    return is_started;
-}
-
-void completion_thread_wake(struct gpu *gpu, enum poll_rate poll_rate)
-{
-    struct completion_thread *completion = &gpu->completion;
-    if (completion->poll_rate >= (int)poll_rate)
-        return;
-    mutex_lock(&completion->lock);
-    completion->poll_rate = MAX(completion->poll_rate, (int)poll_rate);
-    mutex_unlock(&completion->lock);
-    pthread_cond_signal(&completion->wake);
-}
-
-static void poll_fast(struct gpu *gpu)
-{
-    gpu->completion.flushed_at = clock_now();
-    completion_thread_wake(gpu, POLL_FAST);
+    completion_thread_init(&gpu->completion, &gpu->device, retire_unattended, has_unfinished_work);
 }
 
 void cuda_flush(struct device *device, struct device_stream *stream)
@@ -243,7 +172,7 @@ void cuda_flush(struct device *device, struct device_stream *stream)
     if (process_is_forked() || !stream->unfinished)
         return;
     stream_flush(stream);
-    poll_fast(gpu);
+    completion_note_flush(&gpu->completion);
 }
 
 /* ---- Waiting threads ---- */
@@ -260,14 +189,14 @@ void cuda_wait_and_run(struct device *device, struct device_stream *stream, bool
     stream_flush(stream);
     stream->waiter_count++;
     for (uint64_t since = clock_now(); !is_done(argument);) {
-        if (retire(stream, true) || retire_unattended(gpu))
+        if (retire(stream, true) || retire_unattended(device))
             continue;
         bool polls_all_streams = process_is_exiting() && !process_is_closing();
-        if (polls_all_streams ? !has_unfinished_work(gpu) : !stream->unfinished) {
-            poll_fast(gpu);
+        if (polls_all_streams ? !has_unfinished_work(device) : !stream->unfinished) {
+            completion_note_flush(&gpu->completion);
             break;
         }
-        gpu_pause(since);
+        completion_pause(since);
     }
     WEFT_ASSERT(stream->waiter_count > 0);
     stream->waiter_count--;

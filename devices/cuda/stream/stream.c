@@ -61,7 +61,7 @@ enum device_status cuda_create_stream(struct device *device, struct device_strea
     struct gpu *gpu = gpu_of(device);
     if (process_is_forked())
         return DEVICE_FAULT;
-    if (!completion_thread_start(gpu))
+    if (!completion_thread_start(&gpu->completion))
         return DEVICE_NO_HOST_MEMORY;
     for (struct device_stream *stream = gpu->streams; stream; stream = stream->next)
         if (!atomic_exchange(&stream->is_in_use, true)) {
@@ -359,7 +359,7 @@ void cuda_submit(struct device *device, struct device_op *op)
     stream->submitted_at = clock_now();
     mutex_unlock(&stream->lock);
     gpu_leave();
-    completion_thread_wake(gpu, POLL_SLOW);
+    completion_note_submission(&gpu->completion);
 }
 
 void stream_flush(struct device_stream *stream)

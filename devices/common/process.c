@@ -1,22 +1,21 @@
 /* The handlers for fork and exit.
  *
- * The driver and its PTX assembler free their state in exit handlers, and crash if another thread is inside
- * them then. Exit handlers run newest first, and the assembler is a library that the driver loads on first
+ * A vendor's driver and its compiler free their state in exit handlers, and crash if another thread is inside
+ * them then. Exit handlers run newest first, and the compiler is a library that the driver may load on first
  * use and that may register more handlers in any call. An exit therefore has up to three steps:
  *
  * 1. The destructors of the exiting thread's thread-local objects run before all exit handlers. Each thread
  *    that has used the driver has one, which waits for the code of enqueued launches, stops tuning and
- *    waits for the assembler.
- * 2. A handler that is registered again after each use of the assembler closes it to other threads.
+ *    waits for the compiler.
+ * 2. A handler that is registered again after each use of the compiler closes it to other threads.
  * 3. A handler that is registered after the driver starts, and after it makes a context, closes the driver.
  *
  * The application's own handlers can use the GPU between these steps. Handlers are registered with on_exit,
  * because the link discards those of atexit (see compiler/pipeline/compile_thread.c). */
-#include "devices/cuda/process.h"
+#include "devices/common/process.h"
 
 #include "base/assert.h"
 #include "base/os.h"
-#include "devices/cuda/driver.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -24,7 +23,7 @@
 #include <unistd.h>
 
 /* A call may be waiting for a kernel that never ends, so an exit waits for a limited time. */
-enum { DRIVER_TIMEOUT_MILLISECONDS = 2000, ASSEMBLER_TIMEOUT_MILLISECONDS = 120000 };
+enum { DRIVER_TIMEOUT_MILLISECONDS = 2000, COMPILER_TIMEOUT_MILLISECONDS = 120000 };
 
 /* Counts the threads inside a library, and keeps new ones out once it is closed. A thread increments
  * `users` and then reads `is_closed`, and the exiting thread does the reverse, so one always sees the
@@ -34,13 +33,12 @@ struct gate {
     atomic_bool is_closed;
 };
 
-static struct gate driver, assembler, deferrals;
+static struct gate driver, compiler, deferrals;
 static atomic_bool has_stopped_tuning;
 static bool is_forked;
 
 struct thread_state {
-    int driver_depth, assembler_depth;
-    int host_capture_mode; /* The application's capture mode, saved while the thread is in the driver. */
+    int driver_depth, compiler_depth;
     bool has_destructor, is_exiting;
 };
 
@@ -62,7 +60,7 @@ static void wait_for_others(const struct gate *gate, int own_uses, int milliseco
 static void finish_deferrals(void)
 {
     if (!atomic_exchange(&deferrals.is_closed, true))
-        wait_for_others(&deferrals, 0, ASSEMBLER_TIMEOUT_MILLISECONDS);
+        wait_for_others(&deferrals, 0, COMPILER_TIMEOUT_MILLISECONDS);
 }
 
 static void stop_tuning(int status, void *unused)
@@ -71,21 +69,21 @@ static void stop_tuning(int status, void *unused)
     bool had_stopped = atomic_exchange(&has_stopped_tuning, true);
     finish_deferrals();
     if (!had_stopped)
-        wait_for_others(&assembler, this_thread.assembler_depth, ASSEMBLER_TIMEOUT_MILLISECONDS);
+        wait_for_others(&compiler, this_thread.compiler_depth, COMPILER_TIMEOUT_MILLISECONDS);
 }
 
-static void close_assembler(int status, void *unused)
+static void close_compiler(int status, void *unused)
 {
     (void)status, (void)unused;
     this_thread.is_exiting = true;
     finish_deferrals();
-    if (!atomic_exchange(&assembler.is_closed, true))
-        wait_for_others(&assembler, this_thread.assembler_depth, ASSEMBLER_TIMEOUT_MILLISECONDS);
+    if (!atomic_exchange(&compiler.is_closed, true))
+        wait_for_others(&compiler, this_thread.compiler_depth, COMPILER_TIMEOUT_MILLISECONDS);
 }
 
 static void close_driver(int status, void *unused)
 {
-    close_assembler(status, unused);
+    close_compiler(status, unused);
     if (!atomic_exchange(&driver.is_closed, true))
         wait_for_others(&driver, this_thread.driver_depth ? 1 : 0, DRIVER_TIMEOUT_MILLISECONDS);
 }
@@ -144,8 +142,6 @@ bool process_is_closing(void)
     return driver.is_closed && !this_thread.is_exiting;
 }
 
-/* While any thread captures a graph in the global mode, a call such as an allocation fails and spoils that
- * capture, unless the calling thread is in the relaxed mode. */
 bool process_enter_driver(void)
 {
     struct thread_state *self = current_thread_state();
@@ -155,8 +151,6 @@ bool process_enter_driver(void)
             driver.users--;
             return false;
         }
-        self->host_capture_mode = CU_CAPTURE_RELAXED;
-        cu.exchange_capture_mode(&self->host_capture_mode);
     }
     self->driver_depth++;
     return true;
@@ -166,10 +160,8 @@ void process_leave_driver(void)
 {
     struct thread_state *self = current_thread_state();
     WEFT_ASSERT(self->driver_depth > 0);
-    if (--self->driver_depth)
-        return;
-    cu.exchange_capture_mode(&self->host_capture_mode);
-    driver.users--;
+    if (!--self->driver_depth)
+        driver.users--;
 }
 
 bool process_begin_deferral(void)
@@ -182,26 +174,27 @@ bool process_begin_deferral(void)
     return false;
 }
 
-void process_end_deferral(void)
+void process_end_deferral(struct device *device)
 {
+    (void)device;
     deferrals.users--;
 }
 
-bool process_enter_assembler(bool is_optional)
+bool process_enter_compiler(bool is_optional)
 {
-    assembler.users++;
-    if ((is_optional && has_stopped_tuning) || (assembler.is_closed && !this_thread.is_exiting)) {
-        assembler.users--;
+    compiler.users++;
+    if ((is_optional && has_stopped_tuning) || (compiler.is_closed && !this_thread.is_exiting)) {
+        compiler.users--;
         return false;
     }
-    this_thread.assembler_depth++;
+    this_thread.compiler_depth++;
     return true;
 }
 
-void process_leave_assembler(void)
+void process_leave_compiler(void)
 {
-    on_exit(close_assembler, NULL);
-    WEFT_ASSERT(this_thread.assembler_depth > 0);
-    this_thread.assembler_depth--;
-    assembler.users--;
+    on_exit(close_compiler, NULL);
+    WEFT_ASSERT(this_thread.compiler_depth > 0);
+    this_thread.compiler_depth--;
+    compiler.users--;
 }

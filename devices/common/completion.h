@@ -1,0 +1,45 @@
+/* Detects the end of a GPU's ops by polling. A thread that waits polls for itself, and the device's
+ * completion thread polls for the ops that nobody waits for. */
+#pragma once
+
+#include "base/mutex.h"
+#include "devices/device.h"
+
+#include <stdatomic.h>
+
+/* How often a completion thread polls. The order of the values matters.
+ *
+ *                      a submission                 a flush
+ *     POLL_STOPPED  ---------------->  POLL_SLOW  ---------->  POLL_FAST
+ *                   <----------------             <----------
+ *                    idle for 200 ms          the pauses grow with the time since the flush */
+enum poll_rate { POLL_STOPPED, POLL_SLOW, POLL_FAST };
+
+typedef bool device_predicate(struct device *device);
+
+struct completion_thread {
+    struct device *device;
+    device_predicate *poll, *has_work;
+
+    struct mutex lock;
+    pthread_cond_t wake;
+    bool is_started;
+    atomic_int poll_rate;        /* An enum poll_rate. */
+    _Atomic uint64_t flushed_at; /* When a stream was last flushed. */
+};
+
+/* `poll` finishes ops that have ended and returns whether there were any. `has_work` says whether any op is
+ * unfinished, and takes no lock. */
+void completion_thread_init(struct completion_thread *completion, struct device *device,
+                            device_predicate *poll, device_predicate *has_work);
+
+/* Starts the thread unless it runs already. Returns false if the system refuses. */
+bool completion_thread_start(struct completion_thread *completion);
+
+/* One of these follows each submission and each flush, so that the thread polls often enough. */
+void completion_note_submission(struct completion_thread *completion);
+void completion_note_flush(struct completion_thread *completion);
+
+/* Pauses between two polls of a wait that began at `since`. A wait spins at first, then yields, and then
+ * sleeps for a fraction of its age. */
+void completion_pause(uint64_t since);
