@@ -39,6 +39,7 @@ enum device_feature {
     FEATURE_DEVICE_ENQUEUE = 1 << 12, /* needs the generic address space */
     FEATURE_NATIVE_KERNELS = 1 << 13, /* the device runs OP_CALL; needs uses_host_memory */
     FEATURE_PCI_BUS_INFO = 1 << 14,
+    FEATURE_MATRICES = 1 << 15, /* needs halves, and sub-groups of COMPILER_MATRIX_SUB_GROUP_SIZE */
 };
 
 struct device_capabilities {
@@ -67,7 +68,8 @@ struct device_capabilities {
 
     bool has_dedicated_local_memory;
     bool has_error_correction;
-    bool uses_host_memory;   /* every host pointer is a device address, so a buffer needs no second copy */
+    bool uses_host_memory; /* every host pointer is a device address, so a buffer needs no second copy */
+    bool is_integrated; /* kernels use MEMORY_HOST at full speed, so a buffer of that needs no second copy */
     bool runs_on_host_cores; /* kernels compete with the compiler and the application for processors */
     bool migrates_memory;    /* MEMORY_SHARED moves between the host and the device, which takes OP_MIGRATE */
     bool has_streams;        /* see struct device_op */
@@ -342,8 +344,11 @@ struct backend {
     uint32_t features; /* those that every one of its devices has */
 
     /* Stores at most `capacity` devices, which last as long as the process, and returns how many. Appends a
-     * line to `unavailable_reasons` for each device or driver that cannot be used. Starts no thread. */
+     * line to `unavailable_reasons` for each device or driver that cannot be used. Starts no thread of
+     * Weft's. */
     size_t (*discover)(struct device **found, size_t capacity, struct bytes *unavailable_reasons);
+
+    uint32_t selection; /* the enum device_selection that asks for it whatever its type, or 0 */
 };
 
 /* The back ends of this build, ending with NULL. CMake generates the list from WEFT_BACKENDS. */
@@ -351,9 +356,9 @@ extern const struct backend *const backends[];
 
 enum { MAX_DEVICES = 32 };
 
-/* Finds the devices of the back ends whose type is among `types`, CPUs last, and returns how many. The other
+/* Finds the devices of the back ends that WEFT_DEVICES selects, CPUs last, and returns how many. The other
  * back ends load no driver. The runtime calls this once. */
-size_t devices_discover(struct device *found[MAX_DEVICES], uint64_t types, struct bytes *unavailable_reasons);
+size_t devices_discover(struct device *found[MAX_DEVICES], struct bytes *unavailable_reasons);
 
 /* The extensions that every device of every back end has. Loaders ask for them in each process that uses
  * OpenCL, so the answer needs no discovery. */

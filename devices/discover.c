@@ -21,6 +21,7 @@ static void assert_consistent(const struct backend *backend, const struct device
     WEFT_ASSERT(!has_features(device, FEATURE_NATIVE_KERNELS) || has->uses_host_memory);
     WEFT_ASSERT(!(has->features & (FEATURE_PIPES | FEATURE_DEVICE_ENQUEUE)) ||
                 has_features(device, FEATURE_GENERIC_ADDRESS_SPACE));
+    WEFT_ASSERT(!has_features(device, FEATURE_MATRICES) || has_features(device, FEATURE_FP16));
     WEFT_ASSERT(has->printf_buffer_size && has->single_fp_config);
     WEFT_ASSERT(functions->allocate && functions->free && functions->submit && functions->flush &&
                 functions->wait_and_run);
@@ -30,27 +31,30 @@ static void assert_consistent(const struct backend *backend, const struct device
                 (functions->create_stream && functions->destroy_stream && functions->order_streams));
 }
 
-size_t devices_discover(struct device *found[MAX_DEVICES], uint64_t types, struct bytes *unavailable_reasons)
+size_t devices_discover(struct device *found[MAX_DEVICES], struct bytes *unavailable_reasons)
 {
     /* The first device is the platform's default, so GPUs come first. */
     static const struct {
         cl_device_type type;
         const char *name;
+        uint32_t selection;
         size_t most_devices; /* with those of the earlier types, which must leave room for the CPU */
-    } order[] = {{CL_DEVICE_TYPE_GPU, "GPU", MAX_DEVICES - 1},
-                 {CL_DEVICE_TYPE_ACCELERATOR, "accelerator", MAX_DEVICES - 1},
-                 {CL_DEVICE_TYPE_CPU, "CPU", MAX_DEVICES}};
+    } order[] = {{CL_DEVICE_TYPE_GPU, "GPU", SELECT_GPU, MAX_DEVICES - 1},
+                 {CL_DEVICE_TYPE_ACCELERATOR, "accelerator", 0, MAX_DEVICES - 1},
+                 {CL_DEVICE_TYPE_CPU, "CPU", SELECT_CPU, MAX_DEVICES}};
 
+    uint32_t selected = settings()->devices;
     size_t count = 0;
     for (size_t i = 0; i < COUNT_OF(order); i++) {
+        bool has_skipped = false, has_asked = false;
         for (const struct backend *const *backend = backends; *backend; backend++) {
             if ((*backend)->type != order[i].type)
                 continue;
-            if (!(types & order[i].type)) {
-                bytes_print(unavailable_reasons, "any %s is left out: WEFT_DEVICES hides it\n",
-                            order[i].name);
-                break;
+            if (selected && !(selected & (order[i].selection | (*backend)->selection))) {
+                has_skipped = true;
+                continue;
             }
+            has_asked = true;
             size_t first = count;
             if (count < order[i].most_devices)
                 count +=
@@ -58,6 +62,9 @@ size_t devices_discover(struct device *found[MAX_DEVICES], uint64_t types, struc
             for (size_t added = first; added < count; added++)
                 assert_consistent(*backend, found[added]);
         }
+        if (has_skipped)
+            bytes_print(unavailable_reasons, "any %s%s is left out: WEFT_DEVICES hides it\n",
+                        has_asked ? "other " : "", order[i].name);
     }
     return count;
 }

@@ -260,7 +260,7 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t pa
     case CL_DEVICE_LOCAL_MEM_SIZE:                      return info_ulong(out, has->local_memory_size);
     case CL_DEVICE_PRINTF_BUFFER_SIZE:                  return info_size(out, PRINTF_STATED_SIZE);
     case CL_DEVICE_ERROR_CORRECTION_SUPPORT:            return info_uint(out, has->has_error_correction);
-    case CL_DEVICE_HOST_UNIFIED_MEMORY:                 return info_uint(out, has->uses_host_memory);
+    case CL_DEVICE_HOST_UNIFIED_MEMORY:                 return info_uint(out, has->uses_host_memory || has->is_integrated);
     case CL_DEVICE_SVM_CAPABILITIES:                    return info_ulong(out, has->svm);
     case CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT:
     case CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT:

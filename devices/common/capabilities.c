@@ -59,7 +59,7 @@ static const struct entry extensions[] = {
     {"cl_intel_unified_shared_memory", CL_MAKE_VERSION(1, 1, 0), FEATURE_USM},
     {"cl_ext_cxx_for_opencl", CL_MAKE_VERSION(1, 0, 0), FEATURE_GENERIC_ADDRESS_SPACE},
     {"cl_ext_float_atomics", CL_MAKE_VERSION(1, 0, 0), FEATURE_FLOAT_ATOMICS},
-    {"cl_weft_cooperative_matrix", CL_MAKE_VERSION(1, 0, 0), FEATURE_FP16},
+    {"cl_weft_cooperative_matrix", CL_MAKE_VERSION(1, 0, 0), FEATURE_MATRICES},
     {"cl_weft_explain", CL_MAKE_VERSION(1, 1, 0), REQUIRED},
     {"cl_khr_pci_bus_info", CL_MAKE_VERSION(1, 0, 0), FEATURE_PCI_BUS_INFO},
 };

@@ -2,8 +2,10 @@
 #include "devices/common/grid.h"
 
 #include "base/settings.h"
+#include "devices/common/process.h"
 #include "devices/common/range.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 enum {
@@ -28,15 +30,73 @@ static bool has_aligned_pointers(const struct launch_op *launch)
     return bits % SPECIALIZATION_POINTER_ALIGNMENT == 0;
 }
 
-enum device_status grid_prepare_variant(struct launch_op *launch, const uint64_t max_grid[3],
-                                        struct bytes *log)
+static enum device_status prepare_code(struct device *device, struct launch_op *launch,
+                                       const uint64_t max_grid[3], complete_launch_function *complete,
+                                       struct bytes *log)
 {
     struct variant_request request = {
         .sub_range_count = range_cut(launch->block, max_grid),
         .aligned_pointers = has_aligned_pointers(launch),
         .any_local_size = !launch->kernel->observes_groups,
     };
-    return variants_prepare(launch, request, log);
+    enum device_status status = variants_prepare(launch, request, log);
+    const struct variant *variant = launch->variant;
+    if (status != DEVICE_OK || !variant)
+        return status;
+    uint64_t local_size = variant->facts.static_local_size + launch->dynamic_local_size;
+    if (local_size <= device->capabilities.local_memory_size)
+        return complete ? complete(device, launch, log) : DEVICE_OK;
+    bytes_print(log, "the launch needs %" PRIu64 " bytes of local memory, and the GPU has %" PRIu64,
+                local_size, device->capabilities.local_memory_size);
+    return DEVICE_NO_RESOURCES;
+}
+
+/* Only the code tells exactly how much local memory a launch needs. One that comes near the limit is not
+ * deferred, so that the enqueue itself can refuse it. */
+static bool surely_fits(const struct device *device, const struct launch_op *launch)
+{
+    return launch->kernel->static_local_size + launch->dynamic_local_size <=
+           device->capabilities.local_memory_size / 2;
+}
+
+enum device_status grid_prepare_launch(struct device *device, struct launch_op *launch,
+                                       const uint64_t max_grid[3], complete_launch_function *complete,
+                                       struct bytes *log)
+{
+    if (process_is_forked())
+        return DEVICE_FAULT;
+    enum device_status status = prepare_code(device, launch, max_grid, complete, log);
+    if (status != DEVICE_OK || launch->variant || (surely_fits(device, launch) && process_begin_deferral()))
+        return status;
+    launch->may_defer = false;
+    return prepare_code(device, launch, max_grid, complete, log);
+}
+
+bool grid_code_fits(const struct device *device, const struct kernel_description *kernel,
+                    const struct code_facts *facts, struct bytes *log)
+{
+    uint64_t most = device->capabilities.private_memory_size;
+    if (facts->static_local_size > device->capabilities.local_memory_size) {
+        bytes_print(log, "error: kernel %s declares more local memory than the GPU has\n", kernel->name);
+        return false;
+    }
+    if (facts->private_size > most)
+        bytes_print(log,
+                    "error: kernel '%s' needs %" PRIu64 " bytes of private memory for each work-item; "
+                    "the GPU's limit is %" PRIu64 "\n",
+                    kernel->name, facts->private_size, most);
+    return facts->private_size <= most;
+}
+
+/* Kernels such as dpnp's read a local argument at each local
+ * id, and at the next one, also where it is shorter, and then discard the value. The GPU would fault there,
+ * so the size covers those reads. That takes at most 8 bytes for each thread. */
+uint64_t grid_local_arguments_size(const struct device *device, const struct launch_op *launch,
+                                   const struct variant *variant, uint32_t threads)
+{
+    uint64_t available = device->capabilities.local_memory_size - variant->facts.static_local_size;
+    uint64_t padded = MIN((threads + 1) * sizeof(uint64_t), available);
+    return launch->dynamic_local_size ? MAX(launch->dynamic_local_size, padded) : 0;
 }
 
 struct variant_run grid_begin_run(const struct launch_op *launch, bool has_loop)

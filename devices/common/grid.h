@@ -19,9 +19,24 @@ static inline uint32_t grid_thread_count(const uint32_t block[3])
 enum device_status grid_choose_local_size(struct device *device, const struct launch_op *launch,
                                           struct bytes *log);
 
-/* Calls variants_prepare for a GPU whose grids have at most `max_grid` blocks. */
-enum device_status grid_prepare_variant(struct launch_op *launch, const uint64_t max_grid[3],
-                                        struct bytes *log);
+/* Makes whatever a launch needs besides its variant. With launch->may_defer, it sets launch->variant to NULL
+ * instead of compiling. */
+typedef enum device_status complete_launch_function(struct device *device, struct launch_op *launch,
+                                                    struct bytes *log);
+
+/* Does the work of `prepare_launch` for a GPU whose grids have at most `max_grid` blocks, and whose
+ * `end_deferral` is process_end_deferral. `complete` may be NULL. */
+enum device_status grid_prepare_launch(struct device *device, struct launch_op *launch,
+                                       const uint64_t max_grid[3], complete_launch_function *complete,
+                                       struct bytes *log);
+
+/* Whether the device has the local and private memory that the code declares. If not, the log says so. */
+bool grid_code_fits(const struct device *device, const struct kernel_description *kernel,
+                    const struct code_facts *facts, struct bytes *log);
+
+/* Returns the size that a launch's local arguments get in blocks of `threads`. */
+uint64_t grid_local_arguments_size(const struct device *device, const struct launch_op *launch,
+                                   const struct variant *variant, uint32_t threads);
 
 /* Picks the variant for one run. `has_loop` describes the launch's base variant. */
 struct variant_run grid_begin_run(const struct launch_op *launch, bool has_loop);

@@ -36,6 +36,7 @@ struct gate {
 static struct gate driver, compiler, deferrals;
 static atomic_bool has_stopped_tuning;
 static bool is_forked;
+static void (*_Atomic drain)(void);
 
 struct thread_state {
     int driver_depth, compiler_depth;
@@ -63,6 +64,12 @@ static void finish_deferrals(void)
         wait_for_others(&deferrals, 0, COMPILER_TIMEOUT_MILLISECONDS);
 }
 
+static void drain_driver(void)
+{
+    if (drain && !is_forked)
+        drain();
+}
+
 static void stop_tuning(int status, void *unused)
 {
     (void)status, (void)unused;
@@ -70,6 +77,7 @@ static void stop_tuning(int status, void *unused)
     finish_deferrals();
     if (!had_stopped)
         wait_for_others(&compiler, this_thread.compiler_depth, COMPILER_TIMEOUT_MILLISECONDS);
+    drain_driver();
 }
 
 static void close_compiler(int status, void *unused)
@@ -84,8 +92,10 @@ static void close_compiler(int status, void *unused)
 static void close_driver(int status, void *unused)
 {
     close_compiler(status, unused);
-    if (!atomic_exchange(&driver.is_closed, true))
-        wait_for_others(&driver, this_thread.driver_depth ? 1 : 0, DRIVER_TIMEOUT_MILLISECONDS);
+    if (atomic_exchange(&driver.is_closed, true))
+        return;
+    wait_for_others(&driver, this_thread.driver_depth ? 1 : 0, DRIVER_TIMEOUT_MILLISECONDS);
+    drain_driver();
 }
 
 /* The main thread gets here only by exiting. Any other may merely be ending, so it registers a handler, which
@@ -125,6 +135,11 @@ void process_guard(void)
 void process_renew_guard(void)
 {
     on_exit(close_driver, NULL);
+}
+
+void process_drain_at_exit(void (*function)(void))
+{
+    drain = function;
 }
 
 bool process_is_forked(void)

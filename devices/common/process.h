@@ -10,6 +10,10 @@ void process_guard(void);
 /* Registers the exit handler again, so that it runs before any that the driver has registered since. */
 void process_renew_guard(void);
 
+/* For a driver whose own threads cannot outlive its exit handlers: `function` waits, for a limited time,
+ * until they are idle. An exit calls it after stopping the tuner, and again after closing the driver. */
+void process_drain_at_exit(void (*function)(void));
+
 /* Whether this is a forked child, in which no driver can be used. */
 bool process_is_forked(void);
 

@@ -1,7 +1,8 @@
 /* Assembles PTX with the driver's compiler, caches the result and loads it. */
 #include "devices/cuda/code.h"
 
-#include <inttypes.h>
+#include "devices/common/grid.h"
+
 #include <stdlib.h>
 
 enum { ASSEMBLER_LOG_SIZE = 4096, DEFAULT_BLOCK_THREADS = 256, MIN_BLOCK_THREADS = 64 };
@@ -154,26 +155,10 @@ static cu_result load_and_measure(struct gpu *gpu, const struct variant *variant
     return code->ptx.failed ? CU_NO_HOST_MEMORY : result;
 }
 
-static bool stack_fits(const struct device *device, const struct kernel_description *kernel, uint64_t size,
-                       struct bytes *log)
-{
-    uint64_t most = device->capabilities.private_memory_size;
-    if (size > most)
-        bytes_print(log,
-                    "error: kernel '%s' needs %" PRIu64 " bytes of private memory for each work-item; "
-                    "the GPU's limit is %" PRIu64 "\n",
-                    kernel->name, size, most);
-    return size <= most;
-}
-
 enum device_status code_load(struct device *device, const struct kernel_description *kernel,
                              struct variant *variant, const struct kernel_code *generated, struct bytes *log)
 {
-    if (generated->facts.static_local_size > device->capabilities.local_memory_size) {
-        bytes_print(log, "error: kernel %s declares more local memory than the GPU has\n", kernel->name);
-        return DEVICE_NO_RESOURCES;
-    }
-    if (!stack_fits(device, kernel, generated->facts.private_size, log))
+    if (!grid_code_fits(device, kernel, &generated->facts, log))
         return DEVICE_NO_RESOURCES;
     variant->code = calloc(1, sizeof(struct code));
     if (!variant->code)

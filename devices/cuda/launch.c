@@ -8,7 +8,6 @@
 #include "devices/cuda/code.h"
 #include "devices/cuda/memory/memory.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 enum {
@@ -91,33 +90,9 @@ enum device_status cuda_kernel_limit(struct device *device, struct device_progra
     return status;
 }
 
-/* Only the code tells exactly how much local memory a launch needs. One that comes near the limit is not
- * deferred, so that the enqueue itself can refuse it. */
-static bool surely_fits(const struct device *device, const struct launch_op *launch)
-{
-    return launch->kernel->static_local_size + launch->dynamic_local_size <=
-           device->capabilities.local_memory_size / 2;
-}
-
 enum device_status cuda_prepare_launch(struct device *device, struct launch_op *launch, struct bytes *log)
 {
-    enum device_status status =
-        process_is_forked() ? DEVICE_FAULT : grid_prepare_variant(launch, gpu_of(device)->max_grid, log);
-    if (status == DEVICE_OK && !launch->variant) {
-        if (surely_fits(device, launch) && process_begin_deferral())
-            return DEVICE_OK;
-        launch->may_defer = false;
-        status = grid_prepare_variant(launch, gpu_of(device)->max_grid, log);
-    }
-    if (status != DEVICE_OK)
-        return status;
-    const struct variant *variant = launch->variant;
-    uint64_t local_size = variant->facts.static_local_size + launch->dynamic_local_size;
-    if (local_size <= device->capabilities.local_memory_size)
-        return DEVICE_OK;
-    bytes_print(log, "the launch needs %" PRIu64 " bytes of local memory, and the GPU has %" PRIu64,
-                local_size, device->capabilities.local_memory_size);
-    return DEVICE_NO_RESOURCES;
+    return grid_prepare_launch(device, launch, gpu_of(device)->max_grid, NULL, log);
 }
 
 struct variant_run launch_begin(const struct launch_op *launch)
@@ -140,24 +115,13 @@ struct launch_sink {
     struct cu_launch *description;
 };
 
-/* Returns the size that the local arguments get. Kernels such as dpnp's read such an argument at each local
- * id, and at the next one, also where it is shorter, and then discard the value. The GPU would fault there,
- * so the size covers those reads. That takes at most 8 bytes for each thread. */
-static uint64_t padded_arguments_size(const struct gpu *gpu, const struct launch_op *launch,
-                                      const struct variant *variant, uint32_t threads)
-{
-    uint64_t available = gpu->device.capabilities.local_memory_size - variant->facts.static_local_size;
-    uint64_t padded = MIN((threads + 1) * sizeof(uint64_t), available);
-    return launch->dynamic_local_size ? MAX(launch->dynamic_local_size, padded) : 0;
-}
-
 static cu_result launch_grid(struct gpu *gpu, struct launch_sink sink, struct launch_op *launch,
                              const struct variant *variant, const uint64_t grid[3], const uint32_t block[3])
 {
     cu_function function = NULL;
     void **parameters = (void **)&launch->block;
     unsigned shared = gpu_displaced_local_size(&variant->facts) +
-                      padded_arguments_size(gpu, launch, variant, grid_thread_count(block));
+                      grid_local_arguments_size(&gpu->device, launch, variant, grid_thread_count(block));
     CU_TRY(code_function(gpu, variant, grid_thread_count(block), shared, &function));
     if (sink.description) {
         bool is_first = !sink.description->function;

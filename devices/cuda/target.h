@@ -7,7 +7,7 @@ enum {
     CUDA_FEATURES = FEATURE_FP16 | FEATURE_FP64 | FEATURE_IMAGES | FEATURE_GENERIC_ADDRESS_SPACE |
                     FEATURE_INT64_ATOMICS | FEATURE_FLOAT_ATOMICS | FEATURE_SEQ_CST_ATOMICS |
                     FEATURE_ALL_DEVICES_ATOMICS | FEATURE_SUB_GROUP_FORWARD_PROGRESS | FEATURE_KERNEL_CLOCK |
-                    FEATURE_USM | FEATURE_PCI_BUS_INFO,
+                    FEATURE_USM | FEATURE_PCI_BUS_INFO | FEATURE_MATRICES,
 };
 
 /* Fills in the target for a compute capability, which is 90 for 9.0. Returns false if the GPU is too old. */

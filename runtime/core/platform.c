@@ -32,15 +32,6 @@ cl_platform_id platform_get(void)
     return &platform;
 }
 
-static cl_device_type wanted_types(void)
-{
-    switch (settings()->devices) {
-    case SELECT_CPU: return CL_DEVICE_TYPE_CPU;
-    case SELECT_GPU: return CL_DEVICE_TYPE_GPU;
-    default:         return CL_DEVICE_TYPE_ALL;
-    }
-}
-
 static void add_device(struct device *backend, cl_device_type type)
 {
     cl_device_id device = &root_devices[platform.device_count];
@@ -60,7 +51,7 @@ static void find_devices(void)
 
     bool all_as_gpu = settings()->as_gpu;
     struct device *found[MAX_DEVICES];
-    size_t count = devices_discover(found, wanted_types(), &platform.unavailable_reasons);
+    size_t count = devices_discover(found, &platform.unavailable_reasons);
     for (size_t i = 0; i < count; i++)
         add_device(found[i], all_as_gpu ? CL_DEVICE_TYPE_GPU : found[i]->capabilities.type);
 }

@@ -38,12 +38,25 @@ static uint32_t adopt_pointer(struct storage *storage, void *pointer)
     return memory_node;
 }
 
+/* Returns the context's only device with memory of its own, if that one is integrated, or else NULL. Every
+ * device of the context can then use that device's MEMORY_HOST in place. */
+static cl_device_id integrated_device(cl_context context)
+{
+    uint64_t others = context->memory_nodes & ~memory_node_bit(HOST_MEMORY_NODE);
+    if (!is_power_of_two(others))
+        return NULL;
+    cl_device_id owner = platform_get()->memory_node_owners[__builtin_ctzll(others)];
+    return device_capabilities(owner)->is_integrated ? owner : NULL;
+}
+
 void storage_init(struct storage *storage, cl_context context, size_t size, void *pointer)
 {
+    cl_device_id integrated = pointer ? NULL : integrated_device(context);
     *storage = (struct storage){
         .context = context,
         .size = size,
-        .is_single = context->memory_nodes == memory_node_bit(HOST_MEMORY_NODE),
+        .integrated = integrated,
+        .is_single = integrated || context->memory_nodes == memory_node_bit(HOST_MEMORY_NODE),
         .lock = MUTEX_INITIALIZER(LOCK_STORAGE),
         .write_mappings = LIST_INITIALIZER(storage->write_mappings),
         .fetch_lock = MUTEX_INITIALIZER(LOCK_STORAGE_FETCH),
@@ -115,9 +128,10 @@ static cl_int allocate_copy(struct storage *storage, uint32_t memory_node, cl_de
 {
     WEFT_ASSERT(!storage->is_single || memory_node == HOST_MEMORY_NODE);
     struct storage_copy made = {.allocator = allocator};
-    TRY(kind_in(memory_node, allocator) == MEMORY_HOST
+    enum memory_kind kind = kind_in(memory_node, allocator);
+    TRY(kind == MEMORY_HOST && !storage->integrated
             ? allocate_host_copy(storage, used_size, &made)
-            : device_allocate(storage->context, allocator, MEMORY_DEVICE, storage->size, &made.memory));
+            : device_allocate(storage->context, allocator, kind, storage->size, &made.memory));
     WEFT_ASSERT(memory_node != HOST_MEMORY_NODE || made.memory.host);
 
     struct storage_copy *copy = &storage->copies[memory_node];
@@ -140,7 +154,8 @@ cl_int storage_memory(struct storage *storage, uint32_t memory_node, cl_device_i
                       struct device_memory *memory)
 {
     while (!storage_find_memory(storage, memory_node, user, memory))
-        TRY(allocate_copy(storage, memory_node, user->root, used_size));
+        TRY(storage->integrated ? allocate_copy(storage, HOST_MEMORY_NODE, storage->integrated, used_size)
+                                : allocate_copy(storage, memory_node, user->root, used_size));
     return CL_SUCCESS;
 }
 

@@ -18,8 +18,9 @@ struct storage_copy {
 struct storage {
     cl_context context;
     size_t size;
-    bool is_single;   /* every device uses the host's copy, so residency is not tracked */
-    bool is_for_host; /* the application asked for host memory, so the host's copy is worth pinning */
+    cl_device_id integrated; /* if not NULL, the one copy is MEMORY_HOST of this device */
+    bool is_single;          /* every device uses the host's copy, so residency is not tracked */
+    bool is_for_host;        /* the application asked for host memory, so the host's copy is worth pinning */
 
     /* Held while bytes move between copies. It is taken before `lock`. */
     struct mutex fetch_lock;

@@ -15,7 +15,7 @@ enum setting_kind {
     SETTING_NUMBER,
     SETTING_POWER_OF_TWO,
     SETTING_SWITCH, /* off is 0 and on is 1; it may have words too */
-    SETTING_WORD,
+    SETTING_WORDS,  /* a list of words with commas between them, whose values are bits */
     SETTING_TEXT,
 };
 
@@ -43,8 +43,9 @@ static const struct setting table[] = {
     {"WEFT_LOG", FIELD(log_level), SETTING_SWITCH,
      .words = {{"error", LOG_ERROR}, {"info", LOG_INFO}, {"debug", LOG_DEBUG}},
      .expected = "error, info or debug"},
-    {"WEFT_DEVICES", FIELD(devices), SETTING_WORD, .words = {{"cpu", SELECT_CPU}, {"gpu", SELECT_GPU}},
-     .expected = "cpu or gpu"},
+    {"WEFT_DEVICES", FIELD(devices), SETTING_WORDS,
+     .words = {{"cpu", SELECT_CPU}, {"gpu", SELECT_GPU}, {"vulkan", SELECT_VULKAN}},
+     .expected = "cpu, gpu, vulkan, or several with commas between them"},
     {"WEFT_AS_GPU", FIELD(as_gpu), SETTING_SWITCH, .expected = "0 or 1"},
     {"WEFT_CPU_THREADS", FIELD(cpu_threads), SETTING_NUMBER, .lowest = 1, .highest = 1024},
     {"WEFT_CPU_MEMORY", FIELD(cpu_mebibytes), SETTING_NUMBER, .lowest = LEAST_DEVICE_MEBIBYTES,
@@ -77,6 +78,14 @@ const char *environment_text(const char *name)
     return text && *text ? text : NULL;
 }
 
+static bool copy_text(const char *text, char *field, size_t size)
+{
+    if (strlen(text) >= size)
+        return false;
+    memcpy(field, text, strlen(text) + 1);
+    return true;
+}
+
 static bool parse_word(const struct word *words, size_t count, const char *text, uint32_t *value)
 {
     for (size_t i = 0; i < count && words[i].text; i++)
@@ -85,6 +94,19 @@ static bool parse_word(const struct word *words, size_t count, const char *text,
             return true;
         }
     return false;
+}
+
+static bool parse_words(const struct setting *setting, const char *text, uint32_t *value)
+{
+    char list[64];
+    uint32_t bits = 0, bit = 0;
+    if (!copy_text(text, list, sizeof list))
+        return false;
+    for (char *rest = list; rest; bits |= bit)
+        if (!parse_word(setting->words, COUNT_OF(setting->words), strsep(&rest, ","), &bit))
+            return false;
+    *value = bits;
+    return true;
 }
 
 static bool parse_switch(const char *text, uint32_t *value)
@@ -106,14 +128,6 @@ static bool parse_number(const struct setting *setting, const char *text, uint32
     return true;
 }
 
-static bool copy_text(const char *text, char *field, size_t size)
-{
-    if (strlen(text) >= size)
-        return false;
-    memcpy(field, text, strlen(text) + 1);
-    return true;
-}
-
 /* Leaves the field as it is if `text` is not one of the setting's values. */
 static bool parse(const struct setting *setting, const char *text)
 {
@@ -123,8 +137,8 @@ static bool parse(const struct setting *setting, const char *text)
     case SETTING_POWER_OF_TWO: return parse_number(setting, text, field);
     case SETTING_SWITCH:
         return parse_switch(text, field) || parse_word(setting->words, COUNT_OF(setting->words), text, field);
-    case SETTING_WORD: return parse_word(setting->words, COUNT_OF(setting->words), text, field);
-    case SETTING_TEXT: return copy_text(text, field, setting->size);
+    case SETTING_WORDS: return parse_words(setting, text, field);
+    case SETTING_TEXT:  return copy_text(text, field, setting->size);
     }
     return false;
 }

@@ -7,12 +7,14 @@
 #include <limits.h>
 
 enum check_level { CHECK_NOTHING, CHECK_EVERYTHING, CHECK_BOUNDS };
-enum device_selection { SELECT_ALL_DEVICES, SELECT_CPU, SELECT_GPU };
+
+/* The bits of WEFT_DEVICES. The first two name types of device, and the last a back end. */
+enum device_selection { SELECT_CPU = 1, SELECT_GPU = 2, SELECT_VULKAN = 4 };
 
 /* A number that is unset is 0 and a text is empty, unless the comment gives another default. */
 struct settings {
     uint32_t log_level; /* an enum log_level */
-    uint32_t devices;   /* an enum device_selection */
+    uint32_t devices;   /* a set of enum device_selection; 0 means the devices of every type */
     uint32_t as_gpu;
     uint32_t cpu_threads;
     uint32_t cpu_mebibytes, gpu_mebibytes; /* UINT32_MAX */

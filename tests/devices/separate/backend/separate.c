@@ -22,7 +22,8 @@ enum { MEMORY_SIZE = 1 << 30, PRINTF_BUFFER_SIZE = 4 << 20 };
 enum {
     USUAL_FEATURES = FEATURE_FP16 | FEATURE_IMAGES | FEATURE_GENERIC_ADDRESS_SPACE | FEATURE_INT64_ATOMICS |
                      FEATURE_FLOAT_ATOMICS | FEATURE_SEQ_CST_ATOMICS | FEATURE_ALL_DEVICES_ATOMICS |
-                     FEATURE_SUB_GROUP_FORWARD_PROGRESS | FEATURE_KERNEL_CLOCK | FEATURE_PIPES,
+                     FEATURE_SUB_GROUP_FORWARD_PROGRESS | FEATURE_KERNEL_CLOCK | FEATURE_PIPES |
+                     FEATURE_MATRICES,
 };
 
 struct separate_device {
@@ -357,4 +358,4 @@ static size_t discover(struct device **found, size_t capacity, struct bytes *una
     return count;
 }
 
-const struct backend separate_backend = {CL_DEVICE_TYPE_ACCELERATOR, 0, discover};
+const struct backend separate_backend = {CL_DEVICE_TYPE_ACCELERATOR, 0, .discover = discover};
