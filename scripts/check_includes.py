@@ -32,7 +32,7 @@ ALLOWED = {
 }
 
 # Every other folder directly below these is one back end or one target, which the rest may not include.
-SHARED_FOLDERS = {"devices": ("common", "variants"), "compiler/targets": ("cpu",)}
+SHARED_FOLDERS = {"devices": ("common", "variants"), "compiler/targets": ("cpu", "gpu")}
 # What a back end may also include. A target that is not a CPU has its interface in launch.h.
 FOR_BACK_ENDS = ("compiler/targets/cpu/cpu.h", "compiler/targets/*/launch.h")
 

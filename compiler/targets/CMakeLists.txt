@@ -18,6 +18,7 @@ function(weft_target name)
 endfunction()
 
 add_subdirectory(cpu)
+add_subdirectory(gpu)
 foreach(target IN LISTS targets)
     add_subdirectory(${target})
 endforeach()

@@ -1,9 +1,8 @@
 /* Takes a kernel from portable IR to PTX text: the order of the passes of this target. */
 #include "compiler/ir/llvm_ext.h"
-#include "compiler/passes/prepare.h"
 #include "compiler/passes/reducible.h"
-#include "compiler/passes/unrolling.h"
 #include "compiler/pipeline/explain.h"
+#include "compiler/targets/gpu/gpu.h"
 #include "compiler/targets/nvptx/budget.h"
 #include "compiler/targets/nvptx/nvptx.h"
 
@@ -22,38 +21,6 @@ static void retarget(struct job *job)
                                            LLVMRelocDefault, LLVMCodeModelDefault);
     LLVMSetTargetMachineAsmVerbosity(job->machine, false);
     LLVMSetTarget(job->ir, triple);
-}
-
-/* Whether the constant at `offset` of the argument block is a size or an integer argument, and not a
- * sampler or an image's format. */
-static bool is_plain_number(const struct kernel_description *kernel, uint32_t offset)
-{
-    for (uint32_t i = 0; i < kernel->argument_count; i++) {
-        const struct argument_description *argument = &kernel->arguments[i];
-        if (argument->kind == ARGUMENT_IMAGE && offset - argument->offset < argument->size)
-            return offset - argument->offset != offsetof(struct image_descriptor, format);
-        if (argument->offset == offset)
-            return argument->is_integer;
-    }
-    return true;
-}
-
-/* Runs prepare_kernel without the sizes and the integer arguments that the variant assumes.
- * nvptx_bind_constants binds those later, where that cannot change how the kernel rounds. */
-static LLVMValueRef prepare_without_numbers(struct job *job)
-{
-    const struct specialization *whole = job->specialization;
-    struct specialization partial = *whole;
-    memset(partial.local_size, 0, sizeof partial.local_size);
-    partial.constant_count = 0;
-    for (uint32_t i = 0; i < whole->constant_count; i++)
-        if (!is_plain_number(job->kernel, whole->constants[i].offset))
-            partial.constants[partial.constant_count++] = whole->constants[i];
-
-    job->specialization = &partial;
-    LLVMValueRef prepared = prepare_kernel(job);
-    job->specialization = whole;
-    return prepared;
 }
 
 /* Moves the prepared body to gpu->item, a function that also receives the global ids. */
@@ -101,10 +68,10 @@ static void lower(struct nvptx *gpu, LLVMValueRef prepared)
     create_item_function(gpu, prepared);
     nvptx_approximate(gpu);
     nvptx_hide_approximated_operands(gpu);
-    nvptx_bind_constants(gpu);
+    gpu_bind_constants(gpu->job, gpu->item);
     nvptx_lower_constant_space(gpu);
-    nvptx_describe_pointers(gpu);
-    nvptx_limit_alignments(gpu);
+    gpu_describe_pointers(gpu->job, gpu->item);
+    gpu_limit_alignments(gpu->job);
     nvptx_place_local_memory(gpu);
     nvptx_order_atomics(gpu);
     nvptx_lower_matrices(gpu);
@@ -112,34 +79,6 @@ static void lower(struct nvptx *gpu, LLVMValueRef prepared)
     nvptx_lower_primitives(gpu);
     nvptx_lower_sub_groups(gpu);
     nvptx_build_entry(gpu);
-}
-
-static bool run(const struct job *job, const char *pipeline)
-{
-    return ir_run_passes(job->ir, job->machine, pipeline, job->log);
-}
-
-static bool optimize(struct job *job)
-{
-    if (job->module->options.disable_optimization)
-        return run(job, "always-inline,function(sroa,instcombine<no-verify-fixpoint>),globaldce");
-    /* Even a huge number of loops is rotated, because the back end takes far longer over loops that are not.
-     */
-    if (!loop_passes_are_affordable(job))
-        return run(
-            job, "always-inline,function(sroa,instcombine<no-verify-fixpoint>,simplifycfg,loop(loop-rotate)),"
-                 "globaldce");
-    /* The test at the top of a loop proves that its counter does not wrap, so correlated-propagation must
-     * run before loop-rotate moves the test. */
-    if (!run(job, "always-inline,function(sroa,early-cse,correlated-propagation,"
-                  "instcombine<no-verify-fixpoint>,simplifycfg,loop(loop-rotate))"))
-        return false;
-    /* A GPU has many registers and issues in order, so it gains from unrolling. Hot variants get the
-     * higher limits. */
-    static const struct unrolling_limits limits[2] = {{600, 4000, 40000, 200, 4},
-                                                      {3000, 4000, 40000, 600, 16}};
-    plan_unrolling(job, &limits[job->specialization->hot]);
-    return run(job, "default<O3>");
 }
 
 /* Tells whether an instruction may wait for other work-items, or depend on which of them run with it. */
@@ -194,7 +133,7 @@ static bool transform(struct nvptx *gpu, LLVMValueRef prepared)
 {
     struct job *job = gpu->job;
     lower(gpu, prepared);
-    if (!ir_checkpoint(job->ir, job->kernel->name, "lowered", job->log) || !optimize(job) ||
+    if (!ir_checkpoint(job->ir, job->kernel->name, "lowered", job->log) || !gpu_optimize(job) ||
         (needs_reducible_loops(job) && !make_reducible(job)))
         return false;
     nvptx_lower_opaque_values(gpu);
@@ -212,7 +151,7 @@ static bool transform(struct nvptx *gpu, LLVMValueRef prepared)
 bool nvptx_generate(struct job *job)
 {
     retarget(job);
-    LLVMValueRef prepared = prepare_without_numbers(job);
+    LLVMValueRef prepared = gpu_prepare_kernel(job);
     if (!prepared)
         return false;
     LLVMStripModuleDebugInfo(job->ir);

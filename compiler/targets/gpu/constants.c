@@ -7,7 +7,42 @@
  * becomes
  *     %last = sub i32 4096, 1 */
 #include "base/map.h"
-#include "compiler/targets/nvptx/nvptx.h"
+#include "compiler/ir/ir.h"
+#include "compiler/passes/block.h"
+#include "compiler/passes/prepare.h"
+#include "compiler/targets/gpu/gpu.h"
+
+#include <string.h>
+
+/* Whether the constant at `offset` of the argument block is a size or an integer argument, and not a
+ * sampler or an image's format. */
+static bool is_plain_number(const struct kernel_description *kernel, uint32_t offset)
+{
+    for (uint32_t i = 0; i < kernel->argument_count; i++) {
+        const struct argument_description *argument = &kernel->arguments[i];
+        if (argument->kind == ARGUMENT_IMAGE && offset - argument->offset < argument->size)
+            return offset - argument->offset != offsetof(struct image_descriptor, format);
+        if (argument->offset == offset)
+            return argument->is_integer;
+    }
+    return true;
+}
+
+LLVMValueRef gpu_prepare_kernel(struct job *job)
+{
+    const struct specialization *whole = job->specialization;
+    struct specialization partial = *whole;
+    memset(partial.local_size, 0, sizeof partial.local_size);
+    partial.constant_count = 0;
+    for (uint32_t i = 0; i < whole->constant_count; i++)
+        if (!is_plain_number(job->kernel, whole->constants[i].offset))
+            partial.constants[partial.constant_count++] = whole->constants[i];
+
+    job->specialization = &partial;
+    LLVMValueRef prepared = prepare_kernel(job);
+    job->specialization = whole;
+    return prepared;
+}
 
 /* The backward slice of all conversions to floating point: the values from which some such number is made. */
 struct slice {
@@ -52,17 +87,17 @@ static bool makes_floating_point(LLVMValueRef instruction)
            (callee && !LLVMIsDeclaration(callee));
 }
 
-static void find_slice(const struct nvptx *gpu, struct slice *slice)
+static void find_slice(const struct job *job, LLVMValueRef item, struct slice *slice)
 {
-    FOR_EACH_BLOCK (block, gpu->item)
+    FOR_EACH_BLOCK (block, item)
         FOR_EACH_INSTRUCTION (instruction, block)
             if (makes_floating_point(instruction))
                 add_operands(slice, instruction);
 
     while (slice->pending.count) {
         LLVMValueRef value = slice->pending.items[--slice->pending.count];
-        uint64_t offset = 0;
-        if (nvptx_block_offset(gpu, value, &offset) && offset < gpu->job->kernel->block_size)
+        uint32_t offset = 0;
+        if (block_is_load(value, &offset) && offset < job->kernel->block_size)
             slice->block_bytes[offset] = true;
         if (LLVMIsALoadInst(value))
             continue;
@@ -107,19 +142,20 @@ static void add_range(LLVMValueRef load, uint64_t value)
                         LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, bounds, 2)));
 }
 
-void nvptx_bind_constants(struct nvptx *gpu)
+void gpu_bind_constants(struct job *job, LLVMValueRef item)
 {
-    struct job *job = gpu->job;
+    LLVMTargetDataRef layout = LLVMGetModuleDataLayout(job->ir);
     struct slice slice = {.members.arena = &job->arena,
                           .block_bytes = ARENA_NEW(&job->arena, bool, job->kernel->block_size)};
-    find_slice(gpu, &slice);
+    find_slice(job, item, &slice);
 
-    FOR_EACH_BLOCK (block, gpu->item)
+    FOR_EACH_BLOCK (block, item)
         FOR_EACH_INSTRUCTION (load, block) {
             LLVMTypeRef type = LLVMTypeOf(load);
-            uint64_t offset = 0, value = 0;
-            if (LLVMGetTypeKind(type) != LLVMIntegerTypeKind || !nvptx_block_offset(gpu, load, &offset) ||
-                !find_constant(job->specialization, offset, LLVMStoreSizeOfType(gpu->layout, type), &value))
+            uint32_t offset = 0;
+            uint64_t value = 0;
+            if (LLVMGetTypeKind(type) != LLVMIntegerTypeKind || !block_is_load(load, &offset) ||
+                !find_constant(job->specialization, offset, LLVMStoreSizeOfType(layout, type), &value))
                 continue;
             if (slice.block_bytes[offset])
                 add_range(load, value);

@@ -1,12 +1,14 @@
 /* Tells LLVM what is known of the pointer arguments: their alignment, which lets it merge accesses into wide
- * ones, and which memory the launch never changes, which lets it use the read-only path (ld.global.nc).
+ * ones, and which memory the launch never changes, which lets it use a read-only cache.
  *
  *     %a = load ptr addrspace(1), ptr %slot;  %x = load float, ptr addrspace(1) %a
  * becomes
  *     %a = load ptr addrspace(1), ptr %slot, !align 16
  *     %x = load float, ptr addrspace(1) %a, !invariant.load */
 #include "base/map.h"
-#include "compiler/targets/nvptx/nvptx.h"
+#include "compiler/ir/ir.h"
+#include "compiler/passes/block.h"
+#include "compiler/targets/gpu/gpu.h"
 
 /* A set of pointers, in the order in which they were added. */
 struct pointer_set {
@@ -84,34 +86,36 @@ static void mark_if_unchanging(struct pointer_set *derived)
 }
 
 /* `loads` holds every load of a pointer from the argument block. */
-static void describe_argument(struct nvptx *gpu, const struct pointer_set *loads, uint32_t index)
+static void describe_argument(struct job *job, const struct pointer_set *loads, uint32_t index)
 {
-    const struct specialization *variant = gpu->job->specialization;
-    const struct argument_description *argument = &gpu->job->kernel->arguments[index];
+    const struct specialization *variant = job->specialization;
+    const struct argument_description *argument = &job->kernel->arguments[index];
     bool is_buffer = argument->kind == ARGUMENT_GLOBAL || argument->kind == ARGUMENT_CONSTANT;
-    struct pointer_set derived = {.members.arena = &gpu->job->arena};
+    struct pointer_set derived = {.members.arena = &job->arena};
     for (size_t i = 0; is_buffer && i < loads->list.count; i++) {
-        uint64_t offset = 0;
+        uint32_t offset = 0;
         LLVMValueRef load = loads->list.items[i];
-        if (!nvptx_block_offset(gpu, load, &offset) || offset != argument->offset)
+        if (!block_is_load(load, &offset) || offset != argument->offset)
             continue;
         add(&derived, load);
         if (variant->aligned_pointers)
-            set_metadata(load, "align", LLVMConstInt(gpu->i64, SPECIALIZATION_POINTER_ALIGNMENT, false));
+            set_metadata(
+                load, "align",
+                LLVMConstInt(LLVMInt64TypeInContext(job->context), SPECIALIZATION_POINTER_ALIGNMENT, false));
     }
     if (index < 64 && variant->exclusive_arguments >> index & 1)
         mark_if_unchanging(&derived);
 }
 
-void nvptx_describe_pointers(struct nvptx *gpu)
+void gpu_describe_pointers(struct job *job, LLVMValueRef item)
 {
-    struct pointer_set loads = {.members.arena = &gpu->job->arena};
-    uint64_t offset = 0;
-    FOR_EACH_BLOCK (block, gpu->item)
+    struct pointer_set loads = {.members.arena = &job->arena};
+    uint32_t offset = 0;
+    FOR_EACH_BLOCK (block, item)
         FOR_EACH_INSTRUCTION (instruction, block)
             if (LLVMGetTypeKind(LLVMTypeOf(instruction)) == LLVMPointerTypeKind &&
-                nvptx_block_offset(gpu, instruction, &offset))
+                block_is_load(instruction, &offset))
                 add(&loads, instruction);
-    for (uint32_t i = 0; i < gpu->job->kernel->argument_count; i++)
-        describe_argument(gpu, &loads, i);
+    for (uint32_t i = 0; i < job->kernel->argument_count; i++)
+        describe_argument(job, &loads, i);
 }

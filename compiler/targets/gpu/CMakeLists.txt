@@ -1,0 +1,2 @@
+# What all GPU targets share. It is not a target itself.
+weft_target_sources()

@@ -1,0 +1,16 @@
+/* The passes that the GPU targets share. `item` is the function that runs one work-item, whose first
+ * parameter is the argument block. */
+#pragma once
+
+#include "compiler/pipeline/job.h"
+
+/* Runs prepare_kernel without the sizes and the integer arguments that the variant assumes.
+ * gpu_bind_constants binds those later, where that cannot change how the kernel rounds. */
+LLVMValueRef gpu_prepare_kernel(struct job *job);
+
+void gpu_bind_constants(struct job *job, LLVMValueRef item);
+void gpu_describe_pointers(struct job *job, LLVMValueRef item);
+void gpu_limit_alignments(struct job *job);
+
+/* Inlines the functions that are marked alwaysinline, unrolls loops, and runs LLVM's optimiser. */
+bool gpu_optimize(struct job *job);
