@@ -13,7 +13,7 @@ NEED = @scripts/prerequisites.sh build
 CONFIGURE = cmake -G Ninja -S . -B '$(BUILD)' -DLLVM_ROOT='$(LLVM_ROOT)' -DWEFT_WERROR=$(WERROR) --log-level=WARNING
 COMPILE = $(CONFIGURE) && cmake --build '$(BUILD)' --parallel $(JOBS) --target
 
-.PHONY: driver demo test test-apps bench bench-programs cts lint package wheel clean
+.PHONY: driver demo test test-vulkan test-apps bench bench-programs cts lint package wheel clean
 .NOTPARALLEL:
 
 driver:
@@ -26,9 +26,12 @@ demo:
 	'$(BUILD)/weft' run -- '$(BUILD)/examples/matrix_product'
 
 test:
-	$(NEED) test
+	$(NEED) test lavapipe
 	$(COMPILE) all
 	ctest --test-dir '$(BUILD)' --parallel $(JOBS) --output-on-failure --no-tests=error $(ARGS)
+
+test-vulkan:
+	$(MAKE) test ARGS='-C Full -L lavapipe $(ARGS)'
 
 test-apps:
 	$(NEED) $$(tests/integration/applications/run.sh --packages '$(BUILD)' $(ARGS))

@@ -21,7 +21,7 @@ COMPILER = ("compiler/compiler.h", "compiler/target.h", "compiler/abi/*")
 ALLOWED = {
     "icd/": ("runtime/*",),
     "runtime/": ("devices/device.h", "compiler/explanation.h", *COMPILER),
-    "devices/": COMPILER,
+    "devices/": ("compiler/explanation.h", *COMPILER),
     "compiler/": LLVM,
     "src/base/": (),
     "src/cli/": (),

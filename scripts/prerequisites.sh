@@ -2,7 +2,7 @@
 # Installs what is missing for a job: with apt on Debian 12, if that has LLVM 22 and root needs no password, and
 # otherwise from conda-forge into BUILD/toolchain. TOOLCHAIN=system or TOOLCHAIN=conda-forge makes the choice.
 #
-#     prerequisites.sh build|test|lint|wheel|package|DEBIAN_PACKAGE...
+#     prerequisites.sh build|test|lavapipe|lint|wheel|package|DEBIAN_PACKAGE...
 set -euo pipefail
 
 build=${BUILD:-build}
@@ -25,6 +25,7 @@ build    -                      libpolly-22-dev     $llvm/lib/libPolly.a
 build    zlib                   zlib1g-dev          /usr/include/zlib.h
 build    zstd-static            libzstd-dev         /usr/include/zstd.h
 build    spirv-headers          spirv-headers       /usr/include/spirv/unified1/spirv.h
+build    libvulkan-headers      libvulkan-dev       /usr/include/vulkan/vulkan_core.h
 build    opencl-headers         opencl-c-headers    /usr/include/CL/cl_icd.h
 build    ocl-icd                ocl-icd-opencl-dev  /usr/lib*/libOpenCL.so /usr/lib/*/libOpenCL.so
 build    cmocka                 libcmocka-dev       /usr/include/cmocka.h
@@ -37,6 +38,9 @@ test     python>=3.11           python3             python3
 test     pyopencl               python3-pyopencl    /usr/lib*/python3*/*-packages/pyopencl
 test     mpich                  mpich               mpiexec
 test     mpich                  libmpich-dev        /usr/include/mpi.h /usr/include/*/mpi.h /usr/include/*/*/mpi.h
+lavapipe mesa-lavapipe>=26      -
+lavapipe libvulkan-loader       -
+lavapipe vulkan-validation-layers -
 lint     clang-format=22        clang-format-22     $llvm/bin/clang-format
 lint     clang-tools=22         clang-tidy-22       $llvm/bin/clang-tidy
 lint     shellcheck             shellcheck          shellcheck
@@ -111,7 +115,7 @@ require_from_system() {
 
 install_from_conda_forge() {
     local packages
-    mapfile -t packages < <(rows_of build "$@" | cut -d' ' -f2 | grep -vx -- - | sort -u)
+    mapfile -t packages < <(rows_of build "$@" | grep -v '^lavapipe ' | cut -d' ' -f2 | grep -vx -- - | sort -u)
     # CMake would otherwise keep the system's compiler and libraries.
     [ -d "$build/toolchain" ] || rm -rf "$build/CMakeCache.txt" "$build/CMakeFiles"
     "$(dirname "$0")/toolchain.sh" "$build/toolchain" "${packages[@]}"
@@ -120,6 +124,12 @@ install_from_conda_forge() {
 mapfile -t unlisted < <(missing_unlisted "$@" | sort -u)
 mapfile -t missing < <(missing_from_system "$@" | sort -u)
 require_from_system "${unlisted[@]}"
+
+# Debian 12's lavapipe ends long loops early, so this one always comes from conda-forge, into a folder of its own.
+if [[ " $* " == *" lavapipe "* ]]; then
+    mapfile -t packages < <(rows_of lavapipe | cut -d' ' -f2)
+    "$(dirname "$0")/toolchain.sh" "$build/lavapipe" "${packages[@]}"
+fi
 
 case ${TOOLCHAIN:-} in
 conda-forge)

@@ -11,7 +11,7 @@ python=${PYTHON:-python3}
 installed=$prefix/weft-packages.txt
 
 # The packages whose code is inside libweft.so.
-linked=(llvmdev clangdev spirv-headers opencl-headers zlib zstd-static)
+linked=(llvmdev clangdev spirv-headers libvulkan-headers opencl-headers zlib zstd-static)
 
 # Debian and Ubuntu ship Python without pip, but any user may download their package of it.
 pip_install() {
@@ -71,7 +71,9 @@ if [ -e "$installed" ]; then
 else
     rm -rf "$prefix" # An interrupted installation may have left some of it.
     install_packages "${missing[@]}"
-    keep_licences
-    ln -sf ../libexec/llvm/FileCheck "$prefix/bin/FileCheck"
+    if [[ " $* " == *" llvmdev"* ]]; then
+        keep_licences
+        ln -sf ../libexec/llvm/FileCheck "$prefix/bin/FileCheck"
+    fi
 fi
 printf '%s\n' "${missing[@]}" >>"$installed"

@@ -23,13 +23,39 @@ function(weft_test_cases name program pattern)
     set_tests_properties(${name} PROPERTIES TIMEOUT 600 ${ARGN})
 endfunction()
 
-# Builds a test program from the sources that follow `name`. Its cases are registered by kind, as NAME.cpu,
-# NAME.gpu and NAME.host, so that CTest reports the GPU's cases as skipped on a machine without one. The first
-# source is read to see which kinds it has.
-function(weft_test name main_source)
-    add_executable(${name} ${main_source} ${ARGN})
+set(WEFT_LAVAPIPE ${PROJECT_BINARY_DIR}/lavapipe CACHE PATH "Where scripts/prerequisites.sh has installed lavapipe")
+set(on_lavapipe ${PROJECT_BINARY_DIR}/tests/on_lavapipe)
+
+# These tests take too long on lavapipe for every run. `ctest -C Full` includes them.
+set(slow_on_lavapipe
+)
+
+# Registers the test `name`, which runs a command, or a test program, on lavapipe in the given pose.
+function(weft_test_on_lavapipe name pose command)
+    if(NOT vulkan IN_LIST WEFT_ENABLED_BACKENDS)
+        return()
+    endif()
+    if(TARGET ${command})
+        set(command $<TARGET_FILE:${command}>)
+    endif()
+    if(name IN_LIST slow_on_lavapipe)
+        set(only_in CONFIGURATIONS Full)
+    endif()
+    add_test(NAME ${name} COMMAND ${on_lavapipe} ${pose} ${command} ${ARGN} ${only_in})
+    set_tests_properties(${name} PROPERTIES TIMEOUT 1200 SKIP_RETURN_CODE 77 LABELS "lavapipe;no_sanitizer")
+endfunction()
+
+function(weft_test_program name)
+    add_executable(${name} ${ARGN})
     target_link_libraries(${name} PRIVATE test_support)
     set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+endfunction()
+
+# Builds a test program from the sources that follow `name`. Its cases are registered by kind, as NAME.cpu,
+# NAME.gpu and NAME.host, so that CTest reports the GPU's cases as skipped on a machine without one.
+# NAME.vulkan runs the GPU's cases on lavapipe, which poses as a discrete GPU. The first source is read to see which kinds it has.
+function(weft_test name main_source)
+    weft_test_program(${name} ${main_source} ${ARGN})
 
     file(READ ${main_source} text)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${main_source})
@@ -37,8 +63,11 @@ function(weft_test name main_source)
         weft_test_cases(${name}.cpu ${name} "*(cpu)" SKIP_RETURN_CODE 77 ENVIRONMENT TEST_KERNELS=${kernel_folder}
             FIXTURES_REQUIRED empty_kernel_folder FIXTURES_SETUP test_kernels)
     endif()
-    if(text MATCHES "ON_(GPU|EACH_DEVICE|EACH_DEVICE_WITH)[(]")
+    if(text MATCHES "ON_(GPU|GPU_WITH|EACH_DEVICE|EACH_DEVICE_WITH)[(]")
         weft_test_cases(${name}.gpu ${name} "*(gpu)" SKIP_RETURN_CODE 77)
+    endif()
+    if(text MATCHES "ON_(GPU|GPU_WITH|EACH_DEVICE|EACH_DEVICE_WITH)[(]" AND NOT name MATCHES "^cuda_")
+        weft_test_on_lavapipe(${name}.vulkan discrete ${name} "*(gpu)")
     endif()
     if(text MATCHES "ON_HOST[(]")
         weft_test_cases(${name}.host ${name} "*(host)" SKIP_RETURN_CODE 77)

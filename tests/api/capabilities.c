@@ -102,10 +102,24 @@ static void has_what_only_a_gpu_has(void **state)
     assert_int_equal(number(fixture, CL_DEVICE_WARP_SIZE_NV), 32);
 }
 
+static void has_what_every_gpu_has(void **state)
+{
+    cl_device_info query = CL_DEVICE_EXTENSIONS_WITH_VERSION;
+    assert_lists(
+        *state, query, "cl_khr_",
+        "3d_image_writes command_buffer command_buffer_mutable_dispatch il_program integer_dot_product "
+        "subgroup_ballot subgroup_non_uniform_arithmetic subgroup_shuffle");
+    assert_lists(*state, query, "cl_ext_", "buffer_device_address cxx_for_opencl float_atomics");
+    assert_lists(
+        *state, CL_DEVICE_OPENCL_C_FEATURES, "__opencl_c_",
+        "atomic_order_seq_cst atomic_scope_device generic_address_space images int64 "
+        "program_scope_global_variables read_write_images subgroups work_group_collective_functions");
+}
+
 int main(int argc, char **argv)
 {
     return RUN_TESTS(argc, argv, ON_EACH_DEVICE(largest_buffer_can_be_used), ON_CPU(has_its_extensions),
-                     ON_GPU(has_its_extensions), ON_CPU(has_the_features_of_opencl_3_1),
-                     ON_GPU(has_the_features_of_opencl_3_1), ON_CPU(has_what_only_a_cpu_has),
-                     ON_GPU(has_what_only_a_gpu_has));
+                     ON_GPU_WITH(has_its_extensions, NEEDS_CUDA), ON_CPU(has_the_features_of_opencl_3_1),
+                     ON_GPU_WITH(has_the_features_of_opencl_3_1, NEEDS_CUDA), ON_CPU(has_what_only_a_cpu_has),
+                     ON_GPU(has_what_every_gpu_has), ON_GPU_WITH(has_what_only_a_gpu_has, NEEDS_CUDA));
 }

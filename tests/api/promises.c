@@ -165,7 +165,8 @@ static void has_builtin_knows_the_device(void **state)
         assert_condition(fixture, format_text(fixture, "__has_builtin(%s)", missing[i]), false, NULL);
     assert_condition(fixture, "__has_builtin(__builtin_bswap32) && __has_builtin(__builtin_sinf)", true,
                      NULL);
-    assert_condition(fixture, "__has_builtin(__nvvm_read_ptx_sreg_warpsize)", is_gpu, NULL);
+    assert_condition(fixture, "__has_builtin(__nvvm_read_ptx_sreg_warpsize)",
+                     device_has(fixture->device, NEEDS_CUDA), NULL);
     assert_condition(fixture, "__has_builtin(read_pipe) || __has_builtin(enqueue_kernel)", !is_gpu,
                      "-cl-std=CL2.0");
 }
@@ -177,7 +178,7 @@ static void macros_know_the_device_and_the_version(void **state)
     const char *float_atomics =
         "defined cl_ext_float_atomics || defined __opencl_c_ext_fp32_global_atomic_add";
 
-    assert_condition(fixture, "defined __NV_CL_C_VERSION", is_gpu, NULL);
+    assert_condition(fixture, "defined __NV_CL_C_VERSION", device_has(fixture->device, NEEDS_CUDA), NULL);
     assert_condition(fixture, float_atomics, false, NULL);
     assert_condition(fixture, float_atomics, true, "-cl-std=CL2.0");
     assert_condition(fixture, "defined cl_khr_depth_images", false, "-cl-std=CL1.1");

@@ -1,7 +1,7 @@
 /* Finds the platform's devices, and asks which optional features they have. */
 #include "support/internal.h"
 
-enum { MAX_DEVICES = 64 };
+enum { MAX_DEVICES = 64, MESA_VENDOR_ID = 0x10005 };
 
 struct device_choice chosen_device;
 
@@ -37,23 +37,31 @@ static bool has_extension(cl_device_id device, const char *name)
     return strstr(extensions, name) != NULL;
 }
 
+static cl_ulong number(cl_device_id device, cl_device_info name)
+{
+    cl_ulong value = 0;
+
+    assert_ok(clGetDeviceInfo(device, name, sizeof value, &value, NULL));
+    return value;
+}
+
 static bool has_feature(cl_device_id device, enum feature feature)
 {
-    cl_device_svm_capabilities svm;
-    cl_bool images;
-
     switch (feature) {
     case NEEDS_DOUBLES:          return has_extension(device, "cl_khr_fp64");
     case NEEDS_HALVES:           return has_extension(device, "cl_khr_fp16");
     case NEEDS_INT64_ATOMICS:    return has_extension(device, "cl_khr_int64_base_atomics");
     case NEEDS_USM:              return has_extension(device, "cl_intel_unified_shared_memory");
     case NEEDS_DEVICE_ADDRESSES: return has_extension(device, "cl_ext_buffer_device_address");
-    case NEEDS_SVM:
-        assert_ok(clGetDeviceInfo(device, CL_DEVICE_SVM_CAPABILITIES, sizeof svm, &svm, NULL));
-        return svm != 0;
-    case NEEDS_IMAGES:
-        assert_ok(clGetDeviceInfo(device, CL_DEVICE_IMAGE_SUPPORT, sizeof images, &images, NULL));
-        return images;
+    case NEEDS_CUDA:             return has_extension(device, "cl_nv_device_attribute_query");
+    case NEEDS_MATRICES:         return has_extension(device, "cl_weft_cooperative_matrix");
+    case NEEDS_HARDWARE:         return number(device, CL_DEVICE_VENDOR_ID) != MESA_VENDOR_ID;
+    case NEEDS_DENORMALS:
+        return number(device, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM &&
+               (!has_feature(device, NEEDS_DOUBLES) ||
+                number(device, CL_DEVICE_DOUBLE_FP_CONFIG) & CL_FP_DENORM);
+    case NEEDS_SVM:    return number(device, CL_DEVICE_SVM_CAPABILITIES);
+    case NEEDS_IMAGES: return number(device, CL_DEVICE_IMAGE_SUPPORT);
     }
     fail_msg("%d is not a feature", feature);
     return false;

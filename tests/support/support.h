@@ -41,6 +41,11 @@ enum feature {
     NEEDS_SVM = 1 << 4,
     NEEDS_USM = 1 << 5,
     NEEDS_DEVICE_ADDRESSES = 1 << 6,
+    NEEDS_CUDA = 1 << 7, /* The device belongs to the CUDA back end. */
+    NEEDS_HARDWARE =
+        1 << 8, /* The device is not a GPU that software imitates, so billions of work-items are quick. */
+    NEEDS_MATRICES = 1 << 9,
+    NEEDS_DENORMALS = 1 << 10, /* in floats, and in doubles if the device has those */
 };
 
 /* Tells whether the device has all of the features. */
@@ -66,6 +71,7 @@ struct test {
 #define ON_EACH_DEVICE_WITH(function, features) {#function, function, CL_DEVICE_TYPE_ALL, features}
 #define ON_CPU(function) {#function, function, CL_DEVICE_TYPE_CPU, 0}
 #define ON_GPU(function) {#function, function, CL_DEVICE_TYPE_GPU, 0}
+#define ON_GPU_WITH(function, features) {#function, function, CL_DEVICE_TYPE_GPU, features}
 #define ON_HOST(function) {#function, function, 0, 0}
 /* clang-format on */
 #define LIST_OF(type, ...) (const type[]){__VA_ARGS__}, COUNT_OF(((const type[]){__VA_ARGS__}))

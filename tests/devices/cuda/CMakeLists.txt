@@ -4,7 +4,7 @@ target_include_directories(cuda_mock PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOU
 set_target_properties(cuda_mock PROPERTIES
     OUTPUT_NAME cuda SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/mock)
 
-foreach(name IN ITEMS assembler compiling discovery faults hosts kernels memory ptx transfers)
+foreach(name IN ITEMS assembler compiling discovery faults hosts kernels memory ptx)
     weft_test(cuda_${name} ${name}.c)
 endforeach()
 weft_test(cuda_batches batches.c ${PROJECT_SOURCE_DIR}/devices/cuda/stream/predictor.c)
@@ -22,8 +22,8 @@ function(weft_test_on_mock name program prefix)
 endfunction()
 
 weft_test_on_mock(cuda_faults.mock cuda_faults "")
-weft_test_on_mock(cuda_transfers.mock cuda_transfers "")
-weft_test_on_mock(cuda_transfers.mock_without_stream_write cuda_transfers "" ENVIRONMENT MOCK_STREAM_WRITE=0)
+weft_test_on_mock(gpu_transfers.mock gpu_transfers "")
+weft_test_on_mock(gpu_transfers.mock_without_stream_write gpu_transfers "" ENVIRONMENT MOCK_STREAM_WRITE=0)
 
 # These cases from other folders need no kernel's result either.
 weft_test_on_mock(api_capabilities.mock api_capabilities largest_buffer ENVIRONMENT MOCK_KERNEL_MS=1000)

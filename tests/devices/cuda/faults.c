@@ -122,8 +122,8 @@ static void forked_child_sees_no_gpu(void **state)
 
 int main(int argc, char **argv)
 {
-    return RUN_TESTS(argc, argv, ON_GPU(context_goes_on_after_memory_runs_out),
-                     ON_GPU(faulting_kernel_fails_its_events_and_spares_the_cpu),
-                     ON_GPU(kernel_that_could_not_be_launched_fails_the_build),
+    return RUN_TESTS(argc, argv, ON_GPU_WITH(context_goes_on_after_memory_runs_out, NEEDS_CUDA),
+                     ON_GPU_WITH(faulting_kernel_fails_its_events_and_spares_the_cpu, NEEDS_CUDA),
+                     ON_GPU_WITH(kernel_that_could_not_be_launched_fails_the_build, NEEDS_CUDA),
                      ON_GPU(process_exits_with_work_in_flight), ON_GPU(forked_child_sees_no_gpu));
 }

@@ -29,8 +29,11 @@ static void generate_kernels(struct fixture *fixture, const char *path, const ch
 static void own_kernels_become_ptx(void **state)
 {
     struct fixture *fixture = *state;
-    const char *path = built_path(fixture, "tests/data/cuda/kernels.cl");
-    generate_kernels(fixture, path, read_file(fixture, path, NULL), "-cl-std=CL3.0");
+    static const char *const files[] = {"tests/data/cuda/kernels.cl", "tests/data/gpu/launches.cl"};
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        const char *path = built_path(fixture, files[i]);
+        generate_kernels(fixture, path, read_file(fixture, path, NULL), "-cl-std=CL3.0");
+    }
 }
 
 /* Each saved file holds the build options, a zero byte and the source. */
@@ -52,5 +55,6 @@ static void kernels_of_other_tests_become_ptx(void **state)
 
 int main(int argc, char **argv)
 {
-    return RUN_TESTS(argc, argv, ON_GPU(own_kernels_become_ptx), ON_GPU(kernels_of_other_tests_become_ptx));
+    return RUN_TESTS(argc, argv, ON_GPU_WITH(own_kernels_become_ptx, NEEDS_CUDA),
+                     ON_GPU_WITH(kernels_of_other_tests_become_ptx, NEEDS_CUDA));
 }

@@ -1,5 +1,5 @@
-/* Tests transfers to and from the GPU and their order, with sizes on each side of the thresholds at which the
- * back end changes its method. */
+/* Tests transfers to and from any GPU and their order, with sizes on each side of the thresholds at which the
+ * back ends change their methods. */
 #include "support/support.h"
 
 #include <pthread.h>
@@ -243,6 +243,6 @@ int main(int argc, char **argv)
         argc, argv, ON_GPU(blocking_round_trips_keep_every_byte), ON_GPU(tiny_reads_return_any_byte),
         ON_GPU(one_queue_orders_uses_of_host_memory), ON_GPU(events_order_uses_of_host_memory_across_queues),
         ON_GPU(command_follows_transfers_of_several_queues), ON_GPU(regions_are_cut_along_every_dimension),
-        ON_GPU(shared_memory_is_copied_from_and_to_ordinary_memory),
+        ON_GPU_WITH(shared_memory_is_copied_from_and_to_ordinary_memory, NEEDS_SVM),
         ON_GPU(flushed_command_ends_with_nobody_waiting), ON_GPU(threads_share_queues));
 }

@@ -1,0 +1,197 @@
+/* Polls streams and retires their ops. A thread that waits polls its own stream, and the device's completion
+ * thread polls the rest. */
+#include "devices/vulkan/stream/progress.h"
+
+#include "base/thread.h"
+
+#include <stdio.h>
+
+/* Times in nanoseconds. */
+enum {
+    /* An open batch is submitted once no op has been added to it for this long. */
+    STALE_AFTER = 20000,
+    /* A waiting thread spins this long before it sleeps in the driver, which is slow to wake it. An
+     * integrated GPU shares its power or its cores with the thread. */
+    DISCRETE_SPIN = 2000000,
+    INTEGRATED_SPIN = 50000,
+    SLEEP = 1000000,
+};
+
+static const uint64_t drain_timeout = 5000000000;
+
+void vulkan_finish_op(struct device_op *op)
+{
+    const struct submission *submission = submission_of(op);
+    if (!submission->result) {
+        if (submission->run.meter)
+            variants_report(&submission->run, op->launch.block, op->ended - op->started);
+        op->finish(op, DEVICE_OK, NULL);
+        return;
+    }
+    char message[512];
+    const char *reason = loader_error_text(submission->result);
+    if (op->kind == OP_LAUNCH)
+        snprintf(message, sizeof message, "the GPU failed at or before kernel %.200s: %s",
+                 op->launch.kernel->name, reason);
+    else
+        snprintf(message, sizeof message, "the GPU failed: %s", reason);
+    op->finish(op, loader_status(submission->result), message);
+}
+
+/* When another thread is exiting, only the ops that a thread waits for are failed. */
+static void take_ended(struct device_stream *stream, bool is_awaited, struct list *ended)
+{
+    struct timeline *timeline = &stream->timeline;
+    VkResult entered = adapter_enter(stream->adapter);
+    if (!entered) {
+        if (timeline->open && clock_now() - stream->added_at > STALE_AFTER)
+            timeline_submit(timeline);
+        timeline_poll(timeline);
+        adapter_leave();
+    } else if (is_awaited) {
+        timeline_abandon(timeline, entered);
+    }
+    timeline_take_ended(timeline, ended);
+}
+
+/* Finishes the stream's next ops that have ended, and returns whether there were any. */
+static bool retire(struct device_stream *stream, bool is_awaited)
+{
+    if (!stream->unfinished || atomic_exchange(&stream->is_retiring, true))
+        return false;
+    struct list ended = LIST_INITIALIZER(ended);
+    if (mutex_try_lock(&stream->lock)) {
+        take_ended(stream, is_awaited, &ended);
+        mutex_unlock(&stream->lock);
+    }
+    bool has_retired = !list_is_empty(&ended);
+    LIST_FOR_EACH (link, &ended) {
+        vulkan_finish_op(op_at(link));
+        WEFT_ASSERT(stream->unfinished > 0);
+        stream->unfinished--;
+    }
+    stream->is_retiring = false;
+    return has_retired;
+}
+
+/* ---- The completion thread ---- */
+
+static bool has_unfinished_work(struct device *device)
+{
+    for (struct device_stream *stream = adapter_of(device)->streams; stream; stream = stream->next)
+        if (stream->unfinished)
+            return true;
+    return false;
+}
+
+/* Polls the streams that no waiting thread polls. */
+static bool retire_unattended(struct device *device)
+{
+    bool has_retired = false;
+    for (struct device_stream *stream = adapter_of(device)->streams; stream; stream = stream->next)
+        if (!stream->waiter_count && retire(stream, false))
+            has_retired = true;
+    return has_retired;
+}
+
+static void submit_open_batch(struct device_stream *stream)
+{
+    if (adapter_enter(stream->adapter))
+        return;
+    mutex_lock(&stream->lock);
+    if (stream->timeline.open)
+        timeline_submit(&stream->timeline);
+    mutex_unlock(&stream->lock);
+    adapter_leave();
+}
+
+void vulkan_flush(struct device *device, struct device_stream *stream)
+{
+    if (process_is_forked() || !stream->unfinished)
+        return;
+    submit_open_batch(stream);
+    completion_note_flush(&adapter_of(device)->completion);
+}
+
+/* ---- Waiting threads ---- */
+
+/* Pauses between two polls of a wait for `value` that began at `since`. */
+static void pause_for(struct device_stream *stream, uint64_t value, uint64_t since)
+{
+    const struct device_capabilities *capabilities = &stream->adapter->device.capabilities;
+    bool is_sharing = capabilities->is_integrated || capabilities->runs_on_host_cores;
+    if (value > stream->timeline.submitted_value ||
+        clock_now() - since < (is_sharing ? INTEGRATED_SPIN : DISCRETE_SPIN) ||
+        adapter_enter(stream->adapter)) {
+        completion_pause(since);
+        return;
+    }
+    timeline_sleep(&stream->timeline, value, SLEEP);
+    adapter_leave();
+}
+
+VkResult vulkan_await(struct device_stream *stream, uint64_t value)
+{
+    for (uint64_t since = clock_now(); !process_is_closing(); pause_for(stream, value, since)) {
+        mutex_lock(&stream->lock);
+        timeline_poll(&stream->timeline);
+        mutex_unlock(&stream->lock);
+        if (stream->adapter->is_lost)
+            return VK_ERROR_DEVICE_LOST;
+        if (stream->timeline.reached_value >= value)
+            return VK_SUCCESS;
+    }
+    return VULKAN_UNAVAILABLE;
+}
+
+/* A command ends only after those that it waits for, so a waiter also polls the streams that nobody else
+ * does. Once its own is idle it leaves them to the completion thread, unless the process's exit has stopped
+ * that. */
+void vulkan_wait_and_run(struct device *device, struct device_stream *stream, bool (*is_done)(void *),
+                         void *argument)
+{
+    if (process_is_forked())
+        return;
+    submit_open_batch(stream);
+    stream->waiter_count++;
+    for (uint64_t since = clock_now(); !is_done(argument);) {
+        if (retire(stream, true) || retire_unattended(device))
+            continue;
+        bool polls_all_streams = process_is_exiting() && !process_is_closing();
+        if (polls_all_streams ? !has_unfinished_work(device) : !stream->unfinished) {
+            completion_note_flush(&adapter_of(device)->completion);
+            break;
+        }
+        pause_for(stream, stream->timeline.reached_value + 1, since);
+    }
+    WEFT_ASSERT(stream->waiter_count > 0);
+    stream->waiter_count--;
+}
+
+/* ---- Exit ---- */
+
+static struct adapter *adapters[MAX_DEVICES];
+static size_t adapter_count;
+
+/* Lavapipe compiles and runs kernels on threads of its own, with libraries that have exit handlers.
+ * A kernel may never end, so all calls together wait for a limited time. */
+static void drain_software_devices(void)
+{
+    static _Atomic uint64_t deadline;
+    if (!deadline)
+        deadline = clock_now() + drain_timeout;
+    for (size_t i = 0; i < adapter_count; i++)
+        for (struct device_stream *stream = adapters[i]->streams; stream; stream = stream->next)
+            if (stream->unfinished)
+                timeline_sleep(&stream->timeline, stream->timeline.submitted_value,
+                               deadline - MIN(deadline, clock_now()));
+}
+
+void vulkan_progress_init(struct adapter *adapter)
+{
+    completion_thread_init(&adapter->completion, &adapter->device, retire_unattended, has_unfinished_work);
+    if (adapter->physical.properties.v12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE) {
+        adapters[adapter_count++] = adapter;
+        process_drain_at_exit(drain_software_devices);
+    }
+}

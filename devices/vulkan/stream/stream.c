@@ -1,0 +1,202 @@
+/* Takes ops from the runtime and puts them on a timeline, in order. stream.h has the states of an op. */
+#include "devices/vulkan/stream/stream.h"
+
+#include "base/thread.h"
+#include "devices/vulkan/launch.h"
+#include "devices/vulkan/stream/progress.h"
+#include "devices/vulkan/stream/staging.h"
+
+#include <stdlib.h>
+
+/* The thread may run the driver's compiler, for a transfer shader. */
+enum { STAGING_STACK_SIZE = 8 << 20 };
+
+static VkResult add_stream(struct adapter *adapter, struct device_stream **created)
+{
+    VK_TRY(adapter_enter(adapter));
+    struct device_stream *stream = calloc(1, sizeof *stream);
+    struct hardware_queue *queue = &adapter->queues[adapter->stream_count++ % adapter->queue_count];
+    VkResult result =
+        stream ? timeline_create(&stream->timeline, adapter, queue) : VK_ERROR_OUT_OF_HOST_MEMORY;
+    adapter_leave();
+    if (result) {
+        free(stream);
+        return result;
+    }
+    stream->adapter = adapter;
+    stream->is_in_use = true;
+    mutex_init(&stream->lock, LOCK_STREAM);
+    pthread_cond_init(&stream->changed, NULL);
+    list_init(&stream->deferred);
+    stream->next = adapter->streams;
+    while (!atomic_compare_exchange_weak(&adapter->streams, &stream->next, stream))
+        continue;
+    *created = stream;
+    return VK_SUCCESS;
+}
+
+enum device_status vulkan_create_stream(struct device *device, struct device_stream **created)
+{
+    struct adapter *adapter = adapter_of(device);
+    if (process_is_forked())
+        return DEVICE_FAULT;
+    if (!completion_thread_start(&adapter->completion))
+        return DEVICE_NO_HOST_MEMORY;
+    for (struct device_stream *stream = adapter->streams; stream; stream = stream->next)
+        if (!atomic_exchange(&stream->is_in_use, true)) {
+            *created = stream;
+            return DEVICE_OK;
+        }
+    return loader_status(add_stream(adapter, created));
+}
+
+void vulkan_destroy_stream(struct device *device, struct device_stream *stream)
+{
+    (void)device;
+    WEFT_ASSERT(stream->is_in_use);
+    stream->is_in_use = false;
+}
+
+/* ---- Ordering one stream after another ---- */
+
+static bool has_deferred_before(struct device_stream *stream, uint64_t sequence)
+{
+    return !list_is_empty(&stream->deferred) &&
+           submission_of(op_at(stream->deferred.next))->sequence < sequence;
+}
+
+/* Makes later ops of `second` wait for the ops of `first` that are numbered below `sequence`. If some of
+ * those are deferred, it blocks until they have run, or returns VK_NOT_READY if it may not. */
+static VkResult order(struct device_stream *first, struct device_stream *second, uint64_t sequence,
+                      bool may_block)
+{
+    mutex_lock(&first->lock);
+    while (may_block && has_deferred_before(first, sequence))
+        mutex_wait(&first->lock, &first->changed);
+    VkResult result = has_deferred_before(first, sequence) ? VK_NOT_READY : timeline_submit(&first->timeline);
+    uint64_t value = first->timeline.submitted_value;
+    bool has_ended = value == first->timeline.reached_value;
+    mutex_unlock(&first->lock);
+    if (result || has_ended)
+        return result;
+
+    mutex_lock(&second->lock);
+    result = timeline_wait_for(&second->timeline, &first->timeline, value);
+    mutex_unlock(&second->lock);
+    return result;
+}
+
+void vulkan_order_streams(struct device *device, struct device_stream *first, struct device_stream *second)
+{
+    if (!first->unfinished || adapter_enter(adapter_of(device)))
+        return;
+    VkResult result = order(first, second, UINT64_MAX, false);
+    adapter_leave();
+    if (!result)
+        return;
+    mutex_lock(&second->lock);
+    second->wait_stream = second->wait_stream && second->wait_stream != first ? second : first;
+    mutex_unlock(&second->lock);
+}
+
+/* An op waits only for ops with lower numbers, so streams cannot wait for each other in a cycle. */
+static VkResult wait_for_streams(struct device_stream *stream, const struct submission *submission)
+{
+    for (struct device_stream *other = stream->adapter->streams; other; other = other->next)
+        if (other != stream && (submission->wait_stream == stream || submission->wait_stream == other))
+            VK_TRY(order(other, stream, submission->sequence, true));
+    return VK_SUCCESS;
+}
+
+/* ---- Deferred ops. The caller holds the stream's lock. ---- */
+
+/* Runs or encodes the first deferred op. The lock is released while that blocks. */
+static void run_first_deferred(struct device_stream *stream)
+{
+    WEFT_ASSERT(!list_is_empty(&stream->deferred) && !stream->is_running_deferred);
+    struct device_op *op = op_at(stream->deferred.next);
+    const struct submission *submission = submission_of(op);
+    VkResult entered = adapter_enter(stream->adapter), result = entered;
+    if (!entered && (submission->wait_stream || submission->is_staged)) {
+        timeline_submit(&stream->timeline);
+        stream->is_running_deferred = true;
+        mutex_unlock(&stream->lock);
+        result = wait_for_streams(stream, submission);
+        if (!result && submission->is_staged)
+            result = vulkan_run_staged(stream, op);
+        mutex_lock(&stream->lock);
+        stream->is_running_deferred = false;
+    }
+
+    list_remove(&op->link);
+    if (result || submission->is_staged)
+        timeline_add_ended(&stream->timeline, op, result);
+    else
+        timeline_add(&stream->timeline, op);
+    if (!entered) {
+        if (list_is_empty(&stream->deferred))
+            timeline_submit(&stream->timeline);
+        adapter_leave();
+    }
+    pthread_cond_broadcast(&stream->changed);
+}
+
+static void run_staging_thread(void *argument)
+{
+    struct device_stream *stream = argument;
+    mutex_lock(&stream->lock);
+    for (;;) {
+        while (list_is_empty(&stream->deferred) || stream->is_running_deferred)
+            mutex_wait(&stream->lock, &stream->changed);
+        run_first_deferred(stream);
+    }
+}
+
+/* The submitter runs the op if it is first and either blocking or submitted during an exit, or if the system
+ * refuses to start the staging thread.
+ */
+static void defer(struct device_stream *stream, struct device_op *op)
+{
+    bool is_first = list_is_empty(&stream->deferred);
+    list_append(&stream->deferred, &op->link);
+    if (is_first && (op->is_blocking || process_is_exiting()))
+        run_first_deferred(stream);
+    else if (is_first)
+        pthread_cond_broadcast(&stream->changed);
+    if (!stream->has_staging_thread && !list_is_empty(&stream->deferred))
+        stream->has_staging_thread =
+            thread_start("weft-staging", STAGING_STACK_SIZE, run_staging_thread, stream);
+    while (!stream->has_staging_thread && !stream->is_running_deferred && !list_is_empty(&stream->deferred))
+        run_first_deferred(stream);
+}
+
+void vulkan_submit(struct device *device, struct device_op *op)
+{
+    struct adapter *adapter = adapter_of(device);
+    struct device_stream *stream = op->stream;
+    struct submission *submission = submission_of(op);
+    *submission = (struct submission){.result = adapter_enter(adapter)};
+    if (submission->result) {
+        vulkan_finish_op(op);
+        return;
+    }
+    submission->is_staged = vulkan_needs_staging(adapter, op);
+    if (op->kind == OP_LAUNCH) {
+        submission->run = vulkan_begin_run(adapter, &op->launch);
+        op->launch.saved_name = submission->run.variant->saved_name;
+    }
+
+    mutex_lock(&stream->lock);
+    submission->sequence = adapter->next_sequence++;
+    submission->wait_stream = stream->wait_stream;
+    stream->wait_stream = NULL;
+    stream->unfinished++;
+    if (submission->is_staged || submission->wait_stream || !list_is_empty(&stream->deferred))
+        defer(stream, op);
+    else
+        timeline_add(&stream->timeline, op);
+    stream->added_at = clock_now();
+    mutex_unlock(&stream->lock);
+    adapter_leave();
+    completion_note_submission(&adapter->completion);
+}

@@ -1,0 +1,46 @@
+/* A stream carries the ops of one queue, in order, from their submission to their end.
+ *
+ *     submitted ---+------ encoded by the submitting thread ------> pending ---> finished
+ *                  |                                                   ^     (progress.c)
+ *                  +--> deferred --- run by the staging thread --------+
+ *
+ * Pending ops are on the stream's timeline (timeline.h). An op is deferred if it would block: it is staged
+ * (staging.h), or it waits for another stream's deferred ops. Every op behind a deferred one is deferred too.
+ * The stream's staging thread takes them, unless the submitter would block anyway and does so itself.
+ *
+ * Streams take the device's hardware queues in turn, and share them if there are too few. A batch waits only
+ * for batches that have been submitted, so streams that share a queue cannot block each other for ever. */
+#pragma once
+
+#include "devices/vulkan/stream/timeline.h"
+
+/* A stream is never freed, so the adapter's list of streams needs no lock. A destroyed stream is reused for
+ * the next queue. */
+struct device_stream {
+    struct adapter *adapter;
+    struct device_stream *next;
+    atomic_bool is_in_use;
+    atomic_bool is_retiring;  /* One thread at a time finishes the stream's ops, which keeps them in order. */
+    atomic_uint waiter_count; /* The application's threads that poll the stream while they wait. */
+    atomic_uint unfinished;   /* The ops that are deferred, pending or being finished. */
+
+    struct mutex lock; /* Guards all that follows. */
+    struct timeline timeline;
+    uint64_t added_at; /* When the last op was submitted. */
+
+    struct list deferred;
+    pthread_cond_t changed; /* Signals a change to `deferred`. */
+    bool has_staging_thread;
+    bool is_running_deferred; /* A thread is running the first deferred op, which stays in its list meanwhile.
+                               */
+
+    /* If this is not NULL, the next op must wait for the deferred ops of that stream. If it is this stream,
+     * it must wait for those of every other. */
+    struct device_stream *wait_stream;
+};
+
+/* These implement the functions of the same names in struct device_functions. */
+enum device_status vulkan_create_stream(struct device *device, struct device_stream **created);
+void vulkan_destroy_stream(struct device *device, struct device_stream *stream);
+void vulkan_order_streams(struct device *device, struct device_stream *first, struct device_stream *second);
+void vulkan_submit(struct device *device, struct device_op *op);
