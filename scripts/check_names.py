@@ -34,6 +34,7 @@ ALLOWED_IN_FILE = {
     "include/CL/cl_weft.h": r"cl_nv_\w+|\w+_NV\b",  # It completes the Khronos headers.
     "compiler/pipeline/vendor_options.c": r".+",  # Programs pass these build options to every device.
     "compiler/spirv/annotations.c": r"shader for Vulkan",  # An error message says what a module is.
+    "compiler/targets/gpu/cost_model.c": r"nvptx|sm_\d+",  # The back end of the portable IR's triple.
     # The two lists of folders.
     "compiler/targets/CMakeLists.txt": r"^ +\w+$",
     "devices/CMakeLists.txt": r"^ +\w+$",

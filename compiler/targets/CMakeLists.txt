@@ -2,6 +2,7 @@
 set(targets
     x86
     nvptx
+    vulkan
 )
 
 # Adds the C and C++ files below the current folder to the compiler.

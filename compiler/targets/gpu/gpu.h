@@ -4,6 +4,12 @@
 
 #include "compiler/pipeline/job.h"
 
+/* A target_class.initialize_llvm, which gpu_create_cost_model needs. */
+void gpu_register_portable_back_end(void);
+
+/* Returns a job's machine for a target that has no LLVM back end. It only steers the optimiser. */
+LLVMTargetMachineRef gpu_create_cost_model(void);
+
 /* Runs prepare_kernel without the sizes and the integer arguments that the variant assumes.
  * gpu_bind_constants binds those later, where that cannot change how the kernel rounds. */
 LLVMValueRef gpu_prepare_kernel(struct job *job);

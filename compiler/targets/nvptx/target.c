@@ -1,8 +1,7 @@
 /* The target for NVIDIA's GPUs, whose code is PTX text: its table and its traits. */
+#include "compiler/targets/gpu/gpu.h"
 #include "compiler/targets/nvptx/nvptx.h"
 
-#include <llvm-c/Target.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -57,20 +56,6 @@ static bool accepts_clang_builtin(const char *name, const char *signature)
     return !strstr(signature, "LL");
 }
 
-static void register_back_end(void)
-{
-    LLVMInitializeNVPTXTargetInfo();
-    LLVMInitializeNVPTXTarget();
-    LLVMInitializeNVPTXTargetMC();
-    LLVMInitializeNVPTXAsmPrinter();
-}
-
-static void initialize_llvm(void)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, register_back_end);
-}
-
 extern const struct builtin_library nvptx_builtins;
 
 const struct target_class nvptx_target = {
@@ -88,6 +73,6 @@ const struct target_class nvptx_target = {
     .intrinsic_prefix = "llvm.nvvm.",
     .accepts_inline_assembly = true,
     .builtins = &nvptx_builtins,
-    .initialize_llvm = initialize_llvm,
+    .initialize_llvm = gpu_register_portable_back_end,
     .generate = nvptx_generate,
 };

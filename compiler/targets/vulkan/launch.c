@@ -30,10 +30,10 @@ uint32_t vulkan_write_push_constants(const struct code_facts *facts, const struc
 {
     const struct vulkan_facts *own = vulkan_facts(facts);
     uint32_t *next = words;
-    if (own->reads_block)
-        next = push_address(next, block_address);
     if (own->constants_size)
         next = push_address(next, constants_address);
+    if (own->reads_block)
+        next = push_address(next, block_address);
     for (size_t i = 0; i < COUNT_OF(own->pushed_words); i++)
         for (uint64_t left = own->pushed_words[i]; left; left &= left - 1)
             memcpy(next++, (const char *)block + sizeof *next * (64 * i + __builtin_ctzll(left)),
