@@ -156,8 +156,9 @@ void grid_shape_block(const struct device *device, const struct launch_header *h
     if (is_full && (!is_line || tuned[0]))
         return;
 
-    uint64_t extent[3] = {divide_up(header->global_size[0], demands.width), header->global_size[1],
-                          header->global_size[2]};
+    uint64_t extent[3];
+    for (unsigned d = 0; d < 3; d++)
+        extent[d] = divide_up(header->global_size[d], demands.thread_items[d]);
     threads = spread_threads(device, extent[0] * extent[1] * extent[2], demands.best_threads);
     block[0] = block[1] = block[2] = 1;
     /* The block grows to a row in x, then in y and z, and then further in x. */
@@ -172,9 +173,11 @@ void grid_shape_block(const struct device *device, const struct launch_header *h
 
 /* ---- Grids ---- */
 
-void grid_walk_groups(struct grid_walk *walk, struct launch_header *header, const uint64_t max_grid[3])
+void grid_walk_groups(struct grid_walk *walk, struct launch_header *header, const uint64_t max_grid[3],
+                      const uint32_t thread_items[3])
 {
     walk->header = header;
+    walk->thread_items = thread_items;
     walk->is_by_items = false;
     memcpy(walk->max_groups, max_grid, sizeof walk->max_groups);
     walk->next = 0;
@@ -182,7 +185,7 @@ void grid_walk_groups(struct grid_walk *walk, struct launch_header *header, cons
 }
 
 void grid_walk_items(struct grid_walk *walk, struct launch_header *header, const uint64_t max_grid[3],
-                     const uint32_t block[3], uint32_t width)
+                     const uint32_t block[3], const uint32_t thread_items[3])
 {
     walk->header = header;
     walk->is_by_items = true;
@@ -190,7 +193,7 @@ void grid_walk_items(struct grid_walk *walk, struct launch_header *header, const
     for (unsigned d = 0; d < 3; d++) {
         walk->items.enqueued_local_size[d] = 1;
         walk->block[d] = block[d];
-        walk->span[d] = (uint64_t)block[d] * (d ? 1 : width);
+        walk->span[d] = (uint64_t)block[d] * thread_items[d];
         walk->max_groups[d] = max_grid[d] * walk->span[d];
     }
     walk->next = 0;
@@ -209,7 +212,7 @@ bool grid_walk_next(struct grid_walk *walk)
             walk->grid[d] = divide_up(walk->items.sub_range_group_count[d], walk->span[d]);
         } else {
             walk->grid[d] = header->sub_range_group_count[d];
-            walk->block[d] = header->local_size[d];
+            walk->block[d] = header->local_size[d] / walk->thread_items[d];
         }
     }
     return true;

@@ -2,7 +2,8 @@
  *
  * A kernel that observes its groups has a block for each group, and a grid for each sub-range. Any other is
  * cut into groups of one work-item, so that a sub-range is a region of work-items. Blocks of any shape cover
- * that region, and each thread runs facts.width work-items. */
+ * that region, and each thread runs a box of work-items. The size of that box is called `thread_items`. A group
+ * whose threads run several work-items has a block that is smaller by those factors. */
 #pragma once
 
 #include "devices/variants/variants.h"
@@ -47,7 +48,7 @@ bool grid_is_brief(const struct launch_op *launch, bool has_loop);
 /* What a variant asks of its blocks. */
 struct block_demands {
     const uint16_t *tuned_shape; /* The three sizes that the tuner has chosen, or zeros. */
-    uint32_t width;              /* The work-items of each thread. */
+    const uint32_t *thread_items;
     uint32_t max_threads, best_threads;
 };
 
@@ -61,15 +62,17 @@ struct grid_walk {
     uint32_t block[3];
 
     struct launch_header *header;
+    const uint32_t *thread_items;
     bool is_by_items;
     struct launch_header items; /* The range in groups of one work-item, if is_by_items. */
     uint64_t span[3], max_groups[3], next, count;
 };
 
 /* These start a walk for a kernel that observes its groups, and for one that does not. */
-void grid_walk_groups(struct grid_walk *walk, struct launch_header *header, const uint64_t max_grid[3]);
+void grid_walk_groups(struct grid_walk *walk, struct launch_header *header, const uint64_t max_grid[3],
+                      const uint32_t thread_items[3]);
 void grid_walk_items(struct grid_walk *walk, struct launch_header *header, const uint64_t max_grid[3],
-                     const uint32_t block[3], uint32_t width);
+                     const uint32_t block[3], const uint32_t thread_items[3]);
 
 /* Selects the next grid, in the walk and in the launch's header. Returns false after the last. */
 bool grid_walk_next(struct grid_walk *walk);

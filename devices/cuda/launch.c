@@ -21,7 +21,7 @@ enum {
 /* Proposes another shape of block for a kernel that does not observe its groups. */
 static void propose_block(struct proposals *proposals, const struct launch_header *header)
 {
-    struct nvptx_specialization shape;
+    struct nvptx_specialization shape = {0};
     if (proposals_other_block(header, shape.block_shape))
         memcpy(&proposals_add(proposals, &proposals->items[0])->target, &shape, sizeof shape);
 }
@@ -121,7 +121,7 @@ static cu_result launch_grid(struct gpu *gpu, struct launch_sink sink, struct la
     cu_function function = NULL;
     void **parameters = (void **)&launch->block;
     unsigned shared = gpu_displaced_local_size(&variant->facts) +
-                      grid_local_arguments_size(&gpu->device, launch, variant, grid_thread_count(block));
+                      grid_local_arguments_size(&gpu->device, launch, variant, grid_thread_count(block) * variant->facts.width);
     CU_TRY(code_function(gpu, variant, grid_thread_count(block), shared, &function));
     if (sink.description) {
         bool is_first = !sink.description->function;
@@ -146,16 +146,17 @@ static cu_result launch_grid(struct gpu *gpu, struct launch_sink sink, struct la
 static cu_result issue(struct gpu *gpu, struct launch_sink sink, struct launch_op *launch,
                        const struct variant *variant)
 {
+    const uint32_t *thread_items = nvptx_facts(&variant->facts)->thread_items;
     struct grid_walk walk;
     if (launch->kernel->observes_groups) {
-        grid_walk_groups(&walk, launch->block, gpu->max_grid);
+        grid_walk_groups(&walk, launch->block, gpu->max_grid, thread_items);
     } else {
         const struct code *code = variant->code;
         struct block_demands demands = {nvptx_specialization(&variant->specialization)->block_shape,
-                                        variant->facts.width, code->max_threads, code->best_threads};
+                                        thread_items, code->max_threads, code->best_threads};
         uint32_t block[3];
         grid_shape_block(&gpu->device, launch->block, demands, block);
-        grid_walk_items(&walk, launch->block, gpu->max_grid, block, variant->facts.width);
+        grid_walk_items(&walk, launch->block, gpu->max_grid, block, thread_items);
     }
     while (grid_walk_next(&walk))
         CU_TRY(launch_grid(gpu, sink, launch, variant, walk.grid, walk.block));

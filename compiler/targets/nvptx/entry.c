@@ -1,11 +1,12 @@
 /* Builds the PTX entry, which works out global ids and runs the work-items of one thread
  * (compiler/targets/nvptx/launch.h).
  *
- * A thread with several work-items has two paths. Well inside the range it runs them with no test in between,
- * and LLVM knows enough of their ids to drop the kernel's own bounds checks and merge their accesses:
+ * Where the kernel does not observe its groups, a thread with several work-items has two paths. Well inside the
+ * range it runs them together, and LLVM knows enough of their ids to drop the kernel's own bounds checks and
+ * merge their accesses:
  *
- *     if (first is far from every edge)  { item(first); item(first + 1); item(first + 2); item(first + 3); }
- *     else                               for (id = first; id < first + 4 && id < end; id++) item(id); */
+ *     if (first is far from every edge && coarsened(first))  return;
+ *     for (id = first; id < first + 4; id++)  if (id < end)  item(id); */
 #include "compiler/targets/nvptx/nvptx.h"
 
 #include <string.h>
@@ -14,7 +15,6 @@ enum {
     STENCIL_MARGIN = 4,  /* how far from an edge a kernel's own checks are expected to look */
     MOST_PADDING = 1024, /* how far programs round a range up */
     BLOCK_ALIGNMENT = 16,
-    WIDE_INSTRUCTIONS = 4000, /* longer kernels gain nothing from a width */
 };
 
 struct entry {
@@ -44,29 +44,29 @@ static bool affords_assumptions(const struct nvptx *gpu)
     return length <= job_budget(gpu->job, LONGEST_BLOCK);
 }
 
-static void call_item(const struct entry *entry, LLVMValueRef first_id)
+/* Calls gpu->item or gpu->coarsened. The ids do not include the global offset. */
+static LLVMValueRef call_with_ids(const struct entry *entry, LLVMValueRef function, const LLVMValueRef ids[3])
 {
     struct nvptx *gpu = entry->gpu;
     const struct specialization *variant = gpu->job->specialization;
     LLVMValueRef arguments[4] = {entry->block};
     for (unsigned d = 0; d < 3; d++) {
-        LLVMValueRef id = d ? entry->ids[d] : first_id;
+        LLVMValueRef id = ids[d];
         if (d < entry->dimensions && !variant->zero_offset)
             id = LLVMBuildNUWAdd(gpu->builder, id, NVPTX_HEADER_ID(gpu, entry->block, global_offset, d), "");
         if (d < entry->dimensions && variant->small_ids && affords_assumptions(gpu)) {
+            uint64_t reach =
+                function == gpu->item ? 0 : (gpu->coarsening.count[d] - 1) * gpu->coarsening.stride[d];
             LLVMValueRef is_small =
-                LLVMBuildICmp(gpu->builder, LLVMIntULT, id, id_constant(entry, INT32_MAX), "");
+                LLVMBuildICmp(gpu->builder, LLVMIntULT, id, id_constant(entry, INT32_MAX - reach), "");
             ir_call_intrinsic(gpu->builder, "llvm.assume", NULL, 0, &is_small, 1);
         }
         arguments[1 + d] = LLVMBuildZExt(gpu->builder, id, gpu->i64, "");
     }
-    LLVMValueRef call =
-        LLVMBuildCall2(gpu->builder, LLVMGlobalGetValueType(gpu->item), gpu->item, arguments, 4, "");
-    LLVMSetInstructionCallConv(call, LLVMGetFunctionCallConv(gpu->item));
+    return LLVMBuildCall2(gpu->builder, LLVMGlobalGetValueType(function), function, arguments, 4, "");
 }
 
-/* Builds the body for a kernel that observes its groups: each thread is one work-item of its block's
- * group. */
+/* Builds the body for a kernel that observes its groups: a block is one group. */
 static void run_group_member(struct entry *entry)
 {
     struct nvptx *gpu = entry->gpu;
@@ -77,7 +77,7 @@ static void run_group_member(struct entry *entry)
         entry->ids[d] = nvptx_multiply_add(gpu, nvptx_group_id(gpu, entry->block, d), size,
                                            nvptx_special_register(gpu, "tid", d));
     }
-    call_item(entry, entry->ids[0]);
+    call_with_ids(entry, gpu->coarsened ? gpu->coarsened : gpu->item, entry->ids);
     LLVMBuildRetVoid(gpu->builder);
 }
 
@@ -89,42 +89,42 @@ static LLVMValueRef is_in_range(const struct entry *entry, LLVMValueRef id, unsi
                          NVPTX_HEADER_ID(entry->gpu, entry->block, global_size, dimension), "");
 }
 
-static void return_unless(const struct entry *entry, LLVMValueRef condition)
+/* Goes on in a new block if the condition holds, and otherwise at `other`. */
+static void go_on_if(const struct entry *entry, LLVMValueRef condition, LLVMBasicBlockRef other)
 {
-    LLVMBuilderRef builder = entry->gpu->builder;
-    LLVMBasicBlockRef go_on = new_block(entry, "inside"), leave = new_block(entry, "outside");
-    LLVMBuildCondBr(builder, condition, go_on, leave);
-    LLVMPositionBuilderAtEnd(builder, leave);
-    LLVMBuildRetVoid(builder);
-    LLVMPositionBuilderAtEnd(builder, go_on);
+    LLVMBasicBlockRef next = new_block(entry, "");
+    LLVMBuildCondBr(entry->gpu->builder, condition, next, other);
+    LLVMPositionBuilderAtEnd(entry->gpu->builder, next);
 }
 
-/* Runs the `width` work-items of a thread. They are a loop and not several calls, because inlining would
- * give each call alias scopes of its own. */
-static void run_items(const struct entry *entry, unsigned width, bool is_interior)
+/* Runs those work-items of a thread that are in the range, one by one. They are a loop and not several calls,
+ * because inlining would give each call alias scopes of its own. */
+static void run_one_by_one(const struct entry *entry, LLVMBasicBlockRef done)
 {
     struct nvptx *gpu = entry->gpu;
     LLVMBuilderRef builder = gpu->builder;
-    LLVMBasicBlockRef from[2] = {LLVMGetInsertBlock(builder)}, loop = new_block(entry, "item"),
-                      done = new_block(entry, "done");
+    LLVMBasicBlockRef loop = new_block(entry, "item"), next = new_block(entry, "next"),
+                      from[2] = {LLVMGetInsertBlock(builder), next};
     LLVMBuildBr(builder, loop);
     LLVMPositionBuilderAtEnd(builder, loop);
-    LLVMValueRef step = LLVMBuildPhi(builder, nvptx_id_type(gpu), "step");
-    LLVMValueRef id = LLVMBuildNUWAdd(builder, entry->ids[0], step, "");
-    if (!is_interior)
-        return_unless(entry, is_in_range(entry, id, 0));
-    call_item(entry, id);
+    LLVMValueRef step = LLVMBuildPhi(builder, nvptx_id_type(gpu), "step"), ids[3] = {[2] = entry->ids[2]};
+    LLVMValueRef width = id_constant(entry, gpu->coarsening.count[0]);
+    ids[0] = LLVMBuildNUWAdd(builder, entry->ids[0], LLVMBuildURem(builder, step, width, ""), "");
+    ids[1] = LLVMBuildNUWAdd(builder, entry->ids[1], LLVMBuildUDiv(builder, step, width, ""), "");
+    LLVMValueRef inside = is_in_range(entry, ids[0], 0);
+    for (unsigned d = 1; d < entry->dimensions; d++)
+        inside = LLVMBuildAnd(builder, inside, is_in_range(entry, ids[d], d), "");
+    go_on_if(entry, inside, next);
+    call_with_ids(entry, gpu->item, ids);
+    LLVMBuildBr(builder, next);
 
+    LLVMPositionBuilderAtEnd(builder, next);
     LLVMValueRef steps[] = {id_constant(entry, 0), LLVMBuildNUWAdd(builder, step, id_constant(entry, 1), "")};
-    from[1] = LLVMGetInsertBlock(builder);
     LLVMAddIncoming(step, steps, from, 2);
-    LLVMValueRef latch = LLVMBuildCondBr(
-        builder, LLVMBuildICmp(builder, LLVMIntULT, steps[1], id_constant(entry, width), ""), loop, done);
-    LLVMPositionBuilderAtEnd(builder, done);
-    LLVMBuildRetVoid(builder);
-
-    const char *hint = is_interior ? "llvm.loop.unroll.full" : "llvm.loop.unroll.disable";
-    ir_hint_loop(latch, ir_hint(gpu->job->context, hint, NULL), NULL);
+    LLVMValueRef count = id_constant(entry, coarsening_factor(&gpu->coarsening));
+    LLVMValueRef latch =
+        LLVMBuildCondBr(builder, LLVMBuildICmp(builder, LLVMIntULT, steps[1], count, ""), loop, done);
+    ir_hint_loop(latch, ir_hint(gpu->job->context, "llvm.loop.unroll.disable", NULL), NULL);
 }
 
 /* Where the kernel is likely to stop working in a dimension: at the end of the range, or at an integer
@@ -146,23 +146,25 @@ static uint64_t guess_edge(const struct specialization *variant, unsigned dimens
     return edge;
 }
 
-/* Builds the test that a thread's work-items are all in the range and, if its edge can be guessed, at
- * least STENCIL_MARGIN from both ends. */
-static LLVMValueRef is_interior(const struct entry *entry, unsigned dimension, unsigned width)
+/* Builds the test that a thread's work-items are all in the range and, if they are several and its edge can be
+ * guessed, at least STENCIL_MARGIN from both ends. */
+static LLVMValueRef is_interior(const struct entry *entry, unsigned dimension)
 {
     LLVMBuilderRef builder = entry->gpu->builder;
     LLVMValueRef id = entry->ids[dimension];
+    uint32_t count = entry->gpu->coarsening.count[dimension];
     uint64_t edge = guess_edge(entry->gpu->job->specialization, dimension);
-    if (edge < (uint64_t)16 * STENCIL_MARGIN + width)
-        return is_in_range(entry, LLVMBuildNUWAdd(builder, id, id_constant(entry, width - 1), ""), dimension);
+    if (!entry->gpu->coarsened || edge < (uint64_t)16 * STENCIL_MARGIN + count ||
+        entry->gpu->job->specialization->tuning_flags & TUNING_NO_MARGIN)
+        return is_in_range(entry, LLVMBuildNUWAdd(builder, id, id_constant(entry, count - 1), ""), dimension);
     return LLVMBuildICmp(builder, LLVMIntULE,
                          LLVMBuildSub(builder, id, id_constant(entry, STENCIL_MARGIN), ""),
-                         id_constant(entry, edge - (uint64_t)2 * STENCIL_MARGIN - width), "");
+                         id_constant(entry, edge - (uint64_t)2 * STENCIL_MARGIN - count), "");
 }
 
-/* Builds the body for a kernel that does not observe its groups: each thread runs `width` work-items,
+/* Builds the body for a kernel that does not observe its groups: each thread runs a box of work-items,
  * wherever the block's shape puts it. */
-static void run_any_items(struct entry *entry, unsigned width)
+static void run_any_items(struct entry *entry)
 {
     struct nvptx *gpu = entry->gpu;
     for (unsigned d = 0; d < entry->dimensions; d++) {
@@ -171,32 +173,26 @@ static void run_any_items(struct entry *entry, unsigned width)
             nvptx_multiply_add(gpu, nvptx_special_register(gpu, "ctaid", d),
                                nvptx_special_register(gpu, "ntid", d), nvptx_special_register(gpu, "tid", d));
         entry->ids[d] = nvptx_multiply_add(
-            gpu, thread, id_constant(entry, d ? 1 : width),
+            gpu, thread, id_constant(entry, gpu->coarsening.count[d]),
             is_whole ? id_constant(entry, 0) : NVPTX_HEADER_ID(gpu, entry->block, sub_range_first_group, d));
     }
-    LLVMValueRef inside = LLVMConstInt(LLVMInt1TypeInContext(gpu->job->context), 1, false), interior = inside;
-    for (unsigned d = 0; d < entry->dimensions; d++) {
-        inside = LLVMBuildAnd(gpu->builder, inside, is_in_range(entry, entry->ids[d], d), "");
-        interior = LLVMBuildAnd(gpu->builder, interior, is_interior(entry, d, d ? 1 : width), "");
+    LLVMBasicBlockRef done = new_block(entry, "done");
+    LLVMValueRef interior = is_interior(entry, 0);
+    for (unsigned d = 1; d < entry->dimensions; d++)
+        interior = LLVMBuildAnd(gpu->builder, interior, is_interior(entry, d), "");
+    if (gpu->coarsened) {
+        LLVMBasicBlockRef edge = new_block(entry, "edge");
+        go_on_if(entry, interior, edge);
+        LLVMBuildCondBr(gpu->builder, call_with_ids(entry, gpu->coarsened, entry->ids), done, edge);
+        LLVMPositionBuilderAtEnd(gpu->builder, edge);
+        run_one_by_one(entry, done);
+    } else {
+        go_on_if(entry, interior, done);
+        call_with_ids(entry, gpu->item, entry->ids);
+        LLVMBuildBr(gpu->builder, done);
     }
-    if (width > 1) {
-        LLVMBasicBlockRef fast = new_block(entry, "interior"), careful = new_block(entry, "edge");
-        LLVMBuildCondBr(gpu->builder, interior, fast, careful);
-        LLVMPositionBuilderAtEnd(gpu->builder, fast);
-        run_items(entry, width, true);
-        LLVMPositionBuilderAtEnd(gpu->builder, careful);
-    }
-    return_unless(entry, inside);
-    run_items(entry, width, false);
-}
-
-static size_t instruction_count(LLVMValueRef function)
-{
-    size_t count = 0;
-    FOR_EACH_BLOCK (block, function)
-        FOR_EACH_INSTRUCTION (instruction, block)
-            count++;
-    return count;
+    LLVMPositionBuilderAtEnd(gpu->builder, done);
+    LLVMBuildRetVoid(gpu->builder);
 }
 
 /* ---- The function ---- */
@@ -225,15 +221,19 @@ static LLVMValueRef declare_entry(struct nvptx *gpu)
     ir_add_attribute(function, LLVMAttributeFunctionIndex, "convergent", 0);
     ir_add_attribute(function, LLVMAttributeFunctionIndex, "nounwind", 0);
 
-    const uint32_t *size = job->specialization->local_size;
-    if (size[0] && job->kernel->observes_groups)
+    uint32_t size[3];
+    for (unsigned d = 0; d < 3; d++)
+        size[d] = job->specialization->local_size[d] / gpu->coarsening.count[d];
+    bool has_size = size[0] && job->kernel->observes_groups;
+    if (has_size)
         add_text_attribute(function, LLVMAttributeFunctionIndex, "nvvm.reqntid",
                            arena_print(&job->arena, "%u,%u,%u", size[0], size[1], size[2]));
-    if (job->specialization->tuning_flags & TUNING_MORE_REGISTERS) {
+    if (job->specialization->tuning_flags & (TUNING_MORE_REGISTERS | TUNING_FEWER_REGISTERS)) {
         /* The assembler spends few registers unless it is told how few threads will share them. */
         if (!job->kernel->observes_groups)
             add_text_attribute(function, LLVMAttributeFunctionIndex, "nvvm.maxntid", "256");
-        add_text_attribute(function, LLVMAttributeFunctionIndex, "nvvm.minctasm", "1");
+        unsigned blocks = job->specialization->tuning_flags & TUNING_MORE_REGISTERS ? 1 : MIN(32, MAX(1, 2048 / (has_size ? size[0] * size[1] * size[2] : 256)));
+        add_text_attribute(function, LLVMAttributeFunctionIndex, "nvvm.minctasm", arena_print(&job->arena, "%u", blocks));
     }
     if (job->module->options.max_registers)
         add_text_attribute(function, LLVMAttributeFunctionIndex, "nvvm.maxnreg",
@@ -252,13 +252,10 @@ void nvptx_build_entry(struct nvptx *gpu)
         entry.ids[d] = id_constant(&entry, 0);
     LLVMPositionBuilderAtEnd(gpu->builder, new_block(&entry, "entry"));
 
-    bool is_wide = variant->width > 1 && !job->kernel->observes_groups &&
-                   instruction_count(gpu->item) * variant->width < WIDE_INSTRUCTIONS;
-    job->code->facts.width = is_wide ? variant->width : 1;
     if (job->kernel->observes_groups)
         run_group_member(&entry);
     else
-        run_any_items(&entry, job->code->facts.width);
+        run_any_items(&entry);
 
     const char *denormals =
         job->module->options.flush_denormals ? "preserve-sign,preserve-sign" : "ieee,ieee";

@@ -76,6 +76,7 @@ static void lower(struct nvptx *gpu, LLVMValueRef prepared)
     nvptx_order_atomics(gpu);
     nvptx_lower_matrices(gpu);
     nvptx_lower_async_copies(gpu);
+    nvptx_coarsen(gpu);
     nvptx_lower_primitives(gpu);
     nvptx_lower_sub_groups(gpu);
     nvptx_build_entry(gpu);

@@ -1,11 +1,11 @@
 /* The compiler's interface to the CUDA back end: the target, and how its PTX is to be launched.
  *
  * The entry's one parameter is the argument block. A kernel that observes its groups runs one CUDA block for
- * each group of a sub-range.
+ * each group of a sub-range. The block has the group's size, divided by nvptx_facts.thread_items.
  *
  * Any other kernel is cut into groups of one work-item, so that a sub-range is a region of work-items. Blocks
- * of any shape cover that region, and threads beyond it do nothing. Each thread runs facts.width work-items,
- * which are neighbours in dimension 0. With small_ids, a sub-range spans the whole of dimension 0. */
+ * of any shape cover that region, and threads beyond it do nothing. Each thread runs a box of neighbouring
+ * work-items, of the size nvptx_facts.thread_items. With small_ids, a sub-range spans the whole of dimension 0. */
 #pragma once
 
 #include "compiler/compiler.h"
@@ -22,6 +22,10 @@ enum {
 /* The bits of specialization.tuning_flags on this target. */
 enum nvptx_tuning_flag {
     TUNING_MORE_REGISTERS = 8, /* A thread keeps more loads in flight, though fewer threads then fit. */
+    TUNING_FEWER_REGISTERS = 16,
+    TUNING_PREFETCH = 32,
+    TUNING_STREAM = 64,
+    TUNING_NO_MARGIN = 128,
 };
 
 /* This target's part of struct specialization. */
@@ -29,6 +33,8 @@ struct TARGET_PART nvptx_specialization {
     /* The block with which to launch a kernel that does not observe its groups, or zeros to let each launch
      * choose. It does not change the code. */
     uint16_t block_shape[3];
+    /* For such a kernel, how many rows of `width` work-items a thread runs, or 0 for one. */
+    uint16_t height;
 };
 _Static_assert(sizeof(struct nvptx_specialization) <= sizeof(struct target_specialization),
                "the target's part of a specialization must fit");
@@ -40,6 +46,7 @@ static inline const struct nvptx_specialization *nvptx_specialization(const stru
 
 /* This target's part of struct code_facts. */
 struct TARGET_PART nvptx_facts {
+    uint32_t thread_items[3]; /* The work-items of one thread, in each dimension. */
     bool has_loop; /* The code has a loop, so even a small launch can take long. */
 };
 _Static_assert(sizeof(struct nvptx_facts) <= sizeof(struct target_facts), "the target's facts must fit");
@@ -47,6 +54,19 @@ _Static_assert(sizeof(struct nvptx_facts) <= sizeof(struct target_facts), "the t
 static inline const struct nvptx_facts *nvptx_facts(const struct code_facts *facts)
 {
     return (const struct nvptx_facts *)&facts->target;
+}
+
+/* Returns the last dimension in which a group has more than one work-item, or 0. */
+static inline unsigned gpu_last_dimension(const uint32_t local_size[3])
+{
+    return local_size[2] > 1 ? 2 : local_size[1] > 1;
+}
+
+/* Whether a group can run with `width` work-items in each thread. A size of zeros cannot. */
+static inline bool gpu_can_cut_group(const uint32_t local_size[3], uint32_t width)
+{
+    return local_size[0] && width > 1 && local_size[gpu_last_dimension(local_size)] % width == 0 &&
+           local_size[0] * local_size[1] * local_size[2] / width % GPU_WARP_SIZE == 0;
 }
 
 /* The dynamic shared memory that a launch needs besides that of its local arguments. Static local variables

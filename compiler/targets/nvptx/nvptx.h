@@ -3,6 +3,7 @@
 
 #include "base/map.h"
 #include "compiler/ir/ir.h"
+#include "compiler/passes/coarsen.h"
 #include "compiler/pipeline/job.h"
 #include "compiler/targets/nvptx/launch.h"
 
@@ -13,6 +14,9 @@ struct nvptx {
     LLVMTypeRef i8, i32, i64;
     LLVMValueRef item;   /* runs one work-item: void (ptr block, i64 global_id0, i64 id1, i64 id2) */
     LLVMValueRef block;  /* its first parameter */
+    /* Runs the work-items of one thread, as `coarsening` says, or is NULL. It has the parameters of `item`. */
+    LLVMValueRef coarsened;
+    struct coarsening coarsening;
     bool may_read_flags; /* set by nvptx_order_atomics */
     /* Whether a warp has several sub-groups that may wait for each other, so that no mask may span them. */
     bool has_independent_sub_groups;
@@ -33,6 +37,7 @@ void nvptx_place_local_memory(struct nvptx *gpu);
 void nvptx_order_atomics(struct nvptx *gpu);
 void nvptx_lower_matrices(struct nvptx *gpu);
 void nvptx_lower_async_copies(struct nvptx *gpu);
+void nvptx_coarsen(struct nvptx *gpu);
 void nvptx_lower_primitives(struct nvptx *gpu);
 void nvptx_lower_sub_groups(struct nvptx *gpu);
 void nvptx_build_entry(struct nvptx *gpu);

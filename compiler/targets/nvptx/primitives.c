@@ -20,16 +20,23 @@ static bool is_unused_dimension(const struct nvptx *gpu, unsigned dimension)
     return dimensions && dimension >= dimensions;
 }
 
+/* Returns a parameter of the function that makes a call, which is gpu->item or gpu->coarsened. */
+static LLVMValueRef caller_parameter(LLVMValueRef call, unsigned index)
+{
+    return LLVMGetParam(LLVMGetBasicBlockParent(LLVMGetInstructionParent(call)), index);
+}
+
 static LLVMValueRef global_id(struct nvptx *gpu, LLVMValueRef call)
 {
-    return LLVMGetParam(gpu->item, 1 + dimension_of(call));
+    (void)gpu;
+    return caller_parameter(call, 1 + dimension_of(call));
 }
 
 static LLVMValueRef group_id(struct nvptx *gpu, LLVMValueRef call)
 {
     if (is_unused_dimension(gpu, dimension_of(call)))
         return LLVMConstNull(gpu->i64);
-    return LLVMBuildZExt(gpu->builder, nvptx_group_id(gpu, gpu->block, dimension_of(call)), gpu->i64, "");
+    return LLVMBuildZExt(gpu->builder, nvptx_group_id(gpu, caller_parameter(call, 0), dimension_of(call)), gpu->i64, "");
 }
 
 static LLVMValueRef thread_id(struct nvptx *gpu, unsigned dimension)

@@ -28,7 +28,8 @@ static const char usage[] =
     "  -c N=VALUE     that integer argument N has this value\n"
     "  -w WIDTH       work-items per vector or thread\n"
     "  -h             that the kernel is hot\n"
-    "  -a FLAGS       a sum of the target's tuning flags\n";
+    "  -a FLAGS       a sum of the target's tuning flags\n"
+    "  -o NUMBER      the target's own part of the specialization\n";
 
 static struct capability extensions[] = {{"cl_khr_byte_addressable_store", 0},
                                          {"cl_khr_global_int32_base_atomics", 0},
@@ -100,7 +101,7 @@ static void remove_capabilities(struct capability *list, const char *text)
 
 static bool parse_arguments(int count, char **arguments, struct request *request)
 {
-    for (int option; (option = getopt(count, arguments, "e:k:t:n:b:l:g:xpc:w:ha:")) != -1;) {
+    for (int option; (option = getopt(count, arguments, "e:k:t:n:b:l:g:xpc:w:ha:o:")) != -1;) {
         switch (option) {
         case 'e': request->emit = optarg; break;
         case 'k': request->kernel = optarg; break;
@@ -120,6 +121,7 @@ static bool parse_arguments(int count, char **arguments, struct request *request
         case 'c': parse_constant(optarg, &request->specialization); break;
         case 'h': request->specialization.hot = true; break;
         case 'a': request->specialization.tuning_flags = strtoul(optarg, NULL, 0); break;
+        case 'o': request->specialization.target.opaque[0] = strtoull(optarg, NULL, 0); break;
         case 'w': request->specialization.width = strtoul(optarg, NULL, 0); break;
         default:  return false;
         }
