@@ -52,6 +52,8 @@ struct target_traits {
     bool has_matrix_products;
     /* It also lowers __weft_mma_bfloat16. */
     bool has_bfloat16_matrix_products;
+    /* The target's library defines __weft_filter_texture. */
+    bool has_textures;
     /* The target lowers __weft_start_copy. */
     bool has_async_copies;
     /* The vectoriser runs work-items in the lanes of vectors. A call or a table look-up is then done lane by

@@ -21,6 +21,9 @@
 /* Set in a code when an offset into the image may not fit in 31 bits. */
 #define FORMAT_IS_LARGE 0x80000000U
 
+/* Set in the code of a 2D image by a back end that has put the handle of a texture in its slice pitch. */
+#define FORMAT_HAS_TEXTURE 0x40000000U
+
 /* Where a component comes from if no channel holds it. */
 enum { SOURCE_ZERO = 4, SOURCE_ONE = 5 };
 
@@ -32,7 +35,7 @@ struct format {
 
 TEXEL_FUNCTION uint32_t code_order(uint32_t code)
 {
-    return (code & ~FORMAT_IS_LARGE) >> 16;
+    return (code & ~(FORMAT_IS_LARGE | FORMAT_HAS_TEXTURE)) >> 16;
 }
 
 TEXEL_FUNCTION uint32_t code_type(uint32_t code)

@@ -33,6 +33,7 @@ PURE bool __weft_has_cheap_acq_rel(void);
 PURE bool __weft_has_32_bit_registers(void);
 PURE bool __weft_has_matrix_products(void);
 PURE bool __weft_has_bfloat16_matrix_products(void);
+PURE bool __weft_has_textures(void);
 PURE bool __weft_vectorizes_work_items(void);
 
 /* These follow has_matrix_products and has_async_copies, but are false under WEFT_CHECK, which has to see
@@ -167,3 +168,7 @@ PURE uint __weft_dot4x8_uu(uint x, uint y);
 PURE int __weft_dot4x8_ss(uint x, uint y);
 PURE int __weft_dot4x8_us(uint x, uint y);
 PURE int __weft_dot4x8_su(uint x, uint y);
+
+/* Filters a 2D texture linearly at a point that is given in texels, clamping to its edges. Returns the channels
+ * in the order of memory, with integers normalised. This needs has_textures. */
+PURE float4 __weft_filter_texture(ulong texture, float x, float y);

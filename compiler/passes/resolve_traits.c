@@ -70,6 +70,7 @@ static void answer_traits(struct job *job)
     ANSWER(has_32_bit_registers);
     ANSWER(has_matrix_products);
     ANSWER(has_bfloat16_matrix_products);
+    ANSWER(has_textures);
     ANSWER(vectorizes_work_items);
 #undef ANSWER
     bool is_unchecked = compiler_check_level() == CHECK_NOTHING;

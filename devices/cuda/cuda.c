@@ -111,6 +111,12 @@ static void describe_chip(struct gpu *gpu, struct device_capabilities *capabilit
     gpu->copy_engines = attribute(gpu, CU_DEVICE_COPY_ENGINES);
     gpu->has_kernel_timeout = attribute(gpu, CU_DEVICE_KERNEL_TIMEOUT);
     gpu->is_integrated = attribute(gpu, CU_DEVICE_INTEGRATED);
+
+    gpu->texture_limits.alignment = attribute(gpu, CU_DEVICE_TEXTURE_ALIGNMENT);
+    gpu->texture_limits.pitch_alignment = attribute(gpu, CU_DEVICE_TEXTURE_PITCH_ALIGNMENT);
+    gpu->texture_limits.width = attribute(gpu, CU_DEVICE_MAX_TEXTURE_WIDTH);
+    gpu->texture_limits.height = attribute(gpu, CU_DEVICE_MAX_TEXTURE_HEIGHT);
+    gpu->texture_limits.pitch = attribute(gpu, CU_DEVICE_MAX_TEXTURE_PITCH);
 }
 
 static cu_result describe(struct gpu *gpu, int ordinal)
@@ -171,6 +177,7 @@ static bool set_up(struct gpu *gpu, int ordinal, struct bytes *unavailable_reaso
     gpu->device.functions = &functions;
     cuda_memory_init(gpu);
     mutex_init(&gpu->events_lock, LOCK_DEVICE_FREE_LISTS);
+    mutex_init(&gpu->texture_lock, LOCK_DEVICE_FREE_LISTS);
     mutex_init(&gpu->context_lock, LOCK_DEVICE_CONTEXT);
     mutex_init(&gpu->code_lock, LOCK_DEVICE_CODE);
     mutex_init(&gpu->unload_lock, LOCK_DEVICE_UNLOAD);

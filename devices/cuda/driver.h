@@ -38,6 +38,7 @@ enum cu_device_attribute {
     CU_DEVICE_MAX_PITCH = 11,
     CU_DEVICE_BLOCK_REGISTERS = 12,
     CU_DEVICE_CLOCK_KHZ = 13,
+    CU_DEVICE_TEXTURE_ALIGNMENT = 14,
     CU_DEVICE_MULTIPROCESSORS = 16,
     CU_DEVICE_KERNEL_TIMEOUT = 17,
     CU_DEVICE_INTEGRATED = 18,
@@ -48,6 +49,10 @@ enum cu_device_attribute {
     CU_DEVICE_MULTIPROCESSOR_THREADS = 39,
     CU_DEVICE_COPY_ENGINES = 40,
     CU_DEVICE_PCI_DOMAIN = 50,
+    CU_DEVICE_TEXTURE_PITCH_ALIGNMENT = 51,
+    CU_DEVICE_MAX_TEXTURE_WIDTH = 70, /* of a 2D texture in pitched memory, as are the next two */
+    CU_DEVICE_MAX_TEXTURE_HEIGHT = 71,
+    CU_DEVICE_MAX_TEXTURE_PITCH = 72,
     CU_DEVICE_MAJOR = 75,
     CU_DEVICE_MINOR = 76,
     CU_DEVICE_CONCURRENT_MANAGED_ACCESS = 89,
@@ -59,6 +64,15 @@ enum cu_function_attribute {
     CU_FUNCTION_STACK_SIZE = 3,
     CU_FUNCTION_REGISTERS = 4,
     CU_FUNCTION_MAX_DYNAMIC_SHARED = 8,
+};
+
+enum cu_channel_type {
+    CU_CHANNEL_UNSIGNED_8 = 0x01,
+    CU_CHANNEL_UNSIGNED_16 = 0x02,
+    CU_CHANNEL_SIGNED_8 = 0x08,
+    CU_CHANNEL_SIGNED_16 = 0x09,
+    CU_CHANNEL_HALF = 0x10,
+    CU_CHANNEL_FLOAT = 0x20,
 };
 
 enum cu_jit_option { CU_JIT_MAX_REGISTERS = 0, CU_JIT_ERROR_LOG = 5, CU_JIT_ERROR_LOG_SIZE = 6 };
@@ -73,6 +87,9 @@ enum {
     CU_POINTER_MEMORY_TYPE = 2,
     CU_MEMORY_UNIFIED = 4,
     CU_CAPTURE_RELAXED = 2,
+    CU_RESOURCE_PITCHED = 3,
+    CU_CLAMP_TO_EDGE = 1,
+    CU_FILTER_LINEAR = 1,
 };
 
 /* One side of a CUDA_MEMCPY3D. */
@@ -89,6 +106,21 @@ struct cu_region {
 struct cu_region_copy {
     struct cu_region from, to;
     size_t size[3];
+};
+
+/* CUDA_RESOURCE_DESC, as it describes a 2D texture in pitched memory. It has no padding. */
+struct cu_resource {
+    int type, unused;
+    uint64_t address;
+    unsigned channel_type, channels;
+    size_t width, height, pitch;
+    int reserved[24];
+};
+
+/* CUDA_TEXTURE_DESC. With the rest as zeros, coordinates are in texels, and integers are read as fractions. */
+struct cu_sampling {
+    int address_modes[3], filter;
+    int rest[22];
 };
 
 /* CUDA_KERNEL_NODE_PARAMS_v2. */
@@ -126,6 +158,8 @@ struct cu_launch {
     X(copy_region, cuMemcpy3DAsync_v2, (const struct cu_region_copy *copy, cu_stream stream)) \
     X(set_bytes, cuMemsetD8Async, (uint64_t to, uint8_t value, size_t count, cu_stream stream)) \
     X(set_words, cuMemsetD32Async, (uint64_t to, uint32_t value, size_t count, cu_stream stream)) \
+    X(texture_create, cuTexObjectCreate, (uint64_t *texture, const struct cu_resource *resource, const struct cu_sampling *sampling, const void *view)) \
+    X(texture_destroy, cuTexObjectDestroy, (uint64_t texture)) \
     X(stream_create, cuStreamCreate, (cu_stream *stream, unsigned flags)) \
     X(stream_destroy, cuStreamDestroy_v2, (cu_stream stream)) \
     X(stream_query, cuStreamQuery, (cu_stream stream)) \

@@ -64,6 +64,12 @@ struct gpu {
 
     struct gpu_memory_cache caches[MEMORY_SHARED + 1];
 
+    struct {
+        uint32_t alignment, pitch_alignment, width, height, pitch;
+    } texture_limits;
+    struct mutex texture_lock;
+    void *textures; /* A tree of <search.h>, ordered by address. Guarded by texture_lock. */
+
     struct mutex events_lock;              /* Guards free_events. Nothing is called under it. */
     struct event_free_list free_events[2]; /* Indexed by whether the events are timed. */
 };

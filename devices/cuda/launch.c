@@ -7,6 +7,7 @@
 #include "devices/common/proposals.h"
 #include "devices/cuda/code.h"
 #include "devices/cuda/memory/memory.h"
+#include "devices/cuda/memory/textures.h"
 
 #include <string.h>
 
@@ -92,7 +93,8 @@ enum device_status cuda_kernel_limit(struct device *device, struct device_progra
 
 enum device_status cuda_prepare_launch(struct device *device, struct launch_op *launch, struct bytes *log)
 {
-    return grid_prepare_launch(device, launch, gpu_of(device)->max_grid, NULL, log);
+    enum device_status status = textures_bind(gpu_of(device), launch, log);
+    return status == DEVICE_OK ? grid_prepare_launch(device, launch, gpu_of(device)->max_grid, NULL, log) : status;
 }
 
 struct variant_run launch_begin(const struct launch_op *launch)

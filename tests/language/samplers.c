@@ -12,6 +12,13 @@ struct sampling {
     cl_filter_mode filter;
 };
 
+/* An image whose red components, times `unit`, are those of texel_at. */
+struct pattern {
+    cl_mem image;
+    int axes;
+    float unit;
+};
+
 static const int sizes[3] = {WIDTH, HEIGHT, DEPTH};
 
 static float texel_at(const int at[3])
@@ -93,10 +100,10 @@ static cl_kernel build_sampling(struct fixture *fixture, int axes)
 
 /* Checks a sampler at multiples of 1/32 of the image: on texel edges and between them, inside the image and
  * well outside. */
-static void check_sampler(struct fixture *fixture, cl_kernel kernel, cl_mem image, int axes,
-                          struct sampling how)
+static void check_sampler(struct fixture *fixture, cl_kernel kernel, struct pattern pattern, struct sampling how)
 {
     float points[POINT_COUNT][4] = {0};
+    int axes = pattern.axes;
 
     for (int i = 0; i < POINT_COUNT; i++)
         for (int d = 0; d < 3; d++) {
@@ -104,27 +111,96 @@ static void check_sampler(struct fixture *fixture, cl_kernel kernel, cl_mem imag
             points[i][d] = (float)(step * (how.is_normalized ? 1 : sizes[d])) / 32;
         }
     cl_mem out = make_buffer(fixture, POINT_COUNT * sizeof(float), NULL);
-    RUN_KERNEL(fixture, kernel, RANGE(POINT_COUNT, 0), ARG(image), ARG(make_sampler(fixture, how)),
+    RUN_KERNEL(fixture, kernel, RANGE(POINT_COUNT, 0), ARG(pattern.image), ARG(make_sampler(fixture, how)),
                ARG(make_buffer(fixture, sizeof points, points)), ARG(out));
 
     const float *samples = read_buffer(fixture, out);
     for (int i = 0; i < POINT_COUNT; i++)
-        if (!(fabs(samples[i] - expected_sample(how, axes, points[i])) < 1e-4))
+        if (!(fabs(samples[i] * pattern.unit - expected_sample(how, axes, points[i])) < 1e-4 * pattern.unit))
             fail_msg("%d axes, mode 0x%x, filter 0x%x, normalized %u: %g instead of %g at point %d", axes,
-                     how.mode, how.filter, how.is_normalized, samples[i],
+                     how.mode, how.filter, how.is_normalized, samples[i] * pattern.unit,
                      expected_sample(how, axes, points[i]), i);
+}
+
+static void check_every_sampler(struct fixture *fixture, struct pattern pattern)
+{
+    cl_kernel kernel = build_sampling(fixture, pattern.axes);
+    for (cl_addressing_mode mode = CL_ADDRESS_CLAMP_TO_EDGE; mode <= CL_ADDRESS_MIRRORED_REPEAT; mode++)
+        for (cl_filter_mode filter = CL_FILTER_NEAREST; filter <= CL_FILTER_LINEAR; filter++)
+            for (cl_bool is_normalized = mode >= CL_ADDRESS_REPEAT; is_normalized <= 1; is_normalized++)
+                check_sampler(fixture, kernel, pattern, (struct sampling){is_normalized, mode, filter});
 }
 
 static void every_sampler_follows_the_formulas(void **state)
 {
-    for (int axes = 1; axes <= 3; axes++) {
-        cl_kernel kernel = build_sampling(*state, axes);
-        cl_mem image = make_pattern(*state, axes);
-        for (cl_addressing_mode mode = CL_ADDRESS_CLAMP_TO_EDGE; mode <= CL_ADDRESS_MIRRORED_REPEAT; mode++)
-            for (cl_filter_mode filter = CL_FILTER_NEAREST; filter <= CL_FILTER_LINEAR; filter++)
-                for (cl_bool is_normalized = mode >= CL_ADDRESS_REPEAT; is_normalized <= 1; is_normalized++)
-                    check_sampler(*state, kernel, image, axes,
-                                  (struct sampling){is_normalized, mode, filter});
+    for (int axes = 1; axes <= 3; axes++)
+        check_every_sampler(*state, (struct pattern){make_pattern(*state, axes), axes, 1});
+}
+
+static void every_sampler_follows_the_formulas_on_bytes(void **state)
+{
+    uint8_t texels[HEIGHT][WIDTH][4] = {0};
+
+    for (int i = 0; i < WIDTH * HEIGHT; i++)
+        texels[i / WIDTH][i % WIDTH][2] = (uint8_t)texel_at((int[]){i % WIDTH, i / WIDTH, 0});
+    cl_mem image = make_image(*state, CL_MEM_COPY_HOST_PTR, (cl_image_format){CL_BGRA, CL_UNORM_INT8},
+                              plane_of(WIDTH, HEIGHT), texels);
+    check_every_sampler(*state, (struct pattern){image, 2, 255});
+}
+
+/* Each image has the bytes 0, 4, 8 and so on, and is sampled halfway between its first two texels. The second
+ * width gives rows that no texture can have. */
+static void filtered_bytes_reach_their_components(void **state)
+{
+    static const struct {
+        cl_channel_order order;
+        float expected[4];
+    } cases[] = {{CL_R, {2, 0, 0, 255}},   {CL_A, {0, 0, 0, 2}},       {CL_LUMINANCE, {2, 2, 2, 255}},
+                 {CL_RG, {4, 8, 0, 255}},  {CL_RGBA, {8, 12, 16, 20}}, {CL_ARGB, {12, 16, 20, 8}}};
+    struct fixture *fixture = *state;
+    cl_kernel kernel = build_kernel(fixture, SOURCE(kernel void sample(image2d_t image, global float4 * out) {
+                                        const sampler_t sampler = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_LINEAR;
+                                        *out = round(255 * read_imagef(image, sampler, (float2)(1, 0.5f)));
+                                    }),
+                                    "");
+    uint8_t bytes[128];
+    cl_mem out = make_buffer(fixture, sizeof(float[4]), NULL);
+
+    for (size_t i = 0; i < sizeof bytes; i++)
+        bytes[i] = (uint8_t)(4 * i);
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        for (size_t width = 32; width >= 31; width--) {
+            cl_mem image = make_image(fixture, CL_MEM_COPY_HOST_PTR,
+                                      (cl_image_format){cases[i].order, CL_UNORM_INT8}, plane_of(width, 1), bytes);
+            RUN_KERNEL(fixture, kernel, RANGE(1, 0), ARG(image), ARG(out));
+            assert_buffer(fixture, out, cases[i].expected, 4);
+        }
+}
+
+/* Each image has a texel of zeros and one of the largest value, or -1, and is sampled between the two. */
+static void filtered_channels_of_every_type_have_their_value(void **state)
+{
+    static const struct {
+        cl_channel_type type;
+        uint32_t bytes[2];
+        float expected;
+    } cases[] = {{CL_UNORM_INT8, {0xff00}, 25},       {CL_SNORM_INT8, {0x8100}, -25},
+                 {CL_UNORM_INT16, {0xffff0000}, 25},  {CL_SNORM_INT16, {0x80010000}, -25},
+                 {CL_HALF_FLOAT, {0xbc000000}, -25},  {CL_FLOAT, {0, 0xbf800000}, -25}};
+    struct fixture *fixture = *state;
+    cl_kernel kernel = build_kernel(fixture, SOURCE(kernel void sample(image2d_t image, global float *out) {
+                                        const sampler_t sampler = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_LINEAR;
+                                        *out = round(100 * read_imagef(image, sampler, (float2)(0.75f, 0.5f)).x);
+                                    }),
+                                    "");
+    cl_mem out = make_buffer(fixture, sizeof(float), NULL);
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        uint32_t row[32] = {cases[i].bytes[0], cases[i].bytes[1]};
+        cl_mem image = make_image(fixture, CL_MEM_COPY_HOST_PTR, (cl_image_format){CL_R, cases[i].type},
+                                  plane_of(32, 1), row);
+        RUN_KERNEL(fixture, kernel, RANGE(1, 0), ARG(image), ARG(out));
+        assert_buffer(fixture, out, &cases[i].expected, 1);
     }
 }
 
@@ -203,6 +279,9 @@ static void layers_round_to_even_and_clamp(void **state)
 int main(int argc, char **argv)
 {
     return RUN_TESTS(argc, argv, ON_EACH_DEVICE(every_sampler_follows_the_formulas),
+                     ON_EACH_DEVICE(every_sampler_follows_the_formulas_on_bytes),
+                     ON_EACH_DEVICE(filtered_bytes_reach_their_components),
+                     ON_EACH_DEVICE(filtered_channels_of_every_type_have_their_value),
                      ON_EACH_DEVICE(neighbouring_texels_clamp_at_the_edges),
                      ON_EACH_DEVICE(wild_coordinates_stay_inside_the_image),
                      ON_EACH_DEVICE(layers_round_to_even_and_clamp));

@@ -203,6 +203,15 @@ HELPER float4 filter_plane(IMAGE_PARAMETERS, struct format format, uint sampler,
                  filter_row(IMAGE_ARGUMENTS, sampler, x, y.high, z), y.weight);
 }
 
+/* A texture clamps to its edges, which also serves for mirroring. The other modes differ from that only within
+ * half a texel of an edge, and beyond. */
+HELPER bool texture_serves(uint sampler, float position, int size)
+{
+    uint mode = sampler & ADDRESS_MODE_BITS;
+    return (mode != CLK_ADDRESS_CLAMP && mode != CLK_ADDRESS_REPEAT) ||
+           ((position >= 0.5f) & (position <= (float)size - 0.5f));
+}
+
 /* ---- The operations ---- */
 
 FOLDED uint4 __weft_fold_read(IMAGE_PARAMETERS, enum color_kind kind, bool has_border, int3 at)
@@ -226,6 +235,12 @@ FOLDED uint4 __weft_fold_sample(IMAGE_PARAMETERS, enum color_kind kind, uint sam
         return __weft_fold_read(IMAGE_ARGUMENTS, kind, has_border, at);
     }
     struct format format = format_decode(code);
+    if (__weft_has_textures() && code & FORMAT_HAS_TEXTURE) {
+        float u = in_texels(sampler, point.x, size.x), v = in_texels(sampler, point.y, size.y);
+        if (texture_serves(sampler, u, size.x) && texture_serves(sampler, v, size.y))
+            return (uint4)(FOR_CHANNELS(component_of, format, as_uint4(__weft_filter_texture(memory.z, u, v)),
+                                        as_uint(1.0f)));
+    }
     struct span x = linear_span(sampler, point.x, size.x);
     struct span y = linear_span(sampler, point.y, size.y);
     struct span z = linear_span(sampler, point.z, size.z);

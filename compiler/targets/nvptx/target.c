@@ -36,6 +36,7 @@ static struct target_traits traits(const struct compiler_target *target)
         .has_saturating_conversions = true,
         .has_unsigned_conversions = true,
         .has_32_bit_registers = true,
+        .has_textures = true,
         .has_matrix_products = nvptx_capability(target) >= 75,
         .has_bfloat16_matrix_products = nvptx_capability(target) >= 80,
         .has_async_copies = nvptx_capability(target) >= 80,

@@ -3,6 +3,7 @@
 #include "devices/cuda/memory/memory.h"
 
 #include "base/assert.h"
+#include "devices/cuda/memory/textures.h"
 
 enum { SMALLEST_BLOCK = 512, LARGE_PAGE = 2 << 20 };
 
@@ -29,6 +30,7 @@ static void release(struct allocation_cache *blocks, struct cached_block block)
     enum memory_kind kind = cache->kind;
     if (gpu_enter(gpu))
         return;
+    textures_destroy_in(gpu, block.memory.address, block.size);
     if (is_pinned(gpu, kind)) {
         cu.free_pinned(block.memory.host);
     } else {

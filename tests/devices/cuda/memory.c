@@ -181,10 +181,39 @@ ON_MOCK(only_written_arguments_move_between_gpus, 2)
     }
 }
 
+/* The mock aborts if memory is freed while it has a texture, as it is when the cache of blocks overflows. */
+ON_MOCK(images_get_one_texture_for_each_block, 1)
+{
+    static const struct {
+        cl_channel_type type;
+        size_t width, height;
+        int new_textures;
+    } images[] = {{CL_UNORM_INT8, 64, 8, 1}, {CL_UNORM_INT8, 64, 8, 0}, {CL_UNORM_INT8, 32, 16, 1},
+                  {CL_UNORM_INT8, 63, 8, 0}, {CL_FLOAT, 64, 8, 0},      {CL_UNORM_INT8, 4096, 4096, 1}};
+    atomic_int *count = dlsym(dlopen("libcuda.so.1", RTLD_LAZY), "mock_texture_count");
+    cl_kernel kernel = build_kernel(
+        fixture, SOURCE(kernel void k(image2d_t image, sampler_t sampler, global float4 * out) {
+            *out = read_imagef(image, sampler, out->xy);
+        }),
+        NULL);
+    cl_sampler sampler = clCreateSampler(fixture->context, false, CL_ADDRESS_CLAMP, CL_FILTER_LINEAR, NULL);
+    cl_mem out = make_buffer(fixture, sizeof(cl_float4), NULL);
+    for (size_t i = 0; i < COUNT_OF(images); i++) {
+        cl_mem image = clCreateImage2D(fixture->context, 0, &(cl_image_format){CL_RGBA, images[i].type},
+                                       images[i].width, images[i].height, 0, NULL, NULL);
+        RUN_KERNEL(fixture, kernel, RANGE(1, 0), ARG(image), ARG(sampler), ARG(out));
+        RUN_KERNEL(fixture, kernel, RANGE(1, 0), ARG(image), ARG(sampler), ARG(out));
+        assert_int_equal(atomic_exchange(count, 0), images[i].new_textures);
+        assert_ok(clReleaseMemObject(image));
+    }
+    assert_ok(clReleaseSampler(sampler));
+}
+
 int main(int argc, char **argv)
 {
     return RUN_TESTS(
         argc, argv, ON_CPU(svm_moves_when_it_is_mapped_unmapped_and_migrated),
         ON_CPU(touched_svm_counts_once_against_free_memory), ON_CPU(only_large_mappings_pin_the_buffer),
-        ON_CPU(mapping_works_when_nothing_can_be_pinned), ON_CPU(only_written_arguments_move_between_gpus));
+        ON_CPU(mapping_works_when_nothing_can_be_pinned), ON_CPU(only_written_arguments_move_between_gpus),
+        ON_CPU(images_get_one_texture_for_each_block));
 }

@@ -12,10 +12,12 @@
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
 enum { MEMORY_SIZE = 1 << 30, CONTEXT_SIZE = 16 << 20, MOST_BLOCKS = 1 << 16, NO_SUCH_COMMAND = 127 };
+enum { ALIGNMENT = 256, PITCH_ALIGNMENT = 32 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
     uint64_t address, size;
+    unsigned texture_count;
 } blocks[MOST_BLOCKS];
 static size_t block_count, used_size = CONTEXT_SIZE;
 
@@ -84,10 +86,15 @@ cu_result cuDeviceGetAttribute(int *value, int attribute, int device)
         [CU_DEVICE_MAX_PITCH] = INT32_MAX,
         [CU_DEVICE_BLOCK_REGISTERS] = 65536,
         [CU_DEVICE_CLOCK_KHZ] = 1000000,
+        [CU_DEVICE_TEXTURE_ALIGNMENT] = ALIGNMENT,
         [CU_DEVICE_MULTIPROCESSORS] = 1,
         [CU_DEVICE_L2_SIZE] = 1 << 20,
         [CU_DEVICE_MULTIPROCESSOR_THREADS] = 2048,
         [CU_DEVICE_COPY_ENGINES] = 2,
+        [CU_DEVICE_TEXTURE_PITCH_ALIGNMENT] = PITCH_ALIGNMENT,
+        [CU_DEVICE_MAX_TEXTURE_WIDTH] = 131072,
+        [CU_DEVICE_MAX_TEXTURE_HEIGHT] = 65000,
+        [CU_DEVICE_MAX_TEXTURE_PITCH] = 2097120,
         [CU_DEVICE_CONCURRENT_MANAGED_ACCESS] = 1,
         [CU_DEVICE_MAX_BLOCK_SHARED] = 227 << 10,
     };
@@ -109,7 +116,7 @@ static cu_result allocate(uint64_t *address, size_t size, uint64_t tag)
     CU_TRY(context_state());
     pthread_mutex_lock(&lock);
     void *memory = used_size + size <= MEMORY_SIZE && block_count < MOST_BLOCKS
-                       ? aligned_alloc(256, round_up(size, 256))
+                       ? aligned_alloc(ALIGNMENT, round_up(size, ALIGNMENT))
                        : NULL;
     if (memory) {
         *address = blocks[block_count].address = (uint64_t)memory | tag;
@@ -143,8 +150,10 @@ cu_result cuMemFree_v2(uint64_t address)
     pthread_mutex_lock(&lock);
     size_t index = find_block(address);
     require(index < block_count && blocks[index].address == address, "what is freed was not allocated");
+    require(!blocks[index].texture_count, "what is freed still has a texture");
     used_size -= blocks[index].size;
     blocks[index] = blocks[--block_count];
+    blocks[block_count].texture_count = 0;
     pthread_mutex_unlock(&lock);
     free((void *)(address & ~DEVICE_BIT));
     return CU_SUCCESS;
@@ -194,6 +203,35 @@ cu_result cuPointerGetAttributes(unsigned count, int *attributes, void **values,
 {
     *(unsigned *)values[0] = is_known_memory(address);
     return CU_SUCCESS;
+}
+
+/* Through this, a test counts the textures that have been made. */
+atomic_int mock_texture_count;
+
+/* A texture's handle is its address. */
+static cu_result count_texture(uint64_t address, int change)
+{
+    pthread_mutex_lock(&lock);
+    size_t index = find_block(address);
+    require(index < block_count, "a texture is not in allocated memory");
+    blocks[index].texture_count += change;
+    pthread_mutex_unlock(&lock);
+    return context_state();
+}
+
+cu_result cuTexObjectCreate(uint64_t *texture, const struct cu_resource *resource,
+                            const struct cu_sampling *sampling, const void *view)
+{
+    require(resource->address % ALIGNMENT == 0 && resource->pitch % PITCH_ALIGNMENT == 0,
+            "a texture is misaligned");
+    mock_texture_count++;
+    *texture = resource->address;
+    return count_texture(*texture, 1);
+}
+
+cu_result cuTexObjectDestroy(uint64_t texture)
+{
+    return count_texture(texture, -1);
 }
 
 /* ---- Modules ---- */
