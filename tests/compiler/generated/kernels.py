@@ -44,8 +44,9 @@ FEATURES |= ACCESS_FEATURES | {"helper_ids": 0.6, "tallies": 0.15}
 FEATURES |= LOOP_FEATURES | {"small_groups": 0.15}
 # Only --always turns these on, so that a seed's kernel does not depend on them. The first gives a kernel with
 # sub-groups a required size and the shuffles of cl_intel_subgroups. The second adds the sizes that only the
-# CPU has.
-REQUESTED_FEATURES = ("required_sizes", "cpu_sizes")
+# CPU has. The third picks groups and candidates with which a GPU's thread runs several work-items.
+REQUESTED_FEATURES = ("required_sizes", "cpu_sizes", "coarsening")
+COARSE_GROUPS = [[64], [128], [128], [16, 8], [32, 4], [8, 16], [4, 8, 4], [64, 2]]
 
 # In the host build, where PLACED is already defined, the shuffles of cl_intel_subgroups are standard ones.
 INTEL_SHUFFLES = """\
@@ -102,6 +103,8 @@ class Kernel(Loops):
         self.arguments = []
         self.choose_range()
         self.settings = {name: self.pick(values) for name, values in SETTINGS.items()}
+        if "coarsening" in features:
+            self.settings["WEFT_CANDIDATE"] = self.pick([2, 3, 4])
         if "split_ids" in features and self.chance(0.6):
             self.settings["WEFT_CPU_TACTICS"] = self.pick([32, 33])
         if "long_loops" in features:
@@ -133,6 +136,9 @@ class Kernel(Loops):
         self.local = [largest + 1]
         while math.prod(self.local) > largest or math.prod(self.local[2:]) > LARGEST_DEPTH:
             self.local = [self.pick(sizes) for _ in range(dimensions)]
+        if "coarsening" in self.features:
+            self.local = self.pick(COARSE_GROUPS)
+            dimensions = len(self.local)
         most_groups = max(2, round((400 / math.prod(self.local)) ** (1 / dimensions)))
         self.groups = [self.random.randint(1, most_groups) for _ in self.local]
         if "small_groups" in self.features:
