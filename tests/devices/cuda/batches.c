@@ -7,15 +7,20 @@
 
 enum { NO_GRAPHS = 77 };
 
+/* Real addresses differ between processes, and in some they would collide in the predictor's table. */
+static const void *kernel_numbered(uintptr_t number)
+{
+    return (const void *)(4096 + 64 * number);
+}
+
 /* Feeds a run to the predictor, with a letter for each kernel. Returns a '+' for each launch that is expected
  * to be followed, and a '.' for each other. */
 static const char *predict(struct fixture *fixture, struct predictor *predictor, const char *run,
                            bool is_pause)
 {
-    static const char kernels[128];
     char *marks = format_text(fixture, "%s", run);
     for (char *mark = marks; *mark; mark++)
-        *mark = predictor_add(predictor, &kernels[(int)*mark]) ? '+' : '.';
+        *mark = predictor_add(predictor, kernel_numbered(*mark)) ? '+' : '.';
     predictor_end_run(predictor, is_pause);
     return marks;
 }
@@ -44,9 +49,8 @@ static void an_endless_loop_is_cut_between_its_iterations(void **state)
 {
     (void)state;
     static struct predictor predictor;
-    static const char kernels[7];
     for (int i = 0; i < 1000; i++) {
-        const char *kernel = &kernels[i % sizeof kernels];
+        const void *kernel = kernel_numbered(i % 7);
         assert_int_equal(predictor_starts_run(&predictor, kernel), i % 28 == 0);
         assert_int_equal(predictor_add(&predictor, kernel), i >= 2 * 28);
     }
