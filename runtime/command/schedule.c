@@ -60,14 +60,16 @@ static void fail(cl_event command, cl_int error)
 
 /* ---- Ending ---- */
 
+/* A device's times are converted from another clock, so they can be a little early. The duration is kept. */
 static void collect_times(cl_event command)
 {
     const struct operation *last = command->operations;
     while (last->next)
         last = last->next;
     uint64_t *times = command->times;
-    times[TIME_STARTED] = MAX(command->operations->op.started, times[TIME_SUBMITTED]);
-    times[TIME_ENDED] = MAX(last->op.ended, times[TIME_STARTED]);
+    uint64_t started = command->operations->op.started, ended = last->op.ended;
+    times[TIME_STARTED] = MAX(started, times[TIME_SUBMITTED]);
+    times[TIME_ENDED] = times[TIME_STARTED] + (started && ended > started ? ended - started : 0);
 }
 
 /* The command's memory objects are unreferenced before its waiters wake, so that a release after a wait frees

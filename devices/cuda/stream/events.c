@@ -7,6 +7,9 @@
 /* An origin is replaced after a while, because intervals are floats and the two clocks drift apart. */
 enum { ORIGIN_NANOSECONDS = 500000000, ORIGIN_SAMPLES = 3 };
 
+/* The host learns within this many nanoseconds that the GPU has reached an event. */
+enum { MOST_NOTICE_NANOSECONDS = 3000 };
+
 cu_result events_record(struct gpu *gpu, cu_stream stream, bool timed, cu_event *event)
 {
     struct event_free_list *free_list = &gpu->free_events[timed];
@@ -59,8 +62,9 @@ cu_result events_interval(cu_event start, cu_event end, int64_t *nanoseconds)
     return CU_SUCCESS;
 }
 
-/* Records a new origin. The timeline's stream is idle, so the GPU reaches an event just before the wait
- * for it returns. The sample with the shortest wait is the most accurate. */
+/* Records a new origin. The timeline's stream is idle, so the GPU reaches an event about halfway through a
+ * short wait for it, and near the end of a long one. The sample with the shortest wait is the most accurate.
+ */
 static cu_result move_origin(struct gpu *gpu)
 {
     struct timeline *timeline = &gpu->timeline;
@@ -69,15 +73,15 @@ static cu_result move_origin(struct gpu *gpu)
     uint64_t shortest = UINT64_MAX;
     for (int i = 0; i < ORIGIN_SAMPLES; i++) {
         cu_event sample = NULL;
-        uint64_t before = clock_now();
         CU_TRY(events_record(gpu, timeline->stream, true, &sample));
+        uint64_t before = clock_now();
         cu_result result = cu.event_wait(sample);
         uint64_t after = clock_now();
         if (!result && after - before < shortest) {
             cu_event replaced = timeline->origin;
             shortest = after - before;
             timeline->origin = sample;
-            timeline->origin_time = after;
+            timeline->origin_time = after - MIN(shortest / 2, MOST_NOTICE_NANOSECONDS);
             sample = replaced;
         }
         events_recycle(gpu, true, sample);

@@ -23,8 +23,11 @@ static void read_times(struct gpu *gpu, struct device_op *op)
     int64_t duration = 0;
     if (!submission->result)
         submission->result = events_interval(submission->start, submission->end, &duration);
+    int64_t idle = MIN((int64_t)submission->idle_nanoseconds, duration / 2);
+    duration -= idle;
     if (!submission->result && op->timed) {
         submission->result = events_time(gpu, submission->start, &op->started);
+        op->started += idle;
         op->ended = op->started + duration;
     }
     if (!submission->result && submission->run.meter)

@@ -18,6 +18,9 @@ enum {
     /* A batch delays its first launch. After a pause or a flush the GPU may be idle, so the batches start at
      * this size, and then double. */
     FIRST_BATCH_SIZE = 4,
+    /* A call that issues a launch and takes more nanoseconds than this may have been held up after the GPU
+     * had the launch. */
+    LONGEST_LAUNCH_CALL = 10000,
     STAGING_STACK_SIZE = 1 << 20,
 };
 
@@ -252,14 +255,18 @@ static cu_result wait_for_streams(struct device_stream *stream, const struct sub
 
 /* ---- Issuing ---- */
 
-static cu_result issue(struct device_stream *stream, struct device_op *op, bool is_staged)
+/* `is_idle` says that the stream has no unfinished op. The GPU then passes the start event at once. */
+static cu_result issue(struct device_stream *stream, struct device_op *op, bool is_staged, bool is_idle)
 {
     struct gpu *gpu = stream->gpu;
     struct submission *submission = submission_of(op);
     if (op->timed || submission->run.meter)
         CU_TRY(events_record(gpu, stream->handle, true, &submission->start));
+    uint64_t idle_since = submission->start && is_idle && op->kind == OP_LAUNCH ? clock_now() : 0;
     CU_TRY(is_staged ? staging_run(gpu, stream->handle, op)
                      : recording_issue_op(gpu, stream->handle, op, submission->run.variant));
+    if (idle_since)
+        submission->idle_nanoseconds = MIN(clock_now() - idle_since, LONGEST_LAUNCH_CALL);
     submission->has_ended = is_staged && !submission->start;
     return submission->start ? events_record(gpu, stream->handle, true, &submission->end) : CU_SUCCESS;
 }
@@ -277,7 +284,7 @@ static void issue_first_deferred(struct device_stream *stream)
         mutex_unlock(&stream->lock);
         result = submission->wait_stream ? wait_for_streams(stream, submission) : CU_SUCCESS;
         if (!result)
-            result = issue(stream, op, staging_is_needed(op));
+            result = issue(stream, op, staging_is_needed(op), false);
         gpu_leave();
         mutex_lock(&stream->lock);
         stream->is_issuing_deferred = false;
@@ -330,7 +337,7 @@ static void route(struct device_stream *stream, struct device_op *op, bool is_st
         return;
     }
     fence_last_pending(stream);
-    make_pending(stream, op, issue(stream, op, false));
+    make_pending(stream, op, issue(stream, op, false, list_is_empty(&stream->pending)));
 }
 
 void cuda_submit(struct device *device, struct device_op *op)

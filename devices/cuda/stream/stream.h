@@ -36,7 +36,8 @@ struct submission {
     cu_event start, end; /* A timed op has both. `end` alone stands in for a fence. */
     struct variant_run run;
     cu_result result;
-    uint32_t fence_value; /* What the GPU writes to the stream's fence after this op. */
+    uint32_t fence_value;      /* What the GPU writes to the stream's fence after this op. */
+    uint32_t idle_nanoseconds; /* How long the GPU waited after `start` for the launch to be issued. */
     bool has_fence;
     bool has_ended; /* The op had already ended when it became pending. */
     /* The op gets a fence before anything follows it. While it is last, a query of the stream serves. */
