@@ -280,6 +280,10 @@ struct device_functions {
     enum device_status (*create_program)(struct device *, struct module *, struct device_program **);
     void (*destroy_program)(struct device *, struct device_program *);
 
+    /* Called when a kernel object is made for this device alone. It may load the code that the kernel's first
+     * launch is likely to need, and leaves any failure for that launch to report. It may be NULL. */
+    void (*preload_kernel)(struct device *, struct device_program *, const struct kernel_description *);
+
     /* Gives a limit that holds for every variant of the kernel. A device that must see the code to know
      * whether a kernel fits compiles it for KERNEL_PRIVATE_SIZE. */
     enum device_status (*kernel_limit)(struct device *, struct device_program *,

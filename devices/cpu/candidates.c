@@ -12,9 +12,9 @@
 /* CACHE_PER_THREAD allows for many threads having several last-level caches between them. */
 enum { MIN_STREAMED_ITEMS = 1 << 18, CACHE_PER_THREAD = 4 << 20 };
 
-/* Appends a copy of the first candidate, for the caller to change. That one, three tuning flags, two
- * widths and two shapes exactly fill MAX_CANDIDATES. A range of one dimension has no shapes, but a fourth
- * flag. Code of width 1 has TUNING_SCALAR_LOOPS in place of the flags for stores and prefetching. */
+/* Appends a copy of the first candidate, for the caller to change. With that one, there are three tuning
+ * flags, two widths and two shapes. A range of one dimension has no shapes, but a fourth flag. Code of width
+ * 1 has TUNING_SCALAR_LOOPS in place of the flags for stores and prefetching. */
 static struct specialization *add_copy(struct proposals *proposals)
 {
     return proposals_add(proposals, &proposals->items[0]);

@@ -81,6 +81,7 @@ static const struct device_functions functions = {
     .wait_and_run = cuda_wait_and_run,
     .create_program = cuda_create_program,
     .destroy_program = variants_destroy,
+    .preload_kernel = variants_preload,
     .kernel_limit = cuda_kernel_limit,
     .explain = code_explain,
     .get_info = get_info,

@@ -18,7 +18,7 @@ enum {
     LEAST_HOST_NANOSECONDS = 100000000,
     MOST_DOUBLINGS = 8,
 
-    /* A first launch waits this long for the winner of an earlier process, which is usually in the cache. */
+    /* Loading a base waits this long for the winner of an earlier process, which is usually in the cache. */
     RESTORE_NANOSECONDS = 4000000,
     RESTORE_POLL_MICROSECONDS = 20,
 };
@@ -50,19 +50,28 @@ static struct round_summary take_profile(struct base_variant *base, const struct
     return summary;
 }
 
-void autotune_start(struct base_variant *base, const struct launch_header *block)
+static void restore_winner(struct tuning_round *round)
 {
-    base->meter.base = base;
-    if (!is_tuning())
-        return;
-    saved_rounds_load(base);
-    struct tuning_round *round = block ? find_round(base, block) : NULL;
     if (!round || round->saved_winner == BASE_ARM)
         return;
     background_restore(round);
     for (uint64_t end = clock_now() + RESTORE_NANOSECONDS;
          round->saved_winner != BASE_ARM && clock_now() < end;)
         usleep(RESTORE_POLL_MICROSECONDS);
+}
+
+void autotune_start(struct base_variant *base, const struct launch_header *block)
+{
+    base->meter.base = base;
+    if (!is_tuning())
+        return;
+    saved_rounds_load(base);
+    restore_winner(block ? find_round(base, block) : NULL);
+}
+
+void autotune_restore_latest(struct base_variant *base)
+{
+    restore_winner(base->round_count ? base->rounds[0] : NULL);
 }
 
 void autotune_free(struct base_variant *base)

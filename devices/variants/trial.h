@@ -9,7 +9,7 @@
 
 #include "base/common.h"
 
-enum { TRIAL_ARMS = 9, TRIAL_STRATA = 8 };
+enum { TRIAL_ARMS = 11, TRIAL_STRATA = 8 };
 
 /* The count, the mean and the sum of squared deviations of some times per work-item. */
 struct sample_set {

@@ -33,6 +33,10 @@ struct kernel_variants {
     atomic_uint base_count;
     struct base_variant *bases[MAX_BASES];
     struct watched_fields watched;
+
+    /* These belong to preload.c. `preloaded` may be NULL, and is set before `awaits_first_launch`. */
+    atomic_bool has_tried_preloading, awaits_first_launch;
+    const struct base_variant *preloaded;
 };
 
 struct device_program {
@@ -50,6 +54,17 @@ struct device_program {
 /* Drops a reference, and frees the program with the last. */
 void variants_unref(struct device_program *program);
 
+/* Returns NULL if memory runs out. */
+struct kernel_variants *variants_table(struct device_program *program,
+                                       const struct kernel_description *kernel);
+
+/* Loads a base, and its latest winner, before any launch needs them. Returns NULL if that fails. */
+const struct base_variant *variants_load_base(struct kernel_variants *table,
+                                              const struct specialization *shape);
+
+/* Called with the base of every launch. */
+void preload_note_launch(const struct base_variant *base);
+
 bool variant_same_specialization(const struct specialization *a, const struct specialization *b);
 
 /* Fills in the facts and the code of a variant from its specialization. */
@@ -59,6 +74,8 @@ enum device_status variant_compile(const struct kernel_variants *table, struct v
 /* Prepares the tuning of a base that has just been compiled, and takes up what earlier processes found.
  * `block` is that of its first launch, or NULL. The caller holds the table's lock. */
 void autotune_start(struct base_variant *base, const struct launch_header *block);
+/* Loads the winner of the round that an earlier process changed last. */
+void autotune_restore_latest(struct base_variant *base);
 void autotune_free(struct base_variant *base);
 
 /* For WEFT_CANDIDATE: once the base has run, compiles that candidate and makes it the incumbent. The caller

@@ -106,8 +106,8 @@ const struct module_description *variants_module(const struct device_program *pr
     return module_describe(program->module);
 }
 
-static struct kernel_variants *table_of(struct device_program *program,
-                                        const struct kernel_description *kernel)
+struct kernel_variants *variants_table(struct device_program *program,
+                                       const struct kernel_description *kernel)
 {
     const struct module_description *module = module_describe(program->module);
     size_t index =
@@ -200,12 +200,25 @@ static struct base_variant *general_base(struct kernel_variants *table)
 enum device_status variants_general(struct device_program *program, const struct kernel_description *kernel,
                                     const struct variant **variant, struct bytes *log)
 {
-    struct kernel_variants *table = table_of(program, kernel);
+    struct kernel_variants *table = variants_table(program, kernel);
     struct base_variant *base = table ? general_base(table) : NULL;
     enum device_status status = ensure_compiled(base, NULL, log);
     if (status == DEVICE_OK)
         *variant = &base->variant;
     return status;
+}
+
+const struct base_variant *variants_load_base(struct kernel_variants *table,
+                                              const struct specialization *shape)
+{
+    struct base_variant *base = find_or_add(table, shape, MAX_SHAPES);
+    struct bytes log = {0};
+    enum device_status status = ensure_compiled(base, NULL, &log);
+    bytes_free(&log);
+    if (status != DEVICE_OK)
+        return NULL;
+    autotune_restore_latest(base);
+    return base;
 }
 
 /* ---- The shape of a launch ---- */
@@ -306,7 +319,7 @@ static bool is_worth_compiling(struct base_variant *base, const struct launch_he
 enum device_status variants_prepare(struct launch_op *launch, struct variant_request request,
                                     struct bytes *log)
 {
-    struct kernel_variants *table = table_of(launch->program, launch->kernel);
+    struct kernel_variants *table = variants_table(launch->program, launch->kernel);
     if (!table)
         return DEVICE_NO_HOST_MEMORY;
 
@@ -333,7 +346,9 @@ enum device_status variants_prepare(struct launch_op *launch, struct variant_req
         status = autotune_force_candidate(base, launch->block, log);
         mutex_unlock(&table->lock);
     }
-    if (status == DEVICE_OK)
-        launch->variant = &base->variant;
-    return status;
+    if (status != DEVICE_OK)
+        return status;
+    preload_note_launch(base);
+    launch->variant = &base->variant;
+    return DEVICE_OK;
 }

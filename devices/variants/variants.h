@@ -9,7 +9,7 @@
 
 #include "devices/device.h"
 
-enum { MAX_CANDIDATES = 8 };
+enum { MAX_CANDIDATES = 10 };
 
 /* One compilation of a kernel. It lives as long as its program. */
 struct variant {
@@ -48,6 +48,10 @@ struct variant_functions {
 enum device_status variants_create(struct device *device, const struct variant_functions *functions,
                                    struct module *module, struct device_program **program);
 void variants_destroy(struct device *device, struct device_program *program);
+
+/* Implements `preload_kernel` of struct device_functions. */
+void variants_preload(struct device *device, struct device_program *program,
+                      const struct kernel_description *kernel);
 
 const struct module_description *variants_module(const struct device_program *program);
 

@@ -31,6 +31,7 @@ static const struct device_functions functions = {
     .wait_and_run = vulkan_wait_and_run,
     .create_program = vulkan_create_program,
     .destroy_program = variants_destroy,
+    .preload_kernel = variants_preload,
     .kernel_limit = vulkan_kernel_limit,
     .choose_local_size = grid_choose_local_size,
     .prepare_launch = vulkan_prepare_launch,

@@ -86,6 +86,17 @@ static cl_int set_up(cl_kernel kernel, const char *name)
     return CL_SUCCESS;
 }
 
+/* With several devices, a kernel may never run on this one, whose driver then need not start. */
+static void preload(cl_kernel kernel)
+{
+    if (kernel->program->device_count > 1)
+        return;
+    const struct executable *executable = kernel->instances[0].executable;
+    struct device *backend = executable->device->backend;
+    if (backend->functions->preload_kernel)
+        backend->functions->preload_kernel(backend, executable->program, kernel->description);
+}
+
 cl_int kernel_create(cl_program program, const char *name, cl_kernel *kernel)
 {
     cl_kernel created = calloc(1, sizeof *created + program->device_count * sizeof *created->instances);
@@ -97,11 +108,13 @@ cl_int kernel_create(cl_program program, const char *name, cl_kernel *kernel)
     created->program = object_ref_internal(program);
     created->instances = (struct kernel_instance *)(created + 1);
     cl_int status = set_up(created, name);
-    if (status == CL_SUCCESS)
-        *kernel = created;
-    else
+    if (status != CL_SUCCESS) {
         object_release(created);
-    return status;
+        return status;
+    }
+    preload(created);
+    *kernel = created;
+    return CL_SUCCESS;
 }
 
 cl_int kernel_clone(cl_kernel original, cl_kernel *kernel)

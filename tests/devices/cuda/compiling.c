@@ -148,9 +148,46 @@ static void query_of_the_group_size_costs_no_second_compilation(void **state)
     run_on_mock(*state, query_and_launch);
 }
 
+static void create_kernels(bool launches_first)
+{
+    struct fixture *fixture = fixture_open(CL_DEVICE_TYPE_GPU);
+    cl_program program = build_program(fixture, source, NULL);
+    cl_kernel first = ready_kernel(fixture, program, "first");
+    ready_kernel(fixture, program, "second");
+    if (launches_first)
+        launch(fixture, first, RANGE(64, 32));
+    fixture_close(fixture);
+}
+
+static void create_and_launch(cl_device_type type)
+{
+    (void)type;
+    create_kernels(true);
+}
+
+static void only_create(cl_device_type type)
+{
+    (void)type;
+    create_kernels(false);
+}
+
+static void creating_a_kernel_loads_what_the_last_process_launched(void **state)
+{
+    const char *path = format_text(*state, "LD_LIBRARY_PATH=%s", built_path(*state, "tests/mock"));
+    const char *cache = format_text(*state, "XDG_CACHE_HOME=%s", scratch_path(*state, "launched"));
+    assert_succeeded(run_child(*state, create_and_launch, STRINGS(path, cache)));
+    struct child next = run_child(*state, only_create, STRINGS(path, cache, "WEFT_LOG=debug"));
+
+    assert_succeeded(next);
+    assert_contains(next.errors, "kernel first: a variant");
+    assert_null(strstr(next.errors, "kernel second: a variant"));
+    assert_null(strstr(next.errors, "generated code"));
+}
+
 int main(int argc, char **argv)
 {
     return RUN_TESTS(argc, argv, ON_HOST(launched_kernels_compile_side_by_side_and_once),
                      ON_HOST(failed_compilation_reaches_the_next_call_on_its_queue),
-                     ON_HOST(query_of_the_group_size_costs_no_second_compilation));
+                     ON_HOST(query_of_the_group_size_costs_no_second_compilation),
+                     ON_HOST(creating_a_kernel_loads_what_the_last_process_launched));
 }
