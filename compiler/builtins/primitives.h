@@ -169,6 +169,6 @@ PURE int __weft_dot4x8_ss(uint x, uint y);
 PURE int __weft_dot4x8_us(uint x, uint y);
 PURE int __weft_dot4x8_su(uint x, uint y);
 
-/* Filters a 2D texture linearly at a point that is given in texels, clamping to its edges. Returns the channels
- * in the order of memory, with integers normalised. This needs has_textures. */
+/* Filters a 2D texture linearly at a point that is given in texels, clamping to its edges. Returns the
+ * channels in the order of memory, with integers normalised. This needs has_textures. */
 PURE float4 __weft_filter_texture(ulong texture, float x, float y);

@@ -1,7 +1,7 @@
-/* Thread coarsening makes one function run several work-items, after Magni, Dubach and O'Boyle, "A Large-Scale
- * Cross-Architecture Evaluation of Thread-Coarsening". What the work-items have in common, barriers and loops
- * included, is done once. Other instructions are repeated side by side, and each divergent region
- * (divergence.h) is repeated as a whole.
+/* Thread coarsening makes one function run several work-items, after Magni, Dubach and O'Boyle, "A
+ * Large-Scale Cross-Architecture Evaluation of Thread-Coarsening". What the work-items have in common,
+ * barriers and loops included, is done once. Other instructions are repeated side by side, and each divergent
+ * region (divergence.h) is repeated as a whole.
  *
  * Expects a prepared function whose ids and barriers are still primitives. Each work-item of the result does
  * what it did before, in the same order.
@@ -19,7 +19,7 @@
 /* The copies of a block, by work-item. Outside regions, only those of work-item 0 exist. */
 struct block_copies {
     LLVMBasicBlockRef *starts, *ends; /* These differ where the copy of a terminator has a block to itself. */
-    LLVMBasicBlockRef *joins;         /* For the entry of a region: where each work-item leaves that region. */
+    LLVMBasicBlockRef *joins; /* For the entry of a region: where each work-item leaves that region. */
 };
 
 struct coarsener {
@@ -98,8 +98,9 @@ static void copy_terminator(struct coarsener *coarsener, const struct cfg_block 
     for (unsigned i = 0; i < block->edges[CFG_FORWARD].count; i++) {
         const struct cfg_block *target = block->edges[CFG_FORWARD].items[i];
         LLVMSetSuccessor(copy, i,
-                         region && target == region->exit ? coarsener->blocks[region->entry->index].joins[item]
-                                                          : coarsener->blocks[target->index].starts[item]);
+                         region && target == region->exit
+                             ? coarsener->blocks[region->entry->index].joins[item]
+                             : coarsener->blocks[target->index].starts[item]);
     }
 }
 
@@ -164,7 +165,8 @@ static void copy_divergent_block(struct coarsener *coarsener, const struct cfg_b
     }
 }
 
-/* Returns a new phi where a work-item leaves a region, and makes that an input of `phi` in the region's exit. */
+/* Returns a new phi where a work-item leaves a region, and makes that an input of `phi` in the region's exit.
+ */
 static LLVMValueRef add_join_phi(struct coarsener *coarsener, const struct divergent_region *region,
                                  LLVMValueRef phi, unsigned item)
 {
@@ -230,8 +232,9 @@ static void declare_function(struct coarsener *coarsener, LLVMValueRef work_item
     unsigned count = LLVMCountParams(work_item);
     LLVMTypeRef *types = ARENA_NEW(&job->arena, LLVMTypeRef, count);
     LLVMGetParamTypes(LLVMGlobalGetValueType(work_item), types);
-    coarsener->function = LLVMAddFunction(
-        job->ir, "weft_coarsened", LLVMFunctionType(LLVMInt1TypeInContext(job->context), types, count, false));
+    coarsener->function =
+        LLVMAddFunction(job->ir, "weft_coarsened",
+                        LLVMFunctionType(LLVMInt1TypeInContext(job->context), types, count, false));
     LLVMSetLinkage(coarsener->function, LLVMInternalLinkage);
     ir_add_attribute(coarsener->function, LLVMAttributeFunctionIndex, "alwaysinline", 0);
     ir_add_attribute(coarsener->function, LLVMAttributeFunctionIndex, "convergent", 0);
@@ -246,7 +249,8 @@ LLVMValueRef coarsen(struct job *job, LLVMValueRef work_item, const struct coars
     LLVMCantFail(LLVMRunPassesOnFunction(work_item, "simplifycfg,mergereturn,loop-simplify", NULL, options));
     LLVMDisposePassBuilderOptions(options);
 
-    struct coarsener coarsener = {job, coarsening, coarsening_factor(coarsening), .values.arena = &job->arena};
+    struct coarsener coarsener = {job, coarsening, coarsening_factor(coarsening),
+                                  .values.arena = &job->arena};
     if (!divergence_analyse(&coarsener.divergence, job, work_item, coarsening))
         return NULL;
     declare_function(&coarsener, work_item);

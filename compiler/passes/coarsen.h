@@ -17,6 +17,6 @@ static inline uint32_t coarsening_factor(const struct coarsening *coarsening)
     return coarsening->count[0] * coarsening->count[1] * coarsening->count[2];
 }
 
-/* Returns a new function, with the parameters of the prepared function `work_item`, that runs the work-items of
- * one thread and returns true. Returns NULL if the kernel is not suited. */
+/* Returns a new function, with the parameters of the prepared function `work_item`, that runs the work-items
+ * of one thread and returns true. Returns NULL if the kernel is not suited. */
 LLVMValueRef coarsen(struct job *job, LLVMValueRef work_item, const struct coarsening *coarsening);

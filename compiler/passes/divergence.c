@@ -1,5 +1,6 @@
 /* Finds the values that differ between the work-items of one thread, and the regions that their branches
- * control. A load from one address gives all of them one value, because anything else would be a data race. */
+ * control. A load from one address gives all of them one value, because anything else would be a data race.
+ */
 #include "compiler/passes/divergence.h"
 
 #include "compiler/ir/ir.h"
@@ -126,31 +127,35 @@ static struct map collect_blocks(struct arena *arena, struct divergent_region *r
     return members;
 }
 
-static bool has_one_entry(const struct divergent_region *region, const struct map *members)
+/* Returns a block from which control enters the region other than from its entry, or NULL. */
+static const struct cfg_block *other_entry(const struct divergent_region *region, const struct map *members)
 {
     for (size_t i = 0; i < region->blocks.count; i++) {
         cfg_blocks sources = region->blocks.items[i]->edges[CFG_BACKWARD];
         for (size_t j = 0; j < sources.count; j++)
             if (sources.items[j] != region->entry && !map_get(members, sources.items[j]))
-                return false;
+                return sources.items[j];
     }
-    return !map_get(members, region->entry);
+    return NULL;
 }
 
-/* Returns the smallest region that holds the terminator of `block`, or NULL if a path from there never ends. */
+/* Returns the smallest region that holds the terminator of `block`, or NULL if a path from there never ends.
+ */
 static struct divergent_region *enclose(struct arena *arena, struct cfg_block *block)
 {
     struct divergent_region *region = ARENA_NEW(arena, struct divergent_region, 1);
     *region = (struct divergent_region){.entry = block, .exit = block->dominator[CFG_BACKWARD]};
     while (region->exit) {
         struct map members = collect_blocks(arena, region);
+        const struct cfg_block *source = other_entry(region, &members);
         if (!post_dominates(region->exit, region->entry) ||
-            (block != region->entry && !map_get(&members, block)))
+            (block != region->entry && !map_get(&members, block)) ||
+            (source && cfg_dominates(region->entry, source)))
             region->exit = region->exit->dominator[CFG_BACKWARD];
-        else if (has_one_entry(region, &members))
-            return region;
-        else
+        else if (source || map_get(&members, region->entry))
             region->entry = region->entry->dominator[CFG_FORWARD];
+        else
+            return region;
     }
     return NULL;
 }
@@ -161,8 +166,8 @@ static bool repeats_in(const struct divergent_region *region, const struct cfg_b
     return block->loop && !cfg_loop_contains(block->loop, region->entry);
 }
 
-/* Whether a branch is a guard, such as a test against the end of the data, that precedes every side effect and
- * has a loop behind it. The work-items usually agree on it, and then share that loop. */
+/* Whether a branch is a guard, such as a test against the end of the data, that precedes every side effect
+ * and has a loop behind it. The work-items usually agree on it, and then share that loop. */
 static bool is_guard(const struct analysis *analysis, const struct cfg_block *block,
                      const struct divergent_region *region)
 {
@@ -234,8 +239,8 @@ static bool is_suited(const struct divergence *divergence, const struct cfg_bloc
     FOR_EACH_INSTRUCTION (instruction, block->ir) {
         if (involves_lanes(instruction) || may_wait_inside(instruction))
             return false;
-        bool may_poll = synchronises(instruction) &&
-                        (LLVMGetFirstUse(instruction) || LLVMIsAFenceInst(instruction));
+        bool may_poll =
+            synchronises(instruction) && (LLVMGetFirstUse(instruction) || LLVMIsAFenceInst(instruction));
         if (region && (is_barrier(instruction) || (may_poll && repeats_in(region, block))))
             return false;
     }

@@ -90,12 +90,12 @@ bool grid_code_fits(const struct device *device, const struct kernel_description
 
 /* Kernels such as dpnp's read a local argument at each local
  * id, and at the next one, also where it is shorter, and then discard the value. The GPU would fault there,
- * so the size covers those reads. That takes at most 8 bytes for each thread. */
+ * so the size covers those reads. That takes at most 8 bytes for each work-item. */
 uint64_t grid_local_arguments_size(const struct device *device, const struct launch_op *launch,
                                    const struct variant *variant, uint32_t threads)
 {
     uint64_t available = device->capabilities.local_memory_size - variant->facts.static_local_size;
-    uint64_t padded = MIN((threads + 1) * sizeof(uint64_t), available);
+    uint64_t padded = MIN(((uint64_t)threads * variant->facts.width + 1) * sizeof(uint64_t), available);
     return launch->dynamic_local_size ? MAX(launch->dynamic_local_size, padded) : 0;
 }
 

@@ -2,8 +2,8 @@
  *
  * A kernel that observes its groups has a block for each group, and a grid for each sub-range. Any other is
  * cut into groups of one work-item, so that a sub-range is a region of work-items. Blocks of any shape cover
- * that region, and each thread runs a box of work-items. The size of that box is called `thread_items`. A group
- * whose threads run several work-items has a block that is smaller by those factors. */
+ * that region, and each thread runs a box of work-items. The size of that box is called `thread_items`. A
+ * group whose threads run several work-items has a block that is smaller by those factors. */
 #pragma once
 
 #include "devices/variants/variants.h"

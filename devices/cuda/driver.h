@@ -117,7 +117,8 @@ struct cu_resource {
     int reserved[24];
 };
 
-/* CUDA_TEXTURE_DESC. With the rest as zeros, coordinates are in texels, and integers are read as fractions. */
+/* CUDA_TEXTURE_DESC. With the rest as zeros, coordinates are in texels, and integers are read as fractions.
+ */
 struct cu_sampling {
     int address_modes[3], filter;
     int rest[22];

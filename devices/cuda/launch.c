@@ -1,15 +1,13 @@
-/* Kernel launches on the GPU: picks their variants, proposes candidates, and shapes their blocks and
- * grids. compiler/targets/nvptx/launch.h says how the generated code expects to be launched. */
+/* Kernel launches on the GPU: picks their variants, and issues their grids.
+ * compiler/targets/nvptx/launch.h says how the generated code expects to be launched. */
 #include "devices/cuda/launch.h"
 
 #include "compiler/targets/nvptx/launch.h"
 #include "devices/common/grid.h"
-#include "devices/common/proposals.h"
+#include "devices/cuda/candidates.h"
 #include "devices/cuda/code.h"
 #include "devices/cuda/memory/memory.h"
 #include "devices/cuda/memory/textures.h"
-
-#include <string.h>
 
 enum {
     /* A kernel within both of these, before optimisation, is taken to fit the largest block. */
@@ -19,42 +17,13 @@ enum {
 
 /* ---- Variants ---- */
 
-/* Proposes another shape of block for a kernel that does not observe its groups. */
-static void propose_block(struct proposals *proposals, const struct launch_header *header)
-{
-    struct nvptx_specialization shape = {0};
-    if (proposals_other_block(header, shape.block_shape))
-        memcpy(&proposals_add(proposals, &proposals->items[0])->target, &shape, sizeof shape);
-}
-
-static size_t propose(struct device *device, const struct kernel_description *kernel,
-                      const struct variant *base, const struct launch_header *header,
-                      struct specialization candidates[MAX_CANDIDATES])
-{
-    struct proposals proposals = {candidates, 1};
-    if (!kernel->observes_groups && base->specialization.aligned_pointers) {
-        proposals_add_wide(&proposals, header,
-                           (uint64_t)device->capabilities.compute_units *
-                               gpu_of(device)->multiprocessor_threads);
-        propose_block(&proposals, header);
-    }
-    struct specialization *hot = proposals_add(&proposals, &candidates[0]);
-    hot->hot = true;
-    if (!kernel->observes_groups || base->specialization.local_size[0])
-        proposals_add(&proposals, hot)->tuning_flags = TUNING_MORE_REGISTERS;
-
-    /* The freedom to reorder accesses can cost registers, so one candidate goes without it. */
-    proposals_add(&proposals, &base->specialization)->exclusive_arguments = 0;
-    return proposals.count;
-}
-
 enum device_status cuda_create_program(struct device *device, struct module *module,
                                        struct device_program **program)
 {
     /* A launch is timed by two events, and cuts a batch in two. */
     static const struct variant_functions functions = {code_load,
                                                        code_unload,
-                                                       propose,
+                                                       cuda_propose,
                                                        .timing_nanoseconds = 4000,
                                                        .host_timing_nanoseconds = 25000,
                                                        .exit_waits_for_load = true};
@@ -94,7 +63,8 @@ enum device_status cuda_kernel_limit(struct device *device, struct device_progra
 enum device_status cuda_prepare_launch(struct device *device, struct launch_op *launch, struct bytes *log)
 {
     enum device_status status = textures_bind(gpu_of(device), launch, log);
-    return status == DEVICE_OK ? grid_prepare_launch(device, launch, gpu_of(device)->max_grid, NULL, log) : status;
+    return status == DEVICE_OK ? grid_prepare_launch(device, launch, gpu_of(device)->max_grid, NULL, log)
+                               : status;
 }
 
 struct variant_run launch_begin(const struct launch_op *launch)
@@ -123,7 +93,7 @@ static cu_result launch_grid(struct gpu *gpu, struct launch_sink sink, struct la
     cu_function function = NULL;
     void **parameters = (void **)&launch->block;
     unsigned shared = gpu_displaced_local_size(&variant->facts) +
-                      grid_local_arguments_size(&gpu->device, launch, variant, grid_thread_count(block) * variant->facts.width);
+                      grid_local_arguments_size(&gpu->device, launch, variant, grid_thread_count(block));
     CU_TRY(code_function(gpu, variant, grid_thread_count(block), shared, &function));
     if (sink.description) {
         bool is_first = !sink.description->function;

@@ -79,14 +79,16 @@ enum device_status vulkan_kernel_limit(struct device *device, struct device_prog
 
 /* ---- Shapes. Each one costs a compilation, so there are as few as speed allows. ---- */
 
+static const uint32_t one_item[] = {1, 1, 1};
+
 /* The result does not depend on the variant's width, so a candidate needs the shapes of its base. */
 static void shape_workgroup(const struct device *device, const struct launch_header *header,
                             const struct variant *variant, uint32_t size[3])
 {
     static const uint32_t line[] = {64, 1, 1}, square[] = {8, 8, 1};
     uint32_t most = device->capabilities.target.max_group_size;
-    struct block_demands demands = {vulkan_specialization(&variant->specialization)->group_shape, 1, most,
-                                    MIN(most, BEST_THREADS)};
+    struct block_demands demands = {vulkan_specialization(&variant->specialization)->group_shape, one_item,
+                                    most, MIN(most, BEST_THREADS)};
     if (demands.tuned_shape[0] || range_item_count(header) >= SMALL_RANGE_ITEMS)
         grid_shape_block(device, header, demands, size);
     else
@@ -97,12 +99,12 @@ static void start_walk(const struct adapter *adapter, const struct launch_op *la
                        const struct variant *variant, struct grid_walk *walk)
 {
     if (launch->kernel->observes_groups) {
-        grid_walk_groups(walk, launch->block, adapter->max_grid);
+        grid_walk_groups(walk, launch->block, adapter->max_grid, one_item);
         return;
     }
     uint32_t size[3];
     shape_workgroup(&adapter->device, launch->block, variant, size);
-    grid_walk_items(walk, launch->block, adapter->max_grid, size, variant->facts.width);
+    grid_walk_items(walk, launch->block, adapter->max_grid, size, (uint32_t[]){variant->facts.width, 1, 1});
 }
 
 /* The size of the local arguments is rounded up by at most an eighth. */

@@ -100,7 +100,8 @@ static cl_kernel build_sampling(struct fixture *fixture, int axes)
 
 /* Checks a sampler at multiples of 1/32 of the image: on texel edges and between them, inside the image and
  * well outside. */
-static void check_sampler(struct fixture *fixture, cl_kernel kernel, struct pattern pattern, struct sampling how)
+static void check_sampler(struct fixture *fixture, cl_kernel kernel, struct pattern pattern,
+                          struct sampling how)
 {
     float points[POINT_COUNT][4] = {0};
     int axes = pattern.axes;
@@ -155,11 +156,12 @@ static void filtered_bytes_reach_their_components(void **state)
     static const struct {
         cl_channel_order order;
         float expected[4];
-    } cases[] = {{CL_R, {2, 0, 0, 255}},   {CL_A, {0, 0, 0, 2}},       {CL_LUMINANCE, {2, 2, 2, 255}},
-                 {CL_RG, {4, 8, 0, 255}},  {CL_RGBA, {8, 12, 16, 20}}, {CL_ARGB, {12, 16, 20, 8}}};
+    } cases[] = {{CL_R, {2, 0, 0, 255}},  {CL_A, {0, 0, 0, 2}},       {CL_LUMINANCE, {2, 2, 2, 255}},
+                 {CL_RG, {4, 8, 0, 255}}, {CL_RGBA, {8, 12, 16, 20}}, {CL_ARGB, {12, 16, 20, 8}}};
     struct fixture *fixture = *state;
     cl_kernel kernel = build_kernel(fixture, SOURCE(kernel void sample(image2d_t image, global float4 * out) {
-                                        const sampler_t sampler = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_LINEAR;
+                                        const sampler_t sampler =
+                                            CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_LINEAR;
                                         *out = round(255 * read_imagef(image, sampler, (float2)(1, 0.5f)));
                                     }),
                                     "");
@@ -170,8 +172,9 @@ static void filtered_bytes_reach_their_components(void **state)
         bytes[i] = (uint8_t)(4 * i);
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         for (size_t width = 32; width >= 31; width--) {
-            cl_mem image = make_image(fixture, CL_MEM_COPY_HOST_PTR,
-                                      (cl_image_format){cases[i].order, CL_UNORM_INT8}, plane_of(width, 1), bytes);
+            cl_mem image =
+                make_image(fixture, CL_MEM_COPY_HOST_PTR, (cl_image_format){cases[i].order, CL_UNORM_INT8},
+                           plane_of(width, 1), bytes);
             RUN_KERNEL(fixture, kernel, RANGE(1, 0), ARG(image), ARG(out));
             assert_buffer(fixture, out, cases[i].expected, 4);
         }
@@ -184,15 +187,16 @@ static void filtered_channels_of_every_type_have_their_value(void **state)
         cl_channel_type type;
         uint32_t bytes[2];
         float expected;
-    } cases[] = {{CL_UNORM_INT8, {0xff00}, 25},       {CL_SNORM_INT8, {0x8100}, -25},
-                 {CL_UNORM_INT16, {0xffff0000}, 25},  {CL_SNORM_INT16, {0x80010000}, -25},
-                 {CL_HALF_FLOAT, {0xbc000000}, -25},  {CL_FLOAT, {0, 0xbf800000}, -25}};
+    } cases[] = {{CL_UNORM_INT8, {0xff00}, 25},      {CL_SNORM_INT8, {0x8100}, -25},
+                 {CL_UNORM_INT16, {0xffff0000}, 25}, {CL_SNORM_INT16, {0x80010000}, -25},
+                 {CL_HALF_FLOAT, {0xbc000000}, -25}, {CL_FLOAT, {0, 0xbf800000}, -25}};
     struct fixture *fixture = *state;
-    cl_kernel kernel = build_kernel(fixture, SOURCE(kernel void sample(image2d_t image, global float *out) {
-                                        const sampler_t sampler = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_LINEAR;
-                                        *out = round(100 * read_imagef(image, sampler, (float2)(0.75f, 0.5f)).x);
-                                    }),
-                                    "");
+    cl_kernel kernel =
+        build_kernel(fixture, SOURCE(kernel void sample(image2d_t image, global float *out) {
+                         const sampler_t sampler = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_LINEAR;
+                         *out = round(100 * read_imagef(image, sampler, (float2)(0.75f, 0.5f)).x);
+                     }),
+                     "");
     cl_mem out = make_buffer(fixture, sizeof(float), NULL);
 
     for (size_t i = 0; i < COUNT_OF(cases); i++) {

@@ -1,10 +1,10 @@
 /* Decides which work-items share a thread in a variant with a width, and has passes/coarsen.c join them.
  *
  * A group is cut along its last dimension into equal parts, and a thread runs one work-item of each part. The
- * parts are whole warps, so work-items that were in one warp stay in lockstep and their accesses stay coalesced.
- * In a kernel that does not observe its groups a thread runs neighbours, whose accesses can merge.
+ * parts are whole warps, so work-items that were in one warp stay in lockstep and their accesses stay
+ * coalesced. In a kernel that does not observe its groups a thread runs neighbours, whose accesses can merge.
  *
- *     groups of 16 by 16, width 4    =>    blocks of 16 by 4, whose threads run the rows y, y + 4, y + 8, y + 12 */
+ *     groups of 16 by 16, width 4    =>    blocks of 16 by 4, whose threads run every fourth row */
 #include "compiler/targets/nvptx/nvptx.h"
 
 #include <string.h>
@@ -49,12 +49,13 @@ void nvptx_coarsen(struct nvptx *gpu)
     struct job *job = gpu->job;
     gpu->coarsening = plan(job);
     uint32_t factor = coarsening_factor(&gpu->coarsening);
-    if (factor > 1 && instruction_count(gpu->item) * factor <= MOST_INSTRUCTIONS && !knows_threads(job))
+    size_t most_factor = MOST_INSTRUCTIONS / instruction_count(gpu->item);
+    struct nvptx_facts *facts = nvptx_job_facts(job);
+    facts->may_coarsen = most_factor > 1 && !job->kernel->uses_sub_groups && !knows_threads(job);
+    if (facts->may_coarsen && factor > 1 && factor <= most_factor)
         gpu->coarsened = coarsen(job, gpu->item, &gpu->coarsening);
     if (!gpu->coarsened)
         gpu->coarsening = (struct coarsening){.count = {1, 1, 1}};
-
-    struct nvptx_facts *facts = (struct nvptx_facts *)&job->code->facts.target;
     memcpy(facts->thread_items, gpu->coarsening.count, sizeof facts->thread_items);
     job->code->facts.width = coarsening_factor(&gpu->coarsening);
 }

@@ -1,9 +1,9 @@
 /* Builds the PTX entry, which works out global ids and runs the work-items of one thread
  * (compiler/targets/nvptx/launch.h).
  *
- * Where the kernel does not observe its groups, a thread with several work-items has two paths. Well inside the
- * range it runs them together, and LLVM knows enough of their ids to drop the kernel's own bounds checks and
- * merge their accesses:
+ * Where the kernel does not observe its groups, a thread with several work-items has two paths. Well inside
+ * the range it runs them together, and LLVM knows enough of their ids to drop the kernel's own bounds checks
+ * and merge their accesses:
  *
  *     if (first is far from every edge && coarsened(first))  return;
  *     for (id = first; id < first + 4; id++)  if (id < end)  item(id); */
@@ -146,8 +146,9 @@ static uint64_t guess_edge(const struct specialization *variant, unsigned dimens
     return edge;
 }
 
-/* Builds the test that a thread's work-items are all in the range and, if they are several and its edge can be
- * guessed, at least STENCIL_MARGIN from both ends. */
+/* Builds the test that a thread's work-items are all in the range and, if they are several and its edge can
+ * be guessed, at least STENCIL_MARGIN from both ends. Hot variants have no margin: they are for long kernels,
+ * whose threads at the edges would end long after the others. */
 static LLVMValueRef is_interior(const struct entry *entry, unsigned dimension)
 {
     LLVMBuilderRef builder = entry->gpu->builder;
@@ -155,7 +156,7 @@ static LLVMValueRef is_interior(const struct entry *entry, unsigned dimension)
     uint32_t count = entry->gpu->coarsening.count[dimension];
     uint64_t edge = guess_edge(entry->gpu->job->specialization, dimension);
     if (!entry->gpu->coarsened || edge < (uint64_t)16 * STENCIL_MARGIN + count ||
-        entry->gpu->job->specialization->tuning_flags & TUNING_NO_MARGIN)
+        entry->gpu->job->specialization->hot)
         return is_in_range(entry, LLVMBuildNUWAdd(builder, id, id_constant(entry, count - 1), ""), dimension);
     return LLVMBuildICmp(builder, LLVMIntULE,
                          LLVMBuildSub(builder, id, id_constant(entry, STENCIL_MARGIN), ""),
@@ -224,16 +225,14 @@ static LLVMValueRef declare_entry(struct nvptx *gpu)
     uint32_t size[3];
     for (unsigned d = 0; d < 3; d++)
         size[d] = job->specialization->local_size[d] / gpu->coarsening.count[d];
-    bool has_size = size[0] && job->kernel->observes_groups;
-    if (has_size)
+    if (size[0] && job->kernel->observes_groups)
         add_text_attribute(function, LLVMAttributeFunctionIndex, "nvvm.reqntid",
                            arena_print(&job->arena, "%u,%u,%u", size[0], size[1], size[2]));
-    if (job->specialization->tuning_flags & (TUNING_MORE_REGISTERS | TUNING_FEWER_REGISTERS)) {
+    if (job->specialization->tuning_flags & TUNING_MORE_REGISTERS) {
         /* The assembler spends few registers unless it is told how few threads will share them. */
         if (!job->kernel->observes_groups)
             add_text_attribute(function, LLVMAttributeFunctionIndex, "nvvm.maxntid", "256");
-        unsigned blocks = job->specialization->tuning_flags & TUNING_MORE_REGISTERS ? 1 : MIN(32, MAX(1, 2048 / (has_size ? size[0] * size[1] * size[2] : 256)));
-        add_text_attribute(function, LLVMAttributeFunctionIndex, "nvvm.minctasm", arena_print(&job->arena, "%u", blocks));
+        add_text_attribute(function, LLVMAttributeFunctionIndex, "nvvm.minctasm", "1");
     }
     if (job->module->options.max_registers)
         add_text_attribute(function, LLVMAttributeFunctionIndex, "nvvm.maxnreg",
@@ -262,4 +261,21 @@ void nvptx_build_entry(struct nvptx *gpu)
     FOR_EACH_FUNCTION (function, job->ir)
         if (!LLVMIsDeclaration(function))
             add_text_attribute(function, LLVMAttributeFunctionIndex, "denormal-fp-math-f32", denormals);
+}
+
+/* When NVIDIA's assembler makes code to be linked, as it does for a kernel's first variant, it takes a stated
+ * block as leave to use all the registers that one such block can have. That is often twice as many as it
+ * uses otherwise. So only LLVM is told the size, unless the block is large enough for the registers to run
+ * out. */
+void nvptx_hide_block_size(struct nvptx *gpu)
+{
+    enum { THREADS_THAT_ALWAYS_FIT = 256, SHORT_KERNEL_INSTRUCTIONS = 400 };
+    static const char attribute[] = "nvvm.reqntid";
+    const struct job *job = gpu->job;
+    const uint32_t *size = job->specialization->local_size;
+    if (!job->specialization->hot && !(job->specialization->tuning_flags & TUNING_MORE_REGISTERS) &&
+        (size[0] * size[1] * size[2] <= THREADS_THAT_ALWAYS_FIT ||
+         job->kernel->instruction_count <= SHORT_KERNEL_INSTRUCTIONS))
+        LLVMRemoveStringAttributeAtIndex(LLVMGetNamedFunction(job->ir, KERNEL_ENTRY_NAME),
+                                         LLVMAttributeFunctionIndex, attribute, sizeof attribute - 1);
 }

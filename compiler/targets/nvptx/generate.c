@@ -146,7 +146,14 @@ static bool transform(struct nvptx *gpu, LLVMValueRef prepared)
     if (!nvptx_reconverge(gpu))
         return false;
     nvptx_protect_parameters(gpu);
+    nvptx_hide_block_size(gpu);
     return ir_checkpoint(job->ir, job->kernel->name, "optimised", job->log) && check_intrinsics(job);
+}
+
+static void finish_text(struct job *job, struct bytes *ptx)
+{
+    nvptx_patch_ptx(ptx);
+    nvptx_add_prefetches(job, ptx);
 }
 
 bool nvptx_generate(struct job *job)
@@ -176,9 +183,9 @@ bool nvptx_generate(struct job *job)
     nvptx_skip_costly_passes(job->ir, job_budget(job, MOST_REASSOCIATED_INSTRUCTIONS));
     explain_code(job);
     if (job->explanation)
-        nvptx_patch_ptx(&job->explanation->assembly);
+        finish_text(job, &job->explanation->assembly);
     if (!ir_emit(job->ir, job->machine, LLVMAssemblyFile, &job->code->image, job->log))
         return false;
-    nvptx_patch_ptx(&job->code->image);
+    finish_text(job, &job->code->image);
     return !job->code->image.failed;
 }

@@ -5,7 +5,8 @@
  *
  * Any other kernel is cut into groups of one work-item, so that a sub-range is a region of work-items. Blocks
  * of any shape cover that region, and threads beyond it do nothing. Each thread runs a box of neighbouring
- * work-items, of the size nvptx_facts.thread_items. With small_ids, a sub-range spans the whole of dimension 0. */
+ * work-items, of the size nvptx_facts.thread_items. With small_ids, a sub-range spans the whole of dimension
+ * 0. */
 #pragma once
 
 #include "compiler/compiler.h"
@@ -21,11 +22,9 @@ enum {
 
 /* The bits of specialization.tuning_flags on this target. */
 enum nvptx_tuning_flag {
-    TUNING_MORE_REGISTERS = 8, /* A thread keeps more loads in flight, though fewer threads then fit. */
-    TUNING_FEWER_REGISTERS = 16,
-    TUNING_PREFETCH = 32,
-    TUNING_STREAM = 64,
-    TUNING_NO_MARGIN = 128,
+    TUNING_MORE_REGISTERS = 8,  /* A thread keeps more loads in flight, though fewer threads then fit. */
+    TUNING_MERGED_ATOMICS = 16, /* The lanes of a warp that update one address do so with one atomic. */
+    TUNING_WIDE_FETCHES = 32,   /* A load of read-only memory brings 256 bytes into the L2 cache. */
 };
 
 /* This target's part of struct specialization. */
@@ -47,7 +46,10 @@ static inline const struct nvptx_specialization *nvptx_specialization(const stru
 /* This target's part of struct code_facts. */
 struct TARGET_PART nvptx_facts {
     uint32_t thread_items[3]; /* The work-items of one thread, in each dimension. */
-    bool has_loop; /* The code has a loop, so even a small launch can take long. */
+    bool has_loop;            /* The code has a loop, so even a small launch can take long. */
+    bool may_coarsen;         /* Nothing is known that keeps a thread from running several work-items. */
+    bool can_merge_atomics;   /* TUNING_MERGED_ATOMICS changes the code. */
+    bool can_prefetch;        /* TUNING_WIDE_FETCHES does. */
 };
 _Static_assert(sizeof(struct nvptx_facts) <= sizeof(struct target_facts), "the target's facts must fit");
 

@@ -12,9 +12,10 @@ struct nvptx {
     LLVMBuilderRef builder;
     LLVMTargetDataRef layout;
     LLVMTypeRef i8, i32, i64;
-    LLVMValueRef item;   /* runs one work-item: void (ptr block, i64 global_id0, i64 id1, i64 id2) */
-    LLVMValueRef block;  /* its first parameter */
-    /* Runs the work-items of one thread, as `coarsening` says, or is NULL. It has the parameters of `item`. */
+    LLVMValueRef item;  /* runs one work-item: void (ptr block, i64 global_id0, i64 id1, i64 id2) */
+    LLVMValueRef block; /* its first parameter */
+    /* Runs the work-items of one thread, as `coarsening` says, or is NULL. It has the parameters of `item`.
+     */
     LLVMValueRef coarsened;
     struct coarsening coarsening;
     bool may_read_flags; /* set by nvptx_order_atomics */
@@ -22,6 +23,11 @@ struct nvptx {
     bool has_independent_sub_groups;
     struct map active_masks; /* from the active lanes of a sub-group, once lowered, to the warp's mask */
 };
+
+static inline struct nvptx_facts *nvptx_job_facts(const struct job *job)
+{
+    return (struct nvptx_facts *)&job->code->facts.target;
+}
 
 /* Returns the compute capability that the PTX is for, such as 90. */
 unsigned nvptx_capability(const struct compiler_target *target);
@@ -50,6 +56,7 @@ void nvptx_form_reductions(struct nvptx *gpu);
 void nvptx_expose_polling(struct nvptx *gpu);
 bool nvptx_reconverge(struct nvptx *gpu);
 void nvptx_protect_parameters(struct nvptx *gpu);
+void nvptx_hide_block_size(struct nvptx *gpu);
 
 /* Whether a work-item may read global memory that another group of the launch writes to signal something. */
 bool nvptx_may_read_flags(struct nvptx *gpu);
@@ -57,8 +64,9 @@ bool nvptx_may_read_flags(struct nvptx *gpu);
 /* The first step of nvptx_reconverge. */
 bool nvptx_release_before_waiting(struct nvptx *gpu, LLVMValueRef kernel);
 
-/* Rewrites the text that the back end has emitted. */
+/* These rewrite the text that the back end has emitted. */
 void nvptx_patch_ptx(struct bytes *ptx);
+void nvptx_add_prefetches(struct job *job, struct bytes *ptx);
 
 /* Calls `visit` with the builder just before each instruction of the module. It may delete that instruction.
  */

@@ -36,7 +36,8 @@ static LLVMValueRef group_id(struct nvptx *gpu, LLVMValueRef call)
 {
     if (is_unused_dimension(gpu, dimension_of(call)))
         return LLVMConstNull(gpu->i64);
-    return LLVMBuildZExt(gpu->builder, nvptx_group_id(gpu, caller_parameter(call, 0), dimension_of(call)), gpu->i64, "");
+    return LLVMBuildZExt(gpu->builder, nvptx_group_id(gpu, caller_parameter(call, 0), dimension_of(call)),
+                         gpu->i64, "");
 }
 
 static LLVMValueRef thread_id(struct nvptx *gpu, unsigned dimension)

@@ -3,6 +3,10 @@
  * linked. A reduction does not count as a read, so it cannot synchronise through a fence; kernels that
  * have a fence are left alone, unless it is a legacy fence that guards no flag.
  *
+ * With TUNING_MERGED_ATOMICS, the lanes of a warp that update one address first combine their 32-bit
+ * integers, and the first of them updates it. That is several times faster where few addresses take all
+ * updates.
+ *
  *     atomicrmw add ptr addrspace(1) %p, i32 1 monotonic
  * becomes
  *     call void asm "red.relaxed.gpu.global.add.u32 [$0], $1;" (%p, 1) */
@@ -29,6 +33,21 @@ static const char *reduction_name(LLVMAtomicRMWBinOp operation)
     }
 }
 
+/* Returns the PTX that merges the lanes' updates. `name` is that of reduction_name. */
+static const char *merged_reduction(struct arena *arena, const char *name, LLVMValueRef operand)
+{
+    const char *combine = LLVMIsAConstantInt(operand) && !strcmp(name, "add.u")
+                              ? "popc.b32 total, peers; mul.lo.u32 total, total, $1;"
+                              : arena_print(arena, "redux.sync.%s32 total, $1, peers;", name);
+    return arena_print(
+        arena,
+        "{ .reg .b32 active, peers, total, lower; .reg .pred first; activemask.b32 active; "
+        "match.any.sync.b64 peers, $0, active; %s "
+        "mov.u32 lower, %%lanemask_lt; and.b32 lower, lower, peers; setp.eq.u32 first, lower, 0; "
+        "@first red.relaxed.gpu.global.%s32 [$0], total; bar.warp.sync active; }",
+        combine, name);
+}
+
 static void reduce(struct nvptx *gpu, LLVMValueRef atomic)
 {
     if (!LLVMIsAAtomicRMWInst(atomic) || LLVMGetFirstUse(atomic))
@@ -43,6 +62,10 @@ static void reduce(struct nvptx *gpu, LLVMValueRef atomic)
         operands[1] = LLVMBuildNeg(gpu->builder, operands[1], "");
 
     const char *text = arena_print(&gpu->job->arena, "red.relaxed.gpu.global.%s%u [$0], $1;", name, bits);
+    bool can_merge = types[1] == gpu->i32 && nvptx_capability(gpu->job->target) >= 80;
+    nvptx_job_facts(gpu->job)->can_merge_atomics |= can_merge;
+    if (can_merge && gpu->job->specialization->tuning_flags & TUNING_MERGED_ATOMICS)
+        text = merged_reduction(&gpu->job->arena, name, operands[1]);
     const char *constraints = bits == 32 ? "l,r,~{memory}" : "l,l,~{memory}";
     LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(gpu->job->context), types, 2, false);
     LLVMValueRef assembly = LLVMGetInlineAsm(type, text, strlen(text), constraints, strlen(constraints), true,

@@ -34,8 +34,8 @@ static int compare_range(const void *key, const void *node)
     return range->end <= address ? -1 : range->first > address;
 }
 
-/* Returns the driver's name for the type of a format's channels, or 0 if the format gets no texture. Texels of 16
- * bytes are filtered faster by the kernel's own code. */
+/* Returns the driver's name for the type of a format's channels, or 0 if the format gets no texture. Texels
+ * of 16 bytes are filtered faster by the kernel's own code. */
 static unsigned channel_type(struct format format)
 {
     if (format_is_srgb(format) || texel_size(format) > 8)
@@ -54,9 +54,9 @@ static unsigned channel_type(struct format format)
 static bool can_have_texture(const struct gpu *gpu, const struct argument_description *argument,
                              const struct image_descriptor *image)
 {
-    return argument->image_type == CL_MEM_OBJECT_IMAGE2D && argument->access == CL_KERNEL_ARG_ACCESS_READ_ONLY &&
-           channel_type(format_decode(image->format)) && !(image->format & FORMAT_IS_LARGE) &&
-           image->pixels % gpu->texture_limits.alignment == 0 &&
+    return argument->image_type == CL_MEM_OBJECT_IMAGE2D &&
+           argument->access == CL_KERNEL_ARG_ACCESS_READ_ONLY && channel_type(format_decode(image->format)) &&
+           !(image->format & FORMAT_IS_LARGE) && image->pixels % gpu->texture_limits.alignment == 0 &&
            image->row_pitch % gpu->texture_limits.pitch_alignment == 0 &&
            image->row_pitch <= gpu->texture_limits.pitch && image->width <= gpu->texture_limits.width &&
            image->height <= gpu->texture_limits.height;

@@ -93,6 +93,53 @@ static void pointers_need_only_their_own_alignment(void **state)
     clSVMFree(fixture->context, shared);
 }
 
+/* Launches a kernel three times, so that WEFT_CANDIDATE applies, and clears its last argument before each. */
+static void run_as_candidate(struct fixture *fixture, const char *name, struct range range, cl_mem in,
+                             cl_mem out, size_t out_size)
+{
+    cl_kernel kernel = kernel_named(fixture, name);
+    for (int i = 0; i < 3; i++) {
+        assert_ok(clEnqueueFillBuffer(fixture->queue, out, &(cl_int){0}, sizeof(cl_int), 0, out_size, 0, NULL,
+                                      NULL));
+        RUN_KERNEL(fixture, kernel, range, ARG(in), ARG(out));
+    }
+}
+
+static void check_candidate(cl_device_type type)
+{
+    enum { WIDTH = 67, HEIGHT = 45, COUNT = 4096, GROUP = 128 };
+    struct fixture *fixture = fixture_open(type);
+    int values[COUNT], sums[COUNT / GROUP] = {0}, products[WIDTH * HEIGHT] = {0}, tallies[8] = {0};
+    for (int i = 0; i < COUNT; i++) {
+        sums[i / GROUP] += values[i] = i * 7 % 1001;
+        tallies[values[i] % 3] += i % 5 ? 2 : 0;
+        tallies[4 + i % 2] -= values[i];
+        tallies[6] = MAX(tallies[6], values[i]);
+    }
+    for (int i = 0; i < WIDTH * HEIGHT; i++)
+        for (int k = 0; k < values[5] && i % WIDTH != 9; k++)
+            products[i] += values[i / WIDTH + k] * values[2 * (i % WIDTH) + k];
+
+    cl_mem in = make_buffer(fixture, sizeof values, values),
+           out = make_buffer(fixture, sizeof products, NULL);
+    run_as_candidate(fixture, "sum_by_tree", RANGE(COUNT, GROUP), in, out, sizeof products);
+    assert_buffer(fixture, out, sums, COUNT_OF(sums));
+    run_as_candidate(fixture, "guarded_products", (struct range){.global = {WIDTH, HEIGHT}}, in, out,
+                     sizeof products);
+    assert_buffer(fixture, out, products, COUNT_OF(products));
+    run_as_candidate(fixture, "tally", RANGE(COUNT, 0), in, out, sizeof products);
+    assert_buffer(fixture, out, tallies, COUNT_OF(tallies));
+    fixture_close(fixture);
+}
+
+/* The first candidates are those that coarsen threads and merge atomics. */
+static void coarsened_threads_and_merged_atomics_are_right(void **state)
+{
+    for (int candidate = 2; candidate <= 4; candidate++)
+        assert_succeeded(
+            run_child(*state, check_candidate, STRINGS(format_text(*state, "WEFT_CANDIDATE=%d", candidate))));
+}
+
 static void bad_inline_ptx_fails_the_build(void **state)
 {
     assert_contains(
@@ -107,5 +154,6 @@ int main(int argc, char **argv)
                      ON_GPU_WITH(lanes_meet_again_after_a_loop_of_atomics, NEEDS_CUDA),
                      ON_GPU_WITH(long_wait_leaves_the_core_free, NEEDS_CUDA),
                      ON_GPU_WITH(pointers_need_only_their_own_alignment, NEEDS_CUDA),
+                     ON_GPU_WITH(coarsened_threads_and_merged_atomics_are_right, NEEDS_CUDA),
                      ON_GPU_WITH(bad_inline_ptx_fails_the_build, NEEDS_CUDA));
 }

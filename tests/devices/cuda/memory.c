@@ -191,11 +191,11 @@ ON_MOCK(images_get_one_texture_for_each_block, 1)
     } images[] = {{CL_UNORM_INT8, 64, 8, 1}, {CL_UNORM_INT8, 64, 8, 0}, {CL_UNORM_INT8, 32, 16, 1},
                   {CL_UNORM_INT8, 63, 8, 0}, {CL_FLOAT, 64, 8, 0},      {CL_UNORM_INT8, 4096, 4096, 1}};
     atomic_int *count = dlsym(dlopen("libcuda.so.1", RTLD_LAZY), "mock_texture_count");
-    cl_kernel kernel = build_kernel(
-        fixture, SOURCE(kernel void k(image2d_t image, sampler_t sampler, global float4 * out) {
-            *out = read_imagef(image, sampler, out->xy);
-        }),
-        NULL);
+    cl_kernel kernel =
+        build_kernel(fixture, SOURCE(kernel void k(image2d_t image, sampler_t sampler, global float4 * out) {
+                         *out = read_imagef(image, sampler, out->xy);
+                     }),
+                     NULL);
     cl_sampler sampler = clCreateSampler(fixture->context, false, CL_ADDRESS_CLAMP, CL_FILTER_LINEAR, NULL);
     cl_mem out = make_buffer(fixture, sizeof(cl_float4), NULL);
     for (size_t i = 0; i < COUNT_OF(images); i++) {

@@ -1,9 +1,10 @@
 // RUN: USUAL output -t sm_90 -l 64
 // RUN: ANY_BLOCK output -t sm_90 -l 64 -a 8 -k items
 // RUN: OWN_BLOCK output -t sm_90 -l 64 -a 8 -k groups
-// The tuning flag for more registers bounds the block, by the group's size if the kernel can observe it.
+// The tuning flag for more registers bounds the block, by the group's size if the kernel can observe it. A first
+// variant states no block, because the assembler would then spend registers on it.
 
-// USUAL-NOT: .minnctapersm
+// USUAL-NOT: {{.minnctapersm|.reqntid}}
 // ANY_BLOCK: .maxntid 256
 // ANY_BLOCK: .minnctapersm 1
 kernel void items(global int *out)

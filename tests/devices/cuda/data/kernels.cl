@@ -66,3 +66,38 @@ kernel void meet_after_turns(global uint *counter, global uint *out)
     }
     out[get_global_id(0)] = sum + 10000 * popcount(sub_group_ballot(1).x);
 }
+
+kernel void guarded_products(global const int *in, global int *out)
+{
+    int x = get_global_id(0), y = get_global_id(1), sum = 0;
+    if (x == 9)
+        return;
+    for (int k = 0; k < in[5]; k++)
+        sum += in[y + k] * in[2 * x + k];
+    out[y * get_global_size(0) + x] = sum;
+}
+
+kernel void tally(global const int *in, global int *out)
+{
+    int i = get_global_id(0);
+    if (i % 5)
+        atomic_add(&out[in[i] % 3], 2);
+    atomic_sub(&out[4 + i % 2], in[i]);
+    atomic_max(&out[6], in[i]);
+}
+
+kernel void sum_by_tree(global const int *in, global int *out)
+{
+    volatile local int scratch[128];
+    uint i = get_local_id(0);
+    scratch[i] = in[get_global_id(0)];
+    for (uint step = 64; step > 2; step /= 2) {
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (i < step)
+            scratch[i] += scratch[i + step];
+    }
+    if (i < 2)
+        scratch[i] += scratch[i + 2];
+    if (i == 0)
+        out[get_group_id(0)] = scratch[0] + scratch[1];
+}
