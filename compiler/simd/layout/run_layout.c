@@ -104,8 +104,9 @@ bool simd_lay_out_runs(struct simd *simd, const struct analyses *analyses)
     simd->layout = choose(simd, &splits, length, usual);
     if (!simd->layout.follows_runs)
         return false;
-    /* Narrowing needs the ranges of the ids, which the rewriting hides. */
+    /* Narrowing needs the ranges of the ids, which the rewriting hides. It may replace a split. */
     simd_narrow(analyses);
+    splits = splits_find(analyses->functions.items[0]);
     simd_follow_runs(simd, &splits);
     return true;
 }

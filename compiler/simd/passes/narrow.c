@@ -4,10 +4,16 @@
  *
  *     icmp ult i64 %id, %n    =>    icmp ult i32 (trunc %id), (trunc (umin %n, INT_MAX))
  *
- * A 128-bit product has no vector form, so it is built from products of 32-bit halves. The pass expects
- * current analyses, and leaves the control flow alone. */
+ * LLVM writes an unsigned 32-bit index as a long with a mask. That becomes an extension again, for which the
+ * shape analysis needs no guard.
+ *
+ * A 128-bit product has no vector form, so it is built from products of 32-bit halves. So is the conversion
+ * of a long to floating point, on a machine that has none for vectors. The pass expects current analyses, and
+ * leaves the control flow alone. */
 #include "compiler/ir/llvm_ext.h"
 #include "compiler/simd/analysis/shape.h"
+
+#include <float.h>
 
 static LLVMValueRef truncate(struct simd *simd, LLVMValueRef value)
 {
@@ -98,6 +104,50 @@ static void narrow_product(struct simd *simd, LLVMValueRef product, LLVMOpcode e
                LLVMBuildOr(builder, LLVMBuildShl(builder, high, simd_constant(type, 64), ""), low, ""));
 }
 
+/* Rounds a long to odd, at a bit that leaves it exact as a double, so that it rounds to a float only once. */
+static LLVMValueRef round_to_odd(struct simd *simd, LLVMValueRef value, bool is_signed)
+{
+    enum { DROPPED = (1 << (64 - DBL_MANT_DIG)) - 1 };
+    LLVMBuilderRef builder = simd->builder;
+    LLVMValueRef dropped = simd_i64(simd, DROPPED);
+    LLVMValueRef sticky = LLVMBuildAdd(builder, LLVMBuildAnd(builder, value, dropped, ""), dropped, "");
+    LLVMValueRef odd =
+        LLVMBuildAnd(builder, LLVMBuildOr(builder, value, sticky, ""), simd_i64(simd, ~DROPPED), "");
+    LLVMValueRef shifted =
+        LLVMBuildAdd(builder, value, simd_i64(simd, (int64_t)is_signed << DBL_MANT_DIG), "");
+    LLVMValueRef excess = LLVMBuildLShr(builder, shifted, simd_i64(simd, DBL_MANT_DIG + is_signed), "");
+    return LLVMBuildSelect(builder, LLVMBuildIsNull(builder, excess, ""), value, odd, "");
+}
+
+/* Puts the halves of a long into the mantissas of 2^84 and 2^52. Only the sum of the two is rounded. */
+static LLVMValueRef convert_by_halves(struct simd *simd, LLVMValueRef value, bool is_signed)
+{
+    const int64_t two_to_84 = INT64_C(0x453) << 52, two_to_52 = INT64_C(0x433) << 52;
+    LLVMBuilderRef builder = simd->builder;
+    LLVMTypeRef type = LLVMDoubleTypeInContext(simd->context);
+    LLVMValueRef high = LLVMBuildXor(builder, LLVMBuildLShr(builder, value, simd_i64(simd, 32), ""),
+                                     simd_i64(simd, two_to_84 | (int64_t)is_signed << 31), "");
+    LLVMValueRef low = LLVMBuildOr(builder, LLVMBuildAnd(builder, value, simd_i64(simd, UINT32_MAX), ""),
+                                   simd_i64(simd, two_to_52), "");
+    high = LLVMBuildFSub(builder, LLVMBuildBitCast(builder, high, type, ""),
+                         LLVMConstReal(type, 0x1p84 + 0x1p52 + (is_signed ? 0x1p63 : 0)), "");
+    return LLVMBuildFAdd(builder, high, LLVMBuildBitCast(builder, low, type, ""), "");
+}
+
+static void narrow_conversion(struct simd *simd, LLVMValueRef conversion)
+{
+    LLVMValueRef input = LLVMGetOperand(conversion, 0);
+    LLVMTypeRef type = LLVMTypeOf(conversion);
+    bool is_signed = LLVMIsASIToFPInst(conversion), is_float = type_is(type, LLVMFloatTypeKind);
+    if (fits(input, is_signed)) {
+        ir_replace(conversion, LLVMBuildSIToFP(simd->builder, truncate(simd, input), type, ""));
+    } else if (!simd->machine.converts_longs && (is_float || type_is(type, LLVMDoubleTypeKind))) {
+        input = LLVMBuildFreeze(simd->builder, input, "");
+        input = convert_by_halves(simd, is_float ? round_to_odd(simd, input, is_signed) : input, is_signed);
+        ir_replace(conversion, LLVMBuildFPCast(simd->builder, input, type, ""));
+    }
+}
+
 static void narrow(const struct analysis *analysis, LLVMValueRef instruction)
 {
     struct simd *simd = analysis->simd;
@@ -109,18 +159,24 @@ static void narrow(const struct analysis *analysis, LLVMValueRef instruction)
                        LLVMIsASExtInst(LLVMGetOperand(instruction, 0)) ? LLVMSExt : LLVMZExt);
         return;
     }
+    if (LLVMGetInstructionOpcode(instruction) == LLVMAnd &&
+        LLVMGetOperand(instruction, 1) == simd_i64(simd, UINT32_MAX) &&
+        shape_of(analysis, instruction).kind == SHAPE_GUARDED_AFFINE) {
+        LLVMPositionBuilderBefore(simd->builder, instruction);
+        LLVMValueRef low = LLVMBuildTrunc(simd->builder, LLVMGetOperand(instruction, 0), simd->i32, "");
+        ir_replace(instruction, LLVMBuildZExt(simd->builder, low, simd->i64, ""));
+        return;
+    }
     bool converts = LLVMIsAUIToFPInst(instruction) || LLVMIsASIToFPInst(instruction);
     if ((!converts && !LLVMIsAICmpInst(instruction)) ||
         LLVMTypeOf(LLVMGetOperand(instruction, 0)) != simd->i64 ||
         shape_is_uniform(shape_of(analysis, instruction)))
         return;
     LLVMPositionBuilderBefore(simd->builder, instruction);
-    LLVMValueRef input = LLVMGetOperand(instruction, 0);
-    if (!converts)
+    if (converts)
+        narrow_conversion(simd, instruction);
+    else
         narrow_comparison(analysis, instruction);
-    else if (fits(input, LLVMIsASIToFPInst(instruction)))
-        ir_replace(instruction,
-                   LLVMBuildSIToFP(simd->builder, truncate(simd, input), LLVMTypeOf(instruction), ""));
 }
 
 void simd_narrow(const struct analyses *analyses)

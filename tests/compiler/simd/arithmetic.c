@@ -174,10 +174,40 @@ static void long_chains_of_sums_keep_every_term(void **state)
     assert_buffer(fixture, buffer, expected, EDGES);
 }
 
+/* The values lie at, just below and just above the ties between two floats and between two doubles. */
+static void longs_convert_with_one_rounding(void **state)
+{
+    enum { PER_LENGTH = 16, VALUES = 64 * PER_LENGTH };
+    struct fixture *fixture = *state;
+    static uint64_t values[VALUES];
+    static double expected[4 * VALUES];
+    for (size_t i = 0; i < VALUES; i++) {
+        uint64_t top = UINT64_C(1) << i / PER_LENGTH, tie = top >> (i & 4 ? 24 : 53);
+        uint64_t value = top + (uint64_t[]){tie, tie + 1, tie - 1, 3 * tie - 1}[i % 4];
+        value = values[i] = i & 8 ? -value : value;
+        expected[4 * i] = (float)value;
+        expected[4 * i + 1] = (float)(int64_t)value;
+        expected[4 * i + 2] = (double)value;
+        expected[4 * i + 3] = (double)(int64_t)value;
+    }
+    cl_kernel kernel =
+        build_kernel(fixture, SOURCE(kernel void k(global const ulong *values, global double4 *out) {
+                         ulong x = values[get_global_id(0)];
+                         out[get_global_id(0)] =
+                             (double4)((float)x, (float)(long)x, (double)x, (double)(long)x);
+                     }),
+                     NULL);
+    cl_mem out = make_buffer(fixture, sizeof expected, NULL);
+    RUN_KERNEL(fixture, kernel, RANGE(VALUES, 64), ARG(make_buffer(fixture, sizeof values, values)),
+               ARG(out));
+    assert_buffer(fixture, out, expected, COUNT_OF(expected));
+}
+
 int main(int argc, char **argv)
 {
     return RUN_TESTS(argc, argv, ON_EACH_DEVICE(quotients_and_high_products_are_exact),
                      ON_EACH_DEVICE(divisor_may_be_uniform_or_constant),
                      ON_EACH_DEVICE(loops_of_compare_and_swap_add_floats),
-                     ON_EACH_DEVICE(long_chains_of_sums_keep_every_term));
+                     ON_EACH_DEVICE(long_chains_of_sums_keep_every_term),
+                     ON_EACH_DEVICE_WITH(longs_convert_with_one_rounding, NEEDS_DOUBLES));
 }

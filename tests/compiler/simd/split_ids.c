@@ -176,11 +176,36 @@ static void index_of_64_bits_is_divided_whether_it_fits_in_32_or_not(void **stat
     }
 }
 
+/* LLVM writes the conversion to uint as a mask, which is then one of the splits. */
+static void index_that_wraps_at_32_bits_is_taken_apart(void **state)
+{
+    enum { COUNT = 1000, PITCH = 50, ROWS = 40 };
+    const cl_uint start = UINT32_MAX - 95;
+    struct fixture *fixture = *state;
+    cl_kernel kernel = build_kernel(
+        fixture, SOURCE(kernel void k(global int *out, global const int *in, ulong start, ulong length) {
+            ulong id = get_global_id(0), flat = (uint)(id + start);
+            out[id] = in[flat / length % 40 * 50 + flat % length] + in[id % 48];
+        }),
+        NULL);
+    int values[ROWS * PITCH], expected[COUNT];
+    for (int i = 0; i < ROWS * PITCH; i++)
+        values[i] = 3 * i;
+    for (cl_uint id = 0, flat = start; id < COUNT; id++, flat++)
+        expected[id] = values[(flat / 48 % ROWS * PITCH) + (flat % 48)] + values[id % 48];
+    cl_mem out = make_guarded_buffer(fixture, sizeof expected, NULL);
+    RUN_KERNEL(fixture, kernel, RANGE(COUNT, 0), ARG(out),
+               ARG(make_guarded_buffer(fixture, sizeof values, values)), ARG((cl_ulong)start),
+               ARG((cl_ulong)48));
+    assert_buffer(fixture, out, expected, COUNT);
+}
+
 int main(int argc, char **argv)
 {
     return RUN_TESTS(argc, argv, ON_EACH_DEVICE(parts_are_right_for_divisors_from_arguments),
                      ON_EACH_DEVICE(parts_are_right_for_constant_divisors),
                      ON_EACH_DEVICE(each_work_item_runs_once_in_any_range),
                      ON_EACH_DEVICE(views_with_strides_from_memory_are_copied),
+                     ON_EACH_DEVICE(index_that_wraps_at_32_bits_is_taken_apart),
                      ON_EACH_DEVICE(index_of_64_bits_is_divided_whether_it_fits_in_32_or_not));
 }
