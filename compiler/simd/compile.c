@@ -241,8 +241,10 @@ static bool run_stages(struct simd *simd)
                           loop_passes_are_affordable(simd->job) ? finish : finish_without_loop_passes) ||
          (simd_affords_hoisting(simd->job) && !simd_run_passes(simd, hoist))))
         return false;
-    if (optimises)
+    if (optimises) {
+        simd_promote_halves(simd);
         simd_order_sums(simd);
+    }
     return checkpoint(simd, "final");
 }
 

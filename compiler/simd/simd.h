@@ -117,6 +117,7 @@ bool simd_extract_vector_loops(struct simd *simd);
 bool simd_emit_vector_loops(struct simd *simd);
 void simd_relax_accesses(struct simd *simd);
 bool simd_build_entry(struct simd *simd);
+void simd_promote_halves(struct simd *simd);
 void simd_order_sums(struct simd *simd);
 
 /* Runs LLVM passes on the module. The pipeline is written as for `opt -passes=`. */
