@@ -166,9 +166,10 @@ static bool vectorise(struct simd *simd)
     if (simd->spins) {
         if (!simd_normalise(simd))
             return false;
-        if (!simd->uses_sub_groups && !simd_spins_in_vectors(simd))
+        enum spinning spinning = simd->uses_sub_groups ? SPINNING_IN_TURNS : simd_choose_spinning(simd);
+        if (spinning == SPINNING_SCALAR)
             return true;
-        if (!simd_schedule_lanes(simd))
+        if (spinning == SPINNING_IN_TURNS && !simd_schedule_lanes(simd))
             return false;
     }
     simd_expand_block_copies(simd);

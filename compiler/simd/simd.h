@@ -96,7 +96,15 @@ void simd_merge_groups(struct simd *simd);
 /* Returns the most instructions that a work-item can run, or 0 if no bound can be proved. */
 uint32_t simd_instruction_bound(struct simd *simd);
 bool simd_is_scalar(const struct simd *simd);
-bool simd_spins_in_vectors(struct simd *simd);
+
+/* How a kernel with spin loops runs. */
+enum spinning {
+    SPINNING_SCALAR,   /* At width 1. */
+    SPINNING_IN_TURNS, /* In vectors, after simd_schedule_lanes. */
+    SPINNING_ALONE,    /* In vectors as it is, because no lane waits for another. */
+};
+
+enum spinning simd_choose_spinning(struct simd *simd);
 bool simd_schedule_lanes(struct simd *simd);
 void simd_expand_block_copies(struct simd *simd);
 void simd_linearise_ids(struct simd *simd);

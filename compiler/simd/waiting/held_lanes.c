@@ -3,7 +3,10 @@
  * While a lane spins, simd_schedule_lanes lets the others of its vector run through the area around the loop.
  * Lanes that leave the area or pass it by are held until the spinning ends. At width 1 they would run on to
  * their next barrier. So the kernel keeps its guarantee of progress if a held lane cannot reach, before a
- * barrier, a write that a spin loop may be waiting for. */
+ * barrier, a write that a spin loop may be waiting for.
+ *
+ * If just one work-item of a group spins, the lanes need no schedule, which would make the area's values
+ * vary. */
 #include "compiler/ir/llvm_ext.h"
 #include "compiler/simd/simd.h"
 #include "compiler/simd/waiting/area.h"
@@ -143,7 +146,43 @@ static bool held_lanes_may_signal(const struct survey *survey, const struct cfg_
     return false;
 }
 
-bool simd_spins_in_vectors(struct simd *simd)
+/* Tells whether a block is entered only if the local id of a group of one dimension equals a constant. */
+static bool is_for_one_item(const struct simd *simd, const struct cfg_block *block)
+{
+    cfg_blocks sources = block->edges[CFG_BACKWARD];
+    if (sources.count != 1 || sources.items[0]->edges[CFG_FORWARD].count != 2 || simd->merging.is_on ||
+        simd_known_local_size(simd, 1) != 1 || simd_known_local_size(simd, 2) != 1)
+        return false;
+    LLVMValueRef test = LLVMGetCondition(LLVMGetBasicBlockTerminator(sources.items[0]->ir));
+    LLVMIntPredicate equal = sources.items[0]->edges[CFG_FORWARD].items[0] == block ? LLVMIntEQ : LLVMIntNE;
+    if (!LLVMIsAICmpInst(test) || LLVMGetICmpPredicate(test) != equal ||
+        !LLVMIsAConstantInt(LLVMGetOperand(test, 1)))
+        return false;
+    LLVMValueRef id = LLVMGetOperand(test, 0);
+    if (LLVMIsATruncInst(id) && LLVMTypeOf(id) == simd->i32)
+        id = LLVMGetOperand(id, 0);
+    return primitive_of(id) == PRIMITIVE_LOCAL_ID && primitive_dimension(id) == 0;
+}
+
+/* Tells whether only one work-item of a group can reach a yield, and the others may be held meanwhile. */
+static bool spins_alone(const struct survey *survey, const struct cfg_block *yield)
+{
+    const struct cfg_block *entry = yield;
+    while (entry && !is_for_one_item(survey->simd, entry))
+        entry = entry->dominator[CFG_FORWARD];
+    return entry && area_from(survey->simd->arena, &survey->cfg, survey->borders, entry)[yield->index] &&
+           !held_lanes_may_signal(survey, entry);
+}
+
+static bool all_spin_alone(const struct survey *survey, const bool *yields)
+{
+    for (size_t i = 0; i < survey->cfg.blocks.count; i++)
+        if (yields[i] && !spins_alone(survey, survey->cfg.blocks.items[i]))
+            return false;
+    return true;
+}
+
+enum spinning simd_choose_spinning(struct simd *simd)
 {
     area_isolate(simd->arena, simd->kernel, is_border_or_yield);
     struct survey survey = {.simd = simd};
@@ -154,12 +193,14 @@ bool simd_spins_in_vectors(struct simd *simd)
     const bool *yields = area_find_borders(simd->arena, &survey.cfg, is_yield);
     for (size_t i = 0; i < blocks.count; i++)
         if (yields[i] && !mark_spin_loop(&survey, blocks.items[i]))
-            return false;
+            return SPINNING_SCALAR;
     if (!simd->job->specialization->width && !has_enough_other_work(&survey))
-        return false;
+        return SPINNING_SCALAR;
+    if (all_spin_alone(&survey, yields))
+        return SPINNING_ALONE;
     for (size_t i = 0; i < blocks.count; i++)
         if (yields[i] && held_lanes_may_signal(&survey, area_widest_entry(simd->arena, &survey.cfg,
                                                                           survey.borders, blocks.items[i])))
-            return false;
-    return true;
+            return SPINNING_SCALAR;
+    return SPINNING_IN_TURNS;
 }

@@ -75,6 +75,26 @@ static void work_item_waits_for_the_next_lane(void **state)
           model_countdown);
 }
 
+static cl_uint model_seven(cl_uint id)
+{
+    (void)id;
+    return 7;
+}
+
+/* Only one work-item spins, but it waits for a store that its neighbour makes after the branch. */
+static void single_spinner_lets_its_neighbour_signal(void **state)
+{
+    check(*state, SOURCE(kernel void k(global uint * out, global atomic_uint * flags, int zero) {
+        uint id = get_global_id(0), x = work(id, zero);
+        if (get_local_id(0) == 0)
+            while (!atomic_load(&flags[id + 1]))
+                continue;
+        atomic_store(&flags[id], 1);
+        out[id] = x + 7;
+    }),
+          model_seven);
+}
+
 /* The store lies behind a barrier that is never reached, where the lanes of a vector would wait for each
  * other. */
 static void signal_may_follow_a_barrier_that_is_skipped(void **state)
@@ -143,8 +163,8 @@ static void suspended_group_is_resumed_for_one_that_waits_for_it(void **state)
 
 int main(int argc, char **argv)
 {
-    return RUN_TESTS(argc, argv, ON_CPU(group_waits_for_the_previous_one),
-                     ON_CPU(work_item_waits_for_the_next_lane),
-                     ON_CPU(signal_may_follow_a_barrier_that_is_skipped), ON_CPU(lanes_take_a_lock_in_turn),
-                     ON_CPU(suspended_group_is_resumed_for_one_that_waits_for_it));
+    return RUN_TESTS(
+        argc, argv, ON_CPU(group_waits_for_the_previous_one), ON_CPU(work_item_waits_for_the_next_lane),
+        ON_CPU(single_spinner_lets_its_neighbour_signal), ON_CPU(signal_may_follow_a_barrier_that_is_skipped),
+        ON_CPU(lanes_take_a_lock_in_turn), ON_CPU(suspended_group_is_resumed_for_one_that_waits_for_it));
 }
