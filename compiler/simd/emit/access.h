@@ -2,6 +2,7 @@
  * loaded, or NULL for a store. */
 #pragma once
 
+#include "compiler/simd/analysis/butterflies.h"
 #include "compiler/simd/emit/emit.h"
 
 /* A load or store of a scalar or vector type. Each lane moves `count` elements. */
@@ -37,6 +38,13 @@ access_strategy scattered_access;
 
 /* The strategy of tested_strides.c tests for the common strides at run time. It takes only scalar types. */
 access_strategy tested_stride_access;
+
+/* The strategy of small_arrays.c blends the elements of a private array. */
+bool small_array_is_cheaper(const struct access *access);
+access_strategy small_array_access;
+
+/* The strategy of butterflies.c permutes whole registers. */
+LLVMValueRef butterfly_access(const struct access *access, const struct butterfly *butterfly);
 
 /* The lanes' addresses: base + offsets * scale or, if `offsets` is NULL, the vector of pointers `base`. */
 struct addresses {

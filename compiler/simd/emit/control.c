@@ -35,7 +35,8 @@ struct control {
 };
 
 static void emit_range(struct control *control, const struct flow_node *node);
-static void emit_copy_for_full_mask(struct control *control, const struct flow_node *node);
+static void emit_copy_for_full_mask(struct control *control, const struct flow_node *node,
+                                    LLVMValueRef is_full);
 
 static struct node_state *state_of(const struct control *control, const struct flow_node *node)
 {
@@ -178,7 +179,7 @@ static void emit_level(struct control *control, const struct flow_level *level)
     emitter->mask = narrows ? simd_read(control->simd, head->mask_variable) : head->mask;
     open_node(control, end, narrows);
     if (!level->loop && !mask_is_full(emitter) && emitter->analysis->function == control->simd->kernel)
-        emit_copy_for_full_mask(control, first);
+        emit_copy_for_full_mask(control, first, NULL);
     emit_range(control, first);
 
     LLVMPositionBuilderAtEnd(emitter->builder, state_of(control, end)->block);
@@ -273,8 +274,10 @@ static unsigned copy_cost(const struct control *control, const struct flow_node 
 }
 
 /* Emits a copy of a node and all that it dominates for the case that every lane is active, if the
- * allowance permits. Leaves the builder where the code for the other case belongs. */
-static void emit_copy_for_full_mask(struct control *control, const struct flow_node *node)
+ * allowance permits. `is_full` tests for that case, or is NULL. Leaves the builder where the code for the
+ * other case belongs. */
+static void emit_copy_for_full_mask(struct control *control, const struct flow_node *node,
+                                    LLVMValueRef is_full)
 {
     struct emitter *emitter = control->emitter;
     bool gains = false;
@@ -286,7 +289,7 @@ static void emit_copy_for_full_mask(struct control *control, const struct flow_n
     LLVMValueRef mask = emitter->mask;
     LLVMBasicBlockRef full = simd_new_block(control->simd, "full"),
                       partial = simd_new_block(control->simd, "");
-    LLVMBuildCondBr(emitter->builder, mask_all(emitter, mask), full, partial);
+    LLVMBuildCondBr(emitter->builder, is_full ? is_full : mask_all(emitter, mask), full, partial);
     LLVMPositionBuilderAtEnd(emitter->builder, full);
     emitter->mask = mask_full(emitter);
     emit_range(control, node);
@@ -294,15 +297,16 @@ static void emit_copy_for_full_mask(struct control *control, const struct flow_n
     emitter->mask = mask;
 }
 
-/* Tells whether a node is likely to get all lanes, as it does behind the test of an id against a bound. */
-static bool is_often_full(const struct control *control, const struct flow_node *node)
+/* Returns the condition by which a node gets its lanes from a full vector, if that is not varying. It is
+ * then like the test of an id against a bound, which most vectors pass or fail as a whole. */
+static LLVMValueRef bound_condition(const struct control *control, const struct flow_node *node)
 {
     const struct flow_node *above = node->dominator;
-    if (!above->diverges || node->block->edges[CFG_BACKWARD].count != 1 || is_rare(node) ||
+    if (!above->diverges || node->block->edges[CFG_BACKWARD].count != 1 ||
         state_of(control, node)->mask != mask_full(control->emitter))
-        return false;
+        return NULL;
     LLVMValueRef condition = LLVMGetCondition(LLVMGetBasicBlockTerminator(above->block->ir));
-    return shape_of(control->emitter->analysis, condition).kind != SHAPE_VARYING;
+    return shape_of(control->emitter->analysis, condition).kind != SHAPE_VARYING ? condition : NULL;
 }
 
 /* ---- The walk ---- */
@@ -321,15 +325,22 @@ static void enter_node(struct control *control, const struct flow_node *node)
         state->unguarded = node;
         return;
     }
-    if (is_often_full(control, node))
-        emit_copy_for_full_mask(control, node);
+    LLVMValueRef condition = bound_condition(control, node);
+    struct bound_test test = {0};
+    if (condition)
+        test = emit_bound_test(emitter, condition, node->dominator->successors[0] == node);
+    if (condition && !is_rare(node) && !test.mask && !(test.all && LLVMIsNull(test.all)))
+        emit_copy_for_full_mask(control, node, test.all);
     LLVMBasicBlockRef body = simd_new_block(control->simd, "");
-    LLVMValueRef is_idle = LLVMBuildIsNull(emitter->builder, mask_bits(emitter, emitter->mask), "");
+    LLVMValueRef is_idle =
+        LLVMBuildIsNull(emitter->builder, test.any ? test.any : mask_bits(emitter, emitter->mask), "");
     LLVMValueRef branch =
         LLVMBuildCondBr(emitter->builder, is_idle, next_block(control, node, NULL, 0), body);
     if (is_rare(node))
         simd_expect(branch);
     LLVMPositionBuilderAtEnd(emitter->builder, body);
+    if (test.mask)
+        emitter->mask = test.mask;
 }
 
 /* Emits a node, at the builder's position, and all that it dominates. */

@@ -88,6 +88,18 @@ static inline bool mask_is_full(const struct emitter *emitter)
     return emitter->mask == mask_full(emitter);
 }
 
+/* Tells whether the mask is a constant, so that the emitter knows which lanes are active. */
+static inline bool mask_is_known(const struct emitter *emitter)
+{
+    return LLVMIsAConstantVector(emitter->mask) || mask_is_full(emitter);
+}
+
+/* Tells whether a lane is known to be inactive. */
+static inline bool mask_excludes(const struct emitter *emitter, unsigned lane)
+{
+    return mask_is_known(emitter) && LLVMIsNull(LLVMGetAggregateElement(emitter->mask, lane));
+}
+
 /* An if-then-else in the emitted code, whose first arm is the likely one. diamond_open starts that arm,
  * diamond_switch ends it and starts the cold one, and diamond_close returns the phi of their results, if
  * they have any. */
@@ -134,6 +146,15 @@ void assert_normal_form(const struct simd *simd, const struct analyses *analyses
 
 /* Emits the whole body of the function, for the lanes of emitter->mask (control.c). */
 void emit_control(struct emitter *emitter);
+
+/* Scalar tests of the lanes of a full vector in which a condition has some outcome. */
+struct bound_test {
+    LLVMValueRef any, all; /* Whether any lane has it, and whether all do. */
+    LLVMValueRef mask;     /* The lanes that have it whenever any does, or NULL if that is no constant. */
+};
+
+/* Builds those tests, or returns NULLs unless the condition compares an affine value (bound_tests.c). */
+struct bound_test emit_bound_test(struct emitter *emitter, LLVMValueRef condition, bool outcome);
 
 /* The phis of a block are reset in its dominator, written on each edge to it, and read at its start
  * (phis.c). If phis_write is given a mask, the other lanes keep their values. */

@@ -253,9 +253,18 @@ LLVMValueRef emit_access(struct emitter *emitter, LLVMValueRef load_or_store)
     struct access access = describe(emitter, load_or_store);
     bool by_bases = shape.kind != SHAPE_VARYING &&
                     (shape.stride ? strided_is_possible(&access) : !access.stored || !shape.by_row);
-    explain_access(&access, by_bases);
+    struct butterfly butterfly;
+    bool is_butterfly = access_is_butterfly(emitter->analysis, load_or_store, &butterfly);
+    if (is_butterfly)
+        explain_remark(emitter->simd->job, load_or_store, REMARK_CONTIGUOUS_ACCESS, 0);
+    else
+        explain_access(&access, by_bases);
     LLVMValueRef loaded = NULL;
-    if (!emitter->cold && access_has_loaded_stride(emitter->analysis, load_or_store)) {
+    if (is_butterfly) {
+        loaded = butterfly_access(&access, &butterfly);
+    } else if (small_array_is_cheaper(&access)) {
+        loaded = small_array_access(&access);
+    } else if (!emitter->cold && access_has_loaded_stride(emitter->analysis, load_or_store)) {
         loaded = tested_stride_access(&access);
     } else if (!by_bases) {
         loaded = scattered_access(&access);

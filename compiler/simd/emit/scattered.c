@@ -117,10 +117,26 @@ static LLVMValueRef gather_from_words(const struct access *access, struct addres
 
 /* ---- Gathers and scatters ---- */
 
+static unsigned count_possible_lanes(const struct emitter *emitter)
+{
+    unsigned count = 0;
+    for (unsigned lane = 0; lane < emitter->width; lane++)
+        count += !mask_excludes(emitter, lane);
+    return count;
+}
+
+/* A gather or scatter takes as long for a few active lanes as for all. */
+static bool has_few_known_lanes(const struct emitter *emitter)
+{
+    return !emitter->cold && 2 * count_possible_lanes(emitter) <= emitter->width;
+}
+
 static bool prefers_instruction(const struct access *access)
 {
     const struct simd_machine *machine = &access->emitter->simd->machine;
     bool is_cold = access->emitter->cold;
+    if (has_few_known_lanes(access->emitter))
+        return false;
     if (access->stored)
         return access->element_size >= 4 && machine->has_mask_registers && access->count == 1 &&
                (machine->scatters_are_fast || lane_accesses_exceed_budget(access->emitter));
@@ -155,11 +171,11 @@ struct addresses scattered_addresses(const struct access *access)
 {
     struct emitter *emitter = access->emitter;
     struct simd *simd = emitter->simd;
-    if (access->pointer->shape.kind == SHAPE_AFFINE && mask_is_full(emitter))
+    if (access->pointer->shape.kind == SHAPE_AFFINE && mask_is_known(emitter))
         return (struct addresses){0};
     struct addresses addresses = find_addresses(access);
     LLVMValueRef vector = addresses.offsets ? addresses.offsets : addresses.base;
-    if (!mask_is_full(emitter)) {
+    if (!mask_is_known(emitter)) {
         LLVMValueRef active =
             simd_intrinsic(simd, "llvm.cttz", 2,
                            (LLVMValueRef[]){mask_bits(emitter, emitter->mask), simd_constant(simd->i1, 1)});
@@ -176,6 +192,8 @@ LLVMValueRef scattered_address(const struct access *access, struct addresses add
     struct emitter *emitter = access->emitter;
     struct simd *simd = emitter->simd;
     unsigned columns = simd->layout.columns;
+    while (mask_excludes(emitter, lane))
+        lane = (lane + 1) % emitter->width;
     if (!addresses.copy)
         return simd_offset_pointer(simd, access->pointer->bases[lane / columns],
                                    simd_i64(simd, lane % columns * access->pointer->shape.stride));
@@ -208,6 +226,8 @@ static void store_run(const struct access *access, struct addresses addresses, u
      * from there. */
     LLVMValueRef copy = size == 4 || size == 8 ? build_copy_of_lanes(emitter, all) : NULL;
     for (unsigned lane = 0; lane < emitter->width; lane++) {
+        if (mask_excludes(emitter, lane))
+            continue;
         LLVMValueRef address = component_address(access, addresses, lane, first), stored = NULL;
         if (copy)
             stored = build_lane_of_copy(emitter, copy, lane);
@@ -233,7 +253,10 @@ static void access_run(const struct access *access, struct addresses addresses, 
     LLVMTypeRef type = count > 1 ? LLVMVectorType(access->element, count) : access->element;
     LLVMValueRef lanes[SIMD_MAX_WIDTH] = {0};
     for (unsigned lane = 0; lane < emitter->width; lane++)
-        lanes[lane] = access_plainly(access, type, component_address(access, addresses, lane, first), NULL);
+        lanes[lane] =
+            mask_excludes(emitter, lane)
+                ? LLVMConstNull(type)
+                : access_plainly(access, type, component_address(access, addresses, lane, first), NULL);
     LLVMValueRef all = count > 1 ? build_concatenation(emitter, lanes, emitter->width)
                                  : LLVMGetPoison(widen_type(emitter, type));
     for (unsigned lane = 0; count == 1 && lane < emitter->width; lane++)
@@ -247,7 +270,7 @@ static LLVMValueRef access_in_every_lane(const struct access *access)
     struct emitter *emitter = access->emitter;
     LLVMValueRef pieces[MAX_COMPONENTS], components[MAX_COMPONENTS];
     struct addresses addresses = scattered_addresses(access);
-    emitter->lane_accesses += emitter->width;
+    emitter->lane_accesses += count_possible_lanes(emitter);
     if (access->count == power_of_two_ceiling(access->count)) {
         if (access->stored)
             build_pieces(emitter, access->stored, pieces);
@@ -293,7 +316,7 @@ LLVMValueRef scattered_access(const struct access *access)
         return access_in_loop(access);
     if (lane_accesses_exceed_budget(emitter))
         return access_in_short_code(access);
-    if (!mask_is_full(emitter) && (access->stored || access->pointer->shape.kind == SHAPE_AFFINE))
+    if (!mask_is_known(emitter) && (access->stored || access->pointer->shape.kind == SHAPE_AFFINE))
         return access_by_fullness(access, access_in_every_lane, scattered_access);
     return access_in_every_lane(access);
 }

@@ -302,6 +302,6 @@ LLVMValueRef strided_access(const struct access *access)
     if (mask_is_full(emitter) || cover.is_unshared ||
         (is_cheap && (cover.step == 1 || (emitter->simd->layout.follows_runs && cover.rows > 1))))
         return access_chunks(access);
-    return access_by_fullness(access, access_chunks,
-                              has_masked_form(access) ? access_chunks : scattered_access);
+    access_strategy *partial = has_masked_form(access) ? access_chunks : scattered_access;
+    return mask_is_known(emitter) ? partial(access) : access_by_fullness(access, access_chunks, partial);
 }

@@ -1,6 +1,7 @@
 /* The cost model by which layouts are compared. Its answers affect only speed. */
 #include "compiler/simd/layout/cost.h"
 
+#include "compiler/simd/analysis/butterflies.h"
 #include "compiler/simd/analysis/loaded_strides.h"
 
 #include <stdlib.h>
@@ -38,7 +39,8 @@ static bool is_lane_by_lane(LLVMValueRef access)
 static bool is_scattered(const struct analysis *analysis, LLVMValueRef access)
 {
     struct shape shape = shape_of(analysis, ir_accessed_pointer(access));
-    return (shape.kind == SHAPE_VARYING && !access_has_loaded_stride(analysis, access)) ||
+    return (shape.kind == SHAPE_VARYING && !access_has_loaded_stride(analysis, access) &&
+            !access_is_butterfly(analysis, access, &(struct butterfly){0})) ||
            llabs(shape.stride) >
                4 * (int64_t)LLVMStoreSizeOfType(analysis->simd->data, access_type(access)) ||
            (is_lane_by_lane(access) && !shape_is_uniform(shape));

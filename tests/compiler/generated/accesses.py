@@ -6,10 +6,11 @@
 - characters: structures of chars, whose size is odd.
 
 The feature split_ids adds loads whose index is made of quotients and remainders of an id, and
-loaded_strides adds loads whose index is an id times a number from a buffer.
+loaded_strides adds loads whose index is an id times a number from a buffer. The feature id_patterns
+adds accesses at an id with some bits flipped, and branches on an id against a bound.
 """
 
-from expressions import INPUT_COUNT, VECTORS, element_of, length_of, size_of
+from expressions import INPUT_COUNT, ITEM, VECTORS, element_of, length_of, size_of
 from statements import Statements, plain
 
 ACCESS_FEATURES = {
@@ -37,6 +38,11 @@ class Accesses(Statements):
             (self.character_access, 5 * has("characters") * scope.in_kernel),
             (self.loaded_stride_access, 6 * has("loaded_strides") * scope.in_kernel),
             (self.split_id_access, 8 * has("split_ids") * scope.in_kernel),
+            (self.butterfly, 6 * has("id_patterns") * scope.in_kernel),
+            (
+                self.id_branch,
+                6 * has("id_patterns") * scope.in_kernel * (self.budget > 0 and scope.depth < 4),
+            ),
         ]
 
     def access_types(self):
@@ -62,6 +68,12 @@ class Accesses(Statements):
             self.argument("global struct name *names", f"buffer {size * self.count} random")
             self.argument("global struct name *initials", f"buffer {size * (self.count // 2 + 1)} random")
             lines.append(f"struct name {{ char first; uchar letters[{self.letter_count}]; char last; }};")
+        if "id_patterns" in self.features:
+            self.wing_type = self.pick(["uint", "uint", "ulong", "uint2", "uint4"])
+            self.wing_flip = self.pick(["1", "6", "21", "64", "n", "n * 9"])
+            self.wing_pitch = -(-self.size[0] // 128) * 128
+            size = self.count // self.size[0] * self.wing_pitch * size_of(self.wing_type)
+            self.argument(f"global {self.wing_type} *wings", f"buffer {size} random")
         return lines
 
     def shared_vectors(self, name, type_, owners):
@@ -75,7 +87,41 @@ class Accesses(Statements):
             lines.append(f"uint spare[{SPARE_WORDS}] = {{item * 0x01030507u, 0x8091a2b3u, n, ~item}};")
         if "characters" in self.features:
             lines.append("struct name name = {item, {n}, 3};")
+        if self.has_local_wings():
+            lines.append(
+                f"local {self.wing_type} near[128]; near[get_local_id(0) ^ ({self.wing_flip})] = item;"
+            )
         return lines
+
+    def has_local_wings(self):
+        return self.features >= {"id_patterns", "barriers"} and max(self.local[1:], default=1) == 1
+
+    def butterfly(self, scope):
+        """All stores flip the same bits, so each element still has one owner."""
+        type_, target = self.wing_type, self.target(scope)
+        part = ".y" * (length_of(type_) > 1)
+        if self.chance(0.4):
+            index = self.pick(["int", "uint", "ulong"])
+            flip = self.pick(["1", "3", "16", "45", "n", "1 << n", "n * 37", "-1 - n"])
+            return [
+                f"{{ {index} at = ({index}){self.pick(['g0', 'item', 'get_local_id(0)'])} ^ ({flip}); "
+                f"if ((ulong)at < {INPUT_BYTES // size_of(type_)}) "
+                f"{target} += ((global const {type_} *)in_uint)[at]{part}; }}"
+            ]
+        place = f"(wings + (item - g0) / {self.size[0]} * {self.wing_pitch})[g0 ^ ({self.wing_flip})]"
+        if self.has_local_wings() and self.chance(0.5):
+            place = f"near[get_local_id(0) ^ ({self.wing_flip})]"
+        return [f"{{ {place} += {self.value(scope, 'uint', depth=1)}; {target} += {place}{part}; }}"]
+
+    def id_branch(self, scope):
+        id_ = self.pick(["get_local_id(0)", "(int)get_local_id(0)", "g0", "item", "get_global_id(0)"])
+        side = self.pick([id_, id_, id_, f"{id_} * 3 - 7", f"40 - {id_}", f"(uint)({id_} - 9)"])
+        bound = self.pick(["0", "1", "2", "5", "15", "16", "32", "37", "n", "n * 7 - 9"])
+        test = f"{side} {self.pick(['<', '<', '==', '==', '<=', '>', '>=', '!='])} {bound}"
+        lines = [f"if ({test}) {{", *self.nested(scope, level=ITEM)]
+        if self.chance(0.3):
+            lines += ["} else {", *self.nested(scope, level=ITEM)]
+        return [*lines, "}"]
 
     def element_value(self, scope, vector):
         return plain(self.value(scope, element_of(vector), depth=1), vector)

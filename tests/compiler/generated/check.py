@@ -22,7 +22,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-from kernels import FEATURES, REQUESTED_FEATURES, generate
+from kernels import FEATURES, INDEPENDENT_FEATURES, REQUESTED_FEATURES, generate
 from shrink import shrink
 
 HERE = Path(__file__).resolve().parent
@@ -49,7 +49,11 @@ def parse_options():
     add("--device", choices=["cpu", "gpu"], default="cpu")
     add("--widths", default="", help="values of WEFT_CPU_WIDTH, with commas")
     add("--isas", default="", help="values of WEFT_CPU_ISA, with commas")
-    add("--without", default="", help="features to leave out, with commas: " + " ".join(FEATURES))
+    add(
+        "--without",
+        default="",
+        help="features to leave out, with commas: " + " ".join(FEATURES | INDEPENDENT_FEATURES),
+    )
     add("--always", default="", help="features that every kernel has; also " + " ".join(REQUESTED_FEATURES))
     add("--jobs", type=int, default=len(os.sched_getaffinity(0)))
     add("--timeout", type=int, default=120, help="seconds for one kernel")

@@ -42,6 +42,8 @@ LARGEST_GROUP = 128
 LARGEST_DEPTH = 64  # A GPU's limit in the third dimension.
 FEATURES |= ACCESS_FEATURES | {"helper_ids": 0.6, "tallies": 0.15}
 FEATURES |= LOOP_FEATURES | {"small_groups": 0.15}
+# These have random numbers of their own, so that they do not change the kernels that lack them.
+INDEPENDENT_FEATURES = {"id_patterns": 0.25}
 # Only --always turns these on, so that a seed's kernel does not depend on them. The first gives a kernel with
 # sub-groups a required size and the shuffles of cl_intel_subgroups. The second adds the sizes that only the
 # CPU has. The third picks groups and candidates with which a GPU's thread runs several work-items.
@@ -94,7 +96,10 @@ class Kernel(Loops):
     def __init__(self, seed, without, always):
         random = Random(seed)
         features = {name for name, share in FEATURES.items() if random.random() < share} - set(without)
-        features |= set(always) & {*FEATURES, *REQUESTED_FEATURES}
+        features |= {
+            name for name, share in INDEPENDENT_FEATURES.items() if Random(f"{seed} {name}").random() < share
+        } - set(without)
+        features |= set(always) & {*FEATURES, *INDEPENDENT_FEATURES, *REQUESTED_FEATURES}
         self.types = ["uint", "int", *random.sample(INTEGERS, random.randint(0, 4))]
         self.types += random.sample(REALS, random.randint(1, 2)) * ("reals" in features)
         self.types += random.sample(VECTORS, random.randint(1, 3)) * ("vectors" in features)
