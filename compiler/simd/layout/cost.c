@@ -223,8 +223,16 @@ static bool follows_halving(const struct analysis *analysis, const struct cfg_lo
     return false;
 }
 
+static bool is_in_innermost_loop(const struct flow_node *node)
+{
+    for (size_t i = 0; i < node->level->nodes.count; i++)
+        if (node->level->nodes.items[i]->inner)
+            return false;
+    return true;
+}
+
 /* Classifies a scattered access. A lane that walks through global memory in a divergent loop leaves the
- * other lanes idle, so such accesses are counted apart. */
+ * other lanes idle, so such accesses are counted apart. Beside an inner loop they matter little. */
 static void survey_scattered(const struct analysis *analysis, LLVMValueRef access, float bits,
                              struct workload *work)
 {
@@ -239,7 +247,8 @@ static void survey_scattered(const struct analysis *analysis, LLVMValueRef acces
     if (LLVMGetPointerAddressSpace(LLVMTypeOf(pointer)) != SPACE_GLOBAL)
         return;
     if (is_in_divergent_loop(flow_node_of(&analysis->flow, block)) &&
-        follows_counter(analysis, pointer, STEPS))
+        follows_counter(analysis, pointer, STEPS) &&
+        is_in_innermost_loop(flow_node_of(&analysis->flow, block)))
         work->solitary += bits;
     else if (follows_ids(analysis, pointer, STEPS))
         work->strided += bits;

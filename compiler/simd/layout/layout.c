@@ -9,8 +9,8 @@
 enum { MAX_PRIVATE_BYTES = 512 << 10, CACHED_PRIVATE_BYTES = 16 << 10 };
 
 /* Code sizes, in instructions on whole registers. Short code gains nothing from a wider vector, and code
- * beyond the other two limits is not worth its compile time. */
-enum { SHORT_CODE_SIZE = 50, WIDE_CODE_SIZE = 2000, WIDE_CODE_SIZE_WHEN_HOT = 12000 };
+ * beyond the last two limits is not worth its compile time. */
+enum { SHORT_CODE_SIZE = 50, LONG_CODE_SIZE = 80, WIDE_CODE_SIZE = 2000, WIDE_CODE_SIZE_WHEN_HOT = 12000 };
 
 /* A kernel of more instructions than this takes many seconds longer to compile as vector code. */
 enum { HUGE_CODE_SIZE = 30000 };
@@ -168,8 +168,12 @@ static unsigned other_widths(const struct simd *simd, const struct workload *wor
     unsigned width = simd->layout.width;
     if (workload_is_mostly_scattered(work))
         return 1 | MIN(native, widest(simd));
+    /* Long straight code waits for its own results, which a wider vector hides at the cost of some spills. */
     if (work->in_loops < 0.5F && !primitive_is_used(simd, PRIMITIVE_BARRIER))
-        return 0;
+        return work->size > LONG_CODE_SIZE && 4 * work->size <= WIDE_CODE_SIZE_WHEN_HOT &&
+                       2 * width <= widest(simd)
+                   ? 2 * width
+                   : 0;
     return width > 2 * native || 2 * width > widest(simd) ? width / 2 : 2 * width;
 }
 

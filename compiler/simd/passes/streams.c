@@ -86,6 +86,35 @@ static bool wants_prefetch(const struct analysis *kernel, const struct cfg_block
     return has_barriers || simd->job->specialization->dimensions > 1 || count > FEW_STREAMS;
 }
 
+/* Tells whether a loop adds a constant to a counter that differs between lanes, as when the work-items of a
+ * group walk through memory together. The vector's own next data then lies a group's size further on. */
+static bool steps_by_group(const struct analysis *kernel, const struct cfg_loop *loop)
+{
+    for (LLVMValueRef phi = LLVMGetFirstInstruction(loop->header->ir); LLVMIsAPHINode(phi);
+         phi = LLVMGetNextInstruction(phi))
+        for (unsigned i = 0; shape_of(kernel, phi).stride && i < LLVMCountIncoming(phi); i++) {
+            LLVMValueRef next = LLVMGetIncomingValue(phi, i);
+            int64_t step = 0;
+            if (LLVMIsABinaryOperator(next) && LLVMGetOperand(next, 0) == phi &&
+                simd_is_constant(LLVMGetOperand(next, 1), &step) && step >= kernel->simd->layout.columns)
+                return true;
+        }
+    return false;
+}
+
+static bool prefetches_far(const struct analysis *kernel, const struct cfg_block *block)
+{
+    return !has_short_rows(kernel->simd) && (!block->loop || steps_by_group(kernel, block->loop));
+}
+
+/* Tells whether a load only fills a tile in local memory. */
+static bool fills_tile(LLVMValueRef load)
+{
+    LLVMUseRef use = LLVMGetFirstUse(load);
+    return use && LLVMIsAStoreInst(LLVMGetUser(use)) &&
+           ir_space_of(ir_accessed_pointer(LLVMGetUser(use))) == SPACE_LOCAL;
+}
+
 static void mark_stream(const struct analysis *kernel, LLVMValueRef access, const struct cfg_block *block,
                         struct map *rows)
 {
@@ -101,12 +130,13 @@ static void mark_stream(const struct analysis *kernel, LLVMValueRef access, cons
     }
     int64_t offset = 0;
     LLVMValueRef row = llvm_ext_strip_offsets(simd->job->ir, ir_accessed_pointer(access), &offset);
-    if (cfg_loop_depth(block) > 1 || (map_get(rows, row) && offset == (int8_t)offset))
+    if (cfg_loop_depth(block) > (fills_tile(access) ? 2U : 1U) ||
+        (map_get(rows, row) && offset == (int8_t)offset))
         return;
     map_put(rows, row, row);
     *offered |= TUNING_OTHER_PREFETCHING;
     if (wants_prefetch(kernel, block) != ((chosen & TUNING_OTHER_PREFETCHING) != 0))
-        simd_mark(access, block->loop || has_short_rows(simd) ? MARK_PREFETCH_NEAR : MARK_PREFETCH_FAR);
+        simd_mark(access, prefetches_far(kernel, block) ? MARK_PREFETCH_FAR : MARK_PREFETCH_NEAR);
 }
 
 void simd_mark_streams(const struct analysis *kernel)
