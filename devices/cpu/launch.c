@@ -31,6 +31,9 @@ enum { BOUNDED_INSTRUCTIONS = 1 << 15 };
 /* A thread's suspended groups may together take this much memory. */
 enum { SUSPENDED_BYTES = 512 << 10 };
 
+/* A row of this many work-items fills enough vectors that a partial last one costs little. */
+enum { LONG_ROW = 128 };
+
 static const uint64_t no_group_limit[3] = {UINT64_MAX, UINT64_MAX, UINT64_MAX};
 
 /* The loaded code of one variant, to which variant->code points. */
@@ -123,6 +126,8 @@ static enum device_status prepare_variant(const struct device *device, struct la
     struct variant_request request = {.sub_range_count = range_cut(launch->block, no_group_limit),
                                       .width = forced_width(launch->kernel),
                                       .lanes_are_vectors = true};
+    request.has_long_rows =
+        !launch->kernel->observes_groups && launch->block->enqueued_local_size[0] >= LONG_ROW;
     if (cpu_outgrows_cache(device, launch))
         request.tuning_flags = TUNING_STREAM;
     apply_forced_tuning_flags(&request);

@@ -327,6 +327,10 @@ enum device_status variants_prepare(struct launch_op *launch, struct variant_req
         launch->kernel->instruction_count > LARGE_KERNEL && !launch->kernel->observes_groups;
     struct specialization shape;
     describe_shape(launch, request, &shape);
+    if (request.has_long_rows && table->base_count >= EAGER_SHAPES && !find(table, &shape)) {
+        request.any_local_size = true;
+        describe_shape(launch, request, &shape);
+    }
     struct base_variant *base = find_or_add(table, &shape, MAX_SHAPES);
     struct base_variant *queried = base && base->is_compiled ? NULL : queried_base(table, launch, request);
     if (!base || !is_worth_compiling(base, launch->block, queried)) {

@@ -66,7 +66,8 @@ struct variant_request {
     uint16_t hot, tuning_flags; /* likewise */
     bool aligned_pointers;      /* likewise */
     bool any_local_size;        /* one variant is to serve all local sizes */
-    bool lanes_are_vectors;     /* small_buffers and size_multiple are worth a variant */
+    bool has_long_rows; /* knowing the local size gains little, so only a kernel's first shapes assume it */
+    bool lanes_are_vectors; /* small_buffers and size_multiple are worth a variant */
     struct target_specialization
         target; /* as in struct specialization; it applies if the local size is known */
 };

@@ -165,10 +165,45 @@ static void nothing_more_is_compiled_with_tuning_off(void **state)
     assert_null(strstr(first + 1, "generated code for k"));
 }
 
+static void launch_with_many_row_lengths(cl_device_type type)
+{
+    enum { HEIGHT = 4096, SHORTEST = 129, LONGEST = 140 };
+    struct fixture *fixture = fixture_open(type);
+    cl_kernel kernel = build_kernel(fixture, SOURCE(kernel void k(global uchar * counts) {
+                                        counts[get_global_id(1) * 256 + get_global_id(0)]++;
+                                    }),
+                                    NULL);
+    cl_mem counts = make_buffer(fixture, (size_t)HEIGHT * WIDTH, NULL);
+
+    assert_ok(clSetKernelArg(kernel, 0, sizeof(cl_mem), &counts));
+    for (size_t length = SHORTEST; length <= LONGEST; length++) {
+        assert_ok(clEnqueueNDRangeKernel(fixture->queue, kernel, 2, NULL, (size_t[]){length, HEIGHT},
+                                         (size_t[]){length, 1}, 0, NULL, NULL));
+        assert_ok(clFinish(fixture->queue));
+    }
+    const cl_uchar *actual = read_buffer(fixture, counts);
+    for (int item = 0; item < WIDTH * HEIGHT; item++)
+        assert_int_equal(actual[item], MAX(LONGEST - MAX(item % WIDTH, SHORTEST - 1), 0));
+    fixture_close(fixture);
+}
+
+/* The first four lengths get a variant each, and the other eight share one. */
+static void later_long_rows_share_a_variant(void **state)
+{
+    struct child child = run_child(*state, launch_with_many_row_lengths,
+                                   STRINGS("WEFT_LOG=debug", "WEFT_TUNE=0", "WEFT_CACHE_SIZE=0"));
+    int count = 0;
+
+    assert_succeeded(child);
+    for (const char *at = child.errors; (at = strstr(at, "generated code for k")); at++)
+        count++;
+    assert_int_equal(count, 5);
+}
+
 int main(int argc, char **argv)
 {
-    return RUN_TESTS(argc, argv, ON_CPU(groups_of_a_candidate_divide_the_range_that_it_assumes),
-                     ON_CPU(a_faster_variant_is_compiled_and_picked),
-                     ON_CPU(the_next_process_starts_with_the_winner),
-                     ON_CPU(nothing_more_is_compiled_with_tuning_off));
+    return RUN_TESTS(
+        argc, argv, ON_CPU(groups_of_a_candidate_divide_the_range_that_it_assumes),
+        ON_CPU(a_faster_variant_is_compiled_and_picked), ON_CPU(the_next_process_starts_with_the_winner),
+        ON_CPU(nothing_more_is_compiled_with_tuning_off), ON_CPU(later_long_rows_share_a_variant));
 }
