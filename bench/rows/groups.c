@@ -116,6 +116,18 @@ static double expect_fft(const struct job *job, size_t i)
     return i % 2 ? cimag(sum) : creal(sum);
 }
 
+static void fft_in_place(struct job *job)
+{
+    int n = job_size(job, 1024, 1 << 18, 1 << 24);
+    cl_mem in = input_random(job, ELEMENT_FLOAT, 2 * n);
+    cl_mem out = output_buffer(job, ELEMENT_FLOAT, 2 * n, expect_fft);
+
+    LAUNCH(job, RANGE_1D(n / 2, FFT_POINTS / 2), ARG(in), ARG(out), ARG_LOCAL(FFT_POINTS * sizeof(cl_float2)),
+           ARG(__builtin_ctz(FFT_POINTS)));
+    job->output.tolerance = 1e-4;
+    job->work = (struct work){16.0 * n, 5 * log2(FFT_POINTS) * n, 0};
+}
+
 static void fft(struct job *job)
 {
     int n = job_size(job, 1024, 1 << 18, 1 << 24);
@@ -250,6 +262,7 @@ const struct row group_rows[] = {
     {"segment_centres", segment_centres},
     {"bitonic_sort", bitonic_sort},
     {"fft", fft},
+    {"fft_in_place", fft_in_place},
     {"histogram_local", histogram_local},
     {"histogram_global", histogram_global},
     {"histogram_weighted", histogram_weighted},

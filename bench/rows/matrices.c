@@ -44,6 +44,88 @@ static void matmul_blocked(struct job *job)
     product(job, 4, 16);
 }
 
+/* Each half is -1, 0 or 1, so that every sum is exact whether or not a driver fuses it with its product. */
+static int sign_at(size_t index)
+{
+    return (int)(random_word(index) % 3) - 1;
+}
+
+static cl_mem input_signs(struct job *job, size_t first, size_t count)
+{
+    cl_half *halves = job_memory(job, count * sizeof *halves);
+
+    for (size_t i = 0; i < count; i++)
+        halves[i] = (cl_half[]){0xBC00, 0, 0x3C00}[sign_at(first + i) + 1];
+    return input_from(job, halves, count * sizeof *halves);
+}
+
+static double expect_half_product(const struct job *job, size_t i)
+{
+    size_t n = job->n;
+    int sum = 0;
+
+    for (size_t k = 0; k < n; k++)
+        sum += sign_at(i / n * n + k) * sign_at(n * n + k * n + i % n);
+    return sum;
+}
+
+static void matmul_half(struct job *job)
+{
+    int n = job_size(job, 64, 256, 2048);
+    cl_mem a = input_signs(job, 0, n * n), b = input_signs(job, n * n, n * n);
+    cl_mem c = output_buffer(job, ELEMENT_FLOAT, n * n, expect_half_product);
+
+    LAUNCH(job, RANGE_2D(n, n, 16, 16), ARG(a), ARG(b), ARG(c), ARG(n));
+}
+
+/* The matrix on the device, and what elimination makes of it. */
+struct elimination {
+    cl_mem matrix;
+    double result[];
+};
+
+static double expect_eliminated(const struct job *job, size_t i)
+{
+    return ((const struct elimination *)job->table)->result[i];
+}
+
+static void run_elimination(struct job *job)
+{
+    const struct elimination *elimination = job->table;
+    int n = job->n;
+
+    CHECK(clEnqueueCopyBuffer(job->target->queue, elimination->matrix, job->output.memory, 0, 0,
+                              sizeof(float) * n * n, 0, NULL, NULL));
+    for (int k = 0; k < n - 1; k++) {
+        CHECK(clSetKernelArg(job->kernel, 2, sizeof k, &k));
+        for (int d = 0; d < 2; d++)
+            job->range.global[d] = round_up(n - k - 1, job->range.local[d]);
+        job_enqueue_kernel(job);
+    }
+}
+
+/* The matrix has a dominant diagonal, so it needs no pivoting. */
+static void elimination(struct job *job)
+{
+    int n = job_size(job, 40, 320, 512);
+    struct elimination *table = job_memory(job, sizeof *table + sizeof(double) * n * n);
+    float *matrix = job_memory(job, sizeof(float) * n * n);
+    double *a = table->result;
+
+    for (int i = 0; i < n * n; i++)
+        a[i] = matrix[i] = (float)(random_word(i) % 256) / 256 + (i % (n + 1) ? 0 : (float)n);
+    for (int k = 0; k < n; k++)
+        for (int row = k + 1; row < n; row++)
+            for (int column = k + 1; column < n; column++)
+                a[row * n + column] -= a[row * n + k] / a[k * n + k] * a[k * n + column];
+    table->matrix = input_from(job, matrix, sizeof(float) * n * n);
+    job->table = table;
+    cl_mem out = output_buffer(job, ELEMENT_FLOAT, n * n, expect_eliminated);
+    LAUNCH(job, RANGE_2D(n, n, 32, 8), ARG(out), ARG(n), ARG(0));
+    job->run = run_elimination;
+    job->work.float_operations = 2.0 * n * n * n / 3;
+}
+
 static double expect_matrix_vector(const struct job *job, size_t i)
 {
     return dot((const float *)job->inputs[0] + i * job->n, job->inputs[1], 1, job->n);
@@ -121,6 +203,8 @@ const struct row matrix_rows[] = {
     {"matmul_tiled", product_by_element},
     {"matmul_float4", matmul_float4},
     {"matmul_blocked", matmul_blocked},
+    {"matmul_half", matmul_half},
+    {"elimination", elimination},
     {"product_in_groups_of_one", product_in_groups_of_one},
     {"matrix_vector", matrix_vector},
     {"sparse_rows", sparse_rows},
