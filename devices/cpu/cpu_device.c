@@ -137,7 +137,7 @@ static enum device_status run_call(struct device_op *op, struct worker_scratch *
                                    uint64_t end)
 {
     (void)memory, (void)first, (void)end;
-    unsigned saved_state = arch_fp_mode_enter_default();
+    uint64_t saved_state = arch_fp_mode_enter_default();
     WEFT_ASSERT(no_lock_is_held());
     op->call.function(op->call.argument);
     arch_fp_mode_restore(saved_state);

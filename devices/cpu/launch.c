@@ -308,17 +308,23 @@ static enum device_status call_on_separate_stack(struct kernel_call call, uint64
 static enum device_status run_groups(struct device_op *op, struct worker_scratch *scratch, uint64_t first,
                                      uint64_t end)
 {
-    uint64_t stack_size = cpu_facts(&task_of(op)->launch.variant->facts)->stack_size;
-    if (stack_size <= WORKER_KERNEL_STACK_SIZE)
-        return call_kernel(op, scratch, first, end);
-    return call_on_separate_stack((struct kernel_call){op, scratch, first, end, DEVICE_OK},
-                                  stack_size + STACK_MARGIN);
+    const struct cpu_facts *facts = cpu_facts(&task_of(op)->launch.variant->facts);
+    uint32_t own_length = facts->vector_length ? arch_set_vector_length(facts->vector_length) : 0;
+    arch_prepare_for_new_code();
+    enum device_status status =
+        facts->stack_size <= WORKER_KERNEL_STACK_SIZE
+            ? call_kernel(op, scratch, first, end)
+            : call_on_separate_stack((struct kernel_call){op, scratch, first, end, DEVICE_OK},
+                                     facts->stack_size + STACK_MARGIN);
+    if (own_length != facts->vector_length)
+        arch_set_vector_length(own_length);
+    return status;
 }
 
 static enum device_status run_groups_flushing(struct device_op *op, struct worker_scratch *scratch,
                                               uint64_t first, uint64_t end)
 {
-    unsigned saved = arch_fp_mode_enter_flushing();
+    uint64_t saved = arch_fp_mode_enter_flushing();
     enum device_status status = run_groups(op, scratch, first, end);
     arch_fp_mode_restore(saved);
     return status;

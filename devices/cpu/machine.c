@@ -1,53 +1,19 @@
 /* Describes the host from /proc, sysconf and its control groups. */
 #include "devices/cpu/machine.h"
 
-#include "base/arch.h"
 #include "base/settings.h"
 #include "devices/cpu/cgroup.h"
+#include "devices/cpu/identity.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
-#define FIRST_PROCESSOR "/sys/devices/system/cpu/cpu0/"
-
-/* The value in a line "key : value" of that key, or NULL. */
-static const char *value_of(const char *line, const char *key)
+/* Returns the number that one of a processor's files in sysfs starts with, or 0. */
+static uint64_t read_number(uint32_t processor, const char *name)
 {
-    const char *colon = strchr(line, ':');
-    if (!colon || strncmp(line, key, strlen(key)) != 0)
-        return NULL;
-    return colon + 1 + strspn(colon + 1, " ");
-}
-
-/* Reads only the first processor's entry: the kernel is slow to write each. */
-static void read_identity(struct device_capabilities *capabilities)
-{
-    FILE *file = fopen("/proc/cpuinfo", "re");
-    if (!file)
-        return;
-    struct arch_cpuinfo_keys keys = arch_cpuinfo_keys();
-    char line[256];
-    while (fgets(line, sizeof line, file) && !value_of(line, keys.end)) {
-        size_t length = strlen(line);
-        while (length && (line[length - 1] == '\n' || line[length - 1] == ' '))
-            line[--length] = 0;
-        const char *value;
-        if ((value = value_of(line, keys.name)))
-            snprintf(capabilities->name, sizeof capabilities->name, "%s", value);
-        else if ((value = value_of(line, keys.vendor)))
-            snprintf(capabilities->vendor, sizeof capabilities->vendor, "%s", value);
-        else if ((value = value_of(line, keys.clock_mhz)))
-            capabilities->clock_mhz = strtoul(value, NULL, 10);
-    }
-    fclose(file);
-}
-
-/* Returns the number that a file starts with, or 0. */
-static uint64_t read_number(const char *path)
-{
-    char line[32] = "";
+    char path[128], line[32] = "";
+    snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu%u/%s", processor, name);
     FILE *file = fopen(path, "re");
     if (!file)
         return 0;
@@ -73,25 +39,43 @@ static uint64_t read_affinity(struct processor_set *processors)
     return processor_set_count(processors);
 }
 
+/* Where cores differ, the fastest kind is numbered first or last, so this reads those two allowed ones. */
+static uint64_t read_largest(const struct processor_set *processors, const char *name)
+{
+    uint32_t first = 0, last = MAX_PROCESSORS - 1;
+    while (first < last && !processor_set_has(processors, first))
+        first++;
+    while (last > first && !processor_set_has(processors, last))
+        last--;
+    uint64_t of_first = read_number(first, name), of_last = last > first ? read_number(last, name) : 0;
+    return MAX(of_first, of_last);
+}
+
+/* Reads the size of the third level, or else of the second. sysconf adds up the third-level caches of a whole
+ * socket, of which a core can reach only its own, and on some processors it knows no cache at all. */
+static uint64_t read_cache_size(const struct processor_set *processors)
+{
+    uint64_t kibibytes = read_largest(processors, "cache/index3/size");
+    if (!kibibytes)
+        kibibytes = read_largest(processors, "cache/index2/size");
+    return kibibytes << 10;
+}
+
 void machine_describe(struct device_capabilities *capabilities, struct processor_set *processors)
 {
-    strcpy(capabilities->name, "CPU");
-    strcpy(capabilities->vendor, "Unknown");
-    read_identity(capabilities);
-    uint64_t top_clock_khz = read_number(FIRST_PROCESSOR "cpufreq/cpuinfo_max_freq");
+    uint64_t allowed = read_affinity(processors);
+    identity_read("/proc/cpuinfo", capabilities);
+    uint64_t top_clock_khz = read_largest(processors, "cpufreq/cpuinfo_max_freq");
     if (top_clock_khz)
         capabilities->clock_mhz = top_clock_khz / 1000;
-    capabilities->vendor_id = arch_vendor_id(capabilities->vendor);
 
     capabilities->cache_line_size = system_value(_SC_LEVEL1_DCACHE_LINESIZE, 64);
-    /* sysconf adds up the third-level caches of a whole socket, of which a core can reach only its own. */
-    capabilities->cache_size = MAX(read_number(FIRST_PROCESSOR "cache/index3/size") << 10,
-                                   system_value(_SC_LEVEL2_CACHE_SIZE, 1 << 20));
+    uint64_t cache_size = read_cache_size(processors);
+    capabilities->cache_size = MAX(cache_size, system_value(_SC_LEVEL2_CACHE_SIZE, 1 << 20));
 
     struct cgroup_limits limits = cgroup_read_limits("/proc/self/cgroup", "/sys/fs/cgroup");
     uint64_t installed = system_value(_SC_PHYS_PAGES, 1 << 18) * system_value(_SC_PAGESIZE, 4096);
     capabilities->memory_size = MIN(MIN(installed, limits.memory), (uint64_t)settings()->cpu_mebibytes << 20);
-    uint64_t allowed = read_affinity(processors);
     capabilities->compute_units =
         settings()->cpu_threads ? settings()->cpu_threads : MIN(allowed, limits.processors);
 }

@@ -6,5 +6,6 @@
 
 #include <sched.h>
 
-/* Sets the name, the vendor, the clock, the caches, the memory size and the compute units. */
+/* Sets the name, the vendor, the clock, the caches, the memory size and the compute units. The
+ * compiler's target must be filled in. */
 void machine_describe(struct device_capabilities *capabilities, struct processor_set *processors);

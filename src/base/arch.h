@@ -12,9 +12,16 @@ static inline void arch_spin_pause(void);
 
 /* The thread's floating-point mode. Both functions that enter a mode round to nearest, mask all exceptions,
  * and return the mode to restore. In the flushing mode, denormal operands and results are zero. */
-static inline unsigned arch_fp_mode_enter_default(void);
-static inline unsigned arch_fp_mode_enter_flushing(void);
-static inline void arch_fp_mode_restore(unsigned saved);
+static inline uint64_t arch_fp_mode_enter_default(void);
+static inline uint64_t arch_fp_mode_enter_flushing(void);
+static inline void arch_fp_mode_restore(uint64_t saved);
+
+/* A thread calls this before it runs code that another thread may have written. */
+static inline void arch_prepare_for_new_code(void);
+
+/* Sets the length of the thread's vector registers, where each thread has one of its own, and returns the
+ * earlier length. Only code that was compiled for such a length needs this. */
+static inline uint32_t arch_set_vector_length(uint32_t bytes);
 
 enum { ARCH_NONTEMPORAL_SIZE = 64 };
 
@@ -24,7 +31,7 @@ static inline void arch_store_nontemporal(void *to, const void *from);
 /* Orders the thread's non-temporal stores before its later stores. */
 static inline void arch_store_fence(void);
 
-/* The keys of the lines of /proc/cpuinfo that describe a processor. */
+/* The keys of the lines of /proc/cpuinfo that describe a processor. A key is NULL if there is none. */
 struct arch_cpuinfo_keys {
     const char *name, *vendor, *clock_mhz;
     const char *end; /* of a line that comes after all of those in a processor's entry */
@@ -32,7 +39,14 @@ struct arch_cpuinfo_keys {
 
 static inline struct arch_cpuinfo_keys arch_cpuinfo_keys(void);
 
-/* The PCI id of the vendor that /proc/cpuinfo names so. */
-static inline uint32_t arch_vendor_id(const char *vendor);
+struct arch_vendor {
+    const char *name;
+    uint32_t id; /* as in PCI */
+};
 
+/* The vendor for which /proc/cpuinfo has this text. */
+static inline struct arch_vendor arch_vendor(const char *text);
+
+/* The header also defines ARCH_LIBRARY_CALLS(X). It applies X to each function of the compiler's runtime that
+ * generated code may call on this instruction set alone. */
 #include WEFT_ARCH_HEADER

@@ -2,6 +2,7 @@
 #include "base/thread.h"
 
 #include <fenv.h>
+#include <limits.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -42,7 +43,7 @@ bool thread_start(const char *name, size_t stack_size, void (*run)(void *), void
 
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, stack_size);
+    pthread_attr_setstacksize(&attributes, MAX(stack_size, (size_t)PTHREAD_STACK_MIN));
     pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
 
     /* A new thread inherits the signal mask of the thread that creates it. */

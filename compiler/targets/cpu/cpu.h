@@ -73,6 +73,8 @@ struct TARGET_PART cpu_facts {
     bool may_suspend; /* The code may return with a group suspended; see struct cpu_workspace. */
     /* The groups that run together in one vector, or 1. Each has local memory of its own. */
     uint8_t merged_groups;
+    /* The bytes that the thread's vector registers must have, if a thread can choose that; otherwise 0. */
+    uint8_t vector_length;
 };
 _Static_assert(sizeof(struct cpu_facts) <= sizeof(struct target_facts), "the CPU's facts must fit");
 

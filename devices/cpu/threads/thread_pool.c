@@ -310,7 +310,7 @@ static bool defer(struct thread_pool *pool, struct device_op *op)
 /* ---- Caller threads ---- */
 
 /* Takes slot 0 if it is free, and switches to the floating-point mode that kernels expect. */
-static bool enter_as_caller(struct thread_pool *pool, unsigned *saved_state)
+static bool enter_as_caller(struct thread_pool *pool, uint64_t *saved_state)
 {
     if (!take_caller_slot(pool, OCCUPANT_CALLER))
         return false;
@@ -319,7 +319,7 @@ static bool enter_as_caller(struct thread_pool *pool, unsigned *saved_state)
 }
 
 /* Gives slot 0 up, and leaves whatever remains to the pool's own threads. */
-static void leave_as_caller(struct thread_pool *pool, unsigned saved_state)
+static void leave_as_caller(struct thread_pool *pool, uint64_t saved_state)
 {
     struct worker_slot *slot = pool->slots;
     WEFT_ASSERT(own_slot == slot && slot->occupant == OCCUPANT_CALLER);
@@ -346,7 +346,7 @@ void thread_pool_submit(struct thread_pool *pool, struct device_op *op)
 {
     const struct task *task = task_of(op);
     struct worker_slot *slot = own_slot;
-    unsigned saved_state;
+    uint64_t saved_state;
     WEFT_ASSERT(task->iterations > 0 && !pool->is_stopping);
 
     /* The time of a transfer follows from its size, but that of a kernel is a guess unless it is bounded. */
@@ -369,7 +369,7 @@ void thread_pool_submit(struct thread_pool *pool, struct device_op *op)
 
 void thread_pool_wait_and_run(struct thread_pool *pool, bool (*is_done)(void *), void *argument)
 {
-    unsigned saved_state;
+    uint64_t saved_state;
     if (!enter_as_caller(pool, &saved_state)) {
         thread_pool_flush(pool);
         return;

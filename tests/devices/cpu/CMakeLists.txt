@@ -1,8 +1,10 @@
-foreach(name buffers code_memory enqueue scheduling threads transfers variants)
+foreach(name buffers code_memory enqueue host scheduling threads transfers variants)
     weft_test(cpu_${name} ${name}.c)
 endforeach()
 weft_test(cpu_cgroup cgroup.c ${PROJECT_SOURCE_DIR}/devices/cpu/cgroup.c)
 target_include_directories(cpu_cgroup PRIVATE ${PROJECT_SOURCE_DIR})
+weft_test(cpu_identity identity.c ${PROJECT_SOURCE_DIR}/devices/cpu/identity.c)
+target_include_directories(cpu_identity PRIVATE ${PROJECT_SOURCE_DIR})
 
 set(pool_sources ../common/allocation_cache.c memory.c topology.c
     threads/team.c threads/thread_pool.c threads/worker_scratch.c threads/worker_slot.c)

@@ -2,6 +2,7 @@
  * instruction. */
 #include "compiler/targets/cpu/jit/library_calls.h"
 
+#include "base/arch.h"
 #include "base/assert.h"
 #include "base/common.h"
 
@@ -16,7 +17,7 @@
     BOTH_PRECISIONS(X, sin) BOTH_PRECISIONS(X, cos) BOTH_PRECISIONS(X, sincos) BOTH_PRECISIONS(X, tan) \
     BOTH_PRECISIONS(X, exp) BOTH_PRECISIONS(X, exp2) BOTH_PRECISIONS(X, exp10) BOTH_PRECISIONS(X, pow) \
     BOTH_PRECISIONS(X, log) BOTH_PRECISIONS(X, log2) BOTH_PRECISIONS(X, log10) \
-    X(__extendhfsf2) X(__extendhfdf2) X(__truncsfhf2) X(__truncdfhf2) X(__powisf2) X(__powidf2) \
+    ARCH_LIBRARY_CALLS(X) X(__powisf2) X(__powidf2) \
     X(__divti3) X(__udivti3) X(__modti3) X(__umodti3)
 /* clang-format on */
 
