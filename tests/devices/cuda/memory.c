@@ -18,10 +18,10 @@ static size_t take(const char *name)
     return atomic_exchange(counter(name), 0);
 }
 
-static void run_on_mock(struct fixture *fixture, void (*function)(cl_device_type), const char *gpus)
+static void run_on_mock(struct fixture *fixture, void (*function)(cl_device_type), const char *setting)
 {
     const char *path = format_text(fixture, "LD_LIBRARY_PATH=%s", built_path(fixture, "tests/mock"));
-    assert_succeeded(run_child(fixture, function, STRINGS(path, gpus, "WEFT_TUNE=0")));
+    assert_succeeded(run_child(fixture, function, STRINGS(path, setting, "WEFT_TUNE=0")));
 }
 
 /* Defines the test `name`, whose body follows and runs on a fixture for the first of the mock's GPUs. */
@@ -67,6 +67,38 @@ ON_MOCK(svm_moves_when_it_is_mapped_unmapped_and_migrated, 1)
     assert_ok(EXTENSION(fixture, clEnqueueMigrateMemINTEL)(queue, svm, 77, 0, NO_EVENTS));
     assert_prefetched(fixture, 0, 77);
     clSVMFree(fixture->context, svm);
+}
+
+/* This is how Jetson's GPUs, and all under WSL 2, are used. */
+static void share_pinned_memory(cl_device_type type)
+{
+    (void)type;
+    struct fixture *fixture = fixture_open(CL_DEVICE_TYPE_GPU);
+    cl_bitfield svm = 0, usm = 0;
+    assert_ok(clGetDeviceInfo(fixture->device, CL_DEVICE_SVM_CAPABILITIES, sizeof svm, &svm, NULL));
+    assert_ok(clGetDeviceInfo(fixture->device, CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL,
+                              sizeof usm, &usm, NULL));
+    assert_int_equal(svm, CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER);
+    assert_int_equal(usm,
+                     CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL | CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL);
+
+    take("mock_pinned_size");
+    char *bytes = clSVMAlloc(fixture->context, CL_MEM_READ_WRITE | CL_MEM_SVM_FINE_GRAIN_BUFFER, MIB, 0);
+    assert_non_null(bytes);
+    assert_in_range(take("mock_pinned_size"), MIB, 2 * MIB);
+    assert_ok(clEnqueueSVMMemFill(fixture->queue, bytes, "x", 1, MIB, NO_EVENTS));
+    assert_ok(clEnqueueSVMMap(fixture->queue, CL_TRUE, CL_MAP_READ, bytes, MIB, NO_EVENTS));
+    assert_int_equal(bytes[MIB - 1], 'x');
+    assert_ok(clEnqueueSVMUnmap(fixture->queue, bytes, NO_EVENTS));
+    assert_ok(clEnqueueSVMMigrateMem(fixture->queue, 1, (const void *[]){bytes}, NULL, 0, NO_EVENTS));
+    assert_prefetched(fixture, 0, 0);
+    clSVMFree(fixture->context, bytes);
+    fixture_close(fixture);
+}
+
+static void svm_is_pinned_without_concurrent_managed_access(void **state)
+{
+    run_on_mock(*state, share_pinned_memory, "MOCK_CONCURRENT_MANAGED=0");
 }
 
 /* The mock has 1 GiB, and counts managed memory as touched from the start. */
@@ -213,6 +245,7 @@ int main(int argc, char **argv)
 {
     return RUN_TESTS(
         argc, argv, ON_CPU(svm_moves_when_it_is_mapped_unmapped_and_migrated),
+        ON_CPU(svm_is_pinned_without_concurrent_managed_access),
         ON_CPU(touched_svm_counts_once_against_free_memory), ON_CPU(only_large_mappings_pin_the_buffer),
         ON_CPU(mapping_works_when_nothing_can_be_pinned), ON_CPU(only_written_arguments_move_between_gpus),
         ON_CPU(images_get_one_texture_for_each_block));

@@ -95,13 +95,13 @@ cu_result cuDeviceGetAttribute(int *value, int attribute, int device)
         [CU_DEVICE_MAX_TEXTURE_WIDTH] = 131072,
         [CU_DEVICE_MAX_TEXTURE_HEIGHT] = 65000,
         [CU_DEVICE_MAX_TEXTURE_PITCH] = 2097120,
-        [CU_DEVICE_CONCURRENT_MANAGED_ACCESS] = 1,
         [CU_DEVICE_MAX_BLOCK_SHARED] = 227 << 10,
     };
     int capability = setting("MOCK_CAPABILITY", 90);
-    *value = attribute == CU_DEVICE_MAJOR   ? capability / 10
-             : attribute == CU_DEVICE_MINOR ? capability % 10
-                                            : values[attribute];
+    *value = attribute == CU_DEVICE_MAJOR                       ? capability / 10
+             : attribute == CU_DEVICE_CONCURRENT_MANAGED_ACCESS ? setting("MOCK_CONCURRENT_MANAGED", 1)
+             : attribute == CU_DEVICE_MINOR                     ? capability % 10
+                                                                : values[attribute];
     return CU_SUCCESS;
 }
 
@@ -177,6 +177,7 @@ cu_result cuMemFreeHost(void *pointer)
 
 cu_result cuMemAllocManaged(uint64_t *address, size_t size, unsigned flags)
 {
+    require(setting("MOCK_CONCURRENT_MANAGED", 1), "the host cannot use this managed memory beside a kernel");
     cu_result result = allocate(address, size, 0);
     require(result != CU_OUT_OF_MEMORY, "more managed memory is asked for than is free");
     return result;

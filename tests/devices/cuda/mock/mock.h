@@ -4,7 +4,8 @@
  * MOCK_GPUS, MOCK_RELEASE and MOCK_CAPABILITY set what it reports. MOCK_STREAM_WRITE=0 makes
  * cuStreamWriteValue32 unsupported. MOCK_KERNEL_MS is added to every measured time, and loading PTX text
  * takes MOCK_LOAD_MS. With MOCK_LATE_HANDLERS=1 the assembler registers an exit handler in every
- * call, and not only in the first. */
+ * call, and not only in the first. With MOCK_CONCURRENT_MANAGED=0 it is like a GPU whose managed memory the
+ * host may not touch while a kernel runs, and aborts if any is allocated. */
 #pragma once
 
 #include "devices/cuda/driver.h"
@@ -14,8 +15,9 @@
 CUDA_FUNCTIONS(DECLARE)
 #undef DECLARE
 
-/* Device addresses have this bit, so that the host faults if it touches one. */
-#define DEVICE_BIT (UINT64_C(1) << 62)
+/* Device addresses have this bit, so that the host faults if it touches one. Some processors ignore
+ * the top byte. */
+#define DEVICE_BIT (UINT64_C(1) << 54)
 
 struct cu_function {
     bool traps;
