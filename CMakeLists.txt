@@ -17,12 +17,14 @@ set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra $<$<BOOL:${WEFT_WERROR}>:-Werror> -ffunction-sections -fdata-sections)
+include(src/base/arch/${CMAKE_SYSTEM_PROCESSOR}.cmake OPTIONAL)
 add_compile_definitions(_GNU_SOURCE CL_TARGET_OPENCL_VERSION=300)
 add_compile_definitions(WEFT_ARCH_HEADER="base/arch/${CMAKE_SYSTEM_PROCESSOR}.h")
 include_directories(include)
 link_libraries(pthread dl) # These are libraries of their own before glibc 2.34.
 
 set(LLVM_ROOT /usr/lib/llvm-22 CACHE PATH "Where LLVM and Clang 22 are installed")
+set(llvm_for_host ${CMAKE_SYSROOT}${LLVM_ROOT}) # A cross build links this copy, and runs the tools of the other.
 
 # A layer is an object library of the C and C++ files below a folder.
 function(weft_layer name folder)

@@ -4,23 +4,28 @@ foreach(folder IN ITEMS builtins checks executable frontend ir module passes sim
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.c ${folder}/*.cpp)
     target_sources(weft_compiler PRIVATE ${sources})
 endforeach()
-target_include_directories(weft_compiler SYSTEM PUBLIC ${LLVM_ROOT}/include)
+target_include_directories(weft_compiler SYSTEM PUBLIC ${llvm_for_host}/include)
 target_compile_options(weft_compiler PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions>)
+
+# Sets `result` to the static libraries of the LLVM components that follow it.
+function(weft_llvm_libraries result)
+    execute_process(COMMAND ${LLVM_ROOT}/bin/llvm-config --link-static --libnames ${ARGN}
+        OUTPUT_VARIABLE libraries OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+    separate_arguments(libraries)
+    list(TRANSFORM libraries PREPEND ${llvm_for_host}/lib/)
+    set(${result} ${libraries} PARENT_SCOPE)
+endfunction()
 
 add_subdirectory(builtins)
 add_subdirectory(targets)
 
 get_target_property(target_components weft_compiler LLVM_COMPONENTS)
-execute_process(
-    COMMAND ${LLVM_ROOT}/bin/llvm-config --link-static --libfiles
-        ${target_components} orcjit orcdebugging passes linker bitreader bitwriter irreader option coverage lto
-        frontenddriver frontendhlsl frontendopenmp windowsdriver plugins
-    OUTPUT_VARIABLE llvm_libraries OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
-separate_arguments(llvm_libraries)
+weft_llvm_libraries(llvm_libraries ${target_components} orcjit orcdebugging passes linker bitreader bitwriter irreader
+    option coverage lto frontenddriver frontendhlsl frontendopenmp windowsdriver plugins)
 set(clang_libraries CodeGen Frontend Driver Options Parse Serialization Sema APINotes Analysis AnalysisLifetimeSafety
     Edit ASTMatchers AST Lex Basic Support)
-list(TRANSFORM clang_libraries REPLACE ".+" "${LLVM_ROOT}/lib/libclang\\0.a")
-file(GLOB polly_libraries ${LLVM_ROOT}/lib/libPolly*.a) # An LLVM that was built with Polly refers to it.
+list(TRANSFORM clang_libraries REPLACE ".+" "${llvm_for_host}/lib/libclang\\0.a")
+file(GLOB polly_libraries ${llvm_for_host}/lib/libPolly*.a) # An LLVM that was built with Polly refers to it.
 
 target_link_libraries(weft_compiler PUBLIC ${clang_libraries} ${llvm_libraries}
     ${polly_libraries} libz.a libzstd.a m)

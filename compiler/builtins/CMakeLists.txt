@@ -1,9 +1,21 @@
 # The built-in libraries: the function that builds one, and the library that all targets share.
-add_executable(weft_archiver archiver/archiver.c)
 set_source_files_properties(archiver/archiver.c TARGET_DIRECTORY weft_compiler PROPERTIES HEADER_FILE_ONLY ON)
-target_include_directories(weft_archiver PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
-target_include_directories(weft_archiver SYSTEM PRIVATE ${LLVM_ROOT}/include)
-target_link_libraries(weft_archiver PRIVATE ${LLVM_ROOT}/lib/libLLVM.so)
+if(CMAKE_CROSSCOMPILING) # The archiver runs on the machine that builds.
+    set(archiver ${CMAKE_CURRENT_BINARY_DIR}/archiver)
+    add_custom_command(OUTPUT ${archiver} DEPENDS archiver/archiver.c archive.h
+        COMMAND ${LLVM_ROOT}/bin/clang -O1 -D_GNU_SOURCE -I${PROJECT_SOURCE_DIR} -I${PROJECT_SOURCE_DIR}/src
+            -isystem ${LLVM_ROOT}/include ${CMAKE_CURRENT_SOURCE_DIR}/archiver/archiver.c ${LLVM_ROOT}/lib/libLLVM.so
+            -o ${archiver})
+    add_custom_target(weft_native_archiver DEPENDS ${archiver})
+    add_executable(weft_archiver IMPORTED GLOBAL)
+    set_target_properties(weft_archiver PROPERTIES IMPORTED_LOCATION ${archiver})
+    add_dependencies(weft_archiver weft_native_archiver)
+else()
+    add_executable(weft_archiver archiver/archiver.c)
+    target_include_directories(weft_archiver PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
+    target_include_directories(weft_archiver SYSTEM PRIVATE ${LLVM_ROOT}/include)
+    target_link_libraries(weft_archiver PRIVATE ${LLVM_ROOT}/lib/libLLVM.so)
+endif()
 
 # Compiles one source file to portable IR, and appends its archive to `archives`. Further arguments go to Clang.
 function(weft_builtin_archive folder source suffix)

@@ -21,10 +21,18 @@ struct simd_machine {
     bool has_gathers;
     bool converts_longs; /* Vectors of 64-bit integers convert to and from doubles. */
     bool scatters_are_fast;
+    /* Gathers and scatters take elements of any size, and are never slower than an access for each lane. They
+     * scale an offset only by the size of the element. */
+    bool has_general_gathers;
+    /* One instruction loads records of 2 to 4 fields and separates those, or does the reverse. */
+    bool has_interleaved_access;
+    bool lowers_permutations; /* The target implements the functions whose names start with PERMUTE_PREFIX. */
+    /* If not 0, even short code has vectors of this many registers, since one would leave the core idle. */
+    unsigned least_registers;
     /* The intrinsic that takes a register of 32-bit elements and one of indices, and picks the element that
      * the low bits of each index name; or NULL. */
     const char *permute;
-    const char *stream_fence; /* The intrinsic that orders non-temporal stores. */
+    const char *stream_fence; /* The intrinsic that orders non-temporal stores, or NULL if they need none. */
     const char *clock;        /* The intrinsic that reads the counter behind cl_khr_kernel_clock. */
 };
 
@@ -190,6 +198,10 @@ LLVMValueRef primitive_call(struct simd *simd, enum primitive primitive, unsigne
 /* The prefix of the elementwise primitives. Such a function is pure, and its operands have the type of its
  * result. The target implements it for vectors of any length, under its name with any suffix. */
 #define ELEMENTWISE_PREFIX "__weft_elementwise_"
+
+/* Such a function takes a vector of 32-bit integers and one of as many indices into it, and returns the
+ * elements that those name. */
+#define PERMUTE_PREFIX "__weft_permute."
 
 /* Declares a function that touches no memory and may be speculated. */
 LLVMValueRef simd_declare_pure(struct simd *simd, const char *name, LLVMTypeRef type);

@@ -369,7 +369,7 @@ static void run_groups(struct entry *entry)
     LLVMBuildBr(builder, entry->end);
     LLVMMoveBasicBlockAfter(entry->end, LLVMGetInsertBlock(builder));
     LLVMPositionBuilderAtEnd(builder, entry->end);
-    if (simd->job->specialization->tuning_flags & TUNING_STREAM)
+    if (simd->job->specialization->tuning_flags & TUNING_STREAM && simd->machine.stream_fence)
         ir_call_intrinsic(builder, simd->machine.stream_fence, NULL, 0, NULL, 0);
     LLVMBuildRetVoid(builder);
 }

@@ -53,7 +53,7 @@ static struct addresses find_addresses(const struct access *access)
 
     struct addresses addresses = {
         simd_offset_pointer(simd, value_of(emitter, root)->bases[0], simd_i64(simd, sum.constant)),
-        .scale = 8};
+        .scale = simd->machine.has_general_gathers && access->count == 1 ? access->element_size : 8};
     for (size_t i = 0; i < sum.terms.count; i++)
         while (sum.terms.items[i].scale % addresses.scale)
             addresses.scale /= 2;
@@ -137,6 +137,8 @@ static bool prefers_instruction(const struct access *access)
     bool is_cold = access->emitter->cold;
     if (has_few_known_lanes(access->emitter))
         return false;
+    if (machine->has_general_gathers && access->count == 1)
+        return true;
     if (access->stored)
         return access->element_size >= 4 && machine->has_mask_registers && access->count == 1 &&
                (machine->scatters_are_fast || lane_accesses_exceed_budget(access->emitter));
@@ -157,7 +159,7 @@ static LLVMValueRef access_by_instruction(const struct access *access)
     LLVMValueRef components[MAX_COMPONENTS] = {0};
     for (unsigned i = 0; i < access->count; i++) {
         unsigned offset = i * access->element_size;
-        components[i] = access->element_size < 4
+        components[i] = access->element_size < 4 && !emitter->simd->machine.has_general_gathers
                             ? gather_from_words(access, addresses, offset)
                             : access_masked(access, type, pointers_to(emitter, addresses, offset),
                                             emitter->mask, access->stored);

@@ -111,6 +111,58 @@ static LLVMValueRef chunk_mask(const struct cover *cover, unsigned n)
     return mask == LLVMConstAllOnes(LLVMTypeOf(mask)) ? NULL : mask;
 }
 
+/* ---- Interleaved accesses ---- */
+
+/* Tells whether each row is one access of all its records. LLVM merges that with the shuffles which separate
+ * their fields or put them together. Other than for three fields, a store is faster with plain shuffles. */
+static bool is_interleaved(const struct cover *cover)
+{
+    const struct access *access = cover->access;
+    const struct simd *simd = cover->emitter->simd;
+    return simd->machine.has_interleaved_access && cover->is_dense && !simd->layout.packed &&
+           (access->stored ? access->count == 3 : access->count >= 2 && access->count <= 4) &&
+           cover->columns * access->element_size >= 8 &&
+           (mask_is_full(cover->emitter) || (cover->is_unshared && !access->stored));
+}
+
+static LLVMValueRef load_interleaved(const struct cover *cover)
+{
+    struct emitter *emitter = cover->emitter;
+    const struct access *access = cover->access;
+    LLVMValueRef rows[SIMD_MAX_ROWS], components[MAX_COMPONENTS];
+    for (unsigned row = 0; row < cover->rows; row++)
+        rows[row] = access_plainly(access, LLVMVectorType(access->element, cover->length),
+                                   access->pointer->bases[row], NULL);
+    for (unsigned component = 0; component < access->count; component++) {
+        LLVMValueRef parts[SIMD_MAX_ROWS];
+        int indices[SIMD_MAX_WIDTH];
+        for (unsigned column = 0; column < cover->columns; column++)
+            indices[column] = (int)(column * access->count + component);
+        for (unsigned row = 0; row < cover->rows; row++)
+            parts[row] = build_shuffle(emitter, rows[row], NULL, indices, cover->columns);
+        components[component] = build_concatenation(emitter, parts, cover->rows);
+    }
+    return build_from_components(emitter, access->type, components);
+}
+
+static void store_interleaved(const struct cover *cover)
+{
+    struct emitter *emitter = cover->emitter;
+    const struct access *access = cover->access;
+    int *indices = ARENA_NEW(emitter->simd->arena, int, cover->length);
+    for (unsigned i = 0; i < cover->length; i++)
+        indices[i] = (int)(i % access->count * cover->columns + i / access->count);
+    for (unsigned row = 0; row < cover->rows; row++) {
+        LLVMValueRef parts[MAX_COMPONENTS];
+        for (unsigned i = 0; i < access->count; i++)
+            parts[i] = build_slice(emitter, build_component(emitter, access->stored, i), row * cover->columns,
+                                   cover->columns);
+        LLVMValueRef records = build_shuffle(emitter, build_concatenation(emitter, parts, access->count),
+                                             NULL, indices, cover->length);
+        access_plainly(access, NULL, access->pointer->bases[row], records);
+    }
+}
+
 /* ---- Loads ---- */
 
 static LLVMValueRef value_from_dense_chunks(const struct cover *cover, const LLVMValueRef *chunks)
@@ -284,8 +336,8 @@ static LLVMValueRef access_chunks(const struct access *access)
     if ((is_near || simd_is_marked(access->instruction, MARK_PREFETCH_FAR)) && !access->emitter->cold)
         prefetch_rows(&cover, is_near ? NEAR : FAR);
     if (!access->stored)
-        return load_chunks(&cover);
-    store_chunks(&cover);
+        return is_interleaved(&cover) ? load_interleaved(&cover) : load_chunks(&cover);
+    (is_interleaved(&cover) ? store_interleaved : store_chunks)(&cover);
     return NULL;
 }
 

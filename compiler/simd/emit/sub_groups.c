@@ -73,6 +73,17 @@ static LLVMValueRef permute_in_memory(struct emitter *emitter, LLVMValueRef vect
     return simd_load(simd, LLVMTypeOf(vector), results, sizeof(uint32_t));
 }
 
+static LLVMValueRef permute_by_target(struct emitter *emitter, LLVMValueRef vector, LLVMValueRef lanes)
+{
+    struct simd *simd = emitter->simd;
+    LLVMTypeRef words = LLVMTypeOf(vector),
+                type = LLVMFunctionType(words, (LLVMTypeRef[]){words, words}, 2, false);
+    const char *name = arena_print(simd->arena, PERMUTE_PREFIX "%u", emitter->width);
+    LLVMValueRef function = LLVMGetNamedFunction(simd->job->ir, name);
+    return LLVMBuildCall2(emitter->builder, type, function ? function : simd_declare_pure(simd, name, type),
+                          (LLVMValueRef[]){vector, lanes}, 2, "");
+}
+
 static LLVMValueRef shuffle(struct emitter *emitter, LLVMValueRef call)
 {
     struct simd *simd = emitter->simd;
@@ -97,6 +108,8 @@ static LLVMValueRef shuffle(struct emitter *emitter, LLVMValueRef call)
                          build_splat(emitter, last), "");
     if (is_constant)
         return LLVMBuildShuffleVector(builder, vector, LLVMGetPoison(LLVMTypeOf(vector)), lanes, "");
+    if (simd->machine.lowers_permutations)
+        return permute_by_target(emitter, vector, lanes);
     if (emitter->width <= simd->machine.vector_bits / 32)
         return permute_elements(emitter, vector, lanes);
     return simd->machine.permute ? permute_registers(emitter, vector, lanes)

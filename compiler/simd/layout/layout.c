@@ -140,6 +140,7 @@ static unsigned most_lanes(const struct simd *simd, const struct workload *work,
     unsigned factor = work->in_loops > 0.5F || has_barriers || workload_is_mostly_scattered(work) ? 4
                       : work->size > SHORT_CODE_SIZE                                              ? 2
                                                                                                   : 1;
+    factor = MAX(factor, simd->machine.least_registers);
     if (work->in_divergent_loops > 0.5F && (work->scattered == 0 || private_size(simd) > 0))
         factor = 2;
     if (workload_is_mostly_scattered(work) && work->scattered_stores > work->scattered / 4)

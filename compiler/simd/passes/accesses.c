@@ -2,7 +2,7 @@
  * final vector code, before that is split at barriers.
  *
  * - Atomics on local memory and thread copies become plain accesses, since no other thread sees that memory.
- * - Every synchronisation scope but the group's becomes the system's.
+ * - Every synchronisation scope that is wider than the group becomes the system's.
  * - Type-based alias information is dropped: it holds within one work-item, and removing barriers puts
  *   several in one function.
  * - Vector accesses claim only their element's alignment, because a buffer in the application's own memory
@@ -33,7 +33,8 @@ void simd_relax_accesses(struct simd *simd)
     FOR_EACH_FUNCTION (function, simd->job->ir)
         FOR_EACH_BLOCK (block, function)
             FOR_EACH_INSTRUCTION (instruction, block) {
-                if (LLVMIsAtomic(instruction) && LLVMGetAtomicSyncScopeID(instruction) != group)
+                if (LLVMIsAtomic(instruction) && !LLVMIsAtomicSingleThread(instruction) &&
+                    LLVMGetAtomicSyncScopeID(instruction) != group)
                     LLVMSetAtomicSyncScopeID(instruction, system);
                 if (ir_accessed_pointer(instruction))
                     relax_access(simd, instruction);

@@ -11,6 +11,8 @@ struct cpu_isa {
     struct simd_machine (*describe_machine)(const struct compiler_target *target);
     /* Runs on the finished IR. Lowers the elementwise primitives, and works around faults of the back end. */
     void (*lower)(struct job *job);
+    /* If not NULL, LLVM is given this processor, and `lower` describes the real one in attributes. */
+    const char *baseline_processor;
 };
 
 /* The body of a CPU's target_class.generate. */

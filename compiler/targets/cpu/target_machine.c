@@ -50,7 +50,8 @@ static void keep(LLVMTargetMachineRef machine, const char *key)
 
 void target_machine_take(struct job *job, const struct cpu_isa *isa, LLVMCodeGenOptLevel level)
 {
-    const char *processor = job->target->processor, *features = job->target->processor_features;
+    const char *processor = isa->baseline_processor ? isa->baseline_processor : job->target->processor;
+    const char *features = isa->baseline_processor ? "" : job->target->processor_features;
     const char *key = arena_print(&job->arena, "%s %s %s %d", isa->triple, processor, features, level);
     job->machine = take_kept(key);
     if (job->machine)
@@ -58,6 +59,8 @@ void target_machine_take(struct job *job, const struct cpu_isa *isa, LLVMCodeGen
     job->machine = LLVMCreateTargetMachine(LLVMGetTargetFromName(isa->llvm_name), isa->triple, processor,
                                            features, level, LLVMRelocPIC, LLVMCodeModelSmall);
     LLVMSetTargetMachineAsmVerbosity(job->machine, false);
+    /* Some back ends would use another instruction selector, with gaps of its own, when not optimising. */
+    LLVMSetTargetMachineGlobalISel(job->machine, false);
     keep(job->machine, key);
 }
 

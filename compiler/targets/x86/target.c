@@ -51,7 +51,7 @@ static void lower(struct job *job)
 
 static bool generate(struct job *job)
 {
-    static const struct cpu_isa isa = {"x86_64-unknown-linux-gnu", "x86-64", describe_machine, lower};
+    static const struct cpu_isa isa = {"x86_64-unknown-linux-gnu", "x86-64", describe_machine, lower, NULL};
     return cpu_generate(job, &isa);
 }
 

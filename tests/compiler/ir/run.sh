@@ -22,7 +22,8 @@ show() {
 runs=0
 while read -r -a words; do
     rm -rf "${folder:?}"/*
-    WEFT_VERIFY=1 WEFT_DUMP=$folder XDG_CACHE_HOME=$folder/cache "$compiler" "${words[@]:2}" "$file" >"$folder/output"
+    WEFT_VERIFY=1 WEFT_DUMP=$folder XDG_CACHE_HOME=$folder/cache \
+        "${TEST_EMULATOR:-env}" "$compiler" "${words[@]:2}" "$file" >"$folder/output"
     LC_ALL=C show "${words[1]}" | "$llvm/FileCheck" --check-prefixes="${words[0]}" "$file"
     runs=$((runs + 1))
 done < <(sed -n 's/^\(\/\/\|;\) RUN: //p' "$file")

@@ -17,7 +17,7 @@ static const char usage[] =
     "Writes to standard output. With WEFT_DUMP=FOLDER, the IR after every stage goes there too.\n"
     "  -e WHAT        code (an object file or PTX; the default), ir (portable), kernels, facts or binary\n"
     "  -k NAME        the kernel (default: all)\n"
-    "  -t PROCESSOR   any that a target knows, such as sm_90 or x86-64-v3; default: this CPU\n"
+    "  -t PROCESSOR   any that a target knows, such as sm_90, x86-64-v3 or neoverse-v2; default: this CPU\n"
     "  -n TEXT        the target lacks the extensions and features whose names contain TEXT\n"
     "  -b OPTIONS     build options\n"
     "What the variant may assume:\n"
@@ -44,6 +44,7 @@ static struct capability extensions[] = {{"cl_khr_byte_addressable_store", 0},
                                          {"cl_weft_cooperative_matrix", 0},
                                          {"cl_khr_3d_image_writes", 0},
                                          {"cl_khr_depth_images", 0},
+                                         {"cl_khr_integer_dot_product", 0},
                                          {"cl_khr_subgroups", 0},
                                          {"cl_khr_subgroup_ballot", 0},
                                          {"cl_khr_subgroup_shuffle", 0},
@@ -54,6 +55,7 @@ static struct capability features[] = {{"__opencl_c_fp64", 0},
                                        {"__opencl_c_images", 0},
                                        {"__opencl_c_3d_image_writes", 0},
                                        {"__opencl_c_read_write_images", 0},
+                                       {"__opencl_c_integer_dot_product_input_4x8bit_packed", 0},
                                        {"__opencl_c_subgroups", 0},
                                        {"__opencl_c_generic_address_space", 0},
                                        {"__opencl_c_program_scope_global_variables", 0},
@@ -130,6 +132,19 @@ static bool parse_arguments(int count, char **arguments, struct request *request
     return optind == count - 1;
 }
 
+/* The CPU targets whose code this host cannot run, which the driver leaves out. Ends with NULL. */
+extern const struct target_class *const foreign_target_classes[];
+
+static bool find_target(const struct target_class *const *list, struct compiler_target *target)
+{
+    for (; *list; list++) {
+        target->isa = *list;
+        if (target->isa->describe_processor(target))
+            return true;
+    }
+    return false;
+}
+
 /* Returns false if no target knows the processor. */
 static bool describe_target(struct compiler_target *target)
 {
@@ -140,12 +155,7 @@ static bool describe_target(struct compiler_target *target)
         cpu_describe_host(target);
         return true;
     }
-    for (const struct target_class *const *isa = target_classes; *isa; isa++) {
-        target->isa = *isa;
-        if (target->isa->describe_processor(target))
-            return true;
-    }
-    return false;
+    return find_target(target_classes, target) || find_target(foreign_target_classes, target);
 }
 
 static enum compiler_status read_ir(struct compile_thread *thread, void *argument)

@@ -2,7 +2,7 @@
 # Checks that a program which needs what its target lacks fails to build with a message, and that the same
 # program builds for a target that has it: missing_features.sh WEFT-COMPILE
 set -euo pipefail
-compiler=$1
+compiler=("${TEST_EMULATOR:-env}" "$1")
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
 export WEFT_CACHE_SIZE=0 WEFT_VERIFY=1
@@ -49,13 +49,13 @@ fail() {
 }
 
 builds_without() {
-    "$compiler" -n "$1" "$file" >/dev/null 2>"$folder/log" || fail "the build failed without $1"
+    "${compiler[@]}" -n "$1" "$file" >/dev/null 2>"$folder/log" || fail "the build failed without $1"
 }
 
 # The arguments are what the target lacks, and a part of the message.
 needs() {
-    "$compiler" "$file" >/dev/null 2>"$folder/log" || fail "the build failed with $1"
-    if "$compiler" -n "$1" "$file" >/dev/null 2>"$folder/log"; then
+    "${compiler[@]}" "$file" >/dev/null 2>"$folder/log" || fail "the build failed with $1"
+    if "${compiler[@]}" -n "$1" "$file" >/dev/null 2>"$folder/log"; then
         fail "the build succeeded without $1"
     fi
     grep -q "error: .*$2" "$folder/log" || fail "no error mentions $2"

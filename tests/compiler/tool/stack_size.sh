@@ -18,15 +18,21 @@ kernel void k(global ulong16 *data, global const uint *in)
 }
 END
 
+# The arguments are a processor, build options, and a sed script that turns each change of the stack pointer into a size.
+check() {
+    local compile=("${TEST_EMULATOR:-env}" "$compiler" -t "$1" -l 64 -b "-cl-std=CL3.0 $2" "$folder/kernel.cl") stack frame
+    stack=$("${compile[@]}" -e facts | sed 's/.*, stack \([0-9]*\),.*/\1/')
+    frame=$("${compile[@]}" | "$llvm/llvm-objdump" --disassemble - | sed -n "$3" | paste -s -d +)
+    if ((frame == 0 || stack < frame)); then
+        echo "$1 $2: the stack size is $stack, and the frames take $((frame)) bytes" >&2
+        exit 1
+    fi
+}
+
 for processor in x86-64-v3 x86-64-v4; do
     for options in "" -g; do
-        compile=("$compiler" -t "$processor" -l 64 -b "-cl-std=CL3.0 $options" "$folder/kernel.cl")
-        stack=$("${compile[@]}" -e facts | sed 's/.*, stack \([0-9]*\),.*/\1/')
-        frame=$("${compile[@]}" | "$llvm/llvm-objdump" --disassemble - |
-            sed -n 's/.*subq\s*.\(0x[0-9a-f]*\), %rsp.*/\1/p' | paste -s -d +)
-        if ((frame == 0 || stack < frame)); then
-            echo "$processor $options: the stack size is $stack, and the frames take $((frame)) bytes" >&2
-            exit 1
-        fi
+        check "$processor" "$options" 's/.*subq\s*.\(0x[0-9a-f]*\), %rsp.*/\1/p'
     done
 done
+# SVE's spill slots are counted in registers, which have 64 bytes here.
+check a64fx "" 's/.*addvl\s*sp, sp, #-\(0x[0-9a-f]*\).*/64*\1/p'
