@@ -38,6 +38,7 @@ enum argument_kind {
 struct argument_description {
     enum argument_kind kind;
     uint32_t offset, size;      /* of its slot in the argument block */
+    uint32_t bounds_offset;     /* of its struct buffer_bounds in the block, or 0 if it has none */
     uint32_t pointee_alignment; /* of a pointer */
     bool is_integer;            /* a scalar integer value, which may be worth specialising on */
     bool is_only_read;          /* a global pointer through which the kernel's code never writes */
@@ -67,6 +68,7 @@ struct kernel_description {
     bool uses_printf;             /* true if it prints or asserts, or a block that it may enqueue does */
     bool enqueues;                /* it calls one of the target's enqueue_functions */
     bool follows_pointers; /* it may use a pointer that comes from neither an argument nor a variable */
+    bool bounds_reads;     /* a read outside the buffer of a global pointer argument gives zeros */
     bool has_assembly;     /* inline assembly, which only the device can check */
     bool needs_trial;      /* its target may have no code for it, so the build generates some to see */
 };

@@ -32,6 +32,12 @@ struct image_descriptor {
     uint32_t format; /* cl_channel_order << 16 | cl_channel_type */
 };
 
+/* In a kernel with `bounds_reads`, the slots are followed by one of these for each global pointer. The
+ * addresses are compared as signed numbers, so that the widest bounds admit an offset below NULL. */
+struct buffer_bounds {
+    uint64_t start, end;
+};
+
 /* The other slots:
  *     global or constant pointer, pipe, queue    8 bytes: the address
  *     local pointer                              8 bytes: the offset in the launch's dynamic local memory

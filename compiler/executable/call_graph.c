@@ -370,15 +370,20 @@ static unsigned accumulate(struct call_graph *call_graph, struct call_graph_node
     return properties;
 }
 
-/* Kernels that were written for cl_intel_subgroups often assume sub-groups of 8 without requiring them, so a
- * kernel that calls the extension's functions gets that size. An enqueued block does not, because the queries
- * about blocks answer with the target's size. */
-static void assume_sub_group_size(LLVMValueRef function, struct kernel_description *kernel)
+/* Kernels that were written for cl_intel_subgroups often assume sub-groups of 8 without requiring them, and
+ * that a read outside a buffer does no harm. A kernel in OpenCL C that calls the extension's functions gets
+ * the former, and on a CPU the latter. An enqueued block does not, because the queries about blocks answer
+ * with the target's size. */
+static void grant_assumptions(const struct compiler_target *target, LLVMValueRef function,
+                              struct kernel_description *kernel)
 {
     enum { ASSUMED_SIZE = 8 };
-    if (!kernel->sub_group_size && ir_name_starts(function, KERNEL_PREFIX) &&
-        !ir_function_metadata(function, PORTABLE_ANY_SUB_GROUP_SIZE))
+    if (!ir_name_starts(function, KERNEL_PREFIX) ||
+        ir_function_metadata(function, PORTABLE_ANY_SUB_GROUP_SIZE))
+        return;
+    if (!kernel->sub_group_size)
         kernel->sub_group_size = ASSUMED_SIZE;
+    kernel->bounds_reads = target->isa->binary_id == TARGET_BINARY_ID_CPU;
 }
 
 static bool use_matrix_sub_groups(struct call_graph *call_graph, struct kernel_description *kernel)
@@ -405,7 +410,7 @@ bool call_graph_describe(struct call_graph *call_graph, LLVMValueRef function,
     if (properties & USES_MATRICES && !use_matrix_sub_groups(call_graph, kernel))
         return false;
     if (properties & ASSUMES_SUB_GROUP_SIZE)
-        assume_sub_group_size(function, kernel);
+        grant_assumptions(call_graph->target, function, kernel);
     kernel->uses_printf = properties & USES_PRINTF;
     kernel->enqueues = properties & ENQUEUES;
     kernel->follows_pointers = properties & FOLLOWS_POINTERS;

@@ -171,6 +171,12 @@ static bool describe_arguments(struct compile_thread *thread, struct written_poi
         }
     }
     kernel->block_size = round_up(end, sizeof(uint64_t));
+    for (unsigned i = 0; kernel->bounds_reads && i < kernel->argument_count; i++) {
+        if (arguments[i].kind == ARGUMENT_GLOBAL) {
+            arguments[i].bounds_offset = kernel->block_size;
+            kernel->block_size += sizeof(struct buffer_bounds);
+        }
+    }
     if (compiler_check_level() != CHECK_NOTHING)
         kernel->block_size += CHECK_SLOTS_SIZE(kernel->argument_count);
     return true;

@@ -228,6 +228,7 @@ LLVMValueRef llvm_ext_underlying_object(LLVMValueRef pointer)
     const unsigned longest_chain = 256;
     SmallVector<const Value *, 4> objects;
     getUnderlyingObjects(unwrap(pointer), objects, nullptr, longest_chain);
+    erase_if(objects, IsaPred<UndefValue>);
     return objects.size() == 1 ? wrap(objects.front()) : nullptr;
 }
 

@@ -74,7 +74,8 @@ void llvm_ext_infer_address_spaces(LLVMValueRef function);
  * each load, so it is faster where a large function has many variables with short lives. */
 void llvm_ext_promote_variables(LLVMValueRef function);
 
-/* The one object that `pointer` is derived from through offsets, casts, selects and phis, or NULL. */
+/* The one object that `pointer` is derived from through offsets, casts, selects and phis, or NULL. Undefined
+ * values do not count. */
 LLVMValueRef llvm_ext_underlying_object(LLVMValueRef pointer);
 
 /* Looks through constant offsets and casts. Returns the base, and the distance from it in `offset`. */

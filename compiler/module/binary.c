@@ -18,10 +18,11 @@ enum { FORMAT_VERSION = 1, MAX_BLOCK_SIZE = 8 * COMPILER_MAX_ARGUMENTS_SIZE };
      &(binary)->description.options.correctly_rounded_divide, \
      &(binary)->accepts_link_options,                         \
      &(binary)->description.options.argument_info}
-#define KERNEL_FLAGS(kernel)                                                                  \
-    {&(kernel)->needs_uniform_groups, &(kernel)->observes_groups, &(kernel)->uses_sub_groups, \
-     &(kernel)->uses_printf,          &(kernel)->has_assembly,    &(kernel)->needs_trial,     \
-     &(kernel)->follows_pointers,     &(kernel)->enqueues,        &(kernel)->requires_sub_group_size}
+#define KERNEL_FLAGS(kernel)                                                                          \
+    {&(kernel)->needs_uniform_groups, &(kernel)->observes_groups, &(kernel)->uses_sub_groups,         \
+     &(kernel)->uses_printf,          &(kernel)->has_assembly,    &(kernel)->needs_trial,             \
+     &(kernel)->follows_pointers,     &(kernel)->enqueues,        &(kernel)->requires_sub_group_size, \
+     &(kernel)->bounds_reads}
 
 static void put_flags(struct bytes *bytes, const bool *const *flags, size_t count)
 {
@@ -43,7 +44,7 @@ static void put_argument(struct bytes *bytes, const struct argument_description 
     uint32_t numbers[] = {
         argument->kind,       argument->offset,       argument->size,   argument->pointee_alignment,
         argument->is_integer, argument->is_only_read, argument->access, argument->qualifiers,
-        argument->image_type};
+        argument->image_type, argument->bounds_offset};
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         serialize_u32(bytes, numbers[i]);
     serialize_text(bytes, argument->name);
@@ -73,11 +74,13 @@ static void get_argument(struct deserializer *reader, uint32_t block_size,
     argument->access = deserialize_u32(reader);
     argument->qualifiers = deserialize_u32(reader);
     argument->image_type = deserialize_u32(reader);
+    argument->bounds_offset = deserialize_u32(reader);
     argument->name = deserialize_span(reader).data;
     argument->type_name = deserialize_span(reader).data;
     reader->failed |= kind > ARGUMENT_QUEUE || !has_size_of_its_kind(argument) ||
                       argument->offset < sizeof(struct launch_header) ||
-                      (uint64_t)argument->offset + argument->size > block_size;
+                      (uint64_t)argument->offset + argument->size > block_size ||
+                      (uint64_t)argument->bounds_offset + sizeof(struct buffer_bounds) > block_size;
 }
 
 static void put_kernel(struct bytes *bytes, const struct kernel_description *kernel)

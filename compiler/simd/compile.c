@@ -246,6 +246,7 @@ static bool run_stages(struct simd *simd)
         simd_promote_halves(simd);
         simd_order_sums(simd);
     }
+    simd_expand_readable_calls(simd);
     return checkpoint(simd, "final");
 }
 

@@ -135,6 +135,7 @@ void simd_relax_accesses(struct simd *simd);
 bool simd_build_entry(struct simd *simd);
 void simd_promote_halves(struct simd *simd);
 void simd_order_sums(struct simd *simd);
+void simd_expand_readable_calls(struct simd *simd);
 
 /* Runs LLVM passes on the module. The pipeline is written as for `opt -passes=`. */
 bool simd_run_passes(struct simd *simd, const char *pipeline);

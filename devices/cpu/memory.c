@@ -22,11 +22,6 @@ enum {
     /* Buffers start at different offsets, or equal indices into them would all compete for one cache set. */
     COLOURS = 16,
     COLOUR_STEP = 4096 + 256,
-
-    /* Each mapping is followed by this much address space, which costs no memory until it is written. Kernels
-     * for cl_intel_subgroups, such as OpenCV's matrix products, read up to 30 rows past the end of a matrix.
-     */
-    READABLE_TAIL = 4 << 20,
 };
 
 static struct allocation_cache cache;
@@ -44,7 +39,7 @@ static void release_lock(void)
 static void unmap_block(struct allocation_cache *unused, struct cached_block block)
 {
     (void)unused;
-    os_unmap(block.memory.host, block.size + READABLE_TAIL);
+    os_unmap(block.memory.host, block.size);
 }
 
 void cpu_memory_start(uint64_t memory_size)
@@ -64,13 +59,13 @@ static uint64_t mapping_length(uint64_t size)
 /* Maps more than is needed, and trims the mapping so that it starts on a huge page. */
 static char *map(uint64_t length)
 {
-    char *area = os_map(length + READABLE_TAIL + HUGE_PAGE);
+    char *area = os_map(length + HUGE_PAGE);
     if (!area)
         return NULL;
     uint64_t lead = -(uintptr_t)area % HUGE_PAGE;
     if (lead)
         os_unmap(area, lead);
-    os_unmap(area + lead + length + READABLE_TAIL, HUGE_PAGE - lead);
+    os_unmap(area + lead + length, HUGE_PAGE - lead);
     if (length >= HUGE_PAGE)
         os_prefer_huge_pages(area + lead, length);
     return area + lead;

@@ -134,6 +134,24 @@ static uint64_t find_exclusive_arguments(const struct footprint *footprints, uin
     return exclusive;
 }
 
+/* Writes the bounds of each global pointer. Only a memory object has any, since an address that the
+ * application gave may be the end of one allocation and the start of the next. */
+static void describe_bounds(const struct launch_op *launch, cl_kernel kernel)
+{
+    char *block = (char *)launch->block;
+    for (uint32_t i = 0; i < launch->kernel->argument_count; i++) {
+        const struct argument_description *argument = &launch->kernel->arguments[i];
+        if (!argument->bounds_offset)
+            continue;
+        struct buffer_bounds bounds = {(uint64_t)INT64_MIN, INT64_MAX};
+        if (kernel->arguments[i].memory) {
+            memcpy(&bounds.start, block + argument->offset, sizeof bounds.start);
+            bounds.end = bounds.start + kernel->arguments[i].memory->size;
+        }
+        memcpy(block + argument->bounds_offset, &bounds, sizeof bounds);
+    }
+}
+
 static cl_int use_arguments(struct operation *operation, cl_kernel kernel)
 {
     struct launch_op *launch = &operation->op.launch;
@@ -181,7 +199,10 @@ static cl_int describe_launch(struct operation *operation, cl_kernel kernel,
                               const struct kernel_instance *instance, const struct launch_range *range)
 {
     struct launch_header *header = operation->payload;
-    memcpy(header, kernel->block, kernel->description->block_size);
+    /* The slots are the same on every device, but only some have bounds after them. */
+    size_t size = instance->description->block_size, shared = MIN(size, kernel->description->block_size);
+    memcpy(header, kernel->block, shared);
+    memset((char *)header + shared, 0, size - shared);
     memcpy(header->global_size, range->size, sizeof range->size);
     memcpy(header->global_offset, range->offset, sizeof range->offset);
     memcpy(header->enqueued_local_size, range->local_size, sizeof range->local_size);
@@ -214,6 +235,8 @@ static cl_int fill_operation(struct operation *operation, cl_kernel kernel,
     TRY(describe_launch(operation, kernel, instance, range));
     launch->may_defer = may_defer;
     TRY(use_arguments(operation, kernel));
+    if (launch->kernel->bounds_reads)
+        describe_bounds(launch, kernel);
     TRY(executable_globals(instance->executable, &launch->block->globals));
     if (launch->kernel->enqueues)
         launch->default_queue = device_queue_default(operation->context, operation->device);

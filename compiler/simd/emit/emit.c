@@ -181,7 +181,8 @@ bool simd_emit(struct simd *simd)
                               .functions = &functions,
                               .width = simd->layout.width,
                               .values.arena = simd->arena,
-                              .phis.arena = simd->arena};
+                              .phis.arena = simd->arena,
+                              .bounded_bases.arena = simd->arena};
     LLVMSetCurrentDebugLocation2(simd->builder, NULL);
     for (size_t i = 0; i < analyses.functions.count; i++)
         map_put(&functions, analyses.functions.items[i]->function,

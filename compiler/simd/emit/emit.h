@@ -14,6 +14,8 @@ struct value {
     /* The widened value. Unless the shape is varying, it is built on first use, at the end of `home`. */
     LLVMValueRef vector;
     LLVMBasicBlockRef home;
+    /* A copy of the vector on the stack from which lanes are broadcast, and the shuffle that last read it. */
+    LLVMValueRef copy, copy_reader;
 };
 
 struct emitter {
@@ -24,11 +26,13 @@ struct emitter {
     const struct map *functions; /* Maps each scalar function to its vector function. */
     unsigned width;
     struct map values;
-    struct map phis;      /* Maps each scalar phi to its variables. */
-    LLVMValueRef mask;    /* The active lanes. No element is ever poison. */
-    LLVMValueRef result;  /* The variable for the return value, if there is one. */
-    bool cold;            /* The code being built rarely runs, so it should be short rather than fast. */
-    size_t lane_accesses; /* How many accesses of single lanes have been emitted in straight code. */
+    struct map phis;          /* Maps each scalar phi to its variables. */
+    struct map bounded_bases; /* Maps each affine load that bounds.c has tested to where it reads. */
+    LLVMValueRef mask;        /* The active lanes. No element is ever poison. */
+    LLVMValueRef result;      /* The variable for the return value, if there is one. */
+    bool cold;                /* The code being built rarely runs, so it should be short rather than fast. */
+    size_t cold_stores;       /* How many scattered stores have been emitted in cold code. */
+    size_t lane_accesses;     /* How many accesses of single lanes have been emitted in straight code. */
 };
 
 /* Tells whether further accesses of single lanes must be gathers, scatters or loops. */
@@ -161,6 +165,7 @@ struct bound_test emit_bound_test(struct emitter *emitter, LLVMValueRef conditio
 void phis_reset(struct emitter *emitter, LLVMBasicBlockRef block);
 void phis_write(struct emitter *emitter, LLVMBasicBlockRef from, LLVMBasicBlockRef to, LLVMValueRef mask);
 void phi_read(struct emitter *emitter, LLVMValueRef phi);
+bool phis_outgrow_registers(const struct emitter *emitter, LLVMBasicBlockRef block);
 
 /* Emits any instruction but a phi or a terminator (emit.c). */
 void emit_instruction(struct emitter *emitter, LLVMValueRef instruction);
@@ -195,6 +200,33 @@ LLVMValueRef emit_scalarised_loop(struct emitter *emitter, LLVMValueRef instruct
 /* The first emits a load that is not varying, and the second any other load or store (memory.c). */
 void emit_row_load(struct emitter *emitter, LLVMValueRef load, struct value *value);
 LLVMValueRef emit_access(struct emitter *emitter, LLVMValueRef load_or_store);
+
+/* Tells whether an instruction is a load that must stay inside its buffer (bounds.c). */
+bool bounds_apply_to(const struct emitter *emitter, LLVMValueRef instruction);
+
+/* These keep a load inside its buffer, and leave any other instruction alone. The first two
+ * replace the record of the load's address, which the caller restores once the load is emitted. The first is
+ * for an affine address of a short stride, and the second for any address. */
+void bounds_redirect_base(struct emitter *emitter, LLVMValueRef load);
+void bounds_redirect_lanes(struct emitter *emitter, LLVMValueRef load);
+
+/* Builds the guard of a guarded address, together with the test that its bases are inside the buffer. */
+LLVMValueRef bounds_extend_guard(struct emitter *emitter, LLVMValueRef load);
+
+/* Returns the base from which an affine load has read, or NULL if each lane had an address of its own. */
+LLVMValueRef bounds_base_of(struct emitter *emitter, LLVMValueRef load);
+
+/* Tells whether an instruction leaves memory as it is, and lets no other vector run. */
+static inline bool instruction_only_reads(LLVMValueRef instruction)
+{
+    return LLVMIsALoadInst(instruction)
+               ? access_is_plain(instruction)
+               : instruction_is_pure(instruction) || primitive_of(instruction) >= PRIMITIVE_ACTIVE_LANES;
+}
+
+/* Tells whether one instruction precedes another in its block, not too far away, and all between them only
+ * read (memory.c). */
+bool memory_is_unchanged(LLVMValueRef earlier, LLVMValueRef later);
 
 /* If the operand `value` of `user` is a load that may be repeated there for any lane, this loads the value of
  * the lane with that number. Otherwise it returns NULL (memory.c). */

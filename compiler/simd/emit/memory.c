@@ -80,23 +80,21 @@ void emit_row_load(struct emitter *emitter, LLVMValueRef load, struct value *val
     int64_t offset = 0;
     if (!simd_block_offset(emitter->simd, ir_accessed_pointer(load), &offset))
         explain_remark(emitter->simd->job, load, REMARK_UNIFORM_ACCESS, 0);
+    struct value *pointer = value_of(emitter, ir_accessed_pointer(load)), original = *pointer;
+    bounds_redirect_base(emitter, load);
     load_rows(emitter, load, value->bases);
+    *pointer = original;
+    value->home = LLVMGetInsertBlock(emitter->builder);
     value_fill_rows(emitter, value);
 }
 
-/* Tells whether a load precedes `user` in its block, not too far away, with nothing between them that writes.
- */
-static bool is_still_in_memory(LLVMValueRef load, LLVMValueRef user)
+bool memory_is_unchanged(LLVMValueRef earlier, LLVMValueRef later)
 {
     enum { FARTHEST = 2000 };
-    LLVMValueRef at = LLVMGetNextInstruction(load);
-    for (unsigned distance = 0; at && at != user && distance < FARTHEST; distance++) {
-        bool only_reads = LLVMIsALoadInst(at)
-                              ? access_is_plain(at)
-                              : instruction_is_pure(at) || primitive_of(at) >= PRIMITIVE_ACTIVE_LANES;
-        at = only_reads ? LLVMGetNextInstruction(at) : NULL;
-    }
-    return at == user;
+    LLVMValueRef at = LLVMGetNextInstruction(earlier);
+    for (unsigned distance = 0; at && at != later && distance < FARTHEST; distance++)
+        at = instruction_only_reads(at) ? LLVMGetNextInstruction(at) : NULL;
+    return at == later;
 }
 
 LLVMValueRef emit_load_of_lane(struct emitter *emitter, LLVMValueRef value, LLVMValueRef user,
@@ -109,12 +107,15 @@ LLVMValueRef emit_load_of_lane(struct emitter *emitter, LLVMValueRef value, LLVM
     if (!LLVMIsALoadInst(load) || !access_is_plain(load) || !mask_is_full(emitter) || simd->layout.rows > 1)
         return NULL;
     const struct value *pointer = value_of(emitter, ir_accessed_pointer(load));
-    if (pointer->shape.kind != SHAPE_AFFINE || !is_still_in_memory(load, user))
+    if (pointer->shape.kind != SHAPE_AFFINE || !memory_is_unchanged(load, user))
+        return NULL;
+    LLVMValueRef base = bounds_base_of(emitter, load);
+    if (!base)
         return NULL;
     LLVMValueRef offset = LLVMBuildMul(emitter->builder, LLVMBuildZExt(emitter->builder, lane, simd->i64, ""),
                                        simd_i64(simd, pointer->shape.stride), "");
     return simd_copy_alias_scopes(
-        simd_load(simd, LLVMTypeOf(value), simd_offset_pointer(simd, pointer->bases[0], offset), 1), load);
+        simd_load(simd, LLVMTypeOf(value), simd_offset_pointer(simd, base, offset), 1), load);
 }
 
 /* Emits a store to a uniform address. Any active lane's value would be valid; the last one's is what a
@@ -231,15 +232,16 @@ static LLVMValueRef access_by_guard(const struct access *access)
 {
     enum { MOST_STEPS = 7 };
     struct emitter *emitter = access->emitter;
-    struct diamond diamond = diamond_open(emitter, access->pointer->guard);
+    struct diamond diamond = diamond_open(emitter, bounds_extend_guard(emitter, access->instruction));
     diamond_switch(emitter, &diamond, access_by_bases(access));
     if (access->stored && mask_is_full(emitter) &&
         guard_often_fails(emitter->analysis, access->pointer->source, MOST_STEPS))
         emitter->cold = diamond.was_cold;
+    bounds_redirect_lanes(emitter, access->instruction);
     return diamond_close(emitter, &diamond, scattered_access(access));
 }
 
-LLVMValueRef emit_access(struct emitter *emitter, LLVMValueRef load_or_store)
+static LLVMValueRef choose_strategy(struct emitter *emitter, LLVMValueRef load_or_store)
 {
     struct shape shape = shape_of(emitter->analysis, ir_accessed_pointer(load_or_store));
     if (shape_is_uniform(shape)) {
@@ -247,14 +249,17 @@ LLVMValueRef emit_access(struct emitter *emitter, LLVMValueRef load_or_store)
         store_last_lane(emitter, load_or_store);
         return NULL;
     }
-    if (!is_ordinary(emitter->simd, load_or_store))
+    if (!is_ordinary(emitter->simd, load_or_store)) {
+        bounds_redirect_lanes(emitter, load_or_store);
         return emit_scalarised_loop(emitter, load_or_store);
+    }
 
     struct access access = describe(emitter, load_or_store);
     bool by_bases = shape.kind != SHAPE_VARYING &&
                     (shape.stride ? strided_is_possible(&access) : !access.stored || !shape.by_row);
     struct butterfly butterfly;
-    bool is_butterfly = access_is_butterfly(emitter->analysis, load_or_store, &butterfly);
+    bool is_butterfly = !bounds_apply_to(emitter, load_or_store) &&
+                        access_is_butterfly(emitter->analysis, load_or_store, &butterfly);
     if (is_butterfly)
         explain_remark(emitter->simd->job, load_or_store, REMARK_CONTIGUOUS_ACCESS, 0);
     else
@@ -265,15 +270,27 @@ LLVMValueRef emit_access(struct emitter *emitter, LLVMValueRef load_or_store)
     } else if (small_array_is_cheaper(&access)) {
         loaded = small_array_access(&access);
     } else if (!emitter->cold && access_has_loaded_stride(emitter->analysis, load_or_store)) {
+        bounds_redirect_lanes(emitter, load_or_store);
         loaded = tested_stride_access(&access);
     } else if (!by_bases) {
+        bounds_redirect_lanes(emitter, load_or_store);
         loaded = scattered_access(&access);
     } else if (shape.kind == SHAPE_AFFINE) {
+        bounds_redirect_base(emitter, load_or_store);
         loaded = access_by_bases(&access);
     } else {
         loaded = access_by_guard(&access);
     }
     return loaded ? build_bit_cast(emitter, loaded, access.type, LLVMTypeOf(load_or_store)) : NULL;
+}
+
+LLVMValueRef emit_access(struct emitter *emitter, LLVMValueRef load_or_store)
+{
+    struct value *pointer = value_of(emitter, ir_accessed_pointer(load_or_store)), original = *pointer;
+    LLVMValueRef loaded = choose_strategy(emitter, load_or_store);
+    if (emitter->simd->job->kernel->bounds_reads)
+        *pointer = original;
+    return loaded;
 }
 
 /* The only loads that are safe with an empty mask are those from the argument block, and those that become

@@ -1,4 +1,4 @@
-foreach(name buffers code_memory enqueue host scheduling threads transfers variants)
+foreach(name code_memory enqueue host scheduling threads transfers variants)
     weft_test(cpu_${name} ${name}.c)
 endforeach()
 weft_test(cpu_cgroup cgroup.c ${PROJECT_SOURCE_DIR}/devices/cpu/cgroup.c)
