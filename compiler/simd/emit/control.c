@@ -13,7 +13,10 @@
 enum { SKIP_COST = 12 };
 
 /* These limit the cost of the code that is emitted a second time, without masks. */
-enum { COPY_ALLOWANCE = 250, COPY_ALLOWANCE_WHEN_HOT = 3000 };
+enum { COPY_ALLOWANCE = 250, COPY_ALLOWANCE_WHEN_HOT = 3000, COPY_ALLOWANCE_FOR_SPILLS = 750 };
+
+/* A store to a guarded address also has code for when the guard fails. */
+enum { GUARDED_STORE_COST = 4 };
 
 typedef ARRAY(const struct flow_node *) node_set; /* The nodes are sorted by index. */
 
@@ -32,6 +35,7 @@ struct control {
     const struct flow *flow;
     struct map states;
     unsigned allowance;
+    bool has_extra_allowance; /* COPY_ALLOWANCE_FOR_SPILLS has been added. */
 };
 
 static void emit_range(struct control *control, const struct flow_node *node);
@@ -100,7 +104,15 @@ static void send_lanes(struct control *control, const struct flow_node *node, un
     bool leaves = to == node->level->exit;
     bool blends = target->block ? target->is_join || (unguarded && !node_dominates(unguarded, target))
                                 : leaves && node->level->diverges;
-    phis_write(control->emitter, node->block->ir, to->ir, blends ? mask : NULL);
+    if (blends && leaves && phis_outgrow_registers(control->emitter, to->ir)) {
+        struct diamond diamond = diamond_open(
+            control->emitter, LLVMBuildNot(control->simd->builder, mask_any(control->emitter, mask), ""));
+        diamond_switch(control->emitter, &diamond, NULL);
+        phis_write(control->emitter, node->block->ir, to->ir, mask);
+        diamond_close(control->emitter, &diamond, NULL);
+    } else {
+        phis_write(control->emitter, node->block->ir, to->ir, blends ? mask : NULL);
+    }
     if (!leaves)
         add_lanes(control, target, mask);
 }
@@ -248,6 +260,14 @@ static bool is_worth_skipping(const struct control *control, const struct flow_n
 
 /* ---- Copies for full vectors ---- */
 
+/* Tells whether a level is a loop whose values do not fit in the registers. Blending them under a mask then
+ * costs a load and a store each. */
+static bool spills_its_values(const struct control *control, const struct flow_level *level)
+{
+    const struct flow_node *header = level->nodes.items[0];
+    return level->loop && phis_outgrow_registers(control->emitter, header->block->ir);
+}
+
 /* Returns the cost of copying a node and all that it dominates. A suspend point makes that exceed the
  * allowance, as it must not be copied. Sets `gains` if some access would lose its mask in the copy. */
 static unsigned copy_cost(const struct control *control, const struct flow_node *node, bool *gains)
@@ -265,6 +285,10 @@ static unsigned copy_cost(const struct control *control, const struct flow_node 
                 return control->allowance + 1;
             cost += instruction_cost(instruction) *
                     divide_up(control->emitter->width * 32ULL, control->simd->machine.vector_bits);
+            if (LLVMIsAStoreInst(instruction) &&
+                shape_of(control->emitter->analysis, ir_accessed_pointer(instruction)).kind ==
+                    SHAPE_GUARDED_AFFINE)
+                cost += GUARDED_STORE_COST;
             *gains |=
                 ir_accessed_pointer(instruction) &&
                 !shape_is_uniform(shape_of(control->emitter->analysis, ir_accessed_pointer(instruction)));
@@ -280,6 +304,10 @@ static void emit_copy_for_full_mask(struct control *control, const struct flow_n
                                     LLVMValueRef is_full)
 {
     struct emitter *emitter = control->emitter;
+    if (spills_its_values(control, node->level) && !control->has_extra_allowance) {
+        control->has_extra_allowance = true;
+        control->allowance += COPY_ALLOWANCE_FOR_SPILLS;
+    }
     bool gains = false;
     unsigned cost = copy_cost(control, node, &gains);
     if (!gains || cost > control->allowance)
@@ -297,13 +325,12 @@ static void emit_copy_for_full_mask(struct control *control, const struct flow_n
     emitter->mask = mask;
 }
 
-/* Returns the condition by which a node gets its lanes from a full vector, if that is not varying. It is
- * then like the test of an id against a bound, which most vectors pass or fail as a whole. */
+/* Returns the condition by which a node gets its lanes, if that is not varying. It is then like the test of
+ * an id against a bound, which most vectors pass or fail as a whole. */
 static LLVMValueRef bound_condition(const struct control *control, const struct flow_node *node)
 {
     const struct flow_node *above = node->dominator;
-    if (!above->diverges || node->block->edges[CFG_BACKWARD].count != 1 ||
-        state_of(control, node)->mask != mask_full(control->emitter))
+    if (!above->diverges || node->block->edges[CFG_BACKWARD].count != 1)
         return NULL;
     LLVMValueRef condition = LLVMGetCondition(LLVMGetBasicBlockTerminator(above->block->ir));
     return shape_of(control->emitter->analysis, condition).kind != SHAPE_VARYING ? condition : NULL;
@@ -327,9 +354,11 @@ static void enter_node(struct control *control, const struct flow_node *node)
     }
     LLVMValueRef condition = bound_condition(control, node);
     struct bound_test test = {0};
-    if (condition)
+    bool starts_full = state->mask == mask_full(emitter);
+    if (condition && starts_full)
         test = emit_bound_test(emitter, condition, node->dominator->successors[0] == node);
-    if (condition && !is_rare(node) && !test.mask && !(test.all && LLVMIsNull(test.all)))
+    if (condition && (starts_full || spills_its_values(control, node->level)) && !is_rare(node) &&
+        !test.mask && !(test.all && LLVMIsNull(test.all)))
         emit_copy_for_full_mask(control, node, test.all);
     LLVMBasicBlockRef body = simd_new_block(control->simd, "");
     LLVMValueRef is_idle =

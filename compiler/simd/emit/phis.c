@@ -33,6 +33,19 @@ void phis_reset(struct emitter *emitter, LLVMBasicBlockRef block)
     }
 }
 
+bool phis_outgrow_registers(const struct emitter *emitter, LLVMBasicBlockRef block)
+{
+    const struct simd *simd = emitter->simd;
+    uint64_t registers = 0;
+    FOR_EACH_PHI(phi, block)
+    {
+        if (shape_of(emitter->analysis, phi).kind == SHAPE_VARYING)
+            registers += divide_up(LLVMSizeOfTypeInBits(simd->data, widen_type(emitter, LLVMTypeOf(phi))),
+                                   simd->machine.vector_bits);
+    }
+    return registers > simd->machine.registers;
+}
+
 static LLVMValueRef input_for(struct emitter *emitter, LLVMValueRef input, unsigned slot)
 {
     if (slot == SLOT_VECTOR)

@@ -6,6 +6,9 @@
 /* A function gets about this many accesses of single lanes in straight code. */
 enum { MOST_LANE_ACCESSES = 2048 };
 
+/* After this many stores in cold code, a function gets scatters, even where those are slow. */
+enum { MOST_COLD_LOOPS = 8 };
+
 bool lane_accesses_exceed_budget(const struct emitter *emitter)
 {
     return emitter->lane_accesses > job_budget(emitter->simd->job, MOST_LANE_ACCESSES);
@@ -141,7 +144,9 @@ static bool prefers_instruction(const struct access *access)
         return true;
     if (access->stored)
         return access->element_size >= 4 && machine->has_mask_registers && access->count == 1 &&
-               (machine->scatters_are_fast || lane_accesses_exceed_budget(access->emitter));
+               (machine->scatters_are_fast || lane_accesses_exceed_budget(access->emitter) ||
+                (is_cold &&
+                 access->emitter->cold_stores > job_budget(access->emitter->simd->job, MOST_COLD_LOOPS)));
     if (!machine->has_gathers)
         return false;
     if (access->count > 1)
@@ -312,6 +317,7 @@ static LLVMValueRef access_in_short_code(const struct access *access)
 LLVMValueRef scattered_access(const struct access *access)
 {
     struct emitter *emitter = access->emitter;
+    emitter->cold_stores += emitter->cold && access->stored;
     if (prefers_instruction(access))
         return access_by_instruction(access);
     if (emitter->cold)

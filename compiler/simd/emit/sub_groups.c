@@ -84,6 +84,33 @@ static LLVMValueRef permute_by_target(struct emitter *emitter, LLVMValueRef vect
                           (LLVMValueRef[]){vector, lanes}, 2, "");
 }
 
+static bool is_often_broadcast(LLVMValueRef value)
+{
+    enum { MANY_BROADCASTS = 4 };
+    unsigned count = 0;
+    for (LLVMUseRef use = LLVMGetFirstUse(value); use && count < MANY_BROADCASTS; use = LLVMGetNextUse(use))
+        count += primitive_of(LLVMGetUser(use)) == PRIMITIVE_SHUFFLE &&
+                 LLVMIsConstant(LLVMGetOperand(LLVMGetUser(use), 2));
+    return count == MANY_BROADCASTS;
+}
+
+/* Reads one lane of a shuffle's value from a copy on the stack, which later shuffles share. The load is
+ * volatile, since LLVM would otherwise merge equal broadcasts, and spill the vector of each. */
+static LLVMValueRef load_from_copy(struct emitter *emitter, LLVMValueRef call, unsigned lane)
+{
+    LLVMValueRef source = LLVMGetOperand(call, 1);
+    struct value *value = value_of(emitter, source);
+    if (LLVMIsABitCastInst(source) && type_is(LLVMTypeOf(LLVMGetOperand(source, 0)), LLVMFloatTypeKind))
+        source = LLVMGetOperand(source, 0);
+    if (!value->copy || !memory_is_unchanged(value->copy_reader, call))
+        value->copy =
+            build_copy_of_lanes(emitter, LLVMBuildFreeze(emitter->builder, vector_of(emitter, source), ""));
+    value->copy_reader = call;
+    LLVMValueRef load = build_lane_of_copy(emitter, value->copy, lane);
+    LLVMSetVolatile(load, true);
+    return LLVMBuildBitCast(emitter->builder, load, LLVMTypeOf(call), "");
+}
+
 static LLVMValueRef shuffle(struct emitter *emitter, LLVMValueRef call)
 {
     struct simd *simd = emitter->simd;
@@ -100,6 +127,8 @@ static LLVMValueRef shuffle(struct emitter *emitter, LLVMValueRef call)
         LLVMValueRef lane = LLVMBuildAnd(builder, from->bases[0], last, "");
         LLVMValueRef loaded =
             LLVMIsConstant(lane) ? emit_load_of_lane(emitter, value->source, call, lane) : NULL;
+        if (!loaded && !simd->layout.packed && LLVMIsAConstantInt(lane) && is_often_broadcast(value->source))
+            loaded = load_from_copy(emitter, call, LLVMConstIntGetZExtValue(lane));
         return loaded ? loaded : LLVMBuildExtractElement(builder, vector, lane, "");
     }
     LLVMValueRef lanes = vector_of(emitter, from->source);

@@ -11,15 +11,16 @@
 static LLVMValueRef pick(struct emitter *emitter, LLVMValueRef a, LLVMValueRef b, unsigned first,
                          unsigned step)
 {
+    unsigned length = b ? type_length(LLVMTypeOf(a)) : emitter->width;
     int indices[SIMD_MAX_WIDTH];
-    for (unsigned i = 0; i < emitter->width; i++)
+    for (unsigned i = 0; i < length; i++)
         indices[i] = (int)(first + i * step);
-    return build_shuffle(emitter, a, b, indices, emitter->width);
+    return build_shuffle(emitter, a, b, indices, length);
 }
 
 /* Separating even from odd elements recursively takes n log n shuffles of two vectors. */
-void transpose_to_components(struct emitter *emitter, const LLVMValueRef *pieces, unsigned count,
-                             LLVMValueRef *components)
+static void separate(struct emitter *emitter, const LLVMValueRef *pieces, unsigned count,
+                     LLVMValueRef *components)
 {
     if (count % 2) {
         LLVMValueRef all = build_concatenation(emitter, pieces, count);
@@ -31,9 +32,35 @@ void transpose_to_components(struct emitter *emitter, const LLVMValueRef *pieces
         LLVMValueRef half[MAX_COMPONENTS / 2] = {0}, results[MAX_COMPONENTS / 2] = {0};
         for (size_t i = 0; i < count / 2; i++)
             half[i] = pick(emitter, pieces[2 * i], pieces[2 * i + 1], parity, 2);
-        transpose_to_components(emitter, half, count / 2, results);
+        separate(emitter, half, count / 2, results);
         for (unsigned i = 0; i < count / 2; i++)
             components[2 * i + parity] = results[i];
+    }
+}
+
+/* A sub-group may fill only half a register. Its pieces are then separated in pairs, which takes fewer
+ * shuffles. */
+void transpose_to_components(struct emitter *emitter, const LLVMValueRef *pieces, unsigned count,
+                             LLVMValueRef *components)
+{
+    const struct simd *simd = emitter->simd;
+    if (!simd->uses_sub_groups || count != power_of_two_ceiling(count) || count == 1 ||
+        2 * emitter->width > simd->machine.vector_bits / 32) {
+        separate(emitter, pieces, count, components);
+        return;
+    }
+    LLVMValueRef pairs[MAX_COMPONENTS / 2] = {0}, results[MAX_COMPONENTS / 2] = {0};
+    for (size_t i = 0; i < count / 2; i++)
+        pairs[i] = build_concatenation(emitter, pieces + 2 * i, 2);
+    separate(emitter, pairs, count / 2, results);
+    int indices[SIMD_MAX_WIDTH];
+    for (unsigned i = 0; i < 2 * emitter->width; i++)
+        indices[i] = (int)(i % emitter->width * 2 + i / emitter->width);
+    for (unsigned i = 0; i < count / 2; i++) {
+        LLVMValueRef halves = build_shuffle(emitter, results[i], NULL, indices, 2 * emitter->width);
+        halves = LLVMBuildFreeze(emitter->builder, halves, "");
+        components[i] = build_slice(emitter, halves, 0, emitter->width);
+        components[i + count / 2] = build_slice(emitter, halves, emitter->width, emitter->width);
     }
 }
 
