@@ -139,6 +139,7 @@ static bool transform(struct nvptx *gpu, LLVMValueRef prepared)
         return false;
     nvptx_lower_opaque_values(gpu);
     nvptx_distribute_products(gpu);
+    nvptx_widen_conversions(gpu);
     nvptx_widen_products(gpu);
     nvptx_make_locks_fair(gpu);
     nvptx_form_reductions(gpu);

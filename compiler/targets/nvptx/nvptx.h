@@ -50,6 +50,7 @@ void nvptx_build_entry(struct nvptx *gpu);
 
 /* The passes below run on optimised code, in which gpu->item and gpu->block no longer exist. */
 void nvptx_distribute_products(struct nvptx *gpu);
+void nvptx_widen_conversions(struct nvptx *gpu);
 void nvptx_widen_products(struct nvptx *gpu);
 void nvptx_make_locks_fair(struct nvptx *gpu);
 void nvptx_form_reductions(struct nvptx *gpu);
