@@ -3,6 +3,7 @@
  * register of floats. */
 #include "compiler/passes/reducible.h"
 #include "compiler/pipeline/explain.h"
+#include "compiler/simd/analysis/missing_barriers.h"
 #include "compiler/simd/layout/cost.h"
 #include "compiler/simd/layout/tile.h"
 
@@ -210,6 +211,7 @@ bool simd_choose_layout(struct simd *simd, struct analyses *analyses)
     if (!tile_choose(simd, fixed ? fixed : MIN(native, widest(simd)), analyses))
         return false;
 
+    unsigned least = !fixed && kernel_may_lack_barrier(analyses->functions.items[0]) ? simd->layout.width : 1;
     struct workload work = cost_survey(analyses);
     bool has_scalar_loops = fixed != 1 && !simd->spins && !simd->uses_sub_groups &&
                             !is_huge_and_divergent(&work) &&
@@ -239,6 +241,8 @@ bool simd_choose_layout(struct simd *simd, struct analyses *analyses)
             simd, fitting_width(simd, &work, packed ? 1 : native, most_lanes(simd, &work, native)), native);
     if (!stays_scalar && simd->job->explanation)
         because(simd, fixed ? reason_for_fixed_width(simd) : reason_for_width(simd, &work, width, native));
+    if (width < least && because(simd, "a barrier may be missing, so neighbouring work-items run in step"))
+        width = least;
     if (width != simd->layout.width && !tile_choose(simd, width, analyses))
         return false;
     simd->layout.packed = packed;
@@ -251,6 +255,6 @@ bool simd_choose_layout(struct simd *simd, struct analyses *analyses)
     /* Width 1 is worth timing too if the estimated gain over it is small, or leaves some loops out. */
     if (!stays_scalar && (gain < 2 || has_scalar_loops || simd->spins))
         widths |= 1;
-    facts->other_widths = fixed ? 0 : widths & ~width;
+    facts->other_widths = fixed ? 0 : widths & ~width & -least;
     return true;
 }

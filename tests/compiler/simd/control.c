@@ -204,6 +204,34 @@ static void sub_group_waits_for_a_later_one(void **state)
           model_size);
 }
 
+/* dpnp's histogramdd has this race. The last loop would make width 1 the fastest. */
+static void first_work_item_sees_its_neighbour_without_a_barrier(void **state)
+{
+    struct fixture *fixture = *state;
+    int numbers[COUNT + 1], expected[COUNT];
+    for (int id = 0; id <= COUNT; id++)
+        numbers[id] = id;
+    for (int id = 0; id < COUNT; id++)
+        expected[id] = (id % (COUNT / 2) ? 0 : 2 * id + 2001) + id * (id + 1) / 2;
+    cl_kernel kernel =
+        build_kernel(fixture, SOURCE(kernel void k(global int *out, global const int *numbers, int two) {
+                         local int sizes[4];
+                         int id = get_global_id(0), sum = 0;
+                         if (get_local_id(0) < two)
+                             sizes[get_local_id(0)] = 1000 + numbers[id];
+                         if (get_local_id(0) == 0)
+                             sum = sizes[two - 2] + sizes[two - 1];
+                         for (int i = numbers[id]; i > 0; i--)
+                             sum += numbers[i];
+                         out[id] = sum;
+                     }),
+                     NULL);
+    cl_mem out = make_guarded_buffer(fixture, sizeof expected, NULL);
+    RUN_KERNEL(fixture, kernel, RANGE(COUNT, COUNT / 2), ARG(out),
+               ARG(make_buffer(fixture, sizeof numbers, numbers)), ARG(2));
+    assert_buffer(fixture, out, expected, COUNT);
+}
+
 int main(int argc, char **argv)
 {
     return RUN_TESTS(argc, argv, ON_EACH_DEVICE(inactive_lanes_may_hold_any_divisor),
@@ -211,6 +239,7 @@ int main(int argc, char **argv)
                      ON_EACH_DEVICE(loop_may_be_entered_in_two_places),
                      ON_CPU(barrier_holds_those_that_have_not_returned),
                      ON_EACH_DEVICE(many_barriers_under_conditions_from_memory),
+                     ON_CPU(first_work_item_sees_its_neighbour_without_a_barrier),
                      ON_CPU(spin_lock_is_taken_by_each_work_item), ON_CPU(work_item_waits_for_a_later_one),
                      ON_EACH_DEVICE(sub_group_waits_for_a_later_one));
 }

@@ -1,6 +1,8 @@
 // RUN: ROW output -t x86-64-v4 -e facts -l 64 -k plain
 // RUN: SINGLE output -t x86-64-v4 -e facts -l 64 -k waits
 // RUN: SEARCH output -t x86-64-v4 -e facts -l 64 -k merges
+// RUN: RACE output -t x86-64-v4 -e facts -l 64 -k walks -b -DFROM=sizes
+// RUN: SAFE output -t x86-64-v4 -e facts -l 64 -k walks -b -DFROM=starts
 // RUN: FIXED output -t x86-64-v4 -e facts -l 3 -k votes -b -cl-std=CL3.0
 // Widths: a full vector, one work-item for a kernel that spins, and always the sub-group for one that has them.
 
@@ -32,6 +34,23 @@ kernel void merges(global float *out, global const float *left, global const flo
         out[i + first] = left[i];
     }
 }
+
+#ifdef FROM
+// With no barrier, the first work-item sees its neighbours' stores only if they share its vector.
+// SAFE: walks: width 1,
+// RACE: walks: width 16,
+kernel void walks(global float *out, global const float *in, global const int *starts, local int *sizes, int n)
+{
+    int id = get_local_id(0), sum = 0;
+    if (id < n)
+        sizes[id] = starts[id];
+    if (id == 0)
+        sum = FROM[1];
+    for (int i = starts[id]; i < starts[id + 1]; i++)
+        sum += in[i];
+    out[id] = sum;
+}
+#endif
 
 #ifdef __opencl_c_subgroups
 // FIXED: votes: width 16,
