@@ -20,12 +20,14 @@ static int64_t common_divisor(int64_t a, int64_t b)
     return b ? common_divisor(b, a % b) : MAX(a, -a);
 }
 
-/* Takes apart the address that passes/private_memory.c built, whose last step adds the lane's offset. */
+/* Takes apart the address that passes/private_memory.c built, whose last step adds the lane's offset. An
+ * address that has left a loop is a phi, and cannot be taken apart. */
 static bool find_choice(const struct access *access, struct choice *choice)
 {
     struct simd *simd = access->emitter->simd;
     LLVMValueRef pointer = access->pointer->source;
     if (!access->is_private || access->count > 1 || access->pointer->shape.kind != SHAPE_VARYING ||
+        !LLVMIsAGetElementPtrInst(pointer) ||
         LLVMABISizeOfType(simd->data, LLVMGetGEPSourceElementType(pointer)) != access->element_size)
         return false;
     *choice = (struct choice){LLVMGetOperand(pointer, 0),

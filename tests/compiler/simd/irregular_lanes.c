@@ -109,9 +109,33 @@ static void small_private_arrays_take_any_index(void **state)
               5, expected, COUNT);
 }
 
+static void address_in_private_array_leaves_its_loop(void **state)
+{
+    cl_uint expected[COUNT];
+    for (cl_uint id = 0; id < COUNT; id++) {
+        cl_uint a[4] = {1, 2, 3, 4};
+        for (cl_uint n = (id + 1) % 5; n < 7; n++) {
+            a[n % 4] += 5;
+            a[(n + 1) % 4] *= 3;
+        }
+        expected[id] = a[6 % 4];
+    }
+    const char *source = SOURCE(kernel void k(global uint * out, global const uint *in, uint end) {
+        uint id = get_global_id(0), a[4] = {1, 2, 3, 4}, n = in[id] % 5, at;
+        do {
+            at = n % 4;
+            a[at] += 5;
+            a[in[n] % 4] *= 3;
+        } while (++n < end);
+        out[id] = a[at];
+    });
+    check(*state, build_kernel(*state, source, NULL), 7, expected, COUNT);
+}
+
 int main(int argc, char **argv)
 {
     return RUN_TESTS(argc, argv, ON_CPU(butterflies_reach_their_partners_only),
                      ON_CPU(ids_are_compared_with_every_kind_of_bound),
-                     ON_CPU(small_private_arrays_take_any_index));
+                     ON_CPU(small_private_arrays_take_any_index),
+                     ON_CPU(address_in_private_array_leaves_its_loop));
 }
