@@ -45,7 +45,9 @@ static const char tidy_vectors[] = "globaldce,function(mem2reg,early-cse,instsim
 static const char finish[] = "globaldce,function(early-cse," COMBINE
                              ",simplifycfg,loop(loop-unroll-full),early-cse," COMBINE ",simplifycfg)";
 static const char finish_without_loop_passes[] = "globaldce,function(early-cse," COMBINE ",simplifycfg)";
-static const char hoist[] = "function(loop-mssa(licm),adce)";
+
+/* Where only the first vector has work after a barrier, `finish` peels it off and leaves an empty loop. */
+static const char hoist[] = "function(loop-mssa(loop-deletion,licm),adce)";
 
 bool simd_run_passes(struct simd *simd, const char *pipeline)
 {
