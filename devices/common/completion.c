@@ -16,7 +16,10 @@ enum {
     MAX_PAUSE = 1000000,
     YIELD_AFTER = 50000,
     SLEEP_AFTER = 10000000,
-    /* The completion thread polls this long without work, since waking it is slow. */
+    /* Each poll interrupts one of the application's threads if those use all cores, so without work the
+     * completion thread soon polls slowly. */
+    SLOW_AFTER = 40000,
+    /* It polls this long without work, since waking it is slow. */
     IDLE_TIMEOUT = 200000000,
     TIMER_SLACK = 2000,
 };
@@ -47,11 +50,13 @@ void completion_thread_init(struct completion_thread *completion, struct device 
 static void sleep_between_polls(struct completion_thread *completion, uint64_t active_at)
 {
     uint64_t flushed_at = completion->flushed_at, now = clock_now();
-    uint64_t pause = MIN(MIN_PAUSE + (now - flushed_at) / THREAD_PAUSE_DIVISOR, MAX_PAUSE);
+    uint64_t idle = now - MAX(active_at, flushed_at);
+    uint64_t pause =
+        idle > SLOW_AFTER ? MAX_PAUSE : MIN(MIN_PAUSE + (now - flushed_at) / THREAD_PAUSE_DIVISOR, MAX_PAUSE);
     mutex_lock(&completion->lock);
-    completion->poll_rate = now - MAX(active_at, flushed_at) > IDLE_TIMEOUT ? POLL_STOPPED
-                            : pause < 4 * MIN_PAUSE                         ? POLL_FAST
-                                                                            : POLL_SLOW;
+    completion->poll_rate = idle > IDLE_TIMEOUT     ? POLL_STOPPED
+                            : pause < 4 * MIN_PAUSE ? POLL_FAST
+                                                    : POLL_SLOW;
     if (completion->poll_rate == POLL_STOPPED && !completion->has_work(completion->device)) {
         mutex_wait(&completion->lock, &completion->wake);
     } else if (completion->flushed_at == flushed_at) {

@@ -12,7 +12,7 @@
  *                      a submission                 a flush
  *     POLL_STOPPED  ---------------->  POLL_SLOW  ---------->  POLL_FAST
  *                   <----------------             <----------
- *                    idle for 200 ms          the pauses grow with the time since the flush */
+ *                    idle for 200 ms          idle for 40 us, or the flush is 1.4 ms old */
 enum poll_rate { POLL_STOPPED, POLL_SLOW, POLL_FAST };
 
 typedef bool device_predicate(struct device *device);
