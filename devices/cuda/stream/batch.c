@@ -11,6 +11,8 @@ enum {
     MIN_GRAPH_SIZE = 3,
     /* Building a graph takes about as long as issuing its launches this many times. */
     SIGHTINGS_BEFORE_GRAPH = 3,
+    /* The first graph of a process takes 0.6 ms to build, which graphs save over about so many launches. */
+    LAUNCHES_BEFORE_GRAPHS = 300,
     PROBES = 8,
     /* A graph keeps its slot for this long after its last use, so that a loop of more batches than there are
      * slots does not build them again and again. */
@@ -128,6 +130,9 @@ bool batch_issue(struct gpu *gpu, cu_stream stream, struct batch_cache *cache,
                  const struct batched_launch *launches, unsigned count)
 {
     if (count < MIN_GRAPH_SIZE)
+        return false;
+    cache->launch_count += count;
+    if (cache->launch_count < LAUNCHES_BEFORE_GRAPHS)
         return false;
     mutex_lock(&gpu->unload_lock);
     for (unsigned i = 0; i < BATCH_SLOTS && cache->unloads != gpu->unloads; i++)

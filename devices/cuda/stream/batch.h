@@ -21,7 +21,8 @@ struct batch_slot {
 /* The batches that a stream has issued lately. It starts zeroed. */
 struct batch_cache {
     struct batch_slot slots[BATCH_SLOTS];
-    uint64_t unloads; /* The GPU's count of unloaded modules when the slots were last emptied. */
+    uint64_t launch_count; /* in all batches so far */
+    uint64_t unloads;      /* The GPU's count of unloaded modules when the slots were last emptied. */
 };
 
 /* Issues all the launches in order and returns true, or issues none of them. */
