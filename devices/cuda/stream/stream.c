@@ -3,6 +3,7 @@
 
 #include "base/assert.h"
 #include "base/thread.h"
+#include "devices/common/region.h"
 #include "devices/cuda/launch.h"
 #include "devices/cuda/memory/staging.h"
 #include "devices/cuda/stream/events.h"
@@ -21,6 +22,7 @@ enum {
     /* A call that issues a launch and takes more nanoseconds than this may have been held up after the GPU
      * had the launch. */
     LONGEST_LAUNCH_CALL = 10000,
+    LARGEST_BRIEF_COPY = 4 << 20,
     STAGING_STACK_SIZE = 1 << 20,
 };
 
@@ -305,13 +307,22 @@ static void run_staging_thread(void *argument)
     }
 }
 
-/* Appends the op to the deferred ones. The submitter issues it if it is first and blocking, or if the
- * system refuses to start the staging thread. */
+/* Whether a staged copy would end soon. Handing it to the staging thread then gains little, and costs much if
+ * the application's threads keep all cores busy. Only the driver knows whether the stream waits for another.
+ */
+static bool is_brief_copy(struct device_stream *stream, struct device_op *op)
+{
+    return op->kind == OP_COPY && region_bytes(op->copy.size) <= LARGEST_BRIEF_COPY &&
+           !submission_of(op)->wait_stream && cu.stream_query(stream->handle) == CU_SUCCESS;
+}
+
+/* Appends the op to the deferred ones. The submitter issues it if it is first and either blocking or brief,
+ * or if the system refuses to start the staging thread. */
 static void defer(struct device_stream *stream, struct device_op *op)
 {
     bool is_first = list_is_empty(&stream->deferred);
     list_append(&stream->deferred, &op->link);
-    if (is_first && op->is_blocking)
+    if (is_first && (op->is_blocking || is_brief_copy(stream, op)))
         issue_first_deferred(stream);
     if (!stream->has_staging_thread && !list_is_empty(&stream->deferred))
         stream->has_staging_thread =

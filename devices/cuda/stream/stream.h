@@ -10,8 +10,8 @@
  *
  * An op is deferred if issuing it would block: it is a staged copy (staging.h), which needs a host thread
  * for as long as it runs, or it waits for another stream's deferred ops. Every op behind a deferred one is
- * deferred too. The stream's staging thread issues them, unless the submitter would block anyway and does
- * so itself.
+ * deferred too. The stream's staging thread issues them, unless the submitter does so itself because it
+ * would block anyway, or because the op is a small copy on an idle stream.
  *
  * A launch is batched if another is expected to follow it at once (predictor.h). Batched launches are issued
  * together, as one CUDA graph (batch.h), and their ends are detected together.
