@@ -5,7 +5,7 @@
 #include "devices/common/grid.h"
 #include "devices/common/proposals.h"
 #include "devices/common/range.h"
-#include "devices/cuda/gpu.h"
+#include "devices/cuda/code.h"
 
 #include <string.h>
 
@@ -78,6 +78,15 @@ static void propose_cut_groups(struct proposals *proposals, struct launch_shape 
             add_hot(proposals)->width = widths[i];
 }
 
+/* Whether the launch's groups would all be resident at once, were it not for the code's registers. */
+static bool registers_delay_groups(const struct gpu *gpu, const struct code *code,
+                                   const struct launch_header *header)
+{
+    uint64_t threads = divide_up(range_item_count(header), gpu->device.capabilities.compute_units);
+    return code->registers > GPU_FEW_REGISTERS && threads <= gpu->multiprocessor_threads &&
+           threads * code->registers > gpu->registers_per_block;
+}
+
 size_t cuda_propose(struct device *device, const struct kernel_description *kernel,
                     const struct variant *base, const struct launch_header *header,
                     struct specialization candidates[MAX_CANDIDATES])
@@ -91,6 +100,8 @@ size_t cuda_propose(struct device *device, const struct kernel_description *kern
 
     if (facts->can_merge_atomics)
         proposals_add(&proposals, &candidates[0])->tuning_flags = TUNING_MERGED_ATOMICS;
+    if (kernel->observes_groups && registers_delay_groups(gpu_of(device), base->code, header))
+        proposals_add(&proposals, &candidates[0])->tuning_flags = TUNING_FEWER_REGISTERS;
     if (facts->may_coarsen && kernel->observes_groups)
         propose_cut_groups(&proposals, shape);
     else if (facts->may_coarsen && base->specialization.aligned_pointers)

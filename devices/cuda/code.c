@@ -107,9 +107,11 @@ cu_result code_function(struct gpu *gpu, const struct variant *variant, uint32_t
  * slowly, so one is chosen only if it keeps clearly more threads resident. */
 static cu_result measure(struct code *code)
 {
-    int max_threads = 0, stack_size = 0, most_resident = -1;
+    int max_threads = 0, stack_size = 0, registers = 0, most_resident = -1;
     CU_TRY(cu.function_attribute(&max_threads, CU_FUNCTION_MAX_THREADS, code->uncapped.function));
     CU_TRY(cu.function_attribute(&stack_size, CU_FUNCTION_STACK_SIZE, code->uncapped.function));
+    CU_TRY(cu.function_attribute(&registers, CU_FUNCTION_REGISTERS, code->uncapped.function));
+    code->registers = registers;
     code->max_threads = code->best_threads = max_threads;
     code->stack_size = stack_size;
     for (int threads = MIN(DEFAULT_BLOCK_THREADS, max_threads); threads >= MIN_BLOCK_THREADS; threads /= 2) {

@@ -15,7 +15,7 @@ struct code {
     cu_library library; /* Holds a candidate's uncapped function, which then has no module. */
     /* The largest block of `uncapped`, and the block that gives it the best occupancy. */
     uint32_t max_threads, best_threads;
-    uint32_t stack_size;
+    uint32_t stack_size, registers;
     struct bytes ptx; /* Kept only if max_threads is below the device's limit. */
     /* Assembled on first use, with few enough registers for any block. */
     struct loaded_function register_capped;

@@ -234,9 +234,12 @@ static LLVMValueRef declare_entry(struct nvptx *gpu)
             add_text_attribute(function, LLVMAttributeFunctionIndex, "nvvm.maxntid", "256");
         add_text_attribute(function, LLVMAttributeFunctionIndex, "nvvm.minctasm", "1");
     }
-    if (job->module->options.max_registers)
+    uint32_t max_registers = job->module->options.max_registers;
+    if (job->specialization->tuning_flags & TUNING_FEWER_REGISTERS)
+        max_registers = GPU_FEW_REGISTERS;
+    if (max_registers)
         add_text_attribute(function, LLVMAttributeFunctionIndex, "nvvm.maxnreg",
-                           arena_print(&job->arena, "%u", job->module->options.max_registers));
+                           arena_print(&job->arena, "%u", max_registers));
     return function;
 }
 

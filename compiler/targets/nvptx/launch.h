@@ -16,15 +16,17 @@ extern const struct target_class nvptx_target;
 enum {
     GPU_WARP_SIZE = 32,
     GPU_MAX_BLOCK_THREADS = 1024,
-    GPU_WIDEST_ACCESS = 16,           /* in bytes; such an access needs as much alignment */
+    GPU_FEW_REGISTERS = 32, /* With so few for each thread, registers never limit the resident blocks. */
+    GPU_WIDEST_ACCESS = 16, /* in bytes; such an access needs as much alignment */
     GPU_MAX_STATIC_SHARED = 48 << 10, /* the most shared memory that PTX lets a kernel declare */
 };
 
 /* The bits of specialization.tuning_flags on this target. */
 enum nvptx_tuning_flag {
-    TUNING_MORE_REGISTERS = 8,  /* A thread keeps more loads in flight, though fewer threads then fit. */
-    TUNING_MERGED_ATOMICS = 16, /* The lanes of a warp that update one address do so with one atomic. */
-    TUNING_WIDE_FETCHES = 32,   /* A load of read-only memory brings 256 bytes into the L2 cache. */
+    TUNING_MORE_REGISTERS = 8,   /* A thread keeps more loads in flight, though fewer threads then fit. */
+    TUNING_MERGED_ATOMICS = 16,  /* The lanes of a warp that update one address do so with one atomic. */
+    TUNING_WIDE_FETCHES = 32,    /* A load of read-only memory brings 256 bytes into the L2 cache. */
+    TUNING_FEWER_REGISTERS = 64, /* A thread has at most GPU_FEW_REGISTERS, even if it then spills. */
 };
 
 /* This target's part of struct specialization. */
