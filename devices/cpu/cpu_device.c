@@ -274,6 +274,7 @@ static const struct device_functions functions = {
     .wait_and_run = wait_and_run,
     .create_program = cpu_create_program,
     .destroy_program = variants_destroy,
+    .preload_kernel = variants_preload,
     .kernel_limit = cpu_kernel_limit,
     .choose_local_size = cpu_choose_local_size,
     .prepare_launch = cpu_prepare_launch,

@@ -154,6 +154,32 @@ static void the_next_process_starts_with_the_winner(void **state)
     assert_null(strstr(second.errors, "generated code"));
 }
 
+static void only_create_the_kernel(cl_device_type type)
+{
+    struct fixture *fixture = fixture_open(type);
+    build_kernel(fixture, "kernel void k(global int *out) { *out = 1; }", NULL);
+    fixture_close(fixture);
+}
+
+static void create_and_launch_the_kernel(cl_device_type type)
+{
+    struct fixture *fixture = fixture_open(type);
+    cl_kernel kernel = build_kernel(fixture, "kernel void k(global int *out) { *out = 1; }", NULL);
+    RUN_KERNEL(fixture, kernel, RANGE(1, 1), ARG(make_buffer(fixture, sizeof(cl_int), NULL)));
+    fixture_close(fixture);
+}
+
+static void creating_a_kernel_loads_what_the_last_process_launched(void **state)
+{
+    const char *cache = format_text(*state, "XDG_CACHE_HOME=%s", scratch_path(*state, "launched"));
+    assert_succeeded(run_child(*state, create_and_launch_the_kernel, STRINGS(cache)));
+    struct child next = run_child(*state, only_create_the_kernel, STRINGS("WEFT_LOG=debug", cache));
+
+    assert_succeeded(next);
+    assert_contains(next.errors, "kernel k: a variant");
+    assert_null(strstr(next.errors, "generated code"));
+}
+
 static void nothing_more_is_compiled_with_tuning_off(void **state)
 {
     struct child child = run_child(*state, launch_long_enough_for_tuning,
@@ -205,5 +231,6 @@ int main(int argc, char **argv)
     return RUN_TESTS(
         argc, argv, ON_CPU(groups_of_a_candidate_divide_the_range_that_it_assumes),
         ON_CPU(a_faster_variant_is_compiled_and_picked), ON_CPU(the_next_process_starts_with_the_winner),
+        ON_CPU(creating_a_kernel_loads_what_the_last_process_launched),
         ON_CPU(nothing_more_is_compiled_with_tuning_off), ON_CPU(later_long_rows_share_a_variant));
 }
