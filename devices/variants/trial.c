@@ -45,13 +45,15 @@ static double relative_variance(const struct sample_set *set)
 
 void trial_start(struct trial *trial, uint32_t incumbent, uint32_t challengers)
 {
-    WEFT_ASSERT(!trial->challengers && !(challengers >> incumbent & 1) && !(challengers >> TRIAL_ARMS));
+    WEFT_ASSERT(!(challengers >> incumbent & 1) && !(challengers >> TRIAL_ARMS));
+    bool is_restart = trial->challengers;
     trial->incumbent = incumbent;
     trial->challengers = challengers;
     for (unsigned stratum = 0; stratum < TRIAL_STRATA; stratum++) {
         trial->stratum_items[stratum] *= stratum_memory;
         trial->stratum_nanoseconds[stratum] *= stratum_memory;
-        trial->earlier[stratum] = trial->samples[incumbent][stratum];
+        if (!is_restart || trial->samples[incumbent][stratum].count > trial->earlier[stratum].count)
+            trial->earlier[stratum] = trial->samples[incumbent][stratum];
     }
     memset(trial->samples, 0, sizeof trial->samples);
 }

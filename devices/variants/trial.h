@@ -43,6 +43,7 @@ struct trial_verdict {
     double ratio; /* the arm's time over the incumbent's, or 1 if that is not known */
 };
 
+/* Starts a trial, in place of any that is undecided. */
 void trial_start(struct trial *trial, uint32_t incumbent, uint32_t challengers);
 
 /* Takes the time of any launch, also between trials. Returns what the incumbent usually takes for such a

@@ -27,6 +27,9 @@ static const double share_of_time = 0.02, share_while_compiling = 0.008, share_o
  * then twice its expected loss, up to highest_stake. One that looks faster than the incumbent needs none. */
 static const double first_stake = 0.5, highest_stake = 2;
 
+/* A challenger that looks at least this fast has the trial to itself, so that its gain starts soon. */
+static const double promising_ratio = 0.9;
+
 /* Credit is saved up to this many nanoseconds, or to the highest stake, so that trials stay spread out. */
 static const double most_credit = 50e6;
 
@@ -102,11 +105,11 @@ bool round_fits(const struct tuning_round *round, const void *block)
     return true;
 }
 
-/* The incumbent is drawn as often as two challengers, since each of them is compared with it. */
+/* Among several challengers the incumbent is drawn twice as often, since each of them is compared with it. */
 static uint32_t draw_arm(uint32_t incumbent, uint32_t challengers, uint32_t number)
 {
     uint32_t count = __builtin_popcount(challengers);
-    uint32_t drawn = run_meter_random(~(uint64_t)number) % (count + 2);
+    uint32_t drawn = run_meter_random(~(uint64_t)number) % (count + MIN(count, 2));
     if (drawn >= count)
         return incumbent;
     while (drawn--)
@@ -210,7 +213,9 @@ static bool judge(struct tuning_round *round)
     return has_changed;
 }
 
-/* Asks for the code of the arms that are due, and starts a trial among those that have it. */
+/* Asks for the code of the arms that are due, and starts a trial among those that have it. The trial starts
+ * again when a new candidate gets its code, because one as fast as the incumbent would keep that waiting
+ * long. */
 static void plan_trial(struct tuning_round *round)
 {
     uint32_t due = 0;
@@ -224,8 +229,9 @@ static void plan_trial(struct tuning_round *round)
     if (round->wanted)
         background_compile(round);
 
-    if (!round->trial.challengers && due & round->loaded)
-        trial_start(&round->trial, round->incumbent, due & round->loaded);
+    uint32_t ready = due & round->loaded, running = round->trial.challengers;
+    if (running ? ready & ~running & ~round->summary.judged : ready)
+        trial_start(&round->trial, round->incumbent, ready);
 }
 
 /* Queued launches are reported long after they were assigned. Turns are therefore given out only when the
@@ -235,9 +241,9 @@ static void grant_turns(struct tuning_round *round, uint32_t reported)
 {
     if (!round->trial.challengers || (int32_t)(reported - round->latest_turn) < 0)
         return;
-    uint32_t admitted = 0, looking_slow = 0;
+    uint32_t admitted = 0, looking_slow = 0, favourite = 0;
     bool has_unknown = false;
-    double turns = MOST_TURNS;
+    double turns = MOST_TURNS, best_ratio = promising_ratio;
     for (uint32_t arm = 0; arm < round->arm_count; arm++) {
         if (!(round->trial.challengers >> arm & 1))
             continue;
@@ -245,6 +251,10 @@ static void grant_turns(struct tuning_round *round, uint32_t reported)
         double stake =
             round->usual_nanoseconds * (isinf(ratio) ? first_stake : fmin(2 * (ratio - 1), highest_stake));
         has_unknown |= isinf(ratio);
+        if (ratio <= best_ratio) {
+            best_ratio = ratio;
+            favourite = 1U << arm;
+        }
         if (stake > 0 && !isinf(ratio))
             looking_slow |= 1U << arm;
         if (stake > 0 && round->credit < stake)
@@ -255,7 +265,7 @@ static void grant_turns(struct tuning_round *round, uint32_t reported)
     }
     if (has_unknown)
         admitted &= ~looking_slow;
-    round->challengers = admitted;
+    round->challengers = favourite ? favourite : admitted;
     round->turns = admitted && round->usual_nanoseconds ? (int)turns : 0;
 }
 

@@ -5,9 +5,12 @@
 
 enum { ITEMS = 1000, MILLISECOND = 1000000, ARMS = 3, MOST_QUEUED = 1000 };
 
+/* The arms whose compilation a test holds back. */
+static unsigned held_arms;
+
 void background_compile(struct tuning_round *round)
 {
-    round->loaded |= atomic_exchange(&round->wanted, 0);
+    round->loaded |= atomic_fetch_and(&round->wanted, held_arms) & ~held_arms;
 }
 
 void background_restore(struct tuning_round *round)
@@ -145,6 +148,32 @@ static void the_fastest_candidate_wins(void **state)
     }
 }
 
+static void a_much_faster_candidate_wins_soon(void **state)
+{
+    unsigned launches = 0;
+    for (unsigned seed = 0; seed < 20; seed++) {
+        struct simulation *simulation = simulate(*state, seed);
+        held_arms = ~0U;
+        RUN(simulation, 200 + seed, {1, {1, 1, 0.6}});
+        held_arms = 0;
+        while (RUN(simulation, 1, {1, {1, 1, 0.6}}) != 2)
+            launches++;
+    }
+    assert_in_range(launches / 20, 6, 14);
+}
+
+/* The trial of candidate 1 takes hundreds of launches, because it is right at the winning ratio. */
+static void a_late_candidate_does_not_wait_for_a_close_trial(void **state)
+{
+    for (unsigned seed = 0; seed < 20; seed++) {
+        struct simulation *simulation = simulate(*state, seed);
+        held_arms = 1U << 2;
+        RUN(simulation, 200, {1, {1, 0.98, 0.6}});
+        held_arms = 0;
+        assert_int_equal(RUN(simulation, 40, {1, {1, 0.98, 0.6}}), 2);
+    }
+}
+
 static void trials_of_slow_candidates_cost_little(void **state)
 {
     static const unsigned queue_lengths[] = {1, 10, MOST_QUEUED};
@@ -220,8 +249,9 @@ static void a_value_that_settles_late_is_still_assumed(void **state)
 int main(int argc, char **argv)
 {
     return RUN_TESTS(
-        argc, argv, ON_HOST(the_fastest_candidate_wins), ON_HOST(trials_of_slow_candidates_cost_little),
-        ON_HOST(light_launches_do_not_decide_for_heavy_ones),
+        argc, argv, ON_HOST(the_fastest_candidate_wins), ON_HOST(a_much_faster_candidate_wins_soon),
+        ON_HOST(a_late_candidate_does_not_wait_for_a_close_trial),
+        ON_HOST(trials_of_slow_candidates_cost_little), ON_HOST(light_launches_do_not_decide_for_heavy_ones),
         ON_HOST(one_slow_sample_does_not_rule_a_candidate_out), ON_HOST(a_winner_that_turns_slow_is_replaced),
         ON_HOST(a_value_that_settles_late_is_still_assumed), ON_HOST(short_launches_are_rarely_timed));
 }
