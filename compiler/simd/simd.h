@@ -78,7 +78,8 @@ struct simd {
     bool for_debugger; /* The code stays as it was written, at width 1. */
     /* simd_widen_private_memory has run, so each alloca holds the variables of all lanes. */
     bool private_is_wide;
-    bool spins; /* The kernel has a loop that yields, because it may wait for another work-item. */
+    bool bypasses_cache; /* Some store is marked with MARK_STREAMING. */
+    bool spins;          /* The kernel has a loop that yields, because it may wait for another work-item. */
     bool waits_at_barriers; /* The kernel has a loop that would yield, but for a barrier in each iteration. */
     ARRAY(LLVMValueRef) extracted;    /* Functions that are inlined again once the vector code is emitted. */
     ARRAY(LLVMValueRef) vector_loops; /* At width 1, the loops that were extracted to be vectorised. */

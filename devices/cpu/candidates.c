@@ -9,8 +9,11 @@
 
 #include <string.h>
 
-/* CACHE_PER_THREAD allows for many threads having several last-level caches between them. */
-enum { MIN_STREAMED_ITEMS = 1 << 18, CACHE_PER_THREAD = 4 << 20 };
+enum { MIN_STREAMED_ITEMS = 1 << 18 };
+
+/* Many threads may have several last-level caches between them. A few threads of a large processor, as in a
+ * virtual machine, share its cache with other programs. */
+enum { LEAST_CACHE_PER_THREAD = 4 << 20, MOST_CACHE_PER_THREAD = 8 << 20 };
 
 /* Appends a copy of the first candidate, for the caller to change. With that one, there are three tuning
  * flags, two widths and two shapes. A range of one dimension has no shapes, but a fourth flag. Code of width
@@ -69,7 +72,8 @@ size_t cpu_propose_candidates(struct device *device, const struct kernel_descrip
 
 bool cpu_outgrows_cache(const struct device *device, const struct launch_op *launch)
 {
-    uint64_t cached =
-        MAX(device->capabilities.cache_size, device->capabilities.compute_units * (uint64_t)CACHE_PER_THREAD);
+    uint64_t threads = device->capabilities.compute_units;
+    uint64_t cached = MIN(MAX(device->capabilities.cache_size, threads * LEAST_CACHE_PER_THREAD),
+                          threads * MOST_CACHE_PER_THREAD);
     return launch->buffer_bytes > 2 * cached && range_item_count(launch->block) >= MIN_STREAMED_ITEMS;
 }

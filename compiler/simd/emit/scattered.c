@@ -147,7 +147,7 @@ static bool prefers_instruction(const struct access *access)
                (machine->scatters_are_fast || lane_accesses_exceed_budget(access->emitter) ||
                 (is_cold &&
                  access->emitter->cold_stores > job_budget(access->emitter->simd->job, MOST_COLD_LOOPS)));
-    if (!machine->has_gathers)
+    if (!machine->has_gathers || access->emitter->simd->bypasses_cache)
         return false;
     if (access->count > 1)
         return is_cold && access->count <= 4;

@@ -283,6 +283,7 @@ static void stream_chunks(const struct cover *cover, const LLVMValueRef *chunks)
         LLVMValueRef store = access_plainly(cover->access, NULL, chunk_address(cover, n), chunks[n]);
         uint64_t size = (uint64_t)cover->chunk_length * cover->access->element_size;
         LLVMSetAlignment(store, MIN(size & -size, LINE_SIZE));
+        simd_mark(store, MARK_STREAMING);
         LLVMSetMetadata(store, ir_metadata_kind(store, "nontemporal"),
                         LLVMMetadataAsValue(simd->context, LLVMMDNodeInContext2(simd->context, &one, 1)));
     }

@@ -6,7 +6,7 @@
  * - Type-based alias information is dropped: it holds within one work-item, and removing barriers puts
  *   several in one function.
  * - Vector accesses claim only their element's alignment, because a buffer in the application's own memory
- *   may have no more.
+ *   may have no more. A streaming store keeps the alignment that the code has tested, and that it needs.
  *
  *     load atomic i32, ptr addrspace(3) %p    =>    load i32, ptr addrspace(3) %p */
 #include "compiler/ir/llvm_ext.h"
@@ -20,7 +20,7 @@ static void relax_access(struct simd *simd, LLVMValueRef access)
     LLVMSetMetadata(access, ir_metadata_kind(access, "tbaa"), NULL);
     if (access_is_unshared(access) && !access_is_plain(access))
         llvm_ext_make_plain(access);
-    else if (space != SPACE_LOCAL && access_is_plain(access) &&
+    else if (space != SPACE_LOCAL && access_is_plain(access) && !simd_is_marked(access, MARK_STREAMING) &&
              type_is(access_type(access), LLVMVectorTypeKind))
         LLVMSetAlignment(access, MIN(LLVMGetAlignment(access),
                                      LLVMABIAlignmentOfType(simd->data, type_element(access_type(access)))));

@@ -5,7 +5,8 @@
  * more such streams than a hardware prefetcher follows, so the code prefetches them itself.
  *
  * A store to a buffer that the kernel does not read may bypass the cache. Whether that pays depends on the
- * size of the data, so it happens only in a variant with TUNING_STREAM.
+ * size of the data, so it happens only in a variant with TUNING_STREAM. Such a kernel gets no gathers,
+ * because on Ice Lake a gather waits until earlier non-temporal stores have reached memory.
  *
  *     store x, p[id]    =>    store x, p[id], !weft.streaming */
 #include "compiler/ir/llvm_ext.h"
@@ -125,6 +126,7 @@ static void mark_stream(const struct analysis *kernel, LLVMValueRef access, cons
         *offered |= TUNING_STREAM;
         if (chosen & TUNING_STREAM) {
             simd_mark(access, MARK_STREAMING);
+            simd->bypasses_cache = true;
             return;
         }
     }
