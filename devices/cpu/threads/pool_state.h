@@ -54,6 +54,7 @@ struct thread_pool {
     atomic_uint teams_used; /* No team at this index or above has ever been used. */
     atomic_bool is_stopping;
     atomic_uint thread_count;
+    uint32_t starting_processor; /* That of the thread which started the pool's threads. */
 
     alignas(128) atomic_uint wake_epoch; /* A futex that is incremented whenever there is new work. */
     atomic_uint sleepers;                /* The number of workers that sleep on wake_epoch. */

@@ -106,13 +106,22 @@ void pool_rest(struct thread_pool *pool, unsigned wake_epoch, uint64_t nanosecon
 /* ---- The pool's own threads ---- */
 
 /* Keeps the calling thread on the NUMA node of a slot. Within the node the system may move it freely, so that
- * it can avoid other processes. */
+ * it can avoid other processes.
+ *
+ * If no processor is idle, Linux may start a worker beside the thread that made it, and takes tens of
+ * milliseconds to part them. Such a worker therefore moves away first. */
 static void bind_to_node(const struct worker_slot *slot)
 {
     const struct topology *topology = slot->pool->topology;
     const struct processor *own = topology ? &topology->processors[slot->number] : NULL;
     struct processor_set allowed =
         own ? topology_select(topology, own->node_first, own->node_end) : slot->pool->processors;
+    uint32_t current = os_current_processor();
+    if (own && slot->number && current == slot->pool->starting_processor && current < MAX_PROCESSORS) {
+        struct processor_set others = allowed;
+        processor_set_remove(&others, current);
+        os_set_thread_affinity(&others);
+    }
     os_set_thread_affinity(&allowed);
 }
 
@@ -239,6 +248,7 @@ static void start_threads(struct thread_pool *pool)
     mutex_lock(&pool->lock);
     if (!pool->thread_count) {
         unsigned count = 0;
+        pool->starting_processor = os_current_processor();
         while (count < pool->size && start_thread(pool, count))
             count++;
         pool->thread_count = count;
