@@ -1,4 +1,5 @@
-# The examples, which find their kernels beside themselves. heat_mpi is built where there is MPI.
+# The examples, which find their kernels beside themselves. heat_mpi is built where there is MPI, and
+# fluid_window where there is GLFW.
 add_library(examples_common STATIC common.c)
 target_link_libraries(examples_common PUBLIC OpenCL m)
 add_custom_target(examples)
@@ -17,6 +18,10 @@ endforeach()
 find_package(MPI QUIET COMPONENTS C)
 if(MPI_C_FOUND)
     weft_example(heat_mpi MPI::MPI_C)
+endif()
+
+if(WEFT_HAS_OPENGL)
+    weft_example(fluid_window glfw OpenGL::GL OpenGL::GLX)
 endif()
 
 file(GLOB run_time_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cl *.py)

@@ -55,13 +55,26 @@ float2 momentum_at(global const float *cells, int x, int y)
     return sum;
 }
 
-/* Paints the vorticity: red where the fluid turns one way, and blue where it turns the other. */
-kernel void paint(global const float *cells, global uchar4 *pixels)
+/* Shows the vorticity: red where the fluid turns one way, and blue where it turns the other. */
+float4 colour_at(global const float *cells, int x, int y)
 {
-    int x = get_global_id(0), y = get_global_id(1);
     float curl = momentum_at(cells, x + 1, y).y - momentum_at(cells, x - 1, y).y -
                  momentum_at(cells, x, y + 1).x + momentum_at(cells, x, y - 1).x;
     float turn = curl * 40;
 
-    pixels[y * SIZE + x] = convert_uchar4_sat_rte(255 * (float4)(1 + turn, 1 - fabs(turn), 1 - turn, 1));
+    return (float4)(1 + turn, 1 - fabs(turn), 1 - turn, 1);
+}
+
+kernel void paint(global const float *cells, global uchar4 *pixels)
+{
+    int x = get_global_id(0), y = get_global_id(1);
+
+    pixels[y * SIZE + x] = convert_uchar4_sat_rte(255 * colour_at(cells, x, y));
+}
+
+kernel void paint_image(global const float *cells, write_only image2d_t image)
+{
+    int x = get_global_id(0), y = get_global_id(1);
+
+    write_imagef(image, (int2)(x, y), colour_at(cells, x, y));
 }

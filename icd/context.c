@@ -1,48 +1,93 @@
 /* The entry points for contexts. */
+#include "icd/context.h"
+
 #include "icd/info.h"
 #include "icd/platform.h"
 
+#include <CL/cl_gl.h>
 #include <inttypes.h>
 
-static cl_int validate_property(cl_context_properties name, const cl_context_properties *value)
+/* A display of 0 is the default, and names none. */
+static cl_int read_display(const struct window_system *system, void *display, struct gl_request *gl)
 {
-    if (name == CL_CONTEXT_PLATFORM)
-        return *value == (cl_context_properties)platform_get()
-                   ? CL_SUCCESS
-                   : refuse(NULL, CL_INVALID_PLATFORM, "CL_CONTEXT_PLATFORM is not Weft's platform");
-    if (name != CL_CONTEXT_INTEROP_USER_SYNC)
-        return refuse(NULL, CL_INVALID_PROPERTY, "0x%" PRIXPTR " is not a context property that Weft has",
-                      name);
-    if (*value != CL_TRUE && *value != CL_FALSE)
-        return refuse(NULL, CL_INVALID_PROPERTY, "CL_CONTEXT_INTEROP_USER_SYNC is neither true nor false");
+    if (!display)
+        return CL_SUCCESS;
+    if (gl->display)
+        return refuse(NULL, CL_INVALID_OPERATION, "both an EGL and a GLX display are given");
+    gl->system = system;
+    gl->display = display;
     return CL_SUCCESS;
 }
 
-/* Validates the properties and the callback of a new context. `count` gets the length of the list with its
- * final 0. */
-static cl_int validate_request(const cl_context_properties *properties, context_notify notify, void *data,
-                               size_t *count)
+static cl_int read_property(cl_context_properties name, cl_context_properties value, struct gl_request *gl)
 {
+    switch (name) {
+    case CL_CONTEXT_PLATFORM:
+        if (value != (cl_context_properties)platform_get())
+            return refuse(NULL, CL_INVALID_PLATFORM, "CL_CONTEXT_PLATFORM is not Weft's platform");
+        return CL_SUCCESS;
+    case CL_CONTEXT_INTEROP_USER_SYNC:
+        if (value != CL_TRUE && value != CL_FALSE)
+            return refuse(NULL, CL_INVALID_PROPERTY,
+                          "CL_CONTEXT_INTEROP_USER_SYNC is neither true nor false");
+        return CL_SUCCESS;
+    case CL_GL_CONTEXT_KHR:  gl->context = (void *)value; return CL_SUCCESS;
+    case CL_EGL_DISPLAY_KHR: return read_display(&egl_system, (void *)value, gl);
+    case CL_GLX_DISPLAY_KHR: return read_display(&glx_system, (void *)value, gl);
+    case CL_WGL_HDC_KHR:
+    case CL_CGL_SHAREGROUP_KHR:
+        return value ? refuse(NULL, CL_INVALID_OPERATION, "Weft shares through EGL and GLX only")
+                     : CL_SUCCESS;
+    default:
+        return refuse(NULL, CL_INVALID_PROPERTY, "0x%" PRIXPTR " is not a context property that Weft has",
+                      name);
+    }
+}
+
+cl_int read_context_properties(const cl_context_properties *properties, struct context_request *request)
+{
+    *request = (struct context_request){0};
     size_t length = 0;
     for (; properties && properties[length]; length += 2) {
-        TRY(validate_property(properties[length], &properties[length + 1]));
         for (size_t i = 0; i < length; i += 2)
             if (properties[i] == properties[length])
                 return refuse(NULL, CL_INVALID_PROPERTY, "property 0x%" PRIXPTR " is given twice",
                               properties[i]);
+        TRY(read_property(properties[length], properties[length + 1], &request->gl));
     }
-    *count = properties ? length + 1 : 0;
+    request->property_count = properties ? length + 1 : 0;
+    if (request->gl.context && !request->gl.display)
+        return refuse(NULL, CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR,
+                      "CL_GL_CONTEXT_KHR needs CL_EGL_DISPLAY_KHR or CL_GLX_DISPLAY_KHR");
+    return CL_SUCCESS;
+}
+
+static cl_int validate_request(const cl_context_properties *properties, context_notify notify, void *data,
+                               struct context_request *request)
+{
+    TRY(read_context_properties(properties, request));
     if (data && !notify)
         return refuse(NULL, CL_INVALID_VALUE, "user_data is given without a callback");
     return CL_SUCCESS;
+}
+
+/* Gives a new context its share, or else releases it. */
+static cl_int share_with_gl(struct gl_request request, cl_context *context)
+{
+    cl_int status = request.context ? gl_share_create(request, &(*context)->gl_share) : CL_SUCCESS;
+    if (status != CL_SUCCESS) {
+        object_release(*context);
+        *context = NULL;
+    }
+    return status;
 }
 
 static cl_int create_from_devices(const cl_context_properties *properties, cl_uint count,
                                   const cl_device_id *devices, context_notify notify, void *data,
                                   cl_context *context)
 {
-    size_t property_count = 0;
-    TRY(validate_request(properties, notify, data, &property_count));
+    struct context_request request;
+    TRY(validate_request(properties, notify, data, &request));
     if (!devices || !count)
         return refuse(NULL, CL_INVALID_VALUE, "no device is given");
     for (cl_uint i = 0; i < count; i++) {
@@ -51,7 +96,8 @@ static cl_int create_from_devices(const cl_context_properties *properties, cl_ui
             return refuse(NULL, CL_DEVICE_NOT_AVAILABLE, "%s cannot be used after a fork",
                           device_capabilities(devices[i])->name);
     }
-    return context_create(devices, count, properties, property_count, notify, data, context);
+    TRY(context_create(devices, count, properties, request.property_count, notify, data, context));
+    return share_with_gl(request.gl, context);
 }
 
 cl_context clCreateContext(const cl_context_properties *properties, cl_uint num_devices,
@@ -68,12 +114,13 @@ cl_context clCreateContext(const cl_context_properties *properties, cl_uint num_
 static cl_int create_from_type(const cl_context_properties *properties, cl_device_type type,
                                context_notify notify, void *data, cl_context *context)
 {
-    size_t property_count = 0;
+    struct context_request request;
     cl_device_id devices[MAX_DEVICES];
     cl_uint count = 0;
-    TRY(validate_request(properties, notify, data, &property_count));
+    TRY(validate_request(properties, notify, data, &request));
     TRY(find_devices_of_type(type, devices, &count));
-    return context_create(devices, count, properties, property_count, notify, data, context);
+    TRY(context_create(devices, count, properties, request.property_count, notify, data, context));
+    return share_with_gl(request.gl, context);
 }
 
 cl_context clCreateContextFromType(const cl_context_properties *properties, cl_device_type device_type,

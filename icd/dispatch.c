@@ -19,25 +19,20 @@ static cl_int refuse_call(void)
     return refuse(NULL, CL_INVALID_OPERATION, "Weft lacks the extension");
 }
 
-static void *refuse_creation_3(IGNORED a, IGNORED b, cl_int *status)
+static void *refuse_creation_4(IGNORED a, IGNORED b, IGNORED c, cl_int *status)
 {
     set_status(status, refuse_call());
     return NULL;
 }
 
-static void *refuse_creation_4(IGNORED a, IGNORED b, IGNORED c, cl_int *status)
-{
-    return refuse_creation_3(0, 0, status);
-}
-
 static void *refuse_creation_5(IGNORED a, IGNORED b, IGNORED c, IGNORED d, cl_int *status)
 {
-    return refuse_creation_3(0, 0, status);
+    return refuse_creation_4(0, 0, 0, status);
 }
 
 static void *refuse_creation_6(IGNORED a, IGNORED b, IGNORED c, IGNORED d, IGNORED e, cl_int *status)
 {
-    return refuse_creation_3(0, 0, status);
+    return refuse_creation_4(0, 0, 0, status);
 }
 
 /* ---- Extension functions ---- */
@@ -75,6 +70,8 @@ static const struct {
     FUNCTION(clCommandSVMMemFillKHR),
     FUNCTION(clUpdateMutableCommandsKHR),
     FUNCTION(clGetMutableCommandInfoKHR),
+    FUNCTION(clGetGLContextInfoKHR),
+    FUNCTION(clCreateEventFromGLsyncKHR),
     FUNCTION(clHostMemAllocINTEL),
     FUNCTION(clDeviceMemAllocINTEL),
     FUNCTION(clSharedMemAllocINTEL),
@@ -181,15 +178,15 @@ static const struct {
     ENTRY(clEnqueueWaitForEvents),
     ENTRY(clEnqueueBarrier),
     ENTRY(clGetExtensionFunctionAddress),
-    ENTRY_AS(clCreateFromGLBuffer, refuse_creation_4),
-    ENTRY_AS(clCreateFromGLTexture2D, refuse_creation_6),
-    ENTRY_AS(clCreateFromGLTexture3D, refuse_creation_6),
-    ENTRY_AS(clCreateFromGLRenderbuffer, refuse_creation_4),
-    ENTRY_AS(clGetGLObjectInfo, refuse_call),
-    ENTRY_AS(clGetGLTextureInfo, refuse_call),
-    ENTRY_AS(clEnqueueAcquireGLObjects, refuse_call),
-    ENTRY_AS(clEnqueueReleaseGLObjects, refuse_call),
-    ENTRY_AS(clGetGLContextInfoKHR, refuse_call),
+    ENTRY(clCreateFromGLBuffer),
+    ENTRY(clCreateFromGLTexture2D),
+    ENTRY(clCreateFromGLTexture3D),
+    ENTRY(clCreateFromGLRenderbuffer),
+    ENTRY(clGetGLObjectInfo),
+    ENTRY(clGetGLTextureInfo),
+    ENTRY(clEnqueueAcquireGLObjects),
+    ENTRY(clEnqueueReleaseGLObjects),
+    ENTRY(clGetGLContextInfoKHR),
     ENTRY_AS(clGetDeviceIDsFromD3D10KHR, refuse_call),
     ENTRY_AS(clCreateFromD3D10BufferKHR, refuse_creation_4),
     ENTRY_AS(clCreateFromD3D10Texture2DKHR, refuse_creation_5),
@@ -207,7 +204,7 @@ static const struct {
     ENTRY_AS(clCreateSubDevicesEXT, refuse_call),
     ENTRY_AS(clRetainDeviceEXT, clRetainDevice),
     ENTRY_AS(clReleaseDeviceEXT, clReleaseDevice),
-    ENTRY_AS(clCreateEventFromGLsyncKHR, refuse_creation_3),
+    ENTRY(clCreateEventFromGLsyncKHR),
     ENTRY(clCreateSubDevices),
     ENTRY(clRetainDevice),
     ENTRY(clReleaseDevice),
@@ -223,7 +220,7 @@ static const struct {
     ENTRY(clEnqueueMarkerWithWaitList),
     ENTRY(clEnqueueBarrierWithWaitList),
     ENTRY(clGetExtensionFunctionAddressForPlatform),
-    ENTRY_AS(clCreateFromGLTexture, refuse_creation_6),
+    ENTRY(clCreateFromGLTexture),
     ENTRY_AS(clGetDeviceIDsFromD3D11KHR, refuse_call),
     ENTRY_AS(clCreateFromD3D11BufferKHR, refuse_creation_4),
     ENTRY_AS(clCreateFromD3D11Texture2DKHR, refuse_creation_5),

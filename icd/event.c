@@ -102,7 +102,7 @@ cl_int clSetUserEventStatus(cl_event event, cl_int execution_status)
 {
     API_ENTRY();
     TRY(validate_object(event, OBJECT_EVENT));
-    if (event->queue)
+    if (event->type != CL_COMMAND_USER)
         return refuse(event->context, CL_INVALID_EVENT, "the event is not a user event");
     if (execution_status > CL_COMPLETE)
         return refuse(event->context, CL_INVALID_VALUE, "the status is CL_COMPLETE or negative, not %d",

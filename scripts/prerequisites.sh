@@ -38,6 +38,12 @@ test     python>=3.11           python3             python3
 test     pyopencl               python3-pyopencl    /usr/lib*/python3*/*-packages/pyopencl
 test     mpich                  mpich               mpiexec
 test     mpich                  libmpich-dev        /usr/include/mpi.h /usr/include/*/mpi.h /usr/include/*/*/mpi.h
+test     -                      libglfw3-dev        /usr/include/GLFW/glfw3.h
+test     -                      libegl-dev          /usr/include/EGL/egl.h
+test     -                      libxrandr-dev       /usr/include/X11/extensions/Xrandr.h
+test     -                      libgl1-mesa-dri     /usr/lib*/dri/swrast_dri.so /usr/lib/*/dri/swrast_dri.so
+test     -                      xvfb                xvfb-run
+test     -                      xauth               xauth
 lavapipe mesa-lavapipe>=26      -
 lavapipe libvulkan-loader       -
 lavapipe vulkan-validation-layers -

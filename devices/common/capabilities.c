@@ -26,6 +26,8 @@ static const struct entry extensions[] = {
     {"cl_khr_extended_versioning", CL_MAKE_VERSION(1, 0, 0), REQUIRED},
     {"cl_khr_fp16", CL_MAKE_VERSION(1, 0, 0), FEATURE_FP16},
     {"cl_khr_fp64", CL_MAKE_VERSION(1, 0, 0), FEATURE_FP64},
+    {"cl_khr_gl_event", CL_MAKE_VERSION(1, 0, 0), REQUIRED},
+    {"cl_khr_gl_sharing", CL_MAKE_VERSION(1, 0, 0), REQUIRED},
     {"cl_khr_global_int32_base_atomics", CL_MAKE_VERSION(1, 0, 0), REQUIRED},
     {"cl_khr_global_int32_extended_atomics", CL_MAKE_VERSION(1, 0, 0), REQUIRED},
     {"cl_khr_image2d_from_buffer", CL_MAKE_VERSION(1, 0, 0), FEATURE_IMAGES},

@@ -56,6 +56,7 @@ cl_int host_call_free(cl_command_queue queue, void *const *pointers, cl_uint cou
         request->pointers[i] = pointers[i];
 
     (*operation)->on_host = true;
+    (*operation)->host_thread = CALLBACK_THREAD;
     (*operation)->op.kind = OP_CALL;
     (*operation)->op.call = (struct call_op){free_pointers, request};
     return CL_SUCCESS;

@@ -68,6 +68,8 @@ cl_int operation_use(struct operation *operation, cl_mem memory, size_t offset, 
     TRY(storage_memory(memory->storage, operation_memory_node(operation), operation->device, size,
                        &start->memory));
     start->offset = memory->origin + offset;
+    if (mode & ACCESS_REPLACE && !memory->storage->has_writer)
+        memory->storage->has_writer = true;
     if (memory->storage->is_single)
         mode = ACCESS_NONE;
     add_access(operation, (struct access){object_ref_internal(memory), offset, size, mode});

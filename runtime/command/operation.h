@@ -2,6 +2,7 @@
  * then either enqueued or recorded in a command buffer. A command runs a chain of operations in order. */
 #pragma once
 
+#include "runtime/core/helper_thread.h"
 #include "runtime/memory/memory.h"
 
 enum access_mode {
@@ -41,9 +42,9 @@ struct operation {
     uint32_t access_count;
 
     /* The remaining fields are for scheduling and for sharing between copies. */
-    /* The operation uses the host's memory node whatever the device, and a call runs on the callback
-     * thread. */
+    /* The operation uses the host's memory node whatever the device, and a call runs on `host_thread`. */
     bool on_host;
+    enum helper_thread_id host_thread;
     cl_int compile_error; /* Why a deferred launch has no code. */
     size_t size;
     cl_event command;

@@ -10,7 +10,7 @@
  *      READY <-------------------+
  *        |  ^
  *        |  +---- MIGRATING    the migration thread takes over, fetches the bytes and goes on
- *        |  +---- EXECUTING    without a stream: one operation is on the device or the callback
+ *        |  +---- EXECUTING    without a stream: one operation is on the device or a helper
  *        |  |                  thread, and its `finish` makes the command ready again
  *        v  |
  *    ADVANCING -------------> IN STREAM    with a stream: every operation has been submitted, so
@@ -235,7 +235,7 @@ static bool dispatch_operation(const struct scheduler *scheduler, cl_event comma
     if (must_fetch && !scheduler->may_wait)
         return !post_to_helper(command, MIGRATION_THREAD, resume_on_migration_thread);
     if (operation->on_host && operation->op.kind == OP_CALL)
-        return !post_to_helper(command, CALLBACK_THREAD, call_on_host);
+        return !post_to_helper(command, operation->host_thread, call_on_host);
 
     cl_int status = start_operation(operation, must_fetch);
     if (status != CL_SUCCESS) {

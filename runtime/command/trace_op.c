@@ -55,6 +55,8 @@ void trace_op(cl_device_id device, cl_command_queue queue, cl_command_type type,
         span.name = op->launch.kernel->name;
         span.detail = range;
         span.variant = op->launch.saved_name;
+    } else if (type == CL_COMMAND_ACQUIRE_GL_OBJECTS || type == CL_COMMAND_RELEASE_GL_OBJECTS) {
+        span.name = type == CL_COMMAND_ACQUIRE_GL_OBJECTS ? "acquire from OpenGL" : "release to OpenGL";
     } else {
         span.category = "kernel";
         span.name = op->kind == OP_REPLAY ? "command buffer" : "native kernel";

@@ -2,6 +2,7 @@
 #include "runtime/core/context.h"
 
 #include "runtime/core/error.h"
+#include "runtime/gl/share.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +11,7 @@ static void destroy_context(struct object *object)
 {
     cl_context context = (cl_context)object;
     allocations_destroy(&context->allocations);
+    gl_share_destroy(context->gl_share);
     destructor_run_all(&context->destructors, context);
     for (cl_uint i = 0; i < context->device_count; i++)
         object_unref_internal(context->devices[i]);

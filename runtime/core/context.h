@@ -17,6 +17,7 @@ struct _cl_context {
     size_t property_count; /* It counts the final 0. */
     context_notify notify;
     void *notify_data;
+    struct gl_share *gl_share; /* NULL unless it shares objects with OpenGL */
     destructor_stack destructors;
     struct allocation_table allocations;
 

@@ -5,6 +5,7 @@
 #include "runtime/check/findings.h"
 #include "runtime/core/context.h"
 
+#include <CL/cl_gl.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -68,6 +69,7 @@ static const struct {
     NAMED(CL_INVALID_EVENT),
     NAMED(CL_INVALID_OPERATION),
     NAMED(CL_INVALID_GL_OBJECT),
+    NAMED(CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR),
     NAMED(CL_INVALID_BUFFER_SIZE),
     NAMED(CL_INVALID_MIP_LEVEL),
     NAMED(CL_INVALID_GLOBAL_WORK_SIZE),

@@ -18,7 +18,8 @@ struct helper_thread {
 
 #define IDLE_HELPER {.lock = MUTEX_INITIALIZER(LOCK_HELPER_THREAD), .posted = PTHREAD_COND_INITIALIZER}
 
-static struct helper_thread helpers[HELPER_THREAD_COUNT] = {IDLE_HELPER, IDLE_HELPER};
+static struct helper_thread helpers[HELPER_THREAD_COUNT] = {IDLE_HELPER, IDLE_HELPER, IDLE_HELPER};
+static _Thread_local const struct helper_thread *this_helper;
 
 static struct deferred_call *take_all(struct helper_thread *helper)
 {
@@ -33,6 +34,7 @@ static struct deferred_call *take_all(struct helper_thread *helper)
 
 static void run_helper(void *helper)
 {
+    this_helper = helper;
     for (;;) {
         for (struct deferred_call *call = take_all(helper), *next; call; call = next) {
             next = call->next;
@@ -43,7 +45,8 @@ static void run_helper(void *helper)
 
 bool helper_thread_start(enum helper_thread_id id)
 {
-    static const char *const thread_names[HELPER_THREAD_COUNT] = {"weft-callbacks", "weft-migration"};
+    static const char *const thread_names[HELPER_THREAD_COUNT] = {"weft-callbacks", "weft-migration",
+                                                                  "weft-opengl"};
     struct helper_thread *helper = &helpers[id];
 
     mutex_lock(&helper->lock);
@@ -52,6 +55,11 @@ bool helper_thread_start(enum helper_thread_id id)
     bool started = helper->started;
     mutex_unlock(&helper->lock);
     return started;
+}
+
+bool helper_thread_is_caller(enum helper_thread_id id)
+{
+    return this_helper == &helpers[id];
 }
 
 void helper_thread_post(enum helper_thread_id id, struct deferred_call *call)

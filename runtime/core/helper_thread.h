@@ -1,4 +1,4 @@
-/* The runtime's two helper threads, which do the work that may block and so must not run on a back end's
+/* The runtime's helper threads, which do the work that may block and so must not run on a back end's
  * thread. Each starts on first use. */
 #pragma once
 
@@ -7,6 +7,7 @@
 enum helper_thread_id {
     CALLBACK_THREAD,  /* It calls the application and destroys objects. */
     MIGRATION_THREAD, /* It waits while bytes move between memory nodes. */
+    GL_THREAD,        /* It has Weft's OpenGL contexts. */
     HELPER_THREAD_COUNT,
 };
 
@@ -19,6 +20,8 @@ struct deferred_call {
 
 /* Starts the thread unless it is running. Returns false if it cannot be started. */
 bool helper_thread_start(enum helper_thread_id id);
+
+bool helper_thread_is_caller(enum helper_thread_id id);
 
 /* Queues a call; a thread makes its calls in order. If the thread cannot be started, they wait until it
  * can. */

@@ -30,6 +30,7 @@ static void destroy_memory(struct object *object)
     destructor_run_all(&memory->destructors, memory);
     object_unref_internal(memory->parent);
     object_unref_internal(memory->context);
+    free(memory->gl_object);
     free(memory);
 }
 

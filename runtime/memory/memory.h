@@ -18,7 +18,8 @@ struct _cl_mem {
     cl_mem_properties properties[3];
     size_t property_count; /* including the final 0 */
     bool has_device_address;
-    struct list mappings; /* guarded by the storage's lock */
+    struct gl_object *gl_object; /* the object of OpenGL's that it mirrors, or NULL */
+    struct list mappings;        /* guarded by the storage's lock */
     destructor_stack destructors;
 };
 

@@ -21,6 +21,7 @@ struct storage {
     cl_device_id integrated; /* if not NULL, the one copy is MEMORY_HOST of this device */
     bool is_single;          /* every device uses the host's copy, so residency is not tracked */
     bool is_for_host;        /* the application asked for host memory, so the host's copy is worth pinning */
+    atomic_bool has_writer;  /* an operation that may write to it has been built */
 
     /* Held while bytes move between copies. It is taken before `lock`. */
     struct mutex fetch_lock;

@@ -33,7 +33,8 @@ static void has_its_extensions(void **state)
     cl_device_info query = CL_DEVICE_EXTENSIONS_WITH_VERSION;
     assert_lists(*state, query, "cl_khr_",
                  "3d_image_writes command_buffer command_buffer_mutable_dispatch depth_images device_uuid "
-                 "expect_assume extended_bit_ops fp16 fp64 il_program image2d_from_buffer int64_base_atomics "
+                 "expect_assume extended_bit_ops fp16 fp64 gl_event gl_sharing il_program "
+                 "image2d_from_buffer int64_base_atomics "
                  "int64_extended_atomics integer_dot_product kernel_clock spirv_queries subgroups "
                  "suggested_local_work_size");
     assert_lists(

@@ -15,7 +15,7 @@ static void every_entry_of_the_dispatch_table_is_filled(void **state)
                                               fixture->platform, "clGetKernelSuggestedLocalWorkSizeKHR"));
     assert_null(clGetExtensionFunctionAddressForPlatform(fixture->platform, "clNoSuchFunction"));
     const cl_icd_dispatch *entries = (const cl_icd_dispatch *)table;
-    assert_refused(entries->clCreateFromGLTexture(fixture->context, 0, 0, 0, 0, &status),
+    assert_refused(entries->clCreateFromEGLImageKHR(fixture->context, 0, 0, 0, 0, &status),
                    CL_INVALID_OPERATION);
 }
 

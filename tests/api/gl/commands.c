@@ -1,0 +1,163 @@
+/* Tests the order of acquisitions and releases, fences, and the contexts that share. */
+#include "shared.h"
+
+#include <pthread.h>
+
+static cl_mem share_numbers(struct fixture *fixture, cl_mem_flags flags)
+{
+    GLuint name = make_gl_buffer(2 * sizeof(int), (int[]){1, 2});
+    return own_memory(fixture, clCreateFromGLBuffer(fixture->context, flags, name, NULL));
+}
+
+static void assert_numbers(int first, int second)
+{
+    int actual[2];
+    glGetBufferSubData(GL_ARRAY_BUFFER, 0, sizeof actual, actual);
+    assert_elements(actual, ((int[]){first, second}), 2);
+}
+
+static void each_side_sees_the_other_without_waiting(void **state)
+{
+    struct fixture *fixture = share_with(*state, EGL_OPENGL_API);
+    cl_mem buffer = share_numbers(fixture, CL_MEM_READ_WRITE);
+    cl_kernel kernel = SET_ARGUMENTS(
+        build_kernel(fixture, "kernel void k(global int *p) { p[1] += p[0]; }", NULL), ARG(buffer));
+    for (int round = 1; round <= 50; round++) {
+        glBufferSubData(GL_ARRAY_BUFFER, 0, sizeof round, &round);
+        acquire(fixture, buffer);
+        assert_ok(clEnqueueTask(fixture->queue, kernel, 0, NULL, NULL));
+        release(fixture, buffer);
+        assert_numbers(round, 2 + round * (round + 1) / 2);
+    }
+}
+
+static void host_can_write_what_kernels_only_read(void **state)
+{
+    struct fixture *fixture = share_with(*state, EGL_OPENGL_API);
+    cl_mem buffer = share_numbers(fixture, CL_MEM_READ_ONLY);
+    acquire(fixture, buffer);
+    release(fixture, buffer);
+    assert_numbers(1, 2);
+
+    acquire(fixture, buffer);
+    int *mapped = clEnqueueMapBuffer(fixture->queue, buffer, CL_TRUE, CL_MAP_WRITE, 0, sizeof(int), 0, NULL,
+                                     NULL, NULL);
+    *mapped = 7;
+    assert_ok(clEnqueueUnmapMemObject(fixture->queue, buffer, mapped, 0, NULL, NULL));
+    release(fixture, buffer);
+    assert_numbers(7, 2);
+}
+
+struct job {
+    struct fixture *fixture;
+    cl_mem buffer;
+    cl_event gate;
+    cl_int status;
+};
+
+static void *enqueue_behind_gate(void *argument)
+{
+    struct job *job = argument;
+    cl_command_queue queue = job->fixture->queue;
+    job->status =
+        clEnqueueAcquireGLObjects(queue, 1, &job->buffer, 1, &job->gate, NULL) |
+        clEnqueueFillBuffer(queue, job->buffer, &(int){9}, sizeof(int), 0, sizeof(int), 0, NULL, NULL) |
+        clEnqueueReleaseGLObjects(queue, 1, &job->buffer, 0, NULL, NULL);
+    return NULL;
+}
+
+static void thread_without_opengl_does_not_block(void **state)
+{
+    struct fixture *fixture = share_with(*state, EGL_OPENGL_API);
+    struct job job = {fixture, share_numbers(fixture, 0), make_user_event(fixture), -1};
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, enqueue_behind_gate, &job), 0);
+    assert_int_equal(pthread_join(thread, NULL), 0);
+    assert_ok(job.status);
+
+    glBufferSubData(GL_ARRAY_BUFFER, sizeof(int), sizeof(int), &(int){5});
+    glFinish();
+    assert_ok(clSetUserEventStatus(job.gate, CL_COMPLETE));
+    assert_ok(clFinish(fixture->queue));
+    assert_numbers(9, 5);
+}
+
+static void fence_becomes_an_event(void **state)
+{
+    struct fixture *fixture = share_with(*state, EGL_OPENGL_API);
+    cl_mem buffer = share_numbers(fixture, 0);
+    cl_int status;
+    GLsync sync = glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
+    cl_event event = EXTENSION(fixture, clCreateEventFromGLsyncKHR)(fixture->context, sync, &status);
+    assert_ok(status);
+    glDeleteSync(sync);
+
+    cl_command_type type;
+    assert_ok(clGetEventInfo(event, CL_EVENT_COMMAND_TYPE, sizeof type, &type, NULL));
+    assert_int_equal(type, CL_COMMAND_GL_FENCE_SYNC_OBJECT_KHR);
+    assert_status(clSetUserEventStatus(event, CL_COMPLETE), CL_INVALID_EVENT);
+    assert_ok(clEnqueueAcquireGLObjects(fixture->queue, 1, &buffer, 1, &event, NULL));
+    assert_buffer(fixture, buffer, ((int[]){1, 2}), 2);
+    assert_ok(clReleaseEvent(event));
+
+    assert_null(EXTENSION(fixture, clCreateEventFromGLsyncKHR)(fixture->context, NULL, &status));
+    assert_status(status, CL_INVALID_GL_OBJECT);
+}
+
+static void resized_texture_fails_the_acquisition(void **state)
+{
+    struct fixture *fixture = share_with(*state, EGL_OPENGL_API);
+    GLuint name = make_gl_texture(2, 2, NULL);
+    cl_mem image =
+        own_memory(fixture, clCreateFromGLTexture(fixture->context, 0, GL_TEXTURE_2D, 0, name, NULL));
+    glTexImage2D(GL_TEXTURE_2D, 0, GL_R8, 2048, 2048, 0, GL_RED, GL_UNSIGNED_BYTE, NULL);
+    acquire(fixture, image);
+    assert_status(clFinish(fixture->queue), CL_INVALID_GL_OBJECT);
+    assert_contains(fixture->message, "resized");
+}
+
+static void bad_lists_are_refused(void **state)
+{
+    struct fixture *fixture = *state;
+    assert_status(clEnqueueAcquireGLObjects(fixture->queue, 0, NULL, 0, NULL, NULL), CL_INVALID_CONTEXT);
+    share_with(fixture, EGL_OPENGL_API);
+    cl_mem plain = make_buffer(fixture, 4, NULL);
+    assert_ok(clEnqueueAcquireGLObjects(fixture->queue, 0, NULL, 0, NULL, NULL));
+    assert_status(clEnqueueAcquireGLObjects(fixture->queue, 1, NULL, 0, NULL, NULL), CL_INVALID_VALUE);
+    assert_status(clEnqueueReleaseGLObjects(fixture->queue, 1, &plain, 0, NULL, NULL), CL_INVALID_GL_OBJECT);
+    assert_status(clGetGLObjectInfo(plain, NULL, NULL), CL_INVALID_GL_OBJECT);
+}
+
+static void properties_name_an_opengl_context(void **state)
+{
+    struct fixture *fixture = share_with(*state, EGL_OPENGL_API);
+    cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
+                                          (cl_context_properties)fixture->platform,
+                                          CL_GL_CONTEXT_KHR,
+                                          (cl_context_properties)eglGetCurrentContext(),
+                                          CL_EGL_DISPLAY_KHR,
+                                          (cl_context_properties)eglGetCurrentDisplay(),
+                                          0};
+    cl_device_id first, current;
+    assert_ok(clGetDeviceIDs(fixture->platform, CL_DEVICE_TYPE_ALL, 1, &first, NULL));
+    assert_ok(EXTENSION(fixture, clGetGLContextInfoKHR)(properties, CL_CURRENT_DEVICE_FOR_GL_CONTEXT_KHR,
+                                                        sizeof(cl_device_id), &current, NULL));
+    assert_ptr_equal(current, first);
+
+    cl_int status;
+    properties[3] = (cl_context_properties)&status;
+    assert_null(clCreateContext(properties, 1, &fixture->device, NULL, NULL, &status));
+    assert_status(status, CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR);
+    properties[4] = 0;
+    assert_null(clCreateContext(properties, 1, &fixture->device, NULL, NULL, &status));
+    assert_status(status, CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR);
+}
+
+int main(int argc, char **argv)
+{
+    return RUN_TESTS(argc, argv, ON_EACH_DEVICE(each_side_sees_the_other_without_waiting),
+                     ON_EACH_DEVICE(host_can_write_what_kernels_only_read),
+                     ON_EACH_DEVICE(thread_without_opengl_does_not_block),
+                     ON_EACH_DEVICE(fence_becomes_an_event), ON_CPU(resized_texture_fails_the_acquisition),
+                     ON_CPU(bad_lists_are_refused), ON_CPU(properties_name_an_opengl_context));
+}
