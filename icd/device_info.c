@@ -318,11 +318,12 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t pa
         return info_bytes(out, device->partition, device->partition_length * sizeof no_partition);
 
     /* Extensions */
-    case CL_DEVICE_UUID_KHR:       return info_bytes(out, has->uuid, sizeof has->uuid);
-    case CL_DRIVER_UUID_KHR:       return info_bytes(out, driver_uuid, sizeof driver_uuid);
-    case CL_DEVICE_LUID_KHR:       return info_bytes(out, no_luid, sizeof no_luid);
+    case CL_DEVICE_SEMAPHORE_TYPES_KHR: return info_uint(out, CL_SEMAPHORE_TYPE_BINARY_KHR);
+    case CL_DEVICE_UUID_KHR:            return info_bytes(out, has->uuid, sizeof has->uuid);
+    case CL_DRIVER_UUID_KHR:            return info_bytes(out, driver_uuid, sizeof driver_uuid);
+    case CL_DEVICE_LUID_KHR:            return info_bytes(out, no_luid, sizeof no_luid);
     case CL_DEVICE_LUID_VALID_KHR:
-    case CL_DEVICE_NODE_MASK_KHR:  return info_uint(out, 0);
+    case CL_DEVICE_NODE_MASK_KHR:       return info_uint(out, 0);
     case CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR:
         return info_ulong(out, CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED_KHR |
                                    CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_KHR);

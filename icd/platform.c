@@ -43,6 +43,7 @@ cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info param_name, s
     case CL_PLATFORM_EXTENSIONS:      return info_names(out, devices_common_extensions());
     case CL_PLATFORM_EXTENSIONS_WITH_VERSION:
         return info_names_with_versions(out, devices_common_extensions());
+    case CL_PLATFORM_SEMAPHORE_TYPES_KHR:   return info_uint(out, CL_SEMAPHORE_TYPE_BINARY_KHR);
     case CL_PLATFORM_HOST_TIMER_RESOLUTION: return info_ulong(out, 1);
     case CL_PLATFORM_ABSENCES_WEFT:
         return info_text(out, bytes_text(&platform_with_devices()->unavailable_reasons));

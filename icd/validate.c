@@ -27,6 +27,7 @@ cl_int refuse_handle(const void *handle, enum object_kind kind)
         {CL_INVALID_KERNEL, "kernel"},
         {CL_INVALID_EVENT, "event"},
         {CL_INVALID_COMMAND_BUFFER_KHR, "command buffer"},
+        {CL_INVALID_SEMAPHORE_KHR, "semaphore"},
     };
     size_t index = kind - OBJECT_PLATFORM;
     if (!handle)

@@ -118,7 +118,7 @@ set(WEFT_TEST_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python that has PyOpenCL
 target_compile_definitions(examples_results PRIVATE PYTHON="${WEFT_TEST_PYTHON}")
 
 weft_label(thread_sanitizer api_buffers api_capabilities api_command_buffers api_devices api_events api_pointers
-    api_settings api_several_devices stress_graphs)
+    api_semaphores api_settings api_several_devices stress_graphs)
 # These tests start programs that were built without the sanitizer, or replace malloc.
 weft_label(no_sanitizer api_clinfo examples_results stress_allocations)
 # The leak checker cannot work under gdb or after a fork, and a build that is stopped at a limit does leak. The

@@ -66,6 +66,15 @@ typedef cl_ulong cl_mem_device_address_ext;
 cl_int clSetKernelArgDevicePointerEXT(cl_kernel kernel, cl_uint arg_index,
                                       cl_mem_device_address_ext arg_value);
 
+#ifndef CL_SEMAPHORE_DEVICE_HANDLE_LIST_KHR
+#define CL_SEMAPHORE_DEVICE_HANDLE_LIST_KHR 0x2053
+#define CL_SEMAPHORE_DEVICE_HANDLE_LIST_END_KHR 0
+#endif
+
+#ifndef CL_MEM_IMMUTABLE_EXT
+#define CL_MEM_IMMUTABLE_EXT (1 << 6)
+#endif
+
 /* The queries of cl_nv_device_attribute_query that the Khronos headers do not list. */
 #define CL_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT_NV 0x4007
 #define CL_DEVICE_PCI_BUS_ID_NV 0x4008
@@ -180,6 +189,35 @@ cl_int clUpdateMutableCommandsKHR(cl_command_buffer_khr command_buffer, cl_uint 
                                   const void **configs);
 cl_int clGetMutableCommandInfoKHR(cl_mutable_command_khr command, cl_mutable_command_info_khr param_name,
                                   size_t param_value_size, void *param_value, size_t *param_value_size_ret);
+
+/* cl_khr_semaphore and cl_ext_image_requirements_info */
+
+/* NOLINTBEGIN(readability-redundant-declaration): older headers declare these too. */
+cl_semaphore_khr clCreateSemaphoreWithPropertiesKHR(cl_context context,
+                                                    const cl_semaphore_properties_khr *sema_props,
+                                                    cl_int *errcode_ret);
+cl_int clEnqueueWaitSemaphoresKHR(cl_command_queue command_queue, cl_uint num_sema_objects,
+                                  const cl_semaphore_khr *sema_objects,
+                                  const cl_semaphore_payload_khr *sema_payload_list,
+                                  cl_uint num_events_in_wait_list, const cl_event *event_wait_list,
+                                  cl_event *event);
+cl_int clEnqueueSignalSemaphoresKHR(cl_command_queue command_queue, cl_uint num_sema_objects,
+                                    const cl_semaphore_khr *sema_objects,
+                                    const cl_semaphore_payload_khr *sema_payload_list,
+                                    cl_uint num_events_in_wait_list, const cl_event *event_wait_list,
+                                    cl_event *event);
+cl_int clGetSemaphoreInfoKHR(cl_semaphore_khr sema_object, cl_semaphore_info_khr param_name,
+                             size_t param_value_size, void *param_value, size_t *param_value_size_ret);
+cl_int clRetainSemaphoreKHR(cl_semaphore_khr sema_object);
+cl_int clReleaseSemaphoreKHR(cl_semaphore_khr sema_object);
+#ifdef CL_VERSION_3_0
+cl_int clGetImageRequirementsInfoEXT(cl_context context, const cl_mem_properties *properties,
+                                     cl_mem_flags flags, const cl_image_format *image_format,
+                                     const cl_image_desc *image_desc,
+                                     cl_image_requirements_info_ext param_name, size_t param_value_size,
+                                     void *param_value, size_t *param_value_size_ret);
+#endif
+/* NOLINTEND(readability-redundant-declaration) */
 
 /* cl_intel_unified_shared_memory */
 

@@ -109,8 +109,9 @@ static void count_object(const void *node, VISIT visit, int depth)
 
 static void report_tally(const struct tally *tally)
 {
-    static const char *const names[] = {"platform", "sub-device", "context", "queue", "memory object",
-                                        "sampler",  "program",    "kernel",  "event", "command buffer"};
+    static const char *const names[] = {"platform",      "sub-device",     "context",  "queue",
+                                        "memory object", "sampler",        "program",  "kernel",
+                                        "event",         "command buffer", "semaphore"};
     const char *name = names[tally->kind - OBJECT_PLATFORM];
     struct bytes message = {0};
 

@@ -21,7 +21,7 @@ struct _cl_context {
     destructor_stack destructors;
     struct allocation_table allocations;
 
-    struct mutex lock; /* Guards the list of queues. */
+    struct mutex lock; /* Guards the list of queues, and the state of semaphores. */
     struct list queues;
 };
 

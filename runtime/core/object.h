@@ -26,6 +26,7 @@ enum object_kind {
     OBJECT_KERNEL,
     OBJECT_EVENT,
     OBJECT_COMMAND_BUFFER,
+    OBJECT_SEMAPHORE,
     OBJECT_KIND_END,
 };
 
