@@ -76,6 +76,7 @@ static const struct {
     FUNCTION(clGetSemaphoreInfoKHR),
     FUNCTION(clRetainSemaphoreKHR),
     FUNCTION(clReleaseSemaphoreKHR),
+    FUNCTION(clGetImageRequirementsInfoEXT),
     FUNCTION(clGetGLContextInfoKHR),
     FUNCTION(clCreateEventFromGLsyncKHR),
     FUNCTION(clHostMemAllocINTEL),

@@ -1,5 +1,5 @@
 /* The entry points that create and describe images. */
-#include "runtime/memory/image.h"
+#include "icd/image.h"
 
 #include "icd/info.h"
 #include "runtime/memory/image_format.h"
@@ -13,7 +13,19 @@ struct image_request {
     cl_int bad_pitch; /* The error for a bad pitch, which differs for the older entry points. */
 };
 
-static cl_int validate_format(cl_context context, const cl_image_format *format, cl_mem_object_type type)
+cl_int validate_image_query_flags(cl_context context, cl_mem_flags flags)
+{
+    return validate_flags_agree(context, flags & ~(cl_mem_flags)CL_MEM_KERNEL_READ_AND_WRITE);
+}
+
+cl_int validate_image_properties(cl_context context, const cl_mem_properties *properties)
+{
+    if (properties && properties[0])
+        return refuse(context, CL_INVALID_PROPERTY, "0x%lx is not a property of images", properties[0]);
+    return CL_SUCCESS;
+}
+
+cl_int validate_image_format(cl_context context, const cl_image_format *format, cl_mem_object_type type)
 {
     cl_uint order = format->image_channel_order, data_type = format->image_channel_data_type;
 
@@ -34,13 +46,18 @@ static cl_int validate_dimension(cl_context context, const char *name, size_t si
     return CL_SUCCESS;
 }
 
+size_t image_size_limit(cl_mem_object_type type)
+{
+    return type == CL_MEM_OBJECT_IMAGE1D_BUFFER ? IMAGE_MAX_BUFFER_SIZE
+           : type == CL_MEM_OBJECT_IMAGE3D      ? IMAGE_MAX_3D_SIZE
+                                                : IMAGE_MAX_2D_SIZE;
+}
+
 static cl_int read_size(cl_context context, const cl_image_desc *description, struct image_shape *shape)
 {
     cl_mem_object_type type = description->image_type;
     unsigned axes = image_type_axes(type);
-    size_t limit = type == CL_MEM_OBJECT_IMAGE1D_BUFFER ? IMAGE_MAX_BUFFER_SIZE
-                   : axes == 3                          ? IMAGE_MAX_3D_SIZE
-                                                        : IMAGE_MAX_2D_SIZE;
+    size_t limit = image_size_limit(type);
 
     shape->type = type;
     shape->width = description->image_width;
@@ -54,24 +71,26 @@ static cl_int read_size(cl_context context, const cl_image_desc *description, st
     return validate_dimension(context, "array size", shape->slices, IMAGE_MAX_LAYERS);
 }
 
-static cl_int read_pitches(const struct image_request *request, struct image_shape *shape)
+static size_t given_slice_pitch(const cl_image_desc *description)
 {
-    cl_context context = request->context;
-    size_t texel_size = image_format_size(*request->format), row_size = shape->width * texel_size;
-    size_t row_pitch = request->description->image_row_pitch;
-    size_t slice_pitch = image_type_has_slices(shape->type) ? request->description->image_slice_pitch : 0;
+    return image_type_has_slices(description->image_type) ? description->image_slice_pitch : 0;
+}
 
-    if ((row_pitch || slice_pitch) && !request->memory.host_pointer && !request->memory.parent)
-        return refuse(context, request->bad_pitch, "a pitch is given without host_ptr");
+cl_int read_image_shape(cl_context context, cl_image_format format, const cl_image_desc *description,
+                        cl_int bad_pitch, struct image_shape *shape)
+{
+    TRY(read_size(context, description, shape));
+    size_t texel_size = image_format_size(format), row_size = shape->width * texel_size;
+    size_t row_pitch = description->image_row_pitch, slice_pitch = given_slice_pitch(description);
+
     if (row_pitch && (row_pitch < row_size || row_pitch % texel_size || row_pitch > UINT32_MAX))
-        return refuse(context, request->bad_pitch,
-                      "the row pitch %zu is not a multiple of %zu from %zu up to 4 GiB", row_pitch,
-                      texel_size, row_size);
+        return refuse(context, bad_pitch, "the row pitch %zu is not a multiple of %zu from %zu up to 4 GiB",
+                      row_pitch, texel_size, row_size);
     shape->row_pitch = row_pitch && shape->type != CL_MEM_OBJECT_IMAGE1D_BUFFER ? row_pitch : row_size;
 
     size_t slice_size = shape->row_pitch * shape->height;
     if (slice_pitch && (slice_pitch < slice_size || slice_pitch % shape->row_pitch))
-        return refuse(context, request->bad_pitch, "the slice pitch %zu is not a multiple of %zu from %zu up",
+        return refuse(context, bad_pitch, "the slice pitch %zu is not a multiple of %zu from %zu up",
                       slice_pitch, shape->row_pitch, slice_size);
     shape->slice_pitch = slice_pitch ? slice_pitch : slice_size;
 
@@ -134,7 +153,7 @@ static cl_int validate_description(const struct image_request *request)
         return refuse(context, CL_INVALID_IMAGE_DESCRIPTOR, "mem_object is not an object of this context");
     if (!parent && description->image_type == CL_MEM_OBJECT_IMAGE1D_BUFFER)
         return refuse(context, CL_INVALID_IMAGE_DESCRIPTOR, "a 1D image buffer needs a buffer");
-    return validate_format(context, request->format, description->image_type);
+    return validate_image_format(context, request->format, description->image_type);
 }
 
 static cl_int validate_and_create(struct image_request request, cl_mem *image)
@@ -144,11 +163,11 @@ static cl_int validate_and_create(struct image_request request, cl_mem *image)
 
     TRY(validate_object(request.context, OBJECT_CONTEXT));
     TRY(validate_context_feature(request.context, FEATURE_IMAGES, "images"));
-    if (memory->properties && memory->properties[0])
-        return refuse(request.context, CL_INVALID_PROPERTY, "0x%lx is not a property of images",
-                      memory->properties[0]);
+    TRY(validate_image_properties(request.context, memory->properties));
     TRY(validate_description(&request));
     memory->parent = request.description->mem_object;
+    if (memory->parent && memory->parent->flags & ~memory->flags & CL_MEM_IMMUTABLE_EXT)
+        return refuse(request.context, CL_INVALID_VALUE, "mem_object is immutable, so the image must be too");
     if (!memory->parent)
         TRY(validate_memory_flags(request.context, memory->flags, memory->host_pointer));
     else
@@ -156,8 +175,10 @@ static cl_int validate_and_create(struct image_request request, cl_mem *image)
     if (memory->parent && memory->host_pointer)
         return refuse(request.context, CL_INVALID_HOST_PTR, "both host_ptr and mem_object are given");
 
-    TRY(read_size(request.context, request.description, &shape));
-    TRY(read_pitches(&request, &shape));
+    TRY(read_image_shape(request.context, *request.format, request.description, request.bad_pitch, &shape));
+    if ((request.description->image_row_pitch || given_slice_pitch(request.description)) &&
+        !memory->host_pointer && !memory->parent)
+        return refuse(request.context, request.bad_pitch, "a pitch is given without host_ptr");
     if (memory->parent)
         TRY(memory->parent->type == CL_MEM_OBJECT_BUFFER ? validate_parent_buffer(&request, &shape)
                                                          : validate_parent_image(&request, &shape));
@@ -228,10 +249,8 @@ cl_int clGetSupportedImageFormats(cl_context context, cl_mem_flags flags, cl_mem
                                   cl_uint *num_image_formats)
 {
     API_ENTRY();
-    cl_mem_flags host_flags = CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR;
-
     TRY(validate_object(context, OBJECT_CONTEXT));
-    TRY(validate_memory_flags(context, flags & ~(CL_MEM_KERNEL_READ_AND_WRITE | host_flags), NULL));
+    TRY(validate_image_query_flags(context, flags));
     if (!image_type_axes(image_type))
         return refuse(context, CL_INVALID_VALUE, "0x%x is not a type of image", image_type);
     if (image_formats && !num_entries)

@@ -200,6 +200,8 @@ static cl_int set_image(struct slot slot, cl_mem image)
     if (slot.description->access == CL_KERNEL_ARG_ACCESS_WRITE_ONLY && image->flags & CL_MEM_READ_ONLY)
         return refuse_argument(slot, CL_INVALID_ARG_VALUE,
                                "is write_only, but the image is CL_MEM_READ_ONLY");
+    if (slot.description->access != CL_KERNEL_ARG_ACCESS_READ_ONLY && image->flags & CL_MEM_IMMUTABLE_EXT)
+        return refuse_argument(slot, CL_INVALID_ARG_VALUE, "may be written, but the image is immutable");
 
     struct image_descriptor descriptor = {0};
     image_describe(image, &descriptor);

@@ -7,6 +7,7 @@
 
 #define KERNEL_ACCESS_FLAGS (CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY)
 #define HOST_ACCESS_FLAGS (CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS)
+#define WRITING_FLAGS (CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_HOST_WRITE_ONLY)
 #define HOST_POINTER_FLAGS (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR)
 
 /* ---- Handles ---- */
@@ -185,7 +186,7 @@ cl_int validate_host_may_read(cl_mem memory)
 
 cl_int validate_host_may_write(cl_mem memory)
 {
-    if (memory->flags & (CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS))
+    if (memory->flags & (CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS | CL_MEM_IMMUTABLE_EXT))
         return refuse(memory->context, CL_INVALID_OPERATION,
                       "the object's flags forbid the host to write it");
     return CL_SUCCESS;
@@ -207,12 +208,14 @@ cl_int validate_map_flags(cl_mem memory, cl_map_flags flags)
                                                                    : CL_SUCCESS;
 }
 
-static cl_int validate_flags_agree(cl_context context, cl_mem_flags flags)
+cl_int validate_flags_agree(cl_context context, cl_mem_flags flags)
 {
-    if (flags & ~(cl_mem_flags)(KERNEL_ACCESS_FLAGS | HOST_ACCESS_FLAGS | HOST_POINTER_FLAGS))
+    if (flags &
+        ~(cl_mem_flags)(KERNEL_ACCESS_FLAGS | HOST_ACCESS_FLAGS | HOST_POINTER_FLAGS | CL_MEM_IMMUTABLE_EXT))
         return refuse(context, CL_INVALID_VALUE, "0x%" PRIx64 " holds an unknown memory flag", flags);
     if (__builtin_popcountll(flags & KERNEL_ACCESS_FLAGS) > 1 ||
-        __builtin_popcountll(flags & HOST_ACCESS_FLAGS) > 1)
+        __builtin_popcountll(flags & HOST_ACCESS_FLAGS) > 1 ||
+        (flags & CL_MEM_IMMUTABLE_EXT && flags & WRITING_FLAGS))
         return refuse(context, CL_INVALID_VALUE, "the access flags in 0x%" PRIx64 " exclude each other",
                       flags);
     if (flags & CL_MEM_USE_HOST_PTR && flags & (CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR))
@@ -225,6 +228,9 @@ cl_int validate_memory_flags(cl_context context, cl_mem_flags flags, const void 
 {
     TRY(validate_flags_agree(context, flags));
     bool wants_pointer = flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR);
+    if (flags & CL_MEM_IMMUTABLE_EXT && !wants_pointer)
+        return refuse(context, CL_INVALID_VALUE,
+                      "an immutable object needs CL_MEM_USE_HOST_PTR or CL_MEM_COPY_HOST_PTR");
     if (wants_pointer && !host_pointer)
         return refuse(context, CL_INVALID_HOST_PTR, "the flags call for a host pointer, but it is NULL");
     if (!wants_pointer && host_pointer)
@@ -235,19 +241,23 @@ cl_int validate_memory_flags(cl_context context, cl_mem_flags flags, const void 
 
 cl_int inherit_memory_flags(cl_mem parent, cl_mem_flags *flags)
 {
-    TRY(validate_flags_agree(parent->context, *flags));
+    cl_mem_flags immutable = (*flags | parent->flags) & CL_MEM_IMMUTABLE_EXT;
+    TRY(validate_flags_agree(parent->context, *flags | immutable));
     if (*flags & HOST_POINTER_FLAGS)
         return refuse(parent->context, CL_INVALID_VALUE, "the host pointer flags are inherited, not given");
 
     cl_mem_flags kernel = *flags & KERNEL_ACCESS_FLAGS, parent_kernel = parent->flags & KERNEL_ACCESS_FLAGS;
     cl_mem_flags host = *flags & HOST_ACCESS_FLAGS, parent_host = parent->flags & HOST_ACCESS_FLAGS;
     if ((kernel && parent_kernel & ~CL_MEM_READ_WRITE && kernel != parent_kernel) ||
+        (immutable && parent->flags & (CL_MEM_WRITE_ONLY | CL_MEM_HOST_WRITE_ONLY)) ||
         (host & ~CL_MEM_HOST_NO_ACCESS && parent_host && host != parent_host))
         return refuse(parent->context, CL_INVALID_VALUE,
                       "the flags allow an access that the parent's forbid");
 
     *flags = (kernel ? kernel : parent_kernel) | (host ? host : parent_host) |
              (parent->flags & HOST_POINTER_FLAGS);
+    if (immutable)
+        *flags = (*flags & ~WRITING_FLAGS) | immutable;
     return CL_SUCCESS;
 }
 

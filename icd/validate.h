@@ -74,6 +74,9 @@ cl_int validate_host_may_write(cl_mem memory);
 cl_int validate_map_flags_alone(cl_context context, cl_map_flags flags);
 cl_int validate_map_flags(cl_mem memory, cl_map_flags flags);
 
+/* Requires memory flags that are known and go together. */
+cl_int validate_flags_agree(cl_context context, cl_mem_flags flags);
+
 /* Requires valid flags for a new memory object, and `host_pointer` exactly when they call for one. */
 cl_int validate_memory_flags(cl_context context, cl_mem_flags flags, const void *host_pointer);
 

@@ -24,8 +24,8 @@ static struct check_argument describe_argument(cl_kernel kernel, cl_device_id de
     const struct kernel_argument *argument = &kernel->arguments[index];
     if (argument->memory) {
         uint64_t size = argument->memory->size;
-        return (struct check_argument){
-            .size = size, .writable_size = argument->memory->flags & CL_MEM_READ_ONLY ? 0 : size};
+        return (struct check_argument){.size = size,
+                                       .writable_size = memory_is_read_only(argument->memory) ? 0 : size};
     }
     if (!argument->is_address)
         return (struct check_argument){0, argument->local_size, argument->local_size, slot};

@@ -23,6 +23,11 @@ struct _cl_mem {
     destructor_stack destructors;
 };
 
+static inline bool memory_is_read_only(cl_mem memory)
+{
+    return memory->flags & (CL_MEM_READ_ONLY | CL_MEM_IMMUTABLE_EXT);
+}
+
 struct memory_request {
     size_t structure_size; /* of the image or pipe structure, which starts zeroed; 0 for a buffer */
     cl_mem_object_type type;

@@ -31,6 +31,9 @@ static cl_int resolve(struct operation *operation, struct memory_ref ref, struct
         return CL_SUCCESS;
     }
 
+    if (is_target && ref.memory->flags & CL_MEM_IMMUTABLE_EXT)
+        return refuse(operation->context, CL_INVALID_OPERATION, "the destination is immutable");
+
     /* A target with gaps keeps the bytes in them, so those must be fetched too. */
     size_t span = memory_ref_span(ref, extent);
     bool has_gaps = span != extent.bytes * extent.rows * extent.slices;
@@ -91,11 +94,13 @@ cl_int transfer_migrate(cl_command_queue queue, const cl_mem *objects, cl_uint c
     TRY(operation_create(queue, count, 0, &migration));
     migration->on_host = flags & CL_MIGRATE_MEM_OBJECT_HOST;
 
-    enum access_mode mode = flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED ? ACCESS_REPLACE : ACCESS_READ;
     cl_int status = CL_SUCCESS;
     for (cl_uint i = 0; i < count && status == CL_SUCCESS; i++) {
         struct memory_region start;
-        status = operation_use(migration, objects[i], 0, objects[i]->size, mode, &start);
+        bool discards =
+            flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED && !(objects[i]->flags & CL_MEM_IMMUTABLE_EXT);
+        status = operation_use(migration, objects[i], 0, objects[i]->size,
+                               discards ? ACCESS_REPLACE : ACCESS_READ, &start);
     }
     return operation_deliver(migration, status, operation);
 }

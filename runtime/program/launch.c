@@ -39,7 +39,7 @@ static const struct operation_hooks launch_buffer_hooks = {.start = acquire_buff
 static enum access_mode access_for(const struct argument_description *argument, cl_mem memory)
 {
     bool only_reads =
-        argument->kind == ARGUMENT_CONSTANT || argument->is_only_read || memory->flags & CL_MEM_READ_ONLY ||
+        argument->kind == ARGUMENT_CONSTANT || argument->is_only_read || memory_is_read_only(memory) ||
         (argument->kind == ARGUMENT_IMAGE && argument->access == CL_KERNEL_ARG_ACCESS_READ_ONLY);
     return only_reads ? ACCESS_READ : ACCESS_WRITE;
 }
