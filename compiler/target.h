@@ -25,6 +25,9 @@ enum compiler_status {
 struct target_traits {
     /* The target's library defines the __weft_approx_* primitives, which are faster than a series. */
     bool has_hardware_transcendentals;
+    /* It defines them at least as accurately as -cl-fast-relaxed-math demands, which will do for the native_
+     * functions. has_hardware_transcendentals implies this. */
+    bool has_native_approximations;
     /* The target's library defines the __weft_dot4x8_* primitives. */
     bool has_dot4x8;
     /* The target lowers __weft_elementwise_scale, _exponent and _mantissa. Its estimate of the reciprocal
@@ -72,7 +75,8 @@ enum { TARGET_MAX_SUB_GROUP_SIZE = 64 };
 struct target_class {
     const char *name;   /* of the kind of device, for messages: "the binary is for a NAME" */
     uint32_t binary_id; /* see TARGET_BINARY_ID_CPU */
-    /* A kernel may require sub-groups of any power of two in this range. */
+    /* A kernel may require sub-groups of any power of two in this range. A maximum of 0 stands for the
+     * processor's own size; target_max_sub_group_size resolves that. */
     uint32_t min_sub_group_size, max_sub_group_size;
 
     /* ---- Processors ---- */
@@ -95,6 +99,7 @@ struct target_class {
     bool (*accepts_clang_builtin)(const char *name, const char *signature);
     const char *intrinsic_prefix; /* of the target-specific LLVM intrinsics that programs may call; or NULL */
     bool accepts_inline_assembly;
+    bool has_no_calls; /* The device's driver inlines every function, so each call adds to a kernel's size. */
 
     /* ---- Code generation ---- */
 
@@ -152,3 +157,8 @@ static inline struct target_traits target_traits(const struct compiler_target *t
 
 /* Defines a target's view of an opaque part of struct code_facts or struct specialization. */
 #define TARGET_PART __attribute__((may_alias))
+
+static inline uint32_t target_max_sub_group_size(const struct compiler_target *target)
+{
+    return target->isa->max_sub_group_size ? target->isa->max_sub_group_size : target->sub_group_size;
+}

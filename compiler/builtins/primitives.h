@@ -24,6 +24,7 @@ typedef ulong lane_mask;
 
 /* Each of these is the field of the same name in struct target_traits; see compiler/target.h. */
 PURE bool __weft_has_hardware_transcendentals(void);
+PURE bool __weft_has_native_approximations(void);
 PURE bool __weft_has_dot4x8(void);
 PURE bool __weft_has_exponent_instructions(void);
 PURE uint __weft_rsqrt_estimate_bits(void);
@@ -146,7 +147,8 @@ void __weft_start_copy(local uint4 *to, const global uint4 *from);
 
 /* The approximations need has_hardware_transcendentals. The built-ins rely on the error bounds given here,
  * and on the results of IEEE 754 for zeros, infinities and NaN. This first group may take subnormal operands
- * and results as zero. */
+ * and results as zero. With has_native_approximations alone, only those for floats are used, and exp2, log2,
+ * sin, cos, rcp and sqrt may err as much as -cl-fast-relaxed-math allows. */
 PURE float __weft_approx_exp2(float x);            /* 2 ulp */
 PURE float __weft_approx_log2(float x);            /* 2^-22: absolute for x in (1/2, 2), else relative */
 PURE float __weft_approx_sin(float x);             /* 2^-20 absolute, for |x| <= 2 pi */

@@ -73,6 +73,8 @@ static void answer_traits(struct job *job)
     ANSWER(has_textures);
     ANSWER(vectorizes_work_items);
 #undef ANSWER
+    answer(job, "__weft_has_native_approximations",
+           traits.has_native_approximations || traits.has_hardware_transcendentals);
     bool is_unchecked = compiler_check_level() == CHECK_NOTHING;
     answer(job, "__weft_has_tile_loads", traits.has_matrix_products && is_unchecked);
     answer(job, "__weft_has_async_copies", traits.has_async_copies && is_unchecked);

@@ -2,13 +2,6 @@
  * would otherwise go unseen. */
 #include "support/objects.h"
 
-static cl_ulong number(struct fixture *fixture, cl_device_info name)
-{
-    cl_ulong value = 0;
-    assert_ok(clGetDeviceInfo(fixture->device, name, sizeof value, &value, NULL));
-    return value;
-}
-
 /* Asserts that a list query holds each of `names`, which are separated by spaces and get `prefix`
  * prepended. */
 static void assert_lists(struct fixture *fixture, cl_device_info query, const char *prefix, const char *names)
@@ -52,27 +45,28 @@ static void has_the_features_of_opencl_3_1(void **state)
     struct fixture *fixture = *state;
     cl_ulong orders_and_scopes = 0x77;
 
-    assert_int_equal(number(fixture, CL_DEVICE_NUMERIC_VERSION), CL_MAKE_VERSION(3, 1, 0));
+    assert_int_equal(device_number(fixture->device, CL_DEVICE_NUMERIC_VERSION), CL_MAKE_VERSION(3, 1, 0));
     assert_lists(fixture, CL_DEVICE_ILS_WITH_VERSION, "", "SPIR-V");
     assert_lists(fixture, CL_DEVICE_OPENCL_C_FEATURES, "__opencl_c_",
                  "3d_image_writes atomic_order_acq_rel atomic_order_seq_cst atomic_scope_all_devices "
                  "atomic_scope_device fp64 generic_address_space images int64 program_scope_global_variables "
                  "read_write_images subgroups work_group_collective_functions");
-    assert_int_equal(number(fixture, CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES), orders_and_scopes);
-    assert_true(number(fixture, CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT));
-    assert_true(number(fixture, CL_DEVICE_QUEUE_ON_HOST_PROPERTIES) & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
-    assert_true(number(fixture, CL_DEVICE_SVM_CAPABILITIES) & CL_DEVICE_SVM_FINE_GRAIN_BUFFER);
-    assert_true(number(fixture, CL_DEVICE_MAX_MEM_ALLOC_SIZE) >=
-                number(fixture, CL_DEVICE_GLOBAL_MEM_SIZE) / 4 * 3);
+    assert_int_equal(device_number(fixture->device, CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES), orders_and_scopes);
+    assert_true(device_number(fixture->device, CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT));
+    assert_true(device_number(fixture->device, CL_DEVICE_QUEUE_ON_HOST_PROPERTIES) &
+                CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    assert_true(device_number(fixture->device, CL_DEVICE_SVM_CAPABILITIES) & CL_DEVICE_SVM_FINE_GRAIN_BUFFER);
+    assert_true(device_number(fixture->device, CL_DEVICE_MAX_MEM_ALLOC_SIZE) >=
+                device_number(fixture->device, CL_DEVICE_GLOBAL_MEM_SIZE) / 4 * 3);
 }
 
 static void largest_buffer_can_be_used(void **state)
 {
     struct fixture *fixture = *state;
-    size_t size = number(fixture, CL_DEVICE_MAX_MEM_ALLOC_SIZE), last = size / 4 * 4 - 4;
+    size_t size = device_number(fixture->device, CL_DEVICE_MAX_MEM_ALLOC_SIZE), last = size / 4 * 4 - 4;
     cl_int status, value = 0;
 
-    assert_true(size < number(fixture, CL_DEVICE_GLOBAL_MEM_SIZE));
+    assert_true(size < device_number(fixture->device, CL_DEVICE_GLOBAL_MEM_SIZE));
     cl_mem buffer = clCreateBuffer(fixture->context, 0, size, NULL, &status);
     assert_ok(status);
     assert_ok(clEnqueueFillBuffer(fixture->queue, buffer, &(cl_int){7}, 4, last, 4, 0, NULL, NULL));
@@ -88,10 +82,10 @@ static void has_what_only_a_cpu_has(void **state)
     assert_lists(fixture, CL_DEVICE_OPENCL_C_FEATURES, "__opencl_c_", "device_enqueue pipes");
     assert_lists(fixture, CL_DEVICE_EXTENSIONS_WITH_VERSION, "cl_intel_",
                  "subgroup_local_block_io subgroups subgroups_char subgroups_long subgroups_short");
-    assert_int_equal(number(fixture, CL_DEVICE_SVM_CAPABILITIES),
+    assert_int_equal(device_number(fixture->device, CL_DEVICE_SVM_CAPABILITIES),
                      CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER |
                          CL_DEVICE_SVM_FINE_GRAIN_SYSTEM | CL_DEVICE_SVM_ATOMICS);
-    assert_true(number(fixture, CL_DEVICE_EXECUTION_CAPABILITIES) & CL_EXEC_NATIVE_KERNEL);
+    assert_true(device_number(fixture->device, CL_DEVICE_EXECUTION_CAPABILITIES) & CL_EXEC_NATIVE_KERNEL);
 }
 
 static void has_what_only_a_gpu_has(void **state)
@@ -100,7 +94,7 @@ static void has_what_only_a_gpu_has(void **state)
 
     assert_lists(fixture, CL_DEVICE_EXTENSIONS_WITH_VERSION, "cl_",
                  "khr_pci_bus_info nv_compiler_options nv_device_attribute_query");
-    assert_int_equal(number(fixture, CL_DEVICE_WARP_SIZE_NV), 32);
+    assert_int_equal(device_number(fixture->device, CL_DEVICE_WARP_SIZE_NV), 32);
 }
 
 static void has_what_every_gpu_has(void **state)

@@ -2,22 +2,15 @@
  * whatever the macros and __has_builtin report can be used. */
 #include "support/answers.h"
 
+#include <float.h>
 #include <math.h>
-
-static cl_ulong device_number(struct fixture *fixture, cl_device_info name)
-{
-    cl_ulong number = 0;
-
-    assert_ok(clGetDeviceInfo(fixture->device, name, sizeof number, &number, NULL));
-    return number;
-}
 
 static void required_group_size_must_fit_the_device(void **state)
 {
     save_no_sources();
     struct fixture *fixture = *state;
     const char *source = "__attribute__((reqd_work_group_size(N, 2, 1))) kernel void k(void) {}";
-    cl_ulong most = device_number(fixture, CL_DEVICE_MAX_WORK_GROUP_SIZE);
+    cl_ulong most = device_number(fixture->device, CL_DEVICE_MAX_WORK_GROUP_SIZE);
 
     build_program(fixture, source, format_text(fixture, "-DN=%lu", most / 2));
     assert_contains(failed_build_log(fixture, source, format_text(fixture, "-DN=%lu", most / 2 + 1)),
@@ -30,7 +23,7 @@ static void local_variables_must_fit_the_device(void **state)
     struct fixture *fixture = *state;
     const char *source =
         "kernel void get(global int *out) { volatile local char a[N]; *out = a[N - 1] = 7; }";
-    cl_ulong most = device_number(fixture, CL_DEVICE_LOCAL_MEM_SIZE);
+    cl_ulong most = device_number(fixture->device, CL_DEVICE_LOCAL_MEM_SIZE);
 
     assert_int_equal(answer(fixture, source, format_text(fixture, "-DN=%lu", most)), 7);
     assert_contains(failed_build_log(fixture, source, format_text(fixture, "-DN=%lu", most + 1)),
@@ -42,7 +35,7 @@ static void program_scope_variables_must_fit_the_device(void **state)
 {
     struct fixture *fixture = *state;
     const char *source = "char big[N]; kernel void k(int i) { big[i] = 1; }";
-    cl_ulong most = device_number(fixture, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+    cl_ulong most = device_number(fixture->device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
 
     assert_contains(
         failed_build_log(fixture, source, format_text(fixture, "-cl-std=CL2.0 -DN=%lu", most + 1)),
@@ -63,9 +56,13 @@ static void kernel_too_large_to_inline_fails_the_build(void **state)
 
 static void operation_without_code_fails_the_build(void **state)
 {
-    const char *source = source_giving(*state, "(float)((_BitInt(100))out[1] << out[2])");
+    struct fixture *fixture = *state;
+    bool is_vulkan = device_has(fixture->device, NEEDS_VULKAN);
+    const char *source = source_giving(fixture, is_vulkan ? "__builtin_readcyclecounter()"
+                                                          : "(float)((_BitInt(100))out[1] << out[2])");
 
-    assert_contains(failed_build_log(*state, source, NULL), "kernel 'get' cannot be compiled");
+    assert_contains(failed_build_log(fixture, source, NULL),
+                    is_vulkan ? "not available on Vulkan devices" : "kernel 'get' cannot be compiled");
 }
 
 /* Runs `statements` in a kernel and checks the value of `expression`. Both may use x and n, which are zeros
@@ -135,12 +132,14 @@ static void complex_numbers_multiply_and_divide(void **state)
            doubles = make_buffer(fixture, sizeof given, given);
     RUN_KERNEL(fixture, build_kernel(fixture, source, "-DT=float"), RANGE(COUNT / 4, 0), ARG(floats));
     RUN_KERNEL(fixture, build_kernel(fixture, source, "-DT=double"), RANGE(COUNT / 4, 0), ARG(doubles));
+    bool has_denormals = device_number(fixture->device, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM;
     const float *float_results = read_buffer(fixture, floats);
     const double *double_results = read_buffer(fixture, doubles);
     for (int i = 0; i < COUNT; i++) {
         double right = expected[i / 4][i % 4];
+        double right_float = has_denormals || fabs(right) >= FLT_MIN ? right : 0;
         if (isnan(right) ? !isnan(float_results[i]) || !isnan(double_results[i])
-                         : float_results[i] != right || double_results[i] != right)
+                         : float_results[i] != right_float || double_results[i] != right)
             fail_msg("part %d is %a and %a, not %a", i, float_results[i], double_results[i], right);
     }
 }

@@ -37,12 +37,20 @@ static bool has_extension(cl_device_id device, const char *name)
     return strstr(extensions, name) != NULL;
 }
 
-static cl_ulong number(cl_device_id device, cl_device_info name)
+cl_ulong device_number(cl_device_id device, cl_device_info name)
 {
     cl_ulong value = 0;
 
     assert_ok(clGetDeviceInfo(device, name, sizeof value, &value, NULL));
     return value;
+}
+
+size_t largest_sub_group(cl_device_id device)
+{
+    size_t sizes[8], bytes = 0;
+
+    assert_ok(clGetDeviceInfo(device, CL_DEVICE_SUB_GROUP_SIZES_INTEL, sizeof sizes, sizes, &bytes));
+    return sizes[bytes / sizeof *sizes - 1];
 }
 
 static bool has_feature(cl_device_id device, enum feature feature)
@@ -55,13 +63,17 @@ static bool has_feature(cl_device_id device, enum feature feature)
     case NEEDS_DEVICE_ADDRESSES: return has_extension(device, "cl_ext_buffer_device_address");
     case NEEDS_CUDA:             return has_extension(device, "cl_nv_device_attribute_query");
     case NEEDS_MATRICES:         return has_extension(device, "cl_weft_cooperative_matrix");
-    case NEEDS_HARDWARE:         return number(device, CL_DEVICE_VENDOR_ID) != MESA_VENDOR_ID;
+    case NEEDS_HARDWARE:         return device_number(device, CL_DEVICE_VENDOR_ID) != MESA_VENDOR_ID;
     case NEEDS_DENORMALS:
-        return number(device, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM &&
+        return device_number(device, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM &&
                (!has_feature(device, NEEDS_DOUBLES) ||
-                number(device, CL_DEVICE_DOUBLE_FP_CONFIG) & CL_FP_DENORM);
-    case NEEDS_SVM:    return number(device, CL_DEVICE_SVM_CAPABILITIES);
-    case NEEDS_IMAGES: return number(device, CL_DEVICE_IMAGE_SUPPORT);
+                device_number(device, CL_DEVICE_DOUBLE_FP_CONFIG) & CL_FP_DENORM);
+    case NEEDS_VULKAN:
+        return device_number(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU && !has_feature(device, NEEDS_CUDA);
+    case NEEDS_FORWARD_PROGRESS:
+        return device_number(device, CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS);
+    case NEEDS_SVM:    return device_number(device, CL_DEVICE_SVM_CAPABILITIES);
+    case NEEDS_IMAGES: return device_number(device, CL_DEVICE_IMAGE_SUPPORT);
     }
     fail_msg("%d is not a feature", feature);
     return false;

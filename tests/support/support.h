@@ -41,15 +41,20 @@ enum feature {
     NEEDS_SVM = 1 << 4,
     NEEDS_USM = 1 << 5,
     NEEDS_DEVICE_ADDRESSES = 1 << 6,
-    NEEDS_CUDA = 1 << 7, /* The device belongs to the CUDA back end. */
-    NEEDS_HARDWARE =
-        1 << 8, /* The device is not a GPU that software imitates, so billions of work-items are quick. */
+    NEEDS_CUDA = 1 << 7,     /* The device belongs to the CUDA back end. */
+    NEEDS_HARDWARE = 1 << 8, /* The device is no simulated GPU, so billions of work-items are quick. */
     NEEDS_MATRICES = 1 << 9,
-    NEEDS_DENORMALS = 1 << 10, /* in floats, and in doubles if the device has those */
+    NEEDS_DENORMALS = 1 << 10,        /* in floats, and in doubles if the device has those */
+    NEEDS_VULKAN = 1 << 11,           /* The device belongs to the Vulkan back end. */
+    NEEDS_FORWARD_PROGRESS = 1 << 12, /* A sub-group may wait for another one of its group. */
 };
 
 /* Tells whether the device has all of the features. */
 bool device_has(cl_device_id device, unsigned features);
+/* Returns the largest size that a kernel may require of its sub-groups. */
+size_t largest_sub_group(cl_device_id device);
+/* Returns the answer to a query of an integer of any size. */
+cl_ulong device_number(cl_device_id device, cl_device_info name);
 
 /* A program lists its tests in main: `return RUN_TESTS(argc, argv, ON_EACH_DEVICE(a), ON_CPU(b), ...);`.
  *

@@ -32,18 +32,37 @@ FOR_EACH_FLOAT(AT_EACH_WIDTH, SIGNS)
     DEFINE_2(T##N, fdim, T##N, T##N, x <= y ? (T##N)0 : x - y)
 FOR_EACH_FLOAT(AT_EACH_WIDTH, EXTREMES)
 
+/* A product of halves is exact as a float. The sum is rounded to odd, so that rounding it again to a half is
+ * correct. */
+HELPER half fma_in_floats(half x, half y, half z)
+{
+    float product = (float)x * (float)y, sum = product + (float)z, shown = sum - product;
+    float lost = (product - (sum - shown)) + ((float)z - shown);
+    bool is_inexact = lost < 0 || lost > 0;
+    return as_float((as_uint(sum) - (is_inexact && (lost < 0) != (sum < 0))) | is_inexact);
+}
+#define FMA_LANE(i, unused) fma_in_floats(x[i], y[i], z[i])
+#define FMA_IN_FLOATS(N)                                          \
+    HELPER half##N fma_in_floats(half##N x, half##N y, half##N z) \
+    {                                                             \
+        return (half##N)(LANES(N, FMA_LANE, ));                   \
+    }
+FOR_EACH_VECTOR_WIDTH(FMA_IN_FLOATS)
+
 /* A target without native halves computes in a wider type, which for fma must be wide enough that the
- * result is rounded only once. */
+ * result is rounded only once. Only a CPU is sure to have doubles. */
 #pragma OPENCL FP_CONTRACT ON
 #define MULTIPLY_ADD(N, T)                           \
     DEFINE_3(T##N, mad, T##N, T##N, T##N, x * y + z) \
     DEFINE_3(T##N, fma, T##N, T##N, T##N, __builtin_elementwise_fma(x, y, z))
 #define MULTIPLY_ADD_IN(W, N) convert_half##N(CAST(W, N, x) * CAST(W, N, y) + CAST(W, N, z))
-#define MULTIPLY_ADD_HALVES(N)                                                 \
-    DEFINE_3(half##N, mad, half##N, half##N, half##N,                          \
-             __weft_has_native_half() ? x * y + z : MULTIPLY_ADD_IN(float, N)) \
-    DEFINE_3(half##N, fma, half##N, half##N, half##N,                          \
-             __weft_has_native_half() ? __builtin_elementwise_fma(x, y, z) : MULTIPLY_ADD_IN(double, N))
+#define MULTIPLY_ADD_HALVES(N)                                                     \
+    DEFINE_3(half##N, mad, half##N, half##N, half##N,                              \
+             __weft_has_native_half() ? x * y + z : MULTIPLY_ADD_IN(float, N))     \
+    DEFINE_3(half##N, fma, half##N, half##N, half##N,                              \
+             __weft_has_native_half()         ? __builtin_elementwise_fma(x, y, z) \
+             : __weft_vectorizes_work_items() ? MULTIPLY_ADD_IN(double, N)         \
+                                              : fma_in_floats(x, y, z))
 FOR_EACH_WIDTH(MULTIPLY_ADD, float)
 FOR_EACH_WIDTH(MULTIPLY_ADD, double)
 FOR_EACH_WIDTH(MULTIPLY_ADD_HALVES)

@@ -30,9 +30,11 @@ HELPER bool has_exponent(real x)
     return (fabs(x) > 0) & (fabs(x) < INFINITY);
 }
 
+/* Multiplies a subnormal number by 2^64. It works on the bits, since a device may take that operand as zero. */
 HELPER real normalised(real x)
 {
-    return fabs(x) < SMALLEST_NORMAL ? x * 0x1p64 : x;
+    word unit = bits_of(SMALLEST_NORMAL * 0x1p64) | (bits_of(x) & SIGN_BIT);
+    return fabs(x) < SMALLEST_NORMAL ? from_bits(bits_of(x) | unit) - from_bits(unit) : x;
 }
 
 HELPER int exponent_of(real x)
@@ -68,38 +70,49 @@ OTHER_FORMS(UNARY, logb)
 #define QUOTIENT_BITS (MANTISSA - 3)
 
 struct division {
-    real rest;
+    real rest, divisor;
+    real unit;  /* The two above are multiples of this. */
     uint count; /* the quotient, of which at least the seven low bits are right */
 };
 
-HELPER struct division divide_once(real x, real y)
+HELPER struct division divide_once(real x, real y, real unit)
 {
     real shifted = x / y + SHIFTER;
     real rest = __builtin_elementwise_fma(SHIFTER - shifted, y, x);
     uint count = (uint)bits_of(shifted) - (rest < 0);
-    return (struct division){x < y ? x : rest < 0 ? rest + y : rest, count};
+    return (struct division){x < y ? x : rest < 0 ? rest + y : rest, y, unit, count};
 }
 
 /* Divides |x| by |y|. While the quotient is too long for one step, multiples of 128 * y are subtracted,
- * which leaves its seven low bits unchanged. */
+ * which leaves its seven low bits unchanged. Tiny operands are scaled up, because a device may flush a
+ * subnormal rest to zero. */
 HELPER struct division divide(real x, real y)
 {
+    const real tiny = SMALLEST_NORMAL * 0x1p64;
+    real unit = 1;
     x = fabs(x);
     y = fabs(y);
-    real limit = y * power_of_two(QUOTIENT_BITS);
-    if (RARELY(x >= limit)) {
+    if (RARELY((x >= y * power_of_two(QUOTIENT_BITS)) | (y < tiny))) {
         x = (x == INFINITY) | (y == 0) ? NAN : x;
-        while (x >= limit) {
+        while (true) {
+            if ((y < tiny) & (x < 1) & (unit == 1)) {
+                x *= 0x1p64;
+                y *= 0x1p64;
+                unit = 0x1p-64;
+            }
+            if (!(x >= y * power_of_two(QUOTIENT_BITS)))
+                break;
             int gap = exponent_of(x) - exponent_of(y) - QUOTIENT_BITS + 1;
-            x = divide_once(x, ldexp(y, gap < 7 ? 7 : gap)).rest;
+            x = divide_once(x, ldexp(y, gap < 7 ? 7 : gap), unit).rest;
         }
     }
-    return divide_once(x, y);
+    return divide_once(x, y, unit);
 }
 
 OVERLOAD real fmod(real x, real y)
 {
-    return copysign(divide(x, y).rest, x);
+    struct division division = divide(x, y);
+    return copysign(division.rest * division.unit, x);
 }
 OTHER_FORMS(BINARY, fmod)
 
@@ -107,10 +120,10 @@ OVERLOAD real remquo(real x, real y, int *count)
 {
     struct division division = divide(x, y);
     real twice = 2 * division.rest;
-    bool rounds_up = (twice > fabs(y)) | ((twice == fabs(y)) & division.count);
+    bool rounds_up = (twice > division.divisor) | ((twice == division.divisor) & division.count);
     int low_bits = twice == twice ? (division.count + rounds_up) & 0x7f : 0;
     *count = has_sign(x) == has_sign(y) ? low_bits : -low_bits;
-    return flip_sign(rounds_up ? division.rest - fabs(y) : division.rest, bits_of(x));
+    return flip_sign((rounds_up ? division.rest - division.divisor : division.rest) * division.unit, bits_of(x));
 }
 FLOAT_ONLY(DEFINE_3(half, remquo, half, half, int *, (half)remquo((float)x, (float)y, z)))
 WITH_OUTPUT(real, remquo, TWO, int)

@@ -16,7 +16,7 @@ HELPER float hardware_exponential(float x, float high, float low)
 OVERLOAD real exp(real x)
 {
 #if IS_FLOAT
-    if (__weft_relaxed_math() && __weft_has_hardware_transcendentals())
+    if (__weft_relaxed_math() && __weft_has_native_approximations())
         return native_exp(x);
     if (__weft_has_hardware_transcendentals())
         return hardware_exponential(x, LOG2_E_1, LOG2_E_2);
@@ -29,8 +29,10 @@ OTHER_FORMS(UNARY, exp)
 OVERLOAD real exp2(real x)
 {
 #if IS_FLOAT
+    if (__weft_relaxed_math() && __weft_has_native_approximations())
+        return native_exp2(x);
     if (__weft_has_hardware_transcendentals())
-        return __weft_relaxed_math() ? native_exp2(x) : __weft_approx_exp2_full_range(x);
+        return __weft_approx_exp2_full_range(x);
 #endif
     real shifted = x + SHIFTER;
     return exp2_of_parts(shifted, x - (shifted - SHIFTER));

@@ -4,7 +4,7 @@
 OVERLOAD real log(real x)
 {
 #if IS_FLOAT
-    if (__weft_relaxed_math() && __weft_has_hardware_transcendentals())
+    if (__weft_relaxed_math() && __weft_has_native_approximations())
         return native_log(x);
 #endif
     struct split parts = split(x);
@@ -15,7 +15,7 @@ OTHER_FORMS(UNARY, log)
 OVERLOAD real log2(real x)
 {
 #if IS_FLOAT
-    if (__weft_relaxed_math() && __weft_has_hardware_transcendentals())
+    if (__weft_relaxed_math() && __weft_has_native_approximations())
         return native_log2(x);
 #endif
     struct split parts = split(x);
@@ -26,7 +26,7 @@ OTHER_FORMS(UNARY, log2)
 OVERLOAD real log10(real x)
 {
 #if IS_FLOAT
-    if (__weft_relaxed_math() && __weft_has_hardware_transcendentals())
+    if (__weft_relaxed_math() && __weft_has_native_approximations())
         return native_log10(x);
 #endif
     struct split parts = split(x);

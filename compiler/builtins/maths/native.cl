@@ -7,7 +7,7 @@
 
 OVERLOAD float native_exp2(float x)
 {
-    if (__weft_has_hardware_transcendentals())
+    if (__weft_has_native_approximations())
         return __weft_approx_exp2(x);
     float shifted = x + SHIFTER;
     return scale(POLYNOMIAL(x - (shifted - SHIFTER), 1, ROUGH_EXP2_SERIES), shifted);
@@ -17,7 +17,7 @@ DEFINE_1(float, native_exp10, float, native_exp2((LOG2_10_1 + LOG2_10_2) * x))
 
 OVERLOAD float native_log2(float x)
 {
-    if (__weft_has_hardware_transcendentals())
+    if (__weft_has_native_approximations())
         return __weft_approx_log2(x);
     struct split parts = split(x);
     return mul_add(parts.rest, POLYNOMIAL(parts.rest, ROUGH_LOG2_SERIES), parts.exponent);
@@ -38,23 +38,24 @@ HELPER float rough_sine(float x, float count, float shifted)
 OVERLOAD float native_sin(float x)
 {
     float shifted = mul_add(x, M_1_PI, SHIFTER);
-    return __weft_has_hardware_transcendentals() ? __weft_approx_sin(x)
-                                                 : rough_sine(x, shifted - SHIFTER, shifted);
+    return __weft_has_native_approximations() ? __weft_approx_sin(x)
+                                              : rough_sine(x, shifted - SHIFTER, shifted);
 }
 
 OVERLOAD float native_cos(float x)
 {
     float shifted = mul_add(x, M_1_PI, 0.5) + SHIFTER;
-    return __weft_has_hardware_transcendentals() ? __weft_approx_cos(x)
-                                                 : rough_sine(x, shifted - SHIFTER - 0.5, shifted);
+    return __weft_has_native_approximations() ? __weft_approx_cos(x)
+                                              : rough_sine(x, shifted - SHIFTER - 0.5, shifted);
 }
 
-DEFINE_1(float, native_recip, float, reciprocal(x))
+DEFINE_1(float, native_recip, float, __weft_has_native_approximations() ? __weft_approx_rcp(x) : 1 / x)
 DEFINE_2(float, native_divide, float, float,
-         __weft_has_hardware_transcendentals() ? __weft_approx_divide(x, y) : x / y)
+         __weft_has_native_approximations() ? __weft_approx_divide(x, y) : x / y)
 DEFINE_1(float, native_tan, float, quotient(native_sin(x), native_cos(x)))
-DEFINE_1(float, native_sqrt, float, __weft_has_hardware_transcendentals() ? __weft_approx_sqrt(x) : quick_root(x))
-DEFINE_1(float, native_rsqrt, float, __weft_has_hardware_transcendentals() ? __weft_approx_rsqrt(x) : rsqrt(x))
+DEFINE_1(float, native_sqrt, float,
+         __weft_has_native_approximations() ? __weft_approx_sqrt(x) : quick_root(x))
+DEFINE_1(float, native_rsqrt, float, __weft_has_native_approximations() ? __weft_approx_rsqrt(x) : rsqrt(x))
 
 /* A half_ function is the native one where that keeps 11 bits over the whole domain. */
 #define REDUCED(name, source) \

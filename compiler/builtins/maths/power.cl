@@ -62,7 +62,7 @@ OTHER_FORMS(UNARY, sqrt)
 
 OVERLOAD real rsqrt(real x)
 {
-    if (__weft_has_hardware_transcendentals())
+    if (PICK(__weft_has_native_approximations, __weft_has_hardware_transcendentals)())
         return PICK(__weft_approx_rsqrt_full_range, __weft_approx_rsqrt_full_range_double)(x);
     /* The series below are too short for an estimate with fewer bits. */
     if (!__weft_has_fma() || __weft_rsqrt_estimate_bits() < PICK(11, 14) ||
@@ -95,6 +95,6 @@ OVERLOAD real cbrt(real x)
     real square = inverse * inverse, root = reduced * square;
     real error = mul_add(fused(-root, root, root * root), root, fused(-root * root, root, reduced));
     root = mul_add(error, square * (1.0 / 3), root);
-    return fabs(parts.exponent) < INFINITY ? copysign(root * shifted_power_of_two(shifted), x) : x;
+    return fabs(parts.exponent) < INFINITY ? copysign(root * shifted_power_of_two(shifted), x) : x + x;
 }
 OTHER_FORMS(UNARY, cbrt)

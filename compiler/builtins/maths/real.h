@@ -167,12 +167,13 @@ HELPER real fused(real x, real y, real z)
     if (__weft_has_fma())
         return __builtin_elementwise_fma(x, y, z);
 #if IS_FLOAT
-    return (float)((double)x * (double)y + (double)z);
-#else
+    /* Only a CPU is sure to have doubles, and fast ones. */
+    if (__weft_vectorizes_work_items())
+        return (float)((double)x * (double)y + (double)z);
+#endif
     real x1 = upper_half(x), x2 = x - x1, y1 = upper_half(y), y2 = y - y1, product = x * y;
     real lost = x1 * y1 - product + x1 * y2 + x2 * y1 + x2 * y2;
     return fabs(lost) > 0 && fabs(lost) < INFINITY ? product + z + lost : product + z;
-#endif
 }
 
 HELPER real horner(real x, const real *coefficients, int count)

@@ -61,7 +61,7 @@ HELPER real large_gamma(real x)
 
 OVERLOAD real tgamma(real x)
 {
-    if (x < 0 && x == rint(x))
+    if (x <= -1 && x == rint(x))
         return NAN;
     if (!(fabs(x) < STIRLING_FROM))
         return large_gamma(x);

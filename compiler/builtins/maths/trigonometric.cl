@@ -20,7 +20,7 @@ HELPER real wide_sine(real x)
     real result = ODD_SERIES(x, WIDE_SIN_SERIES);
     if (IS_FLOAT && __weft_has_fma())
         return result;
-    if (__weft_has_32_bit_registers())
+    if (!IS_FLOAT && __weft_has_32_bit_registers())
         return top_bits(result) << 1 == top_bits(1.0) << 1 ? from_bits(bits_of(result) & ~(word)UINT_MAX)
                                                            : result;
     if (!__weft_has_fma())

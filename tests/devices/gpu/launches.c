@@ -11,9 +11,7 @@ static char *read_source(struct fixture *fixture)
 
 static cl_ulong local_memory_size(struct fixture *fixture)
 {
-    cl_ulong size;
-    assert_ok(clGetDeviceInfo(fixture->device, CL_DEVICE_LOCAL_MEM_SIZE, sizeof size, &size, NULL));
-    return size;
+    return device_number(fixture->device, CL_DEVICE_LOCAL_MEM_SIZE);
 }
 
 /* This much is more than CUDA lets a kernel declare, on a GPU that has room for it. */
@@ -171,10 +169,24 @@ static void long_runs_of_launches_keep_their_order(void **state)
     }
 }
 
+static void load_that_no_work_item_reaches_is_not_done(void **state)
+{
+    struct fixture *fixture = *state;
+    cl_kernel kernel = build_kernel(fixture, SOURCE(kernel void k(global ushort * values, long far) {
+                                        ulong index = far + get_group_id(0);
+                                        values[get_global_id(0)] = index < 5 ? values[index] : 3;
+                                    }),
+                                    NULL);
+    cl_mem values = make_buffer(fixture, sizeof(cl_ushort[2]), NULL);
+    RUN_KERNEL(fixture, kernel, RANGE(2, 2), ARG(values), ARG((cl_long)1 << 50));
+    assert_buffer(fixture, values, ((cl_ushort[]){3, 3}), 2);
+}
+
 int main(int argc, char **argv)
 {
-    return RUN_TESTS(argc, argv, ON_GPU(group_can_use_all_local_memory),
-                     ON_GPU(ranges_pass_the_limits_of_a_grid), ON_GPU_WITH(ids_pass_32_bits, NEEDS_HARDWARE),
+    return RUN_TESTS(argc, argv, ON_GPU(load_that_no_work_item_reaches_is_not_done),
+                     ON_GPU(group_can_use_all_local_memory), ON_GPU(ranges_pass_the_limits_of_a_grid),
+                     ON_GPU_WITH(ids_pass_32_bits, NEEDS_HARDWARE),
                      ON_GPU_WITH(variants_agree_and_run_each_item_once, NEEDS_HARDWARE),
                      ON_GPU(patterns_of_every_size_fill_only_their_range),
                      ON_GPU(long_runs_of_launches_keep_their_order));

@@ -78,9 +78,9 @@ IN_CHILD(only_the_features_of_the_device_are_claimed, "MOCK_VULKAN=discrete,mini
                                           NEEDS_SVM};
     for (size_t i = 0; i < COUNT_OF(absent); i++)
         assert_false(device_has(fixture->device, absent[i]));
-    assert_int_equal(device_number(fixture, CL_DEVICE_DOUBLE_FP_CONFIG), 0);
-    assert_int_equal(device_number(fixture, CL_DEVICE_GLOBAL_MEM_SIZE), (cl_ulong)4 << 30);
-    assert_false(device_number(fixture, CL_DEVICE_HOST_UNIFIED_MEMORY));
+    assert_int_equal(device_number(fixture->device, CL_DEVICE_DOUBLE_FP_CONFIG), 0);
+    assert_int_equal(device_number(fixture->device, CL_DEVICE_GLOBAL_MEM_SIZE), (cl_ulong)4 << 30);
+    assert_false(device_number(fixture->device, CL_DEVICE_HOST_UNIFIED_MEMORY));
     assert_contains(failed_build_log(fixture, "kernel void k(global double *p) { *p = 1; }", NULL), "fp64");
 }
 
@@ -92,7 +92,8 @@ static void print_arithmetic(cl_device_type unused)
     cl_platform_id platform;
     assert_ok(clGetPlatformIDs(1, &platform, NULL));
     assert_ok(clGetDeviceIDs(platform, CL_DEVICE_TYPE_GPU, 1, &fixture->device, NULL));
-    printf("%s, %zu", device_number(fixture, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_FMA ? "fused" : "split",
+    printf("%s, %zu",
+           device_number(fixture->device, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_FMA ? "fused" : "split",
            (size_t)mock_driver(fixture)->devices);
     fixture_close(fixture);
 }

@@ -53,7 +53,7 @@ IN_CHILD(mappings_are_copied_on_a_discrete_gpu, "MOCK_VULKAN=discrete")
 
 IN_CHILD(nothing_is_copied_on_an_integrated_gpu, "MOCK_VULKAN=integrated")
 {
-    assert_true(device_number(fixture, CL_DEVICE_HOST_UNIFIED_MEMORY));
+    assert_true(device_number(fixture->device, CL_DEVICE_HOST_UNIFIED_MEMORY));
     assert_int_equal(copied_for_mappings(fixture), 0);
 }
 

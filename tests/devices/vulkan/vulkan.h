@@ -35,13 +35,6 @@ static inline struct mock_state *mock_driver(struct fixture *fixture)
     }                                                                            \
     static void name##_body(struct fixture *fixture)
 
-static inline cl_ulong device_number(struct fixture *fixture, cl_device_info name)
-{
-    cl_ulong value = 0;
-    assert_ok(clGetDeviceInfo(fixture->device, name, sizeof value, &value, NULL));
-    return value;
-}
-
 static inline cl_kernel increment_kernel(struct fixture *fixture)
 {
     return build_kernel(fixture, "kernel void increment(global int *p) { p[get_global_id(0)]++; }", NULL);

@@ -8,11 +8,12 @@ enum { DEFAULT_SAMPLES = 8192 };
 struct format {
     const char *name;
     int digits, lowest_exponent, highest_exponent;
+    cl_device_info config; /* It says whether the device keeps subnormal numbers. Halves always are. */
 };
 
-static const struct format half_format = {"half", 11, -14, 15};
-static const struct format float_format = {"float", 24, -126, 127};
-static const struct format double_format = {"double", 53, -1022, 1023};
+static const struct format half_format = {"half", 11, -14, 15, 0};
+static const struct format float_format = {"float", 24, -126, 127, CL_DEVICE_SINGLE_FP_CONFIG};
+static const struct format double_format = {"double", 53, -1022, 1023, CL_DEVICE_DOUBLE_FP_CONFIG};
 
 /* The arguments at which functions are evaluated. The kernel also gets `y` as the integer `n`. */
 struct samples {
@@ -97,31 +98,80 @@ static double error_of(const struct format *format, double actual, long double e
     return (double)(fabsl(difference) / spacing_at(format, expected));
 }
 
+static bool is_subnormal(const struct format *format, long double value)
+{
+    return value != 0 && fabsl(value) < ldexpl(1, format->lowest_exponent);
+}
+
+/* Returns the error on a device that may take any subnormal argument or result as a zero of either sign. */
+static double error_with_flushing(const struct format *format, const struct function *function, double actual,
+                                  double x, double y)
+{
+    const double xs[] = {x, 0, -0.0}, ys[] = {y, 0, -0.0};
+    double least = INFINITY;
+    for (size_t i = 0; i < (is_subnormal(format, x) ? COUNT_OF(xs) : 1); i++)
+        for (size_t j = 0; j < (is_subnormal(format, y) ? COUNT_OF(ys) : 1); j++) {
+            long double expected = reference(function, xs[i], ys[j]);
+            bool may_be_zero = is_subnormal(format, expected * (1 - function->bound * spacing_at(format, 1)));
+            least = fmin(least, actual == 0 && may_be_zero ? 0 : error_of(format, actual, expected));
+        }
+    return least;
+}
+
+/* Arguments and results travel as doubles, or as floats to a device that has none. */
 static const char kernel_source[] = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n" SOURCE(
-    kernel void evaluate(global const double *xs, global const double *ys, global double *results) {
+    kernel void evaluate(global const WIDE *xs, global const WIDE *ys, global WIDE *results) {
         size_t i = get_global_id(0);
         TYPE x = xs[i], y = ys[i], other;
         int n = convert_int_sat(y), count;
         results[i] = (EXPRESSION);
     });
 
+static cl_mem upload(struct fixture *fixture, const double *numbers, size_t count)
+{
+    if (device_has(fixture->device, NEEDS_DOUBLES))
+        return make_buffer(fixture, count * sizeof *numbers, numbers);
+    float *narrow = host_memory(fixture, count * sizeof *narrow);
+    for (size_t i = 0; i < count; i++)
+        narrow[i] = (float)numbers[i];
+    return make_buffer(fixture, count * sizeof *narrow, narrow);
+}
+
+/* The caller frees the results. A float cannot hold INT_MAX, which ilogb gives for an infinity. */
+static double *evaluate(struct fixture *fixture, const struct format *format, const struct function *function,
+                        size_t count, const cl_mem buffers[3])
+{
+    bool has_doubles = device_has(fixture->device, NEEDS_DOUBLES);
+    char *source =
+        format_text(fixture, "#define WIDE %s\n#define TYPE %s\n#define EXPRESSION %s\n%s",
+                    has_doubles ? "double" : "float", format->name, function->expression, kernel_source);
+    RUN_KERNEL(fixture, build_kernel(fixture, source, ""), RANGE(count, 0), ARG(buffers[0]), ARG(buffers[1]),
+               ARG(buffers[2]));
+    double *results = malloc(count * sizeof *results);
+    assert_ok(clEnqueueReadBuffer(fixture->queue, buffers[2], CL_TRUE, 0,
+                                  count * (has_doubles ? sizeof(double) : sizeof(float)), results, 0, NULL,
+                                  NULL));
+    for (size_t i = count; !has_doubles && i-- > 0;) {
+        float narrow;
+        memcpy(&narrow, (char *)results + i * sizeof narrow, sizeof narrow);
+        results[i] = function->unary == integer_exponent ? fmin(narrow, INT_MAX) : narrow;
+    }
+    return results;
+}
+
 static bool is_accurate(struct fixture *fixture, const struct format *format, const struct function *function,
                         struct samples samples, const cl_mem buffers[3])
 {
-    char *source = format_text(fixture, "#define TYPE %s\n#define EXPRESSION %s\n%s", format->name,
-                               function->expression, kernel_source);
-    RUN_KERNEL(fixture, build_kernel(fixture, source, ""), RANGE(samples.count, 0), ARG(buffers[0]),
-               ARG(buffers[1]), ARG(buffers[2]));
-    double *results = malloc(samples.count * sizeof(double));
-    assert_ok(clEnqueueReadBuffer(fixture->queue, buffers[2], CL_TRUE, 0, samples.count * sizeof(double),
-                                  results, 0, NULL, NULL));
-
+    double *results = evaluate(fixture, format, function, samples.count, buffers);
+    bool flushes = format->config && !(device_number(fixture->device, format->config) & CL_FP_DENORM);
     double bound = format == &half_format ? fmin(function->bound, function->bound > 2 ? 1.5 : 1)
                                           : function->bound,
            largest = 0;
     size_t worst = 0;
     for (size_t i = 0; i < samples.count; i++) {
-        double error = error_of(format, results[i], reference(function, samples.x[i], samples.y[i]));
+        double error = flushes
+                           ? error_with_flushing(format, function, results[i], samples.x[i], samples.y[i])
+                           : error_of(format, results[i], reference(function, samples.x[i], samples.y[i]));
         if (error > largest) {
             largest = error;
             worst = i;
@@ -138,9 +188,8 @@ static bool is_accurate(struct fixture *fixture, const struct format *format, co
 static void check_format(struct fixture *fixture, const struct format *format)
 {
     struct samples samples = make_samples(fixture, format);
-    size_t size = samples.count * sizeof(double);
-    cl_mem buffers[] = {make_buffer(fixture, size, samples.x), make_buffer(fixture, size, samples.y),
-                        make_buffer(fixture, size, NULL)};
+    cl_mem buffers[] = {upload(fixture, samples.x, samples.count), upload(fixture, samples.y, samples.count),
+                        make_buffer(fixture, samples.count * sizeof(double), NULL)};
     int wrong = 0;
     for (size_t i = 0; i < COUNT_OF(functions); i++)
         wrong += !is_accurate(fixture, format, &functions[i], samples, buffers);
@@ -180,6 +229,8 @@ static const char sweep_source[] = SOURCE(
             float error = fabs(ldexp(difference, 23 - clamp(ilogb(expected), -126, 127)));
             if (isnan(narrow(x)) || isnan(expected))
                 error = isnan(narrow(x)) && isnan(expected) ? 0 : INFINITY;
+            if (FLUSHES && (fabs(x) < FLT_MIN || fabs(expected) < 2 * (double)FLT_MIN))
+                error = 0;
             found = error > found.x ? (float2)(error, x) : found;
         }
         worst[get_global_id(0)] = found;
@@ -198,7 +249,10 @@ static void floats_agree_with_doubles(void **state)
          function++) {
         if (!function->unary || function->bound == 0)
             continue;
-        char *source = format_text(fixture, "#define EXPRESSION %s\n%s", function->expression, sweep_source);
+        char *source =
+            format_text(fixture, "#define FLUSHES %d\n#define EXPRESSION %s\n%s",
+                        !(device_number(fixture->device, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM),
+                        function->expression, sweep_source);
         RUN_KERNEL(fixture, build_kernel(fixture, source, ""), RANGE(items, 0), ARG(buffer), ARG(stride));
         const cl_float2 *found = read_buffer(fixture, buffer), *worst = found;
         for (size_t i = 0; i < items; i++)
@@ -228,8 +282,9 @@ static void older_processors_keep_the_bounds(void **state)
 
 int main(int argc, char **argv)
 {
-    return RUN_TESTS(argc, argv, ON_EACH_DEVICE(half_functions_keep_their_bounds),
+    return RUN_TESTS(argc, argv, ON_EACH_DEVICE_WITH(half_functions_keep_their_bounds, NEEDS_HALVES),
                      ON_EACH_DEVICE(float_functions_keep_their_bounds),
-                     ON_EACH_DEVICE(double_functions_keep_their_bounds),
-                     ON_EACH_DEVICE(floats_agree_with_doubles), ON_CPU(older_processors_keep_the_bounds));
+                     ON_EACH_DEVICE_WITH(double_functions_keep_their_bounds, NEEDS_DOUBLES),
+                     ON_EACH_DEVICE_WITH(floats_agree_with_doubles, NEEDS_DOUBLES),
+                     ON_CPU(older_processors_keep_the_bounds));
 }

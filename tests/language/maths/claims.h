@@ -4,10 +4,15 @@
 #include "support/support.h"
 
 /* Asserts `claims`, which are conditions in OpenCL C on a type T, by running them in one kernel. V(x) is a T
- * that the compiler cannot fold, and `i` counts from 0 to below `count`. */
+ * that the compiler cannot fold, and `i` counts from 0 to below `count`. A device that lacks the type has
+ * nothing to check. */
 static void check_claims(struct fixture *fixture, const char *type, const char *options, int count,
                          const char *const *claims)
 {
+    if (!device_has(fixture->device, !strcmp(type, "half")     ? NEEDS_HALVES
+                                     : !strcmp(type, "double") ? NEEDS_DOUBLES
+                                                               : 0))
+        return;
     char *source = format_text(fixture,
                                "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
                                "#define T %s\n#define T2 %s2\n#define T3 %s3\n#define T4 %s4\n"

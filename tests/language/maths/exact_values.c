@@ -67,7 +67,7 @@ static void common_functions_follow_their_definitions(void **state)
                             "sign(V(-3)) == -1", "sign(V(NAN)) == 0", "signbit(sign(V(-0.0)))",
                             "fmax(V(NAN), V(1)) == 1", "fmin(V(1), V(NAN)) == 1", "maxmag(V(-3), V(2)) == -3",
                             "fdim(V(1), V(3)) == 0", "round(V(-2.5)) == -3", "rint(V(2.5)) == 2",
-                            "nextafter(V(0), V(-1)) < 0", "fabs(degrees(V(1)) - (T)57.3) < 0.04"));
+                            "signbit(nextafter(V(0), V(-1)))", "fabs(degrees(V(1)) - (T)57.3) < 0.04"));
 }
 
 static void geometry_survives_extreme_sizes(void **state)
@@ -78,14 +78,17 @@ static void geometry_survives_extreme_sizes(void **state)
                             "distance((T2)(V(1), 1), (T2)(4, 5)) == 5", "all(normalize((T3)V(0)) == 0)",
                             "all(normalize((T2)(V(-INFINITY), 5)) == (T2)(-1, 0))",
                             "all(isnan(normalize((T2)(V(NAN), 5))))"));
+    /* The smallest sizes are subnormal. */
+    bool has_denormals = device_has(((struct fixture *)*state)->device, NEEDS_DENORMALS);
     check_claims(
-        *state, "float", "", 270,
-        STRINGS("fabs(ldexp(length(ldexp((T2)(V(3), 4), i - 145)), 145 - i) - 5) < 2e-6f",
-                "fabs(normalize(ldexp((T2)(V(3), 4), i - 145)).x - 0.6f) < 3e-7f",
+        *state, "float", has_denormals ? "-DLEAST=-145" : "-DLEAST=-126", has_denormals ? 270 : 251,
+        STRINGS("fabs(ldexp(length(ldexp((T2)(V(3), 4), LEAST + i)), -LEAST - i) - 5) < 2e-6f",
+                "fabs(normalize(ldexp((T2)(V(3), 4), LEAST + i)).x - 0.6f) < 3e-7f",
                 "fabs(normalize((T2)(V(0x1p80f), 0x1.0008p-40f)).y * 0x1p120f - 0x1.0008p0f) < 3e-7f"));
-    check_claims(*state, "double", "", 2090,
-                 STRINGS("fabs(ldexp(length(ldexp((T2)(V(3), 4), i - 1070)), 1070 - i) - 5) < 2e-15",
-                         "fabs(normalize(ldexp((T2)(V(3), 4), i - 1070)).x - 0.6) < 5e-16"));
+    check_claims(*state, "double", has_denormals ? "-DLEAST=-1070" : "-DLEAST=-1022",
+                 has_denormals ? 2090 : 2042,
+                 STRINGS("fabs(ldexp(length(ldexp((T2)(V(3), 4), LEAST + i)), -LEAST - i) - 5) < 2e-15",
+                         "fabs(normalize(ldexp((T2)(V(3), 4), LEAST + i)).x - 0.6) < 5e-16"));
 }
 
 /* The reference is the double function, which the accuracy test checks and relaxed maths leaves alone. */
@@ -114,5 +117,6 @@ int main(int argc, char **argv)
     return RUN_TESTS(argc, argv, ON_EACH_DEVICE(landmarks_are_exact), ON_EACH_DEVICE(whole_powers_are_exact),
                      ON_EACH_DEVICE(sines_never_exceed_one), ON_EACH_DEVICE(vector_forms_keep_their_lanes),
                      ON_EACH_DEVICE(common_functions_follow_their_definitions),
-                     ON_EACH_DEVICE(geometry_survives_extreme_sizes), ON_EACH_DEVICE(fast_forms_are_close));
+                     ON_EACH_DEVICE(geometry_survives_extreme_sizes),
+                     ON_EACH_DEVICE_WITH(fast_forms_are_close, NEEDS_DOUBLES));
 }
