@@ -89,15 +89,15 @@ static cl_int info_language_versions(struct info out, cl_device_id device)
     return info_names_with_versions(out, list);
 }
 
-/* Applications key their caches of binaries on this, so it names all that changes the generated code. */
-static cl_int info_sub_group_sizes(struct info out, const struct target_class *isa)
+static cl_int info_sub_group_sizes(struct info out, const struct compiler_target *target)
 {
     size_t sizes[TARGET_MAX_SUB_GROUP_SIZE], count = 0;
-    for (size_t size = isa->min_sub_group_size; size <= isa->max_sub_group_size; size *= 2)
+    for (size_t size = target->isa->min_sub_group_size; size <= target_max_sub_group_size(target); size *= 2)
         sizes[count++] = size;
     return info_bytes(out, sizes, count * sizeof *sizes);
 }
 
+/* Applications key their caches of binaries on this, so it names all that changes the generated code. */
 static cl_int driver_version(struct info out)
 {
     char text[64];
@@ -212,7 +212,7 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t pa
     case CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: return info_size(out, target->sub_group_size);
     case CL_DEVICE_MAX_NUM_SUB_GROUPS:
         return info_uint(out, target->max_group_size / target->isa->min_sub_group_size);
-    case CL_DEVICE_SUB_GROUP_SIZES_INTEL: return info_sub_group_sizes(out, target->isa);
+    case CL_DEVICE_SUB_GROUP_SIZES_INTEL: return info_sub_group_sizes(out, target);
     case CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS:
         return info_uint(out, device_has(device, FEATURE_SUB_GROUP_FORWARD_PROGRESS));
     case CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT:

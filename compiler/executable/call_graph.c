@@ -281,7 +281,7 @@ static bool is_copied_into_callers(const struct call_graph_node *node)
 
 /* Estimates the size of a function after pass_inline, erring towards too large. Its callees must have been
  * estimated already. */
-static void estimate_inlining(struct call_graph_node *node)
+static void estimate_inlining(const struct call_graph *call_graph, struct call_graph_node *node)
 {
     if (LLVMIsDeclaration(node->value)) {
         node->must_be_inlined = needs_work_item(node);
@@ -294,7 +294,7 @@ static void estimate_inlining(struct call_graph_node *node)
         const struct call_graph_node *to = node->edges.items[i].to;
         bool is_call = node->edges.items[i].is_call;
         node->must_be_inlined |= is_call ? to->must_be_inlined : ir_space_of(to->value) == SPACE_LOCAL;
-        if (is_call && is_copied_into_callers(to))
+        if (is_call && (call_graph->target->isa->has_no_calls || is_copied_into_callers(to)))
             node->inlined_size += to->inlined_size;
     }
     node->inlined_size = MIN(node->inlined_size, COMPILER_MAX_INSTRUCTIONS);
@@ -313,7 +313,7 @@ static void walk_calls(struct call_graph *call_graph, struct call_graph_node *no
     for (size_t i = 0; i < node->edges.count; i++)
         if (node->edges.items[i].is_call)
             walk_calls(call_graph, node->edges.items[i].to);
-    estimate_inlining(node);
+    estimate_inlining(call_graph, node);
     node->is_on_stack = false;
 }
 

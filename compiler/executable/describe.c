@@ -250,7 +250,7 @@ static bool check_sub_groups(struct call_graph *call_graph, const struct kernel_
 {
     const struct compiler_target *target = call_graph->target;
     uint32_t size = kernel_sub_group_size(kernel, target);
-    uint32_t least = target->isa->min_sub_group_size, most = target->isa->max_sub_group_size;
+    uint32_t least = target->isa->min_sub_group_size, most = target_max_sub_group_size(target);
     if (!is_power_of_two(size) || size < least || size > most) {
         bytes_print(call_graph->thread->log,
                     "error: kernel '%s' has intel_reqd_sub_group_size(%u), and the sub-group sizes of this "

@@ -2,6 +2,7 @@
 #include "compiler/ir/llvm_ext.h"
 
 #include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ScalarEvolution.h>
 #include <llvm/Analysis/ScopedNoAliasAA.h>
@@ -151,6 +152,11 @@ void llvm_ext_make_plain(LLVMValueRef access)
         LLVMSetOrdering(access, LLVMAtomicOrderingNotAtomic);
         LLVMSetVolatile(access, false);
     }
+}
+
+LLVMValueRef llvm_ext_fold_constant(LLVMModuleRef module, LLVMValueRef constant)
+{
+    return wrap(ConstantFoldConstant(unwrap<Constant>(constant), unwrap(module)->getDataLayout()));
 }
 
 void llvm_ext_expand_constant_users(LLVMValueRef global)

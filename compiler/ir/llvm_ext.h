@@ -42,6 +42,9 @@ LLVMValueRef llvm_ext_prepend_parameters(LLVMValueRef function, LLVMTypeRef *typ
 /* Replaces an atomic or volatile access by plain ones. */
 void llvm_ext_make_plain(LLVMValueRef access);
 
+/* Folds a constant with the module's data layout, which LLVM's builder does not consult. */
+LLVMValueRef llvm_ext_fold_constant(LLVMModuleRef module, LLVMValueRef constant);
+
 /* Turns the constant expressions that instructions build on `global` into instructions. */
 void llvm_ext_expand_constant_users(LLVMValueRef global);
 

@@ -4,6 +4,7 @@
 #include "compiler/passes/reducible.h"
 #include "compiler/passes/unrolling.h"
 #include "compiler/simd/analysis/shape.h"
+#include "compiler/simd/waiting/lockstep.h"
 
 #include <llvm-c/DebugInfo.h>
 #include <llvm-c/Transforms/PassBuilder.h>
@@ -252,11 +253,11 @@ static bool run_stages(struct simd *simd)
     return checkpoint(simd, "final");
 }
 
-bool simd_compile(struct job *job, LLVMValueRef kernel, struct simd_machine machine)
+static struct simd start(struct job *job, LLVMValueRef kernel, struct cpu_facts *facts)
 {
-    struct simd simd = {
+    return (struct simd){
         .job = job,
-        .facts = (struct cpu_facts *)&job->code->facts.target,
+        .facts = facts,
         .arena = &job->arena,
         .context = job->context,
         .builder = LLVMCreateBuilderInContext(job->context),
@@ -266,10 +267,26 @@ bool simd_compile(struct job *job, LLVMValueRef kernel, struct simd_machine mach
         .i32 = LLVMInt32TypeInContext(job->context),
         .i64 = LLVMInt64TypeInContext(job->context),
         .pointer = LLVMPointerTypeInContext(job->context, SPACE_GENERIC),
-        .machine = machine,
         .layout = {1, 1, 1, .dimensions = {0, 1, 2}},
         .kernel = kernel,
     };
+}
+
+bool simd_schedule_spin_loops(struct job *job, LLVMValueRef kernel)
+{
+    struct simd simd = start(job, kernel, &(struct cpu_facts){0});
+    simd.lanes_are_threads = true;
+    bool done =
+        simd_mark_spin_loops(&simd) && (!simd.spins || (simd_normalise(&simd) && simd_schedule_lanes(&simd)));
+    primitive_erase_calls(&simd, PRIMITIVE_YIELD);
+    LLVMDisposeBuilder(simd.builder);
+    return done;
+}
+
+bool simd_compile(struct job *job, LLVMValueRef kernel, struct simd_machine machine)
+{
+    struct simd simd = start(job, kernel, (struct cpu_facts *)&job->code->facts.target);
+    simd.machine = machine;
     const struct specialization *known = job->specialization;
     for (unsigned d = 0; d < 3; d++)
         simd.local_size[d] = known->dimensions && d >= known->dimensions ? 1 : known->local_size[d];

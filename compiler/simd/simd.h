@@ -75,7 +75,8 @@ struct simd {
      * parameter points to the argument block. */
     LLVMValueRef kernel;
     bool uses_sub_groups;
-    bool for_debugger; /* The code stays as it was written, at width 1. */
+    bool lanes_are_threads; /* The kernel is for a GPU, and only its spin loops are to be rewritten. */
+    bool for_debugger;      /* The code stays as it was written, at width 1. */
     /* simd_widen_private_memory has run, so each alloca holds the variables of all lanes. */
     bool private_is_wide;
     bool bypasses_cache; /* Some store is marked with MARK_STREAMING. */

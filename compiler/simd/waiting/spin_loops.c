@@ -83,7 +83,7 @@ static block_list mark_loop(const struct region *region)
         loop_draws_tickets(region))
         return (block_list){0};
     if (loop_retries_swap(region))
-        return blocks_to_extract(region);
+        return region->simd->lanes_are_threads ? (block_list){0} : blocks_to_extract(region);
 
     /* A loop with a barrier needs no yield, since the barrier lets the rest of the group run. A counted
      * loop that polls does need one, because it is a wait with a time limit. */

@@ -62,28 +62,38 @@ static LLVMValueRef insert(struct vulkan *vulkan, LLVMValueRef atomic, const str
                        LLVMBuildShl(builder, value, word->shift, ""), "");
 }
 
+/* These return NULL or LLVMUnreachable for an operation of another kind. */
+static const char *intrinsic_of(LLVMAtomicRMWBinOp operation)
+{
+    switch (operation) {
+    case LLVMAtomicRMWBinOpMax:  return "llvm.smax";
+    case LLVMAtomicRMWBinOpMin:  return "llvm.smin";
+    case LLVMAtomicRMWBinOpUMax: return "llvm.umax";
+    case LLVMAtomicRMWBinOpUMin: return "llvm.umin";
+    case LLVMAtomicRMWBinOpFMax: return "llvm.maxnum";
+    case LLVMAtomicRMWBinOpFMin: return "llvm.minnum";
+    default:                     return NULL;
+    }
+}
+
+static LLVMOpcode opcode_of(LLVMAtomicRMWBinOp operation)
+{
+    switch (operation) {
+    case LLVMAtomicRMWBinOpAdd:  return LLVMAdd;
+    case LLVMAtomicRMWBinOpSub:  return LLVMSub;
+    case LLVMAtomicRMWBinOpAnd:
+    case LLVMAtomicRMWBinOpNand: return LLVMAnd;
+    case LLVMAtomicRMWBinOpOr:   return LLVMOr;
+    case LLVMAtomicRMWBinOpXor:  return LLVMXor;
+    case LLVMAtomicRMWBinOpFAdd: return LLVMFAdd;
+    case LLVMAtomicRMWBinOpFSub: return LLVMFSub;
+    default:                     return LLVMUnreachable;
+    }
+}
+
 /* Builds the value that an atomic leaves in memory if it finds `old`. */
 static LLVMValueRef updated(struct vulkan *vulkan, LLVMValueRef atomic, LLVMValueRef old)
 {
-    static const struct {
-        LLVMOpcode opcode;
-        const char *intrinsic;
-    } operations[] = {
-        [LLVMAtomicRMWBinOpAdd] = {.opcode = LLVMAdd},
-        [LLVMAtomicRMWBinOpSub] = {.opcode = LLVMSub},
-        [LLVMAtomicRMWBinOpAnd] = {.opcode = LLVMAnd},
-        [LLVMAtomicRMWBinOpNand] = {.opcode = LLVMAnd},
-        [LLVMAtomicRMWBinOpOr] = {.opcode = LLVMOr},
-        [LLVMAtomicRMWBinOpXor] = {.opcode = LLVMXor},
-        [LLVMAtomicRMWBinOpMax] = {.intrinsic = "llvm.smax"},
-        [LLVMAtomicRMWBinOpMin] = {.intrinsic = "llvm.smin"},
-        [LLVMAtomicRMWBinOpUMax] = {.intrinsic = "llvm.umax"},
-        [LLVMAtomicRMWBinOpUMin] = {.intrinsic = "llvm.umin"},
-        [LLVMAtomicRMWBinOpFAdd] = {.opcode = LLVMFAdd},
-        [LLVMAtomicRMWBinOpFSub] = {.opcode = LLVMFSub},
-        [LLVMAtomicRMWBinOpFMax] = {.intrinsic = "llvm.maxnum"},
-        [LLVMAtomicRMWBinOpFMin] = {.intrinsic = "llvm.minnum"},
-    };
     LLVMBuilderRef builder = vulkan->builder;
     LLVMTypeRef type = LLVMTypeOf(old);
     if (LLVMIsAStoreInst(atomic))
@@ -94,14 +104,15 @@ static LLVMValueRef updated(struct vulkan *vulkan, LLVMValueRef atomic, LLVMValu
                                LLVMGetOperand(atomic, 2), old, "");
 
     LLVMAtomicRMWBinOp operation = LLVMGetAtomicRMWBinOp(atomic);
-    if (operation >= COUNT_OF(operations))
-        vulkan_refuse(vulkan, "has an atomic operation that Vulkan devices do not have");
-    if (operation == LLVMAtomicRMWBinOpXchg || operation >= COUNT_OF(operations))
+    if (intrinsic_of(operation))
+        return ir_call_intrinsic(builder, intrinsic_of(operation), &type, 1, (LLVMValueRef[]){old, operand},
+                                 2);
+    if (opcode_of(operation) == LLVMUnreachable) {
+        if (operation != LLVMAtomicRMWBinOpXchg)
+            vulkan_refuse(vulkan, "has an atomic operation that Vulkan devices do not have");
         return operand;
-    if (operations[operation].intrinsic)
-        return ir_call_intrinsic(builder, operations[operation].intrinsic, &type, 1,
-                                 (LLVMValueRef[]){old, operand}, 2);
-    LLVMValueRef result = LLVMBuildBinOp(builder, operations[operation].opcode, old, operand, "");
+    }
+    LLVMValueRef result = LLVMBuildBinOp(builder, opcode_of(operation), old, operand, "");
     return operation == LLVMAtomicRMWBinOpNand ? LLVMBuildNot(builder, result, "") : result;
 }
 

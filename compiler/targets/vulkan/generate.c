@@ -21,6 +21,8 @@ static bool checkpoint(const struct vulkan *vulkan, const char *stage)
 static bool optimize(struct vulkan *vulkan, LLVMValueRef item)
 {
     struct job *job = vulkan->job;
+    if (!vulkan_define_arithmetic(vulkan, item))
+        return false;
     gpu_bind_constants(job, item);
     gpu_describe_pointers(job, item);
     gpu_limit_alignments(job);
@@ -29,7 +31,8 @@ static bool optimize(struct vulkan *vulkan, LLVMValueRef item)
     if (!run(vulkan, "always-inline,globaldce"))
         return false;
     vulkan_read_header(vulkan);
-    return checkpoint(vulkan, "lowered") && gpu_optimize(job) && checkpoint(vulkan, "optimised");
+    return checkpoint(vulkan, "lowered") && gpu_optimize(job) && vulkan_schedule_spin_loops(vulkan) &&
+           checkpoint(vulkan, "optimised");
 }
 
 static bool lower_memory(struct vulkan *vulkan)

@@ -51,9 +51,20 @@ enum vulkan_feature {
     VULKAN_ROUND_TO_EVEN16 = 1 << 21, /* shaderRoundingModeRTEFloat16, and so on */
     VULKAN_ROUND_TO_EVEN32 = 1 << 22,
     VULKAN_ROUND_TO_EVEN64 = 1 << 23,
+    /* These are no features of Vulkan's, but what the back end knows of the driver. */
+    VULKAN_FUSES32 = 1 << 24, /* Fma rounds once. */
+    VULKAN_FUSES64 = 1 << 25,
+    VULKAN_ROUNDED_DIVIDE_SQRT64 = 1 << 26,    /* Division and Sqrt of doubles are correctly rounded. */
+    VULKAN_ACCURATE_TRANSCENDENTALS = 1 << 27, /* See has_hardware_transcendentals. */
+    VULKAN_MASKS_UNIFORM_LOADS = 1 << 28,      /* A load for which no lane is active touches no memory. */
 };
 
-enum { VULKAN_MIN_PUSH_SIZE = 128, VULKAN_MAX_PUSH_SIZE = 256, VULKAN_FEATURE_TEXT_SIZE = 640 };
+enum {
+    VULKAN_MIN_PUSH_SIZE = 128,
+    VULKAN_MAX_PUSH_SIZE = 256,
+    VULKAN_MIN_SUB_GROUP_SIZE = 8,
+    VULKAN_FEATURE_TEXT_SIZE = 640,
+};
 
 struct vulkan_processor {
     uint32_t features;  /* a set of enum vulkan_feature */
@@ -63,8 +74,7 @@ struct vulkan_processor {
 };
 
 /* Sets the target's processor, processor_features and sub_group_size. The features are written to `text`,
- * which must live as long as the target. The back end sets the other fields. `has_fma` only steers the
- * built-ins and contraction: llvm.fma always becomes the device's Fma instruction. */
+ * which must live as long as the target. The back end sets the other fields. */
 void vulkan_describe_processor(const struct vulkan_processor *processor, char text[VULKAN_FEATURE_TEXT_SIZE],
                                struct compiler_target *target);
 

@@ -34,6 +34,11 @@ static const char *const feature_names[] = {
     "round-to-even16",
     "round-to-even32",
     "round-to-even64",
+    "fuses32",
+    "fuses64",
+    "rounded-divide-sqrt64",
+    "accurate-transcendentals",
+    "masks-uniform-loads",
 };
 
 void vulkan_describe_processor(const struct vulkan_processor *processor, char text[VULKAN_FEATURE_TEXT_SIZE],

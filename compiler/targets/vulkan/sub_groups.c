@@ -64,11 +64,6 @@ static void lower(struct vulkan *vulkan, LLVMValueRef call)
 
 void vulkan_lower_sub_groups(struct vulkan *vulkan)
 {
-    if (!vulkan->facts->needs_sub_group_size)
-        return;
-    if (job_sub_group_size(vulkan->job) > vulkan->processor.sub_group_size)
-        vulkan_refuse(vulkan, "needs sub-groups of %u work-items, and those of this device have at most %u",
-                      job_sub_group_size(vulkan->job), vulkan->processor.sub_group_size);
-    else
+    if (vulkan->facts->needs_sub_group_size)
         vulkan_visit(vulkan, lower);
 }

@@ -148,9 +148,16 @@ bool vulkan_is_invariant(LLVMValueRef load)
 
 uint64_t vulkan_evaluate(struct vulkan *vulkan, LLVMValueRef constant, LLVMValueRef *variable)
 {
+    constant = llvm_ext_fold_constant(vulkan->job->ir, constant);
     *variable = LLVMIsAGlobalVariable(constant);
-    if (!LLVMIsAConstantExpr(constant))
-        return LLVMIsAConstantInt(constant) ? LLVMConstIntGetZExtValue(constant) : 0;
+    if (LLVMIsAConstantInt(constant))
+        return LLVMConstIntGetZExtValue(constant);
+    if (*variable || LLVMIsUndef(constant) || LLVMIsNull(constant))
+        return 0;
+    if (!LLVMIsAConstantExpr(constant) || LLVMGetConstOpcode(constant) == LLVMExtractElement) {
+        vulkan_refuse(vulkan, "has a constant that is computed from addresses, which Vulkan cannot hold");
+        return 0;
+    }
 
     int64_t offset = 0;
     LLVMOpcode opcode = LLVMGetConstOpcode(constant);

@@ -75,11 +75,13 @@ struct vulkan {
 /* The target_class.generate of this target. */
 bool vulkan_generate(struct job *job);
 
+bool vulkan_define_arithmetic(struct vulkan *vulkan, LLVMValueRef item);
 void vulkan_choose_inlined_calls(struct vulkan *vulkan, LLVMValueRef item);
 void vulkan_build_entry(struct vulkan *vulkan, LLVMValueRef item);
 void vulkan_read_header(struct vulkan *vulkan);
 
 /* The passes below run on optimised code. */
+bool vulkan_schedule_spin_loops(struct vulkan *vulkan);
 void vulkan_lower_opaque_values(struct vulkan *vulkan);
 void vulkan_expand_copies(struct vulkan *vulkan);
 bool vulkan_merge_accesses(struct vulkan *vulkan);

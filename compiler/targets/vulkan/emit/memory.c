@@ -28,6 +28,18 @@ static uint32_t read_only_pointer_type(struct emitter *emitter, LLVMTypeRef type
     return pointer;
 }
 
+/* Lavapipe runs a short branch even if no lane takes it, and does not mask a load whose address is the same
+ * in all lanes. This adds a zero that it cannot tell to be the same: bit 1 of a square. */
+static uint32_t hide_uniformity(struct emitter *emitter, uint32_t address)
+{
+    uint32_t word = emitter_type(emitter, emitter->vulkan->i32),
+             wide = emitter_type(emitter, emitter->vulkan->i64);
+    uint32_t index = emitter_input(emitter, SpvBuiltInLocalInvocationIndex, 0);
+    uint32_t square = emit(emitter, SpvOpIMul, word, WORDS(index, index));
+    uint32_t zero = emit(emitter, SpvOpBitwiseAnd, word, WORDS(square, emitter_u32(emitter, 2)));
+    return emit(emitter, SpvOpIAdd, wide, WORDS(address, emit(emitter, SpvOpUConvert, wide, WORDS(zero))));
+}
+
 static uint32_t emit_pointer(struct emitter *emitter, LLVMValueRef access)
 {
     LLVMValueRef pointer = ir_accessed_pointer(access);
@@ -37,6 +49,8 @@ static uint32_t emit_pointer(struct emitter *emitter, LLVMValueRef access)
             emitter, emitter->vulkan->arrays.items[LLVMConstIntGetZExtValue(LLVMGetOperand(pointer, 0))],
             value);
 
+    if (LLVMIsALoadInst(access) && !vulkan_has(emitter->vulkan, VULKAN_MASKS_UNIFORM_LOADS))
+        value = hide_uniformity(emitter, value);
     LLVMTypeRef type = vulkan_accessed_type(access);
     unsigned bits = emitter_parts_of(emitter, type)->items[0].bits;
     if (bits < 32)

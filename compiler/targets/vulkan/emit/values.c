@@ -1,5 +1,6 @@
 /* Cuts types into parts, and finds the ids of values and constants. */
 #include "base/assert.h"
+#include "compiler/ir/llvm_ext.h"
 #include "compiler/targets/vulkan/emit/emitter.h"
 
 static void add_integer_parts(const struct vulkan *vulkan, part_list *parts, unsigned bits)
@@ -129,6 +130,7 @@ static uint32_t emit_limb(struct emitter *emitter, LLVMValueRef scalar, struct p
 
 static const uint32_t *emit_constant(struct emitter *emitter, LLVMValueRef constant)
 {
+    constant = llvm_ext_fold_constant(emitter->vulkan->job->ir, constant);
     const part_list *parts = emitter_parts_of(emitter, LLVMTypeOf(constant));
     uint32_t *ids = emitter_new_ids(emitter, parts->count);
     LLVMTypeKind kind = kind_of(constant);
@@ -137,6 +139,9 @@ static const uint32_t *emit_constant(struct emitter *emitter, LLVMValueRef const
             ids[i] = emitter_number(emitter, parts->items[i].type, 0);
     } else if (LLVMIsAConstantExpr(constant) && LLVMGetConstOpcode(constant) == LLVMBitCast) {
         return emitter_reinterpretation(emitter, LLVMGetOperand(constant, 0), LLVMTypeOf(constant));
+    } else if (LLVMIsAConstantExpr(constant) && LLVMGetConstOpcode(constant) == LLVMExtractElement) {
+        return emit_constant(emitter, LLVMGetOperand(constant, 0)) +
+               LLVMConstIntGetZExtValue(LLVMGetOperand(constant, 1)) * parts->count;
     } else if (kind == LLVMVectorTypeKind || kind == LLVMArrayTypeKind || kind == LLVMStructTypeKind) {
         for (size_t done = 0, i = 0; done < parts->count; i++) {
             LLVMValueRef member = LLVMGetAggregateElement(constant, i);
