@@ -134,7 +134,7 @@ int command_explain(const struct request *request)
     bool wants_ptx = request->emit && !strcmp(request->emit, "ptx");
 
     if (wants_ptx && (request->as_gpu || (request->device && strcmp(request->device, "gpu") != 0)))
-        output_fail(EXIT_USAGE, "the CPU has no PTX; use --emit asm or --device gpu");
+        output_fail(EXIT_USAGE, "that device has no PTX; use --emit asm or --device gpu");
     if (request->emit && request->json)
         output_fail(EXIT_USAGE, "--emit prints code, which has no form in JSON");
     if (wants_ptx)
@@ -149,7 +149,6 @@ int command_explain(const struct request *request)
     }
     if (request->as_gpu || request->top)
         output_fail(EXIT_USAGE, "--as-gpu and --top are for a program: weft explain [OPTION]... -- PROGRAM");
-    unsetenv("WEFT_DEVICES");
-    unsetenv("WEFT_AS_GPU");
+    explainer_list_devices(completed.device);
     return explain_file(&completed);
 }

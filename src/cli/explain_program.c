@@ -158,11 +158,11 @@ static struct explainer *explainer_named(struct driver driver, const char *name)
 static void explain_hottest(const struct request *request, struct explained_kernel *kernels,
                             struct listing *listing)
 {
-    static const char *const settings[] = {"WEFT_TRACE", "WEFT_EXPLAIN", "WEFT_DEVICES", "WEFT_AS_GPU"};
     size_t top = request->top ? request->top : DEFAULT_TOP;
 
-    for (size_t i = 0; i < COUNT_OF(settings); i++)
-        unsetenv(settings[i]);
+    unsetenv("WEFT_TRACE");
+    unsetenv("WEFT_EXPLAIN");
+    explainer_list_devices(request->device);
     struct driver driver = driver_load();
     const struct explainer *cpu =
         request->emit ? NULL : explainer_create(driver, explainer_find_device(driver, "cpu"));

@@ -1,6 +1,7 @@
 /* Calls cl_weft_explain, and keeps sorted copies of its answers. */
 #include "cli/explainer.h"
 
+#include "base/settings.h"
 #include "cli/command.h"
 #include "cli/output.h"
 
@@ -9,11 +10,23 @@
 
 enum { TYPICAL_WIDTH = 8 };
 
+/* A GPU's lines are marked by compiling for the CPU, so that is always listed. */
+void explainer_list_devices(const char *kind)
+{
+    const char *selection = kind ? kind : environment_text("WEFT_DEVICES");
+
+    if (selection && strcmp(selection, "cpu") != 0)
+        setenv("WEFT_DEVICES", arena_print(&lasting, "%s,cpu", selection), true);
+    else
+        unsetenv("WEFT_DEVICES");
+    unsetenv("WEFT_AS_GPU");
+}
+
 cl_device_id explainer_find_device(struct driver driver, const char *kind)
 {
     cl_device_type type = !kind                 ? CL_DEVICE_TYPE_DEFAULT
-                          : strcmp(kind, "gpu") ? CL_DEVICE_TYPE_CPU
-                                                : CL_DEVICE_TYPE_GPU;
+                          : strcmp(kind, "cpu") ? CL_DEVICE_TYPE_GPU
+                                                : CL_DEVICE_TYPE_CPU;
     cl_device_id device = NULL;
 
     if (driver.cl->clGetDeviceIDs(driver.platform, type, 1, &device, NULL) != CL_SUCCESS) {

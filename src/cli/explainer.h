@@ -16,7 +16,11 @@ struct explainer {
 
 struct explainer *explainer_create(struct driver driver, cl_device_id device);
 
-/* Returns the first device of this kind, "cpu" or "gpu", or the default one for NULL. Ends the command if
+/* Sets the environment so that the driver, which is not loaded yet, lists the CPU and the devices of this
+ * kind. A kind is a value of --device, and NULL leaves the choice to WEFT_DEVICES. */
+void explainer_list_devices(const char *kind);
+
+/* Returns the first device of this kind, or the default one for NULL. Ends the command if
  * there is none. */
 cl_device_id explainer_find_device(struct driver driver, const char *kind);
 

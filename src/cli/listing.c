@@ -221,13 +221,18 @@ static void print_totals(const cl_explanation_weft *code)
         putchar('\n');
 }
 
+/* A driver need not report registers or occupancy. */
 static void print_gpu_facts(const cl_explanation_weft *code)
 {
-    printf("  Registers: %u per work-item, with %s spilled and %s of private arrays in memory\n",
-           code->registers, text_of_size(code->spilled_size), text_of_size(code->private_size));
-    printf("  Occupancy: %u%%, or %u of %u work-items per compute unit, in groups of %u\n",
-           100 * code->resident_items / MAX(code->most_resident_items, 1), code->resident_items,
-           code->most_resident_items, code->group_size);
+    if (code->registers)
+        printf("  Registers: %u per work-item, with %s spilled and %s of private arrays in memory\n",
+               code->registers, text_of_size(code->spilled_size), text_of_size(code->private_size));
+    else
+        printf("  Private arrays in memory: %s per work-item\n", text_of_size(code->private_size));
+    if (code->most_resident_items)
+        printf("  Occupancy: %u%%, or %u of %u work-items per compute unit, in groups of %u\n",
+               100 * code->resident_items / code->most_resident_items, code->resident_items,
+               code->most_resident_items, code->group_size);
 }
 
 static void print_kernel(const struct listing *listing, const struct explained_kernel *kernel)
