@@ -3,6 +3,7 @@
 set(all_backends
     cpu
     cuda
+    vulkan
 )
 
 set(WEFT_BACKENDS all CACHE STRING "The back ends to build: all, or a list of folders of devices/")

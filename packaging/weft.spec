@@ -13,7 +13,7 @@
 Name: weft
 Version: %{weft_version}
 Release: 1
-Summary: OpenCL driver for CPUs and NVIDIA GPUs
+Summary: OpenCL driver for CPUs and GPUs
 License: MIT AND Apache-2.0 AND Apache-2.0 WITH LLVM-exception AND BSD-3-Clause AND Zlib AND GPL-3.0-or-later WITH GCC-exception-3.1
 Group: System/Libraries
 Packager: The Weft project

@@ -77,7 +77,9 @@ static void stop_tuning(int status, void *unused)
     finish_deferrals();
     if (!had_stopped)
         wait_for_others(&compiler, this_thread.compiler_depth, COMPILER_TIMEOUT_MILLISECONDS);
-    drain_driver();
+    /* The handler of a thread that ended long ago runs after the driver has freed its state. */
+    if (!driver.is_closed)
+        drain_driver();
 }
 
 static void close_compiler(int status, void *unused)

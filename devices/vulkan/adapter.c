@@ -1,6 +1,8 @@
 /* Creates the logical device on first use, and guards its use. */
 #include "devices/vulkan/adapter.h"
 
+#include "devices/vulkan/driver_stack.h"
+
 void adapter_init(struct adapter *adapter)
 {
     mutex_init(&adapter->open_lock, LOCK_DEVICE_CONTEXT);
@@ -33,8 +35,9 @@ static VkResult create_device(struct adapter *adapter)
     return result;
 }
 
-static VkResult open_device(struct adapter *adapter)
+static VkResult open_device(void *argument)
 {
+    struct adapter *adapter = argument;
     VK_TRY(create_device(adapter));
     VkPushConstantRange range = {VK_SHADER_STAGE_COMPUTE_BIT, 0, adapter->physical.processor.push_size};
     VkPipelineLayoutCreateInfo layout = {VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
@@ -57,7 +60,7 @@ VkResult adapter_enter(struct adapter *adapter)
     if (adapter->is_open)
         return VK_SUCCESS;
     mutex_lock(&adapter->open_lock);
-    VkResult result = adapter->is_open ? VK_SUCCESS : open_device(adapter);
+    VkResult result = adapter->is_open ? VK_SUCCESS : driver_stack_call(open_device, adapter);
     mutex_unlock(&adapter->open_lock);
     if (result)
         process_leave_driver();

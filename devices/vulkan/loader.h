@@ -80,6 +80,7 @@ typedef struct {
 /* These may be called only for a device that has pipelineExecutableInfo. */
 #define VULKAN_EXTENSION_FUNCTIONS(X)                  \
     X(GetPipelineExecutableInternalRepresentationsKHR) \
+    X(GetPipelineExecutablePropertiesKHR)              \
     X(GetPipelineExecutableStatisticsKHR)
 
 /* The loader dispatches each of these to the right driver, so one table serves all devices. */

@@ -7,6 +7,7 @@
 #include "devices/vulkan/commands/recording.h"
 #include "devices/vulkan/discovery/describe.h"
 #include "devices/vulkan/discovery/hardware.h"
+#include "devices/vulkan/driver_stack.h"
 #include "devices/vulkan/launch.h"
 #include "devices/vulkan/memory/memory.h"
 #include "devices/vulkan/stream/progress.h"
@@ -125,24 +126,38 @@ static uint32_t list_physical_devices(VkPhysicalDevice handles[MAX_DEVICES],
     return count;
 }
 
-static size_t discover(struct device **found, size_t capacity, struct bytes *unavailable_reasons)
-{
-    VkPhysicalDevice handles[MAX_DEVICES];
-    uint32_t present =
-        lists_all() || hardware_may_have_gpu() ? list_physical_devices(handles, unavailable_reasons) : 0;
+struct search {
+    struct device **found;
+    size_t count, capacity;
+    struct bytes *unavailable_reasons;
+};
 
-    size_t count = 0;
-    for (uint32_t i = 0; i < present && count < capacity; i++) {
+static VkResult find_devices(void *argument)
+{
+    struct search *search = argument;
+    VkPhysicalDevice handles[MAX_DEVICES];
+    uint32_t present = list_physical_devices(handles, search->unavailable_reasons);
+    for (uint32_t i = 0; i < present && search->count < search->capacity; i++) {
         struct adapter *adapter = calloc(1, sizeof *adapter);
-        if (!adapter || !is_wanted(handles[i], &adapter->physical, unavailable_reasons)) {
+        if (!adapter || !is_wanted(handles[i], &adapter->physical, search->unavailable_reasons)) {
             free(adapter);
             continue;
         }
         /* An adapter that fails from here on is not freed, because it may own a logical device. */
-        if (set_up(adapter, unavailable_reasons))
-            found[count++] = &adapter->device;
+        if (set_up(adapter, search->unavailable_reasons))
+            search->found[search->count++] = &adapter->device;
     }
-    return count;
+    return VK_SUCCESS;
+}
+
+static size_t discover(struct device **found, size_t capacity, struct bytes *unavailable_reasons)
+{
+    struct search search = {found, 0, capacity, unavailable_reasons};
+    VkResult result =
+        lists_all() || hardware_may_have_gpu() ? driver_stack_call(find_devices, &search) : VK_SUCCESS;
+    if (result)
+        log_and_keep(unavailable_reasons, LOG_ERROR, "no Vulkan device: %s", loader_error_text(result));
+    return search.count;
 }
 
 const struct backend vulkan_backend = {CL_DEVICE_TYPE_GPU, VULKAN_DEVICE_FEATURES, discover, SELECT_VULKAN};

@@ -31,7 +31,7 @@ tests:
         - clinfo
 
 about:
-  summary: OpenCL driver for CPUs and NVIDIA GPUs
+  summary: OpenCL driver for CPUs and GPUs
   license: MIT AND Apache-2.0 AND Apache-2.0 WITH LLVM-exception AND BSD-3-Clause AND Zlib AND GPL-3.0-or-later WITH GCC-exception-3.1
   license_file:
     - share/doc/weft/LICENSE

@@ -104,11 +104,19 @@ static struct binary read_binary(struct fixture *fixture, const char *path)
     return binary;
 }
 
+/* Returns the name that the saved binaries have for the fixture's device. */
+static const char *own_target(struct fixture *fixture)
+{
+    return fixture->type != CL_DEVICE_TYPE_GPU         ? "cpu"
+           : device_has(fixture->device, NEEDS_VULKAN) ? "vulkan"
+                                                       : "gpu";
+}
+
 /* Reads a binary that an earlier release saved. `kind` is "" for source, "spirv-" or "object-". */
-static struct binary saved_binary(struct fixture *fixture, int format, const char *kind, bool for_cpu)
+static struct binary saved_binary(struct fixture *fixture, int format, const char *kind, const char *target)
 {
     return read_binary(fixture, built_path(fixture, format_text(fixture, "tests/data/api/format-%d-%s%s.bin",
-                                                                format, kind, for_cpu ? "cpu" : "gpu")));
+                                                                format, kind, target)));
 }
 
 static void foreign_binaries_are_refused(void **state)
@@ -117,9 +125,11 @@ static void foreign_binaries_are_refused(void **state)
 
     try_to_load(fixture, read_binary(fixture, "/proc/self/exe"), CL_INVALID_BINARY);
     assert_contains(fixture->message, "not a Weft program");
-    try_to_load(fixture, saved_binary(fixture, NEWEST_FORMAT, "", fixture->type == CL_DEVICE_TYPE_GPU),
-                CL_INVALID_BINARY);
-    assert_contains(fixture->message, "the binary is for a");
+    for (const char *const *target = STRINGS("cpu", "gpu", "vulkan"); *target; target++)
+        if (strcmp(*target, own_target(fixture)) != 0) {
+            try_to_load(fixture, saved_binary(fixture, NEWEST_FORMAT, "", *target), CL_INVALID_BINARY);
+            assert_contains(fixture->message, "the binary is for a");
+        }
 }
 
 static void every_format_still_runs(void **state)
@@ -135,8 +145,7 @@ static void every_format_still_runs(void **state)
     for (int i = 0; i < COUNT; i++)
         expected[i] = 2 * (COUNT - 1 - i) + 100 + 1000 + 10 * (i % 2 + 1);
     for (int format = 1; format <= NEWEST_FORMAT; format++) {
-        cl_program program =
-            load_and_build(fixture, saved_binary(fixture, format, "", fixture->type != CL_DEVICE_TYPE_GPU));
+        cl_program program = load_and_build(fixture, saved_binary(fixture, format, "", own_target(fixture)));
         cl_mem out = make_buffer(fixture, sizeof expected, NULL);
         RUN_KERNEL(fixture, program_kernel(fixture, program, "mirror"), RANGE(COUNT, COUNT), ARG(out),
                    ARG_LOCAL(sizeof expected), ARG(settings));
@@ -149,8 +158,8 @@ static void every_format_made_from_spirv_still_runs(void **state)
     struct fixture *fixture = *state;
 
     for (int format = 1; format <= NEWEST_FORMAT; format++) {
-        cl_program program = load_and_build(
-            fixture, saved_binary(fixture, format, "spirv-", fixture->type != CL_DEVICE_TYPE_GPU));
+        cl_program program =
+            load_and_build(fixture, saved_binary(fixture, format, "spirv-", own_target(fixture)));
         cl_mem totals = make_buffer(fixture, sizeof(cl_int[2]), NULL);
         RUN_KERNEL(fixture, program_kernel(fixture, program, "count"), RANGE(16, 8), ARG(totals));
         assert_buffer(fixture, totals, ((cl_int[]){2 * (8 + 32), 2 * (4 + 32)}), 2);
@@ -164,8 +173,7 @@ static void objects_of_every_format_still_link(void **state)
         compiled_program(fixture, "int add_offset(int); int factor(void) { return add_offset(-1); }");
 
     for (int format = 1; format <= NEWEST_FORMAT; format++) {
-        cl_program object =
-            load(fixture, saved_binary(fixture, format, "object-", fixture->type != CL_DEVICE_TYPE_GPU));
+        cl_program object = load(fixture, saved_binary(fixture, format, "object-", own_target(fixture)));
         assert_int_equal(answer_of(fixture, LINK(fixture, NULL, object, rest)), 42);
     }
 }

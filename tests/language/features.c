@@ -266,8 +266,8 @@ int main(int argc, char **argv)
     return RUN_TESTS(
         argc, argv, ON_CPU(misaligned_vectors_do_not_fault), ON_CPU(only_a_function_can_be_a_kernel),
         ON_CPU(chained_comparison_is_a_warning), ON_EACH_DEVICE(only_unknown_extensions_draw_a_warning),
-        ON_EACH_DEVICE(denormals_are_flushed_only_on_request), ON_EACH_DEVICE(each_version_names_itself),
-        ON_EACH_DEVICE(plain_inline_functions_can_be_called),
+        ON_EACH_DEVICE_WITH(denormals_are_flushed_only_on_request, NEEDS_DENORMALS),
+        ON_EACH_DEVICE(each_version_names_itself), ON_EACH_DEVICE(plain_inline_functions_can_be_called),
         ON_EACH_DEVICE(functions_may_be_named_like_the_c_library),
         ON_EACH_DEVICE(pointers_convert_without_a_cast),
         ON_EACH_DEVICE(kernel_calls_a_kernel_that_has_a_barrier),

@@ -11,7 +11,7 @@
 #define OP(name, ...)                                                                               \
     (uint32_t)(1 + COUNT_OF(((const uint32_t[]){__VA_ARGS__}))) << SpvWordCountShift | SpvOp##name, \
         __VA_ARGS__
-#define BARE_OP(name) 1U << SpvWordCountShift | SpvOp##name
+#define BARE_OP(name) (1U << SpvWordCountShift | SpvOp##name)
 
 /* Four characters of a string operand. */
 #define WORD(text) ((uint32_t)(text)[0] | (text)[1] << 8 | (text)[2] << 16 | (text)[3] << 24)

@@ -106,7 +106,10 @@ static VkResult describe_pipeline(struct adapter *adapter, const struct pipeline
 {
     VkPipelineExecutableInfoKHR executable = {.sType = VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_INFO_KHR};
     VK_TRY(pipeline_create(adapter, source, &executable.pipeline));
-    if (source->keeps_statistics) {
+    uint32_t count = 0;
+    VkPipelineInfoKHR pipeline = {VK_STRUCTURE_TYPE_PIPELINE_INFO_KHR, .pipeline = executable.pipeline};
+    if (source->keeps_statistics &&
+        !vk.GetPipelineExecutablePropertiesKHR(adapter->handle, &pipeline, &count, NULL) && count) {
         read_statistics(adapter, &executable, resources, text);
         read_machine_code(adapter, &executable, text);
     }

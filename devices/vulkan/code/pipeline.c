@@ -1,6 +1,8 @@
 /* Creates pipelines. Each has a pipeline cache of its own, whose data is one entry of Weft's disk cache. */
 #include "devices/vulkan/code/pipeline.h"
 
+#include "devices/vulkan/driver_stack.h"
+
 #include <stdlib.h>
 
 _Static_assert(VULKAN_LOCAL_SIZE_ID == 0 && VULKAN_DYNAMIC_LOCAL_ID == 3,
@@ -75,16 +77,25 @@ static VkResult compile_with_cache(struct adapter *adapter, const struct pipelin
     return result;
 }
 
-static VkResult create(struct adapter *adapter, const struct pipeline_source *source, VkPipeline *pipeline)
+struct request {
+    struct adapter *adapter;
+    const struct pipeline_source *source;
+    VkPipeline *pipeline;
+};
+
+static VkResult create(void *argument)
 {
+    const struct request *request = argument;
+    struct adapter *adapter = request->adapter;
+    const struct pipeline_source *source = request->source;
     if (source->keeps_statistics)
-        return compile(adapter, source, VK_NULL_HANDLE, pipeline);
+        return compile(adapter, source, VK_NULL_HANDLE, request->pipeline);
     struct bytes key = {0};
     adapter_start_cache_key(adapter, "pipeline", &key);
     bytes_append(&key, &source->shape, sizeof source->shape);
     bytes_append(&key, source->words, source->size);
-    VkResult result =
-        key.failed ? VK_ERROR_OUT_OF_HOST_MEMORY : compile_with_cache(adapter, source, &key, pipeline);
+    VkResult result = key.failed ? VK_ERROR_OUT_OF_HOST_MEMORY
+                                 : compile_with_cache(adapter, source, &key, request->pipeline);
     bytes_free(&key);
     return result;
 }
@@ -94,7 +105,7 @@ VkResult pipeline_create(struct adapter *adapter, const struct pipeline_source *
     VK_TRY(adapter_enter(adapter));
     VkResult result = VULKAN_UNAVAILABLE;
     if (process_enter_compiler(source->is_optional)) {
-        result = create(adapter, source, pipeline);
+        result = driver_stack_call(create, &(struct request){adapter, source, pipeline});
         process_leave_compiler();
     }
     adapter_leave();

@@ -90,6 +90,7 @@ enum {
     ID_BOUND,
 };
 
+// NOLINTNEXTLINE(readability-function-size): The function is one table.
 static VkResult create_pipeline(struct adapter *adapter, uint32_t unit_size, VkPipeline *pipeline)
 {
     const uint32_t unit = unit_size == 1 ? UCHAR : unit_size == 4 ? UINT : UINT4;

@@ -175,11 +175,14 @@ void describe_arithmetic(struct adapter *adapter, struct arithmetic arithmetic)
     bool has_fma =
         arithmetic.floats.fuses && (arithmetic.doubles.fuses || !(capabilities->features & FEATURE_FP64));
 
+    adapter->physical.processor.features |=
+        (arithmetic.floats.fuses ? VULKAN_FUSES32 : 0) | (arithmetic.doubles.fuses ? VULKAN_FUSES64 : 0);
+    vulkan_describe_processor(&adapter->physical.processor, adapter->feature_text, &capabilities->target);
     capabilities->target.has_fma = has_fma;
-    capabilities->half_fp_config =
-        least | (has_all(&adapter->physical, VULKAN_DENORMALS16) ? CL_FP_DENORM : 0);
-    capabilities->single_fp_config =
-        least | (has_fma ? CL_FP_FMA : 0) | (arithmetic.floats.keeps_denormals ? CL_FP_DENORM : 0);
+    capabilities->half_fp_config = IEEE_HALF_FP_CONFIG;
+    capabilities->single_fp_config = least | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT |
+                                     (arithmetic.floats.fuses ? CL_FP_FMA : 0) |
+                                     (arithmetic.floats.keeps_denormals ? CL_FP_DENORM : 0);
     capabilities->double_fp_config =
         IEEE_DOUBLE_FP_CONFIG & ~(arithmetic.doubles.keeps_denormals ? 0 : CL_FP_DENORM);
 }

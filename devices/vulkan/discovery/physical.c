@@ -211,6 +211,17 @@ static uint32_t optional_features(const struct physical_features *has)
     return bits;
 }
 
+/* NVIDIA's driver uses the instructions that its CUDA documents. No accuracy is assumed of the others. */
+static uint32_t known_behaviour(VkDriverId driver)
+{
+    switch (driver) {
+    case VK_DRIVER_ID_NVIDIA_PROPRIETARY:
+        return VULKAN_MASKS_UNIFORM_LOADS | VULKAN_ROUNDED_DIVIDE_SQRT64 | VULKAN_ACCURATE_TRANSCENDENTALS;
+    case VK_DRIVER_ID_MESA_LLVMPIPE: return 0;
+    default:                         return VULKAN_MASKS_UNIFORM_LOADS;
+    }
+}
+
 static void choose_processor(struct physical_device *physical)
 {
     const VkPhysicalDeviceSubgroupSizeControlPropertiesEXT *sizes = &physical->properties.size_control;
@@ -218,7 +229,8 @@ static void choose_processor(struct physical_device *physical)
                                         sizes->requiredSubgroupSizeStages & VK_SHADER_STAGE_COMPUTE_BIT &&
                                         sizes->minSubgroupSize < sizes->maxSubgroupSize;
     physical->processor = (struct vulkan_processor){
-        .features = optional_features(&physical->features) | floating_point_modes(&physical->properties.v12),
+        .features = optional_features(&physical->features) | floating_point_modes(&physical->properties.v12) |
+                    known_behaviour(physical->properties.v12.driverID),
         .push_size = MIN(physical_limits(physical)->maxPushConstantsSize, VULKAN_MAX_PUSH_SIZE),
         .sub_group_size =
             physical->requires_sub_group_size
@@ -293,5 +305,5 @@ const char *physical_query(VkPhysicalDevice handle, struct physical_device *phys
     keep_used_features(&physical->features);
     choose_processor(physical);
     choose_memory_types(physical);
-    return NULL;
+    return physical->processor.sub_group_size < VULKAN_MIN_SUB_GROUP_SIZE ? "sub-groups of 8 or more" : NULL;
 }

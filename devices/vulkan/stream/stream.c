@@ -8,8 +8,7 @@
 
 #include <stdlib.h>
 
-/* The thread may run the driver's compiler, for a transfer shader. */
-enum { STAGING_STACK_SIZE = 8 << 20 };
+enum { STAGING_STACK_SIZE = 1 << 20 };
 
 static VkResult add_stream(struct adapter *adapter, struct device_stream **created)
 {

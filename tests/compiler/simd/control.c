@@ -241,5 +241,5 @@ int main(int argc, char **argv)
                      ON_EACH_DEVICE(many_barriers_under_conditions_from_memory),
                      ON_CPU(first_work_item_sees_its_neighbour_without_a_barrier),
                      ON_CPU(spin_lock_is_taken_by_each_work_item), ON_CPU(work_item_waits_for_a_later_one),
-                     ON_EACH_DEVICE(sub_group_waits_for_a_later_one));
+                     ON_EACH_DEVICE_WITH(sub_group_waits_for_a_later_one, NEEDS_FORWARD_PROGRESS));
 }

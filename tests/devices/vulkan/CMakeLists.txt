@@ -24,14 +24,26 @@ file(CREATE_LINK ${WEFT_LAVAPIPE}/lib/libvulkan.so.1 ${folder}/loader/libvulkan.
 configure_file(on_lavapipe.in ${on_lavapipe} @ONLY)
 
 # These tests start children, which choose a pose for themselves.
-foreach(name IN ITEMS discovery failures memory pipelines)
+foreach(name IN ITEMS discovery failures memory pipelines tools)
     weft_test_program(vulkan_${name} ${name}.c)
     add_dependencies(vulkan_${name} vulkan_mock)
     weft_test_on_lavapipe(vulkan_${name} plain vulkan_${name} "*")
 endforeach()
 
+add_dependencies(vulkan_memory cuda_mock)
+add_dependencies(vulkan_tools weft_command cli_client)
+
 weft_test(vulkan_timestamps timestamps.c ${PROJECT_SOURCE_DIR}/devices/vulkan/stream/timestamps.c)
 target_link_libraries(vulkan_timestamps PRIVATE weft_base)
+
+set(check_generated python3 -B ${PROJECT_SOURCE_DIR}/tests/compiler/generated/check.py --build ${PROJECT_BINARY_DIR}
+    --clang ${LLVM_ROOT}/bin/clang --device gpu)
+weft_test_on_lavapipe(generated_kernels.vulkan discrete ${check_generated} 0-39)
+weft_test_on_lavapipe(generated_kernels.vulkan_minimal discrete,minimal,split-fma ${check_generated} 40-339)
+weft_test_on_lavapipe(maths_accuracy.vulkan_minimal discrete,minimal,split-fma maths_accuracy "*(gpu)")
+weft_test_on_lavapipe(maths_rounding.vulkan_split_fma discrete,split-fma maths_rounding "*(gpu)")
+weft_test_on_lavapipe(bench_kernels_verify.vulkan discrete $<TARGET_FILE:bench> --device gpu --small --rounds 1
+    --only kernels,runtime weft=${PROJECT_BINARY_DIR}/vendors)
 
 # An integrated GPU has other paths for memory.
 foreach(program IN ITEMS api_buffers api_images gpu_transfers)

@@ -106,8 +106,9 @@ static bool run_workload(struct fixture *fixture, const cl_int *input, cl_int *o
 }
 
 /* What the driver has made once is kept, so a call that is rare gets its turn only while the earlier ones
- * have failed. The rounds therefore go up to where none fails, and then start again. */
-IN_CHILD(every_call_of_the_driver_may_fail, "MOCK_VULKAN=discrete")
+ * have failed. The rounds therefore go up to where none fails, and then start again. The validation layer
+ * is off, because it takes a command buffer as pending even if its submission failed. */
+IN_CHILD(every_call_of_the_driver_may_fail, "MOCK_VULKAN=discrete", "VK_INSTANCE_LAYERS=")
 {
     struct mock_state *driver = mock_driver(fixture);
     cl_int *input = counting(fixture, COUNT + 1), *output = host_memory(fixture, SIZE);

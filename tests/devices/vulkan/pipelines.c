@@ -120,11 +120,22 @@ IN_CHILD(explanation_has_the_drivers_statistics, "MOCK_VULKAN=statistics")
     assert_true(is_called);
 }
 
+IN_CHILD(kernel_that_the_driver_could_not_inline_fails_the_build, "MOCK_VULKAN=discrete")
+{
+    char *source = "void f0(global int *p) { p[*p]++; }";
+    for (int i = 1; i <= 24; i++)
+        source =
+            format_text(fixture, "%s void f%d(global int *p) { f%d(p); f%d(p); }", source, i, i - 1, i - 1);
+    source = format_text(fixture, "%s kernel void k(global int *p) { f24(p); }", source);
+    assert_contains(failed_build_log(fixture, source, NULL), "once it is inlined");
+}
+
 int main(int argc, char **argv)
 {
     return RUN_TESTS(argc, argv, ON_HOST(small_ranges_share_their_pipelines),
                      ON_HOST(next_process_gets_the_drivers_code_from_the_cache),
                      ON_HOST(large_arguments_reach_each_launch), ON_HOST(command_buffer_is_replayed_as_one),
                      ON_HOST(every_candidate_runs_each_item_once),
-                     ON_HOST(explanation_has_the_drivers_statistics));
+                     ON_HOST(explanation_has_the_drivers_statistics),
+                     ON_HOST(kernel_that_the_driver_could_not_inline_fails_the_build));
 }

@@ -173,10 +173,11 @@ static void pyopencl_sums_and_scans(void **state)
 
 int main(int argc, char **argv)
 {
-    return RUN_TESTS(
-        argc, argv, ON_EACH_DEVICE(list_platforms_names_the_device), ON_EACH_DEVICE(add_vectors_is_right),
-        ON_EACH_DEVICE(matrix_product_is_right), ON_EACH_DEVICE(cooperative_matrices_are_right),
-        ON_EACH_DEVICE(image_filters_outline_the_discs), ON_EACH_DEVICE(fluid_forms_two_vortices),
-        ON_EACH_DEVICE(cpu_and_gpu_share_the_work), ON_EACH_DEVICE(heat_on_three_ranks_equals_one),
-        ON_CPU(bound_rank_keeps_to_its_processor), ON_EACH_DEVICE(pyopencl_sums_and_scans));
+    return RUN_TESTS(argc, argv, ON_EACH_DEVICE(list_platforms_names_the_device),
+                     ON_EACH_DEVICE(add_vectors_is_right), ON_EACH_DEVICE(matrix_product_is_right),
+                     ON_EACH_DEVICE_WITH(cooperative_matrices_are_right, NEEDS_MATRICES),
+                     ON_EACH_DEVICE(image_filters_outline_the_discs),
+                     ON_EACH_DEVICE(fluid_forms_two_vortices), ON_EACH_DEVICE(cpu_and_gpu_share_the_work),
+                     ON_EACH_DEVICE(heat_on_three_ranks_equals_one),
+                     ON_CPU(bound_rank_keeps_to_its_processor), ON_EACH_DEVICE(pyopencl_sums_and_scans));
 }

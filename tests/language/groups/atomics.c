@@ -151,7 +151,7 @@ int main(int argc, char **argv)
         argc, argv, ON_EACH_DEVICE(legacy_atomics_lose_no_update),
         ON_EACH_DEVICE(each_increment_returns_its_own_number), ON_EACH_DEVICE(float_atomics_add_and_compare),
         ON_EACH_DEVICE(relaxed_atomics_with_unused_results_all_count),
-        ON_EACH_DEVICE(float_atomics_keep_subnormals),
+        ON_EACH_DEVICE_WITH(float_atomics_keep_subnormals, NEEDS_DENORMALS),
         ON_EACH_DEVICE(half_atomics_work_in_each_space_and_form), ON_EACH_DEVICE(flag_guards_a_plain_counter),
         ON_EACH_DEVICE(generic_pointers_know_their_space));
 }

@@ -163,7 +163,8 @@ int main(int argc, char **argv)
         argc, argv, ON_EACH_DEVICE(lock_is_released_after_its_loop),
         ON_EACH_DEVICE(lock_is_released_inside_its_loop), ON_EACH_DEVICE(semaphore_is_taken_by_counting),
         ON_EACH_DEVICE(locks_are_taken_in_functions), ON_EACH_DEVICE(lock_is_taken_in_an_outer_loop),
-        ON_EACH_DEVICE(work_items_wait_for_later_ones), ON_EACH_DEVICE(work_items_wait_under_a_lock),
+        ON_EACH_DEVICE_WITH(work_items_wait_for_later_ones, NEEDS_FORWARD_PROGRESS),
+        ON_EACH_DEVICE_WITH(work_items_wait_under_a_lock, NEEDS_FORWARD_PROGRESS),
         ON_EACH_DEVICE(lanes_meet_behind_a_branch_after_contention),
         ON_EACH_DEVICE(lock_is_released_on_two_ways), ON_EACH_DEVICE(spin_loop_has_sub_group_functions));
 }

@@ -227,9 +227,9 @@ static void wrong_uses_fail_the_build(void **state)
 int main(int argc, char **argv)
 {
     return RUN_TESTS(
-        argc, argv, ON_EACH_DEVICE_WITH(every_variant_multiplies_in_every_layout, NEEDS_HALVES),
-        ON_EACH_DEVICE_WITH(a_and_b_can_be_stored, NEEDS_HALVES),
-        ON_EACH_DEVICE_WITH(each_sub_group_of_32_works_on_the_elements_of_its_matrix, NEEDS_HALVES),
-        ON_EACH_DEVICE_WITH(checks_see_the_accesses_of_matrices, NEEDS_HALVES),
-        ON_EACH_DEVICE_WITH(wrong_uses_fail_the_build, NEEDS_HALVES));
+        argc, argv, ON_EACH_DEVICE_WITH(every_variant_multiplies_in_every_layout, NEEDS_MATRICES),
+        ON_EACH_DEVICE_WITH(a_and_b_can_be_stored, NEEDS_MATRICES),
+        ON_EACH_DEVICE_WITH(each_sub_group_of_32_works_on_the_elements_of_its_matrix, NEEDS_MATRICES),
+        ON_EACH_DEVICE_WITH(checks_see_the_accesses_of_matrices, NEEDS_MATRICES),
+        ON_EACH_DEVICE_WITH(wrong_uses_fail_the_build, NEEDS_MATRICES));
 }

@@ -10,6 +10,13 @@ static const struct block {
     {"ushort", "_us", "4", 2, 4, 16}, {"ulong", "_ul", "2", 8, 2, 8},
 };
 
+/* Returns the block with a sub-group size that the device has. */
+static const struct block *fitted(struct fixture *fixture, struct block block)
+{
+    block.width = MIN(block.width, largest_sub_group(fixture->device));
+    return memcpy(host_memory(fixture, sizeof block), &block, sizeof block);
+}
+
 static cl_kernel build(struct fixture *fixture, const struct block *block, const char *kernel)
 {
     const char *source = format_text(fixture,
@@ -60,7 +67,7 @@ static void check_buffers(struct fixture *fixture, const struct block *block)
 static void buffer_blocks_give_each_lane_a_column(void **state)
 {
     for (size_t i = 0; i < COUNT_OF(blocks); i++)
-        check_buffers(*state, &blocks[i]);
+        check_buffers(*state, fitted(*state, blocks[i]));
 }
 
 enum { ROW_BYTES = 100, HEIGHT = 20, IMAGE_BYTES = ROW_BYTES * HEIGHT };
@@ -101,13 +108,14 @@ static void image_blocks_clamp_reads_and_drop_writes_outside(void **state)
     static const cl_int4 places[] = {{{5, 1, 8, 2}},    {{-6, -1, 4, 0}}, {{86, 19, 0, 3}},
                                      {{0, 0, -12, -1}}, {{2, 3, 88, 19}}, {{INT32_MAX / 2, -1000, 0, 0}}};
     for (size_t i = 0; i < COUNT_OF(blocks); i++) {
+        const struct block *block = fitted(*state, blocks[i]);
         cl_kernel kernel =
-            build(*state, &blocks[i],
+            build(*state, block,
                   SOURCE(kernel void k(read_only image2d_t from, write_only image2d_t to, int4 places) {
                       WRITE(to, places.zw, READ(from, places.xy));
                   }));
         for (size_t j = 0; j < COUNT_OF(places); j++)
-            check_copy(*state, kernel, &blocks[i], i % 2 ? 1 : 4, places[j]);
+            check_copy(*state, kernel, block, i % 2 ? 1 : 4, places[j]);
     }
 }
 

@@ -40,7 +40,8 @@ static void listed_sizes_are_given_and_others_refused(void **state)
     save_no_sources();
     struct fixture *fixture = *state;
     bool is_gpu = fixture->type == CL_DEVICE_TYPE_GPU;
-    size_t sizes[8], bytes = 0, count = is_gpu ? 3 : 5;
+    size_t own = device_number(fixture->device, CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE);
+    size_t sizes[8], bytes = 0, count = is_gpu ? __builtin_ctzll(own) - 2 : 5;
     assert_ok(clGetDeviceInfo(fixture->device, CL_DEVICE_SUB_GROUP_SIZES_INTEL, sizeof sizes, sizes, &bytes));
     assert_int_equal(bytes, count * sizeof *sizes);
     assert_elements(sizes, ((size_t[]){4, 8, 16, 32, 64}) + is_gpu, count);
@@ -76,24 +77,23 @@ static cl_program reload(struct fixture *fixture, cl_program program)
 static void intel_functions_imply_eight_unless_a_size_is_required(void **state)
 {
     struct fixture *fixture = *state;
+    size_t large = MIN(32, largest_sub_group(fixture->device));
     cl_program program = build_program(
         fixture,
         SOURCE(
             uint size(void) {
                 return intel_sub_group_shuffle(get_sub_group_size(), 0);
             } kernel void implied(global uint * out) { out[get_global_id(0)] = size(); }
-            __attribute__((intel_reqd_sub_group_size(32))) kernel void required(global uint * out) {
+            __attribute__((intel_reqd_sub_group_size(LARGE))) kernel void required(global uint * out) {
                 out[get_global_id(0)] = size();
             } kernel void plain(global uint * out) { out[get_global_id(0)] = get_sub_group_size(); }),
-        NULL);
-    size_t own = 0;
-    assert_ok(clGetDeviceInfo(fixture->device, CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, sizeof own, &own,
-                              NULL));
+        format_text(fixture, "-DLARGE=%zu", large));
+    size_t own = device_number(fixture->device, CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE);
 
     cl_program programs[] = {program, reload(fixture, program)};
     for (size_t i = 0; i < COUNT_OF(programs); i++) {
         check_size(fixture, program_kernel(fixture, programs[i], "implied"), 8, 0);
-        check_size(fixture, program_kernel(fixture, programs[i], "required"), 32, 32);
+        check_size(fixture, program_kernel(fixture, programs[i], "required"), large, large);
         check_size(fixture, program_kernel(fixture, programs[i], "plain"), own, 0);
     }
 }
@@ -159,9 +159,11 @@ static void kernel_that_cannot_fit_the_registers_reports_spills(void **state)
 
 int main(int argc, char **argv)
 {
-    return RUN_TESTS(argc, argv, ON_EACH_DEVICE(listed_sizes_are_given_and_others_refused),
-                     ON_EACH_DEVICE(intel_functions_imply_eight_unless_a_size_is_required),
-                     ON_EACH_DEVICE(work_group_functions_combine_many_small_sub_groups),
-                     ON_EACH_DEVICE(small_sub_groups_make_progress_independently),
-                     ON_EACH_DEVICE(kernel_that_cannot_fit_the_registers_reports_spills));
+    return RUN_TESTS(
+        argc, argv, ON_EACH_DEVICE(listed_sizes_are_given_and_others_refused),
+        ON_EACH_DEVICE(intel_functions_imply_eight_unless_a_size_is_required),
+        ON_EACH_DEVICE(work_group_functions_combine_many_small_sub_groups),
+        ON_EACH_DEVICE_WITH(small_sub_groups_make_progress_independently, NEEDS_FORWARD_PROGRESS),
+        ON_CPU(kernel_that_cannot_fit_the_registers_reports_spills),
+        ON_GPU_WITH(kernel_that_cannot_fit_the_registers_reports_spills, NEEDS_CUDA));
 }

@@ -66,7 +66,7 @@ static void check(struct fixture *fixture, const char *body, model *expect)
     cl_kernel kernel = build(fixture, "", body);
     for (size_t i = 0; i < COUNT_OF(group_sizes); i++)
         check_size(fixture, kernel, expect, group_sizes[i]);
-    for (unsigned width = 8; width <= 32; width *= 2)
+    for (unsigned width = 8; width <= MIN(32, largest_sub_group(fixture->device)); width *= 2)
         check_required(fixture, body, expect, width);
     if (fixture->type == CL_DEVICE_TYPE_CPU) {
         save_no_sources();

@@ -37,7 +37,7 @@ static cl_uint size_with(struct fixture *fixture, const char *modes, bool shuffl
 
 static void only_the_execution_mode_changes_the_size(void **state)
 {
-    for (cl_uint size = 8; size <= 32; size *= 2)
+    for (cl_uint size = 8; size <= MIN(32, largest_sub_group(((struct fixture *)*state)->device)); size *= 2)
         assert_int_equal(
             size_with(*state, format_text(*state, "OpExecutionMode %%k SubgroupSize %u", size), true), size);
     assert_int_equal(size_with(*state, NULL, true), size_with(*state, NULL, false));

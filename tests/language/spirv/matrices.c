@@ -125,7 +125,7 @@ static void unsupported_matrices_are_refused(void **state)
 int main(int argc, char **argv)
 {
     return RUN_TESTS(argc, argv,
-                     ON_EACH_DEVICE_WITH(bytes_are_multiplied_with_the_stated_signs, NEEDS_HALVES),
-                     ON_EACH_DEVICE_WITH(matrices_are_converted_added_and_indexed, NEEDS_HALVES),
-                     ON_EACH_DEVICE_WITH(unsupported_matrices_are_refused, NEEDS_HALVES));
+                     ON_EACH_DEVICE_WITH(bytes_are_multiplied_with_the_stated_signs, NEEDS_MATRICES),
+                     ON_EACH_DEVICE_WITH(matrices_are_converted_added_and_indexed, NEEDS_MATRICES),
+                     ON_EACH_DEVICE_WITH(unsupported_matrices_are_refused, NEEDS_MATRICES));
 }

@@ -142,7 +142,7 @@ static void constructor_prints_once_with_and_without_checks(void **state)
 int main(int argc, char **argv)
 {
     return RUN_TESTS(argc, argv, ON_EACH_DEVICE(sub_buffer_ends_before_its_parent),
-                     ON_EACH_DEVICE(pointer_into_shared_memory_may_reach_all_of_it),
+                     ON_EACH_DEVICE_WITH(pointer_into_shared_memory_may_reach_all_of_it, NEEDS_SVM),
                      ON_EACH_DEVICE(report_quotes_a_header_from_another_editor),
                      ON_EACH_DEVICE(binary_from_an_unchecked_run_is_checked_without_lines),
                      ON_CPU(constructor_of_a_variable_is_checked),

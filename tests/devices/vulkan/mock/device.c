@@ -11,7 +11,7 @@
 
 #define MAY_FAIL(name, Info, Handle)                                                                       \
     REPLACE(VkResult, name, VkDevice device, const Info *info, const VkAllocationCallbacks *allocator,     \
-            Handle *handle)                                                                                \
+            Handle(*handle))                                                                               \
     {                                                                                                      \
         return must_fail() ? VK_ERROR_OUT_OF_DEVICE_MEMORY : next_##name(device, info, allocator, handle); \
     }
@@ -182,6 +182,14 @@ REPLACE(VkResult, CreatePipelineCache, VkDevice device, const VkPipelineCacheCre
                        : next_CreatePipelineCache(device, info, allocator, cache);
 }
 
+static VkResult count_executables(VkDevice device, const VkPipelineInfoKHR *pipeline, uint32_t *count,
+                                  VkPipelineExecutablePropertiesKHR *properties)
+{
+    (void)device, (void)pipeline, (void)properties;
+    *count = 1;
+    return VK_SUCCESS;
+}
+
 static VkResult get_statistics(VkDevice device, const VkPipelineExecutableInfoKHR *executable,
                                uint32_t *count, VkPipelineExecutableStatisticKHR *statistics)
 {
@@ -234,6 +242,7 @@ const struct hook device_hooks[] = {
     HOOK(MapMemory),
     HOOK(QueueSubmit),
     HOOK(WaitSemaphores),
+    {"vkGetPipelineExecutablePropertiesKHR", (PFN_vkVoidFunction)count_executables, NULL},
     {"vkGetPipelineExecutableStatisticsKHR", (PFN_vkVoidFunction)get_statistics, NULL},
     {"vkGetPipelineExecutableInternalRepresentationsKHR", (PFN_vkVoidFunction)get_machine_code, NULL},
     {0},
