@@ -234,14 +234,14 @@ static bool dispatch_operation(const struct scheduler *scheduler, cl_event comma
     bool must_fetch = !operation_is_resident(operation);
     if (must_fetch && !scheduler->may_wait)
         return !post_to_helper(command, MIGRATION_THREAD, resume_on_migration_thread);
-    if (operation->on_host && operation->op.kind == OP_CALL)
-        return !post_to_helper(command, operation->host_thread, call_on_host);
 
     cl_int status = start_operation(operation, must_fetch);
     if (status != CL_SUCCESS) {
         fail(command, status);
         return true;
     }
+    if (operation->on_host && operation->op.kind == OP_CALL)
+        return !post_to_helper(command, operation->host_thread, call_on_host);
 
     command->next_operation = operation->next;
     bool is_still_owned = is_skipped || command->is_streamed;
