@@ -124,10 +124,24 @@ static LLVMOrcObjectLayerRef create_layer(void *context, LLVMOrcExecutionSession
     return layer;
 }
 
+/* The JIT only links, so it needs no more than the triple. Left to itself, it would detect the processor, for
+ * which LLVM may read the environment while the application changes that. */
+static LLVMOrcJITTargetMachineBuilderRef describe_machine(void)
+{
+    char *triple = LLVMGetDefaultTargetTriple();
+    LLVMTargetRef target = NULL;
+    LLVMGetTargetFromTriple(triple, &target, NULL);
+    LLVMTargetMachineRef machine = LLVMCreateTargetMachine(target, triple, "", "", LLVMCodeGenLevelDefault,
+                                                           LLVMRelocDefault, LLVMCodeModelJITDefault);
+    LLVMDisposeMessage(triple);
+    return LLVMOrcJITTargetMachineBuilderCreateFromTargetMachine(machine);
+}
+
 static bool start_jit(const struct compiler_target *target)
 {
     target->isa->initialize_llvm();
     LLVMOrcLLJITBuilderRef builder = LLVMOrcCreateLLJITBuilder();
+    LLVMOrcLLJITBuilderSetJITTargetMachineBuilder(builder, describe_machine());
     LLVMOrcLLJITBuilderSetObjectLinkingLayerCreator(builder, create_layer, NULL);
     if (failed(LLVMOrcCreateLLJIT(&jit, builder)))
         return false;
