@@ -20,6 +20,8 @@ struct simd_machine {
     bool has_masked_access;  /* Masked loads and stores exist for elements of 4 and 8 bytes. */
     bool has_gathers;
     bool converts_longs; /* Vectors of 64-bit integers convert to and from doubles. */
+    /* Each lane moves to a scalar register to multiply 64-bit integers, or to convert one to a float. */
+    bool handles_longs_by_lane;
     bool scatters_are_fast;
     /* Gathers and scatters take elements of any size, and are never slower than an access for each lane. They
      * scale an offset only by the size of the element. */

@@ -67,6 +67,25 @@ static bool is_floating_point(LLVMTypeRef type)
            type_is(type, LLVMDoubleTypeKind);
 }
 
+static bool is_extended(LLVMValueRef value)
+{
+    int64_t number = 0;
+    return LLVMIsAZExtInst(value) || LLVMIsASExtInst(value) ||
+           (simd_is_constant(value, &number) && number >= INT32_MIN && number <= UINT32_MAX);
+}
+
+/* A product of two extended 32-bit integers has an instruction of its own. */
+static bool handles_long_by_lane(const struct simd *simd, LLVMValueRef instruction)
+{
+    if (!simd->machine.handles_longs_by_lane)
+        return false;
+    if (LLVMIsASIToFPInst(instruction) || LLVMIsAUIToFPInst(instruction))
+        return LLVMTypeOf(LLVMGetOperand(instruction, 0)) == simd->i64 &&
+               type_is(LLVMTypeOf(instruction), LLVMFloatTypeKind);
+    return LLVMGetInstructionOpcode(instruction) == LLVMMul && LLVMTypeOf(instruction) == simd->i64 &&
+           !(is_extended(LLVMGetOperand(instruction, 0)) && is_extended(LLVMGetOperand(instruction, 1)));
+}
+
 static float vector_block_cost(const struct analysis *analysis, const struct cfg_block *block)
 {
     float cost = flow_node_of(&analysis->flow, block)->diverges ? 4 : 0;
@@ -76,6 +95,8 @@ static float vector_block_cost(const struct analysis *analysis, const struct cfg
         /* Arithmetic in floating point that differs by row is repeated for each, and in the vector unit. */
         if (shape.by_row && is_floating_point(LLVMTypeOf(instruction)))
             each = 0.5F * (float)analysis->simd->layout.rows;
+        if (shape.kind == SHAPE_VARYING && handles_long_by_lane(analysis->simd, instruction))
+            each = 2.5F * (float)analysis->simd->layout.width;
         cost += ir_accessed_pointer(instruction) ? access_cost(analysis, instruction)
                                                  : each * (float)instruction_cost(instruction);
     }
