@@ -5,7 +5,7 @@ JOBS ?= $(shell nproc)
 LLVM_ROOT ?= /usr/lib/llvm-22
 SELECTION ?= quick
 WERROR ?= OFF
-export BUILD DEVICE JOBS LLVM_ROOT TOOLCHAIN
+export BUILD DEVICE JOBS LLVM_ROOT TOOLCHAIN WERROR
 # This folder exists if scripts/prerequisites.sh has taken the toolchain from conda-forge.
 export PATH := $(shell realpath -m '$(BUILD)')/toolchain/bin:$(PATH)
 
@@ -14,6 +14,7 @@ CONFIGURE = cmake -G Ninja -S . -B '$(BUILD)' -DLLVM_ROOT='$(LLVM_ROOT)' -DWEFT_
 COMPILE = $(CONFIGURE) && cmake --build '$(BUILD)' --parallel $(JOBS) --target
 
 .PHONY: driver demo test test-vulkan test-apps bench bench-programs cts lint package wheel clean
+.PHONY: test-aarch64 model-aarch64
 .NOTPARALLEL:
 
 driver:
@@ -67,6 +68,12 @@ package:
 
 wheel:
 	packaging/package.sh '$(BUILD)' wheel
+
+test-aarch64:
+	scripts/aarch64.sh '$(BUILD)' test $(ARGS)
+
+model-aarch64:
+	scripts/aarch64.sh '$(BUILD)' run bench/model/model.py '$(BUILD)/aarch64' --llvm '$(LLVM_ROOT)/bin' $(ARGS)
 
 clean:
 	cmake --build '$(BUILD)' --target clean

@@ -14,6 +14,13 @@ foreach(kernel IN LISTS kernels)
 endforeach()
 add_custom_target(bench_spirv DEPENDS ${modules})
 
+# These two serve model/model.py. The plugin runs inside QEMU, so the script compiles it.
+list(FILTER sources INCLUDE REGEX "/(data|job|verify|rows/[a-z_]+)\\.c$")
+add_executable(bench_model EXCLUDE_FROM_ALL model/launch.c ${sources})
+target_include_directories(bench_model PRIVATE . ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(bench_model PRIVATE OpenCL m)
+add_library(bench_model_plugin OBJECT EXCLUDE_FROM_ALL model/plugin.c) # Never built: it is for the linters.
+
 add_test(NAME bench_kernels_verify COMMAND bench --small --rounds 1 --only kernels,runtime weft=${PROJECT_BINARY_DIR}/vendors)
 set_tests_properties(bench_kernels_verify PROPERTIES ENVIRONMENT WEFT_VERIFY=1)
 add_test(NAME bench_whole_runs_verify COMMAND bench --small --quick --only runs weft=${PROJECT_BINARY_DIR}/vendors)

@@ -24,7 +24,11 @@ double seconds_now(void)
 
 int job_size(struct job *job, int small, int cpu, int gpu)
 {
-    job->n = (int[]){small, cpu, gpu}[job->target->scale];
+    /* An emulator gets a size halfway between the first two, at which the edges of a range matter little. */
+    int model = small;
+    while (4.0 * model * model <= (double)small * cpu)
+        model *= 2;
+    job->n = (int[]){small, cpu, gpu, model}[job->target->scale];
     return job->n;
 }
 

@@ -7,7 +7,7 @@
 #include <CL/cl.h>
 #include <math.h>
 
-enum scale { SCALE_SMALL, SCALE_CPU, SCALE_GPU };
+enum scale { SCALE_SMALL, SCALE_CPU, SCALE_GPU, SCALE_MODEL };
 enum element { ELEMENT_UCHAR, ELEMENT_UINT, ELEMENT_FLOAT, ELEMENT_DOUBLE };
 enum { MAX_INPUTS = 4, MAX_OWNED = 8, MAX_ARGUMENTS = 12 };
 

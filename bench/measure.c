@@ -11,8 +11,7 @@ enum { PAUSE_MICROSECONDS = 2000, QUICK_STEP = 5, PEAK_ROUNDS = 3 };
 
 const char *const section_names[] = {"peaks", "kernels", "runtime", "builds", "runs"};
 
-static const struct row *const kernel_lists[] = {streaming_rows, stencil_rows, matrix_rows,  group_rows,
-                                                 particle_rows,  maths_rows,   integer_rows, picture_rows};
+static const struct row *const kernel_lists[] = {KERNEL_ROW_LISTS};
 
 static bool is_selected(const struct run *run, enum section section, const char *name)
 {

@@ -11,6 +11,9 @@ struct row {
 /* Each list ends with an empty row. */
 extern const struct row streaming_rows[], stencil_rows[], matrix_rows[], group_rows[], particle_rows[],
     maths_rows[], integer_rows[], picture_rows[];
+#define KERNEL_ROW_LISTS                                                                            \
+    streaming_rows, stencil_rows, matrix_rows, group_rows, particle_rows, maths_rows, integer_rows, \
+        picture_rows
 extern const struct row peak_rows[], runtime_rows[];
 
 /* These rows are timed from their source to their first result. */

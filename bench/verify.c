@@ -8,7 +8,8 @@
 /* A floating-point number that consists of POISON_BYTE is a NaN. */
 enum { MIN_CHECKED = 256, POISON_BYTE = 0xFF };
 
-static const double seconds_allowed[] = {[SCALE_SMALL] = INFINITY, [SCALE_CPU] = 0.04, [SCALE_GPU] = 0.02};
+static const double seconds_allowed[] = {
+    [SCALE_SMALL] = INFINITY, [SCALE_CPU] = 0.04, [SCALE_GPU] = 0.02, [SCALE_MODEL] = 0.04};
 
 void job_poison_output(const struct job *job)
 {

@@ -2,7 +2,8 @@
 # Installs what is missing for a job: with apt on Debian 12, if that has LLVM 22 and root needs no password, and
 # otherwise from conda-forge into BUILD/toolchain. TOOLCHAIN=system or TOOLCHAIN=conda-forge makes the choice.
 #
-#     prerequisites.sh build|test|lavapipe|lint|wheel|package|DEBIAN_PACKAGE...
+#     prerequisites.sh build|test|lavapipe|lint|emulate|wheel|package|DEBIAN_PACKAGE...
+#     prerequisites.sh --list JOB...    only prints Debian's packages for the jobs
 set -euo pipefail
 
 build=${BUILD:-build}
@@ -52,6 +53,8 @@ lint     clang-tools=22         clang-tidy-22       $llvm/bin/clang-tidy
 lint     shellcheck             shellcheck          shellcheck
 lint     python>=3.11           python3-venv        /usr/lib*/python3*/ensurepip/__main__.py
 lint     git                    git                 git
+emulate  -                      qemu-user           qemu-aarch64
+emulate  -                      python3             python3
 wheel    python>=3.11           -
 wheel    patchelf               -
 package  xz                     -
@@ -126,6 +129,11 @@ install_from_conda_forge() {
     [ -d "$build/toolchain" ] || rm -rf "$build/CMakeCache.txt" "$build/CMakeFiles"
     "$(dirname "$0")/toolchain.sh" "$build/toolchain" "${packages[@]}"
 }
+
+if [ "${1-}" = --list ]; then
+    rows_of "${@:2}" | cut -d' ' -f3 | grep -vx -- -
+    exit
+fi
 
 mapfile -t unlisted < <(missing_unlisted "$@" | sort -u)
 mapfile -t missing < <(missing_from_system "$@" | sort -u)

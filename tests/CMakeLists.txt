@@ -3,12 +3,31 @@
 find_package(cmocka REQUIRED)
 find_package(Threads REQUIRED)
 
+# A cross build runs its programs through the script BUILD/emulator. Scripts find it in TEST_EMULATOR.
+set(slowdown 1)
+if(CMAKE_CROSSCOMPILING)
+    set(slowdown 20) # Time limits are this many times as long.
+    set(emulator ${CMAKE_CROSSCOMPILING_EMULATOR})
+    configure_file(support/emulator.in ${emulator} @ONLY)
+    file(WRITE ${PROJECT_BINARY_DIR}/CTestCustom.cmake "set(ENV{TEST_EMULATOR} [[${emulator}]])\n")
+endif()
+
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 if(WEFT_PORTABLE)
     target_compile_options(test_support PUBLIC -Wno-deprecated-declarations) # conda-forge's cmocka 2 deprecates some macros.
 endif()
+# Two values of WEFT_CPU_ISA, for the tests that repeat on the processors with fewer instructions.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+    set(older_isa neon)
+    set(oldest_isa armv8)
+else()
+    set(older_isa avx2)
+    set(oldest_isa sse2)
+endif()
+target_compile_definitions(test_support PUBLIC SLOWDOWN=${slowdown}
+    OLDER_ISA="WEFT_CPU_ISA=${older_isa}" OLDEST_ISA="WEFT_CPU_ISA=${oldest_isa}")
 target_link_libraries(test_support PUBLIC cmocka OpenCL Threads::Threads m ${CMAKE_DL_LIBS})
 
 # The CPU cases of ON_EACH_DEVICE tests save their sources in this folder, and cuda_ptx compiles those for the GPU.
@@ -20,7 +39,8 @@ set_tests_properties(clear_kernel_folder PROPERTIES FIXTURES_SETUP empty_kernel_
 # are properties of the test.
 function(weft_test_cases name program pattern)
     add_test(NAME ${name} COMMAND ${program} ${pattern})
-    set_tests_properties(${name} PROPERTIES TIMEOUT 600 ${ARGN})
+    math(EXPR seconds "600 * ${slowdown}")
+    set_tests_properties(${name} PROPERTIES TIMEOUT ${seconds} ${ARGN})
 endfunction()
 
 set(WEFT_LAVAPIPE ${PROJECT_BINARY_DIR}/lavapipe CACHE PATH "Where scripts/prerequisites.sh has installed lavapipe")
@@ -33,7 +53,7 @@ set(slow_on_lavapipe examples_results.vulkan generated_kernels.vulkan_minimal si
 # Registers the test `name`, which runs a command, or a test program, on lavapipe in the given pose. The
 # sanitizers leave it out: most of its time is spent in lavapipe and the validation layer, which are not instrumented.
 function(weft_test_on_lavapipe name pose command)
-    if(NOT vulkan IN_LIST WEFT_ENABLED_BACKENDS)
+    if(NOT vulkan IN_LIST WEFT_ENABLED_BACKENDS OR CMAKE_CROSSCOMPILING)
         return()
     endif()
     if(TARGET ${command})
@@ -79,6 +99,7 @@ endfunction()
 #   thread_sanitizer  The test also runs under the thread sanitizer. The target thread_sanitizer_tests builds it.
 #   no_sanitizer      The test cannot run under any sanitizer.
 #   no_leak_check     The test runs under the address sanitizer, but without its leak checker.
+#   no_emulator       The test cannot run under QEMU, so `make test-aarch64` leaves it out.
 add_custom_target(thread_sanitizer_tests)
 function(weft_label label)
     foreach(program IN LISTS ARGN)
@@ -125,6 +146,10 @@ weft_label(no_sanitizer api_clinfo examples_results stress_allocations)
 # The leak checker cannot work under gdb or after a fork, and a build that is stopped at a limit does leak. The
 # sanitizer's quarantine of freed memory would count as growth in stress_endurance.
 weft_label(no_leak_check api_limits checks_debugger stress_endurance stress_process)
+# These tests load the driver into programs of the system: clinfo, gdb and Python.
+weft_label(no_emulator api_clinfo checks_debugger examples_results)
+# QEMU aborts when the child of a fork starts a thread while its parent had others.
+weft_label(no_emulator stress_fork)
 
 file(GLOB_RECURSE build_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CMakeLists.txt)
 list(REMOVE_ITEM build_files CMakeLists.txt)

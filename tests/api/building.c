@@ -154,7 +154,7 @@ static void threads_with_small_stacks_build_side_by_side(void **state)
     pthread_attr_t attributes;
 
     assert_int_equal(pthread_attr_init(&attributes), 0);
-    assert_int_equal(pthread_attr_setstacksize(&attributes, 64 << 10), 0);
+    assert_int_equal(pthread_attr_setstacksize(&attributes, MAX(64 << 10, PTHREAD_STACK_MIN)), 0);
     for (int i = 0; i < (int)COUNT_OF(builders); i++) {
         builders[i].program =
             unbuilt_program(fixture, source_giving(fixture, format_text(fixture, "abs(-%d)", i)));

@@ -95,8 +95,7 @@ static void a_candidate_gives_the_bits_of_the_first_variant(void **state)
 
 static void all_widths_give_the_same_bits(void **state)
 {
-    for (const char *const *isa = STRINGS("WEFT_CPU_ISA=", "WEFT_CPU_ISA=avx2", "WEFT_CPU_ISA=sse2"); *isa;
-         isa++) {
+    for (const char *const *isa = STRINGS("WEFT_CPU_ISA=", OLDER_ISA, OLDEST_ISA); *isa; isa++) {
         struct child scalar = run_child(*state, run_with_each_option, STRINGS(*isa, "WEFT_CPU_WIDTH=1"));
         struct child vector = run_child(*state, run_with_each_option, STRINGS(*isa, "WEFT_CPU_WIDTH=16"));
         assert_succeeded(scalar);

@@ -51,6 +51,11 @@ static void rounding_mode_stays_with_the_host(void **state)
     assert_succeeded(run_child(*state, compute_while_rounding_upward, NULL));
 }
 
+static pid_t thread_at(const glob_t *threads, size_t index)
+{
+    return (pid_t)strtol(strrchr(threads->gl_pathv[index], '/') + 1, NULL, 10);
+}
+
 static void compute_on_one_processor(cl_device_type type)
 {
     cpu_set_t one, found;
@@ -59,17 +64,20 @@ static void compute_on_one_processor(cl_device_type type)
 
     CPU_ZERO(&one);
     CPU_SET(sched_getcpu(), &one);
-    assert_int_equal(sched_setaffinity(0, sizeof one, &one), 0);
+    assert_int_equal(glob("/proc/self/task/*", 0, NULL, &threads), 0);
+    for (size_t i = 0; i < threads.gl_pathc; i++) /* An emulator has a thread of its own. */
+        assert_int_equal(sched_setaffinity(thread_at(&threads, i), sizeof one, &one), 0);
+    globfree(&threads);
+
     struct fixture *fixture = fixture_open(type);
     assert_ok(clGetDeviceInfo(fixture->device, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof units, &units, NULL));
     assert_int_equal(units, 1);
     assert_computes(fixture);
 
     assert_int_equal(glob("/proc/self/task/*", 0, NULL, &threads), 0);
-    for (size_t i = 0; i < threads.gl_pathc; i++) {
-        pid_t thread = (pid_t)strtol(strrchr(threads.gl_pathv[i], '/') + 1, NULL, 10);
-        assert_true(sched_getaffinity(thread, sizeof found, &found) || CPU_EQUAL(&found, &one));
-    }
+    for (size_t i = 0; i < threads.gl_pathc; i++)
+        assert_true(sched_getaffinity(thread_at(&threads, i), sizeof found, &found) ||
+                    CPU_EQUAL(&found, &one));
     globfree(&threads);
     fixture_close(fixture);
 }
@@ -92,6 +100,8 @@ static void compute_beside_llvm(cl_device_type type)
 
 static void another_llvm_may_be_loaded(void **state)
 {
+    if (getenv("TEST_EMULATOR")) /* A cross build has only LLVM's static libraries. */
+        skip();
     assert_succeeded(run_child(*state, compute_beside_llvm, STRINGS("WEFT_CACHE_SIZE=0")));
 }
 

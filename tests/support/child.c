@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { TIME_LIMIT_SECONDS = 300, EXIT_CANNOT_RUN = 127 };
+enum { TIME_LIMIT_SECONDS = 300 * SLOWDOWN, EXIT_CANNOT_RUN = 127 };
 
 static const char child_flag[] = "--child";
 
@@ -48,11 +48,30 @@ static char *collect(struct fixture *fixture, int descriptor)
     return text;
 }
 
+/* Under an emulator, the system cannot start this program or another one of the build by itself. */
+static const char *const *with_emulator(struct fixture *fixture, const char *const *arguments)
+{
+    const char *emulator = getenv("TEST_EMULATOR"), *build = built_path(fixture, "");
+    char *program = emulator && *arguments[0] == '/' ? realpath(arguments[0], NULL) : NULL;
+    if (program)
+        fixture_own(fixture, program, free);
+    if (!program || strncmp(program, build, strlen(build)) != 0)
+        return arguments;
+
+    size_t count = count_strings(arguments);
+    const char **words = host_memory(fixture, (count + 2) * sizeof *words);
+    memcpy((void *)(words + 1), (const void *)arguments, count * sizeof *words);
+    words[0] = emulator;
+    words[1] = program;
+    return words;
+}
+
 struct child run_command(struct fixture *fixture, const char *const *arguments, const char *const *settings)
 {
     const char **environment = child_environment(fixture, settings);
     int output = memfd_create("output", MFD_CLOEXEC), errors = memfd_create("errors", MFD_CLOEXEC);
 
+    arguments = with_emulator(fixture, arguments);
     assert_true(output >= 0 && errors >= 0);
     pid_t process = fork();
     assert_true(process >= 0);

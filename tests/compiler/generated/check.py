@@ -13,7 +13,9 @@ import argparse
 import hashlib
 import itertools
 import os
+import platform
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -27,11 +29,14 @@ from shrink import shrink
 
 HERE = Path(__file__).resolve().parent
 MISMATCH, NO_DEVICE = 1, 77
-HOST_BUILD = "-cc1 -emit-obj -x cl -cl-std=CL3.0 -cl-opt-disable -O0 -w -mrelocation-model pic -pic-level 2"
+HOST_BUILD = "-cc1 -O0 -w -mrelocation-model pic -pic-level 2"
+TO_IR = "-emit-llvm -x cl -cl-std=CL3.0 -cl-ext=+all -cl-opt-disable"
 REFERENCE = (HERE / "reference.cl").read_bytes() + (HERE / "reference_calls.h").read_bytes()
 # Starting Clang or the GPU's driver takes longer than many kernels do, so a batch shares one process.
 BATCH = 20
 WINDOW = 1000  # Kernels are sorted by their settings in windows of this size, to fill the batches.
+# A kernel names instruction sets of x86, so that its text is the same on every host. These stand in for them.
+AARCH64_ISAS = {"avx512-nogather": "", "avx2": "", "avx2-nogather": "", "sse4": "neon", "sse2": "armv8"}
 
 
 class Failure(NamedTuple):
@@ -46,6 +51,7 @@ def parse_options():
     add("kernels", nargs="+", metavar="SEED|FIRST-LAST|FILE")
     add("--build", type=Path, default=HERE.parents[2] / "build", help="Weft's build folder")
     add("--clang", default="clang-22", help="compiles the host build")
+    add("--triple", help="of a cross build, whose programs then run through BUILD/emulator")
     add("--device", choices=["cpu", "gpu"], default="cpu")
     add("--widths", default="", help="values of WEFT_CPU_WIDTH, with commas")
     add("--isas", default="", help="values of WEFT_CPU_ISA, with commas")
@@ -84,7 +90,11 @@ def all_settings(options):
 def own_settings(options, text):
     """Returns the settings that a kernel's comments ask for, except those for another device."""
     found = re.findall(r"^// setting (\w+)=(.+)$", text, re.MULTILINE)
-    return [(name, value) for name, value in found if options.device == "cpu" or "_CPU_" not in name]
+    if (options.triple or platform.machine()).startswith("aarch64"):
+        found = [(name, AARCH64_ISAS.get(value, value)) for name, value in found]
+    return [
+        (name, value) for name, value in found if value and (options.device == "cpu" or "_CPU_" not in name)
+    ]
 
 
 def library_of(options, source):
@@ -96,15 +106,22 @@ def build_for_host(options, sources):
     missing = [source for source in sources if not library_of(options, source).exists()]
     if not missing:
         return {}
-    command = [options.clang, *HOST_BUILD.split(), "-include", HERE / "reference.cl", *missing]
+    clang = [options.clang, *HOST_BUILD.split(), *(["-triple", options.triple] if options.triple else [])]
+    command = [*clang, *TO_IR.split(), "-include", HERE / "reference.cl", *missing]
     built = subprocess.run(command, capture_output=True, text=True, check=False)
     if built.returncode and len(missing) == 1:
         return {missing[0]: Failure("no host build", {}, built.stderr)}
     if built.returncode:
         return dict(item for source in missing for item in build_for_host(options, [source]).items())
+    # Only some of LLVM's back ends take the calling convention of a kernel for that of C.
+    modules = [source.with_suffix(".ll") for source in missing]
+    for module in modules:
+        module.write_text(module.read_text().replace(" spir_kernel ", " "))
+    subprocess.run([*clang, "-emit-obj", "-x", "ir", *modules], check=True)
+    linker = Path(shutil.which(options.clang)).resolve().with_name("ld.lld") if options.triple else "ld"
     for source in missing:
         subprocess.run(
-            ["ld", "-shared", "-s", source.with_suffix(".o"), "-o", library_of(options, source)], check=True
+            [linker, "-shared", "-s", source.with_suffix(".o"), "-o", library_of(options, source)], check=True
         )
     return {}
 
@@ -119,6 +136,8 @@ def run_on_device(options, sources, defaults, settings):
     while sources:
         files = [file for source in sources for file in (source, library_of(options, source))]
         command = [options.build / "tests/generated_runner", options.device, str(options.timeout), *files]
+        if options.triple:
+            command.insert(0, options.build / "emulator")
         ran = subprocess.run(command, env=environment, capture_output=True, errors="replace", check=False)
         if ran.returncode == NO_DEVICE:
             sys.exit(NO_DEVICE)
@@ -135,7 +154,10 @@ def run_on_device(options, sources, defaults, settings):
 def first_failures(options, texts, settings_list):
     """Returns for each kernel a Failure, or None if it gave the right result under all settings."""
     with tempfile.TemporaryDirectory() as folder:
-        names = [hashlib.sha256(REFERENCE + text.encode()).hexdigest()[:20] for text in texts]
+        names = [
+            hashlib.sha256(REFERENCE + (text + (options.triple or "")).encode()).hexdigest()[:20]
+            for text in texts
+        ]
         sources = [Path(folder, f"{name}.cl") for name in names]
         groups = {}
         for source, text in zip(sources, texts, strict=True):

@@ -3,7 +3,7 @@ file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
 foreach(source IN LISTS sources)
     cmake_path(GET source STEM name)
     weft_test(simd_${name} ${source})
-    set(settings ISA=avx2 ISA=sse2)
+    set(settings ISA=${older_isa} ISA=${oldest_isa})
     # Hot variants have larger budgets, so the kernels of `budgets` would be slow to compile and reach no fallback.
     if(NOT name STREQUAL budgets)
         list(APPEND settings TACTICS=1 TACTICS=3 TACTICS=5 TACTICS=9)

@@ -29,3 +29,4 @@ endif()
 weft_label(thread_sanitizer cpu_enqueue cpu_placement cpu_team cpu_thread_pool cpu_threads cpu_variants)
 weft_label(no_sanitizer cpu_simulation) # It switches between stacks of its own.
 weft_label(no_leak_check cpu_scheduling) # It measures the memory that the process holds.
+weft_label(no_emulator cpu_code_memory) # It would read QEMU's own mappings.

@@ -245,7 +245,7 @@ static void use_library_calls(cl_device_type type)
 
 static void oldest_instruction_set_still_runs(void **state)
 {
-    assert_succeeded(run_child(*state, use_library_calls, STRINGS("WEFT_CPU_ISA=sse2")));
+    assert_succeeded(run_child(*state, use_library_calls, STRINGS(OLDEST_ISA)));
 }
 
 int main(int argc, char **argv)

@@ -28,8 +28,8 @@ weft_test_on_mock(gpu_transfers.mock_without_stream_write gpu_transfers "" ENVIR
 # These cases from other folders need no kernel's result either.
 weft_test_on_mock(api_capabilities.mock api_capabilities largest_buffer ENVIRONMENT MOCK_KERNEL_MS=1000)
 weft_test_on_mock(api_pointers.mock api_pointers system_pointers ENVIRONMENT MOCK_KERNEL_MS=1000)
-# This one has no label, because the thread sanitizer does not let the child of a fork start threads.
-weft_test_cases(stress_fork.mock stress_fork "fork_does_not_wait*(gpu)" SKIP_RETURN_CODE 77
+# Neither the thread sanitizer nor QEMU lets the child of a fork start threads.
+weft_test_cases(stress_fork.mock stress_fork "fork_does_not_wait*(gpu)" SKIP_RETURN_CODE 77 LABELS no_emulator
     ENVIRONMENT MOCK_KERNEL_MS=1000 ENVIRONMENT_MODIFICATION ${use_mock})
 
 # cuda_ptx compiles the kernels that the CPU's cases have saved, so it runs after them.

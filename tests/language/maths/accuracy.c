@@ -276,8 +276,8 @@ static void check_wide_formats(cl_device_type type)
 /* Without AVX-512, and without fused multiply-adds, the functions take other paths. */
 static void older_processors_keep_the_bounds(void **state)
 {
-    assert_succeeded(run_child(*state, check_wide_formats, STRINGS("WEFT_CPU_ISA=avx2")));
-    assert_succeeded(run_child(*state, check_wide_formats, STRINGS("WEFT_CPU_ISA=sse2")));
+    assert_succeeded(run_child(*state, check_wide_formats, STRINGS(OLDER_ISA)));
+    assert_succeeded(run_child(*state, check_wide_formats, STRINGS(OLDEST_ISA)));
 }
 
 int main(int argc, char **argv)

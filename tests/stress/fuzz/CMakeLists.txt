@@ -1,5 +1,8 @@
 # Each NAME.c is a libFuzzer program, build/tests/fuzz_NAME, made by Clang with the sanitizers from the few
 # sources that it exercises. As a test it makes a short, seeded run; started by hand, it runs until it is stopped.
+if(CMAKE_CROSSCOMPILING)
+    return() # Clang has libFuzzer only for the machine that builds.
+endif()
 file(GLOB headers CONFIGURE_DEPENDS *.h ${PROJECT_SOURCE_DIR}/src/base/*.h ${PROJECT_SOURCE_DIR}/compiler/*.h)
 
 function(weft_fuzzer name runs)

@@ -15,6 +15,13 @@ from pathlib import Path
 BUILD = Path(sys.argv.pop(1)).resolve()
 WEFT = BUILD / "weft"
 CLIENT = BUILD / "tests/cli_client"
+# In a cross build, this starts the build's programs.
+EMULATOR = [os.environ["TEST_EMULATOR"]] if "TEST_EMULATOR" in os.environ else []
+if EMULATOR:
+    script = BUILD / "tests/emulated_cli_client"
+    script.write_text(f'#!/bin/sh\nexec "{EMULATOR[0]}" "{CLIENT}" "$@"\n')
+    script.chmod(0o755)
+    CLIENT = script
 MOCK = {"LD_LIBRARY_PATH": str(BUILD / "tests/mock")}
 
 COUNTER = "kernel void count(global int *a) { a[get_global_id(0)] += 1; }\n"
@@ -126,7 +133,7 @@ class Case(unittest.TestCase):
 
     def weft(self, *words, status=0, settings=None, command=WEFT):
         result = subprocess.run(
-            [command, *words],
+            [*EMULATOR, command, *words],
             capture_output=True,
             encoding="utf-8",
             errors="replace",
@@ -186,7 +193,10 @@ class CommandLine(Case):
         for refusal in "", "1":
             screen, terminal = pty.openpty()
             subprocess.run(
-                [WEFT, "info"], stdout=terminal, env=self.environment | {"NO_COLOR": refusal}, check=True
+                [*EMULATOR, WEFT, "info"],
+                stdout=terminal,
+                env=self.environment | {"NO_COLOR": refusal},
+                check=True,
             )
             self.assertEqual(b"\033[" in os.read(screen, 4096), not refusal)
             os.close(screen)
@@ -197,6 +207,7 @@ class Run(Case):
     def test_program_sees_weft_alone(self):
         self.assertEqual(self.weft("run", *self.client(COUNTER, 3)).stdout, "1 platform: Weft\nfirst: 3\n")
 
+    @unittest.skipIf(EMULATOR, "Python and clinfo cannot load a library for another processor")
     def test_only_khronos_loader_takes_the_second_variable(self):
         library = self.weft("run", "printenv", "OCL_ICD_FILENAMES").stdout.strip()
         self.assertNotIn("Weft", self.weft("run", "env", f"OCL_ICD_VENDORS={library}", "clinfo", "-l").stdout)
@@ -356,7 +367,7 @@ class Trace(Case):
         self.assertEqual(len({span["pid"] for span in self.spans("weft-trace.json")}), 2)
 
     def test_termination_reaches_the_program(self):
-        words = [WEFT, "trace", "--json", "sh", "-c", "echo ready; exec sleep 100"]
+        words = [*EMULATOR, WEFT, "trace", "--json", "sh", "-c", "echo ready; exec sleep 100"]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         with subprocess.Popen(words, cwd=self.folder, env=self.environment, **pipes) as tracer:
             tracer.stderr.readline()
