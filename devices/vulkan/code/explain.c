@@ -11,8 +11,13 @@
 
 enum { MAX_STATISTICS = 64, MAX_REPRESENTATIONS = 16, USUAL_GROUP_SIZE = 256 };
 
+/* The oldest headers that Weft builds with lack this VkDriverId. */
+enum { DRIVER_ID_HONEYKRISP = 26 };
+
 enum meaning {
     REGISTERS,
+    HALF_REGISTERS,   /* of 16 bits */
+    VECTOR_REGISTERS, /* of four words */
     SPILLED_REGISTERS,
     SCRATCH_SIZE, /* The bytes of a work-item's variables and spills together. */
     RESIDENT_SUB_GROUPS_PER_SIMD,
@@ -20,7 +25,7 @@ enum meaning {
 
 /* Each driver names its statistics in its own way. */
 static const struct {
-    VkDriverId driver;
+    uint32_t driver;
     const char *name;
     enum meaning meaning;
 } known_statistics[] = {
@@ -29,6 +34,11 @@ static const struct {
     {VK_DRIVER_ID_MESA_RADV, "VGPRs", REGISTERS},
     {VK_DRIVER_ID_MESA_RADV, "Spilled VGPRs", SPILLED_REGISTERS},
     {VK_DRIVER_ID_MESA_RADV, "Subgroups per SIMD", RESIDENT_SUB_GROUPS_PER_SIMD},
+    {VK_DRIVER_ID_MESA_NVK, "Number of GPRs", REGISTERS},
+    {VK_DRIVER_ID_MESA_NVK, "SLM size", SCRATCH_SIZE},
+    {VK_DRIVER_ID_MESA_TURNIP, "Registers used", VECTOR_REGISTERS},
+    {DRIVER_ID_HONEYKRISP, "GPRs", HALF_REGISTERS},
+    {DRIVER_ID_HONEYKRISP, "Scratch", SCRATCH_SIZE},
 };
 
 static void apply(const struct adapter *adapter, enum meaning meaning, uint32_t value,
@@ -37,6 +47,8 @@ static void apply(const struct adapter *adapter, enum meaning meaning, uint32_t 
     const struct physical_device *physical = &adapter->physical;
     switch (meaning) {
     case REGISTERS:         resources->registers = value; break;
+    case HALF_REGISTERS:    resources->registers = divide_up(value, 2); break;
+    case VECTOR_REGISTERS:  resources->registers = 4 * value; break;
     case SPILLED_REGISTERS: resources->spilled_size = value * sizeof(uint32_t); break;
     case SCRATCH_SIZE:      resources->spilled_size = value - MIN(value, resources->private_size); break;
     case RESIDENT_SUB_GROUPS_PER_SIMD:
