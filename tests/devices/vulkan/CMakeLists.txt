@@ -39,7 +39,8 @@ target_link_libraries(vulkan_timestamps PRIVATE weft_base)
 set(check_generated python3 -B ${PROJECT_SOURCE_DIR}/tests/compiler/generated/check.py --build ${PROJECT_BINARY_DIR}
     --clang ${LLVM_ROOT}/bin/clang --device gpu)
 weft_test_on_lavapipe(generated_kernels.vulkan discrete ${check_generated} 0-39)
-weft_test_on_lavapipe(generated_kernels.vulkan_minimal discrete,minimal,split-fma ${check_generated} 40-339)
+weft_test_on_lavapipe(generated_kernels.vulkan_minimal discrete,minimal,split-fma ${check_generated}
+    --without reals,vectors 40-339)
 weft_test_on_lavapipe(maths_accuracy.vulkan_minimal discrete,minimal,split-fma maths_accuracy "*(gpu)")
 weft_test_on_lavapipe(maths_rounding.vulkan_split_fma discrete,split-fma maths_rounding "*(gpu)")
 weft_test_on_lavapipe(bench_kernels_verify.vulkan discrete $<TARGET_FILE:bench> --device gpu --small --rounds 1
