@@ -130,6 +130,23 @@ cl_int clGetSemaphoreInfoKHR(cl_semaphore_khr sema_object, cl_semaphore_info_khr
     }
 }
 
+/* This belongs to cl_khr_external_semaphore, but the Khronos CTS needs it wherever there are semaphores. */
+/* NOLINTBEGIN(readability-non-const-parameter): the specification gives the parameters. */
+cl_int clGetSemaphoreHandleForTypeKHR(cl_semaphore_khr sema_object, cl_device_id device,
+                                      cl_external_semaphore_handle_type_khr handle_type, size_t handle_size,
+                                      void *handle_ptr, size_t *handle_size_ret)
+{
+    API_ENTRY();
+    (void)handle_size;
+    (void)handle_ptr;
+    (void)handle_size_ret;
+    TRY(validate_object(sema_object, OBJECT_SEMAPHORE));
+    TRY(validate_context_device(sema_object->context, device));
+    return refuse(sema_object->context, CL_INVALID_VALUE,
+                  "the semaphore cannot be exported as a handle of type 0x%x", handle_type);
+}
+/* NOLINTEND(readability-non-const-parameter) */
+
 cl_int clRetainSemaphoreKHR(cl_semaphore_khr sema_object)
 {
     API_ENTRY();

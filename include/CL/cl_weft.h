@@ -208,6 +208,9 @@ cl_int clEnqueueSignalSemaphoresKHR(cl_command_queue command_queue, cl_uint num_
                                     cl_event *event);
 cl_int clGetSemaphoreInfoKHR(cl_semaphore_khr sema_object, cl_semaphore_info_khr param_name,
                              size_t param_value_size, void *param_value, size_t *param_value_size_ret);
+cl_int clGetSemaphoreHandleForTypeKHR(cl_semaphore_khr sema_object, cl_device_id device,
+                                      cl_external_semaphore_handle_type_khr handle_type, size_t handle_size,
+                                      void *handle_ptr, size_t *handle_size_ret);
 cl_int clRetainSemaphoreKHR(cl_semaphore_khr sema_object);
 cl_int clReleaseSemaphoreKHR(cl_semaphore_khr sema_object);
 #ifdef CL_VERSION_3_0

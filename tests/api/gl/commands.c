@@ -124,7 +124,8 @@ static void bad_lists_are_refused(void **state)
     cl_mem plain = make_buffer(fixture, 4, NULL);
     assert_ok(clEnqueueAcquireGLObjects(fixture->queue, 0, NULL, 0, NULL, NULL));
     assert_status(clEnqueueAcquireGLObjects(fixture->queue, 1, NULL, 0, NULL, NULL), CL_INVALID_VALUE);
-    assert_status(clEnqueueReleaseGLObjects(fixture->queue, 1, &plain, 0, NULL, NULL), CL_INVALID_GL_OBJECT);
+    assert_status(EXTENSION(fixture, clEnqueueReleaseGLObjects)(fixture->queue, 1, &plain, 0, NULL, NULL),
+                  CL_INVALID_GL_OBJECT);
     assert_status(clGetGLObjectInfo(plain, NULL, NULL), CL_INVALID_GL_OBJECT);
 }
 
