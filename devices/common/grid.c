@@ -12,6 +12,7 @@ enum {
     GROUP_THREADS = 256, /* A block of this size fits whatever registers a kernel needs. */
     /* With smaller blocks, a compute unit reaches its limit on blocks before it is full. */
     FULL_BLOCK_THREADS = 128,
+    DEEPEST_CHOSEN_BLOCK = 64, /* Every GPU runs a block of this depth as it is. */
     /* A smaller launch of a kernel without a loop takes less time than timing it. */
     TUNED_ITEMS = 1 << 13,
     BRIEF_ITEMS = 1 << 18, /* A large GPU holds this many threads at once. */
@@ -112,6 +113,11 @@ bool grid_is_brief(const struct launch_op *launch, bool has_loop)
 
 /* ---- Shapes ---- */
 
+static uint32_t chosen_size_limit(const struct device *device, unsigned dimension)
+{
+    return dimension == 2 ? DEEPEST_CHOSEN_BLOCK : device->capabilities.max_local_size[dimension];
+}
+
 /* Halves a block while the range would otherwise leave compute units without one. */
 static uint32_t spread_threads(const struct device *device, uint64_t range_threads, uint32_t threads)
 {
@@ -131,7 +137,7 @@ enum device_status grid_choose_local_size(struct device *device, const struct la
                                            MIN(GROUP_THREADS, device->capabilities.target.max_group_size));
     for (unsigned d = 0; d < 3; d++) {
         uint64_t size = MAX(header->global_size[d], 1);
-        uint32_t limit = MIN(threads_left, device->capabilities.max_local_size[d]);
+        uint32_t limit = MIN(threads_left, chosen_size_limit(device, d));
         if (d == 0 && header->global_size[1] * header->global_size[2] >= threads_left / GRID_ROW_THREADS)
             limit = MIN(limit, GRID_ROW_THREADS);
         uint32_t divisor = range_divisor(size, limit, d ? 1 : GRID_ROW_THREADS);
@@ -151,8 +157,8 @@ void grid_shape_block(const struct device *device, const struct launch_header *h
         block[d] = tuned[0] ? tuned[d] : header->enqueued_local_size[d];
     uint32_t threads = grid_thread_count(block);
     bool is_line = header->global_size[1] * header->global_size[2] == 1;
-    bool is_full =
-        threads >= FULL_BLOCK_THREADS && threads % GRID_ROW_THREADS == 0 && threads <= demands.max_threads;
+    bool is_full = threads >= FULL_BLOCK_THREADS && threads % GRID_ROW_THREADS == 0 &&
+                   threads <= demands.max_threads && block[2] <= DEEPEST_CHOSEN_BLOCK;
     if (is_full && (!is_line || tuned[0]))
         return;
 
@@ -165,7 +171,7 @@ void grid_shape_block(const struct device *device, const struct launch_header *h
     static const unsigned growth[] = {0, 1, 2, 0};
     for (size_t i = 0; i < COUNT_OF(growth); i++) {
         unsigned d = growth[i];
-        uint64_t limit = MIN(extent[d], i ? device->capabilities.max_local_size[d] : GRID_ROW_THREADS);
+        uint64_t limit = MIN(extent[d], i ? chosen_size_limit(device, d) : GRID_ROW_THREADS);
         while (block[d] < limit && grid_thread_count(block) * 2 <= threads)
             block[d] *= 2;
     }

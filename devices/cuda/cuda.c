@@ -101,7 +101,7 @@ static void describe_chip(struct gpu *gpu, struct device_capabilities *capabilit
     capabilities->cache_size = attribute(gpu, CU_DEVICE_L2_SIZE);
     capabilities->has_error_correction = attribute(gpu, CU_DEVICE_ERROR_CORRECTION);
     for (int d = 0; d < 3; d++)
-        capabilities->max_local_size[d] = attribute(gpu, CU_DEVICE_MAX_BLOCK_X + d);
+        capabilities->max_local_size[d] = GPU_MAX_BLOCK_THREADS;
 
     capabilities->pci.domain = attribute(gpu, CU_DEVICE_PCI_DOMAIN);
     capabilities->pci.bus = attribute(gpu, CU_DEVICE_PCI_BUS);

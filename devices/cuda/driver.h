@@ -33,8 +33,7 @@ enum {
 };
 
 enum cu_device_attribute {
-    CU_DEVICE_MAX_BLOCK_X = 2, /* then y and z */
-    CU_DEVICE_MAX_GRID_X = 5,  /* then y and z */
+    CU_DEVICE_MAX_GRID_X = 5, /* then y and z */
     CU_DEVICE_MAX_PITCH = 11,
     CU_DEVICE_BLOCK_REGISTERS = 12,
     CU_DEVICE_CLOCK_KHZ = 13,

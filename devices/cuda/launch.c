@@ -130,8 +130,10 @@ static cu_result issue(struct gpu *gpu, struct launch_sink sink, struct launch_o
         grid_shape_block(&gpu->device, launch->block, demands, block);
         grid_walk_items(&walk, launch->block, gpu->max_grid, block, thread_items);
     }
-    while (grid_walk_next(&walk))
+    while (grid_walk_next(&walk)) {
+        gpu_fold_block(walk.block);
         CU_TRY(launch_grid(gpu, sink, launch, variant, walk.grid, walk.block));
+    }
     return CU_SUCCESS;
 }
 

@@ -75,7 +75,7 @@ static void run_group_member(struct entry *entry)
         LLVMValueRef size = local_size[d] ? id_constant(entry, local_size[d])
                                           : NVPTX_HEADER_ID(gpu, entry->block, enqueued_local_size, d);
         entry->ids[d] = nvptx_multiply_add(gpu, nvptx_group_id(gpu, entry->block, d), size,
-                                           nvptx_special_register(gpu, "tid", d));
+                                           nvptx_local_id(gpu, entry->block, d));
     }
     call_with_ids(entry, gpu->coarsened ? gpu->coarsened : gpu->item, entry->ids);
     LLVMBuildRetVoid(gpu->builder);
@@ -225,6 +225,7 @@ static LLVMValueRef declare_entry(struct nvptx *gpu)
     uint32_t size[3];
     for (unsigned d = 0; d < 3; d++)
         size[d] = job->specialization->local_size[d] / gpu->coarsening.count[d];
+    gpu_fold_block(size);
     if (size[0] && job->kernel->observes_groups)
         add_text_attribute(function, LLVMAttributeFunctionIndex, "nvvm.reqntid",
                            arena_print(&job->arena, "%u,%u,%u", size[0], size[1], size[2]));

@@ -1,7 +1,8 @@
 /* The compiler's interface to the CUDA back end: the target, and how its PTX is to be launched.
  *
  * The entry's one parameter is the argument block. A kernel that observes its groups runs one CUDA block for
- * each group of a sub-range. The block has the group's size, divided by nvptx_facts.thread_items.
+ * each group of a sub-range. The block has the group's size, divided by nvptx_facts.thread_items, and then
+ * changed by gpu_fold_block.
  *
  * Any other kernel is cut into groups of one work-item, so that a sub-range is a region of work-items. Blocks
  * of any shape cover that region, and threads beyond it do nothing. Each thread runs a box of neighbouring
@@ -16,6 +17,7 @@ extern const struct target_class nvptx_target;
 enum {
     GPU_WARP_SIZE = 32,
     GPU_MAX_BLOCK_THREADS = 1024,
+    GPU_MAX_BLOCK_DEPTH = 64,
     GPU_FEW_REGISTERS = 32, /* With so few for each thread, registers never limit the resident blocks. */
     GPU_WIDEST_ACCESS = 16, /* in bytes; such an access needs as much alignment */
     GPU_MAX_STATIC_SHARED = 48 << 10, /* the most shared memory that PTX lets a kernel declare */
@@ -71,6 +73,16 @@ static inline bool gpu_can_cut_group(const uint32_t local_size[3], uint32_t widt
 {
     return local_size[0] && width > 1 && local_size[gpu_last_dimension(local_size)] % width == 0 &&
            local_size[0] * local_size[1] * local_size[2] / width % GPU_WARP_SIZE == 0;
+}
+
+/* Lays the slices of a block that is too deep for the hardware one after another in dimension 1. That keeps
+ * the order of its threads. */
+static inline void gpu_fold_block(uint32_t block[3])
+{
+    if (block[2] <= GPU_MAX_BLOCK_DEPTH)
+        return;
+    block[1] *= block[2];
+    block[2] = 1;
 }
 
 /* The dynamic shared memory that a launch needs besides that of its local arguments. Static local variables

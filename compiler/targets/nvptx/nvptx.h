@@ -98,5 +98,8 @@ LLVMValueRef nvptx_header_id(struct nvptx *gpu, LLVMValueRef block, size_t array
 /* Builds a * b + c in the type of ids. The caller guarantees that it does not wrap. */
 LLVMValueRef nvptx_multiply_add(struct nvptx *gpu, LLVMValueRef a, LLVMValueRef b, LLVMValueRef c);
 
+/* The local id of this thread's first work-item, as an i32. */
+LLVMValueRef nvptx_local_id(struct nvptx *gpu, LLVMValueRef block, unsigned dimension);
+
 /* The group id of this block, as an id. */
 LLVMValueRef nvptx_group_id(struct nvptx *gpu, LLVMValueRef block, unsigned dimension);

@@ -48,7 +48,10 @@ static LLVMValueRef thread_id(struct nvptx *gpu, unsigned dimension)
 
 static LLVMValueRef local_id(struct nvptx *gpu, LLVMValueRef call)
 {
-    return LLVMBuildZExt(gpu->builder, thread_id(gpu, dimension_of(call)), gpu->i64, "");
+    if (is_unused_dimension(gpu, dimension_of(call)))
+        return LLVMConstNull(gpu->i64);
+    return LLVMBuildZExt(gpu->builder, nvptx_local_id(gpu, caller_parameter(call, 0), dimension_of(call)),
+                         gpu->i64, "");
 }
 
 /* Computes the sub-group id from the thread ids. The register %warpid would not do: it names a slot in the

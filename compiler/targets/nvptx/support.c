@@ -1,5 +1,6 @@
 /* What the passes of this target share: walking the module, and reading the launch header and special
  * registers. */
+#include "compiler/passes/block.h"
 #include "compiler/targets/nvptx/nvptx.h"
 
 void nvptx_visit(struct nvptx *gpu, void (*visit)(struct nvptx *, LLVMValueRef instruction))
@@ -65,6 +66,23 @@ LLVMValueRef nvptx_multiply_add(struct nvptx *gpu, LLVMValueRef a, LLVMValueRef 
         LLVMBuildMul(builder, LLVMBuildZExt(builder, a, type, ""), LLVMBuildZExt(builder, b, type, ""), "");
     return without_wrap(
         gpu, LLVMBuildAdd(builder, without_wrap(gpu, product), LLVMBuildZExt(builder, c, type, ""), ""));
+}
+
+/* The same arithmetic serves blocks that gpu_fold_block has changed and blocks that it has not. */
+LLVMValueRef nvptx_local_id(struct nvptx *gpu, LLVMValueRef block, unsigned dimension)
+{
+    const struct job *job = gpu->job;
+    LLVMValueRef id = nvptx_special_register(gpu, "tid", dimension);
+    if (dimension == 0 || block_local_size_bound(job, 2) / gpu->coarsening.count[2] <= GPU_MAX_BLOCK_DEPTH)
+        return id;
+    const uint32_t *known = job->specialization->local_size;
+    LLVMValueRef height =
+        known[0] ? LLVMConstInt(gpu->i32, known[1], false)
+                 : LLVMBuildTrunc(gpu->builder, NVPTX_HEADER_ID(gpu, block, local_size, 1), gpu->i32, "");
+    if (dimension == 1)
+        return LLVMBuildURem(gpu->builder, id, height, "");
+    LLVMValueRef slice = LLVMBuildUDiv(gpu->builder, nvptx_special_register(gpu, "tid", 1), height, "");
+    return LLVMBuildNUWAdd(gpu->builder, id, slice, "");
 }
 
 LLVMValueRef nvptx_group_id(struct nvptx *gpu, LLVMValueRef block, unsigned dimension)

@@ -182,6 +182,47 @@ static void load_that_no_work_item_reaches_is_not_done(void **state)
     assert_buffer(fixture, values, ((cl_ushort[]){3, 3}), 2);
 }
 
+/* CUDA's blocks are at most 64 deep. The last range is not uniform. */
+static void groups_may_be_as_deep_as_the_device_says(void **state)
+{
+    struct fixture *fixture = *state;
+    cl_kernel kernel = build_kernel(
+        fixture, SOURCE(kernel void k(global uint4 * out) {
+            local uint slices[1024];
+            slices[get_local_linear_id()] = get_global_id(2);
+            barrier(CLK_LOCAL_MEM_FENCE);
+            uint last = get_local_size(0) * get_local_size(1) * get_local_size(2) - 1;
+            uint place = get_sub_group_id() * get_max_sub_group_size() + get_sub_group_local_id();
+            out[get_global_linear_id()] = (uint4)(get_local_id(1), get_local_id(2), slices[last], place);
+        }),
+        "-cl-std=CL3.0");
+    size_t most[3];
+    assert_ok(clGetDeviceInfo(fixture->device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof most, most, NULL));
+    assert_int_equal(most[2], 1024);
+
+    static const struct range ranges[] = {{{1, 1, 2048}, .local = {1, 1, 1024}},
+                                          {{4, 6, 130}, .local = {2, 3, 65}},
+                                          {{3, 5, 270}, .local = {2, 3, 100}}};
+    for (size_t r = 0; r < COUNT_OF(ranges); r++) {
+        const size_t *global = ranges[r].global, *local = ranges[r].local;
+        size_t count = global[0] * global[1] * global[2];
+        cl_uint *expected = host_memory(fixture, count * sizeof(cl_uint4));
+        for (size_t i = 0; i < count; i++) {
+            size_t id[] = {i % global[0], i / global[0] % global[1], i / global[0] / global[1]}, size[3];
+            for (unsigned d = 0; d < 3; d++)
+                size[d] = MIN(local[d], global[d] - id[d] / local[d] * local[d]);
+            expected[4 * i] = id[1] % local[1];
+            expected[4 * i + 1] = id[2] % local[2];
+            expected[4 * i + 2] = id[2] / local[2] * local[2] + size[2] - 1;
+            expected[4 * i + 3] =
+                (id[2] % local[2] * size[1] + id[1] % local[1]) * size[0] + id[0] % local[0];
+        }
+        cl_mem out = make_buffer(fixture, count * sizeof(cl_uint4), NULL);
+        RUN_KERNEL(fixture, kernel, ranges[r], ARG(out));
+        assert_buffer(fixture, out, expected, 4 * count);
+    }
+}
+
 int main(int argc, char **argv)
 {
     return RUN_TESTS(argc, argv, ON_GPU(load_that_no_work_item_reaches_is_not_done),
@@ -189,5 +230,6 @@ int main(int argc, char **argv)
                      ON_GPU_WITH(ids_pass_32_bits, NEEDS_HARDWARE),
                      ON_GPU_WITH(variants_agree_and_run_each_item_once, NEEDS_HARDWARE),
                      ON_GPU(patterns_of_every_size_fill_only_their_range),
+                     ON_GPU_WITH(groups_may_be_as_deep_as_the_device_says, NEEDS_CUDA),
                      ON_GPU(long_runs_of_launches_keep_their_order));
 }

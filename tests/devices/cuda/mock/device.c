@@ -77,9 +77,6 @@ cu_result cuGetErrorString(cu_result result, const char **text)
 cu_result cuDeviceGetAttribute(int *value, int attribute, int device)
 {
     static const int values[] = {
-        [CU_DEVICE_MAX_BLOCK_X] = 1024,
-        1024,
-        64,
         [CU_DEVICE_MAX_GRID_X] = INT32_MAX,
         65535,
         65535,
