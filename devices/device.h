@@ -39,7 +39,8 @@ enum device_feature {
     FEATURE_DEVICE_ENQUEUE = 1 << 12, /* needs the generic address space */
     FEATURE_NATIVE_KERNELS = 1 << 13, /* the device runs OP_CALL; needs uses_host_memory */
     FEATURE_PCI_BUS_INFO = 1 << 14,
-    FEATURE_MATRICES = 1 << 15, /* needs halves, and sub-groups of COMPILER_MATRIX_SUB_GROUP_SIZE */
+    FEATURE_MATRICES = 1 << 15,   /* needs halves, and sub-groups of COMPILER_MATRIX_SUB_GROUP_SIZE */
+    FEATURE_PRIORITIES = 1 << 16, /* needs streams */
 };
 
 struct device_capabilities {
@@ -87,6 +88,9 @@ struct device {
 struct device_stream;    /* orders the ops of one queue */
 struct device_program;   /* a module's variants on one device */
 struct device_recording; /* a sequence of ops, made ready to run many times */
+
+/* The ops of a stream with a higher priority get compute units first, on a device with FEATURE_PRIORITIES. */
+enum stream_priority { PRIORITY_LOW = -1, PRIORITY_MEDIUM, PRIORITY_HIGH };
 
 /* ---- Memory ---- */
 
@@ -263,7 +267,7 @@ struct device_functions {
 
     /* These are NULL on a device without streams. `order_streams` makes the later ops of `second` wait for
      * the ops that `first` has now. A stream is destroyed once it is idle, perhaps from inside a `finish`. */
-    enum device_status (*create_stream)(struct device *, struct device_stream **);
+    enum device_status (*create_stream)(struct device *, enum stream_priority, struct device_stream **);
     void (*destroy_stream)(struct device *, struct device_stream *);
     void (*order_streams)(struct device *, struct device_stream *first, struct device_stream *second);
 

@@ -19,12 +19,28 @@ static cl_int validate_modes(cl_context context, cl_command_queue_properties mod
     return CL_SUCCESS;
 }
 
+static cl_int read_priority(cl_context context, cl_device_id device, cl_queue_properties value,
+                            struct queue_settings *settings)
+{
+    switch (value) {
+    case CL_QUEUE_PRIORITY_LOW_KHR:  settings->priority = PRIORITY_LOW; break;
+    case CL_QUEUE_PRIORITY_MED_KHR:  settings->priority = PRIORITY_MEDIUM; break;
+    case CL_QUEUE_PRIORITY_HIGH_KHR: settings->priority = PRIORITY_HIGH; break;
+    default:                         return refuse(context, CL_INVALID_VALUE, "0x%" PRIx64 " is not a priority", value);
+    }
+    if (!device_has(device, FEATURE_PRIORITIES) || settings->modes & CL_QUEUE_ON_DEVICE)
+        return refuse(context, CL_INVALID_QUEUE_PROPERTIES,
+                      "only host queues of a device with cl_khr_priority_hints have a priority");
+    return CL_SUCCESS;
+}
+
 static cl_int create_with_properties(cl_context context, cl_device_id device,
                                      const cl_queue_properties *properties, cl_command_queue *queue)
 {
     struct property known[] = {
         {CL_QUEUE_PROPERTIES, .bits = QUEUE_MODES | CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT},
         {CL_QUEUE_SIZE, .bits = UINT32_MAX},
+        {CL_QUEUE_PRIORITY_KHR, .bits = UINT32_MAX},
     };
     TRY(validate_object(context, OBJECT_CONTEXT));
     TRY(validate_context_device(context, device));
@@ -32,6 +48,8 @@ static cl_int create_with_properties(cl_context context, cl_device_id device,
     TRY(validate_modes(context, known[0].value, known[0].bits));
 
     struct queue_settings settings = {.modes = known[0].value, .size = known[1].value};
+    if (known[2].is_given)
+        TRY(read_priority(context, device, known[2].value, &settings));
     settings.property_count = properties_copy(settings.properties, properties);
     if (!(settings.modes & CL_QUEUE_ON_DEVICE))
         return known[1].is_given ? refuse(context, CL_INVALID_VALUE, "only a device queue has a size")

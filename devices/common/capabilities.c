@@ -39,6 +39,7 @@ static const struct entry extensions[] = {
     {"cl_khr_kernel_clock", CL_MAKE_VERSION(1, 0, 0), FEATURE_KERNEL_CLOCK},
     {"cl_khr_local_int32_base_atomics", CL_MAKE_VERSION(1, 0, 0), REQUIRED},
     {"cl_khr_local_int32_extended_atomics", CL_MAKE_VERSION(1, 0, 0), REQUIRED},
+    {"cl_khr_priority_hints", CL_MAKE_VERSION(1, 0, 0), FEATURE_PRIORITIES},
     {"cl_khr_semaphore", CL_MAKE_VERSION(1, 0, 0), REQUIRED},
     {"cl_khr_spirv_linkonce_odr", CL_MAKE_VERSION(1, 0, 0), REQUIRED},
     {"cl_khr_spirv_no_integer_wrap_decoration", CL_MAKE_VERSION(1, 0, 0), REQUIRED},

@@ -160,7 +160,7 @@ struct cu_launch {
     X(set_words, cuMemsetD32Async, (uint64_t to, uint32_t value, size_t count, cu_stream stream)) \
     X(texture_create, cuTexObjectCreate, (uint64_t *texture, const struct cu_resource *resource, const struct cu_sampling *sampling, const void *view)) \
     X(texture_destroy, cuTexObjectDestroy, (uint64_t texture)) \
-    X(stream_create, cuStreamCreate, (cu_stream *stream, unsigned flags)) \
+    X(stream_create, cuStreamCreateWithPriority, (cu_stream *stream, unsigned flags, int priority)) \
     X(stream_destroy, cuStreamDestroy_v2, (cu_stream stream)) \
     X(stream_query, cuStreamQuery, (cu_stream stream)) \
     X(stream_write, cuStreamWriteValue32_v2, (cu_stream stream, uint64_t to, uint32_t value, unsigned flags)) \

@@ -33,9 +33,10 @@ cl_int queue_create(cl_context context, cl_device_id device, const struct queue_
         return refuse_no_memory(context);
 
     struct device *backend = device->backend;
-    enum device_status status = backend->capabilities.has_streams
-                                    ? backend->functions->create_stream(backend, &created->stream)
-                                    : DEVICE_OK;
+    enum device_status status =
+        backend->capabilities.has_streams
+            ? backend->functions->create_stream(backend, settings->priority, &created->stream)
+            : DEVICE_OK;
     if (status != DEVICE_OK) {
         free(created);
         return report_device_status(context, status, "cannot create a stream");

@@ -8,12 +8,13 @@ struct event_list {
     cl_uint count;
 };
 
-enum { MAX_QUEUE_PROPERTIES = 5 };
+enum { MAX_QUEUE_PROPERTIES = 7 };
 
 #define QUEUE_MODES (CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE)
 
 struct queue_settings {
     cl_command_queue_properties modes;
+    enum stream_priority priority;
     cl_queue_properties properties[MAX_QUEUE_PROPERTIES]; /* The list as the application gave it. */
     size_t property_count;                                /* It counts the final 0. */
     cl_uint size;                                         /* Only a device queue has a size. */

@@ -89,7 +89,7 @@ static enum device_status find_internal_stream(cl_device_id device, struct devic
         return DEVICE_OK;
 
     struct device_stream *created = NULL;
-    enum device_status status = backend->functions->create_stream(backend, &created);
+    enum device_status status = backend->functions->create_stream(backend, PRIORITY_MEDIUM, &created);
     if (status != DEVICE_OK)
         return status;
     if (atomic_compare_exchange_strong(&device->internal_stream, stream, created))

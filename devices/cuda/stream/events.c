@@ -69,7 +69,7 @@ static cu_result move_origin(struct gpu *gpu)
 {
     struct timeline *timeline = &gpu->timeline;
     if (!timeline->stream)
-        CU_TRY(cu.stream_create(&timeline->stream, CU_STREAM_NON_BLOCKING));
+        CU_TRY(cu.stream_create(&timeline->stream, CU_STREAM_NON_BLOCKING, 0));
     uint64_t shortest = UINT64_MAX;
     for (int i = 0; i < ORIGIN_SAMPLES; i++) {
         cu_event sample = NULL;

@@ -53,7 +53,7 @@ enum device_status cuda_record(struct device *device, struct device_op *const *o
         return gpu_status(result);
     cu_stream stream = NULL;
     cu_executable_graph executable = NULL;
-    result = cu.stream_create(&stream, CU_STREAM_NON_BLOCKING);
+    result = cu.stream_create(&stream, CU_STREAM_NON_BLOCKING, 0);
     if (!result) {
         result = capture(gpu, stream, ops, count, &executable);
         cu.stream_destroy(stream);

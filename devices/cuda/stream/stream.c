@@ -26,21 +26,25 @@ enum {
     STAGING_STACK_SIZE = 1 << 20,
 };
 
+/* CUDA's priorities run from 0, the lowest, down. It takes the nearest that the GPU has. */
 static cu_result open_stream(struct device_stream *stream)
 {
     CU_TRY(cu.allocate_pinned((void **)&stream->fence, sizeof *stream->fence, CU_HOST_PORTABLE_AND_MAPPED));
     *stream->fence = 0;
-    cu_result result = cu.stream_create(&stream->handle, CU_STREAM_NON_BLOCKING);
+    cu_result result =
+        cu.stream_create(&stream->handle, CU_STREAM_NON_BLOCKING, PRIORITY_LOW - stream->priority);
     if (result)
         cu.free_pinned((void *)stream->fence);
     return result;
 }
 
-static enum device_status add_stream(struct gpu *gpu, struct device_stream **created)
+static enum device_status add_stream(struct gpu *gpu, enum stream_priority priority,
+                                     struct device_stream **created)
 {
     struct device_stream *stream = calloc(1, sizeof *stream);
     cu_result result = stream ? gpu_enter(gpu) : CU_NO_HOST_MEMORY;
     if (!result) {
+        stream->priority = priority;
         result = open_stream(stream);
         gpu_leave();
     }
@@ -61,7 +65,8 @@ static enum device_status add_stream(struct gpu *gpu, struct device_stream **cre
     return DEVICE_OK;
 }
 
-enum device_status cuda_create_stream(struct device *device, struct device_stream **created)
+enum device_status cuda_create_stream(struct device *device, enum stream_priority priority,
+                                      struct device_stream **created)
 {
     struct gpu *gpu = gpu_of(device);
     if (process_is_forked())
@@ -69,11 +74,11 @@ enum device_status cuda_create_stream(struct device *device, struct device_strea
     if (!completion_thread_start(&gpu->completion))
         return DEVICE_NO_HOST_MEMORY;
     for (struct device_stream *stream = gpu->streams; stream; stream = stream->next)
-        if (!atomic_exchange(&stream->is_in_use, true)) {
+        if (stream->priority == priority && !atomic_exchange(&stream->is_in_use, true)) {
             *created = stream;
             return DEVICE_OK;
         }
-    return add_stream(gpu, created);
+    return add_stream(gpu, priority, created);
 }
 
 void cuda_destroy_stream(struct device *device, struct device_stream *stream)

@@ -45,11 +45,12 @@ struct submission {
 };
 
 /* A stream is never freed, so the GPU's list of streams needs no lock. A destroyed stream is reused for
- * the next queue. */
+ * the next queue of its priority. */
 struct device_stream {
     struct gpu *gpu;
     struct device_stream *next;
     cu_stream handle;
+    enum stream_priority priority;
     _Atomic uint32_t *fence; /* Polling this is a microsecond quicker than asking the driver. */
     atomic_bool is_in_use;
     /* One thread at a time finishes the stream's ops, which keeps them in order. */
@@ -103,7 +104,8 @@ static inline bool submission_end_is_visible(const struct submission *submission
 }
 
 /* These implement the functions of the same names in struct device_functions. */
-enum device_status cuda_create_stream(struct device *device, struct device_stream **created);
+enum device_status cuda_create_stream(struct device *device, enum stream_priority priority,
+                                      struct device_stream **created);
 void cuda_destroy_stream(struct device *device, struct device_stream *stream);
 void cuda_order_streams(struct device *device, struct device_stream *first, struct device_stream *second);
 void cuda_submit(struct device *device, struct device_op *op);

@@ -34,8 +34,10 @@ static VkResult add_stream(struct adapter *adapter, struct device_stream **creat
     return VK_SUCCESS;
 }
 
-enum device_status vulkan_create_stream(struct device *device, struct device_stream **created)
+enum device_status vulkan_create_stream(struct device *device, enum stream_priority priority,
+                                        struct device_stream **created)
 {
+    (void)priority;
     struct adapter *adapter = adapter_of(device);
     if (process_is_forked())
         return DEVICE_FAULT;

@@ -40,7 +40,8 @@ struct device_stream {
 };
 
 /* These implement the functions of the same names in struct device_functions. */
-enum device_status vulkan_create_stream(struct device *device, struct device_stream **created);
+enum device_status vulkan_create_stream(struct device *device, enum stream_priority priority,
+                                        struct device_stream **created);
 void vulkan_destroy_stream(struct device *device, struct device_stream *stream);
 void vulkan_order_streams(struct device *device, struct device_stream *first, struct device_stream *second);
 void vulkan_submit(struct device *device, struct device_op *op);

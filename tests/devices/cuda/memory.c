@@ -1,4 +1,5 @@
-/* Tests which bytes the GPU back end pins, copies and prefetches, by the counters of the mock driver. */
+/* Tests which bytes the GPU back end pins, copies and prefetches, and the priorities of its streams, by the
+ * counters of the mock driver. */
 #include "support/objects.h"
 
 #include <dlfcn.h>
@@ -67,6 +68,27 @@ ON_MOCK(svm_moves_when_it_is_mapped_unmapped_and_migrated, 1)
     assert_ok(EXTENSION(fixture, clEnqueueMigrateMemINTEL)(queue, svm, 77, 0, NO_EVENTS));
     assert_prefetched(fixture, 0, 77);
     clSVMFree(fixture->context, svm);
+}
+
+/* Each queue is released before the next is made, so its stream could be reused. */
+ON_MOCK(queues_get_streams_of_their_priority, 1)
+{
+    static const cl_queue_properties hints[] = {CL_QUEUE_PRIORITY_LOW_KHR, CL_QUEUE_PRIORITY_MED_KHR,
+                                                CL_QUEUE_PRIORITY_HIGH_KHR};
+    cl_kernel kernel = build_kernel(fixture, "kernel void k() {}", NULL);
+    for (size_t i = 0; i < COUNT_OF(hints); i++) {
+        cl_command_queue queue = clCreateCommandQueueWithProperties(
+            fixture->context, fixture->device, (cl_queue_properties[]){CL_QUEUE_PRIORITY_KHR, hints[i], 0},
+            NULL);
+        assert_ok(clEnqueueTask(queue, kernel, NO_EVENTS));
+        assert_ok(clFinish(queue));
+        assert_int_equal(take("mock_launch_priority"), i);
+        assert_ok(clReleaseCommandQueue(queue));
+    }
+    cl_int status;
+    clCreateCommandQueueWithProperties(fixture->context, fixture->device,
+                                       (cl_queue_properties[]){CL_QUEUE_PRIORITY_KHR, 3, 0}, &status);
+    assert_status(status, CL_INVALID_VALUE);
 }
 
 /* This is how Jetson's GPUs, and all under WSL 2, are used. */
@@ -248,5 +270,5 @@ int main(int argc, char **argv)
         ON_CPU(svm_is_pinned_without_concurrent_managed_access),
         ON_CPU(touched_svm_counts_once_against_free_memory), ON_CPU(only_large_mappings_pin_the_buffer),
         ON_CPU(mapping_works_when_nothing_can_be_pinned), ON_CPU(only_written_arguments_move_between_gpus),
-        ON_CPU(images_get_one_texture_for_each_block));
+        ON_CPU(queues_get_streams_of_their_priority), ON_CPU(images_get_one_texture_for_each_block));
 }

@@ -32,6 +32,7 @@ struct cu_stream {
     struct operation *operations; /* The operations numbered `first` and up. */
     uint64_t first, done, count;
     unsigned questions;
+    int priority;
     cu_stream capture;
 };
 
@@ -48,6 +49,9 @@ _Atomic size_t mock_copied_size;
 
 /* A hash of the offsets and the sizes of the launches that have run, in order, and a count of graphs. */
 _Atomic uint32_t mock_launch_digest, mock_graph_launches;
+
+/* The priority of the last launch's stream, counted upwards from 0. */
+_Atomic size_t mock_launch_priority;
 
 static char *row_of(const struct cu_region *region, size_t y, size_t z)
 {
@@ -140,10 +144,11 @@ static cu_result ask(struct position end, bool is_patient)
 
 /* ---- Streams and events ---- */
 
-cu_result cuStreamCreate(cu_stream *stream, unsigned flags)
+cu_result cuStreamCreateWithPriority(cu_stream *stream, unsigned flags, int priority)
 {
     CU_TRY(context_state());
     *stream = calloc(1, sizeof **stream);
+    (*stream)->priority = priority;
     return CU_SUCCESS;
 }
 cu_result cuStreamDestroy_v2(cu_stream stream)
@@ -261,6 +266,7 @@ cu_result cuLaunchKernel(cu_function function, unsigned grid_x, unsigned grid_y,
 {
     require(grid_x - 1 < INT32_MAX && grid_y - 1 < 65535 && grid_z - 1 < 65535, "a grid is out of range");
     require(block_x * block_y * block_z - 1 < 1024 && block_z <= 64, "a block is out of range");
+    mock_launch_priority = -stream->priority;
     return enqueue(stream, launch_of(function, grid_x, parameters));
 }
 
@@ -268,7 +274,7 @@ cu_result cuLaunchKernel(cu_function function, unsigned grid_x, unsigned grid_y,
 
 cu_result cuStreamBeginCapture_v2(cu_stream stream, int mode)
 {
-    return cuStreamCreate(&stream->capture, 0);
+    return cuStreamCreateWithPriority(&stream->capture, 0, 0);
 }
 cu_result cuStreamEndCapture(cu_stream stream, cu_graph *graph)
 {
@@ -289,7 +295,7 @@ cu_result cuGraphLaunch(cu_executable_graph executable, cu_stream stream)
 cu_result cuGraphInstantiateWithFlags(cu_executable_graph *executable, cu_graph graph,
                                       unsigned long long flags)
 {
-    CU_TRY(cuStreamCreate((cu_stream *)executable, 0));
+    CU_TRY(cuStreamCreateWithPriority((cu_stream *)executable, 0, 0));
     return cuGraphLaunch((cu_executable_graph)graph, (cu_stream)*executable);
 }
 
@@ -304,7 +310,7 @@ cu_result cuGraphExecDestroy(cu_executable_graph executable)
 
 cu_result cuGraphCreate(cu_graph *graph, unsigned flags)
 {
-    return cuStreamCreate((cu_stream *)graph, 0);
+    return cuStreamCreateWithPriority((cu_stream *)graph, 0, 0);
 }
 
 /* A node's handle is its position in the graph's chain, counted from 1. */
