@@ -10,6 +10,7 @@
 #include "compiler/compiler.h"
 
 #include <stdalign.h>
+#include <stdatomic.h>
 
 enum device_status {
     DEVICE_OK,
@@ -41,6 +42,7 @@ enum device_feature {
     FEATURE_PCI_BUS_INFO = 1 << 14,
     FEATURE_MATRICES = 1 << 15,   /* needs halves, and sub-groups of COMPILER_MATRIX_SUB_GROUP_SIZE */
     FEATURE_PRIORITIES = 1 << 16, /* needs streams */
+    FEATURE_IMPORTS = 1 << 17,    /* of Vulkan's memory and semaphores; needs streams */
 };
 
 struct device_capabilities {
@@ -180,7 +182,14 @@ struct migrate_op {
     bool to_host;
 };
 
-enum op_kind { OP_NOTHING, OP_COPY, OP_FILL, OP_LAUNCH, OP_CALL, OP_REPLAY, OP_MIGRATE };
+/* A binary semaphore that another API has exported. */
+struct device_semaphore {
+    void *handle;
+    atomic_uint
+        issued_signals; /* The back end counts a signal once the other API may submit a wait for it. */
+};
+
+enum op_kind { OP_NOTHING, OP_COPY, OP_FILL, OP_LAUNCH, OP_CALL, OP_REPLAY, OP_MIGRATE, OP_WAIT, OP_SIGNAL };
 
 /* One thing for a device to do. The runtime keeps the op, and all that it points to, alive until `finish`.
  *
@@ -196,6 +205,7 @@ struct device_op {
         struct call_op call;
         struct migrate_op migrate;
         struct device_recording *recording;
+        struct device_semaphore *semaphore; /* of OP_WAIT and OP_SIGNAL */
     };
     struct device_stream *stream;
 
@@ -324,6 +334,14 @@ struct device_functions {
     enum device_status (*record)(struct device *, struct device_op *const *ops, size_t count,
                                  struct device_recording **);
     void (*destroy_recording)(struct device *, struct device_recording *);
+
+    /* These are NULL without FEATURE_IMPORTS. An import takes an opaque file descriptor, and owns it if it
+     * succeeds. Imported memory is like MEMORY_DEVICE. */
+    enum device_status (*import_memory)(struct device *, int descriptor, uint64_t size,
+                                        struct device_memory *);
+    void (*free_imported_memory)(struct device *, uint64_t size, struct device_memory);
+    enum device_status (*import_semaphore)(struct device *, int descriptor, struct device_semaphore *);
+    void (*destroy_semaphore)(struct device *, struct device_semaphore *);
 
     /* Whether this process is a forked child that cannot use the device. NULL if a child always can. */
     bool (*is_unusable_after_fork)(struct device *);

@@ -27,6 +27,8 @@ static void assert_consistent(const struct backend *backend, const struct device
                 functions->wait_and_run);
     WEFT_ASSERT(functions->create_program && functions->destroy_program && functions->kernel_limit &&
                 functions->choose_local_size && functions->prepare_launch && functions->explain);
+    WEFT_ASSERT(!has_features(device, FEATURE_IMPORTS) ||
+                (functions->import_memory && functions->import_semaphore));
     WEFT_ASSERT(!has->has_streams ||
                 (functions->create_stream && functions->destroy_stream && functions->order_streams));
 }

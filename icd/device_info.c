@@ -319,11 +319,18 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t pa
 
     /* Extensions */
     case CL_DEVICE_SEMAPHORE_TYPES_KHR: return info_uint(out, CL_SEMAPHORE_TYPE_BINARY_KHR);
-    case CL_DEVICE_UUID_KHR:            return info_bytes(out, has->uuid, sizeof has->uuid);
-    case CL_DRIVER_UUID_KHR:            return info_bytes(out, driver_uuid, sizeof driver_uuid);
-    case CL_DEVICE_LUID_KHR:            return info_bytes(out, no_luid, sizeof no_luid);
+    case CL_DEVICE_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR:
+    case CL_DEVICE_EXTERNAL_MEMORY_IMPORT_ASSUME_LINEAR_IMAGES_HANDLE_TYPES_KHR:
+        return info_list_of_one(out, device_has(device, FEATURE_IMPORTS),
+                                CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_FD_KHR);
+    case CL_DEVICE_SEMAPHORE_IMPORT_HANDLE_TYPES_KHR:
+        return info_list_of_one(out, device_has(device, FEATURE_IMPORTS), CL_SEMAPHORE_HANDLE_OPAQUE_FD_KHR);
+    case CL_DEVICE_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR: return info_reserve(out, 0);
+    case CL_DEVICE_UUID_KHR:                          return info_bytes(out, has->uuid, sizeof has->uuid);
+    case CL_DRIVER_UUID_KHR:                          return info_bytes(out, driver_uuid, sizeof driver_uuid);
+    case CL_DEVICE_LUID_KHR:                          return info_bytes(out, no_luid, sizeof no_luid);
     case CL_DEVICE_LUID_VALID_KHR:
-    case CL_DEVICE_NODE_MASK_KHR:       return info_uint(out, 0);
+    case CL_DEVICE_NODE_MASK_KHR:                     return info_uint(out, 0);
     case CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR:
         return info_ulong(out, CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED_KHR |
                                    CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_KHR);

@@ -77,6 +77,8 @@ static const struct {
     FUNCTION(clGetSemaphoreHandleForTypeKHR),
     FUNCTION(clRetainSemaphoreKHR),
     FUNCTION(clReleaseSemaphoreKHR),
+    FUNCTION(clEnqueueAcquireExternalMemObjectsKHR),
+    FUNCTION(clEnqueueReleaseExternalMemObjectsKHR),
     FUNCTION(clGetImageRequirementsInfoEXT),
     FUNCTION(clCreateFromGLBuffer),
     FUNCTION(clCreateFromGLTexture),

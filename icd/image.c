@@ -1,6 +1,7 @@
 /* The entry points that create and describe images. */
 #include "icd/image.h"
 
+#include "icd/external_memory.h"
 #include "icd/info.h"
 #include "runtime/memory/image_format.h"
 
@@ -16,13 +17,6 @@ struct image_request {
 cl_int validate_image_query_flags(cl_context context, cl_mem_flags flags)
 {
     return validate_flags_agree(context, flags & ~(cl_mem_flags)CL_MEM_KERNEL_READ_AND_WRITE);
-}
-
-cl_int validate_image_properties(cl_context context, const cl_mem_properties *properties)
-{
-    if (properties && properties[0])
-        return refuse(context, CL_INVALID_PROPERTY, "0x%lx is not a property of images", properties[0]);
-    return CL_SUCCESS;
 }
 
 cl_int validate_image_format(cl_context context, const cl_image_format *format, cl_mem_object_type type)
@@ -163,7 +157,7 @@ static cl_int validate_and_create(struct image_request request, cl_mem *image)
 
     TRY(validate_object(request.context, OBJECT_CONTEXT));
     TRY(validate_context_feature(request.context, FEATURE_IMAGES, "images"));
-    TRY(validate_image_properties(request.context, memory->properties));
+    TRY(read_memory_properties(request.context, memory));
     TRY(validate_description(&request));
     memory->parent = request.description->mem_object;
     if (memory->parent && memory->parent->flags & ~memory->flags & CL_MEM_IMMUTABLE_EXT)
@@ -172,12 +166,14 @@ static cl_int validate_and_create(struct image_request request, cl_mem *image)
         TRY(validate_memory_flags(request.context, memory->flags, memory->host_pointer));
     else
         TRY(inherit_memory_flags(memory->parent, &memory->flags));
+    if (memory->parent && memory->importing_nodes)
+        return refuse(request.context, CL_INVALID_IMAGE_DESCRIPTOR, "an imported image has no mem_object");
     if (memory->parent && memory->host_pointer)
         return refuse(request.context, CL_INVALID_HOST_PTR, "both host_ptr and mem_object are given");
 
     TRY(read_image_shape(request.context, *request.format, request.description, request.bad_pitch, &shape));
     if ((request.description->image_row_pitch || given_slice_pitch(request.description)) &&
-        !memory->host_pointer && !memory->parent)
+        !memory->host_pointer && !memory->parent && !memory->importing_nodes)
         return refuse(request.context, request.bad_pitch, "a pitch is given without host_ptr");
     if (memory->parent)
         TRY(memory->parent->type == CL_MEM_OBJECT_BUFFER ? validate_parent_buffer(&request, &shape)

@@ -7,9 +7,6 @@
 /* Requires valid flags for a query about images, which names no host pointer. */
 cl_int validate_image_query_flags(cl_context context, cl_mem_flags flags);
 
-/* Requires a list that is NULL or empty. */
-cl_int validate_image_properties(cl_context context, const cl_mem_properties *properties);
-
 /* Requires a format that images of the type can have. */
 cl_int validate_image_format(cl_context context, const cl_image_format *format, cl_mem_object_type type);
 

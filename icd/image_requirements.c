@@ -1,4 +1,5 @@
 /* The entry point of cl_ext_image_requirements_info. An answer for a missing format or type holds for all. */
+#include "icd/external_memory.h"
 #include "icd/image.h"
 #include "icd/info.h"
 #include "runtime/memory/image_format.h"
@@ -32,7 +33,7 @@ cl_int clGetImageRequirementsInfoEXT(cl_context context, const cl_mem_properties
 {
     API_ENTRY();
     TRY(validate_object(context, OBJECT_CONTEXT));
-    TRY(validate_image_properties(context, properties));
+    TRY(read_memory_properties(context, &(struct memory_request){.properties = properties}));
     TRY(validate_image_query_flags(context, flags));
     cl_mem_object_type type = image_desc ? image_desc->image_type : 0;
     unsigned axes = image_type_axes(type);

@@ -31,6 +31,11 @@ cl_int info_uint(struct info out, cl_uint value)
     return info_bytes(out, &value, sizeof value);
 }
 
+cl_int info_list_of_one(struct info out, bool has_value, cl_uint value)
+{
+    return info_bytes(out, &value, has_value ? sizeof value : 0);
+}
+
 cl_int info_ulong(struct info out, cl_ulong value)
 {
     return info_bytes(out, &value, sizeof value);

@@ -18,6 +18,9 @@ cl_int info_ulong(struct info out, cl_ulong value); /* It also serves the bit fi
 cl_int info_size(struct info out, size_t value);
 cl_int info_pointer(struct info out, const void *value);
 
+/* Answers with a list of enumerations that has `value` alone, or is empty. */
+cl_int info_list_of_one(struct info out, bool has_value, cl_uint value);
+
 /* Answers with `text`, and frees it. */
 cl_int info_take_text(struct info out, struct bytes *text);
 

@@ -1,6 +1,6 @@
 /* The entry points that make buffers, and those that all memory objects share. */
+#include "icd/external_memory.h"
 #include "icd/info.h"
-#include "icd/properties.h"
 #include "runtime/memory/mapping.h"
 #include "runtime/memory/transfer.h"
 
@@ -16,20 +16,17 @@ static cl_int validate_size(cl_context context, size_t size, const void *host_po
 static cl_int create_buffer(cl_context context, const cl_mem_properties *properties, cl_mem_flags flags,
                             size_t size, void *host_pointer, cl_mem *buffer)
 {
-    struct property address = {CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT, .bits = CL_TRUE};
-    TRY(validate_object(context, OBJECT_CONTEXT));
-    TRY(properties_parse(context, properties, &address, 1, CL_INVALID_PROPERTY));
-    TRY(validate_memory_flags(context, flags, host_pointer));
-    TRY(validate_size(context, size, host_pointer));
-
     struct memory_request request = {
         .type = CL_MEM_OBJECT_BUFFER,
         .flags = flags ? flags : CL_MEM_READ_WRITE,
         .size = size,
         .host_pointer = host_pointer,
         .properties = properties,
-        .has_device_address = address.value,
     };
+    TRY(validate_object(context, OBJECT_CONTEXT));
+    TRY(read_memory_properties(context, &request));
+    TRY(validate_memory_flags(context, flags, host_pointer));
+    TRY(validate_size(context, size, host_pointer));
     return memory_create(context, &request, buffer);
 }
 

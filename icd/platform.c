@@ -27,6 +27,15 @@ cl_int info_version_text(struct info out, const char *prefix, cl_version version
     return info_text(out, text);
 }
 
+static bool all_devices_import(void)
+{
+    cl_platform_id platform = platform_with_devices();
+    for (cl_uint i = 0; i < platform->device_count; i++)
+        if (!device_has(platform->devices[i], FEATURE_IMPORTS))
+            return false;
+    return platform->device_count;
+}
+
 cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info param_name, size_t param_value_size,
                          void *param_value, size_t *param_value_size_ret)
 {
@@ -43,8 +52,13 @@ cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info param_name, s
     case CL_PLATFORM_EXTENSIONS:      return info_names(out, devices_common_extensions());
     case CL_PLATFORM_EXTENSIONS_WITH_VERSION:
         return info_names_with_versions(out, devices_common_extensions());
-    case CL_PLATFORM_SEMAPHORE_TYPES_KHR:   return info_uint(out, CL_SEMAPHORE_TYPE_BINARY_KHR);
-    case CL_PLATFORM_HOST_TIMER_RESOLUTION: return info_ulong(out, 1);
+    case CL_PLATFORM_SEMAPHORE_TYPES_KHR: return info_uint(out, CL_SEMAPHORE_TYPE_BINARY_KHR);
+    case CL_PLATFORM_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR:
+        return info_list_of_one(out, all_devices_import(), CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_FD_KHR);
+    case CL_PLATFORM_SEMAPHORE_IMPORT_HANDLE_TYPES_KHR:
+        return info_list_of_one(out, all_devices_import(), CL_SEMAPHORE_HANDLE_OPAQUE_FD_KHR);
+    case CL_PLATFORM_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR: return info_reserve(out, 0);
+    case CL_PLATFORM_HOST_TIMER_RESOLUTION:             return info_ulong(out, 1);
     case CL_PLATFORM_ABSENCES_WEFT:
         return info_text(out, bytes_text(&platform_with_devices()->unavailable_reasons));
     case CL_PLATFORM_ICD_SUFFIX_KHR: return info_text(out, "WEFT");

@@ -1,37 +1,36 @@
-/* The entry points of cl_khr_semaphore. */
+/* The entry points of cl_khr_semaphore and cl_khr_external_semaphore. */
 #include "runtime/command/semaphore.h"
 
 #include "icd/info.h"
-#include "runtime/command/event.h"
 
 #include <inttypes.h>
-
-struct semaphore_request {
-    bool has_type;
-    cl_device_id device;
-    size_t property_count;
-};
+#include <limits.h>
 
 /* Reads the property at the end of those that the request has counted, and counts it. */
-static cl_int read_property(cl_context context, const cl_semaphore_properties_khr *list,
-                            struct semaphore_request *request)
+static cl_int read_property(cl_context context, struct semaphore_request *request)
 {
-    const cl_semaphore_properties_khr *property = list + request->property_count;
+    const cl_semaphore_properties_khr *property = request->properties + request->property_count;
+    request->property_count += 2;
     if (property[0] == CL_SEMAPHORE_TYPE_KHR && !request->has_type) {
         if (property[1] != CL_SEMAPHORE_TYPE_BINARY_KHR)
             return refuse(context, CL_INVALID_PROPERTY, "%" PRIu64 " is not a type of semaphore",
                           property[1]);
         request->has_type = true;
-        request->property_count += 2;
+        return CL_SUCCESS;
+    }
+    if (property[0] == CL_SEMAPHORE_HANDLE_OPAQUE_FD_KHR && request->descriptor < 0 &&
+        property[1] <= INT_MAX && context_has(context, FEATURE_IMPORTS)) {
+        request->descriptor = (int)property[1];
         return CL_SUCCESS;
     }
     if (property[0] != CL_SEMAPHORE_DEVICE_HANDLE_LIST_KHR || request->device)
-        return refuse(context, CL_INVALID_PROPERTY, "property 0x%" PRIx64 " is unknown, or is given twice",
+        return refuse(context, CL_INVALID_PROPERTY,
+                      "property 0x%" PRIx64 " is unknown here, is given twice or has a bad value",
                       property[0]);
     if (!property[1] || property[2])
         return refuse(context, CL_INVALID_DEVICE, "a semaphore's list of devices has exactly one");
     request->device = (cl_device_id)(uintptr_t)property[1];
-    request->property_count += 3;
+    request->property_count++;
     return validate_context_device(context, request->device);
 }
 
@@ -39,16 +38,20 @@ static cl_int validate_and_create(cl_context context, const cl_semaphore_propert
                                   cl_semaphore_khr *semaphore)
 {
     TRY(validate_object(context, OBJECT_CONTEXT));
-    struct semaphore_request request = {0};
+    struct semaphore_request request = {properties, .descriptor = -1};
     while (properties && properties[request.property_count])
-        TRY(read_property(context, properties, &request));
+        TRY(read_property(context, &request));
+    request.property_count++;
     if (!request.has_type)
         return refuse(context, CL_INVALID_VALUE, "the properties lack CL_SEMAPHORE_TYPE_KHR");
     if (!request.device && context->device_count > 1)
         return refuse(context, CL_INVALID_PROPERTY,
                       "a context with several devices needs CL_SEMAPHORE_DEVICE_HANDLE_LIST_KHR");
-    return semaphore_create(context, request.device ? request.device : context->devices[0], properties,
-                            request.property_count + 1, semaphore);
+    request.device = request.device ? request.device : context->devices[0];
+    if (request.descriptor >= 0 && !device_has(request.device, FEATURE_IMPORTS))
+        return refuse(context, CL_INVALID_DEVICE, "%s cannot import semaphores",
+                      device_capabilities(request.device)->name);
+    return semaphore_create(context, &request, semaphore);
 }
 
 cl_semaphore_khr clCreateSemaphoreWithPropertiesKHR(cl_context context,
@@ -61,7 +64,6 @@ cl_semaphore_khr clCreateSemaphoreWithPropertiesKHR(cl_context context,
     return semaphore;
 }
 
-/* The specification has these calls report an event that has already failed. */
 static cl_int validate_command(cl_command_queue queue, struct semaphore_list list, struct event_list waits)
 {
     TRY(validate_enqueue(queue, waits));
@@ -75,11 +77,7 @@ static cl_int validate_command(cl_command_queue queue, struct semaphore_list lis
             return refuse(queue->context, CL_INVALID_COMMAND_QUEUE,
                           "semaphore %u is for another device than the queue's", i);
     }
-    for (cl_uint i = 0; i < waits.count; i++)
-        if (atomic_load(&waits.events[i]->status) < CL_COMPLETE)
-            return refuse(queue->context, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
-                          "event %u of the wait list has failed", i);
-    return CL_SUCCESS;
+    return validate_no_event_failed(queue->context, waits);
 }
 
 cl_int clEnqueueWaitSemaphoresKHR(cl_command_queue command_queue, cl_uint num_sema_objects,
@@ -118,11 +116,13 @@ cl_int clGetSemaphoreInfoKHR(cl_semaphore_khr sema_object, cl_semaphore_info_khr
 
     struct info out = {sema_object->context, param_value_size, param_value, param_value_size_ret};
     switch (param_name) {
-    case CL_SEMAPHORE_CONTEXT_KHR:            return info_pointer(out, sema_object->context);
-    case CL_SEMAPHORE_REFERENCE_COUNT_KHR:    return info_uint(out, object_references(sema_object));
-    case CL_SEMAPHORE_TYPE_KHR:               return info_uint(out, CL_SEMAPHORE_TYPE_BINARY_KHR);
-    case CL_SEMAPHORE_PAYLOAD_KHR:            return info_ulong(out, semaphore_is_signalled(sema_object));
-    case CL_SEMAPHORE_DEVICE_HANDLE_LIST_KHR: return info_pointer(out, sema_object->device);
+    case CL_SEMAPHORE_CONTEXT_KHR:             return info_pointer(out, sema_object->context);
+    case CL_SEMAPHORE_REFERENCE_COUNT_KHR:     return info_uint(out, object_references(sema_object));
+    case CL_SEMAPHORE_TYPE_KHR:                return info_uint(out, CL_SEMAPHORE_TYPE_BINARY_KHR);
+    case CL_SEMAPHORE_PAYLOAD_KHR:             return info_ulong(out, semaphore_is_signalled(sema_object));
+    case CL_SEMAPHORE_DEVICE_HANDLE_LIST_KHR:  return info_pointer(out, sema_object->device);
+    case CL_SEMAPHORE_EXPORTABLE_KHR:          return info_uint(out, CL_FALSE);
+    case CL_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR: return info_reserve(out, 0);
     case CL_SEMAPHORE_PROPERTIES_KHR:
         return info_bytes(out, sema_object->properties,
                           sema_object->property_count * sizeof *sema_object->properties);
@@ -130,7 +130,7 @@ cl_int clGetSemaphoreInfoKHR(cl_semaphore_khr sema_object, cl_semaphore_info_khr
     }
 }
 
-/* This belongs to cl_khr_external_semaphore, but the Khronos CTS needs it wherever there are semaphores. */
+/* No device exports semaphores. */
 /* NOLINTBEGIN(readability-non-const-parameter): the specification gives the parameters. */
 cl_int clGetSemaphoreHandleForTypeKHR(cl_semaphore_khr sema_object, cl_device_id device,
                                       cl_external_semaphore_handle_type_khr handle_type, size_t handle_size,

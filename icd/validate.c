@@ -109,6 +109,15 @@ cl_int validate_enqueue(cl_command_queue queue, struct event_list waits)
     return CL_SUCCESS;
 }
 
+cl_int validate_no_event_failed(cl_context context, struct event_list waits)
+{
+    for (cl_uint i = 0; i < waits.count; i++)
+        if (atomic_load(&waits.events[i]->status) < CL_COMPLETE)
+            return refuse(context, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
+                          "event %u of the wait list has failed", i);
+    return CL_SUCCESS;
+}
+
 cl_int validate_memory(cl_command_queue queue, cl_mem memory)
 {
     if (!object_is(memory, OBJECT_MEMORY))

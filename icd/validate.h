@@ -57,6 +57,9 @@ cl_int validate_queue(cl_command_queue queue);
 /* Requires a queue that the host can enqueue to, and a wait list of events of its context. */
 cl_int validate_enqueue(cl_command_queue queue, struct event_list waits);
 
+/* The extensions for semaphores and external memory have their commands report an event that has failed. */
+cl_int validate_no_event_failed(cl_context context, struct event_list waits);
+
 /* Requires a memory object of the queue's context. */
 cl_int validate_memory(cl_command_queue queue, cl_mem memory);
 

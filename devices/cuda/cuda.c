@@ -10,6 +10,7 @@
 #include "devices/cuda/code.h"
 #include "devices/cuda/launch.h"
 #include "devices/cuda/memory/memory.h"
+#include "devices/cuda/sharing/imports.h"
 #include "devices/cuda/stream/progress.h"
 #include "devices/cuda/stream/recording.h"
 #include "devices/cuda/stream/stream.h"
@@ -90,6 +91,10 @@ static const struct device_functions functions = {
     .end_deferral = process_end_deferral,
     .record = cuda_record,
     .destroy_recording = cuda_destroy_recording,
+    .import_memory = cuda_import_memory,
+    .free_imported_memory = cuda_free_imported_memory,
+    .import_semaphore = cuda_import_semaphore,
+    .destroy_semaphore = cuda_destroy_semaphore,
     .is_unusable_after_fork = is_unusable_after_fork,
 };
 

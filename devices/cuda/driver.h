@@ -15,6 +15,8 @@ typedef struct cu_linker *cu_linker;
 typedef struct cu_graph *cu_graph;
 typedef struct cu_node *cu_node;
 typedef struct cu_executable_graph *cu_executable_graph;
+typedef struct cu_external_memory *cu_external_memory;
+typedef struct cu_semaphore *cu_semaphore;
 
 typedef int cu_result;
 
@@ -89,6 +91,7 @@ enum {
     CU_RESOURCE_PITCHED = 3,
     CU_CLAMP_TO_EDGE = 1,
     CU_FILTER_LINEAR = 1,
+    CU_OPAQUE_DESCRIPTOR = 1,
 };
 
 /* One side of a CUDA_MEMCPY3D. */
@@ -131,6 +134,25 @@ struct cu_launch {
     void *kernel, *context; /* The driver reads these only if `function` is NULL. */
 };
 
+/* CUDA_EXTERNAL_MEMORY_HANDLE_DESC. With a size of 0 it also serves as CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC.
+ */
+struct cu_import {
+    int type, unused, descriptor, rest_of_handle[3];
+    uint64_t size;
+    unsigned flags, reserved[17];
+};
+
+/* CUDA_EXTERNAL_MEMORY_BUFFER_DESC. */
+struct cu_imported_range {
+    uint64_t offset, size;
+    unsigned flags, reserved[17];
+};
+
+/* CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS and _SIGNAL_PARAMS, which are all zeros for a binary semaphore. */
+struct cu_semaphore_use {
+    uint64_t zeros[18];
+};
+
 /* The driver's functions, each as X(field of `cu`, the driver's symbol, parameters). */
 /* clang-format off */
 #define CUDA_FUNCTIONS(X) \
@@ -160,6 +182,13 @@ struct cu_launch {
     X(set_words, cuMemsetD32Async, (uint64_t to, uint32_t value, size_t count, cu_stream stream)) \
     X(texture_create, cuTexObjectCreate, (uint64_t *texture, const struct cu_resource *resource, const struct cu_sampling *sampling, const void *view)) \
     X(texture_destroy, cuTexObjectDestroy, (uint64_t texture)) \
+    X(memory_import, cuImportExternalMemory, (cu_external_memory *memory, const struct cu_import *import)) \
+    X(memory_map, cuExternalMemoryGetMappedBuffer, (uint64_t *address, cu_external_memory memory, const struct cu_imported_range *range)) \
+    X(memory_destroy, cuDestroyExternalMemory, (cu_external_memory memory)) \
+    X(semaphore_import, cuImportExternalSemaphore, (cu_semaphore *semaphore, const struct cu_import *import)) \
+    X(semaphore_wait, cuWaitExternalSemaphoresAsync, (const cu_semaphore *semaphores, const struct cu_semaphore_use *uses, unsigned count, cu_stream stream)) \
+    X(semaphore_signal, cuSignalExternalSemaphoresAsync, (const cu_semaphore *semaphores, const struct cu_semaphore_use *uses, unsigned count, cu_stream stream)) \
+    X(semaphore_destroy, cuDestroyExternalSemaphore, (cu_semaphore semaphore)) \
     X(stream_create, cuStreamCreateWithPriority, (cu_stream *stream, unsigned flags, int priority)) \
     X(stream_destroy, cuStreamDestroy_v2, (cu_stream stream)) \
     X(stream_query, cuStreamQuery, (cu_stream stream)) \

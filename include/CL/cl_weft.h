@@ -71,6 +71,19 @@ cl_int clSetKernelArgDevicePointerEXT(cl_kernel kernel, cl_uint arg_index,
 #define CL_SEMAPHORE_DEVICE_HANDLE_LIST_END_KHR 0
 #endif
 
+#ifndef CL_MEM_DEVICE_HANDLE_LIST_KHR
+#define CL_MEM_DEVICE_HANDLE_LIST_KHR 0x2051
+#define CL_MEM_DEVICE_HANDLE_LIST_END_KHR 0
+#endif
+
+#ifndef CL_DEVICE_EXTERNAL_MEMORY_IMPORT_ASSUME_LINEAR_IMAGES_HANDLE_TYPES_KHR
+#define CL_DEVICE_EXTERNAL_MEMORY_IMPORT_ASSUME_LINEAR_IMAGES_HANDLE_TYPES_KHR 0x2052
+#endif
+
+#ifndef CL_SEMAPHORE_EXPORTABLE_KHR
+#define CL_SEMAPHORE_EXPORTABLE_KHR 0x2054
+#endif
+
 #ifndef CL_MEM_IMMUTABLE_EXT
 #define CL_MEM_IMMUTABLE_EXT (1 << 6)
 #endif
@@ -190,7 +203,7 @@ cl_int clUpdateMutableCommandsKHR(cl_command_buffer_khr command_buffer, cl_uint 
 cl_int clGetMutableCommandInfoKHR(cl_mutable_command_khr command, cl_mutable_command_info_khr param_name,
                                   size_t param_value_size, void *param_value, size_t *param_value_size_ret);
 
-/* cl_khr_semaphore and cl_ext_image_requirements_info */
+/* cl_khr_semaphore, cl_khr_external_semaphore, cl_khr_external_memory and cl_ext_image_requirements_info */
 
 /* NOLINTBEGIN(readability-redundant-declaration): older headers declare these too. */
 cl_semaphore_khr clCreateSemaphoreWithPropertiesKHR(cl_context context,
@@ -213,6 +226,12 @@ cl_int clGetSemaphoreHandleForTypeKHR(cl_semaphore_khr sema_object, cl_device_id
                                       void *handle_ptr, size_t *handle_size_ret);
 cl_int clRetainSemaphoreKHR(cl_semaphore_khr sema_object);
 cl_int clReleaseSemaphoreKHR(cl_semaphore_khr sema_object);
+cl_int clEnqueueAcquireExternalMemObjectsKHR(cl_command_queue command_queue, cl_uint num_mem_objects,
+                                             const cl_mem *mem_objects, cl_uint num_events_in_wait_list,
+                                             const cl_event *event_wait_list, cl_event *event);
+cl_int clEnqueueReleaseExternalMemObjectsKHR(cl_command_queue command_queue, cl_uint num_mem_objects,
+                                             const cl_mem *mem_objects, cl_uint num_events_in_wait_list,
+                                             const cl_event *event_wait_list, cl_event *event);
 #ifdef CL_VERSION_3_0
 cl_int clGetImageRequirementsInfoEXT(cl_context context, const cl_mem_properties *properties,
                                      cl_mem_flags flags, const cl_image_format *image_format,

@@ -31,6 +31,8 @@ static void destroy_event(struct object *object)
 {
     cl_event event = (cl_event)object;
     void *owner = event->queue ? (void *)event->queue : (void *)event->context;
+    if (!event->queue && event->unfinished)
+        event->context->unset_user_events--;
     block_cache_give(event, event_size(event->wait_count));
     object_unref_internal(owner);
 }
@@ -52,6 +54,8 @@ cl_int event_create(cl_context context, cl_command_queue queue, cl_command_type 
     };
     object_init(&created->object, OBJECT_EVENT, destroy_event);
     object_ref_internal(queue ? (void *)queue : (void *)context);
+    if (!queue)
+        context->unset_user_events++;
     *event = created;
     return CL_SUCCESS;
 }

@@ -320,6 +320,7 @@ bool schedule_end_user_event(cl_event event, cl_int status)
 {
     if (!atomic_exchange(&event->unfinished, 0))
         return false;
+    event->context->unset_user_events--;
 
     /* A callback may release the application's reference before this returns. */
     struct scheduler *scheduler = &this_thread;

@@ -1,6 +1,7 @@
 /* Pairs each wait with a signal, in the order in which they are enqueued. */
 #include "runtime/command/semaphore.h"
 
+#include "runtime/command/event.h"
 #include "runtime/command/schedule.h"
 #include "runtime/core/error.h"
 
@@ -21,26 +22,56 @@ static void destroy_semaphore(struct object *object)
     cl_semaphore_khr semaphore = (cl_semaphore_khr)object;
     if (semaphore->stand_in)
         end_stand_in(NULL, CL_INVALID_SEMAPHORE_KHR, semaphore->stand_in);
+    struct device *backend = semaphore->device->backend;
+    if (semaphore->imported.handle)
+        backend->functions->destroy_semaphore(backend, &semaphore->imported);
     object_unref_internal(semaphore->signal);
     object_unref_internal(semaphore->device);
     object_unref_internal(semaphore->context);
     free(semaphore);
 }
 
-cl_int semaphore_create(cl_context context, cl_device_id device,
-                        const cl_semaphore_properties_khr *properties, size_t property_count,
+cl_int semaphore_create(cl_context context, const struct semaphore_request *request,
                         cl_semaphore_khr *semaphore)
 {
     cl_semaphore_khr created = calloc(1, sizeof *created);
     if (!created)
         return refuse_no_memory(context);
+    struct device *backend = request->device->backend;
+    if (request->descriptor >= 0 &&
+        backend->functions->import_semaphore(backend, request->descriptor, &created->imported) != DEVICE_OK) {
+        free(created);
+        return refuse(context, CL_INVALID_PROPERTY,
+                      "file descriptor %d cannot be imported as a binary semaphore of the GPU's",
+                      request->descriptor);
+    }
     object_init(&created->object, OBJECT_SEMAPHORE, destroy_semaphore);
     created->context = object_ref_internal(context);
-    created->device = object_ref_internal(device);
-    WEFT_ASSERT(property_count <= MAX_SEMAPHORE_PROPERTIES);
-    memcpy(created->properties, properties, property_count * sizeof *properties);
-    created->property_count = property_count;
+    created->device = object_ref_internal(request->device);
+    WEFT_ASSERT(request->property_count <= MAX_SEMAPHORE_PROPERTIES);
+    memcpy(created->properties, request->properties, request->property_count * sizeof *request->properties);
+    created->property_count = request->property_count;
     *semaphore = created;
+    return CL_SUCCESS;
+}
+
+/* Builds a chain, which may be empty, with an op for each imported semaphore, in the order of the list. */
+static cl_int chain_imported(cl_command_queue queue, struct semaphore_list list, enum op_kind kind,
+                             struct operation **chain)
+{
+    *chain = NULL;
+    struct operation **end = chain;
+    for (cl_uint i = 0; i < list.count; i++) {
+        if (!list.semaphores[i]->imported.handle)
+            continue;
+        cl_int status = operation_create(queue, 1, 0, end);
+        if (status != CL_SUCCESS)
+            return operation_deliver(*chain, status, chain);
+        operation_ref_object(*end, list.semaphores[i]);
+        (*end)->op.kind = kind;
+        (*end)->op.semaphore = &list.semaphores[i]->imported;
+        end = &(*end)->next;
+    }
     return CL_SUCCESS;
 }
 
@@ -61,13 +92,31 @@ static void give_signal(cl_semaphore_khr semaphore, cl_event signal)
     queue_flush(signal->queue);
 }
 
+static unsigned issued_signals(struct semaphore_list list)
+{
+    unsigned count = 0;
+    for (cl_uint i = 0; i < list.count; i++)
+        count += list.semaphores[i]->imported.issued_signals;
+    return count;
+}
+
+/* The application may submit Vulkan's wait next, and Vulkan needs the signal to be submitted by then. One
+ * that is held up, as behind a compilation, is therefore awaited, unless it may depend on a user event. */
 cl_int semaphore_enqueue_signal(cl_command_queue queue, struct semaphore_list list, struct event_list waits,
                                 cl_event *event)
 {
     cl_event signal = NULL;
-    TRY(queue_submit(queue, CL_COMMAND_SEMAPHORE_SIGNAL_KHR, NULL, waits, false, &signal));
+    struct operation *chain = NULL;
+    TRY(chain_imported(queue, list, OP_SIGNAL, &chain));
+    unsigned expected = issued_signals(list);
+    TRY(queue_submit(queue, CL_COMMAND_SEMAPHORE_SIGNAL_KHR, chain, waits, false, &signal));
     for (cl_uint i = 0; i < list.count; i++)
-        give_signal(list.semaphores[i], signal);
+        if (list.semaphores[i]->imported.handle)
+            expected++;
+        else
+            give_signal(list.semaphores[i], signal);
+    if (issued_signals(list) != expected && !queue->context->unset_user_events)
+        event_wait(signal);
     if (event)
         *event = signal;
     else
@@ -101,15 +150,20 @@ cl_int semaphore_enqueue_wait(cl_command_queue queue, struct semaphore_list list
     if (!events)
         return refuse_no_memory(queue->context);
     for (cl_uint i = 0; i < waits.count; i++)
-        events[list.count + i] = waits.events[i];
+        events[i] = waits.events[i];
 
     cl_int status = CL_SUCCESS;
+    cl_uint count = waits.count;
     for (cl_uint i = 0; i < list.count && status == CL_SUCCESS; i++)
-        status = take_signal(list.semaphores[i], &events[i]);
+        if (!list.semaphores[i]->imported.handle)
+            status = take_signal(list.semaphores[i], &events[count++]);
+    struct operation *chain = NULL;
     if (status == CL_SUCCESS)
-        status = queue_submit(queue, CL_COMMAND_SEMAPHORE_WAIT_KHR, NULL,
-                              (struct event_list){events, list.count + waits.count}, false, event);
-    for (cl_uint i = 0; i < list.count; i++)
+        status = chain_imported(queue, list, OP_WAIT, &chain);
+    if (status == CL_SUCCESS)
+        status = queue_submit(queue, CL_COMMAND_SEMAPHORE_WAIT_KHR, chain, (struct event_list){events, count},
+                              false, event);
+    for (cl_uint i = waits.count; i < count; i++)
         object_unref_internal(events[i]);
     free((void *)events);
     return status;

@@ -1,16 +1,18 @@
-/* Binary semaphores. A wait is a command that has the event of its signal in its wait list. */
+/* Binary semaphores. A wait is a command that has the event of its signal in its wait list. For an imported
+ * semaphore, both are ops of the device. */
 #pragma once
 
 #include "runtime/command/queue.h"
 
-enum { MAX_SEMAPHORE_PROPERTIES = 6 };
+enum { MAX_SEMAPHORE_PROPERTIES = 8 };
 
 struct _cl_semaphore_khr {
     struct object object;
     cl_context context;
     cl_device_id device;
     cl_semaphore_properties_khr properties[MAX_SEMAPHORE_PROPERTIES];
-    size_t property_count; /* It counts the final 0. */
+    size_t property_count;            /* It counts the final 0. */
+    struct device_semaphore imported; /* Its handle is NULL unless the semaphore is another API's. */
 
     /* The context's lock guards these internal references, of which at most one is set. */
     cl_event signal;   /* The last signal, until a wait takes it. */
@@ -22,8 +24,15 @@ struct semaphore_list {
     cl_uint count;
 };
 
-cl_int semaphore_create(cl_context context, cl_device_id device,
-                        const cl_semaphore_properties_khr *properties, size_t property_count,
+struct semaphore_request {
+    const cl_semaphore_properties_khr *properties;
+    size_t property_count; /* It counts the final 0. */
+    bool has_type;
+    cl_device_id device;
+    int descriptor; /* What to import, or -1. The semaphore owns it once it has been created. */
+};
+
+cl_int semaphore_create(cl_context context, const struct semaphore_request *request,
                         cl_semaphore_khr *semaphore);
 
 cl_int semaphore_enqueue_signal(cl_command_queue queue, struct semaphore_list list, struct event_list waits,

@@ -46,6 +46,8 @@ void trace_op(cl_device_id device, cl_command_queue queue, cl_command_type type,
     } else if (op->kind == OP_MIGRATE) {
         span.name = "migrate";
         span.size = op->migrate.size;
+    } else if (op->kind == OP_WAIT || op->kind == OP_SIGNAL) {
+        span.name = op->kind == OP_WAIT ? "wait for semaphore" : "signal semaphore";
     } else if (op->kind == OP_FILL) {
         span.name = "fill";
         span.size = op->fill.size[0] * op->fill.size[1] * op->fill.size[2];

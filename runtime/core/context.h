@@ -20,6 +20,7 @@ struct _cl_context {
     struct gl_share *gl_share; /* NULL unless it shares objects with OpenGL */
     destructor_stack destructors;
     struct allocation_table allocations;
+    atomic_uint unset_user_events;
 
     struct mutex lock; /* Guards the list of queues, and the state of semaphores. */
     struct list queues;

@@ -49,7 +49,7 @@ static inline bool image_type_has_slices(cl_mem_object_type type)
 struct image *image_from(cl_mem memory);
 
 /* The caller has validated the shape, which has the pitches of the request's host pointer or parent, if there
- * is one. Of the request, only the flags, host pointer, parent and properties are used. */
+ * is one. Of the request, the structure's size, the type and the size are ignored. */
 cl_int image_create(cl_context context, struct memory_request request, cl_image_format format,
                     struct image_shape shape, cl_mem *memory);
 

@@ -45,21 +45,13 @@ static void share_storage(cl_mem memory, cl_mem parent, size_t offset)
         memory->host_pointer = (char *)parent->host_pointer + offset;
 }
 
-static void copy_properties(cl_mem memory, const cl_mem_properties *properties)
-{
-    size_t count = 0;
-    while (properties[count])
-        count += 2;
-    memory->property_count = count + 1;
-    WEFT_ASSERT(memory->property_count <= COUNT_OF(memory->properties));
-    memcpy(memory->properties, properties, memory->property_count * sizeof *properties);
-}
-
 /* A buffer with a device address is allocated on every device at once, so that its addresses can be looked
  * up. */
 static cl_int prepare_bytes(cl_mem memory, const struct memory_request *request)
 {
     cl_context context = memory->context;
+    if (request->importing_nodes)
+        TRY(storage_import(memory->storage, request->descriptor, request->importing_nodes));
     memory->has_device_address = request->has_device_address;
     for (cl_uint i = 0; memory->has_device_address && i < context->device_count; i++) {
         uint64_t address = 0;
@@ -74,9 +66,11 @@ static cl_int prepare_bytes(cl_mem memory, const struct memory_request *request)
 
 cl_int memory_create(cl_context context, const struct memory_request *request, cl_mem *memory)
 {
-    /* An object without a parent has its storage in the same allocation. */
+    /* The same allocation holds the storage of an object without a parent, and then the properties. */
     size_t structure_size = round_up(MAX(request->structure_size, sizeof **memory), alignof(struct storage));
-    cl_mem created = calloc(1, structure_size + (request->parent ? 0 : storage_structure_size(context)));
+    size_t properties_offset = structure_size + (request->parent ? 0 : storage_structure_size(context));
+    size_t properties_size = request->property_count * sizeof *request->properties;
+    cl_mem created = calloc(1, properties_offset + properties_size);
     if (!created)
         return refuse_no_memory(context);
 
@@ -86,8 +80,10 @@ cl_int memory_create(cl_context context, const struct memory_request *request, c
     created->flags = request->flags;
     created->size = request->size;
     list_init(&created->mappings);
-    if (request->properties)
-        copy_properties(created, request->properties);
+    created->property_count = request->property_count;
+    if (properties_size)
+        created->properties =
+            memcpy((char *)created + properties_offset, request->properties, properties_size);
 
     if (request->parent) {
         share_storage(created, request->parent, request->offset);

@@ -15,7 +15,7 @@ struct _cl_mem {
     cl_mem parent;           /* as CL_MEM_ASSOCIATED_MEMOBJECT gives it; referenced */
     struct storage *storage; /* shared with the parent */
     size_t origin;           /* the offset of its first byte in the storage */
-    cl_mem_properties properties[3];
+    cl_mem_properties *properties;
     size_t property_count; /* including the final 0 */
     bool has_device_address;
     struct gl_object *gl_object; /* the object of OpenGL's that it mirrors, or NULL */
@@ -37,7 +37,10 @@ struct memory_request {
     cl_mem parent;      /* the object whose bytes it shares from `offset` on, or NULL */
     size_t offset;
     const cl_mem_properties *properties; /* already validated, or NULL */
+    size_t property_count;               /* including the final 0 */
     bool has_device_address;             /* kernels may reach it by address, on any device */
+    uint64_t importing_nodes; /* if not 0, one of these memory nodes imports the bytes from `descriptor` */
+    int descriptor;
 };
 
 /* The request has been validated. */

@@ -64,6 +64,29 @@ void storage_init(struct storage *storage, cl_context context, size_t size, void
     residency_init(&storage->residency, size, pointer ? memory_node_bit(adopt_pointer(storage, pointer)) : 0);
 }
 
+/* Only the GPU that has the memory can import it. The other devices get copies, as of any storage. */
+cl_int storage_import(struct storage *storage, int descriptor, uint64_t memory_nodes)
+{
+    WEFT_ASSERT(!storage->is_single);
+    for (uint64_t left = memory_nodes; left; left &= left - 1) {
+        uint32_t memory_node = __builtin_ctzll(left);
+        cl_device_id device = platform_get()->memory_node_owners[memory_node];
+        struct device_memory memory;
+        if (device->backend->functions->import_memory(device->backend, descriptor, storage->size, &memory) !=
+            DEVICE_OK)
+            continue;
+        storage->copies[memory_node] =
+            (struct storage_copy){true, device, .is_imported = true, .memory = memory};
+        storage->importer = device;
+        storage->acquiring_nodes = memory_nodes;
+        residency_init(&storage->residency, storage->size, memory_node_bit(memory_node));
+        return CL_SUCCESS;
+    }
+    return refuse(storage->context, CL_INVALID_PROPERTY,
+                  "file descriptor %d cannot be imported as %zu bytes of the GPU's memory", descriptor,
+                  storage->size);
+}
+
 /* A device with memory of its own allocates the host's copy as MEMORY_HOST. */
 static enum memory_kind kind_in(uint32_t memory_node, cl_device_id allocator)
 {
@@ -72,7 +95,10 @@ static enum memory_kind kind_in(uint32_t memory_node, cl_device_id allocator)
 
 static void free_copy(const struct storage *storage, uint32_t memory_node, const struct storage_copy *copy)
 {
-    if (copy->allocator)
+    if (copy->is_imported)
+        copy->allocator->backend->functions->free_imported_memory(copy->allocator->backend, storage->size,
+                                                                  copy->memory);
+    else if (copy->allocator)
         device_free(copy->allocator, kind_in(memory_node, copy->allocator), storage->size, copy->memory);
     else if (copy->is_pageable)
         os_unmap(copy->memory.host, storage->size);

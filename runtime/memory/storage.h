@@ -12,6 +12,7 @@ struct storage_copy {
     atomic_bool exists;
     cl_device_id allocator; /* the root device that frees the copy, or NULL if no device allocated it */
     bool is_pageable;       /* the storage has mapped it as ordinary host memory */
+    bool is_imported;       /* another API has allocated it */
     struct device_memory memory;
 };
 
@@ -22,6 +23,9 @@ struct storage {
     bool is_single;          /* every device uses the host's copy, so residency is not tracked */
     bool is_for_host;        /* the application asked for host memory, so the host's copy is worth pinning */
     atomic_bool has_writer;  /* an operation that may write to it has been built */
+
+    cl_device_id importer;    /* the device whose copy is imported, or NULL */
+    uint64_t acquiring_nodes; /* those of the devices that may acquire and release an imported storage */
 
     /* Held while bytes move between copies. It is taken before `lock`. */
     struct mutex fetch_lock;
@@ -48,6 +52,9 @@ static inline size_t storage_structure_size(cl_context context)
  * serves as the first copy and holds the first bytes. */
 void storage_init(struct storage *storage, cl_context context, size_t size, void *pointer);
 void storage_destroy(struct storage *storage);
+
+/* Makes another API's memory the first copy of a new storage. It owns the descriptor if this succeeds. */
+cl_int storage_import(struct storage *storage, int descriptor, uint64_t memory_nodes);
 
 /* Gives the copy in `memory_node` as the device `user` must see it, and allocates the copy if need be. The
  * node is the host's or that of `user`. `used_size` is how many of its bytes the caller needs. */

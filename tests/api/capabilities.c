@@ -93,6 +93,7 @@ static void has_what_only_a_gpu_has(void **state)
     struct fixture *fixture = *state;
 
     assert_lists(fixture, CL_DEVICE_EXTENSIONS_WITH_VERSION, "cl_",
+                 "khr_external_memory_opaque_fd khr_external_semaphore_opaque_fd "
                  "khr_pci_bus_info khr_priority_hints nv_compiler_options nv_device_attribute_query");
     assert_int_equal(device_number(fixture->device, CL_DEVICE_WARP_SIZE_NV), 32);
 }

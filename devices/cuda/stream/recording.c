@@ -3,6 +3,7 @@
 
 #include "devices/cuda/launch.h"
 #include "devices/cuda/memory/copy.h"
+#include "devices/cuda/sharing/imports.h"
 
 cu_result recording_issue_op(struct gpu *gpu, cu_stream stream, struct device_op *op,
                              const struct variant *variant)
@@ -14,6 +15,8 @@ cu_result recording_issue_op(struct gpu *gpu, cu_stream stream, struct device_op
     case OP_LAUNCH:  return launch_issue(gpu, stream, &op->launch, variant);
     case OP_REPLAY:  return cu.graph_launch((cu_executable_graph)op->recording, stream);
     case OP_MIGRATE: return migrate_issue(gpu, stream, &op->migrate);
+    case OP_WAIT:    return semaphore_issue_wait(stream, op->semaphore);
+    case OP_SIGNAL:  return semaphore_issue_signal(stream, op->semaphore);
     case OP_CALL:    break;
     }
     return CU_INVALID_VALUE;

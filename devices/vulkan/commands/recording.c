@@ -19,6 +19,8 @@ VkResult recording_encode_op(struct encoder *encoder, struct device_op *op, cons
     case OP_LAUNCH:  return vulkan_encode_launch(encoder, &op->launch, variant);
     case OP_REPLAY:  encoder_execute(encoder, &op->recording->encoder); return VK_SUCCESS;
     case OP_MIGRATE:
+    case OP_WAIT:
+    case OP_SIGNAL:
     case OP_CALL:    break;
     }
     return VK_ERROR_FEATURE_NOT_PRESENT;

@@ -1,12 +1,17 @@
 # The GPU back end's own tests. Those that need no kernel to run also pass on a mock CUDA driver.
-add_library(cuda_mock SHARED mock/contexts.c mock/device.c mock/streams.c)
+add_library(cuda_mock SHARED mock/contexts.c mock/device.c mock/imports.c mock/streams.c)
 target_include_directories(cuda_mock PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
 set_target_properties(cuda_mock PROPERTIES
     OUTPUT_NAME cuda SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/mock)
 
-foreach(name IN ITEMS assembler compiling discovery faults hosts kernels memory ptx)
+foreach(name IN ITEMS assembler compiling discovery faults hosts kernels ptx)
     weft_test(cuda_${name} ${name}.c)
 endforeach()
+weft_test(cuda_imports imports.c on_mock.c)
+weft_test(cuda_memory memory.c on_mock.c)
+if(vulkan IN_LIST WEFT_ENABLED_BACKENDS) # for its headers
+    weft_test(cuda_vulkan_sharing vulkan_sharing.c)
+endif()
 weft_test(cuda_batches batches.c ${PROJECT_SOURCE_DIR}/devices/cuda/stream/predictor.c)
 target_include_directories(cuda_batches PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
 weft_label(thread_sanitizer cuda_discovery cuda_hosts)

@@ -1,45 +1,8 @@
 /* Tests which bytes the GPU back end pins, copies and prefetches, and the priorities of its streams, by the
  * counters of the mock driver. */
-#include "support/objects.h"
-
-#include <dlfcn.h>
+#include "on_mock.h"
 
 enum { MIB = 1 << 20 };
-
-static atomic_size_t *counter(const char *name)
-{
-    void *symbol = dlsym(dlopen("libcuda.so.1", RTLD_LAZY), name);
-    assert_non_null(symbol);
-    return symbol;
-}
-
-/* Returns how many bytes a counter has gained since the last call. */
-static size_t take(const char *name)
-{
-    return atomic_exchange(counter(name), 0);
-}
-
-static void run_on_mock(struct fixture *fixture, void (*function)(cl_device_type), const char *setting)
-{
-    const char *path = format_text(fixture, "LD_LIBRARY_PATH=%s", built_path(fixture, "tests/mock"));
-    assert_succeeded(run_child(fixture, function, STRINGS(path, setting, "WEFT_TUNE=0")));
-}
-
-/* Defines the test `name`, whose body follows and runs on a fixture for the first of the mock's GPUs. */
-#define ON_MOCK(name, gpus)                                         \
-    static void name##_body(struct fixture *fixture);               \
-    static void name##_child(cl_device_type type)                   \
-    {                                                               \
-        (void)type;                                                 \
-        struct fixture *fixture = fixture_open(CL_DEVICE_TYPE_GPU); \
-        name##_body(fixture);                                       \
-        fixture_close(fixture);                                     \
-    }                                                               \
-    static void name(void **state)                                  \
-    {                                                               \
-        run_on_mock(*state, name##_child, "MOCK_GPUS=" #gpus);      \
-    }                                                               \
-    static void name##_body(struct fixture *fixture)
 
 static void assert_prefetched(struct fixture *fixture, size_t to_host, size_t to_gpu)
 {
@@ -244,7 +207,6 @@ ON_MOCK(images_get_one_texture_for_each_block, 1)
         int new_textures;
     } images[] = {{CL_UNORM_INT8, 64, 8, 1}, {CL_UNORM_INT8, 64, 8, 0}, {CL_UNORM_INT8, 32, 16, 1},
                   {CL_UNORM_INT8, 63, 8, 0}, {CL_FLOAT, 64, 8, 0},      {CL_UNORM_INT8, 4096, 4096, 1}};
-    atomic_int *count = dlsym(dlopen("libcuda.so.1", RTLD_LAZY), "mock_texture_count");
     cl_kernel kernel =
         build_kernel(fixture, SOURCE(kernel void k(image2d_t image, sampler_t sampler, global float4 * out) {
                          *out = read_imagef(image, sampler, out->xy);
@@ -257,7 +219,7 @@ ON_MOCK(images_get_one_texture_for_each_block, 1)
                                        images[i].width, images[i].height, 0, NULL, NULL);
         RUN_KERNEL(fixture, kernel, RANGE(1, 0), ARG(image), ARG(sampler), ARG(out));
         RUN_KERNEL(fixture, kernel, RANGE(1, 0), ARG(image), ARG(sampler), ARG(out));
-        assert_int_equal(atomic_exchange(count, 0), images[i].new_textures);
+        assert_int_equal(take("mock_texture_count"), images[i].new_textures);
         assert_ok(clReleaseMemObject(image));
     }
     assert_ok(clReleaseSampler(sampler));

@@ -18,6 +18,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
     uint64_t address, size;
     unsigned texture_count;
+    bool is_foreign;
 } blocks[MOST_BLOCKS];
 static size_t block_count, used_size = CONTEXT_SIZE;
 
@@ -123,6 +124,16 @@ static cu_result allocate(uint64_t *address, size_t size, uint64_t tag)
     return memory ? CU_SUCCESS : CU_OUT_OF_MEMORY;
 }
 
+uint64_t add_foreign_block(void *memory, size_t size)
+{
+    pthread_mutex_lock(&lock);
+    uint64_t address = blocks[block_count].address = (uint64_t)memory | DEVICE_BIT;
+    blocks[block_count].is_foreign = true;
+    used_size += blocks[block_count++].size = size;
+    pthread_mutex_unlock(&lock);
+    return address;
+}
+
 /* Returns the index of the block that holds `address`, or block_count if there is none. The caller holds the
  * lock. */
 static size_t find_block(uint64_t address)
@@ -149,10 +160,11 @@ cu_result cuMemFree_v2(uint64_t address)
     require(index < block_count && blocks[index].address == address, "what is freed was not allocated");
     require(!blocks[index].texture_count, "what is freed still has a texture");
     used_size -= blocks[index].size;
+    if (!blocks[index].is_foreign)
+        free((void *)(address & ~DEVICE_BIT));
     blocks[index] = blocks[--block_count];
-    blocks[block_count].texture_count = 0;
+    memset(&blocks[block_count], 0, sizeof *blocks);
     pthread_mutex_unlock(&lock);
-    free((void *)(address & ~DEVICE_BIT));
     return CU_SUCCESS;
 }
 
@@ -204,7 +216,7 @@ cu_result cuPointerGetAttributes(unsigned count, int *attributes, void **values,
 }
 
 /* Through this, a test counts the textures that have been made. */
-atomic_int mock_texture_count;
+atomic_size_t mock_texture_count;
 
 /* A texture's handle is its address. */
 static cu_result count_texture(uint64_t address, int change)

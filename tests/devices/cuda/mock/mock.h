@@ -41,3 +41,9 @@ extern _Atomic size_t mock_largest_pinnable_size;
 
 /* Tells whether the GPU can access this address. */
 bool is_known_memory(uint64_t address);
+
+/* Makes the GPU know memory that it has not allocated, until cuMemFree_v2. Returns its address. */
+uint64_t add_foreign_block(void *memory, size_t size);
+
+/* Has the stream call a function when it gets there. */
+cu_result enqueue_call(cu_stream stream, void (*function)(uint32_t), uint32_t argument);

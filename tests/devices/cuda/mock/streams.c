@@ -19,11 +19,12 @@ struct position {
 };
 
 struct operation {
-    enum { NOTHING, COPY, SET, STORE, WAIT, LAUNCH, TRAP } kind;
+    enum { NOTHING, COPY, SET, STORE, WAIT, LAUNCH, TRAP, CALL } kind;
     struct cu_region_copy region;
     uint32_t value;
     void *owned;
     struct position awaited;
+    void (*function)(uint32_t value);
 };
 
 /* A stream. A graph is represented as a stream that never runs. */
@@ -87,6 +88,8 @@ static void perform(const struct operation *operation)
         mock_launch_digest = mock_launch_digest * 31 + operation->value;
     if (operation->kind == TRAP)
         context_fault();
+    if (operation->kind == CALL)
+        operation->function(operation->value);
     free(operation->owned);
 }
 
@@ -126,6 +129,11 @@ static cu_result enqueue(cu_stream stream, struct operation operation)
     else
         append(stream, operation);
     return result;
+}
+
+cu_result enqueue_call(cu_stream stream, void (*function)(uint32_t), uint32_t argument)
+{
+    return enqueue(stream, (struct operation){CALL, .value = argument, .function = function});
 }
 
 /* Answers a query or a wait for `end`. Every second query about operations that have not run gets "not
