@@ -233,6 +233,29 @@ struct device_op {
     alignas(16) char scratch[96];
 };
 
+/* ---- Sharing with OpenGL ---- */
+
+struct gl_registration; /* a device's hold on a buffer, or on the first level of a 2D texture or renderbuffer
+                         */
+
+/* The rows of an OpenGL object in a device's own memory, without gaps. A buffer is one row. */
+struct gl_rows {
+    uint64_t address, size, count;
+};
+
+/* A GPU that also runs the OpenGL context may copy its objects without the host. All of these are called with
+ * that context current, and return when their work has ended. OpenGL must not use an object between `acquire`
+ * and `release`. */
+struct gl_device_functions {
+    /* `target` is 0 for a buffer. Returns NULL if the device cannot reach the object. */
+    struct gl_registration *(*register_object)(struct device *, uint32_t name, uint32_t target);
+    void (*unregister_object)(struct device *, struct gl_registration *);
+
+    enum device_status (*acquire)(struct device *, struct gl_registration *, struct gl_rows to);
+    /* Copies nothing back if `from` has no rows. */
+    enum device_status (*release)(struct device *, struct gl_registration *, struct gl_rows from);
+};
+
 /* ---- Functions ---- */
 
 enum kernel_limit {
@@ -342,6 +365,8 @@ struct device_functions {
     void (*free_imported_memory)(struct device *, uint64_t size, struct device_memory);
     enum device_status (*import_semaphore)(struct device *, int descriptor, struct device_semaphore *);
     void (*destroy_semaphore)(struct device *, struct device_semaphore *);
+
+    const struct gl_device_functions *gl; /* NULL if OpenGL's objects always pass through the host */
 
     /* Whether this process is a forked child that cannot use the device. NULL if a child always can. */
     bool (*is_unusable_after_fork)(struct device *);

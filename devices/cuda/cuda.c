@@ -11,6 +11,7 @@
 #include "devices/cuda/launch.h"
 #include "devices/cuda/memory/memory.h"
 #include "devices/cuda/sharing/imports.h"
+#include "devices/cuda/sharing/opengl.h"
 #include "devices/cuda/stream/progress.h"
 #include "devices/cuda/stream/recording.h"
 #include "devices/cuda/stream/stream.h"
@@ -95,6 +96,7 @@ static const struct device_functions functions = {
     .free_imported_memory = cuda_free_imported_memory,
     .import_semaphore = cuda_import_semaphore,
     .destroy_semaphore = cuda_destroy_semaphore,
+    .gl = &cuda_gl_functions,
     .is_unusable_after_fork = is_unusable_after_fork,
 };
 

@@ -17,6 +17,7 @@ typedef struct cu_node *cu_node;
 typedef struct cu_executable_graph *cu_executable_graph;
 typedef struct cu_external_memory *cu_external_memory;
 typedef struct cu_semaphore *cu_semaphore;
+typedef struct cu_graphics *cu_graphics;
 
 typedef int cu_result;
 
@@ -86,12 +87,14 @@ enum {
     CU_ATTACH_GLOBAL = 1,
     CU_DEVICE_HOST = -1,
     CU_POINTER_MEMORY_TYPE = 2,
+    CU_MEMORY_ARRAY = 3,
     CU_MEMORY_UNIFIED = 4,
     CU_CAPTURE_RELAXED = 2,
     CU_RESOURCE_PITCHED = 3,
     CU_CLAMP_TO_EDGE = 1,
     CU_FILTER_LINEAR = 1,
     CU_OPAQUE_DESCRIPTOR = 1,
+    CU_ALL_GL_DEVICES = 1,
 };
 
 /* One side of a CUDA_MEMCPY3D. */
@@ -189,6 +192,15 @@ struct cu_semaphore_use {
     X(semaphore_wait, cuWaitExternalSemaphoresAsync, (const cu_semaphore *semaphores, const struct cu_semaphore_use *uses, unsigned count, cu_stream stream)) \
     X(semaphore_signal, cuSignalExternalSemaphoresAsync, (const cu_semaphore *semaphores, const struct cu_semaphore_use *uses, unsigned count, cu_stream stream)) \
     X(semaphore_destroy, cuDestroyExternalSemaphore, (cu_semaphore semaphore)) \
+    X(gl_devices, cuGLGetDevices_v2, (unsigned *count, int *devices, unsigned capacity, int which)) \
+    X(gl_register_buffer, cuGraphicsGLRegisterBuffer, (cu_graphics *object, unsigned name, unsigned flags)) \
+    X(gl_register_image, cuGraphicsGLRegisterImage, (cu_graphics *object, unsigned name, unsigned target, unsigned flags)) \
+    X(graphics_unregister, cuGraphicsUnregisterResource, (cu_graphics object)) \
+    X(graphics_map, cuGraphicsMapResources, (unsigned count, cu_graphics *objects, cu_stream stream)) \
+    X(graphics_unmap, cuGraphicsUnmapResources, (unsigned count, cu_graphics *objects, cu_stream stream)) \
+    X(graphics_buffer, cuGraphicsResourceGetMappedPointer_v2, (uint64_t *address, size_t *size, cu_graphics object)) \
+    X(graphics_array, cuGraphicsSubResourceGetMappedArray, (void **array, cu_graphics object, unsigned layer, unsigned level)) \
+    X(stream_finish, cuStreamSynchronize, (cu_stream stream)) \
     X(stream_create, cuStreamCreateWithPriority, (cu_stream *stream, unsigned flags, int priority)) \
     X(stream_destroy, cuStreamDestroy_v2, (cu_stream stream)) \
     X(stream_query, cuStreamQuery, (cu_stream stream)) \

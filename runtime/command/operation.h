@@ -44,6 +44,7 @@ struct operation {
     /* The remaining fields are for scheduling and for sharing between copies. */
     /* The operation uses the host's memory node whatever the device, and a call runs on `host_thread`. */
     bool on_host;
+    bool uses_device_memory; /* It runs on the host, but uses the device's memory node all the same. */
     enum helper_thread_id host_thread;
     cl_int compile_error; /* Why a deferred launch has no code. */
     size_t size;
@@ -67,7 +68,8 @@ cl_int operation_use(struct operation *operation, cl_mem memory, size_t offset, 
 /* The memory node in which the operation accesses memory. */
 static inline uint32_t operation_memory_node(const struct operation *operation)
 {
-    return operation->on_host ? HOST_MEMORY_NODE : operation->device->memory_node;
+    return operation->on_host && !operation->uses_device_memory ? HOST_MEMORY_NODE
+                                                                : operation->device->memory_node;
 }
 
 /* Whether the newest bytes of all that the operation reads are in its memory node. */

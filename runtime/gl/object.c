@@ -24,8 +24,7 @@ cl_gl_object_type gl_texture_type(uint32_t target)
 /* What OpenGL says of an object. All is 0 if there is no such object. */
 struct description {
     struct gl_object object;
-    int64_t buffer_size;
-    int internal_format, samples, base_level, max_level;
+    int samples, base_level, max_level;
 };
 
 /* Each of these leaves nothing bound, because a binding would keep a deleted object's memory in use. */
@@ -36,7 +35,7 @@ static void describe_buffer(const struct gl_functions *gl, struct description *d
         return;
     object->buffer = object->name;
     gl->BindBuffer(GL_COPY_READ_BUFFER, object->name);
-    gl->GetBufferParameteri64v(GL_COPY_READ_BUFFER, GL_BUFFER_SIZE, &description->buffer_size);
+    gl->GetBufferParameteri64v(GL_COPY_READ_BUFFER, GL_BUFFER_SIZE, &object->buffer_size);
     gl->BindBuffer(GL_COPY_READ_BUFFER, 0);
 }
 
@@ -50,7 +49,7 @@ static void describe_renderbuffer(const struct gl_functions *gl, struct descript
     gl->GetRenderbufferParameteriv(GL_RENDERBUFFER, GL_RENDERBUFFER_WIDTH, &object->width);
     gl->GetRenderbufferParameteriv(GL_RENDERBUFFER, GL_RENDERBUFFER_HEIGHT, &object->height);
     gl->GetRenderbufferParameteriv(GL_RENDERBUFFER, GL_RENDERBUFFER_INTERNAL_FORMAT,
-                                   &description->internal_format);
+                                   &object->internal_format);
     gl->GetRenderbufferParameteriv(GL_RENDERBUFFER, GL_RENDERBUFFER_SAMPLES, &description->samples);
     gl->BindRenderbuffer(GL_RENDERBUFFER, 0);
 }
@@ -75,7 +74,7 @@ static void describe_texture(const struct gl_functions *gl, struct description *
     object->width = level_parameter(gl, object, GL_TEXTURE_WIDTH);
     object->height = level_parameter(gl, object, GL_TEXTURE_HEIGHT);
     object->depth = level_parameter(gl, object, GL_TEXTURE_DEPTH);
-    description->internal_format = level_parameter(gl, object, GL_TEXTURE_INTERNAL_FORMAT);
+    object->internal_format = level_parameter(gl, object, GL_TEXTURE_INTERNAL_FORMAT);
     if (binding == GL_TEXTURE_BUFFER) {
         object->buffer = level_parameter(gl, object, GL_TEXTURE_BUFFER_DATA_STORE_BINDING);
         object->offset = level_parameter(gl, object, GL_TEXTURE_BUFFER_OFFSET);
@@ -97,21 +96,71 @@ static void describe(const struct gl_functions *gl, void *argument)
         describe_texture(gl, description);
 }
 
+bool gl_object_is_unchanged(const struct gl_functions *gl, const struct gl_object *object)
+{
+    struct description description = {
+        .object = {object->name, object->target, object->level, .type = object->type}};
+    describe(gl, &description);
+    const struct gl_object *now = &description.object;
+    return now->width == object->width && now->height == object->height && now->depth == object->depth &&
+           now->buffer_size == object->buffer_size && now->internal_format == object->internal_format;
+}
+
+/* ---- Registering with a GPU ---- */
+
+static void register_with_a_device(const struct gl_functions *gl, void *argument)
+{
+    (void)gl;
+    cl_mem memory = argument;
+    struct gl_object *object = memory->gl_object;
+    uint32_t target = object->type == CL_GL_OBJECT_BUFFER ? 0 : object->target;
+    for (cl_uint i = 0; i < memory->context->device_count && !object->device; i++) {
+        struct device *backend = memory->context->devices[i]->backend;
+        if (backend->functions->gl)
+            object->registration = backend->functions->gl->register_object(backend, object->name, target);
+        if (object->registration)
+            object->device = memory->context->devices[i];
+    }
+}
+
+static bool can_be_registered(const struct gl_object *object)
+{
+    return !object->level && (object->type == CL_GL_OBJECT_BUFFER || object->target == GL_RENDERBUFFER ||
+                              object->target == GL_TEXTURE_2D || object->target == GL_TEXTURE_RECTANGLE);
+}
+
+static void unregister(const struct gl_functions *gl, void *argument)
+{
+    (void)gl;
+    const struct gl_object *object = argument;
+    struct device *backend = object->device->backend;
+    backend->functions->gl->unregister_object(backend, object->registration);
+}
+
+void gl_object_destroy(cl_context context, struct gl_object *object)
+{
+    if (object && object->device)
+        gl_share_run(context->gl_share, unregister, object);
+    free(object);
+}
+
+/* ---- Creating ---- */
+
 static cl_int create_buffer(cl_context context, cl_mem_flags flags, const struct description *description,
                             cl_mem *memory)
 {
-    if (description->buffer_size <= 0)
+    if (description->object.buffer_size <= 0)
         return refuse(context, CL_INVALID_GL_OBJECT, "%u is not an OpenGL buffer that has data",
                       description->object.name);
     struct memory_request request = {
-        .type = CL_MEM_OBJECT_BUFFER, .flags = flags, .size = description->buffer_size};
+        .type = CL_MEM_OBJECT_BUFFER, .flags = flags, .size = description->object.buffer_size};
     return memory_create(context, &request, memory);
 }
 
 static cl_int validate_image(cl_context context, struct description *description)
 {
     struct gl_object *object = &description->object;
-    if (description->internal_format &&
+    if (object->internal_format &&
         (object->level < description->base_level || object->level > description->max_level))
         return refuse(context, CL_INVALID_MIP_LEVEL, "the texture's levels are %d to %d, not %d",
                       description->base_level, description->max_level, object->level);
@@ -121,11 +170,11 @@ static cl_int validate_image(cl_context context, struct description *description
                       object->target, object->level);
     if (description->samples > 0)
         return refuse(context, CL_INVALID_OPERATION, "a renderbuffer with several samples cannot be shared");
-    if (!gl_format_find(description->internal_format, &object->format))
+    if (!gl_format_find(object->internal_format, &object->format))
         return refuse(
             context, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
             "OpenGL's format 0x%x cannot be shared; use one with 1, 2 or 4 colour channels of equal size",
-            description->internal_format);
+            object->internal_format);
     return CL_SUCCESS;
 }
 
@@ -177,6 +226,8 @@ cl_int gl_object_create(cl_context context, cl_mem_flags flags, struct gl_object
     }
     *kept = description.object;
     (*memory)->gl_object = kept;
-    (*memory)->storage->is_for_host = true;
+    if (can_be_registered(kept))
+        gl_share_run(context->gl_share, register_with_a_device, *memory);
+    (*memory)->storage->is_for_host = !kept->device;
     return CL_SUCCESS;
 }

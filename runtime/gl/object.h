@@ -18,6 +18,11 @@ struct gl_object {
     size_t offset;
     struct gl_format format;
     int width, height, depth; /* As OpenGL counts them, so the layers of a 1D array are its rows. */
+    int64_t buffer_size;      /* of an object that is a buffer */
+    int internal_format;
+
+    cl_device_id device; /* The GPU that copies the bytes by itself, or NULL if they pass through the host. */
+    struct gl_registration *registration;
 };
 
 /* Returns the target to which a texture is bound, which differs for a face of a cube map. */
@@ -32,3 +37,9 @@ cl_gl_object_type gl_texture_type(uint32_t target);
 
 /* Of `object`, the caller has set the name, the target, the level and the type. The context has a share. */
 cl_int gl_object_create(cl_context context, cl_mem_flags flags, struct gl_object object, cl_mem *memory);
+
+/* Accepts NULL. */
+void gl_object_destroy(cl_context context, struct gl_object *object);
+
+/* Whether OpenGL's object still has its size and format. This is for a task on the OpenGL thread. */
+bool gl_object_is_unchanged(const struct gl_functions *gl, const struct gl_object *object);

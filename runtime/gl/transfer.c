@@ -1,4 +1,5 @@
-/* Copies between OpenGL's objects and the host's copy of their memory objects. */
+/* Copies between OpenGL's objects and their memory objects: the copy on the GPU that has registered them, or
+ * else the host's. */
 #include "runtime/gl/transfer.h"
 
 #include "runtime/command/queue.h"
@@ -15,7 +16,7 @@ struct transfer {
     cl_uint count;
     struct {
         cl_mem memory;
-        void *bytes;
+        struct memory_region start;
     } items[];
 };
 
@@ -38,36 +39,21 @@ static void copy_buffer(const struct gl_functions *gl, enum gl_direction directi
     gl->BindBuffer(GL_COPY_WRITE_BUFFER, 0);
 }
 
-/* OpenGL reads a whole level, which would overrun the bytes if the application had made the texture larger.
- */
-static bool has_kept_size(const struct gl_functions *gl, const struct gl_object *object)
-{
-    int width = 0, height = 0, depth = 0;
-    gl->GetTexLevelParameteriv(object->target, object->level, GL_TEXTURE_WIDTH, &width);
-    gl->GetTexLevelParameteriv(object->target, object->level, GL_TEXTURE_HEIGHT, &height);
-    gl->GetTexLevelParameteriv(object->target, object->level, GL_TEXTURE_DEPTH, &depth);
-    return width == object->width && height == object->height && depth == object->depth;
-}
-
-static bool copy_texture(const struct gl_functions *gl, enum gl_direction direction,
+static void copy_texture(const struct gl_functions *gl, enum gl_direction direction,
                          const struct gl_object *object, void *bytes)
 {
     uint32_t target = object->target, layout = object->format.layout, type = object->format.type;
     gl->BindTexture(gl_binding_target(target), object->name);
-    bool is_unchanged = direction == GL_RELEASE || has_kept_size(gl, object);
-    if (direction == GL_ACQUIRE) {
-        if (is_unchanged)
-            gl->GetTexImage(target, object->level, layout, type, bytes);
-    } else if (target == GL_TEXTURE_1D) {
+    if (direction == GL_ACQUIRE)
+        gl->GetTexImage(target, object->level, layout, type, bytes);
+    else if (target == GL_TEXTURE_1D)
         gl->TexSubImage1D(target, object->level, 0, object->width, layout, type, bytes);
-    } else if (target == GL_TEXTURE_3D || target == GL_TEXTURE_2D_ARRAY) {
+    else if (target == GL_TEXTURE_3D || target == GL_TEXTURE_2D_ARRAY)
         gl->TexSubImage3D(target, object->level, 0, 0, 0, object->width, object->height, object->depth,
                           layout, type, bytes);
-    } else {
+    else
         gl->TexSubImage2D(target, object->level, 0, 0, object->width, object->height, layout, type, bytes);
-    }
     gl->BindTexture(gl_binding_target(target), 0);
-    return is_unchanged;
 }
 
 /* A renderbuffer is copied by way of a texture, which is complete because its filter needs no further levels.
@@ -94,27 +80,51 @@ static void copy_renderbuffer(const struct gl_functions *gl, enum gl_direction d
     gl->DeleteTextures(1, &texture);
 }
 
-/* An object that no command has ever written, such as a frame of input, need not be copied back. */
+static bool copy_on_device(enum gl_direction direction, cl_mem memory, uint64_t address)
+{
+    const struct gl_object *object = memory->gl_object;
+    struct device *backend = object->device->backend;
+    uint64_t count = object->buffer ? 1 : object->height;
+    struct gl_rows rows = {address, memory->size / count, count};
+    if (direction == GL_ACQUIRE)
+        return backend->functions->gl->acquire(backend, object->registration, rows) == DEVICE_OK;
+    rows.count *= memory->storage->has_writer;
+    return backend->functions->gl->release(backend, object->registration, rows) == DEVICE_OK;
+}
+
+/* OpenGL reads a whole level, which would overrun the bytes if the application had made the texture larger.
+ * An object that no command has ever written, such as a frame of input, need not be copied back. */
+static bool copy_object(const struct gl_functions *gl, enum gl_direction direction, cl_mem memory,
+                        const struct memory_region *start)
+{
+    const struct gl_object *object = memory->gl_object;
+    if (direction == GL_ACQUIRE && !gl_object_is_unchanged(gl, object))
+        return false;
+    if (object->device)
+        return copy_on_device(direction, memory, region_address(start));
+    if (direction == GL_RELEASE && !memory->storage->has_writer)
+        return true;
+    if (object->buffer)
+        copy_buffer(gl, direction, memory, region_host(start));
+    else if (object->type == CL_GL_OBJECT_RENDERBUFFER)
+        copy_renderbuffer(gl, direction, object, region_host(start));
+    else
+        copy_texture(gl, direction, object, region_host(start));
+    return true;
+}
+
 static void copy_all(const struct gl_functions *gl, void *argument)
 {
     struct transfer *transfer = argument;
     for (cl_uint i = 0; i < transfer->count && !transfer->failed; i++) {
         cl_mem memory = transfer->items[i].memory;
-        const struct gl_object *object = memory->gl_object;
-        if (transfer->direction == GL_RELEASE && !memory->storage->has_writer)
-            continue;
-        bool is_copied = true;
-        if (object->buffer)
-            copy_buffer(gl, transfer->direction, memory, transfer->items[i].bytes);
-        else if (object->type == CL_GL_OBJECT_RENDERBUFFER)
-            copy_renderbuffer(gl, transfer->direction, object, transfer->items[i].bytes);
-        else
-            is_copied = copy_texture(gl, transfer->direction, object, transfer->items[i].bytes);
+        bool is_copied = copy_object(gl, transfer->direction, memory, &transfer->items[i].start);
         transfer->gl_error = gl->GetError();
         if (!is_copied || transfer->gl_error != GL_NO_ERROR)
             transfer->failed = memory;
     }
-    gl->Finish();
+    if (transfer->direction == GL_RELEASE)
+        gl->Finish();
 }
 
 static void run_transfer(void *argument)
@@ -137,8 +147,7 @@ static cl_int complete_transfer(struct operation *operation, cl_int status)
                       transfer->failed->gl_object->name);
     for (cl_uint i = 0; i < transfer->count && transfer->direction == GL_ACQUIRE; i++) {
         cl_mem memory = transfer->items[i].memory;
-        if (!memory->storage->is_single)
-            TRY(storage_mark_written(memory->storage, HOST_MEMORY_NODE, 0, memory->size));
+        TRY(storage_mark_written(memory->storage, operation_memory_node(operation), 0, memory->size));
     }
     return status;
 }
@@ -148,16 +157,15 @@ static cl_int complete_transfer(struct operation *operation, cl_int status)
 static cl_int add_object(struct operation *operation, cl_mem memory)
 {
     struct transfer *transfer = operation->payload;
-    struct memory_region start;
-    TRY(operation_use(operation, memory, 0, memory->size,
-                      transfer->direction == GL_RELEASE ? ACCESS_READ : ACCESS_NONE, &start));
     transfer->items[transfer->count].memory = memory;
-    transfer->items[transfer->count++].bytes = region_host(&start);
-    return CL_SUCCESS;
+    return operation_use(operation, memory, 0, memory->size,
+                         transfer->direction == GL_RELEASE ? ACCESS_READ : ACCESS_NONE,
+                         &transfer->items[transfer->count++].start);
 }
 
-cl_int gl_transfer(cl_command_queue queue, enum gl_direction direction, const cl_mem *objects, cl_uint count,
-                   struct operation **operation)
+/* Prepends an operation for those objects that `device` has registered, or for those that none has. */
+static cl_int prepend_transfer(cl_command_queue queue, enum gl_direction direction, cl_device_id device,
+                               const cl_mem *objects, cl_uint count, struct operation **chain)
 {
     static const struct operation_hooks hooks = {.complete = complete_transfer};
     struct operation *created = NULL;
@@ -168,11 +176,31 @@ cl_int gl_transfer(cl_command_queue queue, enum gl_direction direction, const cl
     created->hooks = &hooks;
     created->on_host = true;
     created->host_thread = GL_THREAD;
+    created->uses_device_memory = device;
+    created->device = device ? device : queue->device;
     created->op.kind = OP_CALL;
     created->op.call = (struct call_op){run_transfer, transfer};
+    created->next = *chain;
+    *chain = created;
+    for (cl_uint i = 0; i < count; i++)
+        if (objects[i]->gl_object->device == device)
+            TRY(add_object(created, objects[i]));
+    return CL_SUCCESS;
+}
 
-    cl_int status = CL_SUCCESS;
-    for (cl_uint i = 0; i < count && status == CL_SUCCESS; i++)
-        status = add_object(created, objects[i]);
-    return operation_deliver(created, status, operation);
+/* An OpenGL context runs on one GPU, so at most one device has registered objects. */
+cl_int gl_transfer(cl_command_queue queue, enum gl_direction direction, const cl_mem *objects, cl_uint count,
+                   struct operation **operation)
+{
+    cl_device_id device = NULL;
+    bool needs_host = false;
+    for (cl_uint i = 0; i < count; i++) {
+        needs_host |= !objects[i]->gl_object->device;
+        device = device ? device : objects[i]->gl_object->device;
+    }
+    struct operation *chain = NULL;
+    cl_int status = prepend_transfer(queue, direction, device, objects, count, &chain);
+    if (status == CL_SUCCESS && device && needs_host)
+        status = prepend_transfer(queue, direction, NULL, objects, count, &chain);
+    return operation_deliver(chain, status, operation);
 }

@@ -2,6 +2,7 @@
 #include "runtime/memory/memory.h"
 
 #include "runtime/core/error.h"
+#include "runtime/gl/object.h"
 #include "runtime/memory/mapping.h"
 #include "runtime/memory/storage.h"
 
@@ -21,6 +22,7 @@ static void forget_device_addresses(cl_mem memory)
 static void destroy_memory(struct object *object)
 {
     cl_mem memory = (cl_mem)object;
+    gl_object_destroy(memory->context, memory->gl_object);
     mapping_free_all(memory);
     if (!memory->parent) {
         if (memory->has_device_address)
@@ -30,7 +32,6 @@ static void destroy_memory(struct object *object)
     destructor_run_all(&memory->destructors, memory);
     object_unref_internal(memory->parent);
     object_unref_internal(memory->context);
-    free(memory->gl_object);
     free(memory);
 }
 

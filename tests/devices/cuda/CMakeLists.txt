@@ -1,5 +1,5 @@
 # The GPU back end's own tests. Those that need no kernel to run also pass on a mock CUDA driver.
-add_library(cuda_mock SHARED mock/contexts.c mock/device.c mock/imports.c mock/streams.c)
+add_library(cuda_mock SHARED mock/contexts.c mock/device.c mock/imports.c mock/opengl.c mock/streams.c)
 target_include_directories(cuda_mock PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
 set_target_properties(cuda_mock PROPERTIES
     OUTPUT_NAME cuda SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/mock)

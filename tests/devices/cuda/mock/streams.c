@@ -54,6 +54,8 @@ _Atomic uint32_t mock_launch_digest, mock_graph_launches;
 /* The priority of the last launch's stream, counted upwards from 0. */
 _Atomic size_t mock_launch_priority;
 
+static struct cu_stream default_stream;
+
 static char *row_of(const struct cu_region *region, size_t y, size_t z)
 {
     return (char *)((region->address & ~DEVICE_BIT) + (z * region->height + y) * region->pitch);
@@ -109,6 +111,7 @@ static void run_until(struct position end)
 
 static struct position append(cu_stream stream, struct operation operation)
 {
+    stream = stream ? stream : &default_stream;
     pthread_mutex_lock(&lock);
     if (stream->capture)
         stream = stream->capture;
@@ -169,6 +172,10 @@ cu_result cuStreamQuery(cu_stream stream)
 {
     return ask((struct position){stream, UINT64_MAX}, false);
 }
+cu_result cuStreamSynchronize(cu_stream stream)
+{
+    return ask((struct position){stream ? stream : &default_stream, UINT64_MAX}, true);
+}
 cu_result cuStreamWaitEvent(cu_stream stream, cu_event event, unsigned flags)
 {
     return enqueue(stream, (struct operation){WAIT, .awaited = event->position});
@@ -215,11 +222,21 @@ cu_result cuEventElapsedTime(float *milliseconds, cu_event start, cu_event end)
 
 /* ---- Work ---- */
 
+static struct cu_region as_rows(struct cu_region region, size_t row_size)
+{
+    return region.memory_type == CU_MEMORY_ARRAY
+               ? (struct cu_region){.address = (uint64_t)region.array, .pitch = row_size}
+               : region;
+}
+
 cu_result cuMemcpy3DAsync_v2(const struct cu_region_copy *copy, cu_stream stream)
 {
-    require(is_known_memory(copy->from.address) && is_known_memory(copy->to.address), "a region is pageable");
-    require(MIN(copy->from.pitch, copy->to.pitch) >= copy->size[0], "a pitch is too small");
-    return enqueue(stream, (struct operation){COPY, .region = *copy});
+    struct cu_region_copy rows = *copy;
+    rows.from = as_rows(rows.from, rows.size[0]);
+    rows.to = as_rows(rows.to, rows.size[0]);
+    require(is_known_memory(rows.from.address) && is_known_memory(rows.to.address), "a region is pageable");
+    require(MIN(rows.from.pitch, rows.to.pitch) >= rows.size[0], "a pitch is too small");
+    return enqueue(stream, (struct operation){COPY, .region = rows});
 }
 
 /* Like the real driver, the mock reads a pageable source before the call returns. Such copies are slow, so
