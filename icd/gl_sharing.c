@@ -46,8 +46,6 @@ static cl_int validate_and_create(cl_context context, cl_mem_flags flags, struct
     if (!object.type)
         return refuse(context, CL_INVALID_VALUE, "0x%x is not a target that this function takes",
                       object.target);
-    if (object.level < 0)
-        return refuse(context, CL_INVALID_MIP_LEVEL, "the level is %d", object.level);
     if (object.type != CL_GL_OBJECT_BUFFER)
         TRY(validate_context_feature(context, FEATURE_IMAGES, "images"));
     return gl_object_create(context, flags ? flags : CL_MEM_READ_WRITE, object, memory);

@@ -70,6 +70,20 @@ static size_t given_slice_pitch(const cl_image_desc *description)
     return image_type_has_slices(description->image_type) ? description->image_slice_pitch : 0;
 }
 
+static cl_int read_levels(cl_context context, const cl_image_desc *description, struct image_shape *shape)
+{
+    shape->levels = description->num_mip_levels;
+    if (shape->levels > image_most_levels(shape))
+        return refuse(context, CL_INVALID_IMAGE_DESCRIPTOR,
+                      "an image of this size has at most %u mip levels, not %u", image_most_levels(shape),
+                      shape->levels);
+    if (shape->levels > 1 &&
+        (description->mem_object || description->image_row_pitch || given_slice_pitch(description)))
+        return refuse(context, CL_INVALID_IMAGE_DESCRIPTOR,
+                      "an image with mip levels has no mem_object and no pitch");
+    return CL_SUCCESS;
+}
+
 cl_int read_image_shape(cl_context context, cl_image_format format, const cl_image_desc *description,
                         cl_int bad_pitch, struct image_shape *shape)
 {
@@ -88,7 +102,9 @@ cl_int read_image_shape(cl_context context, cl_image_format format, const cl_ima
                       slice_pitch, shape->row_pitch, slice_size);
     shape->slice_pitch = slice_pitch ? slice_pitch : slice_size;
 
-    if (shape->slice_pitch > context_max_allocation(context) / shape->slices)
+    TRY(read_levels(context, description, shape));
+    uint64_t largest = context_max_allocation(context);
+    if (shape->slice_pitch > largest / shape->slices || image_shape_size(shape) > largest)
         return refuse(context, CL_INVALID_IMAGE_SIZE,
                       "the image is larger than CL_DEVICE_MAX_MEM_ALLOC_SIZE");
     return CL_SUCCESS;
@@ -117,9 +133,9 @@ static cl_int validate_parent_image(const struct image_request *request, struct 
         return refuse(request->context, CL_INVALID_IMAGE_DESCRIPTOR,
                       "mem_object is not a buffer, and the two are not both 2D images");
     if (shape->width != parent->shape.width || shape->height != parent->shape.height ||
-        (row_pitch && row_pitch != parent->shape.row_pitch))
+        (row_pitch && row_pitch != parent->shape.row_pitch) || parent->shape.levels > 1)
         return refuse(request->context, CL_INVALID_IMAGE_DESCRIPTOR,
-                      "the size or the pitch differs from mem_object's");
+                      "the size, the pitch or the number of mip levels differs from mem_object's");
     if (!image_format_can_view(*request->format, parent->format))
         return refuse(request->context, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
                       "the format cannot read the texels of mem_object");
@@ -139,8 +155,11 @@ static cl_int validate_description(const struct image_request *request)
     if (!image_type_axes(description->image_type))
         return refuse(context, CL_INVALID_IMAGE_DESCRIPTOR, "0x%x is not a type of image",
                       description->image_type);
-    if (description->num_mip_levels || description->num_samples)
-        return refuse(context, CL_INVALID_IMAGE_DESCRIPTOR, "num_mip_levels or num_samples is not 0");
+    if (description->num_samples)
+        return refuse(context, CL_INVALID_IMAGE_DESCRIPTOR, "num_samples is not 0");
+    if (description->num_mip_levels > 1 && (request->memory.host_pointer || request->memory.importing_nodes))
+        return refuse(context, CL_INVALID_IMAGE_DESCRIPTOR,
+                      "an image with mip levels has no host_ptr and is not imported");
 
     cl_mem parent = description->mem_object;
     if (parent && !(object_is(parent, OBJECT_MEMORY) && parent->context == context))
@@ -285,7 +304,7 @@ cl_int clGetImageInfo(cl_mem image, cl_image_info param_name, size_t param_value
     case CL_IMAGE_DEPTH:          return info_size(out, axes > 2 ? shape->slices : 0);
     case CL_IMAGE_ARRAY_SIZE:     return info_size(out, image_type_is_array(shape->type) ? shape->slices : 0);
     case CL_IMAGE_BUFFER:         return info_pointer(out, has_buffer ? image->parent : NULL);
-    case CL_IMAGE_NUM_MIP_LEVELS:
+    case CL_IMAGE_NUM_MIP_LEVELS: return info_uint(out, shape->levels);
     case CL_IMAGE_NUM_SAMPLES:    return info_uint(out, 0);
     default:                      return info_unknown(out, param_name);
     }

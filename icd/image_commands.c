@@ -32,21 +32,33 @@ static cl_int locate_region(cl_command_queue queue, cl_mem memory, const size_t 
     if (!origin || !region)
         return refuse(queue->context, CL_INVALID_VALUE, "the origin or the region is NULL");
 
-    const struct image_shape *shape = &image->shape;
-    size_t limits[] = {shape->width, shape->height, shape->slices};
+    /* The mip level follows the coordinates and the layer. */
+    size_t level_index = image_type_axes(memory->type) + image_type_is_array(memory->type);
+    size_t start[] = {origin[0], origin[1], origin[2], 0}, level = 0;
+    if (image->shape.levels > 1) {
+        level = origin[level_index];
+        start[level_index] = 0;
+        if (level >= image->shape.levels)
+            return refuse(queue->context, CL_INVALID_MIP_LEVEL,
+                          "origin[%zu] is %zu, but the image has %u mip levels", level_index, level,
+                          image->shape.levels);
+    }
+
+    struct image_shape shape = image_level_shape(&image->shape, level);
+    size_t limits[] = {shape.width, shape.height, shape.slices};
     for (size_t i = 0; i < 3; i++) {
         size_t limit = limits[region_axis(image, i)];
-        if (!region[i] || region[i] > limit || origin[i] > limit - region[i])
+        if (!region[i] || region[i] > limit || start[i] > limit - region[i])
             return refuse(queue->context, CL_INVALID_VALUE,
                           "origin[%zu] is %zu and region[%zu] is %zu, but the image's size there is %zu", i,
-                          origin[i], i, region[i], limit);
+                          start[i], i, region[i], limit);
     }
 
     size_t y = region_axis(image, 1), z = region_axis(image, 2);
-    size_t offset =
-        origin[0] * image->texel_size + origin[y] * shape->row_pitch + origin[z] * shape->slice_pitch;
+    size_t offset = image_level_offset(&image->shape, level) + start[0] * image->texel_size +
+                    start[y] * shape.row_pitch + start[z] * shape.slice_pitch;
     *area = (struct image_region){image,
-                                  {memory, NULL, offset, shape->row_pitch, shape->slice_pitch},
+                                  {memory, NULL, offset, shape.row_pitch, shape.slice_pitch},
                                   {region[0] * image->texel_size, region[y], region[z]}};
     return CL_SUCCESS;
 }

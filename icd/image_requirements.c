@@ -13,7 +13,7 @@ static cl_int info_image_size(struct info out, const cl_image_format *format,
         return refuse(out.context, CL_INVALID_IMAGE_DESCRIPTOR, "the size needs a type of image");
     struct image_shape shape;
     TRY(read_image_shape(out.context, *format, description, CL_INVALID_IMAGE_DESCRIPTOR, &shape));
-    return info_size(out, shape.slice_pitch * shape.slices);
+    return info_size(out, image_shape_size(&shape));
 }
 
 /* `has_dimension` says whether images of the type have the dimension in question. */

@@ -29,7 +29,18 @@ struct image_descriptor {
     uint32_t row_pitch;
     uint32_t width, height, depth; /* 1 where the image has no such dimension */
     uint32_t layers;
-    uint32_t format; /* cl_channel_order << 16 | cl_channel_type */
+    uint32_t format; /* cl_channel_order << 16 | cl_channel_type, and the bits that texel.h adds */
+};
+
+/* A sampler has these beside its CLK_* bits, so that zeros mean the defaults. Its limits on the level of
+ * detail are multiples of 1 / SAMPLER_LOD_UNIT, and the upper one is stored as its distance from
+ * SAMPLER_LOD_MASK. */
+enum {
+    SAMPLER_BLENDS_LEVELS = 1 << 6,
+    SAMPLER_LOWEST_LOD_SHIFT = 8,
+    SAMPLER_HIGHEST_LOD_SHIFT = 20,
+    SAMPLER_LOD_MASK = 0xfff,
+    SAMPLER_LOD_UNIT = 256,
 };
 
 /* In a kernel with `bounds_reads`, the slots are followed by one of these for each global pointer. The

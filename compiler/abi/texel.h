@@ -24,6 +24,10 @@
 /* Set in the code of a 2D image by a back end that has put the handle of a texture in its slice pitch. */
 #define FORMAT_HAS_TEXTURE 0x40000000U
 
+/* These bits of a code, which no channel type has, hold the number of the last mip level. */
+#define FORMAT_LEVEL_SHIFT 8
+#define FORMAT_LEVEL_BITS 0xf00U
+
 /* Where a component comes from if no channel holds it. */
 enum { SOURCE_ZERO = 4, SOURCE_ONE = 5 };
 
@@ -40,7 +44,18 @@ TEXEL_FUNCTION uint32_t code_order(uint32_t code)
 
 TEXEL_FUNCTION uint32_t code_type(uint32_t code)
 {
-    return code & 0xffff;
+    return code & 0xffff & ~FORMAT_LEVEL_BITS;
+}
+
+TEXEL_FUNCTION uint32_t code_last_level(uint32_t code)
+{
+    return (code & FORMAT_LEVEL_BITS) >> FORMAT_LEVEL_SHIFT;
+}
+
+/* Returns a width, height or depth at a mip level. The levels lie one after another, each without gaps. */
+TEXEL_FUNCTION uint32_t size_at_level(uint32_t size, uint32_t level)
+{
+    return size >> level ? size >> level : 1;
 }
 
 TEXEL_FUNCTION uint32_t code_swizzle(uint32_t code)

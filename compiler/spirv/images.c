@@ -8,7 +8,7 @@ enum { IMAGE_PART, SAMPLER_PART };
 
 /* The arguments of a call of read_image* or write_image*. */
 struct texel {
-    struct value arguments[3];
+    struct value arguments[5];
     size_t count;
     const struct type *color; /* The type of the colour that the built-in function reads or writes. */
     bool is_write;
@@ -47,8 +47,9 @@ static struct value coordinates_in(struct reader *reader, const struct type *ima
 static LLVMValueRef access_as(struct reader *reader, const struct texel *texel, const char *suffix)
 {
     const char *name = arena_print(reader->arena, "%s_image%s", texel->is_write ? "write" : "read", suffix);
-    return spirv_call(reader, texel->is_write ? reader->void_type : texel->color, name,
-                      texel->is_write && *suffix == 'u' ? "ssu" : "s", texel->arguments, texel->count)
+    const char *signs = !texel->is_write || *suffix != 'u' ? "s" : texel->count == 3 ? "ssu" : "sssu";
+    return spirv_call(reader, texel->is_write ? reader->void_type : texel->color, name, signs,
+                      texel->arguments, texel->count)
         .ir;
 }
 
@@ -80,11 +81,31 @@ static LLVMValueRef access_by_format(struct reader *reader, const struct texel *
     return color;
 }
 
-/* Emits a read or a write. `index` is the position of the optional mask of image operands. A level of detail
- * is ignored, because images have only one level. */
+/* In this and the next two functions, `index` is the position of the optional mask of image operands. */
+static uint32_t image_operands(struct reader *reader, uint32_t index)
+{
+    return index < reader->at->count ? spirv_word(reader, index) : 0;
+}
+
+/* Appends the level or the gradients. Compilers write a constant level of 0 for an access that names none. */
+static void add_level(struct reader *reader, struct texel *texel, uint32_t index)
+{
+    uint32_t operands = image_operands(reader, index), axes = texel->arguments[0].type->axes;
+    if (operands & SpvImageOperandsLodMask) {
+        struct value level = spirv_value(reader, index + 1);
+        if (!LLVMIsNull(level.ir))
+            texel->arguments[texel->count++] =
+                level.type->kind == TYPE_INTEGER ? spirv_integer(reader, index + 1, reader->i32) : level;
+    } else if (operands & SpvImageOperandsGradMask) {
+        for (uint32_t i = 1; i <= 2; i++)
+            texel->arguments[texel->count++] =
+                resize(reader, spirv_value(reader, index + i), axes == 3 ? 4 : axes);
+    }
+}
+
 static LLVMValueRef access_texel(struct reader *reader, const struct texel *texel, uint32_t index)
 {
-    uint32_t operands = index < reader->at->count ? spirv_word(reader, index) : 0;
+    uint32_t operands = image_operands(reader, index);
     const struct type *scalar = spirv_scalar(texel->color);
     if (scalar->kind == TYPE_FLOAT)
         return access_as(reader, texel, scalar->bits == 16 ? "h" : "f");
@@ -112,6 +133,7 @@ static LLVMValueRef read_texel(struct reader *reader, bool is_sampled)
     if (is_sampled)
         texel.arguments[texel.count++] = part_of(reader, SAMPLER_PART);
     texel.arguments[texel.count++] = coordinates_in(reader, image.type);
+    add_level(reader, &texel, 2);
     return resize(reader, (struct value){access_texel(reader, &texel, 2), texel.color},
                   spirv_components(type))
         .ir;
@@ -121,11 +143,9 @@ static void write_texel(struct reader *reader)
 {
     struct value image = spirv_value_of(reader, 0, TYPE_IMAGE), color = spirv_value(reader, 2);
     const struct type *type = color_type(reader, image.type, color.type);
-    struct texel texel = {
-        {image, coordinates_in(reader, image.type), resize(reader, color, spirv_components(type))},
-        3,
-        type,
-        true};
+    struct texel texel = {{image, coordinates_in(reader, image.type)}, 2, type, true};
+    add_level(reader, &texel, 3);
+    texel.arguments[texel.count++] = resize(reader, color, spirv_components(type));
     access_texel(reader, &texel, 3);
 }
 
@@ -137,6 +157,17 @@ static LLVMValueRef join_sampler(struct reader *reader)
                                              spirv_value_of(reader, 0, TYPE_IMAGE).ir, IMAGE_PART, "");
     return LLVMBuildInsertValue(reader->builder, pair, spirv_value_of(reader, 1, TYPE_SAMPLER).ir,
                                 SAMPLER_PART, "");
+}
+
+static struct value shrink_to_level(struct reader *reader, struct value size)
+{
+    LLVMValueRef halved =
+        LLVMBuildLShr(reader->builder, size.ir,
+                      LLVMBuildAnd(reader->builder, spirv_integer(reader, 1, reader->i32).ir,
+                                   spirv_number(reader->i32, 31).ir, ""),
+                      "");
+    return spirv_call(reader, reader->i32, "max", "u",
+                      SPIRV_LIST({halved, reader->i32}, spirv_number(reader->i32, 1)));
 }
 
 static LLVMValueRef query_size(struct reader *reader)
@@ -153,6 +184,8 @@ static LLVMValueRef query_size(struct reader *reader)
         bool is_axis = i < image.type->axes;
         struct value size = spirv_call(reader, is_axis ? reader->i32 : reader->i64,
                                        is_axis ? names[i] : "get_image_array_size", "s", &image, 1);
+        if (is_axis && reader->at->opcode == SpvOpImageQuerySizeLod)
+            size = shrink_to_level(reader, size);
         sizes = spirv_set_component(
             reader, type, sizes, i,
             LLVMBuildIntCast2(reader->builder, size.ir, spirv_scalar(type)->ir, false, ""));
@@ -160,7 +193,7 @@ static LLVMValueRef query_size(struct reader *reader)
     return sizes;
 }
 
-/* Queries an image's channel order or channel type. SPIR-V numbers these from 0, and OpenCL from `first`. */
+/* Queries a number of an image that SPIR-V counts from 0, and OpenCL from `first`. */
 static LLVMValueRef query_code(struct reader *reader, const char *name, uint32_t first)
 {
     LLVMValueRef code =
@@ -182,8 +215,9 @@ bool spirv_read_image(struct reader *reader)
     case SpvOpImageQueryFormat:
         result = query_code(reader, "get_image_channel_data_type", CL_SNORM_INT8);
         break;
-    case SpvOpImageQueryOrder: result = query_code(reader, "get_image_channel_order", CL_R); break;
-    default:                   return false;
+    case SpvOpImageQueryLevels: result = query_code(reader, "get_image_num_mip_levels", 0); break;
+    case SpvOpImageQueryOrder:  result = query_code(reader, "get_image_channel_order", CL_R); break;
+    default:                    return false;
     }
     spirv_define(reader, result);
     return true;

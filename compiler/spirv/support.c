@@ -69,6 +69,7 @@ static const struct {
     {SpvCapabilityImage1D, "__opencl_c_images"},
     {SpvCapabilityImageBasic, "__opencl_c_images"},
     {SpvCapabilityImageBuffer, "__opencl_c_images"},
+    {SpvCapabilityImageMipmap, "cl_khr_mipmap_image_writes"},
     {SpvCapabilityImageReadWrite, "__opencl_c_read_write_images"},
     {SpvCapabilityInt16, NULL},
     {SpvCapabilityInt64, NULL},

@@ -43,6 +43,8 @@ static const struct entry extensions[] = {
     {"cl_khr_kernel_clock", CL_MAKE_VERSION(1, 0, 0), FEATURE_KERNEL_CLOCK},
     {"cl_khr_local_int32_base_atomics", CL_MAKE_VERSION(1, 0, 0), REQUIRED},
     {"cl_khr_local_int32_extended_atomics", CL_MAKE_VERSION(1, 0, 0), REQUIRED},
+    {"cl_khr_mipmap_image", CL_MAKE_VERSION(1, 0, 0), FEATURE_IMAGES},
+    {"cl_khr_mipmap_image_writes", CL_MAKE_VERSION(1, 0, 0), FEATURE_IMAGES},
     {"cl_khr_priority_hints", CL_MAKE_VERSION(1, 0, 0), FEATURE_PRIORITIES},
     {"cl_khr_semaphore", CL_MAKE_VERSION(1, 0, 0), REQUIRED},
     {"cl_khr_spirv_linkonce_odr", CL_MAKE_VERSION(1, 0, 0), REQUIRED},

@@ -54,11 +54,27 @@ static void describe_renderbuffer(const struct gl_functions *gl, struct descript
     gl->BindRenderbuffer(GL_RENDERBUFFER, 0);
 }
 
-static int level_parameter(const struct gl_functions *gl, const struct gl_object *object, uint32_t name)
+static int level_parameter(const struct gl_functions *gl, const struct gl_object *object, int level,
+                           uint32_t name)
 {
     int value = 0;
-    gl->GetTexLevelParameteriv(object->target, object->level, name, &value);
+    gl->GetTexLevelParameteriv(object->target, object->first_level + level, name, &value);
     return value;
+}
+
+/* Whether the texture has a further level, counted from the first, of the size and format that follow from
+ * it. */
+static bool has_level(const struct gl_functions *gl, const struct gl_object *object, int level)
+{
+    bool has_rows = object->target != GL_TEXTURE_1D_ARRAY, has_depth = object->target == GL_TEXTURE_3D;
+    if (!((object->width | object->height * has_rows | object->depth * has_depth) >> level))
+        return false;
+    return level_parameter(gl, object, level, GL_TEXTURE_WIDTH) == MAX(object->width >> level, 1) &&
+           level_parameter(gl, object, level, GL_TEXTURE_HEIGHT) ==
+               MAX(object->height >> level * has_rows, 1) &&
+           level_parameter(gl, object, level, GL_TEXTURE_DEPTH) ==
+               MAX(object->depth >> level * has_depth, 1) &&
+           level_parameter(gl, object, level, GL_TEXTURE_INTERNAL_FORMAT) == object->internal_format;
 }
 
 /* Binding fails if the texture was made for another target. */
@@ -71,17 +87,23 @@ static void describe_texture(const struct gl_functions *gl, struct description *
     gl->BindTexture(binding, object->name);
     if (gl->GetError() != GL_NO_ERROR)
         return;
-    object->width = level_parameter(gl, object, GL_TEXTURE_WIDTH);
-    object->height = level_parameter(gl, object, GL_TEXTURE_HEIGHT);
-    object->depth = level_parameter(gl, object, GL_TEXTURE_DEPTH);
-    object->internal_format = level_parameter(gl, object, GL_TEXTURE_INTERNAL_FORMAT);
-    if (binding == GL_TEXTURE_BUFFER) {
-        object->buffer = level_parameter(gl, object, GL_TEXTURE_BUFFER_DATA_STORE_BINDING);
-        object->offset = level_parameter(gl, object, GL_TEXTURE_BUFFER_OFFSET);
-    } else {
+    if (binding != GL_TEXTURE_BUFFER && binding != GL_TEXTURE_RECTANGLE) {
         gl->GetTexParameteriv(binding, GL_TEXTURE_BASE_LEVEL, &description->base_level);
         gl->GetTexParameteriv(binding, GL_TEXTURE_MAX_LEVEL, &description->max_level);
     }
+    object->first_level = object->level < 0 ? description->base_level : object->level;
+    object->width = level_parameter(gl, object, 0, GL_TEXTURE_WIDTH);
+    object->height = level_parameter(gl, object, 0, GL_TEXTURE_HEIGHT);
+    object->depth = level_parameter(gl, object, 0, GL_TEXTURE_DEPTH);
+    object->internal_format = level_parameter(gl, object, 0, GL_TEXTURE_INTERNAL_FORMAT);
+    if (binding == GL_TEXTURE_BUFFER) {
+        object->buffer = level_parameter(gl, object, 0, GL_TEXTURE_BUFFER_DATA_STORE_BINDING);
+        object->offset = level_parameter(gl, object, 0, GL_TEXTURE_BUFFER_OFFSET);
+    }
+    object->level_count = 1;
+    while (object->level < 0 && object->first_level + object->level_count <= description->max_level &&
+           has_level(gl, object, object->level_count))
+        object->level_count++;
     gl->BindTexture(binding, 0);
 }
 
@@ -103,6 +125,7 @@ bool gl_object_is_unchanged(const struct gl_functions *gl, const struct gl_objec
     describe(gl, &description);
     const struct gl_object *now = &description.object;
     return now->width == object->width && now->height == object->height && now->depth == object->depth &&
+           now->first_level == object->first_level && now->level_count == object->level_count &&
            now->buffer_size == object->buffer_size && now->internal_format == object->internal_format;
 }
 
@@ -161,7 +184,7 @@ static cl_int validate_image(cl_context context, struct description *description
 {
     struct gl_object *object = &description->object;
     if (object->internal_format &&
-        (object->level < description->base_level || object->level > description->max_level))
+        (object->first_level < description->base_level || object->first_level > description->max_level))
         return refuse(context, CL_INVALID_MIP_LEVEL, "the texture's levels are %d to %d, not %d",
                       description->base_level, description->max_level, object->level);
     if (object->width <= 0 || object->height <= 0 || object->depth <= 0)
@@ -201,6 +224,7 @@ static cl_int create_image(cl_context context, cl_mem_flags flags, struct descri
         .width = object->width,
         .height = has_layers_as_rows ? 1 : object->height,
         .slices = has_layers_as_rows ? object->height : object->depth,
+        .levels = object->level < 0 ? object->level_count : 0,
         .row_pitch = object->width * image_format_size(object->format.image_format),
     };
     shape.slice_pitch = shape.row_pitch * shape.height;

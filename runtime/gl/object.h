@@ -1,5 +1,5 @@
-/* Memory objects that mirror a buffer, a level of a texture or a renderbuffer of OpenGL's. They have bytes of
- * their own, which transfer.h copies. */
+/* Memory objects that mirror a buffer, a texture or one of its levels, or a renderbuffer of OpenGL's. They
+ * have bytes of their own, which transfer.h copies. */
 #pragma once
 
 #include "runtime/gl/formats.h"
@@ -11,12 +11,13 @@
 struct gl_object {
     /* The application names these. The target is GL_COPY_READ_BUFFER for a buffer. */
     uint32_t name, target;
-    int level;
+    int level; /* A negative level stands for all that the texture has. */
 
     cl_gl_object_type type;
     uint32_t buffer; /* The buffer that holds the bytes, from `offset` on; or 0 if they are an image's. */
     size_t offset;
     struct gl_format format;
+    int first_level, level_count;
     int width, height, depth; /* As OpenGL counts them, so the layers of a 1D array are its rows. */
     int64_t buffer_size;      /* of an object that is a buffer */
     int internal_format;

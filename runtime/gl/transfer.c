@@ -39,21 +39,31 @@ static void copy_buffer(const struct gl_functions *gl, enum gl_direction directi
     gl->BindBuffer(GL_COPY_WRITE_BUFFER, 0);
 }
 
-static void copy_texture(const struct gl_functions *gl, enum gl_direction direction,
-                         const struct gl_object *object, void *bytes)
+static void copy_level(const struct gl_functions *gl, enum gl_direction direction,
+                       const struct gl_object *object, int level, struct image_shape shape, void *bytes)
 {
     uint32_t target = object->target, layout = object->format.layout, type = object->format.type;
-    gl->BindTexture(gl_binding_target(target), object->name);
+    int width = (int)shape.width, height = (int)shape.height, slices = (int)shape.slices;
     if (direction == GL_ACQUIRE)
-        gl->GetTexImage(target, object->level, layout, type, bytes);
+        gl->GetTexImage(target, level, layout, type, bytes);
     else if (target == GL_TEXTURE_1D)
-        gl->TexSubImage1D(target, object->level, 0, object->width, layout, type, bytes);
+        gl->TexSubImage1D(target, level, 0, width, layout, type, bytes);
     else if (target == GL_TEXTURE_3D || target == GL_TEXTURE_2D_ARRAY)
-        gl->TexSubImage3D(target, object->level, 0, 0, 0, object->width, object->height, object->depth,
-                          layout, type, bytes);
+        gl->TexSubImage3D(target, level, 0, 0, 0, width, height, slices, layout, type, bytes);
     else
-        gl->TexSubImage2D(target, object->level, 0, 0, object->width, object->height, layout, type, bytes);
-    gl->BindTexture(gl_binding_target(target), 0);
+        gl->TexSubImage2D(target, level, 0, 0, width, height * slices, layout, type, bytes);
+}
+
+static void copy_texture(const struct gl_functions *gl, enum gl_direction direction, cl_mem memory,
+                         char *bytes)
+{
+    const struct gl_object *object = memory->gl_object;
+    const struct image_shape *shape = &((const struct image *)memory)->shape;
+    gl->BindTexture(gl_binding_target(object->target), object->name);
+    for (int i = 0; i < object->level_count; i++)
+        copy_level(gl, direction, object, object->first_level + i, image_level_shape(shape, i),
+                   bytes + image_level_offset(shape, i));
+    gl->BindTexture(gl_binding_target(object->target), 0);
 }
 
 /* A renderbuffer is copied by way of a texture, which is complete because its filter needs no further levels.
@@ -109,7 +119,7 @@ static bool copy_object(const struct gl_functions *gl, enum gl_direction directi
     else if (object->type == CL_GL_OBJECT_RENDERBUFFER)
         copy_renderbuffer(gl, direction, object, region_host(start));
     else
-        copy_texture(gl, direction, object, region_host(start));
+        copy_texture(gl, direction, memory, region_host(start));
     return true;
 }
 

@@ -17,6 +17,36 @@ unsigned image_type_axes(cl_mem_object_type type)
     }
 }
 
+cl_uint image_most_levels(const struct image_shape *shape)
+{
+    size_t depth = shape->type == CL_MEM_OBJECT_IMAGE3D ? shape->slices : 1;
+    return 64 - __builtin_clzll(shape->width | shape->height | depth);
+}
+
+struct image_shape image_level_shape(const struct image_shape *shape, cl_uint level)
+{
+    struct image_shape smaller = *shape;
+    if (!level)
+        return smaller;
+    smaller.width = size_at_level(shape->width, level);
+    smaller.height = size_at_level(shape->height, level);
+    if (shape->type == CL_MEM_OBJECT_IMAGE3D)
+        smaller.slices = size_at_level(shape->slices, level);
+    smaller.row_pitch = shape->row_pitch / shape->width * smaller.width;
+    smaller.slice_pitch = smaller.row_pitch * smaller.height;
+    return smaller;
+}
+
+size_t image_level_offset(const struct image_shape *shape, cl_uint level)
+{
+    size_t offset = 0;
+    for (cl_uint i = 0; i < level; i++) {
+        struct image_shape earlier = image_level_shape(shape, i);
+        offset += earlier.slice_pitch * earlier.slices;
+    }
+    return offset;
+}
+
 struct image *image_from(cl_mem memory)
 {
     return object_is(memory, OBJECT_MEMORY) && image_type_axes(memory->type) ? (struct image *)memory : NULL;
@@ -38,7 +68,7 @@ cl_int image_create(cl_context context, struct memory_request request, cl_image_
     }
     request.structure_size = sizeof(struct image);
     request.type = shape.type;
-    request.size = shape.slice_pitch * shape.slices;
+    request.size = image_shape_size(&shape);
     TRY(memory_create(context, &request, memory));
 
     struct image *image = (struct image *)*memory;
@@ -68,6 +98,7 @@ void image_describe(cl_mem memory, struct image_descriptor *descriptor)
         .height = shape->height,
         .depth = is_array ? 1 : shape->slices,
         .layers = is_array ? shape->slices : 1,
-        .format = image_format_code(image->format) | (memory->size > INT32_MAX ? FORMAT_IS_LARGE : 0),
+        .format = image_format_code(image->format) | (MAX(shape->levels, 1) - 1) << FORMAT_LEVEL_SHIFT |
+                  (memory->size > INT32_MAX ? FORMAT_IS_LARGE : 0),
     };
 }

@@ -23,6 +23,7 @@ struct image_shape {
     cl_mem_object_type type;
     size_t width, height, slices; /* each at least 1 */
     size_t row_pitch, slice_pitch;
+    cl_uint levels; /* as the application gave it, so both 0 and 1 mean one mip level */
 };
 
 struct image {
@@ -43,6 +44,20 @@ unsigned image_type_axes(cl_mem_object_type type);
 static inline bool image_type_has_slices(cl_mem_object_type type)
 {
     return type == CL_MEM_OBJECT_IMAGE3D || image_type_is_array(type);
+}
+
+/* Returns the number of mip levels down to a single texel. */
+cl_uint image_most_levels(const struct image_shape *shape);
+
+/* Returns the shape of one mip level. The first is returned unchanged. */
+struct image_shape image_level_shape(const struct image_shape *shape, cl_uint level);
+
+/* Returns the size of all mip levels before `level`, which is where that one starts. */
+size_t image_level_offset(const struct image_shape *shape, cl_uint level);
+
+static inline size_t image_shape_size(const struct image_shape *shape)
+{
+    return image_level_offset(shape, MAX(shape->levels, 1));
 }
 
 /* Returns NULL unless the handle is an image. */

@@ -3,12 +3,13 @@
 
 #include "runtime/core/context.h"
 
-enum { MAX_SAMPLER_PROPERTIES = 7 };
+enum { MAX_SAMPLER_PROPERTIES = 13 };
 
 struct sampler_settings {
     cl_bool is_normalized;
     cl_addressing_mode addressing;
-    cl_filter_mode filter;
+    cl_filter_mode filter, mip_filter;
+    float lowest_lod, highest_lod;
     cl_sampler_properties properties[MAX_SAMPLER_PROPERTIES];
     size_t property_count; /* including the final 0 */
 };

@@ -35,6 +35,13 @@ FOLDED uint4 __weft_fold_sample(IMAGE_PARAMETERS, enum color_kind kind, uint sam
 /* A write outside the image is dropped. */
 FOLDED void __weft_fold_write(IMAGE_PARAMETERS, enum color_kind kind, int3 at, uint4 color);
 
+/* These three do the same at a mip level, which they clamp to those that exist. The read has a border. */
+FOLDED uint4 __weft_fold_read_level(IMAGE_PARAMETERS, enum color_kind kind, uint axes, int3 at, int level);
+FOLDED uint4 __weft_fold_sample_level(IMAGE_PARAMETERS, enum color_kind kind, uint sampler, uint axes,
+                                      float3 point, int layer, float lod);
+FOLDED void __weft_fold_write_level(IMAGE_PARAMETERS, enum color_kind kind, uint axes, int3 at, int level,
+                                    uint4 color);
+
 HELPER int bound_index(int index, int size)
 {
     return __builtin_elementwise_min(__builtin_elementwise_max(index, 0), size - 1);

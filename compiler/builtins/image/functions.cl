@@ -63,16 +63,49 @@ HELPER uint4 read_color(SHAPE_PARAMETERS, enum color_kind kind, uint sampler, in
     return __weft_fold_read(LAYOUT, kind, has_border, at);
 }
 
-HELPER uint4 read_color(SHAPE_PARAMETERS, enum color_kind kind, uint sampler, float3 point)
+HELPER int layer_of(SHAPE_PARAMETERS, float3 point)
 {
     float layer = __builtin_elementwise_roundeven(axes > 1 ? point.z : point.y);
-    layer = is_array ? bound(layer, 0, (float)(FIELD(image, layers) - 1)) : 0;
-    return __weft_fold_sample(LAYOUT, kind, sampler, axes, point, (int)layer);
+    return is_array ? (int)bound(layer, 0, (float)(FIELD(image, layers) - 1)) : 0;
+}
+
+HELPER uint4 read_color(SHAPE_PARAMETERS, enum color_kind kind, uint sampler, float3 point)
+{
+    return __weft_fold_sample(LAYOUT, kind, sampler, axes, point, layer_of(SHAPE_ARGUMENTS, point));
 }
 
 HELPER void write_color(SHAPE_PARAMETERS, enum color_kind kind, int3 at, uint4 color)
 {
     __weft_fold_write(LAYOUT, kind, texel_of(SHAPE_ARGUMENTS, at), color);
+}
+
+/* ---- The same at a mip level ---- */
+
+HELPER uint4 read_level(SHAPE_PARAMETERS, enum color_kind kind, int3 at, int level)
+{
+    return __weft_fold_read_level(LAYOUT, kind, axes, texel_of(SHAPE_ARGUMENTS, at), level);
+}
+
+HELPER uint4 sample_level(SHAPE_PARAMETERS, enum color_kind kind, uint sampler, float3 point, float lod)
+{
+    return __weft_fold_sample_level(LAYOUT, kind, sampler, axes, point, layer_of(SHAPE_ARGUMENTS, point), lod);
+}
+
+HELPER void write_level(SHAPE_PARAMETERS, enum color_kind kind, int3 at, int level, uint4 color)
+{
+    __weft_fold_write_level(LAYOUT, kind, axes, texel_of(SHAPE_ARGUMENTS, at), level, color);
+}
+
+HELPER float squared_length(float3 v)
+{
+    return v.x * v.x + v.y * v.y + v.z * v.z;
+}
+
+/* Returns the level at which the longer of two steps in normalised coordinates is one texel long. */
+HELPER float lod_of(SHAPE_PARAMETERS, float3 first, float3 second)
+{
+    float3 size = CAST(float, 3, size_of(SHAPE_ARGUMENTS));
+    return 0.5f * log2(__builtin_fmaxf(squared_length(first * size), squared_length(second * size)));
 }
 
 /* ---- The types of colour: to and from four 32-bit components. ---- */
@@ -135,6 +168,44 @@ FOR_EACH_COLOR(EVERY_ACCESS, image3d_t, 4, 3, false)
 EVERY_ACCESS(f, float, image2d_depth_t, 2, 2, false)
 EVERY_ACCESS(f, float, image2d_array_depth_t, 4, 2, true)
 
+/* ---- Reads and writes at a mip level. G is the width of the gradients. ---- */
+
+#define LEVEL_SAMPLES(suffix, Color, Image, N, G, ...) \
+    WRAPPER Color read_image##suffix(Image image, sampler_t sampler, float##N at, float lod) \
+    { \
+        return TO_##Color(sample_level(HANDLE(image), __VA_ARGS__, KIND_##Color, SAMPLER_BITS(sampler), widen(at), lod)); \
+    } \
+    WRAPPER Color read_image##suffix(Image image, sampler_t sampler, float##N at, float##G dx, float##G dy) \
+    { \
+        return read_image##suffix(image, sampler, at, lod_of(HANDLE(image), __VA_ARGS__, widen(dx), widen(dy))); \
+    }
+/* Only SPIR-V can read a level without a sampler. */
+#define LEVEL_READ(suffix, Color, Image, N, G, ...) \
+    WRAPPER Color read_image##suffix(Image image, int##N at, int level) \
+    { \
+        return TO_##Color(read_level(HANDLE(image), __VA_ARGS__, KIND_##Color, widen(at), level)); \
+    }
+#define LEVEL_WRITE(suffix, Color, Image, N, G, ...) \
+    WRAPPER void write_image##suffix(Image image, int##N at, int level, Color color) \
+    { \
+        write_level(HANDLE(image), __VA_ARGS__, KIND_##Color, widen(at), level, FROM_##Color(color)); \
+    }
+#define EVERY_LEVEL_ACCESS(suffix, Color, Image, ...) \
+    LEVEL_SAMPLES(suffix, Color, read_only Image, __VA_ARGS__) \
+    LEVEL_SAMPLES(suffix, Color, read_write Image, __VA_ARGS__) \
+    LEVEL_READ(suffix, Color, read_only Image, __VA_ARGS__) \
+    LEVEL_READ(suffix, Color, read_write Image, __VA_ARGS__) \
+    LEVEL_WRITE(suffix, Color, write_only Image, __VA_ARGS__) \
+    LEVEL_WRITE(suffix, Color, read_write Image, __VA_ARGS__)
+
+FOR_EACH_COLOR(EVERY_LEVEL_ACCESS, image1d_t, , , 1, false)
+FOR_EACH_COLOR(EVERY_LEVEL_ACCESS, image1d_array_t, 2, , 1, true)
+FOR_EACH_COLOR(EVERY_LEVEL_ACCESS, image2d_t, 2, 2, 2, false)
+FOR_EACH_COLOR(EVERY_LEVEL_ACCESS, image2d_array_t, 4, 2, 2, true)
+FOR_EACH_COLOR(EVERY_LEVEL_ACCESS, image3d_t, 4, 4, 3, false)
+EVERY_LEVEL_ACCESS(f, float, image2d_depth_t, 2, 2, 2, false)
+EVERY_LEVEL_ACCESS(f, float, image2d_array_depth_t, 4, 2, 2, true)
+
 /* ---- Queries ---- */
 
 #define OWN(name) ((int)FIELD(HANDLE(image), name))
@@ -150,6 +221,7 @@ EVERY_ACCESS(f, float, image2d_array_depth_t, 4, 2, true)
 
 #define LINE_QUERIES(Image)                                      \
     QUERY(Image, int, width, OWN(width))                         \
+    QUERY(Image, int, num_mip_levels, code_last_level(OWN(format)) + 1) \
     QUERY(Image, int, channel_data_type, code_type(OWN(format))) \
     QUERY(Image, int, channel_order, code_order(OWN(format)))
 #define PLANE_QUERIES(Image)               \

@@ -56,7 +56,8 @@ static bool can_have_texture(const struct gpu *gpu, const struct argument_descri
 {
     return argument->image_type == CL_MEM_OBJECT_IMAGE2D &&
            argument->access == CL_KERNEL_ARG_ACCESS_READ_ONLY && channel_type(format_decode(image->format)) &&
-           !(image->format & FORMAT_IS_LARGE) && image->pixels % gpu->texture_limits.alignment == 0 &&
+           !(image->format & (FORMAT_IS_LARGE | FORMAT_LEVEL_BITS)) &&
+           image->pixels % gpu->texture_limits.alignment == 0 &&
            image->row_pitch % gpu->texture_limits.pitch_alignment == 0 &&
            image->row_pitch <= gpu->texture_limits.pitch && image->width <= gpu->texture_limits.width &&
            image->height <= gpu->texture_limits.height;

@@ -236,8 +236,6 @@ static void unfit_objects_are_refused(void **state)
                    CL_INVALID_GL_OBJECT);
     assert_refused(clCreateFromGLTexture(context, 0, GL_TEXTURE_2D, 1, texture, &status),
                    CL_INVALID_GL_OBJECT);
-    assert_refused(clCreateFromGLTexture(context, 0, GL_TEXTURE_2D, -1, texture, &status),
-                   CL_INVALID_MIP_LEVEL);
     glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_BASE_LEVEL, 1);
     assert_refused(clCreateFromGLTexture(context, 0, GL_TEXTURE_2D, 0, texture, &status),
                    CL_INVALID_MIP_LEVEL);
@@ -253,11 +251,34 @@ static void unfit_objects_are_refused(void **state)
     assert_int_equal(glGetError(), GL_NO_ERROR);
 }
 
+/* The texture's last level has the wrong size, so it is left out. */
+static void negative_level_shares_all_levels(void **state)
+{
+    struct fixture *fixture = share_with(*state, EGL_OPENGL_API);
+    GLuint name = make_gl_texture(5, 2, "0123456789");
+    glTexImage2D(GL_TEXTURE_2D, 1, GL_R8, 2, 1, 0, GL_RED, GL_UNSIGNED_BYTE, "ab");
+    glTexImage2D(GL_TEXTURE_2D, 2, GL_R8, 4, 1, 0, GL_RED, GL_UNSIGNED_BYTE, "wxyz");
+    cl_mem image =
+        own_memory(fixture, clCreateFromGLTexture(fixture->context, 0, GL_TEXTURE_2D, -1, name, NULL));
+    assert_int_equal(image_number(image, CL_IMAGE_NUM_MIP_LEVELS), 2);
+    acquire(fixture, image);
+    size_t one[] = {1, 1, 1};
+    assert_ok(clEnqueueCopyImage(fixture->queue, image, image, (size_t[]){1, 0, 1}, (size_t[]){4, 1, 0}, one,
+                                 NO_EVENTS));
+    assert_ok(clEnqueueCopyImage(fixture->queue, image, image, (size_t[]){3, 0, 0}, (size_t[]){0, 0, 1}, one,
+                                 NO_EVENTS));
+    release(fixture, image);
+    assert_texture(fixture, GL_TEXTURE_2D, 0, GL_RED, GL_UNSIGNED_BYTE, (const unsigned char *)"012345678b",
+                   10);
+    assert_texture(fixture, GL_TEXTURE_2D, 1, GL_RED, GL_UNSIGNED_BYTE, (const unsigned char *)"3b", 2);
+}
+
 int main(int argc, char **argv)
 {
     return RUN_TESTS(
         argc, argv, ON_EACH_DEVICE(kernel_changes_an_immutable_buffer),
         ON_EACH_DEVICE(every_format_keeps_its_bytes), ON_EACH_DEVICE(every_target_keeps_its_shape),
         ON_EACH_DEVICE(buffer_texture_covers_only_its_range), ON_EACH_DEVICE(kernel_changes_a_renderbuffer),
-        ON_CPU(opengl_es_can_share_too), ON_CPU(unfit_objects_are_refused));
+        ON_EACH_DEVICE(negative_level_shares_all_levels), ON_CPU(opengl_es_can_share_too),
+        ON_CPU(unfit_objects_are_refused));
 }

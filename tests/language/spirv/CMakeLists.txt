@@ -1,5 +1,5 @@
 # The tests make their modules with spirv-as and with Clang.
-foreach(name compiled instructions intel_sub_groups matrices refusals sycl)
+foreach(name compiled instructions intel_sub_groups matrices mipmaps refusals sycl)
     weft_test(spirv_${name} ${name}.c modules.c)
     target_compile_definitions(spirv_${name} PRIVATE CLANG="${LLVM_ROOT}/bin/clang")
 endforeach()
