@@ -19,8 +19,7 @@ static bool run(struct job *job, const char *pipeline)
  * as they were written. */
 static bool is_for_debugger(const struct job *job)
 {
-    return job->module->options.debug && job->target->isa->runs_group_on_one_thread &&
-           !job->kernel->uses_sub_groups;
+    return job->module->options.debug && job->target->isa->runs_group_on_one_thread;
 }
 
 /* Runs a pipeline of simplifications. For a debugger only the built-ins are simplified: they have no debug

@@ -204,6 +204,16 @@ static bool finish_scalar_kernel(struct simd *simd, bool vectorises_loops)
     return !vectorises_loops || simd_run_passes(simd, vectorise_loops);
 }
 
+/* A kernel that spins is vectorised after all: a lane that waited at a meeting might hold what another spins
+ * for. */
+static bool debug_sub_groups(struct simd *simd)
+{
+    if (!simd->spins)
+        return simd_normalise(simd) && (simd_hold_meetings(simd) || refuse_control_flow(simd));
+    simd->for_debugger = false;
+    return simd_run_passes(simd, "function(sroa,early-cse,simplifycfg)");
+}
+
 static bool run_stages(struct simd *simd)
 {
     const struct module_options *options = &simd->job->module->options;
@@ -211,7 +221,7 @@ static bool run_stages(struct simd *simd)
     for (enum primitive used = PRIMITIVE_SUB_GROUP_BARRIER; used <= PRIMITIVE_SHUFFLE; used++)
         simd->uses_sub_groups |= primitive_is_used(simd, used);
     simd->uses_sub_groups |= primitive_is_used(simd, PRIMITIVE_LANE);
-    simd->for_debugger = options->debug && !simd->uses_sub_groups;
+    simd->for_debugger = options->debug;
 
     bool optimises = !simd->for_debugger && !options->disable_optimization;
     if (optimises && simd->uses_sub_groups)
@@ -223,7 +233,8 @@ static bool run_stages(struct simd *simd)
     opaque_values_remove_unneeded(simd->job);
     simd->facts->instruction_bound = simd_instruction_bound(simd);
     simd_place_local_memory(simd);
-    if (!simd_mark_spin_loops(simd))
+    if (!simd_mark_spin_loops(simd) ||
+        (simd->for_debugger && simd->uses_sub_groups && !debug_sub_groups(simd)))
         return false;
     if (optimises) {
         simd_use_thread_copies(simd);

@@ -102,6 +102,12 @@ void simd_simplify_single_items(struct simd *simd);
 void simd_replace_swap_sums(struct simd *simd);
 void simd_place_local_memory(struct simd *simd);
 bool simd_mark_spin_loops(struct simd *simd);
+
+/* Returns false unless the kernel is in normal form. It uses the first simd_meetings_size bytes of local
+ * memory. */
+bool simd_hold_meetings(struct simd *simd);
+uint64_t simd_meetings_size(const struct simd *simd);
+
 void simd_use_thread_copies(struct simd *simd);
 void simd_merge_groups(struct simd *simd);
 

@@ -32,7 +32,7 @@ static void place(struct simd *simd, LLVMValueRef variable, uint64_t offset)
 void simd_place_local_memory(struct simd *simd)
 {
     LLVMValueRef dynamic = LLVMGetNamedGlobal(simd->job->ir, DYNAMIC_LOCAL_NAME);
-    uint64_t end = 0;
+    uint64_t end = simd_meetings_size(simd);
     FOR_EACH_VARIABLE (variable, simd->job->ir) {
         if (variable == dynamic || LLVMGetPointerAddressSpace(LLVMTypeOf(variable)) != SPACE_LOCAL)
             continue;

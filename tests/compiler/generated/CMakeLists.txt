@@ -20,6 +20,8 @@ generated_test(kernels.cpu 0-299)
 generated_test(kernels.gpu --device gpu 0-299)
 generated_test(sub_group_sizes.cpu --always sub_groups,required_sizes,cpu_sizes 0-14)
 generated_test(sub_group_sizes.gpu --device gpu --always sub_groups,required_sizes 0-29)
+generated_test(for_debugger.cpu --always sub_groups,required_sizes,cpu_sizes 15-24)
+set_tests_properties(generated_for_debugger.cpu PROPERTIES ENVIRONMENT WEFT_DEBUG=1)
 generated_test(widths.cpu --without sub_groups --widths 1,4,8,16 300-339)
 if(CMAKE_CROSSCOMPILING)
     generated_test(few.cpu 340-349) # for `aarch64.sh quick`

@@ -45,27 +45,33 @@ static void built_ins_keep_to_their_target_for_the_debugger(void **state)
     assert_buffer(fixture, cells, ((float[]){4, 18}), 2);
 }
 
-static void gdb_stops_steps_and_prints(void **state)
+static const char lanes_source[] =
+    "kernel __attribute__((intel_reqd_sub_group_size(8))) void lanes(global int *out)\n"
+    "{\n"
+    "    int id = get_global_id(0), sum = 0;\n"
+    "    for (int round = 0; round < id % 3; round++)\n"
+    "        sum += sub_group_non_uniform_reduce_add(id);\n"
+    "    int before = work_group_scan_exclusive_add(id);\n"
+    "    out[id] = 1000 * sum + before;\n" /* 7 */
+    "}\n";
+
+/* The first sub-group's rounds have the sums 19 and 7, and the short second one's 29 and 19. */
+static void sub_groups_for_the_debugger_are_right(void **state)
 {
-    static const char commands[] = "set breakpoint pending on\n"
-                                   "set debuginfod enabled off\n"
-                                   "tbreak mirror\n"
-                                   "run\n"
-                                   "break 11 if work_item.global_id[0] == 10\n"
-                                   "continue\n"
-                                   "delete\n"
-                                   "print work_item\n"
-                                   "print own\n"
-                                   "print tile\n"
-                                   "next\n"
-                                   "next\n"
-                                   "print scaled\n"
-                                   "print scale\n"
-                                   "step\n"
-                                   "backtrace 2\n"
-                                   "continue\n"
-                                   "quit $_exitcode\n";
     struct fixture *fixture = *state;
+    cl_mem out = make_buffer(fixture, sizeof(int[12]), NULL);
+    RUN_KERNEL(fixture, build_kernel(fixture, lanes_source, "-g -cl-std=CL3.0"), RANGE(12, 12), ARG(out));
+    assert_buffer(fixture, out,
+                  ((int[]){0, 19000, 26001, 3, 19006, 26010, 15, 19021, 48028, 36, 29045, 48055}), 12);
+}
+
+/* Runs the cases that match `pattern` under gdb, and asserts that its output has each of `parts`. */
+static void check_under_gdb(struct fixture *fixture, const char *pattern, const char *steps,
+                            const char *const *parts)
+{
+    char *commands = format_text(
+        fixture, "set breakpoint pending on\nset debuginfod enabled off\n%scontinue\nquit $_exitcode\n",
+        steps);
     char *script = scratch_path(fixture, "commands"), *library = scratch_path(fixture, "stripped/libweft.so");
     write_file(script, commands, strlen(commands));
     write_file(scratch_path(fixture, "stripped/weft.icd"), library, strlen(library));
@@ -75,17 +81,32 @@ static void gdb_stops_steps_and_prints(void **state)
     struct child gdb =
         run_command(fixture,
                     STRINGS("gdb", "-nx", "-batch", "-x", script, "--args",
-                            built_path(fixture, "tests/checks_debugger"), "code_for*(cpu)"),
+                            built_path(fixture, "tests/checks_debugger"), pattern),
                     STRINGS(format_text(fixture, "TEST_VENDORS=%s", scratch_path(fixture, "stripped")),
                             "WEFT_CPU_THREADS=1"));
     assert_succeeded(gdb);
-    for (const char *const *part =
-             STRINGS("11\t    int other = tile[",
-                     "$1 = {global_id = {10, 0, 0}, local_id = {2, 0, 0}, group_id = {1, 0, 0}}",
-                     "$2 = {10, -10}", "$3 = {108, 109, 110, 111, 112, 113, 114, 115}", "$4 = {56.5, 5}",
-                     "$5 = 0.5", "twice (value=113)", " in mirror (out=");
-         *part; part++)
-        assert_contains(gdb.output, *part);
+    for (; *parts; parts++)
+        assert_contains(gdb.output, *parts);
+}
+
+static void gdb_stops_steps_and_prints(void **state)
+{
+    check_under_gdb(
+        *state, "code_for*(cpu)",
+        "tbreak mirror\nrun\nbreak 11 if work_item.global_id[0] == 10\ncontinue\ndelete\nprint work_item\n"
+        "print own\nprint tile\nnext\nnext\nprint scaled\nprint scale\nstep\nbacktrace 2\n",
+        STRINGS("11\t    int other = tile[",
+                "$1 = {global_id = {10, 0, 0}, local_id = {2, 0, 0}, group_id = {1, 0, 0}}", "$2 = {10, -10}",
+                "$3 = {108, 109, 110, 111, 112, 113, 114, 115}", "$4 = {56.5, 5}", "$5 = 0.5",
+                "twice (value=113)", " in mirror (out="));
+}
+
+static void gdb_sees_the_results_of_sub_group_functions(void **state)
+{
+    check_under_gdb(*state, "sub_groups_for*(cpu)",
+                    "tbreak lanes\nrun\nbreak 7 if work_item.global_id[0] == 5\ncontinue\ndelete\nprint "
+                    "sum\nprint before\n",
+                    STRINGS("7\t    out[id] = ", "$1 = 26", "$2 = 10"));
 }
 
 static void read_own_perf_map(cl_device_type type)
@@ -109,5 +130,7 @@ int main(int argc, char **argv)
 {
     return RUN_TESTS(argc, argv, ON_EACH_DEVICE(code_for_the_debugger_is_right),
                      ON_CPU(built_ins_keep_to_their_target_for_the_debugger),
-                     ON_CPU(gdb_stops_steps_and_prints), ON_CPU(perf_map_names_the_kernel));
+                     ON_EACH_DEVICE(sub_groups_for_the_debugger_are_right),
+                     ON_CPU(gdb_sees_the_results_of_sub_group_functions), ON_CPU(gdb_stops_steps_and_prints),
+                     ON_CPU(perf_map_names_the_kernel));
 }
