@@ -2,19 +2,25 @@
  * ends. */
 #include "support/internal.h"
 
+#include <pthread.h>
+
 struct cleanup {
     void *object;
     void (*release)(void *object);
     struct cleanup *next;
 };
 
+/* Several threads may report errors at once. */
 static void CL_CALLBACK record_message(const char *text, const void *details, size_t size, void *user_data)
 {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     struct fixture *fixture = user_data;
 
     (void)details;
     (void)size;
+    pthread_mutex_lock(&lock);
     snprintf(fixture->message, sizeof fixture->message, "%s", text);
+    pthread_mutex_unlock(&lock);
 }
 
 struct fixture *fixture_open(cl_device_type type)
