@@ -36,13 +36,17 @@ static void context_goes_on_after_memory_runs_out(void **state)
 
 static void kernel_that_could_not_be_launched_fails_the_build(void **state)
 {
-    static const char *const refusals[][2] = {
-        {"kernel __attribute__((reqd_work_group_size(1, 1, 128))) void k(void) {}", "128 in dimension 2"},
-        {"kernel void k(global int *p) { int a[1 << 18]; a[p[0]] = 1; p[0] = a[p[1]]; }",
-         "1048576 bytes of private memory"},
-    };
-    for (size_t i = 0; i < COUNT_OF(refusals); i++)
-        assert_contains(failed_build_log(*state, refusals[i][0], NULL), refusals[i][1]);
+    static const char deep[] = "kernel __attribute__((reqd_work_group_size(1, 1, 128))) void k(void) {}";
+    static const char large[] =
+        "kernel void k(global int *p) { int a[1 << 18]; a[p[0]] = 1; p[0] = a[p[1]]; }";
+    struct fixture *fixture = *state;
+    size_t most[3];
+    assert_ok(clGetDeviceInfo(fixture->device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof most, most, NULL));
+    if (most[2] < 128)
+        assert_contains(failed_build_log(fixture, deep, NULL), "128 in dimension 2");
+    else
+        build_program(fixture, deep, NULL);
+    assert_contains(failed_build_log(fixture, large, NULL), "1048576 bytes of private memory");
     build_program(*state, "kernel void k(global int *p) { int a[1 << 18]; a[9] = 1; p[0] = a[9]; }", NULL);
 }
 
