@@ -240,6 +240,14 @@ static void denormals_are_flushed_only_on_request(void **state)
     assert_int_equal(answer(*state, source, NULL), 128);
 }
 
+static void halves_are_never_flushed(void **state)
+{
+    const char *source = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
+                         "kernel void get(global int *out) { *out = as_short(as_half((short)(*out + 64)) * "
+                         "(half)(*out + 2)); }";
+    assert_int_equal(answer(*state, source, "-cl-denorms-are-zero"), 128);
+}
+
 /* Applications wrap host memory of any alignment, and cast pointers to wider types. */
 static void misaligned_vectors_do_not_fault(void **state)
 {
@@ -267,6 +275,7 @@ int main(int argc, char **argv)
         argc, argv, ON_CPU(misaligned_vectors_do_not_fault), ON_CPU(only_a_function_can_be_a_kernel),
         ON_CPU(chained_comparison_is_a_warning), ON_EACH_DEVICE(only_unknown_extensions_draw_a_warning),
         ON_EACH_DEVICE_WITH(denormals_are_flushed_only_on_request, NEEDS_DENORMALS),
+        ON_EACH_DEVICE_WITH(halves_are_never_flushed, NEEDS_HALVES | NEEDS_DENORMALS),
         ON_EACH_DEVICE(each_version_names_itself), ON_EACH_DEVICE(plain_inline_functions_can_be_called),
         ON_EACH_DEVICE(functions_may_be_named_like_the_c_library),
         ON_EACH_DEVICE(pointers_convert_without_a_cast),

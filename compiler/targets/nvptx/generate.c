@@ -154,6 +154,8 @@ static bool transform(struct nvptx *gpu, LLVMValueRef prepared)
 static void finish_text(struct job *job, struct bytes *ptx)
 {
     nvptx_patch_ptx(ptx);
+    if (job->module->options.flush_denormals)
+        nvptx_keep_half_denormals(ptx);
     nvptx_add_prefetches(job, ptx);
 }
 

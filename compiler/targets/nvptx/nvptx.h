@@ -67,6 +67,7 @@ bool nvptx_release_before_waiting(struct nvptx *gpu, LLVMValueRef kernel);
 
 /* These rewrite the text that the back end has emitted. */
 void nvptx_patch_ptx(struct bytes *ptx);
+void nvptx_keep_half_denormals(struct bytes *ptx);
 void nvptx_add_prefetches(struct job *job, struct bytes *ptx);
 
 /* Calls `visit` with the builder just before each instruction of the module. It may delete that instruction.
