@@ -82,7 +82,8 @@ OVERLOAD real rsqrt(real x)
 OTHER_FORMS(UNARY, rsqrt)
 
 /* cbrt divides `x` by a power of 8, estimates the inverse cube root of the quotient, and refines that by
- * Newton's method. */
+ * Newton's method. The last product is right for zeros, infinities and NaN, and gives zero for a subnormal
+ * number that the device has taken for zero. */
 OVERLOAD real cbrt(real x)
 {
     struct split parts = split(fabs(x));
@@ -95,6 +96,6 @@ OVERLOAD real cbrt(real x)
     real square = inverse * inverse, root = reduced * square;
     real error = mul_add(fused(-root, root, root * root), root, fused(-root * root, root, reduced));
     root = mul_add(error, square * (1.0 / 3), root);
-    return fabs(parts.exponent) < INFINITY ? copysign(root * shifted_power_of_two(shifted), x) : x + x;
+    return fabs(parts.exponent) < INFINITY ? copysign(root * shifted_power_of_two(shifted), x) : x * fabs(x);
 }
 OTHER_FORMS(UNARY, cbrt)

@@ -99,14 +99,22 @@ static LLVMValueRef count_in(const struct call *call, const char *name, LLVMValu
     return resize(call, intrinsic(call, name, value, has_flag ? LLVMConstNull(call->vulkan->i1) : NULL), 32);
 }
 
+/* Returns a narrow operand as a word in which the next higher bit is set. NVIDIA's driver counts the bits of
+ * a plainly extended short as if the extension were signed. */
+static LLVMValueRef with_next_bit(const struct call *call)
+{
+    return with_constant(call, LLVMOr, lower_word(call), UINT64_C(1) << call->width);
+}
+
 static LLVMValueRef count_ones(const struct call *call)
 {
     if (call->width == 32)
         return instruction(call, VULKAN_INSTRUCTION, SpvOpBitCount, 1);
-    LLVMValueRef count = count_in(call, "llvm.ctpop", lower_word(call));
-    if (call->width > 32)
-        count = LLVMBuildAdd(call->builder, count, count_in(call, "llvm.ctpop", upper_part(call)), "");
-    return resize(call, count, call->width);
+    bool is_narrow = call->width < 32;
+    LLVMValueRef count = count_in(call, "llvm.ctpop", is_narrow ? with_next_bit(call) : lower_word(call));
+    LLVMValueRef rest =
+        is_narrow ? vulkan_u32(call->vulkan, -1) : count_in(call, "llvm.ctpop", upper_part(call));
+    return resize(call, LLVMBuildAdd(call->builder, count, rest, ""), call->width);
 }
 
 /* The instructions that find a bit give -1 if none is set. */
@@ -115,14 +123,18 @@ static LLVMValueRef count_leading_zeros(const struct call *call)
     if (call->width == 32)
         return LLVMBuildSub(call->builder, vulkan_u32(call->vulkan, 31),
                             instruction(call, VULKAN_GLSL_INSTRUCTION, GLSLstd450FindUMsb, 1), "");
-    LLVMValueRef count =
-        with_constant(call, LLVMAdd, count_in(call, "llvm.ctlz", lower_word(call)), call->width - 32);
-    if (call->width > 32) {
-        LLVMValueRef upper = upper_part(call);
-        count = choose(call, LLVMBuildIsNull(call->builder, upper, ""), count,
-                       count_in(call, "llvm.ctlz", upper));
+    if (call->width < 32) {
+        LLVMValueRef top = with_constant(call, LLVMShl, lower_word(call), 32 - call->width);
+        top = with_constant(call, LLVMOr, top, UINT64_C(1) << (31 - call->width));
+        return resize(call, count_in(call, "llvm.ctlz", top), call->width);
     }
-    return resize(call, count, call->width);
+    LLVMValueRef upper = upper_part(call);
+    LLVMValueRef in_lower =
+        with_constant(call, LLVMAdd, count_in(call, "llvm.ctlz", lower_word(call)), call->width - 32);
+    return resize(
+        call,
+        choose(call, LLVMBuildIsNull(call->builder, upper, ""), in_lower, count_in(call, "llvm.ctlz", upper)),
+        call->width);
 }
 
 static LLVMValueRef count_trailing_zeros(const struct call *call)
@@ -130,10 +142,10 @@ static LLVMValueRef count_trailing_zeros(const struct call *call)
     if (call->width == 32)
         return intrinsic(call, "llvm.umin", instruction(call, VULKAN_GLSL_INSTRUCTION, GLSLstd450FindILsb, 1),
                          vulkan_u32(call->vulkan, 32));
+    if (call->width < 32)
+        return resize(call, count_in(call, "llvm.cttz", with_next_bit(call)), call->width);
     LLVMValueRef lower = lower_word(call);
-    LLVMValueRef otherwise =
-        call->width > 32 ? with_constant(call, LLVMAdd, count_in(call, "llvm.cttz", upper_part(call)), 32)
-                         : vulkan_u32(call->vulkan, call->width);
+    LLVMValueRef otherwise = with_constant(call, LLVMAdd, count_in(call, "llvm.cttz", upper_part(call)), 32);
     return resize(call,
                   choose(call, LLVMBuildIsNull(call->builder, lower, ""), otherwise,
                          count_in(call, "llvm.cttz", lower)),
