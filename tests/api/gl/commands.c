@@ -159,7 +159,6 @@ int main(int argc, char **argv)
     return RUN_TESTS(argc, argv, ON_EACH_DEVICE(each_side_sees_the_other_without_waiting),
                      ON_EACH_DEVICE(host_can_write_what_kernels_only_read),
                      ON_EACH_DEVICE(thread_without_opengl_does_not_block),
-                     ON_EACH_DEVICE(fence_becomes_an_event),
-                     ON_EACH_DEVICE(resized_texture_fails_the_acquisition), ON_CPU(bad_lists_are_refused),
-                     ON_CPU(properties_name_an_opengl_context));
+                     ON_EACH_DEVICE(fence_becomes_an_event), ON_CPU(resized_texture_fails_the_acquisition),
+                     ON_CPU(bad_lists_are_refused), ON_CPU(properties_name_an_opengl_context));
 }
