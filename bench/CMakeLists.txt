@@ -24,3 +24,4 @@ add_library(bench_model_plugin OBJECT EXCLUDE_FROM_ALL model/plugin.c) # Never b
 add_test(NAME bench_kernels_verify COMMAND bench --small --rounds 1 --only kernels,runtime weft=${PROJECT_BINARY_DIR}/vendors)
 set_tests_properties(bench_kernels_verify PROPERTIES ENVIRONMENT WEFT_VERIFY=1)
 add_test(NAME bench_whole_runs_verify COMMAND bench --small --quick --only runs weft=${PROJECT_BINARY_DIR}/vendors)
+set_tests_properties(bench_whole_runs_verify PROPERTIES LABELS slow_with_sanitizer)

@@ -4,7 +4,8 @@
 #   scripts/sanitize.sh thread|address [PATTERN]
 #
 # `address` includes UndefinedBehaviorSanitizer. The tests are chosen by the CTest labels that
-# tests/CMakeLists.txt describes. PATTERN, a regular expression for their names, narrows the choice.
+# tests/CMakeLists.txt describes. PATTERN, a regular expression for their names, narrows the choice, and
+# admits the slow tests.
 set -eu
 
 case ${1:-} in
@@ -23,6 +24,8 @@ address)
 esac
 
 pattern=${2:-.}
+left_out='no_sanitizer|no_leak_check'
+[ $# -gt 1 ] || left_out="$left_out|slow_with_sanitizer"
 root=$(dirname "$(dirname "$(realpath "$0")")")
 build=$root/build/sanitize-$1
 
@@ -52,7 +55,7 @@ if [ "$1" = thread ]; then
     run --no-tests=error -L thread_sanitizer
 else
     status=0
-    run -LE 'no_sanitizer|no_leak_check' || status=$?
+    run -LE "$left_out" || status=$?
     ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0:quarantine_size_mb=0 run -L no_leak_check || status=$?
     exit $status
 fi

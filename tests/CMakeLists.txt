@@ -96,10 +96,11 @@ function(weft_test name main_source)
 endfunction()
 
 # Labels the tests of programs that the calling CMakeLists.txt has registered. scripts/sanitize.sh selects by:
-#   thread_sanitizer  The test also runs under the thread sanitizer. The target thread_sanitizer_tests builds it.
-#   no_sanitizer      The test cannot run under any sanitizer.
-#   no_leak_check     The test runs under the address sanitizer, but without its leak checker.
-#   no_emulator       The test cannot run under QEMU, so `make test-aarch64` leaves it out.
+#   thread_sanitizer     The test also runs under the thread sanitizer. The target thread_sanitizer_tests builds it.
+#   no_sanitizer         The test cannot run under any sanitizer.
+#   slow_with_sanitizer  The test runs under the address sanitizer only if it is asked for by name.
+#   no_leak_check        The test runs under the address sanitizer, but without its leak checker.
+#   no_emulator          The test cannot run under QEMU, so `make test-aarch64` leaves it out.
 add_custom_target(thread_sanitizer_tests)
 function(weft_label label)
     foreach(program IN LISTS ARGN)
@@ -143,6 +144,7 @@ weft_label(thread_sanitizer api_buffers api_capabilities api_command_buffers api
     api_semaphores api_settings api_several_devices stress_graphs)
 # These tests start programs that were built without the sanitizer, or replace malloc.
 weft_label(no_sanitizer api_clinfo examples_results stress_allocations)
+weft_label(slow_with_sanitizer maths_accuracy)
 # The leak checker cannot work under gdb or after a fork, and a build that is stopped at a limit does leak. The
 # sanitizer's quarantine of freed memory would count as growth in stress_endurance.
 weft_label(no_leak_check api_limits checks_debugger stress_endurance stress_process)

@@ -12,6 +12,7 @@ foreach(source IN LISTS sources)
         list(APPEND settings TACTICS=32)
     endif()
     foreach(setting IN LISTS settings)
-        weft_test_cases(simd_${name}.${setting} simd_${name} "*(cpu)" ENVIRONMENT WEFT_CPU_${setting})
+        weft_test_cases(simd_${name}.${setting} simd_${name} "*(cpu)" ENVIRONMENT WEFT_CPU_${setting}
+            LABELS slow_with_sanitizer)
     endforeach()
 endforeach()

@@ -38,5 +38,5 @@ weft_test_cases(stress_fork.mock stress_fork "fork_does_not_wait*(gpu)" SKIP_RET
     ENVIRONMENT MOCK_KERNEL_MS=1000 ENVIRONMENT_MODIFICATION ${use_mock})
 
 # cuda_ptx compiles the kernels that the CPU's cases have saved, so it runs after them.
-set_tests_properties(cuda_ptx.gpu PROPERTIES FIXTURES_REQUIRED test_kernels
+set_tests_properties(cuda_ptx.gpu PROPERTIES FIXTURES_REQUIRED test_kernels LABELS slow_with_sanitizer
     ENVIRONMENT TEST_KERNELS=${kernel_folder} ENVIRONMENT_MODIFICATION ${use_mock})
