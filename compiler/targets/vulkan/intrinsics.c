@@ -278,14 +278,39 @@ static LLVMValueRef with_overflow(const struct call *call)
     return LLVMBuildInsertValue(call->builder, pair, overflows(call, result), 1, "");
 }
 
+/* Returns a value whose top bit says whether the sum or the difference has overflowed. */
+static LLVMValueRef overflow_bit(const struct call *call, LLVMValueRef result)
+{
+    LLVMBuilderRef builder = call->builder;
+    LLVMValueRef a = call->operands[0], b = call->operands[1];
+    if (call->variant == LLVMSub)
+        a = LLVMBuildNot(builder, a, "");
+    if (call->variant == -LLVMSub)
+        b = LLVMBuildNot(builder, b, "");
+    if (call->variant < 0)
+        return LLVMBuildAnd(builder, LLVMBuildXor(builder, result, a, ""),
+                            LLVMBuildXor(builder, result, b, ""), "");
+    LLVMValueRef passes = call->variant == LLVMAdd ? LLVMBuildNot(builder, result, "") : result;
+    return LLVMBuildOr(builder, LLVMBuildAnd(builder, a, b, ""),
+                       LLVMBuildAnd(builder, LLVMBuildOr(builder, a, b, ""), passes, ""), "");
+}
+
+/* Only words get the usual comparison and choice. For bytes, NVIDIA's driver turns those into a sum that
+ * wraps. */
 static LLVMValueRef saturate(const struct call *call)
 {
-    LLVMValueRef result = wrapped(call), lowest = sign_bit(call, call->type);
+    LLVMBuilderRef builder = call->builder;
+    LLVMValueRef result = wrapped(call);
     LLVMValueRef limit = call->variant == LLVMAdd ? LLVMConstAllOnes(call->type)
                          : call->variant == LLVMSub
                              ? LLVMConstNull(call->type)
-                             : choose(call, is_negative(call, result), LLVMConstNot(lowest), lowest);
-    return choose(call, overflows(call, result), limit, result);
+                             : LLVMBuildXor(builder, with_constant(call, LLVMAShr, result, call->width - 1),
+                                            sign_bit(call, call->type), "");
+    if (call->width == 32)
+        return choose(call, overflows(call, result), limit, result);
+    LLVMValueRef mask = with_constant(call, LLVMAShr, overflow_bit(call, result), call->width - 1);
+    return LLVMBuildXor(builder, result,
+                        LLVMBuildAnd(builder, LLVMBuildXor(builder, result, limit, ""), mask, ""), "");
 }
 
 /* ---- Floating point ---- */

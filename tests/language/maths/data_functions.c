@@ -20,6 +20,9 @@ static void integer_functions_neither_overflow_nor_wrap(void **state)
     check_claims(*state, "char", "-cl-std=CL3.0", 1,
                  STRINGS("add_sat((T)V(100), (T)V(100)) == 127", "sub_sat((uchar)V(1), (uchar)2) == 0",
                          "clz((T)V(1)) == 7", "ctz((T)V(0)) == 8", "rotate((T)V(0x41), (T)V(9)) == (T)0x82",
+                         "add_sat((uchar)V(-1), (uchar)1) == 255", "sub_sat((T)V(-100), (T)V(100)) == -128",
+                         "sub_sat((T)V(0), (T)V(-128)) == 127", "add_sat((short)V(-5), (short)3) == -2",
+                         "sub_sat((ulong)V(16), 1UL << 40) == 0", "sub_sat((ushort)V(7), (ushort)2) == 5",
                          "popcount((T)V(-2)) == 7", "popcount((ushort)V(-1)) == 16", "clz((short)V(-1)) == 0",
                          "clz((ushort)V(0)) == 16", "ctz((short)(V(-128) * 256)) == 15",
                          "all(abs((T2)((T)V(-128), 5)) == (uchar2)(128, 5))"));
