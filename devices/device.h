@@ -42,7 +42,7 @@ enum device_feature {
     FEATURE_PCI_BUS_INFO = 1 << 14,
     FEATURE_MATRICES = 1 << 15,   /* needs halves, and sub-groups of COMPILER_MATRIX_SUB_GROUP_SIZE */
     FEATURE_PRIORITIES = 1 << 16, /* needs streams */
-    FEATURE_IMPORTS = 1 << 17,    /* of Vulkan's memory and semaphores; needs streams */
+    FEATURE_IMPORTS = 1 << 17,    /* of another API's memory and semaphores; needs streams */
 };
 
 struct device_capabilities {

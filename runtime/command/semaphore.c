@@ -100,7 +100,7 @@ static unsigned issued_signals(struct semaphore_list list)
     return count;
 }
 
-/* The application may submit Vulkan's wait next, and Vulkan needs the signal to be submitted by then. One
+/* The application may submit the other API's wait next, which needs the signal to be submitted by then. One
  * that is held up, as behind a compilation, is therefore awaited, unless it may depend on a user event. */
 cl_int semaphore_enqueue_signal(cl_command_queue queue, struct semaphore_list list, struct event_list waits,
                                 cl_event *event)

@@ -19,8 +19,16 @@ enum {
     GL_BUFFER_SIZE = 0x8764,
 };
 
-/* Calls a function of the OpenGL that the test links with. The arguments have the types of its parameters. */
-#define GL(name, ...) ((void (*)())dlsym(RTLD_DEFAULT, "gl" #name))(__VA_ARGS__)
+typedef void GetNamedBufferParameteriv(unsigned name, unsigned parameter, int *value);
+typedef void GetTextureLevelParameteriv(unsigned name, int level, unsigned parameter, int *value);
+typedef void GetNamedBufferSubData(unsigned name, long offset, size_t size, void *bytes);
+typedef void NamedBufferSubData(unsigned name, long offset, size_t size, const void *bytes);
+typedef void GetTextureImage(unsigned name, int level, unsigned layout, unsigned type, int size, void *bytes);
+typedef void TextureSubImage2D(unsigned name, int level, int x, int y, int width, int height, unsigned layout,
+                               unsigned type, const void *bytes);
+
+/* Calls a function of the OpenGL that the test links with. */
+#define GL(name, ...) ((name *)dlsym(RTLD_DEFAULT, "gl" #name))(__VA_ARGS__)
 
 struct cu_graphics {
     unsigned name;
@@ -88,7 +96,7 @@ cu_result cuGraphicsMapResources(unsigned count, cu_graphics *objects, cu_stream
     if (object->height)
         GL(GetTextureImage, object->name, 0, GL_RED, GL_UNSIGNED_BYTE, (int)size_of(object), bytes);
     else
-        GL(GetNamedBufferSubData, object->name, 0L, size_of(object), bytes);
+        GL(GetNamedBufferSubData, object->name, 0, size_of(object), bytes);
     mock_mapped_count++;
     return CU_SUCCESS;
 }
@@ -103,7 +111,7 @@ cu_result cuGraphicsUnmapResources(unsigned count, cu_graphics *objects, cu_stre
         GL(TextureSubImage2D, object->name, 0, 0, 0, object->width, object->height, GL_RED, GL_UNSIGNED_BYTE,
            bytes);
     else
-        GL(NamedBufferSubData, object->name, 0L, size_of(object), bytes);
+        GL(NamedBufferSubData, object->name, 0, size_of(object), bytes);
     CU_TRY(cuMemFree_v2(object->address));
     object->address = 0;
     mock_mapped_count--;
