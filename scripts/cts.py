@@ -96,7 +96,7 @@ class Runner:
         listing = subprocess.check_output([self.program(suite), "--list"], text=True)
         tests = []
         for name in listing.split():
-            if matches(name, suite.tests.split()):
+            if matches(name, suite.tests.split()) and not matches(name, suite.faulty.split()):
                 has_parts = suite.parts and name[0].isdigit()
                 tests += [f"{name} {part}" for part in suite.parts] if has_parts else [name]
         if self.options.selection == "quick":

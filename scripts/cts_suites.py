@@ -24,6 +24,8 @@ class Suite:
     parts: tuple[str, ...] = ()
     # The suite takes all of the device's memory, so nothing else runs at the same time.
     alone: bool = False
+    # Patterns for sub-tests that are at fault, as docs/conformance.md explains.
+    faulty: str = ""
 
 
 def image_suites(
@@ -70,8 +72,21 @@ def image_suites(
     ]
 
 
-def extension_suite(name: str, batch: int = 4) -> Suite:
-    return Suite(name, f"extensions/{name}/test_{name}", batch=batch)
+def mipmap_suite(name: str, program: str, arguments: str, thin: str, parts: tuple[str, ...] = ()) -> Suite:
+    return Suite(
+        name,
+        f"images/{program}",
+        f"test_mipmaps {arguments}",
+        "[123]D*",
+        quick_step=7,
+        thin=thin,
+        thin_mebibytes=128,
+        parts=parts,
+    )
+
+
+def extension_suite(name: str, batch: int = 4, faulty: str = "") -> Suite:
+    return Suite(name, f"extensions/{name}/test_{name}", batch=batch, faulty=faulty)
 
 
 THIN_ATOMICS = "-noGlobalVariables -noGenericAddressSpace -internalIterations 100"
@@ -138,12 +153,17 @@ SUITES = [
     *image_suites("image_copy", "clCopyImage/test_cl_copy_images"),
     *image_suites("image_fill", "clFillImage/test_cl_fill_images"),
     *image_suites("image_read_write", "clReadWriteImage/test_cl_read_write_images", thin=CHANNEL_TYPES),
+    mipmap_suite("mipmap_kernels", STREAMS, "CL_FILTER_NEAREST", "CL_RG no_offsets", STREAM_PARTS),
+    mipmap_suite("mipmap_copy", "clCopyImage/test_cl_copy_images", "", "CL_RG"),
+    mipmap_suite("mipmap_read_write", "clReadWriteImage/test_cl_read_write_images", "", "CL_RG"),
+    Suite("gl", "gl/test_gl", quick_step=0),
     Suite("spirv_new", "spirv_new/test_spirv_new", "--spirv-binaries-path spirv_bin", batch=12),
     Suite("pipes", "pipes/test_pipes", quick_step=4, batch=4),
     Suite("device_execution", "device_execution/test_device_execution", quick_step=3),
     extension_suite("cl_khr_kernel_clock"),
     extension_suite("cl_ext_buffer_device_address"),
     extension_suite("cl_ext_cxx_for_opencl"),
+    extension_suite("cl_khr_semaphore", 8, faulty="semaphores_negative_wait_invalid_command_queue"),
     extension_suite("cl_khr_command_buffer", batch=12),
     Suite(
         "cl_khr_mutable_dispatch",
