@@ -14,7 +14,7 @@ CONFIGURE = cmake -G Ninja -S . -B '$(BUILD)' -DLLVM_ROOT='$(LLVM_ROOT)' -DWEFT_
 COMPILE = $(CONFIGURE) && cmake --build '$(BUILD)' --parallel $(JOBS) --target
 
 .PHONY: driver demo test test-vulkan test-apps bench bench-programs cts lint package wheel clean
-.PHONY: test-aarch64 model-aarch64
+.PHONY: test-aarch64 model-aarch64 package-aarch64
 .NOTPARALLEL:
 
 driver:
@@ -74,6 +74,9 @@ test-aarch64:
 
 model-aarch64:
 	scripts/aarch64.sh '$(BUILD)' run bench/model/model.py '$(BUILD)/aarch64' --llvm '$(LLVM_ROOT)/bin' $(ARGS)
+
+package-aarch64:
+	CROSS=aarch64 packaging/package.sh '$(BUILD)' $(ARGS)
 
 clean:
 	cmake --build '$(BUILD)' --target clean

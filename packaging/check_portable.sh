@@ -9,7 +9,8 @@ allowed=${1:?usage: check_portable.sh VERSION FILE}
 file=${2:?usage: check_portable.sh VERSION FILE}
 headers=$(objdump --private-headers "$file")
 
-# Versions such as GLIBC_ABI_DT_RELR sort after all numbers, so they count as too new.
+# Packed relocations came with glibc 2.36. Other versions that are names sort after all numbers, and count as too new.
+headers=${headers//GLIBC_ABI_DT_RELR/GLIBC_2.36}
 newest=$({ echo "GLIBC_$allowed" && grep -o 'GLIBC_[A-Z_0-9.]*' <<<"$headers"; } | sort -V | tail -1)
 if [ "$newest" != "GLIBC_$allowed" ]; then
     echo "$file needs $newest, but must run on glibc $allowed" >&2

@@ -2,27 +2,30 @@
 # Builds Weft for glibc 2.28 in BUILD_FOLDER/portable, with conda-forge's toolchain, and puts that one library into
 # packages in BUILD_FOLDER/packages. Without a FORMAT it makes all five.
 #
+# With CROSS=aarch64 it cross-builds on Debian 12 instead. That library needs Debian's glibc, as its LLVM does, and
+# goes into a tarball, a .deb and a wheel.
+#
 #     package.sh BUILD_FOLDER [tarball|deb|rpm|wheel|conda]...
 set -euo pipefail
 umask 022
 
 usage='usage: package.sh BUILD_FOLDER [tarball|deb|rpm|wheel|conda]...'
 here=$(dirname "$(realpath "$0")")
-packages=$(realpath -m "${1:?$usage}/packages")
-build=$(realpath -m "$1/portable")
-stage=$build/stage
-machine=$(uname -m)
-glibc=2.28
+top=$(realpath -m "${1:?$usage}")
+packages=$top/packages
 shift
-[ $# -gt 0 ] || set -- tarball deb rpm wheel conda
+case ${CROSS:-} in
+'') build=$top/portable machine=$(uname -m) glibc=2.28 formats=(tarball deb rpm wheel conda) ;;
+aarch64) build=$top/aarch64 machine=aarch64 glibc=2.36 formats=(tarball deb wheel) ;;
+*) echo "CROSS is aarch64 or empty, not '$CROSS'." >&2 && exit 2 ;;
+esac
+stage=$build/stage
+[ $# -gt 0 ] || set -- "${formats[@]}"
 
 jobs=(build wheel)
 for format in "$@"; do
-    case $format in
-    wheel) ;;
-    tarball | deb | rpm | conda) jobs+=(package) ;;
-    *) echo "$usage" >&2 && exit 2 ;;
-    esac
+    [[ " ${formats[*]} " == *" $format "* ]] || { echo "'$format' is not one of ${formats[*]}" >&2 && exit 2; }
+    [ "$format" = wheel ] || jobs+=(package)
 done
 
 compile() {
@@ -30,7 +33,18 @@ compile() {
     PATH=$build/toolchain/bin:$PATH
     cmake -G Ninja -S "$here/.." -B "$build" --log-level=WARNING
     cmake --build "$build" --parallel "${JOBS:-$(nproc)}" --target product examples
-    version=$(sed -n 's/^CMAKE_PROJECT_VERSION:STATIC=//p' "$build/CMakeCache.txt")
+    licences=$build/toolchain/weft-licences
+}
+
+cross_compile() {
+    local package
+    "$here/../scripts/prerequisites.sh" patchelf xz-utils
+    "$here/../scripts/aarch64.sh" "$top" build product examples
+    licences=$scratch/licences
+    for package in llvm-22-dev libclang-22-dev libpolly-22-dev spirv-headers libvulkan-dev opencl-c-headers zlib1g-dev \
+        libzstd-dev libstdc++-12-dev; do
+        install -Dm644 "$build/sysroot/usr/share/doc/$package/copyright" "$licences/${package%-dev}/copyright"
+    done
 }
 
 # The stage is an installation that works from any folder, so it has no weft.icd, which holds a fixed path.
@@ -40,7 +54,7 @@ make_stage() {
     cmake --install "$build" --prefix "$stage" --strip >/dev/null
     cmake --install "$build" --prefix "$stage" --strip --component examples >/dev/null
     rm -r "${stage:?}/etc"
-    cp -r "$build/toolchain/weft-licences" "$stage/share/doc/weft/third-party"
+    cp -r "$licences" "$stage/share/doc/weft/third-party"
     chmod -R u+w,go-w "$stage"
     chmod 755 "$stage"/lib/*.so
     find "$stage" -type f -executable ! -name '*.py' | while read -r file; do
@@ -112,7 +126,8 @@ make_conda() {
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-compile
+if [ "${CROSS:-}" ]; then cross_compile; else compile; fi
+version=$(sed -n 's/^CMAKE_PROJECT_VERSION:STATIC=//p' "$build/CMakeCache.txt")
 make_stage
 mkdir -p "$packages"
 for format in "$@"; do
