@@ -177,6 +177,10 @@ static cl_int set_buffer(struct slot slot, cl_mem buffer)
 {
     if (buffer)
         TRY(validate_memory_type(slot, buffer, CL_MEM_OBJECT_BUFFER, "a buffer or NULL"));
+    const struct argument_description *argument = slot.description;
+    if (buffer && buffer->flags & CL_MEM_IMMUTABLE_EXT && argument->kind == ARGUMENT_GLOBAL &&
+        !argument->is_only_read && !(argument->qualifiers & CL_KERNEL_ARG_TYPE_CONST))
+        return refuse_argument(slot, CL_INVALID_ARG_VALUE, "may be written, but the buffer is immutable");
     return store_address(slot, 0, (struct kernel_argument){.memory = buffer});
 }
 

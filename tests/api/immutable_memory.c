@@ -63,8 +63,22 @@ static void kernels_can_only_read_an_image(void **state)
     assert_status(clSetKernelArg(writer, 0, sizeof(cl_mem), &image), CL_INVALID_ARG_VALUE);
 }
 
+static void kernels_can_only_read_a_buffer(void **state)
+{
+    struct fixture *fixture = *state;
+    cl_mem buffer =
+        own_memory(fixture, clCreateBuffer(fixture->context, IMMUTABLE, sizeof numbers, numbers, NULL));
+    cl_mem out = make_buffer(fixture, sizeof(int), NULL);
+    cl_kernel kernel =
+        build_kernel(fixture, "kernel void k(global int *in, global int *out) { *out = in[2]; }", NULL);
+    assert_status(clSetKernelArg(kernel, 1, sizeof(cl_mem), &buffer), CL_INVALID_ARG_VALUE);
+    RUN_KERNEL(fixture, kernel, RANGE(1, 1), ARG(buffer), ARG(out));
+    assert_buffer(fixture, out, &numbers[2], 1);
+}
+
 int main(int argc, char **argv)
 {
     return RUN_TESTS(argc, argv, ON_EACH_DEVICE(buffer_and_its_parts_keep_their_contents),
+                     ON_EACH_DEVICE(kernels_can_only_read_a_buffer),
                      ON_EACH_DEVICE_WITH(kernels_can_only_read_an_image, NEEDS_IMAGES));
 }
