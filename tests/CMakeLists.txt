@@ -47,8 +47,8 @@ set(WEFT_LAVAPIPE ${PROJECT_BINARY_DIR}/lavapipe CACHE PATH "Where scripts/prere
 set(on_lavapipe ${PROJECT_BINARY_DIR}/tests/on_lavapipe)
 
 # These tests take too long on lavapipe for every run. `ctest -C Full` includes them.
-set(slow_on_lavapipe examples_results.vulkan generated_kernels.vulkan_minimal simd_budgets.vulkan
-    stress_endurance.vulkan stress_process.vulkan)
+set(slow_on_lavapipe examples_results.vulkan generated_kernels.vulkan_minimal maths_accuracy.vulkan
+    simd_budgets.vulkan stress_endurance.vulkan stress_process.vulkan)
 
 # Registers the test `name`, which runs a command, or a test program, on lavapipe in the given pose. The
 # sanitizers leave it out: most of its time is spent in lavapipe and the validation layer, which are not instrumented.

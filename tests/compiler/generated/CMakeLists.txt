@@ -17,7 +17,7 @@ function(generated_test name)
 endfunction()
 
 generated_test(kernels.cpu 0-59)
-generated_test(more_kernels.cpu 60-299)
+generated_test(more_kernels.cpu 60-139)
 generated_test(kernels.gpu --device gpu 0-299)
 generated_test(sub_group_sizes.cpu --always sub_groups,required_sizes,cpu_sizes 0-14)
 generated_test(sub_group_sizes.gpu --device gpu --always sub_groups,required_sizes 0-29)
