@@ -203,11 +203,38 @@ static void longs_convert_with_one_rounding(void **state)
     assert_buffer(fixture, out, expected, COUNT_OF(expected));
 }
 
+/* The product of two shorts fits in 32 bits, so everything above that is its sign. */
+static void shifted_products_of_shorts_keep_their_sign(void **state)
+{
+    enum { SHIFTS = 3 };
+    struct fixture *fixture = *state;
+    static const int shifts[SHIFTS] = {20, 32, 48};
+    cl_short factors[2 * EDGES], expected[SHIFTS * EDGES];
+    for (size_t i = 0; i < COUNT_OF(factors); i++)
+        factors[i] = (cl_short)((i + 1) * 40503);
+    for (size_t n = 0; n < SHIFTS; n++)
+        for (size_t i = 0; i < EDGES; i++)
+            expected[n * EDGES + i] = (cl_short)((int64_t)factors[i] * factors[EDGES + i] >> shifts[n]);
+    cl_kernel kernel = build_kernel(fixture, SOURCE(kernel void k(global const short *in, global short *out) {
+                                        size_t i = get_global_id(0), count = get_global_size(0);
+                                        ulong product = (long)in[i] * in[count + i];
+                                        out[i] = product >> 20;
+                                        out[count + i] = product >> 32;
+                                        out[2 * count + i] = product >> 48;
+                                    }),
+                                    NULL);
+    cl_mem out = make_buffer(fixture, sizeof expected, NULL);
+    RUN_KERNEL(fixture, kernel, RANGE(EDGES, 64), ARG(make_buffer(fixture, sizeof factors, factors)),
+               ARG(out));
+    assert_buffer(fixture, out, expected, COUNT_OF(expected));
+}
+
 int main(int argc, char **argv)
 {
     return RUN_TESTS(argc, argv, ON_EACH_DEVICE(quotients_and_high_products_are_exact),
                      ON_EACH_DEVICE(divisor_may_be_uniform_or_constant),
                      ON_EACH_DEVICE(loops_of_compare_and_swap_add_floats),
                      ON_EACH_DEVICE(long_chains_of_sums_keep_every_term),
+                     ON_EACH_DEVICE(shifted_products_of_shorts_keep_their_sign),
                      ON_EACH_DEVICE_WITH(longs_convert_with_one_rounding, NEEDS_DOUBLES));
 }
