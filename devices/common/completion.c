@@ -37,10 +37,10 @@ void completion_pause(uint64_t since)
         sched_yield();
 }
 
-void completion_thread_init(struct completion_thread *completion, struct device *device,
-                            device_predicate *poll, device_predicate *has_work)
+void completion_thread_init(struct completion_thread *completion, poll_function *poll,
+                            poll_function *has_work, void *context)
 {
-    *completion = (struct completion_thread){.device = device, .poll = poll, .has_work = has_work};
+    *completion = (struct completion_thread){.poll = poll, .has_work = has_work, .context = context};
     mutex_init(&completion->lock, LOCK_COMPLETION_THREAD);
     timed_condition_init(&completion->wake);
 }
@@ -57,7 +57,7 @@ static void sleep_between_polls(struct completion_thread *completion, uint64_t a
     completion->poll_rate = idle > IDLE_TIMEOUT     ? POLL_STOPPED
                             : pause < 4 * MIN_PAUSE ? POLL_FAST
                                                     : POLL_SLOW;
-    if (completion->poll_rate == POLL_STOPPED && !completion->has_work(completion->device)) {
+    if (completion->poll_rate == POLL_STOPPED && !completion->has_work(completion->context)) {
         mutex_wait(&completion->lock, &completion->wake);
     } else if (completion->flushed_at == flushed_at) {
         completion->poll_rate = MAX(completion->poll_rate, POLL_SLOW);
@@ -71,8 +71,8 @@ static void run_completion_thread(void *argument)
     struct completion_thread *completion = argument;
     os_set_timer_slack(TIMER_SLACK);
     for (uint64_t active_at = clock_now(); !process_is_closing();) {
-        bool has_retired = completion->poll(completion->device);
-        if (has_retired || completion->has_work(completion->device))
+        bool has_retired = completion->poll(completion->context);
+        if (has_retired || completion->has_work(completion->context))
             active_at = clock_now();
         if (!has_retired)
             sleep_between_polls(completion, active_at);

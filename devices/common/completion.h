@@ -1,9 +1,7 @@
-/* Detects the end of a GPU's ops by polling. A thread that waits polls for itself, and the device's
- * completion thread polls for the ops that nobody waits for. */
+/* The thread that polls a GPU for the ops that nobody waits for, and how often any thread polls. */
 #pragma once
 
 #include "base/mutex.h"
-#include "devices/device.h"
 
 #include <stdatomic.h>
 
@@ -15,11 +13,11 @@
  *                    idle for 200 ms          idle for 40 us, or the flush is 1.4 ms old */
 enum poll_rate { POLL_STOPPED, POLL_SLOW, POLL_FAST };
 
-typedef bool device_predicate(struct device *device);
+typedef bool poll_function(void *context);
 
 struct completion_thread {
-    struct device *device;
-    device_predicate *poll, *has_work;
+    poll_function *poll, *has_work;
+    void *context;
 
     struct mutex lock;
     pthread_cond_t wake;
@@ -30,8 +28,8 @@ struct completion_thread {
 
 /* `poll` finishes ops that have ended and returns whether there were any. `has_work` says whether any op is
  * unfinished, and takes no lock. */
-void completion_thread_init(struct completion_thread *completion, struct device *device,
-                            device_predicate *poll, device_predicate *has_work);
+void completion_thread_init(struct completion_thread *completion, poll_function *poll,
+                            poll_function *has_work, void *context);
 
 /* Starts the thread unless it runs already. Returns false if the system refuses. */
 bool completion_thread_start(struct completion_thread *completion);

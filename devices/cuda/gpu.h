@@ -5,7 +5,7 @@
 #include "base/mutex.h"
 #include "compiler/targets/nvptx/launch.h"
 #include "devices/common/allocation_cache.h"
-#include "devices/common/completion.h"
+#include "devices/common/poller.h"
 #include "devices/common/process.h"
 #include "devices/cuda/driver.h"
 #include "devices/device.h"
@@ -48,12 +48,11 @@ struct gpu {
 
     struct mutex context_lock; /* Held to create the context, on first use. */
     _Atomic(cu_context) context;
-    _Atomic(struct device_stream *) streams;    /* A list that only grows. */
     _Atomic uint64_t next_sequence;             /* Numbers the ops of all streams in order of submission. */
     _Atomic uint64_t managed_size, device_size; /* Bytes allocated, with those in the caches. */
     _Atomic uint64_t foreign_size;              /* Bytes in use that Weft did not allocate, as last known. */
     struct timeline timeline;
-    struct completion_thread completion;
+    struct poller poller;
 
     struct mutex code_lock; /* Held to load the fill kernels and register-capped functions, on first use. */
     _Atomic(cu_function) fill_kernels[FILL_KERNELS];

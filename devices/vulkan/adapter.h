@@ -2,7 +2,7 @@
 #pragma once
 
 #include "devices/common/capabilities.h"
-#include "devices/common/completion.h"
+#include "devices/common/poller.h"
 #include "devices/common/process.h"
 #include "devices/vulkan/discovery/physical.h"
 #include "devices/vulkan/memory/pool.h"
@@ -37,11 +37,10 @@ struct adapter {
     struct pool pools[USE_COUNT];
     _Atomic uint64_t used_size; /* The bytes of buffers that count against capabilities.memory_size. */
 
-    _Atomic(struct device_stream *) streams; /* A list that only grows. */
     atomic_uint stream_count;
     _Atomic uint64_t next_sequence; /* Numbers the ops of all streams in order of submission. */
     struct device_clock clock;
-    struct completion_thread completion;
+    struct poller poller;
 
     struct mutex transfer_lock; /* Held to create the transfer shaders, on first use. */
     _Atomic(VkPipeline) transfer_shaders[TRANSFER_SHADERS];

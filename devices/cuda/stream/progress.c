@@ -1,9 +1,7 @@
-/* Polls streams and retires their ops. A thread that waits polls its own stream, and the GPU's completion
- * thread polls the rest. The driver's own waits are of no use here: they either spin, or take 50
- * microseconds to wake. */
+/* Finds which of a stream's ops have ended, by polling. The driver's own waits are of no use here: they
+ * either spin, or take 50 microseconds to wake. */
 #include "devices/cuda/stream/progress.h"
 
-#include "base/assert.h"
 #include "base/mutex.h"
 #include "base/thread.h"
 #include "devices/cuda/stream/events.h"
@@ -72,7 +70,7 @@ static cu_result query_end(struct device_stream *stream, const struct submission
 
 /* Finds the first pending op whose end is detectable, or else the last. If it has ended, this moves it and
  * all before it to `ended`. The caller holds the stream's lock. */
-static void take_ended(struct device_stream *stream, cu_result enter_result, struct list *ended)
+static void take_pending(struct device_stream *stream, cu_result enter_result, struct list *ended)
 {
     struct list *last = stream->pending.next;
     if (last == &stream->pending)
@@ -110,13 +108,10 @@ static void finish(struct device_op *op)
     op->finish(op, gpu_status(result), message);
 }
 
-/* Finishes the stream's next ops that have ended, and returns whether there were any. With `is_awaited` it
- * first spins briefly on the fence value that the last poll did not find. */
-static bool retire(struct device_stream *stream, bool is_awaited)
+/* With `is_awaited` this first spins briefly on the fence value that the last poll did not find. */
+static void take_ended(struct polled_stream *polled, bool is_awaited, struct list *ended)
 {
-    if (!stream->unfinished || atomic_exchange(&stream->is_retiring, true))
-        return false;
-    struct list ended = LIST_INITIALIZER(ended);
+    struct device_stream *stream = stream_of(polled);
     cu_result enter_result = gpu_enter(stream->gpu);
     for (unsigned spins = is_awaited ? WAITER_SPINS : 0;
          !enter_result && spins && !has_passed(stream, stream->awaited_fence_value); spins--)
@@ -125,82 +120,42 @@ static bool retire(struct device_stream *stream, bool is_awaited)
     bool is_left_pending = enter_result && process_is_closing() && !is_awaited;
     if (!is_left_pending && mutex_try_lock(&stream->lock)) {
         stream_issue_stale_batch(stream);
-        take_ended(stream, enter_result, &ended);
+        take_pending(stream, enter_result, ended);
         mutex_unlock(&stream->lock);
     }
     if (!enter_result) {
-        LIST_FOR_EACH (link, &ended)
+        LIST_FOR_EACH (link, ended)
             release_events(stream->gpu, op_at(link));
         gpu_leave();
     }
-
-    bool has_retired = !list_is_empty(&ended);
-    LIST_FOR_EACH (link, &ended) {
-        finish(op_at(link));
-        WEFT_ASSERT(stream->unfinished > 0 && stream->is_retiring);
-        stream->unfinished--;
-    }
-    stream->is_retiring = false;
-    return has_retired;
 }
 
-/* ---- The completion thread ---- */
-
-static bool has_unfinished_work(struct device *device)
+static void pause_wait(struct polled_stream *polled, uint64_t since)
 {
-    for (struct device_stream *stream = gpu_of(device)->streams; stream; stream = stream->next)
-        if (stream->unfinished)
-            return true;
-    return false;
-}
-
-/* Polls the streams that no waiting thread polls. */
-static bool retire_unattended(struct device *device)
-{
-    bool has_retired = false;
-    for (struct device_stream *stream = gpu_of(device)->streams; stream; stream = stream->next)
-        if (!stream->waiter_count && retire(stream, false))
-            has_retired = true;
-    return has_retired;
+    (void)polled;
+    completion_pause(since);
 }
 
 void cuda_progress_init(struct gpu *gpu)
 {
-    completion_thread_init(&gpu->completion, &gpu->device, retire_unattended, has_unfinished_work);
+    static const struct poller_functions functions = {take_ended, finish, pause_wait};
+    poller_init(&gpu->poller, &functions);
 }
 
 void cuda_flush(struct device *device, struct device_stream *stream)
 {
     struct gpu *gpu = gpu_of(device);
-    if (process_is_forked() || !stream->unfinished)
+    if (process_is_forked() || !stream->polled.unfinished)
         return;
     stream_flush(stream);
-    completion_note_flush(&gpu->completion);
+    completion_note_flush(&gpu->poller.completion);
 }
 
-/* ---- Waiting threads ---- */
-
-/* A command ends only after those that it waits for, so a waiter also polls the streams that nobody else
- * does. Once its own is idle it leaves them to the completion thread, unless the process's exit has stopped
- * that. */
 void cuda_wait_and_run(struct device *device, struct device_stream *stream, bool (*is_done)(void *),
                        void *argument)
 {
-    struct gpu *gpu = gpu_of(device);
     if (process_is_forked())
         return;
     stream_flush(stream);
-    stream->waiter_count++;
-    for (uint64_t since = clock_now(); !is_done(argument);) {
-        if (retire(stream, true) || retire_unattended(device))
-            continue;
-        bool polls_all_streams = process_is_exiting() && !process_is_closing();
-        if (polls_all_streams ? !has_unfinished_work(device) : !stream->unfinished) {
-            completion_note_flush(&gpu->completion);
-            break;
-        }
-        completion_pause(since);
-    }
-    WEFT_ASSERT(stream->waiter_count > 0);
-    stream->waiter_count--;
+    poller_wait(&gpu_of(device)->poller, &stream->polled, is_done, argument);
 }

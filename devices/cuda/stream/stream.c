@@ -27,12 +27,11 @@ enum {
 };
 
 /* CUDA's priorities run from 0, the lowest, down. It takes the nearest that the GPU has. */
-static cu_result open_stream(struct device_stream *stream)
+static cu_result open_stream(struct device_stream *stream, enum stream_priority priority)
 {
     CU_TRY(cu.allocate_pinned((void **)&stream->fence, sizeof *stream->fence, CU_HOST_PORTABLE_AND_MAPPED));
     *stream->fence = 0;
-    cu_result result =
-        cu.stream_create(&stream->handle, CU_STREAM_NON_BLOCKING, PRIORITY_LOW - stream->priority);
+    cu_result result = cu.stream_create(&stream->handle, CU_STREAM_NON_BLOCKING, PRIORITY_LOW - priority);
     if (result)
         cu.free_pinned((void *)stream->fence);
     return result;
@@ -44,8 +43,7 @@ static enum device_status add_stream(struct gpu *gpu, enum stream_priority prior
     struct device_stream *stream = calloc(1, sizeof *stream);
     cu_result result = stream ? gpu_enter(gpu) : CU_NO_HOST_MEMORY;
     if (!result) {
-        stream->priority = priority;
-        result = open_stream(stream);
+        result = open_stream(stream, priority);
         gpu_leave();
     }
     if (result) {
@@ -53,14 +51,11 @@ static enum device_status add_stream(struct gpu *gpu, enum stream_priority prior
         return gpu_status(result);
     }
     stream->gpu = gpu;
-    stream->is_in_use = true;
     mutex_init(&stream->lock, LOCK_STREAM);
     pthread_cond_init(&stream->changed, NULL);
     list_init(&stream->deferred);
     list_init(&stream->pending);
-    stream->next = gpu->streams;
-    while (!atomic_compare_exchange_weak(&gpu->streams, &stream->next, stream))
-        continue;
+    poller_add_stream(&gpu->poller, &stream->polled, priority);
     *created = stream;
     return DEVICE_OK;
 }
@@ -71,21 +66,19 @@ enum device_status cuda_create_stream(struct device *device, enum stream_priorit
     struct gpu *gpu = gpu_of(device);
     if (process_is_forked())
         return DEVICE_FAULT;
-    if (!completion_thread_start(&gpu->completion))
+    if (!completion_thread_start(&gpu->poller.completion))
         return DEVICE_NO_HOST_MEMORY;
-    for (struct device_stream *stream = gpu->streams; stream; stream = stream->next)
-        if (stream->priority == priority && !atomic_exchange(&stream->is_in_use, true)) {
-            *created = stream;
-            return DEVICE_OK;
-        }
-    return add_stream(gpu, priority, created);
+    struct polled_stream *reused = poller_reuse_stream(&gpu->poller, priority);
+    if (!reused)
+        return add_stream(gpu, priority, created);
+    *created = stream_of(reused);
+    return DEVICE_OK;
 }
 
 void cuda_destroy_stream(struct device *device, struct device_stream *stream)
 {
     (void)device;
-    WEFT_ASSERT(stream->is_in_use);
-    stream->is_in_use = false;
+    poller_release_stream(&stream->polled);
 }
 
 /* ---- Pending and batched ops. The caller holds the stream's lock. ---- */
@@ -234,7 +227,7 @@ static bool try_order_now(struct device_stream *first, struct device_stream *sec
 
 void cuda_order_streams(struct device *device, struct device_stream *first, struct device_stream *second)
 {
-    if (process_is_forked() || !first->unfinished || try_order_now(first, second))
+    if (process_is_forked() || !first->polled.unfinished || try_order_now(first, second))
         return;
     mutex_lock(&second->lock);
     second->wait_stream = second->wait_stream && second->wait_stream != first ? second : first;
@@ -247,7 +240,8 @@ void cuda_order_streams(struct device *device, struct device_stream *first, stru
 static cu_result wait_for_streams(struct device_stream *stream, const struct submission *submission)
 {
     WEFT_ASSERT(submission->wait_sequence <= submission->sequence);
-    for (struct device_stream *other = stream->gpu->streams; other; other = other->next) {
+    FOR_EACH_STREAM (polled, &stream->gpu->poller) {
+        struct device_stream *other = stream_of(polled);
         if (other == stream || (submission->wait_stream != stream && submission->wait_stream != other))
             continue;
         mutex_lock(&other->lock);
@@ -377,12 +371,12 @@ void cuda_submit(struct device *device, struct device_op *op)
                                              .run = run,
                                              .wants_fence = op->needs_completion_signal};
     stream->wait_stream = NULL;
-    stream->unfinished++;
+    stream->polled.unfinished++;
     route(stream, op, is_staged);
     stream->submitted_at = clock_now();
     mutex_unlock(&stream->lock);
     gpu_leave();
-    completion_note_submission(&gpu->completion);
+    completion_note_submission(&gpu->poller.completion);
 }
 
 void stream_flush(struct device_stream *stream)

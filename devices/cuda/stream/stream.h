@@ -44,21 +44,13 @@ struct submission {
     bool wants_fence;
 };
 
-/* A stream is never freed, so the GPU's list of streams needs no lock. A destroyed stream is reused for
- * the next queue of its priority. */
 struct device_stream {
+    struct polled_stream polled;
     struct gpu *gpu;
-    struct device_stream *next;
     cu_stream handle;
-    enum stream_priority priority;
     _Atomic uint32_t *fence; /* Polling this is a microsecond quicker than asking the driver. */
-    atomic_bool is_in_use;
-    /* One thread at a time finishes the stream's ops, which keeps them in order. */
-    atomic_bool is_retiring;
-    /* The value that the last poll did not find. Guarded by is_retiring. */
+    /* The value that the last poll did not find. Guarded by polled.is_retiring. */
     uint32_t awaited_fence_value;
-    atomic_uint waiter_count; /* The application's threads that poll the stream while they wait. */
-    atomic_uint unfinished;   /* The ops that are batched, deferred, pending or being finished. */
 
     /* The lock guards all that follows. Driver calls that do not block may be made under it. */
     struct mutex lock;
@@ -86,9 +78,9 @@ struct device_stream {
     uint64_t wait_sequence;
 };
 
-static inline struct device_op *op_at(struct list *link)
+static inline struct device_stream *stream_of(struct polled_stream *polled)
 {
-    return CONTAINER_OF(link, struct device_op, link);
+    return CONTAINER_OF(polled, struct device_stream, polled);
 }
 
 static inline struct submission *submission_of(struct device_op *op)

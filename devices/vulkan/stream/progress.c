@@ -1,5 +1,4 @@
-/* Polls streams and retires their ops. A thread that waits polls its own stream, and the device's completion
- * thread polls the rest. */
+/* Finds which of a stream's ops have ended, and waits for them. */
 #include "devices/vulkan/stream/progress.h"
 
 #include "base/thread.h"
@@ -39,8 +38,11 @@ void vulkan_finish_op(struct device_op *op)
 }
 
 /* When another thread is exiting, only the ops that a thread waits for are failed. */
-static void take_ended(struct device_stream *stream, bool is_awaited, struct list *ended)
+static void take_ended(struct polled_stream *polled, bool is_awaited, struct list *ended)
 {
+    struct device_stream *stream = stream_of(polled);
+    if (!mutex_try_lock(&stream->lock))
+        return;
     struct timeline *timeline = &stream->timeline;
     VkResult entered = adapter_enter(stream->adapter);
     if (!entered) {
@@ -52,46 +54,7 @@ static void take_ended(struct device_stream *stream, bool is_awaited, struct lis
         timeline_abandon(timeline, entered);
     }
     timeline_take_ended(timeline, ended);
-}
-
-/* Finishes the stream's next ops that have ended, and returns whether there were any. */
-static bool retire(struct device_stream *stream, bool is_awaited)
-{
-    if (!stream->unfinished || atomic_exchange(&stream->is_retiring, true))
-        return false;
-    struct list ended = LIST_INITIALIZER(ended);
-    if (mutex_try_lock(&stream->lock)) {
-        take_ended(stream, is_awaited, &ended);
-        mutex_unlock(&stream->lock);
-    }
-    bool has_retired = !list_is_empty(&ended);
-    LIST_FOR_EACH (link, &ended) {
-        vulkan_finish_op(op_at(link));
-        WEFT_ASSERT(stream->unfinished > 0);
-        stream->unfinished--;
-    }
-    stream->is_retiring = false;
-    return has_retired;
-}
-
-/* ---- The completion thread ---- */
-
-static bool has_unfinished_work(struct device *device)
-{
-    for (struct device_stream *stream = adapter_of(device)->streams; stream; stream = stream->next)
-        if (stream->unfinished)
-            return true;
-    return false;
-}
-
-/* Polls the streams that no waiting thread polls. */
-static bool retire_unattended(struct device *device)
-{
-    bool has_retired = false;
-    for (struct device_stream *stream = adapter_of(device)->streams; stream; stream = stream->next)
-        if (!stream->waiter_count && retire(stream, false))
-            has_retired = true;
-    return has_retired;
+    mutex_unlock(&stream->lock);
 }
 
 static void submit_open_batch(struct device_stream *stream)
@@ -107,10 +70,10 @@ static void submit_open_batch(struct device_stream *stream)
 
 void vulkan_flush(struct device *device, struct device_stream *stream)
 {
-    if (process_is_forked() || !stream->unfinished)
+    if (process_is_forked() || !stream->polled.unfinished)
         return;
     submit_open_batch(stream);
-    completion_note_flush(&adapter_of(device)->completion);
+    completion_note_flush(&adapter_of(device)->poller.completion);
 }
 
 /* ---- Waiting threads ---- */
@@ -144,28 +107,19 @@ VkResult vulkan_await(struct device_stream *stream, uint64_t value)
     return VULKAN_UNAVAILABLE;
 }
 
-/* A command ends only after those that it waits for, so a waiter also polls the streams that nobody else
- * does. Once its own is idle it leaves them to the completion thread, unless the process's exit has stopped
- * that. */
+static void pause_wait(struct polled_stream *polled, uint64_t since)
+{
+    struct device_stream *stream = stream_of(polled);
+    pause_for(stream, stream->timeline.reached_value + 1, since);
+}
+
 void vulkan_wait_and_run(struct device *device, struct device_stream *stream, bool (*is_done)(void *),
                          void *argument)
 {
     if (process_is_forked())
         return;
     submit_open_batch(stream);
-    stream->waiter_count++;
-    for (uint64_t since = clock_now(); !is_done(argument);) {
-        if (retire(stream, true) || retire_unattended(device))
-            continue;
-        bool polls_all_streams = process_is_exiting() && !process_is_closing();
-        if (polls_all_streams ? !has_unfinished_work(device) : !stream->unfinished) {
-            completion_note_flush(&adapter_of(device)->completion);
-            break;
-        }
-        pause_for(stream, stream->timeline.reached_value + 1, since);
-    }
-    WEFT_ASSERT(stream->waiter_count > 0);
-    stream->waiter_count--;
+    poller_wait(&adapter_of(device)->poller, &stream->polled, is_done, argument);
 }
 
 /* ---- Exit ---- */
@@ -181,15 +135,17 @@ static void drain_software_devices(void)
     if (!deadline)
         deadline = clock_now() + drain_timeout;
     for (size_t i = 0; i < adapter_count; i++)
-        for (struct device_stream *stream = adapters[i]->streams; stream; stream = stream->next)
-            if (stream->unfinished)
-                timeline_sleep(&stream->timeline, stream->timeline.submitted_value,
-                               deadline - MIN(deadline, clock_now()));
+        FOR_EACH_STREAM (polled, &adapters[i]->poller) {
+            struct timeline *timeline = &stream_of(polled)->timeline;
+            if (polled->unfinished)
+                timeline_sleep(timeline, timeline->submitted_value, deadline - MIN(deadline, clock_now()));
+        }
 }
 
 void vulkan_progress_init(struct adapter *adapter)
 {
-    completion_thread_init(&adapter->completion, &adapter->device, retire_unattended, has_unfinished_work);
+    static const struct poller_functions functions = {take_ended, vulkan_finish_op, pause_wait};
+    poller_init(&adapter->poller, &functions);
     if (adapter->physical.properties.v12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE) {
         adapters[adapter_count++] = adapter;
         process_drain_at_exit(drain_software_devices);

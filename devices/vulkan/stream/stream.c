@@ -10,7 +10,8 @@
 
 enum { STAGING_STACK_SIZE = 1 << 20 };
 
-static VkResult add_stream(struct adapter *adapter, struct device_stream **created)
+static VkResult add_stream(struct adapter *adapter, enum stream_priority priority,
+                           struct device_stream **created)
 {
     VK_TRY(adapter_enter(adapter));
     struct device_stream *stream = calloc(1, sizeof *stream);
@@ -23,13 +24,10 @@ static VkResult add_stream(struct adapter *adapter, struct device_stream **creat
         return result;
     }
     stream->adapter = adapter;
-    stream->is_in_use = true;
     mutex_init(&stream->lock, LOCK_STREAM);
     pthread_cond_init(&stream->changed, NULL);
     list_init(&stream->deferred);
-    stream->next = adapter->streams;
-    while (!atomic_compare_exchange_weak(&adapter->streams, &stream->next, stream))
-        continue;
+    poller_add_stream(&adapter->poller, &stream->polled, priority);
     *created = stream;
     return VK_SUCCESS;
 }
@@ -37,25 +35,22 @@ static VkResult add_stream(struct adapter *adapter, struct device_stream **creat
 enum device_status vulkan_create_stream(struct device *device, enum stream_priority priority,
                                         struct device_stream **created)
 {
-    (void)priority;
     struct adapter *adapter = adapter_of(device);
     if (process_is_forked())
         return DEVICE_FAULT;
-    if (!completion_thread_start(&adapter->completion))
+    if (!completion_thread_start(&adapter->poller.completion))
         return DEVICE_NO_HOST_MEMORY;
-    for (struct device_stream *stream = adapter->streams; stream; stream = stream->next)
-        if (!atomic_exchange(&stream->is_in_use, true)) {
-            *created = stream;
-            return DEVICE_OK;
-        }
-    return loader_status(add_stream(adapter, created));
+    struct polled_stream *reused = poller_reuse_stream(&adapter->poller, priority);
+    if (!reused)
+        return loader_status(add_stream(adapter, priority, created));
+    *created = stream_of(reused);
+    return DEVICE_OK;
 }
 
 void vulkan_destroy_stream(struct device *device, struct device_stream *stream)
 {
     (void)device;
-    WEFT_ASSERT(stream->is_in_use);
-    stream->is_in_use = false;
+    poller_release_stream(&stream->polled);
 }
 
 /* ---- Ordering one stream after another ---- */
@@ -89,7 +84,7 @@ static VkResult order(struct device_stream *first, struct device_stream *second,
 
 void vulkan_order_streams(struct device *device, struct device_stream *first, struct device_stream *second)
 {
-    if (!first->unfinished || adapter_enter(adapter_of(device)))
+    if (!first->polled.unfinished || adapter_enter(adapter_of(device)))
         return;
     VkResult result = order(first, second, UINT64_MAX, false);
     adapter_leave();
@@ -103,9 +98,11 @@ void vulkan_order_streams(struct device *device, struct device_stream *first, st
 /* An op waits only for ops with lower numbers, so streams cannot wait for each other in a cycle. */
 static VkResult wait_for_streams(struct device_stream *stream, const struct submission *submission)
 {
-    for (struct device_stream *other = stream->adapter->streams; other; other = other->next)
+    FOR_EACH_STREAM (polled, &stream->adapter->poller) {
+        struct device_stream *other = stream_of(polled);
         if (other != stream && (submission->wait_stream == stream || submission->wait_stream == other))
             VK_TRY(order(other, stream, submission->sequence, true));
+    }
     return VK_SUCCESS;
 }
 
@@ -191,7 +188,7 @@ void vulkan_submit(struct device *device, struct device_op *op)
     submission->sequence = adapter->next_sequence++;
     submission->wait_stream = stream->wait_stream;
     stream->wait_stream = NULL;
-    stream->unfinished++;
+    stream->polled.unfinished++;
     if (submission->is_staged || submission->wait_stream || !list_is_empty(&stream->deferred))
         defer(stream, op);
     else
@@ -199,5 +196,5 @@ void vulkan_submit(struct device *device, struct device_op *op)
     stream->added_at = clock_now();
     mutex_unlock(&stream->lock);
     adapter_leave();
-    completion_note_submission(&adapter->completion);
+    completion_note_submission(&adapter->poller.completion);
 }

@@ -14,15 +14,9 @@
 
 #include "devices/vulkan/stream/timeline.h"
 
-/* A stream is never freed, so the adapter's list of streams needs no lock. A destroyed stream is reused for
- * the next queue. */
 struct device_stream {
+    struct polled_stream polled;
     struct adapter *adapter;
-    struct device_stream *next;
-    atomic_bool is_in_use;
-    atomic_bool is_retiring;  /* One thread at a time finishes the stream's ops, which keeps them in order. */
-    atomic_uint waiter_count; /* The application's threads that poll the stream while they wait. */
-    atomic_uint unfinished;   /* The ops that are deferred, pending or being finished. */
 
     struct mutex lock; /* Guards all that follows. */
     struct timeline timeline;
@@ -38,6 +32,11 @@ struct device_stream {
      * it must wait for those of every other. */
     struct device_stream *wait_stream;
 };
+
+static inline struct device_stream *stream_of(struct polled_stream *polled)
+{
+    return CONTAINER_OF(polled, struct device_stream, polled);
+}
 
 /* These implement the functions of the same names in struct device_functions. */
 enum device_status vulkan_create_stream(struct device *device, enum stream_priority priority,

@@ -26,11 +26,6 @@ static inline struct submission *submission_of(struct device_op *op)
     return (struct submission *)op->scratch;
 }
 
-static inline struct device_op *op_at(struct list *link)
-{
-    return CONTAINER_OF(link, struct device_op, link);
-}
-
 struct timeline {
     struct adapter *adapter;
     struct hardware_queue *queue;
