@@ -82,6 +82,11 @@ void llvm_ext_signed_range(LLVMValueRef value, int64_t *lowest, int64_t *highest
     *highest = range.getSignedMax().getSExtValue();
 }
 
+unsigned llvm_ext_significant_bits(LLVMModuleRef module, LLVMValueRef value)
+{
+    return ComputeMaxSignificantBits(unwrap(value), unwrap(module)->getDataLayout());
+}
+
 LLVMValueRef llvm_ext_extract_function(const LLVMBasicBlockRef *blocks, size_t count)
 {
     CodeExtractorAnalysisCache cache(*unwrap(blocks[0])->getParent());

@@ -32,6 +32,9 @@ bool llvm_ext_may_alias(LLVMValueRef a, LLVMValueRef b);
 /* Gives the signed bounds that LLVM can prove for an integer of at most 64 bits. */
 void llvm_ext_signed_range(LLVMValueRef value, int64_t *lowest, int64_t *highest);
 
+/* How many bits an integer needs at most as a signed number, as far as LLVM can prove. */
+unsigned llvm_ext_significant_bits(LLVMModuleRef module, LLVMValueRef value);
+
 /* Moves blocks with one entry, the first, into a new function and calls that instead. Returns it, or NULL. */
 LLVMValueRef llvm_ext_extract_function(const LLVMBasicBlockRef *blocks, size_t count);
 

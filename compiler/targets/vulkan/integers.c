@@ -182,6 +182,18 @@ static LLVMValueRef compare_in_limbs(struct vulkan *vulkan, LLVMIntPredicate pre
 
 /* ---- Instructions ---- */
 
+/* Returns a 64-bit product as an extended 32-bit one, or NULL if it may not fit. GPUs need several
+ * instructions for the former, and lavapipe loses its sign if it is then shifted right and narrowed. */
+static LLVMValueRef narrow_product(struct vulkan *vulkan, LLVMValueRef a, LLVMValueRef b)
+{
+    LLVMBuilderRef builder = vulkan->builder;
+    if (llvm_ext_significant_bits(vulkan->job->ir, a) + llvm_ext_significant_bits(vulkan->job->ir, b) > 32)
+        return NULL;
+    a = LLVMBuildTrunc(builder, a, vulkan->i32, "");
+    b = LLVMBuildTrunc(builder, b, vulkan->i32, "");
+    return LLVMBuildSExt(builder, LLVMBuildMul(builder, a, b, ""), vulkan->i64, "");
+}
+
 static LLVMValueRef legalize_binary(struct vulkan *vulkan, LLVMValueRef instruction, LLVMOpcode opcode)
 {
     LLVMBuilderRef builder = vulkan->builder;
@@ -190,6 +202,8 @@ static LLVMValueRef legalize_binary(struct vulkan *vulkan, LLVMValueRef instruct
     /* Vulkan leaves the remainder of negative numbers undefined. */
     if (opcode == LLVMSRem)
         return LLVMBuildSub(builder, a, LLVMBuildMul(builder, LLVMBuildSDiv(builder, a, b, ""), b, ""), "");
+    if (opcode == LLVMMul && width == 64)
+        return narrow_product(vulkan, a, b);
     if (is_legal(width) || (width == 1 && (opcode == LLVMAnd || opcode == LLVMOr || opcode == LLVMXor)))
         return NULL;
     if (width % LIMB_BITS == 0)
