@@ -13,6 +13,20 @@ void streaming_write_lines(char *to, const char *from, uint64_t mask, uint64_t s
         arch_store_nontemporal(to + done, from + (done & mask));
 }
 
+/* Copies whole lines. Some processors read at their full speed only from several pages at once, so while this
+ * copies a block of pages, it prefetches pieces from those of the next in turn. */
+static void copy_lines(char *to, const char *from, uint64_t size)
+{
+    enum { PIECE = 256, PAGE = 4096, PAGES = 4, BLOCK = PAGES * PAGE, SECOND_LEVEL = 2 };
+    for (uint64_t done = 0; done < size; done += PIECE) {
+        uint64_t piece = done % BLOCK / PIECE;
+        uint64_t next = done - done % BLOCK + BLOCK + piece % PAGES * PAGE + piece / PAGES * PIECE;
+        for (uint64_t line = next; line < MIN(next + PIECE, size); line += STREAMING_LINE)
+            __builtin_prefetch(from + line, 0, SECOND_LEVEL);
+        streaming_write_lines(to + done, from + done, UINT64_MAX, MIN(size - done, PIECE));
+    }
+}
+
 void streaming_copy(char *to, const char *from, uint64_t size, bool bypass_cache)
 {
     if (!bypass_cache || size < STREAMING_MIN_SIZE) {
@@ -21,7 +35,7 @@ void streaming_copy(char *to, const char *from, uint64_t size, bool bypass_cache
     }
     uint64_t head = -(uintptr_t)to % STREAMING_LINE, body = (size - head) / STREAMING_LINE * STREAMING_LINE;
     memmove(to, from, head);
-    streaming_write_lines(to + head, from + head, UINT64_MAX, body);
+    copy_lines(to + head, from + head, body);
     memmove(to + head + body, from + head + body, size - head - body);
 }
 
