@@ -16,6 +16,7 @@ enum {
     LONGEST_SIDE = 64,
     /* In a smaller range, the cache lines that one row cuts across are still cached for the next row. */
     MIN_SQUARED_ITEMS = 1 << 21,
+    CACHED_ITEMS = 1 << 18, /* the floats that a second-level cache of 1 MiB holds */
 };
 
 static uint32_t power_of_two_below(uint64_t value)
@@ -129,10 +130,20 @@ static uint32_t square_side(uint64_t size)
     return size % SQUARE_SIDE && side > SQUARE_SIDE ? side : SQUARE_SIDE;
 }
 
+/* Whether the lines that one row cuts across evict each other. If their distance is a multiple of a power of
+ * two, each of them takes up that much of the cache's sets. The distance is likely to be a side's length. */
+static bool rows_overflow_cache(const struct launch_header *header, unsigned dimensions)
+{
+    uint64_t first = header->global_size[__builtin_ctz(dimensions)];
+    uint64_t second = header->global_size[31 - __builtin_clz(dimensions)];
+    return range_item_count(header) >= MIN_SQUARED_ITEMS ||
+           MAX(first * (second & -second), second * (first & -first)) >= CACHED_ITEMS;
+}
+
 /* Makes the groups square in the dimensions whose bits are set in `dimensions`. */
 static bool square_groups(struct launch_header *header, unsigned dimensions)
 {
-    if (range_item_count(header) < MIN_SQUARED_ITEMS)
+    if (!rows_overflow_cache(header, dimensions))
         return false;
     for (unsigned d = 0; d < 3; d++)
         if (dimensions >> d & 1 && header->global_size[d] < SQUARE_SIDE)
