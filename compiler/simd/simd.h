@@ -28,6 +28,8 @@ struct simd_machine {
     bool has_general_gathers;
     /* One instruction loads records of 2 to 4 fields and separates those, or does the reverse. */
     bool has_interleaved_access;
+    /* A core gets its full share of the memory's bandwidth only while it reads from many pages at once. */
+    bool needs_many_streams;
     bool lowers_permutations; /* The target implements the functions whose names start with PERMUTE_PREFIX. */
     /* If not 0, even short code has vectors of this many registers, since one would leave the core idle. */
     unsigned least_registers;
@@ -345,6 +347,9 @@ bool simd_is_marked(LLVMValueRef instruction, const char *mark);
 /* These mark a load or store whose following memory should be prefetched, at a short or a long distance. */
 #define MARK_PREFETCH_NEAR "weft.prefetch.near"
 #define MARK_PREFETCH_FAR "weft.prefetch.far"
+
+/* Marks a load or store whose following pages should be prefetched side by side. */
+#define MARK_PREFETCH_PAGES "weft.prefetch.pages"
 
 /* Marks an atomic update of global memory that no other thread sees. */
 #define MARK_UNSHARED "weft.unshared"

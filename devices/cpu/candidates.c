@@ -15,8 +15,8 @@ enum { MIN_STREAMED_ITEMS = 1 << 18 };
  * virtual machine, share its cache with other programs. */
 enum { LEAST_CACHE_PER_THREAD = 4 << 20, MOST_CACHE_PER_THREAD = 8 << 20 };
 
-/* Appends a copy of the first candidate, for the caller to change. With that one, there are three tuning
- * flags, two widths and two shapes. A range of one dimension has no shapes, but a fourth flag. Code of width
+/* Appends a copy of the first candidate, for the caller to change. With that one, there are four tuning
+ * flags, two widths and two shapes. A range of one dimension has no shapes, but a fifth flag. Code of width
  * 1 has TUNING_SCALAR_LOOPS in place of the flags for stores and prefetching. */
 static struct specialization *add_copy(struct proposals *proposals)
 {
@@ -54,6 +54,8 @@ size_t cpu_propose_candidates(struct device *device, const struct kernel_descrip
     candidates[0].hot = true;
     if (facts->tuning_flags & TUNING_STREAM && range_item_count(header) >= MIN_STREAMED_ITEMS)
         add_copy(&proposals)->tuning_flags ^= TUNING_STREAM;
+    if (facts->tuning_flags & TUNING_OTHER_PAGE_PREFETCHING && range_item_count(header) >= MIN_STREAMED_ITEMS)
+        add_copy(&proposals)->tuning_flags ^= TUNING_OTHER_PAGE_PREFETCHING;
     if (facts->tuning_flags & TUNING_OTHER_PACKING)
         add_copy(&proposals)->tuning_flags ^= TUNING_OTHER_PACKING;
     if (facts->tuning_flags & TUNING_OTHER_PREFETCHING)
@@ -70,10 +72,11 @@ size_t cpu_propose_candidates(struct device *device, const struct kernel_descrip
     return proposals.count;
 }
 
-bool cpu_outgrows_cache(const struct device *device, const struct launch_op *launch)
+bool cpu_should_bypass_cache(const struct device *device, const struct launch_op *launch, bool scatters_lines)
 {
     uint64_t threads = device->capabilities.compute_units;
     uint64_t cached = MIN(MAX(device->capabilities.cache_size, threads * LEAST_CACHE_PER_THREAD),
                           threads * MOST_CACHE_PER_THREAD);
-    return launch->buffer_bytes > 2 * cached && range_item_count(launch->block) >= MIN_STREAMED_ITEMS;
+    return launch->buffer_bytes >= (scatters_lines ? 1 : 2) * cached &&
+           range_item_count(launch->block) >= MIN_STREAMED_ITEMS;
 }

@@ -9,5 +9,7 @@ size_t cpu_propose_candidates(struct device *device, const struct kernel_descrip
                               const struct variant *base, const struct launch_header *header,
                               struct specialization candidates[MAX_CANDIDATES]);
 
-/* Whether the launch's buffers are so large that even its base variant should use non-temporal stores. */
-bool cpu_outgrows_cache(const struct device *device, const struct launch_op *launch);
+/* Whether a launch's data is so much larger than the cache that its first variant should bypass that.
+ * `scatters_lines` is as in struct cpu_facts. */
+bool cpu_should_bypass_cache(const struct device *device, const struct launch_op *launch,
+                             bool scatters_lines);

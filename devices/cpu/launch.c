@@ -121,14 +121,14 @@ static void apply_forced_tuning_flags(struct variant_request *request)
 }
 
 static enum device_status prepare_variant(const struct device *device, struct launch_op *launch,
-                                          struct bytes *log)
+                                          bool bypasses_cache, struct bytes *log)
 {
     struct variant_request request = {.sub_range_count = range_cut(launch->block, no_group_limit),
                                       .width = forced_width(launch->kernel),
                                       .lanes_are_vectors = true};
     request.has_long_rows =
         !launch->kernel->observes_groups && launch->block->enqueued_local_size[0] >= LONG_ROW;
-    if (cpu_outgrows_cache(device, launch))
+    if (bypasses_cache)
         request.tuning_flags = TUNING_STREAM;
     apply_forced_tuning_flags(&request);
     *(struct cpu_specialization *)&request.target = cpu_allow_merging(device, launch);
@@ -142,11 +142,15 @@ enum device_status cpu_prepare_launch(struct device *device, struct launch_op *l
     memcpy(enqueued, launch->block->enqueued_local_size, sizeof enqueued);
     if (!launch->kernel->observes_groups)
         cpu_lengthen_groups(device, launch->block);
-    enum device_status status = prepare_variant(device, launch, log);
+    bool bypasses_cache = cpu_should_bypass_cache(device, launch, false);
+    enum device_status status = prepare_variant(device, launch, bypasses_cache, log);
     const struct variant *variant = launch->variant;
-    if (status == DEVICE_OK && variant &&
-        cpu_apply_preferred_shape(device, launch->block, cpu_facts(&variant->facts)))
-        status = prepare_variant(device, launch, log);
+    if (status == DEVICE_OK && variant) {
+        const struct cpu_facts *facts = cpu_facts(&variant->facts);
+        bool should_bypass = cpu_should_bypass_cache(device, launch, facts->scatters_lines);
+        if (cpu_apply_preferred_shape(device, launch->block, facts) || should_bypass != bypasses_cache)
+            status = prepare_variant(device, launch, should_bypass, log);
+    }
     /* A deferred launch is prepared again from the start. */
     if (!launch->variant)
         memcpy(launch->block->enqueued_local_size, enqueued, sizeof enqueued);

@@ -33,6 +33,9 @@ LLVMValueRef access_by_fullness(const struct access *access, access_strategy *wh
 bool strided_is_possible(const struct access *access);
 access_strategy strided_access;
 
+/* Prefetches what follows the first `count` rows of `size` bytes, if the access is marked for that. */
+void prefetch_rows(const struct access *access, unsigned count, int64_t size);
+
 /* The strategy of scattered.c uses one address for each lane, and works for any access. */
 access_strategy scattered_access;
 

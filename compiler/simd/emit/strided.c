@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-enum { MAX_SPARSENESS = 4, MAX_SPARSE_STRIDE = 32, LINE_SIZE = 64, NEAR = 512, FAR = 3072, SECOND_LEVEL = 2 };
+enum { MAX_SPARSENESS = 4, MAX_SPARSE_STRIDE = 32, LINE_SIZE = 64 };
 
 /* How the memory of one access is covered by chunks. */
 struct cover {
@@ -269,17 +269,30 @@ static void store_chunk(const struct cover *cover, unsigned n, LLVMValueRef chun
 /* Tells whether a store can be non-temporal: it is marked so, and writes whole cache lines. */
 static bool can_stream(const struct cover *cover)
 {
-    return cover->is_dense && cover->rows == 1 && mask_is_full(cover->emitter) &&
+    return cover->is_dense && mask_is_full(cover->emitter) &&
            cover->length * cover->access->element_size % LINE_SIZE == 0 &&
            cover->chunk_length * cover->access->element_size >= 16 &&
            simd_is_marked(cover->access->instruction, MARK_STREAMING);
+}
+
+/* Builds the test whether every row starts a cache line. */
+static LLVMValueRef rows_start_lines(const struct cover *cover)
+{
+    struct simd *simd = cover->emitter->simd;
+    LLVMBuilderRef builder = cover->emitter->builder;
+    LLVMValueRef bits = simd_i64(simd, 0);
+    for (unsigned row = 0; row < cover->rows; row++) {
+        LLVMValueRef start = chunk_address(cover, row * cover->chunks_per_row);
+        bits = LLVMBuildOr(builder, LLVMBuildPtrToInt(builder, start, simd->i64, ""), bits, "");
+    }
+    return LLVMBuildIsNull(builder, LLVMBuildAnd(builder, bits, simd_i64(simd, LINE_SIZE - 1), ""), "");
 }
 
 static void stream_chunks(const struct cover *cover, const LLVMValueRef *chunks)
 {
     struct simd *simd = cover->emitter->simd;
     LLVMMetadataRef one = LLVMValueAsMetadata(simd_i32(simd, 1));
-    for (unsigned n = 0; n < cover->chunks_per_row; n++) {
+    for (unsigned n = 0; n < cover->rows * cover->chunks_per_row; n++) {
         LLVMValueRef store = access_plainly(cover->access, NULL, chunk_address(cover, n), chunks[n]);
         uint64_t size = (uint64_t)cover->chunk_length * cover->access->element_size;
         LLVMSetAlignment(store, MIN(size & -size, LINE_SIZE));
@@ -299,11 +312,7 @@ static void store_chunks(const struct cover *cover)
 
     struct diamond diamond = {0};
     if (can_stream(cover)) {
-        LLVMValueRef address = LLVMBuildPtrToInt(emitter->builder, chunk_address(cover, 0), simd->i64, "");
-        diamond = diamond_open(
-            emitter,
-            LLVMBuildIsNull(emitter->builder,
-                            LLVMBuildAnd(emitter->builder, address, simd_i64(simd, LINE_SIZE - 1), ""), ""));
+        diamond = diamond_open(emitter, rows_start_lines(cover));
         stream_chunks(cover, chunks);
         /* The fence keeps LLVM from merging the two arms, which would drop the non-temporal hint. */
         LLVMBuildFence(emitter->builder, LLVMAtomicOrderingRelease, true, "");
@@ -315,27 +324,11 @@ static void store_chunks(const struct cover *cover)
         diamond_close(emitter, &diamond, NULL);
 }
 
-static void prefetch_rows(const struct cover *cover, int64_t distance)
-{
-    struct simd *simd = cover->emitter->simd;
-    int64_t size = cover->length * cover->access->element_size;
-    for (unsigned row = 0; row < (cover->access->pointer->shape.by_row ? cover->rows : 1); row++) {
-        for (int64_t offset = 0; offset < size; offset += LINE_SIZE) {
-            LLVMValueRef address = simd_offset_pointer(simd, cover->access->pointer->bases[row],
-                                                       simd_i64(simd, MAX(size, distance) + offset));
-            LLVMValueRef arguments[] = {address, simd_i32(simd, 0), simd_i32(simd, SECOND_LEVEL),
-                                        simd_i32(simd, 1)};
-            simd_intrinsic(simd, "llvm.prefetch", COUNT_OF(arguments), arguments);
-        }
-    }
-}
-
 static LLVMValueRef access_chunks(const struct access *access)
 {
     struct cover cover = plan_cover(access);
-    bool is_near = simd_is_marked(access->instruction, MARK_PREFETCH_NEAR);
-    if ((is_near || simd_is_marked(access->instruction, MARK_PREFETCH_FAR)) && !access->emitter->cold)
-        prefetch_rows(&cover, is_near ? NEAR : FAR);
+    prefetch_rows(access, access->pointer->shape.by_row ? cover.rows : 1,
+                  cover.length * access->element_size);
     if (!access->stored)
         return is_interleaved(&cover) ? load_interleaved(&cover) : load_chunks(&cover);
     (is_interleaved(&cover) ? store_interleaved : store_chunks)(&cover);

@@ -16,6 +16,8 @@ enum cpu_tuning_flag {
     TUNING_SCALAR_LOOPS = 8,      /* At width 1, the iterations of loops do not become lanes. */
     TUNING_OTHER_RUNS =
         16, /* Vectors follow the runs of a split id if the cost model says no, and the reverse. */
+    /* Several pages of each stream are prefetched at once if the cost model says no, and the reverse. */
+    TUNING_OTHER_PAGE_PREFETCHING = 32,
 };
 
 enum cpu_merge { MERGE_ADD, MERGE_XOR, MERGE_OR, MERGE_MAXIMUM };
@@ -75,6 +77,7 @@ struct TARGET_PART cpu_facts {
     uint8_t merged_groups;
     /* The bytes that the thread's vector registers must have, if a thread can choose that; otherwise 0. */
     uint8_t vector_length;
+    bool scatters_lines; /* A store that could bypass the cache writes lines that are far apart. */
 };
 _Static_assert(sizeof(struct cpu_facts) <= sizeof(struct target_facts), "the CPU's facts must fit");
 

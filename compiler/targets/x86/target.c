@@ -21,6 +21,13 @@ static struct target_traits traits(const struct compiler_target *target)
     };
 }
 
+/* Intel's processors with AVX-512 are nearly all Xeons, whose cores reach memory through a mesh with a high
+ * latency. Virtual machines may report another model, so this goes by features; only AMD has SSE4a. */
+static bool is_xeon(const struct compiler_target *target)
+{
+    return strstr(target->processor_features, "+avx512vl") && !strstr(target->processor_features, "+sse4a");
+}
+
 static struct simd_machine describe_machine(const struct compiler_target *target)
 {
     bool has_avx2 = target->vector_bits >= X86_AVX2_BITS;
@@ -34,6 +41,7 @@ static struct simd_machine describe_machine(const struct compiler_target *target
         .has_gathers = strstr(target->processor_features, X86_FAST_GATHER) != NULL,
         .converts_longs = has_avx512,
         .scatters_are_fast = !is_zen,
+        .needs_many_streams = is_xeon(target),
         .permute = has_avx512 ? "llvm.x86.avx512.permvar.si.512"
                    : has_avx2 ? "llvm.x86.avx2.permd"
                               : NULL,

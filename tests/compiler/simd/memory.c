@@ -302,6 +302,38 @@ static void strides_from_memory_may_have_any_value(void **state)
     }
 }
 
+/* Under WEFT_CPU_TACTICS, the rows that start a cache line bypass the cache. With these pitches, those are
+ * all rows of a tile, or every second, or few. */
+static void tiles_are_transposed_at_any_pitch(void **state)
+{
+    enum { SIDE = 32, WIDEST_PITCH = SIDE + 16 };
+    struct fixture *fixture = *state;
+    cl_kernel kernel =
+        build_kernel(fixture, SOURCE(kernel void k(global int *out, global const int *in, int pitch) {
+                         local int tile[16][17];
+                         int x = get_local_id(0), y = get_local_id(1);
+                         tile[y][x] = in[get_global_id(1) * get_global_size(0) + get_global_id(0)];
+                         barrier(CLK_LOCAL_MEM_FENCE);
+                         out[(get_group_id(0) * 16 + y) * pitch + get_group_id(1) * 16 + x] = tile[x][y];
+                     }),
+                     NULL);
+    int in[SIDE * SIDE];
+    for (int i = 0; i < SIDE * SIDE; i++)
+        in[i] = 1000 + i;
+
+    struct range range = {.global = {SIDE, SIDE}, .local = {16, 16}};
+    static const int pitches[] = {WIDEST_PITCH, SIDE + 8, SIDE + 1};
+    for (size_t n = 0; n < COUNT_OF(pitches); n++) {
+        int expected[SIDE * WIDEST_PITCH] = {0};
+        cl_mem out = make_buffer(fixture, sizeof expected, expected);
+        for (int i = 0; i < SIDE * SIDE; i++)
+            expected[i % SIDE * pitches[n] + i / SIDE] = in[i];
+        RUN_KERNEL(fixture, kernel, range, ARG(out), ARG(make_buffer(fixture, sizeof in, in)),
+                   ARG(pitches[n]));
+        assert_buffer(fixture, out, expected, COUNT_OF(expected));
+    }
+}
+
 int main(int argc, char **argv)
 {
     return RUN_TESTS(argc, argv, ON_EACH_DEVICE(narrowed_store_of_one_lane_leaves_its_neighbours),
@@ -314,5 +346,6 @@ int main(int argc, char **argv)
                      ON_EACH_DEVICE(neighbouring_fields_keep_their_order_and_their_gaps),
                      ON_EACH_DEVICE(masks_of_short_rows_survive_a_spill),
                      ON_EACH_DEVICE(strides_from_memory_may_have_any_value),
+                     ON_EACH_DEVICE(tiles_are_transposed_at_any_pitch),
                      ON_EACH_DEVICE(records_of_odd_length_reach_every_row));
 }
