@@ -88,19 +88,23 @@ class Runner:
     def program(self, suite: Suite) -> Path:
         return Path(self.options.cts, "test_conformance", suite.program).resolve()
 
+    def command(self, suite: Suite) -> list[Path]:
+        return [*([self.options.emulator.resolve()] if self.options.emulator else []), self.program(suite)]
+
     def selected_tests(self, suite: Suite) -> list[str]:
         patterns = [each.partition("/") for each in self.options.only.split(",")]
         wanted = [test or "*" for name, _, test in patterns if fnmatchcase(suite.name, name)]
-        if not wanted or matches(suite.name, self.options.without.split(",")):
+        is_left_out = self.options.selection == "quick" and not suite.quick_step
+        if not wanted or is_left_out or matches(suite.name, self.options.without.split(",")):
             return []
-        listing = subprocess.check_output([self.program(suite), "--list"], text=True)
+        listing = subprocess.check_output([*self.command(suite), "--list"], text=True)
         tests = []
         for name in listing.split():
             if matches(name, suite.tests.split()) and not matches(name, suite.faulty.split()):
                 has_parts = suite.parts and name[0].isdigit()
                 tests += [f"{name} {part}" for part in suite.parts] if has_parts else [name]
         if self.options.selection == "quick":
-            tests = tests[:: suite.quick_step] if suite.quick_step else []
+            tests = tests[:: suite.quick_step]
         return [test for test in tests if matches(test, wanted)]
 
     def arguments(self, suite: Suite) -> list[str]:
@@ -117,7 +121,6 @@ class Runner:
 
     def execute(self, batch: Batch, folder: Path, seconds: float) -> dict[str, str] | str:
         """Returns each sub-test's outcome, or one outcome for a process that gave no verdicts."""
-        program = self.program(batch.suite)
         words = " ".join(batch.tests).split() + self.extra_arguments(batch.suite)
         verdict_path = folder / "verdicts.json"
         environment = self.environment | {"CL_CONFORMANCE_RESULTS_FILENAME": str(verdict_path)}
@@ -128,8 +131,8 @@ class Runner:
         with (folder / "log").open("wb") as log:
             try:
                 status = subprocess.run(
-                    [program, *self.arguments(batch.suite), *words],
-                    cwd=program.parent,
+                    [*self.command(batch.suite), *self.arguments(batch.suite), *words],
+                    cwd=self.program(batch.suite).parent,
                     env=environment,
                     stdin=subprocess.DEVNULL,
                     stdout=log,
@@ -233,6 +236,7 @@ def parse_options() -> argparse.Namespace:
     add("--extra", action="append", default=[], metavar="SUITES=ARGUMENTS", help="more for some suites")
     add("--redo", default="", help="outcomes to run again, such as fail,crash,timeout")
     add("--vendors", type=Path, default=BUILD / "vendors", help="the folder of the .icd file")
+    add("--emulator", type=Path, help="runs the programs of a cross-built CTS")
     add("--results", type=Path, help="default: build/cts/DEVICE-SELECTION")
     options = parser.parse_args()
     if not (options.cts / "test_conformance").is_dir():
