@@ -30,8 +30,9 @@ for processor in "${processors[@]}"; do
     : "${qemu_cpus[$processor]:?ARM_CPUS may list only ${!qemu_cpus[*]}}"
 done
 
-# These tests check the results of kernels, and spend their time compiling them.
-kernel_tests='^(api_images\.cpu|(generated|groups|language|maths|simd|spirv)_)'
+# These tests spend their time compiling kernels. In cpu_scheduling, QEMU's translation of LLVM would also count as
+# memory that the driver keeps.
+kernel_tests='^((api_images|cpu_scheduling)\.cpu|(generated|groups|language|maths|simd|spirv)_)'
 
 # The arguments are jobs of prerequisites.sh.
 configure() {

@@ -317,6 +317,8 @@ static void fail_on_other_threads(cl_device_type type)
 
 static void a_compilation_that_runs_out_of_memory_harms_no_later_one(void **state)
 {
+    if (getenv("TEST_EMULATOR")) /* QEMU aborts if a child of a process with threads starts one. */
+        skip();
     struct child child =
         run_child(*state, fail_on_other_threads, STRINGS("WEFT_DEVICES=cpu", "WEFT_CACHE_SIZE=0"));
     assert_succeeded(child);

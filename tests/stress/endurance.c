@@ -66,7 +66,8 @@ static void assert_flat(struct fixture *fixture, void (*round)(struct fixture *,
         in_use[i] = bytes_in_use(fixture);
         in_blocks[i] = (long)heap_use().in_blocks;
     }
-    if (growth_of(in_use) > allowed || growth_of(in_blocks) > allowed / 4)
+    /* Under QEMU the resident size is its own, and grows with each thread that has ended. */
+    if ((growth_of(in_use) > allowed && !getenv("TEST_EMULATOR")) || growth_of(in_blocks) > allowed / 4)
         fail_msg("%ld rounds have taken %ld more bytes, and %ld more in live blocks", count,
                  growth_of(in_use), growth_of(in_blocks));
 }

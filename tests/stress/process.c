@@ -117,6 +117,8 @@ static void fork_while_busy(cl_device_type type)
 
 static void a_child_forked_from_a_busy_host_builds_and_runs(void **state)
 {
+    if (getenv("TEST_EMULATOR")) /* QEMU aborts if a child of a process with threads starts one. */
+        skip();
 #ifdef __SANITIZE_ADDRESS__
     skip(); /* GCC 12's sanitizer leaves its allocator locked in the child if another thread was inside it. */
 #endif

@@ -205,7 +205,8 @@ static void use_private_memory(struct fixture *fixture, const char *options)
         assert_int_equal(actual[i], i + 7);
     for (int i = 0; i < 300 && mebibytes(RESIDENT) - before > MOST_KEPT; i++)
         usleep(100000);
-    assert_true(mebibytes(RESIDENT) - before <= MOST_KEPT);
+    if (mebibytes(RESIDENT) - before > MOST_KEPT)
+        fail_msg("with %s, the process keeps %ld MiB", options, mebibytes(RESIDENT) - before);
 }
 
 static void use_both_kinds_of_private_memory(cl_device_type type)
