@@ -130,7 +130,7 @@ SUITES = [
         "integer_* quick_* *bit* popcount unary_* vector_*",
         6,
     ),
-    Suite("select", "select/test_select", quick_step=6, reduced=True),
+    Suite("select", "select/test_select", "-w", quick_step=6),
     Suite("half", "half/test_half", quick_step=4, reduced=True),
     Suite("math", "math_brute_force/test_bruteforce", quick_step=8, reduced=True),
     Suite("conversions", "conversions/test_conversions", quick_step=53, batch=5, reduced=True),
