@@ -341,6 +341,23 @@ static LLVMValueRef fused_multiply_add(const struct call *call)
     return vulkan_has(call->vulkan, feature) ? instruction(call, VULKAN_INSTRUCTION, OP_FMA, 3) : glsl(call);
 }
 
+/* The variant is Trunc or RoundEven. A double of 2^52 or more has no fraction, so a sum with 2^52 rounds. */
+static LLVMValueRef round_to_integer(const struct call *call)
+{
+    if (call->width < 64 || vulkan_has(call->vulkan, VULKAN_ROUNDS_LARGE_DOUBLES))
+        return glsl(call);
+    LLVMBuilderRef builder = call->builder;
+    LLVMValueRef magnitude = intrinsic(call, "llvm.fabs", call->operands[0], NULL), rounded = NULL;
+    if (call->variant == GLSLstd450Trunc) {
+        rounded = intrinsic(call, "llvm.floor", magnitude, NULL);
+    } else {
+        LLVMValueRef whole = LLVMConstReal(call->type, 0x1p52);
+        rounded = LLVMBuildFSub(builder, LLVMBuildFAdd(builder, magnitude, whole, ""), whole, "");
+        rounded = choose(call, LLVMBuildFCmp(builder, LLVMRealOLT, magnitude, whole, ""), rounded, magnitude);
+    }
+    return intrinsic(call, "llvm.copysign", rounded, call->operands[0]);
+}
+
 static LLVMValueRef round_away(const struct call *call)
 {
     LLVMValueRef below_half =
@@ -435,10 +452,10 @@ static const struct expansion {
     {"sqrt", glsl, GLSLstd450Sqrt},
     {"floor", glsl, GLSLstd450Floor},
     {"ceil", glsl, GLSLstd450Ceil},
-    {"trunc", glsl, GLSLstd450Trunc},
-    {"rint", glsl, GLSLstd450RoundEven},
-    {"nearbyint", glsl, GLSLstd450RoundEven},
-    {"roundeven", glsl, GLSLstd450RoundEven},
+    {"trunc", round_to_integer, GLSLstd450Trunc},
+    {"rint", round_to_integer, GLSLstd450RoundEven},
+    {"nearbyint", round_to_integer, GLSLstd450RoundEven},
+    {"roundeven", round_to_integer, GLSLstd450RoundEven},
     {"minnum", glsl, GLSLstd450NMin},
     {"maxnum", glsl, GLSLstd450NMax},
     {"minimumnum", glsl, GLSLstd450NMin},

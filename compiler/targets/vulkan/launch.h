@@ -57,6 +57,7 @@ enum vulkan_feature {
     VULKAN_ROUNDED_DIVIDE_SQRT64 = 1 << 26,    /* Division and Sqrt of doubles are correctly rounded. */
     VULKAN_ACCURATE_TRANSCENDENTALS = 1 << 27, /* See has_hardware_transcendentals. */
     VULKAN_MASKS_UNIFORM_LOADS = 1 << 28,      /* A load for which no lane is active touches no memory. */
+    VULKAN_ROUNDS_LARGE_DOUBLES = 1 << 29,     /* Trunc and RoundEven are right above 2^24. */
 };
 
 enum {

@@ -39,6 +39,7 @@ static const char *const feature_names[] = {
     "rounded-divide-sqrt64",
     "accurate-transcendentals",
     "masks-uniform-loads",
+    "rounds-large-doubles",
 };
 
 void vulkan_describe_processor(const struct vulkan_processor *processor, char text[VULKAN_FEATURE_TEXT_SIZE],

@@ -37,6 +37,15 @@ static void whole_powers_are_exact(void **state)
         STRINGS("log10(rint(exp10(V(i)))) == i", "tgamma(V(i + 2)) == (i + 1) * tgamma(V(i + 1))"));
 }
 
+static void doubles_of_any_size_round_to_integers(void **state)
+{
+    check_claims(*state, "double", "-DN=V(2L<<i)", 50,
+                 STRINGS("trunc(N + 0.75) == N", "trunc(-N - 0.75) == -N", "floor(-N - 0.25) == -N - 1",
+                         "ceil(N + 0.25) == N + 1", "round(N + 0.5) == N + 1", "round(-N - 0.25) == -N",
+                         "rint(N + 0.5) == N", "rint(-N - 1.5) == -N - 2", "signbit(trunc(-1 / N))",
+                         "signbit(rint(-1 / N))", "signbit(ceil(-1 / N))", "rint(8 * N + 1) == 8 * N + 1"));
+}
+
 static void sines_never_exceed_one(void **state)
 {
     check_wide_types(*state, 16384,
@@ -115,6 +124,7 @@ static void fast_forms_are_close(void **state)
 int main(int argc, char **argv)
 {
     return RUN_TESTS(argc, argv, ON_EACH_DEVICE(landmarks_are_exact), ON_EACH_DEVICE(whole_powers_are_exact),
+                     ON_EACH_DEVICE_WITH(doubles_of_any_size_round_to_integers, NEEDS_DOUBLES),
                      ON_EACH_DEVICE(sines_never_exceed_one), ON_EACH_DEVICE(vector_forms_keep_their_lanes),
                      ON_EACH_DEVICE(common_functions_follow_their_definitions),
                      ON_EACH_DEVICE(geometry_survives_extreme_sizes),
