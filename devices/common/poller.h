@@ -33,8 +33,10 @@ struct poller {
     struct completion_thread completion;
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `stream` is declared */
 #define FOR_EACH_STREAM(stream, poller) \
-    for (struct polled_stream *stream = (poller)->streams; stream; (stream) = (stream)->next)
+    for (struct polled_stream *stream = (poller)->streams; stream; stream = stream->next)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline struct device_op *op_at(struct list *link)
 {
