@@ -7,6 +7,7 @@
 #include "compiler/targets/aarch64/aarch64.h"
 #include "compiler/targets/cpu/generate.h"
 
+#include <llvm-c/Support.h>
 #include <llvm-c/Target.h>
 #include <pthread.h>
 #include <string.h>
@@ -94,6 +95,14 @@ static bool generate(struct job *job)
     return cpu_generate(job, &isa);
 }
 
+/* This pass of the back end follows every path through a graph of shuffles, which takes exponential time. The
+ * vectoriser makes most interleaved loads in one piece, so the pass gains little. */
+static void disable_interleaved_load_combine(void)
+{
+    const char *const arguments[] = {"weft", "-disable-interleaved-load-combine"};
+    LLVMParseCommandLineOptions(COUNT_OF(arguments), arguments, "");
+}
+
 static void register_back_end(void)
 {
     LLVMInitializeAArch64TargetInfo();
@@ -102,6 +111,7 @@ static void register_back_end(void)
     LLVMInitializeAArch64AsmPrinter();
     aarch64_report_sve_frames();
     llvm_ext_define_level_less();
+    disable_interleaved_load_combine();
 }
 
 static void initialize_llvm(void)
