@@ -84,7 +84,8 @@ static bool optimise(struct simd *simd)
         simd->job->kernel->static_local_size > simd->machine.vector_bits / 8)
         limits.full_for_array = limits.full;
     plan_unrolling(simd->job, &limits);
-    return simd_run_passes(simd, optimise_scalars);
+    return simd_run_passes(simd, optimise_scalars) &&
+           (!simd_merge_component_tests(simd) || simd_run_passes(simd, "function(adce)"));
 }
 
 bool simd_normalise(struct simd *simd)

@@ -102,6 +102,7 @@ struct analysis;
 void simd_keep_shuffled_loads(struct simd *simd);
 void simd_simplify_single_items(struct simd *simd);
 void simd_replace_swap_sums(struct simd *simd);
+bool simd_merge_component_tests(struct simd *simd); /* Returns whether it changed anything. */
 void simd_place_local_memory(struct simd *simd);
 bool simd_mark_spin_loops(struct simd *simd);
 

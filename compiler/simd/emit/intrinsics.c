@@ -57,6 +57,17 @@ static LLVMValueRef call_elementwise(struct emitter *emitter, LLVMValueRef call)
     return LLVMBuildCall2(emitter->builder, type, function, arguments, count, "");
 }
 
+/* Tests whether any or all of each lane's `count` bits are set, by comparing them as one integer. */
+static LLVMValueRef reduce_packed_bits(struct emitter *emitter, LLVMValueRef bits, unsigned count,
+                                       LLVMOpcode opcode)
+{
+    LLVMTypeRef type = widen_type(emitter, LLVMIntTypeInContext(emitter->simd->context, count));
+    LLVMValueRef integers = LLVMBuildBitCast(emitter->builder, bits, type, "");
+    return opcode == LLVMOr
+               ? LLVMBuildICmp(emitter->builder, LLVMIntNE, integers, LLVMConstNull(type), "")
+               : LLVMBuildICmp(emitter->builder, LLVMIntEQ, integers, LLVMConstAllOnes(type), "");
+}
+
 static LLVMValueRef reduce_components(struct emitter *emitter, LLVMValueRef call)
 {
     static const struct {
@@ -69,11 +80,15 @@ static LLVMValueRef reduce_components(struct emitter *emitter, LLVMValueRef call
     for (size_t i = 0; i < COUNT_OF(operations); i++) {
         if (!ir_name_starts(ir_callee(call), operations[i].name))
             continue;
-        LLVMValueRef input = vector_of(emitter, LLVMGetOperand(call, 0)),
-                     result = build_component(emitter, input, 0);
-        for (unsigned j = 1; j < type_length(LLVMTypeOf(LLVMGetOperand(call, 0))); j++)
-            result = LLVMBuildBinOp(emitter->builder, operations[i].opcode, result,
-                                    build_component(emitter, input, j), "");
+        LLVMOpcode opcode = operations[i].opcode;
+        LLVMValueRef input = vector_of(emitter, LLVMGetOperand(call, 0));
+        unsigned count = type_length(LLVMTypeOf(LLVMGetOperand(call, 0)));
+        if (emitter->simd->layout.packed && LLVMTypeOf(call) == emitter->simd->i1 && count % 8 == 0 &&
+            (opcode == LLVMOr || opcode == LLVMAnd))
+            return reduce_packed_bits(emitter, input, count, opcode);
+        LLVMValueRef result = build_component(emitter, input, 0);
+        for (unsigned j = 1; j < count; j++)
+            result = LLVMBuildBinOp(emitter->builder, opcode, result, build_component(emitter, input, j), "");
         return result;
     }
     return NULL;

@@ -150,9 +150,30 @@ static float varying_bits(const struct analysis *analysis, LLVMValueRef value)
     return (float)LLVMSizeOfTypeInBits(analysis->simd->data, type);
 }
 
+/* Tells whether a block mostly waits for its own results, as the rounds of a hash do. Its longest dependency
+ * chain is then a large part of its work, and too long for the processor to overlap with the next
+ * iteration's. */
+static bool is_latency_bound(const struct analysis *analysis, const struct cfg_block *block)
+{
+    enum { LONG_CHAIN = 64, MOST_PARALLELISM = 3 };
+    struct map depths = {.arena = analysis->simd->arena};
+    uintptr_t count = 0, longest = 0;
+    FOR_EACH_INSTRUCTION (instruction, block->ir) {
+        if (LLVMIsAPHINode(instruction) || varying_bits(analysis, instruction) == 0)
+            continue;
+        uintptr_t depth = 0;
+        for (int i = 0; i < LLVMGetNumOperands(instruction); i++)
+            depth = MAX(depth, (uintptr_t)map_get(&depths, LLVMGetOperand(instruction, i)));
+        map_put(&depths, instruction, (void *)(depth + 1));
+        longest = MAX(longest, depth + 1);
+        count++;
+    }
+    return longest >= LONG_CHAIN && count <= MOST_PARALLELISM * longest;
+}
+
 /* Returns the most bits that a block needs in registers at once, by a backward liveness scan. Values that
  * only pass through the block are left out, as they can be spilled. Loop invariants that it uses stay live
- * throughout. */
+ * throughout, unless it is latency-bound and so has time to reload them. */
 static float peak_in_block(const struct analysis *analysis, const struct cfg_block *block, struct map *live)
 {
     float now = 0, peak = 0, kept = 0;
@@ -182,7 +203,7 @@ static float peak_in_block(const struct analysis *analysis, const struct cfg_blo
         }
         peak = MAX(peak, now);
     }
-    return peak + kept;
+    return kept > 0 && is_latency_bound(analysis, block) ? peak : peak + kept;
 }
 
 /* ---- Work ---- */

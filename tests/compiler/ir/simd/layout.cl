@@ -4,6 +4,7 @@
 // RUN: RACE output -t x86-64-v4 -e facts -l 64 -k walks -b -DFROM=sizes
 // RUN: SAFE output -t x86-64-v4 -e facts -l 64 -k walks -b -DFROM=starts
 // RUN: FIXED output -t x86-64-v4 -e facts -l 3 -k votes -b -cl-std=CL3.0
+// RUN: CHAIN output -t x86-64-v4 -e facts -l 64 -k hashes
 // Widths: a full vector, one work-item for a kernel that spins, and always the sub-group for one that has them.
 
 // ROW: plain: width {{16|32|64}},
@@ -33,6 +34,22 @@ kernel void merges(global float *out, global const float *left, global const flo
         }
         out[i + first] = left[i];
     }
+}
+
+// The keys do not fit in registers at this width, but a long dependency chain leaves time to reload them.
+// CHAIN: hashes: width {{32|64}},
+kernel void hashes(global uint *data, int rounds)
+{
+    uint state = data[get_global_id(0)], keys[32];
+#pragma unroll
+    for (int i = 0; i < 32; i++)
+        keys[i] = data[(i + 1) * get_global_size(0) + get_global_id(0)];
+    for (int round = 0; round < rounds; round++) {
+#pragma unroll
+        for (int i = 0; i < 32; i++)
+            state = rotate(state + keys[i], 7U) ^ state;
+    }
+    data[get_global_id(0)] = state;
 }
 
 #ifdef FROM
