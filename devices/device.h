@@ -259,7 +259,7 @@ struct gl_device_functions {
 /* ---- Functions ---- */
 
 enum kernel_limit {
-    KERNEL_MAX_GROUP_SIZE,
+    KERNEL_MAX_GROUP_SIZE, /* It is only advice: a group up to the device's limit must run too. */
     KERNEL_GROUP_MULTIPLE,
     KERNEL_PRIVATE_SIZE,
     KERNEL_STACK_SIZE, /* of the general variant, which includes the registers that it spills */

@@ -56,9 +56,9 @@ static cl_int read_range(const struct launch_call *call, struct launch_range *ra
     return CL_SUCCESS;
 }
 
-static cl_int validate_group_size(const struct launch_call *call, const size_t local[3], uint64_t limit)
+static cl_int validate_group_size(const struct launch_call *call, const size_t local[3])
 {
-    uint64_t item_count = 1;
+    uint64_t limit = device_capabilities(call->queue->device)->target.max_group_size, item_count = 1;
     for (unsigned d = 0; d < 3; d++)
         item_count *= MIN(local[d], limit + 1);
     if (!item_count || item_count > limit)
@@ -85,8 +85,7 @@ static cl_int validate_local_size(const struct launch_call *call, const struct k
             return refuse(context, CL_INVALID_WORK_ITEM_SIZE,
                           "the local size in dimension %u is %zu; the most is %u", d, local[d],
                           device->max_local_size[d]);
-    uint32_t known = atomic_load_explicit(&instance->max_group_size, memory_order_relaxed);
-    TRY(validate_group_size(call, local, known ? known : device->target.max_group_size));
+    TRY(validate_group_size(call, local));
     uint32_t sub_group_size = kernel_sub_group_size(kernel, &device->target);
     if (kernel->required_sub_groups &&
         divide_up(local[0] * local[1] * local[2], sub_group_size) != kernel->required_sub_groups)

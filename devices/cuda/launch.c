@@ -13,6 +13,7 @@ enum {
     /* A kernel within both of these, before optimisation, is taken to fit the largest block. */
     SMALL_KERNEL_INSTRUCTIONS = 400,
     SMALL_KERNEL_PRIVATE_SIZE = 128,
+    LEAST_ADVISED_GROUP_SIZE = 256, /* NVIDIA's driver gives this answer for every kernel. */
 };
 
 /* ---- Variants ---- */
@@ -39,6 +40,16 @@ static bool may_lack_registers(const struct kernel_description *kernel)
             kernel->private_size > SMALL_KERNEL_PRIVATE_SIZE);
 }
 
+/* Programs often launch the largest group that they are told of. A multiprocessor that holds only one group
+ * idles at each barrier, so the answer leaves registers for two, unless that would make it very small. */
+static uint32_t advised_group_size(const struct gpu *gpu, const struct code *code)
+{
+    uint32_t size = gpu->device.capabilities.target.max_group_size;
+    while (size > LEAST_ADVISED_GROUP_SIZE && 2 * size * code->registers > gpu->registers_per_block)
+        size /= 2;
+    return MIN(size, code->max_threads);
+}
+
 enum device_status cuda_kernel_limit(struct device *device, struct device_program *program,
                                      const struct kernel_description *kernel, enum kernel_limit limit,
                                      uint64_t *value, struct bytes *log)
@@ -55,7 +66,7 @@ enum device_status cuda_kernel_limit(struct device *device, struct device_progra
     enum device_status status = variants_general(program, kernel, &general, log);
     if (status == DEVICE_OK) {
         const struct code *code = general->code;
-        *value = limit == KERNEL_MAX_GROUP_SIZE ? code->max_threads : code->stack_size;
+        *value = limit == KERNEL_MAX_GROUP_SIZE ? advised_group_size(gpu_of(device), code) : code->stack_size;
     }
     return status;
 }

@@ -151,13 +151,9 @@ cl_int kernel_limit(struct kernel_instance *instance, enum kernel_limit limit, u
                                                                  instance->description, limit, value, &log);
     TRY(report_device_log(executable->context, status, &log));
 
-    if (limit != KERNEL_MAX_GROUP_SIZE)
-        return CL_SUCCESS;
-
     const uint32_t *required = instance->description->required_local_size;
-    if (required[0])
+    if (limit == KERNEL_MAX_GROUP_SIZE && required[0])
         *value = MIN(*value, (uint64_t)required[0] * required[1] * required[2]);
-    instance->max_group_size = *value;
     return CL_SUCCESS;
 }
 

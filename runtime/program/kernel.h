@@ -12,7 +12,6 @@ struct kernel_instance {
     /* An internal reference, or NULL if the device has no build with this kernel. */
     struct executable *executable;
     const struct kernel_description *description;
-    atomic_uint max_group_size; /* It is 0 until it has been queried. */
 };
 
 /* What an argument's slot in the block cannot hold. As the specification demands, setting an argument does

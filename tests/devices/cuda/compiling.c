@@ -148,6 +148,31 @@ static void query_of_the_group_size_costs_no_second_compilation(void **state)
     run_on_mock(*state, query_and_launch);
 }
 
+static void query_with_registers(cl_device_type type)
+{
+    (void)type;
+    static const struct {
+        int registers;
+        size_t size;
+    } cases[] = {{32, 1024}, {33, 512}, {64, 512}, {65, 256}, {255, 256}};
+    struct fixture *fixture = fixture_open(CL_DEVICE_TYPE_GPU);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        *(int *)mock_variable("mock_registers") = cases[i].registers;
+        cl_kernel kernel = ready_kernel(fixture, build_program(fixture, source, NULL), "heavy");
+        size_t size = 0;
+        assert_ok(
+            clGetKernelWorkGroupInfo(kernel, NULL, CL_KERNEL_WORK_GROUP_SIZE, sizeof size, &size, NULL));
+        assert_int_equal(size, cases[i].size);
+        launch(fixture, kernel, RANGE(1024, 1024));
+    }
+    fixture_close(fixture);
+}
+
+static void advised_group_leaves_registers_for_a_second_and_is_no_limit(void **state)
+{
+    run_on_mock(*state, query_with_registers);
+}
+
 static void create_kernels(bool launches_first)
 {
     struct fixture *fixture = fixture_open(CL_DEVICE_TYPE_GPU);
@@ -189,5 +214,6 @@ int main(int argc, char **argv)
     return RUN_TESTS(argc, argv, ON_HOST(launched_kernels_compile_side_by_side_and_once),
                      ON_HOST(failed_compilation_reaches_the_next_call_on_its_queue),
                      ON_HOST(query_of_the_group_size_costs_no_second_compilation),
+                     ON_HOST(advised_group_leaves_registers_for_a_second_and_is_no_limit),
                      ON_HOST(creating_a_kernel_loads_what_the_last_process_launched));
 }

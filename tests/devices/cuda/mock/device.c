@@ -267,6 +267,7 @@ cu_result cuLinkCreate_v2(unsigned count, int *options, void **values, cu_linker
 
 /* Through these, a test counts the uses of the linker, makes them wait, and makes them fail. */
 atomic_int mock_link_count;
+int mock_registers = 32; /* of every kernel */
 atomic_bool mock_linker_waits, mock_linker_fails;
 
 cu_result cuLinkAddData_v2(cu_linker linker, int kind, const void *data, size_t size, const char *name,
@@ -364,7 +365,9 @@ cu_result cuModuleGetFunction(cu_function *function, cu_module module, const cha
 }
 cu_result cuFuncGetAttribute(int *value, int attribute, cu_function function)
 {
-    *value = attribute == CU_FUNCTION_MAX_THREADS ? 1024 : attribute == CU_FUNCTION_REGISTERS ? 32 : 0;
+    *value = attribute == CU_FUNCTION_MAX_THREADS ? 1024
+             : attribute == CU_FUNCTION_REGISTERS ? mock_registers
+                                                  : 0;
     return context_state();
 }
 cu_result cuFuncSetAttribute(cu_function function, int attribute, int value)
