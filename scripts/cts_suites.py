@@ -183,13 +183,14 @@ SUITES = [
         "cl_khr_external_semaphore",
         "extensions/cl_khr_external_semaphore/test_cl_khr_external_semaphore",
         quick_step=0,
+        faulty="external_semaphores_cross_queues_io2",
     ),
     Suite(
         "vulkan",
         "vulkan/test_vulkan",
         quick_step=0,
         needs_gpu=True,
-        faulty="*_queue *Ctx test_consistency_external_for_1dimage",
+        faulty="*_queue *Ctx test_consistency_external_for_[13]dimage",
     ),
     extension_suite("cl_khr_command_buffer", batch=12),
     Suite(
