@@ -1,6 +1,7 @@
 /* Helpers over LLVM's C interface that many passes use. */
 #pragma once
 
+#include "base/arena.h"
 #include "base/bytes.h"
 #include "compiler/ir/portable.h"
 
@@ -19,7 +20,12 @@
     IR_FOR_EACH(LLVMBasicBlockRef, block, LLVMGetFirstBasicBlock(function), LLVMGetNextBasicBlock)
 #define FOR_EACH_INSTRUCTION(instruction, block) \
     IR_FOR_EACH(LLVMValueRef, instruction, LLVMGetFirstInstruction(block), LLVMGetNextInstruction)
+#define FOR_EACH_PHI(phi, block)                                                 \
+    for (LLVMValueRef phi = LLVMGetFirstInstruction(block); LLVMIsAPHINode(phi); \
+         (phi) = LLVMGetNextInstruction(phi))
 #define FOR_EACH_USE(use, value) IR_FOR_EACH(LLVMUseRef, use, LLVMGetFirstUse(value), LLVMGetNextUse)
+
+typedef ARRAY(LLVMValueRef) value_list;
 
 const char *ir_name(LLVMValueRef value);
 bool ir_name_starts(LLVMValueRef value, const char *prefix);

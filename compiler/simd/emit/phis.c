@@ -1,10 +1,6 @@
 /* Emits phis as variables, which mem2reg turns back into phis of the linearised control flow. */
 #include "compiler/simd/emit/emit.h"
 
-#define FOR_EACH_PHI(phi, block)                                                 \
-    for (LLVMValueRef phi = LLVMGetFirstInstruction(block); LLVMIsAPHINode(phi); \
-         (phi) = LLVMGetNextInstruction(phi))
-
 /* Each phi has an array of variables: a base for each row, a guard and a vector. An affine phi uses only
  * the bases, a varying one only the vector, and a guarded one all. Unused slots are NULL. */
 enum { SLOT_GUARD = SIMD_MAX_ROWS, SLOT_VECTOR, SLOT_COUNT };
@@ -12,8 +8,7 @@ enum { SLOT_GUARD = SIMD_MAX_ROWS, SLOT_VECTOR, SLOT_COUNT };
 void phis_reset(struct emitter *emitter, LLVMBasicBlockRef block)
 {
     struct simd *simd = emitter->simd;
-    FOR_EACH_PHI(phi, block)
-    {
+    FOR_EACH_PHI (phi, block) {
         struct shape shape = shape_of(emitter->analysis, phi);
         LLVMValueRef *variables = ARENA_NEW(simd->arena, LLVMValueRef, SLOT_COUNT);
         map_put(&emitter->phis, phi, variables);
@@ -37,8 +32,7 @@ bool phis_outgrow_registers(const struct emitter *emitter, LLVMBasicBlockRef blo
 {
     const struct simd *simd = emitter->simd;
     uint64_t registers = 0;
-    FOR_EACH_PHI(phi, block)
-    {
+    FOR_EACH_PHI (phi, block) {
         if (shape_of(emitter->analysis, phi).kind == SHAPE_VARYING)
             registers += divide_up(LLVMSizeOfTypeInBits(simd->data, widen_type(emitter, LLVMTypeOf(phi))),
                                    simd->machine.vector_bits);
@@ -58,8 +52,7 @@ static LLVMValueRef input_for(struct emitter *emitter, LLVMValueRef input, unsig
 
 void phis_write(struct emitter *emitter, LLVMBasicBlockRef from, LLVMBasicBlockRef to, LLVMValueRef mask)
 {
-    FOR_EACH_PHI(phi, to)
-    {
+    FOR_EACH_PHI (phi, to) {
         unsigned edge = 0;
         while (LLVMGetIncomingBlock(phi, edge) != from)
             edge++;

@@ -6,7 +6,6 @@
 #include "compiler/ir/cfg.h"
 #include "compiler/simd/simd.h"
 
-typedef ARRAY(LLVMValueRef) value_list;
 typedef ARRAY(LLVMBasicBlockRef) block_list;
 
 /* A loop whose iterations depend on each other only through the phis of its header. */

@@ -2,6 +2,7 @@
  * parameter is the argument block. */
 #pragma once
 
+#include "compiler/ir/ir.h"
 #include "compiler/pipeline/job.h"
 
 /* A target_class.initialize_llvm, which gpu_create_cost_model needs. */
@@ -20,3 +21,8 @@ void gpu_limit_alignments(struct job *job);
 
 /* Inlines the functions that are marked alwaysinline, unrolls loops, and runs LLVM's optimiser. */
 bool gpu_optimize(struct job *job);
+
+/* A target must put an instruction before each that gpu_find_shared_loop_starts returns. That finds only
+ * loops with a header of their own, which gpu_separate_nested_loops gives them. */
+bool gpu_separate_nested_loops(struct job *job);
+value_list gpu_find_shared_loop_starts(struct job *job);

@@ -129,8 +129,9 @@ static bool transform(struct nvptx *gpu, LLVMValueRef prepared)
     nvptx_make_locks_fair(gpu);
     nvptx_form_reductions(gpu);
     nvptx_expose_polling(gpu);
-    if (!nvptx_reconverge(gpu))
+    if (!nvptx_reconverge(gpu) || !gpu_separate_nested_loops(job))
         return false;
+    nvptx_keep_loops_apart(gpu);
     nvptx_protect_parameters(gpu);
     nvptx_hide_block_size(gpu);
     return ir_checkpoint(job->ir, job->kernel->name, "optimised", job->log) && check_intrinsics(job);

@@ -56,6 +56,7 @@ void nvptx_make_locks_fair(struct nvptx *gpu);
 void nvptx_form_reductions(struct nvptx *gpu);
 void nvptx_expose_polling(struct nvptx *gpu);
 bool nvptx_reconverge(struct nvptx *gpu);
+void nvptx_keep_loops_apart(struct nvptx *gpu);
 void nvptx_protect_parameters(struct nvptx *gpu);
 void nvptx_hide_block_size(struct nvptx *gpu);
 

@@ -7,6 +7,7 @@
  *     call void @__weft_barrier()    =>    OpControlBarrier Workgroup Workgroup
  * AcquireRelease|WorkgroupMemory */
 #include "compiler/ir/cfg.h"
+#include "compiler/targets/gpu/gpu.h"
 #include "compiler/targets/vulkan/vulkan.h"
 
 enum { READS = 1, WRITES = 2 };
@@ -53,19 +54,18 @@ static bool is_barrier(LLVMValueRef instruction)
     return ir_calls(instruction, "__weft_barrier") || ir_calls(instruction, "__weft_sub_group_barrier");
 }
 
-static void lower_barrier(struct vulkan *vulkan, LLVMValueRef call, bool orders_global_memory)
+static void insert_barrier(struct vulkan *vulkan, LLVMValueRef before, bool is_of_group,
+                           bool orders_global_memory)
 {
-    bool is_of_group = ir_calls(call, "__weft_barrier"),
-         waits = is_of_group || vulkan_has(vulkan, VULKAN_SUB_GROUP_BARRIERS);
+    bool waits = is_of_group || vulkan_has(vulkan, VULKAN_SUB_GROUP_BARRIERS);
     LLVMValueRef scope = vulkan_u32(vulkan, is_of_group ? SpvScopeWorkgroup : SpvScopeSubgroup);
     uint32_t semantics = SpvMemorySemanticsAcquireReleaseMask | SpvMemorySemanticsMakeAvailableMask |
                          SpvMemorySemanticsMakeVisibleMask | SpvMemorySemanticsWorkgroupMemoryMask |
                          (orders_global_memory ? SpvMemorySemanticsUniformMemoryMask : 0);
-    LLVMPositionBuilderBefore(vulkan->builder, call);
+    LLVMPositionBuilderBefore(vulkan->builder, before);
     LLVMValueRef operands[] = {scope, scope, vulkan_u32(vulkan, semantics)};
     vulkan_instruction(vulkan, VULKAN_INSTRUCTION, waits ? SpvOpControlBarrier : SpvOpMemoryBarrier, false,
-                       LLVMTypeOf(call), operands + !waits, 2 + waits);
-    LLVMInstructionEraseFromParent(call);
+                       LLVMVoidTypeInContext(vulkan->job->context), operands + !waits, 2 + waits);
     vulkan->orders_global_memory |= orders_global_memory;
 }
 
@@ -82,7 +82,9 @@ static void lower_in_block(struct vulkan *vulkan, LLVMBasicBlockRef block, unsig
         if (!is_barrier(instruction))
             continue;
         after = (uintptr_t)map_get(&effects_after, instruction);
-        lower_barrier(vulkan, instruction, before && after && (before | after) & WRITES);
+        insert_barrier(vulkan, instruction, ir_calls(instruction, "__weft_barrier"),
+                       before && after && (before | after) & WRITES);
+        LLVMInstructionEraseFromParent(instruction);
     }
 }
 
@@ -101,4 +103,12 @@ void vulkan_lower_barriers(struct vulkan *vulkan)
     for (size_t i = 0; i < cfg.blocks.count; i++)
         lower_in_block(vulkan, cfg.blocks.items[i]->ir, before[i], after[i]);
     vulkan_visit(vulkan, note_ordering);
+}
+
+/* A sub-group's barrier waits only for the active lanes. NVIDIA's driver drops one that orders no memory. */
+void vulkan_keep_loops_apart(struct vulkan *vulkan)
+{
+    value_list starts = gpu_find_shared_loop_starts(vulkan->job);
+    for (size_t i = 0; i < starts.count; i++)
+        insert_barrier(vulkan, starts.items[i], false, false);
 }

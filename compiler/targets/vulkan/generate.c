@@ -32,7 +32,8 @@ static bool optimize(struct vulkan *vulkan, LLVMValueRef item)
         return false;
     vulkan_read_header(vulkan);
     return checkpoint(vulkan, "lowered") && gpu_optimize(job) && make_reducible(job) &&
-           vulkan_schedule_spin_loops(vulkan) && checkpoint(vulkan, "optimised");
+           gpu_separate_nested_loops(job) && vulkan_schedule_spin_loops(vulkan) &&
+           checkpoint(vulkan, "optimised");
 }
 
 static bool lower_memory(struct vulkan *vulkan)
@@ -48,6 +49,7 @@ static bool lower_memory(struct vulkan *vulkan)
     vulkan_resolve_generic_pointers(vulkan);
     vulkan_lower_atomics(vulkan);
     vulkan_lower_barriers(vulkan);
+    vulkan_keep_loops_apart(vulkan);
     vulkan_lower_sub_groups(vulkan);
     vulkan_place_variables(vulkan);
     if (vulkan->has_failed)

@@ -91,6 +91,7 @@ void vulkan_push_arguments(struct vulkan *vulkan);
 void vulkan_resolve_generic_pointers(struct vulkan *vulkan);
 void vulkan_lower_atomics(struct vulkan *vulkan);
 void vulkan_lower_barriers(struct vulkan *vulkan);
+void vulkan_keep_loops_apart(struct vulkan *vulkan);
 void vulkan_lower_sub_groups(struct vulkan *vulkan);
 void vulkan_place_variables(struct vulkan *vulkan);
 void vulkan_split_accesses(struct vulkan *vulkan);
@@ -142,8 +143,6 @@ enum { VULKAN_NATIVE_HALF = VULKAN_FLOAT16 | VULKAN_DENORMALS16 | VULKAN_ROUND_T
 /* Calls `visit` with the builder just before each instruction that the module has now. It may delete that
  * instruction, and split its block. */
 void vulkan_visit(struct vulkan *vulkan, void (*visit)(struct vulkan *, LLVMValueRef instruction));
-
-typedef ARRAY(LLVMValueRef) value_list;
 
 /* Lists the module's instructions that pass a test. */
 value_list vulkan_find(struct vulkan *vulkan, bool (*test)(LLVMValueRef instruction));

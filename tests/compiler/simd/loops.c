@@ -138,9 +138,58 @@ static void loop_that_runs_lane_by_lane_passes_on_its_results(void **state)
     assert_buffer(fixture, out, expected, ITEMS);
 }
 
+enum { NESTED_ITEMS = 96, NESTED_ROUNDS = 50 };
+
+/* Nothing has to run between the start of the outer loop and that of the inner one, which lanes leave apart.
+ */
+static void check_nested_loops(struct fixture *fixture, const char *inner_loop, const cl_uint *expected)
+{
+    static const char source[] = SOURCE(kernel void k(global uint * out, uint rounds) {
+        uint id = get_global_id(0), x = id, sum = 0, old;
+        _Pragma("unroll 1") for (uint i = 0; i < rounds; i++)
+        {
+            INNER_LOOP;
+            sum += (i + 1) * (x + 1);
+        }
+        out[id + 1] = sum;
+    });
+    cl_kernel kernel =
+        build_kernel(fixture, format_text(fixture, "#define INNER_LOOP %s\n%s", inner_loop, source), "");
+    cl_mem out = make_buffer(fixture, (NESTED_ITEMS + 1) * sizeof *expected, NULL);
+    RUN_KERNEL(fixture, kernel, RANGE(NESTED_ITEMS, 32), ARG(out), ARG((cl_uint)NESTED_ROUNDS));
+    assert_buffer(fixture, out, expected, NESTED_ITEMS + 1);
+}
+
+static void outer_loop_counts_for_each_lane_around_a_retried_swap(void **state)
+{
+    cl_uint expected[NESTED_ITEMS + 1] = {0};
+    for (cl_uint id = 0; id < NESTED_ITEMS; id++)
+        for (cl_uint i = 0; i < NESTED_ROUNDS; i++) {
+            expected[0] += id;
+            expected[id + 1] += (i + 1) * (id + 1);
+        }
+    check_nested_loops(
+        *state, "do old = atomic_or(out, 0); while (atomic_cmpxchg(out, old, old + id) != old)", expected);
+}
+
+static void outer_loop_counts_for_each_lane_around_a_loop_that_shares_its_variable(void **state)
+{
+    cl_uint expected[NESTED_ITEMS + 1] = {0};
+    for (cl_uint id = 0; id < NESTED_ITEMS; id++)
+        for (cl_uint i = 0, x = id; i < NESTED_ROUNDS; i++) {
+            do
+                x = 69069 * x + 1;
+            while (x >> 30);
+            expected[id + 1] += (i + 1) * (x + 1);
+        }
+    check_nested_loops(*state, "do x = 69069 * x + 1; while (x >> 30)", expected);
+}
+
 int main(int argc, char **argv)
 {
     return RUN_TESTS(argc, argv, ON_EACH_DEVICE(sums_keep_their_order_for_any_trip_count),
                      ON_EACH_DEVICE(iterations_see_what_earlier_ones_stored),
-                     ON_EACH_DEVICE(loop_that_runs_lane_by_lane_passes_on_its_results));
+                     ON_EACH_DEVICE(loop_that_runs_lane_by_lane_passes_on_its_results),
+                     ON_EACH_DEVICE(outer_loop_counts_for_each_lane_around_a_retried_swap),
+                     ON_EACH_DEVICE(outer_loop_counts_for_each_lane_around_a_loop_that_shares_its_variable));
 }
