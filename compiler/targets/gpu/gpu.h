@@ -22,6 +22,9 @@ void gpu_limit_alignments(struct job *job);
 /* Inlines the functions that are marked alwaysinline, unrolls loops, and runs LLVM's optimiser. */
 bool gpu_optimize(struct job *job);
 
+/* The last step of gpu_optimize. */
+bool gpu_merge_stores(struct job *job);
+
 /* A target must put an instruction before each that gpu_find_shared_loop_starts returns. That finds only
  * loops with a header of their own, which gpu_separate_nested_loops gives them. */
 bool gpu_separate_nested_loops(struct job *job);

@@ -30,5 +30,5 @@ bool gpu_optimize(struct job *job)
     static const struct unrolling_limits limits[2] = {{600, 4000, 40000, 200, 4},
                                                       {3000, 4000, 40000, 600, 16}};
     plan_unrolling(job, &limits[job->specialization->hot]);
-    return run(job, "default<O3>");
+    return run(job, "default<O3>") && gpu_merge_stores(job);
 }

@@ -232,6 +232,43 @@ static void first_work_item_sees_its_neighbour_without_a_barrier(void **state)
     assert_buffer(fixture, out, expected, COUNT);
 }
 
+/* A GPU stores once after the branch. The stores may overwrite each other, and one side reads what it has
+ * just stored. */
+static void stores_of_both_sides_keep_their_order(void **state)
+{
+    enum { ITEMS = 64, ROW = 4 };
+    static const char source[] = SOURCE(kernel void k(global uint * rows, int first, int second, int third) {
+        uint id = get_global_id(0);
+        global uint *row = rows + 4 * id;
+        if (id % 3) {
+            row[3] = 1;
+            row[first] = id;
+            row[second] = 2 * id;
+            row[third] = 7;
+        } else {
+            row[3] = id * id;
+            row[first] = row[third + 2] * id + 5;
+            row[second] = id * id ^ id >> 2;
+            row[third] = id * id * id;
+        }
+    });
+    struct fixture *fixture = *state;
+    cl_kernel kernel = build_kernel(fixture, source, "");
+    for (int second = 0; second < 3; second++) {
+        cl_uint expected[ITEMS * ROW] = {0};
+        for (size_t id = 0; id < ITEMS; id++) {
+            cl_uint *row = &expected[ROW * id];
+            row[3] = id % 3 ? 1 : id * id;
+            row[0] = id % 3 ? id : (row[3] * id) + 5;
+            row[second] = id % 3 ? 2 * id : id * id ^ id >> 2;
+            row[1] = id % 3 ? 7 : id * id * id;
+        }
+        cl_mem rows = make_buffer(fixture, sizeof expected, NULL);
+        RUN_KERNEL(fixture, kernel, RANGE(ITEMS, 32), ARG(rows), ARG(0), ARG(second), ARG(1));
+        assert_buffer(fixture, rows, expected, COUNT_OF(expected));
+    }
+}
+
 int main(int argc, char **argv)
 {
     return RUN_TESTS(argc, argv, ON_EACH_DEVICE(inactive_lanes_may_hold_any_divisor),
@@ -241,5 +278,6 @@ int main(int argc, char **argv)
                      ON_EACH_DEVICE(many_barriers_under_conditions_from_memory),
                      ON_CPU(first_work_item_sees_its_neighbour_without_a_barrier),
                      ON_CPU(spin_lock_is_taken_by_each_work_item), ON_CPU(work_item_waits_for_a_later_one),
-                     ON_EACH_DEVICE_WITH(sub_group_waits_for_a_later_one, NEEDS_FORWARD_PROGRESS));
+                     ON_EACH_DEVICE_WITH(sub_group_waits_for_a_later_one, NEEDS_FORWARD_PROGRESS),
+                     ON_EACH_DEVICE(stores_of_both_sides_keep_their_order));
 }
