@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 if(EXISTS ${CMAKE_BINARY_DIR}/toolchain)
     include(scripts/toolchain.cmake)
 endif()
-project(weft VERSION 1.0.0 LANGUAGES C CXX ASM)
+project(weft VERSION 2.0.0 LANGUAGES C CXX ASM)
 
 option(BUILD_TESTING "Build the tests, examples and benchmark, which need cmocka and an ICD loader" ON)
 option(WEFT_WERROR "Treat the compiler's warnings as errors" OFF)
