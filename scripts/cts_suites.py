@@ -145,9 +145,14 @@ SUITES = [
     ),
     Suite("select", "select/test_select", "-w", quick_step=6),
     Suite("half", "half/test_half", quick_step=4, reduced=True),
-    Suite("math", "math_brute_force/test_bruteforce", quick_step=8, reduced=True),
+    Suite("math", "math_brute_force/test_bruteforce", quick_step=8, batch=4, reduced=True),
     Suite(
-        "conversions", "conversions/test_conversions", quick_step=53, batch=5, reduced=True, names=CONVERSIONS
+        "conversions",
+        "conversions/test_conversions",
+        quick_step=53,
+        batch=20,
+        reduced=True,
+        names=CONVERSIONS,
     ),
     Suite(
         "image_info",

@@ -1,4 +1,4 @@
-/* Finds the nested loops that NVIDIA's assembler may miscompile, under CUDA and under Vulkan.
+/* Finds the nested loops that one vendor's assembler may miscompile. All its drivers share that assembler.
  *
  * It first decides that the outer loop's counter is the same in all lanes, and gives the warp one register
  * for it. If no instruction is left between the two loops' starts, it later makes one loop of them. A lane
