@@ -23,6 +23,14 @@ static cl_int read_property(cl_context context, struct semaphore_request *reques
         request->descriptor = (int)property[1];
         return CL_SUCCESS;
     }
+    if (property[0] == CL_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR && !request->export_types &&
+        context_has(context, FEATURE_IMPORTS)) {
+        if (property[1] && property[2])
+            return refuse(context, CL_INVALID_VALUE, "a semaphore's list of export types has at most one");
+        request->export_types = &property[1];
+        request->property_count += property[1] != 0;
+        return CL_SUCCESS;
+    }
     if (property[0] != CL_SEMAPHORE_DEVICE_HANDLE_LIST_KHR || request->device)
         return refuse(context, CL_INVALID_PROPERTY,
                       "property 0x%" PRIx64 " is unknown here, is given twice or has a bad value",
@@ -44,6 +52,11 @@ static cl_int validate_and_create(cl_context context, const cl_semaphore_propert
     request.property_count++;
     if (!request.has_type)
         return refuse(context, CL_INVALID_VALUE, "the properties lack CL_SEMAPHORE_TYPE_KHR");
+    if (request.export_types && request.descriptor >= 0)
+        return refuse(context, CL_INVALID_OPERATION, "an imported semaphore cannot be exported");
+    if (request.export_types && *request.export_types)
+        return refuse(context, CL_INVALID_PROPERTY,
+                      "no device exports semaphores; create it in the other API and import it");
     if (!request.device && context->device_count > 1)
         return refuse(context, CL_INVALID_PROPERTY,
                       "a context with several devices needs CL_SEMAPHORE_DEVICE_HANDLE_LIST_KHR");

@@ -29,6 +29,7 @@ struct semaphore_request {
     const cl_semaphore_properties_khr *properties;
     size_t property_count; /* It counts the final 0. */
     bool has_type;
+    const cl_semaphore_properties_khr *export_types; /* NULL, or a list that ends with 0 */
     cl_device_id device;
     int descriptor; /* What to import, or -1. The semaphore owns it once it has been created. */
 };

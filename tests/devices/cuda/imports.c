@@ -143,9 +143,36 @@ ON_MOCK(signal_is_issued_when_its_call_returns, 1)
     assert_null(import_semaphore(fixture, descriptor));
 }
 
+ON_MOCK(requests_to_export_a_semaphore_get_the_specified_errors, 1)
+{
+    enum {
+        TYPE = CL_SEMAPHORE_TYPE_KHR,
+        BINARY = CL_SEMAPHORE_TYPE_BINARY_KHR,
+        EXPORT = CL_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR,
+        OPAQUE = CL_SEMAPHORE_HANDLE_OPAQUE_FD_KHR
+    };
+    static const struct {
+        cl_semaphore_properties_khr properties[8];
+        cl_int status;
+    } cases[] = {{{EXPORT, 0, TYPE, BINARY}, CL_SUCCESS},
+                 {{EXPORT, OPAQUE, 0, TYPE, BINARY}, CL_INVALID_PROPERTY},
+                 {{TYPE, BINARY, EXPORT, 0, EXPORT, 0}, CL_INVALID_PROPERTY},
+                 {{TYPE, BINARY, EXPORT, OPAQUE, OPAQUE, 0}, CL_INVALID_VALUE},
+                 {{TYPE, BINARY, EXPORT, OPAQUE, 0, OPAQUE, 1000}, CL_INVALID_OPERATION}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        cl_int status;
+        cl_semaphore_khr semaphore = EXTENSION(fixture, clCreateSemaphoreWithPropertiesKHR)(
+            fixture->context, cases[i].properties, &status);
+        assert_status(status, cases[i].status);
+        if (semaphore)
+            assert_ok(EXTENSION(fixture, clReleaseSemaphoreKHR)(semaphore));
+    }
+}
+
 int main(int argc, char **argv)
 {
     return RUN_TESTS(argc, argv, ON_CPU(each_side_sees_the_other_after_a_handover),
                      ON_CPU(image_has_the_given_pitch), ON_CPU(refused_imports_leave_the_descriptor_open),
-                     ON_CPU(signal_is_issued_when_its_call_returns));
+                     ON_CPU(signal_is_issued_when_its_call_returns),
+                     ON_CPU(requests_to_export_a_semaphore_get_the_specified_errors));
 }
