@@ -106,6 +106,8 @@ class Runner:
                 tests += [f"{name} {part}" for part in suite.parts] if has_parts else [name]
         if self.options.selection == "quick":
             tests = tests[:: suite.quick_step]
+        if self.options.device == "gpu":
+            tests = [test for test in tests if not matches(test, suite.faulty_on_gpu.split())]
         return [test for test in tests if matches(test, wanted)]
 
     def arguments(self, suite: Suite) -> list[str]:

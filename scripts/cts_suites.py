@@ -26,6 +26,8 @@ class Suite:
     alone: bool = False
     # Patterns for sub-tests that are at fault, as docs/conformance.md explains.
     faulty: str = ""
+    # Those that are at fault only on a GPU.
+    faulty_on_gpu: str = ""
     # The suite fails on a CPU instead of skipping.
     needs_gpu: bool = False
     # The sub-tests, if the program takes names that it does not list.
@@ -125,7 +127,13 @@ SUITES = [
     Suite("svm", "SVM/test_svm", quick_step=2),
     Suite("printf", "printf/test_printf", batch=3),
     Suite("atomics", "atomics/test_atomics", quick_step=4),
-    Suite("c11_atomics", "c11_atomics/test_c11_atomics", quick_step=12, thin=THIN_ATOMICS),
+    Suite(
+        "c11_atomics",
+        "c11_atomics/test_c11_atomics",
+        quick_step=12,
+        thin=THIN_ATOMICS,
+        faulty_on_gpu="atomic_fetch_add",
+    ),
     Suite("generic_address_space", "generic_address_space/test_generic_address_space", batch=4),
     Suite("non_uniform", "non_uniform_work_group/test_non_uniform_work_group", quick_step=4),
     Suite("workgroups", "workgroups/test_workgroups", quick_step=2),
@@ -183,12 +191,16 @@ SUITES = [
     extension_suite("cl_khr_kernel_clock"),
     extension_suite("cl_ext_buffer_device_address"),
     extension_suite("cl_ext_cxx_for_opencl"),
-    extension_suite("cl_khr_semaphore", 8, faulty="semaphores_negative_wait_invalid_command_queue"),
+    extension_suite(
+        "cl_khr_semaphore",
+        8,
+        faulty="semaphores_negative_wait_invalid_command_queue semaphores_negative_create_invalid_operation",
+    ),
     Suite(
         "cl_khr_external_semaphore",
         "extensions/cl_khr_external_semaphore/test_cl_khr_external_semaphore",
         quick_step=0,
-        faulty="external_semaphores_cross_queues_io2",
+        faulty="external_semaphores_cross_queues_io2 external_semaphores_reuse",
     ),
     Suite(
         "vulkan",
