@@ -3,7 +3,9 @@
 
 #include "devices/cuda/gpu.h"
 
-enum { CHUNK_SIZE = 64 << 20, SMALLEST_BLOCK = 1 << 20, LARGEST_BLOCK = CHUNK_SIZE / 4 };
+/* From the smallest block on, size classes are multiples of 64 KiB, and so are offsets. Atomics on a table
+ * that is less aligned are slower. */
+enum { CHUNK_SIZE = 64 << 20, SMALLEST_BLOCK = 256 << 10, LARGEST_BLOCK = CHUNK_SIZE / 4 };
 
 /* The gaps in chunks are lost to larger blocks, so all chunks together get only this fraction of the memory.
  */
