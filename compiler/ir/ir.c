@@ -45,6 +45,13 @@ LLVMValueRef ir_body_start(LLVMValueRef function)
     return start;
 }
 
+LLVMValueRef ir_skip_phis(LLVMValueRef instruction)
+{
+    while (LLVMIsAPHINode(instruction))
+        instruction = LLVMGetNextInstruction(instruction);
+    return instruction;
+}
+
 enum address_space ir_space_of(LLVMValueRef pointer)
 {
     return LLVMGetPointerAddressSpace(LLVMTypeOf(pointer));

@@ -40,6 +40,9 @@ bool ir_is_lifetime_marker(LLVMValueRef instruction);
 /* The first instruction of a function after its leading allocas. */
 LLVMValueRef ir_body_start(LLVMValueRef function);
 
+/* The first instruction, from `instruction` on, that is not a phi. */
+LLVMValueRef ir_skip_phis(LLVMValueRef instruction);
+
 enum address_space ir_space_of(LLVMValueRef pointer);
 
 /* The address that a load, store or atomic instruction reaches; NULL for others. */

@@ -219,8 +219,7 @@ static void copy_body(struct coarsener *coarsener)
         (divergence_region_of(divergence, blocks.items[i]) ? copy_divergent_block
                                                            : copy_shared_block)(coarsener, blocks.items[i]);
     for (size_t i = 0; i < blocks.count; i++)
-        for (LLVMValueRef phi = LLVMGetFirstInstruction(blocks.items[i]->ir); LLVMIsAPHINode(phi);
-             phi = LLVMGetNextInstruction(phi))
+        FOR_EACH_PHI (phi, blocks.items[i]->ir)
             for (unsigned item = 0; item < (divergence_is_varying(divergence, phi) ? coarsener->factor : 1);
                  item++)
                 fill_phi(coarsener, blocks.items[i], phi, item);

@@ -77,8 +77,7 @@ static void add(struct search *search, LLVMValueRef value)
 
 static void add_phis(struct search *search, LLVMBasicBlockRef block)
 {
-    for (LLVMValueRef phi = LLVMGetFirstInstruction(block); LLVMIsAPHINode(phi);
-         phi = LLVMGetNextInstruction(phi))
+    FOR_EACH_PHI (phi, block)
         add(search, phi);
 }
 
@@ -164,10 +163,7 @@ LLVMValueRef opaque_value_build(struct job *job, LLVMBuilderRef builder, LLVMVal
 
 static void hide_result(struct job *job, LLVMBuilderRef builder, LLVMValueRef instruction)
 {
-    LLVMValueRef next = LLVMGetNextInstruction(instruction);
-    while (LLVMIsAPHINode(next))
-        next = LLVMGetNextInstruction(next);
-    LLVMPositionBuilderBefore(builder, next);
+    LLVMPositionBuilderBefore(builder, ir_skip_phis(LLVMGetNextInstruction(instruction)));
     LLVMValueRef opaque = opaque_value_build(job, builder, instruction);
     LLVMReplaceAllUsesWith(instruction, opaque);
     LLVMSetOperand(opaque, 0, instruction);

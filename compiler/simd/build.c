@@ -129,10 +129,7 @@ void simd_demote(struct simd *simd, LLVMValueRef instruction, LLVMValueRef varia
     for (size_t i = 0; i < users.count; i++)
         reload_operands(simd, users.items[i], instruction, variable);
 
-    LLVMValueRef after = LLVMGetNextInstruction(instruction);
-    while (LLVMIsAPHINode(after))
-        after = LLVMGetNextInstruction(after);
-    LLVMPositionBuilderBefore(simd->builder, after);
+    LLVMPositionBuilderBefore(simd->builder, ir_skip_phis(LLVMGetNextInstruction(instruction)));
     LLVMBuildStore(simd->builder, instruction, variable);
 }
 

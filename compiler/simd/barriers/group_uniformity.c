@@ -22,8 +22,7 @@ static void mark_per_vector(struct propagation *propagation, LLVMValueRef value)
 
 static void mark_phis(struct propagation *propagation, const struct cfg_block *block)
 {
-    for (LLVMValueRef phi = LLVMGetFirstInstruction(block->ir); LLVMIsAPHINode(phi);
-         phi = LLVMGetNextInstruction(phi))
+    FOR_EACH_PHI (phi, block->ir)
         mark_per_vector(propagation, phi);
 }
 

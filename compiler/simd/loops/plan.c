@@ -113,8 +113,7 @@ static bool find_serial_part(struct loop_plan *plan, value_list instructions)
 /* Tells whether the code after the loop uses only the final values of recurrences. */
 static bool results_are_recurrences(const struct loop_plan *plan)
 {
-    for (LLVMValueRef phi = LLVMGetFirstInstruction(plan->exit); LLVMIsAPHINode(phi);
-         phi = LLVMGetNextInstruction(phi)) {
+    FOR_EACH_PHI (phi, plan->exit) {
         bool is_known = !loop_defines(plan, LLVMGetIncomingValue(phi, 0));
         for (size_t i = 0; i < plan->recurrences.count; i++)
             is_known |= LLVMGetIncomingValue(phi, 0) == loop_next_value(plan, plan->recurrences.items[i]);

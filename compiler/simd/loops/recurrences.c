@@ -281,8 +281,7 @@ static void add_variables(struct update *update, LLVMValueRef recurrence)
     const LLVMValueRef *variables = update->arguments.items + update->arguments.count - type_length(type);
     store_elements(simd, loop_first_value(plan, recurrence), variables);
     simd_position_at_end(simd, plan->latch);
-    for (LLVMValueRef phi = LLVMGetFirstInstruction(plan->exit); LLVMIsAPHINode(phi);
-         phi = LLVMGetNextInstruction(phi))
+    FOR_EACH_PHI (phi, plan->exit)
         if (LLVMGetIncomingValue(phi, 0) == loop_next_value(plan, recurrence))
             LLVMSetOperand(phi, 0, load_elements(simd, type, variables));
 }

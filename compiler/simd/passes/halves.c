@@ -93,8 +93,7 @@ static void complete_phi(const struct promotion *promotion, LLVMValueRef halves)
 static bool has_phi_of_halves(LLVMValueRef function)
 {
     FOR_EACH_BLOCK (block, function)
-        for (LLVMValueRef phi = LLVMGetFirstInstruction(block); LLVMIsAPHINode(phi);
-             phi = LLVMGetNextInstruction(phi))
+        FOR_EACH_PHI (phi, block)
             if (is_halves(phi))
                 return true;
     return false;

@@ -95,8 +95,7 @@ static bool wants_prefetch(const struct analysis *kernel, const struct cfg_block
  * group walk through memory together. The vector's own next data then lies a group's size further on. */
 static bool steps_by_group(const struct analysis *kernel, const struct cfg_loop *loop)
 {
-    for (LLVMValueRef phi = LLVMGetFirstInstruction(loop->header->ir); LLVMIsAPHINode(phi);
-         phi = LLVMGetNextInstruction(phi))
+    FOR_EACH_PHI (phi, loop->header->ir)
         for (unsigned i = 0; shape_of(kernel, phi).stride && i < LLVMCountIncoming(phi); i++) {
             LLVMValueRef next = LLVMGetIncomingValue(phi, i);
             int64_t step = 0;

@@ -21,8 +21,7 @@ struct marker {
 
 static void yield_before(struct simd *simd, LLVMValueRef instruction)
 {
-    while (LLVMIsAPHINode(instruction))
-        instruction = LLVMGetNextInstruction(instruction);
+    instruction = ir_skip_phis(instruction);
     LLVMPositionBuilderBefore(simd->builder, instruction);
     primitive_call(simd, PRIMITIVE_YIELD, 0);
     explain_width(simd->job, "the loop%s may wait for another work-item",

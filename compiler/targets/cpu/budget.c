@@ -76,8 +76,7 @@ static bool has_too_many_phis(const struct job *job)
     FOR_EACH_FUNCTION (function, job->ir) {
         size_t count = 0;
         FOR_EACH_BLOCK (block, function)
-            for (LLVMValueRef phi = LLVMGetFirstInstruction(block); LLVMIsAPHINode(phi);
-                 phi = LLVMGetNextInstruction(phi))
+            FOR_EACH_PHI (phi, block)
                 count++;
         if (count > job_budget(job, MOST_OPTIMISED_PHIS))
             return true;

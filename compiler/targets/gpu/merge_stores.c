@@ -66,10 +66,7 @@ static uint64_t merge_last_stores(LLVMBuilderRef builder, LLVMTargetDataRef layo
         !look_alike(ir_accessed_pointer(stores[0]), ir_accessed_pointer(stores[1]), DEEPEST_ADDRESS))
         return 0;
 
-    LLVMValueRef start = LLVMGetFirstInstruction(join);
-    while (LLVMIsAPHINode(start))
-        start = LLVMGetNextInstruction(start);
-    LLVMPositionBuilderBefore(builder, start);
+    LLVMPositionBuilderBefore(builder, ir_skip_phis(LLVMGetFirstInstruction(join)));
     LLVMValueRef value = join_operands(builder, stores, 0), pointer = join_operands(builder, stores, 1);
     LLVMSetAlignment(LLVMBuildStore(builder, value, pointer),
                      MIN(LLVMGetAlignment(stores[0]), LLVMGetAlignment(stores[1])));

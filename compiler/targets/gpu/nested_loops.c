@@ -63,10 +63,8 @@ static void find_in_function(struct arena *arena, LLVMValueRef function, value_l
         if (is_found[outer->index] || !is_entered_without_code(&cfg, block))
             continue;
         is_found[outer->index] = true;
-        LLVMValueRef start = LLVMGetFirstInstruction(outer->ir);
-        while (LLVMIsAPHINode(start) || LLVMIsAAllocaInst(start))
-            start = LLVMGetNextInstruction(start);
-        ARRAY_PUSH(arena, *starts, start);
+        ARRAY_PUSH(arena, *starts,
+                   loop->parent ? ir_skip_phis(LLVMGetFirstInstruction(outer->ir)) : ir_body_start(function));
     }
 }
 

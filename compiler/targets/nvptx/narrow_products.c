@@ -85,9 +85,7 @@ static LLVMValueRef widen_phi(struct widening *state, LLVMValueRef phi)
         map_put(&inputs, source, input);
         LLVMAddIncoming(wide, &input, &source, 1);
     }
-    while (LLVMIsAPHINode(phi))
-        phi = LLVMGetNextInstruction(phi);
-    LLVMPositionBuilderBefore(builder, phi);
+    LLVMPositionBuilderBefore(builder, ir_skip_phis(phi));
     return wide;
 }
 

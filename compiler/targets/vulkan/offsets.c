@@ -79,9 +79,7 @@ static void position_after(struct vulkan *vulkan, LLVMValueRef value)
 {
     LLVMValueRef next =
         LLVMIsAArgument(value) ? ir_body_start(LLVMGetParamParent(value)) : LLVMGetNextInstruction(value);
-    while (LLVMIsAPHINode(next))
-        next = LLVMGetNextInstruction(next);
-    LLVMPositionBuilderBefore(vulkan->builder, next);
+    LLVMPositionBuilderBefore(vulkan->builder, ir_skip_phis(next));
 }
 
 static unsigned width_of(const struct vulkan *vulkan, LLVMValueRef value)

@@ -138,8 +138,7 @@ static void emit_block(struct control *control, LLVMBasicBlockRef block)
 static void emit_edge(struct control *control, const struct step *step)
 {
     struct emitter *emitter = control->emitter;
-    for (LLVMValueRef phi = LLVMGetFirstInstruction(step->target->ir); LLVMIsAPHINode(phi);
-         phi = LLVMGetNextInstruction(phi)) {
+    FOR_EACH_PHI (phi, step->target->ir) {
         unsigned index = 0;
         while (LLVMGetIncomingBlock(phi, index) != step->block->ir)
             index++;
