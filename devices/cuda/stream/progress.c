@@ -39,7 +39,8 @@ static void release_events(struct gpu *gpu, struct device_op *op)
     if (submission->start)
         read_times(gpu, op);
     events_recycle(gpu, true, submission->start);
-    events_recycle(gpu, true, submission->end);
+    if (!submission->shares_end)
+        events_recycle(gpu, true, submission->end);
 }
 
 /* The comparison is signed, so that fence values may wrap around. */

@@ -206,6 +206,7 @@ static cu_result record_and_wait(struct device_stream *first, struct device_stre
 {
     cu_event event = NULL;
     CU_TRY(events_record(first->gpu, first->handle, false, &event));
+    second->has_new_wait = true;
     cu_result result = cu.stream_wait(second->handle, event, 0);
     events_recycle(first->gpu, false, event);
     return result;
@@ -261,7 +262,7 @@ static cu_result issue(struct device_stream *stream, struct device_op *op, bool 
 {
     struct gpu *gpu = stream->gpu;
     struct submission *submission = submission_of(op);
-    if (op->timed || submission->run.meter)
+    if ((op->timed || submission->run.meter) && !submission->start)
         CU_TRY(events_record(gpu, stream->handle, true, &submission->start));
     uint64_t idle_since = submission->start && is_idle && op->kind == OP_LAUNCH ? clock_now() : 0;
     CU_TRY(is_staged ? staging_run(gpu, stream->handle, op)
@@ -302,6 +303,18 @@ static bool is_brief_copy(struct device_stream *stream, struct device_op *op)
            cu.stream_query(stream->handle) == CU_SUCCESS;
 }
 
+/* A copy starts when the op before it ends, if that is still running and no wait lies between them. Taking
+ * that op's end event as the start saves the copy engine about a microsecond. */
+static void share_previous_end(struct device_stream *stream, struct device_op *copy)
+{
+    struct submission *previous = last_submission(&stream->pending);
+    if (atomic_exchange(&stream->has_new_wait, false) || !previous || !previous->start || previous->result ||
+        cu.event_query(previous->end) != CU_NOT_READY)
+        return;
+    previous->shares_end = true;
+    submission_of(copy)->start = previous->end;
+}
+
 /* Batches, defers or issues a new op. The caller holds the stream's lock. */
 static void route(struct device_stream *stream, struct device_op *op, bool is_staged)
 {
@@ -317,6 +330,8 @@ static void route(struct device_stream *stream, struct device_op *op, bool is_st
         return;
     }
     fence_last_pending(stream);
+    if (op->timed && op->kind == OP_COPY)
+        share_previous_end(stream, op);
     make_pending(stream, op, issue(stream, op, false, list_is_empty(&stream->pending)));
 }
 

@@ -39,7 +39,8 @@ struct submission {
     uint32_t fence_value;      /* What the GPU writes to the stream's fence after this op. */
     uint32_t idle_nanoseconds; /* How long the GPU waited after `start` for the launch to be issued. */
     bool has_fence;
-    bool has_ended; /* The op had already ended when it became pending. */
+    bool has_ended;  /* The op had already ended when it became pending. */
+    bool shares_end; /* `end` is also the `start` of the next op, which recycles it. */
     /* The op gets a fence before anything follows it. While it is last, a query of the stream serves. */
     bool wants_fence;
 };
@@ -51,6 +52,8 @@ struct device_stream {
     _Atomic uint32_t *fence; /* Polling this is a microsecond quicker than asking the driver. */
     /* The value that the last poll did not find. Guarded by polled.is_retiring. */
     uint32_t awaited_fence_value;
+    /* A wait for another stream has been issued since the last timed copy. */
+    atomic_bool has_new_wait;
 
     /* The lock guards all that follows. Driver calls that do not block may be made under it. */
     struct mutex lock;

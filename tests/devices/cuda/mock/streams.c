@@ -32,6 +32,7 @@ struct cu_stream {
     bool has_trapped;             /* As on a real GPU, nothing that follows a trap has any effect. */
     struct operation *operations; /* The operations numbered `first` and up. */
     uint64_t first, done, count;
+    _Atomic uint64_t last_wait; /* The count at the last operation that waits for an event. */
     unsigned questions;
     int priority;
     cu_stream capture;
@@ -39,6 +40,7 @@ struct cu_stream {
 
 struct cu_event {
     struct position position;
+    uint64_t last_wait;
     bool is_timed;
     struct timespec time;
 };
@@ -120,6 +122,8 @@ static struct position append(cu_stream stream, struct operation operation)
         stream->operations = reallocarray(stream->operations, 2 * index + 1, sizeof operation);
     stream->operations[index] = operation;
     struct position end = {stream, ++stream->count};
+    if (operation.kind == WAIT)
+        stream->last_wait = end.count;
     pthread_mutex_unlock(&lock);
     return end;
 }
@@ -193,6 +197,7 @@ cu_result cuEventRecord(cu_event event, cu_stream stream)
 {
     CU_TRY(context_state());
     event->position = append(stream, (struct operation){.kind = NOTHING});
+    event->last_wait = event->position.stream->last_wait;
     clock_gettime(CLOCK_MONOTONIC, &event->time);
     return CU_SUCCESS;
 }
@@ -214,6 +219,9 @@ cu_result cuEventSynchronize(cu_event event)
 cu_result cuEventElapsedTime(float *milliseconds, cu_event start, cu_event end)
 {
     require(start->is_timed && end->is_timed, "an untimed event is measured");
+    require(start->position.stream != end->position.stream ||
+                (end->last_wait < start->position.count && start->position.count < end->position.count),
+            "a measured interval is reversed, or includes a wait for another stream");
     *milliseconds = (float)(end->time.tv_sec - start->time.tv_sec) * 1e3F +
                     (float)(end->time.tv_nsec - start->time.tv_nsec) / 1e6F +
                     (float)setting("MOCK_KERNEL_MS", 0);
