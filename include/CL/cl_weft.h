@@ -11,13 +11,21 @@
 #include <CL/cl.h>
 
 /* Older system headers declare an earlier revision of cl_khr_command_buffer, whose functions and structure
- * differ. These macros hide those declarations, and the current ones follow below. */
+ * differ. These macros hide those declarations, and the current ones follow below. Newer headers derive
+ * three more macros from CL_NO_PROTOTYPES, which would hide the functions of headers included later. */
+#pragma push_macro("CL_NO_PROTOTYPES")
+#pragma push_macro("CL_NO_EXTENSION_PROTOTYPES")
+#pragma push_macro("CL_NO_ICD_DISPATCH_EXTENSION_PROTOTYPES")
+#pragma push_macro("CL_NO_NON_ICD_DISPATCH_EXTENSION_PROTOTYPES")
 #define CL_ENABLE_BETA_EXTENSIONS
 #define CL_NO_PROTOTYPES
 #define cl_mutable_dispatch_config_khr cl_mutable_dispatch_config_of_system_khr
 #include <CL/cl_ext.h>
 #undef cl_mutable_dispatch_config_khr
-#undef CL_NO_PROTOTYPES
+#pragma pop_macro("CL_NO_PROTOTYPES")
+#pragma pop_macro("CL_NO_EXTENSION_PROTOTYPES")
+#pragma pop_macro("CL_NO_ICD_DISPATCH_EXTENSION_PROTOTYPES")
+#pragma pop_macro("CL_NO_NON_ICD_DISPATCH_EXTENSION_PROTOTYPES")
 
 #ifndef CL_VERSION_3_1
 cl_int clGetKernelSuggestedLocalWorkSize(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim,

@@ -1,6 +1,7 @@
 /* Tests building, compiling and linking, and the states that a program passes through. */
 #include "support/answers.h"
 
+#include <limits.h>
 #include <pthread.h>
 
 static void program_reports_each_state(void **state)
