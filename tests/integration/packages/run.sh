@@ -9,6 +9,7 @@ set -euxo pipefail
 
 packages=$(realpath "${1:?usage: run.sh PACKAGES_FOLDER FORMAT...}")
 product=$(dirname "$(realpath "$0")")/product.py
+readme_example=$(dirname "$product")/../../../examples/sum_and_scan.py
 shift
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
@@ -77,11 +78,12 @@ test_with_pip() {
     local before
     rm -rf venv
     python3 -m venv venv
-    venv/bin/pip install --quiet pyopencl
+    venv/bin/pip install --quiet pyopencl mako
     before=$(find venv | sort)
     venv/bin/pip install --quiet "$1"
     local PATH=$PWD/venv/bin:$PATH
     python "$product"
+    python "$readme_example"
     weft info
     weft run -- python "$product"
     weft check -- python "$product"
