@@ -83,9 +83,9 @@ test_with_pip() {
     venv/bin/pip install --quiet "$1"
     local PATH=$PWD/venv/bin:$PATH
     python "$product"
-    python "$readme_example"
     weft info
     weft run -- python "$product"
+    weft run -- python "$readme_example"
     weft check -- python "$product"
     assert_overrun_is_found weft python "$product" overrun
     pip uninstall --quiet --yes weft-opencl
