@@ -1,5 +1,5 @@
-/* Tests which bytes the GPU back end pins, copies and prefetches, and the priorities of its streams, by the
- * counters of the mock driver. */
+/* Tests which bytes the GPU back end pins, copies and prefetches, and the priorities and times of its
+ * streams, by the counters of the mock driver. */
 #include "on_mock.h"
 
 enum { MIB = 1 << 20 };
@@ -31,6 +31,27 @@ ON_MOCK(svm_moves_when_it_is_mapped_unmapped_and_migrated, 1)
     assert_ok(EXTENSION(fixture, clEnqueueMigrateMemINTEL)(queue, svm, 77, 0, NO_EVENTS));
     assert_prefetched(fixture, 0, 77);
     clSVMFree(fixture->context, svm);
+}
+
+/* Each copy waits for the one before, which is in the same queue or in the other, in an irregular order. */
+ON_MOCK(time_of_a_copy_excludes_its_wait_for_another_queue, 1)
+{
+    enum { COPIES = 100 };
+    cl_command_queue queues[2];
+    cl_mem buffers[2];
+    for (size_t i = 0; i < 2; i++) {
+        queues[i] = clCreateCommandQueue(fixture->context, fixture->device, CL_QUEUE_PROFILING_ENABLE, NULL);
+        buffers[i] = make_buffer(fixture, MIB, NULL);
+    }
+    cl_event events[COPIES];
+    for (size_t i = 0; i < COPIES; i++)
+        assert_ok(clEnqueueCopyBuffer(queues[i * i / 7 % 2], buffers[i % 2], buffers[1 - i % 2], 0, 0, MIB,
+                                      i > 0, i > 0 ? &events[i - 1] : NULL, &events[i]));
+    assert_ok(clWaitForEvents(COPIES, events));
+    assert_int_equal(take("mock_measured_waits"), 0);
+    for (size_t i = 0; i < COPIES; i++)
+        assert_ok(clReleaseEvent(events[i]));
+    assert_ok(clReleaseCommandQueue(queues[0]) | clReleaseCommandQueue(queues[1]));
 }
 
 /* Each queue is released before the next is made, so its stream could be reused. */
@@ -250,5 +271,6 @@ int main(int argc, char **argv)
         ON_CPU(touched_svm_counts_once_against_free_memory),
         ON_CPU(middling_buffers_share_a_chunk_without_overlap), ON_CPU(only_large_mappings_pin_the_buffer),
         ON_CPU(mapping_works_when_nothing_can_be_pinned), ON_CPU(only_written_arguments_move_between_gpus),
+        ON_CPU(time_of_a_copy_excludes_its_wait_for_another_queue),
         ON_CPU(queues_get_streams_of_their_priority), ON_CPU(images_get_one_texture_for_each_block));
 }

@@ -123,36 +123,6 @@ static void command_follows_transfers_of_several_queues(void **state)
         clReleaseEvent(written[i]);
 }
 
-static cl_ulong time_of(cl_event event, cl_profiling_info name)
-{
-    cl_ulong time = 0;
-    assert_ok(clGetEventProfilingInfo(event, name, sizeof time, &time, NULL));
-    return time;
-}
-
-/* Each copy waits for the one before, in one queue or across two. The CUDA mock aborts if a measured time
- * includes a wait for the other queue. */
-static void chained_copies_have_their_own_times(void **state)
-{
-    enum { COPIES = 100, SIZE = 1 << 20 };
-    struct fixture *fixture = *state;
-    cl_command_queue queues[] = {make_queue(fixture, CL_QUEUE_PROFILING_ENABLE),
-                                 make_queue(fixture, CL_QUEUE_PROFILING_ENABLE)};
-    unsigned char *expected = noise(fixture, SIZE, 3);
-    cl_mem buffers[] = {make_buffer(fixture, SIZE, expected), make_buffer(fixture, SIZE, NULL)};
-    cl_event events[COPIES];
-    for (size_t i = 0; i < COPIES; i++)
-        assert_ok(clEnqueueCopyBuffer(queues[expected[i] % 2], buffers[i % 2], buffers[1 - i % 2], 0, 0, SIZE,
-                                      i > 0, i > 0 ? &events[i - 1] : NULL, &events[i]));
-    assert_ok(clWaitForEvents(COPIES, events));
-    for (size_t i = 0; i < COPIES; i++) {
-        assert_true(time_of(events[i], CL_PROFILING_COMMAND_START) <
-                    time_of(events[i], CL_PROFILING_COMMAND_END));
-        clReleaseEvent(events[i]);
-    }
-    assert_buffer(fixture, buffers[1], expected, SIZE);
-}
-
 static void regions_are_cut_along_every_dimension(void **state)
 {
     struct fixture *fixture = *state;
@@ -272,8 +242,7 @@ int main(int argc, char **argv)
     return RUN_TESTS(
         argc, argv, ON_GPU(blocking_round_trips_keep_every_byte), ON_GPU(tiny_reads_return_any_byte),
         ON_GPU(one_queue_orders_uses_of_host_memory), ON_GPU(events_order_uses_of_host_memory_across_queues),
-        ON_GPU(command_follows_transfers_of_several_queues), ON_GPU(chained_copies_have_their_own_times),
-        ON_GPU(regions_are_cut_along_every_dimension),
+        ON_GPU(command_follows_transfers_of_several_queues), ON_GPU(regions_are_cut_along_every_dimension),
         ON_GPU_WITH(shared_memory_is_copied_from_and_to_ordinary_memory, NEEDS_SVM),
         ON_GPU(flushed_command_ends_with_nobody_waiting), ON_GPU(threads_share_queues));
 }

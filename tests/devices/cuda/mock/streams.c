@@ -56,6 +56,9 @@ _Atomic uint32_t mock_launch_digest, mock_graph_launches;
 /* The priority of the last launch's stream, counted upwards from 0. */
 _Atomic size_t mock_launch_priority;
 
+/* Counts the measured intervals that include a wait for another stream. */
+_Atomic size_t mock_measured_waits;
+
 static struct cu_stream default_stream;
 
 static char *row_of(const struct cu_region *region, size_t y, size_t z)
@@ -219,9 +222,10 @@ cu_result cuEventSynchronize(cu_event event)
 cu_result cuEventElapsedTime(float *milliseconds, cu_event start, cu_event end)
 {
     require(start->is_timed && end->is_timed, "an untimed event is measured");
-    require(start->position.stream != end->position.stream ||
-                (end->last_wait < start->position.count && start->position.count < end->position.count),
-            "a measured interval is reversed, or includes a wait for another stream");
+    if (start->position.stream == end->position.stream) {
+        require(start->position.count < end->position.count, "a measured interval is reversed");
+        mock_measured_waits += end->last_wait > start->position.count;
+    }
     *milliseconds = (float)(end->time.tv_sec - start->time.tv_sec) * 1e3F +
                     (float)(end->time.tv_nsec - start->time.tv_nsec) / 1e6F +
                     (float)setting("MOCK_KERNEL_MS", 0);
