@@ -73,6 +73,28 @@ cu_result code_load_ptx(struct gpu *gpu, const struct bytes *ptx, unsigned max_r
     return result;
 }
 
+cu_result code_load_once(struct gpu *gpu, _Atomic(cu_function) *function, const char *format, ...)
+{
+    if (*function)
+        return CU_SUCCESS;
+    struct bytes ptx = {0}, log = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    bytes_print_list(&ptx, format, arguments);
+    va_end(arguments);
+
+    mutex_lock(&gpu->code_lock);
+    struct loaded_function loaded = {.function = *function};
+    cu_result result = CU_SUCCESS;
+    if (!loaded.function)
+        result = ptx.failed ? CU_NO_HOST_MEMORY : code_load_ptx(gpu, &ptx, 0, &loaded, &log);
+    *function = loaded.function;
+    mutex_unlock(&gpu->code_lock);
+    bytes_free(&ptx);
+    bytes_free(&log);
+    return result;
+}
+
 static cu_result load_register_capped(struct gpu *gpu, struct code *code)
 {
     const struct device_capabilities *capabilities = &gpu->device.capabilities;

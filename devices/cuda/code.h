@@ -26,6 +26,11 @@ struct code {
 cu_result code_load_ptx(struct gpu *gpu, const struct bytes *ptx, unsigned max_registers,
                         struct loaded_function *loaded, struct bytes *log);
 
+/* Loads one of the back end's own kernels into `*function`, unless that is set already. The kernel's text is
+ * a printf format. It stays loaded. */
+cu_result code_load_once(struct gpu *gpu, _Atomic(cu_function) *function, const char *format, ...)
+    PRINTF_LIKE(3);
+
 /* Gives the function to launch in blocks of `threads`, and raises its limit on dynamic shared memory if
  * the launch needs that. */
 cu_result code_function(struct gpu *gpu, const struct variant *variant, uint32_t threads,

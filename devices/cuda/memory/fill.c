@@ -49,31 +49,15 @@ static const char kernel_text[] =
     "  ret;\n"
     "}\n";
 
-static cu_result load_kernel(struct gpu *gpu, bool is_wide)
-{
-    const char *type = is_wide ? "v4.b32" : "u8", *registers = is_wide ? "{a, b, c, d}" : "a";
-    struct bytes ptx = {0}, log = {0};
-    struct loaded_function loaded = {0};
-    bytes_print(&ptx, kernel_text, is_wide ? WIDE_STORE : 1, type, registers, type, registers);
-    cu_result result = ptx.failed ? CU_NO_HOST_MEMORY : code_load_ptx(gpu, &ptx, 0, &loaded, &log);
-    gpu->fill_kernels[is_wide] = loaded.function;
-    bytes_free(&ptx);
-    bytes_free(&log);
-    return result;
-}
-
 static cu_result fill_by_kernel(struct gpu *gpu, cu_stream stream, struct fill_parameter *fill)
 {
     uint64_t rows = fill->size[1] * fill->size[2];
     uint64_t pitches =
         (fill->size[1] > 1 ? fill->row_pitch : 0) | (fill->size[2] > 1 ? fill->slice_pitch : 0);
     bool is_wide = (fill->address | fill->size[0] | pitches) % WIDE_STORE == 0;
-    if (!gpu->fill_kernels[is_wide]) {
-        mutex_lock(&gpu->code_lock);
-        cu_result result = gpu->fill_kernels[is_wide] ? CU_SUCCESS : load_kernel(gpu, is_wide);
-        mutex_unlock(&gpu->code_lock);
-        CU_TRY(result);
-    }
+    const char *type = is_wide ? "v4.b32" : "u8", *registers = is_wide ? "{a, b, c, d}" : "a";
+    CU_TRY(code_load_once(gpu, &gpu->fill_kernels[is_wide], kernel_text, is_wide ? WIDE_STORE : 1, type,
+                          registers, type, registers));
     /* A thread stores the same bytes all along a row, so its stride must be a multiple of the pattern's
      * size. Any multiple of THREADS is. */
     uint64_t blocks_per_row =
