@@ -244,16 +244,19 @@ struct gl_rows {
 };
 
 /* A GPU that also runs the OpenGL context may copy its objects without the host. All of these are called with
- * that context current, and return when their work has ended. OpenGL must not use an object between `acquire`
- * and `release`. */
+ * a context of the share group current, though not always the same one. Calls for one object never overlap.
+ */
 struct gl_device_functions {
     /* `target` is 0 for a buffer. Returns NULL if the device cannot reach the object. */
     struct gl_registration *(*register_object)(struct device *, uint32_t name, uint32_t target);
     void (*unregister_object)(struct device *, struct gl_registration *);
 
-    enum device_status (*acquire)(struct device *, struct gl_registration *, struct gl_rows to);
-    /* Copies nothing back if `from` has no rows. */
-    enum device_status (*release)(struct device *, struct gl_registration *, struct gl_rows from);
+    /* Takes objects from OpenGL, which must not use them then, or gives them back. One may be listed twice.
+     */
+    enum device_status (*map)(struct device *, struct gl_registration *const *, uint32_t count,
+                              bool is_mapped);
+    /* Maps the object if need be, and returns when the copy has ended. */
+    enum device_status (*copy)(struct device *, struct gl_registration *, struct gl_rows, bool is_to_opengl);
 };
 
 /* ---- Functions ---- */

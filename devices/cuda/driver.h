@@ -90,11 +90,13 @@ enum {
     CU_MEMORY_ARRAY = 3,
     CU_MEMORY_UNIFIED = 4,
     CU_CAPTURE_RELAXED = 2,
+    CU_RESOURCE_ARRAY = 0,
     CU_RESOURCE_PITCHED = 3,
     CU_CLAMP_TO_EDGE = 1,
     CU_FILTER_LINEAR = 1,
     CU_OPAQUE_DESCRIPTOR = 1,
     CU_ALL_GL_DEVICES = 1,
+    CU_REGISTER_AS_SURFACE = 4,
 };
 
 /* One side of a CUDA_MEMCPY3D. */
@@ -113,7 +115,8 @@ struct cu_region_copy {
     size_t size[3];
 };
 
-/* CUDA_RESOURCE_DESC, as it describes a 2D texture in pitched memory. It has no padding. */
+/* CUDA_RESOURCE_DESC, as it describes a 2D texture in pitched memory, or an array whose handle is in
+ * `address`. It has no padding. */
 struct cu_resource {
     int type, unused;
     uint64_t address;
@@ -185,6 +188,8 @@ struct cu_semaphore_use {
     X(set_words, cuMemsetD32Async, (uint64_t to, uint32_t value, size_t count, cu_stream stream)) \
     X(texture_create, cuTexObjectCreate, (uint64_t *texture, const struct cu_resource *resource, const struct cu_sampling *sampling, const void *view)) \
     X(texture_destroy, cuTexObjectDestroy, (uint64_t texture)) \
+    X(surface_create, cuSurfObjectCreate, (uint64_t *surface, const struct cu_resource *resource)) \
+    X(surface_destroy, cuSurfObjectDestroy, (uint64_t surface)) \
     X(memory_import, cuImportExternalMemory, (cu_external_memory *memory, const struct cu_import *import)) \
     X(memory_map, cuExternalMemoryGetMappedBuffer, (uint64_t *address, cu_external_memory memory, const struct cu_imported_range *range)) \
     X(memory_destroy, cuDestroyExternalMemory, (cu_external_memory memory)) \

@@ -14,7 +14,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-enum { MAX_FREE_EVENTS = 1024, FILL_KERNELS = 2 };
+enum { MAX_FREE_EVENTS = 1024 };
 
 /* The freed blocks of one kind of memory. */
 struct gpu_memory_cache {
@@ -55,8 +55,9 @@ struct gpu {
     struct timeline timeline;
     struct poller poller;
 
-    struct mutex code_lock; /* Held to load the fill kernels and register-capped functions, on first use. */
-    _Atomic(cu_function) fill_kernels[FILL_KERNELS];
+    struct mutex code_lock; /* Held to load these kernels and register-capped functions, on first use. */
+    _Atomic(cu_function) fill_kernels[2];  /* Indexed by whether the stores are wide. */
+    _Atomic(cu_function) array_kernels[2]; /* Indexed by whether the array is written. */
 
     struct mutex unload_lock;
     /* Counts unloaded modules. It is incremented under unload_lock, before each unload. */

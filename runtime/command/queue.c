@@ -108,6 +108,30 @@ static cl_int wait_for_command(cl_event command, cl_event *event)
     return status;
 }
 
+static void wait_for_all(cl_command_queue queue)
+{
+    uint64_t count = queue->enqueued;
+    for (cl_event command; (command = graph_ref_unfinished(queue, count));) {
+        event_wait(command);
+        bool was_last = command->follows_all && command->number + 1 == count;
+        object_unref_internal(command);
+        if (was_last)
+            break;
+    }
+}
+
+/* Waits for what a new command would wait for, except for barriers in an out-of-order queue. The events get
+ * an internal reference, since a callback may release them meanwhile. */
+static void ref_and_wait_for_predecessors(cl_command_queue queue, struct event_list waits)
+{
+    for (cl_uint i = 0; i < waits.count; i++)
+        object_ref_internal(waits.events[i]);
+    for (cl_uint i = 0; i < waits.count; i++)
+        event_wait(waits.events[i]);
+    if (!(queue->properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE))
+        wait_for_all(queue);
+}
+
 cl_int queue_submit(cl_command_queue queue, cl_command_type type, struct operation *operations,
                     struct event_list waits, bool blocking, cl_event *event)
 {
@@ -125,12 +149,17 @@ cl_int queue_submit(cl_command_queue queue, cl_command_type type, struct operati
     const struct device_op *op = &command->operations->op;
     bool is_deferred = op->kind == OP_LAUNCH && op->launch.may_defer && !op->launch.variant;
     atomic_store_explicit(&command->unready, is_deferred, memory_order_relaxed);
+    bool waits_first = blocking && command->operations->may_run_on_caller;
+    if (waits_first)
+        ref_and_wait_for_predecessors(queue, waits);
     if (graph_add(command, waits))
         schedule_new(command, blocking);
     else
         flush_predecessors(queue, is_streamed, waits);
     if (is_deferred)
         compile_queue_add(command);
+    for (cl_uint i = 0; waits_first && i < waits.count; i++)
+        object_unref_internal(waits.events[i]);
 
     if (blocking)
         return wait_for_command(command, event);
@@ -155,14 +184,7 @@ void queue_flush(cl_command_queue queue)
 
 cl_int queue_finish(cl_command_queue queue)
 {
-    uint64_t count = queue->enqueued;
-    for (cl_event command; (command = graph_ref_unfinished(queue, count));) {
-        event_wait(command);
-        bool was_last = command->follows_all && command->number + 1 == count;
-        object_unref_internal(command);
-        if (was_last)
-            break;
-    }
+    wait_for_all(queue);
     if (!queue->fault)
         return CL_SUCCESS;
     queue->compile_error = CL_SUCCESS;

@@ -240,6 +240,10 @@ static bool dispatch_operation(const struct scheduler *scheduler, cl_event comma
         fail(command, status);
         return true;
     }
+    if (operation->may_run_on_caller && scheduler->enqueued == command) {
+        call_on_host(&command->deferred_call);
+        return false;
+    }
     if (operation->on_host && operation->op.kind == OP_CALL)
         return !post_to_helper(command, operation->host_thread, call_on_host);
 

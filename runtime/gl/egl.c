@@ -72,10 +72,10 @@ static bool make_current(void *display, void *context)
     return egl.MakeCurrent(display, NULL, NULL, context);
 }
 
-static bool has_current_context(void)
+static void *current_context(void)
 {
     return egl.GetCurrentContext();
 }
 
-const struct window_system egl_system = {"EGL",           load,         find_function,      create_context,
-                                         destroy_context, make_current, has_current_context};
+const struct window_system egl_system = {"EGL",           load,         find_function,  create_context,
+                                         destroy_context, make_current, current_context};

@@ -131,10 +131,10 @@ static bool make_current(void *display, void *context)
     return x.glXMakeContextCurrent(display, 0, 0, context);
 }
 
-static bool has_current_context(void)
+static void *current_context(void)
 {
     return x.glXGetCurrentContext();
 }
 
-const struct window_system glx_system = {"GLX",           load,         find_function,      create_context,
-                                         destroy_context, make_current, has_current_context};
+const struct window_system glx_system = {"GLX",           load,         find_function,  create_context,
+                                         destroy_context, make_current, current_context};

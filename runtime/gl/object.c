@@ -144,9 +144,10 @@ bool gl_object_is_unchanged(const struct gl_functions *gl, const struct gl_objec
 
 /* ---- Registering with a GPU ---- */
 
+/* Registering may make OpenGL move the object's bytes. A mapping in another context would not wait for that.
+ */
 static void register_with_a_device(const struct gl_functions *gl, void *argument)
 {
-    (void)gl;
     cl_mem memory = argument;
     struct gl_object *object = memory->gl_object;
     uint32_t target = object->type == CL_GL_OBJECT_BUFFER ? 0 : object->target;
@@ -157,6 +158,7 @@ static void register_with_a_device(const struct gl_functions *gl, void *argument
         if (object->registration)
             object->device = memory->context->devices[i];
     }
+    gl->Finish();
 }
 
 static bool can_be_registered(const struct gl_object *object)

@@ -8,6 +8,8 @@
 
 #include <CL/cl_gl.h>
 
+enum gl_direction { GL_ACQUIRE, GL_RELEASE };
+
 struct gl_object {
     /* The application names these. The target is GL_COPY_READ_BUFFER for a buffer. */
     uint32_t name, target;
@@ -24,6 +26,7 @@ struct gl_object {
 
     cl_device_id device; /* The GPU that copies the bytes by itself, or NULL if they pass through the host. */
     struct gl_registration *registration;
+    atomic_bool is_stale; /* The last acquisition failed, so the bytes must not be copied back. */
 };
 
 /* Returns the target to which a texture is bound, which differs for a face of a cube map. */

@@ -148,7 +148,6 @@ static bool find_functions(struct gl_share *share)
 
 struct opening {
     struct gl_share *share;
-    void *shared;
     const char *failure;
 };
 
@@ -159,7 +158,8 @@ static void open_in_driver(struct opening *opening)
     if (!share->system->load())
         return;
     opening->failure = "it cannot make an OpenGL 3.2 context that shares with the given one";
-    share->context = share->system->create_context(share->display, opening->shared, note_display_closing);
+    share->context =
+        share->system->create_context(share->display, share->named_context, note_display_closing);
     if (!share->context)
         return;
     list_append(&shares, &share->in_shares);
@@ -216,7 +216,9 @@ cl_int gl_share_create(struct gl_request request, struct gl_share **share)
         return refuse_no_memory(NULL);
     created->system = request.system;
     created->display = request.display;
-    struct opening opening = {created, request.context, "the OpenGL thread cannot be started"};
+    created->named_context = request.context;
+    mutex_init(&created->mapping_lock, LOCK_GL_MAPPING);
+    struct opening opening = {created, "the OpenGL thread cannot be started"};
     call_on_gl_thread(open_share, &opening);
     if (opening.failure) {
         gl_share_destroy(created);
@@ -229,8 +231,10 @@ cl_int gl_share_create(struct gl_request request, struct gl_share **share)
 
 void gl_share_destroy(struct gl_share *share)
 {
-    if (share)
-        call_on_gl_thread(close_share, share);
+    if (!share)
+        return;
+    call_on_gl_thread(close_share, share);
+    mutex_destroy(&share->mapping_lock);
     free(share);
 }
 

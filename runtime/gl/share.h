@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/list.h"
+#include "base/mutex.h"
 #include "runtime/core/context.h"
 #include "runtime/gl/api.h"
 #include "runtime/gl/window_system.h"
@@ -16,6 +17,8 @@ struct gl_request {
 struct gl_share {
     const struct window_system *system;
     struct gl_functions gl;
+    void *named_context;       /* The application's context that the properties name. It may be gone. */
+    struct mutex mapping_lock; /* Held while a GPU maps, copies or unmaps objects. */
 
     /* Only the OpenGL thread uses the remaining fields. */
     void *display;
@@ -39,7 +42,13 @@ bool gl_share_run(struct gl_share *share, gl_task *task, void *argument);
 /* Whether the calling thread has an OpenGL context of its own. */
 static inline bool gl_caller_has_context(const struct gl_share *share)
 {
-    return share->system->has_current_context();
+    return share->system->current_context();
+}
+
+/* Whether that context is known to be in the share group. */
+static inline bool gl_caller_shares(const struct gl_share *share)
+{
+    return share->system->current_context() == share->named_context;
 }
 
 /* Waits for the commands of the calling thread's OpenGL context, if it has one. */

@@ -4,160 +4,142 @@
 
 #include "runtime/command/queue.h"
 #include "runtime/core/error.h"
-#include "runtime/gl/object.h"
+#include "runtime/gl/host_copy.h"
 #include "runtime/memory/storage.h"
 
+/* No command buffer records a transfer, so this payload may point into itself. */
 struct transfer {
     enum gl_direction direction;
     struct gl_share *share;
+    struct device *gpu; /* It has registered all of the objects. NULL if they pass through the host. */
     bool has_run;
     cl_mem failed; /* The object that could not be copied, or NULL. */
     uint32_t gl_error;
     cl_uint count;
+    struct gl_registration **registrations; /* Those of the items, stored behind them. */
     struct {
         cl_mem memory;
         struct memory_region start;
     } items[];
 };
 
-/* Only a copy from another buffer can write to immutable storage. */
-static void copy_buffer(const struct gl_functions *gl, enum gl_direction direction, cl_mem memory,
-                        void *bytes)
+/* An object that no command has ever written, such as a frame of input, need not be copied back. */
+static bool needs_copy(const struct transfer *transfer, cl_mem memory)
 {
-    const struct gl_object *object = memory->gl_object;
-    gl->BindBuffer(GL_COPY_WRITE_BUFFER, object->buffer);
-    if (direction == GL_ACQUIRE) {
-        gl->GetBufferSubData(GL_COPY_WRITE_BUFFER, object->offset, memory->size, bytes);
-    } else {
-        uint32_t staging = 0;
-        gl->GenBuffers(1, &staging);
-        gl->BindBuffer(GL_COPY_READ_BUFFER, staging);
-        gl->BufferData(GL_COPY_READ_BUFFER, memory->size, bytes, GL_STREAM_COPY);
-        gl->CopyBufferSubData(GL_COPY_READ_BUFFER, GL_COPY_WRITE_BUFFER, 0, object->offset, memory->size);
-        gl->DeleteBuffers(1, &staging);
-    }
-    gl->BindBuffer(GL_COPY_WRITE_BUFFER, 0);
+    return transfer->direction == GL_ACQUIRE || (memory->storage->has_writer && !memory->gl_object->is_stale);
 }
 
-static void copy_level(const struct gl_functions *gl, enum gl_direction direction,
-                       const struct gl_object *object, int level, struct image_shape shape, void *bytes)
-{
-    uint32_t target = object->target, layout = object->format.layout, type = object->format.type;
-    int width = (int)shape.width, height = (int)shape.height, slices = (int)shape.slices;
-    if (direction == GL_ACQUIRE)
-        gl->GetTexImage(target, level, layout, type, bytes);
-    else if (target == GL_TEXTURE_1D)
-        gl->TexSubImage1D(target, level, 0, width, layout, type, bytes);
-    else if (target == GL_TEXTURE_3D || target == GL_TEXTURE_2D_ARRAY)
-        gl->TexSubImage3D(target, level, 0, 0, 0, width, height, slices, layout, type, bytes);
-    else
-        gl->TexSubImage2D(target, level, 0, 0, width, height * slices, layout, type, bytes);
-}
-
-static void copy_texture(const struct gl_functions *gl, enum gl_direction direction, cl_mem memory,
-                         char *bytes)
-{
-    const struct gl_object *object = memory->gl_object;
-    const struct image_shape *shape = &((const struct image *)memory)->shape;
-    gl->BindTexture(gl_binding_target(object->target), object->name);
-    for (int i = 0; i < object->level_count; i++)
-        copy_level(gl, direction, object, object->first_level + i, image_level_shape(shape, i),
-                   bytes + image_level_offset(shape, i));
-    gl->BindTexture(gl_binding_target(object->target), 0);
-}
-
-/* A renderbuffer is copied by way of a texture, which is complete because its filter needs no further levels.
- */
-static void copy_renderbuffer(const struct gl_functions *gl, enum gl_direction direction,
-                              const struct gl_object *object, void *bytes)
-{
-    const struct gl_format *format = &object->format;
-    uint32_t texture = 0;
-    gl->GenTextures(1, &texture);
-    gl->BindTexture(GL_TEXTURE_2D, texture);
-    gl->TexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
-    gl->TexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
-    gl->TexImage2D(GL_TEXTURE_2D, 0, format->internal_format, object->width, object->height, 0,
-                   format->layout, format->type, direction == GL_RELEASE ? bytes : NULL);
-    if (direction == GL_ACQUIRE) {
-        gl->CopyImageSubData(object->name, GL_RENDERBUFFER, 0, 0, 0, 0, texture, GL_TEXTURE_2D, 0, 0, 0, 0,
-                             object->width, object->height, 1);
-        gl->GetTexImage(GL_TEXTURE_2D, 0, format->layout, format->type, bytes);
-    } else {
-        gl->CopyImageSubData(texture, GL_TEXTURE_2D, 0, 0, 0, 0, object->name, GL_RENDERBUFFER, 0, 0, 0, 0,
-                             object->width, object->height, 1);
-    }
-    gl->DeleteTextures(1, &texture);
-}
-
-static bool copy_on_device(enum gl_direction direction, cl_mem memory, uint64_t address)
-{
-    const struct gl_object *object = memory->gl_object;
-    struct device *backend = object->device->backend;
-    uint64_t count = object->buffer ? 1 : object->height;
-    struct gl_rows rows = {address, memory->size / count, count};
-    if (direction == GL_ACQUIRE)
-        return backend->functions->gl->acquire(backend, object->registration, rows) == DEVICE_OK;
-    rows.count *= memory->storage->has_writer;
-    return backend->functions->gl->release(backend, object->registration, rows) == DEVICE_OK;
-}
-
-/* OpenGL reads a whole level, which would overrun the bytes if the application had made the texture larger.
- * An object that no command has ever written, such as a frame of input, need not be copied back.
- * A GPU is always told of a release, since it has the object mapped. */
-static bool copy_object(const struct gl_functions *gl, enum gl_direction direction, cl_mem memory,
-                        const struct memory_region *start)
-{
-    const struct gl_object *object = memory->gl_object;
-    if (direction == GL_RELEASE && object->device)
-        return copy_on_device(direction, memory, region_address(start));
-    if (direction == GL_RELEASE && !memory->storage->has_writer)
-        return true;
-    if (!gl_object_is_unchanged(gl, object))
-        return false;
-    if (object->device)
-        return copy_on_device(direction, memory, region_address(start));
-    if (object->buffer)
-        copy_buffer(gl, direction, memory, region_host(start));
-    else if (object->type == CL_GL_OBJECT_RENDERBUFFER)
-        copy_renderbuffer(gl, direction, object, region_host(start));
-    else
-        copy_texture(gl, direction, memory, region_host(start));
-    return true;
-}
-
-static void copy_all(const struct gl_functions *gl, void *argument)
+static void find_changed_object(const struct gl_functions *gl, void *argument)
 {
     struct transfer *transfer = argument;
     for (cl_uint i = 0; i < transfer->count && !transfer->failed; i++) {
         cl_mem memory = transfer->items[i].memory;
-        bool is_copied = copy_object(gl, transfer->direction, memory, &transfer->items[i].start);
-        transfer->gl_error = gl->GetError();
-        if (!is_copied || transfer->gl_error != GL_NO_ERROR)
+        if (needs_copy(transfer, memory) && !gl_object_is_unchanged(gl, memory->gl_object))
             transfer->failed = memory;
     }
+}
+
+static void copy_through_host(const struct gl_functions *gl, struct transfer *transfer)
+{
+    for (cl_uint i = 0; i < transfer->count && !transfer->failed; i++) {
+        cl_mem memory = transfer->items[i].memory;
+        if (needs_copy(transfer, memory))
+            gl_copy_through_host(gl, transfer->direction, memory, region_host(&transfer->items[i].start));
+        transfer->gl_error = gl->GetError();
+        if (transfer->gl_error != GL_NO_ERROR)
+            transfer->failed = memory;
+    }
+}
+
+static void map_all(struct transfer *transfer, bool is_mapped)
+{
+    struct device *gpu = transfer->gpu;
+    if (gpu->functions->gl->map(gpu, transfer->registrations, transfer->count, is_mapped) != DEVICE_OK)
+        transfer->failed = transfer->items[0].memory;
+}
+
+static void copy_on_gpu(struct transfer *transfer)
+{
+    struct device *gpu = transfer->gpu;
+    bool is_release = transfer->direction == GL_RELEASE;
+    mutex_lock(&transfer->share->mapping_lock);
+    if (!is_release && !transfer->failed)
+        map_all(transfer, true);
+    for (cl_uint i = 0; i < transfer->count && !transfer->failed; i++) {
+        cl_mem memory = transfer->items[i].memory;
+        const struct gl_object *object = memory->gl_object;
+        uint64_t count = object->buffer ? 1 : object->height;
+        struct gl_rows rows = {region_address(&transfer->items[i].start), memory->size / count, count};
+        if (needs_copy(transfer, memory) &&
+            gpu->functions->gl->copy(gpu, object->registration, rows, is_release) != DEVICE_OK)
+            transfer->failed = memory;
+    }
+    if (is_release)
+        map_all(transfer, false);
+    mutex_unlock(&transfer->share->mapping_lock);
+}
+
+/* OpenGL must not use an object that a GPU has mapped, so that one is not checked at its release. */
+static bool needs_check(const struct transfer *transfer)
+{
+    return transfer->direction == GL_ACQUIRE || !transfer->gpu;
+}
+
+static void copy_in_own_context(const struct gl_functions *gl, void *argument)
+{
+    struct transfer *transfer = argument;
+    if (needs_check(transfer))
+        find_changed_object(gl, transfer);
+    if (transfer->gpu)
+        copy_on_gpu(transfer);
+    else
+        copy_through_host(gl, transfer);
     if (transfer->direction == GL_RELEASE)
         gl->Finish();
+}
+
+/* The check binds objects, so it must not run in the application's context. */
+static bool copy_in_callers_context(struct transfer *transfer)
+{
+    if (needs_check(transfer) && !gl_share_run(transfer->share, find_changed_object, transfer))
+        return false;
+    copy_on_gpu(transfer);
+    return true;
 }
 
 static void run_transfer(void *argument)
 {
     struct transfer *transfer = argument;
-    transfer->has_run = gl_share_run_here(transfer->share, copy_all, transfer);
+    transfer->has_run = helper_thread_is_caller(GL_THREAD)
+                            ? gl_share_run_here(transfer->share, copy_in_own_context, transfer)
+                            : copy_in_callers_context(transfer);
+}
+
+/* A failure also skips the later operations of the command. */
+static void note_acquisition(const struct operation *operation, bool has_failed)
+{
+    for (; operation; operation = has_failed ? operation->next : NULL) {
+        const struct transfer *transfer = operation->payload;
+        for (cl_uint i = 0; i < transfer->count; i++)
+            transfer->items[i].memory->gl_object->is_stale = has_failed;
+    }
 }
 
 static cl_int complete_transfer(struct operation *operation, cl_int status)
 {
     const struct transfer *transfer = operation->payload;
+    if (transfer->direction == GL_ACQUIRE)
+        note_acquisition(operation, !transfer->has_run || transfer->failed);
     report_entry_point = NULL;
     if (!transfer->has_run)
         return gl_refuse_lost_context(operation->context);
     if (transfer->gl_error == GL_OUT_OF_MEMORY)
         return refuse(operation->context, CL_OUT_OF_RESOURCES, "OpenGL is out of memory");
     if (transfer->failed)
-        return refuse(operation->context, CL_INVALID_GL_OBJECT,
-                      "OpenGL's object %u cannot be copied: it is mapped, or has been deleted or resized",
-                      transfer->failed->gl_object->name);
+        return refuse(
+            operation->context, CL_INVALID_GL_OBJECT,
+            "OpenGL's object %u, or one after it in the list, is mapped, or has been deleted or resized",
+            transfer->failed->gl_object->name);
     for (cl_uint i = 0; i < transfer->count && transfer->direction == GL_ACQUIRE; i++) {
         cl_mem memory = transfer->items[i].memory;
         TRY(storage_mark_written(memory->storage, operation_memory_node(operation), 0, memory->size));
@@ -171,6 +153,7 @@ static cl_int add_object(struct operation *operation, cl_mem memory)
 {
     struct transfer *transfer = operation->payload;
     transfer->items[transfer->count].memory = memory;
+    transfer->registrations[transfer->count] = memory->gl_object->registration;
     return operation_use(operation, memory, 0, memory->size,
                          transfer->direction == GL_RELEASE ? ACCESS_READ : ACCESS_NONE,
                          &transfer->items[transfer->count++].start);
@@ -183,12 +166,17 @@ static cl_int prepend_transfer(cl_command_queue queue, enum gl_direction directi
     static const struct operation_hooks hooks = {.complete = complete_transfer};
     struct operation *created = NULL;
     struct transfer *transfer = NULL;
-    TRY(operation_create(queue, count, sizeof *transfer + count * sizeof *transfer->items, &created));
+    size_t item_size = sizeof *transfer->items + sizeof(struct gl_registration *);
+    TRY(operation_create(queue, count, sizeof *transfer + count * item_size, &created));
     transfer = created->payload;
-    *transfer = (struct transfer){.direction = direction, .share = queue->context->gl_share};
+    *transfer = (struct transfer){.direction = direction,
+                                  .share = queue->context->gl_share,
+                                  .gpu = device ? device->backend : NULL,
+                                  .registrations = (struct gl_registration **)&transfer->items[count]};
     created->hooks = &hooks;
     created->on_host = true;
     created->host_thread = GL_THREAD;
+    created->may_run_on_caller = device && gl_caller_shares(transfer->share);
     created->uses_device_memory = device;
     created->device = device ? device : queue->device;
     created->op.kind = OP_CALL;

@@ -3,7 +3,7 @@
 
 #include "base/common.h"
 
-/* Only the OpenGL thread calls these, except for `has_current_context`. Contexts need no surface, and have
+/* Only the OpenGL thread calls these, except for `current_context`. Contexts need no surface, and have
  * the core profile of OpenGL 3.2 or later. */
 struct window_system {
     const char *name;
@@ -20,7 +20,7 @@ struct window_system {
 
     /* `context` may be NULL, for none. */
     bool (*make_current)(void *display, void *context);
-    bool (*has_current_context)(void);
+    void *(*current_context)(void);
 };
 
 extern const struct window_system egl_system, glx_system;

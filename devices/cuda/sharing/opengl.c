@@ -2,7 +2,7 @@
  * its release, because mapping costs more than copying. */
 #include "devices/cuda/sharing/opengl.h"
 
-#include "devices/cuda/gpu.h"
+#include "devices/cuda/sharing/arrays.h"
 
 #include <stdlib.h>
 
@@ -12,6 +12,7 @@
 struct gl_registration {
     cu_graphics handle;
     bool is_buffer, is_mapped;
+    bool is_listed; /* The driver refuses a list that has an object twice. */
 };
 
 static bool runs_current_context(const struct gpu *gpu)
@@ -28,7 +29,7 @@ static struct gl_registration *register_object(struct device *device, uint32_t n
     struct gl_registration *object = runs_current_context(gpu_of(device)) ? calloc(1, sizeof *object) : NULL;
     if (object) {
         object->is_buffer = !target;
-        if (target ? cu.gl_register_image(&object->handle, name, target, 0)
+        if (target ? cu.gl_register_image(&object->handle, name, target, CU_REGISTER_AS_SURFACE)
                    : cu.gl_register_buffer(&object->handle, name, 0)) {
             free(object);
             object = NULL;
@@ -38,79 +39,86 @@ static struct gl_registration *register_object(struct device *device, uint32_t n
     return object;
 }
 
-static cu_result set_mapped(struct gl_registration *object, bool is_mapped)
+/* Each call of the driver makes the GPU switch between OpenGL and CUDA, so all objects go into one. */
+static cu_result set_mapped(struct gl_registration *const *objects, uint32_t count, bool is_mapped)
 {
-    if (object->is_mapped != is_mapped)
-        CU_TRY((is_mapped ? cu.graphics_map : cu.graphics_unmap)(1, &object->handle, DEFAULT_STREAM));
-    object->is_mapped = is_mapped;
-    return CU_SUCCESS;
+    cu_graphics *handles = (cu_graphics *)calloc(count, sizeof(cu_graphics));
+    if (!handles)
+        return CU_NO_HOST_MEMORY;
+    unsigned listed = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        if (objects[i]->is_mapped != is_mapped && !objects[i]->is_listed)
+            handles[listed++] = objects[i]->handle;
+        objects[i]->is_listed = true;
+    }
+    cu_result result =
+        listed ? (is_mapped ? cu.graphics_map : cu.graphics_unmap)(listed, handles, DEFAULT_STREAM)
+               : CU_SUCCESS;
+    for (uint32_t i = 0; i < count; i++) {
+        objects[i]->is_listed = false;
+        if (!result)
+            objects[i]->is_mapped = is_mapped;
+    }
+    free((void *)handles);
+    return result;
 }
 
 static void unregister_object(struct device *device, struct gl_registration *object)
 {
     if (!gpu_enter(gpu_of(device))) {
-        set_mapped(object, false);
+        set_mapped(&object, 1, false);
         cu.graphics_unregister(object->handle);
         gpu_leave();
     }
     free(object);
 }
 
-static cu_result copy(struct gl_registration *object, struct gl_rows rows, bool is_to_opengl)
-{
-    CU_TRY(set_mapped(object, true));
-    if (object->is_buffer) {
-        uint64_t address = 0;
-        size_t size = 0;
-        CU_TRY(cu.graphics_buffer(&address, &size, object->handle));
-        if (size < rows.size)
-            return CU_INVALID_VALUE;
-        return cu.copy(is_to_opengl ? address : rows.address, is_to_opengl ? rows.address : address,
-                       rows.size, DEFAULT_STREAM);
-    }
-    struct cu_region own = {
-        .memory_type = CU_MEMORY_UNIFIED, .address = rows.address, .pitch = rows.size, .height = rows.count};
-    struct cu_region texels = {.memory_type = CU_MEMORY_ARRAY};
-    CU_TRY(cu.graphics_array(&texels.array, object->handle, 0, 0));
-    struct cu_region_copy region = {
-        is_to_opengl ? own : texels, is_to_opengl ? texels : own, {rows.size, rows.count, 1}};
-    return cu.copy_region(&region, DEFAULT_STREAM);
-}
-
-/* An object that was never released is unmapped first, so that OpenGL's later changes arrive. */
-static cu_result copy_from_opengl(struct gl_registration *object, struct gl_rows rows)
-{
-    CU_TRY(set_mapped(object, false));
-    CU_TRY(copy(object, rows, false));
-    return cu.stream_finish(DEFAULT_STREAM);
-}
-
-static cu_result copy_to_opengl(struct gl_registration *object, struct gl_rows rows)
-{
-    cu_result result = rows.count ? copy(object, rows, true) : CU_SUCCESS;
-    CU_TRY(set_mapped(object, false));
-    return result ? result : cu.stream_finish(DEFAULT_STREAM);
-}
-
-static enum device_status transfer(struct device *device, struct gl_registration *object, struct gl_rows rows,
-                                   cu_result (*function)(struct gl_registration *, struct gl_rows))
+/* An object that is still mapped is unmapped first, so that OpenGL's later changes arrive. */
+static enum device_status map(struct device *device, struct gl_registration *const *objects, uint32_t count,
+                              bool is_mapped)
 {
     cu_result result = gpu_enter(gpu_of(device));
     if (!result) {
-        result = function(object, rows);
+        result = set_mapped(objects, count, false);
+        if (!result && is_mapped)
+            result = set_mapped(objects, count, true);
         gpu_leave();
     }
     return gpu_status(result);
 }
 
-static enum device_status acquire(struct device *device, struct gl_registration *object, struct gl_rows to)
+static cu_result copy_buffer(struct gl_registration *object, struct gl_rows rows, bool is_to_opengl)
 {
-    return transfer(device, object, to, copy_from_opengl);
+    uint64_t address = 0;
+    size_t size = 0;
+    CU_TRY(cu.graphics_buffer(&address, &size, object->handle));
+    if (size < rows.size)
+        return CU_INVALID_VALUE;
+    CU_TRY(cu.copy(is_to_opengl ? address : rows.address, is_to_opengl ? rows.address : address, rows.size,
+                   DEFAULT_STREAM));
+    return cu.stream_finish(DEFAULT_STREAM);
 }
 
-static enum device_status release(struct device *device, struct gl_registration *object, struct gl_rows from)
+static cu_result map_and_copy(struct gpu *gpu, struct gl_registration *object, struct gl_rows rows,
+                              bool is_to_opengl)
 {
-    return transfer(device, object, from, copy_to_opengl);
+    CU_TRY(set_mapped(&object, 1, true));
+    if (object->is_buffer)
+        return copy_buffer(object, rows, is_to_opengl);
+    void *array = NULL;
+    CU_TRY(cu.graphics_array(&array, object->handle, 0, 0));
+    return array_copy(gpu, DEFAULT_STREAM, array, rows, is_to_opengl);
 }
 
-const struct gl_device_functions cuda_gl_functions = {register_object, unregister_object, acquire, release};
+static enum device_status copy(struct device *device, struct gl_registration *object, struct gl_rows rows,
+                               bool is_to_opengl)
+{
+    cu_result result = gpu_enter(gpu_of(device));
+    if (!result) {
+        result = map_and_copy(gpu_of(device), object, rows, is_to_opengl);
+        gpu_leave();
+    }
+    return gpu_status(result);
+}
+
+const struct gl_device_functions cuda_gl_functions = {register_object, unregister_object, map, copy};

@@ -82,6 +82,68 @@ static void thread_without_opengl_does_not_block(void **state)
     assert_numbers(9, 5);
 }
 
+/* Each round, the context that writes, acquires, releases and reads is the named one or another, in all 16
+ * combinations. Those run with an upload and with a clear, and with an acquisition that is ready and one that
+ * waits. */
+static void contexts_of_the_share_group_take_turns(void **state)
+{
+    enum { SIDE = 2048, ROUNDS = 64 };
+    struct fixture *fixture = share_with(*state, EGL_OPENGL_API);
+    GLuint name = make_gl_texture(SIDE, SIDE, NULL);
+    cl_mem image =
+        own_memory(fixture, clCreateFromGLTexture(fixture->context, 0, GL_TEXTURE_2D, 0, name, NULL));
+    cl_kernel kernel = build_kernel(fixture, SOURCE(kernel void k(read_write image2d_t image) {
+                                        int2 place = (int2)(get_global_id(0), get_global_id(1));
+                                        write_imagef(image, place, read_imagef(image, place) + 1 / 255.F);
+                                    }),
+                                    "-cl-std=CL3.0");
+    SET_ARGUMENTS(kernel, ARG(image));
+    EGLContext named = eglGetCurrentContext(), contexts[] = {named, make_current(fixture, named)};
+    unsigned char *actual = host_memory(fixture, (size_t)SIDE * SIDE),
+                  *expected = host_memory(fixture, (size_t)SIDE * SIDE);
+
+    for (int round = 0; round < ROUNDS; round++) {
+        switch_to(contexts[round & 1]);
+        glBindTexture(GL_TEXTURE_2D, name);
+        memset(expected, 3 * round, (size_t)SIDE * SIDE);
+        if (round >> 5)
+            glClearTexImage(name, 0, GL_RED, GL_UNSIGNED_BYTE, expected);
+        else
+            glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, SIDE, SIDE, GL_RED, GL_UNSIGNED_BYTE, expected);
+        glFinish();
+        switch_to(contexts[round >> 1 & 1]);
+        cl_event gate = make_user_event(fixture);
+        bool is_gated = round >> 4 & 1;
+        assert_ok(
+            clEnqueueAcquireGLObjects(fixture->queue, 1, &image, is_gated, is_gated ? &gate : NULL, NULL));
+        assert_ok(clSetUserEventStatus(gate, CL_COMPLETE));
+        assert_ok(
+            clEnqueueNDRangeKernel(fixture->queue, kernel, 2, NULL, (size_t[]){SIDE, SIDE}, NULL, NO_EVENTS));
+        switch_to(contexts[round >> 2 & 1]);
+        release(fixture, image);
+        switch_to(contexts[round >> 3 & 1]);
+        glBindTexture(GL_TEXTURE_2D, name);
+        glGetTexImage(GL_TEXTURE_2D, 0, GL_RED, GL_UNSIGNED_BYTE, actual);
+        memset(expected, 3 * round + 1, (size_t)SIDE * SIDE);
+        assert_elements(actual, expected, (size_t)SIDE * SIDE);
+    }
+}
+
+/* The list has one memory object twice, and a second one of the same buffer, which is only read. */
+static void one_list_may_name_an_object_twice(void **state)
+{
+    struct fixture *fixture = share_with(*state, EGL_OPENGL_API);
+    cl_mem written = share_numbers(fixture, 0);
+    GLuint name;
+    assert_ok(clGetGLObjectInfo(written, NULL, &name));
+    cl_mem read = own_memory(fixture, clCreateFromGLBuffer(fixture->context, 0, name, NULL)),
+           list[] = {written, read, written};
+    assert_ok(clEnqueueAcquireGLObjects(fixture->queue, 3, list, NO_EVENTS));
+    assert_ok(clEnqueueCopyBuffer(fixture->queue, read, written, sizeof(int), 0, sizeof(int), NO_EVENTS));
+    assert_ok(clEnqueueReleaseGLObjects(fixture->queue, 3, list, NO_EVENTS));
+    assert_numbers(2, 2);
+}
+
 static void fence_becomes_an_event(void **state)
 {
     struct fixture *fixture = share_with(*state, EGL_OPENGL_API);
@@ -130,6 +192,31 @@ static void resized_buffer_keeps_its_new_bytes(void **state)
     assert_int_not_equal(clEnqueueReleaseGLObjects(fixture->queue, 1, &buffer, NO_EVENTS), CL_SUCCESS);
     glGetBufferSubData(GL_ARRAY_BUFFER, 0, 3, bytes);
     assert_string_equal(bytes, "cde");
+}
+
+static void failed_acquisition_keeps_the_other_objects_bytes(void **state)
+{
+    struct fixture *fixture = share_with(*state, EGL_OPENGL_API);
+    GLuint name = make_gl_buffer(2, "ab");
+    cl_mem deleted = own_memory(fixture, clCreateFromGLBuffer(fixture->context, 0, name, NULL)),
+           list[] = {deleted, share_numbers(fixture, 0)};
+    acquire(fixture, list[1]);
+    assert_ok(
+        clEnqueueFillBuffer(fixture->queue, list[1], &(int){9}, sizeof(int), 0, sizeof(int), NO_EVENTS));
+    release(fixture, list[1]);
+    glBufferSubData(GL_ARRAY_BUFFER, 0, 2 * sizeof(int), (int[]){3, 4});
+    glDeleteBuffers(1, &name);
+
+    assert_ok(clEnqueueAcquireGLObjects(fixture->queue, 2, list, NO_EVENTS));
+    assert_status(clFinish(fixture->queue), CL_INVALID_GL_OBJECT);
+    release(fixture, list[1]);
+    assert_numbers(3, 4);
+
+    acquire(fixture, list[1]);
+    assert_ok(
+        clEnqueueFillBuffer(fixture->queue, list[1], &(int){9}, sizeof(int), 0, sizeof(int), NO_EVENTS));
+    release(fixture, list[1]);
+    assert_numbers(9, 4);
 }
 
 static void deleted_input_does_not_fail_the_release(void **state)
@@ -196,11 +283,14 @@ static void properties_name_an_opengl_context(void **state)
 
 int main(int argc, char **argv)
 {
-    return RUN_TESTS(argc, argv, ON_EACH_DEVICE(each_side_sees_the_other_without_waiting),
-                     ON_EACH_DEVICE(host_can_write_what_kernels_only_read),
-                     ON_EACH_DEVICE(thread_without_opengl_does_not_block),
-                     ON_EACH_DEVICE(fence_becomes_an_event), ON_CPU(resized_texture_fails_the_acquisition),
-                     ON_CPU(resized_buffer_keeps_its_new_bytes),
-                     ON_CPU(deleted_input_does_not_fail_the_release), ON_CPU(robust_context_can_share),
-                     ON_CPU(bad_lists_are_refused), ON_CPU(properties_name_an_opengl_context));
+    return RUN_TESTS(
+        argc, argv, ON_EACH_DEVICE(each_side_sees_the_other_without_waiting),
+        ON_EACH_DEVICE(host_can_write_what_kernels_only_read),
+        ON_EACH_DEVICE(thread_without_opengl_does_not_block),
+        ON_EACH_DEVICE(contexts_of_the_share_group_take_turns), ON_EACH_DEVICE(fence_becomes_an_event),
+        ON_EACH_DEVICE(one_list_may_name_an_object_twice), ON_CPU(resized_texture_fails_the_acquisition),
+        ON_CPU(resized_buffer_keeps_its_new_bytes),
+        ON_EACH_DEVICE(failed_acquisition_keeps_the_other_objects_bytes),
+        ON_CPU(deleted_input_does_not_fail_the_release), ON_CPU(robust_context_can_share),
+        ON_CPU(bad_lists_are_refused), ON_CPU(properties_name_an_opengl_context));
 }

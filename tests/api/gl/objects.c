@@ -116,6 +116,39 @@ static void every_format_keeps_its_bytes(void **state)
     }
 }
 
+/* A GPU copies these with a kernel, in blocks that reach past the right edge and the bottom. */
+static void large_textures_keep_their_bytes(void **state)
+{
+    enum { ROW_SIZE = 257 * 16, ROWS = 1021, SIZE = ROW_SIZE * ROWS };
+    static const struct {
+        GLenum target, internal, layout, type;
+        int texel_size;
+    } cases[] = {
+        {GL_TEXTURE_2D, GL_R8, GL_RED, GL_UNSIGNED_BYTE, 1},
+        {GL_TEXTURE_2D, GL_R16I, GL_RED_INTEGER, GL_SHORT, 2},
+        {GL_TEXTURE_2D, GL_RGBA, GL_RGBA, GL_UNSIGNED_BYTE, 4},
+        {GL_TEXTURE_2D, GL_SRGB8_ALPHA8, GL_RGBA, GL_UNSIGNED_BYTE, 4},
+        {GL_TEXTURE_RECTANGLE, GL_RGBA8, GL_RGBA, GL_UNSIGNED_BYTE, 4},
+        {GL_TEXTURE_2D, GL_RGBA16F, GL_RGBA, GL_HALF_FLOAT, 8},
+        {GL_TEXTURE_2D, GL_RGBA32F, GL_RGBA, GL_FLOAT, 16},
+    };
+    struct fixture *fixture = share_with(*state, EGL_OPENGL_API);
+    const unsigned char *before = numbered_bytes(fixture, SIZE, 1),
+                        *after = numbered_bytes(fixture, SIZE, 50);
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        GLenum target = cases[i].target, layout = cases[i].layout, type = cases[i].type;
+        int width = ROW_SIZE / cases[i].texel_size;
+        GLuint name;
+        glGenTextures(1, &name);
+        glBindTexture(target, name);
+        glTexImage2D(target, 0, (GLint)cases[i].internal, width, ROWS, 0, layout, type, before);
+        cl_mem image = own_memory(fixture, clCreateFromGLTexture(fixture->context, 0, target, 0, name, NULL));
+        exchange(fixture, image, (size_t[]){width, ROWS, 1}, before, after);
+        assert_texture(fixture, target, 0, layout, type, after, SIZE);
+    }
+}
+
 static void every_target_keeps_its_shape(void **state)
 {
     static const struct {
@@ -183,13 +216,13 @@ static void buffer_texture_covers_only_its_range(void **state)
     assert_elements(actual, bytes, SIZE);
 }
 
-/* OpenGL clears the renderbuffer, and a kernel swaps red and green in the first row. */
+/* OpenGL clears a renderbuffer of 4 MiB, and a kernel swaps red and green in two texels of the first row. */
 static void swap_in_renderbuffer(struct fixture *fixture)
 {
     GLuint name, framebuffer;
     glGenRenderbuffers(1, &name);
     glBindRenderbuffer(GL_RENDERBUFFER, name);
-    glRenderbufferStorage(GL_RENDERBUFFER, GL_RGBA8, 2, 2);
+    glRenderbufferStorage(GL_RENDERBUFFER, GL_RGBA8, 1024, 1024);
     glGenFramebuffers(1, &framebuffer);
     glBindFramebuffer(GL_FRAMEBUFFER, framebuffer);
     glFramebufferRenderbuffer(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_RENDERBUFFER, name);
@@ -287,8 +320,8 @@ int main(int argc, char **argv)
 {
     return RUN_TESTS(
         argc, argv, ON_EACH_DEVICE(kernel_changes_an_immutable_buffer),
-        ON_EACH_DEVICE(every_format_keeps_its_bytes), ON_EACH_DEVICE(every_target_keeps_its_shape),
-        ON_EACH_DEVICE(buffer_texture_covers_only_its_range), ON_EACH_DEVICE(kernel_changes_a_renderbuffer),
-        ON_EACH_DEVICE(negative_level_shares_all_levels), ON_CPU(opengl_es_can_share_too),
-        ON_CPU(unfit_objects_are_refused));
+        ON_EACH_DEVICE(every_format_keeps_its_bytes), ON_EACH_DEVICE(large_textures_keep_their_bytes),
+        ON_EACH_DEVICE(every_target_keeps_its_shape), ON_EACH_DEVICE(buffer_texture_covers_only_its_range),
+        ON_EACH_DEVICE(kernel_changes_a_renderbuffer), ON_EACH_DEVICE(negative_level_shares_all_levels),
+        ON_CPU(opengl_es_can_share_too), ON_CPU(unfit_objects_are_refused));
 }

@@ -3,9 +3,10 @@
 
 #include <EGL/eglext.h>
 
+static EGLDisplay display;
+
 static void destroy_gl_context(void *context)
 {
-    EGLDisplay display = eglGetCurrentDisplay();
     eglMakeCurrent(display, NULL, NULL, NULL);
     eglDestroyContext(display, context);
 }
@@ -17,16 +18,28 @@ static void CL_CALLBACK keep_message(const char *message, const void *details, s
     snprintf(((struct fixture *)fixture)->message, sizeof((struct fixture *)fixture)->message, "%s", message);
 }
 
-struct fixture *share_with(struct fixture *fixture, EGLenum api)
+void switch_to(EGLContext context)
 {
-    EGLDisplay display = eglGetPlatformDisplay(EGL_PLATFORM_SURFACELESS_MESA, NULL, NULL);
-    assert_true(eglInitialize(display, NULL, NULL) && eglBindAPI(api));
+    assert_true(eglMakeCurrent(display, NULL, NULL, context));
+}
+
+EGLContext make_current(struct fixture *fixture, EGLContext shared)
+{
     EGLint version[] = {EGL_CONTEXT_MAJOR_VERSION, 3, EGL_CONTEXT_MINOR_VERSION, 2, EGL_NONE};
-    EGLContext context = eglCreateContext(display, NULL, NULL, version);
-    assert_true(context && eglMakeCurrent(display, NULL, NULL, context));
+    EGLContext context = eglCreateContext(display, NULL, shared, version);
+    assert_non_null(context);
+    switch_to(context);
     fixture_own(fixture, context, destroy_gl_context);
     glPixelStorei(GL_PACK_ALIGNMENT, 1);
     glPixelStorei(GL_UNPACK_ALIGNMENT, 1);
+    return context;
+}
+
+struct fixture *share_with(struct fixture *fixture, EGLenum api)
+{
+    display = eglGetPlatformDisplay(EGL_PLATFORM_SURFACELESS_MESA, NULL, NULL);
+    assert_true(eglInitialize(display, NULL, NULL) && eglBindAPI(api));
+    EGLContext context = make_current(fixture, NULL);
 
     cl_context_properties properties[] = {CL_GL_CONTEXT_KHR, (cl_context_properties)context,
                                           CL_EGL_DISPLAY_KHR, (cl_context_properties)display, 0};

@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
@@ -36,8 +37,20 @@ struct cu_graphics {
     uint64_t address;  /* It is 0 unless the object is mapped. */
 };
 
-/* Through these, a test counts the objects that are registered, and those that are mapped. */
-atomic_size_t mock_registered_count, mock_mapped_count;
+/* Through these, a test counts the objects that are registered, those that are mapped, and the surfaces. */
+atomic_size_t mock_registered_count, mock_mapped_count, mock_surface_count, mock_destroyed_surface_count;
+
+atomic_size_t mock_mapping_calls; /* Those that map, and those that unmap. */
+
+atomic_size_t mock_unmapping_milliseconds; /* A test may set this. */
+
+/* The EGL context that was current when an object was last mapped, and last unmapped. */
+atomic_size_t mock_mapping_context, mock_unmapping_context;
+
+static size_t current_context(void)
+{
+    return (size_t)((void *(*)(void))dlsym(RTLD_DEFAULT, "eglGetCurrentContext"))();
+}
 
 static size_t size_of(cu_graphics object)
 {
@@ -87,9 +100,8 @@ cu_result cuGraphicsUnregisterResource(cu_graphics object)
     return context_state();
 }
 
-cu_result cuGraphicsMapResources(unsigned count, cu_graphics *objects, cu_stream stream)
+static cu_result map(cu_graphics object)
 {
-    cu_graphics object = *objects;
     require(!object->address, "an object is mapped twice");
     CU_TRY(cuMemAlloc_v2(&object->address, size_of(object)));
     void *bytes = (void *)(object->address & ~DEVICE_BIT);
@@ -98,14 +110,13 @@ cu_result cuGraphicsMapResources(unsigned count, cu_graphics *objects, cu_stream
     else
         GL(GetNamedBufferSubData, object->name, 0, size_of(object), bytes);
     mock_mapped_count++;
+    mock_mapping_context = current_context();
     return CU_SUCCESS;
 }
 
-cu_result cuGraphicsUnmapResources(unsigned count, cu_graphics *objects, cu_stream stream)
+static cu_result unmap(cu_graphics object)
 {
-    cu_graphics object = *objects;
     require(object->address, "what is unmapped is not mapped");
-    CU_TRY(cuStreamSynchronize(stream));
     void *bytes = (void *)(object->address & ~DEVICE_BIT);
     if (object->height)
         GL(TextureSubImage2D, object->name, 0, 0, 0, object->width, object->height, GL_RED, GL_UNSIGNED_BYTE,
@@ -115,6 +126,25 @@ cu_result cuGraphicsUnmapResources(unsigned count, cu_graphics *objects, cu_stre
     CU_TRY(cuMemFree_v2(object->address));
     object->address = 0;
     mock_mapped_count--;
+    mock_unmapping_context = current_context();
+    return CU_SUCCESS;
+}
+
+cu_result cuGraphicsMapResources(unsigned count, cu_graphics *objects, cu_stream stream)
+{
+    mock_mapping_calls++;
+    for (unsigned i = 0; i < count; i++)
+        CU_TRY(map(objects[i]));
+    return CU_SUCCESS;
+}
+
+cu_result cuGraphicsUnmapResources(unsigned count, cu_graphics *objects, cu_stream stream)
+{
+    mock_mapping_calls++;
+    usleep(mock_unmapping_milliseconds * 1000);
+    CU_TRY(cuStreamSynchronize(stream));
+    for (unsigned i = 0; i < count; i++)
+        CU_TRY(unmap(objects[i]));
     return CU_SUCCESS;
 }
 
@@ -131,5 +161,19 @@ cu_result cuGraphicsSubResourceGetMappedArray(void **array, cu_graphics object, 
 {
     require(object->address && object->height, "the object is not a mapped texture");
     *array = (void *)object->address;
+    return context_state();
+}
+
+cu_result cuSurfObjectCreate(uint64_t *surface, const struct cu_resource *resource)
+{
+    require(resource->type == CU_RESOURCE_ARRAY && is_known_memory(resource->address),
+            "a surface is not of a mapped texture");
+    *surface = ++mock_surface_count;
+    return context_state();
+}
+
+cu_result cuSurfObjectDestroy(uint64_t surface)
+{
+    mock_destroyed_surface_count++;
     return context_state();
 }

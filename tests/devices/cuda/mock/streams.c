@@ -303,7 +303,7 @@ cu_result cuLaunchKernel(cu_function function, unsigned grid_x, unsigned grid_y,
 {
     require(grid_x - 1 < INT32_MAX && grid_y - 1 < 65535 && grid_z - 1 < 65535, "a grid is out of range");
     require(block_x * block_y * block_z - 1 < 1024 && block_z <= 64, "a block is out of range");
-    mock_launch_priority = -stream->priority;
+    mock_launch_priority = stream ? -stream->priority : 0;
     return enqueue(stream, launch_of(function, grid_x, parameters));
 }
 
