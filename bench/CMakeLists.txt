@@ -14,6 +14,12 @@ foreach(kernel IN LISTS kernels)
 endforeach()
 add_custom_target(bench_spirv DEPENDS ${modules})
 
+if(WEFT_HAS_OPENGL)
+    add_executable(bench_sharing sharing/frames.c)
+    target_include_directories(bench_sharing PRIVATE ${PROJECT_SOURCE_DIR})
+    target_link_libraries(bench_sharing PRIVATE examples_common glfw OpenGL::OpenGL OpenGL::EGL OpenGL::GLX)
+endif()
+
 # These two serve model/model.py. The plugin runs inside QEMU, so the script compiles it.
 list(FILTER sources INCLUDE REGEX "/(data|job|verify|rows/[a-z_]+)\\.c$")
 add_executable(bench_model EXCLUDE_FROM_ALL model/launch.c ${sources})

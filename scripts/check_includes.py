@@ -26,6 +26,7 @@ ALLOWED = {
     "src/base/": (),
     "src/cli/": (),
     "include/": (),
+    "bench/sharing/": ("examples/common.h",),
     "bench/": (),
     "examples/": (),
     "tests/": ("compiler/*", "devices/*", "runtime/*", *LLVM),
