@@ -85,6 +85,7 @@ struct simd {
     bool private_is_wide;
     bool bypasses_cache; /* Some store is marked with MARK_STREAMING. */
     bool spins;          /* The kernel has a loop that yields, because it may wait for another work-item. */
+    bool contends;       /* On a GPU, such a loop ends by an atomic update, which one lane may always win. */
     bool waits_at_barriers; /* The kernel has a loop that would yield, but for a barrier in each iteration. */
     ARRAY(LLVMValueRef) extracted;    /* Functions that are inlined again once the vector code is emitted. */
     ARRAY(LLVMValueRef) vector_loops; /* At width 1, the loops that were extracted to be vectorised. */

@@ -192,6 +192,13 @@ static bool synchronises(const struct region *region)
     return false;
 }
 
+static bool is_of_kind(const struct region *region, LLVMValueRef observation, enum observations kind)
+{
+    if (kind == OBSERVE_UPDATES)
+        return region_is_update(region, observation);
+    return kind == OBSERVE_ALL || is_poll(region, observation);
+}
+
 struct dependence dependence_find(const struct region *region, enum observations observations)
 {
     struct search search = {region, .dependent.arena = region->simd->arena};
@@ -202,7 +209,7 @@ struct dependence dependence_find(const struct region *region, enum observations
         bool observes =
             region_is_observation(region, instruction) ||
             (loads_observe && reads && !(LLVMIsALoadInst(instruction) && variable_of(instruction)));
-        if (observes && (observations == OBSERVE_ALL || is_poll(region, instruction)))
+        if (observes && is_of_kind(region, instruction, observations))
             mark(&search, instruction);
         else if (reads)
             ARRAY_PUSH(region->simd->arena, search.readers, instruction);

@@ -48,6 +48,7 @@ bool region_is_fence(const struct region *region, LLVMValueRef instruction);
 enum observations {
     OBSERVE_ALL,
     OBSERVE_POLLS, /* A poll reads the same address in each iteration, and does not add to it or subtract. */
+    OBSERVE_UPDATES, /* Those that also write, as an attempt to take a lock does. */
 };
 
 /* What may depend on the observations. */

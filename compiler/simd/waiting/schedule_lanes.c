@@ -211,6 +211,13 @@ static bool closes_outer_loop(const struct area *area, const struct cfg_block *f
     return false;
 }
 
+/* A GPU's programs may rely on lockstep, which turns of single lanes would break. So a GPU has them only
+ * where a lane could starve. */
+static bool needs_single_turns(const struct area *area)
+{
+    return !area->collective && (area->simd->contends || !area->simd->lanes_are_threads);
+}
+
 static void build_loop(const struct area *area)
 {
     struct simd *simd = area->simd;
@@ -218,7 +225,7 @@ static void build_loop(const struct area *area)
     LLVMPositionBuilderAtEnd(simd->builder, area->entry->ir);
     struct junction again = make_junction(simd, "turn"), leave = make_junction(simd, "reconverge");
     LLVMValueRef counter = simd_variable(simd, simd->i32);
-    LLVMBasicBlockRef header = area->collective ? again.chooser : build_header(simd, &again, counter);
+    LLVMBasicBlockRef header = needs_single_turns(area) ? build_header(simd, &again, counter) : again.chooser;
     LLVMBasicBlockRef start = build_detour(simd, &again, area->entry->ir, header);
     simd_position_at_end(simd, start);
     LLVMBuildStore(simd->builder, simd_i32(simd, 0), counter);

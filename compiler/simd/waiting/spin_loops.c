@@ -75,12 +75,23 @@ static void extract_update(block_list blocks)
         LLVMAddTargetDependentFunctionAttr(function, SCALARISED_ATTRIBUTE, "");
 }
 
+/* Takes a loop that yields. Only a GPU needs the answer, and its kernels have no other cycles than loops. */
+static void note_contention(const struct region *loop)
+{
+    struct simd *simd = loop->simd;
+    if (simd->lanes_are_threads && !simd->contends && dependence_find(loop, OBSERVE_UPDATES).exit)
+        simd->contends = true;
+}
+
 /* Adds a yield to a loop if it needs one. Returns the loop's blocks if it should be scalarised instead. */
 static block_list mark_loop(const struct region *region)
 {
-    if (!dependence_find(region, OBSERVE_ALL).exit || always_calls(region, PRIMITIVE_YIELD) ||
-        loop_draws_tickets(region))
+    if (!dependence_find(region, OBSERVE_ALL).exit || loop_draws_tickets(region))
         return (block_list){0};
+    if (always_calls(region, PRIMITIVE_YIELD)) {
+        note_contention(region);
+        return (block_list){0};
+    }
     if (loop_retries_swap(region))
         return region->simd->lanes_are_threads ? (block_list){0} : blocks_to_extract(region);
 
@@ -94,6 +105,7 @@ static block_list mark_loop(const struct region *region)
         region->simd->waits_at_barriers = true;
     } else {
         yield_before(region->simd, start_of_attempt(region));
+        note_contention(region);
     }
     return (block_list){0};
 }

@@ -157,6 +157,60 @@ static void spin_loop_has_sub_group_functions(void **state)
                                 "FENCE; w[4] += holders; FENCE; unlock(w); done = true; }"));
 }
 
+/* Programs that are written for a GPU may rely on its lanes staying together. This loop polls volatile
+ * memory, and in each round every 8 work-items rotate their values, with nothing but fences in between. */
+static void polling_lanes_stay_in_lockstep(void **state)
+{
+    enum { LANES = 8, COUNT = 8 * LANES, ROUNDS = 21 };
+    struct fixture *fixture = *state;
+    cl_kernel kernel = build_kernel(fixture, SOURCE(kernel void k(global int *out, int rounds) {
+                                        volatile local int done[64];
+                                        local int values[64];
+                                        int me = get_local_id(0), first = me / 8 * 8;
+                                        done[me] = 0;
+                                        values[me] = me;
+                                        mem_fence(CLK_LOCAL_MEM_FENCE);
+                                        while (done[first + 7] < rounds) {
+                                            int next = values[first + (me + 1) % 8];
+                                            mem_fence(CLK_LOCAL_MEM_FENCE);
+                                            values[me] = next;
+                                            done[me]++;
+                                            mem_fence(CLK_LOCAL_MEM_FENCE);
+                                        }
+                                        out[me] = values[me];
+                                    }),
+                                    NULL);
+    cl_mem out = make_buffer(fixture, COUNT * sizeof(cl_int), NULL);
+    RUN_KERNEL(fixture, kernel, RANGE(COUNT, COUNT), ARG(out), ARG((cl_int)ROUNDS));
+    cl_int expected[COUNT];
+    for (int i = 0; i < COUNT; i++)
+        expected[i] = i / LANES * LANES + (i + ROUNDS) % LANES;
+    assert_buffer(fixture, out, expected, COUNT);
+}
+
+/* This needs no progress between sub-groups. The last lane must get the lock first, and the first lane last.
+ */
+static void lanes_wait_for_each_other_under_a_lock(void **state)
+{
+    struct fixture *fixture = *state;
+    cl_kernel kernel =
+        build_kernel(fixture, SOURCE(kernel void k(volatile global int *lock, volatile global int *order) {
+                         for (bool is_done = false; !is_done; atomic_xchg(lock, 0)) {
+                             while (atomic_xchg(lock, 1))
+                                 ;
+                             is_done = order[0] == 7 - get_local_id(0);
+                             if (is_done)
+                                 order[++order[0]] = get_local_id(0);
+                             mem_fence(CLK_GLOBAL_MEM_FENCE);
+                         }
+                     }),
+                     NULL);
+    cl_mem lock = make_buffer(fixture, sizeof(cl_int), NULL),
+           order = make_buffer(fixture, 9 * sizeof(cl_int), NULL);
+    RUN_KERNEL(fixture, kernel, RANGE(8, 8), ARG(lock), ARG(order));
+    assert_buffer(fixture, order, ((cl_int[]){8, 7, 6, 5, 4, 3, 2, 1, 0}), 9);
+}
+
 int main(int argc, char **argv)
 {
     return RUN_TESTS(
@@ -166,5 +220,7 @@ int main(int argc, char **argv)
         ON_EACH_DEVICE_WITH(work_items_wait_for_later_ones, NEEDS_FORWARD_PROGRESS),
         ON_EACH_DEVICE_WITH(work_items_wait_under_a_lock, NEEDS_FORWARD_PROGRESS),
         ON_EACH_DEVICE(lanes_meet_behind_a_branch_after_contention),
-        ON_EACH_DEVICE(lock_is_released_on_two_ways), ON_EACH_DEVICE(spin_loop_has_sub_group_functions));
+        ON_EACH_DEVICE(lock_is_released_on_two_ways), ON_EACH_DEVICE(spin_loop_has_sub_group_functions),
+        ON_GPU_WITH(polling_lanes_stay_in_lockstep, NEEDS_VULKAN),
+        ON_GPU_WITH(lanes_wait_for_each_other_under_a_lock, NEEDS_VULKAN));
 }
