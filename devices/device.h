@@ -251,8 +251,7 @@ struct gl_device_functions {
     struct gl_registration *(*register_object)(struct device *, uint32_t name, uint32_t target);
     void (*unregister_object)(struct device *, struct gl_registration *);
 
-    /* Takes objects from OpenGL, which must not use them then, or gives them back. One may be listed twice.
-     */
+    /* Takes objects from OpenGL, which must not use them then, or gives them back. They may repeat. */
     enum device_status (*map)(struct device *, struct gl_registration *const *, uint32_t count,
                               bool is_mapped);
     /* Maps the object if need be, and returns when the copy has ended. */

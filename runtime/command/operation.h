@@ -45,8 +45,7 @@ struct operation {
     /* The operation uses the host's memory node whatever the device, and a call runs on `host_thread`. */
     bool on_host;
     bool uses_device_memory; /* It runs on the host, but uses the device's memory node all the same. */
-    bool may_run_on_caller;  /* The call runs inside its enqueue instead, if that blocks or the call is ready.
-                              */
+    bool may_run_on_caller;  /* If the call is ready during its enqueue, it runs there instead. */
     enum helper_thread_id host_thread;
     cl_int compile_error; /* Why a deferred launch has no code. */
     size_t size;

@@ -144,8 +144,7 @@ bool gl_object_is_unchanged(const struct gl_functions *gl, const struct gl_objec
 
 /* ---- Registering with a GPU ---- */
 
-/* Registering may make OpenGL move the object's bytes. A mapping in another context would not wait for that.
- */
+/* Registering may make OpenGL move the bytes, which a mapping in another context would not wait for. */
 static void register_with_a_device(const struct gl_functions *gl, void *argument)
 {
     cl_mem memory = argument;

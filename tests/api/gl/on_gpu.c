@@ -13,6 +13,12 @@ static cl_mem share_texture(struct fixture *fixture, GLuint name)
     return image;
 }
 
+static cl_mem share_digits(struct fixture *fixture)
+{
+    return own_memory(fixture,
+                      clCreateFromGLBuffer(fixture->context, 0, make_gl_buffer(8, "12345678"), NULL));
+}
+
 static void copy_to_buffer(struct fixture *fixture, cl_mem image, size_t side, cl_mem buffer, size_t offset)
 {
     assert_ok(clEnqueueCopyImageToBuffer(fixture->queue, image, buffer, (size_t[3]){0},
@@ -62,9 +68,7 @@ ON_MOCK(one_list_may_hold_both_kinds, 1)
     share_with(fixture, EGL_OPENGL_API);
     GLuint name = make_gl_texture(1, 1, NULL);
     glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA8, 1, 1, 0, GL_RGBA, GL_UNSIGNED_BYTE, "rgba");
-    cl_mem objects[] = {
-        own_memory(fixture, share_texture(fixture, name)),
-        own_memory(fixture, clCreateFromGLBuffer(fixture->context, 0, make_gl_buffer(8, "12345678"), NULL))};
+    cl_mem objects[] = {own_memory(fixture, share_texture(fixture, name)), share_digits(fixture)};
     assert_int_equal(*counter("mock_registered_count"), 1);
     assert_ok(clEnqueueAcquireGLObjects(fixture->queue, 2, objects, NO_EVENTS));
     copy_to_buffer(fixture, objects[0], 1, objects[1], 4);
@@ -76,8 +80,7 @@ ON_MOCK(ready_commands_run_in_the_callers_context, 1)
 {
     share_with(fixture, EGL_OPENGL_API);
     size_t callers = (size_t)eglGetCurrentContext();
-    cl_mem buffer =
-        own_memory(fixture, clCreateFromGLBuffer(fixture->context, 0, make_gl_buffer(8, "12345678"), NULL));
+    cl_mem buffer = share_digits(fixture);
     acquire(fixture, buffer);
     assert_int_equal(*counter("mock_mapping_context"), callers);
     release(fixture, buffer);
@@ -96,8 +99,7 @@ ON_MOCK(ready_commands_run_in_the_callers_context, 1)
 ON_MOCK(unrelated_context_maps_nothing, 1)
 {
     share_with(fixture, EGL_OPENGL_API);
-    cl_mem buffer =
-        own_memory(fixture, clCreateFromGLBuffer(fixture->context, 0, make_gl_buffer(8, "12345678"), NULL));
+    cl_mem buffer = share_digits(fixture);
     EGLContext named = eglGetCurrentContext();
     size_t unrelated = (size_t)make_current(fixture, NULL);
     acquire(fixture, buffer);
@@ -123,8 +125,7 @@ ON_MOCK(release_waits_for_an_unmapping_on_the_opengl_thread, 1)
 {
     share_with(fixture, EGL_OPENGL_API);
     EGLContext named = eglGetCurrentContext();
-    cl_mem buffer =
-        own_memory(fixture, clCreateFromGLBuffer(fixture->context, 0, make_gl_buffer(8, "12345678"), NULL));
+    cl_mem buffer = share_digits(fixture);
     cl_command_queue other =
         clCreateCommandQueueWithProperties(fixture->context, fixture->device, NULL, NULL);
     acquire(fixture, buffer);
@@ -159,8 +160,7 @@ static void CL_CALLBACK release_in_callback(cl_event event, cl_int status, void 
 ON_MOCK(callback_may_release_an_event_that_a_release_waits_for, 1)
 {
     share_with(fixture, EGL_OPENGL_API);
-    cl_mem buffer =
-        own_memory(fixture, clCreateFromGLBuffer(fixture->context, 0, make_gl_buffer(8, "12345678"), NULL));
+    cl_mem buffer = share_digits(fixture);
     acquire(fixture, buffer);
     cl_event gates[] = {make_user_event(fixture), make_user_event(fixture)}, awaited;
     assert_ok(clEnqueueMarkerWithWaitList(fixture->queue, 1, &gates[0], &awaited));
